@@ -1,0 +1,1 @@
+//! LLVM IR for dagsmith: readers, printer, builder, verifier and passes.

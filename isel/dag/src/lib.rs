@@ -1,0 +1,1 @@
+//! The SelectionDAG of dagsmith: build, legalize, combine, select, schedule.

@@ -1,0 +1,1 @@
+//! What a dagsmith target declares, and what follows from it.

@@ -1,0 +1,1 @@
+//! Assembly text and ELF objects from dagsmith's machine IR.

@@ -1,0 +1,1 @@
+//! Machine IR for dagsmith, with its verifier, text form and passes.

@@ -1,0 +1,1 @@
+//! The greedy register allocator of dagsmith, and its checker.

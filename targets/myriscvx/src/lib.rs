@@ -1,0 +1,1 @@
+//! MYRISCVX, which is RISC-V in 32 and 64 bits, as a dagsmith target.

@@ -1,0 +1,1 @@
+//! An LLVM-style retargetable compiler back end, and a drop-in for llc.
