@@ -1,1 +1,45 @@
-//! What a dagsmith target declares, and what follows from it.
+//! What a target declares, and what follows from a declaration.
+//!
+//! A [`Target`] is static data: registers, instructions with their encodings and semantics,
+//! selection patterns and calling conventions. A [`Machine`] is a target with one choice of CPU,
+//! features and ABI, and holds the tables that are derived from that data.
+
+pub mod cc;
+mod code;
+mod expr;
+mod features;
+mod frame;
+mod hooks;
+mod inst;
+mod machine;
+pub mod object;
+mod op;
+mod operand;
+mod options;
+mod pattern;
+mod pseudo;
+mod reg;
+mod target;
+mod ty;
+
+#[doc(hidden)]
+pub use code::Sink;
+pub use code::{Code, McInst};
+pub use expr::{Expr, Stmt};
+pub use features::{Cpu, Feature, Features, Requires};
+pub use frame::{Address, Frame, ReturnAddress};
+pub use hooks::{ByteOrder, Hooks};
+pub use inst::{Effects, Field, Form, Format, ImmKind, Inst, Kind, OperandDecl, Place};
+pub use machine::Machine;
+pub use op::{Op, OpTraits};
+pub use operand::{
+    BlockId, Modifier, Operand, RegOperand, Register, Role, SlotId, SymbolId, SymbolOperand,
+};
+pub use options::{CodeModel, FramePointer, OptLevel, PicCalls, RelocationModel, TargetOptions};
+#[doc(hidden)]
+pub use paste::paste;
+pub use pattern::{AddressMode, Pattern};
+pub use pseudo::{Generic, generic};
+pub use reg::{Reg, RegClass, RegInfo, RegSet};
+pub use target::{Abi, Extension, FrontEnd, Target};
+pub use ty::Ty;

@@ -1,1 +1,35 @@
-//! Machine IR for dagsmith, with its verifier, text form and passes.
+//! Machine IR: a function as target instructions, from selection to emission.
+//!
+//! What holds at every stage:
+//!
+//! - A block ends in explicit terminators and never falls through. The emitter drops a jump to the
+//!   next block. Terminators are: any branches, or one call or inline assembly that may leave the
+//!   block; then a jump, an indirect jump, a return, a tail call or `UNREACHABLE`.
+//! - A terminator writes no virtual register, so code for an edge can always stand before the
+//!   terminators or at the top of the successor.
+//! - An instruction has its declared operands, outputs first, and then its implicit ones: the
+//!   registers that a call or return reads and writes, a call's [`Operand::Clobbers`], and the
+//!   blocks to which a call or inline assembly may leave. Its form's clobbers are not repeated.
+//! - Until allocation, a physical register that is not reserved is live only inside one block,
+//!   between a `COPY` and the instruction that needs it there, or from the block's `live_ins`.
+//! - Condition flags are a physical register, set just before the instruction that reads them.
+
+mod frame;
+mod function;
+mod inst;
+mod symbol;
+
+#[doc(no_inline)]
+pub use dagsmith_desc::{
+    BlockId, Operand, RegOperand, Register, Role, SlotId, SymbolId, SymbolOperand,
+};
+pub use frame::{FrameInfo, Slot, SlotKind};
+pub use function::{
+    Block, Clobbers, Edge, MachineFunction, OperandPool, Probability, Properties, Stage, VirtualReg,
+};
+pub use inst::{InstFlags, MachineInst, Origin};
+pub use symbol::{AsmOperand, InlineAsm, JumpTable, LandingPad, PoolConstant, Symbol};
+
+/// A global of the module.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct GlobalId(pub u32);

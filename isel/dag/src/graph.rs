@@ -1,0 +1,332 @@
+//! The DAG of one block: an arena of nodes in which each node comes after its operands.
+//!
+//! That order is also a valid schedule, and every phase keeps it so: a phase writes a new arena
+//! from the old one (see [`Rewrite`](crate::Rewrite)), and never moves a chained node past another.
+//! So nothing that may become a call is made between the copies of a call sequence and its call,
+//! or before the copies from a block's live-in registers.
+
+use std::ops::{Index, Range};
+
+use dagsmith_desc::{Op, OpTraits, Ty};
+use dagsmith_mir::{BlockId, InstFlags, Operand, Origin, Register, SlotId, SymbolId};
+
+use crate::{Memory, Node, NodeId, Value};
+
+/// The SelectionDAG of one block.
+#[derive(Default, Debug)]
+pub struct Dag {
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) pool: Vec<Value>,
+    /// The last chain of the block. What it does not depend on is dead.
+    pub root: Option<Value>,
+    /// The origin that new nodes get.
+    pub origin: Option<Origin>,
+    /// Tables that payloads index, which last from phase to phase.
+    pub(crate) tables: Tables,
+    /// Open addressing. An entry is a node's index plus `epoch`; smaller ones are empty.
+    buckets: Vec<u32>,
+    bucket_mask: usize,
+    epoch: u32,
+}
+
+#[derive(Default, Debug)]
+pub(crate) struct Tables {
+    words: Vec<u64>,
+    sites: Vec<(Range<usize>, InstFlags)>,
+    site_operands: Vec<Operand>,
+}
+
+const FIRST_BUCKETS: usize = 128;
+
+impl Dag {
+    /// The chain with which a block starts.
+    pub const ENTRY: Value = Value(2);
+
+    /// Empties the DAG for a new block, in constant time.
+    pub fn clear(&mut self) {
+        self.tables.words.clear();
+        self.tables.sites.clear();
+        self.tables.site_operands.clear();
+        self.clear_nodes();
+    }
+
+    pub(crate) fn clear_nodes(&mut self) {
+        self.resize_buckets(FIRST_BUCKETS);
+        self.nodes.clear();
+        self.pool.clear();
+        self.nodes.push(Node::new(Op::entry_token, Ty::none));
+        self.root = None;
+    }
+
+    /// The number of nodes, dead ones included.
+    #[inline]
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Every node, operands first.
+    #[inline]
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + ExactSizeIterator + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
+    /// The operands of a node: values, then chains, then glue.
+    #[inline]
+    pub fn operands(&self, id: NodeId) -> &[Value] {
+        let node = &self.nodes[id.index()];
+        match node.count as usize {
+            count @ 0..=3 => &node.operands[..count],
+            count => &self.pool[node.operands[0].0 as usize..][..count],
+        }
+    }
+
+    /// The type of a result.
+    #[inline]
+    pub fn ty(&self, value: Value) -> Ty {
+        let node = &self[value];
+        [node.ty, node.suffix, Ty::ch, Ty::glue][value.result()]
+    }
+
+    /// The value of a `constant` node, sign-extended.
+    #[inline]
+    pub fn as_constant(&self, value: Value) -> Option<i64> {
+        let node = &self[value];
+        (node.op == Op::constant).then_some(node.payload)
+    }
+
+    /// Adds `node` with `operands`, of which there are at most 65,535, or finds its twin.
+    #[inline]
+    pub fn add(&mut self, mut node: Node, operands: &[Value]) -> NodeId {
+        node.origin = self.origin.unwrap_or(Origin::NONE);
+        node.count = u16::try_from(operands.len()).expect("wide operand lists are built in chunks");
+        node.operands = match *operands {
+            [] => [Value::NONE; 3],
+            [a] => [a, Value::NONE, Value::NONE],
+            [a, b] => [a, b, Value::NONE],
+            [a, b, c] => [a, b, c],
+            _ => {
+                let start = Value(self.pool.len() as u32);
+                self.pool.extend_from_slice(operands);
+                [start, Value::NONE, Value::NONE]
+            }
+        };
+        if is_shareable(&node) { self.share(node) } else { self.push(node) }
+    }
+
+    #[inline]
+    fn push(&mut self, node: Node) -> NodeId {
+        self.nodes.push(node);
+        NodeId(self.nodes.len() as u32 - 1)
+    }
+
+    fn share(&mut self, node: Node) -> NodeId {
+        if self.nodes.len() * 2 > self.bucket_mask {
+            self.grow_buckets();
+        }
+        let mut at = hash(&node) & self.bucket_mask;
+        while let Some(index) = self.buckets[at].checked_sub(self.epoch) {
+            let twin = &mut self.nodes[index as usize];
+            if (twin.op, twin.ty, twin.suffix, twin.payload, twin.operands)
+                == (node.op, node.ty, node.suffix, node.payload, node.operands)
+            {
+                twin.flags &= node.flags;
+                return NodeId(index);
+            }
+            at = (at + 1) & self.bucket_mask;
+        }
+        self.buckets[at] = self.epoch + self.nodes.len() as u32;
+        self.push(node)
+    }
+
+    /// Empties the hash table by moving the epoch past every entry.
+    fn resize_buckets(&mut self, size: usize) {
+        self.epoch += self.nodes.len() as u32 + 1;
+        if self.epoch > u32::MAX / 2 {
+            self.buckets.clear();
+            self.epoch = 1;
+        }
+        if self.buckets.len() < size {
+            self.buckets.resize(size, 0);
+        }
+        self.bucket_mask = size - 1;
+    }
+
+    #[cold]
+    fn grow_buckets(&mut self) {
+        self.resize_buckets((self.nodes.len() * 8).next_power_of_two());
+        for (index, node) in self.nodes.iter().enumerate().filter(|(_, node)| is_shareable(node)) {
+            let mut at = hash(node) & self.bucket_mask;
+            while self.buckets[at] >= self.epoch {
+                at = (at + 1) & self.bucket_mask;
+            }
+            self.buckets[at] = self.epoch + index as u32;
+        }
+    }
+
+    /// The value of an operator without suffix or payload. A constant operand goes second where it may.
+    #[inline]
+    pub fn op(&mut self, op: Op, ty: Ty, operands: &[Value]) -> Value {
+        if let &[x, y] = operands
+            && self[x].op == Op::constant
+            && let Some(swapped) = op.swapped()
+        {
+            return self.add(Node::new(swapped, ty), &[y, x]).value();
+        }
+        self.add(Node::new(op, ty), operands).value()
+    }
+
+    /// The integer `value`, cut or sign-extended to `ty`.
+    #[inline]
+    pub fn constant(&mut self, ty: Ty, value: i64) -> Value {
+        self.leaf(Op::constant, ty, ty.wrap(value))
+    }
+
+    /// A constant of more than 64 bits from its words, lowest first.
+    pub fn wide_constant(&mut self, ty: Ty, words: &[u64]) -> Value {
+        let start = self.tables.words.len();
+        self.tables.words.extend(
+            words.iter().copied().chain(std::iter::repeat(0)).take(ty.bits().div_ceil(64) as usize),
+        );
+        self.leaf(Op::wide_constant, ty, start as i64)
+    }
+
+    /// The words of a `wide_constant` node, lowest first.
+    pub fn words(&self, node: &Node) -> &[u64] {
+        &self.tables.words[node.payload as usize..][..node.ty.bits().div_ceil(64) as usize]
+    }
+
+    /// A node without operands.
+    #[inline]
+    pub fn leaf(&mut self, op: Op, ty: Ty, payload: i64) -> Value {
+        self.add(Node::new(op, ty).with_payload(payload), &[]).value()
+    }
+
+    /// A symbol as the operand of an address operator or a call.
+    pub fn symbol(&mut self, symbol: SymbolId, offset: i32) -> Value {
+        self.leaf(Op::symbol, Ty::none, i64::from(offset) << 32 | i64::from(symbol.0))
+    }
+
+    /// A block as the operand of a branch.
+    pub fn block(&mut self, block: BlockId) -> Value {
+        self.leaf(Op::block, Ty::none, block.0.into())
+    }
+
+    /// The address of a stack slot.
+    pub fn frame_index(&mut self, pointer: Ty, slot: SlotId) -> Value {
+        self.leaf(Op::frame_index, pointer, slot.0.into())
+    }
+
+    /// The value of a virtual register that another block defines.
+    pub fn virtual_reg(&mut self, ty: Ty, reg: Register) -> Value {
+        self.add(Node::new(Op::copy_from_reg, ty).with_payload(reg.code().into()), &[Dag::ENTRY])
+            .value()
+    }
+
+    /// A load of `ty`.
+    pub fn load(&mut self, ty: Ty, address: Value, chain: Value, memory: Memory) -> NodeId {
+        self.add(
+            Node::new(Op::load, ty).with_suffix(ty).with_payload(memory.payload()),
+            &[address, chain],
+        )
+    }
+
+    /// The chain after storing the low bits of `value` that `stored` names.
+    pub fn store(
+        &mut self,
+        stored: Ty,
+        value: Value,
+        address: Value,
+        chain: Value,
+        memory: Memory,
+    ) -> Value {
+        let node =
+            Node::new(Op::store, Ty::none).with_suffix(stored).with_payload(memory.payload());
+        self.add(node, &[value, address, chain]).chain()
+    }
+
+    /// A chain that follows all of `chains`.
+    pub fn token_factor(&mut self, chains: &[Value]) -> Value {
+        const WIDEST: usize = 1024;
+        match chains {
+            [] => Dag::ENTRY,
+            [only] => *only,
+            _ if chains.len() <= WIDEST => {
+                self.add(Node::new(Op::token_factor, Ty::none), chains).chain()
+            }
+            _ => {
+                let groups: Vec<_> =
+                    chains.chunks(WIDEST).map(|group| self.token_factor(group)).collect();
+                self.token_factor(&groups)
+            }
+        }
+    }
+
+    /// The payload of a call, return or inline assembly whose machine instruction gets `operands`
+    /// after its declared ones, and `flags`.
+    pub fn new_site(&mut self, operands: &[Operand], flags: InstFlags) -> i64 {
+        let start = self.tables.site_operands.len();
+        self.tables.site_operands.extend_from_slice(operands);
+        self.tables.sites.push((start..start + operands.len(), flags));
+        self.tables.sites.len() as i64 - 1
+    }
+
+    /// What [`Dag::new_site`] recorded for `node`.
+    pub fn site(&self, node: &Node) -> (&[Operand], InstFlags) {
+        let (range, flags) = &self.tables.sites[node.payload as usize];
+        (&self.tables.site_operands[range.clone()], *flags)
+    }
+
+    /// Counts how often the values of each node are used by live nodes, into `uses`. A live node
+    /// whose values are unused gets zero, and a dead node `None`.
+    pub fn count_uses(&self, uses: &mut Vec<Option<u32>>) {
+        uses.clear();
+        uses.resize(self.nodes.len(), None);
+        uses[self.root.unwrap_or(Dag::ENTRY).node().index()] = Some(0);
+        for id in self.ids().rev() {
+            if uses[id.index()].is_some() {
+                for operand in self.operands(id) {
+                    *uses[operand.node().index()].get_or_insert(0) +=
+                        u32::from(!operand.is_token());
+                }
+            }
+        }
+    }
+}
+
+/// Whether two nodes that look alike are the same value.
+#[inline]
+fn is_shareable(node: &Node) -> bool {
+    match node.op {
+        _ if node.count > 3 => false,
+        Op::load | Op::extload | Op::sextload | Op::zextload => !node.memory().volatile,
+        Op::copy_from_reg => node.register().is_virtual() && node.operands[0] == Dag::ENTRY,
+        Op::machine | Op::intrinsic | Op::token_factor => false,
+        op => !op.is(OpTraits::CHAINED),
+    }
+}
+
+#[inline]
+fn hash(node: &Node) -> usize {
+    const MIX: u64 = 0x9e37_79b9_7f4a_7c15;
+    let [a, b, c] = node.operands.map(|operand| u64::from(operand.0));
+    let head = node.op as u64 | u64::from(node.ty.code()) << 8 | c << 24;
+    let mixed = (head ^ (a | b << 32).wrapping_mul(MIX)).rotate_left(29) ^ node.payload as u64;
+    let mixed = mixed.wrapping_mul(MIX);
+    ((mixed ^ mixed >> 32).wrapping_mul(MIX) >> 32) as usize
+}
+
+impl Index<NodeId> for Dag {
+    type Output = Node;
+    #[inline]
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()]
+    }
+}
+
+impl Index<Value> for Dag {
+    type Output = Node;
+    #[inline]
+    fn index(&self, value: Value) -> &Node {
+        &self[value.node()]
+    }
+}

@@ -1,0 +1,75 @@
+//! How a phase changes a DAG: it walks the live nodes in order and writes each, or what replaces
+//! it, to a fresh arena. Users find a replacement through a forwarding table, so nodes need no use
+//! lists, dead ones vanish, and the arena stays in source order.
+
+use smallvec::SmallVec;
+
+use crate::{Dag, NodeId, Value};
+
+/// The state of one phase. A thread keeps one and reuses its buffers.
+#[derive(Default, Debug)]
+pub struct Rewrite {
+    /// The DAG as it was.
+    pub old: Dag,
+    /// The use counts of the old nodes; see [`Dag::count_uses`].
+    pub uses: Vec<Option<u32>>,
+    forward: Vec<[Value; 4]>,
+}
+
+impl Rewrite {
+    /// Moves the nodes of `dag` to [`Rewrite::old`], and leaves it ready for the new ones.
+    pub fn begin(&mut self, dag: &mut Dag) {
+        std::mem::swap(&mut self.old, dag);
+        std::mem::swap(&mut self.old.tables, &mut dag.tables);
+        dag.clear_nodes();
+        self.old.count_uses(&mut self.uses);
+        self.forward.clear();
+        self.forward.resize(self.old.node_count(), [Value::NONE; 4]);
+        self.replace_node(Dag::ENTRY.node(), Dag::ENTRY.node());
+        self.uses[0] = None;
+    }
+
+    /// Whether the phase must write the old node `id`; if so, new nodes get its origin.
+    #[inline]
+    pub fn enter(&self, id: NodeId, dag: &mut Dag) -> bool {
+        dag.origin = Some(self.old[id].origin);
+        self.uses[id.index()].is_some()
+    }
+
+    /// What an old value has become.
+    #[inline]
+    pub fn get(&self, old: Value) -> Value {
+        self.forward[old.node().index()][old.result()]
+    }
+
+    /// What the operands of an old node have become.
+    #[inline]
+    pub fn operands(&self, id: NodeId) -> SmallVec<[Value; 4]> {
+        self.old.operands(id).iter().map(|&operand| self.get(operand)).collect()
+    }
+
+    /// Records what an old value has become.
+    #[inline]
+    pub fn replace(&mut self, old: Value, new: Value) {
+        self.forward[old.node().index()][old.result()] = new;
+    }
+
+    /// Records that each result of an old node has become that result of a new one.
+    #[inline]
+    pub fn replace_node(&mut self, old: NodeId, new: NodeId) {
+        self.forward[old.index()] = [new.value(), new.second(), new.chain(), new.glue()];
+    }
+
+    /// Writes an old node as it is, on what its operands have become.
+    #[inline]
+    pub fn keep(&mut self, id: NodeId, dag: &mut Dag) -> NodeId {
+        let new = dag.add(self.old[id], &self.operands(id));
+        self.replace_node(id, new);
+        new
+    }
+
+    /// Gives `dag` its root.
+    pub fn finish(&self, dag: &mut Dag) {
+        dag.root = self.old.root.map(|root| self.get(root));
+    }
+}

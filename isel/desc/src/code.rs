@@ -1,0 +1,66 @@
+//! Where a target's hooks and pseudo-instructions write short sequences of instructions.
+
+use smallvec::SmallVec;
+
+use crate::{Inst, Machine, Operand, Reg, SymbolId};
+
+/// An instruction with its declared operands, outputs first, all registers physical.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct McInst {
+    /// Which instruction.
+    pub inst: &'static Inst,
+    /// Its operands. Their roles are not meaningful.
+    pub operands: SmallVec<[Operand; 4]>,
+}
+
+/// Receives what a hook writes.
+#[doc(hidden)]
+pub trait Sink {
+    /// Appends an instruction.
+    fn emit(&mut self, inst: &'static Inst, operands: &[Operand]);
+    /// Makes a label that is not placed yet.
+    fn new_label(&mut self) -> SymbolId;
+    /// Places a label before the next instruction.
+    fn place(&mut self, label: SymbolId);
+    /// A register that holds nothing here.
+    fn scratch(&mut self) -> Reg;
+}
+
+/// A place to write instructions after registers are allocated.
+pub struct Code<'a> {
+    machine: &'a Machine,
+    sink: &'a mut dyn Sink,
+}
+
+impl<'a> Code<'a> {
+    #[doc(hidden)]
+    pub fn new(machine: &'a Machine, sink: &'a mut dyn Sink) -> Self {
+        Code { machine, sink }
+    }
+
+    /// The machine that the code is for.
+    pub fn machine(&self) -> &'a Machine {
+        self.machine
+    }
+
+    /// Appends an instruction; `operands` are its outputs and then its inputs.
+    pub fn emit(&mut self, inst: &'static Inst, operands: &[Operand]) {
+        self.sink.emit(inst, operands);
+    }
+
+    /// A label that is not placed yet. Only the expansion of a pseudo-instruction may make one.
+    pub fn new_label(&mut self) -> SymbolId {
+        self.sink.new_label()
+    }
+
+    /// Places `label` before the next instruction.
+    pub fn place(&mut self, label: SymbolId) {
+        self.sink.place(label);
+    }
+
+    /// A register to overwrite, in a [`Frame`](crate::Frame) hook whose distance is past
+    /// [`reach`](crate::Frame::reach) or [`jump_reach`](crate::Frame::jump_reach).
+    pub fn scratch(&mut self) -> Reg {
+        self.sink.scratch()
+    }
+}

@@ -1,0 +1,74 @@
+//! Properties of a target that have a default.
+
+use crate::{Machine, OptLevel, Ty};
+
+/// The order of a value's bytes in memory.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum ByteOrder {
+    /// Lowest byte first.
+    Little,
+    /// Highest byte first.
+    Big,
+}
+
+/// Properties of a target that have a default. Write `Hooks { …, ..Hooks::DEFAULT }`.
+#[derive(Clone, Copy, Debug)]
+pub struct Hooks {
+    /// The order of bytes in memory.
+    pub byte_order: ByteOrder,
+    /// The integer type of a general register.
+    pub word: Ty,
+    /// The integer type of a pointer; [`Ty::word`] for the word.
+    pub pointer: Ty,
+    /// The alignment of a function, in bytes.
+    pub function_align: fn(&Machine) -> u32,
+    /// The alignment of a variable, from its size and the alignment that it asks for.
+    pub data_align: fn(&Machine, u64, u32) -> u32,
+    /// The same for a local in the frame.
+    pub local_align: fn(&Machine, u64, u32) -> u32,
+    /// Whether an access must be aligned to its size.
+    pub strict_align: fn(&Machine) -> bool,
+    /// How many stores an inline `memcpy` may take.
+    pub max_stores_per_memcpy: u32,
+    /// How many stores an inline `memmove` may take.
+    pub max_stores_per_memmove: u32,
+    /// How many stores an inline `memset` may take.
+    pub max_stores_per_memset: u32,
+    /// The widest atomic access that needs no library call, in bits.
+    pub max_atomic_bits: fn(&Machine) -> u32,
+    /// The variable that holds the stack protector's canary.
+    pub stack_guard: &'static str,
+    /// The function that is called when the canary has changed.
+    pub stack_guard_failure: &'static str,
+    /// Adds the CPU's predefined macros, each `NAME=VALUE`.
+    pub cpu_macros: fn(&Machine, &mut Vec<String>),
+    /// Adds the operating system's predefined macros.
+    pub os_macros: fn(&Machine, &mut Vec<String>),
+    /// Whether a pass runs at a level, given its name and whether it does by default.
+    pub runs_pass: fn(&str, OptLevel, bool) -> bool,
+    /// Refuses a combination of options, with the reason.
+    pub validate: fn(&Machine) -> Result<(), String>,
+}
+
+impl Hooks {
+    /// A little-endian 32-bit machine with strict alignment and no atomics.
+    pub const DEFAULT: Hooks = Hooks {
+        byte_order: ByteOrder::Little,
+        word: Ty::i32,
+        pointer: Ty::word,
+        function_align: |_| 4,
+        data_align: |_, _, align| align,
+        local_align: |_, _, align| align,
+        strict_align: |_| true,
+        max_stores_per_memcpy: 8,
+        max_stores_per_memmove: 8,
+        max_stores_per_memset: 8,
+        max_atomic_bits: |_| 0,
+        stack_guard: "__stack_chk_guard",
+        stack_guard_failure: "__stack_chk_fail",
+        cpu_macros: |_, _| {},
+        os_macros: |_, _| {},
+        runs_pass: |_, _, default| default,
+        validate: |_| Ok(()),
+    };
+}

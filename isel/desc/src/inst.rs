@@ -1,0 +1,197 @@
+//! Instructions: their operands, bit layout, assembly syntax and semantics.
+
+use crate::{Code, Generic, Operand, Reg, RegClass, Requires, Stmt};
+
+/// One instruction. Each is a `static`, and its address is its identity.
+pub struct Inst {
+    /// The name in the description and in machine IR.
+    pub name: &'static str,
+    /// The word that starts its assembly.
+    pub mnemonic: &'static str,
+    /// What it shares with its siblings.
+    pub form: &'static Form,
+    /// The fields that tell it from its siblings.
+    pub fixed: &'static [(Field, u64)],
+    /// What it does; empty for an opaque instruction.
+    pub semantics: &'static [Stmt],
+    /// What it does besides writing its outputs. Follows from the semantics where there are any.
+    pub effects: Effects,
+    /// The features that it needs.
+    pub requires: Requires,
+    /// For a pseudo-instruction, which has no encoding: writes the real ones.
+    pub expand: Option<fn(&mut Code, &[Operand])>,
+    /// Which of the pseudo-instructions that all targets share it is.
+    pub generic: Option<Generic>,
+}
+
+impl PartialEq for Inst {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Inst {}
+
+impl std::hash::Hash for Inst {
+    #[inline]
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}
+
+impl std::fmt::Debug for Inst {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+bitflags::bitflags! {
+    /// What an instruction does besides writing its outputs.
+    #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+    pub struct Effects: u16 {
+        /// Reads memory.
+        const LOADS = 1;
+        /// Writes memory.
+        const STORES = 1 << 1;
+        /// Does something that the compiler cannot see, so it is never moved or removed.
+        const OPAQUE = 1 << 2;
+        /// Jumps to a block or goes on, by a condition.
+        const BRANCH = 1 << 3;
+        /// Jumps to a block.
+        const JUMP = 1 << 4;
+        /// Jumps to an address in a register.
+        const INDIRECT = 1 << 5;
+        /// Calls. A tail call also has `RETURN`.
+        const CALL = 1 << 6;
+        /// Leaves the function.
+        const RETURN = 1 << 7;
+        /// May fault, so it is not run on a path that did not ask for it.
+        const MAY_TRAP = 1 << 8;
+    }
+}
+
+impl Effects {
+    /// The effects that end a block.
+    pub const TERMINATES: Effects =
+        Self::BRANCH.union(Self::JUMP).union(Self::INDIRECT).union(Self::RETURN);
+}
+
+/// The operands, layout and syntax that a group of instructions shares.
+#[derive(Debug)]
+pub struct Form {
+    /// The name in the description.
+    pub name: &'static str,
+    /// The bit layout; `None` for pseudo-instructions.
+    pub format: Option<&'static Format>,
+    /// Outputs, then inputs. A machine instruction has its operands in this order.
+    pub operands: &'static [OperandDecl],
+    /// How many of the operands are outputs.
+    pub outputs: u8,
+    /// The assembly after the mnemonic, with `{name}` for each operand.
+    pub syntax: &'static str,
+    /// The fields that have one value in the whole group.
+    pub fixed: &'static [(Field, u64)],
+    /// Registers that are overwritten without being outputs.
+    pub clobbers: &'static [Reg],
+}
+
+/// An operand as a form declares it.
+#[derive(Clone, Copy, Debug)]
+pub struct OperandDecl {
+    /// Its name in syntax and semantics.
+    pub name: &'static str,
+    /// The values that it may have.
+    pub kind: Kind,
+    /// Where the instruction keeps it.
+    pub place: Place,
+    /// For an output: it is written before the inputs are read for the last time.
+    pub early_clobber: bool,
+}
+
+/// Where an instruction keeps an operand.
+#[derive(Clone, Copy, Debug)]
+pub enum Place {
+    /// In a field of the encoding.
+    Field(Field),
+    /// Nowhere: it is always this register.
+    Fixed(Reg),
+    /// Nowhere: this output is in the register of the input with this index.
+    Tied(u8),
+    /// Nowhere: the instruction is a pseudo-instruction.
+    Free,
+}
+
+/// The values that an operand or a pattern's variable may have.
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    /// A register of a class.
+    Reg(&'static RegClass),
+    /// An immediate, a symbol or a block.
+    Imm(&'static ImmKind),
+}
+
+/// A kind of immediate.
+#[derive(Debug)]
+pub struct ImmKind {
+    /// The bits that encode it.
+    pub bits: u8,
+    /// Whether they are signed.
+    pub signed: bool,
+    /// The value is the encoded number shifted left by this much.
+    pub scale: u8,
+    /// It is a distance from the instruction to a label or symbol.
+    pub pc_relative: bool,
+}
+
+impl ImmKind {
+    /// Whether `value` can be encoded.
+    #[inline]
+    pub fn fits(&self, value: i64) -> bool {
+        let number = value >> self.scale;
+        let unused = 64 - u32::from(self.bits);
+        let kept = if self.signed {
+            number << unused >> unused
+        } else {
+            ((number as u64) << unused >> unused) as i64
+        };
+        kept << self.scale == value
+    }
+}
+
+/// A bit layout.
+#[derive(Debug)]
+pub struct Format {
+    /// The name in the description.
+    pub name: &'static str,
+    /// Its length.
+    pub bits: u8,
+    /// Its fields, which cover every bit once.
+    pub fields: &'static [Field],
+}
+
+/// A named part of a bit layout.
+#[derive(Clone, Copy, Debug)]
+pub struct Field {
+    /// The name in the description.
+    pub name: &'static str,
+    /// The highest and lowest bit of each piece, most significant piece first.
+    pub pieces: &'static [(u8, u8)],
+}
+
+impl Inst {
+    /// The indices of the base and offset operands of the address that it accesses or computes.
+    pub fn address_operands(&self) -> Option<(usize, usize)> {
+        use crate::Expr;
+        fn find(expr: &Expr) -> Option<(usize, usize)> {
+            match expr {
+                Expr::Address(_, [Expr::Var(base), .., Expr::Var(offset)]) => {
+                    Some((*base as usize, *offset as usize))
+                }
+                Expr::Node(_, _, operands) => operands.iter().find_map(find),
+                _ => None,
+            }
+        }
+        self.semantics.iter().find_map(|stmt| find(&stmt.value))
+    }
+}

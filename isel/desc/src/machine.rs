@@ -1,0 +1,242 @@
+//! A target with its options settled, and the register facts that follow.
+
+use crate::{
+    Abi, CodeModel, Feature, Features, Inst, Pattern, Reg, RegClass, RegInfo, RegSet,
+    RelocationModel, Target, TargetOptions, Ty,
+};
+
+/// A target with one choice of CPU, features and ABI.
+#[derive(Debug)]
+pub struct Machine {
+    target: &'static Target,
+    options: TargetOptions,
+    features: Features,
+    abi: &'static Abi,
+    homes: [Option<&'static RegClass>; Ty::SIMPLE_COUNT],
+    units: Vec<RegSet>,
+    reserved: RegSet,
+}
+
+impl Machine {
+    /// Settles `options` for `target`, or says why they cannot be.
+    pub fn new(target: &'static Target, options: TargetOptions) -> Result<Machine, String> {
+        let features = settle_features(target, &options)?;
+        let abi = settle_abi(target, &options, features)?;
+        let constant = target.registers.iter().zip(0..).filter(|(info, _)| info.constant.is_some());
+        let mut machine = Machine {
+            target,
+            options,
+            features,
+            abi,
+            homes: [None; Ty::SIMPLE_COUNT],
+            units: (0..target.registers.len())
+                .map(|index| units_of(target, Reg(index as u8)))
+                .collect(),
+            reserved: constant.map(|(_, index)| Reg(index)).collect(),
+        };
+        machine.reserved |=
+            RegSet::of(target.frame.reserved) | RegSet::of(&[target.frame.stack_pointer]);
+        for class in target.classes.iter().filter(|class| class.requires.met_by(features)) {
+            for index in class.types.iter().filter_map(|&ty| resolve(target, ty).index()) {
+                machine.homes[index].get_or_insert(class);
+            }
+        }
+        (target.hooks.validate)(&machine)?;
+        Ok(machine)
+    }
+
+    /// The target.
+    #[inline]
+    pub fn target(&self) -> &'static Target {
+        self.target
+    }
+
+    /// The options that it was made with.
+    #[inline]
+    pub fn options(&self) -> &TargetOptions {
+        &self.options
+    }
+
+    /// The features that are on.
+    #[inline]
+    pub fn features(&self) -> Features {
+        self.features
+    }
+
+    /// Whether all of `features` are on.
+    #[inline]
+    pub fn has(&self, features: Features) -> bool {
+        self.features.contains(features)
+    }
+
+    /// The ABI.
+    #[inline]
+    pub fn abi(&self) -> &'static Abi {
+        self.abi
+    }
+
+    /// The integer type of a general register.
+    #[inline]
+    pub fn word(&self) -> Ty {
+        self.target.hooks.word
+    }
+
+    /// The integer type of a pointer.
+    #[inline]
+    pub fn pointer(&self) -> Ty {
+        self.resolve(self.target.hooks.pointer)
+    }
+
+    /// `ty`, with [`Ty::word`] replaced by the word.
+    #[inline]
+    pub fn resolve(&self, ty: Ty) -> Ty {
+        resolve(self.target, ty)
+    }
+
+    /// The class that holds values of type `ty`; `None` if the type is not legal.
+    #[inline]
+    pub fn class_for(&self, ty: Ty) -> Option<&'static RegClass> {
+        self.homes[ty.index()?]
+    }
+
+    /// Whether a register holds values of type `ty`.
+    #[inline]
+    pub fn is_legal(&self, ty: Ty) -> bool {
+        self.class_for(ty).is_some()
+    }
+
+    /// What the target says about `reg`.
+    #[inline]
+    pub fn reg(&self, reg: Reg) -> &'static RegInfo {
+        &self.target.registers[reg.index()]
+    }
+
+    /// The register that `name` names, in any class.
+    pub fn reg_named(&self, name: &str) -> Option<Reg> {
+        let own = self
+            .target
+            .registers
+            .iter()
+            .position(|info| info.name == name || info.aliases.contains(&name));
+        own.map(|index| Reg(index as u8)).or_else(|| {
+            let in_class =
+                |class: &&RegClass| Some(class.order[class.names.iter().position(|n| *n == name)?]);
+            self.target.classes.iter().find_map(in_class)
+        })
+    }
+
+    /// The register units of `reg`. Two registers overlap when they share one.
+    #[inline]
+    pub fn units(&self, reg: Reg) -> RegSet {
+        self.units[reg.index()]
+    }
+
+    /// The registers that are allocated in no function.
+    #[inline]
+    pub fn reserved(&self) -> RegSet {
+        self.reserved
+    }
+
+    /// Whether the machine has `inst`.
+    pub fn has_inst(&self, inst: &Inst) -> bool {
+        inst.requires.met_by(self.features)
+            && !self.options.disabled_insts.iter().any(|name| name == inst.mnemonic)
+    }
+}
+
+impl Target {
+    /// Every instruction, whatever features it needs.
+    pub fn instructions(&self) -> impl Iterator<Item = &'static Inst> + use<> {
+        self.extensions
+            .iter()
+            .flat_map(|extension| extension.instructions)
+            .flat_map(|set| set.iter().copied())
+    }
+
+    /// Every written pattern, whatever features it needs.
+    pub fn patterns(&self) -> impl Iterator<Item = &'static Pattern> + use<> {
+        self.extensions.iter().flat_map(|extension| extension.patterns).flat_map(|set| set.iter())
+    }
+
+    /// Every feature.
+    pub fn features(&self) -> impl Iterator<Item = &'static Feature> + use<> {
+        self.extensions.iter().flat_map(|extension| extension.features)
+    }
+}
+
+fn resolve(target: &Target, ty: Ty) -> Ty {
+    if ty == Ty::word { target.hooks.word } else { ty }
+}
+
+fn units_of(target: &Target, reg: Reg) -> RegSet {
+    match target.registers[reg.index()].parts {
+        [] => RegSet::of(&[reg]),
+        parts => parts.iter().fold(RegSet::EMPTY, |units, &part| units | units_of(target, part)),
+    }
+}
+
+fn settle_features(target: &Target, options: &TargetOptions) -> Result<Features, String> {
+    let mut features = match &options.cpu {
+        None => target.cpus.first().map_or(Features::empty(), |cpu| cpu.features),
+        Some(name) => match target.cpus.iter().find(|cpu| cpu.name == name) {
+            Some(cpu) => cpu.features,
+            None => {
+                return Err(unknown("CPU", name, target, target.cpus.iter().map(|cpu| cpu.name)));
+            }
+        },
+    };
+    for word in &options.features {
+        let name = word.trim_start_matches(['+', '-']);
+        let Some(feature) = target.features().find(|feature| feature.name == name) else {
+            return Err(unknown(
+                "feature",
+                name,
+                target,
+                target.features().map(|feature| feature.name),
+            ));
+        };
+        if word.starts_with('-') {
+            let dependent = target.features().filter(|other| other.implies.contains(feature.bit));
+            features -= dependent.fold(feature.bit, |bits, other| bits | other.bit);
+        } else {
+            features |= feature.bit | feature.implies;
+        }
+    }
+    features.set(Features::WORD64, target.hooks.word == Ty::i64);
+    features.set(Features::PIC, options.relocation_model == RelocationModel::Pic);
+    features.set(Features::MEDIUM_CODE, options.code_model == CodeModel::Medium);
+    Ok(features)
+}
+
+fn settle_abi(
+    target: &'static Target,
+    options: &TargetOptions,
+    features: Features,
+) -> Result<&'static Abi, String> {
+    let named =
+        |abi: &&Abi| options.abi.as_ref().is_none_or(|name| abi.names.contains(&name.as_str()));
+    if let Some(abi) = target.abis.iter().filter(named).find(|abi| abi.requires.met_by(features)) {
+        return Ok(abi);
+    }
+    let name = options.abi.as_deref().unwrap_or_default();
+    let Some(abi) = target.abis.iter().rfind(named) else {
+        return Err(unknown("ABI", name, target, target.abis.iter().map(|abi| abi.names[0])));
+    };
+    let missing =
+        target.features().filter(|feature| (abi.requires.all - features).intersects(feature.bit));
+    let missing: Vec<_> = missing.map(|feature| format!("+{}", feature.name)).collect();
+    Err(format!("the ABI `{}` needs -mattr={}", abi.names[0], missing.join(",")))
+}
+
+fn unknown<'a>(
+    what: &str,
+    name: &str,
+    target: &Target,
+    known: impl Iterator<Item = &'a str>,
+) -> String {
+    format!(
+        "{} has no {what} `{name}`; it has {}",
+        target.name,
+        known.collect::<Vec<_>>().join(", ")
+    )
+}

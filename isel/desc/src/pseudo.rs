@@ -1,0 +1,52 @@
+//! The pseudo-instructions that every target has. Their operands vary, so they declare none.
+
+use crate::{Effects, Form, Inst, Requires};
+
+static FORM: Form = Form {
+    name: "Generic",
+    format: None,
+    operands: &[],
+    outputs: 0,
+    syntax: "",
+    fixed: &[],
+    clobbers: &[],
+};
+
+macro_rules! generic_instructions {
+    ($($variant:ident $name:ident [$($effect:ident)*] $doc:literal;)+) => {
+        /// A pseudo-instruction that every target has.
+        #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+        #[non_exhaustive]
+        pub enum Generic { $(#[doc = $doc] $variant),+ }
+
+        /// The descriptions of the pseudo-instructions that every target has.
+        pub mod generic {
+            use super::*;
+            $(#[doc = $doc]
+            pub static $name: Inst = Inst {
+                name: stringify!($name), mnemonic: "", form: &FORM, fixed: &[], semantics: &[],
+                effects: Effects::empty()$(.union(Effects::$effect))*,
+                requires: Requires::NOTHING, expand: None, generic: Some(Generic::$variant),
+            };)+
+            /// All of them.
+            pub static ALL: &[&Inst] = &[$(&$name),+];
+        }
+    };
+}
+
+generic_instructions! {
+    Copy         COPY          []       "`dst, src`: copies a register. The instruction's type says how much of it.";
+    Phi          PHI           []       "`dst, (src, block)…`: the value that comes from the predecessor just left.";
+    ImplicitDef  IMPLICIT_DEF  []       "`dst`: gives a register any value.";
+    SlotAddress  SLOT_ADDRESS  []       "`dst, slot, offset`: an address in the frame.";
+    Spill        SPILL         [STORES] "`src, slot`: saves a register, as the instruction's type.";
+    Reload       RELOAD        [LOADS]  "`dst, slot`: restores a register, as the instruction's type.";
+    CallSeqStart CALLSEQ_START [OPAQUE] "`bytes`: makes room for a call's stack arguments.";
+    CallSeqEnd   CALLSEQ_END   [OPAQUE] "`bytes`: gives that room back.";
+    InlineAsm    INLINE_ASM    [OPAQUE] "`index, operands…`: an entry of the function's table of inline assembly.";
+    Unreachable  UNREACHABLE   [OPAQUE] "Ends a block that control never leaves. It has no bytes.";
+    Barrier      BARRIER       [OPAQUE] "Keeps memory accesses on their side of it. It has no bytes.";
+    CfiCfa       CFI_CFA       [OPAQUE] "`reg, offset`: from here on, the caller's stack pointer is `reg + offset`.";
+    CfiSaved     CFI_SAVED     [OPAQUE] "`reg, offset`: the caller's `reg` is at this offset from its stack pointer.";
+    CfiRestored  CFI_RESTORED  [OPAQUE] "`reg`: it holds the caller's value again.";
+}

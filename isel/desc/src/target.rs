@@ -1,0 +1,76 @@
+//! The root of a target's description.
+
+use crate::cc::Convention;
+use crate::object::ObjectFormat;
+use crate::{Cpu, Feature, Frame, Hooks, Inst, Machine, Pattern, RegClass, RegInfo, Requires};
+
+/// Everything that dagsmith knows about an architecture.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    /// Its name in `-march`.
+    pub name: &'static str,
+    /// Other names for it, in `-march` and as the first word of a triple.
+    pub aliases: &'static [&'static str],
+    /// One line for the list of targets.
+    pub about: &'static str,
+    /// The LLVM data layout of a module that names none.
+    pub data_layout: &'static str,
+    /// Its registers, in the order of their indices.
+    pub registers: &'static [RegInfo],
+    /// Its register classes. The first that holds a type is the home of that type's values.
+    pub classes: &'static [&'static RegClass],
+    /// The base instruction set, and then its optional parts.
+    pub extensions: &'static [&'static Extension],
+    /// Its CPUs; the first is the default.
+    pub cpus: &'static [Cpu],
+    /// Its ABIs, the most demanding first.
+    pub abis: &'static [Abi],
+    /// Its stack.
+    pub frame: &'static Frame,
+    /// Its ELF conventions.
+    pub object: &'static ObjectFormat,
+    /// How C is compiled and linked for it.
+    pub front_end: FrontEnd,
+    /// Properties that have a default.
+    pub hooks: Hooks,
+}
+
+/// Features, instructions and patterns that belong together. Write `..Extension::EMPTY` for the rest.
+#[derive(Clone, Copy, Debug)]
+pub struct Extension {
+    /// The features that it adds.
+    pub features: &'static [Feature],
+    /// Its sets of instructions.
+    pub instructions: &'static [&'static [&'static Inst]],
+    /// Its sets of patterns.
+    pub patterns: &'static [&'static [Pattern]],
+}
+
+impl Extension {
+    /// An extension that adds nothing.
+    pub const EMPTY: Extension = Extension { features: &[], instructions: &[], patterns: &[] };
+}
+
+/// An ABI that `-target-abi` names.
+#[derive(Debug)]
+pub struct Abi {
+    /// Its name, and then its other spellings.
+    pub names: &'static [&'static str],
+    /// The features that carry it.
+    pub requires: Requires,
+    /// The convention of C functions.
+    pub c: &'static Convention,
+    /// The convention of `fastcc` functions.
+    pub fast: &'static Convention,
+    /// The convention of the compiler's own library calls.
+    pub library: &'static Convention,
+}
+
+/// The tools that turn C into IR for a target, and link its objects.
+#[derive(Clone, Copy, Debug)]
+pub struct FrontEnd {
+    /// The triple that clang is given when the user names none.
+    pub clang_triple: &'static str,
+    /// Adds the flags that tell clang and gcc about the features and the ABI.
+    pub flags: fn(&Machine, &mut Vec<String>),
+}

@@ -1,0 +1,67 @@
+//! What a function needs on its stack, before and after the frame is laid out.
+
+use dagsmith_desc::{Reg, SlotId};
+
+/// The objects in a function's frame, and the facts that decide its shape.
+#[derive(Clone, Default, Debug)]
+pub struct FrameInfo {
+    /// The slots, by [`SlotId`].
+    pub slots: Vec<Slot>,
+    /// It makes a call that is not a tail call.
+    pub has_calls: bool,
+    /// The most bytes of stack arguments that one of its calls passes.
+    pub outgoing_bytes: u32,
+    /// It moves the stack pointer at run time, so each call makes room for its own arguments.
+    pub dynamic: bool,
+    /// It keeps a frame pointer.
+    pub frame_pointer: bool,
+    /// Bytes just below the caller's stack pointer that `Fixed` slots use, for variadic registers.
+    pub fixed_below: u32,
+    /// A register that is set aside for offsets and jumps that are out of reach.
+    pub scratch: Option<Reg>,
+}
+
+/// An object in the frame.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Slot {
+    /// Its size in bytes.
+    pub size: u64,
+    /// Its alignment in bytes.
+    pub align: u32,
+    /// What it is for.
+    pub kind: SlotKind,
+}
+
+/// What a slot is for, which decides where it goes.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum SlotKind {
+    /// A local variable or a temporary.
+    Local,
+    /// A local that may be overrun, which therefore lies next to the canary.
+    Buffer,
+    /// The stack protector's canary.
+    Canary,
+    /// A register that the allocator spilled. Its address is never taken.
+    Spill,
+    /// At this offset from the caller's stack pointer at the call, where stack arguments begin.
+    Fixed(i64),
+}
+
+impl FrameInfo {
+    /// Adds a slot.
+    pub fn new_slot(&mut self, size: u64, align: u32, kind: SlotKind) -> SlotId {
+        self.slots.push(Slot { size, align, kind });
+        SlotId(self.slots.len() as u32 - 1)
+    }
+
+    /// The largest alignment that a slot of the function's own needs.
+    pub fn max_align(&self) -> u32 {
+        let own = self.slots.iter().filter(|slot| !matches!(slot.kind, SlotKind::Fixed(_)));
+        own.map(|slot| slot.align).max().unwrap_or(1)
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.slots.clear();
+        *self = FrameInfo { slots: std::mem::take(&mut self.slots), ..FrameInfo::default() };
+    }
+}

@@ -1,0 +1,386 @@
+//! A machine function: its blocks, and the pools that their instructions index.
+//!
+//! A thread keeps one and clears it between functions, so that its buffers are allocated once.
+
+use std::ops::{Index, IndexMut};
+
+use crate::GlobalId;
+use dagsmith_desc::cc::Convention;
+use dagsmith_desc::{Generic, Inst, Machine, Place, RegClass, RegSet, Ty, generic};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::{
+    BlockId, FrameInfo, InlineAsm, InstFlags, JumpTable, LandingPad, MachineInst, Operand, Origin,
+    PoolConstant, Register, Role, Symbol, SymbolId,
+};
+
+/// A function in machine IR.
+#[derive(Default, Debug)]
+pub struct MachineFunction {
+    /// How far the function has come.
+    pub stage: Stage,
+    /// What its IR attributes ask for.
+    pub properties: Properties,
+    /// Its own calling convention; `None` for the ABI's C convention.
+    pub convention: Option<&'static Convention>,
+    /// Its blocks, by [`BlockId`]. Those that are not in `layout` are dead.
+    pub blocks: Vec<Block>,
+    /// The live blocks in the order of emission; the first is the entry, which has no predecessor.
+    pub layout: Vec<BlockId>,
+    /// The operands of all instructions. Index it by instruction: `function.operands[&inst]`.
+    pub operands: OperandPool,
+    /// Its virtual registers, by [`Register::virtual_index`].
+    pub vregs: Vec<VirtualReg>,
+    /// Its stack.
+    pub frame: FrameInfo,
+    /// The registers that are not allocated in this function.
+    pub reserved: RegSet,
+    /// What its calls overwrite, by [`Operand::Clobbers`].
+    pub clobbers: Vec<Clobbers>,
+    /// What its symbol operands stand for, by [`SymbolId`].
+    pub symbols: Vec<Symbol>,
+    /// Its constant pool.
+    pub constants: Vec<PoolConstant>,
+    /// Its jump tables.
+    pub jump_tables: Vec<JumpTable>,
+    /// Its inline assembly.
+    pub inline_asms: Vec<InlineAsm>,
+    /// The types that its landing pads catch; `None` catches all.
+    pub type_infos: Vec<Option<GlobalId>>,
+    /// Its exception specifications, each a list of indices from one into `type_infos`.
+    pub filters: Vec<Vec<u32>>,
+    symbol_ids: FxHashMap<Symbol, SymbolId>,
+    spare_blocks: Vec<Block>,
+}
+
+/// How far a machine function has come.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default, Debug)]
+pub enum Stage {
+    /// Each virtual register has one definition, which dominates its uses.
+    #[default]
+    Ssa,
+    /// All registers are physical, and there is no `PHI`.
+    Allocated,
+    /// The frame is laid out: there is no slot operand, `SPILL`, `RELOAD` or `COPY`.
+    Lowered,
+}
+
+bitflags::bitflags! {
+    /// What a function's IR attributes and calls ask of the machine passes.
+    #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
+    pub struct Properties: u16 {
+        /// Small code matters more than fast code.
+        const OPT_SIZE = 1;
+        /// Only small code matters.
+        const MIN_SIZE = 1 << 1;
+        /// It calls a function that may return twice, so no two values share a stack slot.
+        const CALLS_SETJMP = 1 << 2;
+        /// It needs an unwind table.
+        const UNWIND_TABLE = 1 << 3;
+        /// It has no prologue and no epilogue.
+        const NAKED = 1 << 4;
+        /// It handles an interrupt, so it preserves every register.
+        const INTERRUPT = 1 << 5;
+        /// It saves every callee-saved register, used or not.
+        const SAVES_ALL = 1 << 6;
+    }
+}
+
+/// A basic block.
+#[derive(Clone, Default, Debug)]
+pub struct Block {
+    /// Its instructions: phis, then the body, then terminators.
+    pub insts: Vec<MachineInst>,
+    /// Its successors, each once.
+    pub successors: SmallVec<[Edge; 2]>,
+    /// The physical registers that hold a value on entry. Before allocation, only the entry, landing
+    /// pads and the successors of a call or inline assembly that `LEAVES` have any.
+    pub live_ins: RegSet,
+    /// The index of the IR block that it came from.
+    pub ir_block: Option<u32>,
+    /// It is the start of `ir_block`, whose address is taken: it stays, even if nothing reaches it.
+    pub address_taken: bool,
+    /// The jump table through which its indirect jump goes.
+    pub jump_table: Option<u32>,
+    /// Set where exceptions arrive.
+    pub landing_pad: Option<Box<LandingPad>>,
+    /// How often it runs for each entry into the function, as estimated.
+    pub frequency: f32,
+    /// The number of loops around it.
+    pub loop_depth: u32,
+}
+
+/// An edge of the control-flow graph.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Edge {
+    /// Where it leads.
+    pub to: BlockId,
+    /// How likely it is to be taken.
+    pub probability: Probability,
+}
+
+/// A number from zero to one.
+pub type Probability = f32;
+
+/// What is known about a virtual register.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct VirtualReg {
+    /// The registers that it may get: a subset of what each of its operands allows.
+    pub class: &'static RegClass,
+    /// The type that a copy or a spill must preserve. A `COPY` moves its source's type at least.
+    pub ty: Ty,
+}
+
+/// The registers that a call overwrites.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Clobbers {
+    /// Those that lose their whole value.
+    pub whole: RegSet,
+    /// Those that keep only their low `kept_bits`.
+    pub partly: RegSet,
+    /// How much of the `partly` clobbered registers survives.
+    pub kept_bits: u32,
+}
+
+impl Clobbers {
+    /// What a call that follows `convention` overwrites.
+    pub fn of(machine: &Machine, convention: &Convention) -> Clobbers {
+        let saved = RegSet::of(convention.callee_saved);
+        let saved_units = saved.iter().fold(RegSet::EMPTY, |units, reg| units | machine.units(reg));
+        let kept_bits = convention.callee_saved_float_bits;
+        let mut clobbers = Clobbers { whole: RegSet::EMPTY, partly: RegSet::EMPTY, kept_bits };
+        let mut all = RegSet::EMPTY;
+        for class in machine
+            .target()
+            .classes
+            .iter()
+            .filter(|class| class.requires.met_by(machine.features()))
+        {
+            all |= class.members;
+            if class.types.iter().any(|ty| !ty.is_int() && ty.bits() > kept_bits) {
+                clobbers.partly |= class.members & saved;
+            }
+        }
+        clobbers.whole = (all - machine.reserved())
+            .iter()
+            .filter(|&reg| !saved_units.covers(machine.units(reg)))
+            .collect();
+        clobbers
+    }
+
+    /// The registers in which a value of type `ty` does not survive.
+    #[inline]
+    pub fn for_type(&self, ty: Ty) -> RegSet {
+        if ty.bits() > self.kept_bits { self.whole | self.partly } else { self.whole }
+    }
+}
+
+/// The operands of all instructions of a function.
+#[derive(Default, Debug)]
+pub struct OperandPool(Vec<Operand>);
+
+impl OperandPool {
+    /// Makes an instruction, which is in no block yet. Declared register operands get their role
+    /// and ties from `desc`; the others are taken as they are.
+    #[inline]
+    pub fn inst(
+        &mut self,
+        desc: &'static Inst,
+        operands: &[Operand],
+        origin: Origin,
+    ) -> MachineInst {
+        let first = self.0.len();
+        self.0.extend_from_slice(operands);
+        for (index, (operand, declared)) in
+            self.0[first..].iter_mut().zip(desc.form.operands).enumerate()
+        {
+            if let Operand::Reg(operand) = operand {
+                operand.role = match (index < desc.form.outputs as usize, declared.early_clobber) {
+                    (false, _) => Role::Use,
+                    (true, false) => Role::Def,
+                    (true, true) => Role::EarlyDef,
+                };
+                operand.tied =
+                    if let Place::Tied(input) = declared.place { Some(input) } else { None };
+            }
+        }
+        let (first_operand, operand_count) = (first as u32, operands.len() as u32);
+        MachineInst {
+            desc,
+            first_operand,
+            operand_count,
+            origin,
+            ty: Ty::none,
+            flags: InstFlags::empty(),
+        }
+    }
+
+    /// Makes a `COPY` of a value of type `ty`.
+    #[inline]
+    pub fn copy(&mut self, ty: Ty, dst: Register, src: Register, origin: Origin) -> MachineInst {
+        MachineInst {
+            ty,
+            ..self.inst(&generic::COPY, &[Operand::write(dst), Operand::read(src)], origin)
+        }
+    }
+
+    /// The same instruction with operands of its own.
+    pub fn duplicate(&mut self, inst: &MachineInst) -> MachineInst {
+        let first_operand = self.0.len() as u32;
+        self.0.extend_from_within(inst.operand_range());
+        MachineInst { first_operand, ..*inst }
+    }
+
+    /// Appends operands to `inst`.
+    pub fn append(&mut self, inst: &mut MachineInst, more: &[Operand]) {
+        if inst.operand_range().end != self.0.len() {
+            *inst = self.duplicate(inst);
+        }
+        self.0.extend_from_slice(more);
+        inst.operand_count += more.len() as u32;
+    }
+
+    /// Every operand, those of removed instructions among them.
+    pub fn all_mut(&mut self) -> &mut [Operand] {
+        &mut self.0
+    }
+}
+
+impl MachineInst {
+    /// Drops all but the first `count` operands.
+    pub fn truncate(&mut self, count: usize) {
+        self.operand_count = self.operand_count.min(count as u32);
+    }
+}
+
+impl Index<&MachineInst> for OperandPool {
+    type Output = [Operand];
+    #[inline]
+    fn index(&self, inst: &MachineInst) -> &[Operand] {
+        &self.0[inst.operand_range()]
+    }
+}
+
+impl IndexMut<&MachineInst> for OperandPool {
+    #[inline]
+    fn index_mut(&mut self, inst: &MachineInst) -> &mut [Operand] {
+        &mut self.0[inst.operand_range()]
+    }
+}
+
+impl Index<BlockId> for MachineFunction {
+    type Output = Block;
+    #[inline]
+    fn index(&self, block: BlockId) -> &Block {
+        &self.blocks[block.index()]
+    }
+}
+
+impl IndexMut<BlockId> for MachineFunction {
+    #[inline]
+    fn index_mut(&mut self, block: BlockId) -> &mut Block {
+        &mut self.blocks[block.index()]
+    }
+}
+
+impl Block {
+    /// How many phis it starts with.
+    #[inline]
+    pub fn phi_count(&self) -> usize {
+        self.insts.iter().take_while(|inst| inst.is(Generic::Phi)).count()
+    }
+
+    /// The index of its first terminator.
+    #[inline]
+    pub fn first_terminator(&self) -> usize {
+        self.insts.len() - self.insts.iter().rev().take_while(|inst| inst.is_terminator()).count()
+    }
+
+    /// Adds an edge, or makes the one that is there more likely. Linear in the number of edges.
+    pub fn add_successor(&mut self, to: BlockId, probability: Probability) {
+        match self.successors.iter_mut().find(|edge| edge.to == to) {
+            Some(edge) => edge.probability += probability,
+            None => self.successors.push(Edge { to, probability }),
+        }
+    }
+}
+
+impl MachineFunction {
+    /// Empties the function and keeps its buffers.
+    pub fn clear(&mut self) {
+        (self.stage, self.properties, self.convention) = Default::default();
+        self.reserved = RegSet::EMPTY;
+        self.spare_blocks.extend(self.blocks.drain(..).rev());
+        self.layout.clear();
+        self.operands.0.clear();
+        self.vregs.clear();
+        self.frame.clear();
+        self.clobbers.clear();
+        for symbol in self.symbols.drain(..) {
+            self.symbol_ids.remove(&symbol);
+        }
+        self.constants.clear();
+        self.jump_tables.clear();
+        self.inline_asms.clear();
+        self.type_infos.clear();
+        self.filters.clear();
+    }
+
+    /// The function's own calling convention.
+    pub fn convention(&self, machine: &Machine) -> &'static Convention {
+        self.convention.unwrap_or(machine.abi().c)
+    }
+
+    /// Adds an empty block, which is not in the layout yet.
+    pub fn new_block(&mut self) -> BlockId {
+        let mut insts = self.spare_blocks.pop().map(|spare| spare.insts).unwrap_or_default();
+        insts.clear();
+        self.blocks.push(Block { insts, frequency: 1.0, ..Block::default() });
+        BlockId(self.blocks.len() as u32 - 1)
+    }
+
+    /// Adds a virtual register.
+    #[inline]
+    pub fn new_vreg(&mut self, class: &'static RegClass, ty: Ty) -> Register {
+        self.vregs.push(VirtualReg { class, ty });
+        Register::from_virtual(self.vregs.len() - 1)
+    }
+
+    /// What is known about `reg`, if it is virtual.
+    #[inline]
+    pub fn vreg(&self, reg: Register) -> Option<VirtualReg> {
+        Some(self.vregs[reg.virtual_index()?])
+    }
+
+    /// Appends an instruction to `block`, and lends it for setting flags.
+    #[inline]
+    pub fn push(
+        &mut self,
+        block: BlockId,
+        desc: &'static Inst,
+        operands: &[Operand],
+        origin: Origin,
+    ) -> &mut MachineInst {
+        let inst = self.operands.inst(desc, operands, origin);
+        self.blocks[block.index()].insts.push_mut(inst)
+    }
+
+    /// The id of `symbol` in this function.
+    pub fn intern(&mut self, symbol: Symbol) -> SymbolId {
+        *self.symbol_ids.entry(symbol).or_insert_with_key(|symbol| {
+            self.symbols.push(symbol.clone());
+            SymbolId(self.symbols.len() as u32 - 1)
+        })
+    }
+
+    /// The operand that says that a call overwrites `clobbers`.
+    pub fn clobber_operand(&mut self, clobbers: Clobbers) -> Operand {
+        let index =
+            self.clobbers.iter().position(|known| *known == clobbers).unwrap_or_else(|| {
+                self.clobbers.push(clobbers);
+                self.clobbers.len() - 1
+            });
+        Operand::Clobbers(index as u32)
+    }
+}

@@ -1,0 +1,93 @@
+//! One machine instruction. Its operands live in its function's pool.
+
+use dagsmith_desc::{Effects, Generic, Inst, Ty};
+
+/// An instruction of a machine function.
+///
+/// Copying one shares its operands; [`OperandPool::duplicate`](crate::OperandPool::duplicate) gives it its own.
+#[derive(Clone, Copy, Debug)]
+pub struct MachineInst {
+    /// Which instruction it is.
+    pub desc: &'static Inst,
+    pub(crate) first_operand: u32,
+    pub(crate) operand_count: u32,
+    /// The IR instruction that it came from.
+    pub origin: Origin,
+    /// For `COPY`, `SPILL` and `RELOAD` of physical registers, the type that is moved.
+    pub ty: Ty,
+    /// What is known about this occurrence.
+    pub flags: InstFlags,
+}
+
+/// The index of an IR instruction in its function's body.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
+pub struct Origin(pub u32);
+
+impl Origin {
+    /// For code that no IR instruction asked for.
+    pub const NONE: Origin = Origin(u32::MAX);
+}
+
+bitflags::bitflags! {
+    /// What is known about one occurrence of an instruction.
+    #[derive(Clone, Copy, PartialEq, Eq, Hash, Default, Debug)]
+    pub struct InstFlags: u16 {
+        /// A volatile or atomic access: it stays, and keeps its order.
+        const VOLATILE = 1;
+        /// A load that cannot fault, of memory that does not change.
+        const INVARIANT = 1 << 1;
+        /// A call or inline assembly that may leave to a block among its operands: a terminator.
+        const LEAVES = 1 << 2;
+        /// A call through which no exception passes.
+        const NO_UNWIND = 1 << 3;
+        /// Part of the prologue.
+        const PROLOGUE = 1 << 4;
+        /// A call that never returns.
+        const NO_RETURN = 1 << 5;
+    }
+}
+
+impl MachineInst {
+    /// Whether it is the given generic pseudo-instruction.
+    #[inline]
+    pub fn is(&self, generic: Generic) -> bool {
+        self.desc.generic == Some(generic)
+    }
+
+    /// Whether it has any of `effects`.
+    #[inline]
+    pub fn has(&self, effects: Effects) -> bool {
+        self.desc.effects.intersects(effects)
+    }
+
+    /// Whether it belongs to the instructions that end a block.
+    #[inline]
+    pub fn is_terminator(&self) -> bool {
+        self.has(Effects::TERMINATES)
+            || self.flags.contains(InstFlags::LEAVES)
+            || self.is(Generic::Unreachable)
+    }
+
+    /// Whether its outputs depend on its operands alone, and it does nothing but write them.
+    #[inline]
+    pub fn is_pure(&self) -> bool {
+        let allowed = if self.flags.contains(InstFlags::INVARIANT) {
+            Effects::LOADS
+        } else {
+            Effects::empty()
+        };
+        (self.desc.effects - allowed).is_empty()
+    }
+
+    /// Whether it may go when nothing reads its outputs.
+    #[inline]
+    pub fn is_removable(&self) -> bool {
+        (self.desc.effects - Effects::LOADS - Effects::MAY_TRAP).is_empty()
+            && !self.flags.contains(InstFlags::VOLATILE)
+    }
+
+    #[inline]
+    pub(crate) fn operand_range(&self) -> std::ops::Range<usize> {
+        self.first_operand as usize..(self.first_operand + self.operand_count) as usize
+    }
+}
