@@ -14,6 +14,7 @@
 //!   between a `COPY` and the instruction that needs it there, or from the block's `live_ins`.
 //! - Condition flags are a physical register, set just before the instruction that reads them.
 
+mod edges;
 mod frame;
 mod function;
 mod inst;

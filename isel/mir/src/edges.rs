@@ -1,0 +1,137 @@
+//! Changing a function's control flow while its terminators, jump tables and phis stay in step.
+
+use dagsmith_desc::{Effects, Machine};
+
+use crate::{BlockId, Edge, InstFlags, MachineFunction, Operand, Origin};
+
+impl MachineFunction {
+    /// Whether the edge can be led to another block. One cannot where an exception, inline
+    /// assembly or a computed goto takes it.
+    pub fn can_split_edge(&self, from: BlockId, to: BlockId) -> bool {
+        let block = &self[from];
+        block.insts[block.first_terminator()..].iter().all(|inst| {
+            if inst.flags.contains(InstFlags::LEAVES) {
+                self[to].landing_pad.is_none()
+                    && self[to].live_ins.is_empty()
+                    && !self.operands[inst].contains(&Operand::Block(to))
+            } else {
+                !inst.has(Effects::INDIRECT) || block.jump_table.is_some()
+            }
+        })
+    }
+
+    /// Leads each edge out of `from` to the block that `redirect` gives for its target, and merges
+    /// edges that then coincide. Phis are left alone.
+    pub fn retarget(&mut self, from: BlockId, redirect: impl Fn(BlockId) -> BlockId) {
+        let block = &mut self.blocks[from.index()];
+        for inst in &block.insts[block.first_terminator()..] {
+            for operand in &mut self.operands[inst] {
+                if let Operand::Block(target) = operand {
+                    *target = redirect(*target);
+                }
+            }
+        }
+        if let Some(table) = block.jump_table {
+            self.jump_tables[table as usize]
+                .targets
+                .iter_mut()
+                .for_each(|target| *target = redirect(*target));
+        }
+        block.successors.iter_mut().for_each(|edge| edge.to = redirect(edge.to));
+        if block.successors.len() > 2 {
+            block.successors.sort_by_key(|edge| edge.to);
+        }
+        block.successors.dedup_by(|later, first| {
+            let same = later.to == first.to;
+            first.probability += if same { later.probability } else { 0.0 };
+            same
+        });
+    }
+
+    /// Adds a block that only jumps to `to`. It is not in the layout yet.
+    pub fn new_jump_block(&mut self, machine: &Machine, to: BlockId) -> BlockId {
+        let block = self.new_block();
+        self.push(block, machine.target().frame.jump, &[Operand::Block(to)], Origin::NONE);
+        self[block].successors.push(Edge { to, probability: 1.0 });
+        self[block].live_ins = self[to].live_ins;
+        self[block].loop_depth = self[to].loop_depth;
+        block
+    }
+
+    /// Puts a new block on an edge, at the end of the layout. The cost is linear in the edges out
+    /// of `from` and into `to`, so split many at once with [`split_edges`](Self::split_edges).
+    pub fn split_edge(&mut self, machine: &Machine, from: BlockId, to: BlockId) -> BlockId {
+        let edge =
+            *self[from].successors.iter().find(|edge| edge.to == to).expect("the edge exists");
+        let middle = self.new_block_on(machine, from, edge);
+        self.retarget(from, |target| if target == to { middle } else { target });
+        self.rename_phi_inputs(to, |source| if source == from { middle } else { source });
+        self.layout.push(middle);
+        middle
+    }
+
+    /// Puts a new block on each of the distinct `edges`, after its source in the layout, in linear
+    /// time. The block of `edges[i]` is the result plus `i`.
+    pub fn split_edges(&mut self, machine: &Machine, edges: &[(BlockId, BlockId)]) -> BlockId {
+        let first = self.blocks.len();
+        if edges.is_empty() {
+            return BlockId(first as u32);
+        }
+        let mut made = Vec::with_capacity(edges.len());
+        for &(from, to) in edges {
+            made.push((from, to, self.new_jump_block(machine, to)));
+        }
+        let mut renamed: Vec<BlockId> = (0..self.blocks.len() as u32).map(BlockId).collect();
+
+        made.sort_unstable_by_key(|&(from, to, _)| (to, from));
+        for group in made.chunk_by(|a, b| a.1 == b.1) {
+            group.iter().for_each(|&(from, _, middle)| renamed[from.index()] = middle);
+            self.rename_phi_inputs(group[0].1, |source| renamed[source.index()]);
+            group.iter().for_each(|&(from, ..)| renamed[from.index()] = from);
+        }
+
+        made.sort_unstable();
+        for group in made.chunk_by(|a, b| a.0 == b.0) {
+            let from = group[0].0;
+            group.iter().for_each(|&(_, to, middle)| renamed[to.index()] = middle);
+            for index in 0..self[from].successors.len() {
+                let edge = self[from].successors[index];
+                if renamed[edge.to.index()] != edge.to {
+                    self.weigh_block_on(renamed[edge.to.index()], from, edge);
+                }
+            }
+            self.retarget(from, |target| renamed[target.index()]);
+            group.iter().for_each(|&(_, to, _)| renamed[to.index()] = to);
+        }
+
+        for block in std::mem::take(&mut self.layout) {
+            self.layout.push(block);
+            let after = made[made.partition_point(|edge| edge.0 < block)..].iter();
+            self.layout.extend(after.take_while(|edge| edge.0 == block).map(|edge| edge.2));
+        }
+        BlockId(first as u32)
+    }
+
+    fn new_block_on(&mut self, machine: &Machine, from: BlockId, edge: Edge) -> BlockId {
+        let middle = self.new_jump_block(machine, edge.to);
+        self.weigh_block_on(middle, from, edge);
+        middle
+    }
+
+    fn weigh_block_on(&mut self, middle: BlockId, from: BlockId, edge: Edge) {
+        self[middle].frequency = self[from].frequency * edge.probability;
+        self[middle].loop_depth = self[from].loop_depth.min(self[edge.to].loop_depth);
+    }
+
+    /// Renames the predecessors that the phis of `block` name.
+    pub fn rename_phi_inputs(&mut self, block: BlockId, rename: impl Fn(BlockId) -> BlockId) {
+        let block = &self.blocks[block.index()];
+        for phi in &block.insts[..block.phi_count()] {
+            for operand in &mut self.operands[phi] {
+                if let Operand::Block(source) = operand {
+                    *source = rename(*source);
+                }
+            }
+        }
+    }
+}
