@@ -5,8 +5,10 @@ mod context;
 mod graph;
 mod node;
 mod rewrite;
+mod simplifier;
 
 pub use context::Context;
 pub use graph::Dag;
 pub use node::{Memory, Node, NodeFlags, NodeId, Value};
 pub use rewrite::Rewrite;
+pub use simplifier::{Fired, Legality, Simplifier, Unsupported};
