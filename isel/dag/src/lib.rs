@@ -1,14 +1,18 @@
 //! Instruction selection: each IR block becomes a SelectionDAG, which is combined, legalized,
 //! matched against the target's patterns and scheduled into machine IR.
 
+mod calls;
 mod context;
 mod graph;
 mod node;
+mod parts;
 mod rewrite;
 mod simplifier;
 
+pub use calls::{LibraryArg, LibraryResult, library_call};
 pub use context::Context;
 pub use graph::Dag;
 pub use node::{Memory, Node, NodeFlags, NodeId, Value};
+pub use parts::Parts;
 pub use rewrite::Rewrite;
 pub use simplifier::{Fired, Legality, Simplifier, Unsupported};

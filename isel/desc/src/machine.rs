@@ -15,6 +15,7 @@ pub struct Machine {
     homes: [Option<&'static RegClass>; Ty::SIMPLE_COUNT],
     units: Vec<RegSet>,
     reserved: RegSet,
+    struct_value_reg: Option<Reg>,
 }
 
 impl Machine {
@@ -28,6 +29,7 @@ impl Machine {
             options,
             features,
             abi,
+            struct_value_reg: None,
             homes: [None; Ty::SIMPLE_COUNT],
             units: (0..target.registers.len())
                 .map(|index| units_of(target, Reg(index as u8)))
@@ -41,6 +43,7 @@ impl Machine {
                 machine.homes[index].get_or_insert(class);
             }
         }
+        machine.struct_value_reg = crate::cc::settle_struct_value(&machine)?;
         (target.hooks.validate)(&machine)?;
         Ok(machine)
     }
@@ -73,6 +76,12 @@ impl Machine {
     #[inline]
     pub fn abi(&self) -> &'static Abi {
         self.abi
+    }
+
+    /// The register that the options name for the address of a returned struct.
+    #[inline]
+    pub fn struct_value_reg(&self) -> Option<Reg> {
+        self.struct_value_reg
     }
 
     /// The integer type of a general register.

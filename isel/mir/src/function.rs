@@ -52,6 +52,7 @@ pub struct MachineFunction {
     pub filters: Vec<Vec<u32>>,
     symbol_ids: FxHashMap<Symbol, SymbolId>,
     spare_blocks: Vec<Block>,
+    convention_clobbers: Vec<(&'static Convention, Operand)>,
 }
 
 /// How far a machine function has come.
@@ -317,6 +318,7 @@ impl MachineFunction {
         self.vregs.clear();
         self.frame.clear();
         self.clobbers.clear();
+        self.convention_clobbers.clear();
         for symbol in self.symbols.drain(..) {
             self.symbol_ids.remove(&symbol);
         }
@@ -372,6 +374,17 @@ impl MachineFunction {
             self.symbols.push(symbol.clone());
             SymbolId(self.symbols.len() as u32 - 1)
         })
+    }
+
+    /// The operand that says what a call that follows `convention` overwrites.
+    pub fn clobbers_of(&mut self, machine: &Machine, convention: &'static Convention) -> Operand {
+        let mut known = self.convention_clobbers.iter();
+        if let Some(&(_, operand)) = known.find(|(known, _)| std::ptr::eq(*known, convention)) {
+            return operand;
+        }
+        let operand = self.clobber_operand(Clobbers::of(machine, convention));
+        self.convention_clobbers.push((convention, operand));
+        operand
     }
 
     /// The operand that says that a call overwrites `clobbers`.

@@ -1,0 +1,95 @@
+//! The calls that legalization makes, on values that are already in legal parts.
+
+use dagsmith_desc::Ty;
+use dagsmith_desc::cc::{Arg, ArgFlags, CCState};
+use dagsmith_mir::{InstFlags, Symbol};
+use smallvec::{SmallVec, smallvec};
+
+use super::convert::load_pieces;
+use super::outgoing::{Call, hidden_pointer, lower_call, lower_call_result};
+use super::{Binding, Pieces, Types, callee_operand, no_place, temporary};
+use crate::{Context, Dag, Memory, Parts, Value};
+
+/// An argument of a library call.
+#[derive(Clone, Copy, Debug)]
+pub struct LibraryArg<'a> {
+    /// Its type in the function's prototype.
+    pub ty: Ty,
+    /// Whether an integer is signed.
+    pub signed: bool,
+    /// Its legal [`Parts`]. The bits above the type may be anything.
+    pub parts: &'a [Value],
+}
+
+/// What a library call gives.
+#[derive(Clone, Debug)]
+pub struct LibraryResult {
+    /// The legal [`Parts`] of the result.
+    pub parts: SmallVec<[Value; 2]>,
+    /// The chain after the call.
+    pub chain: Value,
+}
+
+/// Calls `name` under the ABI's library convention, for a result of type `returns`, which may be
+/// [`Ty::none`]. A function without side effects takes [`Dag::ENTRY`] as its `chain`.
+///
+/// All new nodes have legal types. Besides the call sequence they are `add`, `and`, `or`,
+/// `sext_inreg`, assertions, integer casts, moves of a float's bits, loads and stores.
+pub fn library_call(
+    cx: &mut Context,
+    dag: &mut Dag,
+    chain: Value,
+    name: &'static str,
+    inputs: &[LibraryArg],
+    returns: Ty,
+) -> Result<LibraryResult, String> {
+    let machine = cx.machine;
+    let mut args = SmallVec::<[Arg; 4]>::new();
+    let mut values = SmallVec::<[Pieces; 4]>::new();
+    let result = [Arg::new(returns, ArgFlags::empty())];
+    let result = if returns == Ty::none { &[][..] } else { &result };
+    let mut results = CCState::for_library(machine);
+    let memory =
+        Memory::aligned(returns.bytes().next_power_of_two().min(machine.abi().c.stack_align));
+    let slot = (!results.analyze_results(result)).then(|| {
+        let size = Parts::of(machine, returns).bits() / 8;
+        temporary(cx, dag, size.into(), memory.align)
+    });
+    if let Some(slot) = slot {
+        args.push(hidden_pointer(cx));
+        values.push(smallvec![slot]);
+    }
+    args.extend(inputs.iter().map(|input| library_arg(input.ty, input.signed)));
+    values.extend(inputs.iter().map(|input| Pieces::from_slice(input.parts)));
+    let mut arguments = CCState::for_library(machine);
+    arguments.analyze_arguments(&args).map_err(|arg| no_place(machine.abi().library.name, arg))?;
+
+    let symbol = cx.function.intern(Symbol::External(name.into()));
+    let call = Call {
+        types: Types::Legal,
+        callee: callee_operand(machine, dag, symbol, Binding::Preemptible),
+        args: &args,
+        values: &values,
+        arguments: &arguments,
+        results: if slot.is_some() { &[] } else { results.locations() },
+        extra: &[],
+        flags: InstFlags::NO_UNWIND,
+        unwind: None,
+        tail: false,
+    };
+    let mut run = lower_call(cx, dag, chain, &call, |_, _, chain, _, _| chain);
+    let in_registers = lower_call_result(cx, dag, &mut run, &call, result).pop();
+    let parts = match slot {
+        Some(slot) => {
+            load_pieces(cx, dag, Parts::of(machine, returns), slot, &mut run.chain, memory)
+        }
+        None => in_registers.unwrap_or_default(),
+    };
+    Ok(LibraryResult { parts, chain: run.chain })
+}
+
+/// How a convention sees an argument of a library call.
+pub(crate) fn library_arg(ty: Ty, signed: bool) -> Arg {
+    let extension = if signed { ArgFlags::SEXT } else { ArgFlags::ZEXT };
+    Arg::new(ty, if ty.is_int() { extension | ArgFlags::LIBRARY } else { ArgFlags::empty() })
+}

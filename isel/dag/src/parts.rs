@@ -1,0 +1,36 @@
+//! The one rule for how a type maps to registers, which the builder, calls and the type legalizer share.
+
+use dagsmith_desc::{Machine, Ty};
+
+/// The registers that hold a value: `count` of one legal type, lowest bits first.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Parts {
+    /// The type of each.
+    pub ty: Ty,
+    /// How many there are.
+    pub count: u32,
+}
+
+impl Parts {
+    /// A legal type is its own part. Any other is an integer of its width, which goes in the
+    /// narrowest legal integer that holds it, or else in as many words as it takes. The bits above
+    /// it are undefined.
+    #[inline]
+    pub fn of(machine: &Machine, ty: Ty) -> Parts {
+        if machine.is_legal(ty) {
+            return Parts { ty, count: 1 };
+        }
+        let word = machine.word();
+        let holds = |&part: &Ty| part.bits() >= ty.bits() && machine.is_legal(part);
+        match [Ty::i8, Ty::i16, Ty::i32, Ty::i64].into_iter().find(holds) {
+            Some(part) => Parts { ty: part, count: 1 },
+            None => Parts { ty: word, count: ty.bits().div_ceil(word.bits()) },
+        }
+    }
+
+    /// The bits of all parts together.
+    #[inline]
+    pub fn bits(self) -> u32 {
+        self.ty.bits() * self.count
+    }
+}

@@ -1,0 +1,360 @@
+//! Runs the values of one call through a convention's table.
+
+use smallvec::SmallVec;
+
+use super::{Action, ArgFlags, Convention, Rule};
+use crate::{Machine, Reg, RegSet, Ty};
+
+/// One scalar of an argument or a result.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub struct Arg {
+    /// Its type, legal or not.
+    pub ty: Ty,
+    /// What its attributes say.
+    pub flags: ArgFlags,
+    /// Its alignment in bytes; with `BYVAL`, that of the memory.
+    pub align: u32,
+    /// With `BYVAL`, the size of the memory.
+    pub size: u32,
+    /// With `ARRAY`, how many scalars of the array are left, this one included.
+    pub group: u32,
+}
+
+impl Arg {
+    /// A scalar that is in no group, and is aligned to its size.
+    pub fn new(ty: Ty, flags: ArgFlags) -> Arg {
+        let align = ty.bytes().next_power_of_two();
+        Arg { ty, flags: flags | ArgFlags::FIRST, align, size: 0, group: 1 }
+    }
+}
+
+/// What a table is placing: a scalar, or one word of it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Part {
+    /// Its type, after the conversions so far.
+    pub ty: Ty,
+    /// What rows may ask about it.
+    pub flags: ArgFlags,
+    /// Its alignment in bytes.
+    pub align: u32,
+    /// How many parts of its group are left, this one included.
+    pub group: u32,
+}
+
+/// A register, or bytes among the stack arguments.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Spot {
+    /// A register.
+    Reg(Reg),
+    /// This far above the stack pointer at the call.
+    Stack(u32),
+}
+
+/// How the bits above a narrow integer are filled.
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
+pub enum Extend {
+    /// With anything.
+    #[default]
+    Any,
+    /// With its sign.
+    Sign,
+    /// With zeros.
+    Zero,
+}
+
+/// What a location holds.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Passing {
+    /// The scalar, or one word of it.
+    Value,
+    /// The address of a copy of the scalar.
+    Reference,
+    /// The memory of a `byval` argument.
+    Memory,
+}
+
+/// Where one part of a scalar goes.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub struct Location {
+    /// The index of the scalar.
+    pub arg: u32,
+    /// Which word of the scalar it is, from the lowest.
+    pub part: u16,
+    /// How many locations the scalar has. They are in the order of memory.
+    pub parts: u16,
+    /// The type that the location holds.
+    pub ty: Ty,
+    /// Where it is.
+    pub spot: Spot,
+    /// What it holds.
+    pub passing: Passing,
+    /// How the bits above the scalar are filled.
+    pub extend: Extend,
+}
+
+/// The registers and stack that the values of one call have taken so far.
+#[derive(Clone, Debug)]
+pub struct CCState<'a> {
+    machine: &'a Machine,
+    convention: &'static Convention,
+    struct_value: Option<Reg>,
+    taken: RegSet,
+    stack_bytes: u32,
+    /// The current group did not fit the registers of a `Together` row.
+    group_spilled: bool,
+    locations: SmallVec<[Location; 8]>,
+}
+
+impl<'a> CCState<'a> {
+    /// The state before the first value of a call that the program makes.
+    pub fn new(machine: &'a Machine, convention: &'static Convention) -> Self {
+        CCState {
+            machine,
+            convention,
+            struct_value: machine.struct_value_reg().or(convention.struct_value),
+            taken: RegSet::EMPTY,
+            stack_bytes: 0,
+            group_spilled: false,
+            locations: SmallVec::new(),
+        }
+    }
+
+    /// The same for one of the compiler's own library calls, which no option changes.
+    pub fn for_library(machine: &'a Machine) -> Self {
+        let convention = machine.abi().library;
+        CCState { struct_value: convention.struct_value, ..CCState::new(machine, convention) }
+    }
+
+    /// Places the arguments, or gives the first one that the table has no place for.
+    pub fn analyze_arguments(&mut self, args: &[Arg]) -> Result<(), Arg> {
+        // The struct-value register is set aside first, so that no argument takes it.
+        if let Some(reg) = self.struct_value
+            && args.iter().any(|arg| arg.flags.contains(ArgFlags::SRET))
+        {
+            self.taken.insert(reg);
+        }
+        self.analyze(self.convention.arguments, args)
+    }
+
+    /// Places the results, and says whether all of them fit in registers.
+    pub fn analyze_results(&mut self, results: &[Arg]) -> bool {
+        let in_register =
+            |at: &Location| at.passing == Passing::Value && matches!(at.spot, Spot::Reg(_));
+        self.analyze(self.convention.returns, results).is_ok()
+            && self.locations.iter().all(in_register)
+    }
+
+    /// The locations so far, in the order of their scalars.
+    pub fn locations(&self) -> &[Location] {
+        &self.locations
+    }
+
+    /// The bytes of stack that are taken.
+    pub fn stack_bytes(&self) -> u32 {
+        self.stack_bytes
+    }
+
+    /// The machine.
+    pub fn machine(&self) -> &'a Machine {
+        self.machine
+    }
+
+    /// The convention.
+    pub fn convention(&self) -> &'static Convention {
+        self.convention
+    }
+
+    /// Those of `regs` that are free.
+    pub fn free<'r>(&self, regs: &'r [Reg]) -> impl Iterator<Item = Reg> + use<'r> {
+        let taken = self.taken;
+        regs.iter().copied().filter(move |&reg| !taken.contains(reg))
+    }
+
+    /// Takes the first of `regs` that is free.
+    pub fn take(&mut self, regs: &[Reg]) -> Option<Spot> {
+        let reg = self.free(regs).next()?;
+        self.taken.insert(reg);
+        Some(Spot::Reg(reg))
+    }
+
+    /// Takes `size` bytes of stack, aligned as far as the stack pointer is.
+    pub fn take_stack(&mut self, size: u32, align: u32) -> Spot {
+        let offset = self.stack_bytes.next_multiple_of(align.min(self.convention.stack_align));
+        self.stack_bytes = offset.saturating_add(size).min(i32::MAX as u32);
+        Spot::Stack(offset)
+    }
+
+    fn analyze(&mut self, table: &[Rule], args: &[Arg]) -> Result<(), Arg> {
+        for (arg, index) in args.iter().zip(0..) {
+            let part = Part { ty: arg.ty, flags: arg.flags, align: arg.align, group: arg.group };
+            let location = Location {
+                arg: index,
+                part: 0,
+                parts: 1,
+                ty: arg.ty,
+                spot: Spot::Stack(0),
+                passing: Passing::Value,
+                extend: Extend::Any,
+            };
+            match self.struct_value {
+                Some(reg) if arg.flags.contains(ArgFlags::SRET) => {
+                    self.locations.push(Location { spot: Spot::Reg(reg), ..location });
+                }
+                _ => self.place(table, arg, part, location).ok_or(*arg)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs `part` down the table, and converts it for another run if no row places it.
+    fn place(&mut self, table: &[Rule], arg: &Arg, mut part: Part, mut at: Location) -> Option<()> {
+        let word = self.machine.word();
+        loop {
+            if let Some(spot) = self.run(table, arg, &mut part, &mut at) {
+                let extend = if arg.ty.is_int() { extension(part.flags) } else { Extend::Any };
+                self.locations.push(Location { ty: part.ty, spot, extend, ..at });
+                return Some(());
+            }
+            part.ty = match part.ty {
+                ty if !ty.is_int() => ty.as_int(),
+                ty if ty.bits() < word.bits() => word,
+                ty if ty == word => return None,
+                _ => return self.split(table, arg, part, at),
+            };
+        }
+    }
+
+    fn split(&mut self, table: &[Rule], arg: &Arg, whole: Part, at: Location) -> Option<()> {
+        let word = self.machine.word();
+        let count = whole.ty.bits().div_ceil(word.bits());
+        let big_endian = self.machine.target().hooks.byte_order == crate::ByteOrder::Big;
+        for index in 0..count {
+            let group = whole.group * count - index;
+            let mut part = Part { ty: word, flags: whole.flags | ArgFlags::SPLIT, group, ..whole };
+            if index > 0 {
+                part.flags -= ArgFlags::FIRST;
+                part.align = 1;
+            }
+            part.flags.set(ArgFlags::PAIR, part.align >= 2 * word.bytes());
+            let number = if big_endian { count - 1 - index } else { index };
+            self.place(
+                table,
+                arg,
+                part,
+                Location { part: number as u16, parts: count as u16, ..at },
+            )?;
+        }
+        Some(())
+    }
+
+    fn run(
+        &mut self,
+        table: &[Rule],
+        arg: &Arg,
+        part: &mut Part,
+        at: &mut Location,
+    ) -> Option<Spot> {
+        if part.flags.contains(ArgFlags::FIRST) {
+            self.group_spilled = false;
+        }
+        for rule in table {
+            let applies = part.flags.contains(rule.all)
+                && !part.flags.intersects(rule.none)
+                && rule
+                    .types
+                    .iter()
+                    .any(|&ty| ty == Ty::none || self.machine.resolve(ty) == part.ty);
+            if applies && let Some(spot) = self.act(rule.action, arg, part, at) {
+                return Some(spot);
+            }
+        }
+        None
+    }
+
+    fn act(
+        &mut self,
+        action: Action,
+        arg: &Arg,
+        part: &mut Part,
+        at: &mut Location,
+    ) -> Option<Spot> {
+        let word = self.machine.word();
+        // The alignment of a `byval` argument is that of its memory, not of its address.
+        let align = if part.flags.contains(ArgFlags::BYVAL) { 1 } else { part.align };
+        match action {
+            Action::Regs(regs) => return self.take(regs),
+            Action::Together(regs) => {
+                self.group_spilled |= self.free(regs).count() < part.group as usize;
+                return if self.group_spilled { None } else { self.take(regs) };
+            }
+            Action::Boxed(ty, regs) => return self.take(regs).inspect(|_| part.ty = ty),
+            Action::Stack => {
+                let size = part.ty.bytes().next_multiple_of(word.bytes());
+                return Some(self.take_stack(size, align.max(word.bytes())));
+            }
+            Action::StackPacked => {
+                let least = if part.flags.contains(ArgFlags::FIRST) { word.bytes() } else { 1 };
+                return Some(self.take_stack(part.ty.bytes(), align.max(least)));
+            }
+            Action::CopyToStack if part.flags.contains(ArgFlags::BYVAL) => {
+                at.passing = Passing::Memory;
+                let size = arg.size.next_multiple_of(word.bytes());
+                return Some(self.take_stack(size, arg.align.max(word.bytes())));
+            }
+            Action::Custom(place) => return place(self, part),
+            Action::AlignPair(regs) if self.free(regs).count() % 2 == 1 => _ = self.take(regs),
+            Action::Exhaust(regs) => self.taken |= RegSet::of(regs),
+            Action::Promote(ty) => part.ty = self.machine.resolve(ty),
+            Action::SignExtend => part.flags = (part.flags - ArgFlags::ZEXT) | ArgFlags::SEXT,
+            Action::IndirectOver(words) if part.ty.bits() > words * word.bits() => {
+                at.passing = Passing::Reference;
+                part.ty = self.machine.pointer();
+                part.align = part.ty.bytes();
+                part.flags -= ArgFlags::SEXT | ArgFlags::ZEXT;
+            }
+            Action::CopyToStack | Action::AlignPair(_) | Action::IndirectOver(_) => {}
+        }
+        None
+    }
+}
+
+fn extension(flags: ArgFlags) -> Extend {
+    if flags.contains(ArgFlags::SEXT) {
+        Extend::Sign
+    } else if flags.contains(ArgFlags::ZEXT) {
+        Extend::Zero
+    } else {
+        Extend::Any
+    }
+}
+
+impl Convention {
+    /// The registers, each once, that `table` may give a value that has `flags`, with the widest
+    /// type that each holds there.
+    pub fn registers(
+        machine: &Machine,
+        table: &[Rule],
+        flags: ArgFlags,
+    ) -> impl Iterator<Item = (Reg, Ty)> + use<> {
+        let mut found = SmallVec::<[(Reg, Ty); 16]>::new();
+        for rule in
+            table.iter().filter(|rule| flags.contains(rule.all) && !flags.intersects(rule.none))
+        {
+            let (Action::Regs(regs) | Action::Together(regs)) = rule.action else { continue };
+            let types = rule.types.iter().map(|&ty| if ty == Ty::none { Ty::word } else { ty });
+            let legal = types.map(|ty| machine.resolve(ty)).filter(|&ty| machine.is_legal(ty));
+            let Some(widest) = legal.max_by_key(|ty| ty.bits()) else { continue };
+            for &reg in regs {
+                match found.iter_mut().find(|(known, _)| *known == reg) {
+                    Some((_, ty)) if ty.bits() < widest.bits() => *ty = widest,
+                    Some(_) => {}
+                    None => found.push((reg, widest)),
+                }
+            }
+        }
+        found.into_iter()
+    }
+}
