@@ -1,1 +1,76 @@
-//! Tests that cross dagsmith's crates.
+//! Support for the tests in `tests/suite`: running many cases and reporting all that fail, and
+//! generating programs that exercise a calling convention.
+
+pub mod signatures;
+
+use std::fmt::Debug;
+use std::path::{Path, PathBuf};
+
+use dagsmith_harness::{Failure, Result};
+use rayon::prelude::*;
+
+/// `quick`, or `full` when `DAGSMITH_FULL=1` asks for whole suites in place of samples.
+pub fn quick_or_full<T>(quick: T, full: T) -> T {
+    if std::env::var_os("DAGSMITH_FULL").is_some_and(|value| value == "1") { full } else { quick }
+}
+
+/// The path of `name` in this package's folder.
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(name)
+}
+
+/// The files of the fixture folder `name` that have one of `extensions`, sorted.
+pub fn fixtures(name: &str, extensions: &[&str]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in std::fs::read_dir(fixture(name))? {
+        let path = entry?.path();
+        if extensions.iter().any(|wanted| path.extension().is_some_and(|found| found == *wanted)) {
+            files.push(path);
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// What became of a case that did not fail.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    /// It held.
+    Passed,
+    /// It says nothing about a back end: clang rejects it, or llc fails it too.
+    Unfit,
+}
+
+/// Checks all `cases` in parallel, and fails with every failure. `DAGSMITH_ONLY=TEXT` keeps only
+/// the cases whose name contains the text.
+pub fn check_all<C: Debug + Sync>(
+    cases: impl IntoIterator<Item = C>,
+    check: impl Fn(&C) -> Result<Verdict> + Sync,
+) -> Result {
+    let only = std::env::var("DAGSMITH_ONLY").unwrap_or_default();
+    let cases: Vec<C> = cases.into_iter().filter(|c| format!("{c:?}").contains(&only)).collect();
+    let results: Vec<Result<Verdict>> = cases.par_iter().map(&check).collect();
+    let count = |verdict| results.iter().flatten().filter(|&&found| found == verdict).count();
+    let (passed, unfit) = (count(Verdict::Passed), count(Verdict::Unfit));
+    let failed = cases.len() - passed - unfit;
+    let mut report = format!("{passed} passed, {failed} failed, {unfit} unfit");
+    for (case, result) in cases.iter().zip(&results) {
+        if let Err(failure) = result {
+            report += &format!("\n{case:?}: {failure}");
+        }
+    }
+    if failed > 0 || passed == 0 {
+        return Err(Failure(report));
+    }
+    println!("{report}");
+    Ok(())
+}
+
+/// Passes when a program printed what it should.
+pub fn same_output(found: &str, expected: &str) -> Result<Verdict> {
+    if found == expected {
+        Ok(Verdict::Passed)
+    } else {
+        Err(Failure(format!("printed\n{found}in place of\n{expected}")))
+    }
+}

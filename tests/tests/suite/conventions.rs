@@ -1,0 +1,94 @@
+//! Random signatures: against gcc in both directions on every standard ABI, and against dagsmith
+//! itself under the conventions that gcc does not have.
+
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use dagsmith_harness::{Backend, Failure, Machine, Result, Run, scratch};
+use dagsmith_tests::signatures::Batch;
+use dagsmith_tests::{Verdict, check_all, quick_or_full};
+
+use crate::dagsmith;
+
+const SIGNATURES_IN_A_BATCH: u64 = 50;
+
+/// Who compiles the other side of each call.
+#[derive(Clone, Copy)]
+enum Partner {
+    Gcc,
+    Itself,
+}
+
+/// Checks 2,000 signatures, or outside a full run the two batches from `first_batch`.
+fn check(machine: Machine, flags: &[&str], partner: Partner, first_batch: u64) -> Result {
+    let backend = dagsmith(machine).with(flags);
+    let batches = quick_or_full(first_batch..first_batch + 2, 0..2000 / SIGNATURES_IN_A_BATCH);
+    let seeds = |batch| batch * SIGNATURES_IN_A_BATCH..(batch + 1) * SIGNATURES_IN_A_BATCH;
+    check_all(batches.map(seeds), |seeds| {
+        let folder = scratch()?;
+        check_batch(&backend, partner, seeds.clone(), folder.path()).map_err(|failure| {
+            Failure(format!("{failure}\n    the sources are in {}", folder.keep().display()))
+        })
+    })
+}
+
+fn check_batch(
+    backend: &Backend,
+    partner: Partner,
+    seeds: Range<u64>,
+    at: &Path,
+) -> Result<Verdict> {
+    let machine = backend.machine;
+    // Optimised IR passes constants and trusts extensions; unoptimised IR goes through memory.
+    let level = if (seeds.start / SIGNATURES_IN_A_BATCH).is_multiple_of(2) { "-O1" } else { "-O0" };
+    let batch = Batch::generate(machine, seeds);
+    let [callers, callees, main] = ["callers.c", "callees.c", "main.c"].map(|name| at.join(name));
+    fs::write(&callers, batch.callers)?;
+    fs::write(&callees, batch.callees)?;
+    fs::write(&main, batch.main)?;
+
+    let ours = |source: &Path| -> Result<PathBuf> {
+        let object = source.with_extension("o");
+        backend.compile_source(source, &[level], &object).map(|()| object)
+    };
+    let gcc = |source: &Path| -> Result<PathBuf> {
+        let object = source.with_extension("gcc.o");
+        machine.gcc().args(["-O1", "-c"]).arg(source).arg("-o").arg(&object).run().map(|_| object)
+    };
+    let pairs = match partner {
+        Partner::Gcc => vec![[ours(&callers)?, gcc(&callees)?], [gcc(&callers)?, ours(&callees)?]],
+        Partner::Itself => vec![[ours(&callers)?, ours(&callees)?]],
+    };
+    let main = gcc(&main)?;
+    for [callers, callees] in &pairs {
+        let run = machine.link_and_run(&[callers, callees, &main], 20);
+        run.map_err(|failure| Failure(format!("{callers:?} calling {callees:?}: {failure}")))?;
+    }
+    Ok(Verdict::Passed)
+}
+
+macro_rules! conventions {
+    ($($name:ident: $machine:ident $flags:tt $partner:ident $first_batch:literal;)*) => {$(
+        #[test]
+        #[ignore = "needs clang-22, the cross gcc, picolibc and qemu-user"]
+        fn $name() -> Result {
+            check(Machine::$machine, &$flags, Partner::$partner, $first_batch)
+        }
+    )*};
+}
+
+conventions! {
+    ilp32:                   RV32IMAC   []                       Gcc    0;
+    ilp32f:                  RV32IMAFC  []                       Gcc    2;
+    ilp32d:                  RV32IMAFDC []                       Gcc    4;
+    lp64:                    RV64IMAC   []                       Gcc    6;
+    lp64f:                   RV64IMAFC  []                       Gcc    8;
+    lp64d:                   RV64GC     []                       Gcc    10;
+    ilp32_with_an_fpu:       RV32IMAC   ["-mattr=+f,+d"]         Gcc    12;
+    rv32_struct_value_in_a3: RV32IMAC   ["-struct-value-reg=a3"] Itself 14;
+    rv64_struct_value_in_a3: RV64GC     ["-struct-value-reg=a3"] Itself 16;
+    rv64_struct_value_in_t4: RV64GC     ["-struct-value-reg=t4"] Itself 18;
+    rv32_stack_only:         RV32IMAC   ["-target-abi=stack"]    Itself 20;
+    rv64_stack_only:         RV64IMAC   ["-target-abi=stack"]    Itself 22;
+}

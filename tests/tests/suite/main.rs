@@ -1,0 +1,22 @@
+//! The tests that cross crates: they run the `dagsmith` command as its users do.
+
+mod cases;
+mod conventions;
+mod linking;
+mod nrvo;
+mod programs;
+mod suites;
+
+use std::path::PathBuf;
+
+use dagsmith_harness::{Backend, Machine};
+
+/// The command under test: `$DAGSMITH`, such as an optimised build, or the one cargo just built.
+fn dagsmith_path() -> PathBuf {
+    std::env::var_os("DAGSMITH").unwrap_or(env!("CARGO_BIN_EXE_dagsmith-under-test").into()).into()
+}
+
+/// The command as a back end for `machine`, checking its own work as it goes.
+fn dagsmith(machine: Machine) -> Backend {
+    Backend::new(dagsmith_path(), machine).with(&["-verify-machineinstrs"])
+}

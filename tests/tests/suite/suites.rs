@@ -1,0 +1,63 @@
+//! GCC's torture tests and csmith's random programs: a sample, or all under `DAGSMITH_FULL=1`.
+
+use dagsmith_harness::{
+    Backend, Front, Language, Machine, Result, csmith_program, scratch, torture_tests,
+};
+use dagsmith_tests::{Verdict, check_all, quick_or_full, same_output};
+
+use crate::dagsmith;
+
+/// Each test exits with 0. Each configuration samples from another `start`, to cover more in all.
+fn torture(machine: Machine, level: &str, language: Language, start: usize) -> Result {
+    let front = Front::new(machine, &[level]).with(language.dialect());
+    let (start, step) =
+        quick_or_full((start, if language == Language::C { 30 } else { 15 }), (0, 1));
+    check_all(torture_tests(language)?.into_iter().skip(start).step_by(step), |test| {
+        let folder = scratch()?;
+        let module = folder.path().join("test.ll");
+        if front.emit(test, &module).is_err() {
+            return Ok(Verdict::Unfit);
+        }
+        let llc_fails = |level| Backend::llc(machine).with(&[level]).run(&module, &[], 20).is_err();
+        match dagsmith(machine).run(&module, &[], 60) {
+            Ok(_) => Ok(Verdict::Passed),
+            Err(_) if llc_fails("-O2") || llc_fails("-O0") => Ok(Verdict::Unfit),
+            Err(failure) => Err(failure),
+        }
+    })
+}
+
+/// Each program prints the checksum that its llc build prints. Some never end, and are unfit.
+fn csmith(machine: Machine, level: &str, start: u32) -> Result {
+    let front = Front::new(machine, &[level, "-I/usr/include/csmith"]);
+    check_all(quick_or_full(start..start + 6, 1..1001), |&seed| {
+        let folder = scratch()?;
+        let module = folder.path().join("random.ll");
+        front.emit(&csmith_program(seed)?, &module)?;
+        match Backend::llc(machine).with(&["-O0"]).run(&module, &[], 2) {
+            Ok(expected) => same_output(&dagsmith(machine).run(&module, &[], 60)?, &expected),
+            Err(_) => Ok(Verdict::Unfit),
+        }
+    })
+}
+
+macro_rules! suites {
+    ($($name:ident: $run:expr;)*) => {$(
+        #[test]
+        #[ignore = "needs clang-22, llc-22, the cross gcc, qemu-user, gcc-12-source and csmith"]
+        fn $name() -> Result {
+            $run
+        }
+    )*};
+}
+
+suites! {
+    torture_rv64gc:                  torture(Machine::RV64GC,   "-O2", Language::C,   0);
+    torture_rv64gc_unoptimised_ir:   torture(Machine::RV64GC,   "-O0", Language::C,   7);
+    torture_rv32imac:                torture(Machine::RV32IMAC, "-O2", Language::C,   14);
+    torture_rv32imac_unoptimised_ir: torture(Machine::RV32IMAC, "-O0", Language::C,   21);
+    torture_rv64gc_cxx:              torture(Machine::RV64GC,   "-O2", Language::Cxx, 0);
+    csmith_rv64gc:                   csmith(Machine::RV64GC,    "-O2", 1);
+    csmith_rv64gc_unoptimised_ir:    csmith(Machine::RV64GC,    "-O0", 7);
+    csmith_rv32imac:                 csmith(Machine::RV32IMAC,  "-O2", 13);
+}
