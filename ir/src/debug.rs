@@ -1,0 +1,179 @@
+//! Debug information. Metadata is only indexed when a module is read; these queries decode the
+//! few nodes that they need, so a caller that asks often should cache by id.
+
+use crate::limits::NESTING_DEPTH;
+use crate::{Body, Module, Value, index_type};
+use std::borrow::Cow;
+use std::num::NonZeroU32;
+
+index_type! {
+    /// Names a metadata node of a module. It is the same in every run.
+    MetaId
+}
+
+/// An instruction's place in the program's source, not yet decoded; see [`Module::location`].
+/// It has meaning only with the [`Body`] that it came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DebugLoc(NonZeroU32);
+
+/// Set in a [`DebugLoc`] that indexes the body's own table and not the module's metadata.
+const LOCAL: u32 = 1 << 31;
+
+impl DebugLoc {
+    pub(crate) fn node(id: MetaId) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(id.0))
+    }
+
+    pub(crate) fn local(index: usize) -> Option<Self> {
+        NonZeroU32::new(LOCAL | index as u32).map(Self)
+    }
+}
+
+/// A place in the program's source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    /// The file; see [`Module::source_file`].
+    pub file: Option<MetaId>,
+    /// The line, from 1; 0 for code that belongs to no line.
+    pub line: u32,
+    /// The column, from 1; 0 if unknown.
+    pub column: u32,
+    /// The function whose text this is, before inlining; see [`Module::subprogram`].
+    pub subprogram: Option<MetaId>,
+    /// The call that was inlined to bring the code here.
+    pub inlined_at: Option<DebugLoc>,
+}
+
+/// A source file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourceFile {
+    /// The path, absolute or relative to `directory`.
+    pub name: Vec<u8>,
+    /// The directory in which the compiler ran.
+    pub directory: Vec<u8>,
+}
+
+/// A function as the source has it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Subprogram {
+    /// The name in the source.
+    pub name: Vec<u8>,
+    /// The mangled name; empty if it is the same.
+    pub linkage_name: Vec<u8>,
+    /// The file; see [`Module::source_file`].
+    pub file: Option<MetaId>,
+    /// The line of the declaration.
+    pub line: u32,
+    /// The line on which the body opens.
+    pub scope_line: u32,
+    /// The compilation; see [`Module::compile_unit`].
+    pub unit: Option<MetaId>,
+}
+
+/// One run of a front end.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CompileUnit {
+    /// The main file; see [`Module::source_file`].
+    pub file: Option<MetaId>,
+    /// The front end's name and version.
+    pub producer: Vec<u8>,
+    /// The language, as a `DW_LANG` number; 0 if unknown.
+    pub language: u16,
+    /// Whether the unit asks for debug sections. If not, its locations only serve remarks.
+    pub emits_debug_info: bool,
+}
+
+/// A local variable as the source has it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LocalVariable {
+    /// The name in the source.
+    pub name: Vec<u8>,
+    /// The line of the declaration.
+    pub line: u32,
+}
+
+/// A `DILocation`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct RawLocation {
+    pub line: u32,
+    pub column: u32,
+    pub scope: Option<MetaId>,
+    pub inlined_at: Option<MetaId>,
+}
+
+/// As much of a metadata node as code generation uses.
+#[derive(Clone, Debug)]
+pub(crate) enum MetaNode {
+    Location(RawLocation),
+    Scope { file: Option<MetaId>, parent: Option<MetaId> },
+    File(Box<SourceFile>),
+    Subprogram(Box<Subprogram>),
+    Unit(Box<CompileUnit>),
+    Variable(Box<LocalVariable>),
+}
+
+impl Module {
+    fn meta_node(&self, id: MetaId) -> Option<Cow<'_, MetaNode>> {
+        self.metadata.get(id.index()).map(Cow::Borrowed)
+    }
+
+    /// Decodes a location of `body`.
+    pub fn location(&self, body: &Body, loc: DebugLoc) -> Option<Location> {
+        let raw = match loc.0.get() {
+            id @ ..LOCAL => match *self.meta_node(MetaId(id - 1))? {
+                MetaNode::Location(raw) => raw,
+                _ => return None,
+            },
+            local => *body.locations.get((local - LOCAL) as usize)?,
+        };
+        let (mut file, mut subprogram, mut scope) = (None, None, raw.scope);
+        // The bound ends the walk round a corrupt, circular chain of scopes.
+        for _ in 0..NESTING_DEPTH {
+            match scope.and_then(|id| self.meta_node(id)).as_deref() {
+                Some(&MetaNode::Scope { file: own, parent }) => (file, scope) = (file.or(own), parent),
+                Some(MetaNode::Subprogram(entry)) => {
+                    (file, subprogram) = (file.or(entry.file), scope);
+                    break;
+                }
+                _ => break,
+            }
+        }
+        let inlined_at = raw.inlined_at.map(DebugLoc::node);
+        Some(Location { file, line: raw.line, column: raw.column, subprogram, inlined_at })
+    }
+
+    /// Decodes a file.
+    pub fn source_file(&self, id: MetaId) -> Option<SourceFile> {
+        let MetaNode::File(file) = self.meta_node(id)?.into_owned() else { return None };
+        Some(*file)
+    }
+
+    /// Decodes a function's debug entry.
+    pub fn subprogram(&self, id: MetaId) -> Option<Subprogram> {
+        let MetaNode::Subprogram(entry) = self.meta_node(id)?.into_owned() else { return None };
+        Some(*entry)
+    }
+
+    /// Decodes a compile unit.
+    pub fn compile_unit(&self, id: MetaId) -> Option<CompileUnit> {
+        let MetaNode::Unit(unit) = self.meta_node(id)?.into_owned() else { return None };
+        Some(*unit)
+    }
+
+    /// The compile units. There are none without debug information.
+    pub fn compile_units(&self) -> &[MetaId] {
+        &self.compile_units
+    }
+
+    /// The source variable that lives in `alloca`.
+    pub fn local_variable(&self, body: &Body, alloca: Value) -> Option<LocalVariable> {
+        let id = *body.variables.get(&alloca)?;
+        let MetaNode::Variable(variable) = self.meta_node(id)?.into_owned() else { return None };
+        Some(*variable)
+    }
+}

@@ -1,0 +1,13 @@
+//! The largest input that the readers accept. Anything larger is refused at once, so that no later
+//! stage has to guard its stack, its arithmetic or its memory.
+
+/// How deeply types, and constants, may nest. Code may recurse on either.
+pub const NESTING_DEPTH: u32 = 256;
+/// The widest integer type in bits, which is LLVM's own limit.
+pub const INT_BITS: u32 = 1 << 23;
+/// The most lanes in a vector type.
+pub const VECTOR_LANES: u32 = 1 << 16;
+/// The most scalars in a value that an instruction makes or uses. Memory may hold larger types.
+pub const VALUE_SCALARS: u64 = 1 << 20;
+/// The size in bytes of the largest type.
+pub const TYPE_BYTES: u64 = 1 << 61;
