@@ -150,7 +150,9 @@ impl Constant {
             ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => true,
             ConstantKind::Data(bytes) => bytes.iter().all(|&byte| byte == 0),
             ConstantKind::Aggregate(elements) => elements.iter().all(Self::is_zero),
-            ConstantKind::Global(_) | ConstantKind::BlockAddress(_) | ConstantKind::Expr(_) => false,
+            ConstantKind::Global(_) | ConstantKind::BlockAddress(_) | ConstantKind::Expr(_) => {
+                false
+            }
         }
     }
 
@@ -207,7 +209,9 @@ impl Module {
         let address = |symbol| Relocatable { plus: Some(symbol), ..Relocatable::default() };
         let mut value = match &constant.kind {
             &ConstantKind::Bits(bits) => Relocatable::number(bits as i64),
-            ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => Relocatable::number(0),
+            ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => {
+                Relocatable::number(0)
+            }
             &ConstantKind::Global(id) => address(Symbol::Global(id)),
             &ConstantKind::BlockAddress(block) => address(Symbol::Block(block)),
             ConstantKind::Expr(expr) => self.evaluate(expr, bits as u32)?,
@@ -220,7 +224,9 @@ impl Module {
     /// The global that a constant points into and the offset, if that is all there is to it.
     pub fn global_offset(&self, constant: &Constant) -> Option<(GlobalId, i64)> {
         match self.relocatable(constant)? {
-            Relocatable { plus: Some(Symbol::Global(id)), minus: None, offset } => Some((id, offset)),
+            Relocatable { plus: Some(Symbol::Global(id)), minus: None, offset } => {
+                Some((id, offset))
+            }
             _ => None,
         }
     }
@@ -238,9 +244,8 @@ impl Module {
             Op::Cast(CastOp::SExt) => first.as_number().map(Relocatable::number),
             Op::Binary(BinaryOp::Add) => first.add(operand(1)?),
             Op::Binary(BinaryOp::Sub) => first.add(operand(1)?.negated()),
-            Op::Binary(op) => {
-                fold(op, first.as_number()?, operand(1)?.as_number()?, bits).map(Relocatable::number)
-            }
+            Op::Binary(op) => fold(op, first.as_number()?, operand(1)?.as_number()?, bits)
+                .map(Relocatable::number),
             Op::GetElementPtr { source } => {
                 let types = self.types();
                 let Some(indices) = expr.operands.get(2..) else { return Some(first) };
@@ -248,9 +253,8 @@ impl Module {
                 let start = operand(1)?;
                 let mut sum = match stride {
                     1 => first.add(start)?,
-                    _ => first.add(Relocatable::number(
-                        start.as_number()?.wrapping_mul(stride as i64),
-                    ))?,
+                    _ => first
+                        .add(Relocatable::number(start.as_number()?.wrapping_mul(stride as i64)))?,
                 };
                 let mut ty = source;
                 for index in indices {

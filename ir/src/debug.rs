@@ -135,7 +135,9 @@ impl Module {
         // The bound ends the walk round a corrupt, circular chain of scopes.
         for _ in 0..NESTING_DEPTH {
             match scope.and_then(|id| self.meta_node(id)).as_deref() {
-                Some(&MetaNode::Scope { file: own, parent }) => (file, scope) = (file.or(own), parent),
+                Some(&MetaNode::Scope { file: own, parent }) => {
+                    (file, scope) = (file.or(own), parent)
+                }
                 Some(MetaNode::Subprogram(entry)) => {
                     (file, subprogram) = (file.or(entry.file), scope);
                     break;

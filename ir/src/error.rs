@@ -98,7 +98,9 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0.place {
-            Some(Place::Line { line, column: Some(column) }) => write!(f, "line {line}:{column}: ")?,
+            Some(Place::Line { line, column: Some(column) }) => {
+                write!(f, "line {line}:{column}: ")?
+            }
             Some(Place::Line { line, column: None }) => write!(f, "line {line}: ")?,
             Some(Place::Offset(offset)) => write!(f, "byte {offset}: ")?,
             None => {}

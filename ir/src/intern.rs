@@ -40,8 +40,8 @@ impl<K: Hash + Eq, T> Interner<K, T> {
         *ids.entry(key).or_insert_with_key(|key| {
             let (segment, position) = locate(next);
             let length = 1usize << (segment as u32 + FIRST_BITS);
-            let slots =
-                self.segments[segment].get_or_init(|| (0..length).map(|_| OnceLock::new()).collect());
+            let slots = self.segments[segment]
+                .get_or_init(|| (0..length).map(|_| OnceLock::new()).collect());
             slots[position].get_or_init(|| make(key));
             next
         })

@@ -254,7 +254,9 @@ impl Intrinsic {
                 return Some(intrinsic);
             }
             match stem.rsplit_once('.') {
-                Some((rest, suffix)) if is_type_suffix(suffix) || rest.contains(".p0s_") => stem = rest,
+                Some((rest, suffix)) if is_type_suffix(suffix) || rest.contains(".p0s_") => {
+                    stem = rest
+                }
                 _ => return Some(Self::Other),
             }
         }
@@ -270,7 +272,9 @@ impl Intrinsic {
 /// Whether `suffix` spells a type, as `i32`, `v4f32`, `p0` and `sl_i32i1s` do.
 fn is_type_suffix(suffix: &str) -> bool {
     let numbered = |prefix: &&str| {
-        suffix.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+        suffix
+            .strip_prefix(prefix)
+            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
     };
     ["i", "f", "bf", "ppcf", "p", "v", "nxv", "a"].iter().any(numbered) || suffix.starts_with("sl_")
 }

@@ -4,7 +4,8 @@ use crate::debug::MetaNode;
 use crate::intern::Interner;
 use crate::{
     AttrSet, AttrSetId, Body, Comdat, ComdatId, Constant, ConstantKind, DataLayout, Function,
-    Global, GlobalId, GlobalKind, Intrinsic, MetaId, ParamAttrs, Result, Type, Types, Variable, bail,
+    Global, GlobalId, GlobalKind, Intrinsic, MetaId, ParamAttrs, Result, Type, Types, Variable,
+    bail,
 };
 use rustc_hash::FxHashMap;
 
@@ -103,6 +104,31 @@ impl Module {
         };
         module.intern_attrs(AttrSet::default());
         module
+    }
+
+    /// Reads text or bitcode, all but the bodies.
+    pub fn read(_source: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
+        bail!("this build has no reader")
+    }
+
+    /// Checks a body that was built or edited.
+    pub fn verify_body(&self, _body: &Body) -> Result<()> {
+        Ok(())
+    }
+
+    /// The whole module as text.
+    pub fn print(&self) -> Result<String> {
+        bail!("this build has no printer")
+    }
+
+    /// One definition as text.
+    pub fn print_body(&self, _body: &Body) -> String {
+        String::new()
+    }
+
+    /// A type as text.
+    pub fn type_name(&self, ty: Type) -> String {
+        format!("{ty:?}")
     }
 
     /// Reads and verifies the body of `function` into `body`, whose buffers are reused.

@@ -290,7 +290,9 @@ impl Types {
     fn intern(&self, tag: u32, compound: Compound) -> Type {
         let id = self.table.intern(compound, |compound| {
             let (parts, copies, sized) = match compound {
-                Compound::Vector(lane, lanes) => (std::slice::from_ref(lane), (*lanes).into(), true),
+                Compound::Vector(lane, lanes) => {
+                    (std::slice::from_ref(lane), (*lanes).into(), true)
+                }
                 Compound::Array(element, length) => (std::slice::from_ref(element), *length, true),
                 Compound::Struct(structure) => (&*structure.fields, 1, !structure.opaque),
                 Compound::Function(function) => (&*function.params, 0, false),

@@ -159,7 +159,8 @@ impl Body {
         let result = module.types().function_type(info.ty).result;
         let inst = self.create(Op::Call, result, args, &[]);
         self.operands.push(callee);
-        let arg_attrs = List::append(&mut self.arg_attrs, args.iter().map(|_| ParamAttrs::default()));
+        let arg_attrs =
+            List::append(&mut self.arg_attrs, args.iter().map(|_| ParamAttrs::default()));
         let node = &mut self.nodes[inst.index()];
         node.operands.len += 1;
         node.extra = self.calls.len() as u32;

@@ -234,7 +234,8 @@ impl Body {
 
     /// Replaces an instruction's operands.
     pub fn set_operands(&mut self, inst: Value, operands: &[Value]) {
-        self.nodes[inst.index()].operands = List::append(&mut self.operands, operands.iter().copied());
+        self.nodes[inst.index()].operands =
+            List::append(&mut self.operands, operands.iter().copied());
     }
 
     /// Replaces an instruction's targets.

@@ -379,7 +379,10 @@ impl Body {
     }
 
     /// A landing pad's clauses.
-    pub fn clauses(&self, pad: Value) -> impl ExactSizeIterator<Item = Clause> + DoubleEndedIterator {
+    pub fn clauses(
+        &self,
+        pad: Value,
+    ) -> impl ExactSizeIterator<Item = Clause> + DoubleEndedIterator {
         self.operands(pad).iter().map(|&clause| {
             if self.ty(clause).is_array() { Clause::Filter(clause) } else { Clause::Catch(clause) }
         })

@@ -24,13 +24,11 @@ mod symbol;
 pub use dagsmith_desc::{
     BlockId, Operand, RegOperand, Register, Role, SlotId, SymbolId, SymbolOperand,
 };
+#[doc(no_inline)]
+pub use dagsmith_ir::GlobalId;
 pub use frame::{FrameInfo, Slot, SlotKind};
 pub use function::{
     Block, Clobbers, Edge, MachineFunction, OperandPool, Probability, Properties, Stage, VirtualReg,
 };
 pub use inst::{InstFlags, MachineInst, Origin};
 pub use symbol::{AsmOperand, InlineAsm, JumpTable, LandingPad, PoolConstant, Symbol};
-
-/// A global of the module.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct GlobalId(pub u32);
