@@ -1,6 +1,6 @@
-//! Expression trees: the semantics of instructions, and both sides of patterns.
+//! Expression trees: the semantics of instructions, and what patterns match.
 
-use crate::{AddressMode, Inst, Modifier, Op, Reg, Ty};
+use crate::{AddressMode, Op, Reg, Ty};
 
 /// An expression in a description.
 #[derive(Clone, Copy, Debug)]
@@ -15,10 +15,6 @@ pub enum Expr {
     Node(Op, Ty, &'static [Expr]),
     /// The address that a mode computes from its parts: `(@MEMORY rs1 imm)`.
     Address(&'static AddressMode, &'static [Expr]),
-    /// In a pattern's result, an instruction and its inputs: `(ADDI x 1)`.
-    Inst(&'static Inst, &'static [Expr]),
-    /// In a pattern's result, a symbol variable under a relocation operator.
-    Modified(Modifier, u8),
 }
 
 /// One step of an instruction's semantics. All steps read the state from before the instruction.

@@ -34,6 +34,8 @@ pub struct Hooks {
     pub max_stores_per_memmove: u32,
     /// How many stores an inline `memset` may take.
     pub max_stores_per_memset: u32,
+    /// How many instructions a constant may take before it is read from memory.
+    pub max_constant_cost: u32,
     /// The widest atomic access that needs no library call, in bits.
     pub max_atomic_bits: fn(&Machine) -> u32,
     /// The variable that holds the stack protector's canary.
@@ -63,6 +65,7 @@ impl Hooks {
         max_stores_per_memcpy: 8,
         max_stores_per_memmove: 8,
         max_stores_per_memset: 8,
+        max_constant_cost: 4,
         max_atomic_bits: |_| 0,
         stack_guard: "__stack_chk_guard",
         stack_guard_failure: "__stack_chk_fail",

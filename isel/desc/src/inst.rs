@@ -22,6 +22,8 @@ pub struct Inst {
     pub expand: Option<fn(&mut Code, &[Operand])>,
     /// Which of the pseudo-instructions that all targets share it is.
     pub generic: Option<Generic>,
+    /// Where it is declared.
+    pub source: crate::SourceLine,
 }
 
 impl PartialEq for Inst {

@@ -16,11 +16,15 @@ pub mod object;
 mod op;
 mod operand;
 mod options;
-mod pattern;
+#[doc(hidden)]
+pub mod pattern;
 mod pseudo;
 mod reg;
+#[doc(hidden)]
+pub mod rules;
 mod target;
 mod ty;
+mod typed;
 
 #[doc(hidden)]
 pub use code::Sink;
@@ -38,8 +42,10 @@ pub use operand::{
 pub use options::{CodeModel, FramePointer, OptLevel, PicCalls, RelocationModel, TargetOptions};
 #[doc(hidden)]
 pub use paste::paste;
-pub use pattern::{AddressMode, Pattern};
+pub use pattern::{AddressMode, Build, Formula, Guard, Pattern, SourceLine, VarKind};
 pub use pseudo::{Generic, generic};
 pub use reg::{Reg, RegClass, RegInfo, RegSet};
+pub use rules::{Rule, RuleOrigin, Rules};
 pub use target::{Abi, Extension, FrontEnd, Target};
 pub use ty::Ty;
+pub use typed::{Term, Typed};

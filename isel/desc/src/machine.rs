@@ -16,6 +16,7 @@ pub struct Machine {
     units: Vec<RegSet>,
     reserved: RegSet,
     struct_value_reg: Option<Reg>,
+    pub(crate) rules: crate::rules::Cache,
 }
 
 impl Machine {
@@ -30,6 +31,7 @@ impl Machine {
             features,
             abi,
             struct_value_reg: None,
+            rules: Default::default(),
             homes: [None; Ty::SIMPLE_COUNT],
             units: (0..target.registers.len())
                 .map(|index| units_of(target, Reg(index as u8)))

@@ -27,6 +27,7 @@ macro_rules! generic_instructions {
                 name: stringify!($name), mnemonic: "", form: &FORM, fixed: &[], semantics: &[],
                 effects: Effects::empty()$(.union(Effects::$effect))*,
                 requires: Requires::NOTHING, expand: None, generic: Some(Generic::$variant),
+                source: crate::SourceLine { file: file!(), line: line!() },
             };)+
             /// All of them.
             pub static ALL: &[&Inst] = &[$(&$name),+];

@@ -89,6 +89,18 @@ impl Ty {
         Ty::simple().find(|ty| SIMPLE[ty.0 as usize].name == name).or_else(|| odd().map(Ty::int))
     }
 
+    /// The simple type that prints as `name`, for `const` code.
+    pub(crate) const fn named(name: &str) -> Option<Ty> {
+        let mut index = 0;
+        while index < Self::SIMPLE_COUNT {
+            if SIMPLE[index].name.eq_ignore_ascii_case(name) {
+                return Some(Ty(index as u16));
+            }
+            index += 1;
+        }
+        None
+    }
+
     /// A number below [`Ty::SIMPLE_COUNT`], or `None` for an integer of an odd width.
     #[inline]
     pub const fn index(self) -> Option<usize> {

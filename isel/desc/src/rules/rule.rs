@@ -1,0 +1,427 @@
+//! One selection rule, from a written pattern or from a statement of an instruction's semantics.
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::pattern::{Constants, MAX_VARS, Notation};
+use crate::{
+    AddressMode, Build, Expr, Guard, ImmKind, Inst, Kind, Machine, Op, Pattern, RegClass, Requires,
+    SourceLine, Target, Term, Ty, Typed, VarKind,
+};
+
+/// What a rule was made from. It identifies the rule, on every machine of the target.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Origin {
+    /// A written pattern.
+    Pattern(&'static Pattern),
+    /// A pattern of an address mode.
+    Address(&'static AddressMode, &'static Pattern),
+    /// The statement with this index in an instruction's semantics.
+    Semantics(&'static Inst, usize),
+}
+
+/// A pattern with its types settled for one machine.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Rule {
+    /// What it was made from.
+    pub origin: Origin,
+    /// Its variables.
+    pub vars: Vec<(&'static str, VarKind)>,
+    /// What it matches.
+    pub tree: Typed,
+    /// What must hold besides.
+    pub guards: &'static [Guard],
+    /// What it becomes.
+    pub to: SmallVec<[Build; 1]>,
+    /// The instructions in its result, without those that make its constants.
+    pub cost: u32,
+    /// The leaves of its result that stand in a register's place.
+    #[doc(hidden)]
+    pub registers: Vec<Operand>,
+    /// The constants before any variable has matched.
+    #[doc(hidden)]
+    pub blank_constants: Constants,
+    /// The numbers in its result that may not fit their operands.
+    immediates: Vec<(Build, &'static ImmKind)>,
+}
+
+/// A variable or a number in a register's place.
+#[derive(Clone, Copy, Debug)]
+pub struct Operand {
+    pub value: Build,
+    /// `None` under a node that is selected in turn.
+    pub class: Option<&'static RegClass>,
+}
+
+static VARIABLES: [Build; MAX_VARS] = {
+    let (mut variables, mut index) = ([Build::Var(0); MAX_VARS], 0);
+    while index < MAX_VARS {
+        variables[index] = Build::Var(index as u8);
+        index += 1;
+    }
+    variables
+};
+
+impl Origin {
+    pub(super) fn all(target: &Target) -> impl Iterator<Item = Origin> + use<> {
+        let statements = |inst: &'static Inst| {
+            (0..inst.semantics.len()).map(move |at| Origin::Semantics(inst, at))
+        };
+        target.patterns().map(Origin::Pattern).chain(target.instructions().flat_map(statements))
+    }
+
+    pub(super) fn of_mode(mode: &'static AddressMode) -> impl Iterator<Item = Origin> {
+        mode.patterns.iter().map(move |pattern| Origin::Address(mode, pattern))
+    }
+
+    /// The name of the pattern, after that of its address mode, or of the instruction.
+    pub fn name(self) -> String {
+        match self {
+            Origin::Pattern(pattern) => pattern.name.into(),
+            Origin::Address(mode, pattern) => format!("{}.{}", mode.name, pattern.name),
+            Origin::Semantics(inst, 0) => inst.name.into(),
+            Origin::Semantics(inst, at) => format!("{}.{at}", inst.name),
+        }
+    }
+
+    /// Where it is written.
+    pub fn source(self) -> SourceLine {
+        match self {
+            Origin::Pattern(pattern) | Origin::Address(_, pattern) => pattern.source,
+            Origin::Semantics(inst, _) => inst.source,
+        }
+    }
+
+    fn pattern(self) -> Option<&'static Pattern> {
+        match self {
+            Origin::Pattern(pattern) | Origin::Address(_, pattern) => Some(pattern),
+            Origin::Semantics(..) => None,
+        }
+    }
+
+    fn from(self) -> &'static Expr {
+        match self {
+            Origin::Pattern(pattern) | Origin::Address(_, pattern) => &pattern.from,
+            Origin::Semantics(inst, at) => &inst.semantics[at].value,
+        }
+    }
+
+    /// Calls `visit` with each instruction of the result.
+    pub fn for_each_inst(self, visit: &mut dyn FnMut(&'static Inst)) {
+        fn walk(results: &[Build], visit: &mut dyn FnMut(&'static Inst)) {
+            for result in results {
+                if let Build::Inst(inst, ..) = result {
+                    visit(inst);
+                }
+                if let Build::Inst(_, _, below) | Build::Node(_, _, below) = result {
+                    walk(below, visit);
+                }
+            }
+        }
+        match self {
+            Origin::Pattern(pattern) | Origin::Address(_, pattern) => walk(pattern.to, visit),
+            Origin::Semantics(inst, _) => visit(inst),
+        }
+    }
+
+    /// The features that it needs, with those of its instructions.
+    pub fn requires(self) -> Requires {
+        let mut requires = self.pattern().map_or(Requires::NOTHING, |pattern| pattern.requires);
+        self.for_each_inst(&mut |inst| {
+            requires.all |= inst.requires.all;
+            requires.none |= inst.requires.none;
+        });
+        requires
+    }
+
+    /// Whether `machine` has its features and its instructions.
+    pub fn is_available(self, machine: &Machine) -> bool {
+        let mut available =
+            self.pattern().is_none_or(|pattern| pattern.requires.met_by(machine.features()));
+        self.for_each_inst(&mut |inst| available &= machine.has_inst(inst));
+        available
+    }
+
+    /// Every operator that may be at the root of what it matches.
+    pub(super) fn roots(self) -> SmallVec<[Op; 2]> {
+        let mut roots: SmallVec<[Op; 2]> = match *self.from() {
+            Expr::Node(op, _, [Expr::Node(Op::load, ..)]) if extending_load(op).is_some() => {
+                extending_load(op).into_iter().collect()
+            }
+            Expr::Node(op, _, operands) => {
+                let leaf = matches!(operands, [Expr::Var(_) | Expr::Lit(_)]);
+                let constant = match op {
+                    Op::bitcast if leaf => Some(Op::float_constant),
+                    Op::sext | Op::zext if leaf => Some(Op::constant),
+                    _ => None,
+                };
+                [Some(op), op.swapped(), constant].into_iter().flatten().collect()
+            }
+            Expr::Address(mode, _) => Origin::of_mode(mode).flat_map(Origin::roots).collect(),
+            _ => smallvec![Op::constant],
+        };
+        roots.sort_unstable();
+        roots.dedup();
+        roots
+    }
+}
+
+fn extending_load(extension: Op) -> Option<Op> {
+    match extension {
+        Op::sext => Some(Op::sextload),
+        Op::zext => Some(Op::zextload),
+        Op::anyext => Some(Op::extload),
+        _ => None,
+    }
+}
+
+/// Which output of `inst` is the value of a result that names `name`, in a place that does or does
+/// not take condition flags.
+#[inline]
+pub fn output_index(inst: &Inst, name: Option<&str>, flags: bool) -> Option<usize> {
+    inst.form.operands[..inst.form.outputs.into()].iter().position(|output| match name {
+        Some(name) => output.name == name,
+        None => matches!(output.kind, Kind::Reg(class) if (class.types[0] == Ty::flags) == flags),
+    })
+}
+
+impl Rule {
+    /// `None` for semantics that no DAG is selected by.
+    pub(super) fn new(machine: &Machine, origin: Origin) -> Option<Rule> {
+        let (vars, to, wanted): (Vec<_>, SmallVec<_>, _) = match origin {
+            Origin::Pattern(pattern) => {
+                (pattern.vars.to_vec(), pattern.to.into(), result_type(pattern))
+            }
+            Origin::Address(_, pattern) => {
+                (pattern.vars.to_vec(), pattern.to.into(), Some(machine.pointer()))
+            }
+            Origin::Semantics(inst, at) => {
+                let operands = inst.form.operands;
+                let vars = operands.iter().map(|operand| (operand.name, VarKind::of(operand.kind)));
+                let output = inst.semantics[at].output.map(|output| operands[usize::from(output)]);
+                let inputs = VARIABLES.get(inst.form.outputs.into()..operands.len())?;
+                let to = Build::Inst(inst, output.map(|output| output.name), inputs);
+                let class = output.and_then(|output| VarKind::of(output.kind).class());
+                (vars.collect(), smallvec![to], class.map(|class| class.types[0]))
+            }
+        };
+        let class = |var: u8| vars[usize::from(var)].1.class();
+        let tree = as_in_a_dag(Typed::infer(machine, origin.from(), &class, wanted), &class);
+        let mut blank_constants = [0; MAX_VARS];
+        for (constant, (_, kind)) in blank_constants.iter_mut().zip(&vars) {
+            if matches!(kind, VarKind::WordBits) {
+                *constant = machine.word().bits().into();
+            }
+        }
+        let guards = origin.pattern().map_or(&[][..], |pattern| pattern.guards);
+        let (registers, immediates) = Default::default();
+        let mut rule = Rule {
+            origin,
+            vars,
+            tree,
+            guards,
+            to,
+            cost: 0,
+            registers,
+            blank_constants,
+            immediates,
+        };
+        for (index, result) in rule.to.clone().iter().enumerate() {
+            let part = if let Origin::Address(mode, _) = origin {
+                Some(mode.parts.get(index)?.1)
+            } else {
+                None
+            };
+            rule.survey(result, part);
+        }
+        match origin {
+            Origin::Semantics(inst, at) => rule.selects(inst, at).then_some(rule),
+            _ => Some(rule),
+        }
+    }
+
+    /// Counts the instructions in `result`, and notes its leaves, given the kind of its place.
+    fn survey(&mut self, result: &Build, place: Option<Kind>) {
+        match (*result, place) {
+            (Build::Inst(inst, _, inputs), _) => {
+                // All accesses near one symbol share the instruction for its high part.
+                let shared =
+                    matches!((self.origin, inputs), (Origin::Address(..), [Build::Symbol { .. }]));
+                self.cost += u32::from(!shared);
+                for (input, declared) in
+                    inputs.iter().zip(&inst.form.operands[inst.form.outputs.into()..])
+                {
+                    self.survey(input, Some(declared.kind));
+                }
+            }
+            (Build::Node(_, _, operands), _) => {
+                self.cost += 1;
+                operands.iter().for_each(|operand| self.survey(operand, None));
+            }
+            (Build::Phys(_) | Build::Symbol { .. }, _) => {}
+            (Build::Var(var), Some(Kind::Imm(kind))) => {
+                let same = matches!(self.vars[usize::from(var)].1, VarKind::Imm(own) if std::ptr::eq(own, kind));
+                if !same && find(&self.tree, var).is_some_and(|leaf| leaf.ty != Ty::none) {
+                    self.immediates.push((*result, kind));
+                }
+            }
+            (value, Some(Kind::Imm(kind))) => self.immediates.push((value, kind)),
+            (value, place) => {
+                self.registers.push(Operand {
+                    value,
+                    class: place.and_then(|kind| VarKind::of(kind).class()),
+                });
+            }
+        }
+    }
+
+    /// Whether `inst` can stand for its statement `at`: that gives it all its inputs, it does
+    /// nothing else but write registers, and it is more than a move.
+    fn selects(&self, inst: &Inst, at: usize) -> bool {
+        let inputs = inst.form.outputs..inst.form.operands.len() as u8;
+        let others_write = inst
+            .semantics
+            .iter()
+            .enumerate()
+            .all(|(other, stmt)| other == at || stmt.output.is_some());
+        let links =
+            inst.semantics[at].output.is_none() && output_index(inst, None, false).is_some();
+        let constants = matches!(self.tree.term, Term::Op(op, _) if !op.is(crate::OpTraits::CHAINED))
+            && !self.tree.operands.is_empty()
+            && self.tree.operands.iter().all(|operand| self.is_constant(operand));
+        inputs.into_iter().all(|input| find(&self.tree, input).is_some())
+            && others_write
+            && !(links || constants || self.is_register(&self.tree))
+            && self.can_occur(&self.tree)
+    }
+
+    /// Whether a legal DAG may contain `tree`.
+    fn can_occur(&self, tree: &Typed) -> bool {
+        match tree.term {
+            Term::Op(Op::pc | Op::next_pc, _) | Term::Phys(_) => false,
+            // An instruction that narrows a part of its mode is a short form of another.
+            Term::Address(mode) => tree.operands.iter().zip(mode.parts).all(|(part, (_, kind))| {
+                match (part.term, kind) {
+                    (Term::Var(var), Kind::Imm(kind)) => {
+                        matches!(self.vars[usize::from(var)].1, VarKind::Imm(own) if std::ptr::eq(own, *kind))
+                    }
+                    (term, _) => matches!(term, Term::Var(_)),
+                }
+            }),
+            _ => tree.operands.iter().all(|operand| self.can_occur(operand)),
+        }
+    }
+
+    pub(super) fn is_register(&self, tree: &Typed) -> bool {
+        matches!(tree.term, Term::Var(var) if self.vars[usize::from(var)].1.class().is_some())
+    }
+
+    pub(super) fn is_constant(&self, tree: &Typed) -> bool {
+        matches!(tree.term, Term::Var(_) | Term::Lit(_))
+            && !self.is_register(tree)
+            && tree.ty != Ty::none
+    }
+
+    pub(super) fn address_mode(&self) -> Option<&'static AddressMode> {
+        fn find(tree: &Typed) -> Option<&'static AddressMode> {
+            if let Term::Address(mode) = tree.term {
+                Some(mode)
+            } else {
+                tree.operands.iter().find_map(find)
+            }
+        }
+        find(&self.tree)
+    }
+
+    /// A number in the result that does not fit its operand, and what computes it.
+    #[doc(hidden)]
+    #[inline]
+    pub fn misfit(&self, constants: &Constants) -> Option<(i64, &Build)> {
+        self.immediates.iter().find_map(|(build, kind)| {
+            build.number(constants).filter(|&value| !kind.fits(value)).map(|value| (value, build))
+        })
+    }
+
+    /// One part of the rule in the notation of [`patterns!`](crate::patterns).
+    pub fn show<T>(&self, target: &Target, item: &T) -> String
+    where
+        for<'a> Notation<'a, T>: std::fmt::Display,
+    {
+        let names: Vec<_> = self.vars.iter().map(|&(name, _)| name).collect();
+        Notation { item, names: &names, target }.to_string()
+    }
+
+    /// The whole rule in the notation of [`patterns!`](crate::patterns).
+    pub fn text(&self, target: &Target) -> String {
+        let guards: Vec<_> =
+            self.guards.iter().map(|guard| self.show::<Guard>(target, guard)).collect();
+        let guards =
+            if guards.is_empty() { String::new() } else { format!(" if {}", guards.join(" && ")) };
+        let results: Vec<_> = match (self.origin, &self.to[..]) {
+            (Origin::Semantics(..), &[Build::Inst(inst, _, inputs)]) if inst.form.outputs <= 1 => {
+                vec![self.show::<Build>(target, &Build::Inst(inst, None, inputs))]
+            }
+            (_, results) => {
+                results.iter().map(|result| self.show::<Build>(target, result)).collect()
+            }
+        };
+        format!(
+            "{}{guards} => {}",
+            self.show::<Expr>(target, self.origin.from()),
+            results.join(", ")
+        )
+    }
+}
+
+impl Build {
+    /// Its value, if it is a number or a variable, which is then taken to be a constant.
+    #[inline]
+    pub fn number(&self, constants: &Constants) -> Option<i64> {
+        match *self {
+            Build::Var(var) => Some(constants[usize::from(var)]),
+            Build::Lit(value) => Some(value),
+            Build::Computed(formula) => Some((formula.eval)(constants)),
+            _ => None,
+        }
+    }
+}
+
+/// The type that a pattern names, or that its result has.
+fn result_type(pattern: &Pattern) -> Option<Ty> {
+    let of = |result: &Build| match *result {
+        Build::Inst(inst, name, _) => {
+            let output = output_index(inst, name, false).or(output_index(inst, name, true))?;
+            Some(VarKind::of(inst.form.operands[output].kind).class()?.types[0])
+        }
+        Build::Node(op, suffix, _) if suffix != Ty::none && !op.has_suffix() => Some(suffix),
+        _ => None,
+    };
+    (pattern.ty != Ty::none).then_some(pattern.ty).or_else(|| pattern.to.iter().find_map(of))
+}
+
+/// Where the variable `var` first stands in `tree`.
+fn find(tree: &Typed, var: u8) -> Option<&Typed> {
+    match tree.term {
+        Term::Var(own) if own == var => Some(tree),
+        _ => tree.operands.iter().find_map(|operand| find(operand, var)),
+    }
+}
+
+/// Rewrites what semantics spell out and a DAG has as one node.
+fn as_in_a_dag(tree: Typed, class: &dyn Fn(u8) -> Option<&'static RegClass>) -> Typed {
+    let Typed { term, ty, operands } = tree;
+    let mut operands: Vec<_> =
+        operands.into_iter().map(|operand| as_in_a_dag(operand, class)).collect();
+    let (Term::Op(op, _), [only]) = (term, &mut operands[..]) else {
+        return Typed { term, ty, operands };
+    };
+    let immediate = matches!(only.term, Term::Var(var) if class(var).is_none());
+    let term = match (op, only.term, extending_load(op)) {
+        (_, Term::Op(Op::load, suffix), Some(extending)) => Term::Op(extending, suffix),
+        (Op::bitcast, Term::Lit(_), _) => only.term,
+        (Op::bitcast | Op::sext | Op::zext, ..) if immediate => only.term,
+        _ => return Typed { term, ty, operands },
+    };
+    Typed { term, ty, operands: std::mem::take(&mut only.operands) }
+}

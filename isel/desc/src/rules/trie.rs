@@ -1,0 +1,327 @@
+//! Turns the rules of one root operator into a trie of checks, so that what they share is tested once.
+//!
+//! A rule first becomes its *shapes*: each order of its commutative operands, and each way to write
+//! its shift amounts. A shape is a list of checks on *slots*, which hold the values that matching has
+//! reached. Slot zero is the root, and each node that matches puts its operands into the next ones.
+
+use std::cmp::Reverse;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::{Rule, RuleOrigin, Rules};
+use crate::pattern::MAX_VARS;
+use crate::{ImmKind, Op, OpTraits, Term, Ty, Typed, VarKind};
+
+/// The most values that one shape looks at.
+pub const MAX_SLOTS: usize = 32;
+/// In place of a slot that there is not.
+pub const NO_SLOT: u8 = u8::MAX;
+
+/// The rules of one root operator or one address mode.
+#[derive(Debug)]
+pub struct Table {
+    pub rules: Vec<Rule>,
+    /// Cheapest first.
+    pub shapes: Vec<Shape>,
+    /// The trie in preorder.
+    pub trie: Vec<TrieNode>,
+}
+
+/// A check, which guards the nodes up to `end`.
+#[derive(Clone, Copy, Debug)]
+pub struct TrieNode {
+    pub check: Check,
+    pub end: u32,
+}
+
+/// One test on the value in a slot.
+#[derive(Clone, Copy, Debug)]
+pub enum Check {
+    /// It is this node, whose operands go to the slots from `operands` on.
+    Node { slot: u8, op: Op, ty: Ty, suffix: Ty, operands: u8 },
+    /// It has this type.
+    Type { slot: u8, ty: Ty },
+    /// It is this integer or float constant.
+    Lit { slot: u8, value: i64 },
+    /// It is a constant with all of these bits.
+    Covers { slot: u8, mask: i64 },
+    /// It is a constant that fits.
+    Imm { slot: u8, kind: &'static ImmKind },
+    /// It is a constant, or in a place that has no type, a symbol or a block.
+    Constant { slot: u8 },
+    /// It is the value in another slot.
+    Same { slot: u8, other: u8 },
+    /// Everything has matched the shape with this index.
+    Accept(u32),
+}
+
+impl PartialEq for Check {
+    fn eq(&self, other: &Check) -> bool {
+        let key = |check: &Check| match *check {
+            Check::Node { slot, op, ty, suffix, .. } => {
+                (0, slot, (op as i64) << 32 | i64::from(ty.code()) << 16 | i64::from(suffix.code()))
+            }
+            Check::Type { slot, ty } => (1, slot, ty.code().into()),
+            Check::Lit { slot, value } => (2, slot, value),
+            Check::Covers { slot, mask } => (3, slot, mask),
+            Check::Imm { slot, kind } => (4, slot, std::ptr::from_ref(kind).addr() as i64),
+            Check::Constant { slot } => (5, slot, 0),
+            Check::Same { slot, other } => (6, slot, other.into()),
+            Check::Accept(shape) => (7, 0, shape.into()),
+        };
+        key(self) == key(other)
+    }
+}
+
+/// One way in which a rule's tree may appear in a DAG.
+#[derive(Debug)]
+pub struct Shape {
+    /// The index of the rule.
+    pub rule: usize,
+    pub tree: Typed,
+    pub checks: Vec<Check>,
+    /// The slot of each variable; [`NO_SLOT`] for the parts of an address.
+    pub slot_of: [u8; MAX_VARS],
+    /// The variables that match constants.
+    pub constants: Vec<u8>,
+    /// The slot of each node below the root, with that of its user, users first.
+    pub inner: Vec<(u8, u8)>,
+    pub address: Option<AddressUse>,
+    /// How much it pins down. Of two matches that cost the same, the larger wins.
+    pub size: u32,
+}
+
+/// An address mode in a shape.
+#[derive(Debug)]
+pub struct AddressUse {
+    pub slot: u8,
+    /// The slot of its user.
+    pub user: u8,
+    /// How often the tree mentions it.
+    pub mentions: u32,
+    pub table: Arc<Table>,
+    /// The variable for each part.
+    pub parts: Vec<u8>,
+}
+
+/// Stands in a shape for a constant that keeps the bits of a shift amount that count.
+const ANY_MASK: Term = Term::Var(NO_SLOT);
+
+impl Table {
+    /// The table for `rules` at the root `op`, or at any root for an address mode.
+    pub(super) fn new(context: Rules, op: Option<Op>, mut rules: Vec<Rule>) -> Table {
+        let outputs = |rule: &Rule| match rule.origin {
+            RuleOrigin::Semantics(inst, _) => inst.form.outputs + 1,
+            _ => 0,
+        };
+        rules.sort_by_key(|rule| (rule.cost, outputs(rule)));
+        let mut shapes = Vec::new();
+        for (index, rule) in rules.iter().enumerate() {
+            let trees =
+                spellings(rule, &rule.tree).into_iter().filter(|tree| has_root(rule, tree, op));
+            shapes.extend(trees.filter_map(|tree| Shape::new(context, index, rule, tree)));
+        }
+        shapes.sort_by_key(|shape| (rules[shape.rule].cost, Reverse(shape.size)));
+        let accepted =
+            |(shape, index): (&Shape, u32)| [&shape.checks[..], &[Check::Accept(index)]].concat();
+        let paths: Vec<_> = shapes.iter().zip(0..).map(accepted).collect();
+        let mut trie = Vec::new();
+        merge(paths.iter().map(Vec::as_slice).collect(), &mut trie);
+        Table { rules, shapes, trie }
+    }
+}
+
+fn has_root(rule: &Rule, tree: &Typed, root: Option<Op>) -> bool {
+    root.is_none_or(|root| match tree.term {
+        Term::Op(op, _) => op == root,
+        Term::Address(_) => !matches!(root, Op::constant | Op::float_constant),
+        _ => {
+            rule.is_constant(tree)
+                && root == if tree.ty.is_int() { Op::constant } else { Op::float_constant }
+        }
+    })
+}
+
+/// Appends the trie of `paths` in preorder.
+fn merge(mut paths: Vec<&[Check]>, trie: &mut Vec<TrieNode>) {
+    while let Some(&check) = paths.iter().find_map(|path| path.first()) {
+        let below = paths
+            .extract_if(.., |path| path.first() == Some(&check))
+            .map(|path| &path[1..])
+            .collect();
+        let at = trie.len();
+        trie.push(TrieNode { check, end: 0 });
+        merge(below, trie);
+        trie[at].end = trie.len() as u32;
+    }
+}
+
+/// Every way in which a DAG may have `tree`, given that its constants stand second.
+fn spellings(rule: &Rule, tree: &Typed) -> Vec<Typed> {
+    let Term::Op(op, suffix) = tree.term else { return vec![tree.clone()] };
+    let mut lists = vec![Vec::new()];
+    for (index, operand) in tree.operands.iter().enumerate() {
+        let choices = match (operand.term, op, index) {
+            (Term::Op(Op::mod_width, _), ..) => {
+                amounts(rule, &operand.operands[0], operand.ty.bits())
+            }
+            (_, Op::rotl | Op::rotr, 1) => amounts(rule, operand, operand.ty.bits()),
+            (_, Op::shl32 | Op::srl32 | Op::sra32 | Op::rotl32 | Op::rotr32, 1) => {
+                amounts(rule, operand, 32)
+            }
+            _ => spellings(rule, operand),
+        };
+        let extended = |list: &Vec<Typed>| {
+            choices
+                .iter()
+                .map(|choice| [&list[..], std::slice::from_ref(choice)].concat())
+                .collect::<Vec<_>>()
+        };
+        lists = lists.iter().flat_map(extended).collect();
+    }
+    let mut trees = Vec::new();
+    for operands in lists {
+        let swappable = op.swapped().filter(|_| !rule.is_constant(&operands[1]));
+        if let Some(swapped) =
+            swappable.filter(|&swapped| swapped != op || !interchangeable(rule, &operands))
+        {
+            let mut operands = operands.clone();
+            operands.swap(0, 1);
+            trees.push(Typed { term: Term::Op(swapped, suffix), ty: tree.ty, operands });
+        }
+        trees.push(Typed { term: tree.term, ty: tree.ty, operands });
+    }
+    trees.reverse();
+    trees
+}
+
+/// Whether the first two operands match the same values, so that swapping them finds nothing new.
+fn interchangeable(rule: &Rule, operands: &[Typed]) -> bool {
+    fn mentions(tree: &Typed, var: u8) -> usize {
+        usize::from(matches!(tree.term, Term::Var(own) if own == var))
+            + tree.operands.iter().map(|operand| mentions(operand, var)).sum::<usize>()
+    }
+    let free = |tree: &Typed| matches!(tree.term, Term::Var(var) if rule.is_register(tree) && mentions(&rule.tree, var) == 1);
+    free(&operands[0]) && free(&operands[1]) && rule.guards.is_empty()
+}
+
+/// The spellings of a shift amount that is taken modulo `width`: itself, and under a needless mask.
+fn amounts(rule: &Rule, amount: &Typed, width: u32) -> Vec<Typed> {
+    let mut trees = spellings(rule, amount);
+    if rule.is_register(amount) && width.is_power_of_two() {
+        let leaf = |term| Typed { term, ty: amount.ty, operands: Vec::new() };
+        let mask =
+            Typed { operands: vec![leaf(Term::Lit(i64::from(width) - 1))], ..leaf(ANY_MASK) };
+        trees.push(Typed {
+            operands: vec![amount.clone(), mask],
+            ..leaf(Term::Op(Op::and, Ty::none))
+        });
+    }
+    trees
+}
+
+impl Shape {
+    fn new(context: Rules, index: usize, rule: &Rule, tree: Typed) -> Option<Shape> {
+        let (checks, constants, inner) = Default::default();
+        let (slot_of, size) = ([NO_SLOT; MAX_VARS], rule.guards.len() as u32);
+        let placeholder = Typed { operands: Vec::new(), ..tree };
+        let mut shape = Shape {
+            rule: index,
+            tree: placeholder,
+            checks,
+            slot_of,
+            constants,
+            inner,
+            address: None,
+            size,
+        };
+        let mut leaves = Vec::new();
+        let mut queue = VecDeque::from([(&tree, NO_SLOT, Ty::none)]);
+        let (mut slot, mut next) = (0, 1);
+        while let Some((tree, user, user_ty)) = queue.pop_front() {
+            if let Term::Op(op, suffix) = tree.term {
+                let suffix = if op.is(OpTraits::PAIR) { Ty::none } else { suffix };
+                shape.checks.push(Check::Node { slot, op, ty: tree.ty, suffix, operands: next });
+                shape.inner.extend((slot != 0).then_some((slot, user)));
+                shape.size += 2;
+                next += tree.operands.len() as u8;
+                queue.extend(tree.operands.iter().map(|operand| (operand, slot, tree.ty)));
+            } else {
+                let callee = matches!(
+                    shape.checks.first(),
+                    Some(Check::Node { op: Op::call | Op::tail_call, .. })
+                );
+                let ty = if callee && !rule.is_register(tree) { Ty::none } else { tree.ty };
+                if ty != user_ty || callee {
+                    leaves.push(Check::Type { slot, ty });
+                }
+                shape.leaf(context, rule, tree, (slot, user), &mut leaves)?;
+            }
+            slot += 1;
+        }
+        shape.checks.extend(leaves);
+        shape.tree = tree;
+        (usize::from(next) + 3 <= MAX_SLOTS).then_some(shape)
+    }
+
+    fn leaf(
+        &mut self,
+        context: Rules,
+        rule: &Rule,
+        tree: &Typed,
+        (slot, user): (u8, u8),
+        checks: &mut Vec<Check>,
+    ) -> Option<()> {
+        let check = match (tree.term, &tree.operands[..]) {
+            (Term::Var(_), &[Typed { term: Term::Lit(mask), .. }]) => Check::Covers { slot, mask },
+            (Term::Lit(value), _) => {
+                self.size += 1;
+                Check::Lit { slot, value }
+            }
+            (Term::Var(var), _) if self.slot_of[usize::from(var)] != NO_SLOT => {
+                Check::Same { slot, other: self.slot_of[usize::from(var)] }
+            }
+            (Term::Var(var), _) => {
+                self.slot_of[usize::from(var)] = slot;
+                let check = match rule.vars[usize::from(var)].1 {
+                    VarKind::Reg(_) => return Some(()),
+                    VarKind::Imm(kind) if tree.ty != Ty::none && !kind.pc_relative => {
+                        Check::Imm { slot, kind }
+                    }
+                    _ => Check::Constant { slot },
+                };
+                self.constants.push(var);
+                check
+            }
+            (Term::Address(mode), parts) => match &mut self.address {
+                Some(first) => {
+                    first.mentions += 1;
+                    Check::Same { slot, other: first.slot }
+                }
+                None => {
+                    let var = |part: &Typed| {
+                        if let Term::Var(var) = part.term { Some(var) } else { None }
+                    };
+                    let parts = parts.iter().map(var).collect::<Option<_>>()?;
+                    self.address = Some(AddressUse {
+                        slot,
+                        user,
+                        mentions: 1,
+                        table: context.mode_table(mode),
+                        parts,
+                    });
+                    return Some(());
+                }
+            },
+            _ => return None,
+        };
+        self.size += 1;
+        checks.push(check);
+        Some(())
+    }
+
+    /// Whether no value must appear twice.
+    pub(super) fn is_linear(&self) -> bool {
+        !self.checks.iter().any(|check| matches!(check, Check::Same { .. }))
+    }
+}
