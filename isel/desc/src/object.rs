@@ -1,8 +1,249 @@
 //! How a target's code and addresses appear in ELF objects and in assembly text.
+//!
+//! An operand that names a symbol carries a [`Modifier`], such as `%hi`. The modifier and the
+//! instruction's format choose the relocation. The emitter, the assembler and the linker all read
+//! these tables, so they cannot disagree.
 
-/// A target's ELF conventions.
-#[derive(Debug)]
+use crate::{Inst, Machine, Modifier};
+
+/// A target's ELF and assembly conventions. Write `ObjectFormat { …, ..ObjectFormat::DEFAULT }`.
+#[derive(Clone, Copy, Debug)]
 pub struct ObjectFormat {
     /// The `e_machine` of its objects.
     pub machine: u16,
+    /// The `e_flags` of an object whose code needs this machine.
+    pub flags: fn(&Machine) -> u32,
+    /// Its relocation operators, as [`modifiers!`](crate::modifiers) declares them.
+    pub modifiers: &'static [ModifierInfo],
+    /// The relocations of instructions.
+    pub relocations: &'static [Relocation],
+    /// The relocations of data.
+    pub data_relocations: &'static [DataRelocation],
+    /// How the linker may shorten code, if it may.
+    pub relaxation: Option<Relaxation>,
+    /// The section that tells the linker what the code needs.
+    pub attributes: Option<Attributes>,
+    /// Instructions that do nothing, as bytes in memory, the longest first. They pad code.
+    pub nops: &'static [&'static [u8]],
+    /// Whether variables up to the module's `SmallDataLimit` go to `.sdata` and `.sbss`.
+    pub small_data: bool,
+    /// The number of the return address in unwind tables, where a call pushes it.
+    pub pushed_return_column: u16,
+    /// What starts a comment in assembly.
+    pub comment: &'static str,
+    /// The bytes of a `.word`.
+    pub word_directive: u8,
+    /// The words that may follow `.option`, besides `push`, `pop`, `pic`, `nopic` and `arch`.
+    pub options: &'static [AsmOption],
+    /// How inline assembly writes the memory that a register points to: the text before the
+    /// register's name, and after it.
+    pub memory_operand: [&'static str; 2],
+}
+
+impl ObjectFormat {
+    /// A machine that ELF has no number for, and no relocations.
+    pub const DEFAULT: ObjectFormat = ObjectFormat {
+        machine: 0,
+        flags: |_| 0,
+        modifiers: &[ModifierInfo::PLAIN],
+        relocations: &[],
+        data_relocations: &[],
+        relaxation: None,
+        attributes: None,
+        nops: &[],
+        small_data: false,
+        pushed_return_column: 0,
+        comment: "#",
+        word_directive: 4,
+        options: &[],
+        memory_operand: ["0(", ")"],
+    };
+
+    /// What the target says about `modifier`.
+    #[inline]
+    pub fn modifier(&self, modifier: Modifier) -> &'static ModifierInfo {
+        &self.modifiers[usize::from(modifier.0)]
+    }
+
+    /// The modifier with this [name](ModifierInfo::name).
+    pub fn modifier_named(&self, name: &str) -> Option<Modifier> {
+        self.modifiers.iter().position(|info| info.name == name).map(|index| Modifier(index as u8))
+    }
+
+    /// The relocation that fills the operand of `inst` which is a symbol under `modifier`.
+    pub fn relocation(&self, inst: &Inst, modifier: Modifier) -> Option<&'static Relocation> {
+        let format = inst.form.format?.name;
+        self.relocations.iter().find(|row| row.modifier == modifier && row.format == format)
+    }
+
+    /// The number of the relocation that does `action` to a datum of `bits` bits.
+    pub fn data_relocation(&self, action: DataAction, bits: u8) -> Option<u32> {
+        let mut rows = self.data_relocations.iter();
+        rows.find(|row| row.action == action && row.bits == bits).map(|row| row.number)
+    }
+}
+
+/// A relocation operator.
+#[derive(Clone, Copy, Debug)]
+pub struct ModifierInfo {
+    /// Its name in machine IR, such as `hi`; empty for the plain symbol.
+    pub name: &'static str,
+    /// The assembly before the symbol and after it. Without any, only a pseudo-instruction can ask
+    /// for the operator, and that pseudo-instruction is printed in place of its expansion.
+    pub spelling: Option<[&'static str; 2]>,
+    /// The number that it starts from.
+    pub base: Base,
+    /// The part of that number which the instruction holds.
+    pub part: fn(i64) -> i64,
+}
+
+impl ModifierInfo {
+    /// [`Modifier::NONE`]: the address, or the distance to it where the operand is PC-relative.
+    pub const PLAIN: ModifierInfo =
+        ModifierInfo { name: "", spelling: Some(["", ""]), base: Base::Address, part: |all| all };
+}
+
+/// The number that a relocation operator takes a part of.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub enum Base {
+    /// The symbol's address.
+    Address,
+    /// The distance from the instruction to the symbol.
+    Distance,
+    /// The distance from the instruction to the symbol's entry in the global offset table.
+    GotEntry,
+    /// The symbol labels an instruction; the number is the one that its operator starts from.
+    Partner,
+    /// Something that leads to a thread-local symbol.
+    ThreadLocal,
+}
+
+/// Declares a target's relocation operators: a [`Modifier`] constant for each, and their table.
+///
+/// ```
+/// dagsmith_desc::modifiers! {
+///     pub static MODIFIERS;
+///     /// The upper half of an address.
+///     HI "hi" ["%hi(", ")"] Address |address| address >> 16;
+/// }
+/// assert_eq!(MODIFIERS[HI.0 as usize].name, "hi");
+/// ```
+#[macro_export]
+macro_rules! modifiers {
+    ($vis:vis static $table:ident;
+     $($(#[$doc:meta])* $constant:ident $name:literal [$($before:literal, $after:literal)?]
+       $base:ident $part:expr;)+) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum ModifierIndex { $($constant),+ }
+        $($(#[$doc])*
+        $vis const $constant: $crate::Modifier = $crate::Modifier(ModifierIndex::$constant as u8 + 1);)+
+        /// The relocation operators, by index.
+        $vis static $table: &[$crate::object::ModifierInfo] = &[
+            $crate::object::ModifierInfo::PLAIN,
+            $($crate::object::ModifierInfo {
+                name: $name,
+                spelling: [$(Some([$before, $after]),)? None][0],
+                base: $crate::object::Base::$base,
+                part: $part,
+            }),+
+        ];
+    };
+}
+
+/// A relocation of an instruction.
+#[derive(Clone, Copy, Debug)]
+pub struct Relocation {
+    /// The operator on the symbol.
+    pub modifier: Modifier,
+    /// The name of the instruction's format.
+    pub format: &'static str,
+    /// Its ELF number.
+    pub number: u32,
+    /// Whether a relaxing linker may shorten or delete the instruction.
+    pub relaxable: bool,
+}
+
+/// A relocation of data.
+#[derive(Clone, Copy, Debug)]
+pub struct DataRelocation {
+    /// What it does.
+    pub action: DataAction,
+    /// The width of the datum: whole bytes, or the low 6 bits of one.
+    pub bits: u8,
+    /// Its ELF number.
+    pub number: u32,
+}
+
+/// What a relocation does to a datum, with the address of its symbol plus its addend.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub enum DataAction {
+    /// Stores the address, which must fit.
+    Address,
+    /// Stores the distance from the datum to the address.
+    Distance,
+    /// Stores the low bits of the address.
+    Set,
+    /// Adds the address.
+    Add,
+    /// Subtracts the address.
+    Subtract,
+}
+
+/// A linker's freedom to shorten code. Distances across such code are left for it to compute.
+#[derive(Clone, Copy, Debug)]
+pub struct Relaxation {
+    /// The name of the feature that allows it.
+    pub feature: &'static str,
+    /// The relocation that follows a relaxable one.
+    pub marker: u32,
+    /// The relocation on padding of which the linker deletes what is not needed.
+    pub align: u32,
+}
+
+/// A section of build attributes.
+#[derive(Clone, Copy, Debug)]
+pub struct Attributes {
+    /// The section's name.
+    pub section: &'static str,
+    /// The section's ELF type.
+    pub section_type: u32,
+    /// The name of its one subsection.
+    pub vendor: &'static str,
+    /// The names that `.attribute` accepts in place of a tag's number.
+    pub tags: &'static [(&'static str, u32)],
+    /// The tag whose text names the instruction set.
+    pub arch_tag: u32,
+    /// The attributes of an object whose code needs this machine.
+    pub describe: fn(&Machine) -> Vec<Attribute>,
+    /// The features, as `+name` or `-name`, that the text of `arch_tag` stands for.
+    pub features: fn(&Machine, &str) -> Result<Vec<String>, String>,
+}
+
+/// A build attribute.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Attribute {
+    /// What it is about.
+    pub tag: u32,
+    /// What it says.
+    pub value: AttributeValue,
+}
+
+/// The value of a build attribute.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub enum AttributeValue {
+    /// A number.
+    Number(u64),
+    /// A string.
+    Text(String),
+}
+
+/// A word after `.option` that turns a feature on. With `no` before it, it turns the feature off.
+#[derive(Clone, Copy, Debug)]
+pub struct AsmOption {
+    /// The word.
+    pub word: &'static str,
+    /// The name of the feature.
+    pub feature: &'static str,
 }

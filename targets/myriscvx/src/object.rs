@@ -1,0 +1,194 @@
+//! Relocations, ELF flags and attributes, as the RISC-V psABI defines them.
+
+use dagsmith_desc::object::{
+    AsmOption, Attribute, AttributeValue, Attributes, DataAction, DataRelocation, ObjectFormat,
+    Relaxation, Relocation,
+};
+use dagsmith_desc::{Machine, Modifier, modifiers};
+
+/// The ELF and assembly conventions of both widths.
+pub static OBJECT: ObjectFormat = ObjectFormat {
+    machine: 243,
+    flags,
+    modifiers: MODIFIERS,
+    relocations: RELOCATIONS,
+    data_relocations: DATA_RELOCATIONS,
+    relaxation: Some(Relaxation { feature: "relax", marker: 51, align: 43 }),
+    attributes: Some(Attributes {
+        section: ".riscv.attributes",
+        section_type: 0x7000_0003,
+        vendor: "riscv",
+        tags: TAGS,
+        arch_tag: ARCH,
+        describe,
+        features,
+    }),
+    nops: &[&[0x13, 0, 0, 0], &[0x01, 0]],
+    small_data: true,
+    options: &[
+        AsmOption { word: "rvc", feature: "c" },
+        AsmOption { word: "relax", feature: "relax" },
+    ],
+    ..ObjectFormat::DEFAULT
+};
+
+/// The upper 20 bits, rounded so that adding the signed lower 12 gives the whole.
+fn upper(whole: i64) -> i64 {
+    whole.wrapping_add(0x800) >> 12 & 0xf_ffff
+}
+
+fn lower(whole: i64) -> i64 {
+    whole << 52 >> 52
+}
+
+modifiers! {
+    pub static MODIFIERS;
+    /// For `lui`: the upper part of an address.
+    HI              "hi"              ["%hi(", ")"]              Address     upper;
+    /// The rest of that address.
+    LO              "lo"              ["%lo(", ")"]              Address     lower;
+    /// For `auipc`: the upper part of the distance to a symbol.
+    PCREL_HI        "pcrel_hi"        ["%pcrel_hi(", ")"]        Distance    upper;
+    /// On the label of an `auipc`: the rest of its distance.
+    PCREL_LO        "pcrel_lo"        ["%pcrel_lo(", ")"]        Partner     lower;
+    /// For `auipc`: the upper part of the distance to a symbol's entry in the global offset table.
+    GOT_PCREL_HI    "got_pcrel_hi"    ["%got_pcrel_hi(", ")"]    GotEntry    upper;
+    /// For `lui`: the upper part of an offset from the thread pointer.
+    TPREL_HI        "tprel_hi"        ["%tprel_hi(", ")"]        ThreadLocal upper;
+    /// The rest of that offset.
+    TPREL_LO        "tprel_lo"        ["%tprel_lo(", ")"]        ThreadLocal lower;
+    /// Marks the `add` of the thread pointer between those two.
+    TPREL_ADD       "tprel_add"       ["%tprel_add(", ")"]       ThreadLocal |_| 0;
+    /// For `auipc`: towards the table entry that holds an offset from the thread pointer.
+    TLS_IE_PCREL_HI "tls_ie_pcrel_hi" ["%tls_ie_pcrel_hi(", ")"] ThreadLocal upper;
+    /// For `auipc`: towards the argument of `__tls_get_addr`.
+    TLS_GD_PCREL_HI "tls_gd_pcrel_hi" ["%tls_gd_pcrel_hi(", ")"] ThreadLocal upper;
+    /// For the `auipc` of a call: it and the `jalr` that follows reach a function or its PLT entry.
+    CALL_PLT        "call"            []                         Distance    upper;
+}
+
+const PLAIN: Modifier = Modifier::NONE;
+
+const fn fixed(modifier: Modifier, format: &'static str, number: u32) -> Relocation {
+    Relocation { modifier, format, number, relaxable: false }
+}
+
+const fn relaxable(modifier: Modifier, format: &'static str, number: u32) -> Relocation {
+    Relocation { modifier, format, number, relaxable: true }
+}
+
+#[rustfmt::skip]
+static RELOCATIONS: &[Relocation] = &[
+    fixed    (PLAIN,           "B",  16),
+    fixed    (PLAIN,           "J",  17),
+    fixed    (PLAIN,           "CB", 44),
+    fixed    (PLAIN,           "CJ", 45),
+    relaxable(CALL_PLT,        "U",  19),
+    relaxable(GOT_PCREL_HI,    "U",  20),
+    fixed    (TLS_IE_PCREL_HI, "U",  21),
+    fixed    (TLS_GD_PCREL_HI, "U",  22),
+    relaxable(PCREL_HI,        "U",  23),
+    relaxable(PCREL_LO,        "I",  24),
+    relaxable(PCREL_LO,        "S",  25),
+    relaxable(HI,              "U",  26),
+    relaxable(LO,              "I",  27),
+    relaxable(LO,              "S",  28),
+    relaxable(TPREL_HI,        "U",  29),
+    relaxable(TPREL_LO,        "I",  30),
+    relaxable(TPREL_LO,        "S",  31),
+    relaxable(TPREL_ADD,       "R",  32),
+];
+
+const fn datum(action: DataAction, bits: u8, number: u32) -> DataRelocation {
+    DataRelocation { action, bits, number }
+}
+
+#[rustfmt::skip]
+static DATA_RELOCATIONS: &[DataRelocation] = {
+    use DataAction::*;
+    &[
+        datum(Address, 32, 1), datum(Address, 64, 2), datum(Distance, 32, 57),
+        datum(Add, 8, 33), datum(Add, 16, 34), datum(Add, 32, 35), datum(Add, 64, 36),
+        datum(Subtract, 8, 37), datum(Subtract, 16, 38), datum(Subtract, 32, 39), datum(Subtract, 64, 40),
+        datum(Subtract, 6, 52),
+        datum(Set, 6, 53), datum(Set, 8, 54), datum(Set, 16, 55), datum(Set, 32, 56),
+    ]
+};
+
+const STACK_ALIGN: u32 = 4;
+const ARCH: u32 = 5;
+
+static TAGS: &[(&str, u32)] = &[
+    ("stack_align", STACK_ALIGN),
+    ("arch", ARCH),
+    ("unaligned_access", 6),
+    ("priv_spec", 8),
+    ("priv_spec_minor", 10),
+    ("priv_spec_revision", 12),
+    ("atomic_abi", 14),
+];
+
+/// The extensions that an object may claim, in the canonical order, with their versions. Those that
+/// only name a part of another (`zaamo`, `zca`) are left out, since older tools refuse them.
+#[rustfmt::skip]
+static EXTENSIONS: &[(&str, &str)] = &[
+    ("m", "2p0"), ("a", "2p1"), ("f", "2p2"), ("d", "2p2"), ("c", "2p0"),
+    ("zicond", "1p0"), ("zicsr", "2p0"), ("zifencei", "2p0"), ("zmmul", "1p0"),
+    ("zba", "1p0"), ("zbb", "1p0"), ("zbs", "1p0"),
+];
+
+fn has(machine: &Machine, name: &str) -> bool {
+    machine.target().features().any(|feature| feature.name == name && machine.has(feature.bit))
+}
+
+fn flags(machine: &Machine) -> u32 {
+    let float_abi = match machine.abi().names[0] {
+        "ilp32f" | "lp64f" => 2,
+        "ilp32d" | "lp64d" => 4,
+        _ => 0,
+    };
+    float_abi | u32::from(has(machine, "c"))
+}
+
+fn describe(machine: &Machine) -> Vec<Attribute> {
+    let mut arch = format!("rv{}i2p1", machine.word().bits());
+    // Every machine takes the instructions of these two, as it did when they were part of the base.
+    let claimed = |name| matches!(name, "zicsr" | "zifencei") || has(machine, name);
+    for (name, version) in EXTENSIONS.iter().filter(|(name, _)| claimed(name)) {
+        arch.extend(["_", name, version]);
+    }
+    vec![
+        Attribute { tag: STACK_ALIGN, value: AttributeValue::Number(16) },
+        Attribute { tag: ARCH, value: AttributeValue::Text(arch) },
+    ]
+}
+
+/// Reads a name such as `rv64gc` or `rv32i2p1_m2p0_zba1p0`. Extensions that the target lacks are
+/// passed over: using one of their instructions is the error.
+fn features(machine: &Machine, arch: &str) -> Result<Vec<String>, String> {
+    let width = format!("rv{}", machine.word().bits());
+    let Some(list) = arch.strip_prefix(&width) else {
+        return Err(format!("the architecture of {} starts with `{width}`", machine.target().name));
+    };
+    let mut named = Vec::new();
+    for word in list.split('_') {
+        let long = word.find(['z', 's', 'x']).unwrap_or(word.len());
+        named.extend(word[..long].matches(char::is_alphabetic));
+        named.push(without_version(&word[long..]));
+    }
+    if named.contains(&"g") {
+        named.extend(["m", "a", "f", "d"]);
+    }
+    let known = |name: &&str| machine.target().features().any(|feature| feature.name == *name);
+    let off = EXTENSIONS.iter().map(|(name, _)| *name).filter(known).map(|name| format!("-{name}"));
+    Ok(off.chain(named.into_iter().filter(known).map(|name| format!("+{name}"))).collect())
+}
+
+fn without_version(name: &str) -> &str {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let bare = name.trim_end_matches(is_digit);
+    match bare.strip_suffix('p') {
+        Some(major) if major.ends_with(is_digit) => major.trim_end_matches(is_digit),
+        _ => bare,
+    }
+}
