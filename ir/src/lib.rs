@@ -6,6 +6,7 @@
 
 mod attrs;
 mod body;
+pub mod cfg;
 mod constant;
 mod debug;
 mod error;

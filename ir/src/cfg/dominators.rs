@@ -1,0 +1,198 @@
+//! The dominator tree, by Lengauer and Tarjan's algorithm with path compression. The simpler
+//! iterative algorithms are quadratic on ladders of `goto`s, which generated code does contain.
+
+use super::{Cfg, NONE, present};
+
+/// Which nodes lie on every path from the entry to which others.
+#[derive(Clone, Debug, Default)]
+pub struct Dominators {
+    nodes: Vec<TreeNode>,
+    preorder: Vec<u32>,
+    search: Vec<Search>,
+    path: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct TreeNode {
+    parent: u32,
+    /// An ancestor chosen so that any climb takes a logarithmic number of steps.
+    skip: u32,
+    depth: u32,
+    /// The subtree is `preorder[start..start + size]`.
+    start: u32,
+    size: u32,
+}
+
+const UNREACHABLE: TreeNode = TreeNode { parent: NONE, skip: NONE, depth: 0, start: NONE, size: 0 };
+
+/// The state of a node during the search. Nodes are named by when the depth-first walk met them.
+#[derive(Clone, Copy, Debug)]
+struct Search {
+    semi: u32,
+    ancestor: u32,
+    /// The node of least `semi` from here up to but not including `ancestor`.
+    best: u32,
+    idom: u32,
+    /// The nodes whose semidominator this is, as a linked list.
+    bucket: u32,
+    next: u32,
+}
+
+impl Dominators {
+    /// Finds the dominators of `cfg`.
+    pub fn compute(&mut self, cfg: &Cfg) {
+        let count = cfg.met.len();
+        self.search.clear();
+        self.search.extend(cfg.parent.iter().zip(0..).map(|(&ancestor, own)| Search {
+            semi: own,
+            ancestor,
+            best: own,
+            idom: 0,
+            bucket: NONE,
+            next: NONE,
+        }));
+        for own in (1..count as u32).rev() {
+            self.find_semidominator(cfg, own);
+        }
+        for own in 1..count {
+            let Search { idom, semi, .. } = self.search[own];
+            if idom != semi {
+                self.search[own].idom = self.search[idom as usize].idom;
+            }
+        }
+        self.build_tree(cfg);
+    }
+
+    #[inline]
+    fn find_semidominator(&mut self, cfg: &Cfg, own: u32) {
+        let mut waiting = self.search[own as usize].bucket;
+        while waiting != NONE {
+            let best = self.least_above(waiting, own);
+            let lower = self.search[best as usize].semi < own;
+            let entry = &mut self.search[waiting as usize];
+            entry.idom = if lower { best } else { own };
+            waiting = entry.next;
+        }
+        let parent = cfg.parent[own as usize];
+        let mut semi = parent;
+        for &from in cfg.predecessors(cfg.met[own as usize]) {
+            match cfg.met_at[from as usize] {
+                NONE => {}
+                from if from <= own => semi = semi.min(from),
+                from => {
+                    let best = self.least_above(from, own);
+                    semi = semi.min(self.search[best as usize].semi);
+                }
+            }
+        }
+        self.search[own as usize].semi = semi;
+        if semi == parent {
+            self.search[own as usize].idom = parent;
+        } else {
+            let next = std::mem::replace(&mut self.search[semi as usize].bucket, own);
+            self.search[own as usize].next = next;
+        }
+    }
+
+    /// The node of least semidominator among `node` and those of its ancestors met after `limit`.
+    #[inline]
+    fn least_above(&mut self, node: u32, limit: u32) -> u32 {
+        let mut top = node;
+        while self.search[top as usize].ancestor > limit {
+            self.path.push(top);
+            top = self.search[top as usize].ancestor;
+        }
+        while let Some(below) = self.path.pop() {
+            let Search { best, ancestor, .. } = self.search[top as usize];
+            let own_best = self.search[below as usize].best;
+            if self.search[best as usize].semi < self.search[own_best as usize].semi {
+                self.search[below as usize].best = best;
+            }
+            self.search[below as usize].ancestor = ancestor;
+            top = below;
+        }
+        self.search[node as usize].best
+    }
+
+    fn build_tree(&mut self, cfg: &Cfg) {
+        let (order, nodes) = (cfg.reverse_post_order(), &mut self.nodes);
+        nodes.clear();
+        nodes.resize(cfg.node_count(), UNREACHABLE);
+        for &node in order[1..].iter().rev() {
+            let parent = cfg.met[self.search[cfg.met_at[node as usize] as usize].idom as usize];
+            nodes[node as usize].parent = parent;
+            nodes[node as usize].size += 1;
+            nodes[parent as usize].size += nodes[node as usize].size;
+        }
+        let entry = order[0];
+        nodes[entry as usize] = TreeNode { skip: entry, start: 0, size: 1, ..UNREACHABLE };
+        super::refill(&mut self.preorder, order.len(), entry);
+        // Each size drops to one and grows back as the node's children claim their places.
+        for &node in &order[1..] {
+            let TreeNode { parent, size, .. } = nodes[node as usize];
+            let above = nodes[parent as usize];
+            let far = nodes[above.skip as usize];
+            let even = above.depth - far.depth == far.depth - nodes[far.skip as usize].depth;
+            let (skip, start) = (if even { far.skip } else { parent }, above.start + above.size);
+            nodes[parent as usize].size += size;
+            nodes[node as usize] =
+                TreeNode { parent, skip, depth: above.depth + 1, start, size: 1 };
+            self.preorder[start as usize] = node;
+        }
+    }
+
+    /// The closest strict dominator. The entry and unreachable nodes have none.
+    #[inline]
+    pub fn idom(&self, node: u32) -> Option<u32> {
+        present(self.nodes[node as usize].parent)
+    }
+
+    /// Whether every path from the entry to `node` meets `dominator`, in constant time. A node
+    /// dominates itself. It is false if either is unreachable.
+    #[inline]
+    pub fn dominates(&self, dominator: u32, node: u32) -> bool {
+        let above = &self.nodes[dominator as usize];
+        self.nodes[node as usize].start.wrapping_sub(above.start) < above.size
+    }
+
+    /// How many strict dominators a node has.
+    #[inline]
+    pub fn depth(&self, node: u32) -> u32 {
+        self.nodes[node as usize].depth
+    }
+
+    /// The closest node that dominates both, in logarithmic time. If one is unreachable, the other.
+    pub fn common(&self, mut first: u32, second: u32) -> u32 {
+        if self.nodes[first as usize].size == 0 {
+            return second;
+        }
+        while self.nodes[second as usize].size != 0 && !self.dominates(first, second) {
+            let TreeNode { parent, skip, .. } = self.nodes[first as usize];
+            first = if self.dominates(skip, second) { parent } else { skip };
+        }
+        first
+    }
+
+    /// The reachable nodes, each followed by those that it dominates.
+    #[inline]
+    pub fn preorder(&self) -> &[u32] {
+        &self.preorder
+    }
+
+    /// The nodes that `node` dominates, itself first: a part of [`Dominators::preorder`].
+    #[inline]
+    pub fn subtree(&self, node: u32) -> &[u32] {
+        let TreeNode { start, size, .. } = self.nodes[node as usize];
+        self.preorder.get(start as usize..).map_or(&[], |rest| &rest[..size as usize])
+    }
+
+    /// The nodes whose closest strict dominator is `node`, in reverse post-order.
+    pub fn children(&self, node: u32) -> impl Iterator<Item = u32> + Clone {
+        let mut rest = self.subtree(node).get(1..).unwrap_or_default();
+        std::iter::from_fn(move || {
+            let &child = rest.first()?;
+            rest = &rest[self.nodes[child as usize].size as usize..];
+            Some(child)
+        })
+    }
+}
