@@ -123,6 +123,20 @@ impl MachineFunction {
         self[middle].loop_depth = self[from].loop_depth.min(self[edge.to].loop_depth);
     }
 
+    /// Drops from the layout each block that nothing reaches and whose address is not taken. The
+    /// function has no phis.
+    pub fn remove_unreachable_blocks(&mut self) {
+        let mut reached = vec![false; self.blocks.len()];
+        let mut work: Vec<BlockId> = self.layout.iter().copied().filter(|&block| self[block].address_taken).collect();
+        work.push(self.layout[0]);
+        while let Some(block) = work.pop() {
+            if !std::mem::replace(&mut reached[block.index()], true) {
+                work.extend(self[block].successors.iter().map(|edge| edge.to));
+            }
+        }
+        self.layout.retain(|block| reached[block.index()]);
+    }
+
     /// Renames the predecessors that the phis of `block` name.
     pub fn rename_phi_inputs(&mut self, block: BlockId, rename: impl Fn(BlockId) -> BlockId) {
         let block = &self.blocks[block.index()];

@@ -1,6 +1,6 @@
 //! What a function needs on its stack, before and after the frame is laid out.
 
-use dagsmith_desc::{Reg, SlotId};
+use dagsmith_desc::{BlockId, Reg, SlotId};
 
 /// The objects in a function's frame, and the facts that decide its shape.
 #[derive(Clone, Default, Debug)]
@@ -19,6 +19,10 @@ pub struct FrameInfo {
     pub fixed_below: u32,
     /// A register that is set aside for offsets and jumps that are out of reach.
     pub scratch: Option<Reg>,
+    /// The block that starts with the prologue, if that is not the entry.
+    pub opens_in: Option<BlockId>,
+    /// The blocks that start with an epilogue and go on without a frame.
+    pub closes_in: Vec<BlockId>,
 }
 
 /// An object in the frame.

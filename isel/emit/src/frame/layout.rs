@@ -1,0 +1,187 @@
+//! Where everything in a frame goes. From the caller's stack pointer downwards:
+//!
+//! ```text
+//! a pushed return address
+//! saved variadic registers      the frame pointer points at their lower end
+//! return address, frame pointer, other saved registers
+//! canary, buffers
+//! locals, largest first         so that small ones are in reach of short instructions
+//! spills
+//! outgoing arguments            the stack pointer, unless it moves at run time
+//! ```
+
+use dagsmith_desc::{Address, Effects, Machine, Reg, RegSet, ReturnAddress, Ty};
+use dagsmith_mir::{MachineFunction, Properties, SlotId, SlotKind};
+
+use super::written_by;
+
+/// A register that the prologue saves.
+pub(super) struct Saved {
+    pub reg: Reg,
+    pub ty: Ty,
+    /// From the caller's stack pointer, so negative.
+    pub offset: i64,
+}
+
+/// The shape of one function's frame. Depths count bytes below the caller's stack pointer.
+pub(super) struct Layout {
+    pub saved: Vec<Saved>,
+    /// The depth of the stack pointer on entry.
+    pub entry_depth: i64,
+    /// Its depth while registers are saved. The rest follows, if one step would put them out of reach.
+    pub saving_depth: i64,
+    /// Its depth after the prologue, before any realignment.
+    pub depth: i64,
+    /// The depth at which the frame pointer points, if there is one.
+    pub frame_pointer_depth: Option<i64>,
+    /// The alignment that the prologue gives the stack pointer, if the ABI's is not enough.
+    pub realign: Option<u32>,
+    /// Whether the stack pointer moves after the prologue.
+    pub dynamic: bool,
+    stack_align: u64,
+    slots: Vec<Address>,
+}
+
+impl Layout {
+    pub fn new(machine: &Machine, function: &MachineFunction) -> Result<Layout, String> {
+        let (target, info) = (machine.target().frame, &function.frame);
+        let stack_align = function.convention(machine).stack_align;
+        let entry_depth = if target.return_address == ReturnAddress::Pushed { machine.pointer().bytes().into() } else { 0 };
+        let top = entry_depth + i64::from(info.fixed_below);
+        let mut layout = Layout {
+            saved: Vec::new(),
+            entry_depth,
+            saving_depth: entry_depth,
+            depth: entry_depth,
+            frame_pointer_depth: info.frame_pointer.then_some(top),
+            realign: Some(info.max_align()).filter(|&align| align > stack_align),
+            dynamic: info.dynamic,
+            stack_align: stack_align.into(),
+            slots: Vec::new(),
+        };
+        let mut saves_end = top as u64;
+        for (reg, ty) in registers_to_save(machine, function) {
+            let size = u64::from(ty.bytes());
+            saves_end = (saves_end + size).next_multiple_of(size.min(layout.stack_align));
+            layout.saved.push(Saved { reg, ty, offset: -(saves_end as i64) });
+        }
+        let (offsets, locals) = place_slots(function);
+        let limit = 1u64 << (machine.pointer().bits() - 1).min(48);
+        if locals >= limit - saves_end - layout.stack_align {
+            return Err(format!("its stack frame is larger than the {limit} bytes that can be addressed"));
+        }
+        if info.has_calls || info.dynamic || locals + saves_end > entry_depth as u64 {
+            layout.depth = layout.align_stack((locals + saves_end) as i64);
+            let one_step = layout.depth <= target.reach || layout.saved.is_empty();
+            layout.saving_depth = if one_step { layout.depth } else { layout.align_stack(saves_end as i64) };
+        }
+        let addresses = info.slots.iter().zip(offsets).map(|(slot, offset)| layout.locate(machine, slot.kind, offset as i64));
+        layout.slots = addresses.collect();
+        Ok(layout)
+    }
+
+    /// Whether the function needs no prologue.
+    pub fn is_empty(&self) -> bool {
+        self.depth == self.entry_depth
+    }
+
+    pub fn address(&self, slot: SlotId) -> Address {
+        self.slots[slot.index()]
+    }
+
+    pub fn align_stack(&self, bytes: i64) -> i64 {
+        (bytes as u64).next_multiple_of(self.stack_align) as i64
+    }
+
+    /// The address of a slot that is `offset` above the frame's lower end.
+    fn locate(&self, machine: &Machine, kind: SlotKind, offset: i64) -> Address {
+        let target = machine.target().frame;
+        let from_frame_pointer = |above_caller: i64| {
+            let offset = above_caller + self.frame_pointer_depth.unwrap_or(0);
+            Address { base: target.frame_pointer, offset }
+        };
+        match (kind, self.dynamic, self.realign.is_some()) {
+            (SlotKind::Fixed(at), false, false) => Address { base: target.stack_pointer, offset: self.depth + at },
+            (SlotKind::Fixed(at), ..) => from_frame_pointer(at),
+            (_, false, _) => Address { base: target.stack_pointer, offset },
+            (_, true, true) => Address { base: target.base_pointer, offset },
+            (_, true, false) => from_frame_pointer(offset - self.depth),
+        }
+    }
+}
+
+/// The offset of each slot above the frame's lower end, and where the last one ends.
+fn place_slots(function: &MachineFunction) -> (Vec<u64>, u64) {
+    let slots = &function.frame.slots;
+    let rank = |kind| match kind {
+        SlotKind::Spill => Some(0),
+        SlotKind::Local => Some(1),
+        SlotKind::Buffer => Some(2),
+        SlotKind::Canary => Some(3),
+        SlotKind::Fixed(_) => None,
+    };
+    let mut order: Vec<usize> = (0..slots.len()).filter(|&index| rank(slots[index].kind).is_some()).collect();
+    order.sort_by_key(|&index| (rank(slots[index].kind), slots[index].size));
+    let mut offsets = vec![0; slots.len()];
+    let mut end = if function.frame.dynamic { 0 } else { u64::from(function.frame.outgoing_bytes) };
+    for index in order {
+        offsets[index] = end.next_multiple_of(slots[index].align.max(1).into());
+        end = offsets[index].saturating_add(slots[index].size).min(1 << 62);
+    }
+    (offsets, end)
+}
+
+/// The registers whose values the function owes its caller and overwrites, with the type to save.
+pub(super) fn registers_to_save(machine: &Machine, function: &MachineFunction) -> Vec<(Reg, Ty)> {
+    if function.properties.contains(Properties::NAKED) {
+        return Vec::new();
+    }
+    let (target, convention) = (machine.target().frame, function.convention(machine));
+    let interrupt = function.properties.contains(Properties::INTERRUPT);
+    let link = match target.return_address {
+        ReturnAddress::Register(reg) => Some(reg),
+        ReturnAddress::Pushed => None,
+    };
+    let mut written = (function.reserved - machine.reserved()) & RegSet::of(&[target.frame_pointer, target.base_pointer]);
+    if function.frame.has_calls || function.frame.frame_pointer {
+        written |= link.into_iter().collect();
+    }
+    if function.properties.contains(Properties::SAVES_ALL) {
+        written |= RegSet::of(convention.callee_saved);
+    }
+    written |= function.frame.scratch.into_iter().collect();
+    for inst in function.layout.iter().flat_map(|&block| &function[block].insts) {
+        if !inst.has(Effects::RETURN) {
+            written |= written_by(function, inst);
+        }
+    }
+    if interrupt {
+        written |= function.clobbers.iter().fold(RegSet::EMPTY, |all, clobbers| all | clobbers.partly);
+    }
+    let owed = RegSet::of(convention.callee_saved) | link.into_iter().collect();
+    let candidates = if interrupt { written - machine.reserved() } else { RegSet::EMPTY };
+    let written_units = written.iter().fold(RegSet::EMPTY, |units, reg| units | machine.units(reg));
+
+    let first = link.into_iter().chain(function.frame.frame_pointer.then_some(target.frame_pointer));
+    let mut seen = RegSet::EMPTY;
+    let float_bits = if interrupt { u32::MAX } else { convention.callee_saved_float_bits };
+    let ordered = first.chain(convention.callee_saved.iter().copied()).chain((candidates - owed).iter());
+    let needed = ordered.filter(|&reg| {
+        let units = machine.units(reg);
+        let fresh = !seen.covers(units);
+        seen |= units;
+        fresh && !(units & written_units).is_empty()
+    });
+    needed.filter_map(|reg| Some((reg, widest_type(machine, reg, float_bits)?))).collect()
+}
+
+/// The widest type that `reg` holds, of floats and vectors only up to `float_bits`.
+fn widest_type(machine: &Machine, reg: Reg, float_bits: u32) -> Option<Ty> {
+    let classes = machine.target().classes.iter().filter(|class| class.members.contains(reg));
+    if classes.clone().next().is_none() {
+        return Some(machine.pointer());
+    }
+    let types = classes.filter(|class| class.requires.met_by(machine.features())).flat_map(|class| class.types);
+    let kept = types.map(|&ty| machine.resolve(ty)).filter(|&ty| ty != Ty::flags && (ty.is_int() || ty.bits() <= float_bits));
+    kept.min_by_key(|ty| std::cmp::Reverse(ty.bits()))
+}

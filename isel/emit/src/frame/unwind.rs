@@ -1,0 +1,79 @@
+//! Keeps the unwind table true whatever the order of blocks.
+//!
+//! The table follows addresses, but the frame's state follows control flow. Where a block starts in
+//! another state than the one before it ended in, as after an early return, the difference is stated.
+
+use dagsmith_desc::{Address, Generic, Machine, Reg, RegSet, ReturnAddress, generic};
+use dagsmith_mir::{BlockId, MachineFunction, Properties};
+
+use super::physical;
+use super::writer::Writer;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct State {
+    caller_stack: Address,
+    saved: RegSet,
+}
+
+/// Adds the unwind rows that the final layout calls for.
+pub fn repair_unwind_state(machine: &Machine, function: &mut MachineFunction) {
+    if !function.properties.contains(Properties::UNWIND_TABLE) || function.layout.len() < 2 {
+        return;
+    }
+    let frame = machine.target().frame;
+    let offset = if frame.return_address == ReturnAddress::Pushed { machine.pointer().bytes().into() } else { 0 };
+    let mut current = State { caller_stack: Address { base: frame.stack_pointer, offset }, saved: RegSet::EMPTY };
+
+    let mut saved_at = [0; 128];
+    let mut states: Vec<Option<(State, State)>> = vec![None; function.blocks.len()];
+    let mut work = vec![(function.layout[0], current)];
+    while let Some((block, before)) = work.pop() {
+        if states[block.index()].is_none() {
+            let after = run(function, block, before, &mut saved_at);
+            states[block.index()] = Some((before, after));
+            work.extend(function[block].successors.iter().map(|edge| (edge.to, after)));
+        }
+    }
+
+    for position in 0..function.layout.len() {
+        let block = function.layout[position];
+        let Some((before, after)) = states[block.index()] else { continue };
+        if before != current {
+            let body = std::mem::take(&mut function[block].insts);
+            let mut out = Writer::new(machine, function, block);
+            if before.caller_stack != current.caller_stack {
+                out.note_caller_stack(before.caller_stack.base, before.caller_stack.offset);
+            }
+            for reg in (before.saved - current.saved).iter() {
+                out.note(&generic::CFI_SAVED, &[reg.into(), saved_at[reg.index()].into()]);
+            }
+            (current.saved - before.saved).iter().for_each(|reg| out.note(&generic::CFI_RESTORED, &[reg.into()]));
+            function[block].insts.extend(body);
+        }
+        current = after;
+    }
+}
+
+/// The state after `block`.
+fn run(function: &MachineFunction, block: BlockId, mut state: State, saved_at: &mut [i64; 128]) -> State {
+    for inst in &function[block].insts {
+        let operands = || -> (Reg, i64) {
+            let operands = &function.operands[inst];
+            (physical(operands[0]), operands.get(1).and_then(|offset| offset.imm()).unwrap_or(0))
+        };
+        match inst.desc.generic {
+            Some(Generic::CfiCfa) => {
+                let (base, offset) = operands();
+                state.caller_stack = Address { base, offset };
+            }
+            Some(Generic::CfiSaved) => {
+                let (reg, offset) = operands();
+                state.saved.insert(reg);
+                saved_at[reg.index()] = offset;
+            }
+            Some(Generic::CfiRestored) => state.saved.remove(operands().0),
+            _ => {}
+        }
+    }
+    state
+}

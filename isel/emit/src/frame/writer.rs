@@ -1,0 +1,90 @@
+//! Appends the sequences of a target's frame hooks to a block.
+
+use dagsmith_desc::{Address, Code, Inst, Machine, Reg, Sink, Ty, generic};
+use dagsmith_mir::{BlockId, InstFlags, MachineFunction, MachineInst, Operand, Origin, Properties, SymbolId};
+
+pub(super) struct Writer<'a> {
+    pub machine: &'a Machine,
+    pub function: &'a mut MachineFunction,
+    block: BlockId,
+    /// What new instructions get.
+    pub origin: Origin,
+    pub flags: InstFlags,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(machine: &'a Machine, function: &'a mut MachineFunction, block: BlockId) -> Self {
+        Writer { machine, function, block, origin: Origin::NONE, flags: InstFlags::empty() }
+    }
+
+    pub fn keep(&mut self, inst: MachineInst) {
+        self.function[self.block].insts.push(inst);
+    }
+
+    pub fn write(&mut self, hook: impl FnOnce(&mut Code)) {
+        hook(&mut Code::new(self.machine, self));
+    }
+
+    pub fn add_immediate(&mut self, dst: Reg, base: Reg, offset: i64) {
+        let frame = self.machine.target().frame;
+        if offset != 0 {
+            self.write(|code| (frame.add_immediate)(code, dst, Address { base, offset }));
+        } else if dst != base {
+            self.write(|code| (frame.copy)(code, code.machine().pointer(), dst, base));
+        }
+    }
+
+    pub fn load(&mut self, ty: Ty, dst: Reg, address: Address) {
+        let frame = self.machine.target().frame;
+        let address = self.bring_near(address, None, |offset| offset.abs() <= frame.reach);
+        self.write(|code| (frame.load)(code, ty, dst, address));
+    }
+
+    pub fn store(&mut self, ty: Ty, src: Reg, address: Address) {
+        let frame = self.machine.target().frame;
+        let address = self.bring_near(address, None, |offset| offset.abs() <= frame.reach);
+        self.write(|code| (frame.store)(code, ty, src, address));
+    }
+
+    /// The same address with an offset that `fits`, through `free` or the scratch register if need be.
+    pub fn bring_near(&mut self, address: Address, free: Option<Reg>, fits: impl Fn(i64) -> bool) -> Address {
+        if fits(address.offset) {
+            return address;
+        }
+        // Leaving the low bits to the access makes the rest a round number, which is cheap to build.
+        let unused = self.machine.target().frame.reach.leading_zeros() - 1;
+        let offset = Some(address.offset << unused >> unused).filter(|&low| fits(low)).unwrap_or(0);
+        let base = free.unwrap_or_else(|| self.scratch());
+        self.add_immediate(base, address.base, address.offset - offset);
+        Address { base, offset }
+    }
+
+    pub fn note_caller_stack(&mut self, base: Reg, offset: i64) {
+        self.note(&generic::CFI_CFA, &[base.into(), offset.into()]);
+    }
+
+    /// Appends a pseudo-instruction for the unwind table, if there is one.
+    pub fn note(&mut self, inst: &'static Inst, operands: &[Operand]) {
+        if self.function.properties.contains(Properties::UNWIND_TABLE) {
+            self.emit(inst, operands);
+        }
+    }
+}
+
+impl Sink for Writer<'_> {
+    fn emit(&mut self, inst: &'static Inst, operands: &[Operand]) {
+        self.function.push(self.block, inst, operands, self.origin).flags = self.flags;
+    }
+
+    fn new_label(&mut self) -> SymbolId {
+        panic!("a frame hook made a label; only the expansion of a pseudo-instruction may");
+    }
+
+    fn place(&mut self, _: SymbolId) {
+        panic!("a frame hook placed a label; only the expansion of a pseudo-instruction may");
+    }
+
+    fn scratch(&mut self) -> Reg {
+        self.function.frame.scratch.expect("the allocator sets a register aside for a frame that is out of reach")
+    }
+}

@@ -1,0 +1,72 @@
+//! The optimisations of machine IR that no target owns. Each returns how many changes it made.
+
+mod branch_folding;
+mod cse;
+mod frequency;
+mod licm;
+mod placement;
+mod sink;
+mod tail_duplication;
+mod tail_merging;
+
+pub use branch_folding::fold_branches;
+pub use cse::eliminate_common_subexpressions;
+use dagsmith_desc::Machine;
+pub use frequency::estimate_frequencies;
+pub use licm::hoist_loop_invariants;
+pub use placement::place_blocks;
+pub use sink::sink_instructions;
+pub use tail_duplication::duplicate_tails;
+pub use tail_merging::merge_tails;
+
+use crate::{BlockId, MachineFunction, MachineInst, Operand, Register, Role};
+
+/// The one virtual register that `inst` defines, if it could stand wherever its virtual inputs are
+/// available: it touches no physical register but those that never change.
+#[inline]
+fn movable_result(machine: &Machine, function: &MachineFunction, inst: &MachineInst) -> Option<Register> {
+    let (result, inputs) = function.operands[inst].split_first()?;
+    let movable = |operand: &Operand| match operand {
+        Operand::Reg(input) => {
+            input.role == Role::Use && input.reg.physical().is_none_or(|reg| machine.reg(reg).constant.is_some())
+        }
+        _ => true,
+    };
+    result.defined().filter(|reg| reg.is_virtual() && inputs.iter().all(movable))
+}
+
+/// The numbers of the virtual registers that `operands` read.
+#[inline]
+fn virtual_inputs(operands: &[Operand]) -> impl Iterator<Item = usize> {
+    operands.iter().filter_map(|operand| operand.used()?.virtual_index())
+}
+
+/// Where `block` goes, if its only terminator is a jump.
+#[inline]
+fn only_jumps_to(function: &MachineFunction, block: BlockId) -> Option<BlockId> {
+    let block = &function[block];
+    match &block.insts[block.first_terminator()..] {
+        [jump] if jump.has(dagsmith_desc::Effects::JUMP) => Some(block.successors[0].to),
+        _ => None,
+    }
+}
+
+/// Puts `insts` before the terminators of `block`, and before what sets physical registers for them.
+fn append_to_body(function: &mut MachineFunction, block: BlockId, insts: impl IntoIterator<Item = MachineInst>) {
+    let body = &function[block].insts[..function[block].first_terminator()];
+    let sets_physical = |inst: &&MachineInst| function.operands[*inst].iter().filter_map(Operand::defined).any(|reg| !reg.is_virtual());
+    let at = body.len() - body.iter().rev().take_while(sets_physical).count();
+    function[block].insts.splice(at..at, insts);
+}
+
+/// Replaces each virtual register that is read by its entry in `replacements`.
+fn replace_uses(operands: &mut [Operand], replacements: &[Register]) {
+    for operand in operands {
+        if let Operand::Reg(input) = operand
+            && input.role == Role::Use
+            && let Some(index) = input.reg.virtual_index()
+        {
+            input.reg = replacements[index];
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Orders blocks so that the edges that would cost most as jumps fall through.
+//!
+//! Blocks are joined into chains along edges, the most valuable edge first. The chains keep their
+//! source order, which keeps branches short, except that cold ones go last.
+
+use dagsmith_desc::Effects;
+
+use crate::{BlockId, MachineFunction};
+
+/// What falling through is worth after a branch, where it saves taking the branch, as a share of
+/// what it is worth after a jump, where it saves an instruction too.
+const BRANCH_WORTH: f32 = 0.4;
+/// A chain that runs less often than this for each call is cold.
+const COLD: f32 = 1e-3;
+
+struct Candidate {
+    worth: f32,
+    from: BlockId,
+    to: BlockId,
+}
+
+/// Reorders the layout, and gives the number of blocks that moved.
+pub fn place_blocks(function: &mut MachineFunction) -> u32 {
+    if function.layout.len() < 3 {
+        return 0;
+    }
+    let mut candidates = candidates(function);
+    candidates.sort_by(|a, b| b.worth.total_cmp(&a.worth));
+
+    let count = function.blocks.len();
+    let mut next: Vec<Option<BlockId>> = vec![None; count];
+    let mut is_head = vec![true; count];
+    // Valid at the two ends of a chain: the other end.
+    let mut other_end: Vec<BlockId> = (0..count as u32).map(BlockId).collect();
+    for Candidate { from, to, .. } in candidates {
+        if next[from.index()].is_none() && is_head[to.index()] && other_end[from.index()] != to {
+            (next[from.index()], is_head[to.index()]) = (Some(to), false);
+            let (head, tail) = (other_end[from.index()], other_end[to.index()]);
+            (other_end[head.index()], other_end[tail.index()]) = (tail, head);
+        }
+    }
+
+    let chain = |head| std::iter::successors(Some(head), |block: &BlockId| next[block.index()]);
+    let mut heads: Vec<BlockId> = function.layout.iter().copied().filter(|block| is_head[block.index()]).collect();
+    heads[1..].sort_by_cached_key(|&head| chain(head).all(|block| function[block].frequency < COLD));
+    let layout: Vec<BlockId> = heads.into_iter().flat_map(chain).collect();
+    let moved = layout.iter().zip(&function.layout).filter(|(new, old)| new != old).count();
+    function.layout = layout;
+    moved as u32
+}
+
+fn candidates(function: &MachineFunction) -> Vec<Candidate> {
+    let mut position = vec![0; function.blocks.len()];
+    function.layout.iter().enumerate().for_each(|(at, block)| position[block.index()] = at);
+    let mut candidates = Vec::with_capacity(function.layout.len() * 2);
+    for &from in &function.layout {
+        let block = &function[from];
+        let Some(jump) = block.insts.last().filter(|last| last.has(Effects::JUMP)) else { continue };
+        let branches = block.insts[block.first_terminator()].has(Effects::BRANCH);
+        let least = block.successors.iter().map(|edge| edge.probability).fold(1.0, f32::min);
+        for edge in &block.successors {
+            let backward = position[edge.to.index()] <= position[from.index()];
+            let share = match (branches, backward) {
+                (false, _) if function.operands[jump][0].block() != Some(edge.to) => continue,
+                (false, _) => edge.probability,
+                // Some edge of a loop is taken anyway, and a branch back is the cheapest.
+                (true, true) if function[edge.to].loop_depth > 0 => least * BRANCH_WORTH * 0.5,
+                (true, _) => edge.probability * BRANCH_WORTH,
+            };
+            if edge.to != function.layout[0] {
+                candidates.push(Candidate { worth: block.frequency * share, from, to: edge.to });
+            }
+        }
+    }
+    candidates
+}

@@ -1,0 +1,66 @@
+//! Replaces a jump that placement could not remove by a copy of the short block that it leads to.
+//!
+//! An interpreter's computed goto gains most: each handler gets its own, which saves a jump and
+//! lets the processor predict each one apart.
+
+use dagsmith_desc::{Effects, Generic};
+
+use super::only_jumps_to;
+use crate::{BlockId, InstFlags, MachineFunction, Properties};
+
+const MOST_FOR_COMPUTED_GOTO: usize = 20;
+const MOST_OTHERWISE: usize = 2;
+/// The same where the jump runs more often than the function is called.
+const MOST_WHEN_HOT: usize = 4;
+
+/// Copies short blocks over the jumps to them.
+pub fn duplicate_tails(function: &mut MachineFunction) -> u32 {
+    let mut copies = 0;
+    for position in 0..function.layout.len() {
+        let (block, next) = (function.layout[position], function.layout.get(position + 1).copied());
+        let Some(tail) = only_jumps_to(function, block).filter(|&tail| tail != block && Some(tail) != next) else {
+            continue;
+        };
+        if !pays(function, block, tail, next) {
+            continue;
+        }
+        function[block].insts.pop();
+        for index in 0..function[tail].insts.len() {
+            let copy = function.operands.duplicate(&function.blocks[tail.index()].insts[index]);
+            function[block].insts.push(copy);
+        }
+        // A copy of an indirect jump keeps its edge to the original, which stands for all of that
+        // one's edges: copying them too would make their number quadratic.
+        if !function[tail].insts.last().is_some_and(|last| last.has(Effects::INDIRECT)) {
+            function[block].successors = function[tail].successors.clone();
+        }
+        copies += 1;
+    }
+    if copies > 0 {
+        function.remove_unreachable_blocks();
+    }
+    copies
+}
+
+fn pays(function: &MachineFunction, block: BlockId, tail: BlockId, next: Option<BlockId>) -> bool {
+    let tail = &function[tail];
+    if tail.insts.len() > MOST_FOR_COMPUTED_GOTO
+        || tail.insts.iter().any(|inst| inst.is(Generic::InlineAsm) || inst.flags.contains(InstFlags::LEAVES))
+    {
+        return false;
+    }
+    let size = tail.insts.iter().filter(|inst| inst.desc.generic.is_none() && !inst.has(Effects::JUMP)).count();
+    let has = |effects| tail.insts.iter().any(|inst| inst.has(effects));
+    let most = match () {
+        _ if has(Effects::CALL) => 0,
+        _ if function.properties.contains(Properties::OPT_SIZE) => 1,
+        _ if has(Effects::INDIRECT) && tail.insts.iter().all(|inst| inst.desc.generic.is_none()) => MOST_FOR_COMPUTED_GOTO,
+        _ if has(Effects::INDIRECT) => 0,
+        _ if function[block].frequency > 1.0 => MOST_WHEN_HOT,
+        _ => MOST_OTHERWISE,
+    };
+    // A copy that ends in a jump of its own gains only if that jump is rare or falls through.
+    let ends_well = !has(Effects::JUMP)
+        || tail.successors.iter().any(|edge| Some(edge.to) == next || (has(Effects::BRANCH) && edge.probability > 0.8));
+    size <= most && ends_well
+}

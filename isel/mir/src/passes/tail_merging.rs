@@ -1,0 +1,118 @@
+//! Shares the instructions with which several blocks end on their way to the same place.
+
+use std::hash::BuildHasher;
+
+use dagsmith_desc::{Effects, Generic, Machine};
+use rustc_hash::FxBuildHasher;
+
+use super::only_jumps_to;
+use crate::{BlockId, Edge, MachineFunction, MachineInst, Operand, Properties};
+
+/// A tail is worth an extra jump on the way to it when it has this many instructions.
+const WORTH_A_JUMP: usize = 3;
+
+/// Moves tails that blocks have in common into one block, to which they all jump.
+pub fn merge_tails(machine: &Machine, function: &mut MachineFunction) -> u32 {
+    // Blocks that leave the function go to the same place too: `None`.
+    let mut ways: Vec<(Option<BlockId>, BlockId)> = Vec::new();
+    for &block in &function.layout {
+        if function[block].successors.is_empty() {
+            ways.push((None, block));
+        } else if let Some(next) = only_jumps_to(function, block) {
+            ways.push((Some(next), block));
+        }
+    }
+    ways.sort_unstable();
+    let groups = ways.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1);
+    let mut work: Vec<Vec<BlockId>> = groups.map(|group| group.iter().map(|way| way.1).collect()).collect();
+    let mut made = Vec::new();
+    let mut saved = 0;
+    while let Some(mut blocks) = work.pop() {
+        let hottest = hottest(function, &blocks);
+        blocks.retain(|&block| !body(function, block).is_empty());
+        blocks.sort_by_cached_key(|&block| fingerprint(function, block));
+        for alike in split_alike(function, &blocks) {
+            let length = common_tail(function, alike);
+            // The hottest way into a block falls through, so a tail put there costs no jump.
+            let free = !function[hottest].successors.is_empty() && alike.contains(&hottest);
+            if free || pays(function, alike, length) {
+                made.push((self::hottest(function, alike), share_tail(machine, function, alike, length)));
+                saved += (length * (alike.len() - 1)) as u32;
+                work.push(alike.to_vec());
+            }
+        }
+    }
+    insert_in_layout(function, made);
+    saved
+}
+
+fn hottest(function: &MachineFunction, blocks: &[BlockId]) -> BlockId {
+    let by_frequency = |a: &&BlockId, b: &&BlockId| function[**a].frequency.total_cmp(&function[**b].frequency);
+    *blocks.iter().max_by(by_frequency).expect("a group has blocks")
+}
+
+/// The instructions of a block that can be shared: all but a final jump.
+fn body(function: &MachineFunction, block: BlockId) -> &[MachineInst] {
+    let block = &function[block];
+    &block.insts[..block.insts.len() - usize::from(!block.successors.is_empty())]
+}
+
+/// Equal for blocks that end alike. A return alone is not worth sharing, so there it looks further.
+fn fingerprint(function: &MachineFunction, block: BlockId) -> u64 {
+    let depth = if function[block].successors.is_empty() { WORTH_A_JUMP } else { 1 };
+    let last = body(function, block).iter().rev().take(depth);
+    last.fold(0, |hash, inst| FxBuildHasher.hash_one((hash, inst.desc.name, &function.operands[inst])))
+}
+
+fn split_alike<'a>(function: &MachineFunction, blocks: &'a [BlockId]) -> Vec<&'a [BlockId]> {
+    let groups = blocks.chunk_by(|&a, &b| fingerprint(function, a) == fingerprint(function, b));
+    groups.filter(|group| group.len() > 1 && common_tail(function, group) > 0).collect()
+}
+
+fn common_tail(function: &MachineFunction, blocks: &[BlockId]) -> usize {
+    let same = |(a, b): &(&MachineInst, &MachineInst)| {
+        a.desc == b.desc && a.flags == b.flags && function.operands[a] == function.operands[b] && !a.is(Generic::InlineAsm)
+    };
+    let first = body(function, blocks[0]);
+    blocks[1..].iter().fold(first.len(), |length, &other| {
+        first.iter().rev().zip(body(function, other).iter().rev()).take(length).take_while(same).count()
+    })
+}
+
+fn pays(function: &MachineFunction, blocks: &[BlockId], length: usize) -> bool {
+    let insts = body(function, blocks[0]);
+    let size = |inst: &MachineInst| if inst.desc.generic.is_some() { 0 } else { 1 + usize::from(inst.has(Effects::CALL)) };
+    let size: usize = insts[insts.len() - length..].iter().map(size).sum();
+    let whole = blocks.iter().all(|&block| body(function, block).len() == length);
+    whole || size >= if function.properties.contains(Properties::OPT_SIZE) { 2 } else { WORTH_A_JUMP }
+}
+
+/// Moves the last `length` instructions of `blocks` to a new block.
+fn share_tail(machine: &Machine, function: &mut MachineFunction, blocks: &[BlockId], length: usize) -> BlockId {
+    let tail = function.new_block();
+    function[tail].frequency = 0.0;
+    for &block in blocks {
+        let keep = body(function, block).len() - length;
+        function[tail].insts = function[block].insts.split_off(keep);
+        let edge = smallvec::smallvec![Edge { to: tail, probability: 1.0 }];
+        function[tail].successors = std::mem::replace(&mut function[block].successors, edge);
+        function[tail].frequency += function[block].frequency;
+        function[tail].loop_depth = function[block].loop_depth;
+        let origin = function[tail].insts[0].origin;
+        function.push(block, machine.target().frame.jump, &[Operand::Block(tail)], origin);
+    }
+    tail
+}
+
+/// Puts each new block after the block that it is paired with, the latest first.
+fn insert_in_layout(function: &mut MachineFunction, mut made: Vec<(BlockId, BlockId)>) {
+    if made.is_empty() {
+        return;
+    }
+    made.sort_unstable_by_key(|&(after, new)| (after, std::cmp::Reverse(new)));
+    for block in std::mem::take(&mut function.layout) {
+        function.layout.push(block);
+        let following = made[made.partition_point(|pair| pair.0 < block)..].iter();
+        function.layout.extend(following.take_while(|pair| pair.0 == block).map(|pair| pair.1));
+    }
+}
