@@ -127,7 +127,8 @@ impl MachineFunction {
     /// function has no phis.
     pub fn remove_unreachable_blocks(&mut self) {
         let mut reached = vec![false; self.blocks.len()];
-        let mut work: Vec<BlockId> = self.layout.iter().copied().filter(|&block| self[block].address_taken).collect();
+        let mut work: Vec<BlockId> =
+            self.layout.iter().copied().filter(|&block| self[block].address_taken).collect();
         work.push(self.layout[0]);
         while let Some(block) = work.pop() {
             if !std::mem::replace(&mut reached[block.index()], true) {

@@ -12,14 +12,20 @@
 //!   blocks to which a call or inline assembly may leave. Its form's clobbers are not repeated.
 //! - Until allocation, a physical register that is not reserved is live only inside one block,
 //!   between a `COPY` and the instruction that needs it there, or from the block's `live_ins`.
+//! - A block of the layout that nothing reaches holds only `UNREACHABLE`, until allocation.
 //! - Condition flags are a physical register, set just before the instruction that reads them.
 
+mod analysis;
 mod edges;
 mod frame;
 mod function;
 mod inst;
+pub mod passes;
 mod symbol;
+pub mod text;
+mod verify;
 
+pub use analysis::Analysis;
 #[doc(no_inline)]
 pub use dagsmith_desc::{
     BlockId, Operand, RegOperand, Register, Role, SlotId, SymbolId, SymbolOperand,
@@ -32,3 +38,4 @@ pub use function::{
 };
 pub use inst::{InstFlags, MachineInst, Origin};
 pub use symbol::{AsmOperand, InlineAsm, JumpTable, LandingPad, PoolConstant, Symbol};
+pub use verify::{Fault, verify};

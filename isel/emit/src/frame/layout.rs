@@ -46,7 +46,11 @@ impl Layout {
     pub fn new(machine: &Machine, function: &MachineFunction) -> Result<Layout, String> {
         let (target, info) = (machine.target().frame, &function.frame);
         let stack_align = function.convention(machine).stack_align;
-        let entry_depth = if target.return_address == ReturnAddress::Pushed { machine.pointer().bytes().into() } else { 0 };
+        let entry_depth = if target.return_address == ReturnAddress::Pushed {
+            machine.pointer().bytes().into()
+        } else {
+            0
+        };
         let top = entry_depth + i64::from(info.fixed_below);
         let mut layout = Layout {
             saved: Vec::new(),
@@ -68,14 +72,21 @@ impl Layout {
         let (offsets, locals) = place_slots(function);
         let limit = 1u64 << (machine.pointer().bits() - 1).min(48);
         if locals >= limit - saves_end - layout.stack_align {
-            return Err(format!("its stack frame is larger than the {limit} bytes that can be addressed"));
+            return Err(format!(
+                "its stack frame is larger than the {limit} bytes that can be addressed"
+            ));
         }
         if info.has_calls || info.dynamic || locals + saves_end > entry_depth as u64 {
             layout.depth = layout.align_stack((locals + saves_end) as i64);
             let one_step = layout.depth <= target.reach || layout.saved.is_empty();
-            layout.saving_depth = if one_step { layout.depth } else { layout.align_stack(saves_end as i64) };
+            layout.saving_depth =
+                if one_step { layout.depth } else { layout.align_stack(saves_end as i64) };
         }
-        let addresses = info.slots.iter().zip(offsets).map(|(slot, offset)| layout.locate(machine, slot.kind, offset as i64));
+        let addresses = info
+            .slots
+            .iter()
+            .zip(offsets)
+            .map(|(slot, offset)| layout.locate(machine, slot.kind, offset as i64));
         layout.slots = addresses.collect();
         Ok(layout)
     }
@@ -101,7 +112,9 @@ impl Layout {
             Address { base: target.frame_pointer, offset }
         };
         match (kind, self.dynamic, self.realign.is_some()) {
-            (SlotKind::Fixed(at), false, false) => Address { base: target.stack_pointer, offset: self.depth + at },
+            (SlotKind::Fixed(at), false, false) => {
+                Address { base: target.stack_pointer, offset: self.depth + at }
+            }
             (SlotKind::Fixed(at), ..) => from_frame_pointer(at),
             (_, false, _) => Address { base: target.stack_pointer, offset },
             (_, true, true) => Address { base: target.base_pointer, offset },
@@ -120,7 +133,8 @@ fn place_slots(function: &MachineFunction) -> (Vec<u64>, u64) {
         SlotKind::Canary => Some(3),
         SlotKind::Fixed(_) => None,
     };
-    let mut order: Vec<usize> = (0..slots.len()).filter(|&index| rank(slots[index].kind).is_some()).collect();
+    let mut order: Vec<usize> =
+        (0..slots.len()).filter(|&index| rank(slots[index].kind).is_some()).collect();
     order.sort_by_key(|&index| (rank(slots[index].kind), slots[index].size));
     let mut offsets = vec![0; slots.len()];
     let mut end = if function.frame.dynamic { 0 } else { u64::from(function.frame.outgoing_bytes) };
@@ -142,7 +156,8 @@ pub(super) fn registers_to_save(machine: &Machine, function: &MachineFunction) -
         ReturnAddress::Register(reg) => Some(reg),
         ReturnAddress::Pushed => None,
     };
-    let mut written = (function.reserved - machine.reserved()) & RegSet::of(&[target.frame_pointer, target.base_pointer]);
+    let mut written = (function.reserved - machine.reserved())
+        & RegSet::of(&[target.frame_pointer, target.base_pointer]);
     if function.frame.has_calls || function.frame.frame_pointer {
         written |= link.into_iter().collect();
     }
@@ -156,16 +171,19 @@ pub(super) fn registers_to_save(machine: &Machine, function: &MachineFunction) -
         }
     }
     if interrupt {
-        written |= function.clobbers.iter().fold(RegSet::EMPTY, |all, clobbers| all | clobbers.partly);
+        written |=
+            function.clobbers.iter().fold(RegSet::EMPTY, |all, clobbers| all | clobbers.partly);
     }
     let owed = RegSet::of(convention.callee_saved) | link.into_iter().collect();
     let candidates = if interrupt { written - machine.reserved() } else { RegSet::EMPTY };
     let written_units = written.iter().fold(RegSet::EMPTY, |units, reg| units | machine.units(reg));
 
-    let first = link.into_iter().chain(function.frame.frame_pointer.then_some(target.frame_pointer));
+    let first =
+        link.into_iter().chain(function.frame.frame_pointer.then_some(target.frame_pointer));
     let mut seen = RegSet::EMPTY;
     let float_bits = if interrupt { u32::MAX } else { convention.callee_saved_float_bits };
-    let ordered = first.chain(convention.callee_saved.iter().copied()).chain((candidates - owed).iter());
+    let ordered =
+        first.chain(convention.callee_saved.iter().copied()).chain((candidates - owed).iter());
     let needed = ordered.filter(|&reg| {
         let units = machine.units(reg);
         let fresh = !seen.covers(units);
@@ -181,7 +199,11 @@ fn widest_type(machine: &Machine, reg: Reg, float_bits: u32) -> Option<Ty> {
     if classes.clone().next().is_none() {
         return Some(machine.pointer());
     }
-    let types = classes.filter(|class| class.requires.met_by(machine.features())).flat_map(|class| class.types);
-    let kept = types.map(|&ty| machine.resolve(ty)).filter(|&ty| ty != Ty::flags && (ty.is_int() || ty.bits() <= float_bits));
+    let types = classes
+        .filter(|class| class.requires.met_by(machine.features()))
+        .flat_map(|class| class.types);
+    let kept = types
+        .map(|&ty| machine.resolve(ty))
+        .filter(|&ty| ty != Ty::flags && (ty.is_int() || ty.bits() <= float_bits));
     kept.min_by_key(|ty| std::cmp::Reverse(ty.bits()))
 }

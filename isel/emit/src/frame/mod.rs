@@ -41,9 +41,14 @@ pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<
     let mut old = Vec::new();
     for position in 0..function.layout.len() {
         let block = function.layout[position];
-        let is_plain = |inst: &MachineInst| inst.desc.generic.is_none() && !inst.has(Effects::RETURN);
+        let is_plain =
+            |inst: &MachineInst| inst.desc.generic.is_none() && !inst.has(Effects::RETURN);
         let (opens, closes) = (wraps && block == opens, wraps && closes.contains(&block));
-        if !opens && !closes && function.frame.slots.is_empty() && function[block].insts.iter().all(is_plain) {
+        if !opens
+            && !closes
+            && function.frame.slots.is_empty()
+            && function[block].insts.iter().all(is_plain)
+        {
             continue;
         }
         std::mem::swap(&mut old, &mut function[block].insts);
@@ -136,11 +141,15 @@ fn resolve_slot(out: &mut Writer, layout: &Layout, inst: &MachineInst) {
     address.offset += extra;
     if !kind.fits(address.offset) {
         // The access may point outside its slot, and so past what the allocator provided for.
-        let loaded = operands[0].defined().and_then(|reg| reg.physical()).filter(|&reg| is_dead_address_reg(out, inst, base, reg));
+        let loaded = operands[0]
+            .defined()
+            .and_then(|reg| reg.physical())
+            .filter(|&reg| is_dead_address_reg(out, inst, base, reg));
         address = out.bring_near(address, loaded, |offset| kind.fits(offset));
     }
     let operands = &mut out.function.operands[inst];
-    (operands[base], operands[offset]) = (Operand::read(address.base), Operand::Imm(address.offset));
+    (operands[base], operands[offset]) =
+        (Operand::read(address.base), Operand::Imm(address.offset));
 }
 
 /// Whether `reg`, which `inst` writes, can hold its address first.

@@ -13,7 +13,11 @@ pub(super) fn open(out: &mut Writer, layout: &Layout) {
     out.add_immediate(sp, sp, layout.entry_depth - layout.saving_depth);
     out.note_caller_stack(sp, layout.saving_depth);
     for saved in &layout.saved {
-        out.store(saved.ty, saved.reg, Address { base: sp, offset: layout.saving_depth + saved.offset });
+        out.store(
+            saved.ty,
+            saved.reg,
+            Address { base: sp, offset: layout.saving_depth + saved.offset },
+        );
     }
     for saved in &layout.saved {
         out.note(&generic::CFI_SAVED, &[saved.reg.into(), saved.offset.into()]);
@@ -50,7 +54,11 @@ pub(super) fn close(out: &mut Writer, layout: &Layout) {
         out.note_caller_stack(sp, layout.saving_depth);
     }
     for saved in &layout.saved {
-        out.load(saved.ty, saved.reg, Address { base: sp, offset: layout.saving_depth + saved.offset });
+        out.load(
+            saved.ty,
+            saved.reg,
+            Address { base: sp, offset: layout.saving_depth + saved.offset },
+        );
     }
     out.add_immediate(sp, sp, layout.saving_depth - layout.entry_depth);
     // The saved copies stay good until the stack pointer passes them, so one row says it all.

@@ -15,8 +15,15 @@ const MOST_EXITS: usize = 3;
 const MOST_FREQUENT: f32 = 0.95;
 
 /// Chooses where an allocated function opens and closes its frame; 1 if that is not at its ends.
-pub fn shrink_wrap(machine: &Machine, function: &mut MachineFunction, analysis: &mut Analysis) -> u32 {
-    let unfit = Properties::CALLS_SETJMP | Properties::INTERRUPT | Properties::NAKED | Properties::SAVES_ALL;
+pub fn shrink_wrap(
+    machine: &Machine,
+    function: &mut MachineFunction,
+    analysis: &mut Analysis,
+) -> u32 {
+    let unfit = Properties::CALLS_SETJMP
+        | Properties::INTERRUPT
+        | Properties::NAKED
+        | Properties::SAVES_ALL;
     let entry = function.layout[0];
     if function.properties.intersects(unfit)
         || function.frame.frame_pointer
@@ -27,8 +34,12 @@ pub fn shrink_wrap(machine: &Machine, function: &mut MachineFunction, analysis: 
         return 0;
     }
     let saved = registers_to_save(machine, function).into_iter().map(|(reg, _)| reg);
-    let guarded = saved.chain([machine.target().frame.stack_pointer]).fold(RegSet::EMPTY, |all, reg| all | machine.units(reg));
-    let needs_frame = |block: &BlockId| function[*block].insts.iter().any(|inst| needs_frame(machine, function, guarded, inst));
+    let guarded = saved
+        .chain([machine.target().frame.stack_pointer])
+        .fold(RegSet::EMPTY, |all, reg| all | machine.units(reg));
+    let needs_frame = |block: &BlockId| {
+        function[*block].insts.iter().any(|inst| needs_frame(machine, function, guarded, inst))
+    };
     if needs_frame(&entry) {
         return 0;
     }
@@ -50,11 +61,16 @@ pub fn shrink_wrap(machine: &Machine, function: &mut MachineFunction, analysis: 
     for group in exits.chunk_by(|a, b| a.0 == b.0) {
         let to = group[0].0;
         let closes = function.new_jump_block(machine, to);
-        function[closes].frequency = group.iter().map(|&(_, from)| function[from].frequency).fold(0.0, f32::max).min(function[opens].frequency);
+        function[closes].frequency = group
+            .iter()
+            .map(|&(_, from)| function[from].frequency)
+            .fold(0.0, f32::max)
+            .min(function[opens].frequency);
         for &(_, from) in group {
             function.retarget(from, |target| if target == to { closes } else { target });
         }
-        let at = function.layout.iter().position(|&block| block == to).unwrap_or(function.layout.len());
+        let at =
+            function.layout.iter().position(|&block| block == to).unwrap_or(function.layout.len());
         function.layout.insert(at, closes);
         function.frame.closes_in.push(closes);
     }
@@ -62,7 +78,12 @@ pub fn shrink_wrap(machine: &Machine, function: &mut MachineFunction, analysis: 
     1
 }
 
-fn needs_frame(machine: &Machine, function: &MachineFunction, guarded: RegSet, inst: &MachineInst) -> bool {
+fn needs_frame(
+    machine: &Machine,
+    function: &MachineFunction,
+    guarded: RegSet,
+    inst: &MachineInst,
+) -> bool {
     let touches = |regs: RegSet| regs.iter().any(|reg| !(machine.units(reg) & guarded).is_empty());
     let operands = &function.operands[inst];
     // A return reads saved registers only as the caller left them.
@@ -70,7 +91,10 @@ fn needs_frame(machine: &Machine, function: &MachineFunction, guarded: RegSet, i
         && (inst.has(Effects::CALL)
             || inst.is(Generic::InlineAsm)
             || operands.iter().any(|operand| matches!(operand, Operand::Slot(_)))
-            || touches(written_by(function, inst) | operands.iter().filter_map(|operand| operand.used()?.physical()).collect()))
+            || touches(
+                written_by(function, inst)
+                    | operands.iter().filter_map(|operand| operand.used()?.physical()).collect(),
+            ))
 }
 
 /// Whether control can come back to `start`, which a loop with several entries may hide.
@@ -85,10 +109,16 @@ fn is_in_cycle(function: &MachineFunction, start: BlockId) -> bool {
 }
 
 /// The edges, as sorted `(to, from)`, that leave what `opens` dominates, if each can take an epilogue.
-fn exits_below(function: &MachineFunction, analysis: &Analysis, opens: BlockId) -> Option<Vec<(BlockId, BlockId)>> {
+fn exits_below(
+    function: &MachineFunction,
+    analysis: &Analysis,
+    opens: BlockId,
+) -> Option<Vec<(BlockId, BlockId)>> {
     let mut exits = Vec::new();
     for from in analysis.order().filter(|&block| analysis.dominates(opens, block)) {
-        for edge in function[from].successors.iter().filter(|edge| !analysis.dominates(opens, edge.to)) {
+        for edge in
+            function[from].successors.iter().filter(|edge| !analysis.dominates(opens, edge.to))
+        {
             exits.push(function.can_split_edge(from, edge.to).then_some((edge.to, from))?);
         }
     }

@@ -21,8 +21,13 @@ pub fn repair_unwind_state(machine: &Machine, function: &mut MachineFunction) {
         return;
     }
     let frame = machine.target().frame;
-    let offset = if frame.return_address == ReturnAddress::Pushed { machine.pointer().bytes().into() } else { 0 };
-    let mut current = State { caller_stack: Address { base: frame.stack_pointer, offset }, saved: RegSet::EMPTY };
+    let offset = if frame.return_address == ReturnAddress::Pushed {
+        machine.pointer().bytes().into()
+    } else {
+        0
+    };
+    let mut current =
+        State { caller_stack: Address { base: frame.stack_pointer, offset }, saved: RegSet::EMPTY };
 
     let mut saved_at = [0; 128];
     let mut states: Vec<Option<(State, State)>> = vec![None; function.blocks.len()];
@@ -47,7 +52,9 @@ pub fn repair_unwind_state(machine: &Machine, function: &mut MachineFunction) {
             for reg in (before.saved - current.saved).iter() {
                 out.note(&generic::CFI_SAVED, &[reg.into(), saved_at[reg.index()].into()]);
             }
-            (current.saved - before.saved).iter().for_each(|reg| out.note(&generic::CFI_RESTORED, &[reg.into()]));
+            (current.saved - before.saved)
+                .iter()
+                .for_each(|reg| out.note(&generic::CFI_RESTORED, &[reg.into()]));
             function[block].insts.extend(body);
         }
         current = after;
@@ -55,7 +62,12 @@ pub fn repair_unwind_state(machine: &Machine, function: &mut MachineFunction) {
 }
 
 /// The state after `block`.
-fn run(function: &MachineFunction, block: BlockId, mut state: State, saved_at: &mut [i64; 128]) -> State {
+fn run(
+    function: &MachineFunction,
+    block: BlockId,
+    mut state: State,
+    saved_at: &mut [i64; 128],
+) -> State {
     for inst in &function[block].insts {
         let operands = || -> (Reg, i64) {
             let operands = &function.operands[inst];

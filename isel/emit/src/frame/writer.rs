@@ -1,7 +1,9 @@
 //! Appends the sequences of a target's frame hooks to a block.
 
 use dagsmith_desc::{Address, Code, Inst, Machine, Reg, Sink, Ty, generic};
-use dagsmith_mir::{BlockId, InstFlags, MachineFunction, MachineInst, Operand, Origin, Properties, SymbolId};
+use dagsmith_mir::{
+    BlockId, InstFlags, MachineFunction, MachineInst, Operand, Origin, Properties, SymbolId,
+};
 
 pub(super) struct Writer<'a> {
     pub machine: &'a Machine,
@@ -47,7 +49,12 @@ impl<'a> Writer<'a> {
     }
 
     /// The same address with an offset that `fits`, through `free` or the scratch register if need be.
-    pub fn bring_near(&mut self, address: Address, free: Option<Reg>, fits: impl Fn(i64) -> bool) -> Address {
+    pub fn bring_near(
+        &mut self,
+        address: Address,
+        free: Option<Reg>,
+        fits: impl Fn(i64) -> bool,
+    ) -> Address {
         if fits(address.offset) {
             return address;
         }
@@ -85,6 +92,9 @@ impl Sink for Writer<'_> {
     }
 
     fn scratch(&mut self) -> Reg {
-        self.function.frame.scratch.expect("the allocator sets a register aside for a frame that is out of reach")
+        self.function
+            .frame
+            .scratch
+            .expect("the allocator sets a register aside for a frame that is out of reach")
     }
 }

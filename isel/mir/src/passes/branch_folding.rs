@@ -14,7 +14,8 @@ pub fn fold_branches(machine: &Machine, function: &mut MachineFunction) -> u32 {
         let mut emptied = false;
         for position in 0..function.layout.len() {
             let block = function.layout[position];
-            if function[block].successors.iter().any(|edge| destination[edge.to.index()] != edge.to) {
+            if function[block].successors.iter().any(|edge| destination[edge.to.index()] != edge.to)
+            {
                 function.retarget(block, |target| destination[target.index()]);
             }
             emptied |= drop_idle_branches(machine, function, block);
@@ -59,7 +60,9 @@ fn destinations(function: &MachineFunction) -> Vec<BlockId> {
 fn drop_idle_branches(machine: &Machine, function: &mut MachineFunction, block: BlockId) -> bool {
     let first = function[block].first_terminator();
     let branch = function[block].insts[first];
-    if !branch.has(Effects::BRANCH) || !function[block].insts.last().is_some_and(|last| last.has(Effects::JUMP)) {
+    if !branch.has(Effects::BRANCH)
+        || !function[block].insts.last().is_some_and(|last| last.has(Effects::JUMP))
+    {
         return false;
     }
     let is_dead_end = |to: BlockId| function[to].insts[0].is(Generic::Unreachable);

@@ -15,16 +15,24 @@ struct Available {
 }
 
 /// Removes each pure instruction that a dominating one has already computed, and needless copies.
-pub fn eliminate_common_subexpressions(machine: &Machine, function: &mut MachineFunction, analysis: &Analysis) -> u32 {
-    let mut replacements: Vec<Register> = (0..function.vregs.len()).map(Register::from_virtual).collect();
-    let mut available = FxHashMap::<u64, Available>::with_capacity_and_hasher(function.vregs.len(), FxBuildHasher);
+pub fn eliminate_common_subexpressions(
+    machine: &Machine,
+    function: &mut MachineFunction,
+    analysis: &Analysis,
+) -> u32 {
+    let mut replacements: Vec<Register> =
+        (0..function.vregs.len()).map(Register::from_virtual).collect();
+    let mut available =
+        FxHashMap::<u64, Available>::with_capacity_and_hasher(function.vregs.len(), FxBuildHasher);
     // A stretch is code that is reached from its start with no call or join on the way.
     let mut stretch_at_end = vec![0; function.blocks.len()];
     let mut stretches = 0;
     let mut removed = 0;
     for block in analysis.order() {
         stretches += 1;
-        let mut stretch = analysis.only_predecessor(block).map_or(stretches, |before| stretch_at_end[before.index()]);
+        let mut stretch = analysis
+            .only_predecessor(block)
+            .map_or(stretches, |before| stretch_at_end[before.index()]);
         let mut insts = std::mem::take(&mut function[block].insts);
         insts.retain(|inst| {
             if removed > 0 {
@@ -44,7 +52,9 @@ pub fn eliminate_common_subexpressions(machine: &Machine, function: &mut Machine
                 let here = Available { inst: *inst, block, stretch };
                 find_or_offer(function, analysis, &mut available, here)
             };
-            let Some(earlier) = earlier.filter(|&earlier| function.vreg(earlier) == function.vreg(result)) else {
+            let Some(earlier) =
+                earlier.filter(|&earlier| function.vreg(earlier) == function.vreg(result))
+            else {
                 return true;
             };
             replacements[result.virtual_index().unwrap_or_default()] = earlier;

@@ -25,7 +25,8 @@ pub fn estimate_frequencies(function: &mut MachineFunction, analysis: &Analysis)
         Some(inner) => analysis.loop_parent(inner).unwrap_or(body),
         None => region_of(block),
     };
-    let mut members: Vec<(usize, BlockId)> = analysis.order().map(|block| (outer_region(block), block)).collect();
+    let mut members: Vec<(usize, BlockId)> =
+        analysis.order().map(|block| (outer_region(block), block)).collect();
     let depth = |region| if region == body { 0 } else { analysis.loop_depth(region) };
     if body > 0 {
         members.sort_by_key(|&(region, _)| (std::cmp::Reverse(depth(region)), region));
@@ -34,7 +35,8 @@ pub fn estimate_frequencies(function: &mut MachineFunction, analysis: &Analysis)
         favour_staying(function, analysis, block, region_of(block));
     }
 
-    let mut flow = Flow { mass: vec![0.0; function.blocks.len()], exits: vec![Vec::new(); body + 1] };
+    let mut flow =
+        Flow { mass: vec![0.0; function.blocks.len()], exits: vec![Vec::new(); body + 1] };
     flow.mass[function.layout[0].index()] = 1.0;
     let mut iterations = vec![1.0; body + 1];
     let mut loops: Vec<usize> = (0..body).collect();
@@ -50,7 +52,8 @@ pub fn estimate_frequencies(function: &mut MachineFunction, analysis: &Analysis)
         (own, rest) = rest.split_at(rest.iter().take_while(|member| member.0 == region).count());
         for &(_, block) in own {
             let (mass, header) = (flow.mass[block.index()], header.unwrap_or(function.layout[0]));
-            match analysis.loop_headed_by(block).map(|inner| std::mem::take(&mut flow.exits[inner])) {
+            match analysis.loop_headed_by(block).map(|inner| std::mem::take(&mut flow.exits[inner]))
+            {
                 Some(exits) => flow.spread(region, header, exits.into_iter(), mass, inside),
                 None => flow.spread(region, header, successors(function, block), mass, inside),
             }
@@ -75,13 +78,23 @@ fn successors(function: &MachineFunction, block: BlockId) -> impl Iterator<Item 
 }
 
 /// Makes the edges that leave the loop unlikely.
-fn favour_staying(function: &mut MachineFunction, analysis: &Analysis, block: BlockId, region: usize) {
+fn favour_staying(
+    function: &mut MachineFunction,
+    analysis: &Analysis,
+    block: BlockId,
+    region: usize,
+) {
     let leaves = |to| !analysis.loop_contains(region, to);
     let edges = &mut function[block].successors;
-    let leaving: f32 = edges.iter().filter(|edge| leaves(edge.to)).map(|edge| edge.probability).sum();
+    let leaving: f32 =
+        edges.iter().filter(|edge| leaves(edge.to)).map(|edge| edge.probability).sum();
     if (LEAVES_LOOP..KNOWN_LIKELY).contains(&leaving) {
         for edge in edges {
-            edge.probability *= if leaves(edge.to) { LEAVES_LOOP / leaving } else { (1.0 - LEAVES_LOOP) / (1.0 - leaving) };
+            edge.probability *= if leaves(edge.to) {
+                LEAVES_LOOP / leaving
+            } else {
+                (1.0 - LEAVES_LOOP) / (1.0 - leaving)
+            };
         }
     }
 }

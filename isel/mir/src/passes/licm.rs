@@ -35,7 +35,11 @@ struct Hoister<'a> {
 }
 
 /// Moves pure instructions whose inputs do not change in a loop to before that loop.
-pub fn hoist_loop_invariants(machine: &Machine, function: &mut MachineFunction, analysis: &mut Analysis) -> u32 {
+pub fn hoist_loop_invariants(
+    machine: &Machine,
+    function: &mut MachineFunction,
+    analysis: &mut Analysis,
+) -> u32 {
     if analysis.loop_count() == 0 {
         return 0;
     }
@@ -63,14 +67,18 @@ impl<'a> Hoister<'a> {
         let mut computed_with = vec![false; function.vregs.len()];
         for block in analysis.order() {
             for edge in &function[block].successors {
-                if let Some(entered) = analysis.loop_headed_by(edge.to).filter(|&l| !analysis.loop_contains(l, block)) {
+                if let Some(entered) =
+                    analysis.loop_headed_by(edge.to).filter(|&l| !analysis.loop_contains(l, block))
+                {
                     loops[entered].entries += function[block].frequency * edge.probability;
                 }
             }
             let Some(inner) = analysis.loop_of(block) else { continue };
             for inst in &function[block].insts {
                 let operands = &function.operands[inst];
-                for index in operands.iter().filter_map(|operand| operand.defined()?.virtual_index()) {
+                for index in
+                    operands.iter().filter_map(|operand| operand.defined()?.virtual_index())
+                {
                     defined_in[index] = Some(inner);
                 }
                 if !inst.is(Generic::Phi) && !inst.is(Generic::Copy) {
@@ -90,11 +98,22 @@ impl<'a> Hoister<'a> {
     }
 
     /// Takes `inst` out of as many loops as pays, and says whether it did.
-    fn hoist(&mut self, function: &mut MachineFunction, block: BlockId, inst: &MachineInst) -> bool {
-        if !inst.is_pure() || inst.is(Generic::Phi) || inst.is(Generic::Copy) || inst.is(Generic::ImplicitDef) {
+    fn hoist(
+        &mut self,
+        function: &mut MachineFunction,
+        block: BlockId,
+        inst: &MachineInst,
+    ) -> bool {
+        if !inst.is_pure()
+            || inst.is(Generic::Phi)
+            || inst.is(Generic::Copy)
+            || inst.is(Generic::ImplicitDef)
+        {
             return false;
         }
-        let Some(result) = movable_result(self.machine, function, inst).and_then(Register::virtual_index) else {
+        let Some(result) =
+            movable_result(self.machine, function, inst).and_then(Register::virtual_index)
+        else {
             return false;
         };
         if !self.computed_with[result] && inst.desc.expand.is_none() {
@@ -104,14 +123,20 @@ impl<'a> Hoister<'a> {
         let inputs = &function.operands[inst][1..];
         let class = function.vregs[result];
         let (mut best, mut frequency) = (None, function[block].frequency);
-        let nest = std::iter::successors(self.analysis.loop_of(block), |&inner| self.analysis.loop_parent(inner));
+        let nest = std::iter::successors(self.analysis.loop_of(block), |&inner| {
+            self.analysis.loop_parent(inner)
+        });
         for around in nest.take(MOST_LEVELS) {
-            let varies = |index: usize| self.defined_in[index].is_some_and(|l| self.analysis.loop_encloses(around, l));
+            let varies = |index: usize| {
+                self.defined_in[index].is_some_and(|l| self.analysis.loop_encloses(around, l))
+            };
             if virtual_inputs(inputs).any(varies) {
                 break;
             }
             let Loop { entries, calls, hoisted } = &self.loops[around];
-            let twin = hoisted.iter().find(|other| other.desc == inst.desc && function.operands[other][1..] == *inputs);
+            let twin = hoisted
+                .iter()
+                .find(|other| other.desc == inst.desc && function.operands[other][1..] == *inputs);
             if let Some(twin) = twin.and_then(|twin| function.operands[twin][0].reg())
                 && function.vreg(twin) == Some(class)
             {
@@ -131,16 +156,26 @@ impl<'a> Hoister<'a> {
 }
 
 /// Puts what each loop has given up at the end of its header's dominator, or on the edge from it.
-fn place_hoisted(machine: &Machine, function: &mut MachineFunction, analysis: &mut Analysis, loops: Vec<Loop>) {
+fn place_hoisted(
+    machine: &Machine,
+    function: &mut MachineFunction,
+    analysis: &mut Analysis,
+    loops: Vec<Loop>,
+) {
     let mut edges = Vec::new();
     let mut for_edges = Vec::new();
-    let mut loops: Vec<_> = loops.into_iter().enumerate().filter(|(_, l)| !l.hoisted.is_empty()).collect();
+    let mut loops: Vec<_> =
+        loops.into_iter().enumerate().filter(|(_, l)| !l.hoisted.is_empty()).collect();
     loops.sort_by_key(|&(index, _)| analysis.loop_depth(index));
     for (index, Loop { hoisted, .. }) in loops {
         let header = analysis.loop_header(index);
         let above = analysis.immediate_dominator(header).expect("the entry block heads no loop");
-        let mut ways_in = analysis.predecessors(header).filter(|&from| !analysis.loop_contains(index, from));
-        if function[above].successors.len() > 1 && ways_in.all(|from| from == above) && function.can_split_edge(above, header) {
+        let mut ways_in =
+            analysis.predecessors(header).filter(|&from| !analysis.loop_contains(index, from));
+        if function[above].successors.len() > 1
+            && ways_in.all(|from| from == above)
+            && function.can_split_edge(above, header)
+        {
             edges.push((above, header));
             for_edges.push(hoisted);
         } else {

@@ -24,11 +24,16 @@ use crate::{BlockId, MachineFunction, MachineInst, Operand, Register, Role};
 /// The one virtual register that `inst` defines, if it could stand wherever its virtual inputs are
 /// available: it touches no physical register but those that never change.
 #[inline]
-fn movable_result(machine: &Machine, function: &MachineFunction, inst: &MachineInst) -> Option<Register> {
+fn movable_result(
+    machine: &Machine,
+    function: &MachineFunction,
+    inst: &MachineInst,
+) -> Option<Register> {
     let (result, inputs) = function.operands[inst].split_first()?;
     let movable = |operand: &Operand| match operand {
         Operand::Reg(input) => {
-            input.role == Role::Use && input.reg.physical().is_none_or(|reg| machine.reg(reg).constant.is_some())
+            input.role == Role::Use
+                && input.reg.physical().is_none_or(|reg| machine.reg(reg).constant.is_some())
         }
         _ => true,
     };
@@ -52,9 +57,15 @@ fn only_jumps_to(function: &MachineFunction, block: BlockId) -> Option<BlockId> 
 }
 
 /// Puts `insts` before the terminators of `block`, and before what sets physical registers for them.
-fn append_to_body(function: &mut MachineFunction, block: BlockId, insts: impl IntoIterator<Item = MachineInst>) {
+fn append_to_body(
+    function: &mut MachineFunction,
+    block: BlockId,
+    insts: impl IntoIterator<Item = MachineInst>,
+) {
     let body = &function[block].insts[..function[block].first_terminator()];
-    let sets_physical = |inst: &&MachineInst| function.operands[*inst].iter().filter_map(Operand::defined).any(|reg| !reg.is_virtual());
+    let sets_physical = |inst: &&MachineInst| {
+        function.operands[*inst].iter().filter_map(Operand::defined).any(|reg| !reg.is_virtual())
+    };
     let at = body.len() - body.iter().rev().take_while(sets_physical).count();
     function[block].insts.splice(at..at, insts);
 }

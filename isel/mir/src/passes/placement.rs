@@ -41,8 +41,10 @@ pub fn place_blocks(function: &mut MachineFunction) -> u32 {
     }
 
     let chain = |head| std::iter::successors(Some(head), |block: &BlockId| next[block.index()]);
-    let mut heads: Vec<BlockId> = function.layout.iter().copied().filter(|block| is_head[block.index()]).collect();
-    heads[1..].sort_by_cached_key(|&head| chain(head).all(|block| function[block].frequency < COLD));
+    let mut heads: Vec<BlockId> =
+        function.layout.iter().copied().filter(|block| is_head[block.index()]).collect();
+    heads[1..]
+        .sort_by_cached_key(|&head| chain(head).all(|block| function[block].frequency < COLD));
     let layout: Vec<BlockId> = heads.into_iter().flat_map(chain).collect();
     let moved = layout.iter().zip(&function.layout).filter(|(new, old)| new != old).count();
     function.layout = layout;
@@ -55,7 +57,9 @@ fn candidates(function: &MachineFunction) -> Vec<Candidate> {
     let mut candidates = Vec::with_capacity(function.layout.len() * 2);
     for &from in &function.layout {
         let block = &function[from];
-        let Some(jump) = block.insts.last().filter(|last| last.has(Effects::JUMP)) else { continue };
+        let Some(jump) = block.insts.last().filter(|last| last.has(Effects::JUMP)) else {
+            continue;
+        };
         let branches = block.insts[block.first_terminator()].has(Effects::BRANCH);
         let least = block.successors.iter().map(|edge| edge.probability).fold(1.0, f32::min);
         for edge in &block.successors {

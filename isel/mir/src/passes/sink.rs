@@ -31,8 +31,17 @@ struct Sinker<'a> {
 }
 
 /// Moves each instruction to the coldest block that still dominates its uses.
-pub fn sink_instructions(machine: &Machine, function: &mut MachineFunction, analysis: &mut Analysis) -> u32 {
-    let mut sinker = Sinker { machine, analysis, latest: vec![Place::Unused; function.vregs.len()], moved: Vec::new() };
+pub fn sink_instructions(
+    machine: &Machine,
+    function: &mut MachineFunction,
+    analysis: &mut Analysis,
+) -> u32 {
+    let mut sinker = Sinker {
+        machine,
+        analysis,
+        latest: vec![Place::Unused; function.vregs.len()],
+        moved: Vec::new(),
+    };
     for block in analysis.order() {
         for phi in &function[block].insts[..function[block].phi_count()] {
             for input in function.operands[phi][1..].chunks_exact(2) {
@@ -76,47 +85,79 @@ impl Sinker<'_> {
     }
 
     #[inline]
-    fn place_for(&self, function: &MachineFunction, block: BlockId, inst: &MachineInst, memory_changes: bool) -> Place {
+    fn place_for(
+        &self,
+        function: &MachineFunction,
+        block: BlockId,
+        inst: &MachineInst,
+        memory_changes: bool,
+    ) -> Place {
         if !inst.is_removable() {
             return Place::Here;
         }
         let operands = &function.operands[inst];
-        let latest = |operand: &Operand| operand.defined().map(|reg| reg.virtual_index().map_or(Place::Here, |i| self.latest[i]));
+        let latest = |operand: &Operand| {
+            operand.defined().map(|reg| reg.virtual_index().map_or(Place::Here, |i| self.latest[i]))
+        };
         let Some(place) = operands.first().and_then(latest) else { return Place::Here };
-        if place == Place::Unused && operands.iter().filter_map(latest).all(|place| place == Place::Unused) {
+        if place == Place::Unused
+            && operands.iter().filter_map(latest).all(|place| place == Place::Unused)
+        {
             return Place::Unused;
         }
-        if matches!(place, Place::Unused | Place::Here) || place == Place::Block(block) || inst.is(Generic::Phi) {
+        if matches!(place, Place::Unused | Place::Here)
+            || place == Place::Block(block)
+            || inst.is(Generic::Phi)
+        {
             return Place::Here;
         }
         let reads_memory = inst.has(Effects::LOADS) && !inst.flags.contains(InstFlags::INVARIANT);
-        if (reads_memory && memory_changes) || movable_result(self.machine, function, inst).is_none() {
+        if (reads_memory && memory_changes)
+            || movable_result(self.machine, function, inst).is_none()
+        {
             return Place::Here;
         }
         match place {
             Place::Edge(from, to) if from == block => self.onto_edge(function, from, to),
-            Place::Edge(target, _) | Place::Block(target) => self.coldest_above(function, block, target, reads_memory),
+            Place::Edge(target, _) | Place::Block(target) => {
+                self.coldest_above(function, block, target, reads_memory)
+            }
             Place::Unused | Place::Here => Place::Here,
         }
     }
 
     fn onto_edge(&self, function: &MachineFunction, from: BlockId, to: BlockId) -> Place {
         let edges = &function[from].successors;
-        let rare = edges.len() == 2 && edges.iter().any(|edge| edge.to == to && edge.probability < RARE_EDGE);
+        let rare = edges.len() == 2
+            && edges.iter().any(|edge| edge.to == to && edge.probability < RARE_EDGE);
         let small = function.properties.contains(crate::Properties::OPT_SIZE);
-        if rare && !small && function.can_split_edge(from, to) { Place::Edge(from, to) } else { Place::Here }
+        if rare && !small && function.can_split_edge(from, to) {
+            Place::Edge(from, to)
+        } else {
+            Place::Here
+        }
     }
 
     /// The coldest block on the way down the dominator tree from `block` to `target`.
-    fn coldest_above(&self, function: &MachineFunction, block: BlockId, target: BlockId, reads_memory: bool) -> Place {
+    fn coldest_above(
+        &self,
+        function: &MachineFunction,
+        block: BlockId,
+        target: BlockId,
+        reads_memory: bool,
+    ) -> Place {
         let (mut best, mut frequency) = (Place::Here, function[block].frequency * 0.95);
-        let way_up = std::iter::successors(Some(target), |&below| self.analysis.immediate_dominator(below));
+        let way_up =
+            std::iter::successors(Some(target), |&below| self.analysis.immediate_dominator(below));
         for candidate in way_up.take(MOST_STEPS).take_while(|&candidate| candidate != block) {
             let into = &function[candidate];
             if into.frequency < frequency
                 && into.live_ins.is_empty()
                 && into.landing_pad.is_none()
-                && self.analysis.loop_of(candidate).is_none_or(|around| self.analysis.loop_contains(around, block))
+                && self
+                    .analysis
+                    .loop_of(candidate)
+                    .is_none_or(|around| self.analysis.loop_contains(around, block))
                 && (!reads_memory || self.analysis.only_predecessor(candidate) == Some(block))
             {
                 (best, frequency) = (Place::Block(candidate), into.frequency);
@@ -132,8 +173,13 @@ impl Sinker<'_> {
                 (Place::Unused, _) => place,
                 (known, _) if known == place => known,
                 (Place::Block(a) | Place::Edge(a, _), Place::Block(b) | Place::Edge(b, _)) => {
-                    let way_up = std::iter::successors(Some(a), |&below| self.analysis.immediate_dominator(below));
-                    way_up.take(MOST_STEPS).find(|&above| self.analysis.dominates(above, b)).map_or(Place::Here, Place::Block)
+                    let way_up = std::iter::successors(Some(a), |&below| {
+                        self.analysis.immediate_dominator(below)
+                    });
+                    way_up
+                        .take(MOST_STEPS)
+                        .find(|&above| self.analysis.dominates(above, b))
+                        .map_or(Place::Here, Place::Block)
                 }
                 _ => Place::Here,
             };
@@ -141,11 +187,18 @@ impl Sinker<'_> {
     }
 }
 
-fn place_moved(machine: &Machine, function: &mut MachineFunction, analysis: &mut Analysis, mut moved: Vec<(Place, MachineInst)>) {
+fn place_moved(
+    machine: &Machine,
+    function: &mut MachineFunction,
+    analysis: &mut Analysis,
+    mut moved: Vec<(Place, MachineInst)>,
+) {
     moved.reverse();
     moved.sort_by_key(|(place, _)| *place);
     let groups = || moved.chunk_by(|a, b| a.0 == b.0);
-    let edge_of = |group: &[(Place, _)]| if let Place::Edge(from, to) = group[0].0 { Some((from, to)) } else { None };
+    let edge_of = |group: &[(Place, _)]| {
+        if let Place::Edge(from, to) = group[0].0 { Some((from, to)) } else { None }
+    };
     let edges: Vec<_> = groups().filter_map(edge_of).collect();
     let mut next_on_edge = function.split_edges(machine, &edges);
     for group in groups() {

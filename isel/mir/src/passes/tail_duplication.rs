@@ -18,7 +18,9 @@ pub fn duplicate_tails(function: &mut MachineFunction) -> u32 {
     let mut copies = 0;
     for position in 0..function.layout.len() {
         let (block, next) = (function.layout[position], function.layout.get(position + 1).copied());
-        let Some(tail) = only_jumps_to(function, block).filter(|&tail| tail != block && Some(tail) != next) else {
+        let Some(tail) =
+            only_jumps_to(function, block).filter(|&tail| tail != block && Some(tail) != next)
+        else {
             continue;
         };
         if !pays(function, block, tail, next) {
@@ -45,22 +47,36 @@ pub fn duplicate_tails(function: &mut MachineFunction) -> u32 {
 fn pays(function: &MachineFunction, block: BlockId, tail: BlockId, next: Option<BlockId>) -> bool {
     let tail = &function[tail];
     if tail.insts.len() > MOST_FOR_COMPUTED_GOTO
-        || tail.insts.iter().any(|inst| inst.is(Generic::InlineAsm) || inst.flags.contains(InstFlags::LEAVES))
+        || tail
+            .insts
+            .iter()
+            .any(|inst| inst.is(Generic::InlineAsm) || inst.flags.contains(InstFlags::LEAVES))
     {
         return false;
     }
-    let size = tail.insts.iter().filter(|inst| inst.desc.generic.is_none() && !inst.has(Effects::JUMP)).count();
+    let size = tail
+        .insts
+        .iter()
+        .filter(|inst| inst.desc.generic.is_none() && !inst.has(Effects::JUMP))
+        .count();
     let has = |effects| tail.insts.iter().any(|inst| inst.has(effects));
     let most = match () {
         _ if has(Effects::CALL) => 0,
         _ if function.properties.contains(Properties::OPT_SIZE) => 1,
-        _ if has(Effects::INDIRECT) && tail.insts.iter().all(|inst| inst.desc.generic.is_none()) => MOST_FOR_COMPUTED_GOTO,
+        _ if has(Effects::INDIRECT)
+            && tail.insts.iter().all(|inst| inst.desc.generic.is_none()) =>
+        {
+            MOST_FOR_COMPUTED_GOTO
+        }
         _ if has(Effects::INDIRECT) => 0,
         _ if function[block].frequency > 1.0 => MOST_WHEN_HOT,
         _ => MOST_OTHERWISE,
     };
     // A copy that ends in a jump of its own gains only if that jump is rare or falls through.
     let ends_well = !has(Effects::JUMP)
-        || tail.successors.iter().any(|edge| Some(edge.to) == next || (has(Effects::BRANCH) && edge.probability > 0.8));
+        || tail
+            .successors
+            .iter()
+            .any(|edge| Some(edge.to) == next || (has(Effects::BRANCH) && edge.probability > 0.8));
     size <= most && ends_well
 }

@@ -24,7 +24,8 @@ pub fn merge_tails(machine: &Machine, function: &mut MachineFunction) -> u32 {
     }
     ways.sort_unstable();
     let groups = ways.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1);
-    let mut work: Vec<Vec<BlockId>> = groups.map(|group| group.iter().map(|way| way.1).collect()).collect();
+    let mut work: Vec<Vec<BlockId>> =
+        groups.map(|group| group.iter().map(|way| way.1).collect()).collect();
     let mut made = Vec::new();
     let mut saved = 0;
     while let Some(mut blocks) = work.pop() {
@@ -36,7 +37,10 @@ pub fn merge_tails(machine: &Machine, function: &mut MachineFunction) -> u32 {
             // The hottest way into a block falls through, so a tail put there costs no jump.
             let free = !function[hottest].successors.is_empty() && alike.contains(&hottest);
             if free || pays(function, alike, length) {
-                made.push((self::hottest(function, alike), share_tail(machine, function, alike, length)));
+                made.push((
+                    self::hottest(function, alike),
+                    share_tail(machine, function, alike, length),
+                ));
                 saved += (length * (alike.len() - 1)) as u32;
                 work.push(alike.to_vec());
             }
@@ -47,7 +51,8 @@ pub fn merge_tails(machine: &Machine, function: &mut MachineFunction) -> u32 {
 }
 
 fn hottest(function: &MachineFunction, blocks: &[BlockId]) -> BlockId {
-    let by_frequency = |a: &&BlockId, b: &&BlockId| function[**a].frequency.total_cmp(&function[**b].frequency);
+    let by_frequency =
+        |a: &&BlockId, b: &&BlockId| function[**a].frequency.total_cmp(&function[**b].frequency);
     *blocks.iter().max_by(by_frequency).expect("a group has blocks")
 }
 
@@ -61,7 +66,9 @@ fn body(function: &MachineFunction, block: BlockId) -> &[MachineInst] {
 fn fingerprint(function: &MachineFunction, block: BlockId) -> u64 {
     let depth = if function[block].successors.is_empty() { WORTH_A_JUMP } else { 1 };
     let last = body(function, block).iter().rev().take(depth);
-    last.fold(0, |hash, inst| FxBuildHasher.hash_one((hash, inst.desc.name, &function.operands[inst])))
+    last.fold(0, |hash, inst| {
+        FxBuildHasher.hash_one((hash, inst.desc.name, &function.operands[inst]))
+    })
 }
 
 fn split_alike<'a>(function: &MachineFunction, blocks: &'a [BlockId]) -> Vec<&'a [BlockId]> {
@@ -71,24 +78,41 @@ fn split_alike<'a>(function: &MachineFunction, blocks: &'a [BlockId]) -> Vec<&'a
 
 fn common_tail(function: &MachineFunction, blocks: &[BlockId]) -> usize {
     let same = |(a, b): &(&MachineInst, &MachineInst)| {
-        a.desc == b.desc && a.flags == b.flags && function.operands[a] == function.operands[b] && !a.is(Generic::InlineAsm)
+        a.desc == b.desc
+            && a.flags == b.flags
+            && function.operands[a] == function.operands[b]
+            && !a.is(Generic::InlineAsm)
     };
     let first = body(function, blocks[0]);
     blocks[1..].iter().fold(first.len(), |length, &other| {
-        first.iter().rev().zip(body(function, other).iter().rev()).take(length).take_while(same).count()
+        first
+            .iter()
+            .rev()
+            .zip(body(function, other).iter().rev())
+            .take(length)
+            .take_while(same)
+            .count()
     })
 }
 
 fn pays(function: &MachineFunction, blocks: &[BlockId], length: usize) -> bool {
     let insts = body(function, blocks[0]);
-    let size = |inst: &MachineInst| if inst.desc.generic.is_some() { 0 } else { 1 + usize::from(inst.has(Effects::CALL)) };
+    let size = |inst: &MachineInst| {
+        if inst.desc.generic.is_some() { 0 } else { 1 + usize::from(inst.has(Effects::CALL)) }
+    };
     let size: usize = insts[insts.len() - length..].iter().map(size).sum();
     let whole = blocks.iter().all(|&block| body(function, block).len() == length);
-    whole || size >= if function.properties.contains(Properties::OPT_SIZE) { 2 } else { WORTH_A_JUMP }
+    whole
+        || size >= if function.properties.contains(Properties::OPT_SIZE) { 2 } else { WORTH_A_JUMP }
 }
 
 /// Moves the last `length` instructions of `blocks` to a new block.
-fn share_tail(machine: &Machine, function: &mut MachineFunction, blocks: &[BlockId], length: usize) -> BlockId {
+fn share_tail(
+    machine: &Machine,
+    function: &mut MachineFunction,
+    blocks: &[BlockId],
+    length: usize,
+) -> BlockId {
     let tail = function.new_block();
     function[tail].frequency = 0.0;
     for &block in blocks {

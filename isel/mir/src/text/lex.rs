@@ -92,7 +92,8 @@ impl<'a> Line<'a> {
         let Some(inside) = self.rest.strip_prefix('"') else {
             return self.need("a name", |word| (!word.is_empty()).then(|| word.into()));
         };
-        let (inside, _) = inside.split_once('"').ok_or_else(|| self.error("the string does not end"))?;
+        let (inside, _) =
+            inside.split_once('"').ok_or_else(|| self.error("the string does not end"))?;
         let mut pieces = inside.split('\\');
         let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
         for piece in pieces {

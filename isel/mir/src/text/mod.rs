@@ -44,7 +44,9 @@ struct Name<'a>(&'a [u8]);
 impl fmt::Display for Name<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match std::str::from_utf8(self.0) {
-            Ok(word) if !word.is_empty() && word.bytes().all(lex::is_word_byte) => f.write_str(word),
+            Ok(word) if !word.is_empty() && word.bytes().all(lex::is_word_byte) => {
+                f.write_str(word)
+            }
             _ => Quoted(self.0).fmt(f),
         }
     }

@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::lex::Line;
 use crate::{
-    AsmOperand, BlockId, Clobbers, Edge, InlineAsm, InstFlags, JumpTable, LandingPad, MachineFunction, Operand, Origin,
-    PoolConstant, Properties, RegOperand, Register, Role, SlotId, SlotKind, Stage, Symbol, SymbolOperand, VirtualReg,
+    AsmOperand, BlockId, Clobbers, Edge, InlineAsm, InstFlags, JumpTable, LandingPad,
+    MachineFunction, Operand, Origin, PoolConstant, Properties, RegOperand, Register, Role, SlotId,
+    SlotKind, Stage, Symbol, SymbolOperand, VirtualReg,
 };
 
 /// Numbers of blocks and virtual registers may have gaps, but they size tables. A function's
@@ -30,7 +31,11 @@ pub struct Listing<'a> {
 ///
 /// # Errors
 /// For text outside a function, and for a function that `module` does not define.
-pub fn split_functions<'a>(module: &Module, text: &'a str, first_line: u32) -> Result<Vec<Listing<'a>>> {
+pub fn split_functions<'a>(
+    module: &Module,
+    text: &'a str,
+    first_line: u32,
+) -> Result<Vec<Listing<'a>>> {
     let mut listings = Vec::new();
     let mut open: Option<(Listing, Line)> = None;
     let mut offset = 0;
@@ -47,7 +52,9 @@ pub fn split_functions<'a>(module: &Module, text: &'a str, first_line: u32) -> R
             None if !line.is_empty() => {
                 line.need("`function`", |word| (word == "function").then_some(()))?;
                 let function = global(module, &mut line)?;
-                if module.global(function).function().is_none() || module.global(function).is_declaration() {
+                if module.global(function).function().is_none()
+                    || module.global(function).is_declaration()
+                {
                     return Err(line.error("the IR does not define this function"));
                 }
                 line.expect('{')?;
@@ -64,14 +71,24 @@ pub fn split_functions<'a>(module: &Module, text: &'a str, first_line: u32) -> R
 ///
 /// # Errors
 /// With the line and column of the first thing that is not machine IR for this machine.
-pub fn parse_function(module: &Module, body: &Body, machine: &Machine, listing: Listing, function: &mut MachineFunction) -> Result<()> {
+pub fn parse_function(
+    module: &Module,
+    body: &Body,
+    machine: &Machine,
+    listing: Listing,
+    function: &mut MachineFunction,
+) -> Result<()> {
     let insts = machine.target().instructions().chain(generic::ALL.iter().copied());
     let mut parser = Parser {
         module,
         machine,
         function,
         insts: insts.filter(|inst| machine.has_inst(inst)).map(|inst| (inst.name, inst)).collect(),
-        origins: body.blocks().flat_map(|block| body.insts(block)).map(|inst| Origin(inst.index() as u32)).collect(),
+        origins: body
+            .blocks()
+            .flat_map(|block| body.insts(block))
+            .map(|inst| Origin(inst.index() as u32))
+            .collect(),
         ir_blocks: body.blocks().count() as u32,
         limit: listing.text.len() * NUMBERS_PER_BYTE + 4096,
     };
@@ -94,7 +111,10 @@ fn global(module: &Module, line: &mut Line) -> Result<GlobalId> {
     module.find(line.name()?).ok_or_else(|| start.error("the IR has no such global"))
 }
 
-fn parenthesised<T>(line: &mut Line, mut item: impl FnMut(&mut Line) -> Result<T>) -> Result<Vec<T>> {
+fn parenthesised<T>(
+    line: &mut Line,
+    mut item: impl FnMut(&mut Line) -> Result<T>,
+) -> Result<Vec<T>> {
     let mut items = Vec::new();
     line.expect('(')?;
     while !line.eat(')') {
@@ -116,11 +136,15 @@ fn after<'a, 'b>(line: &'a mut Line<'b>, keyword: &str) -> Result<&'a mut Line<'
 }
 
 fn alignment(line: &mut Line) -> Result<u32> {
-    after(line, "align")?.need("a power of two", |word| word.parse().ok().filter(|align: &u32| align.is_power_of_two()))
+    after(line, "align")?.need("a power of two", |word| {
+        word.parse().ok().filter(|align: &u32| align.is_power_of_two())
+    })
 }
 
 fn share(line: &mut Line) -> Result<f32> {
-    line.need("a number that is not negative", |word| word.parse().ok().filter(|value: &f32| (0.0..f32::MAX).contains(value)))
+    line.need("a number that is not negative", |word| {
+        word.parse().ok().filter(|value: &f32| (0.0..f32::MAX).contains(value))
+    })
 }
 
 struct Parser<'a> {
@@ -136,15 +160,23 @@ struct Parser<'a> {
 impl Parser<'_> {
     /// A line before the first block.
     fn fact(&mut self, line: &mut Line) -> Result<()> {
-        let next = |line: &mut Line, prefix, count: usize| line.keyword(&format!("{prefix}{count}"));
+        let next =
+            |line: &mut Line, prefix, count: usize| line.keyword(&format!("{prefix}{count}"));
         if line.keyword("stage") {
-            let stages = [("ssa", Stage::Ssa), ("allocated", Stage::Allocated), ("lowered", Stage::Lowered)];
-            self.function.stage = line.need("a stage", |word| Some(stages.iter().find(|stage| stage.0 == word)?.1))?;
+            let stages =
+                [("ssa", Stage::Ssa), ("allocated", Stage::Allocated), ("lowered", Stage::Lowered)];
+            self.function.stage =
+                line.need("a stage", |word| Some(stages.iter().find(|stage| stage.0 == word)?.1))?;
         } else if line.keyword("property") {
-            self.function.properties |= line.need("a property", |word| Properties::from_name(&word.to_uppercase()))?;
+            self.function.properties |=
+                line.need("a property", |word| Properties::from_name(&word.to_uppercase()))?;
         } else if line.keyword("convention") {
             let abi = self.machine.abi();
-            let named = |word| [abi.c, abi.fast, abi.library].into_iter().find(|convention| convention.name == word);
+            let named = |word| {
+                [abi.c, abi.fast, abi.library]
+                    .into_iter()
+                    .find(|convention| convention.name == word)
+            };
             self.function.convention = Some(line.need("a convention of the ABI", named)?);
         } else if line.keyword("reserved") {
             self.function.reserved = self.regs(line)?;
@@ -154,7 +186,11 @@ impl Parser<'_> {
             let symbol = self.symbol(line)?;
             self.function.intern(symbol);
         } else if line.keyword("catches") {
-            self.function.type_infos.push(if line.keyword("all") { None } else { Some(global(self.module, line)?) });
+            self.function.type_infos.push(if line.keyword("all") {
+                None
+            } else {
+                Some(global(self.module, line)?)
+            });
         } else if line.keyword("filter") {
             self.function.filters.push(parenthesised(line, |line| line.number())?);
         } else if next(line, "clobbers", self.function.clobbers.len()) {
@@ -163,14 +199,20 @@ impl Parser<'_> {
         } else if next(line, "slot", self.function.frame.slots.len()) {
             self.slot(line)?;
         } else if next(line, "constant", self.function.constants.len()) {
-            self.function.constants.push(PoolConstant { align: alignment(line)?, bytes: line.name()?.into() });
+            self.function
+                .constants
+                .push(PoolConstant { align: alignment(line)?, bytes: line.name()?.into() });
         } else if next(line, "table", self.function.jump_tables.len()) {
-            self.function.jump_tables.push(JumpTable { relative: line.keyword("relative"), targets: parenthesised(line, block)? });
+            self.function.jump_tables.push(JumpTable {
+                relative: line.keyword("relative"),
+                targets: parenthesised(line, block)?,
+            });
         } else if next(line, "asm", self.function.inline_asms.len()) {
             let template = line.name()?;
             let operands = parenthesised(line, |line| {
                 let (memory, index) = (line.keyword("memory"), line.number()?);
-                let class = line.eat(':').then(|| line.need("a register class", |word| self.class(word)));
+                let class =
+                    line.eat(':').then(|| line.need("a register class", |word| self.class(word)));
                 Ok(AsmOperand { memory, index, class: class.transpose()? })
             })?;
             self.function.inline_asms.push(InlineAsm { template, operands });
@@ -199,13 +241,16 @@ impl Parser<'_> {
     }
 
     fn slot(&mut self, line: &mut Line) -> Result<()> {
-        let size = after(line, "size")?.need("a size", |word| word.parse().ok().filter(|&size| size <= LARGEST))?;
+        let size = after(line, "size")?
+            .need("a size", |word| word.parse().ok().filter(|&size| size <= LARGEST))?;
         let align = alignment(line)?;
         let kind = if line.keyword("fixed") {
             SlotKind::Fixed(line.number::<i32>()?.into())
         } else {
             let kinds = [SlotKind::Local, SlotKind::Buffer, SlotKind::Canary, SlotKind::Spill];
-            line.need("a kind of slot", |word| kinds.into_iter().find(|kind| format!("{kind:?}").to_lowercase() == word))?
+            line.need("a kind of slot", |word| {
+                kinds.into_iter().find(|kind| format!("{kind:?}").to_lowercase() == word)
+            })?
         };
         self.function.frame.new_slot(size, align, kind);
         Ok(())
@@ -223,16 +268,27 @@ impl Parser<'_> {
             match line.need("a fact about the block", Some)? {
                 "live_ins" => self.function[id].live_ins = self.regs(line)?,
                 "address_taken" => self.function[id].address_taken = true,
-                "through" => self.function[id].jump_table = Some(line.numbered("table").ok_or_else(|| line.error("expected a table"))?),
+                "through" => {
+                    self.function[id].jump_table =
+                        Some(line.numbered("table").ok_or_else(|| line.error("expected a table"))?)
+                }
                 "landing_pad" => {
-                    let known = -(self.function.filters.len() as i32)..=self.function.type_infos.len() as i32;
-                    let clause = |word: &str| word.parse().ok().filter(|clause| known.contains(clause) && *clause != 0);
-                    let clauses = parenthesised(line, |line| line.need("the number of a type or filter", clause))?;
-                    self.function[id].landing_pad = Some(Box::new(LandingPad { clauses, cleanup: line.keyword("cleanup") }));
+                    let known = -(self.function.filters.len() as i32)
+                        ..=self.function.type_infos.len() as i32;
+                    let clause = |word: &str| {
+                        word.parse().ok().filter(|clause| known.contains(clause) && *clause != 0)
+                    };
+                    let clauses = parenthesised(line, |line| {
+                        line.need("the number of a type or filter", clause)
+                    })?;
+                    self.function[id].landing_pad =
+                        Some(Box::new(LandingPad { clauses, cleanup: line.keyword("cleanup") }));
                 }
                 "ir" => {
-                    let known = |word: &str| word.parse().ok().filter(|&block| block < self.ir_blocks);
-                    self.function[id].ir_block = Some(line.need("the number of an IR block", known)?);
+                    let known =
+                        |word: &str| word.parse().ok().filter(|&block| block < self.ir_blocks);
+                    self.function[id].ir_block =
+                        Some(line.need("the number of an IR block", known)?);
                 }
                 "frequency" => self.function[id].frequency = share(line)?,
                 "depth" => self.function[id].loop_depth = line.number()?,
@@ -265,7 +321,11 @@ impl Parser<'_> {
             flags |= line.need("a flag", |word| InstFlags::from_name(&word.to_uppercase()))?;
         }
         let known = |word: &str| self.origins.get(word.parse::<usize>().ok()?).copied();
-        let origin = if line.eat('#') { line.need("the number of an IR instruction", known)? } else { Origin::NONE };
+        let origin = if line.eat('#') {
+            line.need("the number of an IR instruction", known)?
+        } else {
+            Origin::NONE
+        };
         let inst = self.function.push(block, desc, &operands, origin);
         (inst.ty, inst.flags) = (ty, flags);
         Ok(())
@@ -281,7 +341,9 @@ impl Parser<'_> {
     }
 
     fn operand(&mut self, line: &mut Line, usual_role: Role) -> Result<Operand> {
-        let role = line.take(|word| [("def", Role::Def), ("early", Role::EarlyDef)].into_iter().find(|role| role.0 == word));
+        let role = line.take(|word| {
+            [("def", Role::Def), ("early", Role::EarlyDef)].into_iter().find(|role| role.0 == word)
+        });
         if role.is_some() || line.starts_with("%") || line.starts_with("$") {
             let role = role.map_or(usual_role, |role| role.1);
             let reg = if line.eat('%') { self.vreg(line, role)? } else { self.reg(line)?.into() };
@@ -300,10 +362,15 @@ impl Parser<'_> {
         let mut modifier = Modifier::NONE;
         if line.keyword("as") {
             let (start, name) = (line.clone(), line.name()?);
-            let named = |&modifier: &Modifier| super::modifier_name(self.machine, modifier).is_some_and(|own| own.as_bytes() == name);
-            modifier = (1..=u8::MAX).map(Modifier).find(named).ok_or_else(|| start.error("expected a relocation operator"))?;
+            let named =
+                self.machine.target().object.modifier_named(&String::from_utf8_lossy(&name));
+            modifier = named.ok_or_else(|| start.error("expected a relocation operator"))?;
         }
-        Ok(Operand::Symbol(SymbolOperand { symbol: self.function.intern(symbol), modifier, offset }))
+        Ok(Operand::Symbol(SymbolOperand {
+            symbol: self.function.intern(symbol),
+            modifier,
+            offset,
+        }))
     }
 
     fn vreg(&mut self, line: &mut Line, role: Role) -> Result<Register> {
@@ -311,10 +378,14 @@ impl Parser<'_> {
         let index = self.bounded(line, number)?;
         if role != Role::Use {
             line.expect(':')?;
-            let vreg = line.need("a register class and a type that it holds, as in `GPR.i32`", |word| {
-                let (class, ty) = word.split_once('.')?;
-                Some(VirtualReg { class: self.class(class)?, ty: Ty::from_name(ty).filter(|&ty| self.machine.is_legal(ty))? })
-            })?;
+            let vreg =
+                line.need("a register class and a type that it holds, as in `GPR.i32`", |word| {
+                    let (class, ty) = word.split_once('.')?;
+                    Some(VirtualReg {
+                        class: self.class(class)?,
+                        ty: Ty::from_name(ty).filter(|&ty| self.machine.is_legal(ty))?,
+                    })
+                })?;
             self.function.vregs.resize(self.function.vregs.len().max(index + 1), vreg);
             self.function.vregs[index] = vreg;
         }
@@ -322,7 +393,11 @@ impl Parser<'_> {
     }
 
     fn symbol(&self, line: &mut Line) -> Result<Symbol> {
-        if let Some(symbol) = line.numbered("constant").map(Symbol::Constant).or_else(|| line.numbered("table").map(Symbol::JumpTable)) {
+        if let Some(symbol) = line
+            .numbered("constant")
+            .map(Symbol::Constant)
+            .or_else(|| line.numbered("table").map(Symbol::JumpTable))
+        {
             Ok(symbol)
         } else if line.eat('&') {
             Ok(Symbol::External(String::from_utf8_lossy(&line.name()?).into_owned().into()))
@@ -343,7 +418,9 @@ impl Parser<'_> {
     fn reg(&self, line: &mut Line) -> Result<Reg> {
         let start = line.clone();
         line.expect('$')?;
-        self.machine.reg_named(&String::from_utf8_lossy(&line.name()?)).ok_or_else(|| start.error("the machine has no such register"))
+        self.machine
+            .reg_named(&String::from_utf8_lossy(&line.name()?))
+            .ok_or_else(|| start.error("the machine has no such register"))
     }
 
     fn regs(&self, line: &mut Line) -> Result<RegSet> {
@@ -355,6 +432,8 @@ impl Parser<'_> {
     }
 
     fn bounded(&self, line: &Line, number: u32) -> Result<usize> {
-        Some(number as usize).filter(|&number| number < self.limit).ok_or_else(|| line.error("the number is too large for a function of this size"))
+        Some(number as usize)
+            .filter(|&number| number < self.limit)
+            .ok_or_else(|| line.error("the number is too large for a function of this size"))
     }
 }

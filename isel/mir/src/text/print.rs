@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Name, Quoted};
 use crate::{
-    AsmOperand, Block, BlockId, FrameInfo, InlineAsm, LandingPad, MachineFunction, MachineInst, Operand, Origin, Register, Role,
-    SlotKind, Symbol,
+    AsmOperand, Block, BlockId, FrameInfo, InlineAsm, LandingPad, MachineFunction, MachineInst,
+    Operand, Origin, Register, Role, SlotKind, Symbol,
 };
 
 /// How much is printed.
@@ -38,7 +38,13 @@ pub struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     /// A printer for `function`, which was selected from `body`.
-    pub fn new(module: &'a Module, body: &'a Body, machine: &'a Machine, function: &'a MachineFunction, style: Style) -> Self {
+    pub fn new(
+        module: &'a Module,
+        body: &'a Body,
+        machine: &'a Machine,
+        function: &'a MachineFunction,
+        style: Style,
+    ) -> Self {
         let mut ordinals = Vec::new();
         if style == Style::Complete {
             ordinals.resize(body.value_count(), None);
@@ -52,8 +58,17 @@ impl<'a> Printer<'a> {
     /// The line that starts a block.
     pub fn label(&self, id: BlockId) -> impl Display {
         fmt::from_fn(move |f| {
-            let Block { insts: _, successors, live_ins, ir_block, address_taken, jump_table, landing_pad, frequency, loop_depth } =
-                &self.function[id];
+            let Block {
+                insts: _,
+                successors,
+                live_ins,
+                ir_block,
+                address_taken,
+                jump_table,
+                landing_pad,
+                frequency,
+                loop_depth,
+            } = &self.function[id];
             write!(f, "bb{}:", id.0)?;
             if !live_ins.is_empty() {
                 write!(f, " live_ins{}", self.regs(*live_ins))?;
@@ -63,12 +78,19 @@ impl<'a> Printer<'a> {
             }
             jump_table.iter().try_for_each(|table| write!(f, " through table{table}"))?;
             if let Some(LandingPad { clauses, cleanup }) = landing_pad.as_deref() {
-                write!(f, " landing_pad({}){}", list(clauses), if *cleanup { " cleanup" } else { "" })?;
+                write!(
+                    f,
+                    " landing_pad({}){}",
+                    list(clauses),
+                    if *cleanup { " cleanup" } else { "" }
+                )?;
             }
             if self.style == Style::Complete {
                 ir_block.iter().try_for_each(|block| write!(f, " ir {block}"))?;
                 write!(f, " frequency {frequency} depth {loop_depth}")?;
-                successors.iter().try_for_each(|edge| write!(f, " to bb{}({})", edge.to.0, edge.probability))?;
+                successors
+                    .iter()
+                    .try_for_each(|edge| write!(f, " to bb{}({})", edge.to.0, edge.probability))?;
             } else if self.style == Style::Readable {
                 write!(f, " ; runs {frequency:.3} times")?;
             }
@@ -80,7 +102,9 @@ impl<'a> Printer<'a> {
     pub fn inst(&self, inst: &MachineInst) -> impl Display {
         fmt::from_fn(move |f| {
             let operands = &self.function.operands[inst];
-            let (outputs, inputs) = operands.split_at(operands.iter().take_while(|operand| operand.defined().is_some()).count());
+            let (outputs, inputs) = operands.split_at(
+                operands.iter().take_while(|operand| operand.defined().is_some()).count(),
+            );
             if !outputs.is_empty() {
                 write!(f, "{} = ", list(outputs.iter().map(|operand| self.operand(operand, ""))))?;
             }
@@ -91,10 +115,17 @@ impl<'a> Printer<'a> {
             if !inputs.is_empty() {
                 write!(f, " {}", list(inputs.iter().map(|operand| self.operand(operand, "def "))))?;
             }
-            inst.flags.iter_names().try_for_each(|(name, _)| write!(f, " !{}", name.to_lowercase()))?;
+            inst.flags
+                .iter_names()
+                .try_for_each(|(name, _)| write!(f, " !{}", name.to_lowercase()))?;
             match inst.origin {
                 Origin::NONE => Ok(()),
-                Origin(value) => self.ordinals.get(value as usize).into_iter().flatten().try_for_each(|at| write!(f, " #{at}")),
+                Origin(value) => self
+                    .ordinals
+                    .get(value as usize)
+                    .into_iter()
+                    .flatten()
+                    .try_for_each(|at| write!(f, " #{at}")),
             }
         })
     }
@@ -108,7 +139,9 @@ impl<'a> Printer<'a> {
                     Role::EarlyDef => "early ",
                 };
                 write!(f, "{role}{}", self.register(operand.reg))?;
-                if let Some(vreg) = self.function.vreg(operand.reg).filter(|_| operand.role != Role::Use) {
+                if let Some(vreg) =
+                    self.function.vreg(operand.reg).filter(|_| operand.role != Role::Use)
+                {
                     write!(f, ":{}.{}", vreg.class.name, vreg.ty)?;
                 }
                 operand.tied.iter().try_for_each(|input| write!(f, " tied {input}"))
@@ -123,7 +156,13 @@ impl<'a> Printer<'a> {
                     write!(f, " + {}", operand.offset)?;
                 }
                 if operand.modifier != Modifier::NONE {
-                    write!(f, " as {}", Name(super::modifier_name(self.machine, operand.modifier).unwrap_or_default().as_bytes()))?;
+                    write!(
+                        f,
+                        " as {}",
+                        Name(
+                            self.machine.target().object.modifier(operand.modifier).name.as_bytes()
+                        )
+                    )?;
                 }
                 Ok(())
             }
@@ -143,7 +182,9 @@ impl<'a> Printer<'a> {
     }
 
     fn regs(&self, regs: RegSet) -> impl Display {
-        fmt::from_fn(move |f| regs.iter().try_for_each(|reg| write!(f, " {}", self.register(reg.into()))))
+        fmt::from_fn(move |f| {
+            regs.iter().try_for_each(|reg| write!(f, " {}", self.register(reg.into())))
+        })
     }
 
     fn global(&self, id: GlobalId) -> impl Display {
@@ -156,7 +197,9 @@ impl<'a> Printer<'a> {
             Symbol::External(name) => write!(f, "&{}", Name(name.as_bytes())),
             Symbol::Constant(index) => write!(f, "constant{index}"),
             Symbol::JumpTable(index) => write!(f, "table{index}"),
-            Symbol::BlockAddress { function, block } => write!(f, "blockaddress({}, {block})", self.global(*function)),
+            Symbol::BlockAddress { function, block } => {
+                write!(f, "blockaddress({}, {block})", self.global(*function))
+            }
         })
     }
 
@@ -174,9 +217,15 @@ impl<'a> Printer<'a> {
         }
         for (index, table) in self.function.jump_tables.iter().enumerate() {
             let targets = list(table.targets.iter().map(|block| format!("bb{}", block.0)));
-            writeln!(f, "  table{index} {}({targets})", if table.relative { "relative " } else { "" })?;
+            writeln!(
+                f,
+                "  table{index} {}({targets})",
+                if table.relative { "relative " } else { "" }
+            )?;
         }
-        for (index, InlineAsm { template, operands }) in self.function.inline_asms.iter().enumerate() {
+        for (index, InlineAsm { template, operands }) in
+            self.function.inline_asms.iter().enumerate()
+        {
             let operands = list(operands.iter().map(|AsmOperand { index, memory, class }| {
                 let class = class.map(|class| format!(":{}", class.name)).unwrap_or_default();
                 format!("{}{index}{class}", if *memory { "memory " } else { "" })
@@ -190,12 +239,27 @@ impl<'a> Printer<'a> {
     fn facts(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let function = self.function;
         writeln!(f, "  stage {}", format!("{:?}", function.stage).to_lowercase())?;
-        function.properties.iter_names().try_for_each(|(name, _)| writeln!(f, "  property {}", name.to_lowercase()))?;
-        function.convention.iter().try_for_each(|convention| writeln!(f, "  convention {}", convention.name))?;
+        function
+            .properties
+            .iter_names()
+            .try_for_each(|(name, _)| writeln!(f, "  property {}", name.to_lowercase()))?;
+        function
+            .convention
+            .iter()
+            .try_for_each(|convention| writeln!(f, "  convention {}", convention.name))?;
         writeln!(f, "  reserved{}", self.regs(function.reserved))?;
 
-        let FrameInfo { slots: _, has_calls, outgoing_bytes, dynamic, frame_pointer, fixed_below, scratch, opens_in, closes_in } =
-            &function.frame;
+        let FrameInfo {
+            slots: _,
+            has_calls,
+            outgoing_bytes,
+            dynamic,
+            frame_pointer,
+            fixed_below,
+            scratch,
+            opens_in,
+            closes_in,
+        } = &function.frame;
         write!(f, "  frame outgoing {outgoing_bytes} below {fixed_below}")?;
         let facts = [(has_calls, "calls"), (dynamic, "dynamic"), (frame_pointer, "pointer")];
         facts.iter().filter(|fact| *fact.0).try_for_each(|fact| write!(f, " {}", fact.1))?;
@@ -205,11 +269,24 @@ impl<'a> Printer<'a> {
         f.write_char('\n')?;
 
         for (index, set) in function.clobbers.iter().enumerate() {
-            writeln!(f, "  clobbers{index}{} above {}{}", self.regs(set.whole), set.kept_bits, self.regs(set.partly))?;
+            writeln!(
+                f,
+                "  clobbers{index}{} above {}{}",
+                self.regs(set.whole),
+                set.kept_bits,
+                self.regs(set.partly)
+            )?;
         }
-        function.symbols.iter().try_for_each(|symbol| writeln!(f, "  symbol {}", self.symbol(symbol)))?;
+        function
+            .symbols
+            .iter()
+            .try_for_each(|symbol| writeln!(f, "  symbol {}", self.symbol(symbol)))?;
         for caught in &function.type_infos {
-            writeln!(f, "  catches {}", caught.map_or("all".into(), |id| self.global(id).to_string()))?;
+            writeln!(
+                f,
+                "  catches {}",
+                caught.map_or("all".into(), |id| self.global(id).to_string())
+            )?;
         }
         function.filters.iter().try_for_each(|filter| writeln!(f, "  filter ({})", list(filter)))
     }
@@ -224,7 +301,10 @@ impl Display for Printer<'_> {
         self.tables(f)?;
         for &block in &self.function.layout {
             writeln!(f, "{}", self.label(block))?;
-            self.function[block].insts.iter().try_for_each(|inst| writeln!(f, "  {}", self.inst(inst)))?;
+            self.function[block]
+                .insts
+                .iter()
+                .try_for_each(|inst| writeln!(f, "  {}", self.inst(inst)))?;
         }
         writeln!(f, "}}")
     }

@@ -20,14 +20,26 @@ pub(super) fn check_layout(function: &MachineFunction) -> Result<Vec<bool>, Faul
     for &block in &function.layout {
         for edge in &function[block].successors {
             if !is_live(edge.to) || edge.to == entry {
-                return Err(Fault::in_block(block, format!("its successor bb{} is dead or the entry", edge.to.0)));
+                return Err(Fault::in_block(
+                    block,
+                    format!("its successor bb{} is dead or the entry", edge.to.0),
+                ));
             }
             if !(0.0..=1.01).contains(&edge.probability) {
-                return Err(Fault::in_block(block, format!("an edge has the probability {}", edge.probability)));
+                return Err(Fault::in_block(
+                    block,
+                    format!("an edge has the probability {}", edge.probability),
+                ));
             }
         }
     }
-    match function.frame.opens_in.iter().chain(&function.frame.closes_in).find(|&&block| !is_live(block)) {
+    match function
+        .frame
+        .opens_in
+        .iter()
+        .chain(&function.frame.closes_in)
+        .find(|&&block| !is_live(block))
+    {
         Some(&block) => Err(Fault::in_block(block, "the frame opens or closes in a dead block")),
         None => Ok(live),
     }
@@ -37,13 +49,21 @@ pub(super) fn check_block(function: &MachineFunction, id: BlockId) -> Result<(),
     let block = &function[id];
     let ends = Effects::JUMP | Effects::INDIRECT | Effects::RETURN;
     let (body, terminators) = block.insts.split_at(block.first_terminator());
-    let Some((last, branches)) = terminators.split_last().filter(|(last, _)| last.has(ends) || last.is(Generic::Unreachable)) else {
+    let Some((last, branches)) = terminators
+        .split_last()
+        .filter(|(last, _)| last.has(ends) || last.is(Generic::Unreachable))
+    else {
         return Err(Fault::in_block(id, "it does not end in a jump or a return"));
     };
-    if let Some(inst) = body[block.phi_count()..].iter().find(|inst| inst.is_terminator() || inst.is(Generic::Phi)) {
+    if let Some(inst) =
+        body[block.phi_count()..].iter().find(|inst| inst.is_terminator() || inst.is(Generic::Phi))
+    {
         return Err(Fault::at(id, inst, "it stands in the middle of its block"));
     }
-    if let Some(inst) = branches.iter().find(|inst| !inst.has(Effects::BRANCH) && !inst.flags.contains(InstFlags::LEAVES)) {
+    if let Some(inst) = branches
+        .iter()
+        .find(|inst| !inst.has(Effects::BRANCH) && !inst.flags.contains(InstFlags::LEAVES))
+    {
         return Err(Fault::at(id, inst, "another terminator follows it"));
     }
 
@@ -52,7 +72,11 @@ pub(super) fn check_block(function: &MachineFunction, id: BlockId) -> Result<(),
     if successors.windows(2).any(|pair| pair[0] == pair[1]) {
         return Err(Fault::in_block(id, "it lists a successor twice"));
     }
-    let mut targets: Vec<BlockId> = terminators.iter().flat_map(|inst| &function.operands[inst]).filter_map(Operand::block).collect();
+    let mut targets: Vec<BlockId> = terminators
+        .iter()
+        .flat_map(|inst| &function.operands[inst])
+        .filter_map(Operand::block)
+        .collect();
     match block.jump_table.map(|table| function.jump_tables.get(table as usize)) {
         Some(Some(table)) if last.has(Effects::INDIRECT) => targets.extend(&table.targets),
         Some(_) => return Err(Fault::in_block(id, "its jump table does not exist or is not used")),

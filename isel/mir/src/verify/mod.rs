@@ -36,7 +36,8 @@ pub fn verify(machine: &Machine, function: &MachineFunction) -> Result<(), Fault
     let live = flow::check_layout(function)?;
     for &block in &function.layout {
         for inst in &function[block].insts {
-            operands::check(machine, function, &live, inst).map_err(|what| Fault::at(block, inst, what))?;
+            operands::check(machine, function, &live, inst)
+                .map_err(|what| Fault::at(block, inst, what))?;
         }
         flow::check_block(function, block)?;
     }

@@ -4,10 +4,16 @@ use dagsmith_desc::{Generic, Kind, Machine, OperandDecl, Place};
 
 use crate::{MachineFunction, MachineInst, Operand, Role, Stage, Symbol};
 
-pub(super) fn check(machine: &Machine, function: &MachineFunction, live: &[bool], inst: &MachineInst) -> Result<(), String> {
+pub(super) fn check(
+    machine: &Machine,
+    function: &MachineFunction,
+    live: &[bool],
+    inst: &MachineInst,
+) -> Result<(), String> {
     let operands = &function.operands[inst];
     for (index, operand) in operands.iter().enumerate() {
-        check_reference(function, live, operands, operand).map_err(|what| format!("operand {index} {what}"))?;
+        check_reference(function, live, operands, operand)
+            .map_err(|what| format!("operand {index} {what}"))?;
         if inst.is_terminator() && operand.defined().is_some_and(|reg| reg.is_virtual()) {
             return Err("a terminator writes a virtual register".into());
         }
@@ -20,15 +26,25 @@ pub(super) fn check(machine: &Machine, function: &MachineFunction, live: &[bool]
     }
     let form = inst.desc.form;
     if operands.len() < form.operands.len() {
-        return Err(format!("it has {} operands and needs {}", operands.len(), form.operands.len()));
+        return Err(format!(
+            "it has {} operands and needs {}",
+            operands.len(),
+            form.operands.len()
+        ));
     }
     for (index, operand) in operands.iter().enumerate() {
         let fits = match (operand, form.operands.get(index)) {
-            (Operand::Slot(_), _) => inst.desc.address_operands().is_some_and(|(base, offset)| base == index && operands[offset].imm().is_some()),
+            (Operand::Slot(_), _) => inst
+                .desc
+                .address_operands()
+                .is_some_and(|(base, offset)| base == index && operands[offset].imm().is_some()),
             (_, Some(declared)) => {
                 // An offset from a slot is brought in range when the frame is laid out.
-                let from_slot = |(base, offset): (usize, usize)| offset == index && matches!(operands[base], Operand::Slot(_));
-                is_allowed(function, operand, declared) || inst.desc.address_operands().is_some_and(from_slot)
+                let from_slot = |(base, offset): (usize, usize)| {
+                    offset == index && matches!(operands[base], Operand::Slot(_))
+                };
+                is_allowed(function, operand, declared)
+                    || inst.desc.address_operands().is_some_and(from_slot)
             }
             (_, None) => true,
         };
@@ -40,7 +56,12 @@ pub(super) fn check(machine: &Machine, function: &MachineFunction, live: &[bool]
 }
 
 /// What an operand refers to exists, and may exist at this stage.
-fn check_reference(function: &MachineFunction, live: &[bool], all: &[Operand], operand: &Operand) -> Result<(), &'static str> {
+fn check_reference(
+    function: &MachineFunction,
+    live: &[bool],
+    all: &[Operand],
+    operand: &Operand,
+) -> Result<(), &'static str> {
     let exists = match *operand {
         Operand::Reg(reg) => {
             if reg.reg.is_virtual() && function.stage > Stage::Ssa {
@@ -56,7 +77,9 @@ fn check_reference(function: &MachineFunction, live: &[bool], all: &[Operand], o
         }
         Operand::Imm(_) => true,
         Operand::Block(block) => live.get(block.index()) == Some(&true),
-        Operand::Slot(_) if function.stage == Stage::Lowered => return Err("is a slot after frame lowering"),
+        Operand::Slot(_) if function.stage == Stage::Lowered => {
+            return Err("is a slot after frame lowering");
+        }
         Operand::Slot(slot) => slot.index() < function.frame.slots.len(),
         Operand::Clobbers(index) => (index as usize) < function.clobbers.len(),
         Operand::Symbol(symbol) => match function.symbols.get(symbol.symbol.index()) {
@@ -70,10 +93,13 @@ fn check_reference(function: &MachineFunction, live: &[bool], all: &[Operand], o
 
 fn is_allowed(function: &MachineFunction, operand: &Operand, declared: &OperandDecl) -> bool {
     match (operand, declared.kind) {
-        (Operand::Reg(operand), Kind::Reg(class)) => match (operand.reg.physical(), declared.place) {
+        (Operand::Reg(operand), Kind::Reg(class)) => match (operand.reg.physical(), declared.place)
+        {
             (reg, Place::Fixed(fixed)) => reg == Some(fixed),
             (Some(reg), _) => class.members.contains(reg),
-            (None, _) => function.vreg(operand.reg).is_some_and(|vreg| class.members.covers(vreg.class.members)),
+            (None, _) => function
+                .vreg(operand.reg)
+                .is_some_and(|vreg| class.members.covers(vreg.class.members)),
         },
         (Operand::Imm(value), Kind::Imm(kind)) => kind.fits(*value),
         (Operand::Symbol(_) | Operand::Block(_), Kind::Imm(_)) => true,
@@ -81,7 +107,11 @@ fn is_allowed(function: &MachineFunction, operand: &Operand, declared: &OperandD
     }
 }
 
-fn check_generic(function: &MachineFunction, generic: Generic, inst: &MachineInst) -> Result<(), String> {
+fn check_generic(
+    function: &MachineFunction,
+    generic: Generic,
+    inst: &MachineInst,
+) -> Result<(), String> {
     use Operand::{Block, Imm, Reg, Slot};
     let operands = &function.operands[inst];
     let reads = |operand: &Operand| operand.used().is_some();
@@ -90,23 +120,28 @@ fn check_generic(function: &MachineFunction, generic: Generic, inst: &MachineIns
     let (well_formed, until) = match (generic, operands) {
         (Generic::Copy, [dst, src]) => (writes(dst) && reads(src) && typed, Stage::Allocated),
         (Generic::Phi, [dst, inputs @ ..]) => {
-            let paired = inputs.chunks(2).all(|input| matches!(input, [value, Block(_)] if reads(value)));
+            let paired =
+                inputs.chunks(2).all(|input| matches!(input, [value, Block(_)] if reads(value)));
             (writes(dst) && dst.reg().is_some_and(|reg| reg.is_virtual()) && paired, Stage::Ssa)
         }
         (Generic::ImplicitDef, [dst]) => (writes(dst), Stage::Allocated),
         (Generic::SlotAddress, [dst, Slot(_), Imm(_)]) => (writes(dst), Stage::Allocated),
         (Generic::Spill, [src, Slot(_)]) => (reads(src) && typed, Stage::Allocated),
         (Generic::Reload, [dst, Slot(_)]) => (writes(dst) && typed, Stage::Allocated),
-        (Generic::CallSeqStart | Generic::CallSeqEnd, [Imm(bytes), ..]) => (u32::try_from(*bytes).is_ok(), Stage::Allocated),
+        (Generic::CallSeqStart | Generic::CallSeqEnd, [Imm(bytes), ..]) => {
+            (u32::try_from(*bytes).is_ok(), Stage::Allocated)
+        }
         (Generic::InlineAsm, [Imm(index), ..]) => {
-            let asm = usize::try_from(*index).ok().and_then(|index| function.inline_asms.get(index));
-            let has_all = |asm: &crate::InlineAsm| asm.operands.iter().all(|operand| (operand.index as usize) < operands.len());
+            let asm =
+                usize::try_from(*index).ok().and_then(|index| function.inline_asms.get(index));
+            let has_all = |asm: &crate::InlineAsm| {
+                asm.operands.iter().all(|operand| (operand.index as usize) < operands.len())
+            };
             (asm.is_some_and(has_all), Stage::Lowered)
         }
         (Generic::Unreachable | Generic::Barrier, _) => (true, Stage::Lowered),
-        (Generic::CfiCfa | Generic::CfiSaved, [Reg(_), Imm(_)]) | (Generic::CfiRestored, [Reg(_)]) => {
-            (function.stage == Stage::Lowered, Stage::Lowered)
-        }
+        (Generic::CfiCfa | Generic::CfiSaved, [Reg(_), Imm(_)])
+        | (Generic::CfiRestored, [Reg(_)]) => (function.stage == Stage::Lowered, Stage::Lowered),
         _ => (false, Stage::Lowered),
     };
     match (well_formed, function.stage <= until) {
