@@ -2,14 +2,18 @@
 //! matched against the target's patterns and scheduled into machine IR.
 
 mod calls;
+mod combine;
 mod context;
 mod graph;
+mod known;
+mod legalize;
 mod node;
 mod parts;
 mod rewrite;
 mod simplifier;
 
 pub use calls::{LibraryArg, LibraryResult, library_call};
+pub use combine::{CombinePart, Combines};
 pub use context::Context;
 pub use graph::Dag;
 pub use node::{Memory, Node, NodeFlags, NodeId, Value};

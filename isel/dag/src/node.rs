@@ -181,6 +181,12 @@ impl Node {
         Node { flags, ..self }
     }
 
+    /// What stands in the place of an access that is not needed, and passes on its `chain`.
+    pub(crate) fn as_chain(&self, chain: Value) -> Node {
+        let operands = [chain, Value::NONE, Value::NONE];
+        Node { count: 1, operands, origin: self.origin, ..Node::new(Op::token_factor, Ty::none) }
+    }
+
     /// Operand `index` of a node that has at most three.
     #[inline]
     pub fn operand(&self, index: usize) -> Value {

@@ -2,13 +2,22 @@
 
 use dagsmith_mir::Origin;
 
-use crate::{Context, Dag};
+use crate::combine::Facts;
+use crate::legalize::Need;
+use crate::{Combines, Rewrite};
 
 /// Combines and legalizes DAGs. A thread keeps one and reuses its buffers.
 #[derive(Default, Debug)]
 pub struct Simplifier {
     /// While this is `Some`, each combine rule that fires is appended to it.
     pub log: Option<Vec<Fired>>,
+    /// The groups of rules that are turned off.
+    pub disabled: Combines,
+    pub(crate) rewrite: Rewrite,
+    pub(crate) facts: Facts,
+    pub(crate) needs: Vec<Need>,
+    /// The last legalizer made nodes that another sweep may improve.
+    pub(crate) expanded: bool,
 }
 
 /// What a DAG has been through, and so what a combine may put into it.
@@ -41,24 +50,8 @@ pub struct Unsupported {
 }
 
 impl Simplifier {
-    /// Rewrites `dag` into a cheaper one that is as legal as it was.
-    pub fn combine(&mut self, _dag: &mut Dag, _cx: &mut Context, _legality: Legality) {}
-
-    /// Leaves only types that registers hold. Returns whether there was anything to do.
-    pub fn legalize_types(
-        &mut self,
-        _dag: &mut Dag,
-        _cx: &mut Context,
-    ) -> Result<bool, Unsupported> {
-        Ok(false)
-    }
-
-    /// Leaves only operations that patterns cover. Returns whether there was anything to do.
-    pub fn legalize_operations(
-        &mut self,
-        _dag: &mut Dag,
-        _cx: &mut Context,
-    ) -> Result<bool, Unsupported> {
-        Ok(false)
+    /// Forgets what is known about the registers of the last function.
+    pub fn begin_function(&mut self) {
+        self.facts.analysis.clear_registers();
     }
 }

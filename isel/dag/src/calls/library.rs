@@ -1,5 +1,7 @@
 //! The calls that legalization makes, on values that are already in legal parts.
 
+use std::borrow::Cow;
+
 use dagsmith_desc::Ty;
 use dagsmith_desc::cc::{Arg, ArgFlags, CCState};
 use dagsmith_mir::{InstFlags, Symbol};
@@ -39,7 +41,7 @@ pub fn library_call(
     cx: &mut Context,
     dag: &mut Dag,
     chain: Value,
-    name: &'static str,
+    name: impl Into<Cow<'static, str>>,
     inputs: &[LibraryArg],
     returns: Ty,
 ) -> Result<LibraryResult, String> {

@@ -1,0 +1,198 @@
+//! Rewrites a DAG into a cheaper one.
+//!
+//! The rules run in the constructor of nodes, so one sweep applies them all, and the legalizers get
+//! them for nothing. A sweep of the combiner's own is made only where those leave work undone.
+
+mod arithmetic;
+mod builder;
+mod compare;
+mod demand;
+mod divide;
+mod extend;
+mod fold;
+mod logic;
+mod memory;
+mod multiply;
+mod overflow;
+mod select;
+mod shift;
+
+use dagsmith_desc::{Op, OpTraits, OptLevel};
+
+pub(crate) use builder::{Builder, Facts, Term, rule, tree};
+pub(crate) use compare::to_unsigned;
+
+use crate::legalize::has_illegal_type;
+use crate::{Context, Dag, Legality, Node, NodeId, Rewrite, Simplifier, Value};
+
+macro_rules! groups {
+    ($($flag:ident $bit:literal $name:literal $about:literal;)+) => {
+        bitflags::bitflags! {
+            /// Groups of combine rules. Constants are folded whichever are on.
+            #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
+            pub struct Combines: u16 { $(#[doc = $about] const $flag = 1 << $bit;)+ }
+        }
+
+        impl Combines {
+            /// Each group, with its name.
+            pub const PARTS: &[CombinePart] =
+                &[$(CombinePart { name: $name, about: $about, group: Combines::$flag }),+];
+        }
+    };
+}
+
+groups! {
+    ALGEBRA    0  "combine-algebra"    "Regroups sums, logic and shifts.";
+    BITS       1  "combine-bits"       "Drops work on bits that are known or that nothing reads.";
+    EXTENSIONS 2  "combine-extensions" "Drops extensions, or moves them to where they are free.";
+    MULTIPLY   3  "combine-multiply"   "Multiplies by constants with shifts and sums.";
+    DIVIDE     4  "combine-divide"     "Divides by constants with multiplications.";
+    COMPARES   5  "combine-compares"   "Gives comparisons their cheapest form.";
+    SELECTS    6  "combine-selects"    "Turns selects into arithmetic.";
+    OVERFLOW   7  "combine-overflow"   "Uses the machine's own test for overflow.";
+    LOADS      8  "combine-loads"      "Narrows loads, and folds extensions into them.";
+    FORWARD    9  "combine-forward"    "Takes the value of a load from an earlier store or load.";
+    STORES     10 "combine-stores"     "Merges neighbouring stores, and drops overwritten ones.";
+    BLOCKS     11 "combine-blocks"     "Carries known bits and extensions from block to block.";
+}
+
+/// A group of combine rules that can be turned off by name.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct CombinePart {
+    /// Its name.
+    pub name: &'static str,
+    /// What it does.
+    pub about: &'static str,
+    /// Its flag.
+    pub group: Combines,
+}
+
+impl Simplifier {
+    /// Rewrites `dag` into a cheaper one that is as legal as it was.
+    pub fn combine(&mut self, dag: &mut Dag, cx: &mut Context, legality: Legality) {
+        if cx.level == OptLevel::O0 {
+            return;
+        }
+        let is_illegal = |node| has_illegal_type(cx.machine, node);
+        match legality {
+            Legality::Anything if !dag.nodes.iter().any(is_illegal) => {
+                self.sweep(dag, cx, Legality::Types)
+            }
+            Legality::Anything if dag.nodes.iter().any(|node| needs_own_type(dag, node)) => {
+                self.sweep(dag, cx, legality);
+            }
+            Legality::Anything => {}
+            _ if std::mem::take(&mut self.expanded) => self.sweep(dag, cx, legality),
+            _ => {}
+        }
+    }
+
+    fn sweep(&mut self, dag: &mut Dag, cx: &mut Context, legality: Legality) {
+        let groups = self.groups(cx);
+        let rewrite = &mut self.rewrite;
+        rewrite.begin(dag);
+        let mut b = Builder::new(dag, cx, &mut self.facts, self.log.as_mut(), groups, legality);
+        for id in rewrite.old.ids() {
+            if rewrite.enter(id, b.dag) {
+                let mut operands = rewrite.operands(id);
+                b.carry_over(rewrite, id, &mut operands);
+                b.inherit_uses(rewrite, id, &operands);
+            }
+        }
+        rewrite.finish(dag);
+        if legality == Legality::Operations {
+            self.settle(dag, cx);
+        }
+    }
+
+    /// The groups that are on.
+    pub(crate) fn groups(&self, cx: &Context) -> Combines {
+        if cx.level == OptLevel::O0 { Combines::empty() } else { !self.disabled }
+    }
+}
+
+/// Whether a rule for `node` must run before its type is legalized.
+#[inline]
+fn needs_own_type(dag: &Dag, node: &Node) -> bool {
+    match node.op {
+        Op::sdiv | Op::udiv | Op::srem | Op::urem => dag[node.operand(1)].op == Op::constant,
+        Op::mul => {
+            node.ty.bits() > 32 && dag[node.operand(1)].op == Op::constant && node.ty.bits() <= 64
+        }
+        _ => false,
+    }
+}
+
+impl Builder<'_, '_> {
+    /// Writes the simplest form of the old node `id`, whose operands have become `operands`.
+    #[inline]
+    pub(crate) fn carry_over(&mut self, rewrite: &mut Rewrite, id: NodeId, operands: &mut [Value]) {
+        let node = rewrite.old[id];
+        match node.op {
+            _ if operands.is_empty() => {}
+            Op::load | Op::extload | Op::sextload | Op::zextload => {
+                let loaded = self.load(node, operands[0], operands[1]);
+                rewrite.replace(id.value(), loaded.value);
+                return rewrite.replace(id.chain(), loaded.chain);
+            }
+            Op::store => {
+                let chain = self.store(node, operands[0], operands[1], operands[2]);
+                return rewrite.replace(id.chain(), chain);
+            }
+            Op::brcond => operands[0] = self.branch_condition(operands[0]),
+            Op::copy_from_reg | Op::copy_to_reg | Op::token_factor | Op::br => {}
+            op if op.is(OpTraits::CHAINED) || op == Op::intrinsic => self.pass_side_effect(op),
+            op if op.is(OpTraits::PAIR) => {
+                if let Some(pair) = self.simplify_pair(&node, operands[0], operands[1]) {
+                    rewrite.replace(id.value(), pair.result);
+                    return rewrite.replace(id.second(), pair.overflows);
+                }
+            }
+            _ => {
+                if let Some(simpler) = self.simplify(&node, operands) {
+                    return rewrite.replace(id.value(), simpler);
+                }
+            }
+        }
+        let new = self.dag.add(node, operands);
+        rewrite.replace_node(id, new);
+    }
+
+    /// Tries the rules for the operator of `node`.
+    fn apply_rules(&mut self, node: &Node, operands: &[Value]) -> Option<Value> {
+        use Op::*;
+        let (op, ty) = (node.op, node.ty);
+        match *operands {
+            [x] => self.fold_unary(node, x).or_else(|| self.combine_unary(node, x)),
+            [condition, x, y] if op == select => self.combine_select(ty, condition, x, y),
+            [x, y] if !op.is(OpTraits::PAIR) && self.is_scalar(x) && self.is_scalar(y) => {
+                if self.op(x) == constant
+                    && self.op(y) != constant
+                    && let Some(swapped) = op.swapped()
+                {
+                    return Some(self.make(Node { op: swapped, ..*node }, &[y, x]));
+                } else if let Some(folded) = self.fold_binary(node, x, y) {
+                    return Some(folded);
+                }
+                match op {
+                    add => self.combine_add(ty, x, y),
+                    sub => self.combine_sub(ty, x, y),
+                    mul => self.combine_mul(ty, x, y),
+                    sdiv | udiv | srem | urem => self.combine_division(node, x, y),
+                    and => self.combine_and(ty, x, y),
+                    or => self.combine_or(node, x, y),
+                    xor => self.combine_xor(ty, x, y),
+                    shl | srl | sra => self.combine_shift(op, ty, x, y),
+                    shl32 | srl32 | sra32 | rotl32 | rotr32 | sdiv32 | udiv32 | srem32 | urem32 => {
+                        self.combine_half_operator(node, x, y)
+                    }
+                    smin | smax | umin | umax => self.combine_extreme(op, ty, x, y),
+                    _ if op.is(OpTraits::COMPARES) => self.combine_compare(op, ty, x, y),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,336 @@
+//! Which bits of each integer value are known, and how many repeat its sign.
+//!
+//! Operands come before their users, so one forward pass gives every node its facts. They describe
+//! what the machine computes and never lean on poison flags, so they also hold through `freeze`.
+
+use dagsmith_desc::{Op, OpTraits, Ty};
+use dagsmith_mir::Register;
+
+use crate::{Dag, Node, NodeId, Value};
+
+/// What is known about an integer of up to 64 bits. Of other values nothing is known.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Known {
+    /// The bits that are zero. None lies above the type.
+    pub zeros: u64,
+    /// The bits that are one. None lies above the type.
+    pub ones: u64,
+    /// How many of the top bits are equal: at least one.
+    pub sign_bits: u32,
+}
+
+/// Ones in the lowest `count` bits.
+#[inline]
+pub(crate) fn low_bits(count: u32) -> u64 {
+    if count >= 64 { u64::MAX } else { (1 << count) - 1 }
+}
+
+/// Ones up to and including the highest one of `bits`.
+#[inline]
+pub(crate) fn fill_down(bits: u64) -> u64 {
+    low_bits(64 - bits.leading_zeros())
+}
+
+impl Known {
+    /// No knowledge.
+    pub const NOTHING: Known = Known { zeros: 0, ones: 0, sign_bits: 1 };
+
+    /// A constant.
+    #[inline]
+    pub fn constant(ty: Ty, value: i64) -> Known {
+        let sign_bits = (value ^ value >> 63).leading_zeros() - (64 - ty.bits());
+        Known { zeros: !value as u64 & ty.mask(), ones: value as u64 & ty.mask(), sign_bits }
+    }
+
+    /// What holds for a value that is either this or `other`.
+    #[inline]
+    pub fn either(self, other: Known) -> Known {
+        Known {
+            zeros: self.zeros & other.zeros,
+            ones: self.ones & other.ones,
+            sign_bits: self.sign_bits.min(other.sign_bits),
+        }
+    }
+
+    /// The largest value, as unsigned.
+    #[inline]
+    pub fn max(self, ty: Ty) -> u64 {
+        !self.zeros & ty.mask()
+    }
+
+    /// The smallest and the largest value, as signed.
+    pub(crate) fn signed_range(self, ty: Ty) -> (i64, i64) {
+        let sign = 1 << (ty.bits() - 1);
+        let limit = low_bits(ty.bits() - self.sign_bits) as i64;
+        let least = ty.wrap((self.ones | sign & !self.zeros) as i64);
+        let most = ty.wrap((self.max(ty) & (!sign | self.ones)) as i64);
+        (least.max(!limit), most.min(limit))
+    }
+
+    /// Whether the value is the zero extension of its lowest `bits`.
+    #[inline]
+    pub fn fits_unsigned(self, ty: Ty, bits: u32) -> bool {
+        self.max(ty) <= low_bits(bits)
+    }
+
+    /// Whether the value is the sign extension of its lowest `bits`.
+    #[inline]
+    pub fn fits_signed(self, ty: Ty, bits: u32) -> bool {
+        self.sign_bits + bits > ty.bits()
+    }
+
+    fn at_most(ty: Ty, max: u64) -> Known {
+        Known { zeros: !fill_down(max) & ty.mask(), ..Known::NOTHING }
+    }
+
+    fn signed(sign_bits: u32) -> Known {
+        Known { sign_bits: sign_bits.max(1), ..Known::NOTHING }
+    }
+
+    fn not(self) -> Known {
+        Known { zeros: self.ones, ones: self.zeros, ..self }
+    }
+
+    /// The lowest bits of a value of type `from`.
+    fn cut(self, from: Ty, to: Ty) -> Known {
+        let sign_bits = self.sign_bits.saturating_sub(from.bits() - to.bits()).max(1);
+        Known { zeros: self.zeros & to.mask(), ones: self.ones & to.mask(), sign_bits }
+    }
+
+    fn sign_extend(self, from: Ty, to: Ty) -> Known {
+        let spread = |bits: u64| from.wrap(bits as i64) as u64 & to.mask();
+        let sign_bits = self.sign_bits + to.bits() - from.bits();
+        Known { zeros: spread(self.zeros), ones: spread(self.ones), sign_bits }
+    }
+
+    fn zero_extend(self, from: Ty, to: Ty) -> Known {
+        Known { zeros: self.zeros | to.mask() & !from.mask(), ones: self.ones, sign_bits: 1 }
+    }
+
+    /// A bit of a sum is known where both operands' are, and the extreme sums carry alike into it.
+    fn sum(self, other: Known, carry: u64, ty: Ty) -> Known {
+        let most = (!self.zeros).wrapping_add(!other.zeros).wrapping_add(carry);
+        let least = self.ones.wrapping_add(other.ones).wrapping_add(carry);
+        let sure = (self.zeros | self.ones) & (other.zeros | other.ones);
+        let no_carry = !(most ^ self.zeros ^ other.zeros);
+        let sure = sure & (no_carry | (least ^ self.ones ^ other.ones)) & ty.mask();
+        let sign_bits = (self.sign_bits.min(other.sign_bits) - 1).max(1);
+        Known { zeros: !most & sure, ones: least & sure, sign_bits }
+    }
+
+    fn product(self, other: Known, ty: Ty) -> Known {
+        let low = low_bits(self.zeros.trailing_ones() + other.zeros.trailing_ones());
+        let high = Known::at_most(ty, self.max(ty).saturating_mul(other.max(ty)));
+        let sign_bits = (self.sign_bits + other.sign_bits).saturating_sub(ty.bits() + 1);
+        Known { zeros: low & ty.mask() | high.zeros, ..Known::signed(sign_bits) }
+    }
+
+    fn shifted(self, op: Op, ty: Ty, amount: Known) -> Known {
+        let (bits, mask) = (ty.bits(), ty.mask());
+        let in_range = amount.max(ty) < bits.into();
+        let least = if in_range { amount.ones as u32 } else { 0 };
+        let exact = in_range && amount.zeros | amount.ones == mask;
+        let arithmetic = |value: u64| (ty.wrap(value as i64) >> least) as u64 & mask;
+        match op {
+            Op::shl if exact => Known {
+                zeros: (self.zeros << least | low_bits(least)) & mask,
+                ones: self.ones << least & mask,
+                sign_bits: self.sign_bits.saturating_sub(least).max(1),
+            },
+            Op::shl => {
+                let most = if in_range { amount.max(ty) as u32 } else { bits };
+                let largest = u64::try_from(u128::from(self.max(ty)) << most).unwrap_or(u64::MAX);
+                let low = low_bits(self.zeros.trailing_ones() + least) & mask;
+                let zeros = low | Known::at_most(ty, largest).zeros;
+                Known { zeros, ..Known::signed(self.sign_bits.saturating_sub(most)) }
+            }
+            Op::srl if exact => Known {
+                zeros: !(self.max(ty) >> least) & mask,
+                ones: self.ones >> least,
+                sign_bits: 1,
+            },
+            Op::srl => Known::at_most(ty, self.max(ty) >> least),
+            _ if exact => Known {
+                zeros: arithmetic(self.zeros),
+                ones: arithmetic(self.ones),
+                sign_bits: (self.sign_bits + least).min(bits),
+            },
+            _ => Known {
+                zeros: Known::at_most(ty, self.max(ty)).zeros,
+                ..Known::signed((self.sign_bits + least).min(bits))
+            },
+        }
+    }
+
+    /// Counts the sign bits that the known bits imply.
+    #[inline]
+    fn settle(mut self, ty: Ty) -> Known {
+        let unused = 64 - ty.bits();
+        let run = (self.zeros << unused).leading_ones().max((self.ones << unused).leading_ones());
+        self.sign_bits = self.sign_bits.max(run);
+        self
+    }
+}
+
+/// The known bits of one DAG's nodes, and of the virtual registers that other blocks define.
+#[derive(Default, Debug)]
+pub struct Analysis {
+    nodes: Vec<Known>,
+    registers: Vec<Known>,
+}
+
+impl Analysis {
+    /// Forgets the nodes, for another DAG.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.nodes.clear();
+    }
+
+    /// Forgets the registers, for another function.
+    pub fn clear_registers(&mut self) {
+        self.registers.clear();
+    }
+
+    /// Records what holds for the virtual register `reg` wherever it is read.
+    pub fn set_register(&mut self, reg: Register, known: Known) {
+        if let Some(index) = reg.virtual_index() {
+            if self.registers.len() <= index {
+                self.registers.resize(index + 1, Known::NOTHING);
+            }
+            self.registers[index] = known;
+        }
+    }
+
+    /// What was recorded for `reg`.
+    #[inline]
+    pub fn register(&self, reg: Register) -> Known {
+        reg.virtual_index()
+            .and_then(|index| self.registers.get(index))
+            .map_or(Known::NOTHING, |k| *k)
+    }
+
+    /// What is known about `value`. Nodes up to it are analysed if they have not been.
+    #[inline]
+    pub fn bits(&mut self, dag: &Dag, value: Value) -> Known {
+        if self.nodes.len() <= value.node().index() {
+            self.catch_up(dag, value.node());
+        }
+        self.get(dag, value)
+    }
+
+    fn catch_up(&mut self, dag: &Dag, last: NodeId) {
+        for node in &dag.nodes[self.nodes.len()..=last.index()] {
+            let known = self.of_node(dag, node);
+            self.nodes.push(known);
+        }
+    }
+
+    /// Analyses again a node whose operator was changed to one that promises more.
+    pub(crate) fn refresh(&mut self, dag: &Dag, id: NodeId) {
+        if id.index() < self.nodes.len() {
+            self.nodes[id.index()] = self.of_node(dag, &dag[id]);
+        }
+    }
+
+    #[inline]
+    fn get(&self, dag: &Dag, value: Value) -> Known {
+        match value.result() {
+            0 => self.nodes[value.node().index()],
+            1 if dag[value].op.is(OpTraits::PAIR) => {
+                Known::at_most(dag[value].suffix, 1).settle(dag[value].suffix)
+            }
+            _ => Known::NOTHING,
+        }
+    }
+
+    #[inline]
+    fn of_node(&self, dag: &Dag, node: &Node) -> Known {
+        let ty = node.ty;
+        if !ty.is_int() || ty.bits() > 64 {
+            return Known::NOTHING;
+        }
+        match node.op {
+            Op::constant => Known::constant(ty, node.payload),
+            Op::copy_from_reg => self.register(node.register()),
+            Op::load | Op::extload => Known::NOTHING,
+            _ => self.of_operator(dag, node).settle(ty),
+        }
+    }
+
+    fn of_operator(&self, dag: &Dag, node: &Node) -> Known {
+        use Op::*;
+        let (ty, bits) = (node.ty, node.ty.bits());
+        let operand = |index| self.get(dag, node.operand(index));
+        let source = || dag.ty(node.operand(0));
+        let low_half = |op| {
+            let [x, y] = [0, 1].map(|index| operand(index).cut(ty, Ty::i32));
+            let masked = Known { zeros: y.zeros | 0xffff_ffe0, ones: y.ones & 31, sign_bits: 27 };
+            let y = if matches!(op, shl | srl | sra) { masked } else { y };
+            of_binary(op, Ty::i32, x, y).settle(Ty::i32).sign_extend(Ty::i32, ty)
+        };
+        match node.op {
+            add | sub | mul | mulhu | and | or | xor | shl | srl | sra | udiv | urem | sdiv
+            | srem | smin | smax | umin | umax | usubsat => {
+                of_binary(node.op, ty, operand(0), operand(1))
+            }
+            shl32 => low_half(shl),
+            srl32 => low_half(srl),
+            sra32 => low_half(sra),
+            udiv32 => low_half(udiv),
+            urem32 => low_half(urem),
+            sdiv32 | srem32 | rotl32 | rotr32 | fptosi32 | fptoui32 => Known::signed(bits - 31),
+            ctlz | cttz | ctpop => Known::at_most(ty, bits.into()),
+            ctlz32 | cttz32 | ctpop32 => Known::at_most(ty, 32),
+            abs => Known::signed(operand(0).sign_bits - 1),
+            select => operand(1).either(operand(2)),
+            freeze => operand(0),
+            zextload => Known::at_most(ty, node.suffix.mask()),
+            sextload | atomic_load | atomic_swap | atomic_add | atomic_and | atomic_or
+            | atomic_xor | atomic_smin | atomic_smax | atomic_umin | atomic_umax
+            | atomic_cmpxchg => Known::signed(bits + 1 - node.suffix.bits()),
+            float_bits => Known::signed(bits + 1 - source().bits()),
+            assert_zext => operand(0).cut(ty, node.suffix).zero_extend(node.suffix, ty),
+            assert_sext | sext_inreg => {
+                operand(0).cut(ty, node.suffix).sign_extend(node.suffix, ty)
+            }
+            trunc if source().bits() <= 64 => operand(0).cut(source(), ty),
+            zext => operand(0).zero_extend(source(), ty),
+            sext => operand(0).sign_extend(source(), ty),
+            anyext => Known { sign_bits: 1, ..operand(0) },
+            op if op.is(OpTraits::COMPARES) || op == flags_hold => Known::at_most(ty, 1),
+            _ => Known::NOTHING,
+        }
+    }
+}
+
+fn of_binary(op: Op, ty: Ty, x: Known, y: Known) -> Known {
+    let sign_bits = x.sign_bits.min(y.sign_bits);
+    match op {
+        Op::and => Known { zeros: x.zeros | y.zeros, ones: x.ones & y.ones, sign_bits },
+        Op::or => Known { zeros: x.zeros & y.zeros, ones: x.ones | y.ones, sign_bits },
+        Op::xor => Known {
+            zeros: x.zeros & y.zeros | x.ones & y.ones,
+            ones: x.zeros & y.ones | x.ones & y.zeros,
+            sign_bits,
+        },
+        Op::add => x.sum(y, 0, ty),
+        Op::sub => x.sum(y.not(), 1, ty),
+        Op::mul => x.product(y, ty),
+        Op::mulhu => Known::at_most(
+            ty,
+            ((u128::from(x.max(ty)) * u128::from(y.max(ty))) >> ty.bits()) as u64,
+        ),
+        Op::shl | Op::srl | Op::sra => x.shifted(op, ty, y),
+        Op::udiv => Known::at_most(ty, x.max(ty) / y.ones.max(1)),
+        Op::urem => Known::at_most(ty, x.max(ty).min(y.max(ty).saturating_sub(1))),
+        Op::sdiv => Known::signed(x.sign_bits - 1),
+        Op::srem => Known::signed(x.sign_bits.max(y.sign_bits)),
+        Op::usubsat => Known::at_most(ty, x.max(ty)),
+        Op::umin => Known { sign_bits, ..Known::at_most(ty, x.max(ty).min(y.max(ty))) },
+        Op::smax => {
+            let positive = (x.zeros | y.zeros) & 1 << (ty.bits() - 1);
+            Known { zeros: x.zeros & y.zeros | positive, ..x.either(y) }
+        }
+        _ => x.either(y),
+    }
+}

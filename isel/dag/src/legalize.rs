@@ -1,0 +1,237 @@
+//! Rewrites a DAG into the types and operations that the machine has.
+//!
+//! Both legalizers are one sweep of the same engine, with different goals. The first leaves only
+//! legal types; the second also replaces whatever no pattern covers. A target lists nothing: what
+//! is legal follows from its register classes and its patterns.
+
+mod bits;
+mod check;
+mod compare;
+mod encoding;
+mod expand;
+mod float;
+mod library;
+mod lower;
+mod memory;
+mod promote;
+mod split;
+mod value;
+
+use dagsmith_desc::{Machine, Op, OpTraits, Ty};
+use smallvec::SmallVec;
+
+pub(crate) use check::{Need, branches, has_illegal_type, is_selectable};
+use check::{is_costly_constant, settle_operations};
+use value::Typed;
+
+use crate::combine::Builder;
+use crate::{Context, Dag, Legality, Node, NodeId, Rewrite, Simplifier, Unsupported, Value};
+
+/// The width up to which libgcc multiplies, divides and converts integers.
+pub(crate) fn widest_library_integer(machine: &Machine) -> u32 {
+    (2 * machine.word().bits()).max(64)
+}
+
+impl Simplifier {
+    /// Leaves only types that registers hold. Returns whether there was anything to do.
+    pub fn legalize_types(&mut self, dag: &mut Dag, cx: &mut Context) -> Result<bool, Unsupported> {
+        let needed = dag.nodes.iter().any(|node| has_illegal_type(cx.machine, node));
+        if needed {
+            self.legalize(dag, cx, Legality::Types)?;
+        }
+        Ok(needed)
+    }
+
+    /// Leaves only operations that patterns cover. Returns whether there was anything to do.
+    pub fn legalize_operations(
+        &mut self,
+        dag: &mut Dag,
+        cx: &mut Context,
+    ) -> Result<bool, Unsupported> {
+        let mut changed = false;
+        // The lowering of a library call writes simple operators that may need a second sweep.
+        for _ in 0..4 {
+            if self.settle(dag, cx) {
+                break;
+            }
+            self.legalize(dag, cx, Legality::Operations)?;
+            changed = true;
+        }
+        Ok(changed)
+    }
+
+    /// Drops unused loads and settles how the others extend. Returns whether patterns cover all.
+    pub(crate) fn settle(&mut self, dag: &mut Dag, cx: &Context) -> bool {
+        self.facts.analysis.clear();
+        settle_operations(cx.machine, dag, &mut self.needs)
+    }
+
+    fn legalize(
+        &mut self,
+        dag: &mut Dag,
+        cx: &mut Context,
+        goal: Legality,
+    ) -> Result<(), Unsupported> {
+        let groups = self.groups(cx);
+        let rewrite = &mut self.rewrite;
+        rewrite.begin(dag);
+        let machine = cx.machine;
+        let b = Builder::new(dag, cx, &mut self.facts, self.log.as_mut(), groups, goal);
+        let mut legalizer =
+            Legalizer { b, machine, word: machine.word(), goal, depth: 0, error: None };
+        for id in rewrite.old.ids() {
+            if rewrite.enter(id, legalizer.b.dag) {
+                let as_condition =
+                    goal == Legality::Operations && self.needs[id.index()] == Need::Condition;
+                legalizer.visit(rewrite, id, as_condition);
+                if let Some(error) = legalizer.error {
+                    return Err(error);
+                }
+            }
+        }
+        rewrite.finish(dag);
+        self.expanded = goal == Legality::Types;
+        Ok(())
+    }
+}
+
+/// The state of one sweep.
+struct Legalizer<'a, 'cx> {
+    b: Builder<'a, 'cx>,
+    machine: &'cx Machine,
+    word: Ty,
+    goal: Legality,
+    /// How many expansions are under way.
+    depth: u32,
+    error: Option<Unsupported>,
+}
+
+impl Legalizer<'_, '_> {
+    /// Writes what stands for the old node `id`.
+    #[inline]
+    fn visit(&mut self, rewrite: &mut Rewrite, id: NodeId, as_condition: bool) {
+        let (old, mut raw) = (&rewrite.old, rewrite.operands(id));
+        let node = old[id];
+        let stays = match self.goal {
+            Legality::Operations => {
+                self.take_branch_condition(rewrite, id, &mut raw);
+                as_condition || is_selectable(self.machine, self.b.dag, &node, &raw)
+            }
+            _ => {
+                let is_legal = |(&before, &now): (&Value, &Value)| {
+                    before.is_token()
+                        || old.ty(before) == self.b.dag.ty(now) && self.b.op(now) != Op::build_parts
+                };
+                let takes_word = !matches!(node.op, Op::brcond | Op::select)
+                    || old.ty(node.operand(0)) == self.word;
+                !has_illegal_type(self.machine, &node)
+                    && takes_word
+                    && old.operands(id).iter().zip(&raw).all(is_legal)
+            }
+        };
+        if stays {
+            if self.goal == Legality::Operations {
+                self.pool_constants(&node, &mut raw);
+            }
+            self.b.carry_over(rewrite, id, &mut raw);
+        } else {
+            let typed = |(&before, &raw)| Typed { raw, ty: old.ty(before) };
+            let operands: SmallVec<[Typed; 4]> =
+                old.operands(id).iter().zip(&raw).map(typed).collect();
+            self.replace(rewrite, id, &operands);
+        }
+        self.b.inherit_uses(rewrite, id, &raw);
+    }
+
+    /// Gives a branch the comparison that is its condition, in place of that comparison's value.
+    fn take_branch_condition(&mut self, rewrite: &Rewrite, id: NodeId, operands: &mut [Value]) {
+        let node = &rewrite.old[id];
+        if branches(self.machine, node) && rewrite.old[node.operand(0)].op.is(OpTraits::COMPARES) {
+            let compare = &rewrite.old[node.operand(0)];
+            let [x, y] = [0, 1].map(|index| rewrite.get(compare.operand(index)));
+            operands[0] = self.compare_for_branch(compare.op, x, y).unwrap_or(operands[0]);
+        }
+    }
+
+    fn replace(&mut self, rewrite: &mut Rewrite, id: NodeId, operands: &[Typed]) {
+        let node = rewrite.old[id];
+        let ty = node.ty;
+        let value = match node.op {
+            Op::undef => self.undef(ty),
+            Op::constant => self.constant(ty, node.payload),
+            Op::float_constant => self.float_constant(ty, (node.payload as u64 & ty.mask()).into()),
+            Op::wide_constant => self.wide_constant(&node),
+            Op::load | Op::extload | Op::sextload | Op::zextload => {
+                let loaded = self.load(
+                    node.op,
+                    ty,
+                    node.suffix,
+                    operands[0],
+                    operands[1].raw,
+                    node.memory(),
+                );
+                rewrite.replace(id.chain(), loaded.chain);
+                loaded.value
+            }
+            Op::store => {
+                let chain = self.store(
+                    node.suffix,
+                    operands[0],
+                    operands[1],
+                    operands[2].raw,
+                    node.memory(),
+                );
+                return rewrite.replace(id.chain(), chain);
+            }
+            op if op.is(OpTraits::PAIR) => {
+                let (result, overflows) = self.overflow(op, operands[0], operands[1]);
+                rewrite.replace(id.second(), self.resize(Op::zext, node.suffix, overflows).raw);
+                result
+            }
+            op if op.is(OpTraits::CHAINED) || op == Op::intrinsic || operands.is_empty() => {
+                let new = self.promote_in_place(node, operands);
+                return rewrite.replace_node(id, new);
+            }
+            _ => self.lower(node, operands),
+        };
+        rewrite.replace(id.value(), value.raw);
+    }
+
+    fn wide_constant(&mut self, node: &Node) -> Typed {
+        let words = SmallVec::<[u64; 4]>::from_slice(self.b.dag.words(node));
+        if node.ty.is_int() {
+            return self.constant_from(node.ty, |bit| words[bit as usize / 64] >> (bit % 64));
+        }
+        self.float_constant(
+            node.ty,
+            words.iter().rev().fold(0, |bits, &word| bits << 64 | u128::from(word)),
+        )
+    }
+
+    /// A node that has no expansion, such as an atomic or a branch, with narrow integers in registers.
+    fn promote_in_place(&mut self, node: Node, operands: &[Typed]) -> NodeId {
+        let in_register = |this: &Self, ty: Ty| if ty.is_int() { this.container(ty) } else { ty };
+        let mut raw = SmallVec::<[Value; 4]>::new();
+        for (position, &operand) in operands.iter().enumerate() {
+            let register = in_register(self, operand.ty);
+            raw.push(match node.op {
+                Op::brcond if position == 0 => {
+                    let condition = self.condition(operand).raw;
+                    self.b.branch_condition(condition)
+                }
+                _ if operand.ty.bits() == 0 => operand.raw,
+                _ if !self.is_legal(register) => self.cannot(&node, operands).raw,
+                Op::atomic_cmpxchg if position == 0 => self.resize(Op::sext, register, operand).raw,
+                _ => self.resize(Op::anyext, register, operand).raw,
+            });
+        }
+        let ty = in_register(self, node.ty);
+        if ty != Ty::none && !self.is_legal(ty) {
+            self.cannot(&node, operands);
+        }
+        if !matches!(node.op, Op::copy_from_reg | Op::copy_to_reg) {
+            self.b.pass_side_effect(node.op);
+        }
+        self.b.dag.add(Node { ty, ..node }, &raw)
+    }
+}

@@ -1,0 +1,228 @@
+//! Writes one operation on values of any type as legal nodes.
+//!
+//! Every expansion is written in terms of this same entry, so it works at any width, and what it
+//! needs is in turn promoted, split, expanded or called as the machine requires.
+
+use dagsmith_desc::{Op, OpTraits, Ty};
+use dagsmith_mir::Origin;
+use smallvec::SmallVec;
+
+use super::{Legalizer, Typed, is_costly_constant, is_selectable};
+use crate::combine::{Term, tree};
+use crate::{Legality, Node, Unsupported, Value};
+
+/// Expansions that nest deeper than this need each other, and the machine can do none of them.
+const DEEPEST: u32 = 64;
+
+impl Legalizer<'_, '_> {
+    /// The value of `node`, which has no chain and one result, on `operands`.
+    pub(super) fn lower(&mut self, node: Node, operands: &[Typed]) -> Typed {
+        if self.error.is_some() {
+            return self.undef(node.ty);
+        } else if self.depth >= DEEPEST {
+            return self.cannot(&node, operands);
+        }
+        self.depth += 1;
+        let result = self.dispatch(node, operands);
+        self.depth -= 1;
+        debug_assert_eq!(result.ty, node.ty, "{:?}", node.op);
+        result
+    }
+
+    fn dispatch(&mut self, node: Node, operands: &[Typed]) -> Typed {
+        let (ty, x) = (node.ty, operands[0]);
+        match node.op {
+            Op::zext if node.flags.contains(crate::NodeFlags::NNEG) => {
+                let how = self.cheaper_extension(operands);
+                self.resize(how, ty, x)
+            }
+            Op::trunc | Op::zext | Op::sext | Op::anyext if ty.is_int() => {
+                self.resize(node.op, ty, x)
+            }
+            Op::bitcast => self.bitcast(ty, x),
+            Op::build_parts => self.build_parts(ty, operands),
+            Op::extract_part => self.extract_part(ty, x, node.payload as u32),
+            Op::select => self.lower_select(x, operands[1], operands[2]),
+            Op::sext_inreg if node.suffix == ty => x,
+            Op::freeze if !self.is_legal(ty) => {
+                let mut words = self.words(x);
+                words.iter_mut().for_each(|word| *word = tree!(self, (freeze {*word})));
+                self.join(ty, &words)
+            }
+            op if op.is(OpTraits::COMPARES) && !ty.is_vector() => {
+                let truth = self.compare(node, x, operands[1]);
+                self.resize(Op::zext, ty, truth)
+            }
+            _ if self.is_legal(ty) && self.is_legal(x.ty) => self.on_legal_types(node, operands),
+            _ if ty.is_float() || x.ty.is_float() => self.lower_float(node, operands),
+            _ if ty.is_vector() || x.ty.is_vector() => self.cannot(&node, operands),
+            _ if self.container(ty) == ty => self.split(node, operands),
+            _ => self.promote(node, operands, self.container(ty)),
+        }
+    }
+
+    /// An operation whose operands and result have legal types.
+    pub(super) fn on_legal_types(&mut self, node: Node, operands: &[Typed]) -> Typed {
+        let mut raw: SmallVec<[Value; 4]> = operands.iter().map(|operand| operand.raw).collect();
+        if self.error.is_some() {
+            return self.undef(node.ty);
+        } else if let Some(simpler) = self.b.simplify(&node, &raw) {
+            return Typed { raw: simpler, ty: node.ty };
+        } else if self.goal == Legality::Operations {
+            if !is_selectable(self.machine, self.b.dag, &node, &raw) {
+                return self.expand_unsupported(node, operands);
+            }
+            self.pool_constants(&node, &mut raw);
+        }
+        Typed { raw: self.b.dag.add(node, &raw).value(), ty: node.ty }
+    }
+
+    /// Makes loads of the operands that are constants which take too many instructions to build.
+    pub(super) fn pool_constants(&mut self, user: &Node, operands: &mut [Value]) {
+        for operand in operands {
+            if !operand.is_token() && is_costly_constant(self.machine, user, &self.b.dag[*operand])
+            {
+                let constant = self.b.dag[*operand];
+                *operand = self.pool_constant(constant.ty, constant.payload as u64 as u128).raw;
+            }
+        }
+    }
+
+    /// An operation on legal types that no pattern covers.
+    fn expand_unsupported(&mut self, node: Node, operands: &[Typed]) -> Typed {
+        let (ty, x) = (node.ty, operands[0]);
+        match node.op {
+            Op::bitcast => self.through_memory(ty, x),
+            Op::float_bits => tree!(self, (sext[ty] {self.through_memory(x.ty.as_int(), x)})),
+            Op::float_from_bits => {
+                let bits = tree!(self, (trunc[ty.as_int()] x));
+                self.through_memory(ty, bits)
+            }
+            _ if ty.is_vector() || x.ty.is_vector() => self.cannot(&node, operands),
+            op if op.is(OpTraits::COMPARES) => {
+                let truth = self.expand_compare(node, x, operands[1]);
+                self.resize(Op::zext, ty, truth)
+            }
+            _ if ty.is_float() || x.ty.is_float() => self.lower_float(node, operands),
+            Op::trunc | Op::zext | Op::sext | Op::anyext => self.expand_resize(node, x),
+            op => match self.wider_with(op, ty) {
+                Some(wider) => self.promote(node, operands, wider),
+                None => self.expand(node, operands),
+            },
+        }
+    }
+
+    /// The narrowest legal integer above `ty` for which a pattern covers `op`.
+    pub(super) fn wider_with(&self, op: Op, ty: Ty) -> Option<Ty> {
+        let wider = |wider: &Ty| wider.bits() > ty.bits() && self.is_legal(*wider);
+        [Ty::i16, Ty::i32, Ty::i64]
+            .into_iter()
+            .filter(wider)
+            .find(|&wider| self.b.supports(op, wider))
+    }
+
+    /// A move between two legal integer types, from those that the machine has.
+    fn expand_resize(&mut self, node: Node, x: Typed) -> Typed {
+        let (ty, rules) = (node.ty, self.machine.rules());
+        let other =
+            [Op::anyext, Op::zext, Op::sext].into_iter().find(|&op| rules.supports(op, ty, x.ty));
+        match other {
+            Some(other) if node.op != Op::trunc => {
+                let held = self.b.dag.add(Node::new(other, ty), &[x.raw]).value();
+                let held = self.legal(held);
+                match node.op {
+                    Op::zext => tree!(self, (and held {x.ty.mask()})),
+                    Op::sext => tree!(self, (sext_inreg[x.ty] held)),
+                    _ => held,
+                }
+            }
+            _ => self.cannot(&node, &[x]),
+        }
+    }
+
+    fn lower_select(&mut self, condition: Typed, x: Typed, y: Typed) -> Typed {
+        if condition.ty.is_vector() {
+            return self.on_legal_types(Node::new(Op::select, x.ty), &[condition, x, y]);
+        }
+        let condition = self.condition(condition);
+        let mut words = self.words(x);
+        for (x, y) in words.iter_mut().zip(self.words(y)) {
+            let node = Node::new(Op::select, x.ty);
+            let mut operands = [condition.raw, x.raw, y.raw];
+            x.raw = self.b.simplify(&node, &operands).unwrap_or_else(|| {
+                if self.goal == Legality::Operations {
+                    self.pool_constants(&node, &mut operands);
+                }
+                self.b.dag.add(node, &operands).value()
+            });
+        }
+        self.join(x.ty, &words)
+    }
+
+    /// Records that the machine cannot do `node`, and gives a value to go on with.
+    #[cold]
+    pub(super) fn cannot(&mut self, node: &Node, operands: &[Typed]) -> Typed {
+        let shown =
+            operands.first().filter(|_| node.ty == Ty::none || node.op.is(OpTraits::COMPARES));
+        let ty = shown.map_or(node.ty, |operand| operand.ty);
+        let suffix =
+            if node.suffix == Ty::none { String::new() } else { format!(".{}", node.suffix) };
+        let name = node.op.name();
+        self.fail(format!("no pattern covers `{name}{suffix}` on {ty}, and the machine lacks what its expansion needs"));
+        if node.ty == Ty::none { self.undef(self.word) } else { self.undef(node.ty) }
+    }
+
+    /// Records the sweep's first error.
+    #[cold]
+    pub(super) fn fail(&mut self, message: String) {
+        let origin = self.b.dag.origin.unwrap_or(Origin::NONE);
+        self.error.get_or_insert(Unsupported { origin, message });
+    }
+
+    /// `op` of `x` and `y`; a comparison gives an `i1`.
+    #[inline]
+    pub(super) fn binary(&mut self, op: Op, x: Typed, y: impl Into<Term<Typed>>) -> Typed {
+        let y = match y.into() {
+            Term::Value(y) => y,
+            Term::Number(number) => self.constant(x.ty, number),
+        };
+        debug_assert_eq!(x.ty, y.ty, "{op:?}");
+        self.lower(Node::new(op, if op.is(OpTraits::COMPARES) { Ty::i1 } else { x.ty }), &[x, y])
+    }
+
+    pub(super) fn unary(&mut self, op: Op, x: Typed) -> Typed {
+        self.lower(Node::new(op, x.ty), &[x])
+    }
+
+    /// `op` of `x` to the type `ty`, or for `sext_inreg` from it. An extension may also truncate.
+    pub(super) fn convert(&mut self, op: Op, ty: Ty, x: Typed) -> Typed {
+        match op {
+            _ if x.ty == ty => x,
+            Op::sext_inreg => self.lower(Node::new(op, x.ty).with_suffix(ty), &[x]),
+            _ => self.lower(Node::new(op, ty), &[x]),
+        }
+    }
+
+    /// `x` or `y`, of which either may be a number if the other is not.
+    pub(super) fn select(
+        &mut self,
+        condition: Typed,
+        x: impl Into<Term<Typed>>,
+        y: impl Into<Term<Typed>>,
+    ) -> Typed {
+        let (x, y) = match (x.into(), y.into()) {
+            (Term::Value(x), Term::Value(y)) => (x, y),
+            (Term::Value(x), Term::Number(y)) => (x, self.constant(x.ty, y)),
+            (Term::Number(x), Term::Value(y)) => (self.constant(y.ty, x), y),
+            (Term::Number(x), Term::Number(y)) => {
+                (self.constant(self.word, x), self.constant(self.word, y))
+            }
+        };
+        self.lower(Node::new(Op::select, x.ty), &[condition, x, y])
+    }
+
+    pub(super) fn negate(&mut self, x: Typed) -> Typed {
+        let zero = self.constant(x.ty, 0);
+        self.binary(Op::sub, zero, x)
+    }
+}

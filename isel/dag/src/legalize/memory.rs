@@ -1,0 +1,372 @@
+//! Loads and stores of any type and alignment, as accesses that the machine has.
+//!
+//! An access is cut into pieces that together touch exactly its bytes.
+
+use dagsmith_desc::{ByteOrder, Op, Ty};
+use dagsmith_mir::{PoolConstant, SlotKind, Symbol};
+use smallvec::SmallVec;
+
+use super::value::Words;
+use super::{Legalizer, Typed, is_selectable};
+use crate::combine::tree;
+use crate::{Dag, Legality, Memory, Node, Value};
+
+/// The results of a load.
+#[derive(Clone, Copy)]
+pub(super) struct Loaded {
+    pub(super) value: Typed,
+    pub(super) chain: Value,
+}
+
+/// Some bytes of an integer in memory.
+#[derive(Clone, Copy)]
+struct Piece {
+    /// The integer type of their size.
+    ty: Ty,
+    /// Their position in the value, in bits.
+    shift: u32,
+    /// Their position in memory.
+    offset: u32,
+}
+
+impl Legalizer<'_, '_> {
+    fn is_big_endian(&self) -> bool {
+        self.machine.target().hooks.byte_order == ByteOrder::Big
+    }
+
+    /// Cuts `bytes` of memory into pieces, from the lowest address: each as large as it can be
+    /// while it is smaller than the whole, fits a word, and keeps to the alignment if it must.
+    fn pieces(&self, bytes: u32, memory: Memory) -> SmallVec<[Piece; 8]> {
+        let strict = self.goal == Legality::Operations
+            && (self.machine.target().hooks.strict_align)(self.machine);
+        let largest =
+            self.word.bytes().min(bytes - 1).min(if strict { memory.align } else { bytes });
+        let mut pieces = SmallVec::new();
+        let mut offset = 0;
+        while offset < bytes {
+            let size = 1 << largest.min(bytes - offset).ilog2();
+            let position = if self.is_big_endian() { bytes - offset - size } else { offset };
+            pieces.push(Piece { ty: Ty::int(8 * size), shift: 8 * position, offset });
+            offset += size;
+        }
+        pieces
+    }
+
+    /// Where the word number `index` of an integer of `bytes` bytes lies.
+    fn word_piece(&self, bytes: u32, index: u32) -> Piece {
+        let position = index * self.word.bytes();
+        let size = self.word.bytes().min(bytes - position);
+        let offset = if self.is_big_endian() { bytes - position - size } else { position };
+        Piece { ty: Ty::int(8 * size), shift: 8 * position, offset }
+    }
+
+    /// Whether the access `node` needs no more work in this sweep.
+    fn is_direct(&self, node: &Node, operands: &[Value]) -> bool {
+        node.suffix.index().is_some()
+            && (self.goal < Legality::Operations
+                || is_selectable(self.machine, self.b.dag, node, operands))
+    }
+
+    /// Reads `stored`, and gives it as `ty` by the load operator `op`.
+    pub(super) fn load(
+        &mut self,
+        op: Op,
+        ty: Ty,
+        stored: Ty,
+        address: Typed,
+        chain: Value,
+        memory: Memory,
+    ) -> Loaded {
+        let how = match op {
+            Op::sextload => Op::sext,
+            Op::zextload => Op::zext,
+            _ => Op::anyext,
+        };
+        let whole = Ty::int(8 * stored.bytes());
+        if !stored.is_int() {
+            let direct = self
+                .is_legal(stored)
+                .then(|| self.load_directly(Op::load, stored, stored, address, chain, memory));
+            return direct.flatten().unwrap_or_else(|| {
+                let bits = self.load(Op::load, whole, whole, address, chain, memory);
+                Loaded { value: self.bitcast(stored, bits.value), ..bits }
+            });
+        }
+        let loaded = if self.is_wide(whole) {
+            self.load_words(whole, address, chain, memory)
+        } else if stored == Ty::i1 {
+            // A stored truth value is a byte that is 0 or 1.
+            let byte = self.load_register(
+                Op::zextload,
+                self.container(whole),
+                whole,
+                address,
+                chain,
+                memory,
+            );
+            let truth = Node::new(Op::assert_zext, byte.value.ty).with_suffix(stored);
+            Loaded { value: self.on_legal_types(truth, &[byte.value]), ..byte }
+        } else {
+            let register = if self.is_wide(ty) { self.word } else { self.container(ty) };
+            let loaded = self.load_register(op, register, whole, address, chain, memory);
+            if whole == stored {
+                return Loaded { value: self.resize(how, ty, loaded.value), ..loaded };
+            }
+            loaded
+        };
+        let exact = self.resize(Op::trunc, stored, loaded.value);
+        Loaded { value: self.resize(how, ty, exact), ..loaded }
+    }
+
+    fn load_words(&mut self, ty: Ty, address: Typed, chain: Value, memory: Memory) -> Loaded {
+        let mut chains = SmallVec::<[Value; 4]>::new();
+        let count = ty.bits().div_ceil(self.word.bits());
+        let load = |index| {
+            let piece = self.word_piece(ty.bytes(), index);
+            let at = tree!(self, (add address {piece.offset}));
+            let loaded = self.load_register(
+                Op::extload,
+                self.word,
+                piece.ty,
+                at,
+                chain,
+                memory.at(piece.offset.into()),
+            );
+            chains.push(loaded.chain);
+            loaded.value
+        };
+        let words: Words = (0..count).map(load).collect();
+        Loaded { value: self.join(ty, &words), chain: self.b.dag.token_factor(&chains) }
+    }
+
+    fn load_directly(
+        &mut self,
+        op: Op,
+        ty: Ty,
+        stored: Ty,
+        address: Typed,
+        chain: Value,
+        memory: Memory,
+    ) -> Option<Loaded> {
+        let node = Node::new(op, ty).with_suffix(stored).with_payload(memory.payload());
+        let read = self
+            .is_direct(&node, &[address.raw, chain])
+            .then(|| self.b.load(node, address.raw, chain))?;
+        Some(Loaded { value: self.legal(read.value), chain: read.chain })
+    }
+
+    /// Reads whole bytes into the legal integer `ty`.
+    fn load_register(
+        &mut self,
+        op: Op,
+        ty: Ty,
+        stored: Ty,
+        address: Typed,
+        chain: Value,
+        memory: Memory,
+    ) -> Loaded {
+        let choices: &[Op] = match op {
+            _ if ty == stored => &[Op::load],
+            Op::sextload => &[Op::sextload, Op::zextload, Op::extload],
+            Op::zextload => &[Op::zextload, Op::sextload, Op::extload],
+            _ => &[Op::extload, Op::zextload, Op::sextload],
+        };
+        let extend = |this: &mut Self, value: Typed| match op {
+            Op::sextload => tree!(this, (sext[ty] (trunc[stored] value))),
+            Op::zextload => tree!(this, (zext[ty] (trunc[stored] value))),
+            _ => this.resize(Op::anyext, ty, value),
+        };
+        for &choice in choices {
+            if let Some(loaded) = self.load_directly(choice, ty, stored, address, chain, memory) {
+                return if choice == op {
+                    loaded
+                } else {
+                    Loaded { value: extend(self, loaded.value), ..loaded }
+                };
+            }
+        }
+        if ty != stored
+            && self.is_legal(stored)
+            && let Some(loaded) =
+                self.load_directly(Op::load, stored, stored, address, chain, memory)
+        {
+            return Loaded { value: extend(self, loaded.value), ..loaded };
+        } else if stored == Ty::i8 {
+            return Loaded {
+                value: self.cannot(&Node::new(op, ty).with_suffix(stored), &[]),
+                chain,
+            };
+        }
+        let mut chains = SmallVec::<[Value; 8]>::new();
+        let mut value = self.constant(ty, 0);
+        for piece in self.pieces(stored.bytes(), memory) {
+            let is_top = piece.shift + piece.ty.bits() == stored.bits();
+            let op = if !is_top {
+                Op::zextload
+            } else if op == Op::load {
+                Op::extload
+            } else {
+                op
+            };
+            let at = tree!(self, (add address {piece.offset}));
+            let loaded =
+                self.load_register(op, ty, piece.ty, at, chain, memory.at(piece.offset.into()));
+            chains.push(loaded.chain);
+            value = tree!(self, (or value (shl {loaded.value} {piece.shift})));
+        }
+        Loaded { value, chain: self.b.dag.token_factor(&chains) }
+    }
+
+    /// The chain after writing the low bits of `value` that `stored` names.
+    pub(super) fn store(
+        &mut self,
+        stored: Ty,
+        value: Typed,
+        address: Typed,
+        chain: Value,
+        memory: Memory,
+    ) -> Value {
+        let whole = Ty::int(8 * stored.bytes());
+        if !stored.is_int() {
+            let direct = self
+                .is_legal(stored)
+                .then(|| self.store_directly(stored, value, address, chain, memory));
+            return direct.flatten().unwrap_or_else(|| {
+                let bits = self.bitcast(whole, value);
+                self.store(whole, bits, address, chain, memory)
+            });
+        }
+        let value =
+            if whole == stored { value } else { tree!(self, (zext[whole] (trunc[stored] value))) };
+        if !self.is_wide(whole) {
+            let register =
+                if self.is_wide(value.ty) { self.words(value)[0] } else { self.legal(value.raw) };
+            return self.store_register(whole, register, address, chain, memory);
+        }
+        let mut chains = SmallVec::<[Value; 4]>::new();
+        for (word, index) in
+            self.words(value).into_iter().zip(0..whole.bits().div_ceil(self.word.bits()))
+        {
+            let piece = self.word_piece(whole.bytes(), index);
+            let at = tree!(self, (add address {piece.offset}));
+            chains.push(self.store_register(
+                piece.ty,
+                word,
+                at,
+                chain,
+                memory.at(piece.offset.into()),
+            ));
+        }
+        self.b.dag.token_factor(&chains)
+    }
+
+    fn store_directly(
+        &mut self,
+        stored: Ty,
+        value: Typed,
+        address: Typed,
+        chain: Value,
+        memory: Memory,
+    ) -> Option<Value> {
+        let node =
+            Node::new(Op::store, Ty::none).with_suffix(stored).with_payload(memory.payload());
+        let mut operands = [value.raw, address.raw, chain];
+        if !self.is_direct(&node, &operands) {
+            return None;
+        } else if self.goal == Legality::Operations {
+            self.pool_constants(&node, &mut operands);
+        }
+        Some(self.b.store(node, operands[0], operands[1], chain))
+    }
+
+    /// Writes whole bytes from a legal integer.
+    fn store_register(
+        &mut self,
+        stored: Ty,
+        value: Typed,
+        address: Typed,
+        chain: Value,
+        memory: Memory,
+    ) -> Value {
+        if let Some(done) = self.store_directly(stored, value, address, chain, memory) {
+            return done;
+        } else if stored != value.ty && self.is_legal(stored) {
+            let exact = self.resize(Op::trunc, stored, value);
+            return self.store_register(stored, exact, address, chain, memory);
+        } else if stored == Ty::i8 {
+            self.cannot(&Node::new(Op::store, Ty::none).with_suffix(stored), &[value]);
+            return chain;
+        }
+        let mut chains = SmallVec::<[Value; 8]>::new();
+        for piece in self.pieces(stored.bytes(), memory) {
+            let (bits, at) =
+                (tree!(self, (srl value {piece.shift})), tree!(self, (add address {piece.offset})));
+            chains.push(self.store_register(
+                piece.ty,
+                bits,
+                at,
+                chain,
+                memory.at(piece.offset.into()),
+            ));
+        }
+        self.b.dag.token_factor(&chains)
+    }
+
+    /// The address of a new stack slot.
+    pub(super) fn temporary(&mut self, size: u32, align: u32) -> Typed {
+        let slot = self.b.cx.function.frame.new_slot(size.into(), align, SlotKind::Local);
+        let address = self.b.dag.frame_index(self.machine.pointer(), slot);
+        self.legal(address)
+    }
+
+    /// The same bits as the type `to`, where no instruction moves them.
+    pub(super) fn through_memory(&mut self, to: Ty, x: Typed) -> Typed {
+        let size = to.bytes().next_power_of_two();
+        let memory = Memory::aligned(size);
+        let float = if to.is_int() { x.ty } else { to };
+        let covers = |op| self.machine.rules().supports(op, float, float);
+        if !covers(Op::load) || !covers(Op::store) {
+            return self.cannot(&Node::new(Op::bitcast, to).with_suffix(x.ty), &[x]);
+        } else if self.b.op(x.raw) == Op::float_constant && !self.is_legal(to) {
+            let bits = self.b.dag[x.raw].payload;
+            return Typed { ty: to, ..self.constant(to.as_int(), bits) };
+        }
+        let slot = self.temporary(size, size);
+        let chain = self.store(x.ty, x, slot, Dag::ENTRY, memory);
+        self.load(Op::load, to, to, slot, chain, memory).value
+    }
+
+    /// The address of `bytes` in the function's constant pool.
+    pub(super) fn pool_address(&mut self, bytes: &[u8], align: u32) -> Typed {
+        /// How many of the latest entries are searched for a twin.
+        const WINDOW: usize = 64;
+        let function = &mut *self.b.cx.function;
+        let constant = PoolConstant { bytes: bytes.into(), align };
+        let count = function.constants.len();
+        let twin = (count.saturating_sub(WINDOW)..count)
+            .find(|&index| function.constants[index] == constant);
+        if twin.is_none() {
+            function.constants.push(constant);
+        }
+        let symbol = function.intern(Symbol::Constant(twin.unwrap_or(count) as u32));
+        let symbol = self.b.dag.symbol(symbol, 0);
+        let address = self.b.dag.op(Op::global_address, self.machine.pointer(), &[symbol]);
+        self.legal(address)
+    }
+
+    /// Reads memory that never changes.
+    pub(super) fn load_constant(&mut self, ty: Ty, address: Typed, align: u32) -> Typed {
+        let memory = Memory { invariant: true, ..Memory::aligned(align) };
+        self.load(Op::load, ty, ty, address, Dag::ENTRY, memory).value
+    }
+
+    /// The constant `bits` of type `ty`, from the pool.
+    pub(super) fn pool_constant(&mut self, ty: Ty, bits: u128) -> Typed {
+        let (size, align) = (ty.bytes() as usize, ty.bytes().next_power_of_two());
+        let address = match self.is_big_endian() {
+            true => self.pool_address(&bits.to_be_bytes()[16 - size..], align),
+            false => self.pool_address(&bits.to_le_bytes()[..size], align),
+        };
+        self.load_constant(ty, address, align)
+    }
+}
