@@ -1,10 +1,11 @@
 //! The phases between building a DAG and selecting from it, and the buffers that they share.
 
+use dagsmith_desc::Op;
 use dagsmith_mir::Origin;
 
 use crate::combine::Facts;
 use crate::legalize::Need;
-use crate::{Combines, Rewrite};
+use crate::{Combines, Context, Dag, Rewrite};
 
 /// Combines and legalizes DAGs. A thread keeps one and reuses its buffers.
 #[derive(Default, Debug)]
@@ -53,5 +54,20 @@ impl Simplifier {
     /// Forgets what is known about the registers of the last function.
     pub fn begin_function(&mut self) {
         self.facts.analysis.clear_registers();
+    }
+
+    /// Records for later blocks what is known about the virtual registers that `dag` writes. It
+    /// comes after the last combine.
+    pub fn record_exports(&mut self, dag: &Dag, cx: &Context) {
+        if !self.groups(cx).contains(Combines::BLOCKS) {
+            return;
+        }
+        let analysis = &mut self.facts.analysis;
+        for node in dag.nodes.iter().filter(|node| node.op == Op::copy_to_reg) {
+            if node.register().is_virtual() {
+                let known = analysis.bits(dag, node.operand(0));
+                analysis.set_register(node.register(), known);
+            }
+        }
     }
 }
