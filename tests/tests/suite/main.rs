@@ -2,6 +2,7 @@
 
 mod cases;
 mod conventions;
+mod expressions;
 mod linking;
 mod nrvo;
 mod programs;
