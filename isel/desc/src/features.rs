@@ -36,6 +36,16 @@ impl Requires {
     /// No condition.
     pub const NOTHING: Requires = Requires { all: Features::empty(), none: Features::empty() };
 
+    /// The condition, and `features` are on.
+    pub const fn with(self, features: Features) -> Requires {
+        Requires { all: self.all.union(features), ..self }
+    }
+
+    /// The condition, and `features` are off.
+    pub const fn without(self, features: Features) -> Requires {
+        Requires { none: self.none.union(features), ..self }
+    }
+
     /// Whether `features` meet the condition.
     #[inline]
     pub const fn met_by(self, features: Features) -> bool {

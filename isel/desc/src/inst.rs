@@ -1,6 +1,6 @@
 //! Instructions: their operands, bit layout, assembly syntax and semantics.
 
-use crate::{Code, Generic, Operand, Reg, RegClass, Requires, Stmt};
+use crate::{Code, Expr, Generic, ImmKind, Operand, Reg, RegClass, Requires, Stmt};
 
 /// One instruction. Each is a `static`, and its address is its identity.
 pub struct Inst {
@@ -10,8 +10,10 @@ pub struct Inst {
     pub mnemonic: &'static str,
     /// What it shares with its siblings.
     pub form: &'static Form,
-    /// The fields that tell it from its siblings.
-    pub fixed: &'static [(Field, u64)],
+    /// The bits of its encoding that no operand sets.
+    pub fixed: FixedBits,
+    /// For a short form: the instructions that it can replace. It does what the first does.
+    pub means: &'static [Meaning],
     /// What it does; empty for an opaque instruction.
     pub semantics: &'static [Stmt],
     /// What it does besides writing its outputs. Follows from the semantics where there are any.
@@ -90,10 +92,9 @@ pub struct Form {
     pub operands: &'static [OperandDecl],
     /// How many of the operands are outputs.
     pub outputs: u8,
-    /// The assembly after the mnemonic, with `{name}` for each operand.
+    /// The assembly after the mnemonic, with `{name}` for each operand. An operand before a tab is
+    /// a suffix of the mnemonic.
     pub syntax: &'static str,
-    /// The fields that have one value in the whole group.
-    pub fixed: &'static [(Field, u64)],
     /// Registers that are overwritten without being outputs.
     pub clobbers: &'static [Reg],
 }
@@ -120,7 +121,7 @@ pub enum Place {
     Fixed(Reg),
     /// Nowhere: this output is in the register of the input with this index.
     Tied(u8),
-    /// Nowhere: the instruction is a pseudo-instruction.
+    /// Nowhere: it belongs to a pseudo-instruction, or only gives the linker a symbol.
     Free,
 }
 
@@ -131,34 +132,6 @@ pub enum Kind {
     Reg(&'static RegClass),
     /// An immediate, a symbol or a block.
     Imm(&'static ImmKind),
-}
-
-/// A kind of immediate.
-#[derive(Debug)]
-pub struct ImmKind {
-    /// The bits that encode it.
-    pub bits: u8,
-    /// Whether they are signed.
-    pub signed: bool,
-    /// The value is the encoded number shifted left by this much.
-    pub scale: u8,
-    /// It is a distance from the instruction to a label or symbol.
-    pub pc_relative: bool,
-}
-
-impl ImmKind {
-    /// Whether `value` can be encoded.
-    #[inline]
-    pub fn fits(&self, value: i64) -> bool {
-        let number = value >> self.scale;
-        let unused = 64 - u32::from(self.bits);
-        let kept = if self.signed {
-            number << unused >> unused
-        } else {
-            ((number as u64) << unused >> unused) as i64
-        };
-        kept << self.scale == value
-    }
 }
 
 /// A bit layout.
@@ -181,10 +154,89 @@ pub struct Field {
     pub pieces: &'static [(u8, u8)],
 }
 
+impl Field {
+    /// The number of its bits.
+    pub const fn width(&self) -> u32 {
+        self.mask().count_ones()
+    }
+
+    /// Ones where it lies.
+    #[inline]
+    pub const fn mask(&self) -> u64 {
+        self.scatter(u64::MAX)
+    }
+
+    /// The low bits of `value`, in its place.
+    #[inline]
+    pub const fn scatter(&self, mut value: u64) -> u64 {
+        let (mut pieces, mut word) = (self.pieces, 0);
+        while let [rest @ .., (high, low)] = pieces {
+            word |= (value & u64::MAX >> (63 - (*high - *low))) << *low;
+            (value, pieces) = (value >> (*high - *low) >> 1, rest);
+        }
+        word
+    }
+
+    /// Its value in `word`.
+    #[inline]
+    pub fn gather(&self, word: u64) -> u64 {
+        self.pieces.iter().fold(0, |value, &(high, low)| {
+            value << (high - low) << 1 | word >> low & u64::MAX >> (63 - (high - low))
+        })
+    }
+}
+
+/// The bits that identify an instruction.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct FixedBits {
+    /// Where they are.
+    pub mask: u64,
+    /// What they are.
+    pub value: u64,
+}
+
+impl FixedBits {
+    /// No bits.
+    pub const NONE: FixedBits = FixedBits { mask: 0, value: 0 };
+}
+
+/// The instruction that a short form or an alias stands for.
+#[derive(Clone, Copy, Debug)]
+pub struct Meaning {
+    /// The instruction.
+    pub inst: &'static Inst,
+    /// Its outputs and inputs: numbers, fixed registers, and operands of what stands for it.
+    pub operands: &'static [Expr],
+}
+
+/// Another way to write an instruction in assembly. Made by [`aliases!`](crate::aliases).
+#[derive(Debug)]
+pub struct Alias {
+    /// The word that starts it.
+    pub mnemonic: &'static str,
+    /// What follows. Its operands are numbered in the order in which they stand here.
+    pub syntax: &'static str,
+    /// What it stands for.
+    pub means: Meaning,
+    /// Whether it is printed as well as read.
+    pub printed: bool,
+}
+
 impl Inst {
+    /// The bytes of its encoding; zero for a pseudo-instruction.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.form.format.map_or(0, |format| usize::from(format.bits / 8))
+    }
+
+    /// Whether its encoding tells it, and all its operands, from every other instruction.
+    pub fn is_decodable(&self) -> bool {
+        let free = |operand: &OperandDecl| matches!(operand.place, Place::Free);
+        self.form.format.is_some() && !self.form.operands.iter().any(free)
+    }
+
     /// The indices of the base and offset operands of the address that it accesses or computes.
     pub fn address_operands(&self) -> Option<(usize, usize)> {
-        use crate::Expr;
         fn find(expr: &Expr) -> Option<(usize, usize)> {
             match expr {
                 Expr::Address(_, [Expr::Var(base), .., Expr::Var(offset)]) => {

@@ -6,11 +6,15 @@
 
 pub mod cc;
 mod code;
+#[doc(hidden)]
+pub mod declare;
 mod expr;
 mod features;
 mod frame;
 mod hooks;
+mod immediate;
 mod inst;
+mod isa;
 mod machine;
 pub mod object;
 mod op;
@@ -29,11 +33,16 @@ mod typed;
 #[doc(hidden)]
 pub use code::Sink;
 pub use code::{Code, McInst};
+pub use dagsmith_ir::Ordering;
 pub use expr::{Expr, Stmt};
 pub use features::{Cpu, Feature, Features, Requires};
 pub use frame::{Address, Frame, ReturnAddress};
 pub use hooks::{ByteOrder, Hooks};
-pub use inst::{Effects, Field, Form, Format, ImmKind, Inst, Kind, OperandDecl, Place};
+pub use immediate::{ImmCodec, ImmKind};
+pub use inst::{
+    Alias, Effects, Field, FixedBits, Form, Format, Inst, Kind, Meaning, OperandDecl, Place,
+};
+pub use isa::{EncodeError, Encoding, ParseError, Style};
 pub use machine::Machine;
 pub use op::{Op, OpTraits};
 pub use operand::{

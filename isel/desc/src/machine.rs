@@ -17,6 +17,7 @@ pub struct Machine {
     reserved: RegSet,
     struct_value_reg: Option<Reg>,
     pub(crate) rules: crate::rules::Cache,
+    pub(crate) isa: crate::isa::Tables,
 }
 
 impl Machine {
@@ -24,6 +25,7 @@ impl Machine {
     pub fn new(target: &'static Target, options: TargetOptions) -> Result<Machine, String> {
         let features = settle_features(target, &options)?;
         let abi = settle_abi(target, &options, features)?;
+        check_disabled(target, &options)?;
         let constant = target.registers.iter().zip(0..).filter(|(info, _)| info.constant.is_some());
         let mut machine = Machine {
             target,
@@ -32,6 +34,7 @@ impl Machine {
             abi,
             struct_value_reg: None,
             rules: Default::default(),
+            isa: Default::default(),
             homes: [None; Ty::SIMPLE_COUNT],
             units: (0..target.registers.len())
                 .map(|index| units_of(target, Reg(index as u8)))
@@ -150,8 +153,11 @@ impl Machine {
 
     /// Whether the machine has `inst`.
     pub fn has_inst(&self, inst: &Inst) -> bool {
-        inst.requires.met_by(self.features)
-            && !self.options.disabled_insts.iter().any(|name| name == inst.mnemonic)
+        let disabled = |name: &String| {
+            name == inst.mnemonic
+                || inst.means.first().is_some_and(|long| name == long.inst.mnemonic)
+        };
+        inst.requires.met_by(self.features) && !self.options.disabled_insts.iter().any(disabled)
     }
 }
 
@@ -162,6 +168,11 @@ impl Target {
             .iter()
             .flat_map(|extension| extension.instructions)
             .flat_map(|set| set.iter().copied())
+    }
+
+    /// Every alias of an instruction.
+    pub(crate) fn assembly_aliases(&self) -> impl Iterator<Item = &'static crate::Alias> + use<> {
+        self.extensions.iter().flat_map(|extension| extension.aliases).flat_map(|set| set.iter())
     }
 
     /// Every written pattern, whatever features it needs.
@@ -196,15 +207,14 @@ fn settle_features(target: &Target, options: &TargetOptions) -> Result<Features,
             }
         },
     };
-    for word in &options.features {
-        let name = word.trim_start_matches(['+', '-']);
-        let Some(feature) = target.features().find(|feature| feature.name == name) else {
-            return Err(unknown(
-                "feature",
-                name,
-                target,
-                target.features().map(|feature| feature.name),
-            ));
+    let named = |word: &str| {
+        target.features().find(|feature| feature.name == word.trim_start_matches(['+', '-']))
+    };
+    let recorded = options.function_features.iter().filter(|word| named(word).is_some());
+    for word in recorded.chain(&options.features) {
+        let Some(feature) = named(word) else {
+            let known = target.features().map(|feature| feature.name);
+            return Err(unknown("feature", word.trim_start_matches(['+', '-']), target, known));
         };
         if word.starts_with('-') {
             let dependent = target.features().filter(|other| other.implies.contains(feature.bit));
@@ -217,6 +227,15 @@ fn settle_features(target: &Target, options: &TargetOptions) -> Result<Features,
     features.set(Features::PIC, options.relocation_model == RelocationModel::Pic);
     features.set(Features::MEDIUM_CODE, options.code_model == CodeModel::Medium);
     Ok(features)
+}
+
+fn check_disabled(target: &Target, options: &TargetOptions) -> Result<(), String> {
+    let exists =
+        |name: &str| !name.is_empty() && target.instructions().any(|inst| inst.mnemonic == name);
+    match options.disabled_insts.iter().find(|name| !exists(name)) {
+        Some(name) => Err(format!("{} has no instruction `{name}` to disable", target.name)),
+        None => Ok(()),
+    }
 }
 
 fn settle_abi(

@@ -213,8 +213,8 @@ operators! {
     fnearbyint       (x)             []                       "rounds in the current mode, and never signals inexact.";
     fpext            (x)             [CONVERTS]               "to a wider float.";
     fptrunc          (x)             [CONVERTS]               "to a narrower float.";
-    fptosi           (x)             [CONVERTS]               "to a signed integer, towards zero; poison out of range.";
-    fptoui           (x)             [CONVERTS]               "to an unsigned integer, towards zero; poison out of range.";
+    fptosi           (x)             [CONVERTS]               "to a signed integer, towards zero. Out of range it is poison; in semantics it clamps, and a NaN counts as infinity.";
+    fptoui           (x)             [CONVERTS]               "to an unsigned integer, towards zero; out of range, as `fptosi`.";
     fptosi_sat       (x)             [CONVERTS]               "`fptosi` that clamps to the suffix, with zero for a NaN.";
     fptoui_sat       (x)             [CONVERTS]               "`fptoui` that clamps to the suffix, with zero for a NaN.";
     sitofp           (x)             [CONVERTS]               "from a signed integer.";

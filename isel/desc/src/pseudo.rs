@@ -2,15 +2,8 @@
 
 use crate::{Effects, Form, Inst, Requires};
 
-static FORM: Form = Form {
-    name: "Generic",
-    format: None,
-    operands: &[],
-    outputs: 0,
-    syntax: "",
-    fixed: &[],
-    clobbers: &[],
-};
+static FORM: Form =
+    Form { name: "Generic", format: None, operands: &[], outputs: 0, syntax: "", clobbers: &[] };
 
 macro_rules! generic_instructions {
     ($($variant:ident $name:ident [$($effect:ident)*] $doc:literal;)+) => {
@@ -24,7 +17,7 @@ macro_rules! generic_instructions {
             use super::*;
             $(#[doc = $doc]
             pub static $name: Inst = Inst {
-                name: stringify!($name), mnemonic: "", form: &FORM, fixed: &[], semantics: &[],
+                name: stringify!($name), mnemonic: "", form: &FORM, fixed: crate::FixedBits::NONE, means: &[], semantics: &[],
                 effects: Effects::empty()$(.union(Effects::$effect))*,
                 requires: Requires::NOTHING, expand: None, generic: Some(Generic::$variant),
                 source: crate::SourceLine { file: file!(), line: line!() },

@@ -55,6 +55,13 @@ pub struct RegClass {
     pub requires: crate::Requires,
 }
 
+impl RegClass {
+    #[doc(hidden)]
+    pub const fn as_kind(&'static self) -> crate::Kind {
+        crate::Kind::Reg(self)
+    }
+}
+
 impl PartialEq for RegClass {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)

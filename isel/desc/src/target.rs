@@ -42,13 +42,16 @@ pub struct Extension {
     pub features: &'static [Feature],
     /// Its sets of instructions.
     pub instructions: &'static [&'static [&'static Inst]],
+    /// Its sets of aliases. Of those that fit an instruction, the first is printed.
+    pub aliases: &'static [&'static [crate::Alias]],
     /// Its sets of patterns.
     pub patterns: &'static [&'static [Pattern]],
 }
 
 impl Extension {
     /// An extension that adds nothing.
-    pub const EMPTY: Extension = Extension { features: &[], instructions: &[], patterns: &[] };
+    pub const EMPTY: Extension =
+        Extension { features: &[], instructions: &[], aliases: &[], patterns: &[] };
 }
 
 /// An ABI that `-target-abi` names.

@@ -118,7 +118,8 @@ impl Inference<'_> {
                 _ if op.is(OpTraits::CONVERTS | OpTraits::COMPARES) => return None,
                 Op::select => return self.common(&operands[1..]),
                 _ => {
-                    return self.common(&operands[..op.address_operand().unwrap_or(operands.len())]);
+                    return self
+                        .common(&operands[..op.address_operand().unwrap_or(operands.len())]);
                 }
             },
         };

@@ -26,7 +26,7 @@ const STUB_CLOBBERS: &[Reg] = &[T0, T1, T2, T3];
 
 /// Declares the three conventions of one float ABI, given the floats that its registers take.
 macro_rules! conventions {
-    ($c:ident $fast:ident $stack:ident: $($($float:ident)|+,)? saves $saved:ident, $bits:literal) => {
+    ($c:ident $fast:ident $stack:ident: $([$($float:ident)|+])? saves $saved:ident, $bits:literal) => {
         conventions!(@one $c     WORDS      FLOATS      $saved $bits $($($float)+)?);
         conventions!(@one $fast  FAST_WORDS FAST_FLOATS $saved $bits $($($float)+)?);
         conventions!(@one $stack NONE       NONE        $saved $bits $($($float)+)?);
@@ -65,9 +65,9 @@ macro_rules! conventions {
 
 const NONE: &[Reg] = &[];
 
-conventions!(SOFT   FAST_SOFT   STACK_SOFT:              saves SAVED_WORDS, 0);
-conventions!(SINGLE FAST_SINGLE STACK_SINGLE: f32,       saves SAVED_ALL,   32);
-conventions!(DOUBLE FAST_DOUBLE STACK_DOUBLE: f32 | f64, saves SAVED_ALL,   64);
+conventions!(SOFT   FAST_SOFT   STACK_SOFT:               saves SAVED_WORDS, 0);
+conventions!(SINGLE FAST_SINGLE STACK_SINGLE: [f32]       saves SAVED_ALL,   32);
+conventions!(DOUBLE FAST_DOUBLE STACK_DOUBLE: [f32 | f64] saves SAVED_ALL,   64);
 
 macro_rules! abis {
     ($([$($name:literal),+] $needs:expr => $c:ident, $fast:ident, $library:ident;)+) => {

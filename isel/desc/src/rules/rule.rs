@@ -156,7 +156,11 @@ impl Origin {
                     Op::sext | Op::zext if leaf => Some(Op::constant),
                     _ => None,
                 };
-                [Some(op), op.swapped(), constant].into_iter().flatten().collect()
+                let whole = matches!(op, Op::sextload | Op::zextload).then_some(Op::load);
+                [Some(op), op.swapped(), constant, whole, at_full_width(op)]
+                    .into_iter()
+                    .flatten()
+                    .collect()
             }
             Expr::Address(mode, _) => Origin::of_mode(mode).flat_map(Origin::roots).collect(),
             _ => smallvec![Op::constant],
@@ -164,6 +168,18 @@ impl Origin {
         roots.sort_unstable();
         roots.dedup();
         roots
+    }
+}
+
+/// What a conversion that handles 32 bits of a wider integer is called when the integer has no more.
+fn at_full_width(op: Op) -> Option<Op> {
+    match op {
+        Op::float_bits | Op::float_from_bits => Some(Op::bitcast),
+        Op::fptosi32 => Some(Op::fptosi),
+        Op::fptoui32 => Some(Op::fptoui),
+        Op::si32tofp => Some(Op::sitofp),
+        Op::ui32tofp => Some(Op::uitofp),
+        _ => None,
     }
 }
 
@@ -413,9 +429,15 @@ fn as_in_a_dag(tree: Typed, class: &dyn Fn(u8) -> Option<&'static RegClass>) -> 
     let Typed { term, ty, operands } = tree;
     let mut operands: Vec<_> =
         operands.into_iter().map(|operand| as_in_a_dag(operand, class)).collect();
+    if matches!(term, Term::Op(Op::sextload | Op::zextload, suffix) if suffix == ty) {
+        return Typed { term: Term::Op(Op::load, ty), ty, operands };
+    }
     let (Term::Op(op, _), [only]) = (term, &mut operands[..]) else {
         return Typed { term, ty, operands };
     };
+    if let Some(plain) = at_full_width(op).filter(|_| ty == Ty::i32 || only.ty == Ty::i32) {
+        return Typed { term: Term::Op(plain, Ty::none), ty, operands };
+    }
     let immediate = matches!(only.term, Term::Var(var) if class(var).is_none());
     let term = match (op, only.term, extending_load(op)) {
         (_, Term::Op(Op::load, suffix), Some(extending)) => Term::Op(extending, suffix),

@@ -1,0 +1,320 @@
+//! What is checked, and derived, while a description compiles. A message names the row and the cause.
+
+use crate::isa::split_placeholder;
+use crate::{
+    Alias, Code, Effects, Expr, Field, FixedBits, Form, Format, Inst, Kind, Meaning, Op, OpTraits,
+    Operand, OperandDecl, Place, RegClass, Requires, SourceLine, Stmt,
+};
+
+/// A `for` loop over a slice, which `const` functions lack.
+macro_rules! each {
+    ($item:pat in $slice:expr => $body:expr) => {{
+        let mut rest: &[_] = $slice;
+        while let [$item, tail @ ..] = rest {
+            rest = tail;
+            $body;
+        }
+    }};
+}
+
+/// What a message is about: the sort of row, and its name.
+#[derive(Clone, Copy)]
+struct Subject(&'static str, &'static str);
+
+impl Subject {
+    /// Stops the build with a message made of `pieces`, unless `holds`.
+    const fn require(self, holds: bool, pieces: &[&str]) {
+        if holds {
+            return;
+        }
+        let (mut text, mut len) = ([0; 1024], 0);
+        each!(part in &[&[self.0, " `", self.1, "`: "], pieces] => each!(piece in part => {
+            text.split_at_mut(len).1.split_at_mut(piece.len()).0.copy_from_slice(piece.as_bytes());
+            len += piece.len();
+        }));
+        if let Ok(text) = std::str::from_utf8(text.split_at(len).0) {
+            panic!("{}", text);
+        }
+    }
+}
+
+const fn same(a: &str, b: &str) -> bool {
+    let (mut a, mut b) = (a.as_bytes(), b.as_bytes());
+    while let ([x, a_rest @ ..], [y, b_rest @ ..]) = (a, b) {
+        if *x != *y {
+            return false;
+        }
+        (a, b) = (a_rest, b_rest);
+    }
+    a.is_empty() && b.is_empty()
+}
+
+/// The place of `{name}` among the placeholders of `syntax`.
+const fn position(mut syntax: &str, name: &str) -> Option<u8> {
+    let mut index = 0;
+    while let Some((_, found, rest)) = split_placeholder(syntax) {
+        if same(found, name) {
+            return Some(index);
+        }
+        (index, syntax) = (index + 1, rest);
+    }
+    None
+}
+
+/// The number of an alias's operand.
+pub const fn placeholder(mnemonic: &'static str, syntax: &str, name: &str) -> u8 {
+    let index = position(syntax, name);
+    Subject("alias", mnemonic).require(index.is_some(), &["its syntax has no {", name, "}"]);
+    index.unwrap()
+}
+
+/// `class`, if it is sound.
+pub const fn check_class(class: RegClass) -> RegClass {
+    let (it, len) = (Subject("class", class.name), class.order.len());
+    it.require(class.members.len() == len, &["it lists a register twice"]);
+    it.require(
+        class.names.is_empty() || class.names.len() == len,
+        &["it needs one name for each register"],
+    );
+    it.require(
+        class.numbers.is_empty() || class.numbers.len() == len,
+        &["it needs one number for each register"],
+    );
+    class
+}
+
+/// `format`, if its fields cover every bit once.
+pub const fn check_format(format: Format) -> Format {
+    let it = Subject("format", format.name);
+    it.require(
+        matches!(format.bits, 8..=64) && format.bits.is_multiple_of(8),
+        &["its length is not 1 to 8 whole bytes"],
+    );
+    let mut covered = 0;
+    each!(field in format.fields => each!(piece in field.pieces => {
+        it.require(piece.0 >= piece.1, &["write the high bit of `", field.name, "` first"]);
+        it.require(piece.0 < format.bits, &["the field `", field.name, "` lies past its end"]);
+        let mask = u64::MAX >> (63 - (piece.0 - piece.1)) << piece.1;
+        it.require(covered & mask == 0, &["the field `", field.name, "` overlaps an earlier one"]);
+        covered |= mask;
+    }));
+    it.require(covered.count_ones() == format.bits as u32, &["some bits are in no field"]);
+    format
+}
+
+/// `form`, if its operands, fields and syntax agree.
+pub const fn check_form(form: Form) -> Form {
+    let it = Subject("form", form.name);
+    let mut syntax = form.syntax;
+    while let Some((_, name, rest)) = split_placeholder(syntax) {
+        let mut known = false;
+        each!(operand in form.operands => known |= same(operand.name, name));
+        it.require(known, &["its syntax has {", name, "}, which is no operand"]);
+        syntax = rest;
+    }
+    each!(operand in form.operands => check_operand(it, &form, operand));
+    each!(output in form.operands.split_at(form.outputs as usize).0 => {
+        it.require(matches!(output.kind, Kind::Reg(_)), &["the output `", output.name, "` is no register"]);
+    });
+    form
+}
+
+const fn check_operand(it: Subject, form: &Form, operand: &OperandDecl) {
+    let name = operand.name;
+    match (operand.place, operand.kind) {
+        (Place::Field(field), kind) => {
+            it.require(
+                position(form.syntax, name).is_some(),
+                &["its syntax leaves out {", name, "}"],
+            );
+            let fits = match kind {
+                Kind::Imm(kind) => kind.bits as u32 == field.width(),
+                Kind::Reg(class) => field.width() >= 7 || class.order.len() <= 1 << field.width(),
+            };
+            it.require(
+                fits,
+                &["the field `", field.name, "` is not as wide as the operand `", name, "`"],
+            );
+        }
+        (Place::Fixed(reg), kind) => {
+            let member = matches!(kind, Kind::Reg(class) if class.members.contains(reg));
+            it.require(member, &["the register of `", name, "` is not in its class"]);
+        }
+        (Place::Tied(input), _) => {
+            let register =
+                input >= form.outputs && matches!(form.operands[input as usize].kind, Kind::Reg(_));
+            it.require(register, &["`", name, "` is tied to something that is no input register"]);
+        }
+        (Place::Free, _) => {}
+    }
+}
+
+/// `alias`, if it gives its instruction the right operands.
+pub const fn check_alias(alias: Alias) -> Alias {
+    let it = Subject("alias", alias.mnemonic);
+    let used = check_meaning(it, &alias.means);
+    let (mut syntax, mut index) = (alias.syntax, 0);
+    while let Some((_, name, rest)) = split_placeholder(syntax) {
+        it.require(used >> index & 1 != 0, &["it does not use {", name, "}"]);
+        (syntax, index) = (rest, index + 1);
+    }
+    alias
+}
+
+/// Gives a bit for each variable that `meaning` uses.
+const fn check_meaning(it: Subject, meaning: &Meaning) -> u64 {
+    let Meaning { inst, operands } = *meaning;
+    let counted = operands.len() == inst.form.operands.len();
+    it.require(
+        counted,
+        &["it gives `", inst.name, "` the wrong number of operands; outputs count"],
+    );
+    let (mut used, mut index) = (0, 0);
+    each!(declared in inst.form.operands => {
+        match (operands[index], declared.kind) {
+            (Expr::Var(var), _) => used |= 1 << var,
+            (Expr::Lit(_), Kind::Imm(_)) | (Expr::Phys(_), Kind::Reg(_)) => {}
+            _ => it.require(false, &["it gives `", inst.name, "` the wrong sort of `", declared.name, "`"]),
+        }
+        index += 1;
+    });
+    used
+}
+
+/// A row of `instructions!` as it is written.
+#[allow(missing_docs)]
+pub struct Row {
+    pub name: &'static str,
+    pub mnemonic: &'static str,
+    pub source: SourceLine,
+    pub form: &'static Form,
+    /// The form's fields, and the row's.
+    pub fixed: [&'static [(Field, u64)]; 2],
+    pub means: &'static [Meaning],
+    pub semantics: &'static [Stmt],
+    pub effects: Option<Effects>,
+    pub requires: Requires,
+    pub expand: Option<fn(&mut Code, &[Operand])>,
+}
+
+impl Row {
+    /// The instruction, if the row is sound.
+    pub const fn checked(self) -> Inst {
+        let Row { name, mnemonic, source, form, means, semantics, requires, expand, .. } = self;
+        let it = Subject("instruction", name);
+        let pseudo = form.format.is_none();
+        it.require(
+            !pseudo || expand.is_some(),
+            &["a pseudo-instruction needs an expansion after `=>`"],
+        );
+        it.require(pseudo || expand.is_none(), &["only a pseudo-instruction has an expansion"]);
+        it.require(pseudo || !mnemonic.is_empty(), &["it needs a mnemonic"]);
+        each!(meaning in means => {
+            let complete = check_meaning(it, meaning).count_ones() as usize == form.operands.len();
+            it.require(complete, &["it does not give `", meaning.inst.name, "` all its operands"]);
+        });
+        let derived = self.derived_effects(it);
+        let effects = match (self.effects, means, semantics) {
+            (Some(effects), ..) => effects.union(derived),
+            (None, [long, ..], _) => long.inst.effects,
+            (None, _, []) => Effects::OPAQUE,
+            _ => derived,
+        };
+        let fixed = self.fixed_bits(it);
+        Inst {
+            name,
+            mnemonic,
+            source,
+            form,
+            fixed,
+            means,
+            semantics,
+            effects,
+            requires,
+            expand,
+            generic: None,
+        }
+    }
+
+    const fn fixed_bits(&self, it: Subject) -> FixedBits {
+        let Some(format) = self.form.format else { return FixedBits::NONE };
+        let mut fixed = FixedBits::NONE;
+        each!(fields in &self.fixed => each!((field, value) in fields => {
+            it.require(*value >> (field.width() - 1) <= 1, &["the value of `", field.name, "` does not fit the field"]);
+            it.require(fixed.mask & field.mask() == 0, &["the field `", field.name, "` gets two values"]);
+            fixed = FixedBits { mask: fixed.mask | field.mask(), value: fixed.value | field.scatter(*value) };
+        }));
+        let mut covered = fixed.mask;
+        each!(operand in self.form.operands => if let Place::Field(field) = operand.place {
+            it.require(covered & field.mask() == 0, &["the field `", field.name, "` gets two values"]);
+            covered |= field.mask();
+        });
+        each!(field in format.fields => {
+            it.require(covered & field.mask() != 0, &["the field `", field.name, "` gets no value"]);
+        });
+        fixed
+    }
+
+    const fn derived_effects(&self, it: Subject) -> Effects {
+        let (form, mut effects, mut written) = (self.form, Effects::empty(), 0u64);
+        each!(stmt in self.semantics => {
+            effects = effects.union(self.effects_of(it, &stmt.value));
+            if let Some(output) = stmt.output {
+                let name = form.operands[output as usize].name;
+                it.require(output < form.outputs, &["it assigns to the input `", name, "`"]);
+                it.require(written >> output & 1 == 0, &["it assigns to `", name, "` twice"]);
+                written |= 1 << output;
+            } else {
+                let acts = matches!(stmt.value, Expr::Node(op, ..) if op.is(OpTraits::CHAINED) || matches!(op, Op::entry_token));
+                it.require(acts, &["it computes a value and assigns it to no output"]);
+            }
+        });
+        // A pseudo-instruction may have outputs that only its expansion uses.
+        let missing = written.trailing_ones() as usize;
+        if missing < form.outputs as usize && form.format.is_some() && !self.semantics.is_empty() {
+            it.require(false, &["it does not assign to `", form.operands[missing].name, "`"]);
+        }
+        effects
+    }
+
+    const fn effects_of(&self, it: Subject, expr: &Expr) -> Effects {
+        let (mut effects, operands) = match *expr {
+            Expr::Var(var) => {
+                let name = self.form.operands[var as usize].name;
+                it.require(
+                    var >= self.form.outputs,
+                    &["it reads the output `", name, "`; tie that to an input"],
+                );
+                return Effects::empty();
+            }
+            Expr::Node(op, _, operands) => {
+                it.require(
+                    op.arity() == operands.len(),
+                    &["`", op.name(), "` has the wrong number of operands"],
+                );
+                (effects_of_operator(op), operands)
+            }
+            Expr::Address(_, parts) => (Effects::empty(), parts),
+            _ => return Effects::empty(),
+        };
+        each!(operand in operands => effects = effects.union(self.effects_of(it, operand)));
+        effects
+    }
+}
+
+const fn effects_of_operator(op: Op) -> Effects {
+    match op {
+        Op::br => Effects::JUMP,
+        Op::brcond => Effects::BRANCH,
+        Op::brind => Effects::INDIRECT,
+        Op::call => Effects::CALL,
+        Op::tail_call => Effects::CALL.union(Effects::RETURN),
+        Op::ret => Effects::RETURN,
+        Op::store => Effects::STORES,
+        Op::trap | Op::debug_trap | Op::pc | Op::entry_token => Effects::OPAQUE,
+        Op::fence => Effects::OPAQUE.union(Effects::LOADS).union(Effects::STORES),
+        _ if op.is(OpTraits::WRITES) => Effects::LOADS.union(Effects::STORES),
+        _ if op.is(OpTraits::READS) => Effects::LOADS,
+        _ => Effects::empty(),
+    }
+}

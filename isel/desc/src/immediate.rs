@@ -1,0 +1,134 @@
+//! Kinds of immediate operand: which values they have, and how a value becomes bits and back.
+
+/// A kind of immediate. Start from [`ImmKind::signed`] or [`ImmKind::unsigned`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct ImmKind {
+    /// The bits that encode it.
+    pub bits: u8,
+    /// Whether they are signed.
+    pub signed: bool,
+    /// The value is the encoded number shifted left by this much.
+    pub scale: u8,
+    /// It is a distance from the instruction to a label or symbol.
+    pub pc_relative: bool,
+    /// Zero is not among its values.
+    pub nonzero: bool,
+    /// Its values are below the width of the word, as shift amounts are.
+    pub below_word: bool,
+    /// The words that assembly uses for some encoded numbers.
+    pub names: &'static [(u64, &'static str)],
+    /// Replaces sign and scale.
+    pub codec: Option<ImmCodec>,
+}
+
+/// Any relation between an immediate's value and its bits.
+#[derive(Clone, Copy, Debug)]
+pub struct ImmCodec {
+    /// The bits for a value, if it has any.
+    pub encode: fn(i64) -> Option<u64>,
+    /// The value of some bits, if they have one.
+    pub decode: fn(u64) -> Option<i64>,
+}
+
+impl ImmKind {
+    /// A two's complement number of `bits` bits.
+    pub const fn signed(bits: u8) -> ImmKind {
+        ImmKind { signed: true, ..ImmKind::unsigned(bits) }
+    }
+
+    /// A number from zero, of `bits` bits.
+    pub const fn unsigned(bits: u8) -> ImmKind {
+        assert!(bits >= 1 && bits <= 64, "an immediate has 1 to 64 bits");
+        ImmKind {
+            bits,
+            signed: false,
+            scale: 0,
+            pc_relative: false,
+            nonzero: false,
+            below_word: false,
+            names: &[],
+            codec: None,
+        }
+    }
+
+    /// A symbol or a label, and never a number: for a pseudo-instruction.
+    pub const fn symbol() -> ImmKind {
+        ImmKind { bits: 0, ..ImmKind::signed(64).pc_relative().coded(|_| None, |_| None) }
+    }
+
+    /// The same bits, standing for a multiple of `1 << scale`.
+    pub const fn scaled(self, scale: u8) -> ImmKind {
+        ImmKind { scale, ..self }
+    }
+
+    /// A distance from the start of the instruction. In semantics it is the address that it leads to.
+    pub const fn pc_relative(self) -> ImmKind {
+        ImmKind { pc_relative: true, ..self }
+    }
+
+    /// Without zero.
+    pub const fn nonzero(self) -> ImmKind {
+        ImmKind { nonzero: true, ..self }
+    }
+
+    /// Without the values from the width of the word on.
+    pub const fn below_word(self) -> ImmKind {
+        ImmKind { below_word: true, ..self }
+    }
+
+    /// With words for some encoded numbers.
+    pub const fn named(self, names: &'static [(u64, &'static str)]) -> ImmKind {
+        ImmKind { names, ..self }
+    }
+
+    /// With functions that turn a value into bits and back.
+    pub const fn coded(
+        self,
+        encode: fn(i64) -> Option<u64>,
+        decode: fn(u64) -> Option<i64>,
+    ) -> ImmKind {
+        ImmKind { codec: Some(ImmCodec { encode, decode }), ..self }
+    }
+
+    /// Whether `value` can be encoded, on a machine of any width.
+    #[inline]
+    pub fn fits(&self, value: i64) -> bool {
+        self.encode(value).is_some()
+    }
+
+    /// The bits for `value`.
+    #[inline]
+    pub fn encode(&self, value: i64) -> Option<u64> {
+        if let Some(codec) = self.codec {
+            return (codec.encode)(value);
+        }
+        let bits = (value >> self.scale) as u64 & u64::MAX >> (64 - self.bits);
+        (self.decode(bits) == Some(value)).then_some(bits)
+    }
+
+    /// The value of `bits`.
+    #[inline]
+    pub fn decode(&self, bits: u64) -> Option<i64> {
+        if let Some(codec) = self.codec {
+            return (codec.decode)(bits);
+        }
+        let unused = 64 - self.bits;
+        let number = if self.signed { (bits as i64) << unused >> unused } else { bits as i64 };
+        (number != 0 || !self.nonzero).then_some(number << self.scale)
+    }
+
+    /// The word that assembly uses for `value`.
+    #[inline]
+    pub fn name_of(&self, value: i64) -> Option<&'static str> {
+        self.names
+            .iter()
+            .find(|&&(bits, _)| Some(bits) == self.encode(value))
+            .map(|&(_, name)| name)
+    }
+
+    #[doc(hidden)]
+    pub const fn as_kind(&'static self) -> crate::Kind {
+        crate::Kind::Imm(self)
+    }
+}

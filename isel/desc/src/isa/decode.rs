@@ -1,0 +1,54 @@
+//! From bytes to an instruction and its operands.
+
+use std::cmp::Reverse;
+
+use super::Encoding;
+use crate::{Inst, Kind, Machine, McInst, Operand, OperandDecl, Place};
+
+impl Machine {
+    /// The instruction at the start of `bytes`, and its length. Of several that fit, it is the one
+    /// with the most fixed bits. A pc-relative operand is the distance from the instruction.
+    pub fn decode(&self, bytes: &[u8]) -> Option<(McInst, usize)> {
+        let candidates = self.isa.decode.get_or_init(|| {
+            let mut all: Vec<_> = self.instructions().filter(|inst| inst.is_decodable()).collect();
+            all.sort_by_key(|inst| Reverse(inst.fixed.mask.count_ones()));
+            all
+        });
+        let order = self.target().hooks.byte_order;
+        let words: [Option<u64>; 9] =
+            std::array::from_fn(|len| Some(Encoding::read(order, bytes.get(..len)?).bits));
+        candidates
+            .iter()
+            .find_map(|&inst| Some((self.decode_as(inst, words[inst.size()]?)?, inst.size())))
+    }
+
+    /// The operands that the instruction word `bits` has as `inst`, if it can be that instruction.
+    #[inline]
+    pub fn decode_as(&self, inst: &'static Inst, bits: u64) -> Option<McInst> {
+        if bits & inst.fixed.mask != inst.fixed.value {
+            return None;
+        }
+        let operands =
+            inst.form.operands.iter().map(|declared| self.operand_in(inst, declared, bits));
+        Some(McInst { inst, operands: operands.collect::<Option<_>>()? })
+    }
+
+    fn operand_in(&self, inst: &Inst, declared: &OperandDecl, bits: u64) -> Option<Operand> {
+        match (declared.place, declared.kind) {
+            (Place::Field(field), Kind::Reg(class)) => {
+                let is_there =
+                    |reg: &&_| field.scatter(self.number_in(class, **reg)) == bits & field.mask();
+                class.order.iter().find(is_there).map(|&reg| reg.into())
+            }
+            (Place::Field(field), Kind::Imm(kind)) => {
+                let value = Operand::Imm(kind.decode(field.gather(bits))?);
+                self.admits(declared.kind, &value).then_some(value)
+            }
+            (Place::Fixed(reg), _) => Some(reg.into()),
+            (Place::Tied(input), _) => {
+                self.operand_in(inst, &inst.form.operands[usize::from(input)], bits)
+            }
+            (Place::Free, _) => None,
+        }
+    }
+}

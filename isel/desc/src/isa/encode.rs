@@ -1,0 +1,136 @@
+//! From an instruction and its operands to bits.
+
+use std::fmt;
+
+use super::physical;
+use crate::{ByteOrder, ImmKind, Inst, Kind, Machine, Operand, OperandDecl, Place};
+
+/// The bits of one instruction.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Encoding {
+    /// The instruction word.
+    pub bits: u64,
+    /// Its length in bytes.
+    pub len: u8,
+}
+
+impl Encoding {
+    /// The instruction word that is all of `bytes`, of which there are at most eight.
+    #[inline]
+    pub fn read(order: ByteOrder, bytes: &[u8]) -> Encoding {
+        let push = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
+        let bits = match order {
+            ByteOrder::Little => bytes.iter().rev().fold(0, push),
+            ByteOrder::Big => bytes.iter().fold(0, push),
+        };
+        Encoding { bits, len: bytes.len() as u8 }
+    }
+
+    /// Appends its bytes.
+    #[inline]
+    pub fn write(self, order: ByteOrder, out: &mut Vec<u8>) {
+        let bytes = match order {
+            ByteOrder::Little => self.bits.to_le_bytes(),
+            ByteOrder::Big => (self.bits << (64 - 8 * self.len)).to_be_bytes(),
+        };
+        // A copy of a fixed length is one store; one of `len` bytes would be a call.
+        let end = out.len() + usize::from(self.len);
+        out.extend_from_slice(&bytes);
+        out.truncate(end);
+    }
+}
+
+/// Why an instruction has no encoding.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct EncodeError {
+    /// The instruction.
+    pub inst: &'static Inst,
+    /// The index of the operand that is missing or does not fit; `None` for a pseudo-instruction.
+    pub operand: Option<usize>,
+}
+
+impl fmt::Display for EncodeError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.operand.map(|index| &self.inst.form.operands[index]) {
+            None => {
+                write!(f, "`{}` is a pseudo-instruction, which has no encoding", self.inst.name)
+            }
+            Some(operand) => {
+                write!(f, "`{}` of `{}` must be {}", operand.name, self.inst.mnemonic, operand.kind)
+            }
+        }
+    }
+}
+
+impl std::error::Error for EncodeError {}
+
+/// Says which values the kind has, to follow "must be".
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Kind::Reg(class) => write!(f, "a register of the class {}", class.name),
+            Kind::Imm(ImmKind { bits: 0, .. }) => f.write_str("a symbol"),
+            Kind::Imm(kind) if kind.names.len() as u128 > (1 << kind.bits) / 2 => {
+                let names: Vec<_> = kind.names.iter().map(|&(_, name)| name).collect();
+                write!(f, "one of {}", names.join(", "))
+            }
+            Kind::Imm(ImmKind { codec: Some(_), .. }) => f.write_str("a number that it can encode"),
+            Kind::Imm(kind) => {
+                let step = 1i128 << kind.scale;
+                let low = if kind.signed { -step << (kind.bits - 1) } else { 0 };
+                let high = low + (step << kind.bits) - step;
+                match (kind.below_word, step) {
+                    (true, _) => f.write_str("a number below the width of the word")?,
+                    (_, 1) => write!(f, "a number from {low} to {high}")?,
+                    _ => write!(f, "a multiple of {step} from {low} to {high}")?,
+                }
+                f.write_str(if kind.nonzero { ", and not zero" } else { "" })
+            }
+        }
+    }
+}
+
+impl OperandDecl {
+    /// The instruction word `bits` with this immediate set to `value`, if that fits.
+    #[inline]
+    pub fn insert(&self, bits: u64, value: i64) -> Option<u64> {
+        let (Kind::Imm(kind), Place::Field(field)) = (self.kind, self.place) else { return None };
+        Some(bits & !field.mask() | field.scatter(kind.encode(value)?))
+    }
+}
+
+impl Machine {
+    /// The bits of `inst` with `operands`, outputs first; further operands are passed over.
+    ///
+    /// A symbol or a block leaves its field zero. A pc-relative number counts from the start of the
+    /// instruction.
+    #[inline]
+    pub fn encode(
+        &self,
+        inst: &'static Inst,
+        operands: &[Operand],
+    ) -> Result<Encoding, EncodeError> {
+        let format = inst.form.format.ok_or(EncodeError { inst, operand: None })?;
+        let mut bits = inst.fixed.value;
+        for (index, declared) in inst.form.operands.iter().enumerate() {
+            let Place::Field(field) = &declared.place else { continue };
+            let number =
+                operands.get(index).and_then(|operand| self.operand_bits(declared.kind, operand));
+            bits |= field.scatter(number.ok_or(EncodeError { inst, operand: Some(index) })?);
+        }
+        Ok(Encoding { bits, len: format.bits / 8 })
+    }
+
+    #[inline]
+    fn operand_bits(&self, kind: Kind, operand: &Operand) -> Option<u64> {
+        match (kind, operand) {
+            (Kind::Reg(class), _) => {
+                let reg = physical(operand).filter(|&reg| class.members.contains(reg))?;
+                Some(self.number_in(class, reg))
+            }
+            (Kind::Imm(kind), &Operand::Imm(value)) => self.immediate_bits(kind, value),
+            (Kind::Imm(_), Operand::Symbol(_) | Operand::Block(_)) => Some(0),
+            _ => None,
+        }
+    }
+}

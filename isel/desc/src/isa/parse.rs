@@ -1,0 +1,292 @@
+//! From a line of assembly to an instruction and its operands.
+//!
+//! A line is first laid against a template, which finds its registers and the extent of its
+//! expressions. Only then are the expressions evaluated, so that a template which does not fit
+//! makes the assembler see no symbol.
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::syntax::{Hole, Piece, Spelling};
+use super::variants::Operands;
+use crate::{Inst, Kind, Machine, McInst, Operand, Place, Reg, RegClass};
+
+/// Why a line is no instruction.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct ParseError {
+    /// The offset in the line of the byte that is at fault.
+    pub at: usize,
+    /// What is wrong.
+    pub message: String,
+}
+
+impl std::fmt::Display for ParseError {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for ParseError {}
+
+pub(super) struct Table {
+    /// The spellings that start with a word, each with the value that the word gives its suffix.
+    words: FxHashMap<String, Vec<(Spelling, i64)>>,
+    registers: FxHashMap<&'static str, Reg>,
+}
+
+/// How far a spelling got. The one that got furthest explains the failure.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Clone, Copy)]
+enum Stage {
+    Layout(usize),
+    Values,
+    Features,
+}
+
+type Evaluate<'a> = dyn FnMut(&str) -> Result<Operand, String> + 'a;
+
+impl Machine {
+    /// Reads one instruction, with no label or comment. An alias gives what it stands for.
+    ///
+    /// `evaluate` turns an expression into a number or a symbol.
+    pub fn parse(&self, line: &str, evaluate: &mut Evaluate) -> Result<McInst, ParseError> {
+        let table = self.isa.parse.get_or_init(|| Table::new(self));
+        let line = line.trim_end();
+        let start = line.len() - line.trim_start().len();
+        let word = line[start..].split(char::is_whitespace).next().unwrap_or_default();
+        let spellings =
+            table.words.get(word).or_else(|| table.words.get(&word.to_ascii_lowercase()));
+        let mut best: Option<(Stage, ParseError)> = None;
+        for (spelling, suffix) in spellings.into_iter().flatten() {
+            let mut reader = Reader { machine: self, table, line, at: start + word.len() };
+            match reader.instruction(spelling, *suffix, evaluate) {
+                Ok(inst) if self.has_inst(inst.inst) => return Ok(inst),
+                Ok(inst) => {
+                    let message = format!("`{word}` {}", self.why_absent(inst.inst));
+                    best = Some((Stage::Features, ParseError { at: start, message }));
+                }
+                Err(failure) if best.as_ref().is_none_or(|(stage, _)| failure.0 > *stage) => {
+                    best = Some(failure)
+                }
+                Err(_) => {}
+            }
+        }
+        let unknown = || ParseError {
+            at: start,
+            message: format!("{} has no instruction `{word}`", self.target().name),
+        };
+        Err(best.map_or_else(unknown, |(_, error)| error))
+    }
+
+    fn why_absent(&self, inst: &Inst) -> String {
+        let missing = inst.requires.all - self.features();
+        let features = self.target().features().filter(|feature| missing.intersects(feature.bit));
+        let features: Vec<_> = features.map(|feature| format!("+{}", feature.name)).collect();
+        if inst.requires.met_by(self.features()) {
+            "is turned off by -disable-insts".into()
+        } else if features.len() == missing.bits().count_ones() as usize && !features.is_empty() {
+            format!("needs -mattr={}", features.join(","))
+        } else {
+            format!("does not exist on this {}", self.target().name)
+        }
+    }
+}
+
+impl Table {
+    fn new(machine: &Machine) -> Table {
+        let target = machine.target();
+        let mut words: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        let own =
+            target.instructions().filter(|inst| !inst.mnemonic.is_empty()).map(Spelling::of_inst);
+        for spelling in own.chain(target.assembly_aliases().map(Spelling::of_alias)) {
+            let Some(Hole { kind: Kind::Imm(kind), .. }) = spelling.suffix else {
+                words.entry(spelling.mnemonic.to_owned()).or_default().push((spelling, 0));
+                continue;
+            };
+            for &(bits, name) in kind.names {
+                let entry = words.entry(format!("{}{name}", spelling.mnemonic)).or_default();
+                entry.extend(kind.decode(bits).map(|value| (spelling.clone(), value)));
+            }
+        }
+        let mut registers = FxHashMap::default();
+        for (info, index) in target.registers.iter().zip(0..) {
+            registers
+                .extend(info.aliases.iter().chain([&info.name]).map(|&name| (name, Reg(index))));
+        }
+        Table { words, registers }
+    }
+
+    fn register(&self, class: &RegClass, name: &str) -> Option<Reg> {
+        if class.names.is_empty() {
+            return self.registers.get(name).copied().filter(|&reg| class.members.contains(reg));
+        }
+        Some(class.order[class.names.iter().position(|own| *own == name)?])
+    }
+}
+
+struct Reader<'a> {
+    machine: &'a Machine,
+    table: &'a Table,
+    line: &'a str,
+    at: usize,
+}
+
+/// An immediate that has been found and not yet evaluated.
+struct Pending<'a> {
+    hole: Hole,
+    at: usize,
+    text: &'a str,
+}
+
+type Failure = (Stage, ParseError);
+
+impl<'a> Reader<'a> {
+    fn instruction(
+        &mut self,
+        spelling: &Spelling,
+        suffix: i64,
+        evaluate: &mut Evaluate,
+    ) -> Result<McInst, Failure> {
+        let mut operands: Operands = smallvec![Operand::Imm(suffix); spelling.count];
+        let mut pending = SmallVec::<[Pending; 2]>::new();
+        for (index, piece) in spelling.pieces.iter().enumerate() {
+            match *piece {
+                Piece::Text(text) => self.literal(text)?,
+                Piece::Operand(Hole { index, kind: Kind::Reg(class) }) => {
+                    operands[index] = self.register(class)?.into()
+                }
+                Piece::Operand(hole) => {
+                    pending.push(self.expression(hole, spelling.pieces.get(index + 1))?)
+                }
+            }
+        }
+        if !self.rest().is_empty() {
+            return Err(self.expected("the end of the line"));
+        }
+        for immediate in pending {
+            operands[immediate.hole.index] = self
+                .value(&immediate, evaluate)
+                .map_err(|message| (Stage::Values, ParseError { at: immediate.at, message }))?;
+        }
+        match spelling.alias {
+            Some(alias) => Ok(alias.means.apply(&operands)),
+            None => self.completed(spelling.inst, operands),
+        }
+    }
+
+    /// Fills in the operands that the syntax need not name.
+    fn completed(&self, inst: &'static Inst, mut operands: Operands) -> Result<McInst, Failure> {
+        for (index, declared) in inst.form.operands.iter().enumerate().rev() {
+            let implied = match declared.place {
+                Place::Fixed(reg) => reg.into(),
+                Place::Tied(input) => operands[usize::from(input)],
+                _ => continue,
+            };
+            if operands[index].reg().is_some_and(|written| Some(written) != implied.reg()) {
+                let message =
+                    format!("`{}` of `{}` cannot be this register", declared.name, inst.mnemonic);
+                return Err((Stage::Values, ParseError { at: 0, message }));
+            }
+            operands[index] = implied;
+        }
+        Ok(McInst { inst, operands })
+    }
+
+    /// Skips blanks, and gives what is left.
+    fn rest(&mut self) -> &'a str {
+        let rest = self.line[self.at..].trim_start();
+        self.at = self.line.len() - rest.len();
+        rest
+    }
+
+    fn expected(&self, what: impl std::fmt::Display) -> Failure {
+        (Stage::Layout(self.at), ParseError { at: self.at, message: format!("expected {what}") })
+    }
+
+    fn literal(&mut self, text: &str) -> Result<(), Failure> {
+        for wanted in text.chars().filter(|wanted| !wanted.is_whitespace()) {
+            if !self.rest().starts_with(|found: char| found.eq_ignore_ascii_case(&wanted)) {
+                return Err(self.expected(format_args!("`{}`", text.trim())));
+            }
+            self.at += wanted.len_utf8();
+        }
+        Ok(())
+    }
+
+    fn register(&mut self, class: &'static RegClass) -> Result<Reg, Failure> {
+        let ends = |c: char| !c.is_alphanumeric() && !matches!(c, '_' | '%' | '$');
+        let name = self.rest().split(ends).next().unwrap_or_default();
+        let reg =
+            self.table.register(class, name).ok_or_else(|| self.expected(Kind::Reg(class)))?;
+        self.at += name.len();
+        Ok(reg)
+    }
+
+    fn expression(&mut self, hole: Hole, next: Option<&Piece>) -> Result<Pending<'a>, Failure> {
+        let closer = if let Some(Piece::Text(text)) = next {
+            text.trim_start().bytes().next()
+        } else {
+            None
+        };
+        let rest = self.rest();
+        let text = rest[..extent(rest, closer)].trim_end();
+        // Where a symbol is expected, it may be called like a register.
+        let symbolic = matches!(hole.kind, Kind::Imm(kind) if kind.pc_relative);
+        if (text.is_empty() && closer != Some(b'('))
+            || (!symbolic && self.table.registers.contains_key(text))
+        {
+            return Err(self.expected(hole.kind));
+        }
+        let at = self.at;
+        self.at += text.len();
+        Ok(Pending { hole, at, text })
+    }
+
+    fn value(&self, immediate: &Pending, evaluate: &mut Evaluate) -> Result<Operand, String> {
+        let (kind, text) = (immediate.hole.kind, immediate.text);
+        let Kind::Imm(imm) = kind else { unreachable!("registers are read at once") };
+        let named = imm
+            .names
+            .iter()
+            .find(|(_, name)| *name == text)
+            .and_then(|&(bits, _)| imm.decode(bits));
+        let operand = match named {
+            Some(value) => Operand::Imm(value),
+            None if text.is_empty() => Operand::Imm(0),
+            None => evaluate(text)?,
+        };
+        // As in C, a word's bits may be written with either sign.
+        let word = self.machine.word();
+        let resigned = operand
+            .imm()
+            .filter(|&value| value & word.mask() as i64 == value || word.wrap(value) == value);
+        let resigned =
+            resigned.map(|value| [word.wrap(value), value & word.mask() as i64].map(Operand::Imm));
+        let mut choices = std::iter::once(operand).chain(resigned.into_iter().flatten());
+        let symbol = |operand: &Operand| operand.imm().is_none() && imm.names.is_empty();
+        let fitting = choices.find(|operand| symbol(operand) || self.machine.admits(kind, operand));
+        fitting.ok_or_else(|| format!("`{text}` must be {kind}"))
+    }
+}
+
+/// The length of the expression that starts `text`. It ends at a comma or at `closer`, outside
+/// brackets and quotes; when `closer` opens a bracket, at the last such one.
+fn extent(text: &str, closer: Option<u8>) -> usize {
+    let (mut depth, mut quoted, mut last_open) = (0usize, false, None);
+    let mut bytes = text.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next() {
+        let closes = depth == 0 && Some(byte) == closer;
+        match byte {
+            b'\\' if quoted => _ = bytes.next(),
+            b'"' => quoted = !quoted,
+            _ if quoted => {}
+            b'(' | b'[' => {
+                last_open = if closes { Some(at) } else { last_open };
+                depth += 1;
+            }
+            _ if closes || (depth == 0 && byte == b',') => return last_open.unwrap_or(at),
+            b')' | b']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    last_open.unwrap_or(text.len())
+}
