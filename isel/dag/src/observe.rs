@@ -1,0 +1,4 @@
+//! Who watches the DAGs.
+
+/// Watches the DAGs.
+pub trait Observer {}
