@@ -1,4 +1,55 @@
-//! Who watches the DAGs.
+//! How a caller watches the DAG of each block on its way to machine IR.
 
-/// Watches the DAGs.
-pub trait Observer {}
+use dagsmith_desc::Machine;
+use dagsmith_ir::{Body, Module};
+use dagsmith_mir::{BlockId, MachineFunction};
+
+use crate::{Dag, Fired, Selection};
+
+/// Is shown each block's DAG after each phase.
+pub trait Observer {
+    /// A DAG has reached a stage.
+    fn stage(&mut self, view: &View);
+}
+
+/// What a DAG has been through.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+#[non_exhaustive]
+pub enum Stage {
+    /// It is as it was built from the IR.
+    Built,
+    /// The combiner has run for the first time.
+    Combined,
+    /// Registers hold all of its types.
+    TypesLegalized,
+    /// Patterns cover all of its operations.
+    Legalized,
+    /// The combiner has run for the last time.
+    Recombined,
+    /// Its instructions are chosen.
+    Selected,
+}
+
+/// One DAG at one stage.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct View<'a> {
+    /// The stage.
+    pub stage: Stage,
+    /// The machine block that gets the DAG's first instructions.
+    pub block: BlockId,
+    /// The module.
+    pub module: &'a Module,
+    /// The IR of the function.
+    pub body: &'a Body,
+    /// The machine.
+    pub machine: &'a Machine,
+    /// The machine function, as far as it is written.
+    pub function: &'a MachineFunction,
+    /// The DAG.
+    pub dag: &'a Dag,
+    /// The combine rules that have fired since the last stage.
+    pub fired: &'a [Fired],
+    /// At [`Stage::Selected`], the instructions.
+    pub selection: Option<&'a Selection>,
+}

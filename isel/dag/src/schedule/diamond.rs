@@ -1,0 +1,118 @@
+//! Makes a branch and phis of a `select` that the machine has no instruction for.
+//!
+//! One edge leads straight to the join and the other through an empty block, in which the
+//! allocator puts the move. Neighbouring selects on one condition share the branch.
+
+use dagsmith_desc::generic;
+use dagsmith_mir::{BlockId, Operand, Register};
+use smallvec::{SmallVec, smallvec};
+
+use super::Writer;
+use crate::select::{State, floats};
+use crate::{NodeId, Value};
+
+/// The most selects that share a branch, and the most nodes between two of them.
+const LONGEST_RUN: usize = 16;
+
+impl Writer<'_> {
+    pub(super) fn branch_and_join(&mut self, first: NodeId) {
+        if self.values[first.index()][0].is_some() {
+            return;
+        }
+        let selects = self.run_of_selects(first);
+        let arms = |writer: &mut Self, id: NodeId| {
+            [1, 2].map(|index| writer.virtual_register(writer.dag[id].operand(index)))
+        };
+        let arms: SmallVec<[_; 2]> = selects.iter().map(|&id| arms(self, id)).collect();
+
+        let [middle, join] = [(); 2].map(|()| self.function.new_block());
+        let head = self.block;
+        let true_is_direct = self.stays_in_place(first, 1) >= self.stays_in_place(first, 2);
+        let [taken, other] = if true_is_direct { [join, middle] } else { [middle, join] };
+        self.select_target = taken;
+        self.write_steps(first, None);
+        self.hand_over(head, join);
+        self.function[middle].ir_block = self.function[head].ir_block;
+        self.function.layout.extend([middle, join]);
+        self.function[head].add_successor(taken, 0.5);
+        self.jump(head, other, 0.5);
+        self.jump(middle, join, 1.0);
+
+        self.block = join;
+        let [if_true, if_false] = if true_is_direct { [head, middle] } else { [middle, head] };
+        for (&id, [x, y]) in selects.iter().zip(arms) {
+            let (ty, wish) = (self.dag[id].ty, self.selection[id].wish);
+            let wish = wish.filter(|&reg| self.function.vreg(reg).is_some_and(|reg| reg.ty == ty));
+            let reg = wish.unwrap_or_else(|| self.function.new_vreg(self.home(ty), ty));
+            let operands = [
+                Operand::write(reg),
+                Operand::read(x),
+                Operand::Block(if_true),
+                Operand::read(y),
+                Operand::Block(if_false),
+            ];
+            self.function.push(join, &generic::PHI, &operands, self.dag[id].origin);
+            self.values[id.index()][0] = Some(reg);
+        }
+    }
+
+    /// `first` and the selects after it that have its condition and whose arms are ready.
+    fn run_of_selects(&self, first: NodeId) -> SmallVec<[NodeId; 2]> {
+        let condition = self.dag[first].operand(0);
+        let mut run: SmallVec<[NodeId; 2]> = smallvec![first];
+        if self.selection[condition.node()].uses == 1 {
+            return run;
+        }
+        let is_ready = |arm: Value| {
+            floats(self.dag[arm].op) || self.values[arm.node().index()][arm.result()].is_some()
+        };
+        let later = (first.0 + 1..self.dag.node_count() as u32).map(NodeId).take(LONGEST_RUN);
+        run.extend(later.filter(|&id| {
+            let node = &self.dag[id];
+            self.selection[id].state == State::Diamond
+                && self.values[id.index()][0].is_none()
+                && node.operand(0) == condition
+                && is_ready(node.operand(1))
+                && is_ready(node.operand(2))
+        }));
+        run
+    }
+
+    /// How likely an arm of a select is to share a register with its result.
+    fn stays_in_place(&self, select: NodeId, index: usize) -> u32 {
+        let arm = self.dag[select].operand(index);
+        let compared = self.dag.operands(self.dag[select].operand(0).node()).contains(&arm);
+        let dies = self.selection[arm.node()].uses <= 1 + u32::from(compared);
+        match self.dag[arm].op {
+            op if floats(op) => 0,
+            // An earlier value that the select may replace is often a loop's, with the same register.
+            dagsmith_desc::Op::copy_from_reg | dagsmith_desc::Op::select if dies => 3,
+            _ => 1 + u32::from(dies),
+        }
+    }
+
+    fn virtual_register(&mut self, value: Value) -> Register {
+        let (reg, ty) = (self.register(value), self.dag.ty(value));
+        if reg.is_virtual() {
+            return reg;
+        }
+        let copy = self.function.new_vreg(self.home(ty), ty);
+        self.copy(ty, copy, reg);
+        copy
+    }
+
+    /// Gives `to` the way in which `from` was to end.
+    fn hand_over(&mut self, from: BlockId, to: BlockId) {
+        let from = &mut self.function[from];
+        let (successors, jump_table) = (std::mem::take(&mut from.successors), from.jump_table.take());
+        let ir_block = from.ir_block;
+        let to = &mut self.function[to];
+        (to.successors, to.jump_table, to.ir_block) = (successors, jump_table, ir_block);
+    }
+
+    fn jump(&mut self, from: BlockId, to: BlockId, probability: f32) {
+        let jump = self.machine.target().frame.jump;
+        self.function.push(from, jump, &[Operand::Block(to)], self.origin);
+        self.function[from].add_successor(to, probability);
+    }
+}

@@ -1,0 +1,172 @@
+//! Writes one instruction with registers that its operands allow.
+
+use dagsmith_desc::{Generic, Kind, OperandDecl, Place, RegClass, Ty};
+use dagsmith_mir::{Operand, Register};
+
+use super::{Operands, Writer};
+use crate::Value;
+use crate::select::Step;
+
+/// A virtual register is narrowed to a class of at least this size, and copied to a smaller one.
+const ROOMY_CLASS: usize = 8;
+
+/// The register in which one output of a step is wanted.
+#[derive(Clone, Copy)]
+pub(super) struct Destination {
+    pub reg: Register,
+    pub output: u8,
+}
+
+impl Writer<'_> {
+    pub(super) fn write_step(&mut self, index: usize, destination: Option<Destination>) {
+        let selection = self.selection;
+        let step = &selection.steps[index];
+        if step.desc.generic.is_some() {
+            return self.write_generic(index, step, destination);
+        }
+        let form = step.desc.form;
+        let (outputs, declared) = form.operands.split_at(form.outputs.into());
+        let mut operands = Operands::new();
+        outputs.iter().for_each(|_| operands.push(Operand::Imm(0)));
+        for &input in selection.inputs_of(step) {
+            operands.push(self.operand(input));
+        }
+        for (at, declared) in (outputs.len()..).zip(declared) {
+            if let (Operand::Reg(operand), Kind::Reg(class)) = (&mut operands[at], declared.kind) {
+                let is_tied = |output: &OperandDecl| matches!(output.place, Place::Tied(input) if usize::from(input) == at);
+                let tied = !operand.reg.is_virtual() && outputs.iter().any(is_tied);
+                operand.reg = self.fit_input(operand.reg, declared, class, tied);
+            }
+        }
+        let wanted = |at: usize| destination.filter(|to| usize::from(to.output) == at).map(|to| to.reg);
+        for (at, declared) in outputs.iter().enumerate() {
+            operands[at] = Operand::write(self.fit_output(declared, step.ty, wanted(at)));
+        }
+        self.function.push(self.block, step.desc, &operands, self.origin).flags = step.flags;
+        for ((at, declared), operand) in outputs.iter().enumerate().zip(&operands).take(4) {
+            let written = operand.reg().expect("outputs are registers");
+            self.outputs[index][at] = self.keep_output(declared, step, written);
+        }
+    }
+
+    fn write_generic(&mut self, index: usize, step: &Step, destination: Option<Destination>) {
+        let mut operands = Operands::new();
+        if step.ty != Ty::none {
+            let home = self.home(step.ty);
+            let fits = |reg: &Register| match reg.physical() {
+                Some(reg) => home.members.contains(reg),
+                None => self.function.vreg(*reg).is_some_and(|vreg| vreg.ty == step.ty),
+            };
+            let reg = destination.map(|to| to.reg).filter(fits);
+            self.outputs[index][0] = reg.unwrap_or_else(|| self.function.new_vreg(home, step.ty));
+            operands.push(Operand::write(self.outputs[index][0]));
+        }
+        for &input in self.selection.inputs_of(step) {
+            operands.push(self.operand(input));
+        }
+        let inst = self.function.push(self.block, step.desc, &operands, self.origin);
+        inst.flags = step.flags;
+        if inst.is(Generic::Copy) {
+            inst.ty = step.ty;
+        }
+    }
+
+    /// The class for values of a legal type.
+    #[inline]
+    pub(super) fn home(&self, ty: Ty) -> &'static RegClass {
+        self.machine.class_for(ty).expect("the legalizer leaves only types that a class holds")
+    }
+
+    /// The type of a value of `class` in a place that takes a `ty`.
+    #[inline]
+    fn type_in(&self, class: &RegClass, ty: Ty) -> Ty {
+        if class.types.contains(&ty) { ty } else { self.machine.resolve(class.types[0]) }
+    }
+
+    /// `reg`, or a copy of it that the operand allows.
+    #[inline]
+    fn fit_input(
+        &mut self,
+        reg: Register,
+        declared: &OperandDecl,
+        class: &'static RegClass,
+        needs_virtual: bool,
+    ) -> Register {
+        let fits = match (declared.place, reg.physical()) {
+            (Place::Fixed(fixed), own) => own == Some(fixed),
+            (_, Some(own)) => class.members.contains(own) && !needs_virtual,
+            (_, None) => self.narrow(reg, class),
+        };
+        if fits {
+            return reg;
+        }
+        let ty = self.type_in(class, self.function.vreg(reg).map_or(Ty::none, |vreg| vreg.ty));
+        let copy = match declared.place {
+            Place::Fixed(fixed) => fixed.into(),
+            _ => self.function.new_vreg(class, ty),
+        };
+        self.copy(ty, copy, reg);
+        copy
+    }
+
+    /// Keeps the virtual register `reg` inside `class`, unless that leaves it too few registers.
+    #[inline]
+    fn narrow(&mut self, reg: Register, class: &'static RegClass) -> bool {
+        let Some(index) = reg.virtual_index() else { return false };
+        let own = &mut self.function.vregs[index].class;
+        if *own == class || class.members.covers(own.members) {
+            return true;
+        }
+        let narrows = own.members.covers(class.members) && class.order.len() >= ROOMY_CLASS;
+        if narrows {
+            *own = class;
+        }
+        narrows
+    }
+
+    #[inline]
+    fn fit_output(&mut self, declared: &OperandDecl, ty: Ty, wanted: Option<Register>) -> Register {
+        let Kind::Reg(class) = declared.kind else { unreachable!("outputs are registers") };
+        let ty = self.type_in(class, ty);
+        let fits = match (declared.place, wanted) {
+            (Place::Fixed(fixed), _) => return fixed.into(),
+            (_, None) => false,
+            (place, Some(reg)) => match reg.physical() {
+                Some(reg) => class.members.contains(reg) && !matches!(place, Place::Tied(_)),
+                None => {
+                    self.function.vreg(reg).is_some_and(|vreg| vreg.ty == ty)
+                        && self.narrow(reg, class)
+                }
+            },
+        };
+        wanted.filter(|_| fits).unwrap_or_else(|| self.function.new_vreg(class, ty))
+    }
+
+    /// Moves an output out of its fixed register, which is free again after the instruction.
+    #[inline]
+    fn keep_output(&mut self, declared: &OperandDecl, step: &Step, written: Register) -> Register {
+        let (Place::Fixed(_), Kind::Reg(class)) = (declared.place, declared.kind) else {
+            return written;
+        };
+        let ty = self.type_in(class, step.ty);
+        let leaves = dagsmith_desc::Effects::TERMINATES | dagsmith_desc::Effects::CALL;
+        if ty == Ty::flags || step.desc.effects.intersects(leaves) {
+            return written;
+        }
+        let kept = self.function.new_vreg(self.machine.class_for(ty).unwrap_or(class), ty);
+        self.copy(ty, kept, written);
+        kept
+    }
+
+    /// Where a rule has made a value of a narrower one with no instruction, copies and spills of
+    /// their register must keep all of it.
+    pub(super) fn widen(&mut self, value: Value) {
+        let ty = self.dag.ty(value);
+        let reg = self.values[value.node().index()][0].and_then(Register::virtual_index);
+        if let Some(vreg) = reg.map(|index| &mut self.function.vregs[index])
+            && vreg.ty.bits() < ty.bits()
+        {
+            vreg.ty = ty;
+        }
+    }
+}

@@ -1,0 +1,310 @@
+//! Turns the result of a rule that has matched into steps.
+
+use dagsmith_desc::pattern::MAX_VARS;
+use dagsmith_desc::rules::output_index;
+use dagsmith_desc::{Build, Effects, Guard, Inst, Kind, Op, OpTraits, RuleOrigin, Ty, VarKind};
+use dagsmith_mir::{BlockId, InstFlags, Operand, SymbolOperand};
+use smallvec::SmallVec;
+
+use super::matching::{Binding, Found};
+use super::{Cover, Input};
+use crate::{Node, NodeId, Unsupported, Value};
+
+/// Results that are selected in turn nest no deeper than this, unless rules undo each other.
+const DEEPEST: u32 = 24;
+
+/// One application of a rule.
+struct Expansion<'e> {
+    binding: &'e Binding<'e>,
+    root: Node,
+    /// For the instructions that access memory.
+    memory: InstFlags,
+    /// The variables that are the parts of an address, and what each part has become.
+    part_vars: &'e [u8],
+    parts: &'e [Input],
+}
+
+type Selected<T> = Result<T, Unsupported>;
+
+impl Cover<'_> {
+    /// Appends the steps of the best rule for a node, and gives its values.
+    pub(super) fn apply_best_rule(&mut self, id: NodeId) -> Selected<[Input; 2]> {
+        let Some(found) = self.best_match(id) else { return Err(self.cannot_select(id)) };
+        if self.explain {
+            self.record(id, &found);
+        }
+        let root = self.dag[id];
+        let accessor = found.outer.load.filter(|_| !root.op.is(OpTraits::WRITES));
+        let memory = memory_flags(accessor.map_or(&root, |load| &self.dag[load]));
+        let mut parts = SmallVec::new();
+        self.address_parts(&found, root, &mut parts)?;
+        let part_vars = found.outer.shape.address.as_ref().map_or(&[][..], |mode| &mode.parts);
+        let binding = &found.outer.binding;
+        self.expand(&Expansion { binding, root, memory, part_vars, parts: &parts })
+    }
+
+    /// Appends the steps that make a constant.
+    pub(super) fn materialize(&mut self, id: NodeId) -> Selected<[Input; 2]> {
+        let root = self.dag[id];
+        let Some(found) = self.rules.constant_rule(root.ty, root.payload) else {
+            return Err(self.cannot_select(id));
+        };
+        let values = [id.value(); MAX_VARS];
+        let binding = &Binding { rule: found.rule, values, constants: found.constants };
+        if self.explain {
+            self.record_constant(found.rule);
+        }
+        let memory = InstFlags::INVARIANT;
+        self.expand(&Expansion { binding, root, memory, part_vars: &[], parts: &[] })
+    }
+
+    fn address_parts(
+        &mut self,
+        found: &Found,
+        root: Node,
+        parts: &mut SmallVec<[Input; 4]>,
+    ) -> Selected<()> {
+        let Some(address) = &found.address else { return Ok(()) };
+        let binding = &address.binding;
+        let RuleOrigin::Address(mode, _) = binding.rule.origin else { return Ok(()) };
+        self.pin_guarded_values(binding);
+        let memory = InstFlags::INVARIANT;
+        let expansion = Expansion { binding, root, memory, part_vars: &[], parts: &[] };
+        let base = binding.register_value(&binding.rule.to[0]);
+        let slot = base.filter(|&base| binding.is_based_on(base)).and_then(|base| {
+            self.slot_address(base).filter(|at| at.base == base).map(|at| at.slot)
+        });
+        for (index, (build, &(_, kind))) in binding.rule.to.iter().zip(mode.parts).enumerate() {
+            parts.push(match (slot, build) {
+                (Some(slot), _) if index == 0 => Input::Fixed(Operand::Slot(slot)),
+                (Some(_), Build::Lit(offset)) if index + 1 == mode.parts.len() => {
+                    Input::Fixed(Operand::Imm(offset + found.slot_offset))
+                }
+                _ => self.input(&expansion, build, kind)?,
+            });
+        }
+        Ok(())
+    }
+
+    fn expand(&mut self, expansion: &Expansion) -> Selected<[Input; 2]> {
+        self.pin_guarded_values(expansion.binding);
+        let root = &expansion.root;
+        let types = [root.ty, if root.op.is(OpTraits::PAIR) { root.suffix } else { Ty::none }];
+        let (mut results, mut count) = ([Input::Nothing; 2], 0);
+        for build in &expansion.binding.rule.to {
+            let ty = types.get(count).copied().unwrap_or(Ty::none);
+            let value = self.value(expansion, build, ty)?;
+            if value != Input::Nothing && ty != Ty::none {
+                results[count] = value;
+                count += 1;
+            }
+        }
+        Ok(results)
+    }
+
+    /// A rule that relies on the known bits of a value uses all of its bits.
+    #[inline]
+    fn pin_guarded_values(&mut self, binding: &Binding) {
+        for guard in binding.rule.guards {
+            if let Guard::SignBits(var, _) | Guard::ZeroBits(var, _) = *guard {
+                self.buffers.demands.pin(binding.values[usize::from(var)].node());
+            }
+        }
+    }
+
+    /// What `build` becomes as an operand of the kind `kind`.
+    #[inline]
+    fn input(&mut self, expansion: &Expansion, build: &Build, kind: Kind) -> Selected<Input> {
+        if let Build::Var(var) = build
+            && let Some(part) = expansion.part_vars.iter().position(|own| own == var)
+        {
+            return Ok(expansion.parts[part]);
+        }
+        let binding = expansion.binding;
+        let Kind::Reg(class) = kind else {
+            return Ok(self.immediate(binding, build).map_or(Input::Nothing, Input::Fixed));
+        };
+        let number = match binding.register_value(build) {
+            Some(value) => self.dag.as_constant(value),
+            None => build.number(&binding.constants),
+        };
+        match number.and_then(|number| self.rules.constant_register(class, number)) {
+            Some(reg) => Ok(Input::Fixed(Operand::read(reg))),
+            None => self.value(expansion, build, self.machine.resolve(class.types[0])),
+        }
+    }
+
+    fn immediate(&self, binding: &Binding, build: &Build) -> Option<Operand> {
+        let matched = |var: u8| &self.dag[binding.values[usize::from(var)]];
+        let is_matched =
+            |var: u8| !matches!(binding.rule.vars[usize::from(var)].1, VarKind::WordBits);
+        let symbol = |var, modifier, more: i64| {
+            let (symbol, offset) = matched(var).symbol();
+            let offset = offset.wrapping_add(more as i32);
+            Operand::Symbol(SymbolOperand { symbol, modifier, offset })
+        };
+        Some(match *build {
+            Build::Var(var) if is_matched(var) && matched(var).op == Op::symbol => {
+                symbol(var, dagsmith_desc::Modifier::NONE, 0)
+            }
+            Build::Var(var) if is_matched(var) && matched(var).op == Op::block => {
+                Operand::Block(BlockId(matched(var).payload as u32))
+            }
+            Build::Symbol { modifier, symbol: var, offset, .. } => {
+                symbol(var, modifier, offset.map_or(0, |var| binding.constants[usize::from(var)]))
+            }
+            _ => Operand::Imm(build.number(&binding.constants)?),
+        })
+    }
+
+    /// `build` in a register, in a place that takes a `ty`.
+    fn value(&mut self, expansion: &Expansion, build: &Build, ty: Ty) -> Selected<Input> {
+        let value = match *build {
+            Build::Inst(inst, output, inputs) => {
+                return self.step(expansion, inst, output, inputs, ty);
+            }
+            Build::Phys(reg) => return Ok(Input::Fixed(Operand::read(reg))),
+            _ => self.node(expansion, build, ty)?,
+        };
+        // Flags are not kept: each user computes them again.
+        if self.dag.ty(value) != Ty::flags && !matches!(build, Build::Node(..)) {
+            return Ok(self.need(value));
+        }
+        self.select_in_turn(value)
+    }
+
+    fn select_in_turn(&mut self, value: Value) -> Selected<Input> {
+        if self.depth == DEEPEST {
+            let (origin, name) = (self.dag[value].origin, self.dag[value].op.name());
+            let message = format!("the patterns for `{name}` turn into each other without end");
+            return Err(Unsupported { origin, message });
+        }
+        self.depth += 1;
+        let results = self.instructions_for(value.node());
+        self.depth -= 1;
+        Ok(results?[value.result()])
+    }
+
+    /// `build` as a value of the DAG.
+    fn node(&mut self, expansion: &Expansion, build: &Build, ty: Ty) -> Selected<Value> {
+        let binding = expansion.binding;
+        match *build {
+            Build::Node(op, suffix, operands) => self.operator(expansion, op, suffix, operands, ty),
+            Build::Inst(..) | Build::Phys(_) | Build::Symbol { .. } => {
+                let made = match build {
+                    Build::Symbol { .. } => self.immediate(binding, build).map(Input::Fixed),
+                    _ => Some(self.value(expansion, build, ty)?),
+                };
+                let node = Node::new(Op::machine, ty).with_payload(self.out.inputs.len() as i64);
+                self.out.inputs.push(made.unwrap_or(Input::Nothing));
+                Ok(self.add_node(node, &[]).value())
+            }
+            Build::Var(var) if self.is_kept_whole(binding, var) => {
+                Ok(binding.values[usize::from(var)])
+            }
+            _ => Ok(self.constant(ty, build.number(&binding.constants).unwrap_or(0))),
+        }
+    }
+
+    /// Whether a variable stands for a register, a symbol or a block, and not for a number.
+    #[inline]
+    fn is_kept_whole(&self, binding: &Binding, var: u8) -> bool {
+        match binding.rule.vars[usize::from(var)].1 {
+            VarKind::Reg(_) => true,
+            VarKind::WordBits => false,
+            _ => self.dag.ty(binding.values[usize::from(var)]) == Ty::none,
+        }
+    }
+
+    /// A new node for an operator in a result. Types that are not written follow from the operands.
+    fn operator(
+        &mut self,
+        expansion: &Expansion,
+        op: Op,
+        suffix: Ty,
+        operands: &[Build],
+        place: Ty,
+    ) -> Selected<Value> {
+        let suffix = self.machine.resolve(suffix);
+        let ty = match op {
+            Op::add_flags | Op::sub_flags | Op::logic_flags => Ty::flags,
+            _ if suffix != Ty::none && !op.has_suffix() => suffix,
+            _ => place,
+        };
+        let matched = operands.iter().find_map(|build| expansion.binding.register_value(build));
+        let source = match op.is(OpTraits::CONVERTS | OpTraits::COMPARES | OpTraits::CHAINED) {
+            true => matched.map_or(self.machine.word(), |value| self.dag.ty(value)),
+            false => ty,
+        };
+        let mut values = SmallVec::<[Value; 4]>::new();
+        for (index, build) in operands.iter().enumerate() {
+            let ty = if op == Op::flags_hold { [Ty::flags, Ty::i32][index] } else { source };
+            values.push(self.node(expansion, build, ty)?);
+        }
+        let mut node = Node::new(op, ty).with_suffix(if op.has_suffix() { suffix } else { Ty::none });
+        if op.is(OpTraits::CHAINED) {
+            node.payload = expansion.root.payload;
+        }
+        Ok(self.add_node(node, &values).value())
+    }
+
+    fn step(
+        &mut self,
+        expansion: &Expansion,
+        inst: &'static Inst,
+        output: Option<&str>,
+        builds: &[Build],
+        ty: Ty,
+    ) -> Selected<Input> {
+        let declared = &inst.form.operands[inst.form.outputs.into()..];
+        let takes_flags = |kind| matches!(kind, Kind::Reg(class) if class.types[0] == Ty::flags);
+        let mut inputs = [Input::Nothing; MAX_VARS];
+        let mut flags_input = None;
+        for (index, (build, declared)) in builds.iter().zip(declared).enumerate() {
+            if takes_flags(declared.kind) {
+                flags_input = Some(index);
+            } else {
+                inputs[index] = self.input(expansion, build, declared.kind)?;
+            }
+        }
+        // Last, so that nothing comes between the flags and their user.
+        if let Some(index) = flags_input {
+            inputs[index] = self.input(expansion, &builds[index], declared[index].kind)?;
+        }
+
+        let root = &expansion.root;
+        let (implicit, flags) = match root.op {
+            Op::call | Op::tail_call | Op::ret
+                if inst.effects.intersects(Effects::CALL | Effects::RETURN) =>
+            {
+                self.dag.site(root)
+            }
+            _ if inst.effects.intersects(Effects::LOADS | Effects::STORES) => {
+                (&[][..], expansion.memory)
+            }
+            _ => (&[][..], InstFlags::empty()),
+        };
+        let implicit = implicit.iter().map(|&operand| Input::Fixed(operand));
+        let step = self.out.steps.len() as u32;
+        self.out.push_step(inst, ty, flags, inputs[..builds.len()].iter().copied().chain(implicit));
+        let index = match inst.form.outputs {
+            0 => None,
+            1 if ty != Ty::none => Some(0),
+            _ => output_index(inst, output, ty == Ty::flags),
+        };
+        Ok(index.map_or(Input::Nothing, |index| Input::Output { step, index: index as u8 }))
+    }
+}
+
+/// What is known about the accesses to memory that `node` becomes.
+#[inline]
+fn memory_flags(node: &Node) -> InstFlags {
+    let (reads, writes) = (node.op.is(OpTraits::READS), node.op.is(OpTraits::WRITES));
+    if reads && writes || (reads || writes) && node.memory().volatile || node.op == Op::intrinsic {
+        InstFlags::VOLATILE
+    } else if reads && node.memory().invariant || node.op.takes_symbol() {
+        InstFlags::INVARIANT
+    } else {
+        InstFlags::empty()
+    }
+}

@@ -1,0 +1,349 @@
+//! Finds the rule that covers a node most cheaply.
+//!
+//! The trie gives every shape that matches. A match costs its instructions and those that make its
+//! constants, less what the nodes that it folds away would have cost.
+
+use dagsmith_desc::pattern::{Constants, MAX_VARS};
+use dagsmith_desc::rules::{AddressUse, Check, MAX_SLOTS, NO_SLOT, RuleOperand, Shape, Table};
+use dagsmith_desc::{Build, Guard, Op, OpTraits, Rule, Term, Ty};
+
+use super::{Cover, has_effect, is_plain_load, is_sum};
+use crate::{Dag, NodeId, Value};
+
+/// The cost of one instruction. A shared constant costs each of its users a part of that.
+pub(super) const UNIT: i32 = 8;
+
+/// The most nodes that may stand between a load and the node into which it is folded.
+const FOLDING_DISTANCE: usize = 32;
+
+/// The values that matching has reached.
+pub(super) type Slots = [Value; MAX_SLOTS];
+
+/// A rule, and what its variables stand for.
+#[derive(Clone, Copy)]
+pub(super) struct Binding<'t> {
+    pub rule: &'t Rule,
+    pub values: [Value; MAX_VARS],
+    pub constants: Constants,
+}
+
+/// A shape that matches.
+#[derive(Clone, Copy)]
+pub(super) struct Match<'t> {
+    pub binding: Binding<'t>,
+    pub shape: &'t Shape,
+    pub score: i32,
+    /// The load that it folds, if any.
+    pub load: Option<NodeId>,
+}
+
+/// A match, with that of the address mode in it.
+pub(super) struct Found<'t> {
+    pub outer: Match<'t>,
+    pub address: Option<Match<'t>>,
+    /// Bytes that are added to the offset of the address, whose base is a stack slot.
+    pub slot_offset: i64,
+}
+
+/// Why a shape whose checks pass does not apply.
+#[derive(Clone, Copy)]
+pub(super) enum Refusal {
+    Guard(&'static Guard),
+    Misfit(i64, Build),
+    /// A node inside it cannot be moved to the place of the root.
+    Pinned(NodeId),
+    /// It would compute the node from itself.
+    Circular,
+    Address,
+    /// It costs at least as much as the best so far.
+    Dearer,
+}
+
+/// Where a table is tried.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Place {
+    /// At the node that is being selected, be it for a rule or for an address mode.
+    Root,
+    /// At an address that nothing but the match uses.
+    OwnAddress,
+    /// At an address that has other users.
+    SharedAddress,
+}
+
+impl<'a> Cover<'a> {
+    pub(super) fn has_rule(&mut self, id: NodeId) -> bool {
+        !self.rules.table(self.dag[id].op).trie.is_empty() && self.best_match(id).is_some()
+    }
+
+    #[inline]
+    pub(super) fn best_match(&mut self, id: NodeId) -> Option<Found<'a>> {
+        let (node, mut best) = (self.dag[id], None);
+        if node.op == Op::or && is_sum(&node) {
+            self.search(self.rules.table(Op::add), id.value(), Place::Root, &mut best);
+        }
+        self.search(self.rules.table(node.op), id.value(), Place::Root, &mut best);
+        best
+    }
+
+    /// Replaces `best` by each better match in `table`.
+    fn search<'t>(
+        &mut self,
+        table: &'t Table,
+        value: Value,
+        place: Place,
+        best: &mut Option<Found<'t>>,
+    ) {
+        let mut slots = [value; MAX_SLOTS];
+        let mut at = 0;
+        while let Some(entry) = table.trie.get(at) {
+            at += 1;
+            if let Check::Accept(shape) = entry.check {
+                let shape = &table.shapes[shape as usize];
+                // Of two matches that cost the same, the larger wins.
+                let limit = best.as_ref().map_or(i32::MAX, |best| {
+                    best.outer.score + i32::from(shape.size > best.outer.shape.size)
+                });
+                if let Ok(found) = self.accept(table, shape, &slots, place, limit) {
+                    *best = Some(found);
+                }
+            } else if !passes(self.dag, entry.check, &mut slots) {
+                at = entry.end as usize;
+            }
+        }
+    }
+
+    /// The match of a shape whose checks have passed, if it applies and scores less than `limit`.
+    #[inline]
+    pub(super) fn accept<'t>(
+        &mut self,
+        table: &'t Table,
+        shape: &'t Shape,
+        slots: &Slots,
+        place: Place,
+        limit: i32,
+    ) -> Result<Found<'t>, Refusal> {
+        let rule = &table.rules[shape.rule];
+        let folded = self.fold(shape, slots, place)?;
+        let mut score = rule.cost as i32 * UNIT - folded.saved;
+        if score >= limit && shape.address.is_none() {
+            return Err(Refusal::Dearer);
+        }
+        let binding = bind(self.dag, rule, shape, slots);
+        if place == Place::Root && shape.slot_of.contains(&0) {
+            return Err(Refusal::Circular);
+        }
+        if let Some(guard) = rule.guards.iter().find(|g| !self.holds(g, &binding, shape, slots)) {
+            return Err(Refusal::Guard(guard));
+        }
+        if let Some((value, build)) = rule.misfit(&binding.constants) {
+            return Err(Refusal::Misfit(value, *build));
+        }
+        let (mut address, mut slot_offset) = (None, 0);
+        if let Some(mode) = &shape.address {
+            let found = self.match_address(mode, slots, folded.dying).ok_or(Refusal::Address)?;
+            score += found.outer.score;
+            (address, slot_offset) = (Some(found.outer), found.slot_offset);
+        }
+        for operand in &rule.registers {
+            score += self.operand_cost(operand, &binding, limit.saturating_sub(score));
+        }
+        let outer = Match { binding, shape, score, load: folded.load };
+        if score < limit { Ok(Found { outer, address, slot_offset }) } else { Err(Refusal::Dearer) }
+    }
+
+    fn match_address<'t>(
+        &mut self,
+        mode: &'t AddressUse,
+        slots: &Slots,
+        dying: u32,
+    ) -> Option<Found<'t>> {
+        let address = slots[usize::from(mode.slot)];
+        let place = match mode.user {
+            NO_SLOT => Place::Root,
+            user if dying >> user & 1 != 0 && self.out[address.node()].uses == mode.mentions => {
+                Place::OwnAddress
+            }
+            _ => Place::SharedAddress,
+        };
+        let in_slot = self.slot_address(address);
+        let mut best = None;
+        self.search(&mode.table, in_slot.map_or(address, |at| at.base), place, &mut best);
+        if let (Some(found), Some(at)) = (&mut best, in_slot) {
+            found.slot_offset = at.offset;
+            if !found.outer.binding.is_based_on(at.base) {
+                best = None;
+                self.search(&mode.table, address, place, &mut best);
+            }
+        }
+        best
+    }
+
+    /// What folding the inner nodes of a shape comes to.
+    #[inline]
+    fn fold(&self, shape: &Shape, slots: &Slots, place: Place) -> Result<Folded, Refusal> {
+        let root = &self.dag[slots[0]];
+        let mut folded = Folded { saved: 0, dying: 0, load: None };
+        if place != Place::Root && matches!(shape.tree.term, Term::Op(..)) {
+            if root.op.is(OpTraits::CHAINED) {
+                return Err(Refusal::Pinned(slots[0].node()));
+            } else if place == Place::OwnAddress {
+                folded.saved = self.rules.plain_cost(root.op) as i32 * UNIT;
+            }
+        }
+        folded.dying = u32::from(place != Place::SharedAddress);
+        for &(slot, user) in &shape.inner {
+            let id = slots[usize::from(slot)].node();
+            let node = &self.dag[id];
+            let dies = folded.dying >> user & 1 != 0 && self.out[id].uses == 1;
+            if node.op.is(OpTraits::CHAINED) || node.op == Op::intrinsic && has_effect(self.dag, id)
+            {
+                if !(dies && is_plain_load(node) && self.memory_stays(id)) {
+                    return Err(Refusal::Pinned(id));
+                }
+                folded.load = Some(id);
+            }
+            folded.dying |= u32::from(dies) << slot;
+            if root.op == Op::brcond && user == 0 && node.op.is(OpTraits::COMPARES) {
+                // The legalizer leaves a comparison that only a branch can do.
+                folded.saved += 64 * UNIT;
+            } else if dies {
+                folded.saved += self.rules.plain_cost(node.op) as i32 * UNIT;
+            }
+        }
+        Ok(folded)
+    }
+
+    /// Whether nothing may write memory between `load` and the node that is being selected.
+    fn memory_stays(&self, load: NodeId) -> bool {
+        let between = load.0 + 1..self.current.0;
+        let writes = |id| has_effect(self.dag, id) && self.dag[id].op != Op::copy_to_reg;
+        between.len() <= FOLDING_DISTANCE && !between.map(NodeId).any(writes)
+    }
+
+    fn holds(&mut self, guard: &Guard, binding: &Binding, shape: &Shape, slots: &Slots) -> bool {
+        let value = |var: u8| binding.values[usize::from(var)];
+        let alone = |value: Value| self.out[value.node()].uses <= 1;
+        match *guard {
+            Guard::Holds(test) => (test.eval)(&binding.constants),
+            Guard::Unshared => shape.inner.iter().all(|&(slot, _)| alone(slots[usize::from(slot)])),
+            Guard::OneUse(var) => alone(value(var)),
+            Guard::SignBits(var, count) => {
+                i64::from(self.known.bits(self.dag, value(var)).sign_bits)
+                    >= (count.eval)(&binding.constants)
+            }
+            Guard::ZeroBits(var, mask) => {
+                let mask = (mask.eval)(&binding.constants) as u64 & self.dag.ty(value(var)).mask();
+                mask & !self.known.bits(self.dag, value(var)).zeros == 0
+            }
+            Guard::LowBitsUsed(bits) => {
+                slots[0].node() == self.current && self.bits_used(self.current) <= bits
+            }
+            Guard::SmallCode(small) => small == self.wants_small_code(),
+            _ => false,
+        }
+    }
+
+    /// What it costs to have an operand in a register. Past `enough`, the answer may fall short.
+    #[inline]
+    fn operand_cost(&self, operand: &RuleOperand, binding: &Binding, enough: i32) -> i32 {
+        let (ty, number, users) = match binding.register_value(&operand.value) {
+            Some(value) => {
+                let Some(number) = self.dag.as_constant(value) else { return 0 };
+                (self.dag[value].ty, number, self.out[value.node()].uses.max(1))
+            }
+            None => {
+                let Some(number) = operand.value.number(&binding.constants) else { return 0 };
+                let ty = operand.class.map_or(Ty::word, |class| class.types[0]);
+                (self.machine.resolve(ty), number, 1)
+            }
+        };
+        if operand.class.is_some_and(|class| self.rules.constant_register(class, number).is_some()) {
+            return 0;
+        }
+        let share = |cost: u32| (cost * UNIT as u32).div_ceil(users) as i32;
+        match share(1) {
+            least if least >= enough => least,
+            _ => share(self.rules.constant_cost(ty, ty.wrap(number))),
+        }
+    }
+}
+
+struct Folded {
+    saved: i32,
+    /// A bit for each slot whose node has no user outside the match.
+    dying: u32,
+    load: Option<NodeId>,
+}
+
+impl Binding<'_> {
+    /// The value that `build` names, if it is a variable that matches any register.
+    #[inline]
+    pub(super) fn register_value(&self, build: &Build) -> Option<Value> {
+        let &Build::Var(var) = build else { return None };
+        self.rule.vars[usize::from(var)].1.class().map(|_| self.values[usize::from(var)])
+    }
+
+    /// Whether an address mode's rule gives `base` as its first part and a number as its last.
+    #[inline]
+    pub(super) fn is_based_on(&self, base: Value) -> bool {
+        matches!(&self.rule.to[..], [first, .., Build::Lit(_)] if self.register_value(first) == Some(base))
+    }
+}
+
+#[inline]
+fn bind<'t>(dag: &Dag, rule: &'t Rule, shape: &Shape, slots: &Slots) -> Binding<'t> {
+    let values = shape.slot_of.map(|slot| slots[usize::from(slot) % MAX_SLOTS]);
+    let mut constants = rule.blank_constants;
+    for &var in &shape.constants {
+        let var = usize::from(var);
+        let node = &dag[values[var]];
+        constants[var] = rule.vars[var].1.admits(node.ty, node.payload).unwrap_or(node.payload);
+    }
+    Binding { rule, values, constants }
+}
+
+/// Makes one check. A node that passes puts its operands into the slots that the check names.
+#[inline(always)]
+pub(super) fn passes(dag: &Dag, check: Check, slots: &mut Slots) -> bool {
+    let at = |slot: u8| slots[usize::from(slot) % MAX_SLOTS];
+    let number = |slot| {
+        let node = &dag[at(slot)];
+        matches!(node.op, Op::constant | Op::float_constant).then_some(node.payload)
+    };
+    match check {
+        Check::Node { slot, op, ty, suffix, operands } => {
+            let (value, node) = (at(slot), &dag[at(slot)]);
+            let matches = (node.op == op || op == Op::add && is_sum(node))
+                && node.ty == ty
+                && (node.suffix == suffix || op.is(OpTraits::PAIR))
+                && value.result() == 0;
+            if matches {
+                load_operands(dag, value.node(), &mut slots[usize::from(operands)..]);
+            }
+            matches
+        }
+        Check::Type { slot, ty } => dag.ty(at(slot)) == ty,
+        Check::Lit { slot, value } => number(slot) == Some(value),
+        Check::Covers { slot, mask } => number(slot).is_some_and(|value| value & mask == mask),
+        Check::Imm { slot, kind } => number(slot).is_some_and(|value| {
+            kind.fits(value) || kind.fits(value & dag[at(slot)].ty.mask() as i64)
+        }),
+        Check::Constant { slot } => {
+            matches!(dag[at(slot)].op, Op::constant | Op::float_constant | Op::symbol | Op::block)
+        }
+        Check::Same { slot, other } => at(slot) == at(other),
+        Check::Accept(_) => true,
+    }
+}
+
+#[inline(always)]
+fn load_operands(dag: &Dag, id: NodeId, slots: &mut [Value]) {
+    let node = &dag[id];
+    if node.count <= 3 && node.op != Op::intrinsic {
+        slots[..3].copy_from_slice(&node.operands);
+    } else {
+        // A pattern may name more operands than an intrinsic has; a chain matches none of them.
+        let operands = dag.operands(id).iter().copied().chain(std::iter::repeat(Dag::ENTRY));
+        slots.iter_mut().zip(operands).for_each(|(slot, operand)| *slot = operand);
+    }
+}

@@ -1,0 +1,196 @@
+//! What the selector hands to the scheduler: for each node, the instructions that compute it.
+//!
+//! They have no registers yet, and refer to their inputs by DAG value or by position.
+
+use std::ops::{Index, IndexMut, Range};
+
+use dagsmith_desc::{Inst, Op, Ty};
+use dagsmith_mir::{InstFlags, Operand, Register};
+
+use super::{Choice, has_effect};
+use crate::{Dag, NodeId, Value};
+
+/// The instructions that were chosen for one DAG.
+#[derive(Default, Debug)]
+pub struct Selection {
+    plans: Vec<Plan>,
+    pub(crate) steps: Vec<Step>,
+    pub(crate) inputs: Vec<Input>,
+    pub(super) choices: Vec<Choice>,
+}
+
+/// What becomes of one node.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Plan {
+    pub state: State,
+    pub(super) live: bool,
+    /// How often live nodes use its values.
+    pub uses: u32,
+    /// The virtual register to which its value is copied, and which it had best be given.
+    pub wish: Option<Register>,
+    first_step: u32,
+    end_step: u32,
+    /// Where its two results are among the inputs.
+    results: u32,
+}
+
+/// How far a node has come.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum State {
+    /// It is dead, folded into its users, or only passes a chain on.
+    Unneeded,
+    /// It will get instructions.
+    Needed,
+    /// Its steps stand at its place in the DAG.
+    Placed,
+    /// Its steps stand just before its first user.
+    Floating,
+    /// It is a `copy_to_reg`.
+    Export,
+    /// It is a `select`, and its steps branch on the condition.
+    Diamond,
+}
+
+/// One instruction.
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    pub desc: &'static Inst,
+    /// The type of its value, where its description does not say.
+    pub ty: Ty,
+    pub flags: InstFlags,
+    inputs: Range<u32>,
+}
+
+/// An input of a step, or a result of a node.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub(crate) enum Input {
+    Nothing,
+    /// The register that holds a value of the DAG.
+    Value(Value),
+    /// An output of an earlier step of the same node.
+    Output { step: u32, index: u8 },
+    /// An operand as it is.
+    Fixed(Operand),
+}
+
+/// Whether nodes of `op` read no register, and so have no place of their own.
+#[inline]
+pub(crate) fn floats(op: Op) -> bool {
+    matches!(op, Op::constant | Op::float_constant | Op::undef | Op::frame_index)
+        || op.takes_symbol()
+}
+
+impl Plan {
+    const BLANK: Plan = Plan {
+        state: State::Unneeded,
+        live: false,
+        uses: 0,
+        wish: None,
+        first_step: 0,
+        end_step: 0,
+        results: 0,
+    };
+
+    /// The indices of its steps.
+    #[inline]
+    pub fn steps(&self) -> Range<usize> {
+        self.first_step as usize..self.end_step as usize
+    }
+}
+
+impl Selection {
+    /// The rules that were applied, last node first. They are recorded only for an observer.
+    pub fn choices(&self) -> &[Choice] {
+        &self.choices
+    }
+
+    /// Counts the uses of each node, and marks those that are needed for their effects.
+    pub(super) fn begin(&mut self, dag: &Dag) {
+        self.plans.clear();
+        self.steps.clear();
+        self.inputs.clear();
+        self.choices.clear();
+        self.make_room(dag);
+        self[dag.root.unwrap_or(Dag::ENTRY).node()].live = true;
+        for id in dag.ids().rev() {
+            if !self[id].live {
+                continue;
+            }
+            if has_effect(dag, id) {
+                self[id].state = State::Needed;
+            }
+            for &operand in dag.operands(id) {
+                let plan = &mut self[operand.node()];
+                plan.live = true;
+                plan.uses += u32::from(!operand.is_token());
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn make_room(&mut self, dag: &Dag) {
+        self.plans.resize(dag.node_count(), Plan::BLANK);
+    }
+
+    /// Appends a step, and gives its first output.
+    #[inline]
+    pub(super) fn push_step(
+        &mut self,
+        desc: &'static Inst,
+        ty: Ty,
+        flags: InstFlags,
+        inputs: impl Iterator<Item = Input>,
+    ) -> Input {
+        let first = self.inputs.len() as u32;
+        self.inputs.extend(inputs);
+        self.steps.push(Step { desc, ty, flags, inputs: first..self.inputs.len() as u32 });
+        Input::Output { step: self.steps.len() as u32 - 1, index: 0 }
+    }
+
+    /// Gives a node the steps from `first_step` on.
+    #[inline]
+    pub(super) fn finish_node(
+        &mut self,
+        id: NodeId,
+        state: State,
+        first_step: u32,
+        values: [Input; 2],
+    ) {
+        let (end_step, results) = (self.steps.len() as u32, self.inputs.len() as u32);
+        self.inputs.extend_from_slice(&values);
+        self[id] = Plan { state, first_step, end_step, results, ..self[id] };
+    }
+
+    #[inline]
+    pub(super) fn wish_for(&mut self, value: Value, reg: Register) {
+        if value.result() == 0 {
+            self[value.node()].wish = Some(reg);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn inputs_of(&self, step: &Step) -> &[Input] {
+        &self.inputs[step.inputs.start as usize..step.inputs.end as usize]
+    }
+
+    /// Where a value of a node that has its steps comes from.
+    #[inline]
+    pub(crate) fn result(&self, value: Value) -> Input {
+        self.inputs[self[value.node()].results as usize + value.result()]
+    }
+}
+
+impl Index<NodeId> for Selection {
+    type Output = Plan;
+    #[inline]
+    fn index(&self, id: NodeId) -> &Plan {
+        &self.plans[id.index()]
+    }
+}
+
+impl IndexMut<NodeId> for Selection {
+    #[inline]
+    fn index_mut(&mut self, id: NodeId) -> &mut Plan {
+        &mut self.plans[id.index()]
+    }
+}
