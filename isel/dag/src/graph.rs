@@ -96,7 +96,19 @@ impl Dag {
 
     /// Adds `node` with `operands`, of which there are at most 65,535, or finds its twin.
     #[inline]
-    pub fn add(&mut self, mut node: Node, operands: &[Value]) -> NodeId {
+    pub fn add(&mut self, node: Node, operands: &[Value]) -> NodeId {
+        let node = self.attach(node, operands);
+        if is_shareable(&node) { self.share(node) } else { self.push(node) }
+    }
+
+    /// Adds `node` with `operands` even if it has a twin.
+    pub(crate) fn add_unshared(&mut self, node: Node, operands: &[Value]) -> NodeId {
+        let node = self.attach(node, operands);
+        self.push(node)
+    }
+
+    #[inline]
+    fn attach(&mut self, mut node: Node, operands: &[Value]) -> Node {
         node.origin = self.origin.unwrap_or(Origin::NONE);
         node.count = u16::try_from(operands.len()).expect("wide operand lists are built in chunks");
         node.operands = match *operands {
@@ -110,7 +122,7 @@ impl Dag {
                 [start, Value::NONE, Value::NONE]
             }
         };
-        if is_shareable(&node) { self.share(node) } else { self.push(node) }
+        node
     }
 
     #[inline]

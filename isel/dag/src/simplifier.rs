@@ -56,6 +56,11 @@ impl Simplifier {
         self.facts.analysis.clear_registers();
     }
 
+    /// What is known about the bits of values.
+    pub(crate) fn known(&mut self) -> &mut crate::known::Analysis {
+        &mut self.facts.analysis
+    }
+
     /// Records for later blocks what is known about the virtual registers that `dag` writes. It
     /// comes after the last combine.
     pub fn record_exports(&mut self, dag: &Dag, cx: &Context) {

@@ -8,7 +8,7 @@ use dagsmith_desc::rules::{AddressUse, Check, MAX_SLOTS, NO_SLOT, RuleOperand, S
 use dagsmith_desc::{Build, Guard, Op, OpTraits, Rule, Term, Ty};
 
 use super::{Cover, has_effect, is_plain_load, is_sum};
-use crate::{Dag, NodeId, Value};
+use crate::{Dag, Node, NodeId, Value};
 
 /// The cost of one instruction. A shared constant costs each of its users a part of that.
 pub(super) const UNIT: i32 = 8;
@@ -64,7 +64,7 @@ pub(super) enum Refusal {
 pub(super) enum Place {
     /// At the node that is being selected, be it for a rule or for an address mode.
     Root,
-    /// At an address that nothing but the match uses.
+    /// At an address that only accesses use.
     OwnAddress,
     /// At an address that has other users.
     SharedAddress,
@@ -123,7 +123,7 @@ impl<'a> Cover<'a> {
         limit: i32,
     ) -> Result<Found<'t>, Refusal> {
         let rule = &table.rules[shape.rule];
-        let folded = self.fold(shape, slots, place)?;
+        let folded = self.fold(rule, shape, slots, place)?;
         let mut score = rule.cost as i32 * UNIT - folded.saved;
         if score >= limit && shape.address.is_none() {
             return Err(Refusal::Dearer);
@@ -140,7 +140,7 @@ impl<'a> Cover<'a> {
         }
         let (mut address, mut slot_offset) = (None, 0);
         if let Some(mode) = &shape.address {
-            let found = self.match_address(mode, slots, folded.dying).ok_or(Refusal::Address)?;
+            let found = self.match_address(mode, slots).ok_or(Refusal::Address)?;
             score += found.outer.score;
             (address, slot_offset) = (Some(found.outer), found.slot_offset);
         }
@@ -151,19 +151,12 @@ impl<'a> Cover<'a> {
         if score < limit { Ok(Found { outer, address, slot_offset }) } else { Err(Refusal::Dearer) }
     }
 
-    fn match_address<'t>(
-        &mut self,
-        mode: &'t AddressUse,
-        slots: &Slots,
-        dying: u32,
-    ) -> Option<Found<'t>> {
+    fn match_address<'t>(&mut self, mode: &'t AddressUse, slots: &Slots) -> Option<Found<'t>> {
         let address = slots[usize::from(mode.slot)];
         let place = match mode.user {
             NO_SLOT => Place::Root,
-            user if dying >> user & 1 != 0 && self.out[address.node()].uses == mode.mentions => {
-                Place::OwnAddress
-            }
-            _ => Place::SharedAddress,
+            _ if self.out[address.node()].computed_with => Place::SharedAddress,
+            _ => Place::OwnAddress,
         };
         let in_slot = self.slot_address(address);
         let mut best = None;
@@ -180,37 +173,52 @@ impl<'a> Cover<'a> {
 
     /// What folding the inner nodes of a shape comes to.
     #[inline]
-    fn fold(&self, shape: &Shape, slots: &Slots, place: Place) -> Result<Folded, Refusal> {
+    fn fold(&self, rule: &Rule, shape: &Shape, slots: &Slots, place: Place) -> Result<Folded, Refusal> {
         let root = &self.dag[slots[0]];
-        let mut folded = Folded { saved: 0, dying: 0, load: None };
+        let mut folded = Folded { saved: 0, load: None };
+        // A rule that adds no instruction to the plain one wins by any saving.
+        let exact = rule.cost > u32::from(place == Place::Root);
         if place != Place::Root && matches!(shape.tree.term, Term::Op(..)) {
             if root.op.is(OpTraits::CHAINED) {
                 return Err(Refusal::Pinned(slots[0].node()));
             } else if place == Place::OwnAddress {
-                folded.saved = self.rules.plain_cost(root.op) as i32 * UNIT;
+                folded.saved = self.cost_alone(root, exact);
             }
         }
-        folded.dying = u32::from(place != Place::SharedAddress);
+        // A bit for each slot whose node has no user outside the match.
+        let mut dying = u32::from(place != Place::SharedAddress);
         for &(slot, user) in &shape.inner {
             let id = slots[usize::from(slot)].node();
             let node = &self.dag[id];
-            let dies = folded.dying >> user & 1 != 0 && self.out[id].uses == 1;
+            let dies = dying >> user & 1 != 0 && self.out[id].uses == 1;
             if node.op.is(OpTraits::CHAINED) || node.op == Op::intrinsic && has_effect(self.dag, id)
             {
-                if !(dies && is_plain_load(node) && self.memory_stays(id)) {
+                if !(dies && place == Place::Root && is_plain_load(node) && self.memory_stays(id)) {
                     return Err(Refusal::Pinned(id));
                 }
                 folded.load = Some(id);
             }
-            folded.dying |= u32::from(dies) << slot;
+            dying |= u32::from(dies) << slot;
             if root.op == Op::brcond && user == 0 && node.op.is(OpTraits::COMPARES) {
                 // The legalizer leaves a comparison that only a branch can do.
                 folded.saved += 64 * UNIT;
             } else if dies {
-                folded.saved += self.rules.plain_cost(node.op) as i32 * UNIT;
+                folded.saved += self.cost_alone(node, exact);
             }
         }
         Ok(folded)
+    }
+
+    /// What a node costs if it is not folded; if `exact`, with its constant.
+    #[inline]
+    fn cost_alone(&self, node: &Node, exact: bool) -> i32 {
+        let plain = self.rules.plain_cost(node.op);
+        let constant = (exact && node.count == 2).then(|| self.dag.as_constant(node.operand(1)));
+        let cost = constant.flatten().map_or(plain, |value| {
+            let immediate = self.rules.immediate_cost(node.op, node.ty, value);
+            immediate.unwrap_or_else(|| plain + self.rules.constant_cost(node.ty, value))
+        });
+        cost as i32 * UNIT
     }
 
     /// Whether nothing may write memory between `load` and the node that is being selected.
@@ -270,8 +278,6 @@ impl<'a> Cover<'a> {
 
 struct Folded {
     saved: i32,
-    /// A bit for each slot whose node has no user outside the match.
-    dying: u32,
     load: Option<NodeId>,
 }
 

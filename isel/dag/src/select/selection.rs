@@ -21,11 +21,13 @@ pub struct Selection {
 
 /// What becomes of one node.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Plan {
-    pub state: State,
+pub struct Plan {
+    pub(crate) state: State,
     pub(super) live: bool,
     /// How often live nodes use its values.
     pub uses: u32,
+    /// Whether one of those uses is not as the address of an access.
+    pub(super) computed_with: bool,
     /// The virtual register to which its value is copied, and which it had best be given.
     pub wish: Option<Register>,
     first_step: u32,
@@ -85,6 +87,7 @@ impl Plan {
         state: State::Unneeded,
         live: false,
         uses: 0,
+        computed_with: false,
         wish: None,
         first_step: 0,
         end_step: 0,
@@ -119,10 +122,12 @@ impl Selection {
             if has_effect(dag, id) {
                 self[id].state = State::Needed;
             }
-            for &operand in dag.operands(id) {
+            let address = dag[id].op.address_operand();
+            for (index, &operand) in dag.operands(id).iter().enumerate() {
                 let plan = &mut self[operand.node()];
                 plan.live = true;
                 plan.uses += u32::from(!operand.is_token());
+                plan.computed_with |= address != Some(index);
             }
         }
     }
@@ -180,6 +185,7 @@ impl Selection {
     }
 }
 
+#[doc(hidden)]
 impl Index<NodeId> for Selection {
     type Output = Plan;
     #[inline]
@@ -188,6 +194,7 @@ impl Index<NodeId> for Selection {
     }
 }
 
+#[doc(hidden)]
 impl IndexMut<NodeId> for Selection {
     #[inline]
     fn index_mut(&mut self, id: NodeId) -> &mut Plan {

@@ -63,7 +63,29 @@ static VARIABLES: [Build; MAX_VARS] = {
     variables
 };
 
+impl PartialEq for Origin {
+    fn eq(&self, other: &Origin) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Origin {}
+
+impl std::hash::Hash for Origin {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
 impl Origin {
+    /// The address of the row that declares it.
+    fn identity(self) -> usize {
+        match self {
+            Origin::Pattern(row) | Origin::Address(_, row) => std::ptr::from_ref(row).addr(),
+            Origin::Semantics(inst, at) => std::ptr::from_ref(inst).addr() + at,
+        }
+    }
+
     pub(super) fn all(target: &Target) -> impl Iterator<Item = Origin> + use<> {
         let statements = |inst: &'static Inst| {
             (0..inst.semantics.len()).map(move |at| Origin::Semantics(inst, at))

@@ -97,8 +97,6 @@ pub struct AddressUse {
     pub slot: u8,
     /// The slot of its user.
     pub user: u8,
-    /// How often the tree mentions it.
-    pub mentions: u32,
     pub table: Arc<Table>,
     /// The variable for each part.
     pub parts: Vec<u8>,
@@ -245,7 +243,9 @@ impl Shape {
                 shape.inner.extend((slot != 0).then_some((slot, user)));
                 shape.size += 2;
                 next += tree.operands.len() as u8;
-                queue.extend(tree.operands.iter().map(|operand| (operand, slot, tree.ty)));
+                let converts = op.is(OpTraits::CONVERTS | OpTraits::COMPARES);
+                let implied = if converts { Ty::none } else { tree.ty };
+                queue.extend(tree.operands.iter().map(|operand| (operand, slot, implied)));
             } else {
                 let callee = matches!(
                     shape.checks.first(),
@@ -293,11 +293,8 @@ impl Shape {
                 self.constants.push(var);
                 check
             }
-            (Term::Address(mode), parts) => match &mut self.address {
-                Some(first) => {
-                    first.mentions += 1;
-                    Check::Same { slot, other: first.slot }
-                }
+            (Term::Address(mode), parts) => match &self.address {
+                Some(first) => Check::Same { slot, other: first.slot },
                 None => {
                     let var = |part: &Typed| {
                         if let Term::Var(var) = part.term { Some(var) } else { None }
@@ -306,7 +303,6 @@ impl Shape {
                     self.address = Some(AddressUse {
                         slot,
                         user,
-                        mentions: 1,
                         table: context.mode_table(mode),
                         parts,
                     });
