@@ -248,6 +248,7 @@ fn what_is_missing(machine: &Machine, rule: RuleOrigin) -> String {
     for (bit, flag, [with, without]) in [
         (Features::PIC, "-relocation-model", ["pic", "static"]),
         (Features::MEDIUM_CODE, "-code-model", ["medium", "small"]),
+        (Features::RELATIVE, "-relocation-model", ["pic", "static -code-model=small"]),
     ] {
         if (on | off).contains(bit) {
             needs.push(format!("{flag}={}", if on.contains(bit) { with } else { without }));
