@@ -17,6 +17,7 @@ mod layout;
 pub mod limits;
 mod module;
 mod op;
+pub mod passes;
 mod types;
 
 pub use attrs::{

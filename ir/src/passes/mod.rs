@@ -1,0 +1,25 @@
+//! Passes that change IR before instruction selection.
+
+mod nrvo;
+mod promote;
+mod prune;
+
+pub use nrvo::{Remark, RemarkKind, Scope, SourcePlace, nrvo};
+
+/// The steps that a pass may still take on one function. It keeps the time linear in the size of
+/// the function whatever its shape: a pass that runs out leaves the remaining code as it is.
+struct Budget(usize);
+
+/// The [`Budget`] has run out.
+struct Exhausted;
+
+impl Budget {
+    fn for_body(body: &crate::Body) -> Self {
+        Self(500_000 + 50 * body.value_count())
+    }
+
+    fn spend(&mut self, steps: usize) -> Result<(), Exhausted> {
+        self.0 = self.0.saturating_sub(steps);
+        if self.0 == 0 { Err(Exhausted) } else { Ok(()) }
+    }
+}
