@@ -47,6 +47,9 @@ pub fn merge_tails(machine: &Machine, function: &mut MachineFunction) -> u32 {
         }
     }
     insert_in_layout(function, made);
+    if saved > 0 {
+        super::fold_branches(machine, function);
+    }
     saved
 }
 

@@ -1,0 +1,63 @@
+//! How a caller hears about the work. The library itself prints nothing.
+
+use dagsmith_desc::Machine;
+use dagsmith_ir::{Body, Error, GlobalId, Module};
+use dagsmith_mir::MachineFunction;
+use dagsmith_mir::text::{Printer, Style};
+
+/// Hears warnings and reports and, if it [`watches`](Observer::watches), each step of each function.
+/// `()` is the observer that ignores everything.
+pub trait Observer {
+    /// Something in the input was set aside.
+    fn warning(&mut self, _message: &str) {}
+
+    /// Whole lines that [`Reports`](crate::Reports) asked for.
+    fn report(&mut self, _text: &str) {}
+
+    /// Whether the methods below are called. If so, functions compile in order, on this thread.
+    fn watches(&self) -> bool {
+        false
+    }
+
+    /// The IR passes have run on a function, and selection is next.
+    fn begin_function(&mut self, _view: &FunctionView) {}
+
+    /// Who watches the function's DAGs.
+    fn dag(&mut self) -> Option<&mut dyn dagsmith_dag::Observer> {
+        None
+    }
+
+    /// Who watches the function's register allocation.
+    fn allocator(&mut self) -> Option<&mut dyn dagsmith_regalloc::Observer> {
+        None
+    }
+
+    /// The pass of this name has written or worked on the function's machine IR.
+    fn after_pass(&mut self, _view: &FunctionView, _pass: &str, _function: &MachineFunction) {}
+
+    /// The function that began last is done, or has failed.
+    fn end_function(&mut self, _view: &FunctionView, _error: Option<&Error>) {}
+}
+
+impl Observer for () {}
+
+/// The function that is being compiled.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct FunctionView<'a> {
+    /// Its module.
+    pub module: &'a Module,
+    /// Its id there.
+    pub id: GlobalId,
+    /// Its IR.
+    pub body: &'a Body,
+    /// The machine that it is compiled for.
+    pub machine: &'a Machine,
+}
+
+impl<'a> FunctionView<'a> {
+    /// Its machine IR as text, whole (`to_string`) or an instruction at a time.
+    pub fn print(&self, function: &'a MachineFunction, style: Style) -> Printer<'a> {
+        Printer::new(self.module, self.body, self.machine, function, style)
+    }
+}

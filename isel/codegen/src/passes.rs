@@ -1,0 +1,112 @@
+//! The pipeline, as one table.
+
+use dagsmith_desc::OptLevel::{self, O1, O2};
+use dagsmith_emit::frame;
+use dagsmith_ir::{Error, Result};
+use dagsmith_mir::Stage::{self, Allocated, Lowered, Ssa};
+use dagsmith_mir::passes as machine;
+
+use crate::worker::Job;
+
+/// A row of the table.
+pub(crate) struct Pass {
+    pub name: &'static str,
+    /// What llc calls it, where that differs.
+    pub alias: Option<&'static str>,
+    /// The lowest level at which it runs. One without is needed for correct code.
+    pub from: Option<OptLevel>,
+    pub input: Input,
+    pub about: &'static str,
+    /// What the number that `run` returns counts.
+    pub counts: &'static str,
+    pub run: fn(&mut Job) -> Result<u32>,
+}
+
+/// What a pass works on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Input {
+    /// IR, which it leaves as IR.
+    Ir,
+    /// IR, from which it makes machine IR.
+    Selection,
+    /// Machine IR at this stage.
+    Machine(Stage),
+}
+
+use Input::{Ir, Machine, Selection};
+
+#[rustfmt::skip]
+pub(crate) static PASSES: &[Pass] = &[
+    Pass { name: "isel", alias: Some("finalize-isel"), from: None, input: Selection,
+        about: "Select instructions, a SelectionDAG for each block", counts: "Instructions selected",
+        run: |job| job.select() },
+    Pass { name: "block-freq", alias: Some("machine-block-freq"), from: None, input: Machine(Ssa),
+        about: "Estimate how often each block runs", counts: "",
+        run: |job| job.analysed(|_, f, analysis| { machine::estimate_frequencies(f, analysis); 0 }) },
+    Pass { name: "machine-cse", alias: None, from: Some(O1), input: Machine(Ssa),
+        about: "Reuse what a dominating block has computed", counts: "Instructions removed",
+        run: |job| job.analysed(|m, f, analysis| machine::eliminate_common_subexpressions(m, f, analysis)) },
+    Pass { name: "machinelicm", alias: Some("early-machinelicm"), from: Some(O1), input: Machine(Ssa),
+        about: "Move invariant instructions out of loops", counts: "Instructions hoisted",
+        run: |job| job.analysed(machine::hoist_loop_invariants) },
+    Pass { name: "machine-sink", alias: None, from: Some(O1), input: Machine(Ssa),
+        about: "Move instructions down to the paths that use them", counts: "Instructions moved or removed",
+        run: |job| job.analysed(machine::sink_instructions) },
+    Pass { name: "greedy", alias: Some("virtregrewriter"), from: None, input: Machine(Ssa),
+        about: "Allocate registers", counts: "",
+        run: |job| job.allocate() },
+    Pass { name: "shrink-wrap", alias: None, from: Some(O1), input: Machine(Allocated),
+        about: "Open the frame only on the paths that need it", counts: "Frames moved",
+        run: |job| Ok(frame::shrink_wrap(job.machine, &mut job.state.function, &mut job.state.analysis)) },
+    Pass { name: "prologepilog", alias: None, from: None, input: Machine(Allocated),
+        about: "Lay out the frame, and write the prologue and epilogues", counts: "",
+        run: |job| frame::lower_frame(job.machine, &mut job.state.function).map(|()| 0).map_err(Error::new) },
+    Pass { name: "branch-folder", alias: None, from: Some(O1), input: Machine(Lowered),
+        about: "Remove blocks that only jump", counts: "Blocks removed",
+        run: |job| job.plain(machine::fold_branches) },
+    Pass { name: "tail-merge", alias: None, from: Some(O2), input: Machine(Lowered),
+        about: "Share the common ends of blocks", counts: "Instructions removed",
+        run: |job| job.plain(machine::merge_tails) },
+    Pass { name: "block-placement", alias: None, from: Some(O1), input: Machine(Lowered),
+        about: "Order blocks so that hot edges fall through", counts: "Blocks moved",
+        run: |job| job.plain(|_, f| machine::place_blocks(f)) },
+    Pass { name: "tailduplication", alias: None, from: Some(O2), input: Machine(Lowered),
+        about: "Copy short blocks and computed gotos over the jumps to them", counts: "Blocks copied",
+        run: |job| job.plain(|_, f| machine::duplicate_tails(f)) },
+    Pass { name: "cfi-fixup", alias: None, from: None, input: Machine(Lowered),
+        about: "Keep the unwind table true for the final order of blocks", counts: "",
+        run: |job| job.plain(|m, f| { frame::repair_unwind_state(m, f); 0 }) },
+];
+
+/// A pass, or a part of one that can be turned off.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct PassInfo {
+    /// Its name in flags.
+    pub name: &'static str,
+    /// What it does, in a line.
+    pub about: &'static str,
+    /// Whether correct code can do without it.
+    pub optional: bool,
+}
+
+/// The passes in the order in which they run, each followed by its optional parts.
+pub fn passes() -> impl Iterator<Item = PassInfo> {
+    PASSES.iter().flat_map(|pass| {
+        let (parts, about): (Vec<_>, _) = match pass.name {
+            "isel" => (dagsmith_dag::Optional::NAMES.iter().map(|part| part.0).collect(), "  a part of isel"),
+            "greedy" => (dagsmith_regalloc::Parts::NAMES.iter().map(|part| part.0).collect(), "  a part of greedy"),
+            _ => (Vec::new(), ""),
+        };
+        let own = PassInfo { name: pass.name, about: pass.about, optional: pass.from.is_some() };
+        std::iter::once(own).chain(parts.into_iter().map(move |name| PassInfo { name, about, optional: true }))
+    })
+}
+
+/// The place in the table of the pass that `name` names.
+pub(crate) fn position(name: &str) -> Result<usize> {
+    PASSES.iter().position(|pass| pass.name == name || pass.alias == Some(name)).ok_or_else(|| {
+        let names: Vec<_> = PASSES.iter().map(|pass| pass.name).collect();
+        Error::new(format!("there is no pass `{name}`")).with_note(format!("the passes are {}", names.join(", ")))
+    })
+}
