@@ -1,11 +1,30 @@
 //! An LLVM-style retargetable compiler back end, and a drop-in for llc.
+//!
+//! A [`Compiler`] turns LLVM IR into assembly or an ELF object:
+//!
+//! ```
+//! use dagsmith::{Compiler, Options, TARGETS};
+//!
+//! let ir = "define i64 @twice(i64 %x) {\n  %sum = add i64 %x, %x\n  ret i64 %sum\n}";
+//! let output = Compiler::new(TARGETS, Options::default())?.compile(ir.as_bytes().to_vec(), &mut ())?;
+//! assert!(String::from_utf8_lossy(&output.to_vec()).contains("twice:"));
+//! # Ok::<(), dagsmith::Error>(())
+//! ```
+//!
+//! A front end builds its module with [`ir`] and calls [`Compiler::compile_module`]. A new target
+//! is declared with [`desc`], and gets the whole command line by handing itself to [`main`].
 
-use dagsmith_desc::Target;
+mod cli;
 
-/// The targets that come with dagsmith.
-pub const TARGETS: &[&Target] = &[];
+pub use cli::main;
+pub use dagsmith_codegen::{
+    Boundary, Compiler, Observer, Options, Output, OutputKind, PassChoice, Reports, SizeLevel,
+    TargetChoice,
+};
+pub use dagsmith_desc::{self as desc, Target};
+pub use dagsmith_emit::FileType;
+pub use dagsmith_ir::{self as ir, Error};
+pub use dagsmith_myriscvx as myriscvx;
 
-/// Runs the command for `targets`.
-pub fn main(_targets: &[&'static Target]) -> std::process::ExitCode {
-    std::process::ExitCode::FAILURE
-}
+/// The targets that come with dagsmith. The first is the default.
+pub static TARGETS: &[&Target] = &[&myriscvx::MYRISCVX64, &myriscvx::MYRISCVX32];

@@ -1,0 +1,68 @@
+//! The command: picks a subcommand, runs it, and turns its result into an exit status. All of
+//! dagsmith's input and output happens below this module.
+
+mod args;
+mod cc;
+mod compile;
+mod console;
+mod files;
+mod flags;
+mod foreign_flags;
+mod targets;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use dagsmith_desc::Target;
+
+use console::{Exit, Result};
+
+/// The targets of this build of the command. The first is the default.
+type Targets<'a> = &'a [&'static Target];
+
+/// A word after `dagsmith` that chooses another job than llc's.
+struct Subcommand {
+    name: &'static str,
+    about: &'static str,
+    run: fn(Targets, Vec<OsString>) -> Result,
+}
+
+#[rustfmt::skip]
+const SUBCOMMANDS: &[Subcommand] = &[
+    Subcommand { name: "cc",      run: cc::run_c,    about: "Compile and link C, with clang as the front end" },
+    Subcommand { name: "c++",     run: cc::run_cxx,  about: "The same for C++" },
+    Subcommand { name: "targets", run: targets::run, about: "List the targets, or describe one" },
+];
+
+/// Runs the `dagsmith` command on the process's arguments, for `targets`, of which the first is
+/// the default. A crate that declares a target wraps this to get a command of its own:
+///
+/// ```no_run
+/// # use dagsmith::myriscvx::MYRISCVX32 as MY_CPU;
+/// fn main() -> std::process::ExitCode {
+///     dagsmith::main(&[&MY_CPU])
+/// }
+/// ```
+pub fn main(targets: &[&'static Target]) -> ExitCode {
+    match run(targets) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(exit) => exit.report(),
+    }
+}
+
+fn run(targets: Targets) -> Result {
+    let mut words = args::expand_response_files(std::env::args_os().skip(1))?;
+    match SUBCOMMANDS.iter().find(|command| words.first().is_some_and(|word| word == command.name)) {
+        Some(command) => (command.run)(targets, words.split_off(1)),
+        None => compile::run(targets, words),
+    }
+}
+
+/// The target that `name` names, by any of its names.
+fn find_target(targets: Targets, name: &str) -> Result<&'static Target> {
+    let named = |target: &&Target| target.name == name || target.aliases.contains(&name);
+    targets.iter().copied().find(named).ok_or_else(|| {
+        let known: Vec<&str> = targets.iter().map(|target| target.name).collect();
+        Exit::error(format!("there is no target `{name}`; the targets are {}", known.join(", ")))
+    })
+}
