@@ -84,13 +84,13 @@ impl Compiler {
             None => {
                 let mut writer = ModuleWriter::new(&options.output, machines.module(), &module)?;
                 tally.lap("write module");
-                for_each_function(&shared, &tasks, &mut tally, observer, |job| job.emit(), |emitted| writer.add(emitted))?;
+                for_each_function(&shared, &tasks, &mut tally, observer, |job| job.emit(), |emitted| { writer.add(emitted); Ok(()) })?;
                 let is_object = options.output.file_type == FileType::Object;
                 (if is_object { OutputKind::Object } else { OutputKind::Assembly }, writer.finish()?)
             }
             Some(kind) => {
                 let mut stopped = Vec::new();
-                let keep = |function| Ok(stopped.push(function));
+                let keep = |function| { stopped.push(function); Ok(()) };
                 for_each_function(&shared, &tasks, &mut tally, observer, |job| job.stop(), keep)?;
                 let listings: String = stopped.iter().flat_map(|function| ["\n", &function.listing]).collect();
                 stopped.into_iter().for_each(|function| module.set_body(function.body));
