@@ -3,7 +3,7 @@
 use dagsmith_dag::Selector;
 use dagsmith_desc::Machine;
 use dagsmith_emit::{EmittedFunction, FunctionEmitter, frame};
-use dagsmith_ir::{Body, Error, FnAttrs, GlobalId, Module, Result, Value, bail};
+use dagsmith_ir::{Body, Error, FnFlags, GlobalId, Module, Result, Value, bail};
 use dagsmith_mir::text::{Listing, Style, parse_function};
 use dagsmith_mir::{Analysis, MachineFunction, Origin, Properties};
 use dagsmith_regalloc::Allocator;
@@ -71,7 +71,7 @@ impl State {
         module.read_body(task.id, &mut self.body).map_err(blame)?;
         self.tally.lap("read bodies");
         self.function.clear();
-        let unoptimised = module.attrs(module.function(task.id).attrs).flags.contains(FnAttrs::OPTNONE);
+        let unoptimised = module.attrs(module.function(task.id).attrs).flags.contains(FnFlags::OPTNONE);
         let mut job = Job {
             shared,
             machine: shared.machines.of(module, task.id),
@@ -152,7 +152,7 @@ impl Job<'_> {
     }
 
     fn error_at(&self, origin: Origin, message: String) -> Error {
-        Error::new(message).at_line(if origin == Origin::NONE { 0 } else { self.state.body.line(Value(origin.0)) })
+        Error::new(message).at_line(if origin == Origin::NONE { 0 } else { self.state.body.line(Value::from_index(origin.0 as usize)) })
     }
 
     fn view(&self) -> FunctionView<'_> {
