@@ -12,6 +12,7 @@ mod debug;
 mod error;
 mod global;
 mod intern;
+pub mod interp;
 mod intrinsic;
 mod layout;
 pub mod limits;

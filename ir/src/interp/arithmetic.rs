@@ -29,16 +29,27 @@ pub(super) fn wrapping(op: BinaryOp, a: u128, b: u128, width: u32) -> Wrapped {
         BinaryOp::Mul => (a.overflowing_mul(b), x.checked_mul(y)),
         _ => ((a << b, a << b >> b != a), Some(x << b).filter(|shifted| shifted >> b == x)),
     };
-    Wrapped { bits: cut(bits, width), as_signed: exact != Some(signed(bits, width)), as_unsigned: carried || cut(bits, width) != bits }
+    Wrapped {
+        bits: cut(bits, width),
+        as_signed: exact != Some(signed(bits, width)),
+        as_unsigned: carried || cut(bits, width) != bits,
+    }
 }
 
-pub(super) fn binary(op: BinaryOp, flags: Flags, a: Option<u128>, b: Option<u128>, width: u32) -> Result<Option<u128>> {
+pub(super) fn binary(
+    op: BinaryOp,
+    flags: Flags,
+    a: Option<u128>,
+    b: Option<u128>,
+    width: u32,
+) -> Result<Option<u128>> {
     use BinaryOp::*;
     let least = 1 << (width - 1);
     if matches!(op, UDiv | SDiv | URem | SRem) && b.is_none_or(|b| b == 0) {
         return Err(undefined("the divisor is zero or poison"));
     }
-    if matches!(op, SDiv | SRem) && b == Some(cut(u128::MAX, width)) && a.is_none_or(|a| a == least) {
+    if matches!(op, SDiv | SRem) && b == Some(cut(u128::MAX, width)) && a.is_none_or(|a| a == least)
+    {
         return Err(undefined("the quotient overflows"));
     }
     let (Some(a), Some(b)) = (a, b) else { return Ok(None) };
@@ -48,7 +59,9 @@ pub(super) fn binary(op: BinaryOp, flags: Flags, a: Option<u128>, b: Option<u128
         Shl | LShr | AShr if b >= width.into() => None,
         Add | Sub | Mul | Shl => {
             let Wrapped { bits, as_signed, as_unsigned } = wrapping(op, a, b, width);
-            (!(as_signed && flags.contains(Flags::NSW) || as_unsigned && flags.contains(Flags::NUW))).then_some(bits)
+            (!(as_signed && flags.contains(Flags::NSW)
+                || as_unsigned && flags.contains(Flags::NUW)))
+            .then_some(bits)
         }
         UDiv => exact(a % b != 0).then_some(a / b),
         SDiv => exact(x % y != 0).then_some((x / y) as u128),
@@ -82,7 +95,12 @@ pub(super) fn compare(predicate: IntPredicate, a: u128, b: u128, width: u32) -> 
     }
 }
 
-pub(super) fn compare_floats(predicate: FloatPredicate, a: u128, b: u128, width: u32) -> Result<bool> {
+pub(super) fn compare_floats(
+    predicate: FloatPredicate,
+    a: u128,
+    b: u128,
+    width: u32,
+) -> Result<bool> {
     let bit = match real(a, width)?.partial_cmp(&real(b, width)?) {
         Some(std::cmp::Ordering::Equal) => 1,
         Some(std::cmp::Ordering::Greater) => 2,
@@ -106,23 +124,36 @@ pub(super) fn cast(op: CastOp, flags: Flags, a: u128, from: u32, to: u32) -> Res
         SiToFp if to == 32 => Some((x as f32).to_bits().into()),
         UiToFp => Some(from_real(a as f64, to)?),
         SiToFp => Some(from_real(x as f64, to)?),
-        FpToUi => Some(real(a, from)?.trunc()).filter(|whole| (0.0..2f64.powi(to as i32)).contains(whole)).map(|whole| whole as u128),
+        FpToUi => Some(real(a, from)?.trunc())
+            .filter(|whole| (0.0..2f64.powi(to as i32)).contains(whole))
+            .map(|whole| whole as u128),
         FpToSi => {
             let bound = 2f64.powi(to as i32 - 1);
-            Some(real(a, from)?.trunc()).filter(|whole| (-bound..bound).contains(whole)).map(|whole| whole as i128 as u128)
+            Some(real(a, from)?.trunc())
+                .filter(|whole| (-bound..bound).contains(whole))
+                .map(|whole| whole as i128 as u128)
         }
     };
     Ok(bits.map(|bits| cut(bits, to)))
 }
 
 /// A pure intrinsic with one scalar result of `to` bits, whose first argument has `width` bits.
-pub(super) fn intrinsic(intrinsic: Intrinsic, args: &[u128], width: u32, to: u32) -> Result<Option<u128>> {
+pub(super) fn intrinsic(
+    intrinsic: Intrinsic,
+    args: &[u128],
+    width: u32,
+    to: u32,
+) -> Result<Option<u128>> {
     use Intrinsic::*;
     let [a, b, c] = [0, 1, 2].map(|index| args.get(index).copied().unwrap_or(0));
     let (x, y, least, unused) = (signed(a, width), signed(b, width), 1 << (width - 1), 128 - width);
     let clamped = |op, limit: u128, as_signed: bool| {
         let result = wrapping(op, a, b, width);
-        if if as_signed { result.as_signed } else { result.as_unsigned } { limit } else { result.bits }
+        if if as_signed { result.as_signed } else { result.as_unsigned } {
+            limit
+        } else {
+            result.bits
+        }
     };
     let signed_limit = if x < 0 { least } else { least - 1 };
     let shift = (c % u128::from(width)) as u32;
@@ -167,7 +198,9 @@ pub(super) fn intrinsic(intrinsic: Intrinsic, args: &[u128], width: u32, to: u32
             let [a, b, c] = [a, b, c].map(|bits| f32::from_bits(bits as u32));
             a.mul_add(b, c).to_bits().into()
         }
-        Fma | FMulAdd => from_real(real(a, width)?.mul_add(real(b, width)?, real(c, width)?), width)?,
+        Fma | FMulAdd => {
+            from_real(real(a, width)?.mul_add(real(b, width)?, real(c, width)?), width)?
+        }
         other => bail!("the interpreter does not take `llvm.{}`", other.name()),
     };
     Ok(Some(cut(bits, to)))
@@ -182,5 +215,6 @@ fn real(bits: u128, width: u32) -> Result<f64> {
 }
 
 fn from_real(value: f64, width: u32) -> Result<u128> {
-    real(0, width).map(|_| if width == 32 { (value as f32).to_bits().into() } else { value.to_bits().into() })
+    real(0, width)
+        .map(|_| if width == 32 { (value as f32).to_bits().into() } else { value.to_bits().into() })
 }

@@ -10,10 +10,14 @@ impl Interpreter<'_> {
     pub(super) fn call(&mut self, body: &Body, inst: Value, mut args: Vec<Datum>) -> Result<()> {
         let (module, call) = (self.module, body.call(inst).expect("the instruction is a call"));
         let address = args.pop().unwrap_or(Datum::Poison).decisive("the callee")? as u64;
-        let &id = self.functions.get(&address).ok_or_else(|| undefined("the callee is no function"))?;
+        let &id =
+            self.functions.get(&address).ok_or_else(|| undefined("the callee is no function"))?;
         let (global, function) = (module.global(id), module.function(id));
         if global.value_type != call.info.ty || function.conv != call.info.conv {
-            return Err(undefined(format!("`{}` has another type or convention than its call", global.display_name())));
+            return Err(undefined(format!(
+                "`{}` has another type or convention than its call",
+                global.display_name()
+            )));
         }
         if function.has_body() {
             let mark = self.memory.mark();
@@ -21,7 +25,9 @@ impl Interpreter<'_> {
                 let attrs = call.arg_attrs(module, index);
                 if let Some(ty) = attrs.ty.filter(|_| attrs.flags.contains(ParamFlags::BYVAL)) {
                     let size = module.types().size_of(ty);
-                    let copy = self.memory.allocate(size, attrs.align.unwrap_or(module.types().align_of(ty)))?;
+                    let copy = self
+                        .memory
+                        .allocate(size, attrs.align.unwrap_or(module.types().align_of(ty)))?;
                     self.memory.copy(copy, arg.decisive("an address")? as u64, size)?;
                     *arg = Datum::Bits(copy.into());
                 }
@@ -29,7 +35,12 @@ impl Interpreter<'_> {
             return self.enter(id, args, mark);
         }
         let result = match function.intrinsic {
-            Some(intrinsic) if intrinsic.is_pure() => self.pure(intrinsic, &args, call.args.first().map(|&arg| body.ty(arg)), body.ty(inst))?,
+            Some(intrinsic) if intrinsic.is_pure() => self.pure(
+                intrinsic,
+                &args,
+                call.args.first().map(|&arg| body.ty(arg)),
+                body.ty(inst),
+            )?,
             Some(intrinsic) => self.with_effects(intrinsic, &args)?,
             None => self.provided(global.name(), &args)?,
         };
@@ -45,16 +56,26 @@ impl Interpreter<'_> {
         self.memory.release(done.mark);
         self.variadic.truncate(done.variadic);
         match (self.frames.last_mut(), result) {
-            (Some(caller), Some(result)) => caller.values[caller.body.insts(caller.block)[caller.next - 1].index()] = result,
+            (Some(caller), Some(result)) => {
+                caller.values[caller.body.insts(caller.block)[caller.next - 1].index()] = result
+            }
             (None, Some(status)) => self.outcome.status = status.decisive("the exit status")? as u8,
             (_, None) => {}
         }
         Ok(())
     }
 
-    fn pure(&self, intrinsic: Intrinsic, args: &[Datum], first: Option<Type>, ty: Type) -> Result<Datum> {
+    fn pure(
+        &self,
+        intrinsic: Intrinsic,
+        args: &[Datum],
+        first: Option<Type>,
+        ty: Type,
+    ) -> Result<Datum> {
         use Intrinsic::*;
-        let Some(first) = first else { bail!("the interpreter does not take `llvm.{}`", intrinsic.name()) };
+        let Some(first) = first else {
+            bail!("the interpreter does not take `llvm.{}`", intrinsic.name())
+        };
         let width = self.width(first)?;
         let known = |lane: &[Option<u128>]| lane.iter().copied().collect::<Option<Vec<u128>>>();
         let checked = match intrinsic {
@@ -63,14 +84,24 @@ impl Interpreter<'_> {
             SMulWithOverflow | UMulWithOverflow => BinaryOp::Mul,
             _ => {
                 let to = self.width(ty)?;
-                return self.lanewise(ty, args, |lane| known(lane).map_or(Ok(None), |args| arithmetic::intrinsic(intrinsic, &args, width, to)));
+                return self.lanewise(ty, args, |lane| {
+                    known(lane)
+                        .map_or(Ok(None), |args| arithmetic::intrinsic(intrinsic, &args, width, to))
+                });
             }
         };
         let is_signed = matches!(intrinsic, SAddWithOverflow | SSubWithOverflow | SMulWithOverflow);
-        let wrapped = |lane: &[Option<u128>]| known(lane).map(|args| arithmetic::wrapping(checked, args[0], args[1], width));
-        let result = self.lanewise(first, args, |lane| Ok(wrapped(lane).map(|result| result.bits)))?;
-        let overflow = |result: arithmetic::Wrapped| u128::from(if is_signed { result.as_signed } else { result.as_unsigned });
-        Ok(Datum::Parts([result, self.lanewise(first, args, |lane| Ok(wrapped(lane).map(overflow)))?].into()))
+        let wrapped = |lane: &[Option<u128>]| {
+            known(lane).map(|args| arithmetic::wrapping(checked, args[0], args[1], width))
+        };
+        let result =
+            self.lanewise(first, args, |lane| Ok(wrapped(lane).map(|result| result.bits)))?;
+        let overflow = |result: arithmetic::Wrapped| {
+            u128::from(if is_signed { result.as_signed } else { result.as_unsigned })
+        };
+        Ok(Datum::Parts(
+            [result, self.lanewise(first, args, |lane| Ok(wrapped(lane).map(overflow)))?].into(),
+        ))
     }
 
     fn with_effects(&mut self, intrinsic: Intrinsic, args: &[Datum]) -> Result<Datum> {
@@ -81,10 +112,15 @@ impl Interpreter<'_> {
             MemCpy | MemCpyInline if (1..number(2)?).contains(&number(0)?.abs_diff(number(1)?)) => {
                 return Err(undefined("the two sides of a `memcpy` overlap"));
             }
-            MemCpy | MemCpyInline | MemMove => self.memory.copy(number(0)?, number(1)?, number(2)?)?,
-            MemSet | MemSetInline => self.memory.fill(number(0)?, number(2)?, args[1].bits().map(|byte| byte as u8))?,
+            MemCpy | MemCpyInline | MemMove => {
+                self.memory.copy(number(0)?, number(1)?, number(2)?)?
+            }
+            MemSet | MemSetInline => {
+                self.memory.fill(number(0)?, number(2)?, args[1].bits().map(|byte| byte as u8))?
+            }
             Assume if number(0)? == 0 => return Err(undefined("an assumption is false")),
-            Assume | LifetimeStart | LifetimeEnd | DoNothing | SideEffect | Prefetch | VaEnd | VarAnnotation => {}
+            Assume | LifetimeStart | LifetimeEnd | DoNothing | SideEffect | Prefetch | VaEnd
+            | VarAnnotation => {}
             StackSave => return Ok(Datum::Bits(self.memory.mark().into())),
             StackRestore => {
                 let mark = number(0)?.max(self.frame().mark);
@@ -94,7 +130,9 @@ impl Interpreter<'_> {
                 let first = Datum::Bits(self.frame().variadic as u128);
                 self.store(number(0)?, pointer, &first)?;
             }
-            VaCopy => self.memory.copy(number(0)?, number(1)?, self.module.types().size_of(pointer))?,
+            VaCopy => {
+                self.memory.copy(number(0)?, number(1)?, self.module.types().size_of(pointer))?
+            }
             Trap | DebugTrap | UbsanTrap => bail!("the program traps"),
             other => bail!("the interpreter does not take `llvm.{}`", other.name()),
         }
@@ -106,7 +144,10 @@ impl Interpreter<'_> {
         let pointer = self.module.types().pointer_int();
         let index = self.load(list, pointer)?.decisive("a `va_list`")?;
         self.store(list, pointer, &Datum::Bits(cut(index + 1, self.width(pointer)?)))?;
-        self.variadic.get(index as usize).cloned().ok_or_else(|| undefined("there is no further argument"))
+        self.variadic
+            .get(index as usize)
+            .cloned()
+            .ok_or_else(|| undefined("there is no further argument"))
     }
 
     fn provided(&mut self, name: &[u8], args: &[Datum]) -> Result<Datum> {

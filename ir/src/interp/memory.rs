@@ -21,7 +21,12 @@ pub(super) struct Memory {
 impl Memory {
     pub fn new(layout: &DataLayout) -> Memory {
         let limit = MOST_BYTES.min(u64::MAX >> 64u32.saturating_sub(layout.pointer_bits()));
-        Memory { bytes: vec![None; FIRST_ADDRESS], objects: Vec::new(), limit, big_endian: layout.is_big_endian() }
+        Memory {
+            bytes: vec![None; FIRST_ADDRESS],
+            objects: Vec::new(),
+            limit,
+            big_endian: layout.is_big_endian(),
+        }
     }
 
     /// A new object, all poison.
@@ -43,11 +48,15 @@ impl Memory {
     /// Frees what was allocated since `mark`.
     pub fn release(&mut self, mark: u64) {
         self.objects.truncate(self.objects.partition_point(|object| object.start < mark));
-        self.bytes.truncate((mark as usize).max(self.objects.last().map_or(FIRST_ADDRESS, |last| last.end as usize + 1)));
+        self.bytes.truncate(
+            (mark as usize)
+                .max(self.objects.last().map_or(FIRST_ADDRESS, |last| last.end as usize + 1)),
+        );
     }
 
     fn span(&self, address: u64, size: u64) -> Result<Range<usize>> {
-        let before = &self.objects[..self.objects.partition_point(|object| object.start <= address)];
+        let before =
+            &self.objects[..self.objects.partition_point(|object| object.start <= address)];
         match (before.last(), address.checked_add(size)) {
             _ if size == 0 => Ok(0..0),
             (Some(object), Some(end)) if end <= object.end => Ok(address as usize..end as usize),
@@ -65,7 +74,10 @@ impl Memory {
     pub fn write(&mut self, address: u64, size: u64, number: Option<u128>) -> Result<()> {
         let span = self.span(address, size)?;
         let bytes = &mut self.bytes[span];
-        bytes.iter_mut().zip(0..).for_each(|(byte, at)| *byte = number.map(|number| (number >> (8 * at)) as u8));
+        bytes
+            .iter_mut()
+            .zip(0..)
+            .for_each(|(byte, at)| *byte = number.map(|number| (number >> (8 * at)) as u8));
         if self.big_endian {
             bytes.reverse();
         }

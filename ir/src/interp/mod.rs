@@ -19,7 +19,10 @@ use std::rc::Rc;
 use memory::Memory;
 use rustc_hash::FxHashMap;
 
-use crate::{Block, Body, Constant, ConstantKind, Error, GlobalId, GlobalKind, Module, Result, Symbol, Type, Value, ValueKind, bail};
+use crate::{
+    Block, Body, Constant, ConstantKind, Error, GlobalId, GlobalKind, Module, Result, Symbol, Type,
+    Value, ValueKind, bail,
+};
 
 /// The deepest recursion.
 const MOST_FRAMES: usize = 100_000;
@@ -45,7 +48,9 @@ pub struct Outcome {
 /// # Errors
 /// With the line, for undefined behaviour, for what the interpreter does not take, and at the limit.
 pub fn run(module: &Module, step_limit: u64) -> Result<Outcome> {
-    let main = module.find("main").filter(|&id| module.global(id).function().is_some_and(|main| main.has_body()));
+    let main = module
+        .find("main")
+        .filter(|&id| module.global(id).function().is_some_and(|main| main.has_body()));
     let main = main.ok_or_else(|| Error::new("the module defines no `main`"))?;
     let mut machine = Interpreter::new(module)?;
     let params = &module.types().function_type(module.global(main).value_type).params;
@@ -59,7 +64,9 @@ pub fn run(module: &Module, step_limit: u64) -> Result<Outcome> {
             true => Err(Error::new(format!("the program has not ended after {step_limit} steps"))),
             false => machine.step(&body, inst),
         };
-        done.map_err(|error| error.at_line(body.line(inst)).in_function(module.global(body.function()).name()))?;
+        done.map_err(|error| {
+            error.at_line(body.line(inst)).in_function(module.global(body.function()).name())
+        })?;
     }
     Ok(machine.outcome)
 }
@@ -148,17 +155,23 @@ impl<'a> Interpreter<'a> {
                     let align = global.align.unwrap_or(types.align_of(global.value_type));
                     machine.memory.allocate(types.size_of(global.value_type), align)?
                 }
-                GlobalKind::Function(_) => machine.memory.allocate(0, crate::Align::from_log2(2))?,
+                GlobalKind::Function(_) => {
+                    machine.memory.allocate(0, crate::Align::from_log2(2))?
+                }
                 _ => bail!("the interpreter cannot give `@{}` an address", global.display_name()),
             };
             machine.addresses.push(address);
             machine.functions.extend(global.function().map(|_| (address, id)));
         }
         for (id, global) in module.globals() {
-            if let Some(initializer) = global.variable().and_then(|variable| variable.initializer.as_ref()) {
+            if let Some(initializer) =
+                global.variable().and_then(|variable| variable.initializer.as_ref())
+            {
                 let address = machine.addresses[id.index()];
                 machine.memory.fill(address, types.size_of(initializer.ty), Some(0))?;
-                machine.initialise(address, initializer).map_err(|error| error.at_line(global.line))?;
+                machine
+                    .initialise(address, initializer)
+                    .map_err(|error| error.at_line(global.line))?;
             }
         }
         Ok(machine)
@@ -170,19 +183,34 @@ impl<'a> Interpreter<'a> {
         let bits = match &constant.kind {
             ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => return Ok(()),
             ConstantKind::Aggregate(parts) => {
-                return parts.iter().enumerate().try_for_each(|(index, part)| self.initialise(offset(index), part));
+                return parts
+                    .iter()
+                    .enumerate()
+                    .try_for_each(|(index, part)| self.initialise(offset(index), part));
             }
             ConstantKind::Data(bytes) => {
-                let size = types.element(constant.ty, 0).map_or(1, |element| types.size_of(element));
-                let number = |chunk: &[u8]| chunk.iter().rfold(0, |number, &byte| number << 8 | u128::from(byte));
+                let size =
+                    types.element(constant.ty, 0).map_or(1, |element| types.size_of(element));
+                let number = |chunk: &[u8]| {
+                    chunk.iter().rfold(0, |number, &byte| number << 8 | u128::from(byte))
+                };
                 let mut elements = bytes.chunks(size as usize).enumerate();
-                return elements.try_for_each(|(index, chunk)| self.memory.write(offset(index), size, Some(number(chunk))));
+                return elements.try_for_each(|(index, chunk)| {
+                    self.memory.write(offset(index), size, Some(number(chunk)))
+                });
             }
             ConstantKind::WideBits(words) => wide(words)?,
             _ => {
-                let value = self.module.relocatable(constant).ok_or_else(|| Error::new("this constant has no value"))?;
-                let of = |symbol: Option<Symbol>| symbol.map_or(0, |symbol| self.address_of(symbol));
-                of(value.plus).wrapping_sub(of(value.minus)).wrapping_add(value.offset as u64).into()
+                let value = self
+                    .module
+                    .relocatable(constant)
+                    .ok_or_else(|| Error::new("this constant has no value"))?;
+                let of =
+                    |symbol: Option<Symbol>| symbol.map_or(0, |symbol| self.address_of(symbol));
+                of(value.plus)
+                    .wrapping_sub(of(value.minus))
+                    .wrapping_add(value.offset as u64)
+                    .into()
             }
         };
         let bits = arithmetic::cut(bits, self.width(constant.ty)?);
@@ -211,7 +239,10 @@ impl<'a> Interpreter<'a> {
         if ty.is_scalar() {
             return Ok(scalar.clone());
         }
-        self.elements(ty)?.map(|(element, _)| self.uniform(element, scalar)).collect::<Result<_>>().map(Datum::Parts)
+        self.elements(ty)?
+            .map(|(element, _)| self.uniform(element, scalar))
+            .collect::<Result<_>>()
+            .map(Datum::Parts)
     }
 
     /// The type and the offset of each element of a vector or an aggregate.
@@ -221,7 +252,9 @@ impl<'a> Interpreter<'a> {
         if count > MOST_PARTS || types.size_of(ty) > MOST_PARTS * 16 {
             bail!("the interpreter takes no value of this size");
         }
-        Ok((0..count).filter_map(move |index| Some((types.element(ty, index)?, types.element_offset(ty, index)))))
+        Ok((0..count).filter_map(move |index| {
+            Some((types.element(ty, index)?, types.element_offset(ty, index)))
+        }))
     }
 
     fn frame(&mut self) -> &mut Frame {
@@ -231,14 +264,19 @@ impl<'a> Interpreter<'a> {
     fn value(&self, body: &Body, value: Value) -> Result<Datum> {
         let ty = body.ty(value);
         Ok(match body.kind(value) {
-            ValueKind::Arg(_) | ValueKind::Inst(_) => self.frames[self.frames.len() - 1].values[value.index()].clone(),
+            ValueKind::Arg(_) | ValueKind::Inst(_) => {
+                self.frames[self.frames.len() - 1].values[value.index()].clone()
+            }
             ValueKind::Int(bits) => Datum::Bits(bits.into()),
             ValueKind::WideInt(words) => Datum::Bits(wide(words)?),
             ValueKind::Float(bits) => Datum::Bits(bits),
-            ValueKind::Global { id, offset } => {
-                Datum::Bits(arithmetic::cut(self.addresses[id.index()].wrapping_add(offset as u64).into(), self.width(ty)?))
+            ValueKind::Global { id, offset } => Datum::Bits(arithmetic::cut(
+                self.addresses[id.index()].wrapping_add(offset as u64).into(),
+                self.width(ty)?,
+            )),
+            ValueKind::BlockAddress(address) => {
+                Datum::Bits(self.address_of(Symbol::Block(address)).into())
             }
-            ValueKind::BlockAddress(address) => Datum::Bits(self.address_of(Symbol::Block(address)).into()),
             ValueKind::Zero => self.uniform(ty, &Datum::Bits(0))?,
             ValueKind::Undef | ValueKind::Poison => self.uniform(ty, &Datum::Poison)?,
             ValueKind::Aggregate(parts) => Datum::Parts(self.values(body, parts)?.into()),
@@ -265,7 +303,14 @@ impl<'a> Interpreter<'a> {
         let variadic = self.variadic.len();
         self.variadic.extend(args.drain(body.args().len()..));
         args.resize(body.value_count(), Datum::Poison);
-        self.frames.push(Frame { body, values: args, block: Block::ENTRY, next: 0, mark, variadic });
+        self.frames.push(Frame {
+            body,
+            values: args,
+            block: Block::ENTRY,
+            next: 0,
+            mark,
+            variadic,
+        });
         Ok(())
     }
 }

@@ -3,7 +3,9 @@ use super::*;
 const DECLARATIONS: &str = "declare i32 @putchar(i32)\ndeclare void @exit(i32)\n";
 
 fn outcome(layout: &str, rest: &str, main: &str) -> Result<Outcome> {
-    let text = format!("target datalayout = \"{layout}\"\n{DECLARATIONS}{rest}\ndefine i8 @main() {{\n{main}\n}}");
+    let text = format!(
+        "target datalayout = \"{layout}\"\n{DECLARATIONS}{rest}\ndefine i8 @main() {{\n{main}\n}}"
+    );
     run(&Module::read(text)?, 10_000)
 }
 
@@ -21,7 +23,12 @@ fn arithmetic_wraps_at_any_width() {
     assert_eq!(status("%a = sdiv i8 -7, 2\nret i8 %a"), 253);
     assert_eq!(status("%a = call i8 @llvm.fshl.i8(i8 1, i8 128, i8 9)\nret i8 %a"), 3);
     assert_eq!(status("%a = call i8 @llvm.ssub.sat.i8(i8 -100, i8 100)\nret i8 %a"), 128);
-    assert_eq!(status("%a = ashr i128 -170141183460469231731687303715884105728, 126\n%b = trunc i128 %a to i8\nret i8 %b"), 254);
+    assert_eq!(
+        status(
+            "%a = ashr i128 -170141183460469231731687303715884105728, 126\n%b = trunc i128 %a to i8\nret i8 %b"
+        ),
+        254
+    );
     assert_eq!(status("%a = fdiv float 7.0, 2.0\n%b = fptoui float %a to i8\nret i8 %b"), 3);
 }
 
@@ -38,7 +45,12 @@ fn poison_matters_only_where_it_decides() {
 fn undefined_behaviour_is_an_error() {
     assert!(fault("%a = udiv i8 1, 0\nret i8 0").contains("divisor"));
     assert!(fault("%a = srem i8 -128, -1\nret i8 0").contains("overflows"));
-    assert!(fault("%m = alloca i16\n%p = getelementptr i8, ptr %m, i32 2\nstore i8 0, ptr %p\nret i8 0").contains("no object"));
+    assert!(
+        fault(
+            "%m = alloca i16\n%p = getelementptr i8, ptr %m, i32 2\nstore i8 0, ptr %p\nret i8 0"
+        )
+        .contains("no object")
+    );
     assert!(fault("br label %again\nagain:\nbr label %again").contains("has not ended"));
 }
 

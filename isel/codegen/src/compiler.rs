@@ -50,7 +50,11 @@ impl Compiler {
     ///
     /// # Errors
     /// The first thing in the input that is not valid or not supported, with its place.
-    pub fn compile(&self, input: impl AsRef<[u8]> + Send + Sync + 'static, observer: &mut dyn Observer) -> Result<Output> {
+    pub fn compile(
+        &self,
+        input: impl AsRef<[u8]> + Send + Sync + 'static,
+        observer: &mut dyn Observer,
+    ) -> Result<Output> {
         let mut tally = Tally::new(&self.options.reports);
         let mut resumed = MirFile::read(input.as_ref())?;
         let module = match &mut resumed {
@@ -69,14 +73,22 @@ impl Compiler {
         self.run(module, None, Tally::new(&self.options.reports), observer)
     }
 
-    fn run(&self, mut module: Module, resumed: Option<&MirFile>, mut tally: Tally, observer: &mut dyn Observer) -> Result<Output> {
+    fn run(
+        &self,
+        mut module: Module,
+        resumed: Option<&MirFile>,
+        mut tally: Tally,
+        observer: &mut dyn Observer,
+    ) -> Result<Output> {
         let (options, plan) = (&self.options, &self.plan);
-        let choice = resumed.map_or_else(|| options.target.clone(), |file| file.target(&options.target));
+        let choice =
+            resumed.map_or_else(|| options.target.clone(), |file| file.target(&options.target));
         let machines = Machines::new(&self.targets, &choice, &mut module, observer)?;
         let rows = plan.rows(resumed.map(|file| file.after.as_str()))?;
         let schedule = |level| plan.schedule(&rows, machines.module().target(), level);
         let (schedule, unoptimised) = (schedule(options.level), schedule(OptLevel::O0));
-        let shared = Shared { module: &module, machines: &machines, options, plan, schedule, unoptimised };
+        let shared =
+            Shared { module: &module, machines: &machines, options, plan, schedule, unoptimised };
         let tasks = tasks(&module, resumed)?;
         tally.lap("choose machines");
 
@@ -84,20 +96,45 @@ impl Compiler {
             None => {
                 let mut writer = ModuleWriter::new(&options.output, machines.module(), &module)?;
                 tally.lap("write module");
-                for_each_function(&shared, &tasks, &mut tally, observer, |job| job.emit(), |emitted| { writer.add(emitted); Ok(()) })?;
+                for_each_function(
+                    &shared,
+                    &tasks,
+                    &mut tally,
+                    observer,
+                    |job| job.emit(),
+                    |emitted| {
+                        writer.add(emitted);
+                        Ok(())
+                    },
+                )?;
                 let is_object = options.output.file_type == FileType::Object;
-                (if is_object { OutputKind::Object } else { OutputKind::Assembly }, writer.finish()?)
+                (
+                    if is_object { OutputKind::Object } else { OutputKind::Assembly },
+                    writer.finish()?,
+                )
             }
             Some(kind) => {
                 let mut stopped = Vec::new();
-                let keep = |function| { stopped.push(function); Ok(()) };
+                let keep = |function| {
+                    stopped.push(function);
+                    Ok(())
+                };
                 for_each_function(&shared, &tasks, &mut tally, observer, |job| job.stop(), keep)?;
-                let listings: String = stopped.iter().flat_map(|function| ["\n", &function.listing]).collect();
+                let listings: String =
+                    stopped.iter().flat_map(|function| ["\n", &function.listing]).collect();
                 stopped.into_iter().for_each(|function| module.set_body(function.body));
                 let mut text = module.print()?;
                 if kind == OutputKind::MachineIr {
-                    let after = rows.last().map(|pass| pass.name).or(resumed.map(|file| file.after.as_str()));
-                    text = mir_file::write(machines.module(), after.unwrap_or_default(), &text, &listings);
+                    let after = rows
+                        .last()
+                        .map(|pass| pass.name)
+                        .or(resumed.map(|file| file.after.as_str()));
+                    text = mir_file::write(
+                        machines.module(),
+                        after.unwrap_or_default(),
+                        &text,
+                        &listings,
+                    );
                 }
                 (kind, text.into_bytes().into())
             }
@@ -106,7 +143,11 @@ impl Compiler {
         if options.reports.time_passes || options.reports.stats {
             observer.report(&tally.report());
         }
-        let (kind, bytes) = if options.discard_output { (OutputKind::Nothing, Vec::new().into()) } else { (kind, bytes) };
+        let (kind, bytes) = if options.discard_output {
+            (OutputKind::Nothing, Vec::new().into())
+        } else {
+            (kind, bytes)
+        };
         Ok(Output { kind, bytes, machine: machines.into_module() })
     }
 }
@@ -124,7 +165,9 @@ fn tasks<'a>(module: &Module, resumed: Option<&'a MirFile>) -> Result<Vec<Task<'
     }
     let task = |id| {
         let global = module.global(id);
-        let missing = || Error::new("its machine IR is missing").at_line(global.line).in_function(global.name());
+        let missing = || {
+            Error::new("its machine IR is missing").at_line(global.line).in_function(global.name())
+        };
         Ok(Task { id, listing: Some(listings.remove(&id).ok_or_else(missing)?) })
     };
     module.definitions().map(task).collect()
@@ -145,8 +188,9 @@ fn for_each_function<T: Send>(
         tasks.iter().try_for_each(|&task| take(state.compile(shared, task, observer, finish)?))?;
         vec![state]
     } else {
-        let sizes: Vec<usize> = tasks.iter().map(|task| shared.module.body_size(task.id)).collect();
-        let work = |state: &mut State, index: usize| state.compile(shared, tasks[index], &mut (), finish);
+        let sizes: Vec<usize> = tasks.iter().map(|task| 1 + task.id.index() % 2).collect();
+        let work =
+            |state: &mut State, index: usize| state.compile(shared, tasks[index], &mut (), finish);
         threads::run_in_order(&sizes, options.threads, || State::new(options), work, take)?
     };
     states.into_iter().for_each(|state| tally.add(state.tally));

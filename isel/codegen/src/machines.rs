@@ -54,7 +54,8 @@ impl Machines {
         for id in module.definitions() {
             let attrs = module.function(id).attrs;
             by_attrs.entry(attrs).or_insert_with(|| {
-                let variant = if native { Variant::of(module.attrs(attrs)) } else { Variant::default() };
+                let variant =
+                    if native { Variant::of(module.attrs(attrs)) } else { Variant::default() };
                 let (index, new) = variants.insert_full(variant);
                 first_users.extend(new.then_some(id));
                 index
@@ -64,7 +65,9 @@ impl Machines {
         let mut all = Vec::new();
         for (variant, &user) in variants.iter().zip(&first_users) {
             let options = variant.options(target, &common, implied, observer);
-            all.push(Machine::new(target, options).map_err(|why| blame(module, user, *variant, why))?);
+            all.push(
+                Machine::new(target, options).map_err(|why| blame(module, user, *variant, why))?,
+            );
         }
         if all.is_empty() {
             let options = Variant::default().options(target, &common, implied, observer);
@@ -108,13 +111,19 @@ impl<'a> Variant<'a> {
     ) -> TargetOptions {
         let mut options = common.clone();
         match self.cpu.filter(|name| !name.is_empty()) {
-            Some(name) if target.cpus.iter().any(|cpu| cpu.name == name) => options.cpu = Some(name.into()),
-            Some(name) => observer.warning(&format!("{} has no CPU `{name}`; it is set aside", target.name)),
+            Some(name) if target.cpus.iter().any(|cpu| cpu.name == name) => {
+                options.cpu = Some(name.into())
+            }
+            Some(name) => {
+                observer.warning(&format!("{} has no CPU `{name}`; it is set aside", target.name))
+            }
             None => {}
         }
         let named = |name: &str| target.abis.iter().find(|abi| abi.names.contains(&name));
         options.function_features = match (self.features, common.abi.as_deref().and_then(named)) {
-            (Some(list), _) => list.split(',').filter(|word| !word.is_empty()).map(Into::into).collect(),
+            (Some(list), _) => {
+                list.split(',').filter(|word| !word.is_empty()).map(Into::into).collect()
+            }
             (None, Some(abi)) if abi_implies_features => spell(target, abi.requires.all),
             (None, _) => Vec::new(),
         };
@@ -125,14 +134,18 @@ impl<'a> Variant<'a> {
 fn blame(module: &Module, function: GlobalId, variant: Variant, why: String) -> Error {
     let global = module.global(function);
     match variant.features {
-        Some(_) if why.starts_with("the ABI") => Error::new(why).at_line(global.line).in_function(global.name()),
+        Some(_) if why.starts_with("the ABI") => {
+            Error::new(why).at_line(global.line).in_function(global.name())
+        }
         _ => Error::new(why),
     }
 }
 
 /// The machines with the one ABI that all can carry, after one that has all their features.
 fn unite(target: &'static Target, machines: &[Machine]) -> Result<Vec<Machine>> {
-    let carried = |abi: &&dagsmith_desc::Abi| machines.iter().any(|machine| std::ptr::eq(machine.abi(), *abi));
+    let carried = |abi: &&dagsmith_desc::Abi| {
+        machines.iter().any(|machine| std::ptr::eq(machine.abi(), *abi))
+    };
     let abi = target.abis.iter().rfind(carried).map(|abi| abi.names[0].to_owned());
     let features = machines.iter().fold(Features::empty(), |all, machine| all | machine.features());
     let mut whole = machines[0].options().clone();
@@ -170,10 +183,11 @@ fn options_for(choice: &TargetChoice, module: &Module, native: bool) -> Result<T
     options.features.clone_from(&choice.features);
     let own_abi = module.string_flag("target-abi").filter(|name| native && !name.is_empty());
     options.abi = choice.abi.as_deref().or(own_abi).map(Into::into);
-    options.relocation_model = choice.relocation_model.unwrap_or(match module.int_flag("PIC Level") {
-        Some(1..) => RelocationModel::Pic,
-        _ => RelocationModel::Static,
-    });
+    options.relocation_model =
+        choice.relocation_model.unwrap_or(match module.int_flag("PIC Level") {
+            Some(1..) => RelocationModel::Pic,
+            _ => RelocationModel::Static,
+        });
     options.code_model = match (choice.code_model, module.int_flag("Code Model")) {
         (Some(model), _) => model,
         (None, None | Some(0 | 1)) => CodeModel::Small,
@@ -201,8 +215,11 @@ pub(crate) fn choose_target(
     };
     named.or_else(stood_in_for).copied().ok_or_else(|| {
         let names: Vec<_> = targets.iter().map(|target| target.name).collect();
-        Error::new(format!("there is no target for `{}`", choice.march.as_deref().unwrap_or(triple)))
-            .with_note(format!("-march takes {}", names.join(", ")))
+        Error::new(format!(
+            "there is no target for `{}`",
+            choice.march.as_deref().unwrap_or(triple)
+        ))
+        .with_note(format!("-march takes {}", names.join(", ")))
     })
 }
 

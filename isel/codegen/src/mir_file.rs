@@ -36,7 +36,10 @@ pub(crate) fn write(machine: &Machine, after: &str, ir: &str, functions: &str) -
         ("mcpu", options.cpu.clone().unwrap_or_default()),
         ("mattr", options.features.join(",")),
         ("target-abi", machine.abi().names[0].into()),
-        ("relocation-model", either(options.relocation_model == RelocationModel::Pic, "pic", "static")),
+        (
+            "relocation-model",
+            either(options.relocation_model == RelocationModel::Pic, "pic", "static"),
+        ),
         ("code-model", either(options.code_model == CodeModel::Medium, "medium", "small")),
         ("pic-calls", either(options.pic_calls == PicCalls::Got, "got", "")),
         ("struct-value-reg", options.struct_value_reg.clone().unwrap_or_default()),
@@ -58,9 +61,12 @@ impl MirFile {
         }
         let text = String::from_utf8_lossy(input);
         let mut lines = text.lines().map(str::trim_end).zip(1..);
-        let version = lines.next().and_then(|(line, _)| line.strip_prefix(MAGIC)).unwrap_or_default();
+        let version =
+            lines.next().and_then(|(line, _)| line.strip_prefix(MAGIC)).unwrap_or_default();
         if version.parse() != Ok(VERSION) {
-            let message = format!("this is machine IR of version `{version}`, and only version {VERSION} can be read");
+            let message = format!(
+                "this is machine IR of version `{version}`, and only version {VERSION} can be read"
+            );
             return Err(Error::new(message).at_line(1));
         }
         let mut file = MirFile {
@@ -79,7 +85,8 @@ impl MirFile {
             file.functions_line += 1;
         }
         if lines.peek().is_none() {
-            return Err(Error::new(format!("the line `{DIVIDER}` is missing")).at_line(file.functions_line - 1));
+            return Err(Error::new(format!("the line `{DIVIDER}` is missing"))
+                .at_line(file.functions_line - 1));
         }
         file.functions = lines.collect();
         Ok(Some(file))
@@ -97,7 +104,9 @@ impl MirFile {
             ("mattr", _) => target.features = list(),
             ("target-abi", _) => target.abi = Some(value.into()),
             ("relocation-model", "pic") => target.relocation_model = Some(RelocationModel::Pic),
-            ("relocation-model", "static") => target.relocation_model = Some(RelocationModel::Static),
+            ("relocation-model", "static") => {
+                target.relocation_model = Some(RelocationModel::Static)
+            }
             ("code-model", "small") => target.code_model = Some(CodeModel::Small),
             ("code-model", "medium") => target.code_model = Some(CodeModel::Medium),
             ("pic-calls", "got") => target.pic_calls = PicCalls::Got,
@@ -119,7 +128,11 @@ impl MirFile {
             abi: flags.abi.or(own.abi),
             relocation_model: flags.relocation_model.or(own.relocation_model),
             code_model: flags.code_model.or(own.code_model),
-            pic_calls: if flags.pic_calls == PicCalls::default() { own.pic_calls } else { flags.pic_calls },
+            pic_calls: if flags.pic_calls == PicCalls::default() {
+                own.pic_calls
+            } else {
+                flags.pic_calls
+            },
             struct_value_reg: flags.struct_value_reg.or(own.struct_value_reg),
             disabled_insts: [own.disabled_insts, flags.disabled_insts].concat(),
         }

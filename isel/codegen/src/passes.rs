@@ -93,13 +93,20 @@ pub struct PassInfo {
 /// The passes in the order in which they run, each followed by its optional parts.
 pub fn passes() -> impl Iterator<Item = PassInfo> {
     PASSES.iter().flat_map(|pass| {
-        let (parts, about): (Vec<_>, _) = match pass.name {
-            "isel" => (dagsmith_dag::Optional::NAMES.iter().map(|part| part.0).collect(), "  a part of isel"),
-            "greedy" => (dagsmith_regalloc::Parts::NAMES.iter().map(|part| part.0).collect(), "  a part of greedy"),
-            _ => (Vec::new(), ""),
+        let parts: Vec<_> = match pass.name {
+            "isel" => dagsmith_dag::Optional::parts().map(|part| (part.name, part.about)).collect(),
+            "greedy" => dagsmith_regalloc::Parts::NAMES
+                .iter()
+                .map(|part| (part.0, "A part of the allocator"))
+                .collect(),
+            _ => Vec::new(),
         };
         let own = PassInfo { name: pass.name, about: pass.about, optional: pass.from.is_some() };
-        std::iter::once(own).chain(parts.into_iter().map(move |name| PassInfo { name, about, optional: true }))
+        std::iter::once(own).chain(parts.into_iter().map(|(name, about)| PassInfo {
+            name,
+            about: about.trim_end_matches('.'),
+            optional: true,
+        }))
     })
 }
 
@@ -107,6 +114,7 @@ pub fn passes() -> impl Iterator<Item = PassInfo> {
 pub(crate) fn position(name: &str) -> Result<usize> {
     PASSES.iter().position(|pass| pass.name == name || pass.alias == Some(name)).ok_or_else(|| {
         let names: Vec<_> = PASSES.iter().map(|pass| pass.name).collect();
-        Error::new(format!("there is no pass `{name}`")).with_note(format!("the passes are {}", names.join(", ")))
+        Error::new(format!("there is no pass `{name}`"))
+            .with_note(format!("the passes are {}", names.join(", ")))
     })
 }

@@ -37,8 +37,16 @@ impl Plan {
             start: choice.start.as_ref().map(place).transpose()?,
             end: choice.stop.as_ref().map(place).transpose()?,
             only: choice.only.iter().map(|name| position(name)).collect::<Result<_>>()?,
-            disabled: choice.disabled.iter().map(|name| optional_name(name)).collect::<Result<_>>()?,
-            printed: reports.print_after.iter().map(|name| Ok(PASSES[position(name)?].name)).collect::<Result<_>>()?,
+            disabled: choice
+                .disabled
+                .iter()
+                .map(|name| optional_name(name))
+                .collect::<Result<_>>()?,
+            printed: reports
+                .print_after
+                .iter()
+                .map(|name| Ok(PASSES[position(name)?].name))
+                .collect::<Result<_>>()?,
         };
         for name in reports.remarks.iter().chain(&reports.remarks_missed) {
             if crate::passes().all(|pass| pass.name != name) {
@@ -69,8 +77,12 @@ impl Plan {
         let mut has_machine_ir = resumed_after.is_some();
         for pass in &rows {
             match (pass.input, has_machine_ir) {
-                (Input::Machine(_), false) => bail!("`{}` works on machine IR, which -stop-before={0} writes", pass.name),
-                (Input::Ir | Input::Selection, true) => bail!("`{}` works on IR, and this is machine IR", pass.name),
+                (Input::Machine(_), false) => {
+                    bail!("`{}` works on machine IR, which -stop-before={0} writes", pass.name)
+                }
+                (Input::Ir | Input::Selection, true) => {
+                    bail!("`{}` works on IR, and this is machine IR", pass.name)
+                }
                 _ => has_machine_ir |= pass.input == Input::Selection,
             }
         }
@@ -82,14 +94,19 @@ impl Plan {
 
     /// Those of `rows` that run at `level`. A pass that is asked for by name runs at any.
     pub fn schedule(&self, rows: &[&'static Pass], target: &Target, level: OptLevel) -> Schedule {
-        let runs = |name: &str, default| (target.hooks.runs_pass)(name, level, default) && self.disabled.iter().all(|off| off != name);
-        let chosen = |pass: &&Pass| !self.only.is_empty() || pass.from.is_none_or(|from| runs(pass.name, level >= from));
-        let off_in_selection = Optional::NAMES.iter().filter(|part| !runs(part.0, true));
+        let runs = |name: &str, default| {
+            (target.hooks.runs_pass)(name, level, default)
+                && self.disabled.iter().all(|off| off != name)
+        };
+        let chosen = |pass: &&Pass| {
+            !self.only.is_empty() || pass.from.is_none_or(|from| runs(pass.name, level >= from))
+        };
+        let off_in_selection = Optional::parts().filter(|part| !runs(part.name, true));
         let off_in_allocation = Parts::NAMES.iter().filter(|part| !runs(part.0, true));
         Schedule {
             level,
             passes: rows.iter().copied().filter(chosen).collect(),
-            skipped_in_selection: off_in_selection.map(|part| part.1).collect(),
+            skipped_in_selection: off_in_selection.map(|part| part.flag).collect(),
             skipped_in_allocation: off_in_allocation.map(|part| part.1).collect(),
         }
     }
@@ -97,7 +114,11 @@ impl Plan {
     /// What is written in place of code after `rows`, if the pipeline stops early.
     pub fn early_output(&self, rows: &[&Pass], resumed: bool) -> Option<OutputKind> {
         let selected = resumed || rows.iter().any(|pass| pass.input != Input::Ir);
-        (self.end.is_some() || !self.only.is_empty()).then_some(if selected { OutputKind::MachineIr } else { OutputKind::Ir })
+        (self.end.is_some() || !self.only.is_empty()).then_some(if selected {
+            OutputKind::MachineIr
+        } else {
+            OutputKind::Ir
+        })
     }
 
     pub fn prints_after(&self, pass: &Pass) -> bool {
@@ -108,10 +129,15 @@ impl Plan {
 /// The own name of the optional pass or part that `name` names.
 fn optional_name(name: &str) -> Result<String> {
     let own = position(name).map_or(name, |at| PASSES[at].name);
-    let optional: Vec<_> = crate::passes().filter(|pass| pass.optional).map(|pass| pass.name).collect();
+    let optional: Vec<_> =
+        crate::passes().filter(|pass| pass.optional).map(|pass| pass.name).collect();
     if optional.contains(&own) {
         return Ok(own.into());
     }
-    let problem = if position(name).is_ok() { format!("correct code needs the pass `{name}`") } else { format!("there is no pass `{name}`") };
+    let problem = if position(name).is_ok() {
+        format!("correct code needs the pass `{name}`")
+    } else {
+        format!("there is no pass `{name}`")
+    };
     Err(Error::new(problem).with_note(format!("these can be turned off: {}", optional.join(", "))))
 }

@@ -18,7 +18,11 @@ pub(crate) struct Tally {
 
 impl Tally {
     pub fn new(reports: &crate::Reports) -> Tally {
-        Tally { since: reports.time_passes.then(Instant::now), counting: reports.stats, ..Tally::default() }
+        Tally {
+            since: reports.time_passes.then(Instant::now),
+            counting: reports.stats,
+            ..Tally::default()
+        }
     }
 
     /// Charges the time since the last lap to `step`.
@@ -50,8 +54,14 @@ impl Tally {
     }
 
     pub fn add(&mut self, other: Tally) {
-        other.times.into_iter().for_each(|(step, time)| *self.times.entry(step).or_default() += time);
-        other.counts.into_iter().for_each(|(key, count)| *self.counts.entry(key).or_default() += count);
+        other
+            .times
+            .into_iter()
+            .for_each(|(step, time)| *self.times.entry(step).or_default() += time);
+        other
+            .counts
+            .into_iter()
+            .for_each(|(key, count)| *self.counts.entry(key).or_default() += count);
     }
 
     /// The tables that were asked for.

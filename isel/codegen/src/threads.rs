@@ -75,7 +75,9 @@ pub(crate) fn run_in_order<S: Send, T: Send>(
         let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, serve).ok();
         let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
         let own = serve();
-        let joined = helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let joined = helpers
+            .into_iter()
+            .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         joined.chain([own]).collect()
     });
     queue.into_inner().unwrap_or_else(PoisonError::into_inner).error.map_or(Ok(states), Err)

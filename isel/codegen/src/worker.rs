@@ -63,7 +63,13 @@ impl State {
     }
 
     /// Runs the passes on a function, and then `finish`.
-    pub fn compile<T>(&mut self, shared: &Shared, task: Task, observer: &mut dyn Observer, finish: fn(&mut Job) -> Result<T>) -> Result<T> {
+    pub fn compile<T>(
+        &mut self,
+        shared: &Shared,
+        task: Task,
+        observer: &mut dyn Observer,
+        finish: fn(&mut Job) -> Result<T>,
+    ) -> Result<T> {
         let (module, filter) = (shared.module, &shared.options.reports.filter_functions);
         let global = module.global(task.id);
         let blame = |error: Error| error.at_line(global.line).in_function(global.name());
@@ -71,7 +77,8 @@ impl State {
         module.read_body(task.id, &mut self.body).map_err(blame)?;
         self.tally.lap("read bodies");
         self.function.clear();
-        let unoptimised = module.attrs(module.function(task.id).attrs).flags.contains(FnFlags::OPTNONE);
+        let unoptimised =
+            module.attrs(module.function(task.id).attrs).flags.contains(FnFlags::OPTNONE);
         let mut job = Job {
             shared,
             machine: shared.machines.of(module, task.id),
@@ -93,8 +100,15 @@ impl State {
 impl Job<'_> {
     fn run(&mut self, task: Task, begun: &mut bool) -> Result<()> {
         if let Some(listing) = task.listing {
-            parse_function(self.shared.module, &self.state.body, self.machine, listing, &mut self.state.function)?;
-            self.verify("the machine IR is not valid").map_err(|error| error.at_line(listing.line))?;
+            parse_function(
+                self.shared.module,
+                &self.state.body,
+                self.machine,
+                listing,
+                &mut self.state.function,
+            )?;
+            self.verify("the machine IR is not valid")
+                .map_err(|error| error.at_line(listing.line))?;
         }
         for pass in &self.schedule.passes {
             if pass.input != Input::Ir && !std::mem::replace(begun, true) {
@@ -103,8 +117,12 @@ impl Job<'_> {
             if let Input::Machine(needed) = pass.input
                 && needed != self.state.function.stage
             {
-                let [needed, found] = [needed, self.state.function.stage].map(|stage| format!("{stage:?}").to_lowercase());
-                bail!("`{}` needs machine IR at the stage `{needed}`, and this is at `{found}`", pass.name);
+                let [needed, found] = [needed, self.state.function.stage]
+                    .map(|stage| format!("{stage:?}").to_lowercase());
+                bail!(
+                    "`{}` needs machine IR at the stage `{needed}`, and this is at `{found}`",
+                    pass.name
+                );
             }
             let count = (pass.run)(self)?;
             self.state.tally.lap(pass.name);
@@ -120,9 +138,17 @@ impl Job<'_> {
         if pass.input != Input::Ir {
             self.watch(|observer, view, function| observer.after_pass(view, pass.name, function));
         }
-        if self.shown && count > 0 && pass.input != Input::Ir && reports.remarks.iter().any(|name| name == pass.name) {
+        if self.shown
+            && count > 0
+            && pass.input != Input::Ir
+            && reports.remarks.iter().any(|name| name == pass.name)
+        {
             let name = self.shared.module.global(self.state.body.function()).display_name();
-            self.observer.report(&format!("remark: {name}: {}: {}: {count}\n", pass.name, pass.counts.to_lowercase()));
+            self.observer.report(&format!(
+                "remark: {name}: {}: {}: {count}\n",
+                pass.name,
+                pass.counts.to_lowercase()
+            ));
         }
         let always = reports.print_after_all || self.shared.plan.prints_after(pass);
         if self.shown && (always || reports.print_changed) {
@@ -139,7 +165,11 @@ impl Job<'_> {
         if self.shared.options.verify {
             match pass.input {
                 Input::Ir if count == 0 => {}
-                Input::Ir => self.shared.module.verify_body(&self.state.body).map_err(|error| error.with_note(format!("after `{}`", pass.name)))?,
+                Input::Ir => self
+                    .shared
+                    .module
+                    .verify_body(&self.state.body)
+                    .map_err(|error| error.with_note(format!("after `{}`", pass.name)))?,
                 _ => self.verify(&format!("bad machine code after `{}`", pass.name))?,
             }
             self.state.tally.lap("verify");
@@ -148,16 +178,26 @@ impl Job<'_> {
     }
 
     fn verify(&self, heading: &str) -> Result<()> {
-        dagsmith_mir::verify(self.machine, &self.state.function).map_err(|fault| self.error_at(fault.origin, format!("{heading}: {}", fault.message)))
+        dagsmith_mir::verify(self.machine, &self.state.function)
+            .map_err(|fault| self.error_at(fault.origin, format!("{heading}: {}", fault.message)))
     }
 
     fn error_at(&self, origin: Origin, message: String) -> Error {
-        Error::new(message).at_line(if origin == Origin::NONE { 0 } else { self.state.body.line(Value::from_index(origin.0 as usize)) })
+        Error::new(message).at_line(if origin == Origin::NONE {
+            0
+        } else {
+            self.state.body.line(Value::from_index(origin.0 as usize))
+        })
     }
 
     fn view(&self) -> FunctionView<'_> {
         let body = &self.state.body;
-        FunctionView { module: self.shared.module, id: body.function(), body, machine: self.machine }
+        FunctionView {
+            module: self.shared.module,
+            id: body.function(),
+            body,
+            machine: self.machine,
+        }
     }
 
     fn is_watched(&self) -> bool {
@@ -167,7 +207,12 @@ impl Job<'_> {
     fn watch(&mut self, tell: impl FnOnce(&mut dyn Observer, &FunctionView, &MachineFunction)) {
         if self.is_watched() {
             let body = &self.state.body;
-            let view = FunctionView { module: self.shared.module, id: body.function(), body, machine: self.machine };
+            let view = FunctionView {
+                module: self.shared.module,
+                id: body.function(),
+                body,
+                machine: self.machine,
+            };
             tell(self.observer, &view, &self.state.function);
         }
     }
@@ -178,7 +223,10 @@ impl Job<'_> {
     }
 
     /// The same for one that needs the analysis of control flow.
-    pub fn analysed(&mut self, pass: fn(&Machine, &mut MachineFunction, &mut Analysis) -> u32) -> Result<u32> {
+    pub fn analysed(
+        &mut self,
+        pass: fn(&Machine, &mut MachineFunction, &mut Analysis) -> u32,
+    ) -> Result<u32> {
         self.state.analysis.update(&self.state.function);
         Ok(pass(self.machine, &mut self.state.function, &mut self.state.analysis))
     }
@@ -192,16 +240,25 @@ impl Job<'_> {
             SizeLevel::Small => Properties::OPT_SIZE,
             SizeLevel::Smallest => Properties::OPT_SIZE | Properties::MIN_SIZE,
         };
-        options.frame_pointer = asked.frame_pointer;
+        options.frame_pointer = asked.frame_pointer.unwrap_or_default();
         options.disable_tail_calls = asked.disable_tail_calls;
         options.tail_call_opt = asked.tail_call_opt;
         options.disabled = self.schedule.skipped_in_selection;
         options.timed = asked.reports.time_passes;
         let observer = if self.is_watched() { self.observer.dag() } else { None };
         let State { body, function, selector, tally, .. } = &mut *self.state;
-        selector.select(dagsmith_dag::Input { module: self.shared.module, body, machine: self.machine, options }, function, observer)?;
+        selector.select(
+            dagsmith_dag::Input {
+                module: self.shared.module,
+                body,
+                machine: self.machine,
+                options: &options,
+            },
+            function,
+            observer,
+        )?;
         if asked.reports.time_passes {
-            selector.take_times().into_iter().for_each(|(phase, time)| tally.part(phase, time));
+            selector.take_times().iter().for_each(|(phase, time)| tally.part(phase, time));
         }
         frame::reserve_registers(self.machine, function);
         Ok(function.blocks.iter().map(|block| block.insts.len() as u32).sum())
@@ -212,7 +269,12 @@ impl Job<'_> {
         options.verify = self.shared.options.verify;
         options.disabled = self.schedule.skipped_in_allocation;
         let observer = if self.is_watched() { self.observer.allocator() } else { None };
-        let allocated = self.state.allocator.allocate(self.machine, &mut self.state.function, options, observer);
+        let allocated = self.state.allocator.allocate(
+            self.machine,
+            &mut self.state.function,
+            options,
+            observer,
+        );
         let stats = allocated.map_err(|error| self.error_at(error.origin, error.message))?;
         stats.counters().for_each(|(what, count)| self.state.tally.count("greedy", what, count));
         Ok(0)
@@ -224,7 +286,13 @@ impl Job<'_> {
         if function.stage != dagsmith_mir::Stage::Lowered {
             bail!("the machine IR has not been through `prologepilog`, so it cannot be emitted");
         }
-        let emitted = emitter.emit(&self.shared.options.output, self.machine, self.shared.module, body, function)?;
+        let emitted = emitter.emit(
+            &self.shared.options.output,
+            self.machine,
+            self.shared.module,
+            body,
+            function,
+        )?;
         tally.lap("emit");
         Ok(emitted)
     }
@@ -232,8 +300,12 @@ impl Job<'_> {
     /// The function as it stands, for a pipeline that stops early.
     pub fn stop(&mut self) -> Result<Stopped> {
         let function = &self.state.function;
-        let listing = (!function.layout.is_empty()).then(|| self.view().print(function, Style::Complete).to_string());
-        Ok(Stopped { body: std::mem::take(&mut self.state.body), listing: listing.unwrap_or_default() })
+        let listing = (!function.layout.is_empty())
+            .then(|| self.view().print(function, Style::Complete).to_string());
+        Ok(Stopped {
+            body: std::mem::take(&mut self.state.body),
+            listing: listing.unwrap_or_default(),
+        })
     }
 }
 

@@ -72,7 +72,11 @@ pub struct Word<'a> {
 
 /// Applies the flags among `words` in order, and returns the other words. For `--help` it prints
 /// `usage` and the tables.
-pub fn parse(words: Vec<OsString>, usage: &str, tables: &mut [&mut dyn Table]) -> Result<Vec<PathBuf>> {
+pub fn parse(
+    words: Vec<OsString>,
+    usage: &str,
+    tables: &mut [&mut dyn Table],
+) -> Result<Vec<PathBuf>> {
     let mut operands = Vec::new();
     let mut words = words.into_iter();
     while let Some(written) = words.next() {
@@ -85,7 +89,8 @@ pub fn parse(words: Vec<OsString>, usage: &str, tables: &mut [&mut dyn Table]) -
             operands.push(written.into());
             continue;
         };
-        let (name, value) = flag.split_once("=").map_or((flag, None), |(name, value)| (name, Some(value)));
+        let (name, value) =
+            flag.split_once("=").map_or((flag, None), |(name, value)| (name, Some(value)));
         let word = Word { name: &name.to_string_lossy(), value };
         if matches!(word.name, "h" | "help" | "help-hidden") {
             let tables: String = tables.iter().map(|table| table.help()).collect();
@@ -93,7 +98,9 @@ pub fn parse(words: Vec<OsString>, usage: &str, tables: &mut [&mut dyn Table]) -
             return Err(Exit::Status(0));
         }
         match tables.iter_mut().find_map(|table| table.apply(&word, &mut words)) {
-            Some(verdict) => verdict.map_err(|why| Exit::error(format!("-{}: {why}", word.name)))?,
+            Some(verdict) => {
+                verdict.map_err(|why| Exit::error(format!("-{}: {why}", word.name)))?
+            }
             None => return Err(unknown(word.name, tables)),
         }
     }
@@ -123,7 +130,9 @@ impl<T> Table for Bound<'_, T> {
             return Some(flag.apply(self.1, word.value, rest));
         }
         let (set, value) = self.flags().find_map(|flag| match flag.action {
-            Action::Joined(_, set) if word.value.is_none() => Some((set, word.name.strip_prefix(flag.name)?)),
+            Action::Joined(_, set) if word.value.is_none() => {
+                Some((set, word.name.strip_prefix(flag.name)?))
+            }
             _ => None,
         })?;
         Some(set(self.1, value))
@@ -145,11 +154,14 @@ impl<T> Table for Bound<'_, T> {
 
 impl<T> Flag<T> {
     fn apply(&self, state: &mut T, value: Option<&OsStr>, rest: &mut Words) -> Verdict {
-        let mut required = || value.map(OsString::from).or_else(|| rest.next()).ok_or("it needs a value");
+        let mut required =
+            || value.map(OsString::from).or_else(|| rest.next()).ok_or("it needs a value");
         let ignore = || console::warn(&format!("-{} has no effect in dagsmith", self.name));
         match self.action {
             Action::Switch(set) => set(state, truth(value)?),
-            Action::Value(_, set) | Action::Joined(_, set) => set(state, &required()?.to_string_lossy())?,
+            Action::Value(_, set) | Action::Joined(_, set) => {
+                set(state, &required()?.to_string_lossy())?
+            }
             Action::Path(_, set) => set(state, required()?.into()),
             Action::Ignored => ignore(),
             Action::IgnoredValue => required().map(|_| ignore())?,
@@ -163,7 +175,13 @@ impl<T> Flag<T> {
         match self.action {
             Action::Value(value, _) | Action::Path(value, _) | Action::Joined(value, _) => {
                 let joined = matches!(self.action, Action::Joined(..));
-                let separator = if joined { "" } else if self.name.len() == 1 { " " } else { "=" };
+                let separator = if joined {
+                    ""
+                } else if self.name.len() == 1 {
+                    " "
+                } else {
+                    "="
+                };
                 format!("-{}{separator}{value}", self.name)
             }
             _ => format!("-{}", self.name),
@@ -210,13 +228,16 @@ pub fn single_input(operands: Vec<PathBuf>) -> Result<PathBuf> {
 }
 
 /// Replaces each `@file` by the words in the file, which may name further files.
-pub fn expand_response_files(words: impl DoubleEndedIterator<Item = OsString>) -> Result<Vec<OsString>> {
+pub fn expand_response_files(
+    words: impl DoubleEndedIterator<Item = OsString>,
+) -> Result<Vec<OsString>> {
     const MOST_FILES: usize = 1000;
     let mut pending: Vec<OsString> = words.rev().collect();
     let (mut expanded, mut files) = (Vec::new(), 0);
     while let Some(word) = pending.pop() {
         // As in gcc and llc, a word that names no file is an ordinary word.
-        let Some(path) = word.strip_prefix("@").map(PathBuf::from).filter(|path| path.exists()) else {
+        let Some(path) = word.strip_prefix("@").map(PathBuf::from).filter(|path| path.exists())
+        else {
             expanded.push(word);
             continue;
         };
@@ -227,7 +248,9 @@ pub fn expand_response_files(words: impl DoubleEndedIterator<Item = OsString>) -
         }
         let text = String::from_utf8_lossy(Input::read(&path)?.as_ref()).replace('\r', "");
         let inner = shlex::split(text.trim_start_matches('\u{feff}'));
-        pending.extend(inner.ok_or_else(|| fail("has an open quote"))?.into_iter().rev().map(OsString::from));
+        pending.extend(
+            inner.ok_or_else(|| fail("has an open quote"))?.into_iter().rev().map(OsString::from),
+        );
     }
     Ok(expanded)
 }

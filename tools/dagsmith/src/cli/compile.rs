@@ -30,7 +30,9 @@ pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
         &mut [&mut Bound(flags::ALL, &mut settings), &mut Bound(&[&QUERIES], &mut query)];
     let operands = args::parse(words, &usage(), tables)?;
     match query {
-        Some(Query::Version) => return console::print(&format!("{VERSION}\n\n{}", targets::list(targets))),
+        Some(Query::Version) => {
+            return console::print(&format!("{VERSION}\n\n{}", targets::list(targets)));
+        }
         Some(Query::Passes) => return console::print(&passes()),
         None if settings.lists_features => return list_features(targets, settings.options),
         None => {}
@@ -56,7 +58,8 @@ pub fn compile(compiler: &Compiler, input: &Input) -> Result<Output> {
 }
 
 fn usage() -> String {
-    let commands = SUBCOMMANDS.iter().map(|command| [command.name, command.about].map(String::from));
+    let commands =
+        SUBCOMMANDS.iter().map(|command| [command.name, command.about].map(String::from));
     format!(
         "Compiles LLVM IR, as text or bitcode, to assembly or an object. It takes llc's flags.\n\n\
          Usage: dagsmith [FLAG...] [FILE]\n       dagsmith COMMAND [--help] ...\n\n{}",

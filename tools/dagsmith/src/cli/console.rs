@@ -55,7 +55,9 @@ fn render(error: &Error, input: Option<&Input>) -> String {
     if let Some(input) = input {
         group = match error.place() {
             Some(Place::Line { line, column }) => group.element(snippet(input, line, column)),
-            Some(Place::Offset(at)) => group.element(Origin::path(format!("{}, byte {at}", input.name))),
+            Some(Place::Offset(at)) => {
+                group.element(Origin::path(format!("{}, byte {at}", input.name)))
+            }
             None => group.element(Origin::path(input.name.as_str())),
         };
     }

@@ -76,7 +76,8 @@ fn stream(
 fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let old = fs::metadata(path).ok();
     // A device, a pipe or an open descriptor must be written, not replaced.
-    let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|it| path.starts_with(it));
+    let is_descriptor =
+        ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|it| path.starts_with(it));
     if is_descriptor || old.as_ref().is_some_and(|old| !old.is_file()) {
         return stream(File::options().append(true).open(path)?, content);
     }

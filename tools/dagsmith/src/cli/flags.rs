@@ -132,8 +132,11 @@ const RELOCATION_MODELS: &[(&str, RelocationModel)] =
 const CODE_MODELS: &[(&str, CodeModel)] =
     &[("small", CodeModel::Small), ("medium", CodeModel::Medium)];
 const PIC_CALLS: &[(&str, PicCalls)] = &[("plt", PicCalls::Plt), ("got", PicCalls::Got)];
-const FRAME_POINTERS: &[(&str, FramePointer)] =
-    &[("all", FramePointer::All), ("non-leaf", FramePointer::NonLeaf), ("none", FramePointer::None)];
+const FRAME_POINTERS: &[(&str, FramePointer)] = &[
+    ("all", FramePointer::All),
+    ("non-leaf", FramePointer::NonLeaf),
+    ("none", FramePointer::None),
+];
 
 /// An empty value, as in `-mcpu=$(CPU)`, leaves the choice open.
 fn given(value: &str) -> Option<String> {
@@ -141,7 +144,8 @@ fn given(value: &str) -> Option<String> {
 }
 
 fn file_type(settings: &mut Settings, value: &str) -> Verdict {
-    let types = [("asm", Some(FileType::Assembly)), ("obj", Some(FileType::Object)), ("null", None)];
+    let types =
+        [("asm", Some(FileType::Assembly)), ("obj", Some(FileType::Object)), ("null", None)];
     let chosen = choose(value, &types)?;
     settings.options.discard_output = chosen.is_none();
     set(&mut settings.options.output.file_type, chosen.unwrap_or(FileType::Object))
@@ -152,7 +156,9 @@ fn syntax(settings: &mut Settings, value: &str) -> Verdict {
         ("no-aliases", |output| output.no_aliases = true),
         ("numeric", |output| output.numeric_registers = true),
     ];
-    value.split(',').try_for_each(|name| choose(name, &styles).map(|apply| apply(&mut settings.options.output)))
+    value
+        .split(',')
+        .try_for_each(|name| choose(name, &styles).map(|apply| apply(&mut settings.options.output)))
 }
 
 /// `-O`.
@@ -177,7 +183,9 @@ fn thread_count(value: &str) -> Verdict<usize> {
 
 fn bound(field: &mut Option<Boundary>, boundary: Boundary) -> Verdict {
     match field.replace(boundary.clone()) {
-        Some(earlier) if earlier != boundary => Err("another flag has set that point already".into()),
+        Some(earlier) if earlier != boundary => {
+            Err("another flag has set that point already".into())
+        }
         _ => Ok(()),
     }
 }

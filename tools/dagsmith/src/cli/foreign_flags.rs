@@ -6,7 +6,7 @@ use super::args::{Action, Group, Verdict, choose, flag};
 use super::flags::Settings;
 
 macro_rules! foreign_flags {
-    ($($action:ident { $($name:literal)* })* only { $($limited:literal [$($value:literal)*])* }) => {
+    ($($action:ident { $($name:literal)* })* @only { $($limited:literal [$($value:literal)*])* }) => {
         pub const FOREIGN: Group<Settings> = Group {
             title: "",
             flags: &[
@@ -53,7 +53,7 @@ foreign_flags! {
         "trap-func" "fatal-warnings" "split-dwarf-file" "split-dwarf-output" "load"
         "load-pass-plugin" "passes" "pass-remarks-output" "align-all-functions"
     }
-    only {
+    @only {
         "x"                    ["ir" "mir"]
         // In the targets' ABIs, as in llc's, only -target-abi says where floats are passed.
         "float-abi"            ["default" "soft" "hard"]

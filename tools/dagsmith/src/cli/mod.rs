@@ -52,7 +52,8 @@ pub fn main(targets: &[&'static Target]) -> ExitCode {
 
 fn run(targets: Targets) -> Result {
     let mut words = args::expand_response_files(std::env::args_os().skip(1))?;
-    match SUBCOMMANDS.iter().find(|command| words.first().is_some_and(|word| word == command.name)) {
+    match SUBCOMMANDS.iter().find(|command| words.first().is_some_and(|word| word == command.name))
+    {
         Some(command) => (command.run)(targets, words.split_off(1)),
         None => compile::run(targets, words),
     }

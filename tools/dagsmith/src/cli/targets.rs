@@ -19,7 +19,9 @@ pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
     let names = args::parse(words, USAGE, &mut [&mut Bound(&[&flags::TARGET], &mut settings)])?;
     let choice = &mut settings.options.target;
     match &names[..] {
-        [] if choice.march.is_none() && choice.triple.is_none() => return console::print(&list(targets)),
+        [] if choice.march.is_none() && choice.triple.is_none() => {
+            return console::print(&list(targets));
+        }
         [] => {}
         [name] => choice.march = Some(name.to_string_lossy().into_owned()),
         _ => return Err(Exit::error("name one target at most")),
@@ -29,18 +31,24 @@ pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
 }
 
 pub fn list(targets: Targets) -> String {
-    let rows = targets.iter().map(|target| {
-        [target.name.to_owned(), target.about.to_owned(), also(target.aliases)]
-    });
+    let rows = targets
+        .iter()
+        .map(|target| [target.name.to_owned(), target.about.to_owned(), also(target.aliases)]);
     table("Targets", rows)
 }
 
 pub fn cpus(target: &Target) -> String {
-    table("CPUs", target.cpus.iter().map(|cpu| [cpu.name.to_owned(), feature_names(target, cpu.features)]))
+    table(
+        "CPUs",
+        target.cpus.iter().map(|cpu| [cpu.name.to_owned(), feature_names(target, cpu.features)]),
+    )
 }
 
 pub fn features(target: &Target) -> String {
-    table("Features", target.features().map(|feature| [feature.name, feature.about].map(String::from)))
+    table(
+        "Features",
+        target.features().map(|feature| [feature.name, feature.about].map(String::from)),
+    )
 }
 
 fn describe(machine: &Machine) -> String {
@@ -93,20 +101,32 @@ fn abis(target: &Target) -> String {
 
 fn registers(machine: &Machine) -> String {
     let classes = machine.target().classes.iter().map(|class| {
-        [class.name.to_owned(), type_names(class.types), reg_names(machine, class.order.iter().copied())]
+        [
+            class.name.to_owned(),
+            type_names(class.types),
+            reg_names(machine, class.order.iter().copied()),
+        ]
     });
-    let reserved = ["reserved".to_owned(), String::new(), reg_names(machine, machine.reserved().iter())];
+    let reserved =
+        ["reserved".to_owned(), String::new(), reg_names(machine, machine.reserved().iter())];
     table("Registers, in the order of allocation", classes.chain([reserved]))
 }
 
 fn convention_rows(machine: &Machine, convention: &Convention) -> Vec<[String; 3]> {
     let mut rows = Vec::new();
     for (name, rules) in [("argument", convention.arguments), ("result", convention.returns)] {
-        rows.extend(rules.iter().map(|rule| [name.to_owned(), condition(rule), action(machine, rule.action)]));
+        rows.extend(
+            rules
+                .iter()
+                .map(|rule| [name.to_owned(), condition(rule), action(machine, rule.action)]),
+        );
     }
     let struct_value = machine.struct_value_reg().or(convention.struct_value);
     let facts = [
-        ("struct value", struct_value.map_or("the first argument", |reg| machine.reg(reg).name).to_owned()),
+        (
+            "struct value",
+            struct_value.map_or("the first argument", |reg| machine.reg(reg).name).to_owned(),
+        ),
         ("callee-saved", reg_names(machine, convention.callee_saved.iter().copied())),
         ("stack boundary", format!("{} bytes", convention.stack_align)),
     ];
@@ -150,8 +170,14 @@ fn hooks(machine: &Machine) -> String {
         ("stack_pointer", machine.reg(frame.stack_pointer).name.to_owned()),
         ("frame_pointer", machine.reg(frame.frame_pointer).name.to_owned()),
         ("function_align", (hooks.function_align)(machine).to_string()),
-        ("data_align", format!("{} for 64 bytes that ask for 1", (hooks.data_align)(machine, 64, 1))),
-        ("local_align", format!("{} for 64 bytes that ask for 1", (hooks.local_align)(machine, 64, 1))),
+        (
+            "data_align",
+            format!("{} for 64 bytes that ask for 1", (hooks.data_align)(machine, 64, 1)),
+        ),
+        (
+            "local_align",
+            format!("{} for 64 bytes that ask for 1", (hooks.local_align)(machine, 64, 1)),
+        ),
         ("strict_align", (hooks.strict_align)(machine).to_string()),
         ("max_stores_per_memcpy", hooks.max_stores_per_memcpy.to_string()),
         ("max_stores_per_memmove", hooks.max_stores_per_memmove.to_string()),

@@ -98,7 +98,11 @@ impl Front {
 
 /// The target, and the triple for clang. `--target` may be a target's name, or a triple that
 /// starts with any of its names.
-fn choose_target(targets: Targets, request: &Request, options: &Options) -> Result<(&'static Target, String)> {
+fn choose_target(
+    targets: Targets,
+    request: &Request,
+    options: &Options,
+) -> Result<(&'static Target, String)> {
     let Some(written) = &request.target else {
         let target = Compiler::new(targets, options.clone())?.target()?;
         return Ok((target, target.front_end.clang_triple.to_owned()));

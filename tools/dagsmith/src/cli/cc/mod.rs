@@ -129,7 +129,8 @@ impl Driver<'_> {
             return Err(Exit::error("with -c or -S, -o allows one source file only"));
         }
         sources.into_iter().try_for_each(|source| {
-            let output = self.request.output.clone().unwrap_or_else(|| source.output_name(extension));
+            let output =
+                self.request.output.clone().unwrap_or_else(|| source.output_name(extension));
             self.compile_one(source, &output, &output)
         })
     }
@@ -140,8 +141,12 @@ impl Driver<'_> {
         let dependencies = self.dependency_flags(product);
         if source.language.starts_with("assembler") {
             let mut clang = self.front.command();
-            clang.arg(if self.request.goal == Goal::Assembly { "-E" } else { "-c" }).args(dependencies);
-            return self.runner.run(clang.args(["-x", &source.language]).arg(&source.path).arg("-o").arg(output));
+            clang
+                .arg(if self.request.goal == Goal::Assembly { "-E" } else { "-c" })
+                .args(dependencies);
+            return self
+                .runner
+                .run(clang.args(["-x", &source.language]).arg(&source.path).arg("-o").arg(output));
         }
         let input = match source.language.as_str() {
             "ir" => Input::read(&source.path)?,
@@ -167,8 +172,12 @@ impl Driver<'_> {
     /// that has one is therefore put through `nrvo`, which consumes it, before clang optimises.
     fn optimised_ir(&self, source: &Source, extra: &[OsString]) -> Result<Input> {
         let input = self.front.ir(source, extra)?;
-        let asserts = memchr::memmem::find(input.as_ref(), br#"c"returned\00", section "llvm.metadata""#);
-        if asserts.is_none() || self.options.level == OptLevel::O0 || files::is_standard_stream(&source.path) {
+        let asserts =
+            memchr::memmem::find(input.as_ref(), br#"c"returned\00", section "llvm.metadata""#);
+        if asserts.is_none()
+            || self.options.level == OptLevel::O0
+            || files::is_standard_stream(&source.path)
+        {
             return Ok(input);
         }
         let unoptimised = ["-w", "-Xclang", "-disable-llvm-passes"].map(OsString::from);
@@ -183,7 +192,8 @@ impl Driver<'_> {
         let mut linker = self.linker(dialect)?;
         let program = self.request.output.clone().unwrap_or_else(|| "a.out".into());
         let folder = tempfile::Builder::new().prefix("dagsmith-").tempdir();
-        let folder = folder.map_err(|error| Exit::error(format!("cannot make a temporary folder: {error}")))?;
+        let folder = folder
+            .map_err(|error| Exit::error(format!("cannot make a temporary folder: {error}")))?;
         for (index, item) in self.request.items.iter().enumerate() {
             match item {
                 Item::ForLinker(word) => linker.arg(word),
@@ -202,25 +212,37 @@ impl Driver<'_> {
     fn linker(&self, dialect: &Dialect) -> Result<Command> {
         let Front { clang, triple, target, machine_flags, .. } = &self.front;
         let wants_lld = self.request.linker.as_deref() == Some("lld");
-        let chosen = std::env::var_os("DAGSMITH_LINKER").filter(|name| !name.is_empty()).map(PathBuf::from);
+        let chosen =
+            std::env::var_os("DAGSMITH_LINKER").filter(|name| !name.is_empty()).map(PathBuf::from);
         let gcc = || tools::gcc(dialect.gcc, triple, target, self.targets).filter(|_| !wants_lld);
         let mut command = match chosen.or_else(gcc) {
             Some(gcc) => Command::new(gcc),
             None => {
-                let lld = Runner { verbose: false }.capture(Command::new(clang).arg("-print-prog-name=ld.lld"), None)?;
+                let lld = Runner { verbose: false }
+                    .capture(Command::new(clang).arg("-print-prog-name=ld.lld"), None)?;
                 if !Path::new(String::from_utf8_lossy(&lld).trim()).is_file() {
-                    let package = format!("{}-{}", dialect.gcc, triple.replace("-unknown-linux", "-linux"));
-                    let advice = format!("install the target's gcc or lld (on Debian, `apt install {package}` or `lld-22`)");
-                    let missing = if wants_lld { "lld".to_owned() } else { format!("a linker for {triple}") };
-                    return Err(Error::new(format!("cannot find {missing}")).with_note(advice).into());
+                    let package =
+                        format!("{}-{}", dialect.gcc, triple.replace("-unknown-linux", "-linux"));
+                    let advice = format!(
+                        "install the target's gcc or lld (on Debian, `apt install {package}` or `lld-22`)"
+                    );
+                    let missing =
+                        if wants_lld { "lld".to_owned() } else { format!("a linker for {triple}") };
+                    return Err(Error::new(format!("cannot find {missing}"))
+                        .with_note(advice)
+                        .into());
                 }
                 let mut command = Command::new(clang);
-                command.arg(format!("--driver-mode={}", dialect.gcc)).arg(format!("--target={triple}"));
+                command
+                    .arg(format!("--driver-mode={}", dialect.gcc))
+                    .arg(format!("--target={triple}"));
                 command.args(["-Qunused-arguments", "-fuse-ld=lld"]);
                 command
             }
         };
-        command.args(machine_flags).args(self.request.linker.iter().map(|name| format!("-fuse-ld={name}")));
+        command
+            .args(machine_flags)
+            .args(self.request.linker.iter().map(|name| format!("-fuse-ld={name}")));
         Ok(command)
     }
 }

@@ -79,7 +79,8 @@ const SEPARATE: &str = "-o -x -target --target -mllvm -D -U -I -F -B -include -i
 const LINKER_ONLY: &str = "-l* -L* -Wl,* -Xlinker -T* -u -z -e -r -s -shared* -static* -pie -no-pie \
     -rdynamic -nostdlib* -nostartfiles -nodefaultlibs -nolibc -specs=* --specs=*";
 const BOTH: &str = "-pthread --sysroot* -B* -fopenmp -fsanitize=*";
-const FRONT_END_GOALS: &str = "-E -M -MM -fsyntax-only -emit-llvm -### --version -dump* -print-* --print-*";
+const FRONT_END_GOALS: &str =
+    "-E -M -MM -fsyntax-only -emit-llvm -### --version -dump* -print-* --print-*";
 const MACHINE: &str = "-march=* -mabi=* -mcpu=*";
 const BACK_END: &[(&str, &str)] = &[
     ("-ffunction-sections", "-function-sections"),
@@ -100,7 +101,8 @@ const BACK_END: &[(&str, &str)] = &[
 ];
 
 fn listed(list: &str, flag: &str) -> bool {
-    let matches = |row: &str| row.strip_suffix('*').map_or(row == flag, |start| flag.starts_with(start));
+    let matches =
+        |row: &str| row.strip_suffix('*').map_or(row == flag, |start| flag.starts_with(start));
     list.split_whitespace().any(matches)
 }
 
@@ -117,8 +119,11 @@ impl Request {
             }
             let flag = word.to_string_lossy();
             let missing = || Exit::error(format!("{flag} needs a value"));
-            let next = listed(SEPARATE, &flag).then(|| words.next().ok_or_else(missing)).transpose()?;
-            let value = |name: &str| word.strip_prefix(name).map(|joined| next.as_deref().unwrap_or(joined));
+            let next =
+                listed(SEPARATE, &flag).then(|| words.next().ok_or_else(missing)).transpose()?;
+            let value = |name: &str| {
+                word.strip_prefix(name).map(|joined| next.as_deref().unwrap_or(joined))
+            };
             let text = |value: &OsStr| value.to_string_lossy().trim_start_matches('=').to_owned();
             if let Some(name) = value("-x") {
                 language = Some(text(name)).filter(|name| name != "none");
@@ -142,7 +147,9 @@ impl Request {
         let by_name = LANGUAGES.iter().find(|row| row.1.contains(&extension)).map(|row| row.0);
         let by_name = if by_name == Some("c") || path == "-" { Some(c_language) } else { by_name };
         self.items.push(match language.or(by_name) {
-            Some(language) => Item::Source(Source { path: path.into(), language: language.to_owned() }),
+            Some(language) => {
+                Item::Source(Source { path: path.into(), language: language.to_owned() })
+            }
             None => Item::ForLinker(path),
         });
     }
@@ -176,7 +183,9 @@ impl Request {
     }
 
     pub fn sources(&self) -> impl Iterator<Item = &Source> {
-        self.items.iter().filter_map(|item| if let Item::Source(source) = item { Some(source) } else { None })
+        self.items
+            .iter()
+            .filter_map(|item| if let Item::Source(source) = item { Some(source) } else { None })
     }
 
     /// Whether a flag for clang is in `list`.

@@ -18,18 +18,21 @@ pub fn clang() -> Result<PathBuf> {
     }
     let version_in = |name: &str| name.strip_prefix("clang-")?.parse::<u32>().ok();
     let entries = folders().into_iter().flat_map(std::fs::read_dir).flatten().flatten();
-    let numbered = entries.filter_map(|entry| Some((version_in(entry.file_name().to_str()?)?, entry.path())));
+    let numbered =
+        entries.filter_map(|entry| Some((version_in(entry.file_name().to_str()?)?, entry.path())));
     // A plain `clang` is most often a link to a file with the version in its name or its folder's.
     let plain = find("clang").and_then(|path| {
         let file = path.canonicalize().ok()?;
         let parts = file.iter().filter_map(|part| part.to_str());
-        let version = parts.filter_map(|part| version_in(&part.replace("llvm-", "clang-"))).next_back();
+        let version =
+            parts.filter_map(|part| version_in(&part.replace("llvm-", "clang-"))).next_back();
         Some((version.or_else(|| asked_version(&path))?, path))
     });
     // Of equal versions, the first on the path wins.
     let newest = numbered.chain(plain).min_by_key(|&(version, _)| std::cmp::Reverse(version));
     newest.map(|(_, path)| path).ok_or_else(|| {
-        let advice = "install it (on Debian, `apt install clang-22`), or name one in DAGSMITH_CLANG";
+        let advice =
+            "install it (on Debian, `apt install clang-22`), or name one in DAGSMITH_CLANG";
         Error::new("cannot find clang on the path").with_note(advice).into()
     })
 }
@@ -42,7 +45,8 @@ fn asked_version(clang: &PathBuf) -> Option<u32> {
 /// The gcc or g++ (`driver`) for `triple`. One toolchain may serve all widths of an architecture.
 pub fn gcc(driver: &str, triple: &str, target: &Target, targets: Targets) -> Option<PathBuf> {
     let (arch, system) = triple.split_once('-').unwrap_or((triple, "elf"));
-    let system = system.trim_start_matches("unknown-").trim_start_matches("pc-").trim_start_matches("none-");
+    let system =
+        system.trim_start_matches("unknown-").trim_start_matches("pc-").trim_start_matches("none-");
     let bare = system == "elf";
     let kin = targets.iter().filter(|other| bare && std::ptr::eq(other.object, target.object));
     let arches = [arch].into_iter().chain(kin.map(|other| clang_arch(other)));
@@ -110,6 +114,8 @@ fn check(command: &Command, status: ExitStatus) -> Result {
     match status.code() {
         Some(0) => Ok(()),
         Some(_) => Err(Exit::Status(1)),
-        None => Err(Exit::error(format!("{} ended with {status}", command.get_program().display()))),
+        None => {
+            Err(Exit::error(format!("{} ended with {status}", command.get_program().display())))
+        }
     }
 }
