@@ -1,0 +1,79 @@
+//! Placing what a reader makes, and the work that must wait until a body's last block is known.
+
+use super::lower::Lowering;
+use super::upgrade;
+use crate::{Block, Body, Constant, Module, Value};
+use rustc_hash::FxHashMap;
+
+/// Instructions that compute a phi's constant operand, and so belong in a predecessor.
+struct EdgeCode {
+    /// Unknown until the phi is placed.
+    phi: Option<Value>,
+    edge: usize,
+    insts: Vec<Value>,
+}
+
+#[derive(Default)]
+pub(super) struct Pending {
+    /// What the constant expressions of the instruction being read have turned into.
+    fresh: Vec<Value>,
+    edge_code: Vec<EdgeCode>,
+    /// The calls whose form may be an older LLVM's.
+    pub old_calls: Vec<Value>,
+}
+
+impl Pending {
+    pub fn clear(&mut self) {
+        self.fresh.clear();
+        self.edge_code.clear();
+        self.old_calls.clear();
+    }
+
+    /// The value of a constant operand of the instruction being read.
+    pub fn lower(&mut self, module: &Module, body: &mut Body, constant: &Constant) -> Value {
+        Lowering { module, body, insts: &mut self.fresh }.value(constant)
+    }
+
+    /// Says that the last operand read was that of a phi's `edge`.
+    #[inline]
+    pub fn end_edge(&mut self, edge: usize) {
+        if !self.fresh.is_empty() {
+            self.edge_code.push(EdgeCode { phi: None, edge, insts: std::mem::take(&mut self.fresh) });
+        }
+    }
+
+    /// Appends `inst` to `block`, after the instructions that its constants need.
+    #[inline]
+    pub fn place(&mut self, body: &mut Body, block: Block, inst: Value) {
+        if !(self.fresh.is_empty() && self.edge_code.is_empty()) {
+            self.place_constants(body, block, inst);
+        }
+        body.append(block, inst);
+    }
+
+    fn place_constants(&mut self, body: &mut Body, block: Block, user: Value) {
+        for inst in self.fresh.drain(..) {
+            body.copy_place(inst, user);
+            body.append(block, inst);
+        }
+        let unclaimed = self.edge_code.iter_mut().rev().take_while(|code| code.phi.is_none());
+        unclaimed.for_each(|code| code.phi = Some(user));
+    }
+
+    /// Completes a body whose blocks and values are all defined.
+    pub fn finish(&mut self, module: &Module, body: &mut Body) {
+        // Two edges from one block must carry one value.
+        let mut computed = FxHashMap::default();
+        for EdgeCode { phi, edge, insts } in self.edge_code.drain(..) {
+            let Some(phi) = phi else { continue };
+            let (value, from) = (body.operands(phi)[edge], body.targets(phi)[edge]);
+            let first = *computed.entry((phi, from)).or_insert(value);
+            body.operands_mut(phi)[edge] = first;
+            for inst in insts.into_iter().filter(|_| first == value) {
+                body.set_line(inst, body.line(phi));
+                body.insert(from, body.insts(from).len().saturating_sub(1), inst);
+            }
+        }
+        upgrade::calls(module, body, &self.old_calls);
+    }
+}

@@ -1,0 +1,114 @@
+//! Reading a module from text or bitcode. Everything outside function bodies is read at once; a
+//! body is only located, and is read when a thread asks for it.
+
+mod finish;
+mod lower;
+mod number_map;
+pub(crate) mod text;
+mod types;
+mod upgrade;
+
+use crate::debug::MetaNode;
+use crate::module::BodySource;
+use crate::{Body, GlobalId, MetaId, Module, Result, bail, limits};
+
+/// The input that a module was read from, and what is needed to read more of it.
+pub(crate) struct Source {
+    bytes: Box<dyn AsRef<[u8]> + Send + Sync>,
+    index: text::Index,
+}
+
+impl Source {
+    fn bytes(&self) -> &[u8] {
+        (*self.bytes).as_ref()
+    }
+
+    /// Decodes a debug node that was only indexed.
+    pub fn meta_node(&self, module: &Module, id: MetaId) -> Option<MetaNode> {
+        text::debug_node(module, self.bytes(), &self.index, id)
+    }
+}
+
+/// The buffers that reading and verifying reuse from one body to the next.
+#[derive(Default)]
+pub(crate) struct Buffers {
+    text: text::Buffers,
+    pending: finish::Pending,
+    verifier: crate::verify::Buffers,
+}
+
+/// Keeps [`Buffers`] with a body without making them part of its value.
+#[derive(Default)]
+pub(crate) struct Scratch(Option<Box<Buffers>>);
+
+impl Clone for Scratch {
+    fn clone(&self) -> Self {
+        Self(None)
+    }
+}
+
+impl std::fmt::Debug for Scratch {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("..")
+    }
+}
+
+impl Module {
+    /// Reads and verifies text or bitcode, all but the bodies; see [`Module::read_body`].
+    ///
+    /// ```
+    /// # use dagsmith_ir::{Body, Module};
+    /// let module = Module::read("define i32 @next(i32 %x) { %y = add i32 %x, 1  ret i32 %y }")?;
+    /// let mut body = Body::new();
+    /// for function in module.definitions() {
+    ///     module.read_body(function, &mut body)?;
+    ///     assert_eq!(body.all_insts().count(), 2);
+    /// }
+    /// # Ok::<(), dagsmith_ir::Error>(())
+    /// ```
+    pub fn read(source: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
+        let bytes = source.as_ref();
+        if bytes.len() > limits::INPUT_BYTES {
+            bail!("the input is larger than the limit of {} bytes", limits::INPUT_BYTES);
+        }
+        let mut module = Self::new();
+        let index = text::read_module(&mut module, bytes)?;
+        module.source = Some(Source { bytes: Box::new(source), index });
+        upgrade::declarations(&mut module);
+        module.verify_globals()?;
+        Ok(module)
+    }
+
+    /// Reads and verifies the body of `function` into `body`, whose buffers are reused.
+    pub fn read_body(&self, function: GlobalId, body: &mut Body) -> Result<()> {
+        let mut buffers = body.scratch.0.take().unwrap_or_default();
+        let result = self.fill_body(function, body, &mut buffers);
+        body.scratch.0 = Some(buffers);
+        result.map_err(|error| error.in_function(self.global(function).name()))
+    }
+
+    fn fill_body(&self, function: GlobalId, body: &mut Body, buffers: &mut Buffers) -> Result<()> {
+        let stored = self.global(function).function().map(|function| &function.body);
+        buffers.pending.clear();
+        match (stored, &self.source) {
+            (Some(BodySource::Built(built)), _) => body.clone_from(built),
+            (Some(BodySource::Text(span)), Some(source)) => {
+                body.reset(self, function);
+                text::read_body(self, source.bytes(), &source.index, span, body, buffers)?;
+            }
+            _ => bail!("there is no body to read"),
+        }
+        buffers.pending.finish(self, body);
+        crate::verify::body(self, body, &mut buffers.verifier)
+    }
+
+    /// Roughly how many instructions a function has, found without reading it. It suits dividing
+    /// work among threads.
+    pub fn body_size(&self, function: GlobalId) -> usize {
+        match self.global(function).function().map(|function| &function.body) {
+            Some(BodySource::Built(body)) => body.value_count(),
+            Some(BodySource::Text(span)) => span.estimated_instructions(),
+            Some(BodySource::None) | None => 0,
+        }
+    }
+}

@@ -1,0 +1,294 @@
+//! A function's body in the text form: its blocks, the operands of its instructions, and the
+//! metadata on them.
+
+use super::cursor::{Cursor, Ident, is_word_byte};
+use super::locals::{Local, Names, TextNames};
+use super::{Index, Parser, Span};
+use crate::body::Def;
+use crate::read::finish::Pending;
+use crate::{
+    Block, BlockAddress, Body, CastOp, DebugLoc, Flags, MetaId, Module, Op, Result, Type, Value,
+};
+
+/// What reading a body reuses from the last one.
+#[derive(Default)]
+pub(in crate::read) struct Buffers {
+    names: Names,
+    lists: Lists,
+}
+
+/// The lists of the instruction being read. They cannot grow in the body's pools, because reading a
+/// constant may add to those.
+#[derive(Default)]
+pub(super) struct Lists {
+    pub operands: Vec<Value>,
+    pub targets: Vec<Block>,
+    pub numbers: Vec<u32>,
+}
+
+pub(super) struct BodyParser<'a, 'b> {
+    pub parser: Parser<'a>,
+    pub body: &'b mut Body,
+    pub names: &'b mut Names,
+    pub text_names: TextNames<'a>,
+    pub lists: &'b mut Lists,
+    pub pending: &'b mut Pending,
+}
+
+/// Reads the definition at `span` into `body`, which has only its arguments.
+pub(in crate::read) fn read_body(
+    module: &Module,
+    text: &[u8],
+    index: &Index,
+    span: &Span,
+    body: &mut Body,
+    buffers: &mut crate::read::Buffers,
+) -> Result<()> {
+    let Buffers { names, lists } = &mut buffers.text;
+    names.reset((span.end - span.params) as usize);
+    let parser = Parser::new(module, index, Cursor::new(text, span.params as usize));
+    let (text_names, pending) = (TextNames::default(), &mut buffers.pending);
+    let mut reader = BodyParser { parser, body, names, text_names, lists, pending };
+    reader.arguments()?;
+    if !reader.text_names.is_empty() {
+        reader.text_names.reserve(span.estimated_instructions());
+    }
+    reader.parser.cursor = Cursor { text, pos: span.open as usize, line: span.line };
+    reader.blocks()?;
+    reader.resolve_names()?;
+    reader.taken_addresses()
+}
+
+impl<'a> BodyParser<'a, '_> {
+    fn arguments(&mut self) -> Result<()> {
+        self.expect(b'(')?;
+        for argument in self.body.args() {
+            if let Some(param) = self.param()? {
+                self.define_value(param.pos, param.name, argument)?;
+            }
+            self.eat(b',');
+        }
+        Ok(())
+    }
+
+    fn blocks(&mut self) -> Result<()> {
+        self.expect(b'{')?;
+        loop {
+            let (start, label) = (self.pos, self.label()?);
+            let block = self.define_block(start, label)?;
+            while !self.statement(block)? {}
+            while self.eat_word("uselistorder") {
+                self.skip_use_list_order()?;
+            }
+            if self.peek() == b'}' {
+                return Ok(());
+            }
+        }
+    }
+
+    fn label(&mut self) -> Result<Option<Ident<'a>>> {
+        let start = self.cursor;
+        if is_word_byte(self.peek()) || self.peek() == b'"' {
+            let name = self.bare_ident()?;
+            if self.eat(b':') {
+                return Ok(Some(name));
+            }
+        }
+        self.cursor = start;
+        Ok(None)
+    }
+
+    /// Reads an instruction or a debug record, and says whether it ends the block.
+    #[inline]
+    fn statement(&mut self, block: Block) -> Result<bool> {
+        let (start, line) = (self.pos, self.line);
+        let name = match self.peek() {
+            b'%' => {
+                let name = self.ident(b'%')?;
+                self.expect(b'=')?;
+                Some(name)
+            }
+            b'#' => return self.debug_record().map(|()| false),
+            _ => None,
+        };
+        let Some(mut inst) = self.instruction()? else {
+            return self.attachments(None).map(|()| false);
+        };
+        let node = &mut self.body.nodes[inst.index()];
+        node.line = line;
+        let (def, ty) = (node.def, node.ty);
+        if def == Def::Inst(Op::Cast(CastOp::Bitcast)) && self.elide_cast(start, &name, inst)? {
+            return self.attachments(None).map(|()| false);
+        }
+        if ty != Type::VOID {
+            inst = self.define_value(start, name, inst)?;
+        } else if name.is_some() {
+            return Err(self.error_at(start, "an instruction with no result cannot have a name"));
+        }
+        self.attachments(Some(inst))?;
+        self.pending.place(self.body, block, inst);
+        Ok(matches!(def, Def::Inst(op) if op.is_terminator()))
+    }
+
+    /// Drops a cast between typed pointers, which does nothing, in favour of its operand.
+    fn elide_cast(&mut self, pos: usize, name: &Option<Ident<'a>>, cast: Value) -> Result<bool> {
+        let [from] = self.body.operand_array(cast);
+        let is_defined = self.body.block_of(from).is_some() || from.index() < self.body.args().len();
+        match name {
+            Some(name) if is_defined && self.body.ty(from) == self.body.ty(cast) => {
+                self.alias(pos, name, from)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn value(&mut self, ty: Type) -> Result<Value> {
+        if self.peek() == b'%' { self.local_value(ty) } else { self.constant_value(ty) }
+    }
+
+    fn constant_value(&mut self, ty: Type) -> Result<Value> {
+        if ty.is_int() {
+            let negative = self.peek() == b'-';
+            if let Some(value) = self.eat_digits(negative.into()).map(|value| value as i64) {
+                return Ok(self.body.const_int(ty, if negative { -value } else { value }));
+            }
+        } else if ty.is_pointer() && self.peek() == b'@' {
+            let global = self.global()?;
+            return Ok(self.body.intern(Def::Global(global, 0), ty));
+        } else if ty.is_pointer() && self.eat_word("null") {
+            return Ok(self.body.intern(Def::Zero, ty));
+        }
+        let constant = self.constant(ty)?;
+        Ok(self.pending.lower(self.parser.module, self.body, &constant))
+    }
+
+    pub(super) fn typed_value(&mut self) -> Result<Value> {
+        let ty = self.ty()?;
+        self.value(ty)
+    }
+
+    /// Reads a comma and a typed value.
+    #[inline]
+    pub(super) fn next_value(&mut self) -> Result<Value> {
+        self.expect(b',')?;
+        self.typed_value()
+    }
+
+    /// Takes a comma, unless there is none or it leads to metadata.
+    #[inline(always)]
+    pub(super) fn more_operands(&mut self) -> bool {
+        if self.peek() != b',' || self.rest().starts_with(b", !") {
+            return false;
+        }
+        let comma = self.cursor;
+        self.advance(1);
+        let is_operand = self.peek() != b'!';
+        if !is_operand {
+            self.cursor = comma;
+        }
+        is_operand
+    }
+
+    #[inline(always)]
+    fn attachments(&mut self, inst: Option<Value>) -> Result<()> {
+        while self.eat(b',') {
+            if self.peek() != b'!' {
+                return Err(self.expected("metadata"));
+            }
+            let (kind, node) = self.attachment()?;
+            if let Some(inst) = inst.filter(|_| kind != b"tbaa") {
+                self.attach(inst, kind, node)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn attach(&mut self, inst: Value, kind: &[u8], node: MetaId) -> Result<()> {
+        let flags = self.body.flags(inst);
+        match kind {
+            b"dbg" => self.body.set_debug_loc(inst, Some(DebugLoc::node(node))),
+            b"prof" => {
+                self.lists.numbers.clear();
+                self.parser.at_node(node).branch_weights(&mut self.lists.numbers)?;
+                self.body.set_branch_weights(inst, &self.lists.numbers);
+            }
+            b"range" => {
+                if let Some(range) = self.at_node(node).range(self.body.ty(inst))? {
+                    self.body.set_range(inst, range);
+                }
+            }
+            _ => self.body.set_flags(inst, flags | Flags::from_metadata(kind)),
+        }
+        Ok(())
+    }
+
+    /// Reads `#dbg_value(...)` or one of its kin.
+    fn debug_record(&mut self) -> Result<()> {
+        if !self.rest().starts_with(b"#dbg_") {
+            return Err(self.expected("an instruction"));
+        }
+        let kind = self.metadata_name();
+        self.debug_operands(&kind["dbg_".len()..])
+    }
+
+    /// Reads the operands of a debug record or intrinsic, keeping only which variable an alloca is.
+    pub(super) fn debug_operands(&mut self, kind: &[u8]) -> Result<()> {
+        let address_position = match kind {
+            b"declare" => 0,
+            b"assign" => 4,
+            _ => return self.skip_group(),
+        };
+        let (mut address, mut variable) = (None, None);
+        self.expect(b'(')?;
+        for position in 0.. {
+            self.eat_word("metadata");
+            if position == 1 {
+                variable = Some(self.node()?);
+            } else if position == address_position && self.peek() != b'!' {
+                self.ty()?;
+                let name = (self.peek() == b'%').then(|| self.ident(b'%')).transpose()?;
+                address = name.and_then(|name| self.lookup(&name));
+            }
+            self.skip_operand()?;
+            if !self.continues(b')')? {
+                break;
+            }
+        }
+        if let (Some(Local::Value(address)), Some(variable)) = (address, variable) {
+            self.body.variables.entry(address).or_insert(variable);
+        }
+        Ok(())
+    }
+
+    /// Finds the blocks that a `blockaddress` anywhere in the module names.
+    fn taken_addresses(&mut self) -> Result<()> {
+        let function = self.body.function();
+        let labels = self.parser.index.labels.get(&function).into_iter().flatten();
+        for ((name, &mention), label) in labels.zip(0..) {
+            let is_only_quoted = || self.line_before(mention).iter().any(|it| b";\"".contains(it));
+            match self.block_named(name) {
+                Some(block) => self.body.address_taken.push((BlockAddress { function, label }, block)),
+                None if is_only_quoted() => {}
+                None => return Err(self.error_at(mention, format_args!("there is no block `%{name}`"))),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<'a> std::ops::Deref for BodyParser<'a, '_> {
+    type Target = Parser<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Parser<'a> {
+        &self.parser
+    }
+}
+
+impl std::ops::DerefMut for BodyParser<'_, '_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.parser
+    }
+}

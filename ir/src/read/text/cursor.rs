@@ -1,0 +1,430 @@
+//! The lexical level of the text form. A cursor always rests on the first byte of a token: every
+//! method that takes a token also takes the blanks and comments after it.
+
+use crate::{Error, Name, Place, Result};
+use memchr::{memchr, memchr_iter, memchr2, memmem, memrchr};
+use std::borrow::Cow;
+use std::fmt;
+
+/// What follows a `%`, an `@` or a `$`, or comes before a label's colon.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Ident<'a> {
+    Number(u32),
+    Text(Cow<'a, [u8]>),
+}
+
+impl Ident<'_> {
+    #[inline]
+    pub fn as_name(&self) -> Name<'_> {
+        match self {
+            &Ident::Number(number) => Name::Number(number),
+            Ident::Text(text) => Name::Text(text),
+        }
+    }
+
+    pub fn into_owned(self) -> Ident<'static> {
+        match self {
+            Ident::Number(number) => Ident::Number(number),
+            Ident::Text(text) => Ident::Text(text.into_owned().into()),
+        }
+    }
+}
+
+impl fmt::Display for Ident<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_name().fmt(f)
+    }
+}
+
+const WORD: u8 = 1;
+/// A blank, or what may start a comment.
+const TRIVIA: u8 = 2;
+
+static CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        classes[byte as usize] = match byte {
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'.' | b'$' | b'-' => WORD,
+            b' ' | b'\t' | b'\r' | b'\n' | b'\x0c' | b';' | b'/' => TRIVIA,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+/// Whether `byte` may be part of a keyword, a number or an unquoted name.
+#[inline]
+pub(super) fn is_word_byte(byte: u8) -> bool {
+    CLASSES[byte as usize] == WORD
+}
+
+/// The offset of the first byte from `pos` on that `wanted` accepts. The compiler turns the test
+/// of a chunk into vector instructions.
+#[inline(always)]
+fn find(text: &[u8], mut pos: usize, wanted: impl Fn(u8) -> bool) -> Option<usize> {
+    while let Some(chunk) = text.get(pos..)?.first_chunk::<16>() {
+        let hits = u128::from_le_bytes(std::array::from_fn(|at| 0u8.wrapping_sub(wanted(chunk[at]).into())));
+        if hits != 0 {
+            return Some(pos + hits.trailing_zeros() as usize / 8);
+        }
+        pos += 16;
+    }
+    text[pos..].iter().position(|&byte| wanted(byte)).map(|found| pos + found)
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<'a> {
+    pub text: &'a [u8],
+    pub pos: usize,
+    /// The line of `pos`, if the cursor was told the line on which it started.
+    pub line: u32,
+}
+
+/// Tokens.
+impl<'a> Cursor<'a> {
+    pub fn new(text: &'a [u8], pos: usize) -> Self {
+        Self { text, pos, line: 1 }
+    }
+
+    /// The next byte, or zero at the end.
+    #[inline(always)]
+    pub fn peek(&self) -> u8 {
+        self.peek_at(0)
+    }
+
+    #[inline(always)]
+    pub fn peek_at(&self, ahead: usize) -> u8 {
+        self.text.get(self.pos + ahead).copied().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    pub fn rest(&self) -> &'a [u8] {
+        self.text.get(self.pos..).unwrap_or_default()
+    }
+
+    pub fn at_end(&self) -> bool {
+        self.pos >= self.text.len()
+    }
+
+    /// Takes a token of `length` bytes.
+    #[inline(always)]
+    pub fn advance(&mut self, length: usize) {
+        self.pos += length;
+        self.pos += usize::from(self.peek() == b' ');
+        if CLASSES[self.peek() as usize] == TRIVIA {
+            self.skip_trivia();
+        }
+    }
+
+    fn skip_trivia(&mut self) {
+        loop {
+            match self.peek() {
+                b' ' if self.rest().starts_with(b"        ") => self.pos += 8,
+                b' ' | b'\t' | b'\r' | b'\x0c' => self.pos += 1,
+                b'\n' => {
+                    self.pos += 1;
+                    self.line += 1;
+                }
+                b';' => self.pos = self.line_end(self.pos),
+                b'/' => {
+                    let Some(end) = self.block_comment_end(self.pos) else { return };
+                    self.jump(end);
+                }
+                _ => return,
+            }
+        }
+    }
+
+    #[inline]
+    fn line_end(&self, from: usize) -> usize {
+        memchr2(b'\n', b'\r', &self.text[from..]).map_or(self.text.len(), |end| from + end)
+    }
+
+    fn block_comment_end(&self, start: usize) -> Option<usize> {
+        let inside = self.text[start..].strip_prefix(b"/*")?;
+        Some(start + memmem::find(inside, b"*/")? + 4)
+    }
+
+    /// Moves forward to `pos`, counting lines.
+    fn jump(&mut self, pos: usize) {
+        self.line += memchr_iter(b'\n', &self.text[self.pos..pos]).count() as u32;
+        self.pos = pos;
+    }
+
+    #[inline(always)]
+    pub fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == byte;
+        if found {
+            self.advance(1);
+        }
+        found
+    }
+
+    #[inline(always)]
+    pub fn expect(&mut self, byte: u8) -> Result<()> {
+        if self.eat(byte) { Ok(()) } else { Err(self.expected_byte(byte)) }
+    }
+
+    /// Takes the comma or the `close` after an item of a list, and says whether it was a comma.
+    #[inline]
+    pub fn continues(&mut self, close: u8) -> Result<bool> {
+        if self.eat(b',') {
+            Ok(true)
+        } else if self.eat(close) {
+            Ok(false)
+        } else {
+            Err(self.expected(&format!("`,` or `{}`", close as char)))
+        }
+    }
+
+    /// The keyword or number that comes next; empty if there is none.
+    #[inline]
+    pub fn peek_word(&self) -> &'a [u8] {
+        let rest = self.rest();
+        &rest[..rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len())]
+    }
+
+    #[inline]
+    pub fn word(&mut self) -> &'a [u8] {
+        let word = self.peek_word();
+        self.advance(word.len());
+        word
+    }
+
+    #[inline(always)]
+    pub fn at_word(&self, word: &str) -> bool {
+        self.rest().starts_with(word.as_bytes()) && !is_word_byte(self.peek_at(word.len()))
+    }
+
+    #[inline(always)]
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        let found = self.at_word(word);
+        if found {
+            self.advance(word.len());
+        }
+        found
+    }
+
+    #[inline(always)]
+    pub fn expect_word(&mut self, word: &str) -> Result<()> {
+        if self.eat_word(word) { Ok(()) } else { Err(self.expected(&format!("`{word}`"))) }
+    }
+
+    /// Takes the next word if `meaning` knows it.
+    #[inline]
+    pub fn eat_keyword<T>(&mut self, meaning: impl FnOnce(&[u8]) -> Option<T>) -> Option<T> {
+        let word = self.peek_word();
+        let found = meaning(word)?;
+        self.advance(word.len());
+        Some(found)
+    }
+
+    /// Takes a word that `meaning` must know; `what` describes such words.
+    #[inline]
+    pub fn keyword<T>(&mut self, what: &str, meaning: impl FnOnce(&[u8]) -> Option<T>) -> Result<T> {
+        self.eat_keyword(meaning).ok_or_else(|| self.expected(what))
+    }
+
+    /// Takes `skip` bytes and then a word of at most 18 digits, if that is what comes next.
+    #[inline(always)]
+    pub fn eat_digits(&mut self, skip: usize) -> Option<u64> {
+        let (mut value, mut length) = (0u64, skip);
+        let mut byte = self.peek_at(length);
+        while byte.is_ascii_digit() {
+            value = value.wrapping_mul(10).wrapping_add(u64::from(byte - b'0'));
+            length += 1;
+            byte = self.peek_at(length);
+        }
+        if !(1..=18).contains(&(length - skip)) || is_word_byte(byte) {
+            return None;
+        }
+        self.advance(length);
+        Some(value)
+    }
+
+    #[inline]
+    pub fn uint(&mut self) -> Result<u64> {
+        match self.eat_digits(0) {
+            Some(value) => Ok(value),
+            None => self.keyword("a number", |word| str::from_utf8(word).ok()?.parse().ok()),
+        }
+    }
+
+    pub fn uint32(&mut self) -> Result<u32> {
+        let start = self.pos;
+        u32::try_from(self.uint()?).map_err(|_| self.error_at(start, "the number is too large"))
+    }
+
+    /// Takes a quoted string, and decodes its escapes.
+    pub fn string(&mut self) -> Result<Cow<'a, [u8]>> {
+        self.raw_string().map(unescape)
+    }
+
+    pub fn raw_string(&mut self) -> Result<&'a [u8]> {
+        if self.peek() != b'"' {
+            return Err(self.expected("a string"));
+        }
+        let (start, end) = (self.pos, self.string_end(self.pos)?);
+        self.jump(end);
+        self.advance(0);
+        Ok(&self.text[start + 1..end - 1])
+    }
+
+    /// Takes a quoted string that is meant to be Unicode.
+    pub fn unicode_string(&mut self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.string()?).into_owned())
+    }
+
+    fn string_end(&self, quote: usize) -> Result<usize> {
+        let length = memchr(b'"', &self.text[quote + 1..]);
+        length.map(|it| quote + it + 2).ok_or_else(|| self.error_at(quote, "the string never ends"))
+    }
+
+    /// Takes `sigil` and the name or number after it.
+    #[inline(always)]
+    pub fn ident(&mut self, sigil: u8) -> Result<Ident<'a>> {
+        if self.peek() != sigil {
+            return Err(self.expected(&format!("a name that starts with `{}`", sigil as char)));
+        }
+        self.pos += 1;
+        self.bare_ident()
+    }
+
+    #[inline(always)]
+    pub fn bare_ident(&mut self) -> Result<Ident<'a>> {
+        match self.eat_digits(0) {
+            Some(number) if number < u32::MAX.into() => Ok(Ident::Number(number as u32)),
+            Some(number) => Err(self.error(format_args!("{number} is too large for a name"))),
+            None => self.name().map(Ident::Text),
+        }
+    }
+
+    /// Takes a word or a quoted string.
+    pub fn name(&mut self) -> Result<Cow<'a, [u8]>> {
+        if is_word_byte(self.peek()) {
+            return Ok(self.word().into());
+        }
+        if self.peek() != b'"' {
+            return Err(self.expected("a name"));
+        }
+        let start = self.pos;
+        let name = self.string()?;
+        if name.contains(&0) {
+            return Err(self.error_at(start, "a name cannot hold a zero byte"));
+        }
+        Ok(name)
+    }
+
+    /// Takes an opening bracket, its partner and all between them.
+    pub fn skip_group(&mut self) -> Result<()> {
+        let end = match self.peek() {
+            b'(' => self.group_end::<b'(', b')'>(),
+            b'[' => self.group_end::<b'[', b']'>(),
+            b'{' => self.group_end::<b'{', b'}'>(),
+            _ => Err(self.expected("`(`, `[` or `{`")),
+        };
+        self.jump(end?);
+        self.advance(0);
+        Ok(())
+    }
+
+    fn group_end<const OPEN: u8, const CLOSE: u8>(&self) -> Result<usize> {
+        let matters = |b| (b == OPEN) | (b == CLOSE) | (b == b'"') | (b == b';') | (b == b'/');
+        let (mut pos, mut depth) = (self.pos + 1, 1usize);
+        while depth > 0 {
+            let unclosed = || self.error(format_args!("this `{}` is never closed", OPEN as char));
+            let found = find(self.text, pos, matters).ok_or_else(unclosed)?;
+            pos = found + 1;
+            match self.text[found] {
+                b'"' => pos = self.string_end(found)?,
+                b';' => pos = self.line_end(found),
+                b'/' if self.text.get(pos) == Some(&b'*') => {
+                    pos = self.block_comment_end(found).ok_or_else(unclosed)?
+                }
+                b'/' => {}
+                byte if byte == OPEN => depth += 1,
+                _ => depth -= 1,
+            }
+        }
+        Ok(pos)
+    }
+
+    /// Whether the next token is the first of its line.
+    pub fn at_line_start(&self) -> bool {
+        let mut before = self.text[..self.pos.min(self.text.len())].iter().rev();
+        before.find(|byte| !b" \t".contains(byte)).is_none_or(|byte| b"\n\r".contains(byte))
+    }
+
+    /// The text between the start of a line and `pos`.
+    pub fn line_before(&self, pos: usize) -> &'a [u8] {
+        let before = &self.text[..pos.min(self.text.len())];
+        &before[memrchr(b'\n', before).map_or(0, |newline| newline + 1)..]
+    }
+}
+
+/// Errors.
+impl Cursor<'_> {
+    /// Gives `error` the place of the offset `pos`.
+    #[cold]
+    pub fn locate(&self, pos: usize, error: Error) -> Error {
+        let line = memchr_iter(b'\n', &self.text[..pos.min(self.text.len())]).count() as u32 + 1;
+        error.at(Place::Line { line, column: Some(self.line_before(pos).len() as u32 + 1) })
+    }
+
+    /// Gives an error in `result` the place of the offset `pos`.
+    #[inline]
+    pub fn placed<T>(&self, pos: usize, result: Result<T>) -> Result<T> {
+        result.map_err(|error| self.locate(pos, error))
+    }
+
+    #[cold]
+    pub fn error_at(&self, pos: usize, message: impl fmt::Display) -> Error {
+        self.locate(pos, Error::new(message.to_string()))
+    }
+
+    #[cold]
+    pub fn error(&self, message: impl fmt::Display) -> Error {
+        self.error_at(self.pos, message)
+    }
+
+    #[cold]
+    fn expected_byte(&self, byte: u8) -> Error {
+        self.expected(&format!("`{}`", byte as char))
+    }
+
+    #[cold]
+    pub fn expected(&self, what: &str) -> Error {
+        const LONGEST_QUOTE: usize = 40;
+        let rest = self.rest();
+        let sigil = usize::from(b"%@!#".contains(&self.peek()));
+        let word = rest.iter().skip(sigil).take_while(|&&byte| is_word_byte(byte)).count();
+        let found = match self.peek() {
+            _ if rest.is_empty() => "the end of the input".to_owned(),
+            b'"' => "a string".to_owned(),
+            byte if !byte.is_ascii_graphic() => format!("the byte {byte:#04x}"),
+            _ => format!("`{}`", rest[..(sigil + word).clamp(1, LONGEST_QUOTE)].escape_ascii()),
+        };
+        self.error(format_args!("expected {what}, found {found}"))
+    }
+}
+
+/// Decodes `\\` and `\XX`. Any other backslash stands for itself.
+fn unescape(raw: &[u8]) -> Cow<'_, [u8]> {
+    if memchr(b'\\', raw).is_none() {
+        return raw.into();
+    }
+    let hex = |digit: u8| (digit as char).to_digit(16).map(|value| value as u8);
+    let (mut bytes, mut rest) = (Vec::with_capacity(raw.len()), raw);
+    while let [first, tail @ ..] = rest {
+        let escape = match *rest {
+            [b'\\', b'\\', ..] => Some((b'\\', 2)),
+            [b'\\', high, low, ..] => hex(high).zip(hex(low)).map(|(h, l)| (h << 4 | l, 3)),
+            _ => None,
+        };
+        bytes.push(escape.map_or(*first, |(byte, _)| byte));
+        rest = escape.map_or(tail, |(_, length)| &rest[length..]);
+    }
+    bytes.into()
+}

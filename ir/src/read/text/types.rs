@@ -1,0 +1,211 @@
+//! Types in the text form. A typed pointer such as `i8*` is read as `ptr`.
+
+use super::cursor::{Cursor, Ident};
+use super::outline::{Entity, Kind};
+use super::{Index, Parser};
+use crate::read::types as checked;
+use crate::{FloatKind, FunctionType, Module, Result, StructType, Type};
+use std::borrow::Cow;
+
+/// The key of a named type in the index.
+pub(super) fn key<'n>(name: &'n Ident<'_>) -> Cow<'n, [u8]> {
+    match name {
+        Ident::Text(text) => Cow::Borrowed(text),
+        Ident::Number(number) => format!("\0{number}").into_bytes().into(),
+    }
+}
+
+/// Whether a type starts with this word.
+pub(super) fn is_type_word(word: &[u8]) -> bool {
+    match word {
+        [b'i', b'0'..=b'9', ..] => true,
+        b"ptr" | b"void" | b"label" | b"metadata" | b"token" => true,
+        b"x86_mmx" | b"x86_amx" | b"target" => true,
+        _ => FloatKind::from_name(word).is_some(),
+    }
+}
+
+/// Reads the definitions of named types, each after those that it holds by value. A definition is
+/// read at most twice: once to learn what it needs, and once more when that is known.
+pub(super) fn define_named(
+    module: &Module,
+    index: &mut Index,
+    text: &[u8],
+    entities: &[Entity<'_>],
+) -> Result<()> {
+    let entities: Vec<_> = entities.iter().filter(|it| matches!(it.kind, Kind::Type(_))).collect();
+    let mut waiting = vec![false; entities.len()];
+    let mut stack: Vec<usize> = (0..entities.len()).rev().collect();
+    while let Some(&current) = stack.last() {
+        let (name, named) = index.types.get_index(current).expect("each definition has an entry");
+        if named.ty.is_some() {
+            stack.pop();
+            continue;
+        }
+        let mut parser = Parser::new(module, index, Cursor::new(text, named.definition));
+        let ty = parser.type_definition(name)?;
+        entities[current].check_end(&parser)?;
+        let missing = parser.missing;
+        if missing.is_empty() {
+            index.types[current].ty = Some(ty);
+        } else if std::mem::replace(&mut waiting[current], true) {
+            return Err(entities[current].start.error("the type contains itself"));
+        }
+        stack.extend(missing);
+    }
+    Ok(())
+}
+
+impl Parser<'_> {
+    #[inline(always)]
+    pub(super) fn ty(&mut self) -> Result<Type> {
+        let start = self.pos;
+        let ty = match self.peek() {
+            b'i' if let Some(bits) = self.eat_digits(1) => self.placed(start, checked::int(bits))?,
+            b'p' if self.eat_word("ptr") => Type::PTR,
+            _ => return self.nested(Self::any_type),
+        };
+        match self.peek() {
+            b'*' | b'(' => self.type_suffixes(ty, self.missing.len()),
+            b'a' if self.peek_at(1) == b'd' => self.type_suffixes(ty, self.missing.len()),
+            _ => Ok(ty),
+        }
+    }
+
+    fn any_type(&mut self) -> Result<Type> {
+        let (start, missing) = (self.pos, self.missing.len());
+        let ty = match self.peek() {
+            b'%' => self.named_type()?,
+            b'{' => self.struct_type(None)?,
+            b'<' if self.at_packed() => self.struct_type(None)?,
+            open @ (b'[' | b'<') => {
+                self.advance(1);
+                if self.at_word("vscale") {
+                    return Err(self.locate(start, checked::scalable_vector()));
+                }
+                let count = self.uint()?;
+                self.expect_word("x")?;
+                let element = self.ty()?;
+                self.expect(if open == b'[' { b']' } else { b'>' })?;
+                let make = if open == b'[' { checked::array } else { checked::vector };
+                self.placed(start, make(self.module.types(), element, count))?
+            }
+            _ => self.keyword_type()?,
+        };
+        self.type_suffixes(ty, missing)
+    }
+
+    fn keyword_type(&mut self) -> Result<Type> {
+        if self.at_word("target") || self.at_word("x86_amx") {
+            return Err(self.error("target extension types are not supported"));
+        }
+        let types = self.module.types();
+        self.keyword("a type", |word| match word {
+            b"void" => Some(Type::VOID),
+            b"label" => Some(Type::LABEL),
+            b"metadata" => Some(Type::METADATA),
+            b"token" => Some(Type::TOKEN),
+            b"x86_mmx" => Some(types.vector(Type::I64, 1)),
+            _ => FloatKind::from_name(word).map(Type::float),
+        })
+    }
+
+    /// Whether `<{` comes next.
+    pub(super) fn at_packed(&self) -> bool {
+        let mut ahead = self.cursor;
+        ahead.eat(b'<') && ahead.peek() == b'{'
+    }
+
+    /// Reads any `*`, `addrspace(n)` and parameter lists after `ty`. The entries of `self.missing`
+    /// from `missing` on belong to `ty`, and a pointer to it does not need them.
+    fn type_suffixes(&mut self, mut ty: Type, missing: usize) -> Result<Type> {
+        loop {
+            if self.peek() == b'(' {
+                ty = self.nested(|parser| parser.function_type(ty))?;
+                continue;
+            }
+            let space = self.address_space()?;
+            if self.eat(b'*') {
+                self.pointee = Some(ty);
+                self.missing.truncate(missing);
+            } else if space.is_none() {
+                return Ok(ty);
+            } else if ty != Type::PTR {
+                return Err(self.expected("`*`"));
+            }
+            ty = Type::pointer(space.unwrap_or(0));
+        }
+    }
+
+    /// Reads `addrspace(n)`, if it comes next.
+    #[inline]
+    pub(super) fn address_space(&mut self) -> Result<Option<u32>> {
+        if !self.eat_word("addrspace") {
+            return Ok(None);
+        }
+        self.expect(b'(')?;
+        let (start, number) = (self.pos, self.uint()?);
+        self.expect(b')')?;
+        self.placed(start, checked::address_space(number)).map(Some)
+    }
+
+    fn function_type(&mut self, result: Type) -> Result<Type> {
+        let start = self.pos;
+        let (mut params, mut variadic) = (Vec::new(), false);
+        self.expect(b'(')?;
+        self.list(b')', |parser| {
+            variadic = parser.ellipsis()?;
+            if !variadic {
+                params.push(parser.ty()?);
+            }
+            Ok(())
+        })?;
+        let description = FunctionType { result, params: params.into(), variadic };
+        self.placed(start, checked::function(self.module.types(), description))
+    }
+
+    /// Reads the `...` that may end a list of parameters.
+    #[inline]
+    pub(super) fn ellipsis(&mut self) -> Result<bool> {
+        let found = self.eat_word("...");
+        if found && self.peek() != b')' { Err(self.expected("`)`")) } else { Ok(found) }
+    }
+
+    fn named_type(&mut self) -> Result<Type> {
+        let start = self.pos;
+        let name = self.ident(b'%')?;
+        let Some((position, _, named)) = self.index.types.get_full(&*key(&name)) else {
+            return Err(self.error_at(start, format_args!("the type `%{name}` is not defined")));
+        };
+        Ok(named.ty.unwrap_or_else(|| {
+            self.missing.push(position);
+            Type::I8
+        }))
+    }
+
+    fn struct_type(&mut self, name: Option<Box<[u8]>>) -> Result<Type> {
+        let start = self.pos;
+        let packed = self.eat(b'<');
+        let mut fields = Vec::new();
+        self.expect(b'{')?;
+        self.list(b'}', |parser| parser.ty().map(|field| fields.push(field)))?;
+        if packed {
+            self.expect(b'>')?;
+        }
+        let description = StructType { name, fields: fields.into(), packed, opaque: false };
+        self.placed(start, checked::structure(self.module.types(), description))
+    }
+
+    fn type_definition(&mut self, key: &[u8]) -> Result<Type> {
+        let name = Some(key.strip_prefix(b"\0").unwrap_or(key).into());
+        self.expect_word("type")?;
+        if self.eat_word("opaque") {
+            let description = StructType { name, opaque: true, ..StructType::default() };
+            Ok(self.module.types().structure(description))
+        } else if self.peek() == b'{' || self.at_packed() {
+            self.struct_type(name)
+        } else {
+            self.ty()
+        }
+    }
+}
