@@ -1,7 +1,7 @@
 //! Attributes of functions, calls, parameters and results. Those that affect code are flags and
 //! fields; the readers skip the rest.
 
-use crate::{Align, Type, index_type};
+use crate::{Align, Error, Type, index_type};
 
 /// Declares flags that are keywords of the text form.
 macro_rules! keyword_flags {
@@ -112,6 +112,37 @@ pub struct IntRange {
     pub start: u64,
     /// The value after the last.
     pub end: u64,
+}
+
+impl IntRange {
+    /// One range that covers those of `!range` metadata: pairs of bounds, in rising order.
+    pub(crate) fn covering(ty: Type, bounds: &[Option<u64>]) -> Option<Self> {
+        let (start, end) = ((*bounds.first()?)?, (*bounds.last()?)?);
+        let is_valid = ty.is_int() && bounds.len().is_multiple_of(2) && start != end;
+        is_valid.then_some(Self { start, end })
+    }
+}
+
+/// The refusal of a parameter's attribute that changes how it is passed, and is not supported.
+pub(crate) fn changes_calls(keyword: &[u8]) -> Option<Error> {
+    let is_refused = matches!(keyword, b"inalloca" | b"preallocated")
+        || matches!(keyword, b"swiftself" | b"swifterror" | b"swiftasync");
+    is_refused.then(|| Error::new(format!("`{}` is not supported", keyword.escape_ascii())))
+}
+
+/// What a function attribute from before `memory` allows. Any other keyword allows everything.
+pub(crate) fn implied_memory(keyword: &[u8]) -> MemoryEffects {
+    let (all, none) = (Access::all(), Access::empty());
+    let only = |arguments, inaccessible| MemoryEffects { arguments, inaccessible, other: none };
+    match keyword {
+        b"readnone" => MemoryEffects::uniform(none),
+        b"readonly" => MemoryEffects::uniform(Access::READ),
+        b"writeonly" => MemoryEffects::uniform(Access::WRITE),
+        b"argmemonly" => only(all, none),
+        b"inaccessiblememonly" => only(none, all),
+        b"inaccessiblemem_or_argmemonly" => only(all, all),
+        _ => MemoryEffects::default(),
+    }
 }
 
 /// The attributes of a parameter, an argument or a result.

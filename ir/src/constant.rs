@@ -1,7 +1,7 @@
 //! The constants that initialise variables and define aliases: trees, no deeper than
 //! [`NESTING_DEPTH`](crate::limits::NESTING_DEPTH). A function body has flat constants of its own.
 
-use crate::{BinaryOp, CastOp, GlobalId, Module, Op, Type};
+use crate::{BinaryOp, CastOp, FlagValue, GlobalId, Module, Op, Type, Types};
 use std::sync::Arc;
 
 /// A constant and its type.
@@ -96,6 +96,12 @@ pub(crate) fn number_bits(ty: Type) -> Option<u32> {
     ty.int_bits().or_else(|| Some(ty.float_kind()?.bits()))
 }
 
+/// The size of an element, if constants of type `ty` can be [`ConstantKind::Data`].
+pub(crate) fn data_width(types: &Types, ty: Type) -> Option<usize> {
+    let bits = number_bits(types.element(ty, 0).filter(|_| ty.is_array())?)?;
+    matches!(bits, 8 | 16 | 32 | 64).then_some(bits as usize / 8)
+}
+
 /// `words`, extended with `fill` or cut to exactly `bits` bits.
 pub(crate) fn fit_words(words: &[u64], fill: u64, bits: u32) -> impl Iterator<Item = u64> {
     (0..bits.div_ceil(64))
@@ -140,6 +146,22 @@ impl Constant {
     pub fn bytes(module: &Module, bytes: &[u8]) -> Self {
         let ty = module.types().array(Type::I8, bytes.len() as u64);
         Self { ty, kind: ConstantKind::Data(bytes.into()) }
+    }
+
+    /// The elements of [`ConstantKind::Data`], which have the type `ty`.
+    pub(crate) fn data_elements(ty: Type, bytes: &[u8]) -> impl Iterator<Item = Self> {
+        let number =
+            |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let width = number_bits(ty).unwrap_or(8).div_ceil(8) as usize;
+        bytes.chunks(width).map(move |bytes| Self { ty, kind: ConstantKind::Bits(number(bytes)) })
+    }
+
+    /// The constant as the value of a module flag, if it is an integer.
+    pub(crate) fn flag_value(&self) -> Option<FlagValue> {
+        let (&ConstantKind::Bits(value), bits) = (&self.kind, self.ty.int_bits()?) else {
+            return None;
+        };
+        Some(FlagValue::Int(if bits == 1 { value as i64 } else { sign_extend(value, bits) }))
     }
 
     /// Whether every byte is zero or undefined, so that it may live in a zero-filled section.

@@ -3,11 +3,10 @@
 
 use crate::limits::NESTING_DEPTH;
 use crate::{Body, Module, Value, index_type};
-use std::borrow::Cow;
 use std::num::NonZeroU32;
 
 index_type! {
-    /// Names a metadata node of a module. It is the same in every run.
+    /// Names a metadata node of a module. It is the same in every run. Ids are far from dense.
     MetaId
 }
 
@@ -117,25 +116,42 @@ pub(crate) enum MetaNode {
     Variable(Box<LocalVariable>),
 }
 
+/// The number of a `DW_LANG` keyword, or of a language given as a number; 0 if it is unknown.
+pub(crate) fn language_number(word: &[u8]) -> u16 {
+    // In DWARF's order, from 1.
+    const LANGUAGES: &str = "C89 C Ada83 C_plus_plus Cobol74 Cobol85 Fortran77 Fortran90 Pascal83 \
+        Modula2 Java C99 Ada95 Fortran95 PLI ObjC ObjC_plus_plus UPC D Python OpenCL Go Modula3 \
+        Haskell C_plus_plus_03 C_plus_plus_11 OCaml Rust C11 Swift Julia Dylan C_plus_plus_14 \
+        Fortran03 Fortran08 RenderScript BLISS Kotlin Zig Crystal - C_plus_plus_17 C_plus_plus_20 C17";
+    let word = str::from_utf8(word).unwrap_or_default();
+    let name = word.trim_start_matches("DW_LANG_").trim_start_matches("DW_LNAME_");
+    let position = LANGUAGES.split(' ').position(|known| known == name);
+    position.map_or_else(|| word.parse().unwrap_or(0), |position| position as u16 + 1)
+}
+
 impl Module {
-    fn meta_node(&self, id: MetaId) -> Option<Cow<'_, MetaNode>> {
-        self.metadata.get(id.index()).map(Cow::Borrowed)
+    pub(crate) fn meta_node(&self, id: MetaId) -> Option<MetaNode> {
+        self.source.as_ref()?.meta_node(self, id)
+    }
+
+    pub(crate) fn raw_location(&self, body: &Body, loc: DebugLoc) -> Option<RawLocation> {
+        match loc.0.get() {
+            id @ ..LOCAL => match self.meta_node(MetaId(id - 1))? {
+                MetaNode::Location(raw) => Some(raw),
+                _ => None,
+            },
+            local => body.locations.get((local - LOCAL) as usize).copied(),
+        }
     }
 
     /// Decodes a location of `body`.
     pub fn location(&self, body: &Body, loc: DebugLoc) -> Option<Location> {
-        let raw = match loc.0.get() {
-            id @ ..LOCAL => match *self.meta_node(MetaId(id - 1))? {
-                MetaNode::Location(raw) => raw,
-                _ => return None,
-            },
-            local => *body.locations.get((local - LOCAL) as usize)?,
-        };
+        let raw = self.raw_location(body, loc)?;
         let (mut file, mut subprogram, mut scope) = (None, None, raw.scope);
         // The bound ends the walk round a corrupt, circular chain of scopes.
         for _ in 0..NESTING_DEPTH {
-            match scope.and_then(|id| self.meta_node(id)).as_deref() {
-                Some(&MetaNode::Scope { file: own, parent }) => {
+            match scope.and_then(|id| self.meta_node(id)) {
+                Some(MetaNode::Scope { file: own, parent }) => {
                     (file, scope) = (file.or(own), parent)
                 }
                 Some(MetaNode::Subprogram(entry)) => {
@@ -151,19 +167,19 @@ impl Module {
 
     /// Decodes a file.
     pub fn source_file(&self, id: MetaId) -> Option<SourceFile> {
-        let MetaNode::File(file) = self.meta_node(id)?.into_owned() else { return None };
+        let MetaNode::File(file) = self.meta_node(id)? else { return None };
         Some(*file)
     }
 
     /// Decodes a function's debug entry.
     pub fn subprogram(&self, id: MetaId) -> Option<Subprogram> {
-        let MetaNode::Subprogram(entry) = self.meta_node(id)?.into_owned() else { return None };
+        let MetaNode::Subprogram(entry) = self.meta_node(id)? else { return None };
         Some(*entry)
     }
 
     /// Decodes a compile unit.
     pub fn compile_unit(&self, id: MetaId) -> Option<CompileUnit> {
-        let MetaNode::Unit(unit) = self.meta_node(id)?.into_owned() else { return None };
+        let MetaNode::Unit(unit) = self.meta_node(id)? else { return None };
         Some(*unit)
     }
 
@@ -175,7 +191,7 @@ impl Module {
     /// The source variable that lives in `alloca`.
     pub fn local_variable(&self, body: &Body, alloca: Value) -> Option<LocalVariable> {
         let id = *body.variables.get(&alloca)?;
-        let MetaNode::Variable(variable) = self.meta_node(id)?.into_owned() else { return None };
+        let MetaNode::Variable(variable) = self.meta_node(id)? else { return None };
         Some(*variable)
     }
 }

@@ -57,6 +57,10 @@ macro_rules! intrinsics {
                 match stem {
                     $($name => Some(Self::$variant),)*
                     "flt.rounds" => Some(Self::GetRounding),
+                    "experimental.vector.reverse" => Some(Self::VectorReverse),
+                    "experimental.vector.extract" => Some(Self::VectorExtract),
+                    "experimental.vector.insert" => Some(Self::VectorInsert),
+                    "experimental.stepvector" => Some(Self::StepVector),
                     _ => None,
                 }
             }

@@ -19,7 +19,10 @@ pub mod limits;
 mod module;
 mod op;
 pub mod passes;
+mod print;
+mod read;
 mod types;
+mod verify;
 
 pub use attrs::{
     Access, AttrSet, AttrSetId, CallConv, FnFlags, IntRange, MemoryEffects, ParamAttrs, ParamFlags,

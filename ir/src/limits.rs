@@ -11,3 +11,7 @@ pub const VECTOR_LANES: u32 = 1 << 16;
 pub const VALUE_SCALARS: u64 = 1 << 20;
 /// The size in bytes of the largest type.
 pub const TYPE_BYTES: u64 = 1 << 61;
+/// The most digits in a decimal number. Hexadecimal numbers (`u0x...`) may be of any length.
+pub const LITERAL_DIGITS: usize = 100_000;
+/// The size in bytes of the largest input.
+pub const INPUT_BYTES: usize = (1 << 31) - 2;

@@ -1,6 +1,5 @@
 //! What the functions of one input share, and the way to their bodies.
 
-use crate::debug::MetaNode;
 use crate::intern::Interner;
 use crate::{
     AttrSet, AttrSetId, Body, Comdat, ComdatId, Constant, ConstantKind, DataLayout, Function,
@@ -26,8 +25,8 @@ pub struct Module {
     pub(crate) globals: Vec<Global>,
     pub(crate) names: FxHashMap<Box<[u8]>, GlobalId>,
     pub(crate) comdats: Vec<Comdat>,
-    pub(crate) metadata: Vec<MetaNode>,
     pub(crate) compile_units: Vec<MetaId>,
+    pub(crate) source: Option<crate::read::Source>,
     attr_sets: Interner<AttrSet, AttrSet>,
     unnamed: u32,
 }
@@ -37,6 +36,7 @@ pub struct Module {
 pub(crate) enum BodySource {
     None,
     Built(Box<Body>),
+    Text(crate::read::text::Span),
 }
 
 /// An entry of `llvm.module.flags`.
@@ -97,48 +97,13 @@ impl Module {
             globals: Vec::new(),
             names: FxHashMap::default(),
             comdats: Vec::new(),
-            metadata: Vec::new(),
             compile_units: Vec::new(),
+            source: None,
             attr_sets: Interner::default(),
             unnamed: 0,
         };
         module.intern_attrs(AttrSet::default());
         module
-    }
-
-    /// Reads text or bitcode, all but the bodies.
-    pub fn read(_source: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
-        bail!("this build has no reader")
-    }
-
-    /// Checks a body that was built or edited.
-    pub fn verify_body(&self, _body: &Body) -> Result<()> {
-        Ok(())
-    }
-
-    /// The whole module as text.
-    pub fn print(&self) -> Result<String> {
-        bail!("this build has no printer")
-    }
-
-    /// One definition as text.
-    pub fn print_body(&self, _body: &Body) -> String {
-        String::new()
-    }
-
-    /// A type as text.
-    pub fn type_name(&self, ty: Type) -> String {
-        format!("{ty:?}")
-    }
-
-    /// Reads and verifies the body of `function` into `body`, whose buffers are reused.
-    pub fn read_body(&self, function: GlobalId, body: &mut Body) -> Result<()> {
-        let global = self.global(function);
-        match global.function().map(|function| &function.body) {
-            Some(BodySource::Built(built)) => body.clone_from(built),
-            _ => bail!("`{}` has no body", global.display_name()),
-        }
-        Ok(())
     }
 
     /// The types, with their sizes and alignments.
@@ -285,12 +250,26 @@ impl Module {
         if self.names.contains_key(&global.name) {
             bail!("`@{}` is defined twice", global.display_name());
         }
+        self.names.insert(global.name.clone(), id);
+        self.push_named(global);
+        Ok(id)
+    }
+
+    /// Adds a global whose name has been entered already.
+    pub(crate) fn push_named(&mut self, mut global: Global) {
         if let GlobalKind::Function(function) = &mut global.kind {
             function.intrinsic = Intrinsic::from_name(&global.name);
         }
-        self.names.insert(global.name.clone(), id);
         self.globals.push(global);
-        Ok(id)
+    }
+
+    /// The routine that a function's `personality` constant names.
+    pub(crate) fn personality(&self, constant: &Constant) -> Result<Option<GlobalId>> {
+        match self.global_offset(constant) {
+            Some((routine, 0)) => Ok(Some(routine)),
+            _ if constant.is_zero() => Ok(None),
+            _ => bail!("a personality must be the address of a function"),
+        }
     }
 
     pub(crate) fn fresh_name(&mut self) -> Box<[u8]> {

@@ -120,6 +120,26 @@ impl Op {
         }
     }
 
+    /// The flags that the text form may write after the keyword.
+    #[inline]
+    pub(crate) fn allowed_flags(self) -> Flags {
+        use BinaryOp::*;
+        match self {
+            Op::Binary(Add | Sub | Mul | Shl) | Op::Cast(CastOp::Trunc) => Flags::NUW | Flags::NSW,
+            Op::Binary(UDiv | SDiv | LShr | AShr) => Flags::EXACT,
+            Op::Binary(Or) => Flags::DISJOINT,
+            Op::Binary(FAdd | FSub | FMul | FDiv | FRem) | Op::FNeg | Op::FCmp(_) => Flags::FAST,
+            Op::Cast(CastOp::FpTrunc | CastOp::FpExt) | Op::Select | Op::Phi | Op::Call => {
+                Flags::FAST
+            }
+            Op::Cast(CastOp::ZExt | CastOp::UiToFp) => Flags::NNEG,
+            Op::ICmp(_) => Flags::SAMESIGN,
+            Op::GetElementPtr { .. } => Flags::INBOUNDS | Flags::NUSW | Flags::NUW,
+            Op::CmpXchg { .. } => Flags::WEAK,
+            _ => Flags::empty(),
+        }
+    }
+
     /// The keyword in the text form.
     pub fn name(self) -> &'static str {
         match self {
@@ -307,6 +327,22 @@ keyword_flags! {
 impl Flags {
     /// `fast`: every fast-math flag.
     pub const FAST: Self = Self::from_bits_retain(0x7f << 8);
+
+    /// The flags that a word before an instruction's operands stands for.
+    #[inline]
+    pub(crate) fn from_word(word: &[u8]) -> Option<Self> {
+        Self::from_keyword(word).or((word == b"fast").then_some(Self::FAST))
+    }
+
+    /// The flag that metadata of this kind stands for, if any.
+    pub(crate) fn from_metadata(kind: &[u8]) -> Self {
+        match kind {
+            b"invariant.load" => Self::INVARIANT,
+            b"nontemporal" => Self::NONTEMPORAL,
+            b"unpredictable" => Self::UNPREDICTABLE,
+            _ => Self::empty(),
+        }
+    }
 }
 
 /// A clause of a landing pad.

@@ -468,6 +468,11 @@ impl Types {
         self.alignment(ty).preferred
     }
 
+    /// The alignment of an atomic access that states none: its size.
+    pub(crate) fn atomic_align_of(&self, ty: Type) -> Align {
+        Align::new(self.store_size(ty)).unwrap_or_else(|| self.align_of(ty))
+    }
+
     /// The byte offset of each field of a struct; empty for other types.
     #[inline]
     pub fn field_offsets(&self, ty: Type) -> &[u64] {

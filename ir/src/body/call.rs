@@ -161,11 +161,22 @@ impl Body {
         self.operands.push(callee);
         let arg_attrs =
             List::append(&mut self.arg_attrs, args.iter().map(|_| ParamAttrs::default()));
-        let node = &mut self.nodes[inst.index()];
-        node.operands.len += 1;
-        node.extra = self.calls.len() as u32;
-        self.calls.push(CallData { info, arg_attrs });
+        self.nodes[inst.index()].operands.len += 1;
+        self.describe_call(inst, info, arg_attrs);
         inst
+    }
+
+    /// Gives a new call what it carries beside its operands.
+    #[inline]
+    pub(crate) fn describe_call(&mut self, inst: Value, info: CallInfo, arg_attrs: List) {
+        self.nodes[inst.index()].extra = self.calls.len() as u32;
+        self.calls.push(CallData { info, arg_attrs });
+    }
+
+    /// The intrinsic whose address `callee` is.
+    #[inline]
+    pub(crate) fn intrinsic_at(&self, module: &Module, callee: Value) -> Option<Intrinsic> {
+        module.global(self.as_global(callee)?).function()?.intrinsic
     }
 
     /// What is written on a call as a whole, for editing.

@@ -8,6 +8,7 @@
 mod call;
 mod edit;
 mod gep;
+pub(crate) mod infer;
 
 pub use call::{Call, CallInfo, InlineAsm, TailKind};
 pub use gep::GepTerm;
@@ -195,12 +196,13 @@ pub struct Body {
     names: Vec<List>,
     pub(crate) calls: Vec<call::CallData>,
     pub(crate) arg_attrs: Vec<ParamAttrs>,
-    asms: Vec<InlineAsm>,
+    pub(crate) asms: Vec<InlineAsm>,
     weights: FxHashMap<Value, List>,
     ranges: FxHashMap<Value, IntRange>,
     pub(crate) address_taken: Vec<(BlockAddress, Block)>,
     pub(crate) locations: Vec<RawLocation>,
     pub(crate) variables: FxHashMap<Value, MetaId>,
+    pub(crate) scratch: crate::read::Scratch,
 }
 
 impl Body {

@@ -19,7 +19,9 @@ pub(super) struct Pending {
     fresh: Vec<Value>,
     edge_code: Vec<EdgeCode>,
     /// The calls whose form may be an older LLVM's.
-    pub old_calls: Vec<Value>,
+    old_calls: Vec<Value>,
+    /// Whether the instruction being read is such a call.
+    is_old_call: bool,
 }
 
 impl Pending {
@@ -27,6 +29,12 @@ impl Pending {
         self.fresh.clear();
         self.edge_code.clear();
         self.old_calls.clear();
+        self.is_old_call = false;
+    }
+
+    /// Says that the instruction being read is a call that may need upgrading.
+    pub fn note_old_call(&mut self) {
+        self.is_old_call = true;
     }
 
     /// The value of a constant operand of the instruction being read.
@@ -38,7 +46,11 @@ impl Pending {
     #[inline]
     pub fn end_edge(&mut self, edge: usize) {
         if !self.fresh.is_empty() {
-            self.edge_code.push(EdgeCode { phi: None, edge, insts: std::mem::take(&mut self.fresh) });
+            self.edge_code.push(EdgeCode {
+                phi: None,
+                edge,
+                insts: std::mem::take(&mut self.fresh),
+            });
         }
     }
 
@@ -47,6 +59,9 @@ impl Pending {
     pub fn place(&mut self, body: &mut Body, block: Block, inst: Value) {
         if !(self.fresh.is_empty() && self.edge_code.is_empty()) {
             self.place_constants(body, block, inst);
+        }
+        if std::mem::take(&mut self.is_old_call) {
+            self.old_calls.push(inst);
         }
         body.append(block, inst);
     }

@@ -32,13 +32,9 @@ impl Lowering<'_> {
     }
 
     fn data(&mut self, ty: Type, bytes: &[u8]) -> Value {
-        let types = self.module.types();
-        let element = types.element(ty, 0).unwrap_or(Type::I8);
-        let number = |bytes: &[u8]| bytes.iter().rfold(0, |bits, &b| bits << 8 | u64::from(b));
-        let elements: Vec<Value> = bytes
-            .chunks(types.store_size(element) as usize)
-            .map(|bytes| self.body.intern(Def::Bits(number(bytes)), element))
-            .collect();
+        let element = self.module.types().element(ty, 0).unwrap_or(Type::I8);
+        let elements: Vec<_> =
+            Constant::data_elements(element, bytes).map(|it| self.value(&it)).collect();
         self.body.const_aggregate(ty, &elements)
     }
 

@@ -5,7 +5,7 @@ mod finish;
 mod lower;
 mod number_map;
 pub(crate) mod text;
-mod types;
+pub(crate) mod types;
 mod upgrade;
 
 use crate::debug::MetaNode;

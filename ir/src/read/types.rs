@@ -21,7 +21,7 @@ pub(super) fn address_space(number: u64) -> Result<u32> {
     Ok(number as u32)
 }
 
-pub(super) fn vector(types: &Types, element: Type, lanes: u64) -> Result<Type> {
+pub(crate) fn vector(types: &Types, element: Type, lanes: u64) -> Result<Type> {
     if !element.is_scalar() {
         bail!("the lanes of a vector must be integers, floats or pointers");
     }

@@ -28,7 +28,10 @@ impl Parser<'_> {
         self.alignment()
     }
 
-    pub(super) fn parenthesized<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(super) fn parenthesized<T>(
+        &mut self,
+        rule: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         self.expect(b'(')?;
         let value = rule(self)?;
         self.expect(b')').map(|()| value)
@@ -38,11 +41,15 @@ impl Parser<'_> {
     pub(super) fn calling_convention(&mut self) -> Result<CallConv> {
         let word = self.peek_word();
         let is_named = word.ends_with(b"cc")
-            || [&b"amdgpu_"[..], b"ptx_", b"spir_", b"aarch64_"].iter().any(|it| word.starts_with(it));
+            || [&b"amdgpu_"[..], b"ptx_", b"spir_", b"aarch64_"]
+                .iter()
+                .any(|it| word.starts_with(it));
         let start = self.pos;
         let number = if self.eat_word("cc") {
             self.uint()?
-        } else if word.starts_with(b"cc") && let Some(number) = self.eat_digits(2) {
+        } else if word.starts_with(b"cc")
+            && let Some(number) = self.eat_digits(2)
+        {
             number
         } else if is_named {
             return self.eat_keyword(CallConv::from_name).ok_or_else(|| {
@@ -91,14 +98,17 @@ impl Parser<'_> {
             b"align" => attrs.align = Some(self.alignment_argument()?),
             b"alignstack" => attrs.stack_align = Some(self.alignment_argument()?),
             b"dereferenceable" => {
-                attrs.dereferenceable = self.parenthesized(|it| it.uint())?.min(u32::MAX.into()) as u32
+                attrs.dereferenceable =
+                    self.parenthesized(|it| it.uint())?.min(u32::MAX.into()) as u32
             }
             b"range" => attrs.range = self.parenthesized(Self::range_attr)?,
             b"captures" if self.rest().starts_with(b"(none)") => {
                 attrs.flags |= ParamFlags::NOCAPTURE;
                 self.advance("(none)".len());
             }
-            _ if let Some(refusal) = changes_calls(word) => return Err(start.locate(start.pos, refusal)),
+            _ if let Some(refusal) = changes_calls(word) => {
+                return Err(start.locate(start.pos, refusal));
+            }
             _ if self.peek() == b'(' => self.skip_group()?,
             _ => {}
         }
@@ -143,10 +153,13 @@ impl Parser<'_> {
             match self.peek() {
                 b'#' if let Some(number) = self.eat_digits(1) => {
                     // As in LLVM, a group that is not defined is empty.
-                    let group = u32::try_from(number).ok().and_then(|it| self.index.attr_groups.get(it));
+                    let group =
+                        u32::try_from(number).ok().and_then(|it| self.index.attr_groups.get(it));
                     match group {
                         Some(group) if only_group == AttrSetId::EMPTY => only_group = group,
-                        Some(group) => merged.get_or_insert_default().merge(self.module.attrs(group)),
+                        Some(group) => {
+                            merged.get_or_insert_default().merge(self.module.attrs(group))
+                        }
                         None => {}
                     }
                 }
@@ -154,7 +167,9 @@ impl Parser<'_> {
                     let (key, value) = self.string_attr()?;
                     merged.get_or_insert_default().set_string(&key, &value);
                 }
-                b'a'..=b'z' if is_attr(self) => self.function_attr(merged.get_or_insert_default())?,
+                b'a'..=b'z' if is_attr(self) => {
+                    self.function_attr(merged.get_or_insert_default())?
+                }
                 _ => break,
             }
         }

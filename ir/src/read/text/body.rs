@@ -118,6 +118,7 @@ impl<'a> BodyParser<'a, '_> {
         node.line = line;
         let (def, ty) = (node.def, node.ty);
         if def == Def::Inst(Op::Cast(CastOp::Bitcast)) && self.elide_cast(start, &name, inst)? {
+            self.body.nodes.pop();
             return self.attachments(None).map(|()| false);
         }
         if ty != Type::VOID {
@@ -133,7 +134,8 @@ impl<'a> BodyParser<'a, '_> {
     /// Drops a cast between typed pointers, which does nothing, in favour of its operand.
     fn elide_cast(&mut self, pos: usize, name: &Option<Ident<'a>>, cast: Value) -> Result<bool> {
         let [from] = self.body.operand_array(cast);
-        let is_defined = self.body.block_of(from).is_some() || from.index() < self.body.args().len();
+        let is_defined =
+            self.body.block_of(from).is_some() || from.index() < self.body.args().len();
         match name {
             Some(name) if is_defined && self.body.ty(from) == self.body.ty(cast) => {
                 self.alias(pos, name, from)
@@ -268,9 +270,13 @@ impl<'a> BodyParser<'a, '_> {
         for ((name, &mention), label) in labels.zip(0..) {
             let is_only_quoted = || self.line_before(mention).iter().any(|it| b";\"".contains(it));
             match self.block_named(name) {
-                Some(block) => self.body.address_taken.push((BlockAddress { function, label }, block)),
+                Some(block) => {
+                    self.body.address_taken.push((BlockAddress { function, label }, block))
+                }
                 None if is_only_quoted() => {}
-                None => return Err(self.error_at(mention, format_args!("there is no block `%{name}`"))),
+                None => {
+                    return Err(self.error_at(mention, format_args!("there is no block `%{name}`")));
+                }
             }
         }
         Ok(())

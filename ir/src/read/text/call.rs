@@ -19,7 +19,10 @@ fn at_call_attr(parser: &Parser<'_>) -> bool {
     }
     let is_next = matches!(word, b"to" | b"ret" | b"br" | b"switch" | b"unreachable" | b"resume")
         || matches!(word, b"call" | b"tail" | b"musttail" | b"notail" | b"invoke" | b"callbr")
-        || matches!(word, b"load" | b"store" | b"fence" | b"atomicrmw" | b"cmpxchg" | b"indirectbr");
+        || matches!(
+            word,
+            b"load" | b"store" | b"fence" | b"atomicrmw" | b"cmpxchg" | b"indirectbr"
+        );
     !is_next && !is_value_word(word) && !parser.at_label()
 }
 
@@ -33,8 +36,18 @@ impl BodyParser<'_, '_> {
         let flags = self.flags(Op::Call);
         let (conv, result) = (self.calling_convention()?, self.param_attrs()?);
         let space = self.address_space()?.unwrap_or(0);
-        let (start, written) = (self.pos, self.call_type()?);
-        let callee = if self.eat_word("asm") { self.asm()? } else { self.value(Type::pointer(space))? };
+        let (start, mut written, pointee) = (self.pos, self.call_type()?, self.pointee);
+        let callee =
+            if self.eat_word("asm") { self.asm()? } else { self.value(Type::pointer(space))? };
+        // Before LLVM 3.7, a variadic call gave the type of a pointer to its callee.
+        if let Some(pointee) = pointee.filter(|ty| ty.is_function() && written.is_pointer())
+            && self
+                .body
+                .as_global(callee)
+                .is_some_and(|id| self.module.global(id).value_type == pointee)
+        {
+            written = pointee;
+        }
         let intrinsic = self.body.intrinsic_at(self.module, callee);
         if let Some(dropped) = intrinsic.filter(|it| it.is_dropped() && op == Op::Call) {
             self.debug_operands(dropped.name().trim_start_matches("dbg.").as_bytes())?;
@@ -49,7 +62,8 @@ impl BodyParser<'_, '_> {
             self.operand_bundles(intrinsic)?;
         }
         self.call_targets(op)?;
-        let is_old = intrinsic.is_some_and(|it| upgrade::is_old_call(it, self.lists.operands.len()));
+        let is_old =
+            intrinsic.is_some_and(|it| upgrade::is_old_call(it, self.lists.operands.len()));
         self.lists.operands.push(callee);
         let result_type = self.module.types().function_type(ty).result;
         let inst = self.body.create(op, result_type, &self.lists.operands, &self.lists.targets);
@@ -80,11 +94,17 @@ impl BodyParser<'_, '_> {
         let declared = self.body.as_global(callee).map(|id| self.module.global(id).value_type);
         if let Some(declared) = declared.filter(|ty| ty.is_function()) {
             let known = types.function_type(declared);
-            if known.result == written && !known.variadic && params.clone().eq(known.params.iter().copied()) {
+            if known.result == written
+                && !known.variadic
+                && params.clone().eq(known.params.iter().copied())
+            {
                 return Ok(declared);
             }
         }
-        checked::function(types, FunctionType { result: written, params: params.collect(), variadic: false })
+        checked::function(
+            types,
+            FunctionType { result: written, params: params.collect(), variadic: false },
+        )
     }
 
     fn call_arguments(&mut self) -> Result<()> {
@@ -119,12 +139,14 @@ impl BodyParser<'_, '_> {
     }
 
     fn asm(&mut self) -> Result<Value> {
-        let (side_effects, align_stack) = (self.eat_word("sideeffect"), self.eat_word("alignstack"));
+        let (side_effects, align_stack) =
+            (self.eat_word("sideeffect"), self.eat_word("alignstack"));
         let (intel_dialect, unwinds) = (self.eat_word("inteldialect"), self.eat_word("unwind"));
         let text = self.string()?.into_owned();
         self.expect(b',')?;
         let constraints = self.unicode_string()?;
-        let asm = InlineAsm { text, constraints, side_effects, align_stack, intel_dialect, unwinds };
+        let asm =
+            InlineAsm { text, constraints, side_effects, align_stack, intel_dialect, unwinds };
         Ok(self.body.const_asm(asm))
     }
 

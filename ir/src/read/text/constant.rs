@@ -13,7 +13,9 @@ pub(super) fn is_value_word(word: &[u8]) -> bool {
     match word {
         [b'u' | b's' | b'f', b'0', b'x', ..] => true,
         b"true" | b"false" | b"null" | b"none" | b"undef" | b"poison" | b"zeroinitializer" => true,
-        b"c" | b"splat" | b"blockaddress" | b"dso_local_equivalent" | b"no_cfi" | b"ptrauth" => true,
+        b"c" | b"splat" | b"blockaddress" | b"dso_local_equivalent" | b"no_cfi" | b"ptrauth" => {
+            true
+        }
         b"asm" | b"getelementptr" | b"icmp" | b"fcmp" | b"shufflevector" | b"extractvalue" => true,
         _ => simple_op(word).is_some(),
     }
@@ -186,7 +188,8 @@ impl<'a> Parser<'a> {
         })?;
         let constant = self.placed(start, self.module.constant_expr(op, result, operands))?;
         if let Some(wanted) = wanted.filter(|&wanted| wanted != constant.ty) {
-            let (found, wanted) = (self.module.type_name(constant.ty), self.module.type_name(wanted));
+            let (found, wanted) =
+                (self.module.type_name(constant.ty), self.module.type_name(wanted));
             let message = format!("the expression has type `{found}`, not `{wanted}`");
             return Err(self.error_at(start, message));
         }

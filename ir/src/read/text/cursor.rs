@@ -65,7 +65,9 @@ pub(super) fn is_word_byte(byte: u8) -> bool {
 #[inline(always)]
 fn find(text: &[u8], mut pos: usize, wanted: impl Fn(u8) -> bool) -> Option<usize> {
     while let Some(chunk) = text.get(pos..)?.first_chunk::<16>() {
-        let hits = u128::from_le_bytes(std::array::from_fn(|at| 0u8.wrapping_sub(wanted(chunk[at]).into())));
+        let hits = u128::from_le_bytes(std::array::from_fn(|at| {
+            0u8.wrapping_sub(wanted(chunk[at]).into())
+        }));
         if hits != 0 {
             return Some(pos + hits.trailing_zeros() as usize / 8);
         }
@@ -223,7 +225,11 @@ impl<'a> Cursor<'a> {
 
     /// Takes a word that `meaning` must know; `what` describes such words.
     #[inline]
-    pub fn keyword<T>(&mut self, what: &str, meaning: impl FnOnce(&[u8]) -> Option<T>) -> Result<T> {
+    pub fn keyword<T>(
+        &mut self,
+        what: &str,
+        meaning: impl FnOnce(&[u8]) -> Option<T>,
+    ) -> Result<T> {
         self.eat_keyword(meaning).ok_or_else(|| self.expected(what))
     }
 

@@ -153,7 +153,12 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads from after `define` or `declare` up to the body, or to the offset `end`.
-    fn function_header(&mut self, global: &mut Global, end: usize, defines: bool) -> Result<Function> {
+    fn function_header(
+        &mut self,
+        global: &mut Global,
+        end: usize,
+        defines: bool,
+    ) -> Result<Function> {
         while self.peek() == b'!' {
             self.attachment()?;
         }
@@ -173,12 +178,17 @@ impl<'a> Parser<'a> {
             Ok(())
         })?;
         let description = FunctionType { result, params: types.into(), variadic };
-        global.value_type = self.placed(start, checked::function(self.module.types(), description))?;
+        global.value_type =
+            self.placed(start, checked::function(self.module.types(), description))?;
         let body = if defines { BodySource::Text(span) } else { BodySource::None };
-        let mut function = Function { conv, result: result_attrs, body, ..Function::new(attrs.into()) };
+        let mut function =
+            Function { conv, result: result_attrs, body, ..Function::new(attrs.into()) };
         while self.address_qualifier(global)? {}
-        function.attrs = self.function_attrs(|parser| parser.pos < end && parser.at_header_attr())?;
-        while self.pos < end && (self.placement(global)? || self.function_property(&mut function)?) {}
+        function.attrs =
+            self.function_attrs(|parser| parser.pos < end && parser.at_header_attr())?;
+        while self.pos < end
+            && (self.placement(global)? || self.function_property(&mut function)?)
+        {}
         Ok(function)
     }
 

@@ -79,7 +79,8 @@ impl BodyParser<'_, '_> {
         let mut flags = Flags::empty();
         // Most often a type comes next: `ptr` or an integer.
         while self.peek() != b'p' && !self.peek_at(1).is_ascii_digit() {
-            let flag = |word: &[u8]| Flags::from_word(word).filter(|it| op.allowed_flags().contains(*it));
+            let flag =
+                |word: &[u8]| Flags::from_word(word).filter(|it| op.allowed_flags().contains(*it));
             let Some(flag) = self.eat_keyword(flag) else { break };
             flags |= flag;
         }
@@ -134,7 +135,8 @@ impl BodyParser<'_, '_> {
 
     fn int_compare(&mut self) -> Result<Value> {
         let flags = if self.eat_word("samesign") { Flags::SAMESIGN } else { Flags::empty() };
-        let predicate = self.keyword("a predicate such as `eq` or `slt`", IntPredicate::from_name)?;
+        let predicate =
+            self.keyword("a predicate such as `eq` or `slt`", IntPredicate::from_name)?;
         self.compare(Op::ICmp(predicate), flags)
     }
 
@@ -305,7 +307,8 @@ impl BodyParser<'_, '_> {
     /// Any scope but one thread is taken as the whole system, which is always safe.
     fn sync_scope(&mut self) -> Result<SyncScope> {
         let single = self.eat_word("singlethread")
-            || (self.eat_word("syncscope") && *self.parenthesized(|it| it.string())? == *b"singlethread");
+            || (self.eat_word("syncscope")
+                && *self.parenthesized(|it| it.string())? == *b"singlethread");
         Ok(if single { SyncScope::SingleThread } else { SyncScope::System })
     }
 

@@ -76,7 +76,9 @@ impl<'a> BodyParser<'a, '_> {
         let start = self.pos;
         let name = self.ident(b'%')?;
         match self.lookup(&name) {
-            Some(Local::Value(value) | Local::Promised(value)) if self.body.ty(value) == ty => Ok(value),
+            Some(Local::Value(value) | Local::Promised(value)) if self.body.ty(value) == ty => {
+                Ok(value)
+            }
             Some(other) => Err(self.wrong_type(start, &name, other, ty)),
             None => Ok(self.promise(start, &name, ty)),
         }

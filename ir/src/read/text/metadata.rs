@@ -37,7 +37,11 @@ impl Element<'_> {
     }
 
     fn unicode(&self) -> Option<String> {
-        if let Element::String(text) = self { Some(String::from_utf8_lossy(text).into()) } else { None }
+        if let Element::String(text) = self {
+            Some(String::from_utf8_lossy(text).into())
+        } else {
+            None
+        }
     }
 }
 
@@ -192,8 +196,9 @@ impl<'a> Parser<'a> {
 
     fn debug_node(&mut self) -> Result<Option<MetaNode>> {
         let kind = self.metadata_name();
-        let is_used = matches!(kind, b"DILocation" | b"DIFile" | b"DISubprogram" | b"DICompileUnit")
-            || matches!(kind, b"DILocalVariable" | b"DILexicalBlock" | b"DILexicalBlockFile");
+        let is_used =
+            matches!(kind, b"DILocation" | b"DIFile" | b"DISubprogram" | b"DICompileUnit")
+                || matches!(kind, b"DILocalVariable" | b"DILexicalBlock" | b"DILexicalBlockFile");
         if !is_used {
             return Ok(None);
         }
@@ -251,7 +256,8 @@ impl<'a> Parser<'a> {
                 b'"' => self.raw_string().map(drop)?,
                 b')' | b'}' | b'/' | 0 => return Err(self.expected("`,` or `)`")),
                 byte => {
-                    angles = (angles + u32::from(byte == b'<')).saturating_sub((byte == b'>').into());
+                    angles =
+                        (angles + u32::from(byte == b'<')).saturating_sub((byte == b'>').into());
                     let length = self.peek_word().len().max(1);
                     self.advance(length);
                 }

@@ -134,7 +134,8 @@ impl Reader<'_> {
         let mut names: Vec<Box<[u8]>> = Vec::new();
         self.module.names.reserve(entities.len());
         for entity in entities.iter().filter(|entity| is_global(entity)) {
-            let (Kind::Data(ident) | Kind::Function { name: Some(ident), .. }) = &entity.kind else {
+            let (Kind::Data(ident) | Kind::Function { name: Some(ident), .. }) = &entity.kind
+            else {
                 return Err(entity.start.error("the function has no name that starts with `@`"));
             };
             let id = GlobalId::from_index(names.len());
@@ -183,7 +184,8 @@ impl Reader<'_> {
             for start in finder.find_iter(&text[body.open..body.end]) {
                 let name = Cursor::new(text, body.open + start + 1).peek_word();
                 if self.module.find(name).is_none() {
-                    let any = FunctionType { result: Type::VOID, params: [].into(), variadic: true };
+                    let any =
+                        FunctionType { result: Type::VOID, params: [].into(), variadic: true };
                     let kind = GlobalKind::Function(Box::new(Function::new([].into())));
                     let ty = self.module.types().signature(any);
                     self.module.add_global(Global::new(name, ty, kind))?;

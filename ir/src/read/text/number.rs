@@ -67,7 +67,8 @@ impl Integer {
 }
 
 fn small_number(digits: &[u8], radix: u32) -> Option<u64> {
-    let add = |sum, &digit| Some(sum * u64::from(radix) + u64::from(char::from(digit).to_digit(radix)?));
+    let add =
+        |sum, &digit| Some(sum * u64::from(radix) + u64::from(char::from(digit).to_digit(radix)?));
     digits.iter().try_fold(0, add)
 }
 

@@ -23,7 +23,11 @@ pub(super) enum Kind<'a> {
     /// A variable, an alias or an ifunc.
     Data(Ident<'a>),
     /// `body` is the last group in braces, if the keyword is `define`.
-    Function { name: Option<Ident<'a>>, defines: bool, body: Option<Group> },
+    Function {
+        name: Option<Ident<'a>>,
+        defines: bool,
+        body: Option<Group>,
+    },
     NamedMetadata(&'a [u8]),
 }
 
@@ -88,7 +92,9 @@ impl<'a> Outliner<'a, '_> {
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
                 Error::new("the input is UTF-16 text").with_note("save it as UTF-8")
             }
-            _ => error.with_note("the input must be LLVM IR; `clang -S -emit-llvm` makes it from C"),
+            _ => {
+                error.with_note("the input must be LLVM IR; `clang -S -emit-llvm` makes it from C")
+            }
         }
     }
 

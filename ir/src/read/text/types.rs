@@ -61,7 +61,9 @@ impl Parser<'_> {
     pub(super) fn ty(&mut self) -> Result<Type> {
         let start = self.pos;
         let ty = match self.peek() {
-            b'i' if let Some(bits) = self.eat_digits(1) => self.placed(start, checked::int(bits))?,
+            b'i' if let Some(bits) = self.eat_digits(1) => {
+                self.placed(start, checked::int(bits))?
+            }
             b'p' if self.eat_word("ptr") => Type::PTR,
             _ => return self.nested(Self::any_type),
         };
