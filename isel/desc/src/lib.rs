@@ -6,6 +6,7 @@
 
 pub mod cc;
 mod code;
+pub mod conditions;
 #[doc(hidden)]
 pub mod declare;
 mod expr;

@@ -1,0 +1,13 @@
+//! Eight registers, of which the last is the stack pointer, and the flags.
+
+dagsmith_desc::registers! {
+    R0 = 0, R1 = 1, R2 = 2, R3 = 3, R4 = 4, R5 = 5, R6 = 6, SP = 7 ["r7"],
+    CC = 0;
+
+    /// The registers that instructions name.
+    class GPR: word = [R0, R1, R2, R3, R4, R5, R6, SP];
+    /// For the target of a tail call: what an epilogue does not restore.
+    class GPR_TAIL: word = [R0, R1, R2, R3];
+    /// Negative, zero, carry and overflow.
+    class FLAGS: flags = [CC];
+}
