@@ -73,7 +73,7 @@ pub fn nrvo(
         remarks.extend(reporter.remarks(scope));
     }
     reporter.check_assertions()?;
-    Ok(rewrite::apply(module, body, &plan))
+    Ok(rewrite::apply(module, body, &plan, &survey.assertions))
 }
 
 fn decide(

@@ -3,15 +3,17 @@
 use super::merge::Plan;
 use crate::{Block, Body, Flags, Module, Op, Type, Value};
 
-/// Returns the number of copies removed.
-pub(super) fn apply(module: &Module, body: &mut Body, plan: &Plan) -> u32 {
+/// Returns the number of copies removed. The `assertions` have held, and go too: an inliner that
+/// ran later would carry them into callers, of which they are not true.
+pub(super) fn apply(module: &Module, body: &mut Body, plan: &Plan, assertions: &[Value]) -> u32 {
     let elided = plan.verdicts.iter().filter(|verdict| verdict.obstacle.is_none());
     let elided: Vec<Value> = elided.map(|verdict| verdict.copy).collect();
-    if elided.is_empty() {
+    if elided.is_empty() && assertions.is_empty() {
         return 0;
     }
     let mut stays = vec![true; body.value_count()];
-    elided.iter().chain(&plan.stale_markers).for_each(|inst| stays[inst.index()] = false);
+    let removed = elided.iter().chain(&plan.stale_markers).chain(assertions);
+    removed.for_each(|inst| stays[inst.index()] = false);
 
     // A host may have been declared after its guest, so the hosts go to the top.
     let mut hosts = Vec::new();
