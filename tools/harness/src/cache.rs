@@ -12,6 +12,11 @@ pub fn repository() -> &'static Path {
     manifest.ancestors().nth(2).expect("this crate is in tools/")
 }
 
+/// Where cargo builds.
+pub fn target_folder() -> PathBuf {
+    repository().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
+}
+
 /// The file or folder `name`, which `make` writes the first time that it is asked for with these
 /// `inputs`. Threads and processes that ask meanwhile wait for it.
 pub fn cached(
@@ -21,8 +26,7 @@ pub fn cached(
 ) -> Result<PathBuf> {
     let mut hasher = DefaultHasher::new();
     inputs.hash(&mut hasher);
-    let target = std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
-    let folder = repository().join(target).join("harness");
+    let folder = target_folder().join("harness");
     let entry = folder.join(format!("{:016x}-{name}", hasher.finish()));
     if entry.exists() {
         return Ok(entry);

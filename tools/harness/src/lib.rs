@@ -9,7 +9,7 @@ mod programs;
 mod suites;
 mod tool;
 
-pub use cache::{cached, repository};
+pub use cache::{cached, repository, target_folder};
 pub use machine::{Backend, Front, Machine, System};
 pub use programs::Program;
 pub use suites::{Language, csmith_program, torture_tests};
