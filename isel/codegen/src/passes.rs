@@ -35,8 +35,14 @@ pub(crate) enum Input {
 
 use Input::{Ir, Machine, Selection};
 
+/// The pass that runs even when it is off, for the locals that the program asserts it will elide.
+pub(crate) const ELISION: &str = "nrvo";
+
 #[rustfmt::skip]
 pub(crate) static PASSES: &[Pass] = &[
+    Pass { name: ELISION, alias: None, from: Some(O1), input: Ir,
+        about: "Build returned and assigned structs in place", counts: "Copies elided",
+        run: |job| job.elide_copies() },
     Pass { name: "isel", alias: Some("finalize-isel"), from: None, input: Selection,
         about: "Select instructions, a SelectionDAG for each block", counts: "Instructions selected",
         run: |job| job.select() },

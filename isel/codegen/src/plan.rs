@@ -2,10 +2,11 @@
 
 use dagsmith_dag::Optional;
 use dagsmith_desc::{OptLevel, Target};
+use dagsmith_ir::passes::Scope;
 use dagsmith_ir::{Error, Result, bail};
 use dagsmith_regalloc::Parts;
 
-use crate::passes::{Input, PASSES, Pass, position};
+use crate::passes::{ELISION, Input, PASSES, Pass, position};
 use crate::{Boundary, Options, OutputKind};
 
 /// The options about passes, checked. Passes are named by their places in the table.
@@ -22,6 +23,7 @@ pub(crate) struct Plan {
 pub(crate) struct Schedule {
     pub level: OptLevel,
     pub passes: Vec<&'static Pass>,
+    pub elision: Scope,
     pub skipped_in_selection: Optional,
     pub skipped_in_allocation: Parts,
 }
@@ -101,11 +103,17 @@ impl Plan {
         let chosen = |pass: &&Pass| {
             !self.only.is_empty() || pass.from.is_none_or(|from| runs(pass.name, level >= from))
         };
+        let elides = rows.iter().any(|pass| pass.name == ELISION && chosen(pass));
         let off_in_selection = Optional::parts().filter(|part| !runs(part.name, true));
         let off_in_allocation = Parts::NAMES.iter().filter(|part| !runs(part.0, true));
         Schedule {
             level,
-            passes: rows.iter().copied().filter(chosen).collect(),
+            passes: rows
+                .iter()
+                .copied()
+                .filter(|pass| chosen(pass) || pass.name == ELISION)
+                .collect(),
+            elision: if elides { Scope::All } else { Scope::Asserted },
             skipped_in_selection: off_in_selection.map(|part| part.flag).collect(),
             skipped_in_allocation: off_in_allocation.map(|part| part.1).collect(),
         }

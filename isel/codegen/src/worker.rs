@@ -3,13 +3,14 @@
 use dagsmith_dag::Selector;
 use dagsmith_desc::Machine;
 use dagsmith_emit::{EmittedFunction, FunctionEmitter, frame};
+use dagsmith_ir::passes::{RemarkKind, nrvo};
 use dagsmith_ir::{Body, Error, FnFlags, GlobalId, Module, Result, Value, bail};
 use dagsmith_mir::text::{Listing, Style, parse_function};
 use dagsmith_mir::{Analysis, MachineFunction, Origin, Properties};
 use dagsmith_regalloc::Allocator;
 
 use crate::machines::Machines;
-use crate::passes::{Input, Pass};
+use crate::passes::{ELISION, Input, Pass};
 use crate::plan::{Plan, Schedule};
 use crate::tally::Tally;
 use crate::{FunctionView, Observer, Options, SizeLevel};
@@ -229,6 +230,32 @@ impl Job<'_> {
     ) -> Result<u32> {
         self.state.analysis.update(&self.state.function);
         Ok(pass(self.machine, &mut self.state.function, &mut self.state.analysis))
+    }
+
+    pub fn elide_copies(&mut self) -> Result<u32> {
+        let (module, reports) = (self.shared.module, &self.shared.options.reports);
+        let is_wanted = |kind| {
+            let passes =
+                if kind == RemarkKind::Passed { &reports.remarks } else { &reports.remarks_missed };
+            self.shown && passes.iter().any(|name| name == ELISION)
+        };
+        let mut remarks = Vec::new();
+        let sink = [RemarkKind::Passed, RemarkKind::Missed]
+            .into_iter()
+            .any(is_wanted)
+            .then_some(&mut remarks);
+        let count = nrvo(module, &mut self.state.body, self.schedule.elision, sink)?;
+        for remark in remarks.iter().filter(|remark| is_wanted(remark.kind)) {
+            let place = match (&remark.source, remark.line) {
+                (Some(source), _) => format!("{source}: "),
+                (None, 0) => String::new(),
+                (None, line) => format!("line {line}: "),
+            };
+            let name = module.global(self.state.body.function()).display_name();
+            self.observer
+                .report(&format!("remark: {place}{name}: {ELISION}: {}\n", remark.message));
+        }
+        Ok(count)
     }
 
     pub fn select(&mut self) -> Result<u32> {

@@ -1,6 +1,8 @@
 //! The tests that cross crates: they run the `dagsmith` command as its users do.
 
 mod cases;
+mod cc;
+mod command;
 mod conventions;
 mod expressions;
 mod linking;
@@ -11,6 +13,7 @@ mod suites;
 use std::path::PathBuf;
 
 use dagsmith_harness::{Backend, Machine};
+use dagsmith_tests::desk::Desk;
 
 /// The command under test: `$DAGSMITH`, such as an optimised build, or the one cargo just built.
 fn dagsmith_path() -> PathBuf {
@@ -20,4 +23,9 @@ fn dagsmith_path() -> PathBuf {
 /// The command as a back end for `machine`, checking its own work as it goes.
 fn dagsmith(machine: Machine) -> Backend {
     Backend::new(dagsmith_path(), machine).with(&["-verify-machineinstrs"])
+}
+
+/// An empty folder in which to run the command.
+fn desk() -> Desk {
+    Desk::new(&dagsmith_path())
 }

@@ -1,0 +1,191 @@
+//! `dagsmith cc` and `dagsmith c++`, by hand and as the compiler of make, CMake and the `cc` crate.
+
+use std::fs;
+use std::path::Path;
+
+use dagsmith_harness::{Machine, Program, Result, Run};
+use dagsmith_tests::desk::{Desk, Outcome};
+
+const CC: &str = "cc --target=riscv64-linux-gnu";
+const MAIN: &str = "#include <stdio.h>\n#include \"twice.h\"
+int main(void) { printf(\"%d\\n\", twice(N)); }\n";
+const TWICE: &str = "int twice(int x) { return 2 * x; }\n";
+
+fn desk() -> Desk {
+    let desk = crate::desk().with("main.c", MAIN).with("twice.c", TWICE);
+    desk.with("inc/twice.h", "int twice(int);\n#ifndef N\n#define N 4\n#endif\n")
+}
+
+fn run(desk: &Desk, program: &str) -> Result<String> {
+    Machine::RV64GC.runner(&desk.path(program), 60).current_dir(desk.path("")).text()
+}
+
+/// The compiler as a build system is told of it.
+fn compiler() -> String {
+    format!("{} {CC}", crate::dagsmith_path().display())
+}
+
+#[test]
+fn a_missing_clang_says_what_to_install() {
+    let desk = desk();
+    let mut cc = desk.command("cc -c twice.c");
+    Outcome::of(cc.env("PATH", "").env_remove("DAGSMITH_CLANG"), "").fails(&["apt install clang"]);
+    Outcome::of(cc.env("DAGSMITH_CLANG", "./absent"), "").fails(&["cannot run ./absent"]);
+}
+
+#[test]
+#[ignore = "needs clang-22, lld-22, the cross gcc and qemu-user"]
+fn programs_link_in_every_way() -> Result {
+    let desk = desk();
+    for flags in ["", "-O2 -g", "-Os -static", "-O2 -fuse-ld=lld", "-O1 -no-pie -fno-pic -lm"] {
+        desk.run(&format!("{CC} {flags} -Iinc -D N=21 main.c twice.c")).quiet();
+        assert_eq!(run(&desk, "a.out")?, "42\n", "{flags}");
+    }
+    desk.run(&format!("{CC} -O2 -fPIC -shared twice.c -o libtwice.so")).quiet();
+    desk.run(&format!("{CC} -I inc main.c -L. -ltwice -Wl,-rpath,. -o dynamic")).quiet();
+    assert_eq!(run(&desk, "dynamic")?, "8\n");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs clang-22, the cross g++ and qemu-user"]
+fn cxx_links_its_library_and_catches() -> Result {
+    let source = "#include <iostream>\n#include <vector>
+int main() { try { std::vector<int>(2).at(5); } catch (std::exception &) { std::cout << \"caught\"; } }";
+    let desk = desk().with("catch.cpp", source);
+    desk.run("c++ --target=riscv64-linux-gnu -O2 catch.cpp -o catch").quiet();
+    assert_eq!(run(&desk, "catch")?, "caught");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs clang-22 and the cross gcc"]
+fn each_goal_writes_the_files_that_gcc_would() {
+    let desk = desk().with("asm.S", "#define NAME f\n.globl NAME\nNAME: ret\n");
+    desk.run(&format!("{CC} -Iinc -MD -c main.c twice.c asm.S")).quiet();
+    desk.run(&format!("{CC} -S twice.c")).quiet();
+    let made = [
+        "asm.S", "asm.d", "asm.o", "inc", "main.c", "main.d", "main.o", "twice.c", "twice.d",
+        "twice.o", "twice.s",
+    ];
+    assert_eq!(desk.names(), made);
+    assert!(
+        desk.read("main.d").starts_with("main.o: main.c")
+            && desk.read("main.d").contains("inc/twice.h")
+    );
+    assert!(desk.run(&format!("{CC} -Iinc -E main.c")).quiet().contains("twice(4)"));
+    assert!(Outcome::of(&mut desk.command("cc -xc - -S -o -"), TWICE).quiet().contains("twice:"));
+}
+
+#[test]
+#[ignore = "needs clang-22"]
+fn macros_follow_the_features_and_the_abi() {
+    let macros = |flags: &str| desk().run(&format!("cc {flags} -E -dM twice.c")).quiet();
+    let full = macros("--target=riscv64-linux-gnu");
+    for name in [
+        "__myriscvx 1",
+        "__riscv_xlen 64",
+        "__riscv_flen 64",
+        "__riscv_float_abi_double",
+        "__linux__",
+    ] {
+        assert!(full.contains(name), "{name}");
+    }
+    let small = macros("--target=myriscvx32 -march=rv32ic -mabi=ilp32");
+    assert!(small.contains("__riscv_xlen 32") && small.contains("__riscv_compressed"));
+    assert!(!small.contains("__riscv_mul") && !small.contains("__linux__"));
+    assert!(macros("--target=myriscvx32 -march=rv32i -mllvm -mattr=+m").contains("__riscv_div"));
+}
+
+#[test]
+#[ignore = "needs clang-22"]
+fn back_end_flags_pass_through_mllvm() {
+    let desk = desk().with("six.c", "struct S { int v[6]; } f(int x) { return (struct S){{x}}; }");
+    assert!(desk.run("cc -O2 -S -o - -mllvm -struct-value-reg=a3 six.c").quiet().contains("(a3)"));
+    desk.run("cc -c -mllvm -no-such-flag six.c").fails(&["there is no flag -no-such-flag"]);
+}
+
+#[test]
+#[ignore = "needs clang-22 and the cross gcc"]
+fn a_failure_is_reported_and_leaves_the_old_output() {
+    let desk = desk().with("bad.c", "int f(void) { return nothing; }").with("bad.o", "old");
+    desk.run("cc -c bad.c").fails(&["bad.c:1", "nothing"]);
+    assert_eq!(desk.read("bad.o"), "old");
+    desk.run(&format!("{CC} -Iinc main.c")).fails(&["twice"]);
+    desk.run("cc -c twice.c -o twice.c").fails(&["would overwrite"]);
+    desk.run("cc").fails(&["no input files"]);
+    desk.run("cc --target=vax-linux twice.c").fails(&["myriscvx64"]);
+}
+
+#[test]
+#[ignore = "needs clang-22"]
+fn a_returned_assertion_is_checked_at_every_level_and_survives_inlining() {
+    let prelude = "typedef struct { int v[16]; } Big; void fill(Big *);
+#define RETURNED __attribute__((annotate(\"returned\")))\n";
+    let holds =
+        "static Big f(int c) { if (c) return (Big){0}; RETURNED Big r; fill(&r); return r; }
+int g(int c) { return f(c).v[3]; }";
+    let fails =
+        "Big f(int c) { RETURNED Big a = {{1}}; RETURNED Big b = {{2}}; return c ? a : b; }";
+    let desk = desk()
+        .with("holds.c", format!("{prelude}{holds}"))
+        .with("fails.c", format!("{prelude}{fails}"));
+    for level in ["-O0", "-O2"] {
+        assert!(!desk.run(&format!("cc {level} -S -o - holds.c")).quiet().contains("memcpy"));
+        desk.run(&format!("cc {level} -c fails.c")).fails(&[
+            "is marked \"returned\"",
+            "is live",
+            "fails.c:3",
+        ]);
+    }
+}
+
+#[test]
+#[ignore = "needs clang-22, make, the cross gcc and qemu-user"]
+fn the_makefile_of_bzip2_builds_a_working_program() -> Result {
+    let desk = desk();
+    desk.tool("cp").arg("-R").arg(Program::BZIP2.folder()?).arg("bzip2").run()?;
+    desk.tool("make").args(["-C", "bzip2", "bzip2", &format!("CC={}", compiler())]).run()?;
+    let bzip2 = |flag: &str, file: &Path| {
+        Machine::RV64GC.runner(&desk.path("bzip2/bzip2"), 60).arg(flag).arg(file).run()
+    };
+    let (original, packed) = (desk.path("bzip2/bzlib.c"), desk.path("bzlib.c.bz2"));
+    fs::write(&packed, bzip2("-c", &original)?.stdout)?;
+    assert!(fs::metadata(&packed)?.len() < fs::metadata(&original)?.len() / 3);
+    assert!(bzip2("-dc", &packed)?.stdout == fs::read(original)?);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs clang-22, cmake, make, the cross gcc and qemu-user"]
+fn cmake_builds_with_it() -> Result {
+    let lists = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\ninclude_directories(inc)
+add_library(twice SHARED twice.c)\nadd_executable(p main.c)\ntarget_link_libraries(p twice)\n";
+    let desk = desk().with("CMakeLists.txt", lists);
+    let flags = ["-B", "build", "-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_BUILD_TYPE=Release"];
+    let said = desk.tool("cmake").args(flags).env("CC", compiler()).text()?;
+    assert!(said.contains("Detecting C compiler ABI info - done"), "{said}");
+    desk.tool("cmake").args(["--build", "build"]).run()?;
+    assert_eq!(run(&desk, "build/p")?, "8\n");
+    Ok(())
+}
+
+/// The crate reads `CC` from the environment, so the test runs itself again with that set.
+#[test]
+#[ignore = "needs clang-22, the cross gcc and qemu-user"]
+fn the_cc_crate_builds_with_it() -> Result {
+    if std::env::var("CC") != Ok(compiler()) {
+        let mut again = std::process::Command::new(std::env::current_exe()?);
+        again.args(["--ignored", "--exact", "cc::the_cc_crate_builds_with_it"]);
+        assert!(again.env("CC", compiler()).text()?.contains("1 passed"));
+        return Ok(());
+    }
+    let desk = desk();
+    let mut build = cc::Build::new();
+    build.target("riscv64gc-unknown-linux-gnu").host("x86_64-unknown-linux-gnu").opt_level(2);
+    build.debug(true).cargo_metadata(false).out_dir(desk.path("")).file(desk.path("twice.c"));
+    build.compile("twice");
+    desk.run(&format!("{CC} -Iinc main.c libtwice.a")).quiet();
+    assert_eq!(run(&desk, "a.out")?, "8\n");
+    Ok(())
+}
