@@ -245,10 +245,11 @@ fn a_failed_assertion_gives_the_reason_and_the_declaration() {
 }
 
 #[test]
-fn thousands_of_temporaries_fit_the_budget() {
+fn a_thousand_temporaries_share_one_local_and_the_budget_bounds_more() {
     let assign = |n| {
         let temporary = format!("%t{n} = alloca [16 x i8]; start %t{n}; make %t{n}");
         format!("{temporary}; copy %a %t{n}; end %t{n}; read %a;")
     };
-    elides(&(0..3000).map(assign).collect::<String>());
+    elides(&(0..1000).map(assign).collect::<String>());
+    keeps(&(0..3000).map(assign).collect::<String>(), "budget");
 }
