@@ -1,0 +1,349 @@
+//! Inline assembly and `asm goto`: gives each operand a register, a number or an address, as its
+//! constraint asks.
+
+mod constraints;
+
+use dagsmith_desc::cc::Extend;
+use dagsmith_desc::lowering::Constraint;
+use dagsmith_desc::{Op, Reg, RegClass, RegSet, Ty};
+use dagsmith_ir::{self as ir, Block, Type, ValueKind};
+use dagsmith_mir::{
+    AsmOperand, BlockId, Clobbers, InlineAsm, InstFlags, Operand, RegOperand, Register, Role, SlotKind, Symbol,
+    SymbolOperand,
+};
+
+use self::constraints::{Direction, Item, parse};
+use super::plan::Uses;
+use super::values::{Scalars, Storage};
+use super::{DagBuilder, machine_block};
+use crate::calls::Glued;
+use crate::{Memory, Node, Value};
+
+/// The most operands of one statement, so that a tie can name any.
+const MOST_OPERANDS: usize = 100;
+
+/// Registers of one class that hold one value, lowest part first.
+#[derive(Clone)]
+struct Group {
+    registers: Vec<Register>,
+    class: &'static RegClass,
+    /// The type of each register, and of the value.
+    held: Ty,
+    ty: Ty,
+}
+
+/// A value that the assembly leaves in registers.
+struct Output {
+    group: Group,
+    /// The index of its first operand, and its number in the template.
+    index: usize,
+    number: usize,
+    /// Where it is stored, if it is not part of the result.
+    address: Option<Value>,
+}
+
+/// One statement on its way to an `INLINE_ASM` instruction.
+#[derive(Default)]
+struct Statement {
+    operands: Vec<Operand>,
+    template: Vec<AsmOperand>,
+    inputs: Vec<(Register, Value)>,
+    outputs: Vec<Output>,
+    clobbers: RegSet,
+    /// For `asm goto`, whose outputs must be in physical registers: those that are spoken for.
+    taken: Option<RegSet>,
+}
+
+impl Statement {
+    fn add(&mut self, operands: impl IntoIterator<Item = Operand>, memory: bool, class: Option<&'static RegClass>) {
+        self.template.push(AsmOperand { index: self.operands.len() as u32, memory, class });
+        self.operands.extend(operands);
+    }
+}
+
+type Outcome<T> = Result<T, String>;
+
+impl DagBuilder<'_> {
+    /// Keeps memory accesses on their side, as an empty statement does.
+    pub(super) fn compiler_barrier(&mut self) {
+        let statement = Statement { operands: vec![Operand::Imm(0)], ..Statement::default() };
+        self.chain = self.emit_statement(statement.operands.clone(), &statement, &[], InstFlags::empty()).chain;
+    }
+
+    pub(super) fn build_asm(&mut self, inst: ir::Value, call: &ir::Call, asm: &ir::InlineAsm) {
+        let types: Vec<Ty> = self.leaves(self.body.ty(inst)).iter().map(|leaf| leaf.ty).collect();
+        if let Some(results) = self.run_asm(call, asm, &types).filter(|results| !results.is_empty()) {
+            self.define_scalars(inst, &results);
+        }
+    }
+
+    /// Assembly that stands for an intrinsic. A result that is wider than a word is in several outputs.
+    pub(super) fn build_snippet(&mut self, inst: ir::Value, call: &ir::Call, asm: &ir::InlineAsm) {
+        let ty = self.body.ty(inst);
+        if !ty.int_bits().is_some_and(|bits| bits > self.word.bits()) {
+            return self.build_asm(inst, call, asm);
+        }
+        let ty = self.ty(ty);
+        let words = vec![self.word; crate::Parts::of(self.machine, ty).count as usize];
+        if let Some(parts) = self.run_asm(call, asm, &words) {
+            let whole = self.join(ty, &parts);
+            self.define(inst, whole);
+        }
+    }
+
+    fn run_asm(&mut self, call: &ir::Call, asm: &ir::InlineAsm, results: &[Ty]) -> Option<Scalars> {
+        let statement = self.plan_statement(call, asm, results, None).map_err(|message| self.fail(message)).ok()?;
+        let mut run = self.emit_statement(statement.operands.clone(), &statement, &asm.text, InstFlags::empty());
+        Some(self.take_outputs(&statement, &mut run))
+    }
+
+    /// Each target is reached through a block that takes the outputs and feeds its phis.
+    pub(super) fn build_asm_goto(&mut self, inst: ir::Value) {
+        let call = self.body.call(inst).expect("it is a call");
+        let Some(asm) = call.asm else { return self.fail("`callbr` needs inline assembly") };
+        let (ty, targets) = (self.body.ty(inst), self.body.targets(inst));
+        let mut ways = Vec::<(Block, BlockId)>::new();
+        let mut way_to = |to: &Block| {
+            let known = ways.iter().find(|way| way.0 == *to).map(|way| way.1);
+            known.unwrap_or_else(|| ways.push_mut((*to, self.new_block())).1)
+        };
+        let labels: Vec<BlockId> = targets.iter().map(&mut way_to).collect();
+        let types: Vec<Ty> = self.leaves(ty).iter().map(|leaf| leaf.ty).collect();
+        let statement = match self.plan_statement(&call, asm, &types, Some(&labels[1..])) {
+            Ok(statement) if statement.outputs.iter().all(|output| output.address.is_none()) => statement,
+            Ok(_) => return self.fail("an output of `asm goto` must be in a register or in memory, not either"),
+            Err(message) => return self.fail(message),
+        };
+        // The result has a definition on each way, so it lives in memory.
+        let memory = self.natural(if types.is_empty() { Type::I8 } else { ty });
+        let slot = (!types.is_empty()).then(|| self.cx.function.frame.new_slot(self.module.types().size_of(ty), memory.align, SlotKind::Local));
+        let mut operands = statement.operands.clone();
+        operands.extend(labels[1..].iter().map(|&label| Operand::Block(label)));
+        self.last_chain();
+        self.chain = self.emit_statement(operands, &statement, &asm.text, InstFlags::LEAVES).chain;
+        for (index, &(_, way)) in ways.iter().enumerate() {
+            let rare = 0.25 / ways.len() as f32;
+            self.cx.function[self.block].add_successor(way, if index == 0 { 1.0 - rare * (ways.len() - 1) as f32 } else { rare });
+        }
+        self.close_with_jump(labels[0]);
+        for (to, way) in ways {
+            self.open(way);
+            let outputs = statement.outputs.iter().flat_map(|output| &output.group.registers);
+            self.cx.function[way].live_ins = outputs.filter_map(|reg| reg.physical()).collect();
+            let results = self.take_outputs(&statement, &mut Glued::after(self.chain));
+            if let Some(slot) = slot.filter(|_| self.tables.plan.has(inst, Uses::EXPORTED)) {
+                let address = self.dag.frame_index(self.pointer, slot);
+                self.store_scalars(ty, &results, address, 0, memory);
+                self.tables.homes[inst.index()].storage = Storage::Memory(slot);
+            }
+            self.feed_phis(|block| block == to);
+            self.jump(machine_block(to));
+        }
+    }
+
+    fn emit_statement(&mut self, mut operands: Vec<Operand>, statement: &Statement, text: &[u8], flags: InstFlags) -> Glued {
+        let function = &mut *self.cx.function;
+        operands[0] = Operand::Imm(function.inline_asms.len() as i64);
+        function.inline_asms.push(InlineAsm { template: text.to_vec(), operands: statement.template.clone() });
+        // A clobbered register may not hold an input either, so it is an early output.
+        let named: RegSet = statement.operands.iter().filter_map(|operand| operand.reg()?.physical()).collect();
+        let early = |reg: Reg| Operand::Reg(RegOperand { reg: reg.into(), role: Role::EarlyDef, tied: None });
+        operands.extend((statement.clobbers - named).iter().map(early));
+        if !(statement.clobbers & named).is_empty() {
+            let outputs: RegSet = statement.operands.iter().filter_map(|operand| operand.defined()?.physical()).collect();
+            let whole = (statement.clobbers & named) - outputs;
+            operands.push(function.clobber_operand(Clobbers { whole, partly: RegSet::EMPTY, kept_bits: u32::MAX }));
+        }
+        let mut run = Glued::after(self.effect_chain());
+        let (fixed, free): (Vec<_>, Vec<_>) = statement.inputs.iter().partition(|(reg, _)| !reg.is_virtual());
+        free.into_iter().chain(fixed).for_each(|(reg, value): (Register, Value)| run.write(self.dag, reg, value));
+        let node = Node::new(Op::inline_asm, Ty::none).with_payload(self.dag.new_site(&operands, flags));
+        run.add(self.dag, node, &[]);
+        run
+    }
+
+    /// Reads the outputs, stores those that go to memory, and gives the others.
+    fn take_outputs(&mut self, statement: &Statement, run: &mut Glued) -> Scalars {
+        let mut read = |group: &Group| group.registers.iter().map(|&reg| run.read(self.dag, reg, group.held)).collect();
+        let parts: Vec<Scalars> = statement.outputs.iter().map(|output| read(&output.group)).collect();
+        self.chain = run.chain;
+        let mut results = Scalars::new();
+        for (output, mut parts) in statement.outputs.iter().zip(parts) {
+            let Group { held, ty, .. } = output.group;
+            if held != ty {
+                parts.iter_mut().for_each(|part| *part = self.bitcast(*part, held.as_int()));
+            }
+            let value = self.join(ty, &parts);
+            match output.address {
+                Some(address) => self.store(value, address, Memory::aligned(1)),
+                None => results.push(value),
+            }
+        }
+        results
+    }
+
+    fn plan_statement(&mut self, call: &ir::Call, asm: &ir::InlineAsm, results: &[Ty], labels: Option<&[BlockId]>) -> Outcome<Statement> {
+        if asm.intel_dialect {
+            return Err("inline assembly in Intel's dialect is not supported".into());
+        }
+        let items = parse(self.machine, &asm.constraints)?;
+        if items.iter().filter(|item| item.direction != Direction::Clobber).count() > MOST_OPERANDS {
+            return Err(format!("inline assembly has at most {MOST_OPERANDS} operands"));
+        }
+        let named = |item: &Item| item.registers().collect::<RegSet>();
+        let mut statement = Statement { operands: vec![Operand::Imm(0)], ..Statement::default() };
+        statement.taken = labels.map(|_| items.iter().map(named).fold(self.machine.reserved(), |all, regs| all | regs));
+        let (mut args, mut results) = (call.args.iter().copied().enumerate(), results.iter());
+        let mut labels = labels.unwrap_or_default().iter();
+        let mismatch = || "the constraints of inline assembly do not match its type".to_string();
+        for item in &items {
+            match item.direction {
+                Direction::Clobber => statement.clobbers |= named(item) - self.machine.reserved(),
+                Direction::Label => statement.add([Operand::Block(*labels.next().ok_or_else(mismatch)?)], false, None),
+                Direction::Output if !item.is_indirect => self.add_output(&mut statement, item, *results.next().ok_or_else(mismatch)?, None)?,
+                _ => {
+                    let (index, arg) = args.next().ok_or_else(mismatch)?;
+                    let pointee = call.arg_attrs(self.module, index).ty.filter(|_| item.is_indirect);
+                    self.add_argument(&mut statement, item, arg, pointee)?;
+                }
+            }
+        }
+        if results.next().is_some() { Err(mismatch()) } else { Ok(statement) }
+    }
+
+    fn add_output(&mut self, statement: &mut Statement, item: &Item, ty: Ty, address: Option<Value>) -> Outcome<()> {
+        let mut group = self.choose_registers(item, ty)?;
+        if let Some(taken) = &mut statement.taken {
+            let frame = self.machine.target().frame;
+            for reg in group.registers.iter_mut().filter(|reg| reg.is_virtual()) {
+                let is_free = |reg: &&Reg| !taken.contains(**reg) && ![frame.frame_pointer, frame.base_pointer].contains(reg);
+                let free = *group.class.order.iter().find(is_free).ok_or("`asm goto` has more outputs than there are registers")?;
+                taken.insert(free);
+                *reg = free.into();
+            }
+        }
+        let role = if item.is_early { Role::EarlyDef } else { Role::Def };
+        let (index, number) = (statement.operands.len(), statement.template.len());
+        statement.add(group.registers.iter().map(|&reg| Operand::Reg(RegOperand { reg, role, tied: None })), false, Some(group.class));
+        statement.outputs.push(Output { group, index, number, address });
+        Ok(())
+    }
+
+    /// An input, or an output through the address `arg` of a `pointee`.
+    fn add_argument(&mut self, statement: &mut Statement, item: &Item, arg: ir::Value, pointee: Option<Type>) -> Outcome<()> {
+        if let Some(constant) = self.as_immediate(item, arg).filter(|_| !item.is_indirect) {
+            statement.add([constant], false, None);
+            return Ok(());
+        }
+        let scalars = self.scalars(arg);
+        let takes_register = item.tie.is_some() || item.choices.iter().any(|choice| matches!(choice, Constraint::Class(_) | Constraint::Register(_)));
+        if item.choices.iter().any(|choice| matches!(choice, Constraint::Memory)) && (item.is_indirect || !takes_register) {
+            let address = if item.is_indirect { scalars[0] } else {
+                let (slot, memory) = self.temporary_for(self.body.ty(arg));
+                self.store_scalars(self.body.ty(arg), &scalars, slot, 0, memory);
+                slot
+            };
+            let reg = self.new_registers(self.pointer).first;
+            statement.inputs.push((reg, address));
+            statement.add([Operand::read(reg)], true, self.machine.class_for(self.pointer));
+            return Ok(());
+        }
+        let &[mut value] = &scalars[..] else { return Err(format!("the constraint `{}` needs a scalar", item.text)) };
+        if item.is_indirect {
+            let ty = self.ty(pointee.ok_or("an indirect operand of inline assembly needs `elementtype`")?);
+            if item.direction == Direction::Output {
+                return self.add_output(statement, item, ty, Some(value));
+            }
+            value = self.load(ty, value, Memory::aligned(1));
+        }
+        let group = match item.tie {
+            Some(number) => self.tie(statement, number)?,
+            None => self.choose_registers(item, self.dag.ty(value))?,
+        };
+        let parts = self.spread(value, &group);
+        statement.inputs.extend(group.registers.iter().copied().zip(parts));
+        statement.add(group.registers.iter().map(|&reg| Operand::read(reg)), false, Some(group.class));
+        Ok(())
+    }
+
+    /// Registers for the next input, which must be those of the output `number`.
+    fn tie(&mut self, statement: &mut Statement, number: usize) -> Outcome<Group> {
+        let output = statement.outputs.iter().find(|output| output.number == number);
+        let output = output.ok_or_else(|| format!("operand {number} of inline assembly is not an output in a register"))?;
+        let (mut group, next) = (output.group.clone(), statement.operands.len());
+        for (part, reg) in group.registers.iter_mut().enumerate() {
+            if let Operand::Reg(operand) = &mut statement.operands[output.index + part] {
+                // An output that shares a fixed register with its input is not written before that is read.
+                operand.role = Role::Def;
+                if reg.is_virtual() {
+                    *reg = self.cx.function.new_vreg(group.class, group.held);
+                    operand.tied = Some(u8::try_from(next + part).map_err(|_| "inline assembly has too many operands")?);
+                }
+            }
+        }
+        Ok(group)
+    }
+
+    /// What each register of `group` holds of `value`.
+    fn spread(&mut self, value: Value, group: &Group) -> Scalars {
+        let (ty, count) = (self.dag.ty(value), group.registers.len());
+        if ty == group.held && count == 1 {
+            return Scalars::from_elem(value, 1);
+        }
+        let bits = self.bitcast(value, ty.as_int());
+        let extend = if ty == Ty::i32 { Extend::Sign } else { Extend::Zero };
+        let wide = self.resize(bits, Ty::int(group.held.bits() * count as u32), extend);
+        let mut parts = self.regroup(&[wide], group.held, count);
+        if crate::calls::is_big_endian(self.machine) {
+            parts.reverse();
+        }
+        parts
+    }
+
+    /// The operand for a constant that one of the constraint's choices takes as it is.
+    fn as_immediate(&mut self, item: &Item, arg: ir::Value) -> Option<Operand> {
+        let number = match self.body.kind(arg) {
+            ValueKind::Zero => Some(0),
+            _ if self.body.ty(arg) == Type::I1 => self.body.as_uint(arg).map(|truth| truth as i64),
+            _ => self.body.as_int(arg),
+        };
+        let takes = |choice: &Constraint| match (choice, number) {
+            (Constraint::Number(fits), Some(number)) => fits(number),
+            (Constraint::Symbol, None) => true,
+            _ => false,
+        };
+        item.choices.iter().any(takes).then_some(())?;
+        let (symbol, offset) = match self.body.kind(arg) {
+            ValueKind::Global { id, offset } => (Symbol::Global(id), i32::try_from(offset).ok()?),
+            ValueKind::BlockAddress(address) => (Symbol::BlockAddress { function: address.function, block: address.label }, 0),
+            _ => return number.map(Operand::Imm),
+        };
+        let symbol = self.cx.function.intern(symbol);
+        Some(Operand::Symbol(SymbolOperand { symbol, modifier: dagsmith_desc::Modifier::NONE, offset }))
+    }
+
+    /// Registers for a `ty`, by the constraint's choice that suits it best.
+    fn choose_registers(&mut self, item: &Item, ty: Ty) -> Outcome<Group> {
+        let machine = self.machine;
+        let mut candidates = Vec::<(&'static RegClass, Option<Reg>)>::new();
+        for choice in &item.choices {
+            match *choice {
+                Constraint::Class(class) => candidates.push((class, None)),
+                Constraint::Register(reg) => {
+                    let classes = machine.target().classes.iter().filter(|class| class.members.contains(reg));
+                    candidates.extend(classes.map(|&class| (class, Some(reg))));
+                }
+                _ => {}
+            }
+        }
+        let usable = candidates.into_iter().filter(|(class, _)| class.requires.met_by(machine.features()));
+        let typed = usable.flat_map(|(class, reg)| class.types.iter().map(move |&held| (class, reg, machine.resolve(held))));
+        let count = |held: Ty| ty.bits().div_ceil(held.bits().max(1));
+        let fitting = typed.filter(|&(_, reg, held)| count(held) == 1 || held.is_int() && reg.is_none() && count(held) == 2);
+        let Some((class, reg, held)) = fitting.min_by_key(|&(_, _, held)| (held != ty, count(held), held.bits())) else {
+            return Err(format!("the constraint `{}` of inline assembly cannot take this {ty}", item.text));
+        };
+        let fresh = |_| reg.map_or_else(|| self.cx.function.new_vreg(class, held), Register::from);
+        Ok(Group { registers: (0..count(held)).map(fresh).collect(), class, held, ty })
+    }
+}

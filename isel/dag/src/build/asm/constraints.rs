@@ -1,0 +1,93 @@
+//! Reads the constraint string of inline assembly.
+
+use dagsmith_desc::lowering::Constraint;
+use dagsmith_desc::{Machine, Reg, Ty};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(super) enum Direction {
+    Input,
+    Output,
+    Clobber,
+    Label,
+}
+
+/// The constraint on one operand.
+pub(super) struct Item<'a> {
+    pub text: &'a str,
+    pub direction: Direction,
+    /// The argument is the operand's address.
+    pub is_indirect: bool,
+    /// An output is written before all inputs are read.
+    pub is_early: bool,
+    /// The output whose register an input shares.
+    pub tie: Option<usize>,
+    /// The ways in which it may be passed.
+    pub choices: Vec<Constraint>,
+}
+
+impl Item<'_> {
+    /// The registers that it names.
+    pub fn registers(&self) -> impl Iterator<Item = Reg> {
+        self.choices.iter().filter_map(|choice| if let Constraint::Register(reg) = choice { Some(*reg) } else { None })
+    }
+}
+
+pub(super) fn parse<'a>(machine: &Machine, text: &'a str) -> Result<Vec<Item<'a>>, String> {
+    text.split_terminator(',').map(|text| parse_item(machine, text)).collect()
+}
+
+fn parse_item<'a>(machine: &Machine, text: &'a str) -> Result<Item<'a>, String> {
+    let mut rest = text.trim_start_matches(['=', '~', '!', '*', '&', '%']);
+    let prefix = &text[..text.len() - rest.len()];
+    let direction = match prefix.chars().next() {
+        Some('=') => Direction::Output,
+        Some('~') => Direction::Clobber,
+        Some('!') => Direction::Label,
+        _ => Direction::Input,
+    };
+    let mut item = Item { text, direction, is_indirect: prefix.contains('*'), is_early: prefix.contains('&'), tie: None, choices: Vec::new() };
+    let unknown = || format!("{} has no constraint `{text}` for inline assembly", machine.target().name);
+    while let Some(first) = rest.chars().next() {
+        let length = match first {
+            '{' => rest.find('}').ok_or_else(unknown)? + 1,
+            '^' => 3,
+            '0'..='9' => rest.bytes().take_while(u8::is_ascii_digit).count(),
+            _ => first.len_utf8(),
+        };
+        let code;
+        (code, rest) = rest.split_at_checked(length).ok_or_else(unknown)?;
+        match first {
+            // Of several alternatives, each a whole set of choices, any that fits will do.
+            '|' | '&' | '%' | '*' | '?' => item.is_early |= first == '&',
+            '0'..='9' => item.tie = item.tie.or(Some(code.parse().map_err(|_| unknown())?)),
+            '{' => match machine.reg_named(&code[1..length - 1].to_ascii_lowercase()) {
+                Some(reg) => item.choices.push(Constraint::Register(reg)),
+                // `memory`, the flags, and registers of extensions that the compiler never uses.
+                None if direction == Direction::Clobber => {}
+                None => return Err(format!("{} has no register `{}`", machine.target().name, &code[1..length - 1])),
+            },
+            _ => add_choices(machine, code.trim_start_matches('^'), &mut item.choices).ok_or_else(unknown)?,
+        }
+    }
+    Ok(item)
+}
+
+fn add_choices(machine: &Machine, code: &str, choices: &mut Vec<Constraint>) -> Option<()> {
+    let any_number = Constraint::Number(|_| true);
+    let own = machine.target().hooks.lowering.constraints.iter().filter(|(name, _)| *name == code);
+    if own.clone().next().is_some() {
+        choices.extend(own.map(|&(_, choice)| choice));
+        return Some(());
+    }
+    let homes = |types: &[Ty]| types.iter().filter_map(|&ty| machine.class_for(ty)).map(Constraint::Class).collect::<Vec<_>>();
+    match code {
+        "r" | "p" => choices.extend(homes(&[Ty::i8, Ty::i16, Ty::i32, Ty::i64])),
+        "m" | "o" | "V" => choices.push(Constraint::Memory),
+        "n" => choices.push(any_number),
+        "s" => choices.push(Constraint::Symbol),
+        "i" => choices.extend([any_number, Constraint::Symbol]),
+        "g" | "X" => ["i", "m", "r"].into_iter().try_for_each(|code| add_choices(machine, code, choices))?,
+        _ => return None,
+    }
+    Some(())
+}

@@ -1,0 +1,152 @@
+//! Jumps and conditional branches, with an estimate of which way each goes.
+
+use dagsmith_desc::{Op, Ty, generic};
+use dagsmith_ir::{self as ir, BinaryOp, Block, FloatPredicate, IntPredicate, ValueKind};
+use dagsmith_mir::{BlockId, Edge, Operand, Origin, Probability};
+
+use super::plan::{Uses, as_junction, live_successors};
+use super::{DagBuilder, machine_block};
+use crate::{Dag, Node, Value};
+
+/// How likely the way to an error or an exception is.
+pub(super) const RARE: Probability = 1.0 / 2048.0;
+/// How likely a test is to hold that usually does, such as that two pointers differ.
+const USUAL: Probability = 0.625;
+
+impl DagBuilder<'_> {
+    /// Adds a node that ends the block.
+    pub(super) fn terminate(&mut self, op: Op, operands: &[Value]) {
+        let mut all = [self.last_chain(); 3];
+        all[..operands.len()].copy_from_slice(operands);
+        self.chain = self.dag.add(Node::new(op, Ty::none), &all[..=operands.len()]).chain();
+    }
+
+    /// Ends the machine block with a jump, and gives the block that has the jump.
+    pub(super) fn jump(&mut self, to: BlockId) -> BlockId {
+        self.cx.function[self.block].add_successor(to, 1.0);
+        self.close_with_jump(to)
+    }
+
+    /// The same, where the successors are recorded.
+    pub(super) fn close_with_jump(&mut self, to: BlockId) -> BlockId {
+        if self.pipeline.is_observed() {
+            let target = self.dag.block(to);
+            self.terminate(Op::br, &[target]);
+            return self.close();
+        }
+        // The target names its jump, so there is nothing to select.
+        if self.last_chain() != Dag::ENTRY {
+            self.close();
+        }
+        let origin = self.dag.origin.unwrap_or(Origin::NONE);
+        self.cx.function.push(self.block, self.machine.target().frame.jump, &[Operand::Block(to)], origin);
+        self.block
+    }
+
+    /// Ends the machine block with a branch to the first target if `condition` holds, which is
+    /// `likely`, and else to the second. Gives the block that has the branch.
+    pub(super) fn branch(&mut self, condition: Value, [yes, no]: [BlockId; 2], likely: Probability) -> BlockId {
+        if yes == no {
+            return self.jump(yes);
+        }
+        let edges = [Edge { to: yes, probability: likely }, Edge { to: no, probability: 1.0 - likely }];
+        self.cx.function[self.block].successors.extend(edges);
+        let target = self.dag.block(yes);
+        self.terminate(Op::brcond, &[condition, target]);
+        self.close_with_jump(no)
+    }
+
+    /// Ends a machine block that control never leaves.
+    pub(super) fn end_unreachable(&mut self) {
+        let last = self.close();
+        self.cx.function.push(last, &generic::UNREACHABLE, &[], self.dag.origin.unwrap_or(Origin::NONE));
+    }
+
+    pub(super) fn build_jump(&mut self, to: Block) {
+        self.feed_phis(|block| block == to);
+        self.jump(machine_block(to));
+    }
+
+    pub(super) fn build_indirect_jump(&mut self, inst: ir::Value) {
+        let mut targets = self.body.targets(inst).to_vec();
+        if targets.is_empty() {
+            return self.end_unreachable();
+        }
+        let address = self.value(self.body.operands(inst)[0]);
+        self.feed_phis(|_| true);
+        targets.sort_unstable();
+        targets.dedup();
+        let probability = 1.0 / targets.len() as Probability;
+        let edges = targets.iter().map(|&to| Edge { to: machine_block(to), probability });
+        self.cx.function[self.block].successors.extend(edges);
+        self.terminate(Op::brind, &[address]);
+        self.close();
+    }
+
+    pub(super) fn build_conditional(&mut self, inst: ir::Value) {
+        let &[yes, no] = live_successors(self.body, self.source) else {
+            return self.build_jump(live_successors(self.body, self.source)[0]);
+        };
+        let condition = self.body.operands(inst)[0];
+        let plan = &self.tables.plan;
+        let known = match (self.body.branch_weights(inst), plan.is_cold(yes), plan.is_cold(no)) {
+            (Some(&[yes, no]), ..) => Some((yes as f32 + 0.5) / (yes as f32 + no as f32 + 1.0)),
+            (_, true, false) => Some(RARE),
+            (_, false, true) => Some(1.0 - RARE),
+            _ => None,
+        };
+        let likely = known.unwrap_or_else(|| self.guess(condition));
+        self.feed_phis(|_| true);
+        self.branch_on(condition, [yes, no].map(machine_block), likely);
+    }
+
+    /// Branches on `condition`, a part at a time if it is split. Each part is taken to account
+    /// for half of the cases that decide early.
+    fn branch_on(&mut self, condition: ir::Value, [yes, no]: [BlockId; 2], likely: Probability) {
+        if !self.tables.plan.has(condition, Uses::SPLIT) {
+            let condition = self.value(condition);
+            self.branch(condition, [yes, no], likely);
+            return;
+        }
+        let (op, [first, second]) = as_junction(self.body, condition).expect("only junctions are split");
+        let next = self.new_block();
+        let (targets, early) = match op {
+            BinaryOp::And => ([next, no], (1.0 + likely) / 2.0),
+            _ => ([yes, next], likely / 2.0),
+        };
+        self.branch_on(first, targets, early);
+        self.open(next);
+        let late = if op == BinaryOp::And { likely / early } else { early / (1.0 - early) };
+        self.branch_on(second, [yes, no], late.min(1.0));
+    }
+
+    /// How likely `condition` is to hold, going by what programs usually test for.
+    fn guess(&self, condition: ir::Value) -> Probability {
+        use IntPredicate::*;
+        let body = self.body;
+        let usually = |holds| if holds { USUAL } else { 1.0 - USUAL };
+        match (body.op(condition), body.operands(condition)) {
+            (Some(ir::Op::ICmp(predicate @ (Eq | Ne))), &[x, _]) if body.ty(x).is_pointer() => usually(predicate == Ne),
+            (Some(ir::Op::ICmp(_)), &[x, _]) if self.is_single_bit(x) => 0.5,
+            (Some(ir::Op::ICmp(predicate)), &[_, y]) => match (predicate, body.as_int(y)) {
+                (Eq | Slt, Some(0)) | (Eq, Some(-1)) | (Slt, Some(1)) => usually(false),
+                (Ne | Sgt, Some(0 | -1)) => usually(true),
+                _ => 0.5,
+            },
+            (Some(ir::Op::FCmp(predicate)), _) => match predicate {
+                FloatPredicate::Oeq | FloatPredicate::Ueq => usually(false),
+                FloatPredicate::One | FloatPredicate::Une => usually(true),
+                FloatPredicate::Uno => RARE,
+                FloatPredicate::Ord => 1.0 - RARE,
+                _ => 0.5,
+            },
+            _ => 0.5,
+        }
+    }
+
+    /// Whether `value` picks out one flag, which is as likely to be set as not.
+    fn is_single_bit(&self, value: ir::Value) -> bool {
+        self.body.op(value) == Some(ir::Op::Binary(BinaryOp::And))
+            && matches!(self.body.kind(self.body.operands(value)[1]), ValueKind::Int(mask) if mask.is_power_of_two())
+    }
+}

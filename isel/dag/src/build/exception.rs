@@ -1,0 +1,95 @@
+//! Exceptions: `invoke`, `landingpad` and `resume`.
+
+use dagsmith_desc::cc::Extend;
+use dagsmith_desc::RegSet;
+use dagsmith_ir::{self as ir, Clause, Type, ValueKind};
+use dagsmith_mir::{BlockId, InstFlags, LandingPad};
+
+use super::branch::RARE;
+use super::values::Scalars;
+use super::{DagBuilder, machine_block};
+use crate::calls::read_live_in;
+
+impl DagBuilder<'_> {
+    pub(super) fn build_invoke(&mut self, inst: ir::Value) {
+        let call = self.body.call(inst).expect("it is a call");
+        let &[normal, pad] = self.body.targets(inst) else { unreachable!("an invoke has two targets") };
+        self.feed_phis(|to| to == pad);
+        match call.intrinsic(self.module) {
+            _ if call.asm.is_some() => return self.fail("inline assembly that unwinds is not supported"),
+            Some(_) => return self.fail("an intrinsic cannot be invoked"),
+            None => {}
+        }
+        let mut outgoing = self.outgoing(&call);
+        outgoing.unwind = Some(machine_block(pad));
+        outgoing.flags -= InstFlags::NO_UNWIND;
+        let results = self.make_call(outgoing);
+        if self.body.ty(inst) != Type::VOID && self.error.is_none() {
+            self.define_scalars(inst, &results);
+        }
+        self.build_jump(normal);
+    }
+
+    /// Ends the block of a call that may leave to `pad`, and opens the one that gets its `results`.
+    pub(super) fn continue_after_invoke(&mut self, pad: BlockId, results: RegSet) {
+        let next = self.new_block();
+        self.cx.function[next].live_ins = results;
+        self.cx.function[self.block].add_successor(next, 1.0 - RARE);
+        self.cx.function[self.block].add_successor(pad, RARE);
+        self.close_with_jump(next);
+        self.open(next);
+    }
+
+    pub(super) fn build_landing_pad(&mut self, inst: ir::Value, cleanup: bool) {
+        let Some(registers) = self.own_convention().exception else {
+            return self.fail(format!("{} has no exceptions", self.machine.target().name));
+        };
+        let leaves = self.leaves(self.body.ty(inst));
+        if leaves.len() > registers.len() || leaves.iter().any(|leaf| !leaf.ty.is_int()) {
+            return self.fail("a landing pad gives a pointer and an integer");
+        }
+        let clauses = self.body.clauses(inst).map(|clause| self.selector_for(clause)).collect();
+        self.cx.function[self.block].landing_pad = Some(Box::new(LandingPad { clauses, cleanup }));
+        let words = registers.map(|reg| read_live_in(&mut self.cx, self.dag, self.block, reg, self.word));
+        let scalars: Scalars = leaves.iter().zip(words).map(|(leaf, word)| self.resize(word, leaf.ty, Extend::Zero)).collect();
+        self.define_scalars(inst, &scalars);
+    }
+
+    fn selector_for(&mut self, clause: Clause) -> i32 {
+        let list = match clause {
+            Clause::Catch(info) => return self.type_id(info) as i32,
+            Clause::Filter(list) => list,
+        };
+        let filter: Vec<u32> = match self.body.kind(list) {
+            ValueKind::Aggregate(infos) => infos.iter().map(|&info| self.type_id(info)).collect(),
+            _ => (0..self.module.types().element_count(self.body.ty(list))).map(|_| self.type_id(list)).collect(),
+        };
+        -1 - position_or_push(&mut self.cx.function.filters, filter) as i32
+    }
+
+    /// The selector of the type that `info` describes, from one.
+    pub(super) fn type_id(&mut self, info: ir::Value) -> u32 {
+        let global = self.body.as_global(info);
+        if global.is_none() && self.body.kind(info) != ValueKind::Zero {
+            self.fail("an exception's type is described by a global, or by null");
+        }
+        position_or_push(&mut self.cx.function.type_infos, global) as u32 + 1
+    }
+
+    pub(super) fn build_resume(&mut self, inst: ir::Value) {
+        let Some(&exception) = self.scalars(self.body.operands(inst)[0]).first() else {
+            return self.fail("`resume` needs the exception");
+        };
+        let mut outgoing = self.runtime("_Unwind_Resume", &[exception], false, Type::VOID);
+        outgoing.flags = InstFlags::NO_RETURN;
+        self.make_call(outgoing);
+        self.end_unreachable();
+    }
+}
+
+fn position_or_push<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|known| *known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
+}

@@ -1,0 +1,224 @@
+//! Sends each instruction to the code that builds it, and builds those that are one node.
+
+use std::ops::ControlFlow;
+
+use dagsmith_desc::cc::Extend;
+use dagsmith_desc::{Op, Ty};
+use dagsmith_ir::{self as ir, BinaryOp, CastOp, Flags, FloatPredicate, IntPredicate};
+
+use super::types::{first_scalar, scalar_count};
+use super::values::Scalars;
+use super::{DagBuilder, divide};
+use crate::{Node, NodeFlags, Value};
+
+impl DagBuilder<'_> {
+    /// Builds `inst`, which `rest` follows in its block. It breaks if the block has ended.
+    #[inline]
+    pub(super) fn build_inst(&mut self, inst: ir::Value, rest: &[ir::Value]) -> ControlFlow<()> {
+        use ir::Op::*;
+        let op = self.body.op(inst).expect("a block holds instructions");
+        match op {
+            Load(access) => self.build_load(inst, access),
+            Store(access) => self.build_store(inst, access),
+            Call => return self.build_call(inst, rest),
+            Br => self.build_jump(self.body.targets(inst)[0]),
+            CondBr => self.build_conditional(inst),
+            Switch => self.build_switch(inst),
+            IndirectBr => self.build_indirect_jump(inst),
+            Ret => self.build_return(inst),
+            Invoke => self.build_invoke(inst),
+            CallBr => self.build_asm_goto(inst),
+            Resume => self.build_resume(inst),
+            Unreachable => self.end_unreachable(),
+            LandingPad { cleanup } => self.build_landing_pad(inst, cleanup),
+            Alloca { ty, align } => self.build_alloca(inst, ty, align),
+            Fence(ordering, scope) => self.build_fence(ordering, scope),
+            CmpXchg { access, failure } => self.build_cmpxchg(inst, access, failure),
+            AtomicRmw(op, access) => self.build_rmw(inst, op, access),
+            VaArg => self.build_va_arg(inst),
+            ExtractValue | InsertValue => self.build_member(inst, op),
+            ExtractElement | InsertElement | ShuffleVector => self.build_lane_move(inst, op),
+            Cast(CastOp::Bitcast) => self.build_bitcast(inst),
+            Binary(op) if divide::needs_loop(self.machine, op, self.module.types().scalar(self.body.ty(inst))) => {
+                self.build_long_division(inst, op);
+            }
+            Phi => unreachable!("phis open their block"),
+            _ if self.body.ty(inst).is_scalar() => {
+                let node = self.pure_scalar(inst, op);
+                self.define(inst, node);
+            }
+            _ => self.build_each_scalar(inst, op),
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// An instruction that only computes, and whose operands and result are scalars.
+    #[inline]
+    pub(super) fn pure_scalar(&mut self, inst: ir::Value, op: ir::Op) -> Value {
+        if let ir::Op::GetElementPtr { .. } = op {
+            return self.element_address(inst, |this, operand| this.value(operand));
+        }
+        let mut operands = [Value::NONE; 3];
+        for (node, &operand) in operands.iter_mut().zip(self.body.operands(inst)) {
+            *node = self.value(operand);
+        }
+        self.operate(inst, op, operands)
+    }
+
+    /// The same instruction on each lane of a vector, or each scalar of an aggregate.
+    fn build_each_scalar(&mut self, inst: ir::Value, op: ir::Op) {
+        let count = scalar_count(self.module.types(), self.body.ty(inst));
+        let mut scalars = Scalars::with_capacity(count);
+        for index in 0..count {
+            scalars.push(if let ir::Op::GetElementPtr { .. } = op {
+                self.element_address(inst, |this, operand| this.lane(operand, index))
+            } else {
+                let mut operands = [Value::NONE; 3];
+                for (node, &operand) in operands.iter_mut().zip(self.body.operands(inst)) {
+                    *node = self.lane(operand, index);
+                }
+                self.operate(inst, op, operands)
+            });
+        }
+        self.define_scalars(inst, &scalars);
+    }
+
+    /// One scalar of a value. A scalar stands for every lane.
+    pub(super) fn lane(&mut self, value: ir::Value, index: usize) -> Value {
+        if self.body.ty(value).is_scalar() {
+            return self.value(value);
+        }
+        let first = self.first_of(value);
+        self.tables.scalars[first + index]
+    }
+
+    #[inline]
+    fn operate(&mut self, inst: ir::Value, op: ir::Op, [x, y, z]: [Value; 3]) -> Value {
+        let flags = node_flags(self.body.flags(inst));
+        match op {
+            ir::Op::Binary(op) => self.with_flags(binary_operator(op), self.dag.ty(x), flags, x, y),
+            ir::Op::ICmp(predicate) => self.compare(int_comparison(predicate), x, y),
+            ir::Op::FCmp(predicate) => self.float_compare(predicate, flags, x, y),
+            ir::Op::Cast(op) => {
+                let ty = self.lane_ty(self.body.ty(inst));
+                self.cast(op, ty, flags, x)
+            }
+            ir::Op::Select => self.select(x, y, z),
+            ir::Op::FNeg => self.dag.op(Op::fneg, self.dag.ty(x), &[x]),
+            ir::Op::Freeze if self.dag[x].op == Op::undef => self.zero(self.dag.ty(x)),
+            ir::Op::Freeze => self.dag.op(Op::freeze, self.dag.ty(x), &[x]),
+            _ => unreachable!("`{}` is built elsewhere", op.name()),
+        }
+    }
+
+    #[inline]
+    pub(super) fn with_flags(&mut self, op: Op, ty: Ty, flags: NodeFlags, x: Value, y: Value) -> Value {
+        let (op, operands) = match op.swapped() {
+            Some(swapped) if self.dag[x].op == Op::constant => (swapped, [y, x]),
+            _ => (op, [x, y]),
+        };
+        self.dag.add(Node::new(op, ty).with_flags(flags), &operands).value()
+    }
+
+    pub(super) fn float_compare(&mut self, predicate: FloatPredicate, flags: NodeFlags, x: Value, y: Value) -> Value {
+        use Op::*;
+        const BY_BITS: [Op; 14] = [
+            fsetoeq, fsetogt, fsetoge, fsetolt, fsetole, fsetone, fsetord, fsetuno, fsetueq,
+            fsetugt, fsetuge, fsetult, fsetule, fsetune,
+        ];
+        match predicate {
+            FloatPredicate::False => self.dag.constant(Ty::i1, 0),
+            FloatPredicate::True => self.dag.constant(Ty::i1, 1),
+            _ => self.with_flags(BY_BITS[predicate as usize - 1], Ty::i1, flags, x, y),
+        }
+    }
+
+    #[inline]
+    pub(super) fn cast(&mut self, op: CastOp, ty: Ty, flags: NodeFlags, x: Value) -> Value {
+        let op = match op {
+            CastOp::ZExt if flags.contains(NodeFlags::NNEG) && self.dag[x].op != Op::constant => Op::zext,
+            CastOp::SExt => return self.resize(x, ty, Extend::Sign),
+            CastOp::Trunc | CastOp::ZExt | CastOp::PtrToInt | CastOp::IntToPtr | CastOp::AddrSpaceCast => {
+                return self.resize(x, ty, Extend::Zero);
+            }
+            CastOp::Bitcast => return self.bitcast(x, ty),
+            CastOp::FpToUi => Op::fptoui,
+            CastOp::FpToSi => Op::fptosi,
+            CastOp::UiToFp => Op::uitofp,
+            CastOp::SiToFp => Op::sitofp,
+            CastOp::FpTrunc => Op::fptrunc,
+            CastOp::FpExt => Op::fpext,
+        };
+        self.dag.add(Node::new(op, ty).with_flags(flags), &[x]).value()
+    }
+
+    /// `extractvalue` and `insertvalue`.
+    fn build_member(&mut self, inst: ir::Value, op: ir::Op) {
+        let (types, operands) = (self.module.types(), self.body.operands(inst));
+        let first = first_scalar(types, self.body.ty(operands[0]), self.body.indices(inst));
+        let scalars = if op == ir::Op::ExtractValue {
+            let start = self.first_of(operands[0]) + first;
+            Scalars::from_slice(&self.tables.scalars[start..][..scalar_count(types, self.body.ty(inst))])
+        } else {
+            let (mut whole, member) = (self.scalars(operands[0]), self.scalars(operands[1]));
+            whole[first..][..member.len()].copy_from_slice(&member);
+            whole
+        };
+        self.define_scalars(inst, &scalars);
+    }
+}
+
+#[inline]
+pub(super) fn node_flags(flags: Flags) -> NodeFlags {
+    const PAIRS: [(Flags, NodeFlags); 7] = [
+        (Flags::NSW, NodeFlags::NSW),
+        (Flags::NUW, NodeFlags::NUW),
+        (Flags::EXACT, NodeFlags::EXACT),
+        (Flags::DISJOINT, NodeFlags::DISJOINT),
+        (Flags::NNEG, NodeFlags::NNEG),
+        (Flags::NNAN, NodeFlags::NNAN),
+        (Flags::CONTRACT, NodeFlags::CONTRACT),
+    ];
+    let set = |all: NodeFlags, &(ir, node): &(Flags, NodeFlags)| if flags.contains(ir) { all | node } else { all };
+    PAIRS.iter().fold(NodeFlags::empty(), set)
+}
+
+#[inline]
+pub(super) fn binary_operator(op: BinaryOp) -> Op {
+    match op {
+        BinaryOp::Add => Op::add,
+        BinaryOp::Sub => Op::sub,
+        BinaryOp::Mul => Op::mul,
+        BinaryOp::UDiv => Op::udiv,
+        BinaryOp::SDiv => Op::sdiv,
+        BinaryOp::URem => Op::urem,
+        BinaryOp::SRem => Op::srem,
+        BinaryOp::Shl => Op::shl,
+        BinaryOp::LShr => Op::srl,
+        BinaryOp::AShr => Op::sra,
+        BinaryOp::And => Op::and,
+        BinaryOp::Or => Op::or,
+        BinaryOp::Xor => Op::xor,
+        BinaryOp::FAdd => Op::fadd,
+        BinaryOp::FSub => Op::fsub,
+        BinaryOp::FMul => Op::fmul,
+        BinaryOp::FDiv => Op::fdiv,
+        BinaryOp::FRem => Op::frem,
+    }
+}
+
+#[inline]
+fn int_comparison(predicate: IntPredicate) -> Op {
+    match predicate {
+        IntPredicate::Eq => Op::seteq,
+        IntPredicate::Ne => Op::setne,
+        IntPredicate::Ugt => Op::setugt,
+        IntPredicate::Uge => Op::setuge,
+        IntPredicate::Ult => Op::setult,
+        IntPredicate::Ule => Op::setule,
+        IntPredicate::Sgt => Op::setgt,
+        IntPredicate::Sge => Op::setge,
+        IntPredicate::Slt => Op::setlt,
+        IntPredicate::Sle => Op::setle,
+    }
+}

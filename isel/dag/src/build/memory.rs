@@ -1,0 +1,183 @@
+//! Loads and stores of values of any type.
+
+use dagsmith_desc::{Op, Ty};
+use dagsmith_ir::{self as ir, Align, Flags, MemAccess, Ordering, Type};
+use dagsmith_mir::SlotId;
+
+use super::DagBuilder;
+use super::types::scalar_count;
+use super::values::Scalars;
+use crate::{Dag, Memory, Value};
+
+#[inline]
+pub(super) fn bytes_of(align: Align) -> u32 {
+    1 << align.log2().min(30)
+}
+
+#[inline]
+pub(super) fn memory_of(access: MemAccess) -> Memory {
+    Memory { volatile: access.volatile, ..Memory::aligned(bytes_of(access.align)) }
+}
+
+impl DagBuilder<'_> {
+    #[inline]
+    pub(super) fn build_load(&mut self, inst: ir::Value, access: MemAccess) {
+        let (ty, pointer) = (self.body.ty(inst), self.body.operands(inst)[0]);
+        let address = self.value(pointer);
+        let memory = self.realigned(memory_of(access), address);
+        if access.ordering != Ordering::NotAtomic {
+            self.build_atomic_load(inst, address, access);
+        } else if ty.is_scalar() {
+            let invariant = !memory.volatile
+                && self.body.flags(inst).contains(Flags::INVARIANT)
+                && self.body.is_constant(pointer);
+            let ty = self.ty(ty);
+            let value = self.load(ty, address, Memory { invariant, ..memory });
+            self.define(inst, value);
+        } else {
+            let mut scalars = Scalars::new();
+            self.load_scalars(ty, address, 0, memory, &mut scalars);
+            self.define_scalars(inst, &scalars);
+        }
+    }
+
+    #[inline]
+    pub(super) fn build_store(&mut self, inst: ir::Value, access: MemAccess) {
+        let [value, pointer] = self.body.operand_array(inst);
+        let (ty, address) = (self.body.ty(value), self.value(pointer));
+        let memory = self.realigned(memory_of(access), address);
+        if access.ordering != Ordering::NotAtomic {
+            self.build_atomic_store(value, address, access);
+        } else if ty.is_scalar() {
+            let value = self.value(value);
+            self.store(value, address, memory);
+        } else {
+            let scalars = self.scalars(value);
+            self.store_scalars(ty, &scalars, address, 0, memory);
+        }
+    }
+
+    /// `memory`, with the alignment that a slot's `address` is known to have.
+    #[inline]
+    pub(super) fn realigned(&self, memory: Memory, address: Value) -> Memory {
+        if memory.align >= self.word.bytes() {
+            return memory;
+        }
+        let known = self.slot_at(address).map(|(slot, offset)| {
+            Memory::aligned(self.cx.function.frame.slots[slot.index()].align).at(offset).align
+        });
+        Memory { align: memory.align.max(known.unwrap_or(1)), ..memory }
+    }
+
+    /// The slot that `address` is at a constant offset from.
+    #[inline]
+    pub(super) fn slot_at(&self, address: Value) -> Option<(SlotId, i64)> {
+        let node = &self.dag[address];
+        let (base, offset) = match node.op {
+            Op::add => (&self.dag[node.operand(0)], self.dag.as_constant(node.operand(1))?),
+            _ => (node, 0),
+        };
+        (base.op == Op::frame_index).then_some((SlotId(base.payload as u32), offset))
+    }
+
+    /// Loads a scalar. Only a side effect waits for an ordinary load.
+    #[inline]
+    pub(super) fn load(&mut self, ty: Ty, address: Value, memory: Memory) -> Value {
+        if memory.volatile {
+            let chain = self.effect_chain();
+            let load = self.dag.load(ty, address, chain, memory);
+            self.chain = load.chain();
+            return load.value();
+        } else if memory.invariant {
+            return self.dag.load(ty, address, Dag::ENTRY, memory).value();
+        }
+        let load = self.dag.load(ty, address, self.chain, memory);
+        self.tables.loads.push(load.chain());
+        load.value()
+    }
+
+    #[inline]
+    pub(super) fn store(&mut self, value: Value, address: Value, memory: Memory) {
+        if self.dag[value].op != Op::undef || memory.volatile {
+            let chain = self.effect_chain();
+            self.chain = self.dag.store(self.dag.ty(value), value, address, chain, memory);
+        }
+    }
+
+    /// The integer that a vector is in memory, if its lanes are not whole bytes.
+    fn packed_ty(&mut self, ty: Type) -> Option<Ty> {
+        let types = self.module.types();
+        let is_packed = ty.is_vector() && !types.bit_size(types.scalar(ty)).is_multiple_of(8);
+        is_packed.then(|| self.whole_ty(ty))
+    }
+
+    fn load_scalars(&mut self, ty: Type, base: Value, offset: u64, memory: Memory, scalars: &mut Scalars) {
+        let types = self.module.types();
+        if let Some(packed) = self.packed_ty(ty) {
+            let address = self.offset(base, offset as i64);
+            let bits = self.load(packed, address, memory.at(offset as i64));
+            let lane = self.lane_ty(ty);
+            scalars.extend(self.regroup(&[bits], lane, scalar_count(types, ty)));
+        } else if !ty.is_aggregate() {
+            for leaf in self.leaves(ty) {
+                let offset = (offset + leaf.offset) as i64;
+                let address = self.offset(base, offset);
+                scalars.push(self.load(leaf.ty, address, memory.at(offset)));
+            }
+        } else if types.size_of(ty) != 0 {
+            for index in 0..types.element_count(ty) {
+                let element = types.element(ty, index).expect("the index is in range");
+                self.load_scalars(element, base, offset + types.element_offset(ty, index), memory, scalars);
+            }
+        }
+    }
+
+    pub(super) fn store_scalars(&mut self, ty: Type, mut scalars: &[Value], base: Value, offset: u64, memory: Memory) {
+        let types = self.module.types();
+        if let Some(packed) = self.packed_ty(ty) {
+            let bits = self.regroup(scalars, packed, 1)[0];
+            let address = self.offset(base, offset as i64);
+            self.store(bits, address, memory.at(offset as i64));
+        } else if !ty.is_aggregate() {
+            for (leaf, &scalar) in self.leaves(ty).iter().zip(scalars) {
+                let offset = (offset + leaf.offset) as i64;
+                let address = self.offset(base, offset);
+                self.store(scalar, address, memory.at(offset));
+            }
+        } else if types.size_of(ty) != 0 {
+            for index in 0..types.element_count(ty) {
+                let element = types.element(ty, index).expect("the index is in range");
+                let own;
+                (own, scalars) = scalars.split_at(scalar_count(types, element));
+                self.store_scalars(element, own, base, offset + types.element_offset(ty, index), memory);
+            }
+        }
+    }
+
+    /// Loads a value of any type.
+    pub(super) fn load_value(&mut self, ty: Type, address: Value, memory: Memory) -> Scalars {
+        let mut scalars = Scalars::new();
+        self.load_scalars(ty, address, 0, memory, &mut scalars);
+        scalars
+    }
+
+    pub(super) fn load_from_slot(&mut self, ty: Type, slot: SlotId) -> Scalars {
+        let address = self.dag.frame_index(self.pointer, slot);
+        self.load_value(ty, address, Memory::aligned(self.cx.function.frame.slots[slot.index()].align))
+    }
+
+    /// The address of a new slot for a value of type `ty`, and how it is accessed.
+    pub(super) fn temporary_for(&mut self, ty: Type) -> (Value, Memory) {
+        let memory = self.natural(ty);
+        (self.temporary(self.module.types().size_of(ty), memory.align), memory)
+    }
+
+    /// An access to a `ty` at its own alignment, as far as the stack has that.
+    pub(super) fn natural(&self, ty: Type) -> Memory {
+        Memory::aligned(bytes_of(self.module.types().align_of(ty)).min(self.machine.abi().c.stack_align))
+    }
+
+    pub(super) fn temporary(&mut self, size: u64, align: u32) -> Value {
+        crate::calls::temporary(&mut self.cx, self.dag, size, align)
+    }
+}

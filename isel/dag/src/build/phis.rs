@@ -1,0 +1,279 @@
+//! Phis: each predecessor puts its inputs in registers, and `PHI`s are written when all are known.
+
+use std::ops::Range;
+
+use dagsmith_desc::cc::Extend;
+use dagsmith_desc::{Ty, generic};
+use dagsmith_ir::{self as ir, Block, Body, ValueKind};
+use dagsmith_mir::{BlockId, MachineInst, Operand, Origin, Register};
+use smallvec::SmallVec;
+
+use super::plan::Plan;
+use super::values::{Held, Storage, nth_register};
+use super::{DagBuilder, machine_block, refill};
+use crate::known::Known;
+use crate::{Optional, Parts};
+
+/// The end of a list.
+const NONE: u32 = u32::MAX;
+
+/// What one IR block gives one phi.
+#[derive(Clone, Copy)]
+struct Input {
+    phi: ir::Value,
+    value: ir::Value,
+    /// The first of the registers that hold the value, once the block is built.
+    first: Register,
+    /// The block's next input. Those for one successor are neighbours.
+    next: u32,
+}
+
+/// A machine block that leads to a block with phis.
+#[derive(Clone, Copy)]
+struct Arrival {
+    from: BlockId,
+    /// The first of the inputs that come that way. They are for the block's phis, last to first.
+    inputs: u32,
+    /// The block's next arrival.
+    next: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Lists {
+    /// What the block gives the phis of its successors.
+    inputs: u32,
+    /// The machine blocks that lead to it.
+    arrivals: u32,
+    /// Its part of the inputs of the block that was built last.
+    latest: u32,
+}
+
+/// Linked lists in flat tables, so that a phi with thousands of inputs is never searched.
+#[derive(Default)]
+pub(super) struct Phis {
+    lists: Vec<Lists>,
+    inputs: Vec<Input>,
+    arrivals: Vec<Arrival>,
+    /// For each arrival at one block, the input for the phi at hand.
+    cursors: Vec<Arrival>,
+    operands: Vec<Operand>,
+    written: Vec<MachineInst>,
+}
+
+/// A variable of a loop that the builder itself makes, out of a single machine block.
+#[derive(Clone, Copy)]
+struct Carried {
+    /// Where the loop reads it.
+    inside: Held,
+    initial: Held,
+}
+
+impl Phis {
+    pub fn collect(&mut self, body: &Body, plan: &Plan) {
+        refill(&mut self.lists, body.block_count(), Lists { inputs: NONE, arrivals: NONE, latest: NONE });
+        self.inputs.clear();
+        self.arrivals.clear();
+        for &block in plan.cfg.reverse_post_order() {
+            for &phi in body.phis(Block::from_index(block as usize)).iter().filter(|&&phi| plan.is_used(phi)) {
+                for (value, from) in body.incoming(phi) {
+                    let head = &mut self.lists[from.index()].inputs;
+                    if self.inputs.get(*head as usize).is_none_or(|last| last.phi != phi) {
+                        let next = std::mem::replace(head, self.inputs.len() as u32);
+                        self.inputs.push(Input { phi, value, first: Register::from_code(0), next });
+                    }
+                }
+            }
+        }
+    }
+
+    /// Sets the cursors to the inputs of the last phi of `block`.
+    fn rewind(&mut self, block: Block) {
+        self.cursors.clear();
+        let mut at = self.lists[block.index()].arrivals;
+        while let Some(&arrival) = self.arrivals.get(at as usize) {
+            self.cursors.push(arrival);
+            at = arrival.next;
+        }
+        self.cursors.reverse();
+    }
+
+    /// Moves the cursors to the inputs of the phi before.
+    fn advance(&mut self) {
+        self.cursors.iter_mut().for_each(|cursor| cursor.inputs = self.inputs[cursor.inputs as usize].next);
+    }
+}
+
+impl DagBuilder<'_> {
+    /// Gives the phis of the current block their registers, and records what is known about them.
+    pub(super) fn define_phis(&mut self, phis: &[ir::Value]) {
+        if phis.is_empty() {
+            return;
+        }
+        let (cfg, here) = (&self.tables.plan.cfg, self.source.index() as u32);
+        let complete = cfg.predecessors(here).iter().all(|&from| cfg.position(from) < cfg.position(here));
+        self.tables.phis.rewind(self.source);
+        for &phi in phis.iter().rev() {
+            if !self.tables.plan.is_used(phi) {
+                continue;
+            }
+            self.dag.origin = Some(Origin(phi.index() as u32));
+            let (first, ty) = (self.next_register(), self.body.ty(phi));
+            let mut extend = Extend::Any;
+            if ty.is_scalar() {
+                let ty = self.ty(ty);
+                extend = self.extension(phi, ty);
+                self.new_registers(ty);
+                self.note_phi(Held::new(ty, first), extend, complete);
+            } else {
+                self.leaves(ty).iter().for_each(|leaf| _ = self.new_registers(leaf.ty));
+            }
+            self.tables.homes[phi.index()].storage = Storage::Registers(first, extend);
+            self.tables.phis.advance();
+        }
+    }
+
+    /// Records a phi's extension and, if all its inputs are `complete`, what they have in common.
+    fn note_phi(&mut self, phi: Held, extend: Extend, complete: bool) {
+        let parts = Parts::of(self.machine, phi.ty);
+        if !phi.ty.is_int() || !self.is_on(Optional::EXTEND_EXPORTS) {
+            return;
+        }
+        let (phis, analysis) = (&self.tables.phis, self.pipeline.known());
+        for index in 0..parts.count {
+            let of_input = |cursor: &Arrival| analysis.register(nth_register(phis.inputs[cursor.inputs as usize].first, index));
+            let common = if complete { phis.cursors.iter().map(of_input).reduce(Known::either) } else { None };
+            let mut known = common.unwrap_or(Known::NOTHING);
+            let spare = parts.ty.bits().saturating_sub(phi.ty.bits());
+            match extend {
+                Extend::Any => {}
+                Extend::Sign => known.sign_bits = known.sign_bits.max(spare + 1),
+                Extend::Zero => {
+                    known.zeros |= parts.ty.mask() & !phi.ty.mask();
+                    known.sign_bits = known.sign_bits.max(spare);
+                }
+            }
+            analysis.set_register(nth_register(phi.first, index), known);
+        }
+    }
+
+    /// Puts in registers what the current block gives the phis of the successors that `wanted` accepts.
+    pub(super) fn feed_phis(&mut self, wanted: impl Fn(Block) -> bool) {
+        let mut at = self.tables.phis.lists[self.source.index()].inputs;
+        let mut latest = None;
+        while let Some(&Input { phi, value, next, .. }) = self.tables.phis.inputs.get(at as usize) {
+            let to = self.body.block_of(phi).expect("a phi is in a block");
+            if latest.replace(to) != Some(to) {
+                self.tables.phis.lists[to.index()].latest = at;
+            }
+            if wanted(to) {
+                self.tables.phis.inputs[at as usize].first = self.phi_input(phi, value);
+            }
+            at = next;
+        }
+    }
+
+    fn phi_input(&mut self, phi: ir::Value, value: ir::Value) -> Register {
+        let (ty, storage) = (self.body.ty(phi), self.tables.homes[value.index()].storage);
+        if !ty.is_scalar() {
+            if let Storage::Registers(first, _) = storage {
+                return first;
+            }
+            let scalars = self.scalars(value);
+            return self.export_all(&scalars);
+        }
+        let ty = self.ty(ty);
+        let extend = self.extension(phi, ty);
+        let scalar = match storage {
+            Storage::Registers(first, has) if extend == Extend::Any || extend == has => return first,
+            // Even an undefined value must keep the promise about its upper bits.
+            _ if extend != Extend::Any && matches!(self.body.kind(value), ValueKind::Undef | ValueKind::Poison) => self.zero(ty),
+            _ => self.value(value),
+        };
+        self.export(scalar, extend).first
+    }
+
+    /// Notes where the machine blocks in `span` of the layout lead.
+    pub(super) fn connect(&mut self, span: Range<usize>) {
+        let (function, tables) = (&*self.cx.function, &mut *self.tables);
+        for &from in &function.layout[span] {
+            for edge in function[from].successors.iter().filter(|edge| edge.to.index() < tables.reached.len()) {
+                tables.reached[edge.to.index()] = true;
+                let lists = &mut tables.phis.lists[edge.to.index()];
+                if lists.latest != NONE {
+                    let next = std::mem::replace(&mut lists.arrivals, tables.phis.arrivals.len() as u32);
+                    tables.phis.arrivals.push(Arrival { from, inputs: lists.latest, next });
+                }
+            }
+        }
+    }
+
+    pub(super) fn write_phis(&mut self) {
+        for block in self.body.blocks() {
+            if self.tables.phis.lists[block.index()].arrivals == NONE {
+                continue;
+            }
+            self.tables.phis.rewind(block);
+            for &phi in self.body.phis(block).iter().rev() {
+                if let Storage::Registers(first, _) = self.tables.homes[phi.index()].storage {
+                    self.write_phi(phi, first);
+                }
+            }
+            let written = &mut self.tables.phis.written;
+            self.cx.function[machine_block(block)].insts.splice(0..0, written.drain(..).rev());
+        }
+    }
+
+    fn write_phi(&mut self, phi: ir::Value, first: Register) {
+        let leaves = self.leaves(self.body.ty(phi));
+        let count: u32 = leaves.iter().map(|leaf| Parts::of(self.machine, leaf.ty).count).sum();
+        let phis = &mut self.tables.phis;
+        for index in (0..count).rev() {
+            phis.operands.clear();
+            phis.operands.push(Operand::write(nth_register(first, index)));
+            for cursor in &phis.cursors {
+                let input = nth_register(phis.inputs[cursor.inputs as usize].first, index);
+                phis.operands.extend([Operand::read(input), Operand::Block(cursor.from)]);
+            }
+            let origin = Origin(phi.index() as u32);
+            phis.written.push(self.cx.function.operands.inst(&generic::PHI, &phis.operands, origin));
+        }
+        phis.advance();
+    }
+
+    /// Writes a loop whose variables start as `initial`, and goes on in a new block after it.
+    /// `step` builds one turn from their values, and gives their next ones and whether to go round
+    /// again. The result is where the next ones are after the last turn.
+    pub(super) fn build_loop<const N: usize>(
+        &mut self,
+        initial: [crate::Value; N],
+        step: impl FnOnce(&mut Self, [crate::Value; N]) -> ([crate::Value; N], crate::Value),
+    ) -> [Held; N] {
+        let variables = initial.map(|value| {
+            let initial = self.export(value, Extend::Any);
+            Carried { inside: self.new_registers(initial.ty), initial }
+        });
+        let (head, exit) = (self.new_block(), self.new_block());
+        let before = self.jump(head);
+        self.open(head);
+        let current = variables.map(|variable| self.import(variable.inside));
+        let (next, again) = step(self, current);
+        let next = next.map(|value| self.export(value, Extend::Any));
+        let latch = self.branch(again, [head, exit], 0.5);
+        let origin = self.dag.origin.unwrap_or(Origin::NONE);
+        let mut phis = SmallVec::<[MachineInst; 8]>::new();
+        for (variable, next) in variables.iter().zip(next) {
+            for index in 0..self.part_count(next.ty) {
+                let [inside, initial, next] = [variable.inside, variable.initial, next].map(|held| nth_register(held.first, index));
+                let operands = [Operand::write(inside), Operand::read(initial), Operand::Block(before), Operand::read(next), Operand::Block(latch)];
+                phis.push(self.cx.function.operands.inst(&generic::PHI, &operands, origin));
+            }
+        }
+        self.cx.function[head].insts.splice(0..0, phis);
+        self.open(exit);
+        next
+    }
+
+    fn part_count(&self, ty: Ty) -> u32 {
+        Parts::of(self.machine, ty).count
+    }
+}

@@ -1,0 +1,404 @@
+//! Decides, before any DAG is built, which values leave their block and in what form.
+//!
+//! A value that another block uses is *exported* in virtual registers, unless it is *sunk*: made
+//! again wherever it is used, because the user takes it in at no cost. One backward sweep settles
+//! that, since it meets all uses of a value before the value.
+
+use dagsmith_desc::cc::Extend;
+use dagsmith_desc::{Machine, Ty};
+use dagsmith_ir::cfg::Cfg;
+use dagsmith_ir::{
+    BinaryOp, Block, Body, CastOp, Flags, FnFlags, IntPredicate, Intrinsic, Module, Op, ParamAttrs,
+    ParamFlags, Type, Value,
+};
+
+use super::{divide, refill};
+use crate::Optional;
+
+/// How many sunk values may stand on one another, which bounds the work at each use.
+const DEEPEST: u8 = 4;
+
+bitflags::bitflags! {
+    /// How a value is used, and what was decided for it.
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    pub(super) struct Uses: u16 {
+        /// Another block needs it in a register.
+        const FAR = 1;
+        /// Another block accesses memory at it, or passes it to a call.
+        const FAR_ADDRESS = 1 << 1;
+        /// Another block branches or selects on it.
+        const FAR_CONDITION = 1 << 2;
+        /// A phi takes it.
+        const PHI = 1 << 3;
+        /// A user needs it extended with its sign, with zeros, or in either way.
+        const SIGN = 1 << 4;
+        const ZERO = 1 << 5;
+        const EITHER = 1 << 6;
+        const EXPORTED = 1 << 7;
+        const SUNK = 1 << 8;
+        /// It is an `and` or `or` that becomes a branch on each operand.
+        const SPLIT = 1 << 9;
+        const BUILT_IN_PLACE = 1 << 10;
+    }
+}
+
+impl Uses {
+    const OUTSIDE: Uses = Uses::FAR.union(Uses::FAR_ADDRESS).union(Uses::FAR_CONDITION).union(Uses::PHI);
+}
+
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    uses: Uses,
+    /// How many operands it is, up to 255.
+    count: u8,
+    /// How many sunk values stand on it.
+    depth: u8,
+}
+
+/// What is known about a function as a whole.
+#[derive(Default)]
+pub(super) struct Plan {
+    /// The graph without the edges that a constant condition rules out.
+    pub cfg: Cfg,
+    entries: Vec<Entry>,
+    /// For each block, whether it is on the way to an error or an exception.
+    cold: Vec<bool>,
+    work: Vec<Value>,
+    /// The function reads its variable arguments.
+    pub starts_va_list: bool,
+    pub has_musttail: bool,
+    pub has_tail_calls: bool,
+    pub has_lifetimes: bool,
+    pub calls_setjmp: bool,
+}
+
+/// The blocks to which `block` may go.
+#[inline]
+pub(super) fn live_successors(body: &Body, block: Block) -> &[Block] {
+    let last = body.terminator(block);
+    let targets = body.targets(last);
+    match (body.op(last), body.operands(last).first()) {
+        (Some(Op::CondBr), Some(&condition)) => match body.as_uint(condition) {
+            Some(holds) => &targets[usize::from(holds == 0)..][..1],
+            None => targets,
+        },
+        _ => targets,
+    }
+}
+
+/// The operands of a logical `and` or `or`, and which of the two it is.
+pub(super) fn as_junction(body: &Body, value: Value) -> Option<(BinaryOp, [Value; 2])> {
+    match (body.op(value)?, body.operands(value)) {
+        (Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)), &[x, y]) => Some((op, [x, y])),
+        (Op::Select, &[x, y, no]) if body.as_uint(no) == Some(0) => Some((BinaryOp::And, [x, y])),
+        (Op::Select, &[x, yes, y]) if body.as_uint(yes) == Some(1) => Some((BinaryOp::Or, [x, y])),
+        _ => None,
+    }
+}
+
+impl Plan {
+    pub fn compute(&mut self, module: &Module, body: &Body, machine: &Machine, enabled: Optional) {
+        let mut cfg = std::mem::take(&mut self.cfg);
+        cfg.compute(body.block_count(), 0, |block| {
+            live_successors(body, Block::from_index(block as usize)).iter().map(|to| to.index() as u32)
+        });
+        refill(&mut self.entries, body.value_count(), Entry::default());
+        refill(&mut self.cold, body.block_count(), false);
+        (self.starts_va_list, self.has_musttail, self.has_tail_calls, self.has_lifetimes, self.calls_setjmp) = Default::default();
+        let blocks = cfg.reverse_post_order().iter().map(|&block| Block::from_index(block as usize));
+        let word_bits = machine.word().bits();
+        let mut sweep = Sweep { plan: self, module, body, machine, enabled, word_bits, block: Block::ENTRY };
+        blocks.clone().for_each(|block| sweep.count_uses(block));
+        blocks.rev().for_each(|block| sweep.visit_block(block));
+        for arg in body.args() {
+            let entry = &mut self.entries[arg.index()];
+            entry.uses.set(Uses::EXPORTED, entry.uses.intersects(Uses::OUTSIDE));
+        }
+        self.cfg = cfg;
+    }
+
+    #[inline]
+    pub fn has(&self, value: Value, uses: Uses) -> bool {
+        self.entries[value.index()].uses.intersects(uses)
+    }
+
+    #[inline]
+    pub fn is_used(&self, value: Value) -> bool {
+        self.entries[value.index()].count != 0
+    }
+
+    #[inline]
+    pub fn is_built_in_place(&self, inst: Value) -> bool {
+        self.has(inst, Uses::BUILT_IN_PLACE)
+    }
+
+    pub fn is_cold(&self, block: Block) -> bool {
+        self.cold[block.index()]
+    }
+
+    /// How the register that carries `value`, of the narrow type `ty`, is best filled.
+    #[inline]
+    pub fn extension(&self, value: Value, ty: Ty) -> Extend {
+        let uses = self.entries[value.index()].uses;
+        match ty.bits() {
+            1 => Extend::Zero,
+            // Machines with wider words sign-extend the result of their 32-bit operations.
+            32 if uses.intersects(Uses::SIGN | Uses::EITHER) => Extend::Sign,
+            32 => Extend::Any,
+            _ if uses.contains(Uses::ZERO) => Extend::Zero,
+            _ if uses.contains(Uses::SIGN) => Extend::Sign,
+            _ if uses.contains(Uses::EITHER) => Extend::Zero,
+            _ => Extend::Any,
+        }
+    }
+}
+
+struct Sweep<'a> {
+    plan: &'a mut Plan,
+    module: &'a Module,
+    body: &'a Body,
+    machine: &'a Machine,
+    enabled: Optional,
+    word_bits: u32,
+    block: Block,
+}
+
+impl Sweep<'_> {
+    #[inline]
+    fn entry(&mut self, value: Value) -> &mut Entry {
+        &mut self.plan.entries[value.index()]
+    }
+
+    fn count_uses(&mut self, block: Block) {
+        for &inst in self.body.insts(block) {
+            let uses = if self.body.op(inst) == Some(Op::Phi) { Uses::PHI } else { Uses::empty() };
+            for &operand in self.body.operands(inst) {
+                let entry = self.entry(operand);
+                entry.count = entry.count.saturating_add(1);
+                entry.uses |= uses;
+            }
+        }
+    }
+
+    fn visit_block(&mut self, block: Block) {
+        let (body, insts) = (self.body, self.body.insts(block));
+        self.block = block;
+        let last = body.terminator(block);
+        let successors = live_successors(body, block);
+        self.plan.cold[block.index()] = match body.op(last) {
+            Some(Op::Ret) => false,
+            _ => successors.iter().all(|to| self.plan.cold[to.index()]),
+        };
+        if body.op(last) == Some(Op::CondBr) && self.enabled.contains(Optional::SPLIT_BRANCHES) {
+            let splits = successors.len() == 2 && successors[0] != successors[1];
+            if splits && !body.flags(last).contains(Flags::UNPREDICTABLE) {
+                self.split_condition(body.operands(last)[0], 0, true);
+            }
+        }
+        // What follows an instruction that branches is in another machine block than what precedes it.
+        let mut crossed = insts.len();
+        for (index, &inst) in insts.iter().enumerate().rev() {
+            let op = body.op(inst).expect("a block holds instructions");
+            if self.makes_blocks(inst, op) {
+                for &later in &insts[index + 1..crossed] {
+                    body.operands(later).iter().for_each(|&operand| self.entry(operand).uses |= Uses::FAR);
+                }
+                crossed = index + 1;
+            }
+            self.visit(inst, op);
+        }
+    }
+
+    #[inline]
+    fn makes_blocks(&self, inst: Value, op: Op) -> bool {
+        match op {
+            Op::Binary(op) => divide::needs_loop(self.machine, op, self.module.types().scalar(self.body.ty(inst))),
+            Op::AtomicRmw(..) | Op::CmpXchg { .. } => true,
+            _ => false,
+        }
+    }
+
+    /// Marks the tree of `and` and `or` under a branch. Each leaf is tested in a block of its own.
+    fn split_condition(&mut self, value: Value, depth: u8, is_first: bool) {
+        let body = self.body;
+        let is_private = self.entry(value).count == 1 && body.block_of(value) == Some(self.block);
+        match as_junction(body, value).filter(|_| is_private && depth < 2 * DEEPEST) {
+            Some((_, [first, second])) => {
+                self.entry(value).uses |= Uses::SPLIT;
+                self.split_condition(first, depth + 1, is_first);
+                self.split_condition(second, depth + 1, false);
+            }
+            None if is_first && body.block_of(value) == Some(self.block) => {}
+            None => self.entry(value).uses |= Uses::FAR_CONDITION,
+        }
+    }
+
+    #[inline]
+    fn visit(&mut self, inst: Value, op: Op) {
+        let Entry { uses, count, depth } = *self.entry(inst);
+        if uses.contains(Uses::SPLIT) || count == 0 && !op.has_side_effects() {
+            return;
+        }
+        let leaves = uses.intersects(Uses::OUTSIDE);
+        if leaves && depth < DEEPEST && self.sinks(inst, op, uses) {
+            self.entry(inst).uses |= Uses::SUNK;
+            let far = match op {
+                Op::GetElementPtr { .. } => Uses::FAR_ADDRESS,
+                _ => Uses::FAR,
+            };
+            for &operand in self.body.operands(inst) {
+                let entry = self.entry(operand);
+                entry.uses |= far;
+                entry.depth = entry.depth.max(depth + 1);
+            }
+        } else {
+            self.entry(inst).uses |= if leaves { Uses::BUILT_IN_PLACE | Uses::EXPORTED } else { Uses::BUILT_IN_PLACE };
+            self.note_operands(inst, op);
+        }
+        if self.enabled.contains(Optional::EXTEND_EXPORTS) {
+            self.note_extensions(inst, op);
+        }
+    }
+
+    fn sinks(&self, inst: Value, op: Op, uses: Uses) -> bool {
+        let (body, outside) = (self.body, uses & Uses::OUTSIDE);
+        let is_narrow = |value| {
+            let ty = body.ty(value);
+            ty.is_pointer() || ty.int_bits().is_some_and(|bits| bits <= self.word_bits)
+        };
+        match op {
+            Op::GetElementPtr { .. } if self.enabled.contains(Optional::SINK_ADDRESSES) => {
+                let base = body.operands(inst)[0];
+                let is_fixed = body.is_constant(base) || matches!(body.op(base), Some(Op::Alloca { .. }));
+                let fits = |offset| self.machine.rules().fits_offset(self.machine.word(), offset);
+                (outside == Uses::FAR_ADDRESS || is_fixed)
+                    && is_narrow(inst)
+                    && body.gep_offset(self.module.types(), inst).is_some_and(fits)
+            }
+            Op::ICmp(_) if self.enabled.contains(Optional::SINK_COMPARES) => {
+                let operand = body.operands(inst)[0];
+                outside == Uses::FAR_CONDITION && (is_narrow(operand) || self.plan.entries[inst.index()].count == 1)
+            }
+            Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr) => {
+                let source = body.operands(inst)[0];
+                let bits = |value| self.module.types().bit_size(body.ty(value));
+                let is_free = bits(inst) == bits(source);
+                self.enabled.contains(Optional::SINK_ADDRESSES) && is_narrow(source) && is_free
+            }
+            _ => false,
+        }
+    }
+
+    /// Notes which operands come from another block.
+    #[inline]
+    fn note_operands(&mut self, inst: Value, op: Op) {
+        let (special, kind) = match op {
+            Op::Phi => return,
+            Op::Load(_) => (0..1, Uses::FAR_ADDRESS),
+            Op::Store(_) => (1..2, Uses::FAR_ADDRESS),
+            Op::CondBr | Op::Select => (0..1, Uses::FAR_CONDITION),
+            Op::Call | Op::Invoke | Op::CallBr => {
+                self.note_call(inst);
+                (0..usize::MAX, Uses::FAR_ADDRESS)
+            }
+            Op::LandingPad { .. } => return self.plan.cold[self.block.index()] = true,
+            _ => (0..0, Uses::FAR),
+        };
+        for (position, &operand) in self.body.operands(inst).iter().enumerate() {
+            if self.body.block_of(operand).unwrap_or(Block::ENTRY) != self.block {
+                self.entry(operand).uses |= if special.contains(&position) { kind } else { Uses::FAR };
+            }
+        }
+    }
+
+    fn note_call(&mut self, inst: Value) {
+        use dagsmith_ir::TailKind;
+        let (module, call) = (self.module, self.body.call(inst).expect("it is a call"));
+        match call.intrinsic(module) {
+            Some(Intrinsic::VaStart) => self.plan.starts_va_list = true,
+            Some(Intrinsic::LifetimeStart) => self.plan.has_lifetimes = true,
+            Some(_) => self.plan.has_tail_calls |= call.info.tail == TailKind::Tail,
+            None => {
+                let flags = call.flags(module);
+                self.plan.cold[self.block.index()] |= flags.contains(FnFlags::COLD);
+                self.plan.calls_setjmp |= flags.contains(FnFlags::RETURNS_TWICE);
+                self.plan.has_musttail |= call.info.tail == TailKind::MustTail;
+                self.plan.has_tail_calls |= matches!(call.info.tail, TailKind::Tail | TailKind::MustTail);
+            }
+        }
+    }
+
+    /// Notes how `inst` needs its narrow operands extended.
+    #[inline]
+    fn note_extensions(&mut self, inst: Value, op: Op) {
+        use BinaryOp::*;
+        use IntPredicate::*;
+        let (body, operands) = (self.body, self.body.operands(inst));
+        let (operands, need) = match op {
+            Op::ICmp(Sgt | Sge | Slt | Sle) | Op::Cast(CastOp::SExt) | Op::GetElementPtr { .. } => (operands, Uses::SIGN),
+            Op::ICmp(_) => (operands, Uses::EITHER),
+            Op::Switch => (&operands[..1], Uses::EITHER),
+            Op::Cast(CastOp::ZExt) if body.flags(inst).contains(Flags::NNEG) => (operands, Uses::EITHER),
+            Op::Cast(CastOp::ZExt) => (operands, Uses::ZERO),
+            Op::Binary(LShr | UDiv | URem) if body.ty(inst) != Type::I32 => (operands, Uses::ZERO),
+            Op::Binary(AShr | SDiv | SRem) if body.ty(inst) != Type::I32 => (operands, Uses::SIGN),
+            Op::Ret => (operands, abi_extension(&self.module.function(body.function()).result)),
+            Op::Call | Op::Invoke => return self.note_argument_extensions(inst),
+            _ => return,
+        };
+        operands.iter().for_each(|&operand| self.need(operand, need));
+    }
+
+    fn note_argument_extensions(&mut self, inst: Value) {
+        let call = self.body.call(inst).expect("it is a call");
+        for (index, &arg) in call.args.iter().enumerate() {
+            if self.is_promoted(arg) {
+                let need = match call.intrinsic(self.module) {
+                    Some(Intrinsic::SMin | Intrinsic::SMax | Intrinsic::Abs | Intrinsic::SCmp) => Uses::SIGN,
+                    Some(Intrinsic::UMin | Intrinsic::UMax | Intrinsic::USubSat | Intrinsic::UCmp) => Uses::EITHER,
+                    _ => abi_extension(&call.arg_attrs(self.module, index)),
+                };
+                self.need(arg, need);
+            }
+        }
+    }
+
+    #[inline]
+    fn is_promoted(&self, value: Value) -> bool {
+        self.body.ty(value).int_bits().is_some_and(|bits| bits > 1 && bits < self.word_bits)
+    }
+
+    /// Passes a need on to the values whose upper bits flow into those of `value`.
+    #[inline]
+    fn need(&mut self, mut value: Value, need: Uses) {
+        if !self.is_promoted(value) {
+            return;
+        }
+        loop {
+            if !self.entry(value).uses.contains(need) {
+                self.entry(value).uses |= need;
+                let operands = self.body.operands(value);
+                match self.body.op(value) {
+                    Some(Op::Select) => self.plan.work.extend(&operands[1..]),
+                    Some(Op::Binary(BinaryOp::And)) if self.body.is_constant(operands[1]) => {}
+                    Some(Op::Phi | Op::Freeze | Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor)) => {
+                        self.plan.work.extend(operands);
+                    }
+                    _ => {}
+                }
+            }
+            let Some(next) = self.plan.work.pop() else { return };
+            value = next;
+        }
+    }
+}
+
+fn abi_extension(attrs: &ParamAttrs) -> Uses {
+    if attrs.has(ParamFlags::SIGNEXT) {
+        Uses::SIGN
+    } else if attrs.has(ParamFlags::ZEROEXT) {
+        Uses::ZERO
+    } else {
+        Uses::empty()
+    }
+}

@@ -1,0 +1,105 @@
+//! How an IR type falls into scalars of the DAG's types.
+
+use dagsmith_desc::Ty;
+use dagsmith_ir::{FloatKind, Type, TypeKind, Types};
+use smallvec::SmallVec;
+
+use super::DagBuilder;
+
+/// The widest integer that a node may have, with room for the expansions that double it.
+pub(super) const WIDEST_INTEGER: u32 = 16_384;
+
+/// One scalar of a value.
+#[derive(Clone, Copy)]
+pub(super) struct Leaf {
+    pub ty: Ty,
+    /// Where it lies in memory, unless it is a lane that is not whole bytes.
+    pub offset: u64,
+}
+
+pub(super) type Leaves = SmallVec<[Leaf; 4]>;
+
+/// How many scalars a value of type `ty` has.
+pub(super) fn scalar_count(types: &Types, ty: Type) -> usize {
+    match types.kind(ty) {
+        TypeKind::Vector { lanes, .. } => lanes as usize,
+        TypeKind::Array { element, length } => scalar_count(types, element) * length as usize,
+        TypeKind::Struct(record) => record.fields.iter().map(|&field| scalar_count(types, field)).sum(),
+        _ => ty.is_scalar().into(),
+    }
+}
+
+/// The position of the first scalar of the member that `indices` select.
+pub(super) fn first_scalar(types: &Types, mut ty: Type, indices: &[u32]) -> usize {
+    let mut first = 0;
+    for &index in indices {
+        let inner = types.element(ty, index.into()).expect("the index is verified");
+        first += match types.kind(ty) {
+            TypeKind::Struct(record) => {
+                record.fields[..index as usize].iter().map(|&field| scalar_count(types, field)).sum()
+            }
+            _ => scalar_count(types, inner) * index as usize,
+        };
+        ty = inner;
+    }
+    first
+}
+
+impl DagBuilder<'_> {
+    /// The DAG's type for a scalar.
+    #[inline]
+    pub(super) fn ty(&mut self, ty: Type) -> Ty {
+        match ty.int_bits() {
+            Some(bits @ ..=WIDEST_INTEGER) => Ty::int(bits),
+            _ if ty.is_pointer() => self.pointer,
+            _ => match ty.float_kind() {
+                Some(FloatKind::Half) => Ty::f16,
+                Some(FloatKind::BFloat) => Ty::bf16,
+                Some(FloatKind::Float) => Ty::f32,
+                Some(FloatKind::Double) => Ty::f64,
+                Some(FloatKind::Fp128) => Ty::f128,
+                Some(FloatKind::Fp80) if self.machine.is_legal(Ty::f80) => Ty::f80,
+                _ => self.refuse_type(ty),
+            },
+        }
+    }
+
+    /// The DAG's type for a scalar, or for a lane of a vector.
+    #[inline]
+    pub(super) fn lane_ty(&mut self, ty: Type) -> Ty {
+        self.ty(self.module.types().scalar(ty))
+    }
+
+    #[cold]
+    pub(super) fn refuse_type(&mut self, ty: Type) -> Ty {
+        let name = self.module.type_name(ty);
+        self.fail(match ty.is_int() {
+            true => format!("`{name}` is too wide: code is generated for up to {WIDEST_INTEGER} bits"),
+            false => format!("{} has no values of type `{name}`", self.machine.target().name),
+        });
+        if ty.is_float() { Ty::f64 } else { self.word }
+    }
+
+    /// The scalars of `ty`, in order.
+    pub(super) fn leaves(&mut self, ty: Type) -> Leaves {
+        let mut leaves = Leaves::new();
+        self.add_leaves(ty, 0, &mut leaves);
+        leaves
+    }
+
+    fn add_leaves(&mut self, ty: Type, offset: u64, leaves: &mut Leaves) {
+        let types = self.module.types();
+        if ty.is_scalar() {
+            leaves.push(Leaf { ty: self.ty(ty), offset });
+        } else if let Some(lanes) = types.lanes(ty).filter(|_| ty.is_vector()) {
+            let ty = self.lane_ty(ty);
+            let lane = |index| Leaf { ty, offset: offset + index * u64::from(ty.bytes()) };
+            leaves.extend((0..lanes.into()).map(lane));
+        } else if ty.is_aggregate() && types.size_of(ty) != 0 {
+            for index in 0..types.element_count(ty) {
+                let element = types.element(ty, index).expect("the index is in range");
+                self.add_leaves(element, offset + types.element_offset(ty, index), leaves);
+            }
+        }
+    }
+}

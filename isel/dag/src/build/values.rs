@@ -1,0 +1,291 @@
+//! The nodes that stand for IR values, and the virtual registers that carry them between blocks.
+
+use dagsmith_desc::cc::Extend;
+use dagsmith_desc::{Op, Ty};
+use dagsmith_ir::{self as ir, Type, ValueKind};
+use dagsmith_mir::{Register, SlotId};
+use smallvec::{SmallVec, smallvec};
+
+use super::DagBuilder;
+use super::plan::Uses;
+use super::types::scalar_count;
+use crate::{Dag, Node, Optional, Parts, Value};
+
+/// The scalars of a value of any type.
+pub(super) type Scalars = SmallVec<[Value; 4]>;
+
+/// Where an IR value is.
+#[derive(Clone, Copy)]
+pub(super) struct Home {
+    /// The DAG in which `node` holds.
+    stamp: u32,
+    /// For a scalar, its node. Otherwise where its scalars start in the builder's table.
+    node: Value,
+    pub storage: Storage,
+}
+
+/// Where other blocks find a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Storage {
+    None,
+    /// In consecutive virtual registers. A narrow scalar is extended as it says.
+    Registers(Register, Extend),
+    /// It is the address of the slot.
+    Address(SlotId),
+    /// It is in the slot.
+    Memory(SlotId),
+}
+
+impl Home {
+    pub const NOWHERE: Home = Home { stamp: 0, node: Value::NONE, storage: Storage::None };
+}
+
+/// A scalar that was put in registers for a later machine block.
+#[derive(Clone, Copy)]
+pub(super) struct Held {
+    pub ty: Ty,
+    pub first: Register,
+    /// Its node in the DAG that exported it, which has this stamp.
+    node: Value,
+    stamp: u32,
+}
+
+impl Held {
+    #[inline]
+    pub fn new(ty: Ty, first: Register) -> Held {
+        Held { ty, first, node: Value::NONE, stamp: 0 }
+    }
+}
+
+#[inline]
+pub(super) fn nth_register(first: Register, index: u32) -> Register {
+    Register::from_code(first.code() + index)
+}
+
+impl DagBuilder<'_> {
+    /// The node of a scalar.
+    #[inline]
+    pub(super) fn value(&mut self, value: ir::Value) -> Value {
+        let home = &self.tables.homes[value.index()];
+        if home.stamp == self.stamp { home.node } else { self.fetch(value) }
+    }
+
+    fn fetch(&mut self, value: ir::Value) -> Value {
+        let ty = self.ty(self.body.ty(value));
+        let node = match self.tables.homes[value.index()].storage {
+            Storage::Registers(first, _) => self.import(Held::new(ty, first)),
+            Storage::Address(slot) => self.dag.frame_index(self.pointer, slot),
+            Storage::Memory(slot) => self.load_from_slot(self.body.ty(value), slot)[0],
+            Storage::None => self.compute(value, ty),
+        };
+        let home = &mut self.tables.homes[value.index()];
+        (home.stamp, home.node) = (self.stamp, node);
+        node
+    }
+
+    /// A constant, or an instruction that is sunk.
+    #[inline]
+    fn compute(&mut self, value: ir::Value, ty: Ty) -> Value {
+        match self.body.kind(value) {
+            ValueKind::Int(bits) => self.dag.constant(ty, bits as i64),
+            ValueKind::Zero => self.zero(ty),
+            ValueKind::WideInt(words) => self.wide_integer(ty, words),
+            ValueKind::Float(bits) => self.float(ty, bits),
+            ValueKind::Global { id, offset } => self.global_address(id, offset),
+            ValueKind::BlockAddress(address) => self.block_address(address),
+            ValueKind::Undef | ValueKind::Poison => self.dag.leaf(Op::undef, ty, 0),
+            ValueKind::Inst(op) if self.tables.plan.has(value, Uses::SUNK) => self.pure_scalar(value, op),
+            _ => {
+                self.fail("a value is used where its definition does not reach");
+                self.dag.leaf(Op::undef, ty, 0)
+            }
+        }
+    }
+
+    fn wide_integer(&mut self, ty: Ty, words: &[u64]) -> Value {
+        let fill = (words[0] as i64 >> 63) as u64;
+        let is_fill = |(&word, index): (&u64, u32)| {
+            (word ^ fill) & crate::known::low_bits(ty.bits().saturating_sub(64 * index)) == 0
+        };
+        match words.iter().zip(0..).skip(1).all(is_fill) {
+            true => self.dag.constant(ty, words[0] as i64),
+            false => self.dag.wide_constant(ty, words),
+        }
+    }
+
+    pub(super) fn float(&mut self, ty: Ty, bits: u128) -> Value {
+        match ty.bits() {
+            ..=64 => self.dag.leaf(Op::float_constant, ty, bits as i64),
+            _ => self.dag.wide_constant(ty, &[bits as u64, (bits >> 64) as u64]),
+        }
+    }
+
+    pub(super) fn zero(&mut self, ty: Ty) -> Value {
+        if ty.is_float() { self.float(ty, 0) } else { self.dag.constant(ty, 0) }
+    }
+
+    /// The nodes of a value of any type.
+    pub(super) fn scalars(&mut self, value: ir::Value) -> Scalars {
+        let ty = self.body.ty(value);
+        if ty.is_scalar() {
+            return smallvec![self.value(value)];
+        }
+        let count = scalar_count(self.module.types(), ty);
+        let start = self.first_of(value);
+        Scalars::from_slice(&self.tables.scalars[start..][..count])
+    }
+
+    /// Where the scalars of an aggregate or vector start in the table.
+    pub(super) fn first_of(&mut self, value: ir::Value) -> usize {
+        if self.tables.homes[value.index()].stamp != self.stamp {
+            let scalars = self.fetch_scalars(value);
+            self.remember(value, &scalars);
+        }
+        self.tables.homes[value.index()].node.0 as usize
+    }
+
+    fn fetch_scalars(&mut self, value: ir::Value) -> Scalars {
+        let ty = self.body.ty(value);
+        match (self.tables.homes[value.index()].storage, self.body.kind(value)) {
+            (Storage::Registers(mut first, _), _) => {
+                let leaves = self.leaves(ty);
+                let import = |leaf: &super::types::Leaf| {
+                    let held = Held::new(leaf.ty, first);
+                    first = nth_register(first, Parts::of(self.machine, leaf.ty).count);
+                    self.import(held)
+                };
+                leaves.iter().map(import).collect()
+            }
+            (Storage::Memory(slot), _) => self.load_from_slot(ty, slot),
+            (_, ValueKind::Aggregate(elements)) => elements.iter().flat_map(|&element| self.scalars(element)).collect(),
+            (_, ValueKind::Zero) => self.leaves(ty).iter().map(|leaf| self.zero(leaf.ty)).collect(),
+            (_, ValueKind::Undef | ValueKind::Poison) => self.undefined(ty),
+            _ => {
+                self.fail("a value is used where its definition does not reach");
+                self.undefined(ty)
+            }
+        }
+    }
+
+    pub(super) fn undefined(&mut self, ty: Type) -> Scalars {
+        self.leaves(ty).iter().map(|leaf| self.dag.leaf(Op::undef, leaf.ty, 0)).collect()
+    }
+
+    fn remember(&mut self, value: ir::Value, scalars: &[Value]) {
+        let home = &mut self.tables.homes[value.index()];
+        (home.stamp, home.node) = (self.stamp, Value(self.tables.scalars.len() as u32));
+        self.tables.scalars.extend_from_slice(scalars);
+    }
+
+    /// Gives a scalar instruction or argument its node.
+    #[inline]
+    pub(super) fn define(&mut self, value: ir::Value, node: Value) {
+        let home = &mut self.tables.homes[value.index()];
+        (home.stamp, home.node) = (self.stamp, node);
+        if self.tables.plan.has(value, Uses::EXPORTED) {
+            let extend = self.extension(value, self.dag.ty(node));
+            let first = self.export(node, extend).first;
+            self.tables.homes[value.index()].storage = Storage::Registers(first, extend);
+        }
+    }
+
+    /// Gives an instruction or argument of any type its nodes.
+    pub(super) fn define_scalars(&mut self, value: ir::Value, scalars: &[Value]) {
+        if self.body.ty(value).is_scalar() {
+            return self.define(value, scalars[0]);
+        }
+        self.remember(value, scalars);
+        if self.tables.plan.has(value, Uses::EXPORTED) {
+            let first = self.export_all(scalars);
+            self.tables.homes[value.index()].storage = Storage::Registers(first, Extend::Any);
+        }
+    }
+
+    /// How the register of a scalar is filled.
+    #[inline]
+    pub(super) fn extension(&self, value: ir::Value, ty: Ty) -> Extend {
+        let is_narrow = ty.is_int() && ty.bits() < self.word.bits() && !self.machine.is_legal(ty);
+        if is_narrow && self.is_on(Optional::EXTEND_EXPORTS) { self.tables.plan.extension(value, ty) } else { Extend::Any }
+    }
+
+    /// The register that the next new one will be.
+    #[inline]
+    pub(super) fn next_register(&self) -> Register {
+        Register::from_virtual(self.cx.function.vregs.len())
+    }
+
+    /// New registers for a scalar.
+    #[inline]
+    pub(super) fn new_registers(&mut self, ty: Ty) -> Held {
+        let (parts, first) = (Parts::of(self.machine, ty), self.next_register());
+        let class = self.machine.class_for(parts.ty).expect("a part is legal");
+        for _ in 0..parts.count {
+            self.cx.function.new_vreg(class, parts.ty);
+        }
+        Held::new(ty, first)
+    }
+
+    /// Puts scalars in consecutive new registers, and gives the first.
+    pub(super) fn export_all(&mut self, scalars: &[Value]) -> Register {
+        let first = self.next_register();
+        for &scalar in scalars {
+            self.export(scalar, Extend::Any);
+        }
+        first
+    }
+
+    /// Puts a scalar in new registers.
+    pub(super) fn export(&mut self, scalar: Value, extend: Extend) -> Held {
+        let held = self.new_registers(self.dag.ty(scalar));
+        for (part, index) in self.split(scalar, extend).into_iter().zip(0..) {
+            let reg = nth_register(held.first, index);
+            let copy = Node::new(Op::copy_to_reg, Ty::none).with_payload(reg.code().into());
+            let chain = self.dag.add(copy, &[part, Dag::ENTRY]).chain();
+            self.tables.exports.push(chain);
+        }
+        Held { node: scalar, stamp: self.stamp, ..held }
+    }
+
+    /// The legal [`Parts`] of a scalar.
+    #[inline]
+    pub(super) fn split(&mut self, scalar: Value, extend: Extend) -> SmallVec<[Value; 2]> {
+        let ty = self.dag.ty(scalar);
+        let parts = Parts::of(self.machine, ty);
+        if parts.ty == ty {
+            return smallvec![scalar];
+        }
+        let bits = self.bitcast(scalar, ty.as_int());
+        if parts.count == 1 {
+            return smallvec![self.resize(bits, parts.ty, extend)];
+        }
+        let part = |index: u32| Node::new(Op::extract_part, parts.ty).with_payload(index.into());
+        (0..parts.count).map(|index| self.dag.add(part(index), &[bits]).value()).collect()
+    }
+
+    /// The scalar of type `ty` that has these legal [`Parts`].
+    #[inline]
+    pub(super) fn join(&mut self, ty: Ty, parts: &[Value]) -> Value {
+        let bits = match *parts {
+            [only] if self.dag.ty(only) == ty => return only,
+            [only] => self.resize(only, ty.as_int(), Extend::Any),
+            _ => self.dag.op(Op::build_parts, ty.as_int(), parts),
+        };
+        self.bitcast(bits, ty)
+    }
+
+    /// The scalar that this or an earlier machine block put in registers.
+    #[inline]
+    pub(super) fn import(&mut self, held: Held) -> Value {
+        if held.stamp == self.stamp {
+            return held.node;
+        }
+        let parts = Parts::of(self.machine, held.ty);
+        if parts.count == 1 {
+            let only = self.dag.virtual_reg(parts.ty, held.first);
+            return self.join(held.ty, &[only]);
+        }
+        let read = |index| self.dag.virtual_reg(parts.ty, nth_register(held.first, index));
+        let words: Scalars = (0..parts.count).map(read).collect();
+        self.join(held.ty, &words)
+    }
+}
