@@ -186,7 +186,9 @@ impl<'a> DagBuilder<'a> {
         std::mem::swap(&mut tables.layout, &mut function.layout);
         function.layout.clear();
         for span in &tables.spans {
-            function.layout.extend_from_slice(&tables.layout[span.start as usize..span.end as usize]);
+            function
+                .layout
+                .extend_from_slice(&tables.layout[span.start as usize..span.end as usize]);
         }
     }
 
@@ -250,7 +252,8 @@ impl<'a> DagBuilder<'a> {
     #[cold]
     fn fail(&mut self, message: impl Into<String>) {
         let inst = self.dag.origin.filter(|&origin| origin != Origin::NONE);
-        let line = inst.map_or(0, |origin| self.body.line(ir::Value::from_index(origin.0 as usize)));
+        let line =
+            inst.map_or(0, |origin| self.body.line(ir::Value::from_index(origin.0 as usize)));
         self.error.get_or_insert(Error::new(message).at_line(line));
     }
 

@@ -5,10 +5,17 @@
 //! Every conversion stands before or after that run, since it may itself become a call.
 
 mod convert;
+mod incoming;
 mod library;
 mod outgoing;
 
 pub use library::{LibraryArg, LibraryResult, library_call};
+
+pub(crate) use incoming::{argument_address, lower_formal_arguments, lower_return, read_live_in};
+pub(crate) use library::library_arg;
+pub(crate) use outgoing::{
+    Call, Glued, hidden_pointer, lower_call, lower_call_result, read_stack_pointer,
+};
 
 use dagsmith_desc::cc::{Arg, Extend};
 use dagsmith_desc::{ByteOrder, Features, Machine, Op, PicCalls, Ty};

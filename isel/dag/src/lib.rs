@@ -1,6 +1,7 @@
 //! Instruction selection: each IR block becomes a SelectionDAG, which is combined, legalized,
 //! matched against the target's patterns and scheduled into machine IR.
 
+mod build;
 mod calls;
 mod combine;
 mod context;

@@ -79,15 +79,29 @@ pub(crate) struct Pipeline<'a> {
 
 impl Pipeline<'_> {
     /// Appends the instructions of `dag` to `block`, and gives the block in which they end.
-    pub(crate) fn run(&mut self, dag: &mut Dag, cx: &mut Context, block: BlockId) -> Result<BlockId> {
+    pub(crate) fn run(
+        &mut self,
+        dag: &mut Dag,
+        cx: &mut Context,
+        block: BlockId,
+    ) -> Result<BlockId> {
         let body = self.input.body;
         self.run_phases(dag, cx, block).map_err(|Unsupported { origin, message }| {
             let inst = (origin.0 as usize) < body.value_count();
-            Error::new(message).at_line(if inst { body.line(Value::from_index(origin.0 as usize)) } else { 0 })
+            Error::new(message).at_line(if inst {
+                body.line(Value::from_index(origin.0 as usize))
+            } else {
+                0
+            })
         })
     }
 
-    fn run_phases(&mut self, dag: &mut Dag, cx: &mut Context, block: BlockId) -> Result<BlockId, Unsupported> {
+    fn run_phases(
+        &mut self,
+        dag: &mut Dag,
+        cx: &mut Context,
+        block: BlockId,
+    ) -> Result<BlockId, Unsupported> {
         self.end(Phase::Build, Stage::Built, dag, cx, block);
         self.phases.simplifier.combine(dag, cx, Legality::Anything);
         self.end(Phase::Combine, Stage::Combined, dag, cx, block);
@@ -100,7 +114,7 @@ impl Pipeline<'_> {
         self.phases.simplifier.combine(dag, cx, Legality::Operations);
         self.end(Phase::Combine, Stage::Recombined, dag, cx, block);
         let Phases { simplifier, matcher, .. } = &mut *self.phases;
-        matcher.select(dag, cx, &mut simplifier.facts.analysis, self.observer.is_some())?;
+        matcher.select(dag, cx, simplifier.known(), self.observer.is_some())?;
         self.end(Phase::Select, Stage::Selected, dag, cx, block);
         let Phases { scheduler, matcher, .. } = &mut *self.phases;
         let last = scheduler.schedule(dag, matcher.selection(), cx, block);
@@ -110,7 +124,7 @@ impl Pipeline<'_> {
 
     /// What is known about the bits of virtual registers.
     pub(crate) fn known(&mut self) -> &mut crate::known::Analysis {
-        &mut self.phases.simplifier.facts.analysis
+        self.phases.simplifier.known()
     }
 
     /// Whether someone wants to see every DAG, however plain.
@@ -141,7 +155,17 @@ impl Pipeline<'_> {
         let selection = (stage == Stage::Selected).then(|| self.phases.matcher.selection());
         let function = &*cx.function;
         if let Some(observer) = &mut self.observer {
-            observer.stage(&View { stage, block, module, body, machine, function, dag, fired: &fired, selection });
+            observer.stage(&View {
+                stage,
+                block,
+                module,
+                body,
+                machine,
+                function,
+                dag,
+                fired: &fired,
+                selection,
+            });
         }
     }
 }

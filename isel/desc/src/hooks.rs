@@ -1,5 +1,6 @@
 //! Properties of a target that have a default.
 
+use crate::lowering::Lowering;
 use crate::{Machine, OptLevel, Ty};
 
 /// The order of a value's bytes in memory.
@@ -42,6 +43,8 @@ pub struct Hooks {
     pub stack_guard: &'static str,
     /// The function that is called when the canary has changed.
     pub stack_guard_failure: &'static str,
+    /// Inline assembly, interrupts, and the rest that no pattern describes.
+    pub lowering: Lowering,
     /// Adds the CPU's predefined macros, each `NAME=VALUE`.
     pub cpu_macros: fn(&Machine, &mut Vec<String>),
     /// Adds the operating system's predefined macros.
@@ -69,6 +72,7 @@ impl Hooks {
         max_atomic_bits: |_| 0,
         stack_guard: "__stack_chk_guard",
         stack_guard_failure: "__stack_chk_fail",
+        lowering: Lowering::DEFAULT,
         cpu_macros: |_, _| {},
         os_macros: |_, _| {},
         runs_pass: |_, _, default| default,

@@ -16,6 +16,7 @@ mod hooks;
 mod immediate;
 mod inst;
 mod isa;
+pub mod lowering;
 mod machine;
 pub mod object;
 mod op;

@@ -44,6 +44,9 @@ pub struct Extension {
     pub instructions: &'static [&'static [&'static Inst]],
     /// Its sets of aliases. Of those that fit an instruction, the first is printed.
     pub aliases: &'static [&'static [crate::Alias]],
+    /// The names of its intrinsics. Patterns match a call as `intrinsic`, whose operands are
+    /// [`intrinsic_id`](crate::lowering::intrinsic_id) of the name and then the arguments.
+    pub intrinsics: &'static [&'static str],
     /// Its sets of patterns.
     pub patterns: &'static [&'static [Pattern]],
 }
@@ -51,7 +54,7 @@ pub struct Extension {
 impl Extension {
     /// An extension that adds nothing.
     pub const EMPTY: Extension =
-        Extension { features: &[], instructions: &[], aliases: &[], patterns: &[] };
+        Extension { features: &[], instructions: &[], aliases: &[], intrinsics: &[], patterns: &[] };
 }
 
 /// An ABI that `-target-abi` names.

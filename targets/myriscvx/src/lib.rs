@@ -7,6 +7,7 @@ mod abi;
 mod frame;
 mod hooks;
 pub mod instructions;
+mod lowering;
 pub mod object;
 pub mod patterns;
 pub mod registers;
@@ -89,6 +90,7 @@ static STANDARD: Extension = Extension {
     instructions: &[BASE, SYSTEM, MULTIPLY, ATOMIC, SINGLE, DOUBLE, COMPRESSED, PSEUDO],
     aliases: &[BASE_ALIASES, SYSTEM_ALIASES, FLOAT_ALIASES, PSEUDO_ALIASES],
     patterns: patterns::PATTERNS,
+    ..Extension::EMPTY
 };
 
 const fn cpu(name: &'static str, mut list: &[Features]) -> Cpu {

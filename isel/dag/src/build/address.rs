@@ -11,7 +11,11 @@ use crate::{Dag, LibraryArg, Value, library_call};
 impl DagBuilder<'_> {
     /// A `getelementptr`, with the constant last, where an access can take it in.
     #[inline]
-    pub(super) fn element_address(&mut self, gep: ir::Value, operand: impl Fn(&mut Self, ir::Value) -> Value) -> Value {
+    pub(super) fn element_address(
+        &mut self,
+        gep: ir::Value,
+        operand: impl Fn(&mut Self, ir::Value) -> Value,
+    ) -> Value {
         let (body, types) = (self.body, self.module.types());
         let mut address = operand(self, body.operands(gep)[0]);
         let offset = body.gep_terms(types, gep, |term| {
@@ -20,7 +24,9 @@ impl DagBuilder<'_> {
             let stride = term.stride & self.pointer.mask();
             let scaled = match stride {
                 1 => index,
-                _ if stride.is_power_of_two() => self.with_number(Op::shl, index, stride.ilog2().into()),
+                _ if stride.is_power_of_two() => {
+                    self.with_number(Op::shl, index, stride.ilog2().into())
+                }
                 _ => self.with_number(Op::mul, index, stride as i64),
             };
             address = self.binary(Op::add, address, scaled);
@@ -39,7 +45,8 @@ impl DagBuilder<'_> {
             Some(model) => self.thread_local_address(symbol, model, global.is_dso_local()),
             None => {
                 // An undefined weak symbol is null, which may be out of reach of the code.
-                let is_relative = self.machine.features().intersects(Features::PIC | Features::MEDIUM_CODE);
+                let is_relative =
+                    self.machine.features().intersects(Features::PIC | Features::MEDIUM_CODE);
                 let may_be_far = global.linkage == Linkage::ExternWeak && is_relative;
                 self.symbol_address(symbol, global.is_dso_local() && !may_be_far, may_be_far)
             }
@@ -49,7 +56,11 @@ impl DagBuilder<'_> {
 
     fn symbol_address(&mut self, symbol: Value, is_local: bool, may_be_far: bool) -> Value {
         let through_got = may_be_far || self.machine.has(Features::PIC) && !is_local;
-        self.dag.op(if through_got { Op::got_address } else { Op::global_address }, self.pointer, &[symbol])
+        self.dag.op(
+            if through_got { Op::got_address } else { Op::global_address },
+            self.pointer,
+            &[symbol],
+        )
     }
 
     /// The address of a variable that the compiler itself brings in.
@@ -70,12 +81,16 @@ impl DagBuilder<'_> {
     }
 
     pub(super) fn block_address(&mut self, address: BlockAddress) -> Value {
-        self.local_address(Symbol::BlockAddress { function: address.function, block: address.label })
+        self.local_address(Symbol::BlockAddress {
+            function: address.function,
+            block: address.label,
+        })
     }
 
     /// Uses the cheaper of the model that was `asked` for and the one that the image allows.
     fn thread_local_address(&mut self, symbol: Value, asked: TlsModel, is_local: bool) -> Value {
-        let is_library = self.machine.has(Features::PIC) && self.module.int_flag("PIE Level").unwrap_or(0) == 0;
+        let is_library =
+            self.machine.has(Features::PIC) && self.module.int_flag("PIE Level").unwrap_or(0) == 0;
         let allowed = match (is_library, is_local) {
             (true, _) => TlsModel::GeneralDynamic,
             (false, false) => TlsModel::InitialExec,
@@ -87,7 +102,14 @@ impl DagBuilder<'_> {
             TlsModel::GeneralDynamic | TlsModel::LocalDynamic => {
                 let index = self.dag.op(Op::tls_index, self.pointer, &[symbol]);
                 let args = [LibraryArg { ty: self.pointer, signed: false, parts: &[index] }];
-                match library_call(&mut self.cx, self.dag, Dag::ENTRY, "__tls_get_addr", &args, self.pointer) {
+                match library_call(
+                    &mut self.cx,
+                    self.dag,
+                    Dag::ENTRY,
+                    "__tls_get_addr",
+                    &args,
+                    self.pointer,
+                ) {
                     Ok(result) => result.parts[0],
                     Err(message) => {
                         self.fail(message);

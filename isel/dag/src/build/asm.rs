@@ -8,8 +8,8 @@ use dagsmith_desc::lowering::Constraint;
 use dagsmith_desc::{Op, Reg, RegClass, RegSet, Ty};
 use dagsmith_ir::{self as ir, Block, Type, ValueKind};
 use dagsmith_mir::{
-    AsmOperand, BlockId, Clobbers, InlineAsm, InstFlags, Operand, RegOperand, Register, Role, SlotKind, Symbol,
-    SymbolOperand,
+    AsmOperand, BlockId, Clobbers, InlineAsm, InstFlags, Operand, RegOperand, Register, Role,
+    SlotKind, Symbol, SymbolOperand,
 };
 
 use self::constraints::{Direction, Item, parse};
@@ -55,7 +55,12 @@ struct Statement {
 }
 
 impl Statement {
-    fn add(&mut self, operands: impl IntoIterator<Item = Operand>, memory: bool, class: Option<&'static RegClass>) {
+    fn add(
+        &mut self,
+        operands: impl IntoIterator<Item = Operand>,
+        memory: bool,
+        class: Option<&'static RegClass>,
+    ) {
         self.template.push(AsmOperand { index: self.operands.len() as u32, memory, class });
         self.operands.extend(operands);
     }
@@ -67,12 +72,15 @@ impl DagBuilder<'_> {
     /// Keeps memory accesses on their side, as an empty statement does.
     pub(super) fn compiler_barrier(&mut self) {
         let statement = Statement { operands: vec![Operand::Imm(0)], ..Statement::default() };
-        self.chain = self.emit_statement(statement.operands.clone(), &statement, &[], InstFlags::empty()).chain;
+        self.chain = self
+            .emit_statement(statement.operands.clone(), &statement, &[], InstFlags::empty())
+            .chain;
     }
 
     pub(super) fn build_asm(&mut self, inst: ir::Value, call: &ir::Call, asm: &ir::InlineAsm) {
         let types: Vec<Ty> = self.leaves(self.body.ty(inst)).iter().map(|leaf| leaf.ty).collect();
-        if let Some(results) = self.run_asm(call, asm, &types).filter(|results| !results.is_empty()) {
+        if let Some(results) = self.run_asm(call, asm, &types).filter(|results| !results.is_empty())
+        {
             self.define_scalars(inst, &results);
         }
     }
@@ -92,8 +100,16 @@ impl DagBuilder<'_> {
     }
 
     fn run_asm(&mut self, call: &ir::Call, asm: &ir::InlineAsm, results: &[Ty]) -> Option<Scalars> {
-        let statement = self.plan_statement(call, asm, results, None).map_err(|message| self.fail(message)).ok()?;
-        let mut run = self.emit_statement(statement.operands.clone(), &statement, &asm.text, InstFlags::empty());
+        let statement = self
+            .plan_statement(call, asm, results, None)
+            .map_err(|message| self.fail(message))
+            .ok()?;
+        let mut run = self.emit_statement(
+            statement.operands.clone(),
+            &statement,
+            &asm.text,
+            InstFlags::empty(),
+        );
         Some(self.take_outputs(&statement, &mut run))
     }
 
@@ -110,20 +126,34 @@ impl DagBuilder<'_> {
         let labels: Vec<BlockId> = targets.iter().map(&mut way_to).collect();
         let types: Vec<Ty> = self.leaves(ty).iter().map(|leaf| leaf.ty).collect();
         let statement = match self.plan_statement(&call, asm, &types, Some(&labels[1..])) {
-            Ok(statement) if statement.outputs.iter().all(|output| output.address.is_none()) => statement,
-            Ok(_) => return self.fail("an output of `asm goto` must be in a register or in memory, not either"),
+            Ok(statement) if statement.outputs.iter().all(|output| output.address.is_none()) => {
+                statement
+            }
+            Ok(_) => {
+                return self
+                    .fail("an output of `asm goto` must be in a register or in memory, not either");
+            }
             Err(message) => return self.fail(message),
         };
         // The result has a definition on each way, so it lives in memory.
         let memory = self.natural(if types.is_empty() { Type::I8 } else { ty });
-        let slot = (!types.is_empty()).then(|| self.cx.function.frame.new_slot(self.module.types().size_of(ty), memory.align, SlotKind::Local));
+        let slot = (!types.is_empty()).then(|| {
+            self.cx.function.frame.new_slot(
+                self.module.types().size_of(ty),
+                memory.align,
+                SlotKind::Local,
+            )
+        });
         let mut operands = statement.operands.clone();
         operands.extend(labels[1..].iter().map(|&label| Operand::Block(label)));
         self.last_chain();
         self.chain = self.emit_statement(operands, &statement, &asm.text, InstFlags::LEAVES).chain;
         for (index, &(_, way)) in ways.iter().enumerate() {
             let rare = 0.25 / ways.len() as f32;
-            self.cx.function[self.block].add_successor(way, if index == 0 { 1.0 - rare * (ways.len() - 1) as f32 } else { rare });
+            self.cx.function[self.block].add_successor(
+                way,
+                if index == 0 { 1.0 - rare * (ways.len() - 1) as f32 } else { rare },
+            );
         }
         self.close_with_jump(labels[0]);
         for (to, way) in ways {
@@ -141,31 +171,57 @@ impl DagBuilder<'_> {
         }
     }
 
-    fn emit_statement(&mut self, mut operands: Vec<Operand>, statement: &Statement, text: &[u8], flags: InstFlags) -> Glued {
+    fn emit_statement(
+        &mut self,
+        mut operands: Vec<Operand>,
+        statement: &Statement,
+        text: &[u8],
+        flags: InstFlags,
+    ) -> Glued {
         let function = &mut *self.cx.function;
         operands[0] = Operand::Imm(function.inline_asms.len() as i64);
-        function.inline_asms.push(InlineAsm { template: text.to_vec(), operands: statement.template.clone() });
+        function
+            .inline_asms
+            .push(InlineAsm { template: text.to_vec(), operands: statement.template.clone() });
         // A clobbered register may not hold an input either, so it is an early output.
-        let named: RegSet = statement.operands.iter().filter_map(|operand| operand.reg()?.physical()).collect();
-        let early = |reg: Reg| Operand::Reg(RegOperand { reg: reg.into(), role: Role::EarlyDef, tied: None });
+        let named: RegSet =
+            statement.operands.iter().filter_map(|operand| operand.reg()?.physical()).collect();
+        let early = |reg: Reg| {
+            Operand::Reg(RegOperand { reg: reg.into(), role: Role::EarlyDef, tied: None })
+        };
         operands.extend((statement.clobbers - named).iter().map(early));
         if !(statement.clobbers & named).is_empty() {
-            let outputs: RegSet = statement.operands.iter().filter_map(|operand| operand.defined()?.physical()).collect();
+            let outputs: RegSet = statement
+                .operands
+                .iter()
+                .filter_map(|operand| operand.defined()?.physical())
+                .collect();
             let whole = (statement.clobbers & named) - outputs;
-            operands.push(function.clobber_operand(Clobbers { whole, partly: RegSet::EMPTY, kept_bits: u32::MAX }));
+            operands.push(function.clobber_operand(Clobbers {
+                whole,
+                partly: RegSet::EMPTY,
+                kept_bits: u32::MAX,
+            }));
         }
         let mut run = Glued::after(self.effect_chain());
-        let (fixed, free): (Vec<_>, Vec<_>) = statement.inputs.iter().partition(|(reg, _)| !reg.is_virtual());
-        free.into_iter().chain(fixed).for_each(|(reg, value): (Register, Value)| run.write(self.dag, reg, value));
-        let node = Node::new(Op::inline_asm, Ty::none).with_payload(self.dag.new_site(&operands, flags));
+        let (fixed, free): (Vec<_>, Vec<_>) =
+            statement.inputs.iter().partition(|(reg, _)| !reg.is_virtual());
+        free.into_iter()
+            .chain(fixed)
+            .for_each(|(reg, value): (Register, Value)| run.write(self.dag, reg, value));
+        let node =
+            Node::new(Op::inline_asm, Ty::none).with_payload(self.dag.new_site(&operands, flags));
         run.add(self.dag, node, &[]);
         run
     }
 
     /// Reads the outputs, stores those that go to memory, and gives the others.
     fn take_outputs(&mut self, statement: &Statement, run: &mut Glued) -> Scalars {
-        let mut read = |group: &Group| group.registers.iter().map(|&reg| run.read(self.dag, reg, group.held)).collect();
-        let parts: Vec<Scalars> = statement.outputs.iter().map(|output| read(&output.group)).collect();
+        let mut read = |group: &Group| {
+            group.registers.iter().map(|&reg| run.read(self.dag, reg, group.held)).collect()
+        };
+        let parts: Vec<Scalars> =
+            statement.outputs.iter().map(|output| read(&output.group)).collect();
         self.chain = run.chain;
         let mut results = Scalars::new();
         for (output, mut parts) in statement.outputs.iter().zip(parts) {
@@ -182,28 +238,46 @@ impl DagBuilder<'_> {
         results
     }
 
-    fn plan_statement(&mut self, call: &ir::Call, asm: &ir::InlineAsm, results: &[Ty], labels: Option<&[BlockId]>) -> Outcome<Statement> {
+    fn plan_statement(
+        &mut self,
+        call: &ir::Call,
+        asm: &ir::InlineAsm,
+        results: &[Ty],
+        labels: Option<&[BlockId]>,
+    ) -> Outcome<Statement> {
         if asm.intel_dialect {
             return Err("inline assembly in Intel's dialect is not supported".into());
         }
         let items = parse(self.machine, &asm.constraints)?;
-        if items.iter().filter(|item| item.direction != Direction::Clobber).count() > MOST_OPERANDS {
+        if items.iter().filter(|item| item.direction != Direction::Clobber).count() > MOST_OPERANDS
+        {
             return Err(format!("inline assembly has at most {MOST_OPERANDS} operands"));
         }
         let named = |item: &Item| item.registers().collect::<RegSet>();
         let mut statement = Statement { operands: vec![Operand::Imm(0)], ..Statement::default() };
-        statement.taken = labels.map(|_| items.iter().map(named).fold(self.machine.reserved(), |all, regs| all | regs));
+        statement.taken = labels
+            .map(|_| items.iter().map(named).fold(self.machine.reserved(), |all, regs| all | regs));
         let (mut args, mut results) = (call.args.iter().copied().enumerate(), results.iter());
         let mut labels = labels.unwrap_or_default().iter();
         let mismatch = || "the constraints of inline assembly do not match its type".to_string();
         for item in &items {
             match item.direction {
                 Direction::Clobber => statement.clobbers |= named(item) - self.machine.reserved(),
-                Direction::Label => statement.add([Operand::Block(*labels.next().ok_or_else(mismatch)?)], false, None),
-                Direction::Output if !item.is_indirect => self.add_output(&mut statement, item, *results.next().ok_or_else(mismatch)?, None)?,
+                Direction::Label => statement.add(
+                    [Operand::Block(*labels.next().ok_or_else(mismatch)?)],
+                    false,
+                    None,
+                ),
+                Direction::Output if !item.is_indirect => self.add_output(
+                    &mut statement,
+                    item,
+                    *results.next().ok_or_else(mismatch)?,
+                    None,
+                )?,
                 _ => {
                     let (index, arg) = args.next().ok_or_else(mismatch)?;
-                    let pointee = call.arg_attrs(self.module, index).ty.filter(|_| item.is_indirect);
+                    let pointee =
+                        call.arg_attrs(self.module, index).ty.filter(|_| item.is_indirect);
                     self.add_argument(&mut statement, item, arg, pointee)?;
                 }
             }
@@ -211,34 +285,66 @@ impl DagBuilder<'_> {
         if results.next().is_some() { Err(mismatch()) } else { Ok(statement) }
     }
 
-    fn add_output(&mut self, statement: &mut Statement, item: &Item, ty: Ty, address: Option<Value>) -> Outcome<()> {
+    fn add_output(
+        &mut self,
+        statement: &mut Statement,
+        item: &Item,
+        ty: Ty,
+        address: Option<Value>,
+    ) -> Outcome<()> {
         let mut group = self.choose_registers(item, ty)?;
         if let Some(taken) = &mut statement.taken {
             let frame = self.machine.target().frame;
             for reg in group.registers.iter_mut().filter(|reg| reg.is_virtual()) {
-                let is_free = |reg: &&Reg| !taken.contains(**reg) && ![frame.frame_pointer, frame.base_pointer].contains(reg);
-                let free = *group.class.order.iter().find(is_free).ok_or("`asm goto` has more outputs than there are registers")?;
+                let is_free = |reg: &&Reg| {
+                    !taken.contains(**reg)
+                        && ![frame.frame_pointer, frame.base_pointer].contains(reg)
+                };
+                let free = *group
+                    .class
+                    .order
+                    .iter()
+                    .find(is_free)
+                    .ok_or("`asm goto` has more outputs than there are registers")?;
                 taken.insert(free);
                 *reg = free.into();
             }
         }
         let role = if item.is_early { Role::EarlyDef } else { Role::Def };
         let (index, number) = (statement.operands.len(), statement.template.len());
-        statement.add(group.registers.iter().map(|&reg| Operand::Reg(RegOperand { reg, role, tied: None })), false, Some(group.class));
+        statement.add(
+            group.registers.iter().map(|&reg| Operand::Reg(RegOperand { reg, role, tied: None })),
+            false,
+            Some(group.class),
+        );
         statement.outputs.push(Output { group, index, number, address });
         Ok(())
     }
 
     /// An input, or an output through the address `arg` of a `pointee`.
-    fn add_argument(&mut self, statement: &mut Statement, item: &Item, arg: ir::Value, pointee: Option<Type>) -> Outcome<()> {
+    fn add_argument(
+        &mut self,
+        statement: &mut Statement,
+        item: &Item,
+        arg: ir::Value,
+        pointee: Option<Type>,
+    ) -> Outcome<()> {
         if let Some(constant) = self.as_immediate(item, arg).filter(|_| !item.is_indirect) {
             statement.add([constant], false, None);
             return Ok(());
         }
         let scalars = self.scalars(arg);
-        let takes_register = item.tie.is_some() || item.choices.iter().any(|choice| matches!(choice, Constraint::Class(_) | Constraint::Register(_)));
-        if item.choices.iter().any(|choice| matches!(choice, Constraint::Memory)) && (item.is_indirect || !takes_register) {
-            let address = if item.is_indirect { scalars[0] } else {
+        let takes_register = item.tie.is_some()
+            || item
+                .choices
+                .iter()
+                .any(|choice| matches!(choice, Constraint::Class(_) | Constraint::Register(_)));
+        if item.choices.iter().any(|choice| matches!(choice, Constraint::Memory))
+            && (item.is_indirect || !takes_register)
+        {
+            let address = if item.is_indirect {
+                scalars[0]
+            } else {
                 let (slot, memory) = self.temporary_for(self.body.ty(arg));
                 self.store_scalars(self.body.ty(arg), &scalars, slot, 0, memory);
                 slot
@@ -248,9 +354,12 @@ impl DagBuilder<'_> {
             statement.add([Operand::read(reg)], true, self.machine.class_for(self.pointer));
             return Ok(());
         }
-        let &[mut value] = &scalars[..] else { return Err(format!("the constraint `{}` needs a scalar", item.text)) };
+        let &[mut value] = &scalars[..] else {
+            return Err(format!("the constraint `{}` needs a scalar", item.text));
+        };
         if item.is_indirect {
-            let ty = self.ty(pointee.ok_or("an indirect operand of inline assembly needs `elementtype`")?);
+            let ty = self
+                .ty(pointee.ok_or("an indirect operand of inline assembly needs `elementtype`")?);
             if item.direction == Direction::Output {
                 return self.add_output(statement, item, ty, Some(value));
             }
@@ -262,14 +371,20 @@ impl DagBuilder<'_> {
         };
         let parts = self.spread(value, &group);
         statement.inputs.extend(group.registers.iter().copied().zip(parts));
-        statement.add(group.registers.iter().map(|&reg| Operand::read(reg)), false, Some(group.class));
+        statement.add(
+            group.registers.iter().map(|&reg| Operand::read(reg)),
+            false,
+            Some(group.class),
+        );
         Ok(())
     }
 
     /// Registers for the next input, which must be those of the output `number`.
     fn tie(&mut self, statement: &mut Statement, number: usize) -> Outcome<Group> {
         let output = statement.outputs.iter().find(|output| output.number == number);
-        let output = output.ok_or_else(|| format!("operand {number} of inline assembly is not an output in a register"))?;
+        let output = output.ok_or_else(|| {
+            format!("operand {number} of inline assembly is not an output in a register")
+        })?;
         let (mut group, next) = (output.group.clone(), statement.operands.len());
         for (part, reg) in group.registers.iter_mut().enumerate() {
             if let Operand::Reg(operand) = &mut statement.operands[output.index + part] {
@@ -277,7 +392,10 @@ impl DagBuilder<'_> {
                 operand.role = Role::Def;
                 if reg.is_virtual() {
                     *reg = self.cx.function.new_vreg(group.class, group.held);
-                    operand.tied = Some(u8::try_from(next + part).map_err(|_| "inline assembly has too many operands")?);
+                    operand.tied = Some(
+                        u8::try_from(next + part)
+                            .map_err(|_| "inline assembly has too many operands")?,
+                    );
                 }
             }
         }
@@ -315,11 +433,17 @@ impl DagBuilder<'_> {
         item.choices.iter().any(takes).then_some(())?;
         let (symbol, offset) = match self.body.kind(arg) {
             ValueKind::Global { id, offset } => (Symbol::Global(id), i32::try_from(offset).ok()?),
-            ValueKind::BlockAddress(address) => (Symbol::BlockAddress { function: address.function, block: address.label }, 0),
+            ValueKind::BlockAddress(address) => {
+                (Symbol::BlockAddress { function: address.function, block: address.label }, 0)
+            }
             _ => return number.map(Operand::Imm),
         };
         let symbol = self.cx.function.intern(symbol);
-        Some(Operand::Symbol(SymbolOperand { symbol, modifier: dagsmith_desc::Modifier::NONE, offset }))
+        Some(Operand::Symbol(SymbolOperand {
+            symbol,
+            modifier: dagsmith_desc::Modifier::NONE,
+            offset,
+        }))
     }
 
     /// Registers for a `ty`, by the constraint's choice that suits it best.
@@ -330,18 +454,29 @@ impl DagBuilder<'_> {
             match *choice {
                 Constraint::Class(class) => candidates.push((class, None)),
                 Constraint::Register(reg) => {
-                    let classes = machine.target().classes.iter().filter(|class| class.members.contains(reg));
+                    let classes =
+                        machine.target().classes.iter().filter(|class| class.members.contains(reg));
                     candidates.extend(classes.map(|&class| (class, Some(reg))));
                 }
                 _ => {}
             }
         }
-        let usable = candidates.into_iter().filter(|(class, _)| class.requires.met_by(machine.features()));
-        let typed = usable.flat_map(|(class, reg)| class.types.iter().map(move |&held| (class, reg, machine.resolve(held))));
+        let usable =
+            candidates.into_iter().filter(|(class, _)| class.requires.met_by(machine.features()));
+        let typed = usable.flat_map(|(class, reg)| {
+            class.types.iter().map(move |&held| (class, reg, machine.resolve(held)))
+        });
         let count = |held: Ty| ty.bits().div_ceil(held.bits().max(1));
-        let fitting = typed.filter(|&(_, reg, held)| count(held) == 1 || held.is_int() && reg.is_none() && count(held) == 2);
-        let Some((class, reg, held)) = fitting.min_by_key(|&(_, _, held)| (held != ty, count(held), held.bits())) else {
-            return Err(format!("the constraint `{}` of inline assembly cannot take this {ty}", item.text));
+        let fitting = typed.filter(|&(_, reg, held)| {
+            count(held) == 1 || held.is_int() && reg.is_none() && count(held) == 2
+        });
+        let Some((class, reg, held)) =
+            fitting.min_by_key(|&(_, _, held)| (held != ty, count(held), held.bits()))
+        else {
+            return Err(format!(
+                "the constraint `{}` of inline assembly cannot take this {ty}",
+                item.text
+            ));
         };
         let fresh = |_| reg.map_or_else(|| self.cx.function.new_vreg(class, held), Register::from);
         Ok(Group { registers: (0..count(held)).map(fresh).collect(), class, held, ty })

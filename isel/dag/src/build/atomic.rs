@@ -32,7 +32,8 @@ struct Field {
 impl DagBuilder<'_> {
     fn cell(&self, ty: Ty, access: MemAccess) -> Cell {
         let ty = Ty::int(8 * ty.bytes());
-        let covers = |&unit: &Ty| unit.bits() >= ty.bits() && self.has_atomic(Op::atomic_cmpxchg, unit);
+        let covers =
+            |&unit: &Ty| unit.bits() >= ty.bits() && self.has_atomic(Op::atomic_cmpxchg, unit);
         let unit = [Ty::i8, Ty::i16, Ty::i32, Ty::i64].into_iter().find(covers);
         Cell { ty, access, unit: unit.filter(|_| self.is_lock_free(ty, access)) }
     }
@@ -45,8 +46,7 @@ impl DagBuilder<'_> {
 
     fn has_atomic(&self, op: Op, ty: Ty) -> bool {
         let register = crate::Parts::of(self.machine, ty);
-        let result = if op == Op::atomic_store { Ty::none } else { register.ty };
-        register.count == 1 && self.machine.rules().supports(op, result, ty)
+        register.count == 1 && self.machine.rules().supports(op, register.ty, ty)
     }
 
     /// One of the machine's atomic operators on a `ty` in memory. The address is the last operand.
@@ -56,7 +56,9 @@ impl DagBuilder<'_> {
         all.extend([order, self.effect_chain()]);
         let memory = Memory { volatile: true, ..Memory::aligned(ty.bytes().max(1)) };
         let result = if matches!(op, Op::atomic_store | Op::fence) { Ty::none } else { ty };
-        let node = self.dag.add(Node::new(op, result).with_suffix(ty).with_payload(memory.payload()), &all);
+        let node = self
+            .dag
+            .add(Node::new(op, result).with_suffix(ty).with_payload(memory.payload()), &all);
         self.chain = node.chain();
         node.value()
     }
@@ -92,7 +94,12 @@ impl DagBuilder<'_> {
         self.define(inst, value);
     }
 
-    pub(super) fn build_atomic_store(&mut self, value: ir::Value, address: Value, access: MemAccess) {
+    pub(super) fn build_atomic_store(
+        &mut self,
+        value: ir::Value,
+        address: Value,
+        access: MemAccess,
+    ) {
         if !self.body.ty(value).is_scalar() {
             return self.fail("an atomic access to a vector is not supported");
         }
@@ -125,8 +132,14 @@ impl DagBuilder<'_> {
         self.bitcast(bits, ty)
     }
 
-    pub(super) fn build_cmpxchg(&mut self, inst: ir::Value, mut access: MemAccess, failure: Ordering) {
-        let [address, expected, new] = self.body.operand_array(inst).map(|operand| self.value(operand));
+    pub(super) fn build_cmpxchg(
+        &mut self,
+        inst: ir::Value,
+        mut access: MemAccess,
+        failure: Ordering,
+    ) {
+        let [address, expected, new] =
+            self.body.operand_array(inst).map(|operand| self.value(operand));
         access.ordering = match (access.ordering, failure) {
             (Ordering::Release, Ordering::Acquire) => Ordering::AcqRel,
             (success, _) => success.max(failure),
@@ -136,7 +149,9 @@ impl DagBuilder<'_> {
         let [expected, new] = [expected, new].map(|value| self.for_cell(value, cell));
         let held = self.export(expected, Extend::Any);
         let old = match cell.unit {
-            Some(unit) if unit != cell.ty => self.narrow_cmpxchg(cell, unit, address, [expected, new]),
+            Some(unit) if unit != cell.ty => {
+                self.narrow_cmpxchg(cell, unit, address, [expected, new])
+            }
             _ => self.swap_if_equal(cell, address, [expected, new]),
         };
         let expected = self.import(held);
@@ -147,7 +162,12 @@ impl DagBuilder<'_> {
     /// A compare-and-swap of a whole unit, or by the library. It gives what was in memory.
     fn swap_if_equal(&mut self, cell: Cell, address: Value, [expected, new]: [Value; 2]) -> Value {
         if let Some(unit) = cell.unit {
-            return self.atomic(Op::atomic_cmpxchg, unit, &[expected, new, address], cell.access.ordering);
+            return self.atomic(
+                Op::atomic_cmpxchg,
+                unit,
+                &[expected, new, address],
+                cell.access.ordering,
+            );
         }
         let on_failure = match cell.access.ordering {
             Ordering::Release => Ordering::Monotonic,
@@ -155,28 +175,40 @@ impl DagBuilder<'_> {
             other => other,
         };
         let (slot, memory) = self.spill(cell.ty, Some(expected));
-        let [success, failure] = [cell.access.ordering, on_failure].map(|ordering| self.c_ordering(ordering));
+        let [success, failure] =
+            [cell.access.ordering, on_failure].map(|ordering| self.c_ordering(ordering));
         if self.has_sized_function(cell) {
             let name = format!("__atomic_compare_exchange_{}", cell.ty.bytes());
-            let call = self.runtime(name, &[address, slot, new, success, failure], false, Type::VOID);
+            let call =
+                self.runtime(name, &[address, slot, new, success, failure], false, Type::VOID);
             self.make_call(call);
         } else {
-            let (size, (new, _)) = (self.dag.constant(self.pointer, cell.ty.bytes().into()), self.spill(cell.ty, Some(new)));
-            self.call_runtime("__atomic_compare_exchange", &[size, address, slot, new, success, failure], Type::VOID);
+            let (size, (new, _)) = (
+                self.dag.constant(self.pointer, cell.ty.bytes().into()),
+                self.spill(cell.ty, Some(new)),
+            );
+            self.call_runtime(
+                "__atomic_compare_exchange",
+                &[size, address, slot, new, success, failure],
+                Type::VOID,
+            );
         }
         self.load(cell.ty, slot, memory)
     }
 
     fn field(&mut self, cell: Cell, unit: Ty, address: Value) -> Field {
         let last = i64::from(unit.bytes()) - 1;
-        let (aligned, byte) = (self.with_number(Op::and, address, !last), self.with_number(Op::and, address, last));
+        let (aligned, byte) =
+            (self.with_number(Op::and, address, !last), self.with_number(Op::and, address, last));
         let mut byte = self.resize(byte, unit, Extend::Zero);
         if is_big_endian(self.machine) {
             byte = self.with_number(Op::xor, byte, (unit.bytes() - cell.ty.bytes()).into());
         }
-        let (shift, ones) = (self.with_number(Op::shl, byte, 3), self.dag.constant(unit, cell.ty.mask() as i64));
+        let (shift, ones) =
+            (self.with_number(Op::shl, byte, 3), self.dag.constant(unit, cell.ty.mask() as i64));
         let mask = self.binary(Op::shl, ones, shift);
-        let [address, shift, mask] = [aligned, shift, mask].map(|value| self.export(value, Extend::Any));
+        let [address, shift, mask] =
+            [aligned, shift, mask].map(|value| self.export(value, Extend::Any));
         Field { address, shift, mask }
     }
 
@@ -189,22 +221,34 @@ impl DagBuilder<'_> {
     /// `whole` with `value` in the field.
     fn write_field(&mut self, field: Field, whole: Value, value: Value) -> Value {
         let (shift, mask) = (self.import(field.shift), self.import(field.mask));
-        let (wide, others) = (self.resize(value, field.mask.ty, Extend::Zero), self.with_number(Op::xor, mask, -1));
-        let (placed, kept) = (self.binary(Op::shl, wide, shift), self.binary(Op::and, whole, others));
+        let (wide, others) =
+            (self.resize(value, field.mask.ty, Extend::Zero), self.with_number(Op::xor, mask, -1));
+        let (placed, kept) =
+            (self.binary(Op::shl, wide, shift), self.binary(Op::and, whole, others));
         self.binary(Op::or, kept, placed)
     }
 
     /// Tries again for as long as the swap fails only because the cell's neighbours have changed.
-    fn narrow_cmpxchg(&mut self, cell: Cell, unit: Ty, address: Value, values: [Value; 2]) -> Value {
-        let (field, values) = (self.field(cell, unit, address), values.map(|value| self.export(value, Extend::Any)));
+    fn narrow_cmpxchg(
+        &mut self,
+        cell: Cell,
+        unit: Ty,
+        address: Value,
+        values: [Value; 2],
+    ) -> Value {
+        let (field, values) =
+            (self.field(cell, unit, address), values.map(|value| self.export(value, Extend::Any)));
         let address = self.import(field.address);
-        let first = self.load(unit, address, Memory { volatile: true, ..Memory::aligned(unit.bytes()) });
+        let first =
+            self.load(unit, address, Memory { volatile: true, ..Memory::aligned(unit.bytes()) });
         let [seen] = self.build_loop([first], |this, [guess]| {
-            let (address, [expected, new]) = (this.import(field.address), values.map(|held| this.import(held)));
+            let (address, [expected, new]) =
+                (this.import(field.address), values.map(|held| this.import(held)));
             let wholes = [expected, new].map(|value| this.write_field(field, guess, value));
             let seen = this.swap_if_equal(cell, address, wholes);
             let own = this.read_field(field, seen, cell.ty);
-            let (failed, matched) = (this.compare(Op::setne, seen, wholes[0]), this.compare(Op::seteq, own, expected));
+            let (failed, matched) =
+                (this.compare(Op::setne, seen, wholes[0]), this.compare(Op::seteq, own, expected));
             ([seen], this.binary(Op::and, failed, matched))
         });
         let seen = self.import(seen);
@@ -220,7 +264,9 @@ impl DagBuilder<'_> {
         let cell = self.cell(ty, access);
         let (operator, name) = native_rmw(op);
         let old = match (operator, name) {
-            (Some(operator), _) if self.is_lock_free(cell.ty, access) && self.has_atomic(operator, cell.ty) => {
+            (Some(operator), _)
+                if self.is_lock_free(cell.ty, access) && self.has_atomic(operator, cell.ty) =>
+            {
                 let mut bits = self.for_cell(value, cell);
                 if op == RmwOp::Sub {
                     let zero = self.dag.constant(cell.ty, 0);
@@ -241,7 +287,8 @@ impl DagBuilder<'_> {
     fn rmw_loop(&mut self, op: RmwOp, cell: Cell, address: Value, value: Value) -> Value {
         let unit = cell.unit.unwrap_or(cell.ty);
         let field = (unit != cell.ty).then(|| self.field(cell, unit, address));
-        let address = field.map_or_else(|| self.export(address, Extend::Any), |field| field.address);
+        let address =
+            field.map_or_else(|| self.export(address, Extend::Any), |field| field.address);
         let (operand, at) = (self.export(value, Extend::Any), self.import(address));
         let align = if field.is_some() { unit.bytes() } else { bytes_of(cell.access.align) };
         let first = self.load(unit, at, Memory { volatile: true, ..Memory::aligned(align) });
@@ -283,7 +330,8 @@ impl DagBuilder<'_> {
                 return self.with_number(Op::xor, both, -1);
             }
             RmwOp::UIncWrap => {
-                let (wraps, next) = (self.compare(Op::setuge, old, operand), self.with_number(Op::add, old, 1));
+                let (wraps, next) =
+                    (self.compare(Op::setuge, old, operand), self.with_number(Op::add, old, 1));
                 let zero = self.zero(self.dag.ty(old));
                 return self.select(wraps, zero, next);
             }
@@ -293,7 +341,8 @@ impl DagBuilder<'_> {
                 return self.binary(Op::umin, next, operand);
             }
             RmwOp::USubCond => {
-                let (fits, rest) = (self.compare(Op::setuge, old, operand), self.binary(Op::sub, old, operand));
+                let (fits, rest) =
+                    (self.compare(Op::setuge, old, operand), self.binary(Op::sub, old, operand));
                 return self.select(fits, rest, old);
             }
         };
@@ -302,7 +351,9 @@ impl DagBuilder<'_> {
 
     fn has_sized_function(&self, cell: Cell) -> bool {
         let bytes = cell.ty.bytes();
-        bytes.is_power_of_two() && bytes <= bytes_of(cell.access.align) && bytes <= (2 * self.word.bytes()).max(8)
+        bytes.is_power_of_two()
+            && bytes <= bytes_of(cell.access.align)
+            && bytes <= (2 * self.word.bytes()).max(8)
     }
 
     fn c_ordering(&mut self, ordering: Ordering) -> Value {
@@ -312,22 +363,32 @@ impl DagBuilder<'_> {
 
     /// A slot for a `ty`, which holds `value` if there is one.
     fn spill(&mut self, ty: Ty, value: Option<Value>) -> (Value, Memory) {
-        let memory = Memory::aligned(ty.bytes().next_power_of_two().min(self.machine.abi().c.stack_align));
+        let memory =
+            Memory::aligned(ty.bytes().next_power_of_two().min(self.machine.abi().c.stack_align));
         let slot = self.temporary(ty.bytes().into(), memory.align);
         value.into_iter().for_each(|value| self.store(value, slot, memory));
         (slot, memory)
     }
 
     /// Calls `__atomic_NAME`. A cell without a function of its size is only loaded or stored.
-    fn library_atomic(&mut self, name: &str, cell: Cell, address: Value, value: Option<Value>) -> Value {
+    fn library_atomic(
+        &mut self,
+        name: &str,
+        cell: Cell,
+        address: Value,
+        value: Option<Value>,
+    ) -> Value {
         let order = self.c_ordering(cell.access.ordering);
         if self.has_sized_function(cell) {
-            let args: Vec<Value> = [Some(address), value, Some(order)].into_iter().flatten().collect();
+            let args: Vec<Value> =
+                [Some(address), value, Some(order)].into_iter().flatten().collect();
             let result = if name == "store" { Type::VOID } else { Type::int(cell.ty.bits()) };
-            let call = self.runtime(format!("__atomic_{name}_{}", cell.ty.bytes()), &args, false, result);
+            let call =
+                self.runtime(format!("__atomic_{name}_{}", cell.ty.bytes()), &args, false, result);
             return self.make_call(call).first().copied().unwrap_or(Value::NONE);
         }
-        let (size, (slot, memory)) = (self.dag.constant(self.pointer, cell.ty.bytes().into()), self.spill(cell.ty, value));
+        let (size, (slot, memory)) =
+            (self.dag.constant(self.pointer, cell.ty.bytes().into()), self.spill(cell.ty, value));
         self.call_runtime(format!("__atomic_{name}"), &[size, address, slot, order], Type::VOID);
         self.load(cell.ty, slot, memory)
     }

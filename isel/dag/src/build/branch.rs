@@ -39,17 +39,28 @@ impl DagBuilder<'_> {
             self.close();
         }
         let origin = self.dag.origin.unwrap_or(Origin::NONE);
-        self.cx.function.push(self.block, self.machine.target().frame.jump, &[Operand::Block(to)], origin);
+        self.cx.function.push(
+            self.block,
+            self.machine.target().frame.jump,
+            &[Operand::Block(to)],
+            origin,
+        );
         self.block
     }
 
     /// Ends the machine block with a branch to the first target if `condition` holds, which is
     /// `likely`, and else to the second. Gives the block that has the branch.
-    pub(super) fn branch(&mut self, condition: Value, [yes, no]: [BlockId; 2], likely: Probability) -> BlockId {
+    pub(super) fn branch(
+        &mut self,
+        condition: Value,
+        [yes, no]: [BlockId; 2],
+        likely: Probability,
+    ) -> BlockId {
         if yes == no {
             return self.jump(yes);
         }
-        let edges = [Edge { to: yes, probability: likely }, Edge { to: no, probability: 1.0 - likely }];
+        let edges =
+            [Edge { to: yes, probability: likely }, Edge { to: no, probability: 1.0 - likely }];
         self.cx.function[self.block].successors.extend(edges);
         let target = self.dag.block(yes);
         self.terminate(Op::brcond, &[condition, target]);
@@ -59,7 +70,12 @@ impl DagBuilder<'_> {
     /// Ends a machine block that control never leaves.
     pub(super) fn end_unreachable(&mut self) {
         let last = self.close();
-        self.cx.function.push(last, &generic::UNREACHABLE, &[], self.dag.origin.unwrap_or(Origin::NONE));
+        self.cx.function.push(
+            last,
+            &generic::UNREACHABLE,
+            &[],
+            self.dag.origin.unwrap_or(Origin::NONE),
+        );
     }
 
     pub(super) fn build_jump(&mut self, to: Block) {
@@ -108,7 +124,8 @@ impl DagBuilder<'_> {
             self.branch(condition, [yes, no], likely);
             return;
         }
-        let (op, [first, second]) = as_junction(self.body, condition).expect("only junctions are split");
+        let (op, [first, second]) =
+            as_junction(self.body, condition).expect("only junctions are split");
         let next = self.new_block();
         let (targets, early) = match op {
             BinaryOp::And => ([next, no], (1.0 + likely) / 2.0),
@@ -126,7 +143,9 @@ impl DagBuilder<'_> {
         let body = self.body;
         let usually = |holds| if holds { USUAL } else { 1.0 - USUAL };
         match (body.op(condition), body.operands(condition)) {
-            (Some(ir::Op::ICmp(predicate @ (Eq | Ne))), &[x, _]) if body.ty(x).is_pointer() => usually(predicate == Ne),
+            (Some(ir::Op::ICmp(predicate @ (Eq | Ne))), &[x, _]) if body.ty(x).is_pointer() => {
+                usually(predicate == Ne)
+            }
             (Some(ir::Op::ICmp(_)), &[x, _]) if self.is_single_bit(x) => 0.5,
             (Some(ir::Op::ICmp(predicate)), &[_, y]) => match (predicate, body.as_int(y)) {
                 (Eq | Slt, Some(0)) | (Eq, Some(-1)) | (Slt, Some(1)) => usually(false),

@@ -35,7 +35,13 @@ fn chunks(machine: &Machine, size: u64, align: u32) -> impl Iterator<Item = Chun
 }
 
 /// Copies a `byval` argument among the stack arguments, where no call can be made.
-pub(super) fn copy_in_call(cx: &Context, dag: &mut Dag, mut chain: Value, arg: &Arg, [from, to]: [Value; 2]) -> Value {
+pub(super) fn copy_in_call(
+    cx: &Context,
+    dag: &mut Dag,
+    mut chain: Value,
+    arg: &Arg,
+    [from, to]: [Value; 2],
+) -> Value {
     let memory = Memory::aligned(arg.align);
     for Chunk { ty, offset } in chunks(cx.machine, arg.size.into(), arg.align) {
         let [from, to] = [from, to].map(|base| offset_address(dag, base, offset));
@@ -46,7 +52,13 @@ pub(super) fn copy_in_call(cx: &Context, dag: &mut Dag, mut chain: Value, arg: &
 }
 
 impl DagBuilder<'_> {
-    pub(super) fn build_bulk(&mut self, inst: ir::Value, call: &ir::Call, intrinsic: Intrinsic, rest: &[ir::Value]) -> ControlFlow<()> {
+    pub(super) fn build_bulk(
+        &mut self,
+        inst: ir::Value,
+        call: &ir::Call,
+        intrinsic: Intrinsic,
+        rest: &[ir::Value],
+    ) -> ControlFlow<()> {
         use Intrinsic::*;
         let (hooks, size) = (&self.machine.target().hooks, self.body.as_uint(call.args[2]));
         let (to, mut from) = (self.value(call.args[0]), self.value(call.args[1]));
@@ -59,9 +71,13 @@ impl DagBuilder<'_> {
         if let Some(size) = size {
             let source_align = if sets { u32::MAX } else { self.known_align(call, 1, from) };
             let align = self.known_align(call, 0, to).min(source_align);
-            let is_forced = matches!(intrinsic, MemCpyInline | MemSetInline) && size <= MOST_INLINE_BYTES;
+            let is_forced =
+                matches!(intrinsic, MemCpyInline | MemSetInline) && size <= MOST_INLINE_BYTES;
             if is_forced || self.is_small(size, align, most) {
-                let memory = Memory { volatile: self.body.as_uint(call.args[3]) != Some(0), ..Memory::aligned(align) };
+                let memory = Memory {
+                    volatile: self.body.as_uint(call.args[3]) != Some(0),
+                    ..Memory::aligned(align)
+                };
                 if sets {
                     self.fill_inline(to, from, size, memory);
                 } else {
@@ -104,21 +120,33 @@ impl DagBuilder<'_> {
         let stated = call.arg_attrs(self.module, index).align.map_or(1, bytes_of);
         if let Some((slot, _)) = self.slot_at(address) {
             let slot = &mut self.cx.function.frame.slots[slot.index()];
-            if !matches!(slot.kind, dagsmith_mir::SlotKind::Fixed(_)) && slot.size >= self.word.bytes().into() {
-                slot.align = slot.align.max(self.word.bytes().min(self.machine.abi().c.stack_align));
+            if !matches!(slot.kind, dagsmith_mir::SlotKind::Fixed(_))
+                && slot.size >= self.word.bytes().into()
+            {
+                slot.align =
+                    slot.align.max(self.word.bytes().min(self.machine.abi().c.stack_align));
             }
         }
         let of_global = match self.body.kind(call.args[index]) {
             ValueKind::Global { id, offset } => {
-                let variable = Some(self.module.global(id)).filter(|global| global.variable().is_some());
-                variable.and_then(|global| global.align).map_or(1, |align| bytes_of(align.at_offset(offset as u64)))
+                let variable =
+                    Some(self.module.global(id)).filter(|global| global.variable().is_some());
+                variable
+                    .and_then(|global| global.align)
+                    .map_or(1, |align| bytes_of(align.at_offset(offset as u64)))
             }
             _ => 1,
         };
         self.realigned(Memory::aligned(stated.max(of_global)), address).align
     }
 
-    fn copy_inline(&mut self, [to, from]: [Value; 2], size: u64, memory: Memory, may_overlap: bool) {
+    fn copy_inline(
+        &mut self,
+        [to, from]: [Value; 2],
+        size: u64,
+        memory: Memory,
+        may_overlap: bool,
+    ) {
         // A few loads go ahead of their stores, which hides their latency.
         const AHEAD: usize = 4;
         let all: SmallVec<[Chunk; 8]> = chunks(self.machine, size, memory.align).collect();

@@ -44,20 +44,34 @@ pub(super) struct Outgoing<'a> {
 }
 
 impl<'a> DagBuilder<'a> {
-    pub(super) fn convention_for(&mut self, conv: CallConv, is_variadic: bool) -> &'static Convention {
+    pub(super) fn convention_for(
+        &mut self,
+        conv: CallConv,
+        is_variadic: bool,
+    ) -> &'static Convention {
         let abi = self.machine.abi();
         match conv {
             CallConv::FAST if !is_variadic => abi.fast,
             CallConv::C | CallConv::FAST | CallConv::COLD => abi.c,
-            _ => (self.machine.target().hooks.lowering.convention)(self.machine, conv.0).unwrap_or_else(|| {
-                self.fail(format!("{} has no calling convention `{conv}`", self.machine.target().name));
-                abi.c
-            }),
+            _ => (self.machine.target().hooks.lowering.convention)(self.machine, conv.0)
+                .unwrap_or_else(|| {
+                    self.fail(format!(
+                        "{} has no calling convention `{conv}`",
+                        self.machine.target().name
+                    ));
+                    abi.c
+                }),
         }
     }
 
     /// Appends the scalars of an argument or a result to `args`.
-    pub(super) fn describe(&mut self, ty: Type, attrs: &ParamAttrs, mut flags: ArgFlags, args: &mut Args) {
+    pub(super) fn describe(
+        &mut self,
+        ty: Type,
+        attrs: &ParamAttrs,
+        mut flags: ArgFlags,
+        args: &mut Args,
+    ) {
         const PAIRS: [(ParamFlags, ArgFlags); 6] = [
             (ParamFlags::SIGNEXT, ArgFlags::SEXT),
             (ParamFlags::ZEROEXT, ArgFlags::ZEXT),
@@ -73,10 +87,13 @@ impl<'a> DagBuilder<'a> {
             arg.align = bytes_of(types.align_of(ty));
             if let Some(pointee) = attrs.ty.filter(|_| flags.contains(ArgFlags::BYVAL)) {
                 arg.align = bytes_of(attrs.align.unwrap_or(types.align_of(pointee)));
-                arg.size = u32::try_from(types.size_of(pointee)).ok().filter(|&size| size < 1 << 30).unwrap_or_else(|| {
-                    self.fail("a `byval` argument has at most 1 GiB");
-                    0
-                });
+                arg.size = u32::try_from(types.size_of(pointee))
+                    .ok()
+                    .filter(|&size| size < 1 << 30)
+                    .unwrap_or_else(|| {
+                        self.fail("a `byval` argument has at most 1 GiB");
+                        0
+                    });
             }
             args.push(arg);
         } else if ty != Type::VOID {
@@ -85,7 +102,8 @@ impl<'a> DagBuilder<'a> {
                 let mut arg = Arg::new(leaf.ty, flags);
                 if ty.is_array() {
                     arg.flags.set(ArgFlags::FIRST, index == 0);
-                    (arg.flags, arg.group) = (arg.flags | ArgFlags::ARRAY, (leaves.len() - index) as u32);
+                    (arg.flags, arg.group) =
+                        (arg.flags | ArgFlags::ARRAY, (leaves.len() - index) as u32);
                 }
                 args.push(arg);
             }
@@ -96,7 +114,11 @@ impl<'a> DagBuilder<'a> {
     }
 
     /// `state` after it has placed `args`, if it can.
-    pub(super) fn place<'m>(&mut self, mut state: CCState<'m>, args: &[Arg]) -> Option<CCState<'m>> {
+    pub(super) fn place<'m>(
+        &mut self,
+        mut state: CCState<'m>,
+        args: &[Arg],
+    ) -> Option<CCState<'m>> {
         match state.analyze_arguments(args) {
             Ok(()) => Some(state),
             Err(arg) => {
@@ -123,7 +145,13 @@ impl<'a> DagBuilder<'a> {
     }
 
     /// Makes the call that `inst` stands for, as a jump if it can be one.
-    pub(super) fn call_or_jump(&mut self, inst: ir::Value, call: &ir::Call, outgoing: Outgoing<'a>, rest: &[ir::Value]) -> ControlFlow<()> {
+    pub(super) fn call_or_jump(
+        &mut self,
+        inst: ir::Value,
+        call: &ir::Call,
+        outgoing: Outgoing<'a>,
+        rest: &[ir::Value],
+    ) -> ControlFlow<()> {
         if self.may_jump(inst, call, rest) && self.fits_sibling_call(&outgoing) {
             self.make_tail_call(outgoing);
             return ControlFlow::Break(());
@@ -143,12 +171,14 @@ impl<'a> DagBuilder<'a> {
             _ => Callee::Address(self.value(call.callee)),
         };
         let convention = self.convention_for(call.info.conv, signature.variadic);
-        let mut outgoing = Outgoing::new(callee, CCState::new(self.machine, convention), signature.result);
+        let mut outgoing =
+            Outgoing::new(callee, CCState::new(self.machine, convention), signature.result);
         outgoing.is_variadic = signature.variadic;
         outgoing.flags.set(InstFlags::NO_UNWIND, attrs.contains(FnFlags::NOUNWIND));
         outgoing.flags.set(InstFlags::NO_RETURN, attrs.contains(FnFlags::NORETURN));
         for (index, &arg) in call.args.iter().enumerate() {
-            let flags = if index < signature.params.len() { ArgFlags::empty() } else { ArgFlags::VARIADIC };
+            let flags =
+                if index < signature.params.len() { ArgFlags::empty() } else { ArgFlags::VARIADIC };
             let ty = self.body.ty(arg);
             self.describe(ty, &call.arg_attrs(module, index), flags, &mut outgoing.args);
             if ty.is_scalar() {
@@ -157,13 +187,28 @@ impl<'a> DagBuilder<'a> {
                 outgoing.values.extend(self.scalars(arg));
             }
         }
-        self.describe(signature.result, &call.result_attrs(module), ArgFlags::empty(), &mut outgoing.results);
+        self.describe(
+            signature.result,
+            &call.result_attrs(module),
+            ArgFlags::empty(),
+            &mut outgoing.results,
+        );
         outgoing
     }
 
     /// A call to the C library or the compiler's runtime, whose narrow integers are `signed` or not.
-    pub(super) fn runtime(&mut self, name: impl Into<Cow<'static, str>>, values: &[Value], signed: bool, result: Type) -> Outgoing<'a> {
-        let mut outgoing = Outgoing::new(Callee::External(name.into()), CCState::for_library(self.machine), result);
+    pub(super) fn runtime(
+        &mut self,
+        name: impl Into<Cow<'static, str>>,
+        values: &[Value],
+        signed: bool,
+        result: Type,
+    ) -> Outgoing<'a> {
+        let mut outgoing = Outgoing::new(
+            Callee::External(name.into()),
+            CCState::for_library(self.machine),
+            result,
+        );
         outgoing.flags = InstFlags::NO_UNWIND;
         outgoing.args.extend(values.iter().map(|&value| library_arg(self.dag.ty(value), signed)));
         outgoing.values.extend_from_slice(values);
@@ -172,7 +217,12 @@ impl<'a> DagBuilder<'a> {
     }
 
     /// Calls the runtime, and gives the result; [`Value::NONE`] for `void`.
-    pub(super) fn call_runtime(&mut self, name: impl Into<Cow<'static, str>>, values: &[Value], result: Type) -> Value {
+    pub(super) fn call_runtime(
+        &mut self,
+        name: impl Into<Cow<'static, str>>,
+        values: &[Value],
+        result: Type,
+    ) -> Value {
         let outgoing = self.runtime(name, values, true, result);
         self.make_call(outgoing).first().copied().unwrap_or(Value::NONE)
     }
@@ -185,7 +235,8 @@ impl<'a> DagBuilder<'a> {
     /// Makes a call that returns, and gives its result. After an `invoke`, that is in a new block.
     pub(super) fn make_call(&mut self, mut outgoing: Outgoing<'a>) -> Scalars {
         let mut results = outgoing.start.clone();
-        let memory = self.natural(if outgoing.results.is_empty() { Type::I8 } else { outgoing.result });
+        let memory =
+            self.natural(if outgoing.results.is_empty() { Type::I8 } else { outgoing.result });
         let slot = (!results.analyze_results(&outgoing.results)).then(|| {
             let size = self.module.types().size_of(outgoing.result);
             let slot = self.cx.function.frame.new_slot(size, memory.align, SlotKind::Local);
@@ -198,7 +249,8 @@ impl<'a> DagBuilder<'a> {
         };
         self.copy_byval_arguments(&mut outgoing, &arguments);
         self.count_float_registers(&mut outgoing, &arguments);
-        let values: SmallVec<[Pieces; 8]> = outgoing.values.iter().map(|&value| smallvec![value]).collect();
+        let values: SmallVec<[Pieces; 8]> =
+            outgoing.values.iter().map(|&value| smallvec![value]).collect();
         let mut call = self.placed(&outgoing, &values, &arguments);
         call.results = if slot.is_some() { &[] } else { results.locations() };
 
@@ -206,11 +258,15 @@ impl<'a> DagBuilder<'a> {
         let mut run = lower_call(&mut self.cx, self.dag, chain, &call, super::bulk::copy_in_call);
         if let Some(pad) = call.unwind {
             self.chain = run.chain;
-            let registers = call.results.iter().filter_map(|at| if let Spot::Reg(reg) = at.spot { Some(reg) } else { None });
+            let registers = call
+                .results
+                .iter()
+                .filter_map(|at| if let Spot::Reg(reg) = at.spot { Some(reg) } else { None });
             self.continue_after_invoke(pad, registers.collect());
             run = Glued::after(Dag::ENTRY);
         }
-        let in_registers = lower_call_result(&mut self.cx, self.dag, &mut run, &call, &outgoing.results);
+        let in_registers =
+            lower_call_result(&mut self.cx, self.dag, &mut run, &call, &outgoing.results);
         self.chain = run.chain;
         match slot {
             Some(slot) => self.load_from_slot(outgoing.result, slot),
@@ -219,13 +275,20 @@ impl<'a> DagBuilder<'a> {
     }
 
     /// The call as the engine takes it, without results.
-    pub(super) fn placed<'c>(&mut self, outgoing: &'c Outgoing, values: &'c [Pieces], arguments: &'c CCState<'c>) -> Call<'c> {
+    pub(super) fn placed<'c>(
+        &mut self,
+        outgoing: &'c Outgoing,
+        values: &'c [Pieces],
+        arguments: &'c CCState<'c>,
+    ) -> Call<'c> {
         let named = |this: &mut Self, symbol, binding| {
             callee_operand(this.machine, this.dag, this.cx.function.intern(symbol), binding)
         };
         let callee = match &outgoing.callee {
             &Callee::Global(id) => named(self, Symbol::Global(id), self.binding(id)),
-            Callee::External(name) => named(self, Symbol::External(name.clone()), Binding::Preemptible),
+            Callee::External(name) => {
+                named(self, Symbol::External(name.clone()), Binding::Preemptible)
+            }
             &Callee::Address(address) => address,
         };
         Call {
@@ -246,7 +309,9 @@ impl<'a> DagBuilder<'a> {
         let global = self.module.global(id);
         match global.function() {
             _ if global.is_dso_local() => Binding::Local,
-            Some(function) if self.module.attrs(function.attrs).has(FnFlags::NONLAZYBIND) => Binding::Eager,
+            Some(function) if self.module.attrs(function.attrs).has(FnFlags::NONLAZYBIND) => {
+                Binding::Eager
+            }
             _ => Binding::Preemptible,
         }
     }
@@ -254,7 +319,8 @@ impl<'a> DagBuilder<'a> {
     /// Gives the callee a copy of each `byval` argument that is passed by its address.
     fn copy_byval_arguments(&mut self, outgoing: &mut Outgoing, arguments: &CCState) {
         for at in arguments.locations().iter().filter(|at| at.passing != Passing::Memory) {
-            let (arg, value) = (outgoing.args[at.arg as usize], &mut outgoing.values[at.arg as usize]);
+            let (arg, value) =
+                (outgoing.args[at.arg as usize], &mut outgoing.values[at.arg as usize]);
             if arg.flags.contains(ArgFlags::BYVAL) {
                 *value = self.copy_to_temporary(*value, &arg);
             }
@@ -269,8 +335,15 @@ impl<'a> DagBuilder<'a> {
 
     /// Tells a variadic callee how many float registers are filled, where the convention asks.
     pub(super) fn count_float_registers(&mut self, outgoing: &mut Outgoing, arguments: &CCState) {
-        if let Some(reg) = arguments.convention().float_count.filter(|_| outgoing.is_variadic && outgoing.extra.is_empty()) {
-            let floats = arguments.locations().iter().filter(|at| !at.ty.is_int() && matches!(at.spot, Spot::Reg(_)));
+        if let Some(reg) = arguments
+            .convention()
+            .float_count
+            .filter(|_| outgoing.is_variadic && outgoing.extra.is_empty())
+        {
+            let floats = arguments
+                .locations()
+                .iter()
+                .filter(|at| !at.ty.is_int() && matches!(at.spot, Spot::Reg(_)));
             outgoing.extra.push((reg, self.dag.constant(self.word, floats.count() as i64)));
         }
     }

@@ -18,7 +18,11 @@ pub(super) fn needs_loop(machine: &Machine, op: BinaryOp, ty: Type) -> bool {
 impl DagBuilder<'_> {
     pub(super) fn build_long_division(&mut self, inst: ir::Value, op: BinaryOp) {
         let [x, y] = self.body.operand_array(inst).map(|operand| self.scalars(operand));
-        let pairs: Vec<[Held; 2]> = x.into_iter().zip(y).map(|(x, y)| [x, y].map(|value| self.export(value, Extend::Any))).collect();
+        let pairs: Vec<[Held; 2]> = x
+            .into_iter()
+            .zip(y)
+            .map(|(x, y)| [x, y].map(|value| self.export(value, Extend::Any)))
+            .collect();
         let divide = |pair: [Held; 2]| {
             let result = self.divide(op, pair);
             self.export(result, Extend::Any)
@@ -35,21 +39,27 @@ impl DagBuilder<'_> {
             if is_signed { self.dag.op(Op::abs, ty, &[value]) } else { value }
         });
         let divisor = self.export(divisor, Extend::Any);
-        let (zero, turns) = (self.dag.constant(ty, 0), self.dag.constant(Ty::i32, ty.bits().into()));
+        let (zero, turns) =
+            (self.dag.constant(ty, 0), self.dag.constant(Ty::i32, ty.bits().into()));
         let top = i64::from(ty.bits()) - 1;
         // The dividend's bits leave at the top as the quotient's come in at the bottom.
-        let [quotient, remainder, _] = self.build_loop([dividend, zero, turns], |this, [bits, rest, turns]| {
-            let overflows = this.compare_with(Op::setlt, rest, 0);
-            let (doubled, next) = (this.with_number(Op::shl, rest, 1), this.with_number(Op::srl, bits, top));
-            let (rest, divisor) = (this.binary(Op::or, doubled, next), this.import(divisor));
-            let is_enough = this.compare(Op::setuge, rest, divisor);
-            let fits = this.binary(Op::or, overflows, is_enough);
-            let mask = this.resize(fits, ty, Extend::Sign);
-            let (taken, shifted) = (this.binary(Op::and, divisor, mask), this.with_number(Op::shl, bits, 1));
-            let (bit, turns) = (this.resize(fits, ty, Extend::Zero), this.with_number(Op::add, turns, -1));
-            let next = [this.binary(Op::or, shifted, bit), this.binary(Op::sub, rest, taken), turns];
-            (next, this.compare_with(Op::setne, turns, 0))
-        });
+        let [quotient, remainder, _] =
+            self.build_loop([dividend, zero, turns], |this, [bits, rest, turns]| {
+                let overflows = this.compare_with(Op::setlt, rest, 0);
+                let (doubled, next) =
+                    (this.with_number(Op::shl, rest, 1), this.with_number(Op::srl, bits, top));
+                let (rest, divisor) = (this.binary(Op::or, doubled, next), this.import(divisor));
+                let is_enough = this.compare(Op::setuge, rest, divisor);
+                let fits = this.binary(Op::or, overflows, is_enough);
+                let mask = this.resize(fits, ty, Extend::Sign);
+                let (taken, shifted) =
+                    (this.binary(Op::and, divisor, mask), this.with_number(Op::shl, bits, 1));
+                let (bit, turns) =
+                    (this.resize(fits, ty, Extend::Zero), this.with_number(Op::add, turns, -1));
+                let next =
+                    [this.binary(Op::or, shifted, bit), this.binary(Op::sub, rest, taken), turns];
+                (next, this.compare_with(Op::setne, turns, 0))
+            });
         let is_quotient = matches!(op, BinaryOp::UDiv | BinaryOp::SDiv);
         let magnitude = self.import(if is_quotient { quotient } else { remainder });
         if !is_signed {

@@ -1,7 +1,7 @@
 //! Exceptions: `invoke`, `landingpad` and `resume`.
 
-use dagsmith_desc::cc::Extend;
 use dagsmith_desc::RegSet;
+use dagsmith_desc::cc::Extend;
 use dagsmith_ir::{self as ir, Clause, Type, ValueKind};
 use dagsmith_mir::{BlockId, InstFlags, LandingPad};
 
@@ -13,10 +13,14 @@ use crate::calls::read_live_in;
 impl DagBuilder<'_> {
     pub(super) fn build_invoke(&mut self, inst: ir::Value) {
         let call = self.body.call(inst).expect("it is a call");
-        let &[normal, pad] = self.body.targets(inst) else { unreachable!("an invoke has two targets") };
+        let &[normal, pad] = self.body.targets(inst) else {
+            unreachable!("an invoke has two targets")
+        };
         self.feed_phis(|to| to == pad);
         match call.intrinsic(self.module) {
-            _ if call.asm.is_some() => return self.fail("inline assembly that unwinds is not supported"),
+            _ if call.asm.is_some() => {
+                return self.fail("inline assembly that unwinds is not supported");
+            }
             Some(_) => return self.fail("an intrinsic cannot be invoked"),
             None => {}
         }
@@ -50,8 +54,13 @@ impl DagBuilder<'_> {
         }
         let clauses = self.body.clauses(inst).map(|clause| self.selector_for(clause)).collect();
         self.cx.function[self.block].landing_pad = Some(Box::new(LandingPad { clauses, cleanup }));
-        let words = registers.map(|reg| read_live_in(&mut self.cx, self.dag, self.block, reg, self.word));
-        let scalars: Scalars = leaves.iter().zip(words).map(|(leaf, word)| self.resize(word, leaf.ty, Extend::Zero)).collect();
+        let words =
+            registers.map(|reg| read_live_in(&mut self.cx, self.dag, self.block, reg, self.word));
+        let scalars: Scalars = leaves
+            .iter()
+            .zip(words)
+            .map(|(leaf, word)| self.resize(word, leaf.ty, Extend::Zero))
+            .collect();
         self.define_scalars(inst, &scalars);
     }
 
@@ -62,7 +71,9 @@ impl DagBuilder<'_> {
         };
         let filter: Vec<u32> = match self.body.kind(list) {
             ValueKind::Aggregate(infos) => infos.iter().map(|&info| self.type_id(info)).collect(),
-            _ => (0..self.module.types().element_count(self.body.ty(list))).map(|_| self.type_id(list)).collect(),
+            _ => (0..self.module.types().element_count(self.body.ty(list)))
+                .map(|_| self.type_id(list))
+                .collect(),
         };
         -1 - position_or_push(&mut self.cx.function.filters, filter) as i32
     }

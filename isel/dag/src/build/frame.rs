@@ -21,7 +21,8 @@ impl DagBuilder<'_> {
         let attrs = self.module.attrs(function.attrs);
         self.dag.origin = None;
         let convention = self.convention_for(function.conv, self.signature().variadic);
-        self.cx.function.convention = Some(convention).filter(|&own| !std::ptr::eq(own, self.machine.abi().c));
+        self.cx.function.convention =
+            Some(convention).filter(|&own| !std::ptr::eq(own, self.machine.abi().c));
         let mut properties = self.options.size;
         for (flag, property) in [
             (FnFlags::OPTSIZE, Properties::OPT_SIZE),
@@ -31,12 +32,17 @@ impl DagBuilder<'_> {
         ] {
             properties |= if attrs.has(flag) { property } else { Properties::empty() };
         }
-        if !attrs.has(FnFlags::NOUNWIND) || function.personality.is_some() || function.subprogram.is_some() {
+        if !attrs.has(FnFlags::NOUNWIND)
+            || function.personality.is_some()
+            || function.subprogram.is_some()
+        {
             properties |= Properties::UNWIND_TABLE;
         }
         properties.set(Properties::INTERRUPT, attrs.string("interrupt").is_some());
         self.cx.function.properties = properties;
-        for unsupported in (attrs.flags & (FnFlags::SAFESTACK | FnFlags::SHADOWCALLSTACK)).keywords() {
+        for unsupported in
+            (attrs.flags & (FnFlags::SAFESTACK | FnFlags::SHADOWCALLSTACK)).keywords()
+        {
             self.fail(format!("the attribute `{unsupported}` is not supported"));
         }
     }
@@ -52,8 +58,10 @@ impl DagBuilder<'_> {
             Some(_) => FramePointer::None,
             None => self.options.frame_pointer,
         };
-        let is_asked = policy == FramePointer::All || policy == FramePointer::NonLeaf && function.frame.has_calls;
-        function.frame.frame_pointer |= is_asked && !function.properties.contains(Properties::NAKED);
+        let is_asked = policy == FramePointer::All
+            || policy == FramePointer::NonLeaf && function.frame.has_calls;
+        function.frame.frame_pointer |=
+            is_asked && !function.properties.contains(Properties::NAKED);
         if let Some(kind) = attrs.string("interrupt") {
             self.return_from_interrupt(kind);
         }
@@ -83,7 +91,8 @@ impl DagBuilder<'_> {
         let count = self.value(self.body.operands(inst)[0]);
         let count = self.resize(count, self.pointer, Extend::Zero);
         let size = self.with_number(Op::mul, count, self.module.types().size_of(ty) as i64);
-        let (stack_align, align) = (i64::from(self.own_convention().stack_align), i64::from(bytes_of(align)));
+        let (stack_align, align) =
+            (i64::from(self.own_convention().stack_align), i64::from(bytes_of(align)));
         let past = self.offset(size, stack_align - 1);
         let size = self.with_number(Op::and, past, -stack_align);
         let top = self.stack_pointer();
@@ -127,7 +136,10 @@ impl DagBuilder<'_> {
     /// Where the function `depth` calls up keeps its return address.
     pub(super) fn return_address_slot(&mut self, depth: u64) -> Value {
         let frame = self.frame_address(depth);
-        self.offset(frame, (self.machine.target().hooks.lowering.frame_record)(self.machine).return_address)
+        self.offset(
+            frame,
+            (self.machine.target().hooks.lowering.frame_record)(self.machine).return_address,
+        )
     }
 
     fn guard_memory(&self) -> Memory {
@@ -157,7 +169,8 @@ impl DagBuilder<'_> {
         let (intact, smashed) = (self.new_block(), self.new_block());
         self.branch(is_intact, [intact, smashed], 1.0 - RARE);
         self.open(smashed);
-        let mut failure = self.runtime(self.machine.target().hooks.stack_guard_failure, &[], false, Type::VOID);
+        let mut failure =
+            self.runtime(self.machine.target().hooks.stack_guard_failure, &[], false, Type::VOID);
         failure.flags |= InstFlags::NO_RETURN;
         self.make_call(failure);
         self.end_unreachable();

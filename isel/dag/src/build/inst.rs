@@ -39,7 +39,13 @@ impl DagBuilder<'_> {
             ExtractValue | InsertValue => self.build_member(inst, op),
             ExtractElement | InsertElement | ShuffleVector => self.build_lane_move(inst, op),
             Cast(CastOp::Bitcast) => self.build_bitcast(inst),
-            Binary(op) if divide::needs_loop(self.machine, op, self.module.types().scalar(self.body.ty(inst))) => {
+            Binary(op)
+                if divide::needs_loop(
+                    self.machine,
+                    op,
+                    self.module.types().scalar(self.body.ty(inst)),
+                ) =>
+            {
                 self.build_long_division(inst, op);
             }
             Phi => unreachable!("phis open their block"),
@@ -112,7 +118,14 @@ impl DagBuilder<'_> {
     }
 
     #[inline]
-    pub(super) fn with_flags(&mut self, op: Op, ty: Ty, flags: NodeFlags, x: Value, y: Value) -> Value {
+    pub(super) fn with_flags(
+        &mut self,
+        op: Op,
+        ty: Ty,
+        flags: NodeFlags,
+        x: Value,
+        y: Value,
+    ) -> Value {
         let (op, operands) = match op.swapped() {
             Some(swapped) if self.dag[x].op == Op::constant => (swapped, [y, x]),
             _ => (op, [x, y]),
@@ -120,7 +133,13 @@ impl DagBuilder<'_> {
         self.dag.add(Node::new(op, ty).with_flags(flags), &operands).value()
     }
 
-    pub(super) fn float_compare(&mut self, predicate: FloatPredicate, flags: NodeFlags, x: Value, y: Value) -> Value {
+    pub(super) fn float_compare(
+        &mut self,
+        predicate: FloatPredicate,
+        flags: NodeFlags,
+        x: Value,
+        y: Value,
+    ) -> Value {
         use Op::*;
         const BY_BITS: [Op; 14] = [
             fsetoeq, fsetogt, fsetoge, fsetolt, fsetole, fsetone, fsetord, fsetuno, fsetueq,
@@ -136,9 +155,15 @@ impl DagBuilder<'_> {
     #[inline]
     pub(super) fn cast(&mut self, op: CastOp, ty: Ty, flags: NodeFlags, x: Value) -> Value {
         let op = match op {
-            CastOp::ZExt if flags.contains(NodeFlags::NNEG) && self.dag[x].op != Op::constant => Op::zext,
+            CastOp::ZExt if flags.contains(NodeFlags::NNEG) && self.dag[x].op != Op::constant => {
+                Op::zext
+            }
             CastOp::SExt => return self.resize(x, ty, Extend::Sign),
-            CastOp::Trunc | CastOp::ZExt | CastOp::PtrToInt | CastOp::IntToPtr | CastOp::AddrSpaceCast => {
+            CastOp::Trunc
+            | CastOp::ZExt
+            | CastOp::PtrToInt
+            | CastOp::IntToPtr
+            | CastOp::AddrSpaceCast => {
                 return self.resize(x, ty, Extend::Zero);
             }
             CastOp::Bitcast => return self.bitcast(x, ty),
@@ -158,7 +183,9 @@ impl DagBuilder<'_> {
         let first = first_scalar(types, self.body.ty(operands[0]), self.body.indices(inst));
         let scalars = if op == ir::Op::ExtractValue {
             let start = self.first_of(operands[0]) + first;
-            Scalars::from_slice(&self.tables.scalars[start..][..scalar_count(types, self.body.ty(inst))])
+            Scalars::from_slice(
+                &self.tables.scalars[start..][..scalar_count(types, self.body.ty(inst))],
+            )
         } else {
             let (mut whole, member) = (self.scalars(operands[0]), self.scalars(operands[1]));
             whole[first..][..member.len()].copy_from_slice(&member);
@@ -179,7 +206,9 @@ pub(super) fn node_flags(flags: Flags) -> NodeFlags {
         (Flags::NNAN, NodeFlags::NNAN),
         (Flags::CONTRACT, NodeFlags::CONTRACT),
     ];
-    let set = |all: NodeFlags, &(ir, node): &(Flags, NodeFlags)| if flags.contains(ir) { all | node } else { all };
+    let set = |all: NodeFlags, &(ir, node): &(Flags, NodeFlags)| {
+        if flags.contains(ir) { all | node } else { all }
+    };
     PAIRS.iter().fold(NodeFlags::empty(), set)
 }
 

@@ -13,18 +13,33 @@ use crate::calls::{Glued, argument_address};
 use crate::{Memory, Node, Value};
 
 impl DagBuilder<'_> {
-    pub(super) fn build_intrinsic(&mut self, inst: ir::Value, call: &ir::Call, intrinsic: Intrinsic, rest: &[ir::Value]) -> ControlFlow<()> {
+    pub(super) fn build_intrinsic(
+        &mut self,
+        inst: ir::Value,
+        call: &ir::Call,
+        intrinsic: Intrinsic,
+        rest: &[ir::Value],
+    ) -> ControlFlow<()> {
         use Intrinsic::*;
         let args = call.args;
         match intrinsic {
-            MemCpy | MemCpyInline | MemMove | MemSet | MemSetInline => return self.build_bulk(inst, call, intrinsic, rest),
-            LifetimeStart | LifetimeEnd | InvariantEnd | Assume | DoNothing | SideEffect | FakeUse | PseudoProbe
-            | VarAnnotation | VaEnd | Prefetch => {}
-            MaskedLoad | MaskedStore | MaskedGather | MaskedScatter | MaskedExpandLoad | MaskedCompressStore => {
+            MemCpy | MemCpyInline | MemMove | MemSet | MemSetInline => {
+                return self.build_bulk(inst, call, intrinsic, rest);
+            }
+            LifetimeStart | LifetimeEnd | InvariantEnd | Assume | DoNothing | SideEffect
+            | FakeUse | PseudoProbe | VarAnnotation | VaEnd | Prefetch => {}
+            MaskedLoad | MaskedStore | MaskedGather | MaskedScatter | MaskedExpandLoad
+            | MaskedCompressStore => {
                 self.build_masked(inst, call, intrinsic);
             }
-            Expect | ExpectWithProbability | SsaCopy | LaunderInvariantGroup | StripInvariantGroup | ThreadLocalAddress
-            | Annotation | PtrAnnotation => {
+            Expect
+            | ExpectWithProbability
+            | SsaCopy
+            | LaunderInvariantGroup
+            | StripInvariantGroup
+            | ThreadLocalAddress
+            | Annotation
+            | PtrAnnotation => {
                 let same = self.scalars(args[0]);
                 self.define_scalars(inst, &same);
             }
@@ -40,7 +55,12 @@ impl DagBuilder<'_> {
     }
 
     /// Builds an intrinsic in the way that serves every target, if there is one.
-    fn compute_intrinsic(&mut self, inst: ir::Value, call: &ir::Call, intrinsic: Intrinsic) -> Option<()> {
+    fn compute_intrinsic(
+        &mut self,
+        inst: ir::Value,
+        call: &ir::Call,
+        intrinsic: Intrinsic,
+    ) -> Option<()> {
         let (args, ty) = (call.args, self.body.ty(inst));
         if ty == Type::VOID {
             return self.build_effect(args, intrinsic);
@@ -50,7 +70,9 @@ impl DagBuilder<'_> {
             _ => match self.ask(inst, args, intrinsic) {
                 Some(answer) => Scalars::from_elem(answer, 1),
                 None if !intrinsic.is_pure() => return None,
-                None => self.across_lanes(inst, args, intrinsic).or_else(|| self.on_each_lane(inst, args, intrinsic))?,
+                None => self
+                    .across_lanes(inst, args, intrinsic)
+                    .or_else(|| self.on_each_lane(inst, args, intrinsic))?,
             },
         };
         // C's types need not be the ones that the call asks for.
@@ -78,14 +100,28 @@ impl DagBuilder<'_> {
             }
             VaStart | StackRestore => {
                 let address = self.value(args[0]);
-                if intrinsic == VaStart { self.build_va_start(address) } else { self.set_stack_pointer(address) }
+                if intrinsic == VaStart {
+                    self.build_va_start(address)
+                } else {
+                    self.set_stack_pointer(address)
+                }
             }
             VaCopy | ClearCache | StackProtector => {
                 let [x, y] = [args[0], args[1]].map(|arg| self.value(arg));
                 match intrinsic {
                     VaCopy => self.build_va_copy(x, y),
-                    ClearCache => _ = self.call_runtime("__clear_cache", &[x, y], Type::VOID),
-                    _ => self.store(x, y, Memory { volatile: true, ..Memory::aligned(self.pointer.bytes()) }),
+                    ClearCache => {
+                        let (name, flags) = (
+                            (self.machine.target().hooks.lowering.clear_cache)(self.machine),
+                            self.zero(self.pointer),
+                        );
+                        self.call_runtime(name, &[x, y, flags], Type::VOID);
+                    }
+                    _ => self.store(
+                        x,
+                        y,
+                        Memory { volatile: true, ..Memory::aligned(self.pointer.bytes()) },
+                    ),
                 }
             }
             WriteRegister => {
@@ -109,7 +145,8 @@ impl DagBuilder<'_> {
         let number = |index: usize| body.as_uint(args[index]).unwrap_or(0);
         Some(match intrinsic {
             IsConstant => {
-                let is_number = body.is_constant(args[0]) && !matches!(body.kind(args[0]), ValueKind::Global { .. });
+                let is_number = body.is_constant(args[0])
+                    && !matches!(body.kind(args[0]), ValueKind::Global { .. });
                 self.dag.constant(ty, is_number.into())
             }
             ObjectSize => self.dag.constant(ty, if number(1) == 0 { -1 } else { 0 }),
@@ -138,7 +175,8 @@ impl DagBuilder<'_> {
                 self.binary(Op::add, base, distance)
             }
             ReadRegister | ReadVolatileRegister => {
-                let (reg, mut run) = (self.named_register(args[0]), Glued::after(self.effect_chain()));
+                let (reg, mut run) =
+                    (self.named_register(args[0]), Glued::after(self.effect_chain()));
                 let value = run.read(self.dag, reg, self.word);
                 self.chain = run.chain;
                 self.resize(value, ty, Extend::Zero)
@@ -149,29 +187,70 @@ impl DagBuilder<'_> {
 
     /// The register that a metadata argument names. The allocator must not use it.
     fn named_register(&mut self, name: ir::Value) -> Reg {
-        let name = if let ValueKind::Metadata(name) = self.body.kind(name) { String::from_utf8_lossy(name) } else { "".into() };
+        let name = if let ValueKind::Metadata(name) = self.body.kind(name) {
+            String::from_utf8_lossy(name)
+        } else {
+            "".into()
+        };
         match self.machine.reg_named(&name) {
             Some(reg) if self.machine.reserved().contains(reg) => return reg,
-            Some(_) => self.fail(format!("the register `{name}` cannot be a variable, since it is not reserved")),
+            Some(_) => self.fail(format!(
+                "the register `{name}` cannot be a variable, since it is not reserved"
+            )),
             None => self.fail(format!("{} has no register `{name}`", self.machine.target().name)),
         }
         self.machine.target().frame.stack_pointer
     }
 
-    /// Builds an intrinsic that the target spells as assembly, and says whether it is one.
+    /// Builds an intrinsic that the target declares or spells as assembly, and says whether it is one.
     fn build_target_intrinsic(&mut self, inst: ir::Value, call: &ir::Call) -> bool {
         let name = call.direct.map(|id| self.module.global(id).display_name()).unwrap_or_default();
-        let Some(snippet) = (self.machine.target().hooks.lowering.intrinsic)(self.machine, &name) else { return false };
+        if self
+            .machine
+            .target()
+            .extensions
+            .iter()
+            .any(|extension| extension.intrinsics.contains(&&*name))
+        {
+            self.build_declared_intrinsic(inst, call, &name);
+            return true;
+        }
+        let Some(snippet) = (self.machine.target().hooks.lowering.intrinsic)(self.machine, &name)
+        else {
+            return false;
+        };
         let mut asm = ir::InlineAsm::default();
-        (asm.text, asm.constraints, asm.side_effects) = (snippet.text.into(), snippet.constraints.into(), true);
+        (asm.text, asm.constraints, asm.side_effects) =
+            (snippet.text.into(), snippet.constraints.into(), true);
         self.build_snippet(inst, call, &asm);
         true
+    }
+
+    /// The node that the target's patterns match. It has a chain unless the call touches no memory.
+    fn build_declared_intrinsic(&mut self, inst: ir::Value, call: &ir::Call, name: &str) {
+        let mut operands =
+            vec![self.dag.constant(self.word, dagsmith_desc::lowering::intrinsic_id(name))];
+        for &arg in call.args {
+            operands.extend(self.scalars(arg));
+        }
+        let result = self.body.ty(inst);
+        let ty = if result == Type::VOID { Ty::none } else { self.ty(result) };
+        let has_effect = ty == Ty::none || !call.memory(self.module).any().is_empty();
+        operands.extend(has_effect.then(|| self.effect_chain()));
+        let node = self.dag.add(Node::new(Op::intrinsic, ty), &operands);
+        if has_effect {
+            self.chain = node.chain();
+        }
+        if result.is_scalar() {
+            self.define(inst, node.value());
+        }
     }
 
     #[cold]
     fn refuse_intrinsic(&mut self, call: &ir::Call, intrinsic: Intrinsic) {
         let name = call.direct.map(|id| self.module.global(id).display_name()).unwrap_or_default();
-        let (family, target) = (name.split('.').nth(1).unwrap_or_default(), self.machine.target().name);
+        let (family, target) =
+            (name.split('.').nth(1).unwrap_or_default(), self.machine.target().name);
         self.fail(match family {
             "coro" => format!("`{name}` is a coroutine intrinsic: run `opt -O0` or any other pipeline that lowers coroutines first"),
             _ if family.starts_with("gc") || name.contains(".gc.") => format!("`{name}` is for garbage collection, which is not supported"),

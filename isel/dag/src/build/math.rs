@@ -2,7 +2,9 @@
 
 use dagsmith_desc::cc::Extend;
 use dagsmith_desc::{Op, OpTraits, Ty};
-use dagsmith_ir::{self as ir, BinaryOp, CastOp, FloatKind, FloatPredicate, Intrinsic, Type, ValueKind};
+use dagsmith_ir::{
+    self as ir, BinaryOp, CastOp, FloatKind, FloatPredicate, Intrinsic, Type, ValueKind,
+};
 use smallvec::{SmallVec, smallvec};
 
 use super::DagBuilder;
@@ -18,7 +20,12 @@ const LARGEST_INLINE_POWER: u64 = 1 << 16;
 
 impl DagBuilder<'_> {
     /// Builds `intrinsic` on each lane of `args`, if it is of that kind.
-    pub(super) fn on_each_lane(&mut self, inst: ir::Value, args: &[ir::Value], intrinsic: Intrinsic) -> Option<Scalars> {
+    pub(super) fn on_each_lane(
+        &mut self,
+        inst: ir::Value,
+        args: &[ir::Value],
+        intrinsic: Intrinsic,
+    ) -> Option<Scalars> {
         self.map_lanes(inst, args, |this, ty, operands| this.on_lane(inst, intrinsic, ty, operands))
     }
 
@@ -31,7 +38,9 @@ impl DagBuilder<'_> {
     ) -> Option<Scalars> {
         let (types, result) = (self.module.types(), self.body.ty(inst));
         let first = if result.is_struct() { types.element(result, 0)? } else { result };
-        if !types.scalar(first).is_scalar() || args.iter().any(|&arg| !types.scalar(self.body.ty(arg)).is_scalar()) {
+        if !types.scalar(first).is_scalar()
+            || args.iter().any(|&arg| !types.scalar(self.body.ty(arg)).is_scalar())
+        {
             return None;
         }
         let (ty, mut firsts, mut seconds) = (self.lane_ty(first), Scalars::new(), Scalars::new());
@@ -45,7 +54,13 @@ impl DagBuilder<'_> {
         Some(firsts)
     }
 
-    fn on_lane(&mut self, inst: ir::Value, intrinsic: Intrinsic, ty: Ty, operands: &[Value]) -> Option<Results> {
+    fn on_lane(
+        &mut self,
+        inst: ir::Value,
+        intrinsic: Intrinsic,
+        ty: Ty,
+        operands: &[Value],
+    ) -> Option<Results> {
         use Intrinsic::*;
         let (x, y) = (*operands.first()?, *operands.last()?);
         if let Some(op) = operator(intrinsic) {
@@ -63,7 +78,11 @@ impl DagBuilder<'_> {
         Some(smallvec![match intrinsic {
             FShl | FShr => self.funnel_shift(intrinsic == FShl, operands),
             SCmp | UCmp => {
-                let orders = if intrinsic == SCmp { [Op::setgt, Op::setlt] } else { [Op::setugt, Op::setult] };
+                let orders = if intrinsic == SCmp {
+                    [Op::setgt, Op::setlt]
+                } else {
+                    [Op::setugt, Op::setult]
+                };
                 let [above, below] = orders.map(|op| {
                     let holds = self.compare(op, x, y);
                     self.resize(holds, ty, Extend::Zero)
@@ -105,9 +124,11 @@ impl DagBuilder<'_> {
 
     fn integer_power(&mut self, x: Value, exponent: Value) -> Value {
         let ty = self.dag.ty(x);
-        let is_inline = |power: &i64| power.unsigned_abs() <= LARGEST_INLINE_POWER && !self.wants_small_code();
+        let is_inline =
+            |power: &i64| power.unsigned_abs() <= LARGEST_INLINE_POWER && !self.wants_small_code();
         let Some(power) = self.dag.as_constant(exponent).filter(is_inline) else {
-            let (wide, exponent) = (self.at_least_single(x), self.resize(exponent, self.c_int(), Extend::Sign));
+            let (wide, exponent) =
+                (self.at_least_single(x), self.resize(exponent, self.c_int(), Extend::Sign));
             let wide_ty = self.dag.ty(wide);
             let mode = match wide_ty {
                 Ty::f32 => "sf",
@@ -115,13 +136,15 @@ impl DagBuilder<'_> {
                 Ty::f80 => "xf",
                 _ => "tf",
             };
-            let result = self.call_runtime(format!("__powi{mode}2"), &[wide, exponent], float_type(wide_ty));
+            let result =
+                self.call_runtime(format!("__powi{mode}2"), &[wide, exponent], float_type(wide_ty));
             return self.narrow_float(result, ty);
         };
         let (mut left, mut square, mut product) = (power.unsigned_abs(), x, None);
         while left != 0 {
             if left & 1 != 0 {
-                product = Some(product.map_or(square, |product| self.binary(Op::fmul, product, square)));
+                product =
+                    Some(product.map_or(square, |product| self.binary(Op::fmul, product, square)));
             }
             (left, square) = (left >> 1, self.binary(Op::fmul, square, square));
         }
@@ -138,7 +161,11 @@ impl DagBuilder<'_> {
     }
 
     fn at_least_single(&mut self, x: Value) -> Value {
-        if self.dag.ty(x).is_float() && self.dag.ty(x).bits() < 32 { self.dag.op(Op::fpext, Ty::f32, &[x]) } else { x }
+        if self.dag.ty(x).is_float() && self.dag.ty(x).bits() < 32 {
+            self.dag.op(Op::fpext, Ty::f32, &[x])
+        } else {
+            x
+        }
     }
 
     fn narrow_float(&mut self, x: Value, ty: Ty) -> Value {
@@ -147,7 +174,8 @@ impl DagBuilder<'_> {
 
     fn call_libm(&mut self, intrinsic: Intrinsic, ty: Ty, operands: &[Value]) -> Option<Results> {
         use Intrinsic::*;
-        let mut args: Scalars = operands.iter().map(|&operand| self.at_least_single(operand)).collect();
+        let mut args: Scalars =
+            operands.iter().map(|&operand| self.at_least_single(operand)).collect();
         let float = Some(self.dag.ty(args[0])).filter(|ty| ty.is_float())?;
         let suffix = match float {
             Ty::f32 => "f",
@@ -160,7 +188,8 @@ impl DagBuilder<'_> {
             this.narrow_float(result, ty)
         };
         Some(match intrinsic {
-            Sin | Cos | Tan | ASin | ACos | ATan | ATan2 | SinH | CosH | TanH | Pow | Exp | Exp2 | Exp10 | Log | Log2 | Log10 => {
+            Sin | Cos | Tan | ASin | ACos | ATan | ATan2 | SinH | CosH | TanH | Pow | Exp
+            | Exp2 | Exp10 | Log | Log2 | Log10 => {
                 smallvec![call(self, intrinsic.name(), &args)]
             }
             SinCos => smallvec![call(self, "sin", &args), call(self, "cos", &args)],
@@ -170,15 +199,26 @@ impl DagBuilder<'_> {
             }
             FrExp | ModF => {
                 let stored = if intrinsic == ModF { float } else { self.c_int() };
-                let memory = Memory::aligned(stored.bytes().next_power_of_two().min(self.machine.abi().c.stack_align));
+                let memory = Memory::aligned(
+                    stored.bytes().next_power_of_two().min(self.machine.abi().c.stack_align),
+                );
                 args.push(self.temporary(stored.bytes().next_power_of_two().into(), memory.align));
-                let (first, second) = (call(self, intrinsic.name(), &args), self.load(stored, args[1], memory));
-                smallvec![first, if intrinsic == ModF { self.narrow_float(second, ty) } else { second }]
+                let (first, second) =
+                    (call(self, intrinsic.name(), &args), self.load(stored, args[1], memory));
+                smallvec![
+                    first,
+                    if intrinsic == ModF { self.narrow_float(second, ty) } else { second }
+                ]
             }
             LRound | LLRound | LRint | LLRint => {
-                let (is_long, stem) = (ty.bits() <= self.pointer.bits().max(32), intrinsic.name().trim_start_matches('l'));
-                let (prefix, bits) = if is_long { ("l", self.pointer.bits().max(32)) } else { ("ll", 64) };
-                let result = self.call_runtime(format!("{prefix}{stem}{suffix}"), &args, Type::int(bits));
+                let (is_long, stem) = (
+                    ty.bits() <= self.pointer.bits().max(32),
+                    intrinsic.name().trim_start_matches('l'),
+                );
+                let (prefix, bits) =
+                    if is_long { ("l", self.pointer.bits().max(32)) } else { ("ll", 64) };
+                let result =
+                    self.call_runtime(format!("{prefix}{stem}{suffix}"), &args, Type::int(bits));
                 smallvec![self.resize(result, ty, Extend::Sign)]
             }
             _ => return None,
@@ -205,20 +245,26 @@ impl DagBuilder<'_> {
         // Each class is a range of bit patterns, and they follow one another in this order.
         let starts = [0, 1, least_normal, infinity, infinity + 1, quiet, sign];
         let (positive, negative) = ([6, 7, 8, 9, 0, 1], [5, 4, 3, 2, 0, 1]);
-        let is_symmetric = positive.iter().zip(negative).all(|(plus, minus)| classes >> plus & 1 == classes >> minus & 1);
+        let is_symmetric = positive
+            .iter()
+            .zip(negative)
+            .all(|(plus, minus)| classes >> plus & 1 == classes >> minus & 1);
         let mut bits = self.bitcast(x, int);
         if is_symmetric {
             let mask = self.big_number(int, sign - 1);
             bits = self.binary(Op::and, bits, mask);
         }
         let mut holds = self.dag.constant(Ty::i1, 0);
-        for (base, order) in [(0, positive), (sign, negative)].into_iter().take(if is_symmetric { 1 } else { 2 }) {
+        for (base, order) in
+            [(0, positive), (sign, negative)].into_iter().take(if is_symmetric { 1 } else { 2 })
+        {
             let mut first = 0;
             for run in order.chunk_by(|a, b| classes >> a & 1 == classes >> b & 1) {
                 let (low, end) = (starts[first], starts[first + run.len()]);
                 first += run.len();
                 if classes >> run[0] & 1 != 0 {
-                    let (start, length) = (self.big_number(int, base + low), self.big_number(int, end - low));
+                    let (start, length) =
+                        (self.big_number(int, base + low), self.big_number(int, end - low));
                     let distance = self.binary(Op::sub, bits, start);
                     let inside = self.compare(Op::setult, distance, length);
                     holds = self.binary(Op::or, inside, holds);
@@ -229,24 +275,43 @@ impl DagBuilder<'_> {
     }
 
     fn big_number(&mut self, ty: Ty, value: u128) -> Value {
-        if ty.bits() <= 64 { self.dag.constant(ty, value as i64) } else { self.dag.wide_constant(ty, &[value as u64, (value >> 64) as u64]) }
+        if ty.bits() <= 64 {
+            self.dag.constant(ty, value as i64)
+        } else {
+            self.dag.wide_constant(ty, &[value as u64, (value >> 64) as u64])
+        }
     }
 
     /// A constrained operation is the plain one, kept in its place among the side effects, so that
     /// it sees the rounding mode of that place and raises its exceptions there.
     pub(super) fn constrained(&mut self, inst: ir::Value, call: &ir::Call) -> Option<Scalars> {
-        let name = self.module.global(call.direct?).name().strip_prefix(b"llvm.experimental.constrained.")?;
+        let name = self
+            .module
+            .global(call.direct?)
+            .name()
+            .strip_prefix(b"llvm.experimental.constrained.")?;
         let stem = name.split(|&byte| byte == b'.').next()?;
-        let (args, notes) = call.args.split_at(call.args.iter().take_while(|&&arg| self.body.ty(arg) != Type::METADATA).count());
+        let (args, notes) = call.args.split_at(
+            call.args.iter().take_while(|&&arg| self.body.ty(arg) != Type::METADATA).count(),
+        );
         let predicate = notes.first().and_then(|&note| match self.body.kind(note) {
-            ValueKind::Metadata(text) if stem.starts_with(b"fcmp") => FloatPredicate::from_name(text),
+            ValueKind::Metadata(text) if stem.starts_with(b"fcmp") => {
+                FloatPredicate::from_name(text)
+            }
             _ => None,
         });
         let plain = Intrinsic::from_name(&[b"llvm.", stem].concat())?;
         self.map_lanes(inst, args, |this, ty, operands| {
             let operands: Scalars = operands.iter().map(|&operand| this.pinned(operand)).collect();
-            let result = match (predicate, BinaryOp::from_name(stem), CastOp::from_name(stem), &operands[..]) {
-                (Some(predicate), _, _, &[x, y]) => this.float_compare(predicate, NodeFlags::empty(), x, y),
+            let result = match (
+                predicate,
+                BinaryOp::from_name(stem),
+                CastOp::from_name(stem),
+                &operands[..],
+            ) {
+                (Some(predicate), _, _, &[x, y]) => {
+                    this.float_compare(predicate, NodeFlags::empty(), x, y)
+                }
                 (_, Some(op), _, &[x, y]) => this.binary(binary_operator(op), x, y),
                 (_, _, Some(op), &[x]) => this.cast(op, ty, NodeFlags::empty(), x),
                 _ => this.on_lane(inst, plain, ty, &operands)?[0],
@@ -259,7 +324,10 @@ impl DagBuilder<'_> {
     fn pinned(&mut self, value: Value) -> Value {
         let ty = self.dag.ty(value);
         let size = ty.bytes().next_power_of_two();
-        let memory = Memory { volatile: true, ..Memory::aligned(size.min(self.machine.abi().c.stack_align)) };
+        let memory = Memory {
+            volatile: true,
+            ..Memory::aligned(size.min(self.machine.abi().c.stack_align))
+        };
         let slot = self.temporary(size.into(), memory.align);
         self.store(value, slot, memory);
         self.load(ty, slot, memory)
@@ -286,7 +354,11 @@ impl Format {
             _ => 112,
         };
         let least_normal = 1 << fraction;
-        Format { infinity: (1 << (ty.bits() - 1)) - least_normal, integer_bit: if ty == Ty::f80 { 1 << 63 } else { 0 }, least_normal }
+        Format {
+            infinity: (1 << (ty.bits() - 1)) - least_normal,
+            integer_bit: if ty == Ty::f80 { 1 << 63 } else { 0 },
+            least_normal,
+        }
     }
 }
 

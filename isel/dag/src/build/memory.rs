@@ -111,7 +111,14 @@ impl DagBuilder<'_> {
         is_packed.then(|| self.whole_ty(ty))
     }
 
-    fn load_scalars(&mut self, ty: Type, base: Value, offset: u64, memory: Memory, scalars: &mut Scalars) {
+    fn load_scalars(
+        &mut self,
+        ty: Type,
+        base: Value,
+        offset: u64,
+        memory: Memory,
+        scalars: &mut Scalars,
+    ) {
         let types = self.module.types();
         if let Some(packed) = self.packed_ty(ty) {
             let address = self.offset(base, offset as i64);
@@ -127,12 +134,25 @@ impl DagBuilder<'_> {
         } else if types.size_of(ty) != 0 {
             for index in 0..types.element_count(ty) {
                 let element = types.element(ty, index).expect("the index is in range");
-                self.load_scalars(element, base, offset + types.element_offset(ty, index), memory, scalars);
+                self.load_scalars(
+                    element,
+                    base,
+                    offset + types.element_offset(ty, index),
+                    memory,
+                    scalars,
+                );
             }
         }
     }
 
-    pub(super) fn store_scalars(&mut self, ty: Type, mut scalars: &[Value], base: Value, offset: u64, memory: Memory) {
+    pub(super) fn store_scalars(
+        &mut self,
+        ty: Type,
+        mut scalars: &[Value],
+        base: Value,
+        offset: u64,
+        memory: Memory,
+    ) {
         let types = self.module.types();
         if let Some(packed) = self.packed_ty(ty) {
             let bits = self.regroup(scalars, packed, 1)[0];
@@ -149,7 +169,13 @@ impl DagBuilder<'_> {
                 let element = types.element(ty, index).expect("the index is in range");
                 let own;
                 (own, scalars) = scalars.split_at(scalar_count(types, element));
-                self.store_scalars(element, own, base, offset + types.element_offset(ty, index), memory);
+                self.store_scalars(
+                    element,
+                    own,
+                    base,
+                    offset + types.element_offset(ty, index),
+                    memory,
+                );
             }
         }
     }
@@ -163,7 +189,11 @@ impl DagBuilder<'_> {
 
     pub(super) fn load_from_slot(&mut self, ty: Type, slot: SlotId) -> Scalars {
         let address = self.dag.frame_index(self.pointer, slot);
-        self.load_value(ty, address, Memory::aligned(self.cx.function.frame.slots[slot.index()].align))
+        self.load_value(
+            ty,
+            address,
+            Memory::aligned(self.cx.function.frame.slots[slot.index()].align),
+        )
     }
 
     /// The address of a new slot for a value of type `ty`, and how it is accessed.
@@ -174,7 +204,9 @@ impl DagBuilder<'_> {
 
     /// An access to a `ty` at its own alignment, as far as the stack has that.
     pub(super) fn natural(&self, ty: Type) -> Memory {
-        Memory::aligned(bytes_of(self.module.types().align_of(ty)).min(self.machine.abi().c.stack_align))
+        Memory::aligned(
+            bytes_of(self.module.types().align_of(ty)).min(self.machine.abi().c.stack_align),
+        )
     }
 
     pub(super) fn temporary(&mut self, size: u64, align: u32) -> Value {

@@ -1,6 +1,8 @@
 //! A function's own parameters, variable arguments and returns.
 
-use dagsmith_desc::cc::{Arg, ArgFlags, Bank, CCState, Convention, Extend, Passing, Spot, VaField, VaList};
+use dagsmith_desc::cc::{
+    Arg, ArgFlags, Bank, CCState, Convention, Extend, Passing, Spot, VaField, VaList,
+};
 use dagsmith_desc::{Op, Reg, Ty};
 use dagsmith_ir::{self as ir, ParamFlags, Type};
 use dagsmith_mir::{SlotId, SlotKind};
@@ -10,7 +12,9 @@ use super::DagBuilder;
 use super::call::Args;
 use super::types::scalar_count;
 use super::values::{Held, Scalars};
-use crate::calls::{argument_address, hidden_pointer, lower_formal_arguments, lower_return, read_live_in};
+use crate::calls::{
+    argument_address, hidden_pointer, lower_formal_arguments, lower_return, read_live_in,
+};
 use crate::{Dag, Memory, Value};
 
 /// What later blocks need to know about the function's arguments.
@@ -50,7 +54,12 @@ impl<'a> DagBuilder<'a> {
     /// The function's results, and their locations if they fit the registers.
     pub(super) fn own_results(&mut self) -> (Args, Option<CCState<'a>>) {
         let mut results = Args::new();
-        self.describe(self.signature().result, &self.function().result, ArgFlags::empty(), &mut results);
+        self.describe(
+            self.signature().result,
+            &self.function().result,
+            ArgFlags::empty(),
+            &mut results,
+        );
         let mut state = CCState::new(self.machine, self.own_convention());
         let fits = state.analyze_results(&results);
         (results, fits.then_some(state))
@@ -62,7 +71,10 @@ impl<'a> DagBuilder<'a> {
         }
         let is_hidden = self.own_results().1.is_none();
         let (params, wanted) = self.describe_params(is_hidden);
-        let Some(state) = self.place(CCState::new(self.machine, self.own_convention()), &params) else { return };
+        let Some(state) = self.place(CCState::new(self.machine, self.own_convention()), &params)
+        else {
+            return;
+        };
         self.incoming.stack_bytes = state.stack_bytes();
         let unnamed = self.read_unnamed_registers(&state);
 
@@ -74,11 +86,23 @@ impl<'a> DagBuilder<'a> {
             loads.push(load.chain());
             load.value()
         };
-        let mut values = lower_formal_arguments(&mut self.cx, self.dag, &params, state.locations(), &wanted, load);
+        let mut values = lower_formal_arguments(
+            &mut self.cx,
+            self.dag,
+            &params,
+            state.locations(),
+            &wanted,
+            load,
+        );
         self.keep_addresses(&params, &values, &state);
-        for at in state.locations().iter().filter(|at| at.passing == Passing::Reference && wanted[at.arg as usize]) {
+        for at in state
+            .locations()
+            .iter()
+            .filter(|at| at.passing == Passing::Reference && wanted[at.arg as usize])
+        {
             let (param, value) = (params[at.arg as usize], &mut values[at.arg as usize]);
-            *value = self.load(param.ty, *value, Memory::aligned(param.align.min(self.word.bytes())));
+            *value =
+                self.load(param.ty, *value, Memory::aligned(param.align.min(self.word.bytes())));
         }
         if is_hidden {
             self.incoming.result_pointer = Some(self.export(values[0], Extend::Any));
@@ -101,7 +125,10 @@ impl<'a> DagBuilder<'a> {
         for (arg, attrs) in self.body.args().zip(&self.function().params) {
             self.describe(self.body.ty(arg), attrs, ArgFlags::empty(), &mut params);
             let plan = &self.tables.plan;
-            wanted.resize(params.len(), plan.is_used(arg) || plan.has_musttail || attrs.has(ParamFlags::SRET));
+            wanted.resize(
+                params.len(),
+                plan.is_used(arg) || plan.has_musttail || attrs.has(ParamFlags::SRET),
+            );
         }
         (params, wanted)
     }
@@ -140,19 +167,28 @@ impl<'a> DagBuilder<'a> {
         if !self.signature().variadic || !(plan.starts_va_list || plan.has_musttail) {
             return Vec::new();
         }
-        let count = convention.float_count.filter(|_| plan.has_musttail).map(|reg| (reg, self.word));
+        let count =
+            convention.float_count.filter(|_| plan.has_musttail).map(|reg| (reg, self.word));
         let registers: Vec<(Reg, Ty)> = match convention.va_list {
-            VaList::Record { banks, .. } => banks.iter().flat_map(|bank| bank.regs.iter().map(|&reg| (reg, bank.ty))).collect(),
-            _ => Convention::registers(self.machine, convention.arguments, ArgFlags::VARIADIC).collect(),
+            VaList::Record { banks, .. } => {
+                banks.iter().flat_map(|bank| bank.regs.iter().map(|&reg| (reg, bank.ty))).collect()
+            }
+            _ => Convention::registers(self.machine, convention.arguments, ArgFlags::VARIADIC)
+                .collect(),
         };
         let free = registers.into_iter().filter(|(reg, _)| state.free(&[*reg]).next().is_some());
-        let read = |(reg, ty)| (reg, read_live_in(&mut self.cx, self.dag, self.block, reg, self.machine.resolve(ty)));
+        let read = |(reg, ty)| {
+            (reg, read_live_in(&mut self.cx, self.dag, self.block, reg, self.machine.resolve(ty)))
+        };
         free.chain(count).map(read).collect()
     }
 
     fn save_unnamed_registers(&mut self, state: &CCState, unnamed: &[(Reg, Value)]) {
         if self.tables.plan.has_musttail {
-            self.incoming.forwarded = unnamed.iter().map(|&(reg, value)| (reg, self.export(value, Extend::Any))).collect();
+            self.incoming.forwarded = unnamed
+                .iter()
+                .map(|&(reg, value)| (reg, self.export(value, Extend::Any)))
+                .collect();
         }
         self.incoming.cursor = state.stack_bytes().next_multiple_of(self.word.bytes()).into();
         if !self.tables.plan.starts_va_list {
@@ -175,12 +211,19 @@ impl<'a> DagBuilder<'a> {
     }
 
     fn bank_bytes(&self, banks: &[Bank]) -> u32 {
-        banks.iter().map(|bank| bank.regs.len() as u32 * self.machine.resolve(bank.ty).bytes()).sum()
+        banks
+            .iter()
+            .map(|bank| bank.regs.len() as u32 * self.machine.resolve(bank.ty).bytes())
+            .sum()
     }
 
     fn save_banks(&mut self, banks: &[Bank], unnamed: &[(Reg, Value)]) {
         let memory = Memory::aligned(self.own_convention().stack_align);
-        let slot = self.cx.function.frame.new_slot(self.bank_bytes(banks).into(), memory.align, SlotKind::Local);
+        let slot = self.cx.function.frame.new_slot(
+            self.bank_bytes(banks).into(),
+            memory.align,
+            SlotKind::Local,
+        );
         self.incoming.save_area = Some(slot);
         let (area, mut offset) = (self.dag.frame_index(self.pointer, slot), 0);
         for bank in banks {
@@ -200,18 +243,23 @@ impl<'a> DagBuilder<'a> {
 
     pub(super) fn build_va_start(&mut self, list: Value) {
         let first = argument_address(&mut self.cx, self.dag, self.incoming.cursor, 0);
-        let (VaList::Record { banks, fields }, Some(slot)) = (self.own_convention().va_list, self.incoming.save_area) else {
+        let (VaList::Record { banks, fields }, Some(slot)) =
+            (self.own_convention().va_list, self.incoming.save_area)
+        else {
             return self.store(first, list, Memory::aligned(self.pointer.bytes()));
         };
         let (area, mut offset) = (self.dag.frame_index(self.pointer, slot), 0u32);
         for &field in fields {
             let first_free = |this: &Self, bank: usize| {
-                this.bank_bytes(&banks[..bank]) + this.incoming.taken[bank] * this.machine.resolve(banks[bank].ty).bytes()
+                this.bank_bytes(&banks[..bank])
+                    + this.incoming.taken[bank] * this.machine.resolve(banks[bank].ty).bytes()
             };
             let value = match field {
                 VaField::Area => area,
                 VaField::End(bank) => self.offset(area, self.bank_bytes(&banks[..=bank]).into()),
-                VaField::OffsetInArea(bank) => self.dag.constant(Ty::i32, first_free(self, bank).into()),
+                VaField::OffsetInArea(bank) => {
+                    self.dag.constant(Ty::i32, first_free(self, bank).into())
+                }
                 VaField::OffsetFromEnd(bank) => {
                     let distance = self.bank_bytes(&banks[..=bank]) - first_free(self, bank);
                     self.dag.constant(Ty::i32, -i64::from(distance))
@@ -228,9 +276,18 @@ impl<'a> DagBuilder<'a> {
 
     pub(super) fn build_va_copy(&mut self, to: Value, from: Value) {
         let size = self.pointer.bytes();
-        let field_bytes = |field: &VaField| if matches!(field, VaField::OffsetInArea(_) | VaField::OffsetFromEnd(_)) { 4 } else { size };
+        let field_bytes = |field: &VaField| {
+            if matches!(field, VaField::OffsetInArea(_) | VaField::OffsetFromEnd(_)) {
+                4
+            } else {
+                size
+            }
+        };
         let bytes = match self.machine.abi().c.va_list {
-            VaList::Record { fields, .. } => fields.iter().map(field_bytes).fold(0u32, |end, bytes| end.next_multiple_of(bytes) + bytes),
+            VaList::Record { fields, .. } => fields
+                .iter()
+                .map(field_bytes)
+                .fold(0u32, |end, bytes| end.next_multiple_of(bytes) + bytes),
             _ => size,
         };
         self.copy_bytes([to, from], bytes.into(), size);
@@ -248,17 +305,30 @@ impl<'a> DagBuilder<'a> {
         self.describe(ty, &Default::default(), ArgFlags::VARIADIC, &mut args);
         let mut scalars = Scalars::new();
         for arg in args {
-            let Some(state) = self.place(CCState::new(self.machine, convention), &[arg]) else { return };
+            let Some(state) = self.place(CCState::new(self.machine, convention), &[arg]) else {
+                return;
+            };
             let by_reference = state.locations()[0].passing == Passing::Reference;
-            let (size, align) = if by_reference { (word, word) } else { (arg.ty.bytes(), arg.align.min(convention.stack_align)) };
+            let (size, align) = if by_reference {
+                (word, word)
+            } else {
+                (arg.ty.bytes(), arg.align.min(convention.stack_align))
+            };
             if align > word {
                 let past = self.offset(cursor, i64::from(align) - 1);
                 cursor = self.with_number(Op::and, past, -i64::from(align));
             }
-            let padding = if crate::calls::is_big_endian(self.machine) { word.saturating_sub(size) } else { 0 };
+            let padding = if crate::calls::is_big_endian(self.machine) {
+                word.saturating_sub(size)
+            } else {
+                0
+            };
             let (address, memory) = match by_reference {
                 true => (self.load(self.pointer, cursor, at_list), at_list),
-                false => (self.offset(cursor, padding.into()), Memory::aligned(align.max(word)).at(padding.into())),
+                false => (
+                    self.offset(cursor, padding.into()),
+                    Memory::aligned(align.max(word)).at(padding.into()),
+                ),
             };
             scalars.push(self.load(arg.ty, address, memory));
             cursor = self.offset(cursor, size.next_multiple_of(word).into());
@@ -269,19 +339,30 @@ impl<'a> DagBuilder<'a> {
 
     pub(super) fn build_return(&mut self, inst: ir::Value) {
         let ty: Type = self.signature().result;
-        let mut values = self.body.operands(inst).first().map_or_else(Scalars::new, |&value| self.scalars(value));
+        let mut values = self
+            .body
+            .operands(inst)
+            .first()
+            .map_or_else(Scalars::new, |&value| self.scalars(value));
         self.check_canary(&mut values);
         let (results, state) = self.own_results();
         if let Some(pointer) = self.incoming.result_pointer {
             let address = self.import(pointer);
             let memory = self.natural(ty);
-            self.store_scalars(ty, &values, address, 0, Memory::aligned(memory.align.min(self.word.bytes())));
+            self.store_scalars(
+                ty,
+                &values,
+                address,
+                0,
+                Memory::aligned(memory.align.min(self.word.bytes())),
+            );
         }
         let locations = state.as_ref().map_or(&[][..], |state| state.locations());
         let handed_back = self.incoming.handed_back.filter(|_| locations.is_empty());
         let extra = handed_back.map(|(reg, held)| (reg, self.import(held)));
         let chain = self.last_chain();
-        self.chain = lower_return(&mut self.cx, self.dag, chain, (&results, &values), locations, extra);
+        self.chain =
+            lower_return(&mut self.cx, self.dag, chain, (&results, &values), locations, extra);
         self.close();
     }
 }

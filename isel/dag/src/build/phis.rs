@@ -70,11 +70,19 @@ struct Carried {
 
 impl Phis {
     pub fn collect(&mut self, body: &Body, plan: &Plan) {
-        refill(&mut self.lists, body.block_count(), Lists { inputs: NONE, arrivals: NONE, latest: NONE });
+        refill(
+            &mut self.lists,
+            body.block_count(),
+            Lists { inputs: NONE, arrivals: NONE, latest: NONE },
+        );
         self.inputs.clear();
         self.arrivals.clear();
         for &block in plan.cfg.reverse_post_order() {
-            for &phi in body.phis(Block::from_index(block as usize)).iter().filter(|&&phi| plan.is_used(phi)) {
+            for &phi in body
+                .phis(Block::from_index(block as usize))
+                .iter()
+                .filter(|&&phi| plan.is_used(phi))
+            {
                 for (value, from) in body.incoming(phi) {
                     let head = &mut self.lists[from.index()].inputs;
                     if self.inputs.get(*head as usize).is_none_or(|last| last.phi != phi) {
@@ -99,7 +107,9 @@ impl Phis {
 
     /// Moves the cursors to the inputs of the phi before.
     fn advance(&mut self) {
-        self.cursors.iter_mut().for_each(|cursor| cursor.inputs = self.inputs[cursor.inputs as usize].next);
+        self.cursors
+            .iter_mut()
+            .for_each(|cursor| cursor.inputs = self.inputs[cursor.inputs as usize].next);
     }
 }
 
@@ -110,7 +120,8 @@ impl DagBuilder<'_> {
             return;
         }
         let (cfg, here) = (&self.tables.plan.cfg, self.source.index() as u32);
-        let complete = cfg.predecessors(here).iter().all(|&from| cfg.position(from) < cfg.position(here));
+        let complete =
+            cfg.predecessors(here).iter().all(|&from| cfg.position(from) < cfg.position(here));
         self.tables.phis.rewind(self.source);
         for &phi in phis.iter().rev() {
             if !self.tables.plan.is_used(phi) {
@@ -140,8 +151,14 @@ impl DagBuilder<'_> {
         }
         let (phis, analysis) = (&self.tables.phis, self.pipeline.known());
         for index in 0..parts.count {
-            let of_input = |cursor: &Arrival| analysis.register(nth_register(phis.inputs[cursor.inputs as usize].first, index));
-            let common = if complete { phis.cursors.iter().map(of_input).reduce(Known::either) } else { None };
+            let of_input = |cursor: &Arrival| {
+                analysis.register(nth_register(phis.inputs[cursor.inputs as usize].first, index))
+            };
+            let common = if complete {
+                phis.cursors.iter().map(of_input).reduce(Known::either)
+            } else {
+                None
+            };
             let mut known = common.unwrap_or(Known::NOTHING);
             let spare = parts.ty.bits().saturating_sub(phi.ty.bits());
             match extend {
@@ -184,9 +201,15 @@ impl DagBuilder<'_> {
         let ty = self.ty(ty);
         let extend = self.extension(phi, ty);
         let scalar = match storage {
-            Storage::Registers(first, has) if extend == Extend::Any || extend == has => return first,
+            Storage::Registers(first, has) if extend == Extend::Any || extend == has => {
+                return first;
+            }
             // Even an undefined value must keep the promise about its upper bits.
-            _ if extend != Extend::Any && matches!(self.body.kind(value), ValueKind::Undef | ValueKind::Poison) => self.zero(ty),
+            _ if extend != Extend::Any
+                && matches!(self.body.kind(value), ValueKind::Undef | ValueKind::Poison) =>
+            {
+                self.zero(ty)
+            }
             _ => self.value(value),
         };
         self.export(scalar, extend).first
@@ -196,11 +219,16 @@ impl DagBuilder<'_> {
     pub(super) fn connect(&mut self, span: Range<usize>) {
         let (function, tables) = (&*self.cx.function, &mut *self.tables);
         for &from in &function.layout[span] {
-            for edge in function[from].successors.iter().filter(|edge| edge.to.index() < tables.reached.len()) {
+            for edge in function[from]
+                .successors
+                .iter()
+                .filter(|edge| edge.to.index() < self.body.block_count())
+            {
                 tables.reached[edge.to.index()] = true;
                 let lists = &mut tables.phis.lists[edge.to.index()];
                 if lists.latest != NONE {
-                    let next = std::mem::replace(&mut lists.arrivals, tables.phis.arrivals.len() as u32);
+                    let next =
+                        std::mem::replace(&mut lists.arrivals, tables.phis.arrivals.len() as u32);
                     tables.phis.arrivals.push(Arrival { from, inputs: lists.latest, next });
                 }
             }
@@ -235,7 +263,11 @@ impl DagBuilder<'_> {
                 phis.operands.extend([Operand::read(input), Operand::Block(cursor.from)]);
             }
             let origin = Origin(phi.index() as u32);
-            phis.written.push(self.cx.function.operands.inst(&generic::PHI, &phis.operands, origin));
+            phis.written.push(self.cx.function.operands.inst(
+                &generic::PHI,
+                &phis.operands,
+                origin,
+            ));
         }
         phis.advance();
     }
@@ -263,8 +295,15 @@ impl DagBuilder<'_> {
         let mut phis = SmallVec::<[MachineInst; 8]>::new();
         for (variable, next) in variables.iter().zip(next) {
             for index in 0..self.part_count(next.ty) {
-                let [inside, initial, next] = [variable.inside, variable.initial, next].map(|held| nth_register(held.first, index));
-                let operands = [Operand::write(inside), Operand::read(initial), Operand::Block(before), Operand::read(next), Operand::Block(latch)];
+                let [inside, initial, next] = [variable.inside, variable.initial, next]
+                    .map(|held| nth_register(held.first, index));
+                let operands = [
+                    Operand::write(inside),
+                    Operand::read(initial),
+                    Operand::Block(before),
+                    Operand::read(next),
+                    Operand::Block(latch),
+                ];
                 phis.push(self.cx.function.operands.inst(&generic::PHI, &operands, origin));
             }
         }

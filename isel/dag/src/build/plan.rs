@@ -43,7 +43,8 @@ bitflags::bitflags! {
 }
 
 impl Uses {
-    const OUTSIDE: Uses = Uses::FAR.union(Uses::FAR_ADDRESS).union(Uses::FAR_CONDITION).union(Uses::PHI);
+    const OUTSIDE: Uses =
+        Uses::FAR.union(Uses::FAR_ADDRESS).union(Uses::FAR_CONDITION).union(Uses::PHI);
 }
 
 #[derive(Clone, Copy, Default)]
@@ -100,14 +101,24 @@ impl Plan {
     pub fn compute(&mut self, module: &Module, body: &Body, machine: &Machine, enabled: Optional) {
         let mut cfg = std::mem::take(&mut self.cfg);
         cfg.compute(body.block_count(), 0, |block| {
-            live_successors(body, Block::from_index(block as usize)).iter().map(|to| to.index() as u32)
+            live_successors(body, Block::from_index(block as usize))
+                .iter()
+                .map(|to| to.index() as u32)
         });
         refill(&mut self.entries, body.value_count(), Entry::default());
         refill(&mut self.cold, body.block_count(), false);
-        (self.starts_va_list, self.has_musttail, self.has_tail_calls, self.has_lifetimes, self.calls_setjmp) = Default::default();
-        let blocks = cfg.reverse_post_order().iter().map(|&block| Block::from_index(block as usize));
+        (
+            self.starts_va_list,
+            self.has_musttail,
+            self.has_tail_calls,
+            self.has_lifetimes,
+            self.calls_setjmp,
+        ) = Default::default();
+        let blocks =
+            cfg.reverse_post_order().iter().map(|&block| Block::from_index(block as usize));
         let word_bits = machine.word().bits();
-        let mut sweep = Sweep { plan: self, module, body, machine, enabled, word_bits, block: Block::ENTRY };
+        let mut sweep =
+            Sweep { plan: self, module, body, machine, enabled, word_bits, block: Block::ENTRY };
         blocks.clone().for_each(|block| sweep.count_uses(block));
         blocks.rev().for_each(|block| sweep.visit_block(block));
         for arg in body.args() {
@@ -201,7 +212,9 @@ impl Sweep<'_> {
             let op = body.op(inst).expect("a block holds instructions");
             if self.makes_blocks(inst, op) {
                 for &later in &insts[index + 1..crossed] {
-                    body.operands(later).iter().for_each(|&operand| self.entry(operand).uses |= Uses::FAR);
+                    body.operands(later)
+                        .iter()
+                        .for_each(|&operand| self.entry(operand).uses |= Uses::FAR);
                 }
                 crossed = index + 1;
             }
@@ -212,7 +225,9 @@ impl Sweep<'_> {
     #[inline]
     fn makes_blocks(&self, inst: Value, op: Op) -> bool {
         match op {
-            Op::Binary(op) => divide::needs_loop(self.machine, op, self.module.types().scalar(self.body.ty(inst))),
+            Op::Binary(op) => {
+                divide::needs_loop(self.machine, op, self.module.types().scalar(self.body.ty(inst)))
+            }
             Op::AtomicRmw(..) | Op::CmpXchg { .. } => true,
             _ => false,
         }
@@ -252,7 +267,8 @@ impl Sweep<'_> {
                 entry.depth = entry.depth.max(depth + 1);
             }
         } else {
-            self.entry(inst).uses |= if leaves { Uses::BUILT_IN_PLACE | Uses::EXPORTED } else { Uses::BUILT_IN_PLACE };
+            self.entry(inst).uses |=
+                if leaves { Uses::BUILT_IN_PLACE | Uses::EXPORTED } else { Uses::BUILT_IN_PLACE };
             self.note_operands(inst, op);
         }
         if self.enabled.contains(Optional::EXTEND_EXPORTS) {
@@ -269,7 +285,8 @@ impl Sweep<'_> {
         match op {
             Op::GetElementPtr { .. } if self.enabled.contains(Optional::SINK_ADDRESSES) => {
                 let base = body.operands(inst)[0];
-                let is_fixed = body.is_constant(base) || matches!(body.op(base), Some(Op::Alloca { .. }));
+                let is_fixed =
+                    body.is_constant(base) || matches!(body.op(base), Some(Op::Alloca { .. }));
                 let fits = |offset| self.machine.rules().fits_offset(self.machine.word(), offset);
                 (outside == Uses::FAR_ADDRESS || is_fixed)
                     && is_narrow(inst)
@@ -277,7 +294,8 @@ impl Sweep<'_> {
             }
             Op::ICmp(_) if self.enabled.contains(Optional::SINK_COMPARES) => {
                 let operand = body.operands(inst)[0];
-                outside == Uses::FAR_CONDITION && (is_narrow(operand) || self.plan.entries[inst.index()].count == 1)
+                outside == Uses::FAR_CONDITION
+                    && (is_narrow(operand) || self.plan.entries[inst.index()].count == 1)
             }
             Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr) => {
                 let source = body.operands(inst)[0];
@@ -306,7 +324,8 @@ impl Sweep<'_> {
         };
         for (position, &operand) in self.body.operands(inst).iter().enumerate() {
             if self.body.block_of(operand).unwrap_or(Block::ENTRY) != self.block {
-                self.entry(operand).uses |= if special.contains(&position) { kind } else { Uses::FAR };
+                self.entry(operand).uses |=
+                    if special.contains(&position) { kind } else { Uses::FAR };
             }
         }
     }
@@ -323,7 +342,8 @@ impl Sweep<'_> {
                 self.plan.cold[self.block.index()] |= flags.contains(FnFlags::COLD);
                 self.plan.calls_setjmp |= flags.contains(FnFlags::RETURNS_TWICE);
                 self.plan.has_musttail |= call.info.tail == TailKind::MustTail;
-                self.plan.has_tail_calls |= matches!(call.info.tail, TailKind::Tail | TailKind::MustTail);
+                self.plan.has_tail_calls |=
+                    matches!(call.info.tail, TailKind::Tail | TailKind::MustTail);
             }
         }
     }
@@ -335,10 +355,14 @@ impl Sweep<'_> {
         use IntPredicate::*;
         let (body, operands) = (self.body, self.body.operands(inst));
         let (operands, need) = match op {
-            Op::ICmp(Sgt | Sge | Slt | Sle) | Op::Cast(CastOp::SExt) | Op::GetElementPtr { .. } => (operands, Uses::SIGN),
+            Op::ICmp(Sgt | Sge | Slt | Sle) | Op::Cast(CastOp::SExt) | Op::GetElementPtr { .. } => {
+                (operands, Uses::SIGN)
+            }
             Op::ICmp(_) => (operands, Uses::EITHER),
             Op::Switch => (&operands[..1], Uses::EITHER),
-            Op::Cast(CastOp::ZExt) if body.flags(inst).contains(Flags::NNEG) => (operands, Uses::EITHER),
+            Op::Cast(CastOp::ZExt) if body.flags(inst).contains(Flags::NNEG) => {
+                (operands, Uses::EITHER)
+            }
             Op::Cast(CastOp::ZExt) => (operands, Uses::ZERO),
             Op::Binary(LShr | UDiv | URem) if body.ty(inst) != Type::I32 => (operands, Uses::ZERO),
             Op::Binary(AShr | SDiv | SRem) if body.ty(inst) != Type::I32 => (operands, Uses::SIGN),
@@ -354,8 +378,12 @@ impl Sweep<'_> {
         for (index, &arg) in call.args.iter().enumerate() {
             if self.is_promoted(arg) {
                 let need = match call.intrinsic(self.module) {
-                    Some(Intrinsic::SMin | Intrinsic::SMax | Intrinsic::Abs | Intrinsic::SCmp) => Uses::SIGN,
-                    Some(Intrinsic::UMin | Intrinsic::UMax | Intrinsic::USubSat | Intrinsic::UCmp) => Uses::EITHER,
+                    Some(Intrinsic::SMin | Intrinsic::SMax | Intrinsic::Abs | Intrinsic::SCmp) => {
+                        Uses::SIGN
+                    }
+                    Some(
+                        Intrinsic::UMin | Intrinsic::UMax | Intrinsic::USubSat | Intrinsic::UCmp,
+                    ) => Uses::EITHER,
                     _ => abi_extension(&call.arg_attrs(self.module, index)),
                 };
                 self.need(arg, need);
@@ -381,7 +409,11 @@ impl Sweep<'_> {
                 match self.body.op(value) {
                     Some(Op::Select) => self.plan.work.extend(&operands[1..]),
                     Some(Op::Binary(BinaryOp::And)) if self.body.is_constant(operands[1]) => {}
-                    Some(Op::Phi | Op::Freeze | Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor)) => {
+                    Some(
+                        Op::Phi
+                        | Op::Freeze
+                        | Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor),
+                    ) => {
                         self.plan.work.extend(operands);
                     }
                     _ => {}

@@ -60,7 +60,8 @@ impl DagBuilder<'_> {
         let default = (!self.is_impossible(default)).then(|| machine_block(default));
         let switch = Switch { key: self.export(key, Extend::Any), cases: &cases, default };
         let low = if is_signed { !most } else { 0 };
-        let mut work = vec![Subtree { block: None, clusters: &clusters, low, high: most, default_weight }];
+        let mut work =
+            vec![Subtree { block: None, clusters: &clusters, low, high: most, default_weight }];
         while let Some(tree) = work.pop() {
             if let Some(block) = tree.block {
                 self.open(block);
@@ -82,10 +83,21 @@ impl DagBuilder<'_> {
             None => 1.0,
         };
         let mut cases = Vec::with_capacity(body.cases(inst).len());
-        for (index, (value, to)) in body.cases(inst).enumerate().filter(|(_, (_, to))| *to != default) {
-            let low = if is_signed { body.as_int(value) } else { body.as_uint(value).map(|value| value as i64) };
+        for (index, (value, to)) in
+            body.cases(inst).enumerate().filter(|(_, (_, to))| *to != default)
+        {
+            let low = if is_signed {
+                body.as_int(value)
+            } else {
+                body.as_uint(value).map(|value| value as i64)
+            };
             let low = low.expect("a case is a constant");
-            cases.push(Case { low, high: low, target: machine_block(to), weight: weight(index + 1, to) });
+            cases.push(Case {
+                low,
+                high: low,
+                target: machine_block(to),
+                weight: weight(index + 1, to),
+            });
         }
         join_ranges(&mut cases);
         (cases, weight(0, default))
@@ -114,25 +126,35 @@ impl DagBuilder<'_> {
         let count = tree.clusters.len();
         // Each side gets a share of the clusters whatever the weights, which bounds the depth.
         let (mut middle, mut below) = (0, 0.0);
-        while middle <= count / 16 || middle < count - 1 - count / 16 && 2.0 * below + tree.clusters[middle].weight < total {
+        while middle <= count / 16
+            || middle < count - 1 - count / 16 && 2.0 * below + tree.clusters[middle].weight < total
+        {
             below += tree.clusters[middle].weight;
             middle += 1;
         }
         let (lower, upper) = tree.clusters.split_at(middle);
         let (pivot, default_weight) = (upper[0].low, tree.default_weight / 2.0);
-        let [upper, lower] = [(upper, pivot, tree.high), (lower, tree.low, pivot - 1)].map(|(clusters, low, high)| match clusters {
-            [only @ Cluster { kind: Kind::Range, .. }] if switch.default.is_none() || (only.low, only.high) == (low, high) => {
-                switch.cases[only.cases.start].target
-            }
-            _ => {
-                let block = self.new_block();
-                work.push(Subtree { block: Some(block), clusters, low, high, default_weight });
-                block
-            }
-        });
+        let [upper, lower] = [(upper, pivot, tree.high), (lower, tree.low, pivot - 1)].map(
+            |(clusters, low, high)| match clusters {
+                [only @ Cluster { kind: Kind::Range, .. }]
+                    if switch.default.is_none() || (only.low, only.high) == (low, high) =>
+                {
+                    switch.cases[only.cases.start].target
+                }
+                _ => {
+                    let block = self.new_block();
+                    work.push(Subtree { block: Some(block), clusters, low, high, default_weight });
+                    block
+                }
+            },
+        );
         let key = self.import(switch.key);
         let is_lower = self.compare_with(Op::setlt, key, pivot);
-        self.branch(is_lower, [lower, upper], ((below + default_weight) / (total + tree.default_weight)).min(1.0));
+        self.branch(
+            is_lower,
+            [lower, upper],
+            ((below + default_weight) / (total + tree.default_weight)).min(1.0),
+        );
     }
 
     /// Tries each cluster in turn, the likeliest first.
@@ -142,14 +164,22 @@ impl DagBuilder<'_> {
         let (mut low, mut high) = (tree.low, tree.high);
         for (index, cluster) in clusters.iter().enumerate() {
             let later = &clusters[index + 1..];
-            let is_certain = later.is_empty() && (switch.default.is_none() || (cluster.low, cluster.high) == (low, high));
-            let rest = tree.default_weight + later.iter().map(|cluster| cluster.weight).sum::<f32>();
+            let is_certain = later.is_empty()
+                && (switch.default.is_none() || (cluster.low, cluster.high) == (low, high));
+            let rest =
+                tree.default_weight + later.iter().map(|cluster| cluster.weight).sum::<f32>();
             let otherwise = match later {
                 _ if is_certain => None,
                 [] => switch.default,
                 _ => Some(self.new_block()),
             };
-            let step = Step { cluster, otherwise, likely: cluster.weight / (cluster.weight + rest), low, high };
+            let step = Step {
+                cluster,
+                otherwise,
+                likely: cluster.weight / (cluster.weight + rest),
+                low,
+                high,
+            };
             match cluster.kind {
                 Kind::Range => self.test_range(switch, &step),
                 Kind::Table => self.jump_through_table(switch, &step),
@@ -168,7 +198,10 @@ impl DagBuilder<'_> {
 
     fn test_range(&mut self, switch: &Switch, step: &Step) {
         let Case { low, high, target, .. } = switch.cases[step.cluster.cases.start];
-        let Some(otherwise) = step.otherwise else { return _ = self.jump(target) };
+        let Some(otherwise) = step.otherwise else {
+            self.jump(target);
+            return;
+        };
         let key = self.import(switch.key);
         let inside = if low == high {
             self.compare_with(Op::seteq, key, low)
@@ -238,9 +271,12 @@ impl DagBuilder<'_> {
         let base = if from_zero { 0 } else { cluster.low };
         let mut tests = SmallVec::<[(Case, u64); 3]>::new();
         for case in &switch.cases[cluster.cases.clone()] {
-            let bits = crate::known::low_bits(case.high.abs_diff(case.low) as u32 + 1) << (case.low - base);
+            let bits = crate::known::low_bits(case.high.abs_diff(case.low) as u32 + 1)
+                << (case.low - base);
             match tests.iter_mut().find(|(test, _)| test.target == case.target) {
-                Some((test, mask)) => (test.weight, *mask) = (test.weight + case.weight, *mask | bits),
+                Some((test, mask)) => {
+                    (test.weight, *mask) = (test.weight + case.weight, *mask | bits)
+                }
                 None => tests.push((*case, bits)),
             }
         }
@@ -250,10 +286,18 @@ impl DagBuilder<'_> {
         let mut left = cluster.weight / step.likely.max(0.5);
         for (position, &(test, mask)) in tests.iter().enumerate() {
             let is_last = position + 1 == tests.len();
-            let next = if is_last { step.otherwise.or(switch.default) } else { Some(self.new_block()) };
-            let Some(next) = next else { return _ = self.jump(test.target) };
+            let next =
+                if is_last { step.otherwise.or(switch.default) } else { Some(self.new_block()) };
+            let Some(next) = next else {
+                self.jump(test.target);
+                return;
+            };
             let holds = self.is_in_mask(index, mask);
-            self.branch(holds, [test.target, next], (test.weight / left.max(test.weight)).min(1.0 - RARE));
+            self.branch(
+                holds,
+                [test.target, next],
+                (test.weight / left.max(test.weight)).min(1.0 - RARE),
+            );
             left -= test.weight;
             if !is_last {
                 self.open(next);

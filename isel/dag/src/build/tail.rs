@@ -21,14 +21,20 @@ impl<'a> DagBuilder<'a> {
             return false;
         }
         let function = self.function();
-        let is_promised = self.options.tail_call_opt && (call.info.conv, function.conv) == (CallConv::FAST, CallConv::FAST);
-        let Some(returned) = self.returned_after(rest).filter(|_| is_promised || self.is_on(Optional::SIBLING_CALLS)) else {
+        let is_promised = self.options.tail_call_opt
+            && (call.info.conv, function.conv) == (CallConv::FAST, CallConv::FAST);
+        let Some(returned) = self
+            .returned_after(rest)
+            .filter(|_| is_promised || self.is_on(Optional::SIBLING_CALLS))
+        else {
             return false;
         };
         let extension = ParamFlags::SIGNEXT | ParamFlags::ZEROEXT;
-        let keeps_extension = call.result_attrs(self.module).flags.contains(function.result.flags & extension);
+        let keeps_extension =
+            call.result_attrs(self.module).flags.contains(function.result.flags & extension);
         let passes_result = returned.is_none_or(|value| {
-            value == inst && keeps_extension || matches!(self.body.kind(value), ValueKind::Undef | ValueKind::Poison)
+            value == inst && keeps_extension
+                || matches!(self.body.kind(value), ValueKind::Undef | ValueKind::Poison)
         });
         passes_result
             && !self.options.disable_tail_calls
@@ -41,7 +47,9 @@ impl<'a> DagBuilder<'a> {
     /// several paths share for the purpose.
     fn returned_after(&self, rest: &[ir::Value]) -> Option<Option<ir::Value>> {
         let body = self.body;
-        let first_effect = |insts: &[ir::Value]| insts.iter().take(MOST_SKIPPED).copied().find(|&inst| !self.is_idle(inst));
+        let first_effect = |insts: &[ir::Value]| {
+            insts.iter().take(MOST_SKIPPED).copied().find(|&inst| !self.is_idle(inst))
+        };
         let mut last = first_effect(rest)?;
         if body.op(last) == Some(ir::Op::Br) {
             last = first_effect(body.insts(body.targets(last)[0]))?;
@@ -50,7 +58,9 @@ impl<'a> DagBuilder<'a> {
             return None;
         }
         let Some(&value) = body.operands(last).first() else { return Some(None) };
-        let is_merged = body.op(value) == Some(ir::Op::Phi) && body.block_of(value) == body.block_of(last) && body.block_of(last) != Some(self.source);
+        let is_merged = body.op(value) == Some(ir::Op::Phi)
+            && body.block_of(value) == body.block_of(last)
+            && body.block_of(last) != Some(self.source);
         if !is_merged {
             return Some(Some(value));
         }
@@ -61,7 +71,10 @@ impl<'a> DagBuilder<'a> {
 
     fn is_idle(&self, inst: ir::Value) -> bool {
         match self.body.call(inst) {
-            Some(call) => matches!(call.intrinsic(self.module), Some(Intrinsic::LifetimeEnd | Intrinsic::Assume)),
+            Some(call) => matches!(
+                call.intrinsic(self.module),
+                Some(Intrinsic::LifetimeEnd | Intrinsic::Assume)
+            ),
             None => self.body.op(inst) == Some(ir::Op::Phi),
         }
     }
@@ -70,18 +83,26 @@ impl<'a> DagBuilder<'a> {
     pub(super) fn fits_sibling_call(&mut self, outgoing: &Outgoing<'a>) -> bool {
         let (own, theirs) = (self.own_convention(), outgoing.start.convention());
         let (mut results, mut arguments) = (outgoing.start.clone(), outgoing.start.clone());
-        if !results.analyze_results(&outgoing.results) || arguments.analyze_arguments(&outgoing.args).is_err() {
+        if !results.analyze_results(&outgoing.results)
+            || arguments.analyze_arguments(&outgoing.args).is_err()
+        {
             return false;
         }
-        let spots = |state: &dagsmith_desc::cc::CCState| state.locations().iter().map(|at| at.spot).collect::<SmallVec<[Spot; 4]>>();
-        let same_results = self.own_results().1.is_some_and(|own| own.locations().is_empty() || spots(&own) == spots(&results));
+        let spots = |state: &dagsmith_desc::cc::CCState| {
+            state.locations().iter().map(|at| at.spot).collect::<SmallVec<[Spot; 4]>>()
+        };
+        let same_results = self
+            .own_results()
+            .1
+            .is_some_and(|own| own.locations().is_empty() || spots(&own) == spots(&results));
         let is_plain = |at: &dagsmith_desc::cc::Location| {
             at.passing == Passing::Value
                 && !outgoing.args[at.arg as usize].flags.contains(ArgFlags::BYVAL)
                 && !matches!(at.spot, Spot::Reg(reg) if own.callee_saved.contains(&reg))
         };
         let has_byval = || self.function().params.iter().any(|param| param.has(ParamFlags::BYVAL));
-        let fits_stack = arguments.stack_bytes() == 0 || arguments.stack_bytes() <= self.incoming.stack_bytes && !has_byval();
+        let fits_stack = arguments.stack_bytes() == 0
+            || arguments.stack_bytes() <= self.incoming.stack_bytes && !has_byval();
         let may_be_missing = matches!(outgoing.callee, Callee::Global(id) if self.module.global(id).linkage == Linkage::ExternWeak);
         same_results
             && fits_stack
@@ -103,9 +124,16 @@ impl<'a> DagBuilder<'a> {
         }
         let Some(arguments) = self.place(outgoing.start.clone(), &outgoing.args) else { return };
         let saved = self.own_convention().callee_saved;
-        if arguments.locations().iter().any(|at| matches!(at.spot, Spot::Reg(reg) if saved.contains(&reg))) {
-            return self.fail("a `musttail` call cannot pass an argument in a callee-saved register");
-        } else if arguments.stack_bytes() > self.incoming.stack_bytes || outgoing.args.len() != self.incoming.addresses.len() {
+        if arguments
+            .locations()
+            .iter()
+            .any(|at| matches!(at.spot, Spot::Reg(reg) if saved.contains(&reg)))
+        {
+            return self
+                .fail("a `musttail` call cannot pass an argument in a callee-saved register");
+        } else if arguments.stack_bytes() > self.incoming.stack_bytes
+            || outgoing.args.len() != self.incoming.addresses.len()
+        {
             return self.fail("a `musttail` call must have the parameters of its caller");
         }
         if let Callee::Address(address) = outgoing.callee {
@@ -127,7 +155,9 @@ impl<'a> DagBuilder<'a> {
             let (arg, address) = (outgoing.args[index], self.import(held));
             let value = std::mem::replace(&mut outgoing.values[index], address);
             match at.passing {
-                Passing::Reference => self.store(value, address, Memory::aligned(arg.align.min(self.word.bytes()))),
+                Passing::Reference => {
+                    self.store(value, address, Memory::aligned(arg.align.min(self.word.bytes())))
+                }
                 _ => self.copy_bytes([address, value], arg.size.into(), arg.align),
             }
         }
@@ -141,11 +171,13 @@ impl<'a> DagBuilder<'a> {
     pub(super) fn make_tail_call(&mut self, mut outgoing: Outgoing<'a>) {
         let Some(arguments) = self.place(outgoing.start.clone(), &outgoing.args) else { return };
         self.count_float_registers(&mut outgoing, &arguments);
-        let values: SmallVec<[Pieces; 8]> = outgoing.values.iter().map(|&value| smallvec![value]).collect();
+        let values: SmallVec<[Pieces; 8]> =
+            outgoing.values.iter().map(|&value| smallvec![value]).collect();
         let mut call = self.placed(&outgoing, &values, &arguments);
         call.tail = true;
         let chain = self.last_chain();
-        self.chain = lower_call(&mut self.cx, self.dag, chain, &call, super::bulk::copy_in_call).chain;
+        self.chain =
+            lower_call(&mut self.cx, self.dag, chain, &call, super::bulk::copy_in_call).chain;
         self.close();
     }
 }

@@ -24,7 +24,9 @@ pub(super) fn scalar_count(types: &Types, ty: Type) -> usize {
     match types.kind(ty) {
         TypeKind::Vector { lanes, .. } => lanes as usize,
         TypeKind::Array { element, length } => scalar_count(types, element) * length as usize,
-        TypeKind::Struct(record) => record.fields.iter().map(|&field| scalar_count(types, field)).sum(),
+        TypeKind::Struct(record) => {
+            record.fields.iter().map(|&field| scalar_count(types, field)).sum()
+        }
         _ => ty.is_scalar().into(),
     }
 }
@@ -35,9 +37,10 @@ pub(super) fn first_scalar(types: &Types, mut ty: Type, indices: &[u32]) -> usiz
     for &index in indices {
         let inner = types.element(ty, index.into()).expect("the index is verified");
         first += match types.kind(ty) {
-            TypeKind::Struct(record) => {
-                record.fields[..index as usize].iter().map(|&field| scalar_count(types, field)).sum()
-            }
+            TypeKind::Struct(record) => record.fields[..index as usize]
+                .iter()
+                .map(|&field| scalar_count(types, field))
+                .sum(),
             _ => scalar_count(types, inner) * index as usize,
         };
         ty = inner;
@@ -74,7 +77,9 @@ impl DagBuilder<'_> {
     pub(super) fn refuse_type(&mut self, ty: Type) -> Ty {
         let name = self.module.type_name(ty);
         self.fail(match ty.is_int() {
-            true => format!("`{name}` is too wide: code is generated for up to {WIDEST_INTEGER} bits"),
+            true => {
+                format!("`{name}` is too wide: code is generated for up to {WIDEST_INTEGER} bits")
+            }
             false => format!("{} has no values of type `{name}`", self.machine.target().name),
         });
         if ty.is_float() { Ty::f64 } else { self.word }

@@ -94,7 +94,9 @@ impl DagBuilder<'_> {
             ValueKind::Global { id, offset } => self.global_address(id, offset),
             ValueKind::BlockAddress(address) => self.block_address(address),
             ValueKind::Undef | ValueKind::Poison => self.dag.leaf(Op::undef, ty, 0),
-            ValueKind::Inst(op) if self.tables.plan.has(value, Uses::SUNK) => self.pure_scalar(value, op),
+            ValueKind::Inst(op) if self.tables.plan.has(value, Uses::SUNK) => {
+                self.pure_scalar(value, op)
+            }
             _ => {
                 self.fail("a value is used where its definition does not reach");
                 self.dag.leaf(Op::undef, ty, 0)
@@ -157,7 +159,9 @@ impl DagBuilder<'_> {
                 leaves.iter().map(import).collect()
             }
             (Storage::Memory(slot), _) => self.load_from_slot(ty, slot),
-            (_, ValueKind::Aggregate(elements)) => elements.iter().flat_map(|&element| self.scalars(element)).collect(),
+            (_, ValueKind::Aggregate(elements)) => {
+                elements.iter().flat_map(|&element| self.scalars(element)).collect()
+            }
             (_, ValueKind::Zero) => self.leaves(ty).iter().map(|leaf| self.zero(leaf.ty)).collect(),
             (_, ValueKind::Undef | ValueKind::Poison) => self.undefined(ty),
             _ => {
@@ -205,7 +209,11 @@ impl DagBuilder<'_> {
     #[inline]
     pub(super) fn extension(&self, value: ir::Value, ty: Ty) -> Extend {
         let is_narrow = ty.is_int() && ty.bits() < self.word.bits() && !self.machine.is_legal(ty);
-        if is_narrow && self.is_on(Optional::EXTEND_EXPORTS) { self.tables.plan.extension(value, ty) } else { Extend::Any }
+        if is_narrow && self.is_on(Optional::EXTEND_EXPORTS) {
+            self.tables.plan.extension(value, ty)
+        } else {
+            Extend::Any
+        }
     }
 
     /// The register that the next new one will be.

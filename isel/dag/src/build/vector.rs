@@ -38,18 +38,26 @@ impl DagBuilder<'_> {
         }
         // The smallest run of bits that is whole lanes of both kinds.
         let from_ty = self.dag.ty(from[0]).as_int();
-        let run = (1..).map(|times| times * to.bits()).find(|bits| bits.is_multiple_of(from_ty.bits()));
+        let run =
+            (1..).map(|times| times * to.bits()).find(|bits| bits.is_multiple_of(from_ty.bits()));
         let Some(run) = run.filter(|&bits| bits <= WIDEST_INTEGER && self.error.is_none()) else {
-            self.fail(format!("lanes of {from_ty} cannot be regrouped as {to} within {WIDEST_INTEGER} bits"));
+            self.fail(format!(
+                "lanes of {from_ty} cannot be regrouped as {to} within {WIDEST_INTEGER} bits"
+            ));
             return Scalars::from_elem(self.dag.leaf(Op::undef, to, 0), count);
         };
         let mut lanes = Scalars::with_capacity(count);
         for group in from.chunks((run / from_ty.bits()) as usize) {
-            let mut pieces: Scalars = group.iter().map(|&lane| self.bitcast(lane, from_ty)).collect();
+            let mut pieces: Scalars =
+                group.iter().map(|&lane| self.bitcast(lane, from_ty)).collect();
             if is_big_endian(self.machine) {
                 pieces.reverse();
             }
-            let whole = if let [only] = pieces[..] { only } else { self.dag.op(Op::build_parts, Ty::int(run), &pieces) };
+            let whole = if let [only] = pieces[..] {
+                only
+            } else {
+                self.dag.op(Op::build_parts, Ty::int(run), &pieces)
+            };
             let parts = run / to.bits();
             for index in 0..parts {
                 let index = if is_big_endian(self.machine) { parts - 1 - index } else { index };
@@ -64,7 +72,8 @@ impl DagBuilder<'_> {
     /// `extractelement`, `insertelement` and `shufflevector`.
     pub(super) fn build_lane_move(&mut self, inst: ir::Value, op: ir::Op) {
         let (body, operands) = (self.body, self.body.operands(inst));
-        let (ty, count) = (self.lane_ty(body.ty(inst)), scalar_count(self.module.types(), body.ty(operands[0])));
+        let (ty, count) =
+            (self.lane_ty(body.ty(inst)), scalar_count(self.module.types(), body.ty(operands[0])));
         let index = *operands.last().expect("it has operands");
         let fixed = body.as_uint(index).map(|index| index.min(count as u64) as usize);
         let lanes = match (op, fixed) {
@@ -76,17 +85,26 @@ impl DagBuilder<'_> {
                 body.indices(inst).iter().map(pick).collect()
             }
             (_, Some(index)) if index == count => self.undefined(body.ty(inst)),
-            (ir::Op::ExtractElement, Some(index)) => Scalars::from_elem(self.lane(operands[0], index), 1),
+            (ir::Op::ExtractElement, Some(index)) => {
+                Scalars::from_elem(self.lane(operands[0], index), 1)
+            }
             (ir::Op::ExtractElement, None) => {
                 let (lanes, index) = (self.scalars(operands[0]), self.value(index));
                 Scalars::from_elem(self.extract_lane(&lanes, index), 1)
             }
             _ => {
-                let (mut lanes, new, index) = (self.scalars(operands[0]), self.value(operands[1]), self.value(index));
+                let (mut lanes, new, index) =
+                    (self.scalars(operands[0]), self.value(operands[1]), self.value(index));
                 let index = self.resize(index, self.word, Extend::Zero);
                 for (position, lane) in lanes.iter_mut().enumerate() {
                     *lane = match fixed {
-                        Some(index) => if index == position { new } else { *lane },
+                        Some(index) => {
+                            if index == position {
+                                new
+                            } else {
+                                *lane
+                            }
+                        }
                         None => {
                             let is_here = self.compare_with(Op::seteq, index, position as i64);
                             self.select(is_here, new, *lane)
@@ -120,7 +138,12 @@ impl DagBuilder<'_> {
     }
 
     /// An intrinsic that looks across the lanes of a vector, if it is one.
-    pub(super) fn across_lanes(&mut self, inst: ir::Value, args: &[ir::Value], intrinsic: Intrinsic) -> Option<Scalars> {
+    pub(super) fn across_lanes(
+        &mut self,
+        inst: ir::Value,
+        args: &[ir::Value],
+        intrinsic: Intrinsic,
+    ) -> Option<Scalars> {
         use Intrinsic::*;
         let count = scalar_count(self.module.types(), self.body.ty(inst));
         let start = args.last().and_then(|&arg| self.body.as_uint(arg)).unwrap_or(0) as usize;
@@ -142,13 +165,18 @@ impl DagBuilder<'_> {
             GetActiveLaneMask => {
                 let (base, end) = (self.value(args[0]), self.value(args[1]));
                 let left = self.binary(Op::usubsat, end, base);
-                let left = self.resize(left, Ty::int(self.dag.ty(left).bits().max(32)), Extend::Zero);
+                let left =
+                    self.resize(left, Ty::int(self.dag.ty(left).bits().max(32)), Extend::Zero);
                 (0..count).map(|index| self.compare_with(Op::setugt, left, index as i64)).collect()
             }
             _ => {
                 let op = reduction(intrinsic)?;
                 let lanes: Scalars = args.iter().flat_map(|&arg| self.scalars(arg)).collect();
-                lanes.into_iter().reduce(|all, lane| self.binary(op, all, lane)).into_iter().collect()
+                lanes
+                    .into_iter()
+                    .reduce(|all, lane| self.binary(op, all, lane))
+                    .into_iter()
+                    .collect()
             }
         })
     }
@@ -158,18 +186,26 @@ impl DagBuilder<'_> {
         use Intrinsic::*;
         let stores = matches!(intrinsic, MaskedStore | MaskedScatter | MaskedCompressStore);
         let position = usize::from(stores);
-        let (pointer, mask, data) = (call.args[position], call.args[position + 1], call.args[if stores { 0 } else { 2 }]);
+        let (pointer, mask, data) =
+            (call.args[position], call.args[position + 1], call.args[if stores { 0 } else { 2 }]);
         let (mask, mut lanes) = (self.scalars(mask), self.scalars(data));
         let ty = self.dag.ty(lanes[0]);
         if !ty.bits().is_multiple_of(8) {
             return self.fail("a masked access needs lanes that are whole bytes");
         }
-        let (size, stated) = (i64::from(ty.bytes()), call.arg_attrs(self.module, position).align.map_or(1, bytes_of));
+        let (size, stated) = (
+            i64::from(ty.bytes()),
+            call.arg_attrs(self.module, position).align.map_or(1, bytes_of),
+        );
         let memory = Memory::aligned(stated.min(self.word.bytes())).at(size);
         let spare = self.temporary(size as u64, memory.align);
         let mut next = self.lane(pointer, 0);
         for (index, (lane, is_on)) in lanes.iter_mut().zip(mask).enumerate() {
-            let wanted = if matches!(intrinsic, MaskedGather | MaskedScatter) { self.lane(pointer, index) } else { next };
+            let wanted = if matches!(intrinsic, MaskedGather | MaskedScatter) {
+                self.lane(pointer, index)
+            } else {
+                next
+            };
             let address = self.select(is_on, wanted, spare);
             if stores {
                 self.store(*lane, address, memory);
@@ -178,7 +214,11 @@ impl DagBuilder<'_> {
                 *lane = self.select(is_on, loaded, *lane);
             }
             let after = self.offset(next, size);
-            next = if matches!(intrinsic, MaskedExpandLoad | MaskedCompressStore) { self.select(is_on, after, next) } else { after };
+            next = if matches!(intrinsic, MaskedExpandLoad | MaskedCompressStore) {
+                self.select(is_on, after, next)
+            } else {
+                after
+            };
         }
         if !stores {
             self.define_scalars(inst, &lanes);

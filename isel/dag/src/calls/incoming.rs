@@ -12,7 +12,13 @@ use crate::{Context, Dag, Memory, Node, Value};
 
 /// Reads a register that holds a value on entry to `block`. Nothing that may become a call
 /// precedes such a read.
-pub(crate) fn read_live_in(cx: &mut Context, dag: &mut Dag, block: BlockId, reg: Reg, ty: Ty) -> Value {
+pub(crate) fn read_live_in(
+    cx: &mut Context,
+    dag: &mut Dag,
+    block: BlockId,
+    reg: Reg,
+    ty: Ty,
+) -> Value {
     cx.function[block].live_ins.insert(reg);
     Glued::after(Dag::ENTRY).read(dag, reg, ty)
 }
@@ -51,7 +57,11 @@ pub(crate) fn lower_formal_arguments(
                     argument_address(cx, dag, offset.into(), param.size)
                 }
                 Spot::Stack(offset) if wanted[index] => {
-                    if at.passing == Passing::Value && param.ty.is_float() && at.parts == 1 && !is_big_endian(cx.machine) {
+                    if at.passing == Passing::Value
+                        && param.ty.is_float()
+                        && at.parts == 1
+                        && !is_big_endian(cx.machine)
+                    {
                         first.ty = param.ty;
                     }
                     let address = argument_address(cx, dag, offset.into(), at.ty.bytes());
@@ -62,7 +72,9 @@ pub(crate) fn lower_formal_arguments(
             };
         }
         values[index] = match first.passing {
-            Passing::Value if wanted[index] => from_locations(cx, dag, Types::Any, param, held, &first)[0],
+            Passing::Value if wanted[index] => {
+                from_locations(cx, dag, Types::Any, param, held, &first)[0]
+            }
             _ => held[0],
         };
     }
@@ -82,7 +94,14 @@ pub(crate) fn lower_return(
     let mut registers = SmallVec::<[(Reg, Value); 4]>::from_iter(extra);
     for locations in by_scalar(locations) {
         let index = locations[0].arg as usize;
-        let pieces = to_locations(cx, dag, Types::Any, &results[index], &values[index..=index], &locations[0]);
+        let pieces = to_locations(
+            cx,
+            dag,
+            Types::Any,
+            &results[index],
+            &values[index..=index],
+            &locations[0],
+        );
         for at in locations {
             let Spot::Reg(reg) = at.spot else { unreachable!("results are in registers") };
             registers.push((reg, pieces[usize::from(at.part)]));
@@ -90,7 +109,9 @@ pub(crate) fn lower_return(
     }
     let mut run = Glued::after(chain);
     registers.iter().for_each(|&(reg, value)| run.write(dag, reg, value));
-    let operands: SmallVec<[Operand; 4]> = registers.iter().map(|&(reg, _)| Operand::read(reg)).collect();
-    let node = Node::new(Op::ret, Ty::none).with_payload(dag.new_site(&operands, InstFlags::empty()));
+    let operands: SmallVec<[Operand; 4]> =
+        registers.iter().map(|&(reg, _)| Operand::read(reg)).collect();
+    let node =
+        Node::new(Op::ret, Ty::none).with_payload(dag.new_site(&operands, InstFlags::empty()));
     run.add(dag, node, &[]).chain()
 }

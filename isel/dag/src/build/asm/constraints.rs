@@ -28,7 +28,9 @@ pub(super) struct Item<'a> {
 impl Item<'_> {
     /// The registers that it names.
     pub fn registers(&self) -> impl Iterator<Item = Reg> {
-        self.choices.iter().filter_map(|choice| if let Constraint::Register(reg) = choice { Some(*reg) } else { None })
+        self.choices.iter().filter_map(|choice| {
+            if let Constraint::Register(reg) = choice { Some(*reg) } else { None }
+        })
     }
 }
 
@@ -45,8 +47,16 @@ fn parse_item<'a>(machine: &Machine, text: &'a str) -> Result<Item<'a>, String> 
         Some('!') => Direction::Label,
         _ => Direction::Input,
     };
-    let mut item = Item { text, direction, is_indirect: prefix.contains('*'), is_early: prefix.contains('&'), tie: None, choices: Vec::new() };
-    let unknown = || format!("{} has no constraint `{text}` for inline assembly", machine.target().name);
+    let mut item = Item {
+        text,
+        direction,
+        is_indirect: prefix.contains('*'),
+        is_early: prefix.contains('&'),
+        tie: None,
+        choices: Vec::new(),
+    };
+    let unknown =
+        || format!("{} has no constraint `{text}` for inline assembly", machine.target().name);
     while let Some(first) = rest.chars().next() {
         let length = match first {
             '{' => rest.find('}').ok_or_else(unknown)? + 1,
@@ -64,9 +74,16 @@ fn parse_item<'a>(machine: &Machine, text: &'a str) -> Result<Item<'a>, String> 
                 Some(reg) => item.choices.push(Constraint::Register(reg)),
                 // `memory`, the flags, and registers of extensions that the compiler never uses.
                 None if direction == Direction::Clobber => {}
-                None => return Err(format!("{} has no register `{}`", machine.target().name, &code[1..length - 1])),
+                None => {
+                    return Err(format!(
+                        "{} has no register `{}`",
+                        machine.target().name,
+                        &code[1..length - 1]
+                    ));
+                }
             },
-            _ => add_choices(machine, code.trim_start_matches('^'), &mut item.choices).ok_or_else(unknown)?,
+            _ => add_choices(machine, code.trim_start_matches('^'), &mut item.choices)
+                .ok_or_else(unknown)?,
         }
     }
     Ok(item)
@@ -79,14 +96,22 @@ fn add_choices(machine: &Machine, code: &str, choices: &mut Vec<Constraint>) -> 
         choices.extend(own.map(|&(_, choice)| choice));
         return Some(());
     }
-    let homes = |types: &[Ty]| types.iter().filter_map(|&ty| machine.class_for(ty)).map(Constraint::Class).collect::<Vec<_>>();
+    let homes = |types: &[Ty]| {
+        types
+            .iter()
+            .filter_map(|&ty| machine.class_for(ty))
+            .map(Constraint::Class)
+            .collect::<Vec<_>>()
+    };
     match code {
         "r" | "p" => choices.extend(homes(&[Ty::i8, Ty::i16, Ty::i32, Ty::i64])),
         "m" | "o" | "V" => choices.push(Constraint::Memory),
         "n" => choices.push(any_number),
         "s" => choices.push(Constraint::Symbol),
         "i" => choices.extend([any_number, Constraint::Symbol]),
-        "g" | "X" => ["i", "m", "r"].into_iter().try_for_each(|code| add_choices(machine, code, choices))?,
+        "g" | "X" => {
+            ["i", "m", "r"].into_iter().try_for_each(|code| add_choices(machine, code, choices))?
+        }
         _ => return None,
     }
     Some(())

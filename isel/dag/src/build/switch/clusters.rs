@@ -70,7 +70,13 @@ pub(super) fn find_clusters(cases: &[Case], limits: Limits) -> Vec<Cluster> {
             (_, bits) => (Kind::Bits, bits),
         };
         let weight = rest[..count].iter().map(|case| case.weight).sum();
-        clusters.push(Cluster { kind, cases: start..start + count, low: rest[0].low, high: rest[count - 1].high, weight });
+        clusters.push(Cluster {
+            kind,
+            cases: start..start + count,
+            low: rest[0].low,
+            high: rest[count - 1].high,
+            weight,
+        });
         start += count;
     }
     clusters
@@ -115,15 +121,26 @@ mod tests {
     use super::*;
 
     fn kinds(values: &[(i64, u32)]) -> Vec<Kind> {
-        let case = |&(value, target)| Case { low: value, high: value, target: BlockId(target), weight: 1.0 };
+        let case = |&(value, target)| Case {
+            low: value,
+            high: value,
+            target: BlockId(target),
+            weight: 1.0,
+        };
         let mut cases = values.iter().map(case).collect();
         join_ranges(&mut cases);
-        find_clusters(&cases, Limits { density: Some(10), mask_bits: 64 }).iter().map(|cluster| cluster.kind).collect()
+        find_clusters(&cases, Limits { density: Some(10), mask_bits: 64 })
+            .iter()
+            .map(|cluster| cluster.kind)
+            .collect()
     }
 
     #[test]
     fn dense_cases_share_a_table_and_an_outlier_stays_apart() {
-        assert_eq!(kinds(&[(1000, 9), (0, 1), (1, 2), (2, 3), (4, 4), (7, 5)]), [Kind::Table, Kind::Range]);
+        assert_eq!(
+            kinds(&[(1000, 9), (0, 1), (1, 2), (2, 3), (4, 4), (7, 5)]),
+            [Kind::Table, Kind::Range]
+        );
     }
 
     #[test]
@@ -133,6 +150,9 @@ mod tests {
 
     #[test]
     fn the_extremes_do_not_overflow() {
-        assert_eq!(kinds(&[(i64::MIN, 1), (i64::MAX - 1, 1), (i64::MAX, 1)]), [Kind::Range, Kind::Range]);
+        assert_eq!(
+            kinds(&[(i64::MIN, 1), (i64::MAX - 1, 1), (i64::MAX, 1)]),
+            [Kind::Range, Kind::Range]
+        );
     }
 }

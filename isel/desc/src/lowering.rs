@@ -1,0 +1,83 @@
+//! What the DAG builder asks a target about the parts of IR that no pattern can describe.
+
+use crate::cc::Convention;
+use crate::{Inst, Machine, Reg, RegClass, ReturnAddress};
+
+/// Answers for the DAG builder. Write `Lowering { …, ..Lowering::DEFAULT }`.
+#[derive(Clone, Copy, Debug)]
+pub struct Lowering {
+    /// The constraints of inline assembly besides `r`, `m`, `i`, `n`, `s`, `g` and `X`. A code
+    /// that has several rows may be any of them.
+    pub constraints: &'static [(&'static str, Constraint)],
+    /// The assembly that stands for the intrinsic of this name, where dagsmith has no way of its own.
+    pub intrinsic: fn(&Machine, &str) -> Option<Snippet>,
+    /// A calling convention other than C's and `fastcc`, by LLVM's number.
+    pub convention: fn(&Machine, u16) -> Option<&'static Convention>,
+    /// The instruction that ends a function whose `"interrupt"` attribute has this value.
+    pub interrupt_return: fn(&Machine, &str) -> Option<&'static Inst>,
+    /// Where `llvm.frameaddress` and `llvm.returnaddress` find the caller.
+    pub frame_record: fn(&Machine) -> FrameRecord,
+    /// The function that makes written code visible. It gets the start, the end and a zero.
+    pub clear_cache: fn(&Machine) -> &'static str,
+}
+
+impl Lowering {
+    /// A target with only the common constraints, no intrinsics and no interrupts.
+    pub const DEFAULT: Lowering = Lowering {
+        constraints: &[],
+        intrinsic: |_, _| None,
+        convention: |_, _| None,
+        interrupt_return: |_, _| None,
+        frame_record: |machine| {
+            let size = i64::from(machine.pointer().bytes());
+            let is_pushed = machine.target().frame.return_address == ReturnAddress::Pushed;
+            let return_address = if is_pushed { 0 } else { -size };
+            FrameRecord { return_address, frame_pointer: return_address - size }
+        },
+        clear_cache: |_| "__clear_cache",
+    };
+}
+
+/// One way to pass an operand to inline assembly.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Constraint {
+    /// In any register of a class.
+    Class(&'static RegClass),
+    /// In this register.
+    Register(Reg),
+    /// In memory, whose address is in a register.
+    Memory,
+    /// As a number that passes a test.
+    Number(fn(i64) -> bool),
+    /// As a symbol with an offset.
+    Symbol,
+}
+
+/// Inline assembly that a call becomes. A result of several words has an output for each, lowest first.
+#[derive(Clone, Copy, Debug)]
+pub struct Snippet {
+    /// The template, with `$0` for the first operand.
+    pub text: &'static str,
+    /// The constraints, as IR writes them.
+    pub constraints: &'static str,
+}
+
+/// Where a function saves what leads to its caller, in bytes from its frame pointer.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct FrameRecord {
+    /// The return address.
+    pub return_address: i64,
+    /// The caller's frame pointer.
+    pub frame_pointer: i64,
+}
+
+/// The constant that stands for one of an [`Extension`](crate::Extension)'s intrinsics as the first
+/// operand of the `intrinsic` operator. It fits a word of 16 bits.
+pub const fn intrinsic_id(name: &str) -> i64 {
+    let (mut hash, mut rest) = (0u32, name.as_bytes());
+    while let [byte, later @ ..] = rest {
+        (hash, rest) = ((hash ^ *byte as u32).wrapping_mul(0x0100_0193), later);
+    }
+    ((hash ^ hash >> 15) & 0x7fff) as i64
+}
