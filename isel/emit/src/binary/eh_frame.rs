@@ -1,0 +1,185 @@
+//! Writes `.eh_frame`, the table by which exceptions and debuggers walk the stack.
+
+use dagsmith_desc::{Machine, ReturnAddress};
+use dagsmith_ir::{Result, bail};
+use gimli::constants::*;
+use rustc_hash::FxHashMap;
+
+use super::{CommonFrame, Frame, ObjectWriter};
+use crate::section::Section;
+use crate::stream::{Pointer, Unwind, push_sleb, push_uleb};
+use crate::symbol::Value;
+
+/// The unit in which the table counts offsets on the stack.
+pub(super) fn slot_size(machine: &Machine) -> i64 {
+    -i64::from(machine.pointer().bytes().min(4))
+}
+
+/// Appends the instruction for a directive that states a rule.
+pub(super) fn encode_rule(out: &mut Vec<u8>, rule: Unwind, slot_size: i64) -> Result<()> {
+    let slots = |offset: i64| match offset.checked_rem(slot_size) {
+        Some(0) => Ok(offset / slot_size),
+        _ => bail!("an unwind table counts in steps of {} bytes, so it cannot hold {offset}", -slot_size),
+    };
+    let mut start = |opcode: DwCfa, numbers: &[u64]| {
+        out.push(opcode.0);
+        numbers.iter().for_each(|&number| push_uleb(out, number));
+    };
+    let mut signed = None;
+    match rule {
+        Unwind::Cfa { reg, offset: offset @ 0.. } => start(DW_CFA_def_cfa, &[reg.into(), offset as u64]),
+        Unwind::Cfa { reg, offset } => {
+            start(DW_CFA_def_cfa_sf, &[reg.into()]);
+            signed = Some(slots(offset)?);
+        }
+        Unwind::CfaOffset(offset @ 0..) => start(DW_CFA_def_cfa_offset, &[offset as u64]),
+        Unwind::CfaOffset(offset) => {
+            start(DW_CFA_def_cfa_offset_sf, &[]);
+            signed = Some(slots(offset)?);
+        }
+        Unwind::CfaRegister(reg) => start(DW_CFA_def_cfa_register, &[reg.into()]),
+        Unwind::Saved { reg: reg @ ..64, offset: offset @ ..=0 } => start(DwCfa(DW_CFA_offset.0 | reg as u8), &[slots(offset)? as u64]),
+        Unwind::Saved { reg, offset } => {
+            start(DW_CFA_offset_extended_sf, &[reg.into()]);
+            signed = Some(slots(offset)?);
+        }
+        Unwind::Restored(reg @ ..64) => start(DwCfa(DW_CFA_restore.0 | reg as u8), &[]),
+        Unwind::Restored(reg) => start(DW_CFA_restore_extended, &[reg.into()]),
+        Unwind::Start | Unwind::End | Unwind::Personality(_) | Unwind::LanguageData(_) => {}
+    }
+    signed.into_iter().for_each(|number| push_sleb(out, number));
+    Ok(())
+}
+
+impl ObjectWriter<'_> {
+    pub(super) fn write_unwind_table(&mut self) -> Result<()> {
+        let frames = std::mem::take(&mut self.all.frames);
+        if frames.is_empty() {
+            return Ok(());
+        }
+        let table = self.piece_for(&Section::standard(".eh_frame"));
+        self.all.pieces[table as usize].align = self.entry_align();
+        let mut written = FxHashMap::default();
+        for frame in &frames {
+            let key = (frame.shared, frame.language_data.map(|pointer| pointer.encoding));
+            let next = self.end_of(table);
+            let common = *written.entry(key).or_insert(next);
+            if common == next {
+                self.common_entry(table, key.0, key.1)?;
+            }
+            self.frame_entry(table, frame, common)?;
+        }
+        Ok(())
+    }
+
+    fn entry_align(&self) -> u64 {
+        self.machine.pointer().bytes().max(4).into()
+    }
+
+    /// How an entry points at its code: by distance, if the target has a relocation for that.
+    fn code_encoding(&self) -> u8 {
+        let distance = self.machine.target().object.data_relocation(dagsmith_desc::object::DataAction::Distance, 32);
+        distance.map_or(DW_EH_PE_absptr.0, |_| DW_EH_PE_pcrel.0 | DW_EH_PE_sdata4.0)
+    }
+
+    fn common_entry(&mut self, table: u32, shared: CommonFrame, data_encoding: Option<u8>) -> Result<()> {
+        let (machine, start) = (self.machine, self.end_of(table));
+        let (frame, slot_size) = (machine.target().frame, slot_size(machine));
+        let (return_column, pushed) = match frame.return_address {
+            ReturnAddress::Register(reg) => (machine.reg(reg).dwarf, 0),
+            ReturnAddress::Pushed => (machine.target().object.pushed_return_column, machine.pointer().bytes().into()),
+        };
+        let personality_size = shared.personality.map_or(Ok(0), |pointer| self.width(pointer.encoding).map(|width| width + 1))?;
+        let letters = [(b'z', true), (b'P', personality_size != 0), (b'L', data_encoding.is_some()), (b'R', true), (b'S', shared.signal_handler)];
+
+        let out = self.tail(table);
+        // The length, the mark of a common entry, and the version.
+        out.extend([0, 0, 0, 0, 0, 0, 0, 0, 1]);
+        out.extend(letters.iter().filter(|(_, present)| *present).map(|(letter, _)| letter));
+        // The end of the letters, and the unit of addresses.
+        out.extend([0, 1]);
+        push_sleb(out, slot_size);
+        out.push(shared.return_column.unwrap_or(return_column) as u8);
+        out.push(personality_size + u8::from(data_encoding.is_some()) + 1);
+        if let Some(pointer) = shared.personality {
+            out.push(pointer.encoding);
+            self.pointer(table, pointer)?;
+        }
+        let code_encoding = self.code_encoding();
+        let out = self.tail(table);
+        out.extend(data_encoding);
+        out.push(code_encoding);
+        if !shared.simple {
+            encode_rule(out, Unwind::Cfa { reg: machine.reg(frame.stack_pointer).dwarf, offset: pushed }, slot_size)?;
+            if pushed != 0 {
+                encode_rule(out, Unwind::Saved { reg: return_column, offset: -pushed }, slot_size)?;
+            }
+        }
+        self.close_entry(table, start);
+        Ok(())
+    }
+
+    fn frame_entry(&mut self, table: u32, frame: &Frame<u64>, common: u64) -> Result<()> {
+        let (start, encoding) = (self.end_of(table), self.code_encoding());
+        self.push_number(table, 0, 4);
+        self.push_number(table, start + 4 - common, 4);
+        let symbol = self.label(frame.piece, frame.start);
+        self.pointer(table, Pointer { encoding, symbol })?;
+        let length = self.distance(frame.piece, frame.start, frame.end);
+        self.push_value(table, length, 8 * self.width(encoding)?, 0);
+        let data_size = frame.language_data.map_or(Ok(0), |pointer| self.width(pointer.encoding))?;
+        self.tail(table).push(data_size);
+        frame.language_data.into_iter().try_for_each(|pointer| self.pointer(table, pointer))?;
+
+        let mut address = frame.start;
+        for (index, &(at, first)) in frame.steps.iter().enumerate() {
+            self.advance(table, frame.piece, address, at);
+            address = at;
+            let end = frame.steps.get(index + 1).map_or(frame.program.len(), |&(_, next)| next as usize);
+            self.tail(table).extend_from_slice(&frame.program[first as usize..end]);
+        }
+        self.close_entry(table, start);
+        Ok(())
+    }
+
+    /// The linker only shortens a distance, so the form that holds it now will do.
+    fn advance(&mut self, table: u32, code: u32, from: u64, to: u64) {
+        let distance = self.distance(code, from, to);
+        let (opcode, bits) = match to - from {
+            0 => return,
+            1..0x40 => return self.push_value(table, distance, 6, DW_CFA_advance_loc.0),
+            0x40..0x100 => (DW_CFA_advance_loc1, 8),
+            0x100..0x1_0000 => (DW_CFA_advance_loc2, 16),
+            _ => (DW_CFA_advance_loc4, 32),
+        };
+        self.tail(table).push(opcode.0);
+        self.push_value(table, distance, bits, 0);
+    }
+
+    fn close_entry(&mut self, table: u32, start: u64) {
+        let end = self.end_of(table);
+        let padding = end.next_multiple_of(self.entry_align()) - end;
+        self.tail(table).extend(std::iter::repeat_n(DW_CFA_nop.0, padding as usize));
+        self.patch_length(table, start);
+    }
+
+    /// The bytes of a pointer in `encoding`.
+    fn width(&self, encoding: u8) -> Result<u8> {
+        let relative_to = DwEhPe(encoding).application();
+        Ok(match DwEhPe(encoding).format() {
+            _ if relative_to != DW_EH_PE_absptr && relative_to != DW_EH_PE_pcrel => bail!("the pointer encoding {encoding:#x} is not supported"),
+            gimli::DW_EH_PE_absptr => self.machine.pointer().bytes() as u8,
+            gimli::DW_EH_PE_udata2 | gimli::DW_EH_PE_sdata2 => 2,
+            gimli::DW_EH_PE_udata4 | gimli::DW_EH_PE_sdata4 => 4,
+            gimli::DW_EH_PE_udata8 | gimli::DW_EH_PE_sdata8 => 8,
+            _ => bail!("the pointer encoding {encoding:#x} is not supported"),
+        })
+    }
+
+    fn pointer(&mut self, table: u32, pointer: Pointer) -> Result<()> {
+        let relative = DwEhPe(pointer.encoding).application() == DW_EH_PE_pcrel;
+        let minus = relative.then(|| self.label(table, self.end_of(table)));
+        self.push_fixup(table, Value { minus, ..pointer.symbol.into() }, 8 * self.width(pointer.encoding)?, 0);
+        Ok(())
+    }
+}

@@ -1,0 +1,188 @@
+//! The one vocabulary in which code and data are written, whether they end as text or as bytes.
+
+use dagsmith_desc::{Code, Inst, Machine, McInst, Operand, Reg, Sink, SymbolId};
+use dagsmith_ir::Error;
+use smallvec::SmallVec;
+
+use crate::section::Section;
+use crate::symbol::{Mark, Name, Value};
+
+/// Takes what an assembly file would say, in order. It keeps the first error until it is asked.
+pub(crate) trait Stream {
+    /// Makes a symbol. Ids count up from zero.
+    fn symbol(&mut self, name: Name) -> SymbolId;
+    /// Makes a label that has no other name.
+    fn new_label(&mut self) -> SymbolId;
+    fn section(&mut self, section: Section);
+    /// Puts `symbol` at the next byte.
+    fn place(&mut self, symbol: SymbolId);
+    fn mark(&mut self, symbol: SymbolId, mark: Mark);
+    fn size(&mut self, symbol: SymbolId, size: Value);
+    fn equate(&mut self, symbol: SymbolId, value: Value);
+    fn common(&mut self, symbol: SymbolId, size: u64, align: u64);
+    fn align(&mut self, bytes: u64);
+    fn bytes(&mut self, bytes: &[u8]);
+    fn zeros(&mut self, count: u64);
+    /// A datum of 1, 2, 4 or 8 bytes.
+    fn value(&mut self, value: Value, width: u8);
+    /// An instruction that has an encoding, and whose operands name no block.
+    fn real(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]);
+    /// A pseudo-instruction whose expansion only the linker may change, and assembly cannot spell.
+    fn bundle(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand], steps: &[Step]);
+    fn unwind(&mut self, directive: Unwind);
+    /// Says where the instructions that follow came from.
+    fn source_line(&mut self, line: SourceLine);
+    fn fail(&mut self, error: Error);
+    /// Tags the next branch, so that layout can report on it.
+    fn tag_branch(&mut self, _tag: u32) {}
+    /// Starts an entry of a listing.
+    fn bookmark(&mut self);
+    /// A line of comment, which `write` is only asked for if it is shown.
+    fn comment(&mut self, _write: &dyn Fn(&mut String)) {}
+
+    /// Numbers of `width` bytes each, given in little-endian order.
+    fn array(&mut self, data: &[u8], width: u8) {
+        if width == 1 {
+            return self.bytes(data);
+        }
+        for element in data.chunks(width.into()) {
+            self.number(element.iter().rev().fold(0, |all, &byte| all << 8 | u64::from(byte)), width);
+        }
+    }
+
+    fn number(&mut self, number: u64, width: u8) {
+        self.value(Value::number(number as i64), width);
+    }
+
+    /// A new label at the next byte.
+    fn here(&mut self) -> SymbolId {
+        let label = self.new_label();
+        self.place(label);
+        label
+    }
+}
+
+/// A `.cfi_` directive. Registers have their DWARF numbers.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Unwind {
+    Start,
+    End,
+    Personality(Pointer),
+    LanguageData(Pointer),
+    Cfa { reg: u16, offset: i64 },
+    CfaOffset(i64),
+    CfaRegister(u16),
+    Saved { reg: u16, offset: i64 },
+    Restored(u16),
+}
+
+/// An address in an unwind table, and its `DW_EH_PE` encoding.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) struct Pointer {
+    pub encoding: u8,
+    pub symbol: SymbolId,
+}
+
+/// A place in the program's source.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) struct SourceLine {
+    /// In a function, the file's metadata id; the module gives it its number.
+    pub file: u32,
+    pub line: u32,
+    pub column: u32,
+    /// A breakpoint on the function belongs here.
+    pub ends_prologue: bool,
+}
+
+/// A part of what a target's hook wrote.
+pub(crate) enum Step {
+    Inst(McInst),
+    Label(SymbolId),
+}
+
+pub(crate) type Steps = SmallVec<[Step; 3]>;
+
+struct Collector<'a> {
+    stream: &'a mut dyn Stream,
+    steps: &'a mut Steps,
+    scratch: Option<Reg>,
+}
+
+impl Sink for Collector<'_> {
+    fn emit(&mut self, inst: &'static Inst, operands: &[Operand]) {
+        self.steps.push(Step::Inst(McInst { inst, operands: SmallVec::from_slice(operands) }));
+    }
+
+    fn new_label(&mut self) -> SymbolId {
+        self.stream.new_label()
+    }
+
+    fn place(&mut self, label: SymbolId) {
+        self.steps.push(Step::Label(label));
+    }
+
+    fn scratch(&mut self) -> Reg {
+        self.scratch.unwrap_or_else(|| {
+            self.stream.fail(Error::new("a jump is out of reach, and no register is free for a longer one"));
+            Reg(0)
+        })
+    }
+}
+
+impl dyn Stream + '_ {
+    /// Any instruction; a pseudo-instruction is expanded.
+    #[inline]
+    pub fn instruction(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
+        match inst.expand {
+            None => self.real(machine, inst, operands),
+            Some(expand) => self.pseudo(machine, inst, operands, expand),
+        }
+    }
+
+    fn pseudo(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand], expand: fn(&mut Code, &[Operand])) {
+        let mut steps = Steps::new();
+        let mut collector = Collector { stream: self, steps: &mut steps, scratch: None };
+        expand(&mut Code::new(machine, &mut collector), operands);
+        let format = machine.target().object;
+        let unspelled = |operand: &Operand| matches!(operand, Operand::Symbol(symbol) if format.modifier(symbol.modifier).spelling.is_none());
+        if steps.iter().any(|step| matches!(step, Step::Inst(part) if part.operands.iter().any(unspelled))) {
+            self.bundle(machine, inst, operands, &steps);
+        } else {
+            self.replay(machine, &steps);
+        }
+    }
+
+    /// What a hook of the target writes.
+    pub fn hook(&mut self, machine: &Machine, scratch: Option<Reg>, write: impl FnOnce(&mut Code)) {
+        let mut steps = Steps::new();
+        write(&mut Code::new(machine, &mut Collector { stream: self, steps: &mut steps, scratch }));
+        self.replay(machine, &steps);
+    }
+
+    fn replay(&mut self, machine: &Machine, steps: &[Step]) {
+        for step in steps {
+            match step {
+                Step::Inst(part) => self.instruction(machine, part.inst, &part.operands),
+                &Step::Label(label) => self.place(label),
+            }
+        }
+    }
+}
+
+/// Appends `number` as unsigned LEB128.
+pub(crate) fn push_uleb(out: &mut Vec<u8>, number: u64) {
+    gimli::leb128::write::unsigned(out, number).expect("a vector takes every write");
+}
+
+/// Appends `number` as signed LEB128.
+pub(crate) fn push_sleb(out: &mut Vec<u8>, number: i64) {
+    gimli::leb128::write::signed(out, number).expect("a vector takes every write");
+}
+
+/// Makes the LEB128 number that is all of `bytes` at least `len` bytes long, with the same value.
+pub(crate) fn pad_leb(bytes: &mut Vec<u8>, len: usize, negative: bool) {
+    while let (true, Some(last)) = (bytes.len() < len, bytes.last_mut()) {
+        *last |= 0x80;
+        bytes.push(if negative { 0x7f } else { 0 });
+    }
+}

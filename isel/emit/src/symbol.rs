@@ -1,0 +1,131 @@
+//! Symbols as both kinds of output know them: their names, their marks and sums of them.
+
+use dagsmith_desc::SymbolId;
+use dagsmith_ir::{Global, GlobalId, Linkage};
+use object::elf;
+
+/// What starts the name of a symbol that the linker does not show.
+pub(crate) const PRIVATE: &str = ".L";
+
+/// What a symbol is called.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub(crate) enum Name {
+    /// Whatever this global of the module is called.
+    Global(GlobalId),
+    /// These bytes. All symbols of one name are one symbol.
+    Text(Box<[u8]>),
+    /// A label that only its own function sees. It needs a name only in assembly.
+    Label { kind: &'static str, number: u32 },
+}
+
+impl Name {
+    /// A symbol that nothing looks up or prints.
+    pub const NONE: Name = Name::Label { kind: "", number: 0 };
+
+    pub fn text(text: impl AsRef<[u8]>) -> Name {
+        Name::Text(text.as_ref().into())
+    }
+
+    /// The label of a block whose address is taken.
+    pub fn block_address(function: GlobalId, label: u32) -> Name {
+        Name::text(format!("{PRIVATE}address{}_{label}", function.index()))
+    }
+
+    /// The label after a function's last instruction, where other functions can see it.
+    pub fn end_of(function: GlobalId) -> Name {
+        Name::text(format!("{PRIVATE}func_end{}", function.index()))
+    }
+}
+
+/// The name of a global's symbol: a prefix, and the rest.
+pub(crate) fn name_parts(global: &Global) -> (&'static str, &[u8]) {
+    match global.name() {
+        [1, exact @ ..] => ("", exact),
+        name if global.linkage == Linkage::Private => (PRIVATE, name),
+        name => ("", name),
+    }
+}
+
+/// The name of a global's symbol.
+pub(crate) fn symbol_name(global: &Global) -> Vec<u8> {
+    let (prefix, rest) = name_parts(global);
+    [prefix.as_bytes(), rest].concat()
+}
+
+/// `plus - minus + addend`.
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
+pub(crate) struct Value {
+    pub plus: Option<SymbolId>,
+    pub minus: Option<SymbolId>,
+    pub addend: i64,
+}
+
+impl Value {
+    pub fn number(addend: i64) -> Value {
+        Value { addend, ..Value::default() }
+    }
+
+    pub fn offset(symbol: SymbolId, addend: i64) -> Value {
+        Value { plus: Some(symbol), minus: None, addend }
+    }
+
+    pub fn distance(from: SymbolId, to: SymbolId) -> Value {
+        Value { plus: Some(to), minus: Some(from), addend: 0 }
+    }
+
+    pub fn as_number(self) -> Option<i64> {
+        (self.plus.is_none() && self.minus.is_none()).then_some(self.addend)
+    }
+
+    pub fn negated(self) -> Value {
+        Value { plus: self.minus, minus: self.plus, addend: self.addend.wrapping_neg() }
+    }
+
+    /// The same sum of other symbols.
+    pub fn map(self, mut rename: impl FnMut(SymbolId) -> SymbolId) -> Value {
+        Value { plus: self.plus.map(&mut rename), minus: self.minus.map(&mut rename), ..self }
+    }
+}
+
+impl From<SymbolId> for Value {
+    fn from(symbol: SymbolId) -> Value {
+        Value::offset(symbol, 0)
+    }
+}
+
+/// Something that is said about a symbol, with its ELF number.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Mark {
+    Binding(u8),
+    Visibility(u8),
+    Kind(u8),
+}
+
+impl Mark {
+    pub const GLOBAL: Mark = Mark::Binding(elf::STB_GLOBAL);
+    pub const WEAK: Mark = Mark::Binding(elf::STB_WEAK);
+    pub const HIDDEN: Mark = Mark::Visibility(elf::STV_HIDDEN);
+    pub const PROTECTED: Mark = Mark::Visibility(elf::STV_PROTECTED);
+    pub const FUNCTION: Mark = Mark::Kind(elf::STT_FUNC);
+    pub const OBJECT: Mark = Mark::Kind(elf::STT_OBJECT);
+    pub const INDIRECT_FUNCTION: Mark = Mark::Kind(elf::STT_GNU_IFUNC);
+
+    /// Each mark's word: a directive of its own, or for a kind what follows `.type`.
+    pub const WORDS: &[(&str, Mark)] = &[
+        (".globl", Mark::GLOBAL),
+        (".global", Mark::GLOBAL),
+        (".weak", Mark::WEAK),
+        (".local", Mark::Binding(elf::STB_LOCAL)),
+        (".hidden", Mark::HIDDEN),
+        (".protected", Mark::PROTECTED),
+        (".internal", Mark::Visibility(elf::STV_INTERNAL)),
+        ("function", Mark::FUNCTION),
+        ("STT_FUNC", Mark::FUNCTION),
+        ("object", Mark::OBJECT),
+        ("STT_OBJECT", Mark::OBJECT),
+        ("tls_object", Mark::Kind(elf::STT_TLS)),
+        ("notype", Mark::Kind(elf::STT_NOTYPE)),
+        ("gnu_indirect_function", Mark::INDIRECT_FUNCTION),
+        ("gnu_unique_object", Mark::Binding(elf::STB_GNU_UNIQUE)),
+    ];
+}

@@ -1,0 +1,405 @@
+//! The stream that writes assembly text, in the part of the syntax that GNU as and llvm-mc share.
+
+use std::fmt::Write;
+
+use dagsmith_desc::{Inst, Machine, Operand, Style, SymbolId};
+use dagsmith_ir::{Error, GlobalId, Module, Result};
+use object::elf;
+
+use crate::Options;
+use crate::section::{FLAG_LETTERS, KIND_WORDS, Section};
+use crate::stream::{Pointer, SourceLine, Step, Stream, Unwind};
+use crate::symbol::{Mark, Name, PRIVATE, Value, name_parts};
+
+/// `write!` to a `String`, which cannot fail.
+macro_rules! put {
+    ($out:expr, $($format:tt)*) => {{ let _ = write!($out, $($format)*); }};
+}
+pub(crate) use put;
+
+/// How many bytes of a string go on one line.
+const STRING_LINE: usize = 64;
+
+/// Writes a function, or what the module has besides.
+pub(crate) struct Text<'a> {
+    pub out: String,
+    pub names: Names<'a>,
+    /// Where each entry of a listing starts.
+    pub bookmarks: Vec<usize>,
+    options: &'a Options,
+    machine: &'a Machine,
+    labels: u32,
+    current: Option<Section>,
+    file_gaps: Vec<FileGap>,
+}
+
+/// The names of a stream's symbols.
+pub(crate) struct Names<'a> {
+    module: &'a Module,
+    /// The function whose labels these are.
+    owner: Option<GlobalId>,
+    all: Vec<Name>,
+    error: Option<Error>,
+}
+
+/// Finished text, but for the numbers of source files, which only the module knows.
+pub(crate) struct Passage {
+    pub text: String,
+    pub file_gaps: Vec<FileGap>,
+}
+
+/// Where the number of a source file belongs.
+pub(crate) struct FileGap {
+    /// The start of the line, before which the file may be declared.
+    pub line: usize,
+    pub at: usize,
+    pub file: u32,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(module: &'a Module, owner: Option<GlobalId>) -> Self {
+        Names { module, owner, all: Vec::new(), error: None }
+    }
+
+    /// Appends `name` as assembly spells it.
+    pub fn spell(&mut self, out: &mut String, name: &Name) {
+        if let Err(error) = write_name(out, self.module, self.owner, name) {
+            self.error.get_or_insert(error);
+        }
+    }
+
+    fn write(&mut self, out: &mut String, symbol: SymbolId) {
+        if let Err(error) = write_name(out, self.module, self.owner, &self.all[symbol.index()]) {
+            self.error.get_or_insert(error);
+        }
+    }
+
+    fn value(&mut self, out: &mut String, value: Value) {
+        match value.plus {
+            Some(plus) => self.write(out, plus),
+            None => push_number(out, value.addend),
+        }
+        if let Some(minus) = value.minus {
+            out.push('-');
+            self.write(out, minus);
+        }
+        if value.plus.is_some() && value.addend != 0 {
+            put!(out, "{:+}", value.addend);
+        }
+    }
+}
+
+fn write_name(out: &mut String, module: &Module, owner: Option<GlobalId>, name: &Name) -> Result<()> {
+    match name {
+        &Name::Global(id) => {
+            let (prefix, rest) = name_parts(module.global(id));
+            write_word(out, prefix, rest)
+        }
+        Name::Text(text) => write_word(out, "", text),
+        &Name::Label { kind, number } => {
+            out.extend([PRIVATE, kind]);
+            if let Some(function) = owner {
+                push_number(out, function.index() as i64);
+            }
+            out.push('_');
+            push_number(out, number.into());
+            Ok(())
+        }
+    }
+}
+
+/// Appends the name of a symbol or section, in quotes if it needs them.
+fn write_word(out: &mut String, prefix: &str, rest: &[u8]) -> Result<()> {
+    let plain = rest.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.'))
+        && (!prefix.is_empty() || !matches!(rest, [] | [b'0'..=b'9', ..] | [b'.'] | [b'.', b'0'..=b'9', ..]));
+    match str::from_utf8(rest) {
+        Ok(rest) if plain => out.extend([prefix, rest]),
+        Ok(rest) if !rest.contains(|c: char| c.is_ascii_control()) && rest != "." => {
+            put!(out, "\"{prefix}{}\"", rest.replace('\\', "\\\\").replace('"', "\\\""));
+        }
+        _ => {
+            let message = format!("assembly has no way to write the name `{}`", rest.escape_ascii());
+            return Err(Error::new(message).with_note("-filetype=obj can hold it"));
+        }
+    }
+    Ok(())
+}
+
+/// Appends a decimal number. Labels are so many that `write!` would show in a profile.
+pub(crate) fn push_number(out: &mut String, number: i64) {
+    if number < 0 {
+        out.push('-');
+    }
+    let (mut rest, mut digits, mut first) = (number.unsigned_abs(), [0; 20], 20);
+    while first == 20 || rest != 0 {
+        first -= 1;
+        (digits[first], rest) = (b'0' + (rest % 10) as u8, rest / 10);
+    }
+    out.extend(digits[first..].iter().map(|&digit| char::from(digit)));
+}
+
+/// Appends `bytes` as a string in quotes.
+pub(crate) fn push_string(out: &mut String, bytes: &[u8]) {
+    out.push('"');
+    for &byte in bytes {
+        match byte {
+            b'"' | b'\\' => out.extend(['\\', byte.into()]),
+            b'\n' => out.push_str("\\n"),
+            b'\t' => out.push_str("\\t"),
+            b' '..=b'~' => out.push(byte.into()),
+            _ => push_octal(out, byte),
+        }
+    }
+    out.push('"');
+}
+
+fn push_octal(out: &mut String, byte: u8) {
+    out.push('\\');
+    out.extend([6, 3, 0].map(|shift| char::from(b'0' + (byte >> shift & 7))));
+}
+
+/// Assembly source as text. A byte that is not UTF-8 can only matter in a string, where its escape
+/// means the same.
+pub(crate) fn source_text(source: &[u8]) -> String {
+    let mut text = String::with_capacity(source.len());
+    for chunk in source.utf8_chunks() {
+        text.push_str(chunk.valid());
+        chunk.invalid().iter().for_each(|&byte| push_octal(&mut text, byte));
+    }
+    text
+}
+
+impl Options {
+    pub(crate) fn style(&self) -> Style {
+        Style { aliases: !self.no_aliases, numeric: self.numeric_registers, ..Style::default() }
+    }
+}
+
+impl<'a> Text<'a> {
+    pub fn new(options: &'a Options, machine: &'a Machine, names: Names<'a>) -> Self {
+        let (out, bookmarks, file_gaps) = Default::default();
+        Text { out, names, bookmarks, options, machine, labels: 0, current: None, file_gaps }
+    }
+
+    pub fn finish(self) -> Result<Passage> {
+        self.names.error.map_or(Ok(Passage { text: self.out, file_gaps: self.file_gaps }), Err)
+    }
+
+    /// Copies lines that may switch sections.
+    pub fn verbatim(&mut self, lines: &str) {
+        self.out.push_str(lines);
+        if !lines.ends_with('\n') {
+            self.out.push('\n');
+        }
+        self.current = None;
+    }
+
+    /// Starts a line with `directive` and `symbol`.
+    fn about(&mut self, directive: &str, symbol: SymbolId) {
+        self.out.extend(["\t", directive, "\t"]);
+        self.names.write(&mut self.out, symbol);
+    }
+
+    fn about_with(&mut self, directive: &str, symbol: SymbolId, value: Value) {
+        self.about(directive, symbol);
+        self.out.push_str(", ");
+        self.names.value(&mut self.out, value);
+        self.out.push('\n');
+    }
+
+    fn pointer(&mut self, directive: &str, pointer: Pointer) {
+        put!(self.out, "{directive} {}, ", pointer.encoding);
+        self.names.write(&mut self.out, pointer.symbol);
+    }
+
+    fn print(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
+        let (names, format) = (&mut self.names, machine.target().object);
+        self.out.push('\t');
+        machine.print(&mut self.out, inst, operands, self.options.style(), &mut |out, operand| match *operand {
+            Operand::Symbol(symbol) => {
+                let [before, after] = format.modifier(symbol.modifier).spelling.unwrap_or_default();
+                out.push_str(before);
+                names.value(out, Value::offset(symbol.symbol, symbol.offset.into()));
+                out.push_str(after);
+            }
+            // A bare number would be an address to one assembler and a distance to the other.
+            _ => put!(out, ".{:+}", operand.imm().unwrap_or(0)),
+        });
+    }
+
+    /// Ends an instruction's line. A field that waits for a symbol shows as zero.
+    fn end_line<'i>(&mut self, machine: &Machine, parts: impl Iterator<Item = (&'static Inst, &'i [Operand])>) {
+        if self.options.show_encoding {
+            let mut bytes = Vec::new();
+            for encoding in parts.filter_map(|(inst, operands)| machine.encode(inst, operands).ok()) {
+                encoding.write(machine.target().hooks.byte_order, &mut bytes);
+            }
+            let bytes: Vec<_> = bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
+            put!(self.out, "\t\t{} encoding: [{}]", machine.target().object.comment, bytes.join(","));
+        }
+        self.out.push('\n');
+    }
+
+    fn section_line(&mut self, section: &Section) -> Result<()> {
+        let (out, key) = (&mut self.out, &section.key);
+        out.push_str("\t.section\t");
+        write_word(out, "", &key.name)?;
+        out.push_str(",\"");
+        out.extend(FLAG_LETTERS.iter().filter(|(_, flag)| section.flags & flag != 0).map(|(letter, _)| letter));
+        out.extend(key.group.as_ref().map(|_| 'G'));
+        let kind = KIND_WORDS.iter().find(|&&(_, kind)| kind == section.kind).unwrap_or(&KIND_WORDS[0]);
+        out.extend(["\",@", kind.0]);
+        if section.flags & elf::SHF_MERGE != 0 {
+            put!(out, ",{}", section.entry_size);
+        }
+        if let Some(group) = &key.group {
+            out.push(',');
+            write_word(out, "", &group.signature)?;
+            out.push_str(if group.comdat { ",comdat" } else { "" });
+        }
+        if let Some(number) = key.unique {
+            put!(out, ",unique,{number}");
+        }
+        out.push('\n');
+        Ok(())
+    }
+}
+
+impl Stream for Text<'_> {
+    fn symbol(&mut self, name: Name) -> SymbolId {
+        self.names.all.push(name);
+        SymbolId(self.names.all.len() as u32 - 1)
+    }
+
+    fn new_label(&mut self) -> SymbolId {
+        self.labels += 1;
+        self.symbol(Name::Label { kind: "tmp", number: self.labels - 1 })
+    }
+
+    fn section(&mut self, section: Section) {
+        if self.current.as_ref() == Some(&section) {
+            return;
+        }
+        if let Some(name) = [".text", ".data", ".bss"].into_iter().find(|name| section == Section::standard(name)) {
+            self.out.extend(["\t", name, "\n"]);
+        } else if let Err(error) = self.section_line(&section) {
+            self.fail(error);
+        }
+        self.current = Some(section);
+    }
+
+    fn place(&mut self, symbol: SymbolId) {
+        self.names.write(&mut self.out, symbol);
+        self.out.push_str(":\n");
+    }
+
+    fn mark(&mut self, symbol: SymbolId, mark: Mark) {
+        let (word, _) = Mark::WORDS.iter().find(|(_, own)| *own == mark).expect("every mark has a word");
+        if word.starts_with('.') {
+            self.about(word, symbol);
+        } else {
+            self.about(".type", symbol);
+            self.out.extend([",@", word]);
+        }
+        self.out.push('\n');
+    }
+
+    fn size(&mut self, symbol: SymbolId, size: Value) {
+        self.about_with(".size", symbol, size);
+    }
+
+    fn equate(&mut self, symbol: SymbolId, value: Value) {
+        self.about_with(".set", symbol, value);
+    }
+
+    fn common(&mut self, symbol: SymbolId, size: u64, align: u64) {
+        self.about(".comm", symbol);
+        put!(self.out, ",{size},{align}\n");
+    }
+
+    fn align(&mut self, bytes: u64) {
+        if bytes > 1 {
+            put!(self.out, "\t.p2align\t{}\n", bytes.ilog2());
+        }
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) {
+        for line in bytes.chunks(STRING_LINE) {
+            let terminated = line.strip_suffix(&[0]);
+            self.out.push_str(if terminated.is_some() { "\t.asciz\t" } else { "\t.ascii\t" });
+            push_string(&mut self.out, terminated.unwrap_or(line));
+            self.out.push('\n');
+        }
+    }
+
+    fn zeros(&mut self, count: u64) {
+        if count != 0 {
+            put!(self.out, "\t.zero\t{count}\n");
+        }
+    }
+
+    fn value(&mut self, value: Value, width: u8) {
+        self.out.push_str(["\t.byte\t", "\t.short\t", "\t.long\t", "\t.quad\t"][width.ilog2() as usize]);
+        self.names.value(&mut self.out, value);
+        self.out.push('\n');
+    }
+
+    fn real(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
+        let shows_form = self.options.no_aliases || self.options.show_encoding;
+        let short = if shows_form { machine.shorten(inst, operands) } else { None };
+        let (inst, operands) = short.as_ref().map_or((inst, operands), |short| (short.inst, &short.operands));
+        self.print(machine, inst, operands);
+        self.end_line(machine, [(inst, operands)].into_iter());
+    }
+
+    fn bundle(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand], steps: &[Step]) {
+        self.print(machine, inst, operands);
+        let parts = steps.iter().filter_map(|step| match step {
+            Step::Inst(part) => Some((part.inst, &part.operands[..])),
+            Step::Label(_) => None,
+        });
+        self.end_line(machine, parts);
+    }
+
+    fn unwind(&mut self, directive: Unwind) {
+        self.out.push_str("\t.cfi_");
+        match directive {
+            Unwind::Start => self.out.push_str("startproc"),
+            Unwind::End => self.out.push_str("endproc"),
+            Unwind::Personality(pointer) => self.pointer("personality", pointer),
+            Unwind::LanguageData(pointer) => self.pointer("lsda", pointer),
+            Unwind::Cfa { reg, offset } => put!(self.out, "def_cfa {reg}, {offset}"),
+            Unwind::CfaOffset(offset) => put!(self.out, "def_cfa_offset {offset}"),
+            Unwind::CfaRegister(reg) => put!(self.out, "def_cfa_register {reg}"),
+            Unwind::Saved { reg, offset } => put!(self.out, "offset {reg}, {offset}"),
+            Unwind::Restored(reg) => put!(self.out, "restore {reg}"),
+        }
+        self.out.push('\n');
+    }
+
+    fn source_line(&mut self, place: SourceLine) {
+        let line = self.out.len();
+        self.out.push_str("\t.loc\t");
+        self.file_gaps.push(FileGap { line, at: self.out.len(), file: place.file });
+        let flag = if place.ends_prologue { " prologue_end" } else { "" };
+        put!(self.out, " {} {}{flag}\n", place.line, place.column);
+    }
+
+    fn fail(&mut self, error: Error) {
+        self.names.error.get_or_insert(error);
+    }
+
+    fn bookmark(&mut self) {
+        self.bookmarks.push(self.out.len());
+    }
+
+    fn comment(&mut self, write: &dyn Fn(&mut String)) {
+        if self.options.verbose {
+            let mut text = String::new();
+            write(&mut text);
+            self.out.extend([self.machine.target().object.comment, " "]);
+            self.out.extend(text.chars().map(|c| if c.is_control() { '?' } else { c }));
+            self.out.push('\n');
+        }
+    }
+}
