@@ -2,12 +2,19 @@
 
 pub mod frame;
 
+mod assembler;
+mod binary;
 mod function;
 mod module;
 mod options;
 mod output;
+mod section;
+mod stream;
+mod symbol;
+mod text;
 
-pub use function::{EmittedFunction, FunctionEmitter};
+pub use assembler::{ReadFile, assemble};
+pub use function::{EmittedFunction, FunctionEmitter, ListingEntry};
 pub use module::ModuleWriter;
 pub use options::{FileType, Options};
 pub use output::Output;

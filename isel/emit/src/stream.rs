@@ -9,6 +9,10 @@ use crate::symbol::{Mark, Name, Value};
 
 /// Takes what an assembly file would say, in order. It keeps the first error until it is asked.
 pub(crate) trait Stream {
+    /// Whether people read the result.
+    fn is_text(&self) -> bool {
+        false
+    }
     /// Makes a symbol. Ids count up from zero.
     fn symbol(&mut self, name: Name) -> SymbolId;
     /// Makes a label that has no other name.
@@ -129,42 +133,39 @@ impl Sink for Collector<'_> {
     }
 }
 
-impl dyn Stream + '_ {
-    /// Any instruction; a pseudo-instruction is expanded.
-    #[inline]
-    pub fn instruction(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
-        match inst.expand {
-            None => self.real(machine, inst, operands),
-            Some(expand) => self.pseudo(machine, inst, operands, expand),
-        }
+/// Writes any instruction; a pseudo-instruction is expanded.
+#[inline]
+pub(crate) fn instruction(out: &mut impl Stream, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
+    match inst.expand {
+        None => out.real(machine, inst, operands),
+        Some(expand) => pseudo(out, machine, inst, operands, expand),
     }
+}
 
-    fn pseudo(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand], expand: fn(&mut Code, &[Operand])) {
-        let mut steps = Steps::new();
-        let mut collector = Collector { stream: self, steps: &mut steps, scratch: None };
-        expand(&mut Code::new(machine, &mut collector), operands);
-        let format = machine.target().object;
-        let unspelled = |operand: &Operand| matches!(operand, Operand::Symbol(symbol) if format.modifier(symbol.modifier).spelling.is_none());
-        if steps.iter().any(|step| matches!(step, Step::Inst(part) if part.operands.iter().any(unspelled))) {
-            self.bundle(machine, inst, operands, &steps);
-        } else {
-            self.replay(machine, &steps);
-        }
+fn pseudo(out: &mut impl Stream, machine: &Machine, inst: &'static Inst, operands: &[Operand], expand: fn(&mut Code, &[Operand])) {
+    let mut steps = Steps::new();
+    expand(&mut Code::new(machine, &mut Collector { stream: out, steps: &mut steps, scratch: None }), operands);
+    let format = machine.target().object;
+    let unspelled = |operand: &Operand| matches!(operand, Operand::Symbol(symbol) if format.modifier(symbol.modifier).spelling.is_none());
+    if steps.iter().any(|step| matches!(step, Step::Inst(part) if part.operands.iter().any(unspelled))) {
+        out.bundle(machine, inst, operands, &steps);
+    } else {
+        replay(out, machine, &steps);
     }
+}
 
-    /// What a hook of the target writes.
-    pub fn hook(&mut self, machine: &Machine, scratch: Option<Reg>, write: impl FnOnce(&mut Code)) {
-        let mut steps = Steps::new();
-        write(&mut Code::new(machine, &mut Collector { stream: self, steps: &mut steps, scratch }));
-        self.replay(machine, &steps);
-    }
+/// Writes what a hook of the target writes.
+pub(crate) fn hook(out: &mut impl Stream, machine: &Machine, scratch: Option<Reg>, write: impl FnOnce(&mut Code)) {
+    let mut steps = Steps::new();
+    write(&mut Code::new(machine, &mut Collector { stream: out, steps: &mut steps, scratch }));
+    replay(out, machine, &steps);
+}
 
-    fn replay(&mut self, machine: &Machine, steps: &[Step]) {
-        for step in steps {
-            match step {
-                Step::Inst(part) => self.instruction(machine, part.inst, &part.operands),
-                &Step::Label(label) => self.place(label),
-            }
+fn replay(out: &mut impl Stream, machine: &Machine, steps: &[Step]) {
+    for step in steps {
+        match step {
+            Step::Inst(part) => instruction(out, machine, part.inst, &part.operands),
+            &Step::Label(label) => out.place(label),
         }
     }
 }

@@ -61,13 +61,6 @@ impl<'a> Names<'a> {
         Names { module, owner, all: Vec::new(), error: None }
     }
 
-    /// Appends `name` as assembly spells it.
-    pub fn spell(&mut self, out: &mut String, name: &Name) {
-        if let Err(error) = write_name(out, self.module, self.owner, name) {
-            self.error.get_or_insert(error);
-        }
-    }
-
     fn write(&mut self, out: &mut String, symbol: SymbolId) {
         if let Err(error) = write_name(out, self.module, self.owner, &self.all[symbol.index()]) {
             self.error.get_or_insert(error);
@@ -89,7 +82,8 @@ impl<'a> Names<'a> {
     }
 }
 
-fn write_name(out: &mut String, module: &Module, owner: Option<GlobalId>, name: &Name) -> Result<()> {
+/// Appends `name` as assembly spells it in the function `owner`.
+pub(crate) fn write_name(out: &mut String, module: &Module, owner: Option<GlobalId>, name: &Name) -> Result<()> {
     match name {
         &Name::Global(id) => {
             let (prefix, rest) = name_parts(module.global(id));
@@ -110,8 +104,8 @@ fn write_name(out: &mut String, module: &Module, owner: Option<GlobalId>, name: 
 
 /// Appends the name of a symbol or section, in quotes if it needs them.
 fn write_word(out: &mut String, prefix: &str, rest: &[u8]) -> Result<()> {
-    let plain = rest.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.'))
-        && (!prefix.is_empty() || !matches!(rest, [] | [b'0'..=b'9', ..] | [b'.'] | [b'.', b'0'..=b'9', ..]));
+    let plain = rest.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$'))
+        && (!prefix.is_empty() || !matches!(rest, [] | [b'0'..=b'9' | b'$', ..] | [b'.'] | [b'.', b'0'..=b'9', ..]));
     match str::from_utf8(rest) {
         Ok(rest) if plain => out.extend([prefix, rest]),
         Ok(rest) if !rest.contains(|c: char| c.is_ascii_control()) && rest != "." => {
@@ -266,6 +260,10 @@ impl<'a> Text<'a> {
 }
 
 impl Stream for Text<'_> {
+    fn is_text(&self) -> bool {
+        true
+    }
+
     fn symbol(&mut self, name: Name) -> SymbolId {
         self.names.all.push(name);
         SymbolId(self.names.all.len() as u32 - 1)

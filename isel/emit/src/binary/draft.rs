@@ -145,7 +145,7 @@ impl Draft {
         let hooks = &machine.target().hooks;
         self.traits = Traits {
             big_endian: hooks.byte_order == ByteOrder::Big,
-            relaxes: machine.target().object.relaxation.is_some_and(|rule| crate::has_feature(machine, rule.feature)),
+            relaxes: machine.target().object.relaxation.is_some_and(|rule| machine.has_named(rule.feature)),
             granule: self.traits.granule.min((hooks.function_align)(machine).into()),
             slot_size: eh_frame::slot_size(machine),
         };

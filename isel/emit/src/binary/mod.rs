@@ -27,6 +27,7 @@ pub(crate) use draft::{Draft, Padding};
 pub(crate) use evaluate::{Formula, Operator};
 pub(crate) use join::ObjectWriter;
 pub(crate) use layout::Caution;
+pub(crate) use resolve::check_width;
 
 use crate::Output;
 use crate::section::Section;

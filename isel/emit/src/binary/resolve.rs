@@ -28,6 +28,14 @@ struct Field {
     at: Location,
 }
 
+/// Refuses a number that fits in `bits` bits with neither sign.
+pub(crate) fn check_width(number: i64, bits: u8) -> Result<()> {
+    if bits < 64 && !(-1 << (bits - 1)..1 << bits).contains(&number) {
+        bail!("{number} does not fit in {bits} bits");
+    }
+    Ok(())
+}
+
 impl Symbol {
     pub(super) fn name_bytes(&self) -> Option<&[u8]> {
         if let Name::Text(name) = &self.name { Some(name) } else { None }
@@ -186,7 +194,7 @@ impl ObjectWriter<'_> {
     fn settle_datum(&mut self, at: Location, value: Value, bits: u8, out: &mut Vec<Relocation>) -> Result<()> {
         let target = self.machine.target();
         if let Some(number) = value.as_number() {
-            crate::check_width(number, bits)?;
+            check_width(number, bits)?;
             let fill = |rest| rest | number as u64 & u64::MAX >> (64 - bits);
             self.all.pieces[at.piece as usize].patch(target.hooks.byte_order, at.offset, bits.div_ceil(8).into(), fill);
             return Ok(());

@@ -1,24 +1,159 @@
 //! Joins emitted functions and the module's data into one file.
 
-use dagsmith_desc::Machine;
-use dagsmith_ir::{Module, Result, bail};
+pub(crate) mod data;
+mod debug;
+mod globals;
+pub(crate) mod linkage;
+pub(crate) mod placement;
+mod seams;
 
-use crate::{EmittedFunction, Options, Output};
+use dagsmith_desc::{Features, Machine};
+use dagsmith_ir::{Error, Module, Result};
+use debug::DebugInfo;
+use globals::Globals;
 
-/// Writes one module.
-pub struct ModuleWriter<'a>(std::marker::PhantomData<&'a Module>);
+use crate::assembler::{Assembler, Definitions, Source};
+use crate::binary::{Caution, Draft, ObjectWriter};
+use crate::function::Contents;
+use crate::section::Section;
+use crate::stream::Stream;
+use crate::text::{Names, Text, source_text};
+use crate::{EmittedFunction, FileType, Options, Output};
+
+/// Writes one module. The output depends only on the order in which functions are added.
+pub struct ModuleWriter<'a> {
+    options: &'a Options,
+    machine: &'a Machine,
+    module: &'a Module,
+    file: File<'a>,
+    /// By global.
+    usage: Vec<Usage>,
+    debug: DebugInfo,
+    /// The features that the assembler takes the next function to have.
+    features: Features,
+    error: Option<Error>,
+}
+
+enum File<'a> {
+    Text(Text<'a>),
+    Object(ObjectWriter<'a>),
+}
+
+bitflags::bitflags! {
+    /// What the module does with a global.
+    #[derive(Clone, Copy)]
+    struct Usage: u8 {
+        /// Code or data holds its address.
+        const REFERENCED = 1;
+        /// An exception table reaches it through a pointer.
+        const INDIRECT = 1 << 1;
+        /// The linker must keep it.
+        const RETAINED = 1 << 2;
+    }
+}
 
 impl<'a> ModuleWriter<'a> {
     /// Starts the file. `machine` has every feature that any function has.
-    pub fn new(_: &'a Options, _: &'a Machine, _: &'a Module) -> Result<Self> {
-        bail!("this build has no emitter")
+    ///
+    /// # Errors
+    /// If the module's own assembly is wrong.
+    pub fn new(options: &'a Options, machine: &'a Machine, module: &'a Module) -> Result<Self> {
+        let asm = source_text(&module.asm);
+        let file = match options.file_type {
+            FileType::Assembly => {
+                let mut text = Text::new(options, machine, Names::new(module, None));
+                text.head(machine, module);
+                if !asm.is_empty() {
+                    if options.check_inline_asm {
+                        assemble(machine, &asm)?;
+                    }
+                    text.section(Section::standard(".text"));
+                    text.verbatim(&asm);
+                    text.options(machine, machine.features(), Features::all());
+                }
+                File::Text(text)
+            }
+            FileType::Object => {
+                let mut object = ObjectWriter::new(machine, Some(module));
+                object.source.clone_from(&module.source_filename);
+                if !asm.is_empty() {
+                    object.append(assemble(machine, &asm)?)?;
+                }
+                File::Object(object)
+            }
+        };
+        let mut usage = vec![Usage::empty(); module.global_count()];
+        module.used().for_each(|id| usage[id.index()] |= Usage::RETAINED);
+        Ok(ModuleWriter { options, machine, module, file, usage, debug: DebugInfo::default(), features: machine.features(), error: None })
     }
 
-    /// Appends a function.
-    pub fn add(&mut self, _: EmittedFunction) {}
+    /// Appends a function that was emitted with the same options. [`finish`](Self::finish) reports
+    /// what goes wrong.
+    pub fn add(&mut self, function: EmittedFunction) {
+        let (module, id) = (self.module, function.id);
+        function.references.iter().for_each(|id| self.usage[id.index()] |= Usage::REFERENCED);
+        function.indirect.iter().for_each(|id| self.usage[id.index()] |= Usage::INDIRECT);
+        let retained = self.usage[id.index()].contains(Usage::RETAINED);
+        let section = || placement::function_section(self.options, module, id, retained);
+        let added = match (&mut self.file, function.contents) {
+            (File::Text(text), Contents::Text(passage)) => {
+                let before = std::mem::replace(&mut self.features, function.features);
+                text.options(self.machine, function.features, before ^ function.features);
+                text.section(section());
+                text.splice(module, &passage, &mut self.debug);
+                Ok(())
+            }
+            (File::Object(object), Contents::Binary(mut part)) => {
+                if retained {
+                    part.pieces[0].section = section();
+                }
+                for (_, row) in &mut part.pieces[0].rows {
+                    row.file = self.debug.file_number(module, row.file);
+                }
+                object.append(part)
+            }
+            _ => Err(Error::new("it was emitted for another type of file")),
+        };
+        if let Err(error) = added {
+            self.error.get_or_insert(error.in_function(module.global(id).name()));
+        }
+        self.debug.functions.extend(function.subprogram.map(|entry| (id, entry)));
+    }
 
     /// Adds the variables and tables, and completes the file.
+    ///
+    /// # Errors
+    /// If a symbol is defined twice, or the file cannot express a constant, a name or a size.
     pub fn finish(self) -> Result<Output> {
-        bail!("this build has no emitter")
+        let ModuleWriter { options, machine, module, file, mut usage, mut debug, error, .. } = self;
+        error.map_or(Ok(()), Err)?;
+        let mut write_rest = |out: &mut dyn Stream| {
+            debug.write(out, machine, module);
+            Globals { options, machine, module, usage: &mut usage, out }.write()
+        };
+        match file {
+            File::Text(mut text) => {
+                write_rest(&mut text)?;
+                Ok(text.finish()?.text.into_bytes().into())
+            }
+            File::Object(mut object) => {
+                let mut draft = Draft::default();
+                draft.start(machine);
+                write_rest(&mut draft)?;
+                draft.lay_out(machine, Caution::Exact)?;
+                object.append(draft.finish(machine)?)?;
+                object.files.extend(debug.paths);
+                object.finish()
+            }
+        }
     }
+}
+
+/// Assembles the module's own assembly.
+fn assemble(machine: &Machine, source: &str) -> Result<crate::binary::Part> {
+    let mut draft = Draft::default();
+    draft.start(machine);
+    Assembler::new(machine, &mut draft, Definitions::default()).read(source, Source::Embedded { line: 0 })?;
+    draft.lay_out(machine, Caution::Exact)?;
+    draft.finish(machine)
 }

@@ -1,0 +1,368 @@
+//! Walks a function's blocks in their final order, and writes each instruction to a stream.
+
+use std::fmt::Write;
+
+use dagsmith_desc::{
+    BlockId, Effects, Generic, Inst, Operand, ReturnAddress, SymbolId,
+};
+use dagsmith_ir::{Error, Result, bail};
+use dagsmith_mir::{InstFlags, MachineInst, Origin, Properties, Symbol};
+use smallvec::SmallVec;
+
+use super::Subject;
+use super::exceptions::CallSites;
+use super::inline_asm::AsmWriter;
+use super::lines::Lines;
+use crate::module::{data, linkage};
+use crate::stream::{Stream, Unwind};
+use crate::symbol::{Mark, Name, Value};
+use crate::text::put;
+
+/// How a branch or jump gets to its block.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(super) enum Reach {
+    Direct,
+    /// A branch goes round a jump, and a jump is a far jump.
+    Long,
+    /// A branch goes round a far jump.
+    Far,
+}
+
+impl Reach {
+    pub fn longer(self) -> Reach {
+        if self == Reach::Direct { Reach::Long } else { Reach::Far }
+    }
+}
+
+/// One pass over a function.
+pub(super) struct Walk<'a, S> {
+    pub subject: Subject<'a>,
+    pub out: &'a mut S,
+    /// The label of the first instruction.
+    pub start: SymbolId,
+    pub call_sites: CallSites,
+    /// How many pieces of inline assembly have been written.
+    pub asm_count: u32,
+    reaches: &'a [Reach],
+    branch_count: u32,
+    /// The unwinder's rule for the caller's stack pointer: a register and an offset.
+    caller_stack: (u16, i64),
+    lines: Lines,
+    origins: Vec<Origin>,
+}
+
+/// A block's instructions, less a jump to the next block.
+struct Plan<'a> {
+    insts: &'a [MachineInst],
+    /// A last branch to the next block, turned round so that the jump after it can go.
+    turned: Option<Turned<'a>>,
+}
+
+struct Turned<'a> {
+    branch: &'a MachineInst,
+    inverse: &'static Inst,
+    target: BlockId,
+}
+
+type Operands = SmallVec<[Operand; 4]>;
+
+impl<'a> Subject<'a> {
+    /// The stream's symbols are the function's own, and then a label for each block.
+    pub fn block_label(&self, block: BlockId) -> SymbolId {
+        SymbolId(self.function.symbols.len() as u32 + block.0)
+    }
+
+    pub fn name_of(&self, symbol: SymbolId) -> Name {
+        let label = |kind, number| Name::Label { kind, number };
+        match self.function.symbols.get(symbol.index()) {
+            Some(&Symbol::Global(id)) => linkage::local_alias(self.machine, self.module, id).unwrap_or(Name::Global(id)),
+            Some(Symbol::External(name)) => Name::text(&**name),
+            Some(&Symbol::Constant(index)) => label("CPI", index),
+            Some(&Symbol::JumpTable(index)) => label("JTI", index),
+            Some(&Symbol::BlockAddress { function, block }) => Name::block_address(function, block),
+            None => label("BB", symbol.0 - self.function.symbols.len() as u32),
+        }
+    }
+
+    /// The last block among the operands of `inst`.
+    #[inline]
+    pub fn target_of(&self, inst: &MachineInst) -> Option<BlockId> {
+        self.function.operands[inst].iter().rev().find_map(Operand::block)
+    }
+
+    #[inline]
+    fn plan(&self, position: usize) -> Plan<'a> {
+        let function = self.function;
+        let (insts, next) = (&function[function.layout[position]].insts[..], function.layout.get(position + 1).copied());
+        let whole = Plan { insts, turned: None };
+        let Some((jump, before)) = insts.split_last().filter(|(last, _)| last.has(Effects::JUMP)) else { return whole };
+        let Some(target) = self.target_of(jump) else { return whole };
+        if Some(target) == next {
+            return Plan { insts: before, turned: None };
+        }
+        let to_next = before.split_last().filter(|(last, _)| last.has(Effects::BRANCH) && self.target_of(last) == next);
+        let turned = to_next.and_then(|(branch, insts)| {
+            Some(Plan { insts, turned: Some(Turned { branch, inverse: self.machine.inverse_branch(branch.desc)?, target }) })
+        });
+        turned.unwrap_or(whole)
+    }
+
+    /// Which blocks something names. Assembly reads better without labels on the others.
+    fn named_blocks(&self) -> Vec<bool> {
+        let function = self.function;
+        let mut named = vec![false; function.blocks.len()];
+        for position in 0..function.layout.len() {
+            let plan = self.plan(position);
+            let leaving = plan.insts.iter().filter(|inst| inst.is_terminator());
+            let targets = leaving.flat_map(|inst| &function.operands[inst]).filter_map(Operand::block);
+            targets.chain(plan.turned.map(|turned| turned.target)).for_each(|block| named[block.index()] = true);
+        }
+        function.jump_tables.iter().flat_map(|table| &table.targets).for_each(|block| named[block.index()] = true);
+        named
+    }
+}
+
+impl<'a, S: Stream> Walk<'a, S> {
+    pub fn new(subject: Subject<'a>, out: &'a mut S, reaches: &'a [Reach]) -> Self {
+        let (machine, function) = (subject.machine, subject.function);
+        for index in 0..function.symbols.len() + function.blocks.len() {
+            out.symbol(subject.name_of(SymbolId(index as u32)));
+        }
+        let frame = machine.target().frame;
+        let pushed = if frame.return_address == ReturnAddress::Pushed { machine.pointer().bytes() } else { 0 };
+        Walk {
+            subject,
+            start: out.symbol(Name::Label { kind: "begin", number: 0 }),
+            out,
+            call_sites: CallSites::new(subject),
+            asm_count: 0,
+            reaches,
+            branch_count: 0,
+            caller_stack: (machine.reg(frame.stack_pointer).dwarf, pushed.into()),
+            lines: Lines::default(),
+            origins: Vec::new(),
+        }
+    }
+
+    /// Writes the function and its tables. Gives the origin of each entry, if it is listed.
+    pub fn run(mut self, asm: &mut impl AsmWriter<S>) -> Result<Vec<Origin>> {
+        let function = self.subject.function;
+        self.begin_entry(Origin::NONE);
+        let symbol = self.head()?;
+        let named = if self.out.is_text() { self.subject.named_blocks() } else { Vec::new() };
+        let mut addresses = self.block_addresses();
+        for (position, &block) in function.layout.iter().enumerate() {
+            self.begin_entry(Origin::NONE);
+            self.begin_block(block, &mut addresses);
+            if !self.out.is_text() || named[block.index()] {
+                self.out.place(self.subject.block_label(block));
+            }
+            let plan = self.subject.plan(position);
+            for inst in plan.insts {
+                self.instruction(inst, asm).map_err(|error| error.at_line(self.line_of(inst)))?;
+            }
+            if let Some(Turned { branch, inverse, target }) = plan.turned {
+                self.begin_instruction(branch);
+                self.branch(inverse, &function.operands[branch], target);
+            }
+        }
+        self.begin_entry(Origin::NONE);
+        self.foot(symbol, addresses)?;
+        Ok(self.origins)
+    }
+
+    fn unwinds(&self) -> bool {
+        self.subject.function.properties.contains(Properties::UNWIND_TABLE)
+    }
+
+    /// Everything up to the first instruction. Gives the function's symbol.
+    fn head(&mut self) -> Result<SymbolId> {
+        let Subject { machine, module, body, .. } = self.subject;
+        let (id, global) = (body.function(), module.global(body.function()));
+        let symbol = self.out.symbol(Name::Global(id));
+        linkage::describe(self.out, module, symbol, id)?;
+        let least = u64::from((machine.target().hooks.function_align)(machine));
+        self.out.align(global.align.map_or(least, |align| align.bytes().max(least)));
+        self.out.mark(symbol, Mark::FUNCTION);
+        let extras = module.function(id);
+        extras.prefix.iter().try_for_each(|prefix| data::write_constant(self.out, module, prefix))?;
+        linkage::place(self.out, machine, module, symbol, id);
+        if self.call_sites.are_needed() {
+            self.out.place(self.start);
+        }
+        self.lines.begin(self.subject, self.out);
+        if self.unwinds() {
+            self.out.unwind(Unwind::Start);
+            self.name_handlers();
+        }
+        extras.prologue.iter().try_for_each(|prologue| data::write_constant(self.out, module, prologue))?;
+        Ok(symbol)
+    }
+
+    /// Everything after the last instruction.
+    fn foot(&mut self, symbol: SymbolId, unplaced: Addresses) -> Result<()> {
+        let id = self.subject.body.function();
+        // Nothing jumps to a block that is gone, but its address may still be stored.
+        unplaced.into_values().flatten().for_each(|label| self.place_named(Name::block_address(id, label)));
+        let end = self.out.symbol(Name::end_of(id, self.subject.subprogram.is_some() || self.out.is_text()));
+        self.out.place(end);
+        self.out.size(symbol, Value::distance(symbol, end));
+        if self.unwinds() {
+            self.out.unwind(Unwind::End);
+        }
+        self.write_exception_table(end);
+        self.write_tables();
+        Ok(())
+    }
+
+    fn place_named(&mut self, name: Name) {
+        let symbol = self.out.symbol(name);
+        self.out.place(symbol);
+    }
+
+    fn block_addresses(&self) -> Addresses {
+        let mut addresses = Addresses::new();
+        for (address, block) in self.subject.body.address_taken() {
+            addresses.entry(block.index() as u32).or_default().push(address.label);
+        }
+        addresses
+    }
+
+    #[inline]
+    fn begin_block(&mut self, id: BlockId, addresses: &mut Addresses) {
+        let Subject { body, function, .. } = self.subject;
+        let block = &function[id];
+        let name = block.ir_block.map(|index| dagsmith_ir::Block::from_index(index as usize));
+        if self.out.is_text()
+            && let Some(name @ dagsmith_ir::Name::Text(_)) = name.map(|block| body.block_name(block))
+        {
+            self.out.comment(&|text| put!(text, "%{name}"));
+        }
+        if block.address_taken {
+            for label in block.ir_block.and_then(|index| addresses.remove(&index)).into_iter().flatten() {
+                self.place_named(Name::block_address(body.function(), label));
+            }
+        }
+    }
+
+    #[inline]
+    fn begin_entry(&mut self, origin: Origin) {
+        if self.subject.listed {
+            self.out.bookmark();
+            self.origins.push(origin);
+        }
+    }
+
+    #[inline]
+    fn begin_instruction(&mut self, inst: &MachineInst) {
+        self.begin_entry(inst.origin);
+        if self.subject.subprogram.is_some() && !inst.flags.contains(InstFlags::PROLOGUE) {
+            self.lines.follow(self.subject, inst.origin, self.out);
+        }
+    }
+
+    pub fn line_of(&self, inst: &MachineInst) -> u32 {
+        self.subject.value_of(inst.origin).map_or(0, |value| self.subject.body.line(value))
+    }
+
+    #[inline]
+    fn instruction(&mut self, inst: &MachineInst, asm: &mut impl AsmWriter<S>) -> Result<()> {
+        let Subject { machine, function, .. } = self.subject;
+        let operands = &function.operands[inst];
+        if let Some(generic) = inst.desc.generic {
+            return self.generic(generic, inst, asm);
+        }
+        self.begin_instruction(inst);
+        if inst.has(Effects::CALL) {
+            self.note_call(inst);
+        }
+        let declared = &operands[..inst.desc.form.operands.len().min(operands.len())];
+        match declared.iter().find_map(Operand::block) {
+            Some(target) => self.branch(inst.desc, declared, target),
+            None => crate::stream::instruction(self.out, machine, inst.desc, declared),
+        }
+        Ok(())
+    }
+
+    fn generic(&mut self, generic: Generic, inst: &MachineInst, asm: &mut impl AsmWriter<S>) -> Result<()> {
+        match generic {
+            Generic::CfiCfa | Generic::CfiSaved | Generic::CfiRestored if self.unwinds() => {
+                self.begin_entry(Origin::NONE);
+                self.unwind_rule(generic, &self.subject.function.operands[inst])?;
+            }
+            Generic::CfiCfa | Generic::CfiSaved | Generic::CfiRestored => {}
+            Generic::Unreachable | Generic::Barrier | Generic::ImplicitDef => {}
+            Generic::InlineAsm => {
+                self.begin_instruction(inst);
+                self.note_call(inst);
+                self.inline_asm(inst, asm)?;
+            }
+            _ => bail!("`{}` cannot be emitted: the frame has not been lowered", inst.desc.name),
+        }
+        Ok(())
+    }
+
+    fn unwind_rule(&mut self, generic: Generic, operands: &[Operand]) -> Result<()> {
+        let reg = operands.first().and_then(|operand| operand.reg()?.physical());
+        let reg = self.subject.machine.reg(reg.ok_or_else(|| Error::new("an unwind rule needs a register"))?).dwarf;
+        let offset = operands.get(1).and_then(Operand::imm).unwrap_or(0);
+        let rule = match generic {
+            Generic::CfiSaved => Unwind::Saved { reg, offset },
+            Generic::CfiRestored => Unwind::Restored(reg),
+            _ => match std::mem::replace(&mut self.caller_stack, (reg, offset)) {
+                (before, _) if before == reg => Unwind::CfaOffset(offset),
+                _ => Unwind::Cfa { reg, offset },
+            },
+        };
+        self.out.unwind(rule);
+        Ok(())
+    }
+
+    /// A branch or jump, with `target` in place of the block among its operands.
+    fn branch(&mut self, inst: &'static Inst, operands: &[Operand], target: BlockId) {
+        let (machine, label, tag) = (self.subject.machine, self.subject.block_label(target), self.branch_count);
+        self.branch_count += 1;
+        let reach = self.reaches.get(tag as usize).copied().unwrap_or(Reach::Direct);
+        if reach == Reach::Direct {
+            self.out.tag_branch(tag);
+            return self.aim(inst, operands, label);
+        }
+        if inst.effects.contains(Effects::JUMP) {
+            return self.far_jump(label);
+        }
+        let (jump, after) = (machine.target().frame.jump, self.out.new_label());
+        if let Some(inverse) = machine.inverse_branch(inst) {
+            self.aim(inverse, operands, after);
+        } else {
+            let taken = self.out.new_label();
+            self.aim(inst, operands, taken);
+            self.aim(jump, &[Operand::Block(target)], after);
+            self.out.place(taken);
+        }
+        if reach == Reach::Long {
+            self.out.tag_branch(tag);
+            self.aim(jump, &[Operand::Block(target)], label);
+        } else {
+            self.far_jump(label);
+        }
+        self.out.place(after);
+    }
+
+    #[inline]
+    fn aim(&mut self, inst: &'static Inst, operands: &[Operand], label: SymbolId) {
+        let mut operands = Operands::from_slice(operands);
+        operands.iter_mut().filter(|operand| operand.block().is_some()).for_each(|operand| *operand = label.into());
+        crate::stream::instruction(self.out, self.subject.machine, inst, &operands);
+    }
+
+    fn far_jump(&mut self, label: SymbolId) {
+        let Subject { machine, function, .. } = self.subject;
+        match machine.target().frame.far_jump {
+            Some(write) => crate::stream::hook(self.out, machine, function.frame.scratch, |code| write(code, label.into())),
+            None => self.out.fail(Error::new(format!("it is too long for the jumps of {}", machine.target().name))),
+        }
+    }
+}
+
+/// For each IR block whose address is taken, its labels.
+type Addresses = std::collections::BTreeMap<u32, SmallVec<[u32; 1]>>;

@@ -1,0 +1,205 @@
+//! Puts operands into the template of inline assembly, and hands the text on.
+
+use std::fmt::Write;
+
+use dagsmith_desc::{Machine, Operand, SymbolId};
+use dagsmith_ir::{Error, Result, bail};
+use dagsmith_mir::{AsmOperand, InlineAsm, MachineInst};
+
+use super::Subject;
+use super::code::Walk;
+use crate::FileType;
+use crate::assembler::{Assembler, Definitions, Source};
+use crate::binary::Draft;
+use crate::stream::Stream;
+use crate::symbol::{Name, PRIVATE};
+use crate::text::{Text, put, source_text, write_name};
+
+/// What an instruction that is not checked is taken to need, in bytes.
+const UNCHECKED_SIZE: u64 = 8;
+
+/// Inline assembly with its operands in place.
+pub(super) struct Expanded {
+    text: String,
+    /// The function's own labels that the text names.
+    labels: Vec<(String, SymbolId)>,
+    /// Its line in the IR.
+    line: u32,
+}
+
+/// Writes inline assembly to a stream of the type `S`.
+pub(super) trait AsmWriter<S> {
+    fn write(&mut self, subject: Subject, out: &mut S, asm: Expanded) -> Result<()>;
+}
+
+/// Copies it into assembly text.
+pub(super) struct Copying;
+
+impl AsmWriter<Text<'_>> for Copying {
+    fn write(&mut self, subject: Subject, out: &mut Text, asm: Expanded) -> Result<()> {
+        let comment = subject.machine.target().object.comment;
+        if !asm.text.trim().is_empty() {
+            out.verbatim(&format!("\t{comment}APP\n\t{}\n\t{comment}NO_APP\n", asm.text.trim_end()));
+        }
+        Ok(())
+    }
+}
+
+/// Assembles it. Each piece sees the macros and local labels of those before it in the function.
+pub(super) struct Assembling<'a> {
+    prelude: &'a mut Prelude,
+    definitions: Option<Definitions>,
+}
+
+/// The macros and numbers that the module's own assembly defines.
+#[derive(Default)]
+pub(super) struct Prelude {
+    source: Vec<u8>,
+    definitions: Definitions,
+}
+
+impl Prelude {
+    fn of(&mut self, machine: &Machine, source: &[u8]) -> Definitions {
+        if self.source != source {
+            let mut draft = Draft::default();
+            draft.start(machine);
+            let mut assembler = Assembler::new(machine, &mut draft, Definitions::default());
+            // The module reports the mistakes in its assembly.
+            let _ = assembler.read(&source_text(source), Source::Embedded { line: 0 });
+            *self = Prelude { source: source.into(), definitions: assembler.into_definitions().shared() };
+        }
+        self.definitions.clone()
+    }
+}
+
+impl<'a> Assembling<'a> {
+    pub fn new(prelude: &'a mut Prelude) -> Self {
+        Assembling { prelude, definitions: None }
+    }
+}
+
+impl AsmWriter<Draft> for Assembling<'_> {
+    fn write(&mut self, subject: Subject, out: &mut Draft, asm: Expanded) -> Result<()> {
+        let Subject { options, machine, module, .. } = subject;
+        if options.file_type == FileType::Assembly && !options.check_inline_asm {
+            out.zeros(UNCHECKED_SIZE * asm.text.split(['\n', ';']).count() as u64);
+        } else if !asm.text.trim().is_empty() {
+            asm.labels.iter().for_each(|(name, label)| out.bind(name, *label));
+            let (section, definitions) = (out.current_section().clone(), self.definitions.take());
+            let mut assembler = Assembler::new(machine, out, definitions.unwrap_or_else(|| self.prelude.of(machine, &module.asm)));
+            assembler.read(&asm.text, Source::Embedded { line: asm.line })?;
+            self.definitions = Some(assembler.into_definitions());
+            out.set_machine(machine);
+            out.section(section);
+            out.line = 0;
+        }
+        Ok(())
+    }
+}
+
+impl<S: Stream> Walk<'_, S> {
+    pub fn inline_asm(&mut self, inst: &MachineInst, writer: &mut impl AsmWriter<S>) -> Result<()> {
+        let (subject, operands) = (self.subject, &self.subject.function.operands[inst]);
+        let entry = operands.first().and_then(|index| subject.function.inline_asms.get(index.imm()? as usize));
+        let entry = entry.ok_or_else(|| Error::new("the inline assembly is missing from its function"))?;
+        let expanded = Expanded { text: String::new(), labels: Vec::new(), line: self.line_of(inst) };
+        let mut template = Template { subject, entry, operands, number: self.asm_count, expanded };
+        self.asm_count += 1;
+        template.expand(&source_text(&entry.template))?;
+        writer.write(subject, self.out, template.expanded)
+    }
+}
+
+struct Template<'a> {
+    subject: Subject<'a>,
+    entry: &'a InlineAsm,
+    operands: &'a [Operand],
+    /// Its number in the function.
+    number: u32,
+    expanded: Expanded,
+}
+
+impl Template<'_> {
+    fn expand(&mut self, mut rest: &str) -> Result<()> {
+        // Of the dialects in `$(a$|b$)`, the first is kept: this is where the others began.
+        let mut other_dialects = None;
+        while let Some((before, after)) = rest.split_once('$') {
+            let text = &mut self.expanded.text;
+            text.push_str(before);
+            let mut len = 1;
+            match after.bytes().next() {
+                Some(b'$') => text.push('$'),
+                Some(b'(') => {}
+                Some(b'|') => _ = other_dialects.get_or_insert(text.len()),
+                Some(b')') => text.truncate(other_dialects.take().unwrap_or(text.len())),
+                Some(b'{') => {
+                    let Some((inside, _)) = after[1..].split_once('}') else { bail!("a `${{` in inline assembly has no `}}`") };
+                    let (number, modifier) = inside.split_once(':').unwrap_or((inside, ""));
+                    self.substitute(number, modifier)?;
+                    len = inside.len() + 2;
+                }
+                _ => {
+                    len = after.bytes().take_while(u8::is_ascii_digit).count();
+                    self.substitute(&after[..len], "")?;
+                }
+            }
+            rest = &after[len..];
+        }
+        self.expanded.text.push_str(rest);
+        Ok(())
+    }
+
+    fn substitute(&mut self, number: &str, modifier: &str) -> Result<()> {
+        let (machine, text) = (self.subject.machine, &mut self.expanded.text);
+        match (number, modifier) {
+            ("", "uid") => put!(text, "{}{:06}", self.subject.body.function().index() + 1, self.number),
+            ("", "comment") => text.push_str(machine.target().object.comment),
+            ("", "private") => text.push_str(PRIVATE),
+            _ => {
+                let place = number.parse().ok().and_then(|index: usize| self.entry.operands.get(index));
+                let found = place.and_then(|place| Some((place, *self.operands.get(place.index as usize)?)));
+                let Some((place, operand)) = found else { bail!("the inline assembly has no operand `${number}`") };
+                let Some(spelled) = self.spell(place, operand, modifier)? else {
+                    bail!("operand {number} of the inline assembly cannot be written as `${{{number}:{modifier}}}`");
+                };
+                self.expanded.text.push_str(&spelled);
+            }
+        }
+        Ok(())
+    }
+
+    /// The text of an operand, unless the modifier does not suit it.
+    fn spell(&mut self, place: &AsmOperand, operand: Operand, modifier: &str) -> Result<Option<String>> {
+        let machine = self.subject.machine;
+        let format = machine.target().object;
+        let mut plain = match (operand, operand.reg().and_then(|reg| reg.physical())) {
+            (_, Some(reg)) => place.class.map_or(machine.reg(reg).name, |class| machine.reg_name(class, reg, self.subject.options.style())).into(),
+            (Operand::Imm(value), _) => if modifier == "n" { value.wrapping_neg() } else { value }.to_string(),
+            (Operand::Block(block), _) => self.symbol(self.subject.block_label(block), 0)?,
+            (Operand::Symbol(symbol), _) => self.symbol(symbol.symbol, symbol.offset)?,
+            _ => return Ok(None),
+        };
+        if place.memory || (modifier == "a" && operand.reg().is_some()) {
+            plain = format.memory_operand.join(&plain);
+        }
+        Ok(match *modifier.as_bytes() {
+            [] | [b'a'] => Some(plain),
+            [b'c' | b'l'] if operand.reg().is_none() => Some(plain),
+            [b'n'] if operand.imm().is_some() => Some(plain),
+            [letter] => (format.operand_modifier)(machine, letter.into(), &operand, plain),
+            _ => None,
+        })
+    }
+
+    fn symbol(&mut self, symbol: SymbolId, offset: i32) -> Result<String> {
+        let (name, mut text) = (self.subject.name_of(symbol), String::new());
+        write_name(&mut text, self.subject.module, Some(self.subject.body.function()), &name)?;
+        if matches!(name, Name::Label { .. }) {
+            self.expanded.labels.push((text.clone(), symbol));
+        }
+        if offset != 0 {
+            put!(text, "{offset:+}");
+        }
+        Ok(text)
+    }
+}

@@ -1,0 +1,193 @@
+//! Writes everything of a module that is not a function: variables, aliases, constructors, and
+//! what the linker must know of names that are only declared.
+
+use dagsmith_desc::Machine;
+use dagsmith_ir::{Constant, Global, GlobalId, GlobalKind, Linkage, Module, Result, Structor, Symbol, bail};
+use rustc_hash::FxHashMap;
+
+use super::linkage::{self, pointer_name};
+use super::placement::{Datum, group_of};
+use super::{Usage, data};
+use crate::Options;
+use crate::section::{Group, Section, SectionKey};
+use crate::stream::Stream;
+use crate::symbol::{Mark, Name, Value};
+
+/// The priority of a constructor that asks for none.
+const DEFAULT_PRIORITY: u32 = 65535;
+
+pub(super) struct Globals<'a> {
+    pub options: &'a Options,
+    pub machine: &'a Machine,
+    pub module: &'a Module,
+    pub usage: &'a mut [Usage],
+    pub out: &'a mut dyn Stream,
+}
+
+impl Globals<'_> {
+    pub fn write(&mut self) -> Result<()> {
+        let module = self.module;
+        let shared_flags = self.flags_of_named_sections();
+        for (id, global) in module.globals().filter(|(_, global)| !global.is_declaration() && !global.is_reserved()) {
+            let written = match &global.kind {
+                GlobalKind::Function(_) => Ok(()),
+                GlobalKind::Variable(_) => self.variable(id, &shared_flags),
+                GlobalKind::Alias(target) | GlobalKind::IFunc(target) => self.alias(id, target),
+            };
+            written.map_err(|error| error.at_line(global.line).with_note(format!("in `@{}`", global.display_name())))?;
+        }
+        self.structors(module.constructors().collect(), ".init_array");
+        self.structors(module.destructors().collect(), ".fini_array");
+        for (id, global) in module.globals().filter(|(_, global)| !global.is_reserved()) {
+            if self.usage[id.index()].contains(Usage::INDIRECT) {
+                self.pointer_to(id);
+            }
+            if global.is_declaration() {
+                self.declare(id, global);
+            }
+        }
+        self.notes();
+        Ok(())
+    }
+
+    fn datum(&self, id: GlobalId) -> Option<Datum<'_>> {
+        datum(self.machine, self.module, self.usage, id)
+    }
+
+    /// The flags that serve all the variables of each section that some ask for by name.
+    fn flags_of_named_sections(&self) -> FxHashMap<SectionKey, u32> {
+        let mut flags = FxHashMap::default();
+        let named = self.module.globals().filter(|(_, global)| global.section.is_some() && !global.is_reserved());
+        for datum in named.filter_map(|(id, _)| self.datum(id)) {
+            let section = datum.section(self.options, self.machine, self.module);
+            *flags.entry(section.key).or_default() |= section.flags;
+        }
+        flags
+    }
+
+    fn note_references(&mut self, constant: &Constant) {
+        constant.for_each_symbol(&mut |symbol| {
+            if let Symbol::Global(id) = symbol {
+                self.usage[id.index()] |= Usage::REFERENCED;
+            }
+        });
+    }
+
+    fn variable(&mut self, id: GlobalId, shared_flags: &FxHashMap<SectionKey, u32>) -> Result<()> {
+        let (machine, module) = (self.machine, self.module);
+        let Some(datum) = datum(machine, module, self.usage, id) else { return Ok(()) };
+        let symbol = self.out.symbol(Name::Global(id));
+        self.out.mark(symbol, Mark::OBJECT);
+        if linkage::is_common(datum.global) {
+            self.out.common(symbol, datum.size.max(1), datum.align);
+            return linkage::describe(self.out, module, symbol, id);
+        }
+        let mut section = datum.section(self.options, machine, module);
+        section.flags |= datum.global.section.as_ref().and_then(|_| shared_flags.get(&section.key)).unwrap_or(&0);
+        let is_virtual = section.is_virtual();
+        if is_virtual && !datum.value.is_zero() {
+            bail!("the section `{}` can hold only zeros", section.display_name());
+        }
+        self.out.section(section);
+        linkage::describe(self.out, module, symbol, id)?;
+        self.out.align(datum.align);
+        linkage::place(self.out, machine, module, symbol, id);
+        if is_virtual {
+            self.out.zeros(datum.size);
+        } else {
+            data::write_constant(self.out, module, datum.value)?;
+        }
+        self.out.size(symbol, Value::number(datum.size as i64));
+        self.note_references(datum.value);
+        Ok(())
+    }
+
+    fn alias(&mut self, id: GlobalId, target: &Constant) -> Result<()> {
+        let (module, global) = (self.module, self.module.global(id));
+        let Some(sum) = module.relocatable(target) else { bail!("an object file cannot hold the address that this alias stands for") };
+        let symbol = self.out.symbol(Name::Global(id));
+        linkage::describe(self.out, module, symbol, id)?;
+        let is_function = global.value_type.is_function();
+        let kind = if is_function { Mark::FUNCTION } else { Mark::OBJECT };
+        self.out.mark(symbol, if matches!(global.kind, GlobalKind::IFunc(_)) { Mark::INDIRECT_FUNCTION } else { kind });
+        let value = data::value_of(self.out, sum);
+        self.out.equate(symbol, value);
+        if !is_function && module.types().is_sized(global.value_type) {
+            self.out.size(symbol, Value::number(module.types().size_of(global.value_type) as i64));
+        }
+        self.note_references(target);
+        Ok(())
+    }
+
+    fn structors(&mut self, mut list: Vec<Structor>, family: &'static str) {
+        let module = self.module;
+        list.sort_by_key(|entry| entry.priority);
+        for Structor { priority, function, key } in list {
+            let key = key.map(|id| module.global(id));
+            // The object that defines the key has the entry too.
+            if key.is_some_and(Global::is_declaration) {
+                continue;
+            }
+            let mut section = Section::standard(family);
+            if priority < DEFAULT_PRIORITY {
+                section.key.name = format!("{family}.{priority:05}").into_bytes().into();
+            }
+            section.key.group = key.and_then(|key| group_of(module, key));
+            self.start_pointer(section);
+            self.address_of(function);
+        }
+    }
+
+    fn start_pointer(&mut self, section: Section) {
+        self.out.section(section);
+        self.out.align(self.machine.pointer().bytes().into());
+    }
+
+    fn address_of(&mut self, id: GlobalId) {
+        let symbol = self.out.symbol(Name::Global(id));
+        self.out.value(symbol.into(), self.machine.pointer().bytes() as u8);
+        self.usage[id.index()] |= Usage::REFERENCED;
+    }
+
+    /// The pointer through which exception tables reach a global.
+    fn pointer_to(&mut self, id: GlobalId) {
+        let name = pointer_name(self.module, id);
+        let (symbol, mut section) = (self.out.symbol(name.clone()), Section::standard(".data"));
+        if let (Name::Text(signature), false) = (name, self.module.global(id).linkage.is_local()) {
+            section.key.name = [b".data.", &*signature].concat().into();
+            section.key.group = Some(Group { signature, comdat: true });
+            [Mark::HIDDEN, Mark::WEAK, Mark::OBJECT].into_iter().for_each(|mark| self.out.mark(symbol, mark));
+            self.out.size(symbol, Value::number(self.machine.pointer().bytes().into()));
+        }
+        self.start_pointer(section);
+        self.out.place(symbol);
+        self.address_of(id);
+    }
+
+    /// A hidden name that nothing uses is left out, since the linker would demand a definition.
+    fn declare(&mut self, id: GlobalId, global: &Global) {
+        let (weak, used) = (global.linkage == Linkage::ExternWeak, self.usage[id.index()].contains(Usage::REFERENCED));
+        if weak || (used && global.visibility != dagsmith_ir::Visibility::Default) {
+            let symbol = self.out.symbol(Name::Global(id));
+            if weak {
+                self.out.mark(symbol, Mark::WEAK);
+            }
+            linkage::show_visibility(self.out, symbol, global);
+        }
+    }
+
+    /// Names the front end, and says that the stack need not be executable.
+    fn notes(&mut self) {
+        for ident in &self.module.idents {
+            self.out.section(Section::comment());
+            self.out.bytes(&[ident, &b"\0"[..]].concat());
+        }
+        self.out.section(Section::standard(".note.GNU-stack"));
+    }
+}
+
+fn datum<'a>(machine: &Machine, module: &'a Module, usage: &[Usage], id: GlobalId) -> Option<Datum<'a>> {
+    let global = module.global(id);
+    let value = global.variable()?.initializer.as_ref()?;
+    Some(Datum::new(machine, module, global, value, usage[id.index()].contains(Usage::RETAINED)))
+}
