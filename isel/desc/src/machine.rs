@@ -77,6 +77,11 @@ impl Machine {
         self.features.contains(features)
     }
 
+    /// Whether the target has a feature called `name`, and it is on.
+    pub fn has_named(&self, name: &str) -> bool {
+        self.target.features().any(|feature| self.has(feature.bit) && feature.name == name)
+    }
+
     /// The ABI.
     #[inline]
     pub fn abi(&self) -> &'static Abi {

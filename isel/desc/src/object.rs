@@ -4,7 +4,7 @@
 //! instruction's format choose the relocation. The emitter, the assembler and the linker all read
 //! these tables, so they cannot disagree.
 
-use crate::{Inst, Machine, Modifier};
+use crate::{Inst, Machine, Modifier, Operand};
 
 /// A target's ELF and assembly conventions. Write `ObjectFormat { …, ..ObjectFormat::DEFAULT }`.
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +38,9 @@ pub struct ObjectFormat {
     /// How inline assembly writes the memory that a register points to: the text before the
     /// register's name, and after it.
     pub memory_operand: [&'static str; 2],
+    /// How inline assembly writes an operand under a letter of the target's own, as in `%z0`, given
+    /// its usual text. `None` refuses the letter.
+    pub operand_modifier: fn(&Machine, char, &Operand, String) -> Option<String>,
 }
 
 impl ObjectFormat {
@@ -57,6 +60,7 @@ impl ObjectFormat {
         word_directive: 4,
         options: &[],
         memory_operand: ["0(", ")"],
+        operand_modifier: |_, _, _, _| None,
     };
 
     /// What the target says about `modifier`.

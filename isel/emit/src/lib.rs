@@ -13,8 +13,8 @@ mod stream;
 mod symbol;
 mod text;
 
-pub use assembler::{ReadFile, assemble};
+pub use assembler::assemble;
 pub use function::{EmittedFunction, FunctionEmitter, ListingEntry};
 pub use module::ModuleWriter;
-pub use options::{FileType, Options};
+pub use options::{FileType, Includes, Options};
 pub use output::Output;

@@ -1,5 +1,9 @@
 //! What to write, and how.
 
+use std::sync::Arc;
+
+use dagsmith_ir::{Error, Result};
+
 /// The kind of output.
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
 pub enum FileType {
@@ -11,7 +15,7 @@ pub enum FileType {
 }
 
 /// The choices that only affect the output file.
-#[derive(Clone, PartialEq, Eq, Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
     /// The kind of output.
@@ -30,6 +34,8 @@ pub struct Options {
     pub numeric_registers: bool,
     /// Inline assembly is checked even when it is only copied into assembly text.
     pub check_inline_asm: bool,
+    /// The files that inline assembly may include.
+    pub includes: Includes,
 }
 
 impl Default for Options {
@@ -43,6 +49,31 @@ impl Default for Options {
             no_aliases: false,
             numeric_registers: false,
             check_inline_asm: true,
+            includes: Includes::default(),
         }
+    }
+}
+
+/// How `.include` and `.incbin` get a file. By default they get none.
+#[derive(Clone, Default)]
+pub struct Includes(Option<Arc<ReadFile>>);
+
+type ReadFile = dyn Fn(&str) -> std::io::Result<Vec<u8>> + Send + Sync;
+
+impl Includes {
+    /// `read` gives the contents of the file that the assembly names.
+    pub fn new(read: impl Fn(&str) -> std::io::Result<Vec<u8>> + Send + Sync + 'static) -> Self {
+        Includes(Some(Arc::new(read)))
+    }
+
+    pub(crate) fn read(&self, name: &str) -> Result<Vec<u8>> {
+        let contents = self.0.as_ref().map_or_else(|| Err(std::io::Error::other("no files can be included here")), |read| read(name));
+        contents.map_err(|error| Error::new(format!("cannot read `{name}`: {error}")))
+    }
+}
+
+impl std::fmt::Debug for Includes {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Includes").finish_non_exhaustive()
     }
 }

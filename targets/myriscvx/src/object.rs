@@ -4,7 +4,7 @@ use dagsmith_desc::object::{
     AsmOption, Attribute, AttributeValue, Attributes, DataAction, DataRelocation, ObjectFormat,
     Relaxation, Relocation,
 };
-use dagsmith_desc::{Machine, Modifier, modifiers};
+use dagsmith_desc::{Machine, Modifier, Operand, modifiers};
 
 /// The ELF and assembly conventions of both widths.
 pub static OBJECT: ObjectFormat = ObjectFormat {
@@ -29,6 +29,7 @@ pub static OBJECT: ObjectFormat = ObjectFormat {
         AsmOption { word: "rvc", feature: "c" },
         AsmOption { word: "relax", feature: "relax" },
     ],
+    operand_modifier,
     ..ObjectFormat::DEFAULT
 };
 
@@ -137,8 +138,16 @@ static EXTENSIONS: &[(&str, &str)] = &[
     ("zba", "1p0"), ("zbb", "1p0"), ("zbs", "1p0"),
 ];
 
-fn has(machine: &Machine, name: &str) -> bool {
-    machine.target().features().any(|feature| feature.name == name && machine.has(feature.bit))
+fn operand_modifier(machine: &Machine, letter: char, operand: &Operand, usual: String) -> Option<String> {
+    let reg = operand.reg().and_then(|reg| reg.physical());
+    match letter {
+        'z' if operand.imm() == Some(0) => Some("zero".into()),
+        'z' => Some(usual),
+        // It turns `add` into `addi`.
+        'i' => Some(if reg.is_some() { "" } else { "i" }.into()),
+        'N' => Some(machine.reg(reg?).number.to_string()),
+        _ => None,
+    }
 }
 
 fn flags(machine: &Machine) -> u32 {
@@ -147,13 +156,13 @@ fn flags(machine: &Machine) -> u32 {
         "ilp32d" | "lp64d" => 4,
         _ => 0,
     };
-    float_abi | u32::from(has(machine, "c"))
+    float_abi | u32::from(machine.has_named("c"))
 }
 
 fn describe(machine: &Machine) -> Vec<Attribute> {
     let mut arch = format!("rv{}i2p1", machine.word().bits());
     // Every machine takes the instructions of these two, as it did when they were part of the base.
-    let claimed = |name| matches!(name, "zicsr" | "zifencei") || has(machine, name);
+    let claimed = |name| matches!(name, "zicsr" | "zifencei") || machine.has_named(name);
     for (name, version) in EXTENSIONS.iter().filter(|(name, _)| claimed(name)) {
         arch.extend(["_", name, version]);
     }

@@ -14,8 +14,8 @@ use crate::section::{Section, SectionKey};
 use crate::stream::{SourceLine, Step, Stream, Unwind};
 use crate::symbol::{Mark, Name, Value};
 
-/// The most bytes of padding that are not zeros.
-pub(super) const FILL_LIMIT: u64 = 1 << 24;
+/// The largest alignment whose padding is not zeros.
+const FILL_LIMIT: u64 = 1 << 20;
 /// A shorter run of zeros is not worth a span.
 const SHORTEST_ZEROS: u64 = 256;
 
@@ -24,6 +24,8 @@ const SHORTEST_ZEROS: u64 = 256;
 pub(crate) struct Draft {
     /// The line that errors in what follows are blamed on.
     pub line: u32,
+    /// The offset in the unwinder's rule for the caller's stack, after those that were remembered.
+    pub stack_offsets: Vec<i64>,
     pub(super) sections: IndexMap<SectionKey, Sheet, FxBuildHasher>,
     pub(super) symbols: Vec<Symbol>,
     pub(super) branches: Vec<Branch>,
@@ -49,6 +51,8 @@ struct Traits {
     /// The linker deletes multiples of this.
     granule: u64,
     slot_size: i64,
+    /// The bytes that a call pushes.
+    pushed: i64,
 }
 
 /// A section of a draft.
@@ -102,6 +106,13 @@ pub(crate) struct Padding {
     pub most: u32,
 }
 
+impl Padding {
+    /// Whether its bytes in `section` are other than zeros.
+    pub(super) fn is_stored(&self, section: &Section) -> bool {
+        self.fill.map_or(section.is_code(), |byte| byte != 0)
+    }
+}
+
 impl Sheet {
     pub fn header(&self) -> &Section {
         self.header.as_ref().expect("a section in use has a header")
@@ -148,6 +159,7 @@ impl Draft {
             relaxes: machine.target().object.relaxation.is_some_and(|rule| machine.has_named(rule.feature)),
             granule: self.traits.granule.min((hooks.function_align)(machine).into()),
             slot_size: eh_frame::slot_size(machine),
+            pushed: eh_frame::pushed_bytes(machine),
         };
     }
 
@@ -156,7 +168,7 @@ impl Draft {
         self.error.take().map_or(Ok(()), Err)
     }
 
-    pub(super) fn order(&self) -> ByteOrder {
+    pub fn order(&self) -> ByteOrder {
         if self.traits.big_endian { ByteOrder::Big } else { ByteOrder::Little }
     }
 
@@ -202,6 +214,11 @@ impl Draft {
     /// Makes assembly mean `symbol` by `name`.
     pub fn bind(&mut self, name: &str, symbol: SymbolId) {
         self.named.insert(name.into(), symbol);
+    }
+
+    /// The names that stand for numbers.
+    pub fn numbers(&self) -> impl Iterator<Item = (&str, i64)> {
+        self.named.iter().filter_map(|(name, &symbol)| Some((&**name, self.symbol_info(symbol).number()?)))
     }
 
     pub fn symbol_info(&self, symbol: SymbolId) -> &Symbol {
@@ -262,8 +279,7 @@ impl Draft {
 
     pub fn pad(&mut self, padding: Padding) {
         let (granule, sheet) = (self.traits.granule, self.sheet());
-        let filled = padding.fill.map_or(sheet.header().is_code(), |byte| byte != 0);
-        if filled && padding.align > FILL_LIMIT {
+        if padding.is_stored(sheet.header()) && padding.align > FILL_LIMIT {
             return self.fail(Error::new(format!("code can be aligned to at most {FILL_LIMIT} bytes")));
         }
         sheet.align = sheet.align.max(padding.align);
@@ -274,7 +290,10 @@ impl Draft {
     }
 
     pub fn leb(&mut self, value: Value, signed: bool) {
-        self.span(SpanKind::Leb { value, signed }, 1);
+        match value.as_number() {
+            Some(number) => self.bytes(&super::layout::leb(number, signed)),
+            None => self.span(SpanKind::Leb { value, signed }, 1),
+        }
     }
 
     pub fn origin(&mut self, value: Value, fill: u8) {
@@ -308,7 +327,11 @@ impl Draft {
             Unwind::Start if self.has_open_frame() => {
                 return Err(Error::new("the last `.cfi_startproc` has no `.cfi_endproc`"));
             }
-            Unwind::Start => self.open_frame = Some(Frame { piece: here.section, start: here, ..Frame::default() }),
+            Unwind::Start => {
+                self.open_frame = Some(Frame { piece: here.section, start: here, ..Frame::default() });
+                self.stack_offsets.clear();
+                self.stack_offsets.push(self.traits.pushed);
+            }
             Unwind::End => {
                 self.frame()?.end = here;
                 self.frames.extend(self.open_frame.take());
@@ -316,6 +339,9 @@ impl Draft {
             Unwind::Personality(pointer) => self.frame()?.shared.personality = Some(pointer),
             Unwind::LanguageData(pointer) => self.frame()?.language_data = Some(pointer),
             rule => eh_frame::encode_rule(self.rules()?, rule, slot_size)?,
+        }
+        if let (Unwind::Cfa { offset, .. } | Unwind::CfaOffset(offset), Some(own)) = (directive, self.stack_offsets.last_mut()) {
+            *own = offset;
         }
         Ok(())
     }

@@ -15,6 +15,11 @@ pub(super) fn slot_size(machine: &Machine) -> i64 {
     -i64::from(machine.pointer().bytes().min(4))
 }
 
+/// The bytes that a call leaves on the stack.
+pub(crate) fn pushed_bytes(machine: &Machine) -> i64 {
+    if machine.target().frame.return_address == ReturnAddress::Pushed { machine.pointer().bytes().into() } else { 0 }
+}
+
 /// Appends the instruction for a directive that states a rule.
 pub(super) fn encode_rule(out: &mut Vec<u8>, rule: Unwind, slot_size: i64) -> Result<()> {
     let slots = |offset: i64| match offset.checked_rem(slot_size) {
@@ -85,9 +90,10 @@ impl ObjectWriter<'_> {
     fn common_entry(&mut self, table: u32, shared: CommonFrame, data_encoding: Option<u8>) -> Result<()> {
         let (machine, start) = (self.machine, self.end_of(table));
         let (frame, slot_size) = (machine.target().frame, slot_size(machine));
-        let (return_column, pushed) = match frame.return_address {
-            ReturnAddress::Register(reg) => (machine.reg(reg).dwarf, 0),
-            ReturnAddress::Pushed => (machine.target().object.pushed_return_column, machine.pointer().bytes().into()),
+        let pushed = pushed_bytes(machine);
+        let return_column = match frame.return_address {
+            ReturnAddress::Register(reg) => machine.reg(reg).dwarf,
+            ReturnAddress::Pushed => machine.target().object.pushed_return_column,
         };
         let personality_size = shared.personality.map_or(Ok(0), |pointer| self.width(pointer.encoding).map(|width| width + 1))?;
         let letters = [(b'z', true), (b'P', personality_size != 0), (b'L', data_encoding.is_some()), (b'R', true), (b'S', shared.signal_handler)];

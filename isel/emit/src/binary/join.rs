@@ -201,10 +201,9 @@ impl<'a> ObjectWriter<'a> {
 /// Adds what another part says about a symbol.
 #[inline]
 fn merge(whole: &mut Symbol, part: Symbol) -> Result<()> {
-    let is_number = |definition: &Definition| matches!(definition, Definition::Equal(value) if value.as_number().is_some());
     if part.is_defined() {
         // Inline assembly in many functions may set one name to a number, which each has used by now.
-        if whole.is_defined() && !(is_number(&whole.definition) && is_number(&part.definition)) {
+        if whole.is_defined() && whole.number().and(part.number()).is_none() {
             return Err(Error::new(format!("`{}` is defined twice", whole.display_name())).at_line(part.line));
         }
         whole.definition = part.definition;

@@ -7,7 +7,7 @@
 use dagsmith_desc::{Machine, SymbolId};
 use dagsmith_ir::{Error, Result, bail};
 
-use super::draft::{FILL_LIMIT, Sheet, Span, SpanKind};
+use super::draft::{Sheet, Span, SpanKind};
 use super::evaluate::Evaluator;
 use super::{Definition, Draft, Fixup, Frame, Location, Part, Piece, Position, SECTION_LIMIT, Symbol, is_rigid, padding_at};
 use crate::stream::{pad_leb, push_sleb, push_uleb};
@@ -16,6 +16,8 @@ use crate::symbol::{Name, Value};
 /// The passes in which a branch grows only if it must.
 const EXACT_PASSES: u32 = 10;
 const PASS_LIMIT: u32 = 40;
+/// The most bytes of padding, other than zeros, in one draft.
+const FILL_LIMIT: u64 = 1 << 27;
 /// How many times longer a stretch of code gets, at most, when all its branches grow.
 const GROWTH: i64 = 4;
 
@@ -43,10 +45,27 @@ impl Draft {
                 }
             }
             if !changed {
-                return Ok(());
+                return self.check_filling();
             }
         }
         bail!("the sizes of `.org` and `.uleb128` depend on each other, and do not settle")
+    }
+
+    fn check_filling(&self) -> Result<()> {
+        let mut filled = 0;
+        for sheet in self.sections.values() {
+            for span in &sheet.spans {
+                filled += match span.kind {
+                    SpanKind::Align { padding, .. } if padding.is_stored(sheet.header()) => span.size,
+                    SpanKind::Origin { fill: 1.., .. } => span.size,
+                    _ => continue,
+                };
+                if filled > FILL_LIMIT {
+                    return Err(Error::new(format!("the padding comes to more than {} MiB", FILL_LIMIT >> 20)).at_line(span.line));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Sizes the spans of a section by the present offsets. Says whether any changed.
@@ -205,9 +224,6 @@ impl Draft {
                 if self.origin_offset(value, section, span.line)? < at {
                     bail!("`.org` cannot move backwards");
                 }
-                if fill != 0 && span.size > FILL_LIMIT {
-                    bail!("`.org` can fill at most {FILL_LIMIT} bytes");
-                }
                 piece.pad(format, span.size, 0, Some(fill));
             }
         }
@@ -284,7 +300,7 @@ pub(super) fn slack(align: u64, granule: Option<u64>) -> u64 {
     granule.map_or(0, |granule| align.saturating_sub(granule))
 }
 
-fn leb(number: i64, signed: bool) -> Vec<u8> {
+pub(super) fn leb(number: i64, signed: bool) -> Vec<u8> {
     let mut bytes = Vec::new();
     if signed { push_sleb(&mut bytes, number) } else { push_uleb(&mut bytes, number as u64) }
     bytes

@@ -150,6 +150,11 @@ impl Symbol {
         !matches!(self.definition, Definition::None)
     }
 
+    /// The number that it stands for, if it is set to one.
+    pub fn number(&self) -> Option<i64> {
+        if let Definition::Equal(value) = self.definition { value.as_number() } else { None }
+    }
+
     fn apply(&mut self, mark: Mark) {
         match mark {
             // As in GNU as, `.globl` does not undo `.weak`.

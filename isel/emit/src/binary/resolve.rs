@@ -42,7 +42,7 @@ impl Symbol {
     }
 
     pub(super) fn display_name(&self) -> Cow<'_, str> {
-        self.name_bytes().map_or("a label".into(), String::from_utf8_lossy)
+        self.name_bytes().map_or("label".into(), String::from_utf8_lossy)
     }
 
     /// Whether it is in the symbol table only if a relocation needs it.
@@ -102,6 +102,18 @@ impl ObjectWriter<'_> {
     fn settle_alias(&mut self, index: usize, value: Value) -> Result<()> {
         let target = value.plus.filter(|_| value.minus.is_none()).map(|plus| self.all.symbols[plus.index()].clone());
         let symbol = &mut self.all.symbols[index];
+        // A name with a version is as visible as the plain one, and replaces one that is not defined.
+        if let (Some(plain), Some(id), None) = (&target, value.plus, symbol.binding)
+            && symbol.name_bytes().is_some_and(|name| name.contains(&b'@'))
+        {
+            (symbol.binding, symbol.visibility) = (plain.binding, plain.visibility);
+            if !plain.is_defined() {
+                symbol.definition = Definition::None;
+                let plain = &mut self.all.symbols[id.index()];
+                (plain.definition, plain.binding) = (Definition::Equal(SymbolId(index as u32).into()), None);
+                return Ok(());
+            }
+        }
         if let Some(Symbol { definition: Definition::At(at), kind, size, .. }) = target {
             symbol.definition = Definition::At(Location { offset: at.offset.wrapping_add_signed(value.addend), ..at });
             symbol.kind = if symbol.kind == 0 { kind } else { symbol.kind };
@@ -156,7 +168,8 @@ impl ObjectWriter<'_> {
         let value = self.reduce(value, true)?;
         for symbol in [value.plus, value.minus].into_iter().flatten().map(|id| &symbols[id.index()]) {
             if !symbol.is_defined() && symbol.is_private() {
-                bail!("`{}` is not defined", symbol.display_name());
+                let name = symbol.name_bytes().map(|_| format!("`{}`", symbol.display_name()));
+                bail!("{} is not defined", name.as_deref().unwrap_or("a numbered label"));
             }
         }
         Ok(value)

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use dagsmith_desc::{
-    BlockId, Effects, Generic, Inst, Operand, ReturnAddress, SymbolId,
+    BlockId, Effects, Generic, Inst, Operand, SymbolId,
 };
 use dagsmith_ir::{Error, Result, bail};
 use dagsmith_mir::{InstFlags, MachineInst, Origin, Properties, Symbol};
@@ -45,8 +45,8 @@ pub(super) struct Walk<'a, S> {
     pub asm_count: u32,
     reaches: &'a [Reach],
     branch_count: u32,
-    /// The unwinder's rule for the caller's stack pointer: a register and an offset.
-    caller_stack: (u16, i64),
+    /// The register from which the unwinder finds the caller's stack pointer.
+    stack_base: u16,
     lines: Lines,
     origins: Vec<Origin>,
 }
@@ -128,8 +128,6 @@ impl<'a, S: Stream> Walk<'a, S> {
         for index in 0..function.symbols.len() + function.blocks.len() {
             out.symbol(subject.name_of(SymbolId(index as u32)));
         }
-        let frame = machine.target().frame;
-        let pushed = if frame.return_address == ReturnAddress::Pushed { machine.pointer().bytes() } else { 0 };
         Walk {
             subject,
             start: out.symbol(Name::Label { kind: "begin", number: 0 }),
@@ -138,7 +136,7 @@ impl<'a, S: Stream> Walk<'a, S> {
             asm_count: 0,
             reaches,
             branch_count: 0,
-            caller_stack: (machine.reg(frame.stack_pointer).dwarf, pushed.into()),
+            stack_base: machine.reg(machine.target().frame.stack_pointer).dwarf,
             lines: Lines::default(),
             origins: Vec::new(),
         }
@@ -309,10 +307,8 @@ impl<'a, S: Stream> Walk<'a, S> {
         let rule = match generic {
             Generic::CfiSaved => Unwind::Saved { reg, offset },
             Generic::CfiRestored => Unwind::Restored(reg),
-            _ => match std::mem::replace(&mut self.caller_stack, (reg, offset)) {
-                (before, _) if before == reg => Unwind::CfaOffset(offset),
-                _ => Unwind::Cfa { reg, offset },
-            },
+            _ if std::mem::replace(&mut self.stack_base, reg) == reg => Unwind::CfaOffset(offset),
+            _ => Unwind::Cfa { reg, offset },
         };
         self.out.unwind(rule);
         Ok(())

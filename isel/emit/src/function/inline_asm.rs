@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use dagsmith_desc::{Machine, Operand, SymbolId};
+use dagsmith_desc::{Operand, SymbolId};
 use dagsmith_ir::{Error, Result, bail};
 use dagsmith_mir::{AsmOperand, InlineAsm, MachineInst};
 
@@ -11,6 +11,7 @@ use super::code::Walk;
 use crate::FileType;
 use crate::assembler::{Assembler, Definitions, Source};
 use crate::binary::Draft;
+use crate::section::Section;
 use crate::stream::Stream;
 use crate::symbol::{Name, PRIVATE};
 use crate::text::{Text, put, source_text, write_name};
@@ -59,14 +60,16 @@ pub(super) struct Prelude {
 }
 
 impl Prelude {
-    fn of(&mut self, machine: &Machine, source: &[u8]) -> Definitions {
+    fn of(&mut self, subject: Subject) -> Definitions {
+        let (machine, source) = (subject.machine, &subject.module.asm[..]);
         if self.source != source {
             let mut draft = Draft::default();
             draft.start(machine);
-            let mut assembler = Assembler::new(machine, &mut draft, Definitions::default());
+            draft.section(Section::standard(".text"));
+            let mut assembler = Assembler::new(machine, &subject.options.includes, &mut draft, Definitions::default());
             // The module reports the mistakes in its assembly.
             let _ = assembler.read(&source_text(source), Source::Embedded { line: 0 });
-            *self = Prelude { source: source.into(), definitions: assembler.into_definitions().shared() };
+            *self = Prelude { source: source.into(), definitions: assembler.into_prelude() };
         }
         self.definitions.clone()
     }
@@ -80,13 +83,13 @@ impl<'a> Assembling<'a> {
 
 impl AsmWriter<Draft> for Assembling<'_> {
     fn write(&mut self, subject: Subject, out: &mut Draft, asm: Expanded) -> Result<()> {
-        let Subject { options, machine, module, .. } = subject;
+        let Subject { options, machine, .. } = subject;
         if options.file_type == FileType::Assembly && !options.check_inline_asm {
             out.zeros(UNCHECKED_SIZE * asm.text.split(['\n', ';']).count() as u64);
         } else if !asm.text.trim().is_empty() {
             asm.labels.iter().for_each(|(name, label)| out.bind(name, *label));
             let (section, definitions) = (out.current_section().clone(), self.definitions.take());
-            let mut assembler = Assembler::new(machine, out, definitions.unwrap_or_else(|| self.prelude.of(machine, &module.asm)));
+            let mut assembler = Assembler::new(machine, &options.includes, out, definitions.unwrap_or_else(|| self.prelude.of(subject)));
             assembler.read(&asm.text, Source::Embedded { line: asm.line })?;
             self.definitions = Some(assembler.into_definitions());
             out.set_machine(machine);

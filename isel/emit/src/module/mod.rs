@@ -65,7 +65,7 @@ impl<'a> ModuleWriter<'a> {
                 text.head(machine, module);
                 if !asm.is_empty() {
                     if options.check_inline_asm {
-                        assemble(machine, &asm)?;
+                        assemble(options, machine, &asm)?;
                     }
                     text.section(Section::standard(".text"));
                     text.verbatim(&asm);
@@ -77,7 +77,7 @@ impl<'a> ModuleWriter<'a> {
                 let mut object = ObjectWriter::new(machine, Some(module));
                 object.source.clone_from(&module.source_filename);
                 if !asm.is_empty() {
-                    object.append(assemble(machine, &asm)?)?;
+                    object.append(assemble(options, machine, &asm)?)?;
                 }
                 File::Object(object)
             }
@@ -150,10 +150,11 @@ impl<'a> ModuleWriter<'a> {
 }
 
 /// Assembles the module's own assembly.
-fn assemble(machine: &Machine, source: &str) -> Result<crate::binary::Part> {
+fn assemble(options: &Options, machine: &Machine, source: &str) -> Result<crate::binary::Part> {
     let mut draft = Draft::default();
     draft.start(machine);
-    Assembler::new(machine, &mut draft, Definitions::default()).read(source, Source::Embedded { line: 0 })?;
+    draft.section(Section::standard(".text"));
+    Assembler::new(machine, &options.includes, &mut draft, Definitions::default()).read(source, Source::Embedded { line: 0 })?;
     draft.lay_out(machine, Caution::Exact)?;
     draft.finish(machine)
 }

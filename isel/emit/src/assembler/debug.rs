@@ -1,0 +1,150 @@
+//! Reads the directives for debuggers and unwinders: `.file`, `.loc` and those that start `.cfi_`.
+
+use dagsmith_ir::{Error, Result, bail};
+use gimli::constants::*;
+use indexmap::IndexMap;
+
+use super::{Assembler, Cursor, Source};
+use crate::binary::Part;
+use crate::stream::{Pointer, SourceLine, Stream, Unwind, push_uleb};
+
+/// The files that the source names.
+#[derive(Default)]
+pub(super) struct Files {
+    pub source: Vec<u8>,
+    numbered: IndexMap<u16, Vec<u8>, rustc_hash::FxBuildHasher>,
+}
+
+impl Files {
+    /// The paths from number one. File zero, which this version of DWARF lacks, goes last.
+    pub fn renumber(&mut self, part: &mut Part) -> Vec<Vec<u8>> {
+        let count = self.numbered.keys().max().copied().unwrap_or(0);
+        let zero = self.numbered.swap_remove(&0);
+        let rows = part.pieces.iter_mut().flat_map(|piece| &mut piece.rows);
+        rows.filter(|(_, row)| row.file == 0).for_each(|(_, row)| row.file = u32::from(count) + 1);
+        (1..=count).map(|number| self.numbered.swap_remove(&number).unwrap_or_else(|| b"<unknown>".into())).chain(zero).collect()
+    }
+}
+
+impl Assembler<'_> {
+    pub(super) fn file(&mut self, cursor: &mut Cursor) -> Result<()> {
+        if cursor.rest().starts_with('"') {
+            self.files.source = cursor.string()?;
+            return Ok(());
+        }
+        let (number, mut path) = (self.bounded(cursor)?, cursor.string()?);
+        if cursor.rest().starts_with('"') {
+            let name = cursor.string()?;
+            path = if name.starts_with(b"/") || path.is_empty() { name } else { [path, name].join(&b'/') };
+        }
+        if path.is_empty() || path.contains(&0) {
+            bail!("this is not the name of a file");
+        }
+        // A checksum or the file's text may follow.
+        cursor.take_rest();
+        self.files.numbered.insert(number, path);
+        Ok(())
+    }
+
+    /// In the IR's assembly it has no effect, since the IR has its own lines.
+    pub(super) fn source_line(&mut self, cursor: &mut Cursor) -> Result<()> {
+        let file: u16 = self.bounded(cursor)?;
+        if self.source != Source::File {
+            return Ok(_ = cursor.take_rest());
+        }
+        if !self.files.numbered.contains_key(&file) {
+            bail!("there is no `.file {file}` before this");
+        }
+        let line = self.bounded(cursor)?;
+        let column = if cursor.rest().starts_with(|c: char| c.is_ascii_digit()) { self.bounded(cursor)? } else { 0 };
+        let ends_prologue = cursor.take_rest().split_ascii_whitespace().any(|word| word == "prologue_end");
+        self.out.source_line(SourceLine { file: file.into(), line, column, ends_prologue });
+        Ok(())
+    }
+
+    /// A register's DWARF number, or its name.
+    fn register(&mut self, cursor: &mut Cursor) -> Result<u16> {
+        let (machine, mut ahead) = (self.machines.current(), cursor.clone());
+        let name = ahead.take_while(|c| c == '%' || super::cursor::is_name_char(c));
+        let Some(reg) = machine.reg_named(name) else { return self.bounded(cursor) };
+        *cursor = ahead;
+        Ok(machine.reg(reg).dwarf)
+    }
+
+    fn register_and_offset(&mut self, cursor: &mut Cursor) -> Result<(u16, i64)> {
+        let reg = self.register(cursor)?;
+        cursor.expect(",")?;
+        Ok((reg, self.number(cursor)?))
+    }
+
+    /// An encoding, and a symbol unless the encoding says that there is none.
+    fn pointer(&mut self, cursor: &mut Cursor) -> Result<Option<Pointer>> {
+        let encoding = self.bounded(cursor)?;
+        if encoding == DW_EH_PE_omit.0 {
+            return Ok(None);
+        }
+        cursor.expect(",")?;
+        Ok(Some(Pointer { encoding, symbol: self.out.named(&cursor.name()?) }))
+    }
+
+    fn rule(&mut self, opcode: DwCfa, registers: &[u16]) -> Result<()> {
+        let rules = self.out.rules()?;
+        rules.push(opcode.0);
+        registers.iter().for_each(|&reg| push_uleb(rules, reg.into()));
+        Ok(())
+    }
+
+    pub(super) fn unwind(&mut self, directive: &str, cursor: &mut Cursor) -> Result<()> {
+        let current = self.out.stack_offsets.last().copied().unwrap_or(0);
+        let rule = match &directive[".cfi_".len()..] {
+            "startproc" => Unwind::Start,
+            "endproc" => Unwind::End,
+            "def_cfa" => self.register_and_offset(cursor).map(|(reg, offset)| Unwind::Cfa { reg, offset })?,
+            "def_cfa_register" => Unwind::CfaRegister(self.register(cursor)?),
+            "def_cfa_offset" => Unwind::CfaOffset(self.number(cursor)?),
+            "adjust_cfa_offset" => Unwind::CfaOffset(current.wrapping_add(self.number(cursor)?)),
+            "offset" => self.register_and_offset(cursor).map(|(reg, offset)| Unwind::Saved { reg, offset })?,
+            "rel_offset" => self.register_and_offset(cursor).map(|(reg, offset)| Unwind::Saved { reg, offset: offset.wrapping_sub(current) })?,
+            _ => return self.other_unwind(directive, cursor),
+        };
+        self.out.unwind(rule);
+        if rule == Unwind::Start && cursor.eat("simple") {
+            self.out.frame()?.shared.simple = true;
+            self.out.stack_offsets = vec![0];
+        }
+        Ok(())
+    }
+
+    /// The directives that compiled code has no use for.
+    fn other_unwind(&mut self, directive: &str, cursor: &mut Cursor) -> Result<()> {
+        match &directive[".cfi_".len()..] {
+            "restore" => cursor.list(|cursor| self.register(cursor).map(|reg| self.out.unwind(Unwind::Restored(reg))))?,
+            "undefined" => cursor.list(|cursor| self.register(cursor).and_then(|reg| self.rule(DW_CFA_undefined, &[reg])))?,
+            "same_value" => cursor.list(|cursor| self.register(cursor).and_then(|reg| self.rule(DW_CFA_same_value, &[reg])))?,
+            "register" => {
+                let saved = self.register(cursor)?;
+                cursor.expect(",")?;
+                let holder = self.register(cursor)?;
+                self.rule(DW_CFA_register, &[saved, holder])?;
+            }
+            "remember_state" => {
+                self.rule(DW_CFA_remember_state, &[])?;
+                self.out.stack_offsets.extend(self.out.stack_offsets.last().copied());
+            }
+            "restore_state" if self.out.stack_offsets.len() < 2 => bail!("there is no `.cfi_remember_state` before this"),
+            "restore_state" => {
+                self.rule(DW_CFA_restore_state, &[])?;
+                self.out.stack_offsets.pop();
+            }
+            "escape" => cursor.list(|cursor| self.bounded(cursor).and_then(|byte| self.rule(DwCfa(byte), &[])))?,
+            "personality" => self.out.frame()?.shared.personality = self.pointer(cursor)?,
+            "lsda" => self.out.frame()?.language_data = self.pointer(cursor)?,
+            "return_column" => self.out.frame()?.shared.return_column = Some(self.register(cursor)?),
+            "signal_frame" => self.out.frame()?.shared.signal_handler = true,
+            // Debuggers read `.eh_frame` as well as `.debug_frame`.
+            "sections" => _ = cursor.take_rest(),
+            _ => return Err(Error::new(format!("the directive `{directive}` is not supported"))),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,220 @@
+//! Reads assembly in the syntax of GNU as into a draft: whole files, and what the IR embeds.
+//!
+//! Instructions are read by the target's declared syntax. Everything else is the same for all targets.
+
+mod cursor;
+mod data;
+mod debug;
+mod directives;
+mod expression;
+mod features;
+mod input;
+mod macros;
+mod sections;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use cursor::Cursor;
+use dagsmith_desc::object::AttributeValue;
+use dagsmith_desc::{Machine, SymbolId};
+use dagsmith_ir::{Error, Place, Result, bail};
+use input::Input;
+use rustc_hash::FxHashMap;
+
+use crate::binary::{Caution, Draft, ObjectWriter};
+use crate::section::Section;
+use crate::stream::{self, Stream};
+use crate::text::source_text;
+use crate::{Includes, Output};
+
+/// Assembles `source` into a relocatable ELF object. The source may change `machine`'s features.
+///
+/// # Errors
+/// The first mistake in the source, with its line.
+pub fn assemble(machine: &Machine, source: &[u8], includes: &Includes) -> Result<Output> {
+    let mut draft = Draft::default();
+    draft.start(machine);
+    draft.section(Section::standard(".text"));
+    let mut assembler = Assembler::new(machine, includes, &mut draft, Definitions::default());
+    let text = source_text(source);
+    assembler.read(text.strip_prefix('\u{feff}').unwrap_or(&text), Source::File)?;
+    assembler.check_ending()?;
+    let whole = assembler.machines.whole()?;
+    let mut object = ObjectWriter::new(&whole, None);
+    object.attributes = assembler.all_attributes(object.attributes);
+    let mut files = assembler.files;
+
+    draft.lay_out(&whole, Caution::Exact)?;
+    let mut part = draft.finish(&whole)?;
+    object.files = files.renumber(&mut part);
+    object.source = files.source;
+    object.append(part)?;
+    object.finish()
+}
+
+/// Where assembly comes from, which decides how errors name their place.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Source {
+    File,
+    /// A string in the IR, at this line or 0.
+    Embedded { line: u32 },
+}
+
+/// What one piece of assembly leaves for the next.
+#[derive(Clone, Default)]
+pub(crate) struct Definitions {
+    macros: Arc<FxHashMap<Box<str>, Arc<macros::Macro>>>,
+    /// The numbers that the module's assembly gave names to.
+    constants: Arc<FxHashMap<Box<str>, i64>>,
+    numbered: FxHashMap<u64, NumberedLabel>,
+    /// How many macros have been expanded, which `\@` stands for.
+    expansions: u64,
+    /// The machines that `.option` has led to, whose tables take a while to make.
+    machines: Vec<Arc<Machine>>,
+}
+
+/// What `1b` and `1f` stand for.
+#[derive(Clone, Copy, Default)]
+struct NumberedLabel {
+    behind: Option<SymbolId>,
+    ahead: Option<SymbolId>,
+}
+
+pub(crate) struct Assembler<'a> {
+    out: &'a mut Draft,
+    includes: &'a Includes,
+    source: Source,
+    definitions: Definitions,
+    input: Input,
+    conditions: Vec<macros::Condition>,
+    machines: features::Machines<'a>,
+    sections: sections::History,
+    attributes: BTreeMap<u32, AttributeValue>,
+    files: debug::Files,
+}
+
+impl<'a> Assembler<'a> {
+    /// `out` is in a section already.
+    pub fn new(machine: &'a Machine, includes: &'a Includes, out: &'a mut Draft, definitions: Definitions) -> Self {
+        Assembler {
+            out,
+            includes,
+            source: Source::File,
+            definitions,
+            input: Input::default(),
+            conditions: Vec::new(),
+            machines: features::Machines::new(machine),
+            sections: sections::History::default(),
+            attributes: BTreeMap::new(),
+            files: debug::Files::default(),
+        }
+    }
+
+    pub fn read(&mut self, text: &str, source: Source) -> Result<()> {
+        self.source = source;
+        self.input = Input::new(text, self.machines.comment());
+        while let Some(statement) = self.input.next() {
+            self.out.line = if let Source::Embedded { line } = source { line } else { self.input.line() };
+            let mut cursor = Cursor::new(statement.text());
+            if let Err(error) = self.statement(&mut cursor).and_then(|()| self.out.check()) {
+                return Err(self.locate(error, &statement, cursor.blamed()));
+            }
+        }
+        match self.conditions.last() {
+            Some(open) => Err(Error::new("this `.if` has no `.endif`").at_line(open.line)),
+            None => Ok(()),
+        }
+    }
+
+    /// What a later piece of the same function needs.
+    pub fn into_definitions(self) -> Definitions {
+        self.definitions
+    }
+
+    /// What the assembly of any function needs: the macros, and the names of numbers.
+    pub fn into_prelude(self) -> Definitions {
+        let constants = Arc::new(self.out.numbers().map(|(name, number)| (name.into(), number)).collect());
+        Definitions { macros: self.definitions.macros, constants, ..Definitions::default() }
+    }
+
+    fn check_ending(&self) -> Result<()> {
+        let missing = self.definitions.numbered.iter().filter_map(|(number, label)| Some((self.out.symbol_info(label.ahead?).line, number)));
+        if let Some((line, number)) = missing.min() {
+            return Err(Error::new(format!("no label `{number}` follows `{number}f`")).at_line(line));
+        }
+        if self.out.has_open_frame() {
+            return Err(Error::new("the last `.cfi_startproc` has no `.cfi_endproc`").at_line(self.out.line));
+        }
+        Ok(())
+    }
+
+    fn locate(&self, error: Error, statement: &input::Statement, at: usize) -> Error {
+        let text = statement.text();
+        let pointed = |error: Error, label: String| {
+            let (indent, shown) = (text.len() - text.trim_start().len(), text.trim().replace('\t', " "));
+            let before = text.get(indent..at).unwrap_or_default().chars().count();
+            error.with_note(format!("{label}: {shown}")).with_note(format!("{}  {}^", " ".repeat(label.len()), " ".repeat(before)))
+        };
+        let line = self.input.line();
+        match (self.source, statement.column()) {
+            (Source::File, Some(column)) => error.at(Place::Line { line, column: Some((column + at) as u32 + 1) }),
+            (Source::File, None) => pointed(error, "which leads to".into()).at_line(line),
+            (Source::Embedded { line: own }, _) => pointed(error, format!("in line {line} of the assembly")).at_line(own),
+        }
+    }
+
+    fn statement(&mut self, cursor: &mut Cursor) -> Result<()> {
+        if self.is_skipping() {
+            return self.skipped_statement(cursor);
+        }
+        while !cursor.at_end() {
+            let start = cursor.clone();
+            let Some(name) = cursor.symbol()? else { bail!("expected an instruction, a directive or a label") };
+            if cursor.eat(":") {
+                cursor.blame(&start);
+                self.label(&name)?;
+                continue;
+            }
+            if cursor.rest().starts_with('=') && !cursor.rest().starts_with("==") {
+                cursor.eat("=");
+                self.assign(&name, cursor, true)?;
+            } else if let Some(found) = self.definitions.macros.get(&*name).cloned() {
+                self.invoke(&found, cursor)?;
+            } else if name.starts_with('.') && name != ".insn" {
+                cursor.blame(&start);
+                self.directive(&name.to_ascii_lowercase(), cursor)?;
+            } else {
+                *cursor = start;
+                self.instruction(cursor)?;
+            }
+            return cursor.finish();
+        }
+        Ok(())
+    }
+
+    fn label(&mut self, name: &str) -> Result<()> {
+        let symbol = if name.starts_with(|c: char| c.is_ascii_digit()) {
+            let Ok(number) = name.parse() else { bail!("a label that starts with a digit must be a number") };
+            let label = self.definitions.numbered.entry(number).or_default();
+            *label.behind.insert(label.ahead.take().unwrap_or_else(|| self.out.new_label()))
+        } else {
+            self.out.named(name)
+        };
+        self.out.place(symbol);
+        self.out.check()
+    }
+
+    fn instruction(&mut self, cursor: &mut Cursor) -> Result<()> {
+        let (machine, line) = (self.machines.current(), cursor.rest());
+        let parsed = machine.parse(line, &mut |text| self.operand(text).map_err(|error| error.message().to_owned()));
+        let parsed = parsed.map_err(|error| {
+            cursor.blame_ahead(error.at);
+            Error::new(error.message)
+        })?;
+        cursor.take_rest();
+        self.machines.note_use();
+        stream::instruction(self.out, &machine, parsed.inst, &parsed.operands);
+        Ok(())
+    }
+}
