@@ -1,0 +1,117 @@
+//! Every instruction's bits and text on random operands: against each other, and against llvm-mc.
+
+use std::process::Command;
+
+use dagsmith_desc::{ByteOrder, Inst, Machine, McInst, Operand, Style};
+use dagsmith_harness::{Result, Run, scratch};
+use dagsmith_tests::instructions::{full_machines, llvm_flags, random_instance};
+use fastrand::Rng;
+
+const PLAIN: Style = Style { aliases: false, numeric: false, hex: false };
+
+fn samples(machine: &Machine, each: usize) -> Vec<McInst> {
+    let mut rng = Rng::with_seed(1);
+    let encodable: Vec<&Inst> = machine.instructions().filter(|inst| inst.is_decodable()).collect();
+    let repeated = encodable.into_iter().flat_map(|inst| std::iter::repeat_n(inst, each));
+    repeated.map(|inst| random_instance(machine, inst, &mut rng)).collect()
+}
+
+fn text(machine: &Machine, sample: &McInst, style: Style) -> String {
+    let mut line = String::new();
+    machine.print(&mut line, sample.inst, &sample.operands, style, &mut |out, distance| {
+        *out += &distance.imm().unwrap().to_string();
+    });
+    line
+}
+
+fn bytes(machine: &Machine, sample: &McInst) -> Vec<u8> {
+    let mut out = Vec::new();
+    machine.encode(sample.inst, &sample.operands).unwrap().write(ByteOrder::Little, &mut out);
+    out
+}
+
+fn read(machine: &Machine, line: &str) -> std::result::Result<McInst, String> {
+    let mut number = |text: &str| text.parse().map(Operand::Imm).map_err(|_| "no number".into());
+    machine.parse(line, &mut number).map_err(|error| format!("{}: {error}", error.at))
+}
+
+/// The bytes that llvm-mc gives each of `lines`.
+fn llvm_mc(machine: &Machine, prelude: &str, lines: &[String]) -> Result<Vec<Vec<u8>>> {
+    let folder = scratch()?;
+    let source = folder.path().join("all.s");
+    std::fs::write(&source, format!("{prelude}\n{}\n", lines.join("\n")))?;
+    let listing = Command::new("llvm-mc-22").args(llvm_flags(machine)).arg("-show-encoding").arg(source).text()?;
+    let encodings = listing.lines().filter_map(|line| line.split_once("encoding: [0x")?.1.strip_suffix(']'));
+    let byte = |digits| u8::from_str_radix(digits, 16).unwrap();
+    let all: Vec<Vec<u8>> = encodings.map(|list| list.split(",0x").map(byte).collect()).collect();
+    assert_eq!(all.len(), lines.len());
+    Ok(all)
+}
+
+#[test]
+fn bits_and_text_round_trip() {
+    for machine in full_machines() {
+        for sample in samples(&machine, 20) {
+            let encoded = bytes(&machine, &sample);
+            let (decoded, size) = machine.decode(&encoded).unwrap();
+            assert_eq!((bytes(&machine, &decoded), size), (encoded.clone(), encoded.len()), "{sample:?}");
+            let line = text(&machine, &sample, Style { numeric: true, ..PLAIN });
+            assert_eq!(bytes(&machine, &read(&machine, &line).expect(&line)), encoded, "{line}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs llvm-mc-22"]
+fn every_encoding_is_llvm_mcs() -> Result {
+    for machine in full_machines() {
+        let samples = samples(&machine, 60);
+        let lines: Vec<String> = samples.iter().map(|sample| text(&machine, sample, PLAIN)).collect();
+        let expected = llvm_mc(&machine, ".option exact", &lines)?;
+        for ((sample, line), expected) in samples.iter().zip(&lines).zip(expected) {
+            assert_eq!(bytes(&machine, sample), expected, "{line}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs llvm-mc-22"]
+fn aliases_and_compression_are_llvm_mcs() -> Result {
+    for machine in full_machines() {
+        let samples: Vec<McInst> = samples(&machine, 60).into_iter().map(McInst::lengthened).collect();
+        let lines: Vec<String> = samples.iter().map(|sample| text(&machine, sample, Style::default())).collect();
+        for ((sample, line), expected) in samples.iter().zip(&lines).zip(llvm_mc(&machine, "", &lines)?) {
+            let shortest = machine.shorten(sample.inst, &sample.operands).unwrap_or(sample.clone());
+            assert_eq!(bytes(&machine, &shortest), expected, "{line}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_bad_line_gets_its_place_and_cause() {
+    let machine = Machine::new(&dagsmith::myriscvx::MYRISCVX32, Default::default()).unwrap();
+    for (line, error) in [
+        ("frob a0", "0: myriscvx32 has no instruction `frob`"),
+        ("addi a0, a1, 2048", "13: `2048` must be a number from -2048 to 2047"),
+        ("addi a0, fa1, 1", "9: expected a register of the class GPR"),
+        ("sub a0, a1", "10: expected `,`"),
+        ("slli a0, a0, 32", "13: `32` must be a number below the width of the word"),
+        ("beq a0, a1, 3", "12: `3` must be a multiple of 2 from -4096 to 4094"),
+        ("fadd.s fa0, fa1, fa2", "0: `fadd.s` needs -mattr=+f"),
+        ("ld a0, 0(a1)", "0: `ld` does not exist on this myriscvx32"),
+    ] {
+        assert_eq!(read(&machine, line), Err(error.into()));
+    }
+}
+
+#[test]
+fn branches_have_inverses() {
+    use dagsmith::myriscvx::instructions::*;
+    let [machine, _] = full_machines();
+    for (branch, inverse) in [(&BEQ, &BNE), (&BLT, &BGE), (&BGEU, &BLTU)] {
+        assert_eq!(machine.inverse_branch(branch), Some(inverse));
+    }
+    assert_eq!(machine.inverse_branch(&JAL), None);
+}
