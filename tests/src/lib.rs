@@ -4,6 +4,7 @@
 pub mod copies;
 pub mod desk;
 pub mod expressions;
+pub mod instructions;
 pub mod signatures;
 
 use std::fmt::Debug;

@@ -9,6 +9,7 @@ mod code;
 pub mod conditions;
 #[doc(hidden)]
 pub mod declare;
+pub mod eval;
 mod expr;
 mod features;
 mod frame;
@@ -36,6 +37,7 @@ mod typed;
 pub use code::Sink;
 pub use code::{Code, McInst};
 pub use dagsmith_ir::Ordering;
+pub use eval::Reading;
 pub use expr::{Expr, Stmt};
 pub use features::{Cpu, Feature, Features, Requires};
 pub use frame::{Address, Frame, ReturnAddress};

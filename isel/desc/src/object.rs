@@ -15,7 +15,7 @@ pub struct ObjectFormat {
     pub flags: fn(&Machine) -> u32,
     /// Its relocation operators, as [`modifiers!`](crate::modifiers) declares them.
     pub modifiers: &'static [ModifierInfo],
-    /// The relocations of instructions.
+    /// The relocations of instructions. With none, each operator has one for every format.
     pub relocations: &'static [Relocation],
     /// The relocations of data.
     pub data_relocations: &'static [DataRelocation],
@@ -44,13 +44,20 @@ pub struct ObjectFormat {
 }
 
 impl ObjectFormat {
-    /// A machine that ELF has no number for, and no relocations.
+    /// A machine that ELF has no number for, whose objects only dagsmith links.
     pub const DEFAULT: ObjectFormat = ObjectFormat {
         machine: 0,
         flags: |_| 0,
         modifiers: &[ModifierInfo::PLAIN],
         relocations: &[],
-        data_relocations: &[],
+        data_relocations: &[
+            DataRelocation { action: DataAction::Address, bits: 8, number: 1 },
+            DataRelocation { action: DataAction::Address, bits: 16, number: 2 },
+            DataRelocation { action: DataAction::Address, bits: 32, number: 3 },
+            DataRelocation { action: DataAction::Address, bits: 64, number: 4 },
+            DataRelocation { action: DataAction::Distance, bits: 16, number: 5 },
+            DataRelocation { action: DataAction::Distance, bits: 32, number: 6 },
+        ],
         relaxation: None,
         attributes: None,
         nops: &[],
@@ -75,9 +82,17 @@ impl ObjectFormat {
     }
 
     /// The relocation that fills the operand of `inst` which is a symbol under `modifier`.
-    pub fn relocation(&self, inst: &Inst, modifier: Modifier) -> Option<&'static Relocation> {
+    pub fn relocation(&self, inst: &Inst, modifier: Modifier) -> Option<Relocation> {
+        const FIRST_DERIVED: u32 = 16;
         let format = inst.form.format?.name;
-        self.relocations.iter().find(|row| row.modifier == modifier && row.format == format)
+        if self.relocations.is_empty() {
+            let number = FIRST_DERIVED + u32::from(modifier.0);
+            return Some(Relocation { modifier, format, number, relaxable: false, then: None });
+        }
+        self.relocations
+            .iter()
+            .copied()
+            .find(|row| row.modifier == modifier && row.format == format)
     }
 
     /// The number of the relocation that does `action` to a datum of `bits` bits.
@@ -166,6 +181,8 @@ pub struct Relocation {
     pub number: u32,
     /// Whether a relaxing linker may shorten or delete the instruction.
     pub relaxable: bool,
+    /// The operator whose part of the same number it puts in the next instruction.
+    pub then: Option<Modifier>,
 }
 
 /// A relocation of data.

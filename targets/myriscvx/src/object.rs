@@ -71,20 +71,20 @@ modifiers! {
 const PLAIN: Modifier = Modifier::NONE;
 
 const fn fixed(modifier: Modifier, format: &'static str, number: u32) -> Relocation {
-    Relocation { modifier, format, number, relaxable: false }
+    Relocation { modifier, format, number, relaxable: false, then: None }
 }
 
 const fn relaxable(modifier: Modifier, format: &'static str, number: u32) -> Relocation {
-    Relocation { modifier, format, number, relaxable: true }
+    Relocation { modifier, format, number, relaxable: true, then: None }
 }
 
 #[rustfmt::skip]
 static RELOCATIONS: &[Relocation] = &[
+    Relocation { then: Some(LO), ..relaxable(CALL_PLT, "U", 19) },
     fixed    (PLAIN,           "B",  16),
     fixed    (PLAIN,           "J",  17),
     fixed    (PLAIN,           "CB", 44),
     fixed    (PLAIN,           "CJ", 45),
-    relaxable(CALL_PLT,        "U",  19),
     relaxable(GOT_PCREL_HI,    "U",  20),
     fixed    (TLS_IE_PCREL_HI, "U",  21),
     fixed    (TLS_GD_PCREL_HI, "U",  22),
