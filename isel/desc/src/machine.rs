@@ -23,6 +23,7 @@ pub struct Machine {
 impl Machine {
     /// Settles `options` for `target`, or says why they cannot be.
     pub fn new(target: &'static Target, options: TargetOptions) -> Result<Machine, String> {
+        check_feature_bits(target)?;
         let features = settle_features(target, &options)?;
         let abi = settle_abi(target, &options, features)?;
         check_disabled(target, &options)?;
@@ -233,6 +234,18 @@ fn settle_features(target: &Target, options: &TargetOptions) -> Result<Features,
     features.set(Features::MEDIUM_CODE, options.code_model == CodeModel::Medium);
     features.set(Features::RELATIVE, features.intersects(Features::PIC | Features::MEDIUM_CODE));
     Ok(features)
+}
+
+fn check_feature_bits(target: &Target) -> Result<(), String> {
+    for (index, feature) in target.features().enumerate() {
+        if let Some(other) = target.features().take(index).find(|other| other.bit == feature.bit) {
+            let names = format!("`{}` and `{}`", other.name, feature.name);
+            return Err(format!(
+                "the features {names} have the same bit; number one set `from` a free bit"
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn check_disabled(target: &Target, options: &TargetOptions) -> Result<(), String> {

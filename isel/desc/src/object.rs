@@ -15,6 +15,8 @@ pub struct ObjectFormat {
     pub flags: fn(&Machine) -> u32,
     /// Its relocation operators, as [`modifiers!`](crate::modifiers) declares them.
     pub modifiers: &'static [ModifierInfo],
+    /// The signed bits of an address or a distance that the parts under those operators make up.
+    pub operator_bits: u8,
     /// The relocations of instructions. With none, each operator has one for every format.
     pub relocations: &'static [Relocation],
     /// The relocations of data.
@@ -49,6 +51,7 @@ impl ObjectFormat {
         machine: 0,
         flags: |_| 0,
         modifiers: &[ModifierInfo::PLAIN],
+        operator_bits: 64,
         relocations: &[],
         data_relocations: &[
             DataRelocation { action: DataAction::Address, bits: 8, number: 1 },

@@ -4,6 +4,7 @@
 //! with instructions of its own.
 
 mod abi;
+pub mod extensions;
 mod frame;
 mod hooks;
 pub mod instructions;
@@ -14,6 +15,7 @@ pub mod registers;
 
 use dagsmith_desc::{Cpu, Extension, Features, FrontEnd, Target, features};
 
+use extensions::{zba, zbb, zbs, zicond};
 use instructions::*;
 
 /// The 64-bit target.
@@ -48,7 +50,7 @@ pub static MYRISCVX32: Target = Target {
     data_layout: "e-m:e-p:32:32-i64:64-n32-S128",
     registers: registers::REGISTERS,
     classes: registers::CLASSES,
-    extensions: &[&STANDARD],
+    extensions: &[&STANDARD, &zicond::EXTENSION, &zba::EXTENSION, &zbb::EXTENSION, &zbs::EXTENSION],
     cpus: &[
         cpu("generic", &[]),
         cpu("generic-rv32", &[]),

@@ -11,6 +11,7 @@ pub static OBJECT: ObjectFormat = ObjectFormat {
     machine: 243,
     flags,
     modifiers: MODIFIERS,
+    operator_bits: 32,
     relocations: RELOCATIONS,
     data_relocations: DATA_RELOCATIONS,
     relaxation: Some(Relaxation { feature: "relax", marker: 51, align: 43 }),

@@ -2,10 +2,10 @@
 
 use dagsmith_desc::{Features, Modifier, Pattern, address_mode, patterns};
 
+use crate::WORD64;
 use crate::instructions::*;
 use crate::object::{HI, LO, TPREL_ADD, TPREL_HI, TPREL_LO};
 use crate::registers::*;
-use crate::WORD64;
 
 /// Every set of patterns.
 pub static PATTERNS: &[&[Pattern]] =

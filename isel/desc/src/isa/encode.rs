@@ -26,16 +26,27 @@ impl Encoding {
         Encoding { bits, len: bytes.len() as u8 }
     }
 
+    #[inline]
+    fn padded_bytes(self, order: ByteOrder) -> [u8; 8] {
+        match order {
+            ByteOrder::Little => self.bits.to_le_bytes(),
+            ByteOrder::Big => (self.bits << (64 - 8 * self.len)).to_be_bytes(),
+        }
+    }
+
+    /// Puts its bytes at the start of `place`.
+    #[inline]
+    pub fn overwrite(self, order: ByteOrder, place: &mut [u8]) {
+        let len = usize::from(self.len);
+        place[..len].copy_from_slice(&self.padded_bytes(order)[..len]);
+    }
+
     /// Appends its bytes.
     #[inline]
     pub fn write(self, order: ByteOrder, out: &mut Vec<u8>) {
-        let bytes = match order {
-            ByteOrder::Little => self.bits.to_le_bytes(),
-            ByteOrder::Big => (self.bits << (64 - 8 * self.len)).to_be_bytes(),
-        };
         // A copy of a fixed length is one store; one of `len` bytes would be a call.
         let end = out.len() + usize::from(self.len);
-        out.extend_from_slice(&bytes);
+        out.extend_from_slice(&self.padded_bytes(order));
         out.truncate(end);
     }
 }

@@ -97,7 +97,11 @@ impl Table {
         let mut words: FxHashMap<_, Vec<_>> = FxHashMap::default();
         let own =
             target.instructions().filter(|inst| !inst.mnemonic.is_empty()).map(Spelling::of_inst);
-        for spelling in own.chain(target.assembly_aliases().map(Spelling::of_alias)) {
+        let mut spellings: Vec<_> =
+            own.chain(target.assembly_aliases().map(Spelling::of_alias)).collect();
+        // Where an extension has one instruction for it, a pseudo-instruction is the second choice.
+        spellings.sort_by_key(|spelling| spelling.inst.expand.is_some());
+        for spelling in spellings {
             let Some(Hole { kind: Kind::Imm(kind), .. }) = spelling.suffix else {
                 words.entry(spelling.mnemonic.to_owned()).or_default().push((spelling, 0));
                 continue;

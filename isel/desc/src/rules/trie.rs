@@ -300,12 +300,8 @@ impl Shape {
                         if let Term::Var(var) = part.term { Some(var) } else { None }
                     };
                     let parts = parts.iter().map(var).collect::<Option<_>>()?;
-                    self.address = Some(AddressUse {
-                        slot,
-                        user,
-                        table: context.mode_table(mode),
-                        parts,
-                    });
+                    self.address =
+                        Some(AddressUse { slot, user, table: context.mode_table(mode), parts });
                     return Some(());
                 }
             },

@@ -1,0 +1,90 @@
+//! Lists the code of an ELF file, as `objdump -d` does.
+
+use dagsmith_desc::{Encoding, Machine, McInst, Modifier, Style};
+use object::elf;
+
+use crate::Result;
+use crate::elf::{File, Home, Relocation, Section};
+use crate::image::{Name, Names};
+
+/// The instructions of every section of code in an object or an executable, with their addresses
+/// and bits, and with the symbols that relocations put in them.
+pub fn disassemble(machine: &Machine, bytes: &[u8], style: Style) -> Result<String> {
+    let file = File::read_for(machine.target(), bytes)?;
+    let mut names = vec![Vec::new(); file.sections.len()];
+    for symbol in file.symbols.iter().filter(|symbol| symbol.is_named()) {
+        if let Home::Section(index) = symbol.home {
+            names[index].push(Name::of(symbol, symbol.value));
+        }
+    }
+    let sizes = machine.instructions().map(|inst| inst.size()).filter(|&size| size > 0);
+    let mut listing = Listing { machine, file: &file, style, shortest: sizes.min().unwrap_or(1), out: String::new() };
+    for (section, names) in file.sections.iter().zip(names) {
+        if section.flags & elf::SHF_EXECINSTR != 0 && !section.bytes.is_empty() {
+            listing.section(section, &Names::new(names));
+        }
+    }
+    Ok(listing.out)
+}
+
+/// The text of the instruction at `address`.
+pub(crate) fn line(machine: &Machine, inst: &McInst, address: u64, names: &Names, style: Style) -> String {
+    let mut text = String::new();
+    machine.print(&mut text, inst.inst, &inst.operands, style, &mut |out, distance| {
+        let target = address.wrapping_add_signed(distance.imm().unwrap_or_default());
+        *out += &names.describe(target & machine.pointer().mask());
+    });
+    text
+}
+
+struct Listing<'a> {
+    machine: &'a Machine,
+    file: &'a File,
+    style: Style,
+    /// The bytes that are passed over where there is no instruction.
+    shortest: usize,
+    out: String,
+}
+
+impl Listing<'_> {
+    fn section(&mut self, section: &Section, names: &Names) {
+        self.out += &format!("\nDisassembly of section {}:\n", section.name);
+        let (mut labels, mut relocations) = (names.all.iter().peekable(), section.relocations.iter().peekable());
+        let (mut offset, mut is_data) = (0, false);
+        while offset < section.bytes.len() {
+            let address = section.address.wrapping_add(offset as u64);
+            while let Some(name) = labels.next_if(|name| name.address <= address) {
+                self.out += &format!("\n{:08x} <{}>:\n", name.address, name.text);
+                is_data = name.kind == elf::STT_OBJECT;
+            }
+            let room = labels.peek().map_or(usize::MAX, |next| (next.address - address) as usize);
+            let rest = &section.bytes[offset..];
+            let rest = &rest[..rest.len().min(room)];
+            let (text, size) = match self.machine.decode(rest).filter(|_| !is_data) {
+                Some((inst, size)) => (line(self.machine, &inst, address, names, self.style), size),
+                None => (if is_data { "<data>" } else { "<unknown>" }.into(), self.shortest.min(rest.len())),
+            };
+            let bits = Encoding::read(self.file.order, &rest[..size]).bits;
+            self.out += &format!("{address:8x}: {:<12}\t{text}", format!("{bits:0digits$x}", digits = 2 * size));
+            offset += size;
+            while let Some(row) = relocations.next_if(|row| row.offset < offset as u64) {
+                self.relocation(row, rest);
+            }
+            self.out.push('\n');
+        }
+    }
+
+    /// Appends a comment with the symbol that the linker puts in the instruction that starts `bytes`.
+    fn relocation(&mut self, row: &Relocation, bytes: &[u8]) {
+        let (format, symbol) = (self.machine.target().object, &self.file.symbols[row.symbol].name);
+        if symbol.is_empty() {
+            return;
+        }
+        let inst = self.machine.decode(bytes).map(|(decoded, _)| decoded.inst);
+        let is_it = |&modifier: &Modifier| inst.and_then(|inst| format.relocation(inst, modifier)).is_some_and(|own| own.number == row.number);
+        let modifier = (0..format.modifiers.len()).map(|index| Modifier(index as u8)).find(is_it);
+        let [before, after] = modifier.and_then(|modifier| format.modifier(modifier).spelling).unwrap_or_default();
+        let addend = if row.addend == 0 { String::new() } else { format!("{:+}", row.addend) };
+        self.out += &format!("\t{} {before}{symbol}{addend}{after}", format.comment);
+    }
+}

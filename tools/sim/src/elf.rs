@@ -1,0 +1,237 @@
+//! Reads an ELF file into plain tables, and finds the machine that it is for.
+
+use dagsmith_desc::{ByteOrder, Machine, Target, TargetOptions, Ty};
+use object::read::elf::{
+    AttributesSection, FileHeader, ProgramHeader, Rela as _, SectionHeader, SectionTable, Sym,
+};
+use object::{Endianness, FileKind, elf};
+
+use crate::{LinkError, Result, bail};
+
+/// An object or an executable.
+pub(crate) struct File {
+    pub kind: u16,
+    pub machine: u16,
+    pub flags: u32,
+    pub is_64: bool,
+    pub order: ByteOrder,
+    pub entry: u64,
+    /// By their index in the file, as symbols are.
+    pub sections: Vec<Section>,
+    pub symbols: Vec<Symbol>,
+    pub segments: Vec<crate::image::Segment>,
+}
+
+pub(crate) struct Section {
+    pub name: String,
+    pub kind: u32,
+    pub flags: u32,
+    pub address: u64,
+    pub align: u64,
+    /// More than its bytes where it is all zeros.
+    pub size: u64,
+    pub bytes: Vec<u8>,
+    /// In the order of their offsets.
+    pub relocations: Vec<Relocation>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Relocation {
+    pub offset: u64,
+    pub number: u32,
+    pub symbol: usize,
+    pub addend: i64,
+}
+
+pub(crate) struct Symbol {
+    pub name: String,
+    pub home: Home,
+    pub value: u64,
+    pub size: u64,
+    pub binding: u8,
+    pub kind: u8,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Home {
+    Undefined,
+    Absolute,
+    /// Zeros for the linker to place; the value is their alignment.
+    Common,
+    Section(usize),
+}
+
+impl Symbol {
+    /// Whether it names a function or a variable, and not a section, a file or a compiler's label.
+    pub fn is_named(&self) -> bool {
+        !matches!(self.kind, elf::STT_SECTION | elf::STT_FILE)
+            && !self.name.is_empty()
+            && !self.name.starts_with(".L")
+            && !self.name.starts_with('$')
+    }
+}
+
+/// Whether `bytes` start as an ELF file does.
+pub fn is_elf(bytes: &[u8]) -> bool {
+    bytes.starts_with(&elf::ELFMAG)
+}
+
+/// Whether `bytes` are an ELF executable, as opposed to an object or anything else.
+pub fn is_linked(bytes: &[u8]) -> bool {
+    File::read(bytes).is_ok_and(|file| file.kind == elf::ET_EXEC)
+}
+
+/// The machine of an ELF file: the first of `targets` that it can be for, with the features and the
+/// ABI that it records. What `options` name comes before those.
+pub fn machine_of(targets: &[&'static Target], bytes: &[u8], mut options: TargetOptions) -> Result<Machine> {
+    let file = File::read(bytes)?;
+    let Some(&target) = targets.iter().find(|target| file.is_for(target)) else {
+        let names: Vec<_> = targets.iter().map(|target| target.name).collect();
+        bail!("it is for ELF machine {}, and not for {}", file.machine, names.join(" or "));
+    };
+    let plain = Machine::new(target, TargetOptions::default()).map_err(LinkError)?;
+    if let (Some(attributes), Some(arch)) = (target.object.attributes, file.architecture(target)) {
+        options.function_features = (attributes.features)(&plain, &arch).map_err(LinkError)?;
+    }
+    let with_abi = |abi: &dagsmith_desc::Abi| {
+        let mut options = options.clone();
+        options.abi.get_or_insert_with(|| abi.names[0].into());
+        Machine::new(target, options).ok().filter(|machine| (target.object.flags)(machine) == file.flags)
+    };
+    match target.abis.iter().find_map(with_abi) {
+        Some(machine) => Ok(machine),
+        None => Machine::new(target, options).map_err(LinkError),
+    }
+}
+
+impl File {
+    pub fn read(bytes: &[u8]) -> Result<File> {
+        match FileKind::parse(bytes) {
+            Ok(FileKind::Elf32) => read::<elf::FileHeader32<Endianness>>(bytes),
+            Ok(FileKind::Elf64) => read::<elf::FileHeader64<Endianness>>(bytes),
+            _ => bail!("not an ELF file"),
+        }
+    }
+
+    /// Reads a file, which must be for `target`.
+    pub fn read_for(target: &Target, bytes: &[u8]) -> Result<File> {
+        let file = File::read(bytes)?;
+        if !file.is_for(target) {
+            bail!("it was not made for {}", target.name);
+        }
+        Ok(file)
+    }
+
+    fn is_for(&self, target: &Target) -> bool {
+        let hooks = &target.hooks;
+        let pointer = if hooks.pointer == Ty::word { hooks.word } else { hooks.pointer };
+        (self.machine, self.order, self.is_64) == (target.object.machine, hooks.byte_order, pointer.bits() > 32)
+    }
+
+    /// The name of the instruction set among its attributes. Odd tags have a text, even ones a number.
+    fn architecture(&self, target: &Target) -> Option<String> {
+        let attributes = target.object.attributes?;
+        let section = self.sections.iter().find(|section| section.kind == attributes.section_type)?;
+        let parsed = AttributesSection::<elf::FileHeader32<Endianness>>::new(endianness(self.order), &section.bytes);
+        let vendor = parsed.ok()?.subsections().ok()?.next().ok()??;
+        let mut reader = vendor.subsubsections().next().ok()??.attributes();
+        loop {
+            match reader.read_tag().ok()?? {
+                tag if tag == attributes.arch_tag.into() => return Some(text(reader.read_string().ok()?)),
+                tag if tag % 2 == 1 => _ = reader.read_string().ok()?,
+                _ => _ = reader.read_integer().ok()?,
+            }
+        }
+    }
+}
+
+pub(crate) fn endianness(order: ByteOrder) -> Endianness {
+    if order == ByteOrder::Big { Endianness::Big } else { Endianness::Little }
+}
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+fn read<H: FileHeader<Endian = Endianness>>(bytes: &[u8]) -> Result<File> {
+    let header = H::parse(bytes)?;
+    let endian = header.endian()?;
+    let table = header.sections(endian, bytes)?;
+    let symbols = read_symbols(&table, endian, bytes)?;
+    let mut segments = Vec::new();
+    for segment in header.program_headers(endian, bytes)?.iter().filter(|it| it.p_type(endian) == elf::PT_LOAD) {
+        let Ok(contents) = segment.data(endian, bytes) else { bail!("a segment lies past the end of the file") };
+        segments.push(crate::image::Segment {
+            address: segment.p_vaddr(endian).into(),
+            size: segment.p_memsz(endian).into().max(contents.len() as u64),
+            bytes: contents.to_vec(),
+            writable: segment.p_flags(endian) & elf::PF_W != 0,
+        });
+    }
+    Ok(File {
+        kind: header.e_type(endian),
+        machine: header.e_machine(endian),
+        flags: header.e_flags(endian),
+        is_64: header.is_type_64(),
+        order: if header.is_big_endian() { ByteOrder::Big } else { ByteOrder::Little },
+        entry: header.e_entry(endian).into(),
+        sections: read_sections(&table, endian, bytes, symbols.len())?,
+        symbols,
+        segments,
+    })
+}
+
+fn read_sections<H: FileHeader>(table: &SectionTable<H>, endian: H::Endian, bytes: &[u8], symbols: usize) -> Result<Vec<Section>> {
+    let mut sections = Vec::new();
+    for header in table.iter() {
+        let (contents, kind) = (header.data(endian, bytes)?, header.sh_type(endian));
+        sections.push(Section {
+            name: text(table.section_name(endian, header)?),
+            kind,
+            flags: header.sh_flags(endian).into() as u32,
+            address: header.sh_addr(endian).into(),
+            align: header.sh_addralign(endian).into().max(1),
+            size: if kind == elf::SHT_NOBITS { header.sh_size(endian).into() } else { contents.len() as u64 },
+            bytes: contents.to_vec(),
+            relocations: Vec::new(),
+        });
+    }
+    for header in table.iter() {
+        let (Some((rows, _)), index @ 1..) = (header.rela(endian, bytes)?, header.sh_info(endian)) else { continue };
+        let Some(section) = sections.get_mut(index as usize) else { bail!("relocations name a section that is not there") };
+        section.relocations.extend(rows.iter().map(|row| Relocation {
+            offset: row.r_offset(endian).into(),
+            number: row.r_type(endian, false),
+            symbol: row.r_sym(endian, false) as usize,
+            addend: row.r_addend(endian).into(),
+        }));
+        section.relocations.sort_by_key(|row| row.offset);
+        if section.relocations.iter().any(|row| row.symbol >= symbols) {
+            bail!("a relocation of {} names a symbol that is not there", section.name);
+        }
+    }
+    Ok(sections)
+}
+
+fn read_symbols<H: FileHeader>(sections: &SectionTable<H>, endian: H::Endian, bytes: &[u8]) -> Result<Vec<Symbol>> {
+    let table = sections.symbols(endian, bytes, elf::SHT_SYMTAB)?;
+    let mut symbols = Vec::new();
+    for (index, symbol) in table.enumerate() {
+        let mut name = table.symbol_name(endian, symbol)?;
+        let home = match (table.symbol_section(endian, symbol, index)?, symbol.st_shndx(endian)) {
+            (Some(section), _) => {
+                let header = sections.section(section)?;
+                if symbol.st_type() == elf::STT_SECTION {
+                    name = sections.section_name(endian, header)?;
+                }
+                Home::Section(section.0)
+            }
+            (_, elf::SHN_ABS) => Home::Absolute,
+            (_, elf::SHN_COMMON) => Home::Common,
+            _ => Home::Undefined,
+        };
+        let (value, size) = (symbol.st_value(endian).into(), symbol.st_size(endian).into());
+        symbols.push(Symbol { name: text(name), home, value, size, binding: symbol.st_bind(), kind: symbol.st_type() });
+    }
+    Ok(symbols)
+}

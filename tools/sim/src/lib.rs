@@ -1,0 +1,43 @@
+//! The tools that follow from a target's description, for a CPU that has none of its own.
+//!
+//! [`link`] joins objects and the runtime into an [`Image`], which is written for a memory or run by
+//! the [`Simulator`]. [`disassemble`] lists the code of an object or an image.
+
+mod disassemble;
+mod elf;
+mod image;
+mod link;
+mod runtime;
+mod simulator;
+
+pub use disassemble::disassemble;
+pub use elf::{is_elf, is_linked, machine_of};
+pub use image::{Image, ImageFormat};
+pub use link::{Input, Layout, link};
+pub use simulator::{Cause, Fault, Profile, Simulator};
+
+/// Why objects cannot be read or linked, or an image cannot be written.
+#[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct LinkError(String);
+
+type Result<T = ()> = std::result::Result<T, LinkError>;
+
+impl From<object::Error> for LinkError {
+    fn from(error: object::Error) -> LinkError {
+        LinkError(format!("not a sound ELF file: {error}"))
+    }
+}
+
+/// Returns a [`LinkError`] with a formatted message.
+macro_rules! bail {
+    ($($message:tt)+) => { return Err($crate::LinkError(format!($($message)+))) };
+}
+use bail;
+
+/// A store to this address, which is cut to the width of a pointer, prints its low byte.
+const CONSOLE_PORT: i64 = -16;
+/// A store to this address ends the program, with its low byte as the status.
+const EXIT_PORT: i64 = -8;
+/// The most bytes of memory that an image may ask for, and of a flat file.
+const MOST_MEMORY: u64 = 1 << 30;

@@ -1,0 +1,80 @@
+; What runs before and after main, and the two ports of the simulator.
+
+; It has no prologue, since there is no stack yet.
+define void @_start() naked nounwind {
+  call void @llvm.stackrestore.p0(ptr @__stack_top)
+  call void @__run_main()
+  unreachable
+}
+@__stack_top = external dso_local global i8
+
+define void @__run_main() nounwind {
+entry:
+  %arguments = alloca ptr
+  store ptr null, ptr %arguments
+  %start = ptrtoint ptr @__bss_start to $size
+  %end = ptrtoint ptr @_end to $size
+  %zeros = sub $size %end, %start
+  call void @llvm.memset.p0.$size(ptr @__bss_start, i8 0, $size %zeros, i1 false)
+  br label %test
+test:
+  %at = phi ptr [ @__init_array_start, %entry ], [ %next, %construct ]
+  %more = icmp ult ptr %at, @__init_array_end
+  br i1 %more, label %construct, label %run
+construct:
+  %constructor = load ptr, ptr %at
+  call void %constructor()
+  %next = getelementptr ptr, ptr %at, $size 1
+  br label %test
+run:
+  %status = call $int @main($int signext 0, ptr %arguments)
+  call void @exit($int signext %status)
+  unreachable
+}
+declare $int @main($int, ptr)
+@__bss_start = external dso_local global [0 x i8]
+@_end = external dso_local global [0 x i8]
+@__init_array_start = external dso_local global [0 x ptr]
+@__init_array_end = external dso_local global [0 x ptr]
+
+define void @exit($int %status) nounwind {
+entry:
+  br label %test
+test:
+  %after = phi ptr [ @__fini_array_end, %entry ], [ %at, %destroy ]
+  %more = icmp ugt ptr %after, @__fini_array_start
+  br i1 %more, label %destroy, label %done
+destroy:
+  %at = getelementptr ptr, ptr %after, $size -1
+  %destructor = load ptr, ptr %at
+  call void %destructor()
+  br label %test
+done:
+  call void @_exit($int signext %status)
+  unreachable
+}
+@__fini_array_start = external dso_local global [0 x ptr]
+@__fini_array_end = external dso_local global [0 x ptr]
+
+; A CPU without the port waits here for ever.
+define void @_exit($int %status) nounwind {
+entry:
+  %byte = trunc $int %status to i8
+  br label %stop
+stop:
+  store volatile i8 %byte, ptr inttoptr ($size $exit to ptr)
+  br label %stop
+}
+
+; The status is the one that a shell reports for SIGABRT.
+define void @abort() nounwind {
+  call void @_exit($int signext 134)
+  unreachable
+}
+
+define signext $int @putchar($int signext %character) nounwind {
+  %byte = trunc $int %character to i8
+  store volatile i8 %byte, ptr inttoptr ($size $console to ptr)
+  %written = zext i8 %byte to $int
+  ret $int %written
+}

@@ -1,0 +1,93 @@
+//! The simulator's memory: the segments of an image, and the two ports.
+
+use dagsmith_desc::{ByteOrder, Encoding, Machine, Ty};
+
+use super::{Cause, Stop};
+use crate::{CONSOLE_PORT, EXIT_PORT, Image};
+
+pub(super) struct Memory {
+    /// The writable ones first, since most accesses go there.
+    regions: Vec<Region>,
+    order: ByteOrder,
+    pub address_mask: u64,
+    /// What has been printed and not yet collected.
+    pub console: Vec<u8>,
+}
+
+struct Region {
+    start: u64,
+    bytes: Vec<u8>,
+    writable: bool,
+}
+
+/// The size of an access.
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    bytes: u8,
+    /// The bits of the address that must be zero.
+    misalignment: u8,
+}
+
+impl Access {
+    /// No access needs more alignment than a word has.
+    pub fn new(machine: &Machine, ty: Ty) -> Option<Access> {
+        let strict = (machine.target().hooks.strict_align)(machine);
+        let align = if strict { ty.bytes().min(machine.word().bytes()).next_power_of_two() } else { 1 };
+        (1..=8).contains(&ty.bytes()).then_some(Access { bytes: ty.bytes() as u8, misalignment: align as u8 - 1 })
+    }
+}
+
+impl Region {
+    #[inline]
+    fn part(&mut self, address: u64, len: u8) -> Option<&mut [u8]> {
+        self.bytes.get_mut(usize::try_from(address.wrapping_sub(self.start)).ok()?..)?.get_mut(..len.into())
+    }
+}
+
+impl Memory {
+    pub fn new(machine: &Machine, image: &Image) -> Memory {
+        let mut regions = Vec::new();
+        for segment in &image.segments {
+            // Zeros that come from the allocator take no memory until they are touched.
+            let mut bytes = vec![0; segment.size as usize];
+            bytes[..segment.bytes.len()].copy_from_slice(&segment.bytes);
+            regions.push(Region { start: segment.address, bytes, writable: segment.writable });
+        }
+        regions.sort_by_key(|region| !region.writable);
+        Memory { regions, order: machine.target().hooks.byte_order, address_mask: machine.pointer().mask(), console: Vec::new() }
+    }
+
+    /// The bytes from `address` to the end of its segment.
+    pub fn code(&self, address: u64) -> &[u8] {
+        let mut rests = self.regions.iter().filter_map(|region| region.bytes.get(address.checked_sub(region.start)? as usize..));
+        rests.find(|rest| !rest.is_empty()).unwrap_or_default()
+    }
+
+    #[inline]
+    fn checked(&self, address: i64, access: Access) -> Result<u64, Cause> {
+        let address = address as u64 & self.address_mask;
+        if address as u8 & access.misalignment == 0 { Ok(address) } else { Err(Cause::Misaligned(address)) }
+    }
+
+    #[inline]
+    pub fn load(&mut self, address: i64, access: Access) -> Result<u64, Cause> {
+        let address = self.checked(address, access)?;
+        match self.regions.iter_mut().find_map(|region| region.part(address, access.bytes)) {
+            Some(bytes) => Ok(Encoding::read(self.order, bytes).bits),
+            None => Err(Cause::BadRead(address)),
+        }
+    }
+
+    #[inline]
+    pub fn store(&mut self, address: i64, access: Access, value: i64) -> Result<(), Stop> {
+        let address = self.checked(address, access)?;
+        let mut writable = self.regions.iter_mut().take_while(|region| region.writable);
+        match writable.find_map(|region| region.part(address, access.bytes)) {
+            Some(place) => Encoding { bits: value as u64, len: access.bytes }.overwrite(self.order, place),
+            None if address == CONSOLE_PORT as u64 & self.address_mask => self.console.push(value as u8),
+            None if address == EXIT_PORT as u64 & self.address_mask => return Err(Stop::Exit(value as u8)),
+            None => return Err(Cause::BadWrite(address).into()),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,318 @@
+//! From an instruction's semantics and operands to steps over one array of values.
+//!
+//! The array holds the registers, then the values within one instruction, then constants. Each
+//! value is sign-extended from its type.
+
+use std::ops::Range;
+
+use dagsmith_desc::eval::Operation;
+use dagsmith_desc::{Kind, Machine, McInst, Op, OpTraits, Reg, ReturnAddress, Term, Ty, Typed};
+use rustc_hash::FxHashMap;
+
+use super::memory::Access;
+
+/// An index into the array of values.
+type Slot = u32;
+
+/// Takes the results that nothing reads.
+const DISCARD: Slot = 128;
+const TEMPORARIES: Range<Slot> = 129..512;
+
+pub(super) struct Step {
+    pub action: Action,
+    pub to: Slot,
+    pub from: [Slot; 3],
+}
+
+/// What a step does with its values `x`, `y` and `z`. `unused` is 64 less the width of its result.
+pub(super) enum Action {
+    Add { unused: u8 },
+    Apply(Operation),
+    /// Reads `x + y`.
+    Load { access: Access, unused: u8 },
+    /// Writes `z` to `x + y`.
+    Store(Access),
+    /// Does an atomic operator at `z`.
+    Update(Operation, Access),
+    /// Goes on at `y` if `x` is not zero.
+    JumpIf,
+    Trap,
+}
+
+/// The steps of all instructions so far, and the values that they work on.
+pub(super) struct Program {
+    pub steps: Vec<Step>,
+    pub slots: Vec<i64>,
+    constants: FxHashMap<i64, Slot>,
+    /// For each register, the widest integer that it holds.
+    widths: Vec<Ty>,
+}
+
+impl Program {
+    pub fn new(machine: &Machine) -> Program {
+        let width = |index: usize| {
+            let classes = machine.target().classes.iter().filter(|class| class.members.contains(Reg(index as u8)));
+            let bits = classes.flat_map(|class| class.types).map(|&ty| machine.resolve(ty).bits()).max();
+            Ty::int(bits.unwrap_or(machine.word().bits()).min(64))
+        };
+        let widths = (0..machine.target().registers.len()).map(width).collect();
+        Program { steps: Vec::new(), slots: vec![0; TEMPORARIES.end as usize], constants: FxHashMap::default(), widths }
+    }
+
+    pub fn width(&self, reg: Reg) -> Ty {
+        self.widths[reg.index()]
+    }
+
+    /// The steps of the instruction whose bytes are at `place`, unless it is opaque.
+    pub fn translate(&mut self, machine: &Machine, decoded: McInst, place: Range<u64>) -> Option<Range<u32>> {
+        let start = self.steps.len() as u32;
+        Translator { program: self, machine, decoded, place, free: TEMPORARIES, delayed: Vec::new() }.instruction()?;
+        Some(start..self.steps.len() as u32)
+    }
+}
+
+struct Translator<'a> {
+    program: &'a mut Program,
+    machine: &'a Machine,
+    decoded: McInst,
+    place: Range<u64>,
+    free: Range<Slot>,
+    /// Stores and jumps, which wait until every statement has read what it needs.
+    delayed: Vec<Step>,
+}
+
+fn unused(ty: Ty) -> u8 {
+    64u32.saturating_sub(ty.bits()) as u8 & 63
+}
+
+impl Translator<'_> {
+    fn instruction(mut self) -> Option<()> {
+        let inst = self.decoded.inst;
+        let trees = Typed::semantics(self.machine, inst);
+        let operands: Vec<Slot> = (0..inst.form.operands.len()).map(|index| self.operand(index)).collect::<Option<_>>()?;
+        let mut results = Vec::new();
+        for (stmt, tree) in inst.semantics.iter().zip(&trees) {
+            let mut value = self.tree(tree, &operands)?;
+            if let Some(output) = stmt.output {
+                // An earlier output may be this register.
+                if value < DISCARD && !results.is_empty() {
+                    value = self.sum(tree.ty, value, 0)?;
+                }
+                results.push((self.decoded.operands[usize::from(output)].reg()?.physical()?, value));
+            }
+        }
+        self.program.steps.append(&mut self.delayed);
+        match (&results[..], self.program.steps.last_mut()) {
+            (&[(reg, value)], Some(last)) if TEMPORARIES.contains(&value) && last.to == value && is_plain(self.machine, reg) => {
+                last.to = reg.0.into();
+            }
+            _ => results.into_iter().try_for_each(|(reg, value)| self.write(reg, value))?,
+        }
+        (!trees.is_empty()).then_some(())
+    }
+
+    /// The value of an input; a pc-relative one is the address that it leads to.
+    fn operand(&mut self, index: usize) -> Option<Slot> {
+        let (form, operand) = (self.decoded.inst.form, self.decoded.operands[index]);
+        match form.operands[index].kind {
+            _ if index < form.outputs.into() => Some(DISCARD),
+            Kind::Imm(kind) if kind.pc_relative => Some(self.address(self.place.start.wrapping_add_signed(operand.imm()?))),
+            Kind::Imm(_) => Some(self.constant(operand.imm()?)),
+            Kind::Reg(_) => self.read(operand.reg()?.physical()?),
+        }
+    }
+
+    fn tree(&mut self, tree: &Typed, vars: &[Slot]) -> Option<Slot> {
+        let operation = match tree.term {
+            Term::Var(var) => return self.narrow(tree.ty, vars[usize::from(var)]),
+            Term::Lit(value) => return Some(self.constant(tree.ty.wrap(value))),
+            Term::Phys(reg) => return self.read(reg).and_then(|value| self.narrow(tree.ty, value)),
+            Term::Address(_) => {
+                let parts = self.trees(&tree.operands, vars)?;
+                return self.tree(&tree.address(self.machine)?, &parts);
+            }
+            Term::Op(..) => Operation::of(tree)?,
+        };
+        if let Some(at) = operation.op.address_operand() {
+            let [base, offset] = self.base_and_offset(&tree.operands[at], vars)?;
+            let values = self.trees(&tree.operands[..at], vars)?;
+            return self.access(operation, base, offset, &values);
+        }
+        let values = self.trees(&tree.operands, vars)?;
+        match operation.op {
+            Op::pc => Some(self.address(self.place.start)),
+            Op::next_pc => Some(self.address(self.place.end)),
+            Op::entry_token | Op::fence => Some(DISCARD),
+            op if op.is(OpTraits::CHAINED) => self.control(op, &values).map(|()| DISCARD),
+            _ => self.apply(operation, &values),
+        }
+    }
+
+    fn trees(&mut self, trees: &[Typed], vars: &[Slot]) -> Option<Vec<Slot>> {
+        trees.iter().map(|tree| self.tree(tree, vars)).collect()
+    }
+
+    /// Two values whose sum is the address `tree`.
+    fn base_and_offset(&mut self, tree: &Typed, vars: &[Slot]) -> Option<[Slot; 2]> {
+        match tree.term {
+            Term::Address(_) => {
+                let parts = self.trees(&tree.operands, vars)?;
+                self.base_and_offset(&tree.address(self.machine)?, &parts)
+            }
+            Term::Op(Op::add, _) => self.trees(&tree.operands, vars)?.try_into().ok(),
+            _ => Some([self.tree(tree, vars)?, self.constant(0)]),
+        }
+    }
+
+    fn access(&mut self, operation: Operation, base: Slot, offset: Slot, values: &[Slot]) -> Option<Slot> {
+        let Operation { op, ty, suffix, .. } = operation;
+        let access = Access::new(self.machine, suffix)?;
+        match (op, values) {
+            (Op::zextload, _) => self.step(Action::Load { access, unused: unused(ty) }, &[base, offset]),
+            (_, []) => self.step(Action::Load { access, unused: unused(suffix) }, &[base, offset]),
+            (Op::store | Op::atomic_store, &[value]) => {
+                self.delay(Action::Store(access), [base, offset, value]);
+                Some(DISCARD)
+            }
+            (_, &[first, ..]) => {
+                let address = self.step(Action::Add { unused: 0 }, &[base, offset])?;
+                self.step(Action::Update(operation, access), &[first, *values.last()?, address])
+            }
+        }
+    }
+
+    fn control(&mut self, op: Op, values: &[Slot]) -> Option<()> {
+        let always = self.constant(1);
+        let (condition, target) = match (op, values) {
+            (Op::brcond, &[condition, target]) => (condition, target),
+            (Op::br | Op::brind | Op::tail_call, &[target]) => (always, target),
+            (Op::call, &[target]) => (always, self.call(target)?),
+            (Op::ret, _) => (always, self.return_address()?),
+            (Op::trap | Op::debug_trap, _) => return self.step(Action::Trap, &[]).map(drop),
+            _ => return None,
+        };
+        self.delay(Action::JumpIf, [condition, target, DISCARD]);
+        Some(())
+    }
+
+    /// Leaves the return address where the target says, and gives a copy of `target` from before.
+    fn call(&mut self, target: Slot) -> Option<Slot> {
+        let (frame, pointer) = (self.machine.target().frame, self.machine.pointer());
+        let (target, back) = (self.sum(pointer, target, 0)?, self.address(self.place.end));
+        match frame.return_address {
+            ReturnAddress::Register(link) => self.write(link, back)?,
+            ReturnAddress::Pushed => {
+                let (top, zero) = (self.move_stack(-i64::from(pointer.bytes()))?, self.constant(0));
+                self.delay(Action::Store(Access::new(self.machine, pointer)?), [top, zero, back]);
+            }
+        }
+        Some(target)
+    }
+
+    fn return_address(&mut self) -> Option<Slot> {
+        let (pointer, bytes) = (self.machine.pointer(), i64::from(self.machine.pointer().bytes()));
+        match self.machine.target().frame.return_address {
+            ReturnAddress::Register(link) => self.read(link),
+            ReturnAddress::Pushed => {
+                let from = [self.move_stack(bytes)?, self.constant(-bytes)];
+                self.step(Action::Load { access: Access::new(self.machine, pointer)?, unused: 0 }, &from)
+            }
+        }
+    }
+
+    fn move_stack(&mut self, bytes: i64) -> Option<Slot> {
+        let stack_pointer = self.machine.target().frame.stack_pointer;
+        let old = self.read(stack_pointer)?;
+        let new = self.sum(self.machine.pointer(), old, bytes)?;
+        self.write(stack_pointer, new).map(|()| new)
+    }
+
+    fn apply(&mut self, operation: Operation, values: &[Slot]) -> Option<Slot> {
+        let known = |index: usize| values.get(index).map_or(Some(0), |&slot| self.known(slot));
+        // Whether an operation has a value does not depend on its operands.
+        let folded = operation.apply(std::array::from_fn(|index| known(index).unwrap_or(0)))?;
+        match operation.op {
+            _ if (0..3).all(|index| known(index).is_some()) => Some(self.constant(folded)),
+            Op::add => self.step(Action::Add { unused: unused(operation.ty) }, values),
+            Op::sext_inreg => self.sum(operation.suffix, values[0], 0),
+            _ => self.step(Action::Apply(operation), values),
+        }
+    }
+
+    fn apply_to_number(&mut self, op: Op, value: Slot, number: i64) -> Option<Slot> {
+        let values = [value, self.constant(number)];
+        self.apply(Operation { op, ty: Ty::i64, suffix: Ty::none, from: Ty::i64 }, &values)
+    }
+
+    /// A register is made of its parts, lowest first.
+    fn read(&mut self, reg: Reg) -> Option<Slot> {
+        let info = self.machine.reg(reg);
+        let Some((&top, lower)) = info.parts.split_last() else {
+            return Some(info.constant.map_or(reg.0.into(), |value| self.constant(value)));
+        };
+        lower.iter().rev().try_fold(self.read(top)?, |high, &part| {
+            let (width, low) = (self.program.width(part), self.read(part)?);
+            let high = self.apply_to_number(Op::shl, high, width.bits().into())?;
+            let low = self.apply_to_number(Op::and, low, width.mask() as i64)?;
+            self.step(Action::Add { unused: 0 }, &[high, low])
+        })
+    }
+
+    fn write(&mut self, reg: Reg, mut value: Slot) -> Option<()> {
+        if is_plain(self.machine, reg) {
+            let (action, zero) = (Action::Add { unused: unused(self.program.width(reg)) }, self.constant(0));
+            self.program.steps.push(Step { action, to: reg.0.into(), from: [value, zero, zero] });
+        }
+        for &part in self.machine.reg(reg).parts {
+            let rest = self.apply_to_number(Op::sra, value, self.program.width(part).bits().into())?;
+            self.write(part, std::mem::replace(&mut value, rest))?;
+        }
+        Some(())
+    }
+
+    /// The low bits of a value that may be wider than `ty`.
+    fn narrow(&mut self, ty: Ty, value: Slot) -> Option<Slot> {
+        match (self.known(value), self.program.widths.get(value as usize)) {
+            (Some(number), _) => Some(self.constant(ty.wrap(number))),
+            (_, Some(width)) if width.bits() <= ty.bits() => Some(value),
+            _ => self.sum(ty, value, 0),
+        }
+    }
+
+    fn sum(&mut self, ty: Ty, value: Slot, number: i64) -> Option<Slot> {
+        let values = [value, self.constant(number)];
+        self.step(Action::Add { unused: unused(ty) }, &values)
+    }
+
+    fn step(&mut self, action: Action, values: &[Slot]) -> Option<Slot> {
+        let (to, zero) = (self.free.next()?, self.constant(0));
+        let from = std::array::from_fn(|index| values.get(index).copied().unwrap_or(zero));
+        self.program.steps.push(Step { action, to, from });
+        Some(to)
+    }
+
+    fn delay(&mut self, action: Action, from: [Slot; 3]) {
+        self.delayed.push(Step { action, to: DISCARD, from });
+    }
+
+    fn address(&mut self, address: u64) -> Slot {
+        self.constant(self.machine.pointer().wrap(address as i64))
+    }
+
+    fn constant(&mut self, value: i64) -> Slot {
+        let Program { constants, slots, .. } = self.program;
+        *constants.entry(value).or_insert_with(|| {
+            slots.push(value);
+            slots.len() as Slot - 1
+        })
+    }
+
+    fn known(&self, slot: Slot) -> Option<i64> {
+        (slot >= TEMPORARIES.end).then(|| self.program.slots[slot as usize])
+    }
+}
+
+/// Whether a write to `reg` goes to its own slot.
+fn is_plain(machine: &Machine, reg: Reg) -> bool {
+    machine.reg(reg).parts.is_empty() && machine.reg(reg).constant.is_none()
+}
