@@ -16,7 +16,10 @@ pub fn full_machines() -> [Machine; 2] {
 
 /// The flags that select `machine` in LLVM's tools.
 pub fn llvm_flags(machine: &Machine) -> [String; 2] {
-    [format!("--triple={}", machine.target().aliases[0]), format!("--mattr={}", machine.options().features.join(","))]
+    [
+        format!("--triple={}", machine.target().aliases[0]),
+        format!("--mattr={}", machine.options().features.join(",")),
+    ]
 }
 
 /// `inst` with random operands, among which the edges of each range are likely.
@@ -35,7 +38,8 @@ pub fn random_instance(machine: &Machine, inst: &'static Inst, rng: &mut Rng) ->
                 // A set of accesses is written in letters, so it cannot be empty.
                 let value = value.filter(|&value| value != 0 || inst.name != "FENCE");
                 // On RV64, llvm-mc has no names for the upper halves of counters.
-                let is_upper_half = |&value: &i64| kind.name_of(value).is_some_and(|name| name.ends_with('h'));
+                let is_upper_half =
+                    |&value: &i64| kind.name_of(value).is_some_and(|name| name.ends_with('h'));
                 value.filter(|value| !is_upper_half(value)).map(Operand::Imm)
             }
         };

@@ -40,8 +40,13 @@ fn llvm_mc(machine: &Machine, prelude: &str, lines: &[String]) -> Result<Vec<Vec
     let folder = scratch()?;
     let source = folder.path().join("all.s");
     std::fs::write(&source, format!("{prelude}\n{}\n", lines.join("\n")))?;
-    let listing = Command::new("llvm-mc-22").args(llvm_flags(machine)).arg("-show-encoding").arg(source).text()?;
-    let encodings = listing.lines().filter_map(|line| line.split_once("encoding: [0x")?.1.strip_suffix(']'));
+    let listing = Command::new("llvm-mc-22")
+        .args(llvm_flags(machine))
+        .arg("-show-encoding")
+        .arg(source)
+        .text()?;
+    let encodings =
+        listing.lines().filter_map(|line| line.split_once("encoding: [0x")?.1.strip_suffix(']'));
     let byte = |digits| u8::from_str_radix(digits, 16).unwrap();
     let all: Vec<Vec<u8>> = encodings.map(|list| list.split(",0x").map(byte).collect()).collect();
     assert_eq!(all.len(), lines.len());
@@ -54,7 +59,11 @@ fn bits_and_text_round_trip() {
         for sample in samples(&machine, 20) {
             let encoded = bytes(&machine, &sample);
             let (decoded, size) = machine.decode(&encoded).unwrap();
-            assert_eq!((bytes(&machine, &decoded), size), (encoded.clone(), encoded.len()), "{sample:?}");
+            assert_eq!(
+                (bytes(&machine, &decoded), size),
+                (encoded.clone(), encoded.len()),
+                "{sample:?}"
+            );
             let line = text(&machine, &sample, Style { numeric: true, ..PLAIN });
             assert_eq!(bytes(&machine, &read(&machine, &line).expect(&line)), encoded, "{line}");
         }
@@ -66,7 +75,8 @@ fn bits_and_text_round_trip() {
 fn every_encoding_is_llvm_mcs() -> Result {
     for machine in full_machines() {
         let samples = samples(&machine, 60);
-        let lines: Vec<String> = samples.iter().map(|sample| text(&machine, sample, PLAIN)).collect();
+        let lines: Vec<String> =
+            samples.iter().map(|sample| text(&machine, sample, PLAIN)).collect();
         let expected = llvm_mc(&machine, ".option exact", &lines)?;
         for ((sample, line), expected) in samples.iter().zip(&lines).zip(expected) {
             assert_eq!(bytes(&machine, sample), expected, "{line}");
@@ -79,9 +89,13 @@ fn every_encoding_is_llvm_mcs() -> Result {
 #[ignore = "needs llvm-mc-22"]
 fn aliases_and_compression_are_llvm_mcs() -> Result {
     for machine in full_machines() {
-        let samples: Vec<McInst> = samples(&machine, 60).into_iter().map(McInst::lengthened).collect();
-        let lines: Vec<String> = samples.iter().map(|sample| text(&machine, sample, Style::default())).collect();
-        for ((sample, line), expected) in samples.iter().zip(&lines).zip(llvm_mc(&machine, "", &lines)?) {
+        let samples: Vec<McInst> =
+            samples(&machine, 60).into_iter().map(McInst::lengthened).collect();
+        let lines: Vec<String> =
+            samples.iter().map(|sample| text(&machine, sample, Style::default())).collect();
+        for ((sample, line), expected) in
+            samples.iter().zip(&lines).zip(llvm_mc(&machine, "", &lines)?)
+        {
             let shortest = machine.shorten(sample.inst, &sample.operands).unwrap_or(sample.clone());
             assert_eq!(bytes(&machine, &shortest), expected, "{line}");
         }

@@ -25,6 +25,7 @@ pub use dagsmith_desc::{self as desc, Target};
 pub use dagsmith_emit::FileType;
 pub use dagsmith_ir::{self as ir, Error};
 pub use dagsmith_myriscvx as myriscvx;
+pub use dagsmith_sim as sim;
 pub use dagsmith_tiny16 as tiny16;
 
 /// The targets that come with dagsmith. The first is the default.

@@ -18,7 +18,13 @@ pub fn disassemble(machine: &Machine, bytes: &[u8], style: Style) -> Result<Stri
         }
     }
     let sizes = machine.instructions().map(|inst| inst.size()).filter(|&size| size > 0);
-    let mut listing = Listing { machine, file: &file, style, shortest: sizes.min().unwrap_or(1), out: String::new() };
+    let mut listing = Listing {
+        machine,
+        file: &file,
+        style,
+        shortest: sizes.min().unwrap_or(1),
+        out: String::new(),
+    };
     for (section, names) in file.sections.iter().zip(names) {
         if section.flags & elf::SHF_EXECINSTR != 0 && !section.bytes.is_empty() {
             listing.section(section, &Names::new(names));
@@ -28,7 +34,13 @@ pub fn disassemble(machine: &Machine, bytes: &[u8], style: Style) -> Result<Stri
 }
 
 /// The text of the instruction at `address`.
-pub(crate) fn line(machine: &Machine, inst: &McInst, address: u64, names: &Names, style: Style) -> String {
+pub(crate) fn line(
+    machine: &Machine,
+    inst: &McInst,
+    address: u64,
+    names: &Names,
+    style: Style,
+) -> String {
     let mut text = String::new();
     machine.print(&mut text, inst.inst, &inst.operands, style, &mut |out, distance| {
         let target = address.wrapping_add_signed(distance.imm().unwrap_or_default());
@@ -49,7 +61,8 @@ struct Listing<'a> {
 impl Listing<'_> {
     fn section(&mut self, section: &Section, names: &Names) {
         self.out += &format!("\nDisassembly of section {}:\n", section.name);
-        let (mut labels, mut relocations) = (names.all.iter().peekable(), section.relocations.iter().peekable());
+        let (mut labels, mut relocations) =
+            (names.all.iter().peekable(), section.relocations.iter().peekable());
         let (mut offset, mut is_data) = (0, false);
         while offset < section.bytes.len() {
             let address = section.address.wrapping_add(offset as u64);
@@ -62,10 +75,16 @@ impl Listing<'_> {
             let rest = &rest[..rest.len().min(room)];
             let (text, size) = match self.machine.decode(rest).filter(|_| !is_data) {
                 Some((inst, size)) => (line(self.machine, &inst, address, names, self.style), size),
-                None => (if is_data { "<data>" } else { "<unknown>" }.into(), self.shortest.min(rest.len())),
+                None => (
+                    if is_data { "<data>" } else { "<unknown>" }.into(),
+                    self.shortest.min(rest.len()),
+                ),
             };
             let bits = Encoding::read(self.file.order, &rest[..size]).bits;
-            self.out += &format!("{address:8x}: {:<12}\t{text}", format!("{bits:0digits$x}", digits = 2 * size));
+            self.out += &format!(
+                "{address:8x}: {:<12}\t{text}",
+                format!("{bits:0digits$x}", digits = 2 * size)
+            );
             offset += size;
             while let Some(row) = relocations.next_if(|row| row.offset < offset as u64) {
                 self.relocation(row, rest);
@@ -81,9 +100,13 @@ impl Listing<'_> {
             return;
         }
         let inst = self.machine.decode(bytes).map(|(decoded, _)| decoded.inst);
-        let is_it = |&modifier: &Modifier| inst.and_then(|inst| format.relocation(inst, modifier)).is_some_and(|own| own.number == row.number);
+        let is_it = |&modifier: &Modifier| {
+            inst.and_then(|inst| format.relocation(inst, modifier))
+                .is_some_and(|own| own.number == row.number)
+        };
         let modifier = (0..format.modifiers.len()).map(|index| Modifier(index as u8)).find(is_it);
-        let [before, after] = modifier.and_then(|modifier| format.modifier(modifier).spelling).unwrap_or_default();
+        let [before, after] =
+            modifier.and_then(|modifier| format.modifier(modifier).spelling).unwrap_or_default();
         let addend = if row.addend == 0 { String::new() } else { format!("{:+}", row.addend) };
         self.out += &format!("\t{} {before}{symbol}{addend}{after}", format.comment);
     }

@@ -83,7 +83,11 @@ pub fn is_linked(bytes: &[u8]) -> bool {
 
 /// The machine of an ELF file: the first of `targets` that it can be for, with the features and the
 /// ABI that it records. What `options` name comes before those.
-pub fn machine_of(targets: &[&'static Target], bytes: &[u8], mut options: TargetOptions) -> Result<Machine> {
+pub fn machine_of(
+    targets: &[&'static Target],
+    bytes: &[u8],
+    mut options: TargetOptions,
+) -> Result<Machine> {
     let file = File::read(bytes)?;
     let Some(&target) = targets.iter().find(|target| file.is_for(target)) else {
         let names: Vec<_> = targets.iter().map(|target| target.name).collect();
@@ -96,7 +100,9 @@ pub fn machine_of(targets: &[&'static Target], bytes: &[u8], mut options: Target
     let with_abi = |abi: &dagsmith_desc::Abi| {
         let mut options = options.clone();
         options.abi.get_or_insert_with(|| abi.names[0].into());
-        Machine::new(target, options).ok().filter(|machine| (target.object.flags)(machine) == file.flags)
+        Machine::new(target, options)
+            .ok()
+            .filter(|machine| (target.object.flags)(machine) == file.flags)
     };
     match target.abis.iter().find_map(with_abi) {
         Some(machine) => Ok(machine),
@@ -125,19 +131,26 @@ impl File {
     fn is_for(&self, target: &Target) -> bool {
         let hooks = &target.hooks;
         let pointer = if hooks.pointer == Ty::word { hooks.word } else { hooks.pointer };
-        (self.machine, self.order, self.is_64) == (target.object.machine, hooks.byte_order, pointer.bits() > 32)
+        (self.machine, self.order, self.is_64)
+            == (target.object.machine, hooks.byte_order, pointer.bits() > 32)
     }
 
     /// The name of the instruction set among its attributes. Odd tags have a text, even ones a number.
     fn architecture(&self, target: &Target) -> Option<String> {
         let attributes = target.object.attributes?;
-        let section = self.sections.iter().find(|section| section.kind == attributes.section_type)?;
-        let parsed = AttributesSection::<elf::FileHeader32<Endianness>>::new(endianness(self.order), &section.bytes);
+        let section =
+            self.sections.iter().find(|section| section.kind == attributes.section_type)?;
+        let parsed = AttributesSection::<elf::FileHeader32<Endianness>>::new(
+            endianness(self.order),
+            &section.bytes,
+        );
         let vendor = parsed.ok()?.subsections().ok()?.next().ok()??;
         let mut reader = vendor.subsubsections().next().ok()??.attributes();
         loop {
             match reader.read_tag().ok()?? {
-                tag if tag == attributes.arch_tag.into() => return Some(text(reader.read_string().ok()?)),
+                tag if tag == attributes.arch_tag.into() => {
+                    return Some(text(reader.read_string().ok()?));
+                }
                 tag if tag % 2 == 1 => _ = reader.read_string().ok()?,
                 _ => _ = reader.read_integer().ok()?,
             }
@@ -159,8 +172,12 @@ fn read<H: FileHeader<Endian = Endianness>>(bytes: &[u8]) -> Result<File> {
     let table = header.sections(endian, bytes)?;
     let symbols = read_symbols(&table, endian, bytes)?;
     let mut segments = Vec::new();
-    for segment in header.program_headers(endian, bytes)?.iter().filter(|it| it.p_type(endian) == elf::PT_LOAD) {
-        let Ok(contents) = segment.data(endian, bytes) else { bail!("a segment lies past the end of the file") };
+    for segment in
+        header.program_headers(endian, bytes)?.iter().filter(|it| it.p_type(endian) == elf::PT_LOAD)
+    {
+        let Ok(contents) = segment.data(endian, bytes) else {
+            bail!("a segment lies past the end of the file")
+        };
         segments.push(crate::image::Segment {
             address: segment.p_vaddr(endian).into(),
             size: segment.p_memsz(endian).into().max(contents.len() as u64),
@@ -181,7 +198,12 @@ fn read<H: FileHeader<Endian = Endianness>>(bytes: &[u8]) -> Result<File> {
     })
 }
 
-fn read_sections<H: FileHeader>(table: &SectionTable<H>, endian: H::Endian, bytes: &[u8], symbols: usize) -> Result<Vec<Section>> {
+fn read_sections<H: FileHeader>(
+    table: &SectionTable<H>,
+    endian: H::Endian,
+    bytes: &[u8],
+    symbols: usize,
+) -> Result<Vec<Section>> {
     let mut sections = Vec::new();
     for header in table.iter() {
         let (contents, kind) = (header.data(endian, bytes)?, header.sh_type(endian));
@@ -191,14 +213,23 @@ fn read_sections<H: FileHeader>(table: &SectionTable<H>, endian: H::Endian, byte
             flags: header.sh_flags(endian).into() as u32,
             address: header.sh_addr(endian).into(),
             align: header.sh_addralign(endian).into().max(1),
-            size: if kind == elf::SHT_NOBITS { header.sh_size(endian).into() } else { contents.len() as u64 },
+            size: if kind == elf::SHT_NOBITS {
+                header.sh_size(endian).into()
+            } else {
+                contents.len() as u64
+            },
             bytes: contents.to_vec(),
             relocations: Vec::new(),
         });
     }
     for header in table.iter() {
-        let (Some((rows, _)), index @ 1..) = (header.rela(endian, bytes)?, header.sh_info(endian)) else { continue };
-        let Some(section) = sections.get_mut(index as usize) else { bail!("relocations name a section that is not there") };
+        let (Some((rows, _)), index @ 1..) = (header.rela(endian, bytes)?, header.sh_info(endian))
+        else {
+            continue;
+        };
+        let Some(section) = sections.get_mut(index as usize) else {
+            bail!("relocations name a section that is not there")
+        };
         section.relocations.extend(rows.iter().map(|row| Relocation {
             offset: row.r_offset(endian).into(),
             number: row.r_type(endian, false),
@@ -213,7 +244,11 @@ fn read_sections<H: FileHeader>(table: &SectionTable<H>, endian: H::Endian, byte
     Ok(sections)
 }
 
-fn read_symbols<H: FileHeader>(sections: &SectionTable<H>, endian: H::Endian, bytes: &[u8]) -> Result<Vec<Symbol>> {
+fn read_symbols<H: FileHeader>(
+    sections: &SectionTable<H>,
+    endian: H::Endian,
+    bytes: &[u8],
+) -> Result<Vec<Symbol>> {
     let table = sections.symbols(endian, bytes, elf::SHT_SYMTAB)?;
     let mut symbols = Vec::new();
     for (index, symbol) in table.enumerate() {
@@ -231,7 +266,14 @@ fn read_symbols<H: FileHeader>(sections: &SectionTable<H>, endian: H::Endian, by
             _ => Home::Undefined,
         };
         let (value, size) = (symbol.st_value(endian).into(), symbol.st_size(endian).into());
-        symbols.push(Symbol { name: text(name), home, value, size, binding: symbol.st_bind(), kind: symbol.st_type() });
+        symbols.push(Symbol {
+            name: text(name),
+            home,
+            value,
+            size,
+            binding: symbol.st_bind(),
+            kind: symbol.st_type(),
+        });
     }
     Ok(symbols)
 }

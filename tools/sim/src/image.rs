@@ -51,12 +51,20 @@ impl Image {
         if file.kind != object::elf::ET_EXEC {
             bail!("not a statically linked executable");
         }
-        let placed = file.symbols.iter().filter(|symbol| symbol.is_named() && matches!(symbol.home, Home::Section(_)));
+        let placed = file
+            .symbols
+            .iter()
+            .filter(|symbol| symbol.is_named() && matches!(symbol.home, Home::Section(_)));
         let names = Names::new(placed.map(|symbol| Name::of(symbol, symbol.value)).collect());
         Image::new(machine, file.entry, file.segments, names)
     }
 
-    pub(crate) fn new(machine: &Machine, entry: u64, mut segments: Vec<Segment>, names: Names) -> Result<Image> {
+    pub(crate) fn new(
+        machine: &Machine,
+        entry: u64,
+        mut segments: Vec<Segment>,
+        names: Names,
+    ) -> Result<Image> {
         segments.retain(|segment| segment.size > 0);
         segments.sort_by_key(|segment| segment.address);
         let ports = crate::CONSOLE_PORT as u64 & machine.pointer().mask();
@@ -67,7 +75,9 @@ impl Image {
             }
             end = address.saturating_add(*size);
             if end > ports {
-                bail!("{size} bytes at {address:#x} do not fit in memory, which ends at {ports:#x}");
+                bail!(
+                    "{size} bytes at {address:#x} do not fit in memory, which ends at {ports:#x}"
+                );
             }
             total += size;
         }
@@ -93,7 +103,9 @@ impl Image {
             ImageFormat::Elf => executable::write(self, machine),
             ImageFormat::Binary => flat::binary(self),
             ImageFormat::IntelHex => flat::intel_hex(self),
-            ImageFormat::Verilog { word_bytes } => flat::verilog(self, machine.target().hooks.byte_order, word_bytes),
+            ImageFormat::Verilog { word_bytes } => {
+                flat::verilog(self, machine.target().hooks.byte_order, word_bytes)
+            }
         }
     }
 }

@@ -71,8 +71,13 @@ struct SymbolRef {
 #[derive(Clone, Copy)]
 enum Global {
     /// No object defines it, and this one needs it; `None` for the entry point.
-    Wanted { by: Option<usize> },
-    Defined { symbol: SymbolRef, strength: Strength },
+    Wanted {
+        by: Option<usize>,
+    },
+    Defined {
+        symbol: SymbolRef,
+        strength: Strength,
+    },
     Address(u64),
 }
 
@@ -93,7 +98,8 @@ struct Linker<'a> {
 impl Linker<'_> {
     fn add(&mut self, input: &Input) -> Result {
         let object = self.objects.len();
-        let file = self.read(&input.bytes).map_err(|why| LinkError(format!("{}: {why}", input.name)))?;
+        let file =
+            self.read(&input.bytes).map_err(|why| LinkError(format!("{}: {why}", input.name)))?;
         self.objects.push(Object { name: input.name.clone(), file });
         for index in 0..self.objects[object].file.symbols.len() {
             self.resolve(SymbolRef { object, index })?;
@@ -107,8 +113,15 @@ impl Linker<'_> {
         if file.kind != elf::ET_REL {
             bail!("it is already linked");
         }
-        if let Some(symbol) = file.symbols.iter().find(|symbol| matches!(symbol.kind, elf::STT_TLS | elf::STT_GNU_IFUNC)) {
-            bail!("`{}` is thread-local or an ifunc, which needs a system's linker and loader", symbol.name);
+        if let Some(symbol) = file
+            .symbols
+            .iter()
+            .find(|symbol| matches!(symbol.kind, elf::STT_TLS | elf::STT_GNU_IFUNC))
+        {
+            bail!(
+                "`{}` is thread-local or an ifunc, which needs a system's linker and loader",
+                symbol.name
+            );
         }
         padding::trim(self.machine, &mut file)?;
         Ok(file)
@@ -132,7 +145,9 @@ impl Linker<'_> {
             _ => Strength::Weak,
         };
         match self.globals.get(&name) {
-            Some(&Global::Defined { symbol, strength: Strength::Strong }) if strength == Strength::Strong => {
+            Some(&Global::Defined { symbol, strength: Strength::Strong })
+                if strength == Strength::Strong =>
+            {
                 let [first, second] = [symbol, at].map(|place| &self.objects[place.object].name);
                 bail!("`{name}` is defined in both {first} and {second}");
             }
@@ -184,7 +199,11 @@ impl Linker<'_> {
 
     fn check_defined(&self) -> Result {
         let describe = |(name, by): (&str, Option<usize>)| match by {
-            Some(by) => format!("`{name}` is not defined, and {} needs it{}", self.objects[by].name, hint(name)),
+            Some(by) => format!(
+                "`{name}` is not defined, and {} needs it{}",
+                self.objects[by].name,
+                hint(name)
+            ),
             None => format!("the entry point `{name}` is not defined"),
         };
         let lines: Vec<String> = self.wanted().map(describe).collect();
@@ -213,14 +232,20 @@ impl Linker<'_> {
     fn own_address(&self, at: SymbolRef) -> u64 {
         let symbol = self.symbol(at);
         match symbol.home {
-            Home::Section(index) => self.objects[at.object].file.sections[index].address.wrapping_add(symbol.value),
+            Home::Section(index) => {
+                self.objects[at.object].file.sections[index].address.wrapping_add(symbol.value)
+            }
             _ => symbol.value,
         }
     }
 
     fn address(&self, at: SymbolRef) -> u64 {
         let symbol = self.symbol(at);
-        if symbol.binding == elf::STB_LOCAL { self.own_address(at) } else { self.global_address(&symbol.name) }
+        if symbol.binding == elf::STB_LOCAL {
+            self.own_address(at)
+        } else {
+            self.global_address(&symbol.name)
+        }
     }
 
     fn names(&self) -> Names {
@@ -240,6 +265,11 @@ impl Linker<'_> {
 
 /// Says where a function of libgcc's that the runtime lacks is to be found.
 fn hint(name: &str) -> &'static str {
-    let is_float = name.starts_with("__") && ["sf", "df", "tf", "hf"].iter().any(|mode| name.contains(mode));
-    if is_float { ": this CPU does floating point through libgcc's functions, so link a soft-float library" } else { "" }
+    let is_float =
+        name.starts_with("__") && ["sf", "df", "tf", "hf"].iter().any(|mode| name.contains(mode));
+    if is_float {
+        ": this CPU does floating point through libgcc's functions, so link a soft-float library"
+    } else {
+        ""
+    }
 }

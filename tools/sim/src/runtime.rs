@@ -40,7 +40,9 @@ impl<'a> Runtime<'a> {
         runtime.read(include_str!("runtime/printf.ll"), Caller::Program);
         runtime.read(include_str!("runtime/memory.ll"), Caller::Compiler);
         for (mode, bits) in MODES {
-            let source = include_str!("runtime/integers.ll").replace("$T", &format!("i{bits}")).replace("$mode", mode);
+            let source = include_str!("runtime/integers.ll")
+                .replace("$T", &format!("i{bits}"))
+                .replace("$mode", mode);
             runtime.read(&source, Caller::Compiler);
         }
         runtime
@@ -56,11 +58,20 @@ impl<'a> Runtime<'a> {
             .replace("$console", &CONSOLE_PORT.to_string())
             .replace("$exit", &EXIT_PORT.to_string());
         for paragraph in source.split("\n\n") {
-            let mut headers = paragraph.lines().filter_map(|line| line.strip_prefix("define ")?.strip_suffix(" {"));
+            let mut headers = paragraph
+                .lines()
+                .filter_map(|line| line.strip_prefix("define ")?.strip_suffix(" {"));
             let Some(header) = headers.next() else { continue };
             let name = header.split(['@', '(']).nth(1).unwrap_or_default().into();
-            let declaration = format!("declare {}\n", &header[..=header.find(')').unwrap_or_default()]);
-            self.members.push(Member { name, declaration, definition: format!("{paragraph}\n"), caller, supplied: false });
+            let declaration =
+                format!("declare {}\n", &header[..=header.find(')').unwrap_or_default()]);
+            self.members.push(Member {
+                name,
+                declaration,
+                definition: format!("{paragraph}\n"),
+                caller,
+                supplied: false,
+            });
         }
     }
 
@@ -69,7 +80,9 @@ impl<'a> Runtime<'a> {
         let mut objects = Vec::new();
         for index in 0..self.members.len() {
             let member = &mut self.members[index];
-            if wanted.contains(&member.name.as_str()) && !std::mem::replace(&mut member.supplied, true) {
+            if wanted.contains(&member.name.as_str())
+                && !std::mem::replace(&mut member.supplied, true)
+            {
                 objects.push(self.compile(&self.members[index])?);
             }
         }
@@ -77,9 +90,12 @@ impl<'a> Runtime<'a> {
     }
 
     fn compile(&self, member: &Member) -> Result<Input> {
-        let is_called = |other: &&Member| other.name != member.name && member.definition.contains(&format!("@{}(", other.name));
+        let is_called = |other: &&Member| {
+            other.name != member.name && member.definition.contains(&format!("@{}(", other.name))
+        };
         let mut source = member.definition.clone();
-        source.extend(self.members.iter().filter(is_called).map(|other| other.declaration.as_str()));
+        source
+            .extend(self.members.iter().filter(is_called).map(|other| other.declaration.as_str()));
         let name = format!("the runtime's {}", member.name);
         let compiler = Compiler::new(&[self.machine.target()], self.options(member.caller));
         match compiler.and_then(|compiler| compiler.compile(source, &mut ())) {
@@ -89,12 +105,23 @@ impl<'a> Runtime<'a> {
     }
 
     fn options(&self, caller: Caller) -> Options {
-        let (machine, target, mut options) = (self.machine, self.machine.target(), Options::default());
+        let (machine, target, mut options) =
+            (self.machine, self.machine.target(), Options::default());
         let own = machine.abi();
-        let is_standard = |abi: &&Abi| std::ptr::eq(abi.c, own.library) && abi.requires.met_by(machine.features());
-        let abi = target.abis.iter().find(is_standard).filter(|_| caller == Caller::Compiler).unwrap_or(own);
+        let is_standard = |abi: &&Abi| {
+            std::ptr::eq(abi.c, own.library) && abi.requires.met_by(machine.features())
+        };
+        let abi = target
+            .abis
+            .iter()
+            .find(is_standard)
+            .filter(|_| caller == Caller::Compiler)
+            .unwrap_or(own);
         let sign = |on: bool| if on { '+' } else { '-' };
-        let mut features: Vec<_> = target.features().map(|it| format!("{}{}", sign(machine.has(it.bit)), it.name)).collect();
+        let mut features: Vec<_> = target
+            .features()
+            .map(|it| format!("{}{}", sign(machine.has(it.bit)), it.name))
+            .collect();
         features.sort_by_key(|feature| feature.starts_with('+'));
 
         let choice = &mut options.target;
@@ -103,8 +130,10 @@ impl<'a> Runtime<'a> {
         choice.relocation_model = Some(machine.options().relocation_model);
         choice.code_model = Some(machine.options().code_model);
         choice.disabled_insts = machine.options().disabled_insts.clone();
-        choice.struct_value_reg = machine.options().struct_value_reg.clone().filter(|_| caller == Caller::Program);
-        (options.output.file_type, options.size, options.threads) = (FileType::Object, SizeLevel::Small, 1);
+        choice.struct_value_reg =
+            machine.options().struct_value_reg.clone().filter(|_| caller == Caller::Program);
+        (options.output.file_type, options.size, options.threads) =
+            (FileType::Object, SizeLevel::Small, 1);
         options
     }
 }

@@ -120,7 +120,9 @@ impl<'a> Simulator<'a> {
             program: Program::new(machine),
             translated: Vec::new(),
             window: Window::default(),
-            other_windows: code.map(|it| Window { start: it.address, indices: vec![0; it.size as usize] }).collect(),
+            other_windows: code
+                .map(|it| Window { start: it.address, indices: vec![0; it.size as usize] })
+                .collect(),
             pc: image.entry,
             steps: 0,
         }
@@ -157,7 +159,12 @@ impl<'a> Simulator<'a> {
 
     /// As [`run`](Simulator::run), and appends to `trace` a line for each instruction, with the
     /// registers that it changed.
-    pub fn trace(&mut self, limit: u64, console: &mut Vec<u8>, trace: &mut String) -> Result<u8, Fault> {
+    pub fn trace(
+        &mut self,
+        limit: u64,
+        console: &mut Vec<u8>,
+        trace: &mut String,
+    ) -> Result<u8, Fault> {
         let registers = self.machine.target().registers;
         loop {
             let (before, steps) = (self.program.slots[..registers.len()].to_vec(), self.steps);
@@ -165,13 +172,17 @@ impl<'a> Simulator<'a> {
             let outcome = self.run(limit.min(steps + 1), console);
             if self.steps > steps {
                 *trace += &line;
-                for index in (0..before.len()).filter(|&index| self.program.slots[index] != before[index]) {
-                    let value = self.program.slots[index] as u64 & self.program.width(Reg(index as u8)).mask();
+                for index in
+                    (0..before.len()).filter(|&index| self.program.slots[index] != before[index])
+                {
+                    let value = self.program.slots[index] as u64
+                        & self.program.width(Reg(index as u8)).mask();
                     *trace += &format!("  {}={value:#x}", registers[index].name);
                 }
                 trace.push('\n');
             }
-            if self.steps >= limit || !matches!(outcome, Err(Fault { cause: Cause::Limit(_), .. })) {
+            if self.steps >= limit || !matches!(outcome, Err(Fault { cause: Cause::Limit(_), .. }))
+            {
                 return outcome;
             }
         }
@@ -182,19 +193,27 @@ impl<'a> Simulator<'a> {
         let total = |key: &dyn Fn(&Translated) -> &'a str| {
             let mut sums = BTreeMap::new();
             self.translated.iter().for_each(|it| *sums.entry(key(it)).or_default() += it.count);
-            let mut sums: Vec<(String, u64)> = sums.into_iter().map(|(name, sum)| (name.into(), sum)).collect();
+            let mut sums: Vec<(String, u64)> =
+                sums.into_iter().map(|(name, sum)| (name.into(), sum)).collect();
             sums.sort_by_key(|&(_, sum)| std::cmp::Reverse(sum));
             sums
         };
         let names = &self.image.names;
-        let function = |it: &Translated| names.before(it.address).map_or("?", |name| name.text.as_str());
+        let function =
+            |it: &Translated| names.before(it.address).map_or("?", |name| name.text.as_str());
         Profile { mnemonics: total(&|it| it.inst.mnemonic), functions: total(&function) }
     }
 
     fn describe(&self, pc: u64) -> String {
         let mut text = self.image.names.describe(pc);
         if let Some((inst, _)) = self.machine.decode(self.memory.code(pc)) {
-            let line = crate::disassemble::line(self.machine, &inst, pc, &self.image.names, Style::default());
+            let line = crate::disassemble::line(
+                self.machine,
+                &inst,
+                pc,
+                &self.image.names,
+                Style::default(),
+            );
             text += &format!(": {}", line.replace('\t', " "));
         }
         text
@@ -202,7 +221,8 @@ impl<'a> Simulator<'a> {
 
     #[inline]
     fn execute_one(&mut self) -> Result<(), Stop> {
-        let index = match self.window.indices.get(self.pc.wrapping_sub(self.window.start) as usize) {
+        let index = match self.window.indices.get(self.pc.wrapping_sub(self.window.start) as usize)
+        {
             Some(&index @ 1..) => index as usize - 1,
             _ => self.translate()?,
         };
@@ -211,16 +231,22 @@ impl<'a> Simulator<'a> {
         self.steps += 1;
         let (Program { steps, slots, .. }, memory) = (&mut self.program, &mut self.memory);
         let mut next = translated.next;
-        for &Step { ref action, to, from } in &steps[translated.steps.start as usize..translated.steps.end as usize] {
+        for &Step { ref action, to, from } in
+            &steps[translated.steps.start as usize..translated.steps.end as usize]
+        {
             let values @ [x, y, z] = from.map(|slot| slots[slot as usize]);
             slots[to as usize] = match *action {
                 Action::Add { unused } => x.wrapping_add(y) << unused >> unused,
                 Action::Apply(operation) => operation.apply(values).unwrap_or_default(),
-                Action::Load { access, unused } => (memory.load(x.wrapping_add(y), access)? as i64) << unused >> unused,
+                Action::Load { access, unused } => {
+                    (memory.load(x.wrapping_add(y), access)? as i64) << unused >> unused
+                }
                 Action::Store(access) => memory.store(x.wrapping_add(y), access, z).map(|()| 0)?,
                 Action::Update(operation, access) => {
                     let old = operation.suffix.wrap(memory.load(z, access)? as i64);
-                    memory.store(z, access, operation.updated(old, values).unwrap_or(old)).map(|()| old)?
+                    memory
+                        .store(z, access, operation.updated(old, values).unwrap_or(old))
+                        .map(|()| old)?
                 }
                 Action::JumpIf => {
                     next = if x != 0 { y as u64 & memory.address_mask } else { next };
@@ -239,7 +265,11 @@ impl<'a> Simulator<'a> {
         let pc = self.pc;
         let holds = |window: &Window| pc.wrapping_sub(window.start) < window.indices.len() as u64;
         if !holds(&self.window) {
-            let other = self.other_windows.iter_mut().find(|window| holds(window)).ok_or(Cause::BadJump(pc))?;
+            let other = self
+                .other_windows
+                .iter_mut()
+                .find(|window| holds(window))
+                .ok_or(Cause::BadJump(pc))?;
             std::mem::swap(&mut self.window, other);
         }
         let known = &mut self.window.indices[(pc - self.window.start) as usize];
@@ -248,7 +278,10 @@ impl<'a> Simulator<'a> {
             let bad = || Cause::BadOpcode(bytes.iter().copied().take(4).collect());
             let (decoded, size) = self.machine.decode(bytes).ok_or_else(bad)?;
             let (inst, next) = (decoded.inst, pc + size as u64);
-            let steps = self.program.translate(self.machine, decoded.lengthened(), pc..next).ok_or(Cause::Opaque)?;
+            let steps = self
+                .program
+                .translate(self.machine, decoded.lengthened(), pc..next)
+                .ok_or(Cause::Opaque)?;
             self.translated.push(Translated { inst, address: pc, next, steps, count: 0 });
             *known = self.translated.len() as u32;
         }

@@ -8,6 +8,7 @@ mod console;
 mod files;
 mod flags;
 mod foreign_flags;
+mod program;
 mod targets;
 
 use std::ffi::OsString;
@@ -31,6 +32,9 @@ struct Subcommand {
 const SUBCOMMANDS: &[Subcommand] = &[
     Subcommand { name: "cc",      run: cc::run_c,    about: "Compile and link C, with clang as the front end" },
     Subcommand { name: "c++",     run: cc::run_cxx,  about: "The same for C++" },
+    Subcommand { name: "run",     run: program::run, about: "Compile, link and simulate a program" },
+    Subcommand { name: "link",    run: program::link, about: "Link a program into an ELF, binary, HEX or $readmemh image" },
+    Subcommand { name: "objdump", run: program::objdump, about: "Disassemble an object or an executable" },
     Subcommand { name: "targets", run: targets::run, about: "List the targets, or describe one" },
 ];
 

@@ -21,11 +21,13 @@ pub(super) fn write(image: &Image, machine: &Machine) -> Result<Vec<u8>> {
     let (format, mut out) = (machine.target().object, Vec::new());
     let endian = crate::elf::endianness(machine.target().hooks.byte_order);
     let mut writer = Writer::new(endian, machine.pointer().bits() > 32, &mut out);
-    let attributes = format.attributes.map(|section| (section, attribute_bytes(&writer, machine, section)));
+    let attributes =
+        format.attributes.map(|section| (section, attribute_bytes(&writer, machine, section)));
 
     writer.reserve_file_header();
     writer.reserve_program_headers(image.segments.len() as u32);
-    let mut sections: Vec<_> = image.segments.iter().map(|segment| place_segment(&mut writer, segment)).collect();
+    let mut sections: Vec<_> =
+        image.segments.iter().map(|segment| place_segment(&mut writer, segment)).collect();
     if let Some((section, bytes)) = &attributes {
         sections.push(place(&mut writer, section.section, section.section_type, bytes));
     }
@@ -35,7 +37,14 @@ pub(super) fn write(image: &Image, machine: &Machine) -> Result<Vec<u8>> {
     writer.reserve_section_headers();
 
     let (e_machine, e_flags) = (format.machine, (format.flags)(machine));
-    let header = FileHeader { os_abi: 0, abi_version: 0, e_type: elf::ET_EXEC, e_machine, e_entry: image.entry, e_flags };
+    let header = FileHeader {
+        os_abi: 0,
+        abi_version: 0,
+        e_type: elf::ET_EXEC,
+        e_machine,
+        e_entry: image.entry,
+        e_flags,
+    };
     writer.write_file_header(&header).map_err(|error| LinkError(error.to_string()))?;
     writer.write_align_program_headers();
     for (segment, section) in image.segments.iter().zip(&sections) {
@@ -51,7 +60,9 @@ pub(super) fn write(image: &Image, machine: &Machine) -> Result<Vec<u8>> {
     writer.write_shstrtab();
     writer.write_null_section_header();
     sections.iter().for_each(|section| writer.write_section_header(&section.header));
-    writer.write_symtab_section_header(1 + image.names.all.iter().filter(|name| !name.is_global).count() as u32);
+    writer.write_symtab_section_header(
+        1 + image.names.all.iter().filter(|name| !name.is_global).count() as u32,
+    );
     writer.write_strtab_section_header();
     writer.write_shstrtab_section_header();
     Ok(out)
@@ -76,7 +87,8 @@ fn place<'a>(writer: &mut Writer, name: &'static str, sh_type: u32, bytes: &'a [
 /// A loader maps pages, so a segment has the same place within one in the file as in memory.
 fn place_segment<'a>(writer: &mut Writer, segment: &'a Segment) -> Placed<'a> {
     writer.reserve((segment.address.wrapping_sub(writer.reserved_len() as u64) % PAGE) as usize, 1);
-    let (name, access) = if segment.writable { (".data", elf::SHF_WRITE) } else { (".text", elf::SHF_EXECINSTR) };
+    let (name, access) =
+        if segment.writable { (".data", elf::SHF_WRITE) } else { (".text", elf::SHF_EXECINSTR) };
     let mut placed = place(writer, name, elf::SHT_PROGBITS, &segment.bytes);
     placed.header.sh_flags = (elf::SHF_ALLOC | access).into();
     placed.header.sh_addr = segment.address;
@@ -107,7 +119,15 @@ fn reserve_symbols<'a>(writer: &mut Writer<'a>, image: &'a Image, sections: &[Pl
         writer.reserve_symbol_index(section);
         let binding = if name.is_global { elf::STB_GLOBAL } else { elf::STB_LOCAL };
         let (st_info, st_value, st_size) = (binding << 4 | name.kind, name.address, name.size);
-        Sym { name: Some(text), section, st_info, st_other: 0, st_shndx: elf::SHN_ABS, st_value, st_size }
+        Sym {
+            name: Some(text),
+            section,
+            st_info,
+            st_other: 0,
+            st_shndx: elf::SHN_ABS,
+            st_value,
+            st_size,
+        }
     };
     let symbols = names.into_iter().map(symbol).collect();
     writer.reserve_symtab_section_index();

@@ -40,7 +40,10 @@ pub(super) fn intel_hex(image: &Image) -> Result<Vec<u8>> {
     let mut upper = 0;
     for Segment { address, bytes, .. } in loaded(image) {
         if address + bytes.len() as u64 > 1 << 32 {
-            bail!("Intel HEX has no addresses past 32 bits, such as {:#x}", address + bytes.len() as u64 - 1);
+            bail!(
+                "Intel HEX has no addresses past 32 bits, such as {:#x}",
+                address + bytes.len() as u64 - 1
+            );
         }
         let (mut address, mut rest) = (*address, &bytes[..]);
         while !rest.is_empty() {

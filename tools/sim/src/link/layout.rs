@@ -35,7 +35,9 @@ pub(super) struct Placement {
 
 /// Nothing here unwinds, so unwind tables are left out.
 pub(super) fn is_loaded(section: &Section) -> bool {
-    section.flags & elf::SHF_ALLOC != 0 && section.name != ".eh_frame" && section.kind != elf::SHT_NOTE
+    section.flags & elf::SHF_ALLOC != 0
+        && section.name != ".eh_frame"
+        && section.kind != elf::SHT_NOTE
 }
 
 fn part_of(section: &Section) -> Part {
@@ -52,7 +54,13 @@ fn part_of(section: &Section) -> Part {
 /// The number at the end of a name such as `.init_array.101`. Those without one come last.
 fn priority(section: &Section) -> u32 {
     let is_list = matches!(part_of(section), Part::Constructors | Part::Destructors);
-    section.name.rsplit('.').next().and_then(|word| word.parse().ok()).filter(|_| is_list).unwrap_or(u32::MAX)
+    section
+        .name
+        .rsplit('.')
+        .next()
+        .and_then(|word| word.parse().ok())
+        .filter(|_| is_list)
+        .unwrap_or(u32::MAX)
 }
 
 impl Segment {
@@ -67,9 +75,14 @@ impl Segment {
     /// Appends `size` bytes that start with `bytes`, and gives their address.
     fn append(&mut self, bytes: &[u8], size: u64, align: u64) -> Result<u64> {
         let start = self.end().checked_next_multiple_of(align);
-        let end = start.and_then(|start| start.checked_add(size)).filter(|end| end - self.address <= MOST_MEMORY);
+        let end = start
+            .and_then(|start| start.checked_add(size))
+            .filter(|end| end - self.address <= MOST_MEMORY);
         let (Some(start), Some(end)) = (start, end) else {
-            bail!("the sections at {:#x} take more than the limit of {MOST_MEMORY} bytes", self.address);
+            bail!(
+                "the sections at {:#x} take more than the limit of {MOST_MEMORY} bytes",
+                self.address
+            );
         };
         if !bytes.is_empty() {
             self.bytes.resize((start - self.address) as usize, 0);
@@ -88,7 +101,8 @@ impl Linker<'_> {
             Global::Defined { symbol, .. } => Some((symbol.object, self.symbol(symbol).home)),
             _ => None,
         };
-        let mut fixed = Segment::at(layout.text.unwrap_or(if small { 0x100 } else { 0x1_0000 }), false);
+        let mut fixed =
+            Segment::at(layout.text.unwrap_or(if small { 0x100 } else { 0x1_0000 }), false);
         self.gather(&mut fixed, Part::Code, first)?;
         self.gather(&mut fixed, Part::Constants, None)?;
         for (part, name) in [(Part::Constructors, "init"), (Part::Destructors, "fini")] {
@@ -100,7 +114,8 @@ impl Linker<'_> {
         let zeros = vec![0; entries.len() * step as usize];
         let table = fixed.append(&zeros, zeros.len() as u64, step)?;
 
-        let after_code = fixed.end().saturating_add(if small { 15 } else { 4095 }) & if small { !15 } else { !4095 };
+        let after_code = fixed.end().saturating_add(if small { 15 } else { 4095 })
+            & if small { !15 } else { !4095 };
         let mut changing = Segment::at(layout.data.unwrap_or(after_code), true);
         self.gather(&mut changing, Part::Variables, None)?;
         self.provide("__bss_start", changing.end());
@@ -109,7 +124,9 @@ impl Linker<'_> {
         let top = stack_top(layout, pointer, end, fixed.address)?;
         changing.size = top - changing.address;
         // An eighth of what is free is the stack's alone.
-        for (name, address) in [("_end", end), ("__heap_end", top - (top - end) / 8), ("__stack_top", top)] {
+        for (name, address) in
+            [("_end", end), ("__heap_end", top - (top - end) / 8), ("__stack_top", top)]
+        {
             self.provide(name, address);
         }
         self.provide("__dso_handle", 0);
@@ -117,11 +134,24 @@ impl Linker<'_> {
     }
 
     /// Appends the sections of `part`, starting with the one that is `first`.
-    fn gather(&mut self, segment: &mut Segment, part: Part, first: Option<(usize, Home)>) -> Result {
+    fn gather(
+        &mut self,
+        segment: &mut Segment,
+        part: Part,
+        first: Option<(usize, Home)>,
+    ) -> Result {
         let mut sections = Vec::new();
         for (object, file) in self.objects.iter_mut().map(|object| &mut object.file).enumerate() {
-            let own = file.sections.iter_mut().enumerate().filter(|(_, section)| is_loaded(section) && part_of(section) == part);
-            sections.extend(own.map(|(index, section)| (first != Some((object, Home::Section(index))), section)));
+            let own = file
+                .sections
+                .iter_mut()
+                .enumerate()
+                .filter(|(_, section)| is_loaded(section) && part_of(section) == part);
+            sections.extend(
+                own.map(|(index, section)| {
+                    (first != Some((object, Home::Section(index))), section)
+                }),
+            );
         }
         sections.sort_by_key(|(later, section)| (*later, priority(section)));
         for (_, section) in sections {

@@ -22,7 +22,8 @@ fn moved(gaps: &[Gap], offset: u64) -> u64 {
 
 pub(super) fn trim(machine: &Machine, file: &mut File) -> Result {
     let Some(relaxation) = machine.target().object.relaxation else { return Ok(()) };
-    let trimmed = file.sections.iter_mut().map(|section| trim_section(machine, section, relaxation.align));
+    let trimmed =
+        file.sections.iter_mut().map(|section| trim_section(machine, section, relaxation.align));
     let gaps = trimmed.collect::<Result<Vec<_>>>()?;
     for symbol in &mut file.symbols {
         if let Home::Section(index) = symbol.home {
@@ -32,7 +33,9 @@ pub(super) fn trim(machine: &Machine, file: &mut File) -> Result {
         }
     }
     for section in &mut file.sections {
-        section.relocations.retain(|row| row.number != relaxation.align && row.number != relaxation.marker);
+        section
+            .relocations
+            .retain(|row| row.number != relaxation.align && row.number != relaxation.marker);
     }
     Ok(())
 }
@@ -40,7 +43,8 @@ pub(super) fn trim(machine: &Machine, file: &mut File) -> Result {
 fn trim_section(machine: &Machine, section: &mut Section, align_number: u32) -> Result<Vec<Gap>> {
     let (mut gaps, mut kept, mut done) = (Vec::new(), Vec::new(), 0);
     for row in section.relocations.iter().filter(|row| row.number == align_number) {
-        let (start, end) = (row.offset as usize, row.offset.saturating_add(row.addend as u64) as usize);
+        let (start, end) =
+            (row.offset as usize, row.offset.saturating_add(row.addend as u64) as usize);
         if start < done || end > section.bytes.len() {
             bail!("the padding at {}+{start:#x} lies outside the code", section.name);
         }

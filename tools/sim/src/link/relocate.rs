@@ -19,8 +19,12 @@ struct Operators {
 
 impl Operators {
     fn new(machine: &Machine) -> Operators {
-        let (target, mut operators) = (machine.target(), Operators { by_number: Default::default(), takers: Default::default() });
-        let mut all: Vec<_> = target.instructions().filter(|inst| symbol_operand(inst).is_some()).collect();
+        let (target, mut operators) = (
+            machine.target(),
+            Operators { by_number: Default::default(), takers: Default::default() },
+        );
+        let mut all: Vec<_> =
+            target.instructions().filter(|inst| symbol_operand(inst).is_some()).collect();
         all.sort_by_key(|inst| inst.fixed.mask.count_zeros());
         for modifier in (0..target.object.modifiers.len()).map(|index| Modifier(index as u8)) {
             for &inst in &all {
@@ -40,7 +44,11 @@ fn symbol_operand(inst: &'static Inst) -> Option<&'static OperandDecl> {
         (Kind::Imm(kind), Place::Field(_)) => Some((kind.pc_relative, kind.bits)),
         _ => None,
     };
-    inst.form.operands.iter().filter(|operand| rank(operand).is_some()).max_by_key(|operand| rank(operand))
+    inst.form
+        .operands
+        .iter()
+        .filter(|operand| rank(operand).is_some())
+        .max_by_key(|operand| rank(operand))
 }
 
 /// A relocation in its object.
@@ -65,7 +73,9 @@ impl Linker<'_> {
     fn sites(&self) -> impl Iterator<Item = Site<'_>> {
         self.objects.iter().enumerate().flat_map(|(object, it)| {
             let sections = it.file.sections.iter().filter(|section| is_loaded(section));
-            sections.flat_map(move |section| section.relocations.iter().map(move |row| Site { object, section, row }))
+            sections.flat_map(move |section| {
+                section.relocations.iter().map(move |row| Site { object, section, row })
+            })
         })
     }
 
@@ -73,20 +83,35 @@ impl Linker<'_> {
     pub(super) fn table_entries(&self) -> IndexSet<SymbolRef> {
         let (operators, format) = (Operators::new(self.machine), self.machine.target().object);
         let looks_up = |site: &Site| {
-            operators.by_number.get(&site.row.number).is_some_and(|row| format.modifier(row.modifier).base == Base::GotEntry)
+            operators
+                .by_number
+                .get(&site.row.number)
+                .is_some_and(|row| format.modifier(row.modifier).base == Base::GotEntry)
         };
         self.sites().filter(looks_up).map(Site::symbol).collect()
     }
 
     pub(super) fn relocate(&self, placement: &mut Placement) -> Result {
         let Placement { segments, table, entries } = placement;
-        let relocator = Relocator { linker: self, operators: Operators::new(self.machine), table: *table, entries };
+        let relocator = Relocator {
+            linker: self,
+            operators: Operators::new(self.machine),
+            table: *table,
+            entries,
+        };
         for site in self.sites() {
-            let offset = |start: u64| site.address().checked_sub(start).map(|offset| offset as usize);
-            let place = segments.iter_mut().find_map(|segment| segment.bytes.get_mut(offset(segment.address)?..).filter(|rest| !rest.is_empty()));
+            let offset =
+                |start: u64| site.address().checked_sub(start).map(|offset| offset as usize);
+            let place = segments.iter_mut().find_map(|segment| {
+                segment.bytes.get_mut(offset(segment.address)?..).filter(|rest| !rest.is_empty())
+            });
             relocator.apply(site, place.unwrap_or_default()).map_err(|why| {
-                let (object, symbol) = (&self.objects[site.object].name, &self.symbol(site.symbol()).name);
-                LinkError(format!("{object}: at {}+{:#x}, `{symbol}`: {why}", site.section.name, site.row.offset))
+                let (object, symbol) =
+                    (&self.objects[site.object].name, &self.symbol(site.symbol()).name);
+                LinkError(format!(
+                    "{object}: at {}+{:#x}, `{symbol}`: {why}",
+                    site.section.name, site.row.offset
+                ))
             })?;
         }
         let step = self.machine.pointer().bytes() as usize;
@@ -109,7 +134,8 @@ impl Relocator<'_> {
     /// `place` starts at the site.
     fn apply(&self, site: Site, place: &mut [u8]) -> Result {
         let format = self.linker.machine.target().object;
-        if let Some(row) = format.data_relocations.iter().find(|row| row.number == site.row.number) {
+        if let Some(row) = format.data_relocations.iter().find(|row| row.number == site.row.number)
+        {
             return self.datum(site, row, place);
         }
         let Some(row) = self.operators.by_number.get(&site.row.number) else {
@@ -131,7 +157,8 @@ impl Relocator<'_> {
             Base::Distance => self.target(site).wrapping_sub(site.address()),
             Base::GotEntry => {
                 let index = self.entries.get_index_of(&site.symbol()).unwrap_or_default() as u64;
-                (self.table + index * u64::from(self.linker.machine.pointer().bytes())).wrapping_sub(site.address())
+                (self.table + index * u64::from(self.linker.machine.pointer().bytes()))
+                    .wrapping_sub(site.address())
             }
             Base::Partner => match self.partner(site) {
                 Some((partner, base)) => self.whole(partner, base)?,
@@ -145,30 +172,59 @@ impl Relocator<'_> {
         let label = self.linker.symbol(site.symbol());
         let Home::Section(index) = label.home else { return None };
         let section = &self.linker.objects[site.object].file.sections[index];
-        let row = section.relocations.get(section.relocations.partition_point(|row| row.offset < label.value))?;
-        let base = self.linker.machine.target().object.modifier(self.operators.by_number.get(&row.number)?.modifier).base;
-        (row.offset == label.value && base != Base::Partner).then_some((Site { section, row, ..site }, base))
+        let row = section
+            .relocations
+            .get(section.relocations.partition_point(|row| row.offset < label.value))?;
+        let base = self
+            .linker
+            .machine
+            .target()
+            .object
+            .modifier(self.operators.by_number.get(&row.number)?.modifier)
+            .base;
+        (row.offset == label.value && base != Base::Partner)
+            .then_some((Site { section, row, ..site }, base))
     }
 
     /// Fills the instruction that starts `place`, and gives its size.
-    fn field(&self, site: Site, modifier: Modifier, mut whole: u64, place: &mut [u8]) -> Result<usize> {
+    fn field(
+        &self,
+        site: Site,
+        modifier: Modifier,
+        mut whole: u64,
+        place: &mut [u8],
+    ) -> Result<usize> {
         let machine = self.linker.machine;
         let (format, pointer) = (machine.target().object, machine.pointer());
         let is_there = |&inst: &&'static Inst| {
             let bits = self.get(place.get(..inst.size())?);
-            (bits & inst.fixed.mask == inst.fixed.value).then_some((inst, symbol_operand(inst)?, bits))
+            (bits & inst.fixed.mask == inst.fixed.value).then_some((
+                inst,
+                symbol_operand(inst)?,
+                bits,
+            ))
         };
-        let Some((inst, operand, bits)) = self.operators.takers.get(&modifier).into_iter().flatten().find_map(is_there) else {
+        let Some((inst, operand, bits)) =
+            self.operators.takers.get(&modifier).into_iter().flatten().find_map(is_there)
+        else {
             bail!("no instruction there takes the relocation {}", site.row.number);
         };
-        if modifier == Modifier::NONE && matches!(operand.kind, Kind::Imm(kind) if kind.pc_relative) {
+        if modifier == Modifier::NONE && matches!(operand.kind, Kind::Imm(kind) if kind.pc_relative)
+        {
             whole = whole.wrapping_sub(site.address());
         }
         let (signed, unsigned) = (pointer.wrap(whole as i64), (whole & pointer.mask()) as i64);
-        let reached = modifier == Modifier::NONE || Ty::int(format.operator_bits.into()).wrap(signed) == signed;
-        let filled = [unsigned, signed].into_iter().find_map(|number| operand.insert(bits, (format.modifier(modifier).part)(number)));
+        let reached = modifier == Modifier::NONE
+            || Ty::int(format.operator_bits.into()).wrap(signed) == signed;
+        let filled = [unsigned, signed]
+            .into_iter()
+            .find_map(|number| operand.insert(bits, (format.modifier(modifier).part)(number)));
         let Some(bits) = filled.filter(|_| reached) else {
-            bail!("{:#x} is out of the reach of `{}`; place it nearer, or use another -code-model", self.target(site), inst.mnemonic);
+            bail!(
+                "{:#x} is out of the reach of `{}`; place it nearer, or use another -code-model",
+                self.target(site),
+                inst.mnemonic
+            );
         };
         self.put(&mut place[..inst.size()], bits);
         Ok(inst.size())
@@ -176,8 +232,11 @@ impl Relocator<'_> {
 
     fn datum(&self, site: Site, row: &DataRelocation, place: &mut [u8]) -> Result {
         let ty = Ty::int(row.bits.into());
-        let Some(place) = place.get_mut(..ty.bytes() as usize) else { bail!("the datum lies outside its section") };
-        let (old, target, pointer) = (self.get(place), self.target(site), self.linker.machine.pointer());
+        let Some(place) = place.get_mut(..ty.bytes() as usize) else {
+            bail!("the datum lies outside its section")
+        };
+        let (old, target, pointer) =
+            (self.get(place), self.target(site), self.linker.machine.pointer());
         let distance = pointer.wrap(target.wrapping_sub(site.address()) as i64);
         let new = match row.action {
             DataAction::Address if target & pointer.mask() & !ty.mask() == 0 => target,
@@ -196,6 +255,7 @@ impl Relocator<'_> {
     }
 
     fn put(&self, place: &mut [u8], bits: u64) {
-        Encoding { bits, len: place.len() as u8 }.overwrite(self.linker.machine.target().hooks.byte_order, place);
+        Encoding { bits, len: place.len() as u8 }
+            .overwrite(self.linker.machine.target().hooks.byte_order, place);
     }
 }

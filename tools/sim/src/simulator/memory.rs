@@ -32,15 +32,20 @@ impl Access {
     /// No access needs more alignment than a word has.
     pub fn new(machine: &Machine, ty: Ty) -> Option<Access> {
         let strict = (machine.target().hooks.strict_align)(machine);
-        let align = if strict { ty.bytes().min(machine.word().bytes()).next_power_of_two() } else { 1 };
-        (1..=8).contains(&ty.bytes()).then_some(Access { bytes: ty.bytes() as u8, misalignment: align as u8 - 1 })
+        let align =
+            if strict { ty.bytes().min(machine.word().bytes()).next_power_of_two() } else { 1 };
+        (1..=8)
+            .contains(&ty.bytes())
+            .then_some(Access { bytes: ty.bytes() as u8, misalignment: align as u8 - 1 })
     }
 }
 
 impl Region {
     #[inline]
     fn part(&mut self, address: u64, len: u8) -> Option<&mut [u8]> {
-        self.bytes.get_mut(usize::try_from(address.wrapping_sub(self.start)).ok()?..)?.get_mut(..len.into())
+        self.bytes
+            .get_mut(usize::try_from(address.wrapping_sub(self.start)).ok()?..)?
+            .get_mut(..len.into())
     }
 }
 
@@ -54,19 +59,31 @@ impl Memory {
             regions.push(Region { start: segment.address, bytes, writable: segment.writable });
         }
         regions.sort_by_key(|region| !region.writable);
-        Memory { regions, order: machine.target().hooks.byte_order, address_mask: machine.pointer().mask(), console: Vec::new() }
+        Memory {
+            regions,
+            order: machine.target().hooks.byte_order,
+            address_mask: machine.pointer().mask(),
+            console: Vec::new(),
+        }
     }
 
     /// The bytes from `address` to the end of its segment.
     pub fn code(&self, address: u64) -> &[u8] {
-        let mut rests = self.regions.iter().filter_map(|region| region.bytes.get(address.checked_sub(region.start)? as usize..));
+        let mut rests = self
+            .regions
+            .iter()
+            .filter_map(|region| region.bytes.get(address.checked_sub(region.start)? as usize..));
         rests.find(|rest| !rest.is_empty()).unwrap_or_default()
     }
 
     #[inline]
     fn checked(&self, address: i64, access: Access) -> Result<u64, Cause> {
         let address = address as u64 & self.address_mask;
-        if address as u8 & access.misalignment == 0 { Ok(address) } else { Err(Cause::Misaligned(address)) }
+        if address as u8 & access.misalignment == 0 {
+            Ok(address)
+        } else {
+            Err(Cause::Misaligned(address))
+        }
     }
 
     #[inline]
@@ -83,9 +100,15 @@ impl Memory {
         let address = self.checked(address, access)?;
         let mut writable = self.regions.iter_mut().take_while(|region| region.writable);
         match writable.find_map(|region| region.part(address, access.bytes)) {
-            Some(place) => Encoding { bits: value as u64, len: access.bytes }.overwrite(self.order, place),
-            None if address == CONSOLE_PORT as u64 & self.address_mask => self.console.push(value as u8),
-            None if address == EXIT_PORT as u64 & self.address_mask => return Err(Stop::Exit(value as u8)),
+            Some(place) => {
+                Encoding { bits: value as u64, len: access.bytes }.overwrite(self.order, place)
+            }
+            None if address == CONSOLE_PORT as u64 & self.address_mask => {
+                self.console.push(value as u8)
+            }
+            None if address == EXIT_PORT as u64 & self.address_mask => {
+                return Err(Stop::Exit(value as u8));
+            }
             None => return Err(Cause::BadWrite(address).into()),
         }
         Ok(())

@@ -26,10 +26,15 @@ pub(super) struct Step {
 
 /// What a step does with its values `x`, `y` and `z`. `unused` is 64 less the width of its result.
 pub(super) enum Action {
-    Add { unused: u8 },
+    Add {
+        unused: u8,
+    },
     Apply(Operation),
     /// Reads `x + y`.
-    Load { access: Access, unused: u8 },
+    Load {
+        access: Access,
+        unused: u8,
+    },
     /// Writes `z` to `x + y`.
     Store(Access),
     /// Does an atomic operator at `z`.
@@ -51,12 +56,22 @@ pub(super) struct Program {
 impl Program {
     pub fn new(machine: &Machine) -> Program {
         let width = |index: usize| {
-            let classes = machine.target().classes.iter().filter(|class| class.members.contains(Reg(index as u8)));
-            let bits = classes.flat_map(|class| class.types).map(|&ty| machine.resolve(ty).bits()).max();
+            let classes = machine
+                .target()
+                .classes
+                .iter()
+                .filter(|class| class.members.contains(Reg(index as u8)));
+            let bits =
+                classes.flat_map(|class| class.types).map(|&ty| machine.resolve(ty).bits()).max();
             Ty::int(bits.unwrap_or(machine.word().bits()).min(64))
         };
         let widths = (0..machine.target().registers.len()).map(width).collect();
-        Program { steps: Vec::new(), slots: vec![0; TEMPORARIES.end as usize], constants: FxHashMap::default(), widths }
+        Program {
+            steps: Vec::new(),
+            slots: vec![0; TEMPORARIES.end as usize],
+            constants: FxHashMap::default(),
+            widths,
+        }
     }
 
     pub fn width(&self, reg: Reg) -> Ty {
@@ -64,9 +79,22 @@ impl Program {
     }
 
     /// The steps of the instruction whose bytes are at `place`, unless it is opaque.
-    pub fn translate(&mut self, machine: &Machine, decoded: McInst, place: Range<u64>) -> Option<Range<u32>> {
+    pub fn translate(
+        &mut self,
+        machine: &Machine,
+        decoded: McInst,
+        place: Range<u64>,
+    ) -> Option<Range<u32>> {
         let start = self.steps.len() as u32;
-        Translator { program: self, machine, decoded, place, free: TEMPORARIES, delayed: Vec::new() }.instruction()?;
+        Translator {
+            program: self,
+            machine,
+            decoded,
+            place,
+            free: TEMPORARIES,
+            delayed: Vec::new(),
+        }
+        .instruction()?;
         Some(start..self.steps.len() as u32)
     }
 }
@@ -89,7 +117,9 @@ impl Translator<'_> {
     fn instruction(mut self) -> Option<()> {
         let inst = self.decoded.inst;
         let trees = Typed::semantics(self.machine, inst);
-        let operands: Vec<Slot> = (0..inst.form.operands.len()).map(|index| self.operand(index)).collect::<Option<_>>()?;
+        let operands: Vec<Slot> = (0..inst.form.operands.len())
+            .map(|index| self.operand(index))
+            .collect::<Option<_>>()?;
         let mut results = Vec::new();
         for (stmt, tree) in inst.semantics.iter().zip(&trees) {
             let mut value = self.tree(tree, &operands)?;
@@ -98,12 +128,17 @@ impl Translator<'_> {
                 if value < DISCARD && !results.is_empty() {
                     value = self.sum(tree.ty, value, 0)?;
                 }
-                results.push((self.decoded.operands[usize::from(output)].reg()?.physical()?, value));
+                results
+                    .push((self.decoded.operands[usize::from(output)].reg()?.physical()?, value));
             }
         }
         self.program.steps.append(&mut self.delayed);
         match (&results[..], self.program.steps.last_mut()) {
-            (&[(reg, value)], Some(last)) if TEMPORARIES.contains(&value) && last.to == value && is_plain(self.machine, reg) => {
+            (&[(reg, value)], Some(last))
+                if TEMPORARIES.contains(&value)
+                    && last.to == value
+                    && is_plain(self.machine, reg) =>
+            {
                 last.to = reg.0.into();
             }
             _ => results.into_iter().try_for_each(|(reg, value)| self.write(reg, value))?,
@@ -116,7 +151,9 @@ impl Translator<'_> {
         let (form, operand) = (self.decoded.inst.form, self.decoded.operands[index]);
         match form.operands[index].kind {
             _ if index < form.outputs.into() => Some(DISCARD),
-            Kind::Imm(kind) if kind.pc_relative => Some(self.address(self.place.start.wrapping_add_signed(operand.imm()?))),
+            Kind::Imm(kind) if kind.pc_relative => {
+                Some(self.address(self.place.start.wrapping_add_signed(operand.imm()?)))
+            }
             Kind::Imm(_) => Some(self.constant(operand.imm()?)),
             Kind::Reg(_) => self.read(operand.reg()?.physical()?),
         }
@@ -164,11 +201,19 @@ impl Translator<'_> {
         }
     }
 
-    fn access(&mut self, operation: Operation, base: Slot, offset: Slot, values: &[Slot]) -> Option<Slot> {
+    fn access(
+        &mut self,
+        operation: Operation,
+        base: Slot,
+        offset: Slot,
+        values: &[Slot],
+    ) -> Option<Slot> {
         let Operation { op, ty, suffix, .. } = operation;
         let access = Access::new(self.machine, suffix)?;
         match (op, values) {
-            (Op::zextload, _) => self.step(Action::Load { access, unused: unused(ty) }, &[base, offset]),
+            (Op::zextload, _) => {
+                self.step(Action::Load { access, unused: unused(ty) }, &[base, offset])
+            }
             (_, []) => self.step(Action::Load { access, unused: unused(suffix) }, &[base, offset]),
             (Op::store | Op::atomic_store, &[value]) => {
                 self.delay(Action::Store(access), [base, offset, value]);
@@ -215,7 +260,10 @@ impl Translator<'_> {
             ReturnAddress::Register(link) => self.read(link),
             ReturnAddress::Pushed => {
                 let from = [self.move_stack(bytes)?, self.constant(-bytes)];
-                self.step(Action::Load { access: Access::new(self.machine, pointer)?, unused: 0 }, &from)
+                self.step(
+                    Action::Load { access: Access::new(self.machine, pointer)?, unused: 0 },
+                    &from,
+                )
             }
         }
     }
@@ -260,11 +308,13 @@ impl Translator<'_> {
 
     fn write(&mut self, reg: Reg, mut value: Slot) -> Option<()> {
         if is_plain(self.machine, reg) {
-            let (action, zero) = (Action::Add { unused: unused(self.program.width(reg)) }, self.constant(0));
+            let (action, zero) =
+                (Action::Add { unused: unused(self.program.width(reg)) }, self.constant(0));
             self.program.steps.push(Step { action, to: reg.0.into(), from: [value, zero, zero] });
         }
         for &part in self.machine.reg(reg).parts {
-            let rest = self.apply_to_number(Op::sra, value, self.program.width(part).bits().into())?;
+            let rest =
+                self.apply_to_number(Op::sra, value, self.program.width(part).bits().into())?;
             self.write(part, std::mem::replace(&mut value, rest))?;
         }
         Some(())

@@ -82,6 +82,35 @@ fn run(targets: Targets, words: Vec<OsString>, dialect: &Dialect) -> Result {
     }
 }
 
+/// The optimised IR of one source, for a program that has no system. `options` come to name its target.
+pub fn ir_of(
+    targets: Targets,
+    path: &Path,
+    flags: &[OsString],
+    options: &mut Options,
+) -> Result<Input> {
+    let mut words = ["-O2", "-fno-exceptions"].map(OsString::from).to_vec();
+    if options.target.cpu.is_some() {
+        let machine = Compiler::new(targets, options.clone())?.machine()?;
+        let mut own = Vec::new();
+        (machine.target().front_end.flags)(&machine, &mut own);
+        words.extend(own.into_iter().map(OsString::from));
+    }
+    words.extend(flags.iter().cloned().chain([Path::new(".").join(path).into()]));
+    let request = Request::parse(words, "c")?;
+    let front = Front::new(targets, &request, options)?;
+    let driver = Driver {
+        targets,
+        request: &request,
+        options: options.clone(),
+        front,
+        runner: Runner { verbose: false },
+    };
+    let source =
+        request.sources().last().ok_or_else(|| Exit::error("no input is a source file"))?;
+    driver.optimised_ir(source, &[])
+}
+
 fn back_end_options(request: &Request) -> Result<Options> {
     let mut settings = Settings::default();
     let tables: &mut [&mut dyn args::Table] = &mut [&mut Bound(flags::ALL, &mut settings)];

@@ -1,0 +1,207 @@
+//! `dagsmith run`, `link` and `objdump`: the commands that work on whole programs.
+
+mod inputs;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use dagsmith_desc::{Style, TargetOptions};
+use dagsmith_sim::{Cause, ImageFormat, Layout, LinkError, Simulator};
+
+use self::inputs::Sources;
+use super::args::{self, Action::*, Bound, Group, Table, Verdict, choose, flag, set};
+use super::files::{self, Input};
+use super::flags::{self, Settings};
+use super::{Exit, Result, Targets, console};
+
+const RUN_USAGE: &str = "Compiles and links a program, and runs it on the simulator. Its status is the program's.\n\n\
+    Usage: dagsmith run [FLAG...] FILE...\n\n\
+    A file is IR, C, C++, assembly or an object; or the only one is an executable.\n";
+
+const LINK_USAGE: &str = "Links a program with dagsmith's runtime, for a CPU that has no linker.\n\n\
+    Usage: dagsmith link [FLAG...] FILE...\n\n\
+    A file is IR, C, C++, assembly or an object.\n";
+
+const OBJDUMP_USAGE: &str = "Disassembles ELF objects and executables.\n\n\
+    Usage: dagsmith objdump [FLAG...] FILE...\n";
+
+#[rustfmt::skip]
+const LAYOUT: Group<Layout> = Group { title: "Memory", flags: &[
+    flag("text", "The address of the code, which starts with the entry point",
+        Value("ADDRESS", |l, v| set(&mut l.text, number(v)?))),
+    flag("data", "The address of the variables; by default, after the code",
+        Value("ADDRESS", |l, v| set(&mut l.data, number(v)?))),
+    flag("stack-top", "The end of memory, where the stack starts",
+        Value("ADDRESS", |l, v| set(&mut l.stack_top, number(v)?))),
+    flag("entry", "The function that runs first; the default is the runtime's _start",
+        Value("NAME", |l, v| set(&mut l.entry, v.to_owned()))),
+    flag("defsym", "Define a symbol, such as a device's",
+        Value("NAME=ADDRESS", define_symbol)),
+]};
+
+#[derive(Default)]
+struct Simulation {
+    trace: bool,
+    count: bool,
+    max_steps: Option<u64>,
+}
+
+#[rustfmt::skip]
+const SIMULATION: Group<Simulation> = Group { title: "Simulation", flags: &[
+    flag("trace",     "Print each instruction, and the registers that it changes", Switch(|s, on| s.trace = on)),
+    flag("count",     "Count the instructions, by mnemonic and by function",       Switch(|s, on| s.count = on)),
+    flag("max-steps", "Stop with an error after this many instructions",           Value("N", |s, v| set(&mut s.max_steps, number(v)?))),
+]};
+
+#[derive(Default)]
+struct Destination {
+    path: Option<PathBuf>,
+    format: Option<ImageFormat>,
+    word_bytes: Option<u8>,
+}
+
+/// Each format's name, which is also its extension. The width of a word is settled later.
+const FORMATS: &[(&str, ImageFormat)] = &[
+    ("elf", ImageFormat::Elf),
+    ("bin", ImageFormat::Binary),
+    ("hex", ImageFormat::IntelHex),
+    ("mem", ImageFormat::Verilog { word_bytes: 0 }),
+];
+
+#[rustfmt::skip]
+const DESTINATION: Group<Destination> = Group { title: "Output", flags: &[
+    flag("o", "Where to write; the default is a.out",
+        Path("FILE", |d, path| d.path = Some(path))),
+    flag("format", "ELF, flat binary, Intel HEX or $readmemh; by default as the extension says, or ELF",
+        Value("elf|bin|hex|mem", |d, v| set(&mut d.format, choose(v, FORMATS)?))),
+    flag("word-bytes", "The width of the memory that $readmemh fills; by default the CPU's word",
+        Value("1|2|4|8", |d, v| set(&mut d.word_bytes, choose(v, &[("1", 1), ("2", 2), ("4", 4), ("8", 8)])?))),
+]};
+
+#[rustfmt::skip]
+const LISTING: Group<Style> = Group { title: "Listing", flags: &[
+    flag("M", "Print instructions without aliases, or registers by number",
+        Value("no-aliases|numeric", syntax)),
+    flag("print-imm-hex", "Print numbers in hexadecimal", Switch(|style, on| style.hex = on)),
+    flag("d", "", Switch(|_, _| {})),
+]};
+
+/// Decimal, or hexadecimal after `0x`.
+fn number(text: &str) -> Verdict<u64> {
+    let digits = text.to_ascii_lowercase().replace('_', "");
+    let parsed = digits
+        .strip_prefix("0x")
+        .map_or_else(|| digits.parse(), |hex| u64::from_str_radix(hex, 16));
+    parsed.map_err(|_| format!("`{text}` is not a number"))
+}
+
+fn define_symbol(layout: &mut Layout, text: &str) -> Verdict {
+    let (name, address) = text.rsplit_once('=').ok_or("write NAME=ADDRESS")?;
+    layout.symbols.push((name.into(), number(address)?));
+    Ok(())
+}
+
+fn syntax(style: &mut Style, list: &str) -> Verdict {
+    for word in list.split(',') {
+        let numeric = choose(word, &[("no-aliases", false), ("numeric", true)])?;
+        if numeric { style.numeric = true } else { style.aliases = false }
+    }
+    Ok(())
+}
+
+impl From<LinkError> for Exit {
+    fn from(error: LinkError) -> Exit {
+        Exit::error(error)
+    }
+}
+
+/// Reads the flags that `run` and `link` share, and those of `own`.
+fn parse(words: Vec<OsString>, usage: &str, own: &mut dyn Table) -> Result<Sources> {
+    let mut sources = Sources::default();
+    let tables: &mut [&mut dyn Table] = &mut [
+        own,
+        &mut Bound(&[&LAYOUT], &mut sources.layout),
+        &mut Bound(&[&flags::TARGET, &flags::CODE], &mut sources.settings),
+        &mut Bound(&[&inputs::FRONT_END], &mut sources.front_end),
+    ];
+    sources.paths = args::parse(words, usage, tables)?;
+    Ok(sources)
+}
+
+pub fn link(targets: Targets, words: Vec<OsString>) -> Result {
+    let mut destination = Destination::default();
+    let sources = parse(words, LINK_USAGE, &mut Bound(&[&DESTINATION], &mut destination))?;
+    let path = destination.path.unwrap_or_else(|| "a.out".into());
+    sources.paths.iter().try_for_each(|input| files::check_distinct(input, &path))?;
+    let (machine, image) = sources.build(targets)?;
+    let by_extension = || choose(path.extension()?.to_str()?, FORMATS).ok();
+    let mut format = destination.format.or_else(by_extension).unwrap_or(ImageFormat::Elf);
+    if let ImageFormat::Verilog { word_bytes } = &mut format {
+        *word_bytes = destination.word_bytes.unwrap_or(machine.word().bytes() as u8);
+    }
+    let bytes = image.write(&machine, format)?;
+    files::write(&path, |out| out.write_all(&bytes))
+}
+
+pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
+    let mut simulation = Simulation::default();
+    let (machine, image) =
+        parse(words, RUN_USAGE, &mut Bound(&[&SIMULATION], &mut simulation))?.build(targets)?;
+    let mut simulator = Simulator::new(&machine, &image);
+    let most = simulation.max_steps.unwrap_or(u64::MAX);
+    // The output is shown between bursts, so that a program that never ends is seen at work.
+    let outcome = loop {
+        let (mut printed, mut trace) = (Vec::new(), String::new());
+        let outcome = match simulation.trace {
+            true => simulator.trace(most.min(simulator.steps() + 100), &mut printed, &mut trace),
+            false => simulator.run(most.min(simulator.steps() + 1_000_000), &mut printed),
+        };
+        console::eprint(&trace);
+        if !printed.is_empty() {
+            files::write("-".as_ref(), |out| out.write_all(&printed))?;
+        }
+        if simulator.steps() >= most
+            || !outcome.as_ref().is_err_and(|fault| matches!(fault.cause, Cause::Limit(_)))
+        {
+            break outcome;
+        }
+    };
+    if simulation.count {
+        console::eprint(&counts(&simulator));
+    }
+    Err(outcome.map_or_else(Exit::error, Exit::Status))
+}
+
+fn counts(simulator: &Simulator) -> String {
+    let profile = simulator.profile();
+    let table = |title, rows: Vec<(String, u64)>| {
+        console::table(title, rows.into_iter().map(|(name, count)| [format!("{count:>12}"), name]))
+    };
+    let tables = [table("By mnemonic", profile.mnemonics), table("By function", profile.functions)];
+    format!("{} instructions\n\n{}", simulator.steps(), tables.join("\n"))
+}
+
+pub fn objdump(targets: Targets, words: Vec<OsString>) -> Result {
+    let (mut style, mut settings) = (Style::default(), Settings::default());
+    let tables: &mut [&mut dyn Table] =
+        &mut [&mut Bound(&[&LISTING], &mut style), &mut Bound(&[&flags::TARGET], &mut settings)];
+    let paths = args::parse(words, OBJDUMP_USAGE, tables)?;
+    if paths.is_empty() {
+        return Err(Exit::error("no input files"));
+    }
+    // A file that does not say what it needs may use anything.
+    let mut options = TargetOptions::default();
+    options.function_features = targets
+        .iter()
+        .flat_map(|target| target.features())
+        .map(|it| format!("+{}", it.name))
+        .collect();
+    for path in paths {
+        let input = Input::read(&path)?;
+        let machine = inputs::machine_of(targets, &settings, options.clone(), &input)?;
+        let listing = dagsmith_sim::disassemble(&machine, input.as_ref(), style)
+            .map_err(inputs::about(&input))?;
+        console::print(&format!("{}: {}\n{listing}", input.name, machine.target().name))?;
+    }
+    Ok(())
+}
