@@ -12,6 +12,7 @@ pub static EXTENSION: Extension = Extension {
     instructions: &[INSTRUCTIONS],
     aliases: &[ALIASES],
     patterns: &[PATTERNS],
+    ..Extension::EMPTY
 };
 
 features! { set FEATURES from 16; ZBA "zba" "address generation"; }

@@ -11,6 +11,7 @@ pub static EXTENSION: Extension = Extension {
     instructions: &[INSTRUCTIONS],
     aliases: &[ALIASES],
     patterns: &[PATTERNS],
+    ..Extension::EMPTY
 };
 
 features! { set FEATURES from 18; ZBS "zbs" "single-bit instructions"; }
