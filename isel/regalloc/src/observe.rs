@@ -28,7 +28,7 @@ pub struct Chart {
     pub intervals: Vec<ChartInterval>,
 }
 
-/// The start of a block, or an instruction other than a phi.
+/// The start of a block, an instruction of its body, or its terminators together.
 #[derive(Clone, PartialEq, Debug)]
 #[non_exhaustive]
 pub struct Row {

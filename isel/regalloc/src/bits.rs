@@ -1,0 +1,84 @@
+//! Runs of bits in arrays of words.
+
+use crate::line::Range;
+
+/// The words that `range` touches, each with the mask of its part. The range is not empty.
+#[inline]
+pub(crate) fn words(range: Range) -> impl DoubleEndedIterator<Item = (usize, u64)> {
+    let (first, last) = (range.start as usize / 64, (range.end - 1) as usize / 64);
+    let (head, tail) = (!0 << (range.start % 64), !0 >> (63 - (range.end - 1) % 64));
+    (first..last + 1).map(move |word| {
+        (word, if word == first { head } else { !0 } & if word == last { tail } else { !0 })
+    })
+}
+
+#[inline]
+pub(crate) fn get(bits: &[u64], index: u32) -> bool {
+    bits[index as usize / 64] >> (index % 64) & 1 != 0
+}
+
+#[inline]
+pub(crate) fn set(bits: &mut [u64], index: u32) {
+    bits[index as usize / 64] |= 1 << (index % 64);
+}
+
+#[inline]
+pub(crate) fn fill(bits: &mut [u64], range: Range) {
+    words(range).for_each(|(word, mask)| bits[word] |= mask);
+}
+
+#[inline]
+pub(crate) fn clear(bits: &mut [u64], range: Range) {
+    words(range).for_each(|(word, mask)| bits[word] &= !mask);
+}
+
+#[inline]
+pub(crate) fn any(bits: &[u64], range: Range) -> bool {
+    words(range).any(|(word, mask)| bits[word] & mask != 0)
+}
+
+/// The index of the lowest one of `mask`, which is word number `word`.
+#[inline]
+pub(crate) fn lowest(word: usize, mask: u64) -> u32 {
+    word as u32 * 64 + mask.trailing_zeros()
+}
+
+/// The index of the highest one of `mask`, which is word number `word`.
+#[inline]
+pub(crate) fn highest(word: usize, mask: u64) -> u32 {
+    word as u32 * 64 + 63 - mask.leading_zeros()
+}
+
+/// Clears the words that `within` touches and gives their runs of ones, in order. A run that
+/// crosses words comes in parts.
+#[inline]
+pub(crate) fn drain_runs(bits: &mut [u64], within: Range, mut each: impl FnMut(Range)) {
+    for (word, _) in words(within) {
+        let mut mask = std::mem::take(&mut bits[word]);
+        while mask != 0 {
+            let start = lowest(word, mask);
+            each(Range { start, end: start + (mask >> mask.trailing_zeros()).trailing_ones() });
+            mask &= (mask | (mask - 1)).wrapping_add(1);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_come_back_as_they_were_filled() {
+        let mut bits = [0; 3];
+        let range = |start, end| Range { start, end };
+        for run in [range(0, 1), range(5, 9), range(60, 130), range(191, 192)] {
+            fill(&mut bits, run);
+        }
+        assert!(any(&bits, range(8, 20)) && !any(&bits, range(9, 60)));
+        clear(&mut bits, range(6, 8));
+        let mut runs = Vec::new();
+        drain_runs(&mut bits, range(0, 192), |run| runs.push((run.start, run.end)));
+        assert_eq!(runs, [(0, 1), (5, 6), (8, 9), (60, 64), (64, 128), (128, 130), (191, 192)]);
+        assert_eq!(bits, [0; 3]);
+    }
+}

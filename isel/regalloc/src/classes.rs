@@ -1,0 +1,101 @@
+//! The register classes that a function uses, less the registers that it reserves.
+
+use dagsmith_desc::{Machine, Reg, RegClass, RegSet, ReturnAddress};
+use dagsmith_mir::MachineFunction;
+
+use crate::line::Span;
+
+/// An index into [`Classes`].
+pub(crate) type ClassId = u8;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Class {
+    pub declared: &'static RegClass,
+    pub allocatable: RegSet,
+    order: Span,
+}
+
+#[derive(Default)]
+pub(crate) struct Classes {
+    classes: Vec<Class>,
+    orders: Vec<Reg>,
+    /// The registers that are not allocated, and those that overlap them.
+    pub reserved: RegSet,
+    /// The registers that the function must save if it writes them.
+    pub saved: RegSet,
+}
+
+impl Classes {
+    pub fn reset(&mut self, machine: &Machine, function: &MachineFunction) {
+        let mut reserved = function.reserved | machine.reserved();
+        let mut saved = RegSet::of(function.convention(machine).callee_saved);
+        if let ReturnAddress::Register(link) = machine.target().frame.return_address {
+            saved.insert(link);
+        }
+        let registers = machine.target().registers;
+        if registers.iter().any(|info| !info.parts.is_empty()) {
+            (reserved, saved) = (overlapping(machine, reserved), overlapping(machine, saved));
+        }
+        // Most functions are like the one before, whose orders then still hold.
+        if (reserved, saved) != (self.reserved, self.saved) || self.classes.len() > 128 {
+            self.classes.clear();
+            self.orders.clear();
+            (self.reserved, self.saved) = (reserved, saved);
+        }
+    }
+
+    #[inline]
+    pub fn id(&mut self, declared: &'static RegClass) -> ClassId {
+        let known = self.classes.iter().position(|class| class.declared == declared);
+        known.unwrap_or_else(|| self.add(declared)) as ClassId
+    }
+
+    #[cold]
+    fn add(&mut self, declared: &'static RegClass) -> usize {
+        let first = self.orders.len();
+        let allocatable = declared.members - self.reserved;
+        for group in [allocatable - self.saved, allocatable & self.saved] {
+            self.orders.extend(declared.order.iter().filter(|&&reg| group.contains(reg)));
+        }
+        self.classes.push(Class { declared, allocatable, order: Span::since(first, &self.orders) });
+        self.classes.len() - 1
+    }
+
+    #[inline]
+    pub fn get(&self, id: ClassId) -> &Class {
+        &self.classes[id as usize]
+    }
+
+    /// The registers of a class, best first. Those that must be saved come last.
+    #[inline]
+    pub fn order(&self, id: ClassId) -> &[Reg] {
+        &self.orders[self.get(id).order.indices()]
+    }
+
+    /// Whether every register of `inner` is in `outer`.
+    #[inline]
+    pub fn covers(&self, outer: ClassId, inner: ClassId) -> bool {
+        outer == inner || self.get(outer).declared.members.covers(self.get(inner).declared.members)
+    }
+
+    /// The class for a value that must be in both. There is none where a narrow class would bind
+    /// a long life for the sake of one instruction.
+    #[inline]
+    pub fn common(&self, first: ClassId, second: ClassId) -> Option<ClassId> {
+        const FEWEST_REGISTERS: usize = 6;
+        let roomy = |id| self.order(id).len() >= FEWEST_REGISTERS;
+        match (self.covers(first, second), self.covers(second, first)) {
+            (true, true) => Some(first),
+            (true, false) => roomy(second).then_some(second),
+            (false, true) => roomy(first).then_some(first),
+            (false, false) => None,
+        }
+    }
+}
+
+/// The registers that share a unit with one of `regs`.
+fn overlapping(machine: &Machine, regs: RegSet) -> RegSet {
+    let units = regs.iter().fold(RegSet::EMPTY, |units, reg| units | machine.units(reg));
+    let all = (0..machine.target().registers.len()).map(|index| Reg(index as u8));
+    all.filter(|&reg| !(machine.units(reg) & units).is_empty()).collect()
+}

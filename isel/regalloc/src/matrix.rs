@@ -1,0 +1,160 @@
+//! Which register is busy where: a lane of bits for each register unit, a bit for each point.
+//!
+//! A call would fill dozens of lanes, so each kind of call has one lane of its own instead.
+
+use dagsmith_desc::{Machine, Reg, RegSet};
+
+use crate::bits;
+use crate::line::{NONE, Point, Range, refill};
+
+/// A record that an interval was given a range. It outlasts an eviction.
+#[derive(Clone, Copy)]
+struct Claim {
+    range: Range,
+    interval: u32,
+    next: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Matrix {
+    /// The words in a lane.
+    stride: usize,
+    bits: Vec<u64>,
+    /// The units of each register; empty if each is its own unit, as on most targets.
+    units: Vec<RegSet>,
+    registers: usize,
+    /// For each word of `bits`, the latest claim on it. Empty until someone asks who owns a bit.
+    latest: Vec<u32>,
+    claims: Vec<Claim>,
+}
+
+impl Matrix {
+    pub fn reset(&mut self, machine: &Machine, end: Point, kinds_of_call: usize) {
+        let registers = machine.target().registers;
+        self.registers = registers.len();
+        self.stride = end as usize / 64 + 1;
+        refill(&mut self.bits, (self.registers + kinds_of_call) * self.stride, 0);
+        self.units.clear();
+        if registers.iter().any(|info| !info.parts.is_empty()) {
+            self.units.extend((0..registers.len()).map(|index| machine.units(Reg(index as u8))));
+        }
+        self.latest.clear();
+        self.claims.clear();
+    }
+
+    /// Whether `test` holds for the lane of some unit of `reg`.
+    #[inline]
+    pub fn any_unit(&self, reg: Reg, mut test: impl FnMut(usize) -> bool) -> bool {
+        match self.units.get(reg.index()) {
+            None => test(reg.index()),
+            Some(units) => units.iter().any(|unit| test(unit.index())),
+        }
+    }
+
+    #[inline]
+    pub fn each_unit(&mut self, reg: Reg, mut visit: impl FnMut(&mut Matrix, usize)) {
+        match self.units.get(reg.index()) {
+            None => visit(self, reg.index()),
+            Some(&units) => units.iter().for_each(|unit| visit(self, unit.index())),
+        }
+    }
+
+    /// The lane that holds the calls which overwrite entry `kind` of the function's clobbers.
+    #[inline]
+    pub fn call_lane(&self, kind: usize) -> usize {
+        self.registers + kind
+    }
+
+    #[inline]
+    pub fn lane(&self, lane: usize) -> &[u64] {
+        &self.bits[lane * self.stride..][..self.stride]
+    }
+
+    #[inline]
+    pub fn lane_mut(&mut self, lane: usize) -> &mut [u64] {
+        &mut self.bits[lane * self.stride..][..self.stride]
+    }
+
+    #[inline]
+    pub fn is_free(&self, reg: Reg, ranges: &[Range]) -> bool {
+        !self.any_unit(reg, |unit| {
+            let lane = self.lane(unit);
+            ranges.iter().any(|&range| bits::any(lane, range))
+        })
+    }
+
+    /// The first of `order` that is `allowed` and free throughout `ranges`.
+    #[inline]
+    pub fn first_free(&self, order: &[Reg], allowed: RegSet, ranges: &[Range]) -> Option<Reg> {
+        let mut order = order.iter().copied();
+        if !self.units.is_empty() {
+            return order.find(|&reg| allowed.contains(reg) && self.is_free(reg, ranges));
+        }
+        // The first word rules out most registers, and is all that a short interval has.
+        let (word, mask) = bits::words(ranges[0]).next()?;
+        let short = ranges[ranges.len() - 1].end as usize <= (word + 1) * 64 && ranges.len() == 1;
+        order.find(|&reg| {
+            self.bits[reg.index() * self.stride + word] & mask == 0
+                && allowed.contains(reg)
+                && (short || self.is_free(reg, ranges))
+        })
+    }
+
+    /// Takes `reg` for something that cannot be evicted.
+    #[inline]
+    pub fn block(&mut self, reg: Reg, range: Range) {
+        self.each_unit(reg, |matrix, unit| bits::fill(matrix.lane_mut(unit), range));
+    }
+
+    #[inline]
+    pub fn take(&mut self, reg: Reg, ranges: &[Range], interval: u32) {
+        ranges.iter().for_each(|&range| self.block(reg, range));
+        if self.knows_owners() {
+            self.claim(reg, ranges, interval);
+        }
+    }
+
+    pub fn release(&mut self, reg: Reg, ranges: &[Range]) {
+        self.each_unit(reg, |matrix, unit| {
+            ranges.iter().for_each(|&range| bits::clear(matrix.lane_mut(unit), range));
+        });
+    }
+
+    #[inline]
+    pub fn knows_owners(&self) -> bool {
+        !self.latest.is_empty()
+    }
+
+    /// Starts keeping claims. The caller makes those of the intervals that have a register already.
+    pub fn track_owners(&mut self) {
+        refill(&mut self.latest, self.registers * self.stride, NONE);
+    }
+
+    pub fn claim(&mut self, reg: Reg, ranges: &[Range], interval: u32) {
+        self.each_unit(reg, |matrix, unit| {
+            for &range in ranges {
+                for (word, _) in bits::words(range) {
+                    let latest = &mut matrix.latest[unit * matrix.stride + word];
+                    let next = std::mem::replace(latest, matrix.claims.len() as u32);
+                    matrix.claims.push(Claim { range, interval, next });
+                }
+            }
+        });
+    }
+
+    /// The interval that holds `unit` at the busy `point`, and where that range of it ends.
+    ///
+    /// Every interval that takes a point makes a claim, so the latest claim is the one in force.
+    /// Without any, an instruction needs the register itself.
+    #[inline]
+    pub fn owner(&self, unit: usize, point: Point) -> Option<(u32, Point)> {
+        let mut next = self.latest[unit * self.stride + point as usize / 64];
+        while let Some(claim) = self.claims.get(next as usize) {
+            if claim.range.contains(point) {
+                return Some((claim.interval, claim.range.end));
+            }
+            next = claim.next;
+        }
+        None
+    }
+}
