@@ -299,6 +299,7 @@ impl Job<'_> {
         let allocated = self.state.allocator.allocate(
             self.machine,
             &mut self.state.function,
+            &mut self.state.analysis,
             options,
             observer,
         );

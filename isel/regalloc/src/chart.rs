@@ -33,8 +33,14 @@ impl Allocator {
         for block in &self.line.blocks {
             chart.rows.push(Row { block: block.id, index: None, name: "", origin: Origin::NONE });
             let code = &function[block.id];
-            let insts = code.insts.iter().zip(0..).take(code.first_terminator() + 1).skip(code.phi_count());
-            chart.rows.extend(insts.map(|(inst, index)| Row { block: block.id, index: Some(index), name: inst.desc.name, origin: inst.origin }));
+            let insts =
+                code.insts.iter().zip(0..).take(code.first_terminator() + 1).skip(code.phi_count());
+            chart.rows.extend(insts.map(|(inst, index)| Row {
+                block: block.id,
+                index: Some(index),
+                name: inst.desc.name,
+                origin: inst.origin,
+            }));
         }
         for &family in &self.values.defined {
             if !self.interval(family).ranges.is_empty() {
@@ -45,24 +51,40 @@ impl Allocator {
     }
 
     fn chart_family(&self, family: u32, intervals: &mut Vec<ChartInterval>) {
-        let mut vregs: Vec<_> = self.values.members(family).map(|member| Register::from_virtual(member as usize)).collect();
+        let mut vregs: Vec<_> = self
+            .values
+            .members(family)
+            .map(|member| Register::from_virtual(member as usize))
+            .collect();
         vregs.sort_unstable();
         let uses = self.values.members(family).flat_map(|member| self.values.uses_of(member));
-        let mut uses: Vec<Point> = uses.filter(|what| !what.has(Access::EDGE)).map(|what| what.range().start).collect();
+        let mut uses: Vec<Point> =
+            uses.filter(|what| !what.has(Access::EDGE)).map(|what| what.range().start).collect();
         uses.sort_unstable();
         uses.dedup();
         let mut add = |ranges: &[Range], weight: f32, place: Place| {
-            let within = |range: &Range| &uses[uses.partition_point(|&at| at < range.start)..uses.partition_point(|&at| at < range.end)];
+            let within = |range: &Range| {
+                &uses[uses.partition_point(|&at| at < range.start)
+                    ..uses.partition_point(|&at| at < range.end)]
+            };
             intervals.push(ChartInterval {
                 family,
                 vregs: vregs.clone(),
-                ranges: ranges.iter().map(|range| chart_point(range.start)..chart_point(range.end)).collect(),
-                uses: ranges.iter().flat_map(within).map(|&at| chart_point(at) + u32::from(is_read_point(at))).collect(),
+                ranges: ranges
+                    .iter()
+                    .map(|range| chart_point(range.start)..chart_point(range.end))
+                    .collect(),
+                uses: ranges
+                    .iter()
+                    .flat_map(within)
+                    .map(|&at| chart_point(at) + u32::from(is_read_point(at)))
+                    .collect(),
                 weight,
                 place,
             });
         };
-        let mut parts: Vec<u32> = self.stretches(family).iter().map(|stretch| stretch.interval).chain([family]).collect();
+        let mut parts: Vec<u32> =
+            self.stretches(family).iter().map(|stretch| stretch.interval).chain([family]).collect();
         parts.sort_unstable();
         parts.dedup();
         for id in parts {
@@ -71,7 +93,11 @@ impl Allocator {
             }
         }
         if self.interval(family).stage == Stage::Split && self.is_spilled(family) {
-            add(&self.spilled_ranges(family), 0.0, self.slots.of(family).map_or(Place::Rematerialised, Place::Slot));
+            add(
+                &self.spilled_ranges(family),
+                0.0,
+                self.slots.of(family).map_or(Place::Rematerialised, Place::Slot),
+            );
         }
     }
 

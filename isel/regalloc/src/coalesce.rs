@@ -40,7 +40,10 @@ impl Allocator {
             return self.values.add_affinity(from, index, false);
         }
         let (source, target) = (self.values[from], self.values[link.to]);
-        if source.is(Traits::CHEAP) && source.rematerialises() && self.classes.covers(source.class, target.class) {
+        if source.is(Traits::CHEAP)
+            && source.rematerialises()
+            && self.classes.covers(source.class, target.class)
+        {
             link.from = Source::Recipe(source.recipe);
             self.values[from].reads -= 1;
             if source.reads == 1 {
@@ -115,7 +118,8 @@ fn absorb(values: &mut Values, family: u32, small: Span) {
     let mut free = end;
     for index in small.indices().rev() {
         let range = ranges[index];
-        let after = first + ranges[first..unmoved].partition_point(|other| other.start < range.start);
+        let after =
+            first + ranges[first..unmoved].partition_point(|other| other.start < range.start);
         free -= unmoved - after + 1;
         ranges.copy_within(after..unmoved, free + 1);
         ranges[free] = range;

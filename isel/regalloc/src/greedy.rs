@@ -86,7 +86,9 @@ impl Allocator {
             let interval = self.whole_interval(family);
             self.intervals[family as usize] = interval;
             if global || interval.size > LONG {
-                self.queue.global.push(entry(family, &interval) | u64::from(interval.hint.is_some()) << 63);
+                self.queue
+                    .global
+                    .push(entry(family, &interval) | u64::from(interval.hint.is_some()) << 63);
             } else if interval.hint.is_some() {
                 self.queue.hinted.push(family);
             } else {
@@ -190,8 +192,12 @@ impl Allocator {
         let order = self.classes.order(self.values[self.interval(id).family].class);
         for &reg in order.iter().filter(|&&reg| allowed.contains(reg)) {
             victims.clear();
-            if !self.matrix.any_unit(reg, |unit| self.occupants(id, unit, limit, &mut victims).is_none()) {
-                limit = victims.iter().map(|&victim| self.interval(victim).weight).fold(0.0, f32::max);
+            if !self
+                .matrix
+                .any_unit(reg, |unit| self.occupants(id, unit, limit, &mut victims).is_none())
+            {
+                limit =
+                    victims.iter().map(|&victim| self.interval(victim).weight).fold(0.0, f32::max);
                 best = Some((reg, victims.clone()));
             }
         }
@@ -204,7 +210,8 @@ impl Allocator {
         let lane = self.matrix.lane(unit);
         for &Range { mut start, end } in self.ranges(id) {
             while start < end {
-                let mut busy = bits::words(Range { start, end }).map(|(word, mask)| (word, lane[word] & mask));
+                let mut busy =
+                    bits::words(Range { start, end }).map(|(word, mask)| (word, lane[word] & mask));
                 let Some((word, mask)) = busy.find(|&(_, mask)| mask != 0) else { break };
                 let victim;
                 (victim, start) = self.matrix.owner(unit, bits::lowest(word, mask))?;
@@ -226,7 +233,14 @@ impl Allocator {
         let code = &job.function[block.id];
         let inst = &code.insts[code.phi_count() + (row - block.label - 1) as usize];
         let class = self.classes.get(self.values[self.interval(id).family].class).declared.name;
-        let what = if inst.is(dagsmith_desc::Generic::InlineAsm) { "inline assembly" } else { inst.desc.name };
-        Error { origin: inst.origin, message: format!("{what} needs more registers of the class {class} than are available") }
+        let what = if inst.is(dagsmith_desc::Generic::InlineAsm) {
+            "inline assembly"
+        } else {
+            inst.desc.name
+        };
+        Error {
+            origin: inst.origin,
+            message: format!("{what} needs more registers of the class {class} than are available"),
+        }
     }
 }

@@ -64,7 +64,14 @@ impl Allocator {
         let value = &self.values[family];
         let size = self.values.ranges(value.ranges).iter().map(|range| range.len()).sum();
         let weight = self.weight(family, value.cost, size);
-        Interval { family, ranges: value.ranges, size, weight, hint: value.hint.reg, ..Interval::default() }
+        Interval {
+            family,
+            ranges: value.ranges,
+            size,
+            weight,
+            hint: value.hint.reg,
+            ..Interval::default()
+        }
     }
 
     /// What it costs to spill an interval, for each point at which that frees a register.
@@ -80,7 +87,8 @@ impl Allocator {
         let (mut cost, mut hint) = (0.0, Hint::default());
         for what in &self.uses[uses.indices()] {
             let frequency = self.line.frequency(what.row);
-            cost += frequency * (what.access & (Access::READ | Access::WRITE)).bits().count_ones() as f32;
+            cost += frequency
+                * (what.access & (Access::READ | Access::WRITE)).bits().count_ones() as f32;
             hint.add(what.hint, frequency);
         }
         let size = self.values.ranges(ranges).iter().map(|range| range.len()).sum();
@@ -93,7 +101,16 @@ impl Allocator {
             _ => self.weight(family, cost, size),
         };
         let depth = depth.saturating_add(1);
-        self.intervals.push(Interval { family, ranges, uses, size, weight, hint: hint.reg, depth, ..Interval::default() });
+        self.intervals.push(Interval {
+            family,
+            ranges,
+            uses,
+            size,
+            weight,
+            hint: hint.reg,
+            depth,
+            ..Interval::default()
+        });
         self.intervals.len() as u32 - 1
     }
 
@@ -103,8 +120,14 @@ impl Allocator {
         list.clear();
         list.extend(values.members(family).flat_map(|member| values.uses_of(member)));
         // A definition that can be repeated need not happen where it stands.
-        let ignored = if values[family].rematerialises() { Access::EDGE | Access::WRITE } else { Access::EDGE };
-        list.retain(|what| !what.has(ignored) && self.line.rows[what.row as usize].fate != Fate::Dropped);
+        let ignored = if values[family].rematerialises() {
+            Access::EDGE | Access::WRITE
+        } else {
+            Access::EDGE
+        };
+        list.retain(|what| {
+            !what.has(ignored) && self.line.rows[what.row as usize].fate != Fate::Dropped
+        });
         list.sort_unstable_by_key(|what| what.row);
         list.dedup_by(|later, first| {
             let same = later.row == first.row;
@@ -128,7 +151,9 @@ impl Allocator {
             let across = Range { start: write_point(range.start.div_ceil(2)), end: range.end };
             for (kind, clobbers) in function.clobbers.iter().enumerate() {
                 let lost = clobbers.for_type(value.ty) & allowed;
-                if !lost.is_empty() && bits::any(self.matrix.lane(self.matrix.call_lane(kind)), across) {
+                if !lost.is_empty()
+                    && bits::any(self.matrix.lane(self.matrix.call_lane(kind)), across)
+                {
                     allowed = allowed - lost;
                 }
             }

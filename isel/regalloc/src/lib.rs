@@ -10,6 +10,7 @@
 
 mod bits;
 mod chart;
+mod check;
 mod classes;
 mod coalesce;
 mod greedy;
@@ -104,6 +105,7 @@ impl Allocator {
     ) -> Result<Stats, Error> {
         (self.disabled, self.stats) = (options.disabled, Stats::default());
         self.preparation.begin(function, analysis);
+        let meaning = options.verify.then(|| check::Meaning::of(machine, function, analysis));
         self.preparation.lower_ties(machine, function, &mut self.stats);
         let (slots, stats) = (function.frame.slots.len(), self.stats);
         loop {
@@ -128,6 +130,7 @@ impl Allocator {
             observer.chart(self.chart(function));
         }
         self.rewrite(machine, function);
+        meaning.map_or(Ok(()), |meaning| meaning.check(machine, function))?;
         Ok(self.stats)
     }
 

@@ -78,7 +78,8 @@ impl Liveness {
     fn step_over_loops(&mut self, line: &Line, value: u32, home: u32, block: u32) -> Option<u32> {
         let (mut outermost, mut next) = (None, line.block(block).inner_loop);
         // The definition comes first on the line, so a loop that starts after it does not hold it.
-        while let Some(around) = line.loops.get(next as usize).filter(|around| around.first > home) {
+        while let Some(around) = line.loops.get(next as usize).filter(|around| around.first > home)
+        {
             if std::mem::replace(&mut self.filled_for[next as usize], value) == value {
                 return None;
             }

@@ -68,7 +68,9 @@ impl Allocator {
     /// Where a family is while it is in no register.
     fn memory(&self, family: u32) -> Location {
         let value = &self.values[family];
-        self.slots.of(family).map_or(Location::Recipe(value.recipe), |slot| Location::Slot(slot, value.ty))
+        self.slots
+            .of(family)
+            .map_or(Location::Recipe(value.recipe), |slot| Location::Slot(slot, value.ty))
     }
 
     pub(crate) fn find_moves(&mut self, function: &MachineFunction) {
@@ -82,17 +84,32 @@ impl Allocator {
         for Store { family, from, site } in moves.stores.drain(..) {
             let (from, to) = (Location::Reg(from), self.memory(family));
             match site {
-                StoreSite::BeforeRow(row) => moves.all.push(self.move_before(row, family, from, to)),
+                StoreSite::BeforeRow(row) => {
+                    moves.all.push(self.move_before(row, family, from, to))
+                }
                 StoreSite::OnEdge(link) => {
-                    moves.on_edges.push(self.move_on_edge(&self.values.links[link as usize], Step::PhiStores, from, to));
+                    moves.on_edges.push(self.move_on_edge(
+                        &self.values.links[link as usize],
+                        Step::PhiStores,
+                        from,
+                        to,
+                    ));
                 }
             }
         }
         for &family in &self.split_families {
-            for &stretch in self.stretches(family).iter().filter(|&&stretch| self.starts_with_move(family, stretch)) {
-                let (start, to) = (stretch.range.start, self.interval(stretch.interval).reg.map(Location::Reg));
+            for &stretch in self
+                .stretches(family)
+                .iter()
+                .filter(|&&stretch| self.starts_with_move(family, stretch))
+            {
+                let (start, to) =
+                    (stretch.range.start, self.interval(stretch.interval).reg.map(Location::Reg));
                 let from = self.location(family, start - 1);
-                moves.all.extend(to.filter(|&to| to != from).map(|to| self.move_before(row_of(start), family, from, to)));
+                moves.all.extend(
+                    to.filter(|&to| to != from)
+                        .map(|to| self.move_before(row_of(start), family, from, to)),
+                );
             }
         }
         let phis = self.values.links.iter().filter(|link| link.kind != LinkKind::Copy);
@@ -100,7 +117,9 @@ impl Allocator {
         moves.on_edges.sort_by_key(|each| each.between);
         for group in moves.on_edges.chunk_by_mut(|a, b| a.between == b.between) {
             let row = self.place_on_edge(function, group, &mut moves.edges);
-            moves.all.extend(group.iter().map(|each| Move { site: Site { row, ..each.site }, ..*each }));
+            moves
+                .all
+                .extend(group.iter().map(|each| Move { site: Site { row, ..each.site }, ..*each }));
         }
         moves.all.sort_by_key(|each| each.site);
         self.moves = moves;
@@ -108,12 +127,26 @@ impl Allocator {
 
     fn move_before(&self, row: u32, family: u32, from: Location, to: Location) -> Move {
         let value = &self.values[family];
-        Move { site: Site { row, step: Step::Parts }, from, to, ty: value.ty, class: value.class, between: [2 * row - 1, 2 * row] }
+        Move {
+            site: Site { row, step: Step::Parts },
+            from,
+            to,
+            ty: value.ty,
+            class: value.class,
+            between: [2 * row - 1, 2 * row],
+        }
     }
 
     fn move_on_edge(&self, link: &Link, step: Step, from: Location, to: Location) -> Move {
         let value = &self.values[link.to];
-        Move { site: Site { row: 0, step }, from, to, ty: value.ty, class: value.class, between: [link.from_point, link.to_point] }
+        Move {
+            site: Site { row: 0, step },
+            from,
+            to,
+            ty: value.ty,
+            class: value.class,
+            between: [link.from_point, link.to_point],
+        }
     }
 
     fn phi_move(&self, link: &Link) -> Option<Move> {
@@ -127,7 +160,12 @@ impl Allocator {
     }
 
     /// The row for the moves of one edge.
-    fn place_on_edge(&mut self, function: &MachineFunction, group: &[Move], edges: &mut Vec<(BlockId, BlockId)>) -> u32 {
+    fn place_on_edge(
+        &mut self,
+        function: &MachineFunction,
+        group: &[Move],
+        edges: &mut Vec<(BlockId, BlockId)>,
+    ) -> u32 {
         let [from, to] = group[0].between.map(|point| self.line.block_of(row_of(point)));
         let (source, target) = (*self.line.block(from), *self.line.block(to));
         match self.line.edge_site(function, from, to) {
@@ -150,13 +188,21 @@ impl Allocator {
 
     /// Whether an edge's moves harm nothing before the branch, and cost less there than with the
     /// jump that a block of their own needs.
-    fn pays_before_branch(&self, function: &MachineFunction, from: u32, to: u32, group: &[Move]) -> bool {
+    fn pays_before_branch(
+        &self,
+        function: &MachineFunction,
+        from: u32,
+        to: u32,
+        group: &[Move],
+    ) -> bool {
         let source = self.line.block(from);
         let code = &function[source.id];
         let count = group.len() as f32;
         let is_free = |each: &Move| matches!(each.to, Location::Reg(reg) if self.matrix.is_free(reg, &[Range::of_row(source.exit)]));
         source.frequency * count <= self.line.edge_frequency(function, from, to) * (count + 2.0)
             && group.iter().all(is_free)
-            && !code.insts[code.first_terminator()..].iter().any(|inst| inst.flags.contains(InstFlags::LEAVES))
+            && !code.insts[code.first_terminator()..]
+                .iter()
+                .any(|inst| inst.flags.contains(InstFlags::LEAVES))
     }
 }

@@ -51,7 +51,9 @@ impl Writer<'_> {
         if let [only] = moves {
             return self.carry(only);
         }
-        self.order.cells.resize(self.order.cells.len().max(FIRST_SLOT + self.function.frame.slots.len()), IDLE);
+        self.order
+            .cells
+            .resize(self.order.cells.len().max(FIRST_SLOT + self.function.frame.slots.len()), IDLE);
         self.order.pending.clear();
         for (each, index) in moves.iter().zip(0..) {
             self.order.pending.push(Some(*each));
@@ -63,7 +65,9 @@ impl Writer<'_> {
         for index in 0..moves.len() {
             // What is left forms cycles. Setting one move's value aside opens its cycle.
             let Some(stuck) = self.order.pending[index] else { continue };
-            let aside = self.free_register(&stuck).map_or_else(|| self.temporary(stuck.from, stuck.ty), Location::Reg);
+            let aside = self
+                .free_register(&stuck)
+                .map_or_else(|| self.temporary(stuck.from, stuck.ty), Location::Reg);
             self.carry(&Move { to: aside, ..stuck });
             self.cells(aside).into_iter().for_each(|cell| self.order.cells[cell].readers += 1);
             self.order.pending[index] = Some(Move { from: aside, ..stuck });
@@ -104,7 +108,9 @@ impl Writer<'_> {
     }
 
     fn is_read(&self, location: Location) -> bool {
-        self.cells(location).into_iter().any(|cell| self.order.cells.get(cell).is_some_and(|cell| cell.readers > 0))
+        self.cells(location)
+            .into_iter()
+            .any(|cell| self.order.cells.get(cell).is_some_and(|cell| cell.readers > 0))
     }
 
     /// A register that holds nothing around a move, and that costs nothing to use.
@@ -121,7 +127,8 @@ impl Writer<'_> {
     fn temporary(&mut self, location: Location, ty: Ty) -> Location {
         let ty = if let Location::Slot(_, own) = location { own } else { ty };
         let fits = |slot: &SlotId| {
-            self.function.frame.slots[slot.index()].size == u64::from(ty.bytes().next_power_of_two())
+            self.function.frame.slots[slot.index()].size
+                == u64::from(ty.bytes().next_power_of_two())
                 && !self.is_read(Location::Slot(*slot, ty))
         };
         let slot = self.order.temporaries.iter().copied().find(fits).unwrap_or_else(|| {
@@ -152,9 +159,12 @@ impl Writer<'_> {
     fn carry_through_borrowed(&mut self, each: &Move) {
         let through = self.allocator.classes.order(each.class)[0];
         let classes = self.machine.target().classes.iter();
-        let holding = classes.filter(|class| class.members.contains(through) && class.requires.met_by(self.machine.features()));
+        let holding = classes.filter(|class| {
+            class.members.contains(through) && class.requires.met_by(self.machine.features())
+        });
         let types = holding.flat_map(|class| class.types).map(|&ty| self.machine.resolve(ty));
-        let widest = types.fold(each.ty, |widest, ty| if ty.bits() > widest.bits() { ty } else { widest });
+        let widest =
+            types.fold(each.ty, |widest, ty| if ty.bits() > widest.bits() { ty } else { widest });
         // The destination may be a temporary too, which nothing reads yet.
         let written = self.cells(each.to)[0];
         self.order.cells.resize(self.order.cells.len().max(written + 1), IDLE);
@@ -172,9 +182,15 @@ impl Writer<'_> {
         let operands = &mut self.function.operands;
         let (inst, counter) = match from {
             Location::Reg(from) if from == to => return,
-            Location::Reg(from) => (operands.copy(ty, to.into(), from.into(), self.origin), &mut self.stats.copies),
+            Location::Reg(from) => {
+                (operands.copy(ty, to.into(), from.into(), self.origin), &mut self.stats.copies)
+            }
             Location::Slot(slot, ty) => {
-                let mut inst = operands.inst(&generic::RELOAD, &[Operand::write(to), Operand::Slot(slot)], self.origin);
+                let mut inst = operands.inst(
+                    &generic::RELOAD,
+                    &[Operand::write(to), Operand::Slot(slot)],
+                    self.origin,
+                );
                 inst.ty = ty;
                 (inst, &mut self.stats.reloads)
             }
@@ -197,7 +213,11 @@ impl Writer<'_> {
     /// Stores a register, unless the value is one that is computed again.
     pub fn store(&mut self, to: Location, from: Reg) {
         if let Location::Slot(slot, ty) = to {
-            let mut inst = self.function.operands.inst(&generic::SPILL, &[Operand::read(from), Operand::Slot(slot)], self.origin);
+            let mut inst = self.function.operands.inst(
+                &generic::SPILL,
+                &[Operand::read(from), Operand::Slot(slot)],
+                self.origin,
+            );
             inst.ty = ty;
             self.stats.spills += 1;
             self.out.push(inst);

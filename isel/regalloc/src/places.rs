@@ -33,7 +33,11 @@ impl Allocator {
         for (part, interval) in self.intervals.iter().zip(0..).skip(self.values.count() as usize) {
             if part.reg.is_some() {
                 let ranges = self.values.ranges(part.ranges).iter();
-                places.stretches.extend(ranges.map(|&range| Stretch { range, interval, family: part.family }));
+                places.stretches.extend(ranges.map(|&range| Stretch {
+                    range,
+                    interval,
+                    family: part.family,
+                }));
             }
         }
         places.stretches.sort_unstable_by_key(|stretch| (stretch.family, stretch.range));
@@ -59,21 +63,29 @@ impl Allocator {
             return family;
         }
         let stretches = self.stretches(family);
-        let earlier = &stretches[..stretches.partition_point(|stretch| stretch.range.start <= point)];
-        earlier.last().filter(|stretch| stretch.range.end > point).map_or(NONE, |stretch| stretch.interval)
+        let earlier =
+            &stretches[..stretches.partition_point(|stretch| stretch.range.start <= point)];
+        earlier
+            .last()
+            .filter(|stretch| stretch.range.end > point)
+            .map_or(NONE, |stretch| stretch.interval)
     }
 
     /// The register that holds a live family at `point`, if any does.
     #[inline]
     pub(crate) fn register_at(&self, family: u32, point: Point) -> Option<Reg> {
-        self.interval(family).reg.or_else(|| self.intervals.get(self.interval_at(family, point) as usize)?.reg)
+        self.interval(family)
+            .reg
+            .or_else(|| self.intervals.get(self.interval_at(family, point) as usize)?.reg)
     }
 
     /// Whether a stretch starts with a value that was somewhere else in the row before.
     #[inline]
     pub(crate) fn starts_with_move(&self, family: u32, stretch: Stretch) -> bool {
         let start = stretch.range.start;
-        is_read_point(start) && !self.line.is_boundary(start) && covers(self.ranges(family), start - 1)
+        is_read_point(start)
+            && !self.line.is_boundary(start)
+            && covers(self.ranges(family), start - 1)
     }
 
     /// If the value goes on in memory after a stretch: the row before which it can be stored, and
@@ -81,7 +93,10 @@ impl Allocator {
     #[inline]
     pub(crate) fn ends_with_spill(&self, family: u32, stretch: Stretch) -> Option<(u32, Reg)> {
         let end = stretch.range.end;
-        if self.line.is_boundary(end) || !covers(self.ranges(family), end) || self.interval_at(family, end) != NONE {
+        if self.line.is_boundary(end)
+            || !covers(self.ranges(family), end)
+            || self.interval_at(family, end) != NONE
+        {
             return None;
         }
         Some((row_of(end), self.register_at(family, read_point(row_of(end)) - 1)?))

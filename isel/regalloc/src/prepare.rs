@@ -1,7 +1,9 @@
 //! Makes explicit the copies that ties and rigid edges may need, for the coalescer to remove.
 
 use dagsmith_desc::{Expr, Generic, Inst, Machine, OpTraits, Place, Target};
-use dagsmith_mir::{Analysis, BlockId, MachineFunction, MachineInst, Operand, RegOperand, Register, Role};
+use dagsmith_mir::{
+    Analysis, BlockId, MachineFunction, MachineInst, Operand, RegOperand, Register, Role,
+};
 
 use crate::Stats;
 use crate::line::{EdgeSite, Line, NONE, refill};
@@ -41,7 +43,12 @@ impl Preparation {
                 function[block].insts.clear();
                 function[block].successors.clear();
                 function[block].jump_table = None;
-                function.push(block, &dagsmith_desc::generic::UNREACHABLE, &[], dagsmith_mir::Origin::NONE);
+                function.push(
+                    block,
+                    &dagsmith_desc::generic::UNREACHABLE,
+                    &[],
+                    dagsmith_mir::Origin::NONE,
+                );
             }
         }
     }
@@ -61,18 +68,27 @@ impl Preparation {
     }
 
     /// Turns `a = op b, c` with `a` tied to `b` into `a = COPY b` and `a = op a, c`.
-    pub fn lower_ties(&mut self, machine: &Machine, function: &mut MachineFunction, stats: &mut Stats) {
+    pub fn lower_ties(
+        &mut self,
+        machine: &Machine,
+        function: &mut MachineFunction,
+        stats: &mut Stats,
+    ) {
         if function.inline_asms.is_empty() && !self.has_ties(machine.target()) {
             return;
         }
         self.gather_facts(function);
         for index in 0..function.layout.len() {
             let block = function.layout[index];
-            let mut old = std::mem::replace(&mut function[block].insts, std::mem::take(&mut self.old));
+            let mut old =
+                std::mem::replace(&mut function[block].insts, std::mem::take(&mut self.old));
             for inst in old.drain(..) {
                 for output in 0..function.operands[&inst].len() {
-                    if let Operand::Reg(RegOperand { tied: Some(input), .. }) = function.operands[&inst][output] {
-                        stats.commuted += u32::from(self.commute(function, block, &inst, input.into()));
+                    if let Operand::Reg(RegOperand { tied: Some(input), .. }) =
+                        function.operands[&inst][output]
+                    {
+                        stats.commuted +=
+                            u32::from(self.commute(function, block, &inst, input.into()));
                         self.lower_tie(function, block, &inst, output, input.into());
                     }
                 }
@@ -87,7 +103,9 @@ impl Preparation {
         for &block in &function.layout {
             for inst in &function[block].insts {
                 for operand in &function.operands[inst] {
-                    let Some(index) = operand.reg().and_then(Register::virtual_index) else { continue };
+                    let Some(index) = operand.reg().and_then(Register::virtual_index) else {
+                        continue;
+                    };
                     let facts = &mut self.facts[index];
                     if operand.used().is_some() {
                         facts.reads += 1;
@@ -100,7 +118,13 @@ impl Preparation {
     }
 
     /// Swaps the inputs if the one that is not tied is more likely to die here.
-    fn commute(&self, function: &mut MachineFunction, block: BlockId, inst: &MachineInst, tied: usize) -> bool {
+    fn commute(
+        &self,
+        function: &mut MachineFunction,
+        block: BlockId,
+        inst: &MachineInst,
+        tied: usize,
+    ) -> bool {
         let other = match commuting_inputs(inst.desc) {
             Some([first, second]) if first == tied => second,
             Some([first, second]) if second == tied => first,
@@ -120,17 +144,30 @@ impl Preparation {
         better
     }
 
-    fn lower_tie(&mut self, function: &mut MachineFunction, block: BlockId, inst: &MachineInst, output: usize, input: usize) {
+    fn lower_tie(
+        &mut self,
+        function: &mut MachineFunction,
+        block: BlockId,
+        inst: &MachineInst,
+        output: usize,
+        input: usize,
+    ) {
         let operands = &mut function.operands[inst];
-        let (Operand::Reg(result), Some(source)) = (operands[output], operands[input].used()) else { return };
+        let (Operand::Reg(result), Some(source)) = (operands[output], operands[input].used())
+        else {
+            return;
+        };
         if result.reg == source {
             return;
         }
         let tied_elsewhere = |operands: &[Operand], index: usize| {
-            operands.iter().any(|other| matches!(other, Operand::Reg(other) if other.tied == Some(index as u8)))
+            operands.iter().any(
+                |other| matches!(other, Operand::Reg(other) if other.tied == Some(index as u8)),
+            )
         };
         let vreg = |reg: Register| reg.virtual_index().map(|index| function.vregs[index]);
-        let same_class = vreg(source).zip(vreg(result.reg)).is_some_and(|(from, to)| from.class == to.class);
+        let same_class =
+            vreg(source).zip(vreg(result.reg)).is_some_and(|(from, to)| from.class == to.class);
         // Other readers of the input read the copy too, so that the input can die at the copy.
         if result.role == Role::Def && same_class {
             for index in 0..operands.len() {
@@ -154,15 +191,23 @@ impl Preparation {
         let isolated = self.pinned.len();
         for position in 0..line.blocks.len() as u32 {
             let block = line.block(position).id;
-            let is_rigid = |function: &MachineFunction, from| line.edge_site(function, from, position) == EdgeSite::Nowhere;
+            let is_rigid = |function: &MachineFunction, from| {
+                line.edge_site(function, from, position) == EdgeSite::Nowhere
+            };
             let phis = function[block].phi_count();
-            if phis == 0 || !line.predecessors(position).iter().any(|&from| is_rigid(function, from)) {
+            if phis == 0
+                || !line.predecessors(position).iter().any(|&from| is_rigid(function, from))
+            {
                 continue;
             }
             let mut copies = Vec::new();
             for index in 0..phis {
                 let phi = function[block].insts[index];
-                let Some(value) = function.operands[&phi][0].reg().and_then(Register::virtual_index) else { continue };
+                let Some(value) =
+                    function.operands[&phi][0].reg().and_then(Register::virtual_index)
+                else {
+                    continue;
+                };
                 let among = |values: &[u32]| values.binary_search(&(value as u32)).is_ok();
                 if among(&self.pinned[..isolated]) || !(all || among(&self.stuck)) {
                     continue;
@@ -170,10 +215,16 @@ impl Preparation {
                 let ty = function.vregs[value].ty;
                 let own = self.pinned_twin(function, value);
                 function.operands[&phi][0] = Operand::write(own);
-                copies.push(function.operands.copy(ty, Register::from_virtual(value), own, phi.origin));
+                copies.push(function.operands.copy(
+                    ty,
+                    Register::from_virtual(value),
+                    own,
+                    phi.origin,
+                ));
                 for input in (1..function.operands[&phi].len()).step_by(2) {
                     let operands = &function.operands[&phi];
-                    if let (Some(source), Some(from)) = (operands[input].reg(), operands[input + 1].block())
+                    if let (Some(source), Some(from)) =
+                        (operands[input].reg(), operands[input + 1].block())
                         && line.position(from) != NONE
                         && is_rigid(function, line.position(from))
                     {

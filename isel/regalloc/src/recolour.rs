@@ -36,7 +36,9 @@ impl Allocator {
         wishes.sort_by_key(|wish| wish.interval);
         for _ in 0..ROUNDS {
             let before = self.stats.recoloured;
-            wishes.chunk_by(|a, b| a.interval == b.interval).for_each(|group| self.grant(job, group));
+            wishes
+                .chunk_by(|a, b| a.interval == b.interval)
+                .for_each(|group| self.grant(job, group));
             if self.stats.recoloured == before {
                 break;
             }
@@ -47,26 +49,50 @@ impl Allocator {
     fn gather_wishes(&self, wishes: &mut Vec<Wish>) {
         let mut between = |first: u32, second: u32, frequency: f32| {
             if first != NONE && second != NONE && first != second {
-                wishes.push(Wish { interval: first, partner: Partner::Interval(second), frequency });
-                wishes.push(Wish { interval: second, partner: Partner::Interval(first), frequency });
+                wishes.push(Wish {
+                    interval: first,
+                    partner: Partner::Interval(second),
+                    frequency,
+                });
+                wishes.push(Wish {
+                    interval: second,
+                    partner: Partner::Interval(first),
+                    frequency,
+                });
             }
         };
         for link in &self.values.links {
             if let Source::Value(from) = link.from {
-                between(self.interval_at(from, link.from_point), self.interval_at(link.to, link.to_point), link.frequency);
+                between(
+                    self.interval_at(from, link.from_point),
+                    self.interval_at(link.to, link.to_point),
+                    link.frequency,
+                );
             }
         }
         for &family in &self.split_families {
-            for &stretch in self.stretches(family).iter().filter(|&&stretch| self.starts_with_move(family, stretch)) {
+            for &stretch in self
+                .stretches(family)
+                .iter()
+                .filter(|&&stretch| self.starts_with_move(family, stretch))
+            {
                 let start = stretch.range.start;
-                between(self.interval_at(family, start - 1), stretch.interval, self.line.frequency(start / 2));
+                between(
+                    self.interval_at(family, start - 1),
+                    stretch.interval,
+                    self.line.frequency(start / 2),
+                );
             }
         }
         for (interval, id) in self.intervals.iter().zip(0..) {
             let (Some(hint), Some(_)) = (interval.hint, interval.reg) else { continue };
             let value = &self.values[interval.family];
             let frequency = if value.is(Traits::SPLIT) {
-                self.uses(id).iter().filter(|what| what.hint == Some(hint)).map(|what| self.line.frequency(what.row)).sum()
+                self.uses(id)
+                    .iter()
+                    .filter(|what| what.hint == Some(hint))
+                    .map(|what| self.line.frequency(what.row))
+                    .sum()
             } else if interval.reg == Some(hint) && value.last_affinity == NONE {
                 continue;
             } else {
@@ -83,9 +109,12 @@ impl Allocator {
             Partner::Interval(other) => self.interval(other).reg,
             Partner::Fixed(reg) => Some(reg),
         };
-        let saving = |reg| wishes.iter().filter(|wish| wished(wish) == reg).map(|wish| wish.frequency).sum::<f32>();
+        let saving = |reg| {
+            wishes.iter().filter(|wish| wished(wish) == reg).map(|wish| wish.frequency).sum::<f32>()
+        };
         let current = self.interval(id).reg;
-        let mut others = wishes.iter().filter_map(wished).filter(|&reg| Some(reg) != current).peekable();
+        let mut others =
+            wishes.iter().filter_map(wished).filter(|&reg| Some(reg) != current).peekable();
         if others.peek().is_none() {
             return;
         }

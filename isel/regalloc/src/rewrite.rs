@@ -13,7 +13,15 @@ impl Allocator {
         let (mut order, mut stats) = (std::mem::take(&mut self.order), self.stats);
         order.reset();
         let out = std::mem::take(&mut self.spare_insts);
-        let mut writer = Writer { machine, function, allocator: self, stats: &mut stats, order: &mut order, out, origin: Origin::NONE };
+        let mut writer = Writer {
+            machine,
+            function,
+            allocator: self,
+            stats: &mut stats,
+            order: &mut order,
+            out,
+            origin: Origin::NONE,
+        };
         let mut moves = &self.moves.all[..];
         self.line.blocks.iter().for_each(|block| writer.block(block, &mut moves));
         let first = writer.function.split_edges(machine, &self.moves.edges);
@@ -48,7 +56,8 @@ impl Writer<'_> {
 
     fn moves_before(&mut self, row: u32, moves: &mut &[Move]) {
         let due;
-        (due, *moves) = moves.split_at(moves.iter().take_while(|each| each.site.row <= row).count());
+        (due, *moves) =
+            moves.split_at(moves.iter().take_while(|each| each.site.row <= row).count());
         due.chunk_by(|a, b| a.site == b.site).for_each(|site| self.moves(site));
     }
 
@@ -58,7 +67,8 @@ impl Writer<'_> {
             if let Operand::Reg(operand) = operand
                 && let Some(family) = self.allocator.values.family_of(operand.reg)
             {
-                let point = if operand.role == Role::Use { read_point(row) } else { write_point(row) };
+                let point =
+                    if operand.role == Role::Use { read_point(row) } else { write_point(row) };
                 // Only a definition that is repeated where it is needed can be without a register.
                 let Some(reg) = self.allocator.register_at(family, point) else { return };
                 operand.reg = reg.into();

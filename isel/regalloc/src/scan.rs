@@ -33,8 +33,12 @@ impl Allocator {
         self.classes.reset(machine, function);
         self.matrix.reset(machine, self.line.end(), function.clobbers.len());
         let vregs = function.vregs.iter().zip(0..);
-        self.values.reset(vregs.map(|(vreg, at)| Value::new(at, vreg.ty, self.classes.id(vreg.class))));
-        self.preparation.pinned.iter().for_each(|&value| self.values[value].traits |= Traits::PINNED);
+        self.values
+            .reset(vregs.map(|(vreg, at)| Value::new(at, vreg.ty, self.classes.id(vreg.class))));
+        self.preparation
+            .pinned
+            .iter()
+            .for_each(|&value| self.values[value].traits |= Traits::PINNED);
         let mut scan = Scan {
             machine,
             function,
@@ -164,11 +168,16 @@ impl Scan<'_> {
             self.read_physical(reg);
         }
         for operand in operands {
-            if let Operand::Reg(RegOperand { reg, role: role @ (Role::Def | Role::EarlyDef), .. }) = *operand
+            if let Operand::Reg(RegOperand {
+                reg, role: role @ (Role::Def | Role::EarlyDef), ..
+            }) = *operand
                 && let Some(reg) = reg.physical()
             {
                 let early = role == Role::EarlyDef;
-                self.write_physical(reg, if early { Range::of_row(self.row) } else { Range::at(write_point(self.row)) });
+                self.write_physical(
+                    reg,
+                    if early { Range::of_row(self.row) } else { Range::at(write_point(self.row)) },
+                );
             }
         }
     }
@@ -207,8 +216,14 @@ impl Scan<'_> {
     fn copy(&mut self, inst: &MachineInst) {
         let operands = &self.function.operands[inst];
         let (Some(dst), Some(src)) = (operands[0].reg(), operands[1].reg()) else { return };
-        let allocatable = |reg: Register| reg.physical().filter(|&reg| !self.classes.reserved.contains(reg));
-        match (self.values.family_of(dst), self.values.family_of(src), allocatable(dst), allocatable(src)) {
+        let allocatable =
+            |reg: Register| reg.physical().filter(|&reg| !self.classes.reserved.contains(reg));
+        match (
+            self.values.family_of(dst),
+            self.values.family_of(src),
+            allocatable(dst),
+            allocatable(src),
+        ) {
             (Some(to), Some(from), ..) => self.copy_between(to, from),
             (Some(to), None, _, Some(from)) => {
                 self.read_physical(from);
@@ -216,7 +231,9 @@ impl Scan<'_> {
             }
             (None, Some(from), Some(to), _) => {
                 let source = &self.values[from];
-                if source.is(Traits::CHEAP) && self.classes.get(source.class).allocatable.contains(to) {
+                if source.is(Traits::CHEAP)
+                    && self.classes.get(source.class).allocatable.contains(to)
+                {
                     self.line.rows[self.row as usize].fate = Fate::Recomputed;
                 } else {
                     self.touch(from, Access::READ | self.need_beside(from, to), Some(to));
@@ -246,7 +263,11 @@ impl Scan<'_> {
         if fits && self.values[from].is(Traits::CHEAP) {
             self.line.rows[self.row as usize].fate = Fate::Recomputed;
         } else {
-            self.touch(from, if fits { Access::READ } else { Access::READ | Access::IN_REGISTER }, None);
+            self.touch(
+                from,
+                if fits { Access::READ } else { Access::READ | Access::IN_REGISTER },
+                None,
+            );
             self.values.links.push(Link {
                 from: Source::Value(from),
                 to,

@@ -72,8 +72,16 @@ pub(crate) struct Webs {
 
 impl Webs {
     fn add(&mut self, event: Event, frequency: f32) -> u32 {
-        let (dirty, needed) = (matches!(event, Event::Definition(_)), matches!(event, Event::Departure(_)));
-        self.nodes.push(Node { event, frequency, dirty, needed, last_arc: [NONE; 2], balance: 0.0 });
+        let (dirty, needed) =
+            (matches!(event, Event::Definition(_)), matches!(event, Event::Departure(_)));
+        self.nodes.push(Node {
+            event,
+            frequency,
+            dirty,
+            needed,
+            last_arc: [NONE; 2],
+            balance: 0.0,
+        });
         self.nodes.len() as u32 - 1
     }
 
@@ -87,14 +95,18 @@ impl Webs {
     fn connect(&mut self, from: u32, to: u32) {
         if from != NONE && from != to {
             let newest = self.arcs.len() as u32;
-            let mut link = |node: u32, direction: usize| std::mem::replace(&mut self.nodes[node as usize].last_arc[direction], newest);
+            let mut link = |node: u32, direction: usize| {
+                std::mem::replace(&mut self.nodes[node as usize].last_arc[direction], newest)
+            };
             let previous = [link(from, FORWARD), link(to, BACKWARD)];
             self.arcs.push(Arc { ends: [to, from], previous });
         }
     }
 
     fn spread(&mut self, direction: usize, mark: fn(&mut Node) -> &mut bool) {
-        self.work.extend((0..self.nodes.len() as u32).filter(|&node| *mark(&mut self.nodes[node as usize])));
+        self.work.extend(
+            (0..self.nodes.len() as u32).filter(|&node| *mark(&mut self.nodes[node as usize])),
+        );
         while let Some(node) = self.work.pop() {
             let mut next = self.nodes[node as usize].last_arc[direction];
             while let Some(arc) = self.arcs.get(next as usize) {
@@ -125,7 +137,8 @@ impl Webs {
                 Event::Departure(_) => -1.0,
                 Event::Passage => continue,
             };
-            self.nodes[self.sets.find(index as u32) as usize].balance += sign * (node.frequency + FOR_SIZE);
+            self.nodes[self.sets.find(index as u32) as usize].balance +=
+                sign * (node.frequency + FOR_SIZE);
         }
         for (node, index) in self.nodes.iter().zip(0..).filter(|(node, _)| matters(node)) {
             let at_definitions = self.nodes[self.sets.find(index) as usize].balance < 0.0;
@@ -141,9 +154,16 @@ impl Webs {
 impl Allocator {
     /// Adds to `stores` those that a family with a slot needs.
     pub(crate) fn place_stores(&mut self, family: u32, stores: &mut Vec<Store>) {
-        let mut departures = self.stretches(family).iter().filter_map(|&stretch| self.ends_with_spill(family, stretch));
+        let mut departures = self
+            .stretches(family)
+            .iter()
+            .filter_map(|&stretch| self.ends_with_spill(family, stretch));
         if self.disabled.contains(Parts::SPILL_PLACEMENT) {
-            return stores.extend(departures.map(|(row, from)| Store { family, from, site: StoreSite::BeforeRow(row) }));
+            return stores.extend(departures.map(|(row, from)| Store {
+                family,
+                from,
+                site: StoreSite::BeforeRow(row),
+            }));
         }
         if departures.next().is_none() {
             return;
@@ -155,10 +175,13 @@ impl Allocator {
         webs.passages.reset(self.bundles.bound());
         for affinity in self.values.affinities(family).filter(|affinity| affinity.incoming) {
             let (link, point) = self.values.link_of(affinity);
-            if let Some(from) = self.register_at(family, point).filter(|_| link.kind != LinkKind::Copy) {
+            if let Some(from) =
+                self.register_at(family, point).filter(|_| link.kind != LinkKind::Copy)
+            {
                 let store = Store { family, from, site: StoreSite::OnEdge(affinity.link) };
                 let definition = webs.add(Event::Definition(store), link.frequency);
-                let passage = webs.passage(self.bundles.of(Side::entry(self.line.block_of(row_of(point)))));
+                let passage =
+                    webs.passage(self.bundles.of(Side::entry(self.line.block_of(row_of(point)))));
                 webs.connect(definition, passage);
             }
         }
@@ -172,7 +195,14 @@ impl Allocator {
 
     /// Follows a stretch from the `latest` event before it, and gives the latest event in it.
     /// That is `NONE` while the register holds what was reloaded.
-    fn trace(&self, family: u32, stretch: Stretch, uses: &mut &[Use], mut latest: u32, webs: &mut Webs) -> u32 {
+    fn trace(
+        &self,
+        family: u32,
+        stretch: Stretch,
+        uses: &mut &[Use],
+        mut latest: u32,
+        webs: &mut Webs,
+    ) -> u32 {
         let Range { start, end } = stretch.range;
         let Some(from) = self.interval(stretch.interval).reg else { return NONE };
         if !self.starts_with_move(family, stretch) || self.interval_at(family, start - 1) == NONE {

@@ -69,7 +69,11 @@ impl Allocator {
             while let Some(&(_, what)) = uses.next_if(|(part, _)| *part == group[0].part) {
                 self.uses.push(what);
             }
-            self.add_part(id, Span::since(first_range, &self.values.ranges), Span::since(first_use, &self.uses));
+            self.add_part(
+                id,
+                Span::since(first_range, &self.values.ranges),
+                Span::since(first_use, &self.uses),
+            );
         }
         self.splitter = splitter;
         first..self.intervals.len() as u32
@@ -87,7 +91,9 @@ impl Splitter {
                     cuts = &cuts[1..];
                 }
                 let (part, end) = match cuts.first() {
-                    Some(cut) if cut.range.start <= start => (cut.part, cut.range.end.min(range.end)),
+                    Some(cut) if cut.range.start <= start => {
+                        (cut.part, cut.range.end.min(range.end))
+                    }
                     next => (REST, next.map_or(range.end, |cut| cut.range.start.min(range.end))),
                 };
                 if part != REST || keep_rest {

@@ -251,7 +251,9 @@ impl Values {
     /// The recipe of a constant that `reg` is, or is another name for, whatever it was merged with.
     pub fn recipe_of(&self, reg: Register) -> u32 {
         let first = reg.virtual_index().map(|index| index as u32);
-        let names = std::iter::successors(first, |&value| Some(self[value].leader).filter(|&next| next != value));
+        let names = std::iter::successors(first, |&value| {
+            Some(self[value].leader).filter(|&next| next != value)
+        });
         names.map(|value| self[value].recipe).find(|&recipe| recipe != NONE).unwrap_or(NONE)
     }
 
@@ -274,7 +276,8 @@ impl Values {
     }
 
     pub fn members(&self, family: u32) -> impl Iterator<Item = u32> {
-        let next = move |&member: &u32| Some(self[member].next_member).filter(|&next| next != family);
+        let next =
+            move |&member: &u32| Some(self[member].next_member).filter(|&next| next != family);
         std::iter::successors(Some(family), next)
     }
 

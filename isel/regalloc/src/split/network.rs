@@ -62,7 +62,15 @@ impl Network {
         self.numbers.get(bundle).unwrap_or_else(|| {
             self.numbers.insert(bundle, self.nodes.len() as u32);
             let (wanted, barred, in_register) = (false, false, true);
-            self.nodes.push(Node { bundle, bias: 0.0, advantage: 0.0, wanted, barred, in_register, last_tie: NONE });
+            self.nodes.push(Node {
+                bundle,
+                bias: 0.0,
+                advantage: 0.0,
+                wanted,
+                barred,
+                in_register,
+                last_tie: NONE,
+            });
             self.nodes.len() as u32 - 1
         })
     }
@@ -102,7 +110,9 @@ impl Network {
             return;
         }
         let (entry, exit) = (self.node(entry), self.node(exit));
-        for (node, other, alone, left_out) in [(entry, exit, spill, reload), (exit, entry, reload, spill)] {
+        for (node, other, alone, left_out) in
+            [(entry, exit, spill, reload), (exit, entry, reload, spill)]
+        {
             let end = &mut self.nodes[node as usize];
             end.advantage += f64::from(left_out) * DRAW;
             let previous = std::mem::replace(&mut end.last_tie, self.ties.len() as u32);

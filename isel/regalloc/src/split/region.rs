@@ -81,13 +81,20 @@ struct Conflict {
 impl Subject<'_> {
     #[inline]
     fn conflict(&self, block: &LineBlock, obstacles: &Obstacles) -> Option<Conflict> {
-        let mut busy = bits::words(Range { start: block.start(), end: block.end() }).filter_map(|(word, mask)| {
-            let mask = obstacles.iter().fold(0, |busy, lane| busy | lane[word]) & self.live[word] & mask;
-            (mask != 0).then_some((word, mask))
-        });
+        let mut busy = bits::words(Range { start: block.start(), end: block.end() }).filter_map(
+            |(word, mask)| {
+                let mask = obstacles.iter().fold(0, |busy, lane| busy | lane[word])
+                    & self.live[word]
+                    & mask;
+                (mask != 0).then_some((word, mask))
+            },
+        );
         let first = busy.next()?;
         let last = busy.next_back().unwrap_or(first);
-        Some(Conflict { first: bits::lowest(first.0, first.1), last: bits::highest(last.0, last.1) })
+        Some(Conflict {
+            first: bits::lowest(first.0, first.1),
+            last: bits::highest(last.0, last.1),
+        })
     }
 
     #[inline]
@@ -129,7 +136,11 @@ impl Allocator {
         let hull = Range { start: ranges[0].start, end: ranges[ranges.len() - 1].end };
         let home = self.line.block(self.line.block_of(row_of(hull.start)));
         let is_local = hull.start > home.start() && hull.end <= home.end();
-        if is_local || self.interval(id).depth >= MOST_SPLITS || self.uses(id).is_empty() || self.regions.budget < 0 {
+        if is_local
+            || self.interval(id).depth >= MOST_SPLITS
+            || self.uses(id).is_empty()
+            || self.regions.budget < 0
+        {
             return false;
         }
         self.bundles.ensure(&self.line);
@@ -139,7 +150,13 @@ impl Allocator {
         live.resize(self.line.end() as usize / 64 + 1, 0);
         self.ranges(id).iter().for_each(|&range| bits::fill(&mut live, range));
         regions.budget -= i64::from(hull.len() / 16) + 8 * self.uses(id).len() as i64;
-        let subject = Subject { line: &self.line, bundles: &self.bundles, live: &live, uses: self.uses(id), dearest_spill: self.dearest_spill(id) };
+        let subject = Subject {
+            line: &self.line,
+            bundles: &self.bundles,
+            live: &live,
+            uses: self.uses(id),
+            dearest_spill: self.dearest_spill(id),
+        };
         regions.find_use_blocks(&subject);
         let choice = self.choose_regions(job.function, id, &subject, &mut regions, &mut cuts);
         bits::clear(&mut live, hull);
@@ -148,14 +165,19 @@ impl Allocator {
         let Some(choice) = choice else { return false };
         if job.observer.is_some() {
             let around = choice.reg.map_or("its hottest loops", |reg| job.machine.reg(reg).name);
-            job.note(format_args!("{} is split around {around}, which saves {:.3}", self.describe(id), choice.saving));
+            job.note(format_args!(
+                "{} is split around {around}, which saves {:.3}",
+                self.describe(id),
+                choice.saving
+            ));
         }
         self.stats.region_splits += 1;
         let regions = self.splitter.cuts.iter().map(|cut| cut.part + 1).max().unwrap_or(0);
         for (part, number) in self.carve(id, true).zip(0..) {
             // The regions take their registers before the rest can.
             let fits = choice.reg.is_some() && number < regions;
-            match fits.then(|| self.free_register(part, self.allowed(job.function, part))).flatten() {
+            match fits.then(|| self.free_register(part, self.allowed(job.function, part))).flatten()
+            {
                 Some(reg) => self.assign(job, part, reg),
                 None => self.enqueue(part),
             }
@@ -182,26 +204,40 @@ impl Allocator {
             false
         });
         let ty = self.values[self.interval(id).family].ty;
-        let calls = function.clobbers.iter().enumerate().filter(|(_, clobbers)| clobbers.for_type(ty).contains(reg));
+        let calls = function
+            .clobbers
+            .iter()
+            .enumerate()
+            .filter(|(_, clobbers)| clobbers.for_type(ty).contains(reg));
         lanes.extend(calls.map(|(kind, _)| self.matrix.lane(self.matrix.call_lane(kind))));
         lanes
     }
 
     /// The registers that are free at the hottest uses, and of those the least busy elsewhere.
-    fn promising(&self, function: &MachineFunction, id: u32, subject: &Subject, regions: &Regions) -> SmallVec<[Reg; TRIALS]> {
+    fn promising(
+        &self,
+        function: &MachineFunction,
+        id: u32,
+        subject: &Subject,
+        regions: &Regions,
+    ) -> SmallVec<[Reg; TRIALS]> {
         let mut ranked = SmallVec::<[(f32, u32, Reg); 32]>::new();
         for &reg in self.classes.order(self.values[self.interval(id).family].class) {
             let obstacles = self.obstacles(function, id, reg);
             let saving = |use_block: &UseBlock| {
                 let conflict = subject.conflict(self.line.block(use_block.block), &obstacles);
                 let (entering, leaving) = subject.savings(*use_block, conflict);
-                let at = |side, saving: f32| if subject.is_live(side) { saving.max(0.0) } else { 0.0 };
-                at(Side::entry(use_block.block), entering) + at(Side::exit(use_block.block), leaving)
+                let at =
+                    |side, saving: f32| if subject.is_live(side) { saving.max(0.0) } else { 0.0 };
+                at(Side::entry(use_block.block), entering)
+                    + at(Side::exit(use_block.block), leaving)
             };
             let bound: f32 = regions.use_blocks.iter().map(saving).sum();
             if bound > 0.0 {
                 let words = self.ranges(id).iter().flat_map(|&range| bits::words(range));
-                let busy = words.map(|(word, mask)| (obstacles.iter().fold(0, |busy, lane| busy | lane[word]) & mask).count_ones());
+                let busy = words.map(|(word, mask)| {
+                    (obstacles.iter().fold(0, |busy, lane| busy | lane[word]) & mask).count_ones()
+                });
                 ranked.push((bound, busy.sum(), reg));
             }
         }
@@ -210,7 +246,14 @@ impl Allocator {
         ranked.iter().take(TRIALS).map(|&(.., reg)| reg).collect()
     }
 
-    fn choose_regions(&self, function: &MachineFunction, id: u32, subject: &Subject, regions: &mut Regions, cuts: &mut Vec<Cut>) -> Option<Choice> {
+    fn choose_regions(
+        &self,
+        function: &MachineFunction,
+        id: u32,
+        subject: &Subject,
+        regions: &mut Regions,
+        cuts: &mut Vec<Cut>,
+    ) -> Option<Choice> {
         let mut best = None::<Choice>;
         for reg in self.promising(function, id, subject, regions) {
             let saving = self.trial(id, subject, regions, &self.obstacles(function, id, reg));
@@ -223,7 +266,9 @@ impl Allocator {
             let saving = self.trial(id, subject, regions, &Obstacles::new());
             if saving > 1.25 * best.map_or(0.0, |best| best.saving) {
                 regions.cut(subject, &Obstacles::new(), false, cuts);
-                if cuts.iter().map(|cut| cut.range.len()).sum::<u32>() < self.interval(id).size / 4 * 3 {
+                if cuts.iter().map(|cut| cut.range.len()).sum::<u32>()
+                    < self.interval(id).size / 4 * 3
+                {
                     return Some(Choice { reg: None, saving });
                 }
             }
@@ -232,7 +277,13 @@ impl Allocator {
         best
     }
 
-    fn trial(&self, id: u32, subject: &Subject, regions: &mut Regions, obstacles: &Obstacles) -> f32 {
+    fn trial(
+        &self,
+        id: u32,
+        subject: &Subject,
+        regions: &mut Regions,
+        obstacles: &Obstacles,
+    ) -> f32 {
         regions.network.reset(self.bundles.bound());
         regions.seen.reset(self.line.blocks.len());
         for affinity in self.values.affinities(self.interval(id).family) {
@@ -288,7 +339,9 @@ impl Regions {
         let line = subject.line;
         let blocks = || self.use_blocks.iter().map(|use_block| line.block(use_block.block));
         let hottest = blocks().map(|block| block.frequency).fold(0.0, f32::max);
-        let mut hot = blocks().filter(|block| block.frequency >= hottest * COLD && block.inner_loop != NONE).peekable();
+        let mut hot = blocks()
+            .filter(|block| block.frequency >= hottest * COLD && block.inner_loop != NONE)
+            .peekable();
         if hot.peek().is_none() {
             return false;
         }
@@ -303,7 +356,12 @@ impl Regions {
     /// Where a block keeps the value out of the register. For the trial of loops, a block outside
     /// them does so from just after its label to just before its terminators.
     #[inline]
-    fn conflict(&self, subject: &Subject, obstacles: &Obstacles, position: u32) -> Option<Conflict> {
+    fn conflict(
+        &self,
+        subject: &Subject,
+        obstacles: &Obstacles,
+        position: u32,
+    ) -> Option<Conflict> {
         let block = subject.line.block(position);
         if !obstacles.is_empty() {
             subject.conflict(block, obstacles)
@@ -323,7 +381,8 @@ impl Regions {
         let conflict = self.conflict(subject, obstacles, position);
         let bundle = |side| subject.is_live(side).then(|| subject.bundles.of(side));
         let (entry, exit) = (bundle(Side::entry(position)), bundle(Side::exit(position)));
-        let use_block = self.use_block_of.get(position).map(|index| self.use_blocks[index as usize]);
+        let use_block =
+            self.use_block_of.get(position).map(|index| self.use_blocks[index as usize]);
         let spill = block.frequency.min(subject.dearest_spill);
         let (entering, leaving) = match use_block {
             Some(use_block) => subject.savings(use_block, conflict),
@@ -356,26 +415,38 @@ impl Regions {
         let members = if best { &self.best } else { &self.members };
         self.region_of.reset(subject.bundles.bound());
         members.iter().for_each(|member| self.region_of.insert(member.bundle, member.region));
-        let in_register = |side| subject.is_live(side) && self.region_of.get(subject.bundles.of(side)).is_some();
+        let in_register =
+            |side| subject.is_live(side) && self.region_of.get(subject.bundles.of(side)).is_some();
         cuts.clear();
         for member in members {
-            for &side in subject.bundles.sides(member.bundle).iter().filter(|&&side| subject.is_live(side)) {
+            for &side in
+                subject.bundles.sides(member.bundle).iter().filter(|&&side| subject.is_live(side))
+            {
                 let position = side.block();
-                let (block, conflict) = (subject.line.block(position), self.conflict(subject, obstacles, position));
-                let uses = self.use_block_of.get(position).map(|index| self.use_blocks[index as usize].uses);
+                let (block, conflict) =
+                    (subject.line.block(position), self.conflict(subject, obstacles, position));
+                let uses = self
+                    .use_block_of
+                    .get(position)
+                    .map(|index| self.use_blocks[index as usize].uses);
                 let uses = &subject.uses[uses.unwrap_or_default().indices()];
                 let (mut start, mut end) = (block.start(), block.end());
-                if conflict.is_none() && in_register(Side::entry(position)) && in_register(Side::exit(position)) {
+                if conflict.is_none()
+                    && in_register(Side::entry(position))
+                    && in_register(Side::exit(position))
+                {
                     if !side.is_entry() {
                         continue;
                     }
                 } else if side.is_entry() {
                     let ends = uses.iter().map(|what| what.range().end);
-                    let clear = ends.take_while(|&end| conflict.is_none_or(|conflict| end <= conflict.first));
+                    let clear = ends
+                        .take_while(|&end| conflict.is_none_or(|conflict| end <= conflict.first));
                     end = clear.last().unwrap_or(read_point(block.label + 1));
                 } else {
                     let mut starts = uses.iter().map(|what| read_point(what.row));
-                    let clear = starts.find(|&start| conflict.is_none_or(|conflict| start > conflict.last));
+                    let clear =
+                        starts.find(|&start| conflict.is_none_or(|conflict| start > conflict.last));
                     start = clear.unwrap_or(read_point(block.exit));
                 }
                 cuts.push(Cut { range: Range { start, end }, part: member.region });

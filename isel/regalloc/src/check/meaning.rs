@@ -1,0 +1,233 @@
+//! What a function in SSA form computes, with its copies seen through and its constants named.
+
+use dagsmith_desc::{Generic, Inst, Machine, Reg, RegSet};
+use dagsmith_mir::{
+    Analysis, BlockId, MachineFunction, MachineInst, Operand, Origin, Register, Role,
+};
+use rustc_hash::FxHashMap;
+
+/// The result of a step or a phi, a register that a block is given, or a constant.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub(super) struct Value(pub u32);
+
+/// The low `bits` of a value; or any bits at all, if there is no value.
+#[derive(Clone, Copy, Default, Debug)]
+pub(super) struct Wanted {
+    pub value: Option<Value>,
+    pub bits: u32,
+}
+
+/// What the allocator may do with an instruction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// A copy, a spill or a reload, which it may add and remove.
+    Copy,
+    /// It depends on no register, so it may be repeated, moved and removed.
+    Constant,
+    Undefined,
+    /// It must stay, in its order.
+    Step,
+}
+
+pub(super) struct Step {
+    pub desc: &'static Inst,
+    pub origin: Origin,
+    pub operands: Vec<Operand>,
+    /// What it reads and writes, by the index of the operand.
+    pub inputs: Vec<(usize, Wanted)>,
+    pub outputs: Vec<(usize, Value)>,
+}
+
+pub(super) struct Phi {
+    pub result: Value,
+    pub inputs: FxHashMap<BlockId, Wanted>,
+}
+
+#[derive(Default)]
+pub(super) struct BlockMeaning {
+    pub live_ins: Vec<(Reg, Value)>,
+    pub phis: Vec<Phi>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Default)]
+pub(crate) struct Meaning {
+    blocks: Vec<BlockMeaning>,
+    constants: FxHashMap<(&'static Inst, Vec<Operand>), Value>,
+    reserved: RegSet,
+    /// What each register stands for, by its code. A physical one does so only inside a block.
+    names: Vec<Wanted>,
+    values: u32,
+}
+
+impl Meaning {
+    pub fn of(machine: &Machine, function: &MachineFunction, analysis: &Analysis) -> Meaning {
+        let mut meaning =
+            Meaning { reserved: function.reserved | machine.reserved(), ..Meaning::default() };
+        meaning.blocks.resize_with(function.blocks.len(), BlockMeaning::default);
+        meaning.names.resize(
+            Register::from_virtual(function.vregs.len()).code() as usize,
+            Wanted::default(),
+        );
+        let phi_inputs = |phi: &MachineInst| {
+            let inputs = function.operands[phi][1..].chunks_exact(2);
+            let inputs = inputs.filter_map(|input| Some((input[1].block()?, input[0].reg()?)));
+            inputs.filter(|(from, _)| analysis.cfg().is_reachable(from.0)).collect::<Vec<_>>()
+        };
+        let mut phis = Vec::new();
+        for block in analysis.order() {
+            meaning.names[..Register::from_virtual(0).code() as usize].fill(Wanted::default());
+            for reg in function[block].live_ins.iter() {
+                let value = meaning.define(machine, function, reg.into());
+                meaning.blocks[block.index()].live_ins.push((reg, value));
+            }
+            for inst in &function[block].insts {
+                let Some(result) = function.operands[inst]
+                    .first()
+                    .and_then(Operand::reg)
+                    .filter(|_| inst.is(Generic::Phi))
+                else {
+                    meaning.note(machine, function, block, inst);
+                    continue;
+                };
+                match &phi_inputs(inst)[..] {
+                    &[(_, only)] => {
+                        let wanted = meaning.read(machine, only);
+                        meaning.name(machine, function, result, wanted);
+                    }
+                    inputs => phis.push((
+                        block,
+                        meaning.define(machine, function, result),
+                        inputs.to_vec(),
+                    )),
+                }
+            }
+        }
+        for (block, result, inputs) in phis {
+            let inputs =
+                inputs.into_iter().map(|(from, reg)| (from, meaning.read(machine, reg))).collect();
+            meaning.blocks[block.index()].phis.push(Phi { result, inputs });
+        }
+        meaning
+    }
+
+    /// `None` for a block that the allocator added.
+    pub(super) fn block(&self, block: BlockId) -> Option<&BlockMeaning> {
+        self.blocks.get(block.index())
+    }
+
+    pub(super) fn kind(&self, machine: &Machine, inst: &MachineInst, operands: &[Operand]) -> Kind {
+        let physical = |operand: &Operand| operand.reg()?.physical();
+        let is_reserved =
+            |operand: &Operand| physical(operand).is_some_and(|reg| self.reserved.contains(reg));
+        let is_fixed = |operand: &Operand| match operand {
+            Operand::Reg(input) => {
+                input.role == Role::Use
+                    && physical(operand).is_some_and(|reg| machine.reg(reg).constant.is_some())
+            }
+            _ => true,
+        };
+        let only_result =
+            operands.first().is_some_and(|first| first.defined().is_some() && !is_reserved(first));
+        match inst.desc.generic {
+            Some(Generic::ImplicitDef) => Kind::Undefined,
+            Some(Generic::Spill | Generic::Reload) => Kind::Copy,
+            Some(Generic::Copy) if !operands.iter().any(is_reserved) => Kind::Copy,
+            _ if inst.is_pure()
+                && inst.desc.form.clobbers.is_empty()
+                && only_result
+                && operands[1..].iter().all(is_fixed) =>
+            {
+                Kind::Constant
+            }
+            _ => Kind::Step,
+        }
+    }
+
+    /// The constant that an instruction computes, if the function had any use for it.
+    pub(super) fn constant(&self, inst: &MachineInst, operands: &[Operand]) -> Option<Value> {
+        self.constants.get(&(inst.desc, operands[1..].to_vec())).copied()
+    }
+
+    fn note(
+        &mut self,
+        machine: &Machine,
+        function: &MachineFunction,
+        block: BlockId,
+        inst: &MachineInst,
+    ) {
+        let operands = &function.operands[inst];
+        let reg = |index: usize| operands.get(index).and_then(Operand::reg);
+        let wanted = match (self.kind(machine, inst, operands), reg(1)) {
+            (Kind::Copy, Some(source)) => self.read(machine, source),
+            (Kind::Constant, _) => self.name_constant(inst.desc, &operands[1..]),
+            (Kind::Copy | Kind::Undefined, _) => Wanted::default(),
+            (Kind::Step, _) => {
+                let regs = || operands.iter().enumerate();
+                let inputs = regs().filter_map(|(index, operand)| Some((index, operand.used()?)));
+                let inputs = inputs.filter(|(_, reg)| {
+                    reg.physical().is_none_or(|reg| !self.reserved.contains(reg))
+                });
+                let inputs =
+                    inputs.map(|(index, reg)| (index, self.names[reg.code() as usize])).collect();
+                let outputs = regs().filter_map(|(index, operand)| {
+                    Some((index, self.define(machine, function, operand.defined()?)))
+                });
+                let outputs = outputs.collect();
+                let step = Step {
+                    desc: inst.desc,
+                    origin: inst.origin,
+                    operands: operands.to_vec(),
+                    inputs,
+                    outputs,
+                };
+                return self.blocks[block.index()].steps.push(step);
+            }
+        };
+        if let Some(result) = reg(0) {
+            self.name(machine, function, result, wanted);
+        }
+    }
+
+    fn read(&mut self, machine: &Machine, reg: Register) -> Wanted {
+        if reg.physical().is_some_and(|reg| machine.reg(reg).constant.is_some()) {
+            return self.name_constant(&dagsmith_desc::generic::COPY, &[Operand::read(reg)]);
+        }
+        self.names[reg.code() as usize]
+    }
+
+    fn name_constant(&mut self, desc: &'static Inst, inputs: &[Operand]) -> Wanted {
+        self.values += 1;
+        let value = *self.constants.entry((desc, inputs.to_vec())).or_insert(Value(self.values));
+        Wanted { value: Some(value), bits: u32::MAX }
+    }
+
+    fn define(&mut self, machine: &Machine, function: &MachineFunction, reg: Register) -> Value {
+        self.values += 1;
+        self.name(
+            machine,
+            function,
+            reg,
+            Wanted { value: Some(Value(self.values)), bits: u32::MAX },
+        );
+        Value(self.values)
+    }
+
+    fn name(
+        &mut self,
+        machine: &Machine,
+        function: &MachineFunction,
+        reg: Register,
+        wanted: Wanted,
+    ) {
+        if let Some(reg) = reg.physical() {
+            for other in 0..machine.target().registers.len() {
+                if !(machine.units(Reg(other as u8)) & machine.units(reg)).is_empty() {
+                    self.names[other] = Wanted::default();
+                }
+            }
+        }
+        let bits = function.vreg(reg).map_or(wanted.bits, |vreg| vreg.ty.bits().min(wanted.bits));
+        self.names[reg.code() as usize] = Wanted { bits, ..wanted };
+    }
+}
