@@ -1,9 +1,11 @@
 //! Passes that change IR before instruction selection.
 
+mod loop_reduce;
 mod nrvo;
 mod promote;
 mod prune;
 
+pub use loop_reduce::{Addressing, LoopReducer};
 pub use nrvo::{Remark, RemarkKind, Scope, SourcePlace, nrvo};
 
 /// The steps that a pass may still take on one function. It keeps the time linear in the size of

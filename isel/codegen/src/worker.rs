@@ -5,6 +5,7 @@ use dagsmith_desc::Machine;
 use dagsmith_emit::{EmittedFunction, FunctionEmitter, frame};
 use dagsmith_ir::passes::{RemarkKind, nrvo};
 use dagsmith_ir::{Body, Error, FnFlags, GlobalId, Module, Result, Value, bail};
+use dagsmith_ir::passes::{Addressing, LoopReducer};
 use dagsmith_mir::text::{Listing, Style, parse_function};
 use dagsmith_mir::{Analysis, MachineFunction, Origin, Properties};
 use dagsmith_regalloc::Allocator;
@@ -40,6 +41,7 @@ pub(crate) struct State {
     pub function: MachineFunction,
     pub analysis: Analysis,
     pub tally: Tally,
+    reducer: LoopReducer,
     selector: Selector,
     allocator: Allocator,
     emitter: FunctionEmitter,
@@ -256,6 +258,11 @@ impl Job<'_> {
                 .report(&format!("remark: {place}{name}: {ELISION}: {}\n", remark.message));
         }
         Ok(count)
+    }
+
+    pub fn reduce_loops(&mut self) -> Result<u32> {
+        let addressing = Addressing { scaled_index: self.machine.rules().has_indexed_addresses() };
+        Ok(self.state.reducer.run(self.shared.module, &mut self.state.body, addressing))
     }
 
     pub fn select(&mut self) -> Result<u32> {

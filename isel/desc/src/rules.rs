@@ -141,6 +141,13 @@ impl<'a> Rules<'a> {
             })
     }
 
+    /// Whether an access can add two registers at no cost.
+    pub fn has_indexed_addresses(self) -> bool {
+        let is_register = |part: &&(&str, crate::Kind)| matches!(part.1, crate::Kind::Reg(_));
+        let mut modes = self.table(Op::store).rules.iter().filter_map(Rule::address_mode);
+        modes.any(|mode| mode.parts.iter().filter(is_register).count() > 1)
+    }
+
     /// The constants of `rule` when `leaf` matches `value`, if that is all that the rule asks.
     fn bind(self, rule: &Rule, leaf: &Typed, value: i64) -> Option<Constants> {
         let mut constants = rule.blank_constants;

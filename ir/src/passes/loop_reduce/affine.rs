@@ -1,0 +1,250 @@
+//! Addresses as linear functions of a loop's counter, and the instructions that compute them.
+//!
+//! All arithmetic wraps at the width of a pointer, so regrouping it changes no value.
+
+use smallvec::SmallVec;
+
+use crate::cfg::{Cfg, LoopId, Loops};
+use crate::{BinaryOp, Block, Body, CastOp, Flags, Module, Op, Type, Value};
+
+/// How many instructions of one address are looked through.
+const MOST_STEPS: usize = 12;
+/// Accesses share a pointer when they are closer than this, which most offsets reach.
+const NEAR: u64 = 2000;
+/// No access in a larger block is rewritten, since putting an instruction there takes a search.
+const MOST_INSTRUCTIONS: usize = 512;
+
+/// A phi that grows by a constant in each iteration.
+#[derive(Clone, Copy)]
+pub(super) struct Counter {
+    pub phi: Value,
+    pub next: Value,
+    pub start: Value,
+    pub step: i64,
+}
+
+/// A constant, times a value that the loop does not change if there is one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Term {
+    pub value: Option<Value>,
+    pub factor: i64,
+}
+
+/// `base + counter * scale + terms + constant`.
+pub(super) struct Affine {
+    base: Value,
+    pub scale: Term,
+    /// How a counter that is narrower than a pointer is widened.
+    pub extension: Option<CastOp>,
+    terms: SmallVec<[Term; 2]>,
+    pub constant: i64,
+}
+
+/// A loop with one way in and one way round.
+pub(super) struct Scope<'a> {
+    pub module: &'a Module,
+    pub loops: &'a Loops,
+    id: LoopId,
+    pub before: Block,
+    pub header: Block,
+    pub latch: Block,
+    /// The integer that is as wide as a pointer.
+    pub index: Type,
+}
+
+impl Counter {
+    /// A quick look that needs no analysis.
+    pub fn may_be(body: &Body, phi: Value) -> bool {
+        matches!(body.operands(phi), &[a, b] if step_of(body, phi, a).or(step_of(body, phi, b)).is_some())
+    }
+}
+
+fn step_of(body: &Body, phi: Value, next: Value) -> Option<i64> {
+    match (body.op(next)?, body.operands(next)) {
+        (Op::Binary(BinaryOp::Add), &[from, step]) if from == phi => body.as_int(step).filter(|step| (1..1 << 31).contains(&step.unsigned_abs())),
+        _ => None,
+    }
+}
+
+impl Affine {
+    pub fn is_near(&self, other: &Affine) -> bool {
+        (self.base, self.scale, self.extension, &self.terms) == (other.base, other.scale, other.extension, &other.terms)
+            && self.constant.abs_diff(other.constant) < NEAR
+    }
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(module: &'a Module, body: &Body, cfg: &Cfg, loops: &'a Loops, id: LoopId) -> Option<Self> {
+        let header = loops.header(id);
+        let (before, latch) = match *cfg.predecessors(header) {
+            [before, latch] | [latch, before] if !loops.contains(id, before) => (Block(before), Block(latch)),
+            _ => return None,
+        };
+        let is_plain = |block| matches!(body.op(body.terminator(block)), Some(Op::Br | Op::CondBr | Op::Switch));
+        let small = loops.own_nodes(id).iter().all(|&node| body.insts(Block(node)).len() <= MOST_INSTRUCTIONS);
+        let index = module.types().pointer_int();
+        (is_plain(before) && is_plain(latch) && small && loops.loop_of(latch.0) == Some(id))
+            .then_some(Scope { module, loops, id, before, header: Block(header), latch, index })
+    }
+
+    pub fn counter(&self, body: &Body, phi: Value) -> Option<Counter> {
+        let input = |block| body.incoming(phi).find(|edge| edge.1 == block).map(|edge| edge.0);
+        let next = input(self.latch)?;
+        Some(Counter { phi, next, start: input(self.before)?, step: step_of(body, phi, next)? })
+    }
+
+    pub fn is_invariant(&self, body: &Body, value: Value) -> bool {
+        body.block_of(value).is_none_or(|block| !self.loops.contains(self.id, block.0))
+    }
+
+    /// `pointer` as a function of `counter`, if it is a linear one and not constant.
+    pub fn address(&self, body: &Body, counter: Counter, mut pointer: Value) -> Option<Affine> {
+        let mut work = SmallVec::<[(Value, Term); 4]>::new();
+        let (mut constant, mut steps) = (0i64, 0..MOST_STEPS);
+        while !self.is_invariant(body, pointer) {
+            steps.next().filter(|_| body.ty(pointer) == Type::PTR && matches!(body.op(pointer), Some(Op::GetElementPtr { .. })))?;
+            let push = |term: crate::GepTerm| work.push((term.index, Term { value: None, factor: term.stride as i64 }));
+            constant = constant.wrapping_add(body.gep_terms(self.module.types(), pointer, push));
+            pointer = body.operands(pointer)[0];
+        }
+        let scale = Term { value: None, factor: 0 };
+        let mut affine = Affine { base: pointer, scale, extension: None, terms: SmallVec::new(), constant };
+        while let Some((value, weight)) = steps.next().and_then(|_| work.pop()) {
+            self.add(body, counter, &mut affine, value, weight, &mut work)?;
+        }
+        affine.terms.sort_unstable();
+        let moves = affine.scale.factor.trailing_zeros() < self.index.int_bits()?;
+        (work.is_empty() && moves).then_some(affine)
+    }
+
+    /// Adds `value * weight` to `affine`, or its parts to `work`.
+    fn add(&self, body: &Body, counter: Counter, affine: &mut Affine, value: Value, weight: Term, work: &mut SmallVec<[(Value, Term); 4]>) -> Option<()> {
+        let times = |factor: i64| Term { factor: weight.factor.wrapping_mul(factor), ..weight };
+        let mut count = |extension| {
+            let first = affine.scale.factor == 0;
+            (first || (affine.scale.value, affine.extension) == (weight.value, extension)).then(|| {
+                (affine.scale, affine.extension) = (Term { factor: affine.scale.factor.wrapping_add(weight.factor), ..weight }, extension);
+            })
+        };
+        if body.ty(value) != self.index {
+            return None;
+        } else if value == counter.phi {
+            return count(None);
+        } else if self.is_invariant(body, value) {
+            match (body.as_int(value), weight.value) {
+                (Some(number), None) => affine.constant = affine.constant.wrapping_add(times(number).factor),
+                (Some(number), Some(_)) => affine.terms.push(times(number)),
+                (None, None) => affine.terms.push(Term { value: Some(value), ..weight }),
+                (None, Some(_)) => return None,
+            }
+            return Some(());
+        }
+        let promises = |flag| body.flags(counter.next).contains(flag);
+        match (body.op(value)?, body.operands(value)) {
+            // Were the counter to wrap, it would be poison, and any address would do.
+            (Op::Cast(op), &[narrow]) if narrow == counter.phi => match op {
+                CastOp::SExt if promises(Flags::NSW) => count(Some(CastOp::SExt))?,
+                CastOp::ZExt if promises(Flags::NSW) && body.flags(value).contains(Flags::NNEG) => count(Some(CastOp::SExt))?,
+                CastOp::ZExt if promises(Flags::NUW) && counter.step > 0 => count(Some(CastOp::ZExt))?,
+                _ => return None,
+            },
+            (Op::Binary(op), &[a, b]) => match (op, body.as_int(b)) {
+                (BinaryOp::Add, _) => work.extend([(a, weight), (b, weight)]),
+                (BinaryOp::Or, _) if body.flags(value).contains(Flags::DISJOINT) => work.extend([(a, weight), (b, weight)]),
+                (BinaryOp::Sub, _) => work.extend([(a, weight), (b, times(-1))]),
+                (BinaryOp::Shl, Some(amount @ 0..63)) => work.push((a, times(1 << amount))),
+                (BinaryOp::Mul, Some(factor)) => work.push((a, times(factor))),
+                (BinaryOp::Mul, None) if weight.value.is_none() => {
+                    let (fixed, other) = if self.is_invariant(body, a) { (a, b) } else { (b, a) };
+                    work.push((other, Term { value: Some(Some(fixed).filter(|&fixed| self.is_invariant(body, fixed))?), ..weight }));
+                }
+                _ => return None,
+            },
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// Writes at the end of `block`, with the place in the source of `origin`.
+    pub fn writer<'b>(&self, body: &'b mut Body, block: Block, origin: Value) -> Writer<'b> {
+        Writer { position: body.insts(block).len() - 1, body, block, origin, index: self.index }
+    }
+
+    pub fn writer_before<'b>(&self, body: &'b mut Body, inst: Value) -> Writer<'b> {
+        let block = body.block_of(inst).expect("the instruction is in a block");
+        let position = body.insts(block).iter().position(|&other| other == inst).expect("its block holds it");
+        Writer { body, block, position, origin: inst, index: self.index }
+    }
+}
+
+/// Puts arithmetic on addresses at one place, folding what is constant.
+pub(super) struct Writer<'a> {
+    body: &'a mut Body,
+    block: Block,
+    position: usize,
+    origin: Value,
+    index: Type,
+}
+
+impl Writer<'_> {
+    fn put(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        let inst = self.body.create(op, ty, operands, &[]);
+        self.body.copy_place(inst, self.origin);
+        self.body.insert(self.block, self.position, inst);
+        self.position += 1;
+        inst
+    }
+
+    /// The counter's first value, as wide as a pointer.
+    pub fn counter_start(&mut self, counter: Counter, extension: Option<CastOp>) -> Value {
+        extension.map_or(counter.start, |op| match self.body.as_int(counter.start) {
+            Some(number) if number >= 0 => self.body.const_int(self.index, number),
+            _ => self.put(Op::Cast(op), self.index, &[counter.start]),
+        })
+    }
+
+    /// The product of two terms.
+    pub fn scaled(&mut self, first: Term, second: Term) -> Value {
+        let (mut factor, mut product) = (first.factor.wrapping_mul(second.factor), None);
+        for value in first.value.into_iter().chain(second.value) {
+            match self.body.as_int(value) {
+                Some(number) => factor = factor.wrapping_mul(number),
+                None => product = Some(product.map_or(value, |product| self.put(Op::Binary(BinaryOp::Mul), self.index, &[product, value]))),
+            }
+        }
+        let constant = self.body.const_int(self.index, factor);
+        match product {
+            Some(product) if factor == 1 => product,
+            Some(product) if factor != 0 => self.put(Op::Binary(BinaryOp::Mul), self.index, &[product, constant]),
+            _ => constant,
+        }
+    }
+
+    pub fn offset(&mut self, pointer: Value, bytes: Value) -> Value {
+        match self.body.as_int(bytes) {
+            Some(0) => pointer,
+            _ => self.put(Op::GetElementPtr { source: Type::I8 }, Type::PTR, &[pointer, bytes]),
+        }
+    }
+
+    pub fn offset_by(&mut self, pointer: Value, bytes: i64) -> Value {
+        let bytes = self.body.const_int(self.index, bytes);
+        self.offset(pointer, bytes)
+    }
+
+    /// `affine` when the counter is `count + more`.
+    pub fn address(&mut self, affine: &Affine, count: Value, more: i64) -> Value {
+        let one = Term { value: None, factor: 1 };
+        let products = affine.terms.iter().map(|&term| (term, one));
+        let counted = [Term { value: Some(count), factor: 1 }, Term { value: None, factor: more }].map(|count| (affine.scale, count));
+        let (mut pointer, mut constant) = (affine.base, affine.constant);
+        for (first, second) in products.chain(counted) {
+            let bytes = self.scaled(first, second);
+            match self.body.as_int(bytes) {
+                Some(number) => constant = constant.wrapping_add(number),
+                None => pointer = self.offset(pointer, bytes),
+            }
+        }
+        self.offset_by(pointer, constant)
+    }
+}
