@@ -61,7 +61,10 @@ struct ExitTest {
 impl LoopReducer {
     /// Rewrites the loops of `body`, and gives the number of pointers that it has made.
     pub fn run(&mut self, module: &Module, body: &mut Body, addressing: Addressing) -> u32 {
-        if !body.blocks().any(|block| body.phis(block).iter().any(|&phi| Counter::may_be(body, phi))) {
+        if !body
+            .blocks()
+            .any(|block| body.phis(block).iter().any(|&phi| Counter::may_be(body, phi)))
+        {
             return 0;
         }
         self.cfg.compute_body(body);
@@ -71,10 +74,23 @@ impl LoopReducer {
         let mut made = 0;
         let mut dead = Vec::new();
         for id in self.loops.all().rev() {
-            let Some(scope) = Scope::new(module, body, &self.cfg, &self.loops, id) else { continue };
-            let counters: SmallVec<[Counter; 4]> = body.phis(scope.header).iter().filter_map(|&phi| scope.counter(body, phi)).take(MOST_COUNTERS).collect();
+            let Some(scope) = Scope::new(module, body, &self.cfg, &self.loops, id) else {
+                continue;
+            };
+            let counters: SmallVec<[Counter; 4]> = body
+                .phis(scope.header)
+                .iter()
+                .filter_map(|&phi| scope.counter(body, phi))
+                .take(MOST_COUNTERS)
+                .collect();
             for counter in counters {
-                let mut rewrite = Rewrite { scope: &scope, dominators: &self.dominators, uses: &mut self.uses, counter, addressing };
+                let mut rewrite = Rewrite {
+                    scope: &scope,
+                    dominators: &self.dominators,
+                    uses: &mut self.uses,
+                    counter,
+                    addressing,
+                };
                 made += rewrite.run(body, id, &mut dead);
             }
         }
@@ -106,16 +122,22 @@ struct Deaths {
 
 impl Rewrite<'_> {
     fn run(&mut self, body: &mut Body, id: LoopId, dead: &mut Vec<Value>) -> u32 {
-        let Some(streams) = self.streams(body, id).filter(|streams| !streams.is_empty()) else { return 0 };
+        let Some(streams) = self.streams(body, id).filter(|streams| !streams.is_empty()) else {
+            return 0;
+        };
         if self.uses.is_empty() {
             self.uses.resize(body.value_count(), 0);
-            body.all_insts().flat_map(|inst| body.operands(inst)).for_each(|operand| self.uses[operand.index()] += 1);
+            body.all_insts()
+                .flat_map(|inst| body.operands(inst))
+                .for_each(|operand| self.uses[operand.index()] += 1);
         }
         let mut deaths = Deaths::default();
         for &(access, _) in streams.iter().flat_map(|stream| &stream.accesses) {
             self.drop_use(body, body.operands(access)[address_index(body, access)], &mut deaths);
         }
-        let test = self.exit_test(body).and_then(|test| Some((test, streams.iter().position(|stream| self.can_count(body, id, stream, test))?)));
+        let test = self.exit_test(body).and_then(|test| {
+            Some((test, streams.iter().position(|stream| self.can_count(body, id, stream, test))?))
+        });
         let test = test.filter(|(test, _)| self.retire_counter(body, *test, &mut deaths));
         if deaths.saving <= streams.len() as u32 * ALWAYS {
             return 0;
@@ -134,10 +156,17 @@ impl Rewrite<'_> {
     fn streams(&self, body: &Body, id: LoopId) -> Option<SmallVec<[Stream; 4]>> {
         let mut streams = SmallVec::<[Stream; 4]>::new();
         for block in self.scope.loops.own_nodes(id).iter().map(|&node| Block(node)) {
-            for &inst in body.insts(block).iter().filter(|&&inst| matches!(body.op(inst), Some(Op::Load(_) | Op::Store(_)))) {
+            for &inst in body
+                .insts(block)
+                .iter()
+                .filter(|&&inst| matches!(body.op(inst), Some(Op::Load(_) | Op::Store(_))))
+            {
                 let pointer = body.operands(inst)[address_index(body, inst)];
-                let Some(address) = self.scope.address(body, self.counter, pointer) else { continue };
-                let bounded = self.runs_always(block) && body.flags(pointer).contains(Flags::INBOUNDS);
+                let Some(address) = self.scope.address(body, self.counter, pointer) else {
+                    continue;
+                };
+                let bounded =
+                    self.runs_always(block) && body.flags(pointer).contains(Flags::INBOUNDS);
                 let access = (inst, address.constant);
                 match streams.iter().position(|stream| stream.address.is_near(&address)) {
                     Some(index) => {
@@ -145,7 +174,11 @@ impl Rewrite<'_> {
                         streams[index].bounded |= bounded;
                     }
                     None if streams.len() == MOST_POINTERS => return None,
-                    None => streams.push(Stream { address, accesses: smallvec::smallvec![access], bounded }),
+                    None => streams.push(Stream {
+                        address,
+                        accesses: smallvec::smallvec![access],
+                        bounded,
+                    }),
                 }
             }
         }
@@ -160,11 +193,21 @@ impl Rewrite<'_> {
     fn drop_use(&self, body: &Body, value: Value, deaths: &mut Deaths) {
         let mut work: SmallVec<[Value; 8]> = smallvec::smallvec![value];
         while let Some(value) = work.pop() {
-            let Some(block) = body.block_of(value).filter(|_| !self.scope.is_invariant(body, value)) else { continue };
+            let Some(block) =
+                body.block_of(value).filter(|_| !self.scope.is_invariant(body, value))
+            else {
+                continue;
+            };
             let lost = deaths.lost_uses.entry(value).or_default();
             *lost += 1;
-            if *lost == self.uses[value.index()] && matches!(body.op(value), Some(Op::Binary(_) | Op::Cast(_) | Op::GetElementPtr { .. })) {
-                deaths.saving += self.cost(body, value) * if self.runs_always(block) { ALWAYS } else { SOMETIMES };
+            if *lost == self.uses[value.index()]
+                && matches!(
+                    body.op(value),
+                    Some(Op::Binary(_) | Op::Cast(_) | Op::GetElementPtr { .. })
+                )
+            {
+                deaths.saving += self.cost(body, value)
+                    * if self.runs_always(block) { ALWAYS } else { SOMETIMES };
                 deaths.dead.push(value);
                 work.extend_from_slice(body.operands(value));
             }
@@ -179,7 +222,9 @@ impl Rewrite<'_> {
                 body.gep_terms(self.scope.module.types(), inst, |term| match term.stride {
                     _ if self.scope.is_invariant(body, term.index) => {}
                     1 | 2 | 4 | 8 if free => free = false,
-                    stride => cost += 1 + u32::from(stride != 1) + u32::from(!stride.is_power_of_two()),
+                    stride => {
+                        cost += 1 + u32::from(stride != 1) + u32::from(!stride.is_power_of_two())
+                    }
                 });
                 cost
             }
@@ -191,45 +236,76 @@ impl Rewrite<'_> {
 
     /// The test for equality by which the latch leaves the loop.
     fn exit_test(&self, body: &Body) -> Option<ExitTest> {
-        let branch = Some(body.terminator(self.scope.latch)).filter(|&last| body.op(last) == Some(Op::CondBr))?;
+        let branch = Some(body.terminator(self.scope.latch))
+            .filter(|&last| body.op(last) == Some(Op::CondBr))?;
         let compare = body.operands(branch)[0];
         let leaves_if_equal = match body.op(compare)? {
             Op::ICmp(IntPredicate::Eq) => body.targets(branch)[1] == self.scope.header,
             Op::ICmp(IntPredicate::Ne) => body.targets(branch)[0] == self.scope.header,
             _ => false,
         };
-        if !leaves_if_equal || self.uses[compare.index()] != 1 || body.block_of(compare) != Some(self.scope.latch) {
+        if !leaves_if_equal
+            || self.uses[compare.index()] != 1
+            || body.block_of(compare) != Some(self.scope.latch)
+        {
             return None;
         }
         let operands: [Value; 2] = body.operand_array(compare);
-        let side = operands.iter().position(|&operand| operand == self.counter.phi || operand == self.counter.next)?;
+        let side = operands
+            .iter()
+            .position(|&operand| operand == self.counter.phi || operand == self.counter.next)?;
         let offset = if operands[side] == self.counter.next { self.counter.step } else { 0 };
         let limit = operands[1 - side];
-        (body.ty(limit) == self.scope.index && self.scope.is_invariant(body, limit)).then_some(ExitTest { compare, side, offset, limit })
+        (body.ty(limit) == self.scope.index && self.scope.is_invariant(body, limit))
+            .then_some(ExitTest { compare, side, offset, limit })
     }
 
     /// Whether the pointer of `stream` reaches its last value no sooner than the counter does.
     /// Scaling drops the counter's top bits, so those must be known not to matter.
     fn can_count(&self, body: &Body, id: LoopId, stream: &Stream, test: ExitTest) -> bool {
         let Term { value: None, factor } = stream.address.scale else { return false };
-        let spare = self.scope.index.int_bits().unwrap_or(0).saturating_sub(factor.trailing_zeros() + 2).min(62);
+        let spare = self
+            .scope
+            .index
+            .int_bits()
+            .unwrap_or(0)
+            .saturating_sub(factor.trailing_zeros() + 2)
+            .min(62);
         let is_small = |value| match (body.as_int(value), body.op(value)) {
             (Some(number), _) => number.unsigned_abs() >> spare == 0,
-            (_, Some(Op::Cast(CastOp::ZExt))) => body.ty(body.operands(value)[0]).int_bits() <= Some(spare),
+            (_, Some(Op::Cast(CastOp::ZExt))) => {
+                body.ty(body.operands(value)[0]).int_bits() <= Some(spare)
+            }
             _ => false,
         };
         // A loop that nothing else ends would run off its object first.
         let runs_to_its_end = || {
-            self.scope.loops.is_innermost(id) && self.scope.loops.own_nodes(id).iter().map(|&node| Block(node)).all(|block| {
-                let stays = block == self.scope.latch || body.successors(block).iter().all(|to| self.scope.loops.contains(id, to.0));
-                let is_plain = |&inst: &Value| body.call(inst).is_none_or(|call| call.intrinsic(self.scope.module).is_some_and(|it| it.is_pure()));
-                stays && body.insts(block).iter().all(is_plain)
-            })
+            self.scope.loops.is_innermost(id)
+                && self.scope.loops.own_nodes(id).iter().map(|&node| Block(node)).all(|block| {
+                    let stays = block == self.scope.latch
+                        || body
+                            .successors(block)
+                            .iter()
+                            .all(|to| self.scope.loops.contains(id, to.0));
+                    let is_plain = |&inst: &Value| {
+                        body.call(inst).is_none_or(|call| {
+                            call.intrinsic(self.scope.module).is_some_and(|it| it.is_pure())
+                        })
+                    };
+                    stays && body.insts(block).iter().all(is_plain)
+                })
         };
         let constant_bounds = || body.as_int(self.counter.start).zip(body.as_int(test.limit));
-        let is_reached = || constant_bounds().is_some_and(|(start, limit)| (limit - start - test.offset) % self.counter.step == 0 && (limit - start - test.offset) / self.counter.step >= 0);
+        let is_reached = || {
+            constant_bounds().is_some_and(|(start, limit)| {
+                (limit - start - test.offset) % self.counter.step == 0
+                    && (limit - start - test.offset) / self.counter.step >= 0
+            })
+        };
         factor % 2 != 0
-            || (is_small(self.counter.start) && is_small(test.limit) && (stream.bounded || is_reached()))
+            || (is_small(self.counter.start)
+                && is_small(test.limit)
+                && (stream.bounded || is_reached()))
             || (stream.bounded && self.counter.step.abs() == 1 && runs_to_its_end())
     }
 
@@ -237,7 +313,11 @@ impl Rewrite<'_> {
     fn retire_counter(&self, body: &Body, test: ExitTest, deaths: &mut Deaths) -> bool {
         let Counter { phi, next, .. } = self.counter;
         let tested = body.operands(test.compare)[test.side];
-        let left = |value: Value| self.uses[value.index()] - deaths.lost_uses.get(&value).unwrap_or(&0) - u32::from(value == tested);
+        let left = |value: Value| {
+            self.uses[value.index()]
+                - deaths.lost_uses.get(&value).unwrap_or(&0)
+                - u32::from(value == tested)
+        };
         let retires = left(phi) == 1 && left(next) == 1;
         if retires {
             deaths.dead.extend([phi, next]);
@@ -254,7 +334,9 @@ impl Rewrite<'_> {
         let start = outside.counter_start(counter, address.extension);
         let first = outside.address(address, start, 0);
         let stride = outside.scaled(address.scale, Term { value: None, factor: counter.step });
-        let last = test.map(|test| outside.address(address, test.limit, counter.step.wrapping_sub(test.offset)));
+        let last = test.map(|test| {
+            outside.address(address, test.limit, counter.step.wrapping_sub(test.offset))
+        });
 
         let pointer = body.create(Op::Phi, Type::PTR, &[first, first], &[before, latch]);
         body.copy_place(pointer, origin);
@@ -262,7 +344,10 @@ impl Rewrite<'_> {
         let next = self.scope.writer(body, latch, counter.next).offset(pointer, stride);
         body.operands_mut(pointer)[1] = next;
         for &(access, constant) in &stream.accesses {
-            let new = self.scope.writer_before(body, access).offset_by(pointer, constant.wrapping_sub(address.constant));
+            let new = self
+                .scope
+                .writer_before(body, access)
+                .offset_by(pointer, constant.wrapping_sub(address.constant));
             let index = address_index(body, access);
             body.operands_mut(access)[index] = new;
         }
@@ -274,8 +359,12 @@ impl Rewrite<'_> {
         }
         // What is new is used, and so keeps its operands alive for the loops around this one.
         self.uses.resize(body.value_count(), u32::MAX / 2);
-        let new = (first_new..body.value_count()).map(Value::from_index).filter(|&value| body.op(value).is_some());
-        let used = new.flat_map(|inst| body.operands(inst).iter().copied()).chain([first].into_iter().chain(last));
+        let new = (first_new..body.value_count())
+            .map(Value::from_index)
+            .filter(|&value| body.op(value).is_some());
+        let used = new
+            .flat_map(|inst| body.operands(inst).iter().copied())
+            .chain([first].into_iter().chain(last));
         used.for_each(|operand| self.uses[operand.index()] += 1);
     }
 }

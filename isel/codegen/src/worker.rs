@@ -3,9 +3,9 @@
 use dagsmith_dag::Selector;
 use dagsmith_desc::Machine;
 use dagsmith_emit::{EmittedFunction, FunctionEmitter, frame};
+use dagsmith_ir::passes::{Addressing, LoopReducer};
 use dagsmith_ir::passes::{RemarkKind, nrvo};
 use dagsmith_ir::{Body, Error, FnFlags, GlobalId, Module, Result, Value, bail};
-use dagsmith_ir::passes::{Addressing, LoopReducer};
 use dagsmith_mir::text::{Listing, Style, parse_function};
 use dagsmith_mir::{Analysis, MachineFunction, Origin, Properties};
 use dagsmith_regalloc::Allocator;

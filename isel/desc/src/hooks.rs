@@ -37,6 +37,9 @@ pub struct Hooks {
     pub max_stores_per_memset: u32,
     /// How many instructions a constant may take before it is read from memory.
     pub max_constant_cost: u32,
+    /// The cycles from a load to the first instruction that can use its value; 1 for a core that
+    /// hides the wait itself.
+    pub load_latency: fn(&Machine) -> u32,
     /// The widest atomic access that needs no library call, in bits.
     pub max_atomic_bits: fn(&Machine) -> u32,
     /// The variable that holds the stack protector's canary.
@@ -69,6 +72,7 @@ impl Hooks {
         max_stores_per_memmove: 8,
         max_stores_per_memset: 8,
         max_constant_cost: 4,
+        load_latency: |_| 2,
         max_atomic_bits: |_| 0,
         stack_guard: "__stack_chk_guard",
         stack_guard_failure: "__stack_chk_fail",

@@ -17,6 +17,7 @@
 mod cli;
 
 pub use cli::main;
+pub use dagsmith_check as check;
 pub use dagsmith_codegen::{
     Boundary, Compiler, Observer, Options, Output, OutputKind, PassChoice, Reports, SizeLevel,
     TargetChoice,

@@ -61,27 +61,43 @@ impl Counter {
 
 fn step_of(body: &Body, phi: Value, next: Value) -> Option<i64> {
     match (body.op(next)?, body.operands(next)) {
-        (Op::Binary(BinaryOp::Add), &[from, step]) if from == phi => body.as_int(step).filter(|step| (1..1 << 31).contains(&step.unsigned_abs())),
+        (Op::Binary(BinaryOp::Add), &[from, step]) if from == phi => {
+            body.as_int(step).filter(|step| (1..1 << 31).contains(&step.unsigned_abs()))
+        }
         _ => None,
     }
 }
 
 impl Affine {
     pub fn is_near(&self, other: &Affine) -> bool {
-        (self.base, self.scale, self.extension, &self.terms) == (other.base, other.scale, other.extension, &other.terms)
+        (self.base, self.scale, self.extension, &self.terms)
+            == (other.base, other.scale, other.extension, &other.terms)
             && self.constant.abs_diff(other.constant) < NEAR
     }
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(module: &'a Module, body: &Body, cfg: &Cfg, loops: &'a Loops, id: LoopId) -> Option<Self> {
+    pub fn new(
+        module: &'a Module,
+        body: &Body,
+        cfg: &Cfg,
+        loops: &'a Loops,
+        id: LoopId,
+    ) -> Option<Self> {
         let header = loops.header(id);
         let (before, latch) = match *cfg.predecessors(header) {
-            [before, latch] | [latch, before] if !loops.contains(id, before) => (Block(before), Block(latch)),
+            [before, latch] | [latch, before] if !loops.contains(id, before) => {
+                (Block(before), Block(latch))
+            }
             _ => return None,
         };
-        let is_plain = |block| matches!(body.op(body.terminator(block)), Some(Op::Br | Op::CondBr | Op::Switch));
-        let small = loops.own_nodes(id).iter().all(|&node| body.insts(Block(node)).len() <= MOST_INSTRUCTIONS);
+        let is_plain = |block| {
+            matches!(body.op(body.terminator(block)), Some(Op::Br | Op::CondBr | Op::Switch))
+        };
+        let small = loops
+            .own_nodes(id)
+            .iter()
+            .all(|&node| body.insts(Block(node)).len() <= MOST_INSTRUCTIONS);
         let index = module.types().pointer_int();
         (is_plain(before) && is_plain(latch) && small && loops.loop_of(latch.0) == Some(id))
             .then_some(Scope { module, loops, id, before, header: Block(header), latch, index })
@@ -102,13 +118,19 @@ impl<'a> Scope<'a> {
         let mut work = SmallVec::<[(Value, Term); 4]>::new();
         let (mut constant, mut steps) = (0i64, 0..MOST_STEPS);
         while !self.is_invariant(body, pointer) {
-            steps.next().filter(|_| body.ty(pointer) == Type::PTR && matches!(body.op(pointer), Some(Op::GetElementPtr { .. })))?;
-            let push = |term: crate::GepTerm| work.push((term.index, Term { value: None, factor: term.stride as i64 }));
+            steps.next().filter(|_| {
+                body.ty(pointer) == Type::PTR
+                    && matches!(body.op(pointer), Some(Op::GetElementPtr { .. }))
+            })?;
+            let push = |term: crate::GepTerm| {
+                work.push((term.index, Term { value: None, factor: term.stride as i64 }))
+            };
             constant = constant.wrapping_add(body.gep_terms(self.module.types(), pointer, push));
             pointer = body.operands(pointer)[0];
         }
         let scale = Term { value: None, factor: 0 };
-        let mut affine = Affine { base: pointer, scale, extension: None, terms: SmallVec::new(), constant };
+        let mut affine =
+            Affine { base: pointer, scale, extension: None, terms: SmallVec::new(), constant };
         while let Some((value, weight)) = steps.next().and_then(|_| work.pop()) {
             self.add(body, counter, &mut affine, value, weight, &mut work)?;
         }
@@ -118,13 +140,26 @@ impl<'a> Scope<'a> {
     }
 
     /// Adds `value * weight` to `affine`, or its parts to `work`.
-    fn add(&self, body: &Body, counter: Counter, affine: &mut Affine, value: Value, weight: Term, work: &mut SmallVec<[(Value, Term); 4]>) -> Option<()> {
+    fn add(
+        &self,
+        body: &Body,
+        counter: Counter,
+        affine: &mut Affine,
+        value: Value,
+        weight: Term,
+        work: &mut SmallVec<[(Value, Term); 4]>,
+    ) -> Option<()> {
         let times = |factor: i64| Term { factor: weight.factor.wrapping_mul(factor), ..weight };
         let mut count = |extension| {
             let first = affine.scale.factor == 0;
-            (first || (affine.scale.value, affine.extension) == (weight.value, extension)).then(|| {
-                (affine.scale, affine.extension) = (Term { factor: affine.scale.factor.wrapping_add(weight.factor), ..weight }, extension);
-            })
+            (first || (affine.scale.value, affine.extension) == (weight.value, extension)).then(
+                || {
+                    (affine.scale, affine.extension) = (
+                        Term { factor: affine.scale.factor.wrapping_add(weight.factor), ..weight },
+                        extension,
+                    );
+                },
+            )
         };
         if body.ty(value) != self.index {
             return None;
@@ -132,7 +167,9 @@ impl<'a> Scope<'a> {
             return count(None);
         } else if self.is_invariant(body, value) {
             match (body.as_int(value), weight.value) {
-                (Some(number), None) => affine.constant = affine.constant.wrapping_add(times(number).factor),
+                (Some(number), None) => {
+                    affine.constant = affine.constant.wrapping_add(times(number).factor)
+                }
                 (Some(number), Some(_)) => affine.terms.push(times(number)),
                 (None, None) => affine.terms.push(Term { value: Some(value), ..weight }),
                 (None, Some(_)) => return None,
@@ -144,19 +181,33 @@ impl<'a> Scope<'a> {
             // Were the counter to wrap, it would be poison, and any address would do.
             (Op::Cast(op), &[narrow]) if narrow == counter.phi => match op {
                 CastOp::SExt if promises(Flags::NSW) => count(Some(CastOp::SExt))?,
-                CastOp::ZExt if promises(Flags::NSW) && body.flags(value).contains(Flags::NNEG) => count(Some(CastOp::SExt))?,
-                CastOp::ZExt if promises(Flags::NUW) && counter.step > 0 => count(Some(CastOp::ZExt))?,
+                CastOp::ZExt if promises(Flags::NSW) && body.flags(value).contains(Flags::NNEG) => {
+                    count(Some(CastOp::SExt))?
+                }
+                CastOp::ZExt if promises(Flags::NUW) && counter.step > 0 => {
+                    count(Some(CastOp::ZExt))?
+                }
                 _ => return None,
             },
             (Op::Binary(op), &[a, b]) => match (op, body.as_int(b)) {
                 (BinaryOp::Add, _) => work.extend([(a, weight), (b, weight)]),
-                (BinaryOp::Or, _) if body.flags(value).contains(Flags::DISJOINT) => work.extend([(a, weight), (b, weight)]),
+                (BinaryOp::Or, _) if body.flags(value).contains(Flags::DISJOINT) => {
+                    work.extend([(a, weight), (b, weight)])
+                }
                 (BinaryOp::Sub, _) => work.extend([(a, weight), (b, times(-1))]),
                 (BinaryOp::Shl, Some(amount @ 0..63)) => work.push((a, times(1 << amount))),
                 (BinaryOp::Mul, Some(factor)) => work.push((a, times(factor))),
                 (BinaryOp::Mul, None) if weight.value.is_none() => {
                     let (fixed, other) = if self.is_invariant(body, a) { (a, b) } else { (b, a) };
-                    work.push((other, Term { value: Some(Some(fixed).filter(|&fixed| self.is_invariant(body, fixed))?), ..weight }));
+                    work.push((
+                        other,
+                        Term {
+                            value: Some(
+                                Some(fixed).filter(|&fixed| self.is_invariant(body, fixed))?,
+                            ),
+                            ..weight
+                        },
+                    ));
                 }
                 _ => return None,
             },
@@ -172,7 +223,8 @@ impl<'a> Scope<'a> {
 
     pub fn writer_before<'b>(&self, body: &'b mut Body, inst: Value) -> Writer<'b> {
         let block = body.block_of(inst).expect("the instruction is in a block");
-        let position = body.insts(block).iter().position(|&other| other == inst).expect("its block holds it");
+        let position =
+            body.insts(block).iter().position(|&other| other == inst).expect("its block holds it");
         Writer { body, block, position, origin: inst, index: self.index }
     }
 }
@@ -209,13 +261,19 @@ impl Writer<'_> {
         for value in first.value.into_iter().chain(second.value) {
             match self.body.as_int(value) {
                 Some(number) => factor = factor.wrapping_mul(number),
-                None => product = Some(product.map_or(value, |product| self.put(Op::Binary(BinaryOp::Mul), self.index, &[product, value]))),
+                None => {
+                    product = Some(product.map_or(value, |product| {
+                        self.put(Op::Binary(BinaryOp::Mul), self.index, &[product, value])
+                    }))
+                }
             }
         }
         let constant = self.body.const_int(self.index, factor);
         match product {
             Some(product) if factor == 1 => product,
-            Some(product) if factor != 0 => self.put(Op::Binary(BinaryOp::Mul), self.index, &[product, constant]),
+            Some(product) if factor != 0 => {
+                self.put(Op::Binary(BinaryOp::Mul), self.index, &[product, constant])
+            }
             _ => constant,
         }
     }
@@ -236,7 +294,8 @@ impl Writer<'_> {
     pub fn address(&mut self, affine: &Affine, count: Value, more: i64) -> Value {
         let one = Term { value: None, factor: 1 };
         let products = affine.terms.iter().map(|&term| (term, one));
-        let counted = [Term { value: Some(count), factor: 1 }, Term { value: None, factor: more }].map(|count| (affine.scale, count));
+        let counted = [Term { value: Some(count), factor: 1 }, Term { value: None, factor: more }]
+            .map(|count| (affine.scale, count));
         let (mut pointer, mut constant) = (affine.base, affine.constant);
         for (first, second) in products.chain(counted) {
             let bytes = self.scaled(first, second);

@@ -3,7 +3,8 @@ use crate::interp;
 
 /// A module whose `main` sums `@table` at `address`, for a counter `%i` from `start` to `limit`.
 fn module(start: i64, step: i64, limit: i64, address: &str, after: &str) -> Module {
-    let entries: Vec<String> = (0..256).map(|index| format!("i32 {}", index * index % 251)).collect();
+    let entries: Vec<String> =
+        (0..256).map(|index| format!("i32 {}", index * index % 251)).collect();
     let text = format!(
         "@table = global [256 x i32] [{}]
         define i32 @sum(ptr %base, i64 %row, i64 %limit) {{
@@ -61,7 +62,10 @@ fn a_pointer_replaces_the_counter() {
 fn a_product_becomes_a_step() {
     let column = "%a = mul i64 %i, %row\n%b = add i64 %a, 3\n%c = sub i64 %b, %row\n%p = getelementptr i32, ptr %base, i64 %c";
     let text = reduced(module(1, 2, 21, column, GO_ON), true);
-    assert!(text.contains("phi ptr") && !text.split("loop:").nth(1).unwrap().contains("mul i64"), "{text}");
+    assert!(
+        text.contains("phi ptr") && !text.split("loop:").nth(1).unwrap().contains("mul i64"),
+        "{text}"
+    );
 }
 
 #[test]

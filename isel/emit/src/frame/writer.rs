@@ -1,9 +1,7 @@
 //! Appends the sequences of a target's frame hooks to a block.
 
 use dagsmith_desc::{Address, Code, Inst, Machine, Reg, Sink, Ty, generic};
-use dagsmith_mir::{
-    BlockId, InstFlags, MachineFunction, MachineInst, Operand, Origin, Properties, SymbolId,
-};
+use dagsmith_mir::{BlockId, InstFlags, MachineFunction, MachineInst, Operand, Origin, SymbolId};
 
 pub(super) struct Writer<'a> {
     pub machine: &'a Machine,
@@ -70,11 +68,10 @@ impl<'a> Writer<'a> {
         self.note(&generic::CFI_CFA, &[base.into(), offset.into()]);
     }
 
-    /// Appends a pseudo-instruction for the unwind table, if there is one.
+    /// Appends a pseudo-instruction for the unwind table. It does so even where there is no table,
+    /// so that later passes choose the same instructions with and without debug information.
     pub fn note(&mut self, inst: &'static Inst, operands: &[Operand]) {
-        if self.function.properties.contains(Properties::UNWIND_TABLE) {
-            self.emit(inst, operands);
-        }
+        self.emit(inst, operands);
     }
 }
 

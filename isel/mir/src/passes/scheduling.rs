@@ -37,7 +37,9 @@ pub fn schedule_loads(machine: &Machine, function: &mut MachineFunction) -> u32 
                 || operands[inst].first().and_then(Operand::defined) == stack_pointer.reg()
         };
         for stretch in function.blocks[block.index()].insts.split_inclusive_mut(is_fixed) {
-            if stretch.len() > 2 && stretch.windows(2).any(|pair| stalls(operands, &pair[0], &pair[1])) {
+            if stretch.len() > 2
+                && stretch.windows(2).any(|pair| stalls(operands, &pair[0], &pair[1]))
+            {
                 let movable = stretch.len() - usize::from(is_fixed(&stretch[stretch.len() - 1]));
                 moved += schedule(machine, operands, &mut stretch[..movable], latency);
             }
@@ -49,10 +51,17 @@ pub fn schedule_loads(machine: &Machine, function: &mut MachineFunction) -> u32 
 #[inline]
 fn stalls(operands: &OperandPool, first: &MachineInst, second: &MachineInst) -> bool {
     first.has(Effects::LOADS)
-        && operands[first].first().and_then(Operand::defined).is_some_and(|loaded| operands[second].iter().any(|operand| operand.used() == Some(loaded)))
+        && operands[first].first().and_then(Operand::defined).is_some_and(|loaded| {
+            operands[second].iter().any(|operand| operand.used() == Some(loaded))
+        })
 }
 
-fn schedule(machine: &Machine, operands: &OperandPool, insts: &mut [MachineInst], latency: usize) -> u32 {
+fn schedule(
+    machine: &Machine,
+    operands: &OperandPool,
+    insts: &mut [MachineInst],
+    latency: usize,
+) -> u32 {
     let mut window = SmallVec::<[Item; WINDOW]>::new();
     // What the loads of the last cycles have yet to deliver, oldest first.
     let mut in_flight: SmallVec<[RegSet; 4]> = smallvec::smallvec![RegSet::EMPTY; latency - 1];
@@ -75,27 +84,37 @@ fn choose(window: &[Item], awaited: RegSet) -> usize {
     let (mut reads, mut writes, mut effects) = (RegSet::EMPTY, RegSet::EMPTY, Effects::empty());
     let mut first_ready = None;
     for (index, item) in window.iter().enumerate() {
-        let passes_memory = !(item.inst.has(Effects::STORES) && !effects.is_empty() || item.inst.has(Effects::LOADS) && effects.contains(Effects::STORES));
-        if passes_memory && (item.reads & (writes | awaited) | item.writes & (reads | writes)).is_empty() {
+        let passes_memory = !(item.inst.has(Effects::STORES) && !effects.is_empty()
+            || item.inst.has(Effects::LOADS) && effects.contains(Effects::STORES));
+        if passes_memory
+            && (item.reads & (writes | awaited) | item.writes & (reads | writes)).is_empty()
+        {
             if item.inst.has(Effects::LOADS) {
                 return index;
             }
             first_ready.get_or_insert(index);
         }
-        (reads, writes, effects) = (reads | item.reads, writes | item.writes, effects | item.inst.desc.effects);
+        (reads, writes, effects) =
+            (reads | item.reads, writes | item.writes, effects | item.inst.desc.effects);
     }
     first_ready.unwrap_or(0)
 }
 
 impl Item {
     fn new(machine: &Machine, operands: &OperandPool, inst: &MachineInst) -> Item {
-        let clobbered = inst.desc.form.clobbers.iter().fold(RegSet::EMPTY, |all, &reg| all | machine.units(reg));
+        let clobbered = inst
+            .desc
+            .form
+            .clobbers
+            .iter()
+            .fold(RegSet::EMPTY, |all, &reg| all | machine.units(reg));
         let mut item = Item { inst: *inst, reads: RegSet::EMPTY, writes: clobbered };
         for operand in &operands[inst] {
             if let Operand::Reg(operand) = operand
                 && let Some(reg) = operand.reg.physical()
             {
-                *(if operand.role == Role::Use { &mut item.reads } else { &mut item.writes }) |= machine.units(reg);
+                *(if operand.role == Role::Use { &mut item.reads } else { &mut item.writes }) |=
+                    machine.units(reg);
             }
         }
         item

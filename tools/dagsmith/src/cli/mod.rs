@@ -3,11 +3,13 @@
 
 mod args;
 mod cc;
+mod check_target;
 mod compile;
 mod console;
 mod files;
 mod flags;
 mod foreign_flags;
+mod new_target;
 mod program;
 mod targets;
 
@@ -36,6 +38,8 @@ const SUBCOMMANDS: &[Subcommand] = &[
     Subcommand { name: "link",    run: program::link, about: "Link a program into an ELF, binary, HEX or $readmemh image" },
     Subcommand { name: "objdump", run: program::objdump, about: "Disassemble an object or an executable" },
     Subcommand { name: "targets", run: targets::run, about: "List the targets, or describe one" },
+    Subcommand { name: "check-target", run: check_target::run, about: "Say what is wrong with a target, and what to do next" },
+    Subcommand { name: "new-target",   run: new_target::run,   about: "Write a crate with a small CPU to edit" },
 ];
 
 /// Runs the `dagsmith` command on the process's arguments, for `targets`, of which the first is

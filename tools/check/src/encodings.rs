@@ -1,0 +1,203 @@
+//! Instructions survive the trip to bytes and to text and back, and no two share an encoding.
+
+use dagsmith_desc::{Encoding, Inst, Kind, Machine, McInst, Operand, Place, Style};
+
+use crate::dice::Dice;
+use crate::subject::{Subject, Variant};
+use crate::{Progress, Section};
+
+const SAMPLES: usize = 64;
+/// How many words are tried in search of one that two instructions both accept.
+const COLLISION_TRIES: usize = 512;
+
+pub(crate) fn check(subject: &Subject, section: &mut Section, progress: &mut dyn Progress) {
+    let possible = |inst: &&Inst| inst.form.format.is_some() && subject.can_meet(inst.requires);
+    let insts: Vec<&Inst> = subject.target.instructions().filter(possible).collect();
+    let mut dice = Dice::new(subject.settings.seed);
+    progress.begin(section.title, insts.len());
+    for inst in insts {
+        let mut known = subject.variants.iter().rev().map(|variant| &variant.machine);
+        let own;
+        let mut machine = known.find(|machine| machine.has_inst(inst));
+        if machine.is_none() {
+            own = Variant::with(subject.target, &subject.settings.machine, inst.requires.all);
+            machine = own
+                .as_ref()
+                .map(|variant| &variant.machine)
+                .filter(|machine| machine.has_inst(inst));
+        }
+        match machine {
+            // One with an operand that has no bits is another's encoding with a relocation on it.
+            Some(machine) if is_self_contained(inst) => {
+                section.checked += 1;
+                check_collisions(machine, inst, &mut dice, section);
+                check_round_trips(machine, inst, &mut dice, section);
+                if inst.semantics.is_empty() && inst.means.is_empty() {
+                    section.leave_unchecked("as they are opaque, in what they do", inst.name);
+                }
+            }
+            _ => {}
+        }
+        progress.step();
+    }
+}
+
+fn is_self_contained(inst: &Inst) -> bool {
+    inst.form.format.is_some()
+        && inst.form.operands.iter().all(|operand| !matches!(operand.place, Place::Free))
+}
+
+fn check_collisions(
+    machine: &Machine,
+    inst: &'static Inst,
+    dice: &mut Dice,
+    section: &mut Section,
+) {
+    let order = machine.target().hooks.byte_order;
+    let bytes_of = |inst: &Inst, bits| {
+        let mut bytes = Vec::new();
+        Encoding { bits, len: inst.size() as u8 }.write(order, &mut bytes);
+        bytes.resize(8, 0);
+        u64::from_le_bytes(std::array::from_fn(|index| bytes[index]))
+    };
+    let (mask, value) = (bytes_of(inst, inst.fixed.mask), bytes_of(inst, inst.fixed.value));
+    for other in machine
+        .instructions()
+        .take_while(|&other| other != inst)
+        .filter(|other| is_self_contained(other))
+    {
+        let (other_mask, other_value) =
+            (bytes_of(other, other.fixed.mask), bytes_of(other, other.fixed.value));
+        if (value ^ other_value) & mask & other_mask != 0 {
+            continue;
+        }
+        let mut words = (0..COLLISION_TRIES)
+            .map(|_| (dice.next() & !(mask | other_mask) | value | other_value).to_le_bytes());
+        let read = |inst: &'static Inst, bytes: &[u8]| {
+            machine.decode_as(inst, Encoding::read(order, &bytes[..inst.size()]).bits)
+        };
+        if let Some((bytes, first, second)) =
+            words.find_map(|bytes| Some((bytes, read(other, &bytes)?, read(inst, &bytes)?)))
+        {
+            section.fail(
+                format!("{} ({}) and {} ({}) share an encoding", other.name, other.source, inst.name, inst.source),
+                format!("{} is both `{}` and `{}`", hex(&bytes[..inst.size().max(other.size())]), text(machine, &first, false), text(machine, &second, false)),
+                "give one of them another value in a fixed field, or make the special case an alias",
+            );
+        }
+    }
+}
+
+fn check_round_trips(
+    machine: &Machine,
+    inst: &'static Inst,
+    dice: &mut Dice,
+    section: &mut Section,
+) {
+    let row = format!("{} ({})", inst.name, inst.source);
+    let samples: Vec<McInst> = (0..SAMPLES).filter_map(|_| sample(machine, inst, dice)).collect();
+    if samples.is_empty() {
+        section.fail(
+            format!("{row} has an operand with no value"),
+            "",
+            "look at the kind of its immediate",
+        );
+    }
+    for sample in samples {
+        let Some(bytes) = bytes(machine, &sample) else {
+            let evidence = format!("`{}` has no bits", text(machine, &sample, false));
+            return section.fail(
+                format!("{row} cannot encode what it decodes"),
+                evidence,
+                "make the two functions of its immediate agree",
+            );
+        };
+        let decoded =
+            machine.decode_as(inst, Encoding::read(machine.target().hooks.byte_order, &bytes).bits);
+        if decoded.as_ref() != Some(&sample) {
+            let back = decoded.map_or("nothing".into(), |decoded| {
+                format!("`{}`", text(machine, &decoded, false))
+            });
+            return section.fail(
+                format!("{row} does not decode to what was encoded"),
+                format!("`{}` is {}, which decodes to {back}", text(machine, &sample, false), hex(&bytes)),
+                "give each register of the class a number of its own that fits the field, and each immediate bits of its own",
+            );
+        }
+        for aliases in [false, true] {
+            let line = text(machine, &sample, aliases);
+            let parsed = machine.parse(&line, &mut |word| {
+                word.parse().map(Operand::Imm).map_err(|_| format!("`{word}` is no number"))
+            });
+            let back = match parsed {
+                Ok(parsed) if is_same(machine, &parsed, &sample) => continue,
+                Ok(parsed) => format!(
+                    "reads back as {}: `{}`",
+                    parsed.inst.name,
+                    text(machine, &parsed, false)
+                ),
+                Err(error) => format!("does not read back: {error}"),
+            };
+            let advice = "give it a mnemonic or a syntax that no other instruction or alias has";
+            return section.fail(
+                format!("{row} does not read back from its text"),
+                format!("`{line}` {back}"),
+                advice,
+            );
+        }
+    }
+}
+
+/// A short form may be printed as what it stands for.
+fn is_same(machine: &Machine, parsed: &McInst, original: &McInst) -> bool {
+    bytes(machine, &parsed.clone().lengthened()) == bytes(machine, &original.clone().lengthened())
+}
+
+fn sample(machine: &Machine, inst: &'static Inst, dice: &mut Dice) -> Option<McInst> {
+    let declared = inst.form.operands;
+    let mut operands: Vec<Operand> = Vec::new();
+    for operand in declared {
+        operands.push(match (operand.place, operand.kind) {
+            (Place::Fixed(reg), _) => reg.into(),
+            (_, Kind::Reg(class)) => dice.pick(class.order).into(),
+            (_, Kind::Imm(kind)) => {
+                let mut values =
+                    (0..SAMPLES).filter_map(|_| dice.immediate(kind).map(Operand::Imm));
+                values.find(|value| kind.codec.is_some() || machine.admits(operand.kind, value))?
+            }
+        });
+    }
+    for (index, operand) in declared.iter().enumerate() {
+        if let Place::Tied(input) = operand.place {
+            operands[index] = operands[usize::from(input)];
+        }
+    }
+    Some(McInst { inst, operands: operands.into() })
+}
+
+fn bytes(machine: &Machine, inst: &McInst) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    machine
+        .encode(inst.inst, &inst.operands)
+        .ok()?
+        .write(machine.target().hooks.byte_order, &mut bytes);
+    Some(bytes)
+}
+
+fn text(machine: &Machine, inst: &McInst, aliases: bool) -> String {
+    let mut line = String::new();
+    let mut distance =
+        |out: &mut String, operand: &Operand| *out += &operand.imm().unwrap_or(0).to_string();
+    machine.print(
+        &mut line,
+        inst.inst,
+        &inst.operands,
+        Style { aliases, ..Style::default() },
+        &mut distance,
+    );
+    line.replace('\t', " ").trim_end().into()
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
+}

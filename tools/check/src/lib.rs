@@ -1,0 +1,98 @@
+//! Tells the author of a target what is wrong with its description, and what to do next.
+//!
+//! The parts run from the cheapest to the dearest: encodings, conventions, patterns, the
+//! operations that can be compiled, and programs, whose compiled code must do on the simulator what
+//! their IR does in the interpreter.
+
+mod conventions;
+mod coverage;
+mod dice;
+mod encodings;
+mod patterns;
+mod programs;
+mod random;
+mod report;
+mod subject;
+
+use dagsmith_desc::Target;
+pub use report::{Fault, Report, Section};
+use subject::Subject;
+
+/// What to check, and how hard. Start from `Settings::default()`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The CPU, features, ABI and missing instructions. If it names no CPU, feature or ABI, the
+    /// target is checked twice: as its default CPU, and with every feature.
+    pub machine: dagsmith_codegen::TargetChoice,
+    /// The number of random programs for each machine.
+    pub programs: u64,
+    /// The seed of the first random program, and of all other random choices.
+    pub seed: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings { machine: Default::default(), programs: 100, seed: 0 }
+    }
+}
+
+/// Hears how far the check has come. `()` ignores it.
+pub trait Progress {
+    /// A part begins that has so many steps.
+    fn begin(&mut self, _title: &str, _steps: usize) {}
+    /// One step is done.
+    fn step(&mut self) {}
+    /// The part is done.
+    fn end(&mut self, _section: &Section) {}
+}
+
+impl Progress for () {}
+
+/// One part of the check.
+type Part = fn(&Subject, &mut Section, &mut dyn Progress);
+
+const PARTS: &[(&str, Part)] = &[
+    ("encodings", encodings::check),
+    ("conventions", conventions::check),
+    ("patterns", patterns::check),
+    ("operations", coverage::check),
+    ("built-in programs", programs::check_built_in),
+    ("random programs", programs::check_random),
+];
+
+/// Checks `target`.
+///
+/// # Errors
+/// If the settings describe no machine of the target. What is wrong with the target is in the report.
+pub fn check(
+    target: &'static Target,
+    settings: &Settings,
+    progress: &mut dyn Progress,
+) -> dagsmith_ir::Result<Report> {
+    let subject = Subject::new(target, settings)?;
+    let mut report = Report::new(target.name);
+    for &(title, part) in PARTS {
+        let mut section = Section::new(title);
+        // A missing operation would fail nearly every program, and say nothing new.
+        match report.sections.iter().find(|earlier| earlier.blocks_programs) {
+            Some(earlier) => section.waits_for = Some(earlier.title),
+            None => part(&subject, &mut section, progress),
+        }
+        progress.end(&section);
+        report.sections.push(section);
+    }
+    Ok(report)
+}
+
+/// Checks `target` with the default settings, for a test.
+///
+/// # Panics
+/// With the report, if anything is wrong.
+#[track_caller]
+pub fn assert_sound(target: &'static Target) {
+    match check(target, &Settings::default(), &mut ()) {
+        Ok(report) => assert!(report.passed(), "\n{report}"),
+        Err(error) => panic!("{error}"),
+    }
+}
