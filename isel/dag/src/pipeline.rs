@@ -114,6 +114,7 @@ impl Pipeline<'_> {
         self.phases.simplifier.combine(dag, cx, Legality::Operations);
         self.end(Phase::Combine, Stage::Recombined, dag, cx, block);
         let Phases { simplifier, matcher, .. } = &mut *self.phases;
+        simplifier.record_exports(dag, cx);
         matcher.select(dag, cx, simplifier.known(), self.observer.is_some())?;
         self.end(Phase::Select, Stage::Selected, dag, cx, block);
         let Phases { scheduler, matcher, .. } = &mut *self.phases;
