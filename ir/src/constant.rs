@@ -156,11 +156,22 @@ impl Constant {
         bytes.chunks(width).map(move |bytes| Self { ty, kind: ConstantKind::Bits(number(bytes)) })
     }
 
+    /// The bits of an integer or a float of at most 64 bits.
+    pub(crate) fn bits(&self) -> Option<u64> {
+        if let ConstantKind::Bits(bits) = self.kind { Some(bits) } else { None }
+    }
+
+    /// Whether `elements` are those that a vector, an array or a struct of type `ty` needs.
+    pub(crate) fn elements_fit(types: &Types, ty: Type, elements: &[Self]) -> bool {
+        let fits =
+            |(element, position): (&Self, u64)| types.element(ty, position) == Some(element.ty);
+        let is_complete = elements.len() as u64 == types.element_count(ty);
+        !ty.is_scalar() && types.is_sized(ty) && is_complete && elements.iter().zip(0..).all(fits)
+    }
+
     /// The constant as the value of a module flag, if it is an integer.
     pub(crate) fn flag_value(&self) -> Option<FlagValue> {
-        let (&ConstantKind::Bits(value), bits) = (&self.kind, self.ty.int_bits()?) else {
-            return None;
-        };
+        let (value, bits) = (self.bits()?, self.ty.int_bits()?);
         Some(FlagValue::Int(if bits == 1 { value as i64 } else { sign_extend(value, bits) }))
     }
 

@@ -123,8 +123,12 @@ impl Global {
     /// Whether it ends up in the same shared object: by its mark, its linkage or its visibility.
     #[inline]
     pub fn is_dso_local(&self) -> bool {
-        self.dso_local
-            || self.linkage.is_local()
+        self.dso_local || self.is_implicitly_dso_local()
+    }
+
+    #[inline]
+    pub(crate) fn is_implicitly_dso_local(&self) -> bool {
+        self.linkage.is_local()
             || (self.visibility != Visibility::Default && self.linkage != Linkage::ExternWeak)
     }
 

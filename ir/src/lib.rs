@@ -6,6 +6,7 @@
 
 mod attrs;
 mod body;
+mod builder;
 pub mod cfg;
 mod constant;
 mod debug;
@@ -28,6 +29,7 @@ pub use attrs::{
     Access, AttrSet, AttrSetId, CallConv, FnFlags, IntRange, MemoryEffects, ParamAttrs, ParamFlags,
 };
 pub use body::{Block, Body, Call, CallInfo, GepTerm, InlineAsm, Name, TailKind, Value, ValueKind};
+pub use builder::Builder;
 pub use constant::{BlockAddress, ConstExpr, Constant, ConstantKind, Relocatable, Symbol};
 pub use debug::{CompileUnit, DebugLoc, LocalVariable, Location, MetaId, SourceFile, Subprogram};
 pub use error::{Error, Place, Result};

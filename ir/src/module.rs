@@ -37,6 +37,7 @@ pub(crate) enum BodySource {
     None,
     Built(Box<Body>),
     Text(crate::read::text::Span),
+    Bitcode(crate::read::bitcode::Span),
 }
 
 /// An entry of `llvm.module.flags`.

@@ -55,9 +55,18 @@ impl Body {
             _ => Some(vec![lane(mask)?; lanes as usize]),
         });
         let Some(indices) = indices else { bail!("a mask is a vector of constants of type `i32`") };
+        self.create_shuffle_of(types, operands, &indices)
+    }
+
+    pub(crate) fn create_shuffle_of(
+        &mut self,
+        types: &Types,
+        operands: [Value; 2],
+        indices: &[u32],
+    ) -> Result<Value> {
         let ty = checked::vector(types, types.scalar(self.ty(operands[0])), indices.len() as u64)?;
         let inst = self.create(Op::ShuffleVector, ty, &operands, &[]);
-        self.set_indices(inst, &indices);
+        self.set_indices(inst, indices);
         Ok(inst)
     }
 

@@ -80,7 +80,7 @@ impl Printer<'_> {
         {
             put!(self, " {}", global.linkage.name());
         }
-        self.put_if(global.dso_local && !global.linkage.is_local(), " dso_local");
+        self.put_if(global.dso_local && !global.is_implicitly_dso_local(), " dso_local");
         if global.visibility != Visibility::Default {
             put!(self, " {}", global.visibility.name());
         }

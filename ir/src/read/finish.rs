@@ -2,7 +2,8 @@
 
 use super::lower::Lowering;
 use super::upgrade;
-use crate::{Block, Body, Constant, Module, Value};
+use crate::body::{Def, Node};
+use crate::{Block, Body, Constant, Module, Type, Value};
 use rustc_hash::FxHashMap;
 
 /// Instructions that compute a phi's constant operand, and so belong in a predecessor.
@@ -90,5 +91,25 @@ impl Pending {
             }
         }
         upgrade::calls(module, body, &self.old_calls);
+    }
+}
+
+/// Values that are used before they are defined.
+impl Body {
+    /// Gives an id to an instruction that has not been read yet. Until then it is a constant.
+    pub(super) fn promise(&mut self, ty: Type) -> Value {
+        self.push_node(Node::new(Def::Poison, ty))
+    }
+
+    /// Moves the newest value into the node that was promised to it.
+    pub(super) fn keep_promise(&mut self, promised: Value) {
+        self.nodes.swap_remove(promised.index());
+    }
+
+    /// The operand of a `bitcast`, if it can stand for the cast, as between typed pointers.
+    pub(super) fn cast_to_own_type(&self, cast: Value) -> Option<Value> {
+        let [from] = self.operand_array(cast);
+        let is_defined = self.block_of(from).is_some() || from.index() < self.args().len();
+        (is_defined && self.ty(from) == self.ty(cast)).then_some(from)
     }
 }

@@ -1,6 +1,7 @@
 //! Reading a module from text or bitcode. Everything outside function bodies is read at once; a
 //! body is only located, and is read when a thread asks for it.
 
+pub(crate) mod bitcode;
 mod finish;
 mod lower;
 mod number_map;
@@ -10,12 +11,17 @@ mod upgrade;
 
 use crate::debug::MetaNode;
 use crate::module::BodySource;
-use crate::{Body, GlobalId, MetaId, Module, Result, bail, limits};
+use crate::{Block, Body, GlobalId, MetaId, Module, Op, Result, Type, Value, bail, limits};
 
 /// The input that a module was read from, and what is needed to read more of it.
 pub(crate) struct Source {
     bytes: Box<dyn AsRef<[u8]> + Send + Sync>,
-    index: text::Index,
+    index: Index,
+}
+
+enum Index {
+    Text(text::Index),
+    Bitcode(bitcode::Index),
 }
 
 impl Source {
@@ -25,16 +31,44 @@ impl Source {
 
     /// Decodes a debug node that was only indexed.
     pub fn meta_node(&self, module: &Module, id: MetaId) -> Option<MetaNode> {
-        text::debug_node(module, self.bytes(), &self.index, id)
+        match &self.index {
+            Index::Text(index) => text::debug_node(module, self.bytes(), index, id),
+            Index::Bitcode(index) => bitcode::debug_node(self.bytes(), index, id),
+        }
     }
 }
 
 /// The buffers that reading and verifying reuse from one body to the next.
 #[derive(Default)]
 pub(crate) struct Buffers {
-    text: text::Buffers,
+    names: text::Names,
+    bitcode: bitcode::Buffers,
+    lists: Lists,
     pending: finish::Pending,
     verifier: crate::verify::Buffers,
+}
+
+/// The lists of the instruction being read. They cannot grow in the body's pools, because reading a
+/// constant may add to those.
+#[derive(Default)]
+struct Lists {
+    operands: Vec<Value>,
+    targets: Vec<Block>,
+    numbers: Vec<u32>,
+}
+
+impl Lists {
+    #[inline]
+    fn clear(&mut self) {
+        self.operands.clear();
+        self.targets.clear();
+    }
+
+    /// Makes an instruction of the operands and targets that have been gathered.
+    #[inline]
+    fn create(&self, body: &mut Body, op: Op, ty: Type) -> Value {
+        body.create(op, ty, &self.operands, &self.targets)
+    }
 }
 
 /// Keeps [`Buffers`] with a body without making them part of its value.
@@ -72,7 +106,10 @@ impl Module {
             bail!("the input is larger than the limit of {} bytes", limits::INPUT_BYTES);
         }
         let mut module = Self::new();
-        let index = text::read_module(&mut module, bytes)?;
+        let index = match bitcode::is_bitcode(bytes) {
+            true => Index::Bitcode(bitcode::read_module(&mut module, bytes)?),
+            false => Index::Text(text::read_module(&mut module, bytes)?),
+        };
         module.source = Some(Source { bytes: Box::new(source), index });
         upgrade::declarations(&mut module);
         module.verify_globals()?;
@@ -90,12 +127,19 @@ impl Module {
     fn fill_body(&self, function: GlobalId, body: &mut Body, buffers: &mut Buffers) -> Result<()> {
         let stored = self.global(function).function().map(|function| &function.body);
         buffers.pending.clear();
+        if stored.is_some() {
+            body.reset(self, function);
+        }
         match (stored, &self.source) {
             (Some(BodySource::Built(built)), _) => body.clone_from(built),
-            (Some(BodySource::Text(span)), Some(source)) => {
-                body.reset(self, function);
-                text::read_body(self, source.bytes(), &source.index, span, body, buffers)?;
-            }
+            (
+                Some(BodySource::Text(span)),
+                Some(source @ Source { index: Index::Text(index), .. }),
+            ) => text::read_body(self, source.bytes(), index, span, body, buffers)?,
+            (
+                Some(BodySource::Bitcode(span)),
+                Some(source @ Source { index: Index::Bitcode(index), .. }),
+            ) => bitcode::read_body(self, source.bytes(), index, span, body, buffers)?,
             _ => bail!("there is no body to read"),
         }
         buffers.pending.finish(self, body);
@@ -108,6 +152,7 @@ impl Module {
         match self.global(function).function().map(|function| &function.body) {
             Some(BodySource::Built(body)) => body.value_count(),
             Some(BodySource::Text(span)) => span.estimated_instructions(),
+            Some(BodySource::Bitcode(span)) => span.estimated_instructions(),
             Some(BodySource::None) | None => 0,
         }
     }

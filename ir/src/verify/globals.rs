@@ -120,11 +120,7 @@ impl Module {
             }),
             ConstantKind::Aggregate(elements) => {
                 elements.iter().try_for_each(|element| self.check_constant(element))?;
-                let fits =
-                    |(element, at): (&Constant, u64)| types.element(ty, at) == Some(element.ty);
-                let is_complete =
-                    !ty.is_scalar() && elements.len() as u64 == types.element_count(ty);
-                is_complete && elements.iter().zip(0..).all(fits)
+                Constant::elements_fit(types, ty, elements)
             }
             ConstantKind::Expr(expr) => {
                 expr.operands.iter().try_for_each(|operand| self.check_constant(operand))?;

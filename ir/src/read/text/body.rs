@@ -6,25 +6,10 @@ use super::locals::{Local, Names, TextNames};
 use super::{Index, Parser, Span};
 use crate::body::Def;
 use crate::read::finish::Pending;
+use crate::read::{Buffers, Lists};
 use crate::{
     Block, BlockAddress, Body, CastOp, DebugLoc, Flags, MetaId, Module, Op, Result, Type, Value,
 };
-
-/// What reading a body reuses from the last one.
-#[derive(Default)]
-pub(in crate::read) struct Buffers {
-    names: Names,
-    lists: Lists,
-}
-
-/// The lists of the instruction being read. They cannot grow in the body's pools, because reading a
-/// constant may add to those.
-#[derive(Default)]
-pub(super) struct Lists {
-    pub operands: Vec<Value>,
-    pub targets: Vec<Block>,
-    pub numbers: Vec<u32>,
-}
 
 pub(super) struct BodyParser<'a, 'b> {
     pub parser: Parser<'a>,
@@ -42,12 +27,12 @@ pub(in crate::read) fn read_body(
     index: &Index,
     span: &Span,
     body: &mut Body,
-    buffers: &mut crate::read::Buffers,
+    buffers: &mut Buffers,
 ) -> Result<()> {
-    let Buffers { names, lists } = &mut buffers.text;
+    let Buffers { names, lists, pending, .. } = buffers;
     names.reset((span.end - span.params) as usize);
     let parser = Parser::new(module, index, Cursor::new(text, span.params as usize));
-    let (text_names, pending) = (TextNames::default(), &mut buffers.pending);
+    let text_names = TextNames::default();
     let mut reader = BodyParser { parser, body, names, text_names, lists, pending };
     reader.arguments()?;
     if !reader.text_names.is_empty() {
@@ -133,13 +118,8 @@ impl<'a> BodyParser<'a, '_> {
 
     /// Drops a cast between typed pointers, which does nothing, in favour of its operand.
     fn elide_cast(&mut self, pos: usize, name: &Option<Ident<'a>>, cast: Value) -> Result<bool> {
-        let [from] = self.body.operand_array(cast);
-        let is_defined =
-            self.body.block_of(from).is_some() || from.index() < self.body.args().len();
-        match name {
-            Some(name) if is_defined && self.body.ty(from) == self.body.ty(cast) => {
-                self.alias(pos, name, from)
-            }
+        match (name, self.body.cast_to_own_type(cast)) {
+            (Some(name), Some(same)) => self.alias(pos, name, same),
             _ => Ok(false),
         }
     }

@@ -66,7 +66,7 @@ impl BodyParser<'_, '_> {
             intrinsic.is_some_and(|it| upgrade::is_old_call(it, self.lists.operands.len()));
         self.lists.operands.push(callee);
         let result_type = self.module.types().function_type(ty).result;
-        let inst = self.body.create(op, result_type, &self.lists.operands, &self.lists.targets);
+        let inst = self.lists.create(self.body, op, result_type);
         let arg_attrs = List::since(first_attrs, &self.body.arg_attrs);
         self.body.describe_call(inst, CallInfo { ty, conv, tail, attrs, result }, arg_attrs);
         self.body.set_flags(inst, flags);
@@ -108,7 +108,7 @@ impl BodyParser<'_, '_> {
     }
 
     fn call_arguments(&mut self) -> Result<()> {
-        self.clear_lists();
+        self.lists.clear();
         self.expect(b'(')?;
         let mut more = !self.eat(b')');
         while more {

@@ -97,15 +97,9 @@ impl BodyParser<'_, '_> {
     /// Makes an instruction of the operands and targets that have been gathered.
     #[inline]
     fn make_from_lists(&mut self, op: Op, ty: Type, flags: Flags) -> Result<Value> {
-        let inst = self.body.create(op, ty, &self.lists.operands, &self.lists.targets);
+        let inst = self.lists.create(self.body, op, ty);
         self.body.set_flags(inst, flags);
         Ok(inst)
-    }
-
-    #[inline]
-    pub(super) fn clear_lists(&mut self) {
-        self.lists.operands.clear();
-        self.lists.targets.clear();
     }
 
     /// Reads flags and `N` typed values, which decide the result's type.
@@ -164,7 +158,7 @@ impl BodyParser<'_, '_> {
     fn phi(&mut self) -> Result<Value> {
         let flags = self.flags(Op::Phi);
         let ty = self.ty()?;
-        self.clear_lists();
+        self.lists.clear();
         let mut more = self.peek() == b'[';
         while more {
             self.expect(b'[')?;
@@ -213,7 +207,7 @@ impl BodyParser<'_, '_> {
         let ty = self.ty()?;
         let at_keyword = |it: &Self, word| it.at_word(word) && !it.at_label();
         let cleanup = at_keyword(self, "cleanup") && self.eat_word("cleanup");
-        self.clear_lists();
+        self.lists.clear();
         while at_keyword(self, "catch") || at_keyword(self, "filter") {
             let (start, is_filter) = (self.pos, self.word() == b"filter");
             let clause = self.typed_value()?;
@@ -253,7 +247,7 @@ impl BodyParser<'_, '_> {
     fn get_element_ptr(&mut self) -> Result<Value> {
         let flags = self.flags(Op::GetElementPtr { source: Type::I8 });
         let op = Op::GetElementPtr { source: self.pointee_type()? };
-        self.clear_lists();
+        self.lists.clear();
         loop {
             let operand = self.typed_value()?;
             self.lists.operands.push(operand);
@@ -387,7 +381,7 @@ impl BodyParser<'_, '_> {
     }
 
     fn switch(&mut self) -> Result<Value> {
-        self.clear_lists();
+        self.lists.clear();
         self.switch_arm()?;
         self.expect(b'[')?;
         while !self.eat(b']') {
@@ -405,7 +399,7 @@ impl BodyParser<'_, '_> {
 
     fn indirect_branch(&mut self) -> Result<Value> {
         let address = self.typed_value()?;
-        self.clear_lists();
+        self.lists.clear();
         self.lists.operands.push(address);
         self.expect(b',')?;
         self.target_list()?;

@@ -5,7 +5,7 @@
 
 use super::body::BodyParser;
 use super::cursor::Ident;
-use crate::body::{Def, Node};
+
 use crate::read::number_map::NumberMap;
 use crate::{Block, Error, Result, Type, Value};
 use rustc_hash::FxHashMap;
@@ -31,7 +31,7 @@ struct Slot {
 
 /// The part of the tables whose buffers outlive a body.
 #[derive(Default)]
-pub(super) struct Names {
+pub(in crate::read) struct Names {
     numbered: NumberMap<Local>,
     slots: Vec<Slot>,
     /// Each value that was used early, with the offset of that use.
@@ -85,7 +85,7 @@ impl<'a> BodyParser<'a, '_> {
     }
 
     fn promise(&mut self, pos: usize, name: &Ident<'a>, ty: Type) -> Value {
-        let value = self.body.push_node(Node::new(Def::Poison, ty));
+        let value = self.body.promise(ty);
         self.bind(name, Local::Promised(value));
         self.names.promises.push((value, pos as u32));
         value
@@ -170,8 +170,7 @@ impl<'a> BodyParser<'a, '_> {
             let ty = self.body.ty(value);
             match earlier {
                 Local::Promised(promised) if self.body.ty(promised) == ty => {
-                    self.body.nodes.swap(promised.index(), value.index());
-                    self.body.nodes.pop();
+                    self.body.keep_promise(promised);
                     self.bind(&name, Local::Value(promised));
                     value = promised;
                 }

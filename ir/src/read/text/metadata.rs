@@ -5,8 +5,8 @@ use super::cursor::{Cursor, is_word_byte};
 use super::{Index, Parser};
 use crate::debug::{MetaNode, RawLocation, language_number};
 use crate::{
-    CompileUnit, Constant, ConstantKind, FlagValue, IntRange, LocalVariable, MetaId, Module,
-    ModuleFlag, Result, SourceFile, Subprogram, Type,
+    CompileUnit, Constant, FlagValue, IntRange, LocalVariable, MetaId, Module, ModuleFlag, Result,
+    SourceFile, Subprogram, Type,
 };
 use std::borrow::Cow;
 
@@ -30,10 +30,7 @@ pub(super) enum Element<'a> {
 
 impl Element<'_> {
     fn bits(&self) -> Option<u64> {
-        match self {
-            &Element::Constant(Constant { kind: ConstantKind::Bits(bits), .. }) => Some(bits),
-            _ => None,
-        }
+        if let Element::Constant(constant) = self { constant.bits() } else { None }
     }
 
     fn unicode(&self) -> Option<String> {

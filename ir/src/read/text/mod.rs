@@ -18,7 +18,8 @@ mod number;
 mod outline;
 mod types;
 
-pub(super) use body::{Buffers, read_body};
+pub(super) use body::read_body;
+pub(super) use locals::Names;
 pub(super) use metadata::debug_node;
 pub(super) use module::read_module;
 

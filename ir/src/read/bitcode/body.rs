@@ -1,0 +1,438 @@
+//! A function's block of bitcode: the numbering of its values, and what is attached to them.
+//!
+//! Values are numbered in one sequence: globals, the module's constants, arguments, the function's
+//! constants, then each instruction that has a result. An operand is written as its distance back
+//! from the instruction's own number, and with its type if it lies ahead.
+
+use super::codes::{attachment, block, inst as code, name};
+use super::constants::{self, Entry as Constant};
+use super::metadata::{Numbering, Table, View};
+use super::stream::{Entry, Extent, Fields, Record, Stream, corrupt};
+use super::{Index, Span, survey};
+use crate::body::{Def, Node};
+use crate::debug::RawLocation;
+use crate::limits::VALUE_SCALARS;
+use crate::read::Lists;
+use crate::read::finish::Pending;
+use crate::read::number_map::NumberMap;
+use crate::{
+    Block, BlockAddress, Body, CastOp, DebugLoc, Flags, IntRange, MetaId, Module, Name, Op, Result,
+    Type, Value, bail,
+};
+
+/// What reading a body reuses from the last one.
+#[derive(Default)]
+pub(in crate::read) struct Buffers {
+    record: Record,
+    tables: Tables,
+}
+
+#[derive(Default)]
+struct Tables {
+    /// The function's values, by their distance from its first.
+    values: NumberMap<Value>,
+    constants: Vec<Constant>,
+    metadata: Table,
+    /// Every instruction in order; `None` for one that was dropped.
+    insts: Vec<Option<Value>>,
+    /// The number of a value, and the source variable that lives there.
+    variables: Vec<(u32, MetaId)>,
+}
+
+pub(super) struct BodyReader<'a> {
+    pub module: &'a Module,
+    pub index: &'a Index,
+    pub body: &'a mut Body,
+    pub lists: &'a mut Lists,
+    pub pending: &'a mut Pending,
+    stream: Stream<'a>,
+    tables: &'a mut Tables,
+    span: &'a Span,
+    pub numbering: Numbering,
+    /// The numbers of the first argument, and of the next result.
+    first: u32,
+    pub next: u32,
+    /// How many values have been used but not defined.
+    promised: u32,
+    /// The block that is being filled.
+    block: u32,
+    location: Option<DebugLoc>,
+    /// The tag of an operand bundle that waits for its call.
+    pub bundle: Option<u64>,
+    has_address_users: bool,
+}
+
+/// Reads the definition at `span` into `body`, which has only its arguments.
+pub(in crate::read) fn read_body(
+    module: &Module,
+    bytes: &[u8],
+    index: &Index,
+    span: &Span,
+    body: &mut Body,
+    buffers: &mut crate::read::Buffers,
+) -> Result<()> {
+    let Buffers { record, tables } = &mut buffers.bitcode;
+    // A value takes a few bits, where in text it takes a line.
+    tables.values.reset(span.extent.bytes() * 16);
+    tables.constants.clear();
+    tables.metadata.clear();
+    tables.insts.clear();
+    tables.variables.clear();
+    for argument in body.args() {
+        tables.values.insert(argument.0, argument);
+    }
+    let first = index.values.len() as u32;
+    let base = span.metadata_base.unwrap_or(index.metadata.len());
+    let mut reader = BodyReader {
+        module,
+        index,
+        next: first + body.args().len() as u32,
+        body,
+        lists: &mut buffers.lists,
+        pending: &mut buffers.pending,
+        stream: index.stream(bytes),
+        tables,
+        span,
+        numbering: Numbering { shared: index.shared_metadata, base },
+        first,
+        promised: 0,
+        block: 0,
+        location: None,
+        bundle: None,
+        has_address_users: false,
+    };
+    reader
+        .entries(record)
+        .and_then(|()| reader.finish())
+        .map_err(|error| error.at(span.extent.place()))
+}
+
+/// The block as a whole.
+impl BodyReader<'_> {
+    fn entries(&mut self, record: &mut Record) -> Result<()> {
+        let mut block = self.stream.open(self.span.extent);
+        loop {
+            match block.next(record)? {
+                Entry::End => return Ok(()),
+                Entry::Record => self.record(record).map_err(|error| error.at(block.place()))?,
+                Entry::Block(extent) => self.inner_block(extent, record)?,
+            }
+        }
+    }
+
+    fn inner_block(&mut self, extent: Extent, record: &mut Record) -> Result<()> {
+        let stream = self.stream;
+        match extent.id {
+            block::CONSTANTS if !self.tables.insts.is_empty() => {
+                Err(corrupt("constants come too late"))
+            }
+            block::CONSTANTS => {
+                let (module, index, first) =
+                    (self.module, self.index, self.first_constant() as usize);
+                let (entries, global_count) = (&mut self.tables.constants, module.global_count());
+                constants::Reader { module, index, first, entries, global_count }
+                    .read(stream, extent, record)?;
+                self.next = self.first_constant() + self.tables.constants.len() as u32;
+                Ok(())
+            }
+            block::METADATA if self.span.metadata_base.is_none() => {
+                self.tables.metadata.read(stream, extent, record, self.numbering).map(drop)
+            }
+            block::ATTACHMENTS => {
+                stream.records(extent, record, |record| self.attachments(record.fields()))
+            }
+            block::NAMES => stream.records(extent, record, |record| self.name(record)),
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn record(&mut self, record: &Record) -> Result<()> {
+        let mut fields = record.fields();
+        match record.code {
+            code::BLOCK_COUNT => {
+                // Each block takes at least the four bits of its terminator.
+                let count = fields.next()?;
+                if count > self.span.extent.bytes() as u64 * 2 || self.body.block_count() > 0 {
+                    return Err(corrupt("the number of blocks is wrong"));
+                }
+                (0..count).for_each(|_| _ = self.body.add_block());
+            }
+            code::LOCATION | code::SAME_LOCATION => self.locate(record.code, fields)?,
+            code::DEBUG_DECLARE => fields
+                .array()
+                .map(|[_, variable, _, address]| self.note_variable(address, variable))?,
+            code::DEBUG_ASSIGN => {
+                fields.array::<7>().map(|all| self.note_variable(all[6], all[1]))?
+            }
+            code::FIRST_DEBUG..=code::LAST_DEBUG => {}
+            code::BUNDLE => self.bundle = Some(fields.next()?),
+            code::ADDRESS_USERS => self.has_address_users = true,
+            code => {
+                let inst = self.instruction(code, &mut fields)?;
+                let placed = inst.map(|inst| self.place(inst)).transpose()?;
+                self.tables.insts.push(placed.flatten());
+            }
+        }
+        Ok(())
+    }
+
+    /// Numbers the newest value and appends it to the current block, unless it does nothing.
+    #[inline(always)]
+    fn place(&mut self, mut inst: Value) -> Result<Option<Value>> {
+        let block = self.target(self.block.into())?;
+        let &Node { def, ty, .. } = self.body.node(inst);
+        if def == Def::Inst(Op::Cast(CastOp::Bitcast))
+            && let Some(same) = self.body.cast_to_own_type(inst)
+            && self.tables.values.get(self.next - self.first).is_none()
+        {
+            self.body.nodes.pop();
+            return self.define(same).map(|_| None);
+        }
+        if ty != Type::VOID {
+            inst = self.define(inst)?;
+        }
+        self.pending.place(self.body, block, inst);
+        self.block += u32::from(matches!(def, Def::Inst(op) if op.is_terminator()));
+        Ok(Some(inst))
+    }
+
+    /// Gives the newest value the next number. Returns the id that it has from now on.
+    #[inline(always)]
+    fn define(&mut self, value: Value) -> Result<Value> {
+        let position = self.next - self.first;
+        self.next += 1;
+        let Some(promised) = self.tables.values.insert(position, value) else { return Ok(value) };
+        if self.body.ty(promised) != self.body.ty(value) {
+            return Err(corrupt("a value was used with another type"));
+        }
+        self.body.keep_promise(promised);
+        self.tables.values.insert(position, promised);
+        self.promised -= 1;
+        Ok(promised)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        if self.promised > 0 || self.block as usize != self.body.block_count() {
+            return Err(corrupt("a value or a block is never defined"));
+        }
+        for &(number, variable) in &self.tables.variables {
+            if let Some(address) = self.defined(number) {
+                self.body.variables.entry(address).or_insert(variable);
+            }
+        }
+        self.taken_addresses()
+    }
+
+    /// Finds the blocks that a constant anywhere in the module names.
+    fn taken_addresses(&mut self) -> Result<()> {
+        let (index, function) = (self.index, self.body.function());
+        let own = self.tables.constants.iter().filter_map(Constant::block_address);
+        let mut labels: Vec<u32> =
+            own.filter(|it| it.function == function).map(|it| it.label).collect();
+        labels.extend(index.labels.get(&function).into_iter().flatten());
+        if self.has_address_users || !index.lists_address_users {
+            let survey = || survey::labels_in_bodies(self.module, index, self.stream.bytes);
+            let all = index.labels_in_bodies.get_or_init(survey).as_ref().map_err(Clone::clone)?;
+            labels.extend(all.get(&function).into_iter().flatten());
+        }
+        labels.sort_unstable();
+        labels.dedup();
+        for label in labels {
+            let block = self.target(label.into())?;
+            self.body.address_taken.push((BlockAddress { function, label }, block));
+        }
+        Ok(())
+    }
+}
+
+/// Operands.
+impl BodyReader<'_> {
+    fn first_constant(&self) -> u32 {
+        self.first + self.body.args().len() as u32
+    }
+
+    #[inline]
+    pub fn target(&self, number: u64) -> Result<Block> {
+        match number < self.body.block_count() as u64 {
+            true => Ok(Block(number as u32)),
+            false => Err(corrupt("a block is not defined")),
+        }
+    }
+
+    /// The function's own value with this number, if it has been made.
+    #[inline(always)]
+    fn defined(&self, number: u32) -> Option<Value> {
+        self.tables.values.get(number.checked_sub(self.first)?)
+    }
+
+    /// Takes an operand, and its type if it lies ahead.
+    #[inline(always)]
+    pub fn typed_value(&mut self, fields: &mut Fields<'_>) -> Result<Value> {
+        let number = self.next.wrapping_sub(fields.next()? as u32);
+        let ty = if number >= self.next { self.index.ty(fields.next()?)? } else { Type::VOID };
+        self.numbered(number, ty)
+    }
+
+    /// Takes an operand whose type is known.
+    #[inline(always)]
+    pub fn value(&mut self, fields: &mut Fields<'_>, ty: Type) -> Result<Value> {
+        self.numbered(self.next.wrapping_sub(fields.next()? as u32), ty)
+    }
+
+    /// The value with this number. `ty` is its type if it lies ahead.
+    #[inline(always)]
+    pub fn numbered(&mut self, number: u32, ty: Type) -> Result<Value> {
+        self.defined(number).map_or_else(|| self.make_value(number, ty), Ok)
+    }
+
+    fn make_value(&mut self, number: u32, ty: Type) -> Result<Value> {
+        let value = match constant_entry(self.index, self.tables, self.first_constant(), number) {
+            Some(Constant::Asm(asm)) => return Ok(self.body.const_asm((**asm).clone())),
+            Some(Constant::Constant(tree)) => {
+                let scalars = self.module.types().scalars(tree.constant.ty);
+                if scalars.max(tree.nodes.into()) > 2 * VALUE_SCALARS {
+                    bail!("a value may hold at most {VALUE_SCALARS} scalars; keep it in memory");
+                }
+                let value = self.pending.lower(self.module, self.body, &tree.constant);
+                // Instructions that compute a constant are made again for each use.
+                if number < self.first || !self.body.is_constant(value) {
+                    return Ok(value);
+                }
+                value
+            }
+            _ if number >= self.next && ty != Type::VOID => {
+                self.promised += 1;
+                self.body.promise(ty)
+            }
+            _ => return Err(corrupt("a value is not defined")),
+        };
+        self.tables.values.insert(number - self.first, value);
+        Ok(value)
+    }
+
+    /// The constant with this number, as a tree.
+    pub fn constant(&self, number: u32) -> Option<&crate::Constant> {
+        constant_entry(self.index, self.tables, self.first_constant(), number)?.constant()
+    }
+}
+
+#[inline]
+fn constant_entry<'a>(
+    index: &'a Index,
+    tables: &'a Tables,
+    first_own: u32,
+    number: u32,
+) -> Option<&'a Constant> {
+    index
+        .values
+        .get(number as usize)
+        .or_else(|| tables.constants.get(number.checked_sub(first_own)? as usize))
+}
+
+/// Metadata and names.
+impl BodyReader<'_> {
+    pub fn view(&self) -> View<'_> {
+        View {
+            bytes: self.stream.bytes,
+            module: &self.index.metadata,
+            own: Some(&self.tables.metadata),
+        }
+    }
+
+    fn locate(&mut self, code: u32, mut fields: Fields<'_>) -> Result<()> {
+        // Without a compile unit there is no debug information to point into.
+        if self.span.metadata_base.is_none() {
+            return Ok(());
+        }
+        if code == code::LOCATION {
+            let [line, column, scope, inlined_at] = fields.array()?;
+            let [scope, inlined_at] = [scope, inlined_at].map(|node| self.numbering.optional(node));
+            self.location = DebugLoc::local(self.body.locations.len());
+            self.body.locations.push(RawLocation {
+                line: line as u32,
+                column: column as u32,
+                scope,
+                inlined_at,
+            });
+        }
+        if let Some(&Some(inst)) = self.tables.insts.last() {
+            self.body.set_debug_loc(inst, self.location);
+        }
+        Ok(())
+    }
+
+    /// Notes that the source variable `variable` lives at `address`. Both are numbers of nodes.
+    pub fn note_variable(&mut self, address: u64, variable: u64) {
+        let value = self
+            .view()
+            .value(self.numbering.id(address))
+            .filter(|_| self.span.metadata_base.is_some());
+        self.tables.variables.extend(value.map(|value| (value, self.numbering.id(variable))));
+    }
+
+    fn attachments(&mut self, fields: Fields<'_>) -> Result<()> {
+        // An even length marks the function's own attachments.
+        let Some((&position, pairs)) =
+            fields.0.split_first().filter(|(_, rest)| rest.len() % 2 == 0)
+        else {
+            return Ok(());
+        };
+        let inst = self.tables.insts.get(position as usize);
+        let Some(inst) = *inst.ok_or_else(|| corrupt("metadata is attached to no instruction"))?
+        else {
+            return Ok(());
+        };
+        for &[kind, node] in pairs.as_chunks().0 {
+            let flags = self.body.flags(inst);
+            match kind as u32 {
+                attachment::PROFILE => self.branch_weights(inst, self.numbering.id(node)),
+                attachment::RANGE => self.range(inst, self.numbering.id(node)),
+                attachment::INVARIANT_LOAD => self.body.set_flags(inst, flags | Flags::INVARIANT),
+                attachment::NONTEMPORAL => self.body.set_flags(inst, flags | Flags::NONTEMPORAL),
+                attachment::UNPREDICTABLE => {
+                    self.body.set_flags(inst, flags | Flags::UNPREDICTABLE)
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The constant that each element of a tuple is.
+    fn constants_of(&self, node: MetaId) -> impl Iterator<Item = Option<&crate::Constant>> {
+        self.view().elements(node).map(|element| self.constant(self.view().value(element?)?))
+    }
+
+    fn branch_weights(&mut self, inst: Value, node: MetaId) {
+        if self.view().first_string(node) == Some(b"branch_weights") {
+            let weights = self.constants_of(node).filter_map(|constant| constant?.bits());
+            let weights: smallvec::SmallVec<[u32; 4]> =
+                weights.map(|it| it.min(u32::MAX.into()) as u32).collect();
+            self.body.set_branch_weights(inst, &weights);
+        }
+    }
+
+    fn range(&mut self, inst: Value, node: MetaId) {
+        let ty = self.body.ty(inst);
+        let bounds = self.constants_of(node).map(|bound| bound.filter(|it| it.ty == ty)?.bits());
+        if let Some(range) = IntRange::covering(ty, &bounds.collect::<smallvec::SmallVec<[_; 4]>>())
+        {
+            self.body.set_range(inst, range);
+        }
+    }
+
+    fn name(&mut self, record: &Record) -> Result<()> {
+        let mut fields = record.fields();
+        let (number, text) = (fields.next()?, fields.bytes());
+        match (record.code, self.defined(number as u32)) {
+            (name::BLOCK, _) => self.body.set_block_name(self.target(number)?, Name::Text(&text)),
+            // A cast that was dropped shares its operand's value, which keeps a name that it has.
+            (name::VALUE, Some(value)) if self.body.name(value) == Name::None => {
+                self.body.set_name(value, Name::Text(&text))
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,76 @@
+//! The reader of LLVM's bitcode, from version 14 to 22.
+//!
+//! Every block states its length, so reading a module passes over the bodies and only notes where
+//! they are. The tables that bodies refer to by number are kept in an [`Index`].
+
+mod attrs;
+mod body;
+mod call;
+mod codes;
+mod constants;
+mod decode;
+mod globals;
+mod instruction;
+mod metadata;
+mod module;
+mod stream;
+mod survey;
+mod types;
+
+pub(super) use body::{Buffers, read_body};
+pub(super) use metadata::debug_node;
+pub(super) use module::{is_bitcode, read_module};
+
+use crate::{GlobalId, Result, Type};
+use rustc_hash::FxHashMap;
+use std::sync::OnceLock;
+use stream::{BlockInfo, Extent, Stream, corrupt};
+
+/// Where a definition is in the bitcode.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span {
+    extent: Extent,
+    /// Where the function's own metadata starts in the module's table, if it was moved there.
+    metadata_base: Option<u32>,
+}
+
+impl Span {
+    pub(super) fn estimated_instructions(&self) -> usize {
+        const BYTES_PER_INSTRUCTION: usize = 10;
+        self.extent.bytes().div_ceil(BYTES_PER_INSTRUCTION)
+    }
+}
+
+/// For each function, the numbers of the blocks whose address is taken.
+type Labels = FxHashMap<GlobalId, Vec<u32>>;
+
+/// The module's tables.
+#[derive(Default)]
+pub(super) struct Index {
+    info: BlockInfo,
+    types: Vec<Type>,
+    attr_lists: Vec<attrs::AttrList>,
+    /// The globals, then the constants outside functions.
+    values: Vec<constants::Entry>,
+    metadata: metadata::Table,
+    /// How many entries of `metadata` all functions share.
+    shared_metadata: u32,
+    bundle_tags: Vec<String>,
+    /// The blocks that constants outside functions name.
+    labels: Labels,
+    /// The blocks that constants inside functions name, found only if some body must know.
+    labels_in_bodies: OnceLock<Result<Labels>>,
+    /// Whether a function says so when others take the address of its blocks, as from LLVM 15.
+    lists_address_users: bool,
+}
+
+impl Index {
+    fn stream<'a>(&'a self, bytes: &'a [u8]) -> Stream<'a> {
+        Stream { bytes, info: &self.info }
+    }
+
+    #[inline]
+    fn ty(&self, number: u64) -> Result<Type> {
+        self.types.get(number as usize).copied().ok_or_else(|| corrupt("a type is not defined"))
+    }
+}
