@@ -188,7 +188,7 @@ fn for_each_function<T: Send>(
         tasks.iter().try_for_each(|&task| take(state.compile(shared, task, observer, finish)?))?;
         vec![state]
     } else {
-        let sizes: Vec<usize> = tasks.iter().map(|task| 1 + task.id.index() % 2).collect();
+        let sizes: Vec<usize> = tasks.iter().map(|task| shared.module.body_size(task.id)).collect();
         let work =
             |state: &mut State, index: usize| state.compile(shared, tasks[index], &mut (), finish);
         threads::run_in_order(&sizes, options.threads, || State::new(options), work, take)?
