@@ -24,7 +24,7 @@ pub use context::Context;
 pub use graph::Dag;
 pub use node::{Memory, Node, NodeFlags, NodeId, Value};
 pub use options::{Input, Optional, OptionalPart, Options, Times};
-pub use observe::{Observer, Stage, View};
+pub use observe::{Graph, GraphNode, GraphOperand, Grapher, Observer, Stage, View, block_name};
 pub use parts::Parts;
 pub use pipeline::Selector;
 pub use rewrite::Rewrite;

@@ -1,8 +1,15 @@
 //! How a caller watches the DAG of each block on its way to machine IR.
 
+mod graph;
+mod labels;
+mod selected;
+
 use dagsmith_desc::Machine;
 use dagsmith_ir::{Body, Module};
 use dagsmith_mir::{BlockId, MachineFunction};
+
+pub use graph::{Graph, GraphNode, GraphOperand, Grapher};
+pub use labels::block_name;
 
 use crate::{Dag, Fired, Selection};
 
@@ -10,6 +17,11 @@ use crate::{Dag, Fired, Selection};
 pub trait Observer {
     /// A DAG has reached a stage.
     fn stage(&mut self, view: &View);
+
+    /// Whether each [`Choice`](crate::Choice) should list its near misses, which takes time.
+    fn wants_near_misses(&self) -> bool {
+        false
+    }
 }
 
 /// What a DAG has been through.
@@ -28,6 +40,35 @@ pub enum Stage {
     Recombined,
     /// Its instructions are chosen.
     Selected,
+}
+
+impl Stage {
+    /// Every stage, in order.
+    pub const ALL: &[Stage] = &[
+        Stage::Built,
+        Stage::Combined,
+        Stage::TypesLegalized,
+        Stage::Legalized,
+        Stage::Recombined,
+        Stage::Selected,
+    ];
+
+    /// Its name in flags and files. As in llc, that is the name of the phase that comes next.
+    pub fn name(self) -> &'static str {
+        ["dag-combine1", "legalize-types", "legalize", "dag-combine2", "isel", "sched"][self as usize]
+    }
+
+    /// What a DAG at this stage is called.
+    pub fn title(self) -> &'static str {
+        match self {
+            Stage::Built => "Initial",
+            Stage::Combined => "Optimized lowered",
+            Stage::TypesLegalized => "Type-legalized",
+            Stage::Legalized => "Legalized",
+            Stage::Recombined => "Optimized legalized",
+            Stage::Selected => "Selected",
+        }
+    }
 }
 
 /// One DAG at one stage.

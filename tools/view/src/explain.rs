@@ -1,0 +1,92 @@
+//! Says for each selected instruction how it came about.
+
+use dagsmith_codegen::FunctionView;
+use dagsmith_dag::{Choice, Graph, NodeId, Stage, View};
+use dagsmith_desc::RuleOrigin;
+use dagsmith_mir::Origin;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
+
+use crate::source::Source;
+use crate::{abridged, put};
+
+/// Explains the selection of one function. It must be shown every stage of each DAG.
+pub struct Explainer {
+    name: String,
+    source: Source,
+    /// The combine rules that have fired in the current DAG.
+    combines: FxHashMap<Origin, IndexSet<&'static str>>,
+}
+
+impl Explainer {
+    /// For the function that `view` shows.
+    pub fn new(view: &FunctionView) -> Explainer {
+        Explainer {
+            name: abridged(&view.module.global(view.id).display_name(), usize::MAX),
+            source: Source::of(view.module, view.body),
+            combines: FxHashMap::default(),
+        }
+    }
+
+    /// Takes note of a stage. After the last, it gives the explanation of the block.
+    pub fn stage(&mut self, view: &View, graph: &Graph) -> Option<String> {
+        if view.stage == Stage::Built {
+            self.combines.clear();
+        }
+        for fired in view.fired {
+            self.combines.entry(fired.origin).or_default().insert(fired.rule);
+        }
+        let choices = choices_by_node(view.selection?.choices());
+        let mut by_origin: IndexMap<Origin, IndexMap<NodeId, String>> = IndexMap::new();
+        for node in graph.nodes.iter().filter(|node| node.is_instruction) {
+            let lines = by_origin.entry(node.origin).or_default().entry(node.source).or_default();
+            put!(lines, "    {}\n", graph.line(node));
+        }
+        let mut text = format!("@{}, block %{}:\n", self.name, abridged(&graph.block, usize::MAX));
+        for (origin, nodes) in by_origin {
+            text += &self.heading(origin);
+            for (node, lines) in nodes {
+                text += &lines;
+                let reasons = choices.get(&node).map_or(BUILT_IN.into(), |choices| reasons(choices));
+                text.extend(reasons.lines().map(|line| format!("      {line}\n")));
+            }
+        }
+        Some(text + "\n")
+    }
+
+    fn heading(&self, origin: Origin) -> String {
+        let mut text = match self.source.find(origin) {
+            None => "  on entry to the block\n".into(),
+            Some(line) => {
+                let first = line.text.lines().next().unwrap_or_default().trim();
+                let place = if line.number > 0 { format!("line {}: ", line.number) } else { String::new() };
+                format!("  {place}{first}\n")
+            }
+        };
+        if let Some(rules) = self.combines.get(&origin) {
+            put!(text, "    combines: {}\n", Vec::from_iter(rules.iter().copied()).join(", "));
+        }
+        text
+    }
+}
+
+const BUILT_IN: &str = "the selector needs no pattern for this";
+
+pub(crate) fn choices_by_node(choices: &[Choice]) -> FxHashMap<NodeId, Vec<&Choice>> {
+    let mut by_node: FxHashMap<NodeId, Vec<&Choice>> = FxHashMap::default();
+    choices.iter().for_each(|choice| by_node.entry(choice.node).or_default().push(choice));
+    by_node
+}
+
+/// The rules that gave a node its instructions, and those that nearly did.
+pub(crate) fn reasons(choices: &[&Choice]) -> String {
+    let cite = |rule: RuleOrigin| format!("{} ({})", rule.name(), rule.source());
+    let mut text = String::new();
+    for choice in choices {
+        put!(text, "by {}: {}\n", cite(choice.rule), choice.text);
+        for miss in &choice.misses {
+            put!(text, "not {}: {}\n", cite(miss.rule), miss.reason);
+        }
+    }
+    text
+}
