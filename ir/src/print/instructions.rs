@@ -14,6 +14,7 @@ impl Printer<'_> {
             self.block(locals, "\n", block);
             self.put(":\n");
             for &inst in locals.body.insts(block) {
+                let start = self.out.len();
                 self.put("  ");
                 if locals.body.ty(inst) != Type::VOID {
                     self.value(locals, inst);
@@ -22,6 +23,9 @@ impl Printer<'_> {
                 self.instruction(locals, inst);
                 self.attachments(locals.body, inst);
                 self.put("\n");
+                if let Some(spans) = &mut self.spans {
+                    spans.push((inst, start..self.out.len()));
+                }
                 self.variable_record(locals, inst);
             }
         }

@@ -8,7 +8,7 @@ mod instructions;
 mod locals;
 mod metadata;
 
-use crate::{AttrSetId, Body, MetaId, Module, Result, Type};
+use crate::{AttrSetId, Body, MetaId, Module, Result, Type, Value};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
@@ -30,6 +30,8 @@ struct Printer<'a> {
     nodes: IndexSet<MetaId, FxBuildHasher>,
     /// Whether attribute groups and debug nodes will be defined, so that they may be mentioned.
     is_whole_module: bool,
+    /// If it is asked for, where each instruction is in the output.
+    spans: Option<Vec<(Value, std::ops::Range<usize>)>>,
 }
 
 impl Module {
@@ -52,6 +54,21 @@ impl Module {
         printer.out
     }
 
+    /// The same text in pieces: each instruction, and each line between them, without line ends.
+    pub fn list_body(&self, body: &Body) -> Vec<(Option<Value>, String)> {
+        let mut printer = Printer { spans: Some(Vec::new()), ..Printer::new(self) };
+        printer.function(self.global(body.function()), Some(body));
+        let between = |text: &str| text.lines().map(|line| (None, line.into())).collect::<Vec<_>>();
+        let (mut pieces, mut done) = (Vec::new(), 0);
+        for (inst, span) in printer.spans.unwrap_or_default() {
+            pieces.extend(between(&printer.out[done..span.start]));
+            pieces.push((Some(inst), printer.out[span.clone()].trim_end().into()));
+            done = span.end;
+        }
+        pieces.extend(between(&printer.out[done..]));
+        pieces
+    }
+
     /// A type as text.
     pub fn type_name(&self, ty: Type) -> String {
         let mut printer = Printer::new(self);
@@ -62,8 +79,8 @@ impl Module {
 
 impl<'a> Printer<'a> {
     fn new(module: &'a Module) -> Self {
-        let (structs, attr_groups, nodes) = Default::default();
-        Self { module, out: String::new(), structs, attr_groups, nodes, is_whole_module: false }
+        let (structs, attr_groups, nodes, spans) = Default::default();
+        Self { module, out: String::new(), structs, attr_groups, nodes, spans, is_whole_module: false }
     }
 
     fn put(&mut self, text: &str) {

@@ -25,6 +25,8 @@ pub(crate) const SELECT_TARGET: BlockId = BlockId(u32::MAX);
 /// Selects instructions for DAGs. A thread keeps one and reuses its buffers.
 #[derive(Default, Debug)]
 pub(crate) struct Matcher {
+    /// Whether the choices that are recorded list their near misses.
+    pub(crate) near_misses: bool,
     selection: Selection,
     buffers: Buffers,
 }
@@ -51,6 +53,7 @@ struct Cover<'a> {
     /// How many results of rules are being selected in turn.
     depth: u32,
     explain: bool,
+    near_misses: bool,
 }
 
 impl Matcher {
@@ -78,6 +81,7 @@ impl Matcher {
             current: Dag::ENTRY.node(),
             depth: 0,
             explain,
+            near_misses: self.near_misses,
         };
         for id in ids.rev() {
             if cover.out[id].state == State::Needed {

@@ -72,7 +72,7 @@ impl Cover<'_> {
     /// Records the rules of a match.
     #[cold]
     pub(super) fn record(&mut self, id: NodeId, found: &Found) {
-        let misses = self.near_misses(id, Some(found));
+        let misses = if self.near_misses { self.near_misses(id, Some(found)) } else { Vec::new() };
         self.push_choice(found.outer.binding.rule, misses);
         if let Some(address) = &found.address {
             self.push_choice(address.binding.rule, Vec::new());
@@ -115,7 +115,7 @@ impl Cover<'_> {
         for table in &tables {
             for shape in &table.shapes {
                 let rule = &table.rules[shape.rule];
-                if won != Some(rule.origin) && self.could_run(rule) {
+                if won != Some(rule.origin) && rule.origin.suits(self.machine) {
                     failures.push((rule, self.try_shape(table, shape, id)));
                 }
             }
@@ -141,12 +141,6 @@ impl Cover<'_> {
         let key = (self.machine.target().name, self.machine.features(), op);
         let entry = self.buffers.whole_tables.0.entry(key);
         entry.or_insert_with(|| Arc::new(self.rules.whole_table(op))).clone()
-    }
-
-    /// Whether `rule` is for a machine of this width.
-    fn could_run(&self, rule: &Rule) -> bool {
-        let (requires, wide) = (rule.origin.requires(), self.machine.has(Features::WORD64));
-        !(if wide { requires.none } else { requires.all }).contains(Features::WORD64)
     }
 
     fn try_shape(&mut self, table: &Table, shape: &Shape, id: NodeId) -> Failure {

@@ -157,6 +157,12 @@ impl Origin {
         requires
     }
 
+    /// Whether it is for a word as wide as `machine`'s.
+    pub fn suits(self, machine: &Machine) -> bool {
+        let (requires, wide) = (self.requires(), machine.has(crate::Features::WORD64));
+        !(if wide { requires.none } else { requires.all }).contains(crate::Features::WORD64)
+    }
+
     /// Whether `machine` has its features and its instructions.
     pub fn is_available(self, machine: &Machine) -> bool {
         let mut available =

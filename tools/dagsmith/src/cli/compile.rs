@@ -9,7 +9,7 @@ use super::args::{self, Action::*, Bound, Group, flag};
 use super::console::{self, Console};
 use super::files::{self, Input};
 use super::flags::{self, Settings};
-use super::{Exit, Result, SUBCOMMANDS, Targets, targets};
+use super::{Exit, Result, SUBCOMMANDS, Targets, targets, watch};
 
 /// A question that is answered in place of compiling.
 #[derive(Clone, Copy)]
@@ -26,8 +26,12 @@ const QUERIES: Group<Option<Query>> = Group { title: "Information", flags: &[
 
 pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
     let (mut settings, mut query) = (Settings::default(), None);
-    let tables: &mut [&mut dyn args::Table] =
-        &mut [&mut Bound(flags::ALL, &mut settings), &mut Bound(&[&QUERIES], &mut query)];
+    let mut wanted = watch::Wanted::default();
+    let tables: &mut [&mut dyn args::Table] = &mut [
+        &mut Bound(flags::ALL, &mut settings),
+        &mut Bound(&[&watch::FLAGS], &mut wanted),
+        &mut Bound(&[&QUERIES], &mut query),
+    ];
     let operands = args::parse(words, &usage(), tables)?;
     match query {
         Some(Query::Version) => {
@@ -42,7 +46,7 @@ pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
     if let Some(output) = &settings.output {
         files::check_distinct(&path, output)?;
     }
-    let output = compile(&compiler, &Input::read(&path)?)?;
+    let output = watch::compile(&compiler, &Input::read(&path)?, wanted)?;
     if output.kind() == OutputKind::Nothing {
         return Ok(());
     }

@@ -11,7 +11,11 @@ mod flags;
 mod foreign_flags;
 mod new_target;
 mod program;
+mod patterns;
+pub mod snapshot;
 mod targets;
+mod view;
+mod watch;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -21,7 +25,10 @@ use dagsmith_desc::Target;
 use console::{Exit, Result};
 
 /// The targets of this build of the command. The first is the default.
-type Targets<'a> = &'a [&'static Target];
+type Targets<'a> = &'a [&'static Target    Subcommand { name: "view",     run: view::run,     about: "Write an HTML page that shows each step for a function" },
+    Subcommand { name: "patterns", run: patterns::run, about: "List a target's selection patterns, and count their uses" },
+    Subcommand { name: "snapshot", run: snapshot::run, about: "Check or bless a folder of snapshot tests" },
+];
 
 /// A word after `dagsmith` that chooses another job than llc's.
 struct Subcommand {
