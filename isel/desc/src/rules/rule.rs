@@ -331,12 +331,9 @@ impl Rule {
             .all(|(other, stmt)| other == at || stmt.output.is_some());
         let links =
             inst.semantics[at].output.is_none() && output_index(inst, None, false).is_some();
-        let constants = matches!(self.tree.term, Term::Op(op, _) if !op.is(crate::OpTraits::CHAINED))
-            && !self.tree.operands.is_empty()
-            && self.tree.operands.iter().all(|operand| self.is_constant(operand));
         inputs.into_iter().all(|input| find(&self.tree, input).is_some())
             && others_write
-            && !(links || constants || self.is_register(&self.tree))
+            && !(links || self.is_register(&self.tree))
             && self.can_occur(&self.tree)
     }
 
@@ -353,6 +350,14 @@ impl Rule {
                     (term, _) => matches!(term, Term::Var(_)),
                 }
             }),
+            // A DAG has an operator on constants folded.
+            Term::Op(op, _)
+                if !op.is(crate::OpTraits::CHAINED)
+                    && !tree.operands.is_empty()
+                    && tree.operands.iter().all(|operand| self.is_constant(operand)) =>
+            {
+                false
+            }
             _ => tree.operands.iter().all(|operand| self.can_occur(operand)),
         }
     }

@@ -25,10 +25,7 @@ use dagsmith_desc::Target;
 use console::{Exit, Result};
 
 /// The targets of this build of the command. The first is the default.
-type Targets<'a> = &'a [&'static Target    Subcommand { name: "view",     run: view::run,     about: "Write an HTML page that shows each step for a function" },
-    Subcommand { name: "patterns", run: patterns::run, about: "List a target's selection patterns, and count their uses" },
-    Subcommand { name: "snapshot", run: snapshot::run, about: "Check or bless a folder of snapshot tests" },
-];
+type Targets<'a> = &'a [&'static Target];
 
 /// A word after `dagsmith` that chooses another job than llc's.
 struct Subcommand {
@@ -47,6 +44,9 @@ const SUBCOMMANDS: &[Subcommand] = &[
     Subcommand { name: "targets", run: targets::run, about: "List the targets, or describe one" },
     Subcommand { name: "check-target", run: check_target::run, about: "Say what is wrong with a target, and what to do next" },
     Subcommand { name: "new-target",   run: new_target::run,   about: "Write a crate with a small CPU to edit" },
+    Subcommand { name: "view",     run: view::run,     about: "Write an HTML page that shows each step for a function" },
+    Subcommand { name: "patterns", run: patterns::run, about: "List a target's selection patterns, and count their uses" },
+    Subcommand { name: "snapshot", run: snapshot::run, about: "Check or bless a folder of snapshot tests" },
 ];
 
 /// Runs the `dagsmith` command on the process's arguments, for `targets`, of which the first is
