@@ -3,7 +3,7 @@
 
 use dagsmith_tests::desk::{Desk, Outcome};
 
-const PRODUCT: &str = "define i32 @product(i32 %a, i32 %b) nounwind {
+const PRODUCT: &str = "define signext i32 @product(i32 %a, i32 %b) nounwind {
   %p = mul i32 %a, %b
   ret i32 %p
 }
@@ -220,7 +220,7 @@ fn an_error_in_the_input_shows_its_line() {
 #[test]
 fn a_file_that_is_not_ir_is_refused() {
     let desk = desk().with("a.c", "#include <stdio.h>\nint main(void) { return 0; }\n");
-    desk.run("a.c").fails(&["a.c", "dagsmith cc"]);
+    desk.run("a.c").fails(&["a.c:1", "must be LLVM IR"]);
     desk.run("-filetype=obj p.ll").quiet();
     desk.run("p.o").fails(&["p.o", "object"]);
     desk.run("absent.ll").fails(&["cannot read absent.ll"]);
