@@ -33,7 +33,8 @@ pub(crate) fn check(subject: &Subject, section: &mut Section, progress: &mut dyn
                 check_collisions(machine, inst, &mut dice, section);
                 check_round_trips(machine, inst, &mut dice, section);
                 if inst.semantics.is_empty() && inst.means.is_empty() {
-                    section.leave_unchecked("as they are opaque, in what they do", inst.name);
+                    section
+                        .leave_unchecked("as they are opaque and cannot be simulated", inst.name);
                 }
             }
             _ => {}
@@ -45,6 +46,16 @@ pub(crate) fn check(subject: &Subject, section: &mut Section, progress: &mut dyn
 fn is_self_contained(inst: &Inst) -> bool {
     inst.form.format.is_some()
         && inst.form.operands.iter().all(|operand| !matches!(operand.place, Place::Free))
+}
+
+/// Whether `special` says what some cases of an opaque instruction do. The decoder prefers it.
+fn explains(special: &Inst, general: &Inst) -> bool {
+    let (more, fewer) = (special.fixed.mask, general.fixed.mask);
+    general.semantics.is_empty()
+        && general.means.is_empty()
+        && special.size() == general.size()
+        && more != fewer
+        && more & fewer == fewer
 }
 
 fn check_collisions(
@@ -68,7 +79,10 @@ fn check_collisions(
     {
         let (other_mask, other_value) =
             (bytes_of(other, other.fixed.mask), bytes_of(other, other.fixed.value));
-        if (value ^ other_value) & mask & other_mask != 0 {
+        if (value ^ other_value) & mask & other_mask != 0
+            || explains(inst, other)
+            || explains(other, inst)
+        {
             continue;
         }
         let mut words = (0..COLLISION_TRIES)

@@ -2,6 +2,7 @@
 //! its instructions give the same value and do the same things.
 
 mod execution;
+mod expansion;
 
 use dagsmith_desc::eval::{Operation, Reading};
 use dagsmith_desc::pattern::Constants;

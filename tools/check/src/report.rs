@@ -114,7 +114,8 @@ impl fmt::Display for Section {
             }
         }
         for (reason, names) in &self.unchecked {
-            writeln!(f, "      unchecked, {reason}: {}", names.join(", "))?;
+            writeln!(f, "      {} unchecked, {reason}:", names.len())?;
+            names.chunks(6).try_for_each(|line| writeln!(f, "          {}", line.join(" ")))?;
         }
         for Fault { summary, evidence, advice } in self.faults.iter().take(MOST_SHOWN) {
             writeln!(f, "\n  {summary}")?;

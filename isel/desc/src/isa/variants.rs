@@ -77,7 +77,12 @@ impl Machine {
             let declared = short.form.operands;
             let admit =
                 |index: usize, operand: &Operand| self.admits(declared[index].kind, operand);
-            Some(McInst { inst: short, operands: meaning.solve(operands, declared.len(), admit)? })
+            let operands = meaning.solve(operands, declared.len(), admit)?;
+            let keeps_tie = |(own, operand): (&crate::OperandDecl, &Operand)| match own.place {
+                crate::Place::Tied(input) => operands[usize::from(input)].reg() == operand.reg(),
+                _ => true,
+            };
+            declared.iter().zip(&operands).all(keeps_tie).then_some(McInst { inst: short, operands })
         })
     }
 

@@ -5,14 +5,17 @@ use dagsmith_desc::object::Base;
 use dagsmith_desc::pattern::Constants;
 use dagsmith_desc::rules::output_index;
 use dagsmith_desc::{
-    Build, ByteOrder, Expr, Inst, Kind, Machine, Op, OpTraits, Rule, RuleOrigin, Term, Ty, Typed,
-    VarKind,
+    Build, ByteOrder, Expr, Inst, Kind, Machine, Op, OpTraits, Reg, Rule, RuleOrigin, Term, Ty,
+    Typed, VarKind,
 };
 
 use crate::dice::Dice;
 
 /// Why a pattern cannot be checked.
 pub(super) struct Unknown(pub &'static str);
+
+pub(super) const LINKER: Unknown = Unknown("as only the linker knows their values");
+pub(super) const OPAQUE: Unknown = Unknown("as they use instructions with no semantics");
 
 /// Something that can be seen from outside.
 #[derive(PartialEq, Eq)]
@@ -23,7 +26,9 @@ pub(super) enum Effect {
 }
 
 pub(super) struct Execution<'a> {
-    machine: &'a Machine,
+    pub machine: &'a Machine,
+    /// The address of the instruction that runs, inside an expansion.
+    pub pc: Option<i64>,
     /// Decides what memory and fixed registers hold.
     seed: u64,
     /// Stores first, by address.
@@ -35,7 +40,7 @@ type Outcome = Result<Option<(i64, Ty)>, Unknown>;
 
 impl<'a> Execution<'a> {
     pub fn new(machine: &'a Machine, seed: u64) -> Self {
-        Execution { machine, seed, effects: Vec::new() }
+        Execution { machine, pc: None, seed, effects: Vec::new() }
     }
 
     /// The same world before anything was done in it.
@@ -73,12 +78,14 @@ impl<'a> Execution<'a> {
         Dice::new(self.seed ^ key.wrapping_mul(0x9e37_79b9)).next() as i64
     }
 
+    pub fn fixed_register(&self, reg: Reg) -> i64 {
+        self.machine.reg(reg).constant.unwrap_or(self.noise(reg.0.into()))
+    }
+
     /// What a node that is not pure gives.
     fn act(&mut self, node: &Typed, values: &[i64]) -> Result<i64, Unknown> {
         let (op, suffix) = match node.term {
-            Term::Phys(reg) => {
-                return Ok(self.machine.reg(reg).constant.unwrap_or(self.noise(reg.0.into())));
-            }
+            Term::Phys(reg) => return Ok(self.fixed_register(reg)),
             Term::Op(op, suffix) => (op, suffix),
             _ => unreachable!("variables, numbers and addresses have values of their own"),
         };
@@ -111,10 +118,11 @@ impl<'a> Execution<'a> {
                 self.effects.push(Effect::Jump(values[values.len() - 1]))
             }
             _ if op.is(OpTraits::CHAINED) => self.effects.push(Effect::Other(op, values.to_vec())),
+            Op::pc if let Some(pc) = self.pc => return Ok(pc),
             Op::thread_pointer | Op::pc | Op::next_pc => {
                 return Err(Unknown("as they depend on where code or a thread is"));
             }
-            _ if op.takes_symbol() => return Err(Unknown("as only the linker knows their values")),
+            _ if op.takes_symbol() => return Err(LINKER),
             _ => return Err(Unknown("as their operators cannot be evaluated")),
         }
         Ok(suffix.wrap(self.noise(values.iter().fold(0, |sum, &value| sum ^ value as u64))))
@@ -154,13 +162,11 @@ impl<'a> Execution<'a> {
                     class.map_or(word, |class| self.machine.resolve(class.types[0])),
                 )));
             }
-            Build::Phys(reg) => {
-                self.act(&Typed { term: Term::Phys(reg), ty: word, operands: Vec::new() }, &[])?
-            }
+            Build::Phys(reg) => self.fixed_register(reg),
             Build::Symbol { modifier, symbol, offset, .. } => {
                 let info = self.machine.target().object.modifier(modifier);
                 if info.base != Base::Address {
-                    return Err(Unknown("as only the linker knows their values"));
+                    return Err(LINKER);
                 }
                 (info.part)(
                     vars[usize::from(symbol)]
@@ -175,14 +181,14 @@ impl<'a> Execution<'a> {
     fn instruction(
         &mut self,
         rule: &Rule,
-        inst: &Inst,
+        inst: &'static Inst,
         output: Option<&str>,
         inputs: &[Build],
         vars: &Constants,
         wanted: Ty,
     ) -> Outcome {
-        if inst.semantics.is_empty() {
-            return Err(Unknown("as they use instructions with no semantics"));
+        if inst.semantics.is_empty() && inst.expand.is_none() {
+            return Err(OPAQUE);
         }
         let mut operands = vec![0; inst.form.outputs.into()];
         for (input, declared) in inputs.iter().zip(&inst.form.operands[inst.form.outputs.into()..])
@@ -197,6 +203,12 @@ impl<'a> Execution<'a> {
         }
         let chosen = output_index(inst, output, wanted == Ty::flags);
         let mut result = (0, Ty::none);
+        if inst.semantics.is_empty() {
+            self.run_expansion(inst, &mut operands)?;
+            result = chosen
+                .filter(|_| wanted != Ty::none)
+                .map_or(result, |output| (operands[output], wanted));
+        }
         for (statement, tree) in inst.semantics.iter().zip(Typed::semantics(self.machine, inst)) {
             if statement.output.is_none() || statement.output.map(usize::from) == chosen {
                 let value = self.evaluate(&tree, Reading::Semantics, &operands)?;
