@@ -9,14 +9,14 @@ mod state;
 
 use std::collections::BTreeSet;
 
-use dagsmith_desc::{Effects, Generic, Machine, Reg};
+use dagsmith_desc::{Effects, Generic, Machine, Reg, generic};
 use dagsmith_mir::{
     Analysis, BlockId, MachineFunction, MachineInst, Operand, Origin, RegOperand, Role,
 };
 
 pub(crate) use meaning::Meaning;
 use meaning::{Kind, Step};
-use state::{Cell, State};
+use state::{Holder, State};
 
 use crate::Error;
 use crate::prepare::commuting_inputs;
@@ -100,13 +100,21 @@ impl Checker<'_> {
         operands: &[Operand],
         state: &mut State,
     ) -> Result<(), String> {
-        let cell = |operand: &Operand| match operand {
-            Operand::Slot(slot) => Ok(Cell::Slot(*slot)),
-            _ => physical(operand).map(Cell::Reg),
+        let holder = |operand: &Operand| match operand {
+            Operand::Slot(slot) => Ok(Holder::Slot(*slot)),
+            _ => physical(operand).map(Holder::Reg),
         };
         if inst.is(Generic::Spill) {
             self.check_slot(inst, &operands[1])?;
-            state.copy(self.machine, cell(&operands[1])?, cell(&operands[0])?, inst.ty.bits());
+            let source = physical(&operands[0])?;
+            if self.machine.reg(source).constant.is_some() {
+                state.define(
+                    self.machine,
+                    source,
+                    self.meaning.constant(&generic::COPY, &operands[..1]),
+                );
+            }
+            state.copy(self.machine, holder(&operands[1])?, holder(&operands[0])?, inst.ty.bits());
             return Ok(());
         }
         let result = physical(&operands[0])?;
@@ -115,10 +123,10 @@ impl Checker<'_> {
         }
         match kind {
             Kind::Copy => {
-                state.copy(self.machine, Cell::Reg(result), cell(&operands[1])?, inst.ty.bits())
+                state.copy(self.machine, Holder::Reg(result), holder(&operands[1])?, inst.ty.bits())
             }
             Kind::Constant => {
-                state.define(self.machine, result, self.meaning.constant(inst, operands))
+                state.define(self.machine, result, self.meaning.constant(inst.desc, &operands[1..]))
             }
             _ => state.define(self.machine, result, None),
         }
@@ -196,7 +204,7 @@ impl Checker<'_> {
         for &(index, wanted) in &step.inputs {
             let reg = physical(&operands[moved(index)])?;
             let name = self.machine.reg(reg).name;
-            if !state.holds(Cell::Reg(reg), wanted) {
+            if !state.holds(self.machine, reg, wanted) {
                 let what = step.operands[index].reg().and_then(|reg| reg.virtual_index());
                 let what =
                     what.map_or("the value that was put there".into(), |index| format!("%{index}"));

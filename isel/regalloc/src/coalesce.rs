@@ -39,11 +39,8 @@ impl Allocator {
         if link.kind == LinkKind::Copy {
             return self.values.add_affinity(from, index, false);
         }
-        let (source, target) = (self.values[from], self.values[link.to]);
-        if source.is(Traits::CHEAP)
-            && source.rematerialises()
-            && self.classes.covers(source.class, target.class)
-        {
+        let source = self.values[from];
+        if source.is(Traits::CHEAP) && source.rematerialises() {
             link.from = Source::Recipe(source.recipe);
             self.values[from].reads -= 1;
             if source.reads == 1 {

@@ -24,6 +24,7 @@ mod options;
 mod parallel;
 mod places;
 mod prepare;
+mod propagate;
 mod recolour;
 mod rewrite;
 mod scan;
@@ -31,6 +32,8 @@ mod sets;
 mod slots;
 mod spill;
 mod split;
+#[cfg(test)]
+mod tests;
 mod values;
 
 use dagsmith_desc::{Machine, RegSet};
@@ -147,7 +150,7 @@ impl Allocator {
                 break;
             }
             assert!(attempt < 2, "isolated phis always coalesce");
-            self.preparation.isolate_phis(function, &self.line, attempt > 0);
+            self.preparation.isolate_phis(machine, function, &self.line, attempt > 0);
             self.stats = stats;
         }
     }

@@ -195,7 +195,8 @@ impl Writer<'_> {
                 (inst, &mut self.stats.reloads)
             }
             Location::Recipe(recipe) => {
-                let mut inst = operands.duplicate(&self.allocator.values.recipes[recipe as usize]);
+                let mut inst =
+                    operands.duplicate(&self.allocator.values.recipes[recipe as usize].inst);
                 if let Operand::Reg(result) = &mut operands[&inst][0] {
                     result.reg = to.into();
                 }

@@ -3,6 +3,7 @@
 use dagsmith_desc::{Expr, Generic, Inst, Machine, OpTraits, Place, Target};
 use dagsmith_mir::{
     Analysis, BlockId, MachineFunction, MachineInst, Operand, RegOperand, Register, Role,
+    VirtualReg,
 };
 
 use crate::Stats;
@@ -185,7 +186,13 @@ impl Preparation {
 
     /// Gives phis that are `stuck`, or `all` on rigid edges, a value of their own, which lives only
     /// from the ends of those edges' sources to the top of the phi's block, and so always coalesces.
-    pub fn isolate_phis(&mut self, function: &mut MachineFunction, line: &Line, all: bool) {
+    pub fn isolate_phis(
+        &mut self,
+        machine: &Machine,
+        function: &mut MachineFunction,
+        line: &Line,
+        all: bool,
+    ) {
         self.stuck.sort_unstable();
         self.pinned.sort_unstable();
         let isolated = self.pinned.len();
@@ -213,7 +220,7 @@ impl Preparation {
                     continue;
                 }
                 let ty = function.vregs[value].ty;
-                let own = self.pinned_twin(function, value);
+                let own = self.pinned_twin(machine, function, value);
                 function.operands[&phi][0] = Operand::write(own);
                 copies.push(function.operands.copy(
                     ty,
@@ -228,7 +235,7 @@ impl Preparation {
                         && line.position(from) != NONE
                         && is_rigid(function, line.position(from))
                     {
-                        let twin = self.pinned_twin(function, value);
+                        let twin = self.pinned_twin(machine, function, value);
                         function.operands[&phi][input] = Operand::read(twin);
                         let copy = function.operands.copy(ty, twin, source, phi.origin);
                         insert_before_exit(function, from, copy);
@@ -240,9 +247,17 @@ impl Preparation {
         self.stuck.clear();
     }
 
-    fn pinned_twin(&mut self, function: &mut MachineFunction, value: usize) -> Register {
+    /// A value like `value`, in the widest class: it is made while a call's arguments are in place.
+    fn pinned_twin(
+        &mut self,
+        machine: &Machine,
+        function: &mut MachineFunction,
+        value: usize,
+    ) -> Register {
+        let VirtualReg { class, ty } = function.vregs[value];
+        let home = machine.class_for(ty).filter(|home| home.members.covers(class.members));
         self.pinned.push(function.vregs.len() as u32);
-        function.new_vreg(function.vregs[value].class, function.vregs[value].ty)
+        function.new_vreg(home.unwrap_or(class), ty)
     }
 }
 

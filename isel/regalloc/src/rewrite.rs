@@ -3,10 +3,11 @@
 use dagsmith_desc::{Generic, Machine};
 use dagsmith_mir::{BlockId, MachineFunction, MachineInst, Operand, Origin, Register, Role, Stage};
 
-use crate::Allocator;
 use crate::line::{Fate, LineBlock, Point, read_point, row_of, write_point};
 use crate::moves::{Location, Move};
 use crate::parallel::Writer;
+use crate::propagate::propagate;
+use crate::{Allocator, Parts};
 
 impl Allocator {
     pub(crate) fn rewrite(&mut self, machine: &Machine, function: &mut MachineFunction) {
@@ -39,7 +40,7 @@ impl Allocator {
 impl Writer<'_> {
     fn block(&mut self, block: &LineBlock, moves: &mut &[Move]) {
         let mut insts = std::mem::take(&mut self.function[block.id].insts);
-        let mut row = block.label;
+        let (mut row, before) = (block.label, *self.stats);
         for inst in insts.iter().skip_while(|inst| inst.is(Generic::Phi)) {
             self.origin = inst.origin;
             row += u32::from(row < block.exit);
@@ -47,6 +48,11 @@ impl Writer<'_> {
                 self.moves_before(row, moves);
             }
             if inst.is(Generic::Copy) { self.copy(inst, row) } else { self.inst(inst, row) }
+        }
+        // Elsewhere, the coalescer and the hints have left nothing to find.
+        let through_slots = self.stats.spills + self.stats.reloads - before.spills - before.reloads;
+        if through_slots > 1 && !self.allocator.disabled.contains(Parts::COPY_PROPAGATION) {
+            propagate(self.machine, self.function, &mut self.out, self.stats);
         }
         // Each block keeps its own buffer, which is about the right size already.
         insts.clear();

@@ -1,13 +1,15 @@
 //! One pass over the instructions, which finds the uses of values, the places where physical
 //! registers are busy, and the copies that need not exist.
 
-use dagsmith_desc::{Effects, Generic, Machine, Reg};
+use dagsmith_desc::{Effects, Generic, Machine, Reg, RegSet};
 use dagsmith_mir::{MachineFunction, MachineInst, Operand, RegOperand, Register, Role};
 
 use crate::classes::Classes;
 use crate::line::{EdgeSite, Fate, Line, NONE, Point, Range, Row, read_point, write_point};
 use crate::matrix::Matrix;
-use crate::values::{Access, ChainedUse, Link, LinkKind, Source, Traits, Use, Value, Values};
+use crate::values::{
+    Access, ChainedUse, Link, LinkKind, Recipe, Source, Traits, Use, Value, Values,
+};
 use crate::{Allocator, Parts, Stats, bits};
 
 struct Scan<'a> {
@@ -194,7 +196,8 @@ impl Scan<'_> {
             return;
         }
         self.values[value].recipe = self.values.recipes.len() as u32;
-        self.values.recipes.push(*inst);
+        let class = self.values[value].class;
+        self.values.recipes.push(Recipe { inst: *inst, class });
         if inst.desc.expand.is_none() && !inst.has(Effects::LOADS) {
             self.values[value].traits |= Traits::CHEAP;
         }
@@ -230,10 +233,7 @@ impl Scan<'_> {
                 self.touch(to, Access::WRITE | self.need_beside(to, from), Some(from));
             }
             (None, Some(from), Some(to), _) => {
-                let source = &self.values[from];
-                if source.is(Traits::CHEAP)
-                    && self.classes.get(source.class).allocatable.contains(to)
-                {
+                if self.is_cheaper_recomputed(from, RegSet::of(&[to])) {
                     self.line.rows[self.row as usize].fate = Fate::Recomputed;
                 } else {
                     self.touch(from, Access::READ | self.need_beside(from, to), Some(to));
@@ -242,6 +242,19 @@ impl Scan<'_> {
             }
             _ => self.inst(inst),
         }
+    }
+
+    /// Whether a copy of `value` to one of `targets` is best replaced by the value's recipe.
+    #[inline]
+    fn is_cheaper_recomputed(&mut self, value: u32, targets: RegSet) -> bool {
+        let Some(recipe) = self.values.recipes.get(self.values[value].recipe as usize) else {
+            return false;
+        };
+        if !self.classes.get(recipe.class).allocatable.covers(targets) {
+            self.values[value].traits |= Traits::STORED;
+            return false;
+        }
+        self.values[value].is(Traits::CHEAP)
     }
 
     /// Whether a copy between `value` and `reg` needs the value in a register: it does if `reg`
@@ -259,8 +272,9 @@ impl Scan<'_> {
             self.line.rows[self.row as usize].fate = Fate::Dropped;
             return;
         }
-        let fits = self.classes.covers(self.values[from].class, self.values[to].class);
-        if fits && self.values[from].is(Traits::CHEAP) {
+        let (source, target) = (self.values[from].class, self.values[to].class);
+        let fits = self.classes.covers(source, target) || self.classes.covers(target, source);
+        if self.is_cheaper_recomputed(from, self.classes.get(target).allocatable) {
             self.line.rows[self.row as usize].fate = Fate::Recomputed;
         } else {
             self.touch(
@@ -360,14 +374,15 @@ impl Scan<'_> {
             Some(from) => {
                 let value = self.values[from];
                 let recipe = self.values.recipes.get(value.recipe as usize);
-                if recipe.is_some_and(|recipe| recipe.is(Generic::ImplicitDef)) {
+                if recipe.is_some_and(|recipe| recipe.inst.is(Generic::ImplicitDef)) {
                     return;
                 }
                 // A constant from afar is not worth a register on the way.
-                if value.is(Traits::CHEAP)
-                    && value.life.start < source.start()
+                if self.is_cheaper_recomputed(
+                    from,
+                    self.classes.get(self.values[to].class).allocatable,
+                ) && value.life.start < source.start()
                     && kind == LinkKind::Edge
-                    && self.classes.covers(value.class, self.values[to].class)
                 {
                     Source::Recipe(value.recipe)
                 } else {

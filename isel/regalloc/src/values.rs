@@ -68,6 +68,8 @@ bitflags::bitflags! {
         const CHEAP = 1 << 3;
         /// Its family does not spend its whole life in one register.
         const SPLIT = 1 << 4;
+        /// It may be wanted in a register that its recipe cannot write.
+        const STORED = 1 << 5;
     }
 }
 
@@ -144,8 +146,15 @@ impl Value {
     /// Whether its family is computed again in place of being spilled.
     #[inline]
     pub fn rematerialises(&self) -> bool {
-        self.recipe != NONE && !self.is(Traits::MERGED)
+        self.recipe != NONE && !self.is(Traits::MERGED | Traits::STORED)
     }
+}
+
+/// An instruction that computes a value from no register, and the registers that it can write.
+#[derive(Clone, Copy)]
+pub(crate) struct Recipe {
+    pub inst: MachineInst,
+    pub class: ClassId,
 }
 
 /// What a phi or a copy reads.
@@ -194,7 +203,7 @@ pub(crate) struct Values {
     /// The values in the order of their definitions.
     pub defined: Vec<u32>,
     pub uses: Vec<ChainedUse>,
-    pub recipes: Vec<MachineInst>,
+    pub recipes: Vec<Recipe>,
     pub links: Vec<Link>,
     /// The ranges of families and of the intervals that are split from them.
     pub ranges: Vec<Range>,

@@ -95,17 +95,22 @@ impl Meaning {
                         let wanted = meaning.read(machine, only);
                         meaning.name(machine, function, result, wanted);
                     }
-                    inputs => phis.push((
-                        block,
-                        meaning.define(machine, function, result),
-                        inputs.to_vec(),
-                    )),
+                    inputs => {
+                        meaning.define(machine, function, result);
+                        phis.push((block, result, inputs.to_vec()));
+                    }
                 }
             }
         }
         for (block, result, inputs) in phis {
-            let inputs =
-                inputs.into_iter().map(|(from, reg)| (from, meaning.read(machine, reg))).collect();
+            let Wanted { value: Some(result), bits } = meaning.read(machine, result) else {
+                continue;
+            };
+            let mut narrowed = |reg| {
+                let input = meaning.read(machine, reg);
+                Wanted { bits: input.bits.min(bits), ..input }
+            };
+            let inputs = inputs.into_iter().map(|(from, reg)| (from, narrowed(reg))).collect();
             meaning.blocks[block.index()].phis.push(Phi { result, inputs });
         }
         meaning
@@ -145,8 +150,8 @@ impl Meaning {
     }
 
     /// The constant that an instruction computes, if the function had any use for it.
-    pub(super) fn constant(&self, inst: &MachineInst, operands: &[Operand]) -> Option<Value> {
-        self.constants.get(&(inst.desc, operands[1..].to_vec())).copied()
+    pub(super) fn constant(&self, desc: &'static Inst, inputs: &[Operand]) -> Option<Value> {
+        self.constants.get(&(desc, inputs.to_vec())).copied()
     }
 
     fn note(

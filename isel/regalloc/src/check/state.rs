@@ -1,6 +1,7 @@
 //! The values that registers and slots are sure to hold at one place in a function.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use dagsmith_desc::{Machine, Reg};
 use dagsmith_mir::{Clobbers, SlotId};
@@ -8,78 +9,103 @@ use rustc_hash::FxHashMap;
 
 use super::meaning::{Value, Wanted};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
-pub(super) enum Cell {
+/// What an instruction names.
+#[derive(Clone, Copy)]
+pub(super) enum Holder {
     Reg(Reg),
     Slot(SlotId),
+}
+
+/// The smallest thing that is written on its own.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+enum Cell {
+    Unit(Reg),
+    /// The part of a slot in which the unit with this index of a register is stored.
+    Slot(SlotId, u8),
     /// Holds the phis whose input was undefined: whatever is read for them is right.
     Anywhere,
 }
 
+/// The share of a value that lies in the unit with this index of its register.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+struct Piece {
+    value: Value,
+    index: u8,
+}
+
 const WHOLE: u32 = u32::MAX;
 
-/// For a cell and a value, how many of the value's low bits are there.
+/// For a cell and a piece, how many of the piece's low bits are there.
 #[derive(Clone, Default, Debug)]
-pub(super) struct State(BTreeMap<(Cell, Value), u32>);
+pub(super) struct State(BTreeMap<(Cell, Piece), u32>);
+
+/// The cells of `holder`, if it holds a register of `count` units.
+fn cells(machine: &Machine, holder: Holder, count: usize) -> Vec<Cell> {
+    match holder {
+        Holder::Reg(reg) => machine.units(reg).iter().map(Cell::Unit).collect(),
+        Holder::Slot(slot) => (0..count as u8).map(|index| Cell::Slot(slot, index)).collect(),
+    }
+}
 
 impl State {
-    fn bits(&self, cell: Cell, value: Value) -> Option<u32> {
-        self.0.get(&(cell, value)).or_else(|| self.0.get(&(Cell::Anywhere, value))).copied()
+    fn bits(&self, cell: Cell, piece: Piece) -> Option<u32> {
+        let anywhere = (Cell::Anywhere, Piece { index: 0, ..piece });
+        self.0.get(&(cell, piece)).or_else(|| self.0.get(&anywhere)).copied()
     }
 
-    pub fn holds(&self, cell: Cell, wanted: Wanted) -> bool {
-        wanted
-            .value
-            .is_none_or(|value| self.bits(cell, value).is_some_and(|bits| bits >= wanted.bits))
+    pub fn holds(&self, machine: &Machine, reg: Reg, wanted: Wanted) -> bool {
+        let (Some(value), units) = (wanted.value, machine.units(reg)) else { return true };
+        units.iter().zip(0..).all(|(unit, index)| {
+            let bits = self.bits(Cell::Unit(unit), Piece { value, index });
+            bits.is_some_and(|bits| bits >= wanted.bits / units.len() as u32)
+        })
     }
 
-    fn contents(&self, cell: Cell) -> Vec<(Value, u32)> {
-        let entries = self.0.range((cell, Value(0))..=(cell, Value(u32::MAX)));
-        entries.map(|(&(_, value), &bits)| (value, bits)).collect()
+    /// The entries of the cells from `first` to `last`.
+    fn span(first: Cell, last: Cell) -> RangeInclusive<(Cell, Piece)> {
+        (first, Piece { value: Value(0), index: 0 })
+            ..=(last, Piece { value: Value(u32::MAX), index: u8::MAX })
     }
 
-    /// The registers that hold anything.
-    fn registers(&self) -> impl Iterator<Item = (Reg, Value)> {
-        self.0.keys().map_while(
-            |&(cell, value)| if let Cell::Reg(reg) = cell { Some((reg, value)) } else { None },
-        )
-    }
-
-    fn overwrite(&mut self, machine: &Machine, cell: Cell) {
-        let lost: Vec<_> = match cell {
-            Cell::Reg(reg) => {
-                let overlapping = self
-                    .registers()
-                    .filter(|&(other, _)| !(machine.units(other) & machine.units(reg)).is_empty());
-                overlapping.map(|(other, value)| (Cell::Reg(other), value)).collect()
+    fn overwrite(&mut self, machine: &Machine, holder: Holder) {
+        let mut erase =
+            |first, last| self.0.extract_if(State::span(first, last), |_, _| true).for_each(drop);
+        match holder {
+            Holder::Reg(reg) => {
+                machine.units(reg).iter().for_each(|unit| erase(Cell::Unit(unit), Cell::Unit(unit)))
             }
-            _ => self.contents(cell).into_iter().map(|(value, _)| (cell, value)).collect(),
-        };
-        for key in lost {
-            self.0.remove(&key);
+            Holder::Slot(slot) => erase(Cell::Slot(slot, 0), Cell::Slot(slot, u8::MAX)),
         }
     }
 
     pub fn define(&mut self, machine: &Machine, reg: Reg, value: Option<Value>) {
-        self.overwrite(machine, Cell::Reg(reg));
-        self.0.extend(value.map(|value| ((Cell::Reg(reg), value), WHOLE)));
+        self.overwrite(machine, Holder::Reg(reg));
+        for (unit, index) in machine.units(reg).iter().zip(0..) {
+            self.0.extend(value.map(|value| ((Cell::Unit(unit), Piece { value, index }), WHOLE)));
+        }
     }
 
-    pub fn copy(&mut self, machine: &Machine, to: Cell, from: Cell, moved: u32) {
-        let contents = self.contents(from);
+    /// Moves `bits` bits, of which each unit of the register that takes part has an equal share.
+    pub fn copy(&mut self, machine: &Machine, to: Holder, from: Holder, bits: u32) {
+        let count = match (to, from) {
+            (Holder::Reg(reg), _) | (_, Holder::Reg(reg)) => machine.units(reg).len(),
+            _ => 1,
+        };
+        let mut moved = Vec::new();
+        for (to, from) in cells(machine, to, count).into_iter().zip(cells(machine, from, count)) {
+            let contents = self.0.range(State::span(from, from));
+            moved.extend(
+                contents.map(|(&(_, piece), &held)| ((to, piece), held.min(bits / count as u32))),
+            );
+        }
         self.overwrite(machine, to);
-        self.0.extend(contents.into_iter().map(|(value, bits)| ((to, value), bits.min(moved))));
+        self.0.extend(moved);
     }
 
     pub fn clobber(&mut self, machine: &Machine, clobbers: &Clobbers) {
-        for (reg, value) in self.registers().collect::<Vec<_>>() {
-            if clobbers.whole.contains(reg) {
-                self.overwrite(machine, Cell::Reg(reg));
-            } else if clobbers.partly.contains(reg) {
-                self.0
-                    .entry((Cell::Reg(reg), value))
-                    .and_modify(|bits| *bits = clobbers.kept_bits.min(*bits));
-            }
+        clobbers.whole.iter().for_each(|reg| self.overwrite(machine, Holder::Reg(reg)));
+        for reg in clobbers.partly.iter() {
+            self.copy(machine, Holder::Reg(reg), Holder::Reg(reg), clobbers.kept_bits);
         }
     }
 
@@ -89,30 +115,31 @@ impl State {
         if phis.is_empty() {
             return;
         }
-        let mut cells_of: FxHashMap<Value, Vec<Cell>> = FxHashMap::default();
-        self.0.keys().for_each(|&(cell, value)| cells_of.entry(value).or_default().push(cell));
-        let mut arrived = Vec::new();
-        for (&result, &input) in &phis {
-            let cells = match input.value {
-                Some(value) => cells_of.get(&value).map_or(&[][..], Vec::as_slice),
-                None => &[Cell::Anywhere],
-            };
-            arrived.extend(
-                cells
-                    .iter()
-                    .filter(|&&cell| self.holds(cell, input))
-                    .map(|&cell| ((cell, result), WHOLE)),
-            );
+        let mut places: FxHashMap<Value, Vec<(Cell, u8, u32)>> = FxHashMap::default();
+        for (&(cell, piece), &bits) in &self.0 {
+            places.entry(piece.value).or_default().push((cell, piece.index, bits));
         }
-        self.0.retain(|(_, value), _| !phis.contains_key(value));
-        self.0.extend(arrived);
+        self.0.retain(|(_, piece), _| !phis.contains_key(&piece.value));
+        for (&value, input) in &phis {
+            let undefined = [(Cell::Anywhere, 0, WHOLE)];
+            let found = input
+                .value
+                .map_or(&undefined[..], |input| places.get(&input).map_or(&[], Vec::as_slice));
+            for &(cell, index, bits) in found {
+                // Above a narrow input that is all there, any bits are right.
+                self.0.insert(
+                    (cell, Piece { value, index }),
+                    if bits >= input.bits { WHOLE } else { bits },
+                );
+            }
+        }
     }
 
     /// Keeps what `other` is sure of too, and says whether anything changed.
     pub fn meet(&mut self, other: &State) -> bool {
         let keys = self.0.keys().chain(other.0.keys());
-        let both = keys.filter_map(|&(cell, value)| {
-            Some(((cell, value), self.bits(cell, value)?.min(other.bits(cell, value)?)))
+        let both = keys.filter_map(|&(cell, piece)| {
+            Some(((cell, piece), self.bits(cell, piece)?.min(other.bits(cell, piece)?)))
         });
         let met: BTreeMap<_, _> = both.collect();
         met != std::mem::replace(&mut self.0, met.clone())
