@@ -1,22 +1,71 @@
 //! The types that a machine's signatures may use. A front end decides how an aggregate is passed
 //! before any back end sees it, so the types on which clang 22 and gcc 12 disagree are left out.
 
-use dagsmith_harness::Machine;
+use dagsmith_harness::{Machine, System};
 
-use super::types::Type;
+use super::types::{Layout, Member, Record, Scalar, Type};
 
 /// What C means on one machine.
 #[derive(Clone, Copy)]
 pub(super) struct Dialect {
     pub has_int128: bool,
+    /// Whether a struct of one or two fields may travel in float registers.
+    flattens_structs: bool,
 }
 
 impl Dialect {
     pub fn of(machine: Machine) -> Self {
-        Dialect { has_int128: machine.arch() != "riscv32" }
+        let is_soft = matches!(machine.system, System::Bare { abi: "ilp32" | "lp64", .. });
+        Dialect { has_int128: machine.arch() != "riscv32", flattens_structs: !is_soft }
     }
 
-    pub fn is_disputed(self, _ty: &Type) -> bool {
-        false
+    pub fn is_disputed(self, ty: &Type) -> bool {
+        let mut fields = Fields::default();
+        fields.add(ty, false);
+        // gcc aligns the stack for an empty argument; clang drops the argument.
+        let moves_the_stack = fields.count == 0 && fields.is_aligned;
+        let may_be_flattened = self.flattens_structs && fields.has_float && fields.count <= 2;
+        moves_the_stack || (may_be_flattened && fields.has_oddity)
+    }
+}
+
+/// What flattening a type finds.
+#[derive(Default)]
+struct Fields {
+    count: u32,
+    has_float: bool,
+    /// Whether any part asks for more than its natural alignment.
+    is_aligned: bool,
+    /// A part that only one of the compilers looks through: a bit-field of no width, an empty
+    /// union, or an array of empty records. Or a packed bit-field, which clang takes to be as wide
+    /// as its type.
+    has_oddity: bool,
+}
+
+impl Fields {
+    fn add(&mut self, ty: &Type, is_repeated: bool) {
+        match ty {
+            Type::Scalar(scalar) => {
+                self.count += if matches!(scalar, Scalar::Complex(_)) { 2 } else { 1 };
+                self.has_float |= matches!(scalar, Scalar::Real(_) | Scalar::Complex(_));
+            }
+            Type::Record(record) => {
+                let before = self.count;
+                record.members.iter().for_each(|member| self.add_member(record, member));
+                self.is_aligned |= matches!(record.layout, Layout::Aligned(_));
+                self.has_oddity |= self.count == before && (record.is_union || is_repeated);
+            }
+        }
+    }
+
+    fn add_member(&mut self, record: &Record, member: &Member) {
+        match *member {
+            Member::Plain(ref ty) => self.add(ty, false),
+            Member::Array(ref ty, length) => (0..length).for_each(|_| self.add(ty, true)),
+            Member::BitField { width, .. } => {
+                self.count += u32::from(width > 0);
+                self.has_oddity |= width == 0 || record.layout == Layout::Packed;
+            }
+        }
     }
 }

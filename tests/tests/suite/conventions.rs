@@ -54,7 +54,9 @@ fn check_batch(
     };
     let gcc = |source: &Path| -> Result<PathBuf> {
         let object = source.with_extension("gcc.o");
-        machine.gcc().args(["-O1", "-c"]).arg(source).arg("-o").arg(&object).run().map(|_| object)
+        let at = |level| machine.gcc().args([level, "-c"]).arg(source).arg("-o").arg(&object).run();
+        // gcc 12's register allocator crashes on a few of the longest calls.
+        at("-O1").or_else(|_| at("-O0")).map(|_| object)
     };
     let pairs = match partner {
         Partner::Gcc => vec![[ours(&callers)?, gcc(&callees)?], [gcc(&callers)?, ours(&callees)?]],

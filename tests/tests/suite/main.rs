@@ -4,6 +4,7 @@ mod cases;
 mod cc;
 mod command;
 mod conventions;
+mod docs;
 mod encodings;
 mod expressions;
 mod linking;
