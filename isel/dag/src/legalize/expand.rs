@@ -132,6 +132,8 @@ impl Legalizer<'_, '_> {
         let modular = bits.is_power_of_two();
         let count = if modular {
             tree!(self, (and amount {bits - 1}))
+        } else if self.is_wide(ty) {
+            self.small_remainder(amount, bits)
         } else {
             tree!(self, (urem amount bits))
         };

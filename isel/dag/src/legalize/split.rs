@@ -119,6 +119,19 @@ impl Legalizer<'_, '_> {
         self.integer_call(op, left, right)
     }
 
+    /// The wide `x` modulo a `divisor` of at most 16 bits, by long division in digits of that size.
+    pub(super) fn small_remainder(&mut self, x: Typed, divisor: u32) -> Typed {
+        let whole = self.resize(Op::zext, self.container(x.ty), x);
+        let (size, mut rest) = (self.word.bits().min(16), self.constant(Ty::i32, 0));
+        for word in self.words(whole).into_iter().rev() {
+            for index in (0..self.word.bits() / size).rev() {
+                let digit = tree!(self, (and (zext[Ty::i32] (srl word {index * size})) 0xffff));
+                rest = tree!(self, (urem (or (shl rest size) digit) divisor));
+            }
+        }
+        self.resize(Op::zext, x.ty, rest)
+    }
+
     /// Counts from the last of `words`.
     fn count_zeros_of_words(&mut self, node: Node, words: &[Typed]) -> Typed {
         let in_word = Node::new(node.op, self.word);
