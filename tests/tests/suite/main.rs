@@ -10,6 +10,7 @@ mod expressions;
 mod linking;
 mod nrvo;
 mod programs;
+mod semantics;
 mod suites;
 
 use std::path::PathBuf;
