@@ -7,10 +7,13 @@ mod conventions;
 mod docs;
 mod encodings;
 mod expressions;
+mod extension;
 mod linking;
+mod mistakes;
 mod nrvo;
 mod programs;
 mod semantics;
+mod simulator;
 mod suites;
 
 use std::path::PathBuf;

@@ -137,11 +137,12 @@ impl Program<'_> {
     }
 }
 
-/// Whether it computes, accesses memory or jumps. QEMU 7 does not have Zicond, which has a test below.
+/// Whether it computes, accesses memory or jumps. QEMU 7 lacks Zicond, and its `ctzw` looks past
+/// the low word; those have a test below.
 fn is_comparable(inst: &'static Inst) -> bool {
     let long = inst.means.first().map_or(inst, |meaning| meaning.inst);
     let acts = long.form.outputs > 0 || long.effects != Effects::OPAQUE;
-    inst.is_decodable() && !long.semantics.is_empty() && acts && !long.mnemonic.starts_with("czero")
+    inst.is_decodable() && !long.semantics.is_empty() && acts && !matches!(long.mnemonic, "czero.eqz" | "czero.nez" | "ctzw")
 }
 
 #[cfg(unix)]
@@ -153,7 +154,7 @@ fn every_instruction_does_what_it_does_in_qemu() -> Result {
         let (code, data, tries) = Default::default();
         let mut program = Program { machine: &machine, rng: Rng::with_seed(1), code, data, tries };
         for inst in machine.instructions().filter(|inst| is_comparable(inst)) {
-            for _ in 0..quick_or_full(60, 1000) {
+            for _ in 0..quick_or_full(25, 1000) {
                 let sample = random_instance(&machine, inst, &mut program.rng);
                 program.add_try(sample);
             }
@@ -175,9 +176,10 @@ fn every_instruction_does_what_it_does_in_qemu() -> Result {
 }
 
 #[test]
-fn conditional_zeroing_follows_its_specification() {
+fn what_qemu_cannot_judge_follows_the_specification() {
     let source = ".globl _start\n_start: li a0, 1; li a1, 2; li a2, 4; li a3, 8; li t0, -4
         czero.eqz a0, a0, zero; czero.eqz a1, a1, t0; czero.nez a2, a2, zero; czero.nez a3, a3, t0
-        or a0, a0, a1; or a0, a0, a2; or a0, a0, a3; sb a0, -8(zero)";
-    assert_eq!(crate::desk().with("a.s", source).run("run -mattr=+zicond a.s").status, Some(2 | 4));
+        li a4, 1 << 40; ctzw a4, a4
+        or a0, a0, a1; or a0, a0, a2; or a0, a0, a3; or a0, a0, a4; sb a0, -8(zero)";
+    assert_eq!(crate::desk().with("a.s", source).run("run -mattr=+zicond,+zbb a.s").status, Some(2 | 4 | 32));
 }

@@ -89,7 +89,8 @@ pub fn ir_of(
     flags: &[OsString],
     options: &mut Options,
 ) -> Result<Input> {
-    let mut words = ["-O2", "-fno-exceptions"].map(OsString::from).to_vec();
+    // Without the macro, glibc's headers turn `putchar` into a use of `stdout`.
+    let mut words = ["-O2", "-fno-exceptions", "-D__NO_INLINE__"].map(OsString::from).to_vec();
     if options.target.cpu.is_some() {
         let machine = Compiler::new(targets, options.clone())?.machine()?;
         let mut own = Vec::new();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use dagsmith_codegen::Compiler;
 use dagsmith_desc::{Machine, TargetOptions};
-use dagsmith_emit::FileType;
+use dagsmith_emit::{FileType, Includes};
 use dagsmith_sim::{Image, Layout, LinkError};
 
 use crate::cli::args::{Action::*, Group, Verdict, flag};
@@ -42,9 +42,19 @@ struct Object {
 impl Sources {
     pub fn build(mut self, targets: Targets) -> Result<(Machine, Image)> {
         self.settings.options.output.file_type = FileType::Object;
+        let is_assembly = |path: &&PathBuf| path.extension().is_some_and(|it| it == "s");
+        let (assembly, others): (Vec<_>, Vec<_>) = self.paths.iter().partition(is_assembly);
         let mut objects = Vec::new();
-        for path in &self.paths {
+        for path in others {
             objects.push(self.object(targets, path)?);
+        }
+        // Assembly does not say what it is for, so it follows the other files, or else the flags.
+        for path in assembly {
+            let machine = match objects.is_empty() {
+                true => Compiler::new(targets, self.settings.options.clone())?.machine()?,
+                false => unite(&objects)?,
+            };
+            objects.push(assemble(&machine, path)?);
         }
         let machine = unite(&objects)?;
         let inputs: Vec<_> = objects.into_iter().map(|object| object.input).collect();
@@ -82,6 +92,16 @@ impl Sources {
             machine,
         })
     }
+}
+
+fn assemble(machine: &Machine, path: &Path) -> Result<Object> {
+    let (source, includes) = (Input::read(path)?, Includes::new(|name| std::fs::read(name)));
+    let output = dagsmith_emit::assemble(machine, source.as_ref(), &includes);
+    let bytes = output.map_err(|error| Exit::in_input(&error, &source))?.to_vec();
+    let mut options = machine.options().clone();
+    options.abi = Some(machine.abi().names[0].into());
+    let machine = dagsmith_sim::machine_of(&[machine.target()], &bytes, options)?;
+    Ok(Object { input: dagsmith_sim::Input { name: source.name, bytes }, machine })
 }
 
 /// The machine of the first object, with the features of all.

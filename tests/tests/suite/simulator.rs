@@ -1,0 +1,183 @@
+//! `dagsmith run`, `link` and `objdump`, and the runtime.
+
+use std::process::Command;
+
+use dagsmith::sim::{Image, Input, Layout, Simulator, disassemble, link};
+use dagsmith_harness::{Backend, Front, Machine, Program, Result, Run};
+use dagsmith_tests::desk::Desk;
+use dagsmith_tests::fixture;
+
+const GCD: &str = include_str!("../../../docs/examples/gcd.ll");
+
+const MACHINES: &[&str] = &[
+    "-march=myriscvx32",
+    "-march=myriscvx64",
+    "-march=myriscvx32 -mattr=+m,+a,+d,+c,+relax,+zba,+zbb,+zbs,+zicond",
+    "-march=myriscvx64 -mattr=+m,+c,+relax -relocation-model=pic",
+    "-march=myriscvx64 -mattr=+m -disable-insts=div,divu,rem,remu,divw,divuw,remw,remuw",
+    "-march=myriscvx64 -code-model=medium -text=0x80000000",
+    "-march=myriscvx32 -target-abi=stack",
+    "-march=myriscvx32 -text=0x20000000 -data=0x1000 -stack-top=0x8000",
+];
+
+fn assembly(body: &str) -> Desk {
+    crate::desk().with("a.s", format!(".globl _start\n_start:\n{body}\n"))
+}
+
+#[test]
+fn ir_runs_with_no_outside_tool() {
+    let desk = crate::desk().with("gcd.ll", GCD);
+    for machine in MACHINES {
+        assert_eq!(desk.run(&format!("run {machine} gcd.ll")).quiet(), "21\n", "{machine}");
+    }
+}
+
+#[test]
+fn objects_and_executables_say_what_they_are_for() {
+    let desk = crate::desk().with("gcd.ll", GCD);
+    desk.run("-march=myriscvx32 -mattr=+m,+f,+c -filetype=obj gcd.ll").quiet();
+    desk.run("link gcd.o -o gcd").quiet();
+    assert_eq!(desk.run("run gcd").quiet(), "21\n");
+    let listing = desk.run("objdump gcd.o").quiet();
+    assert!(listing.starts_with("gcd.o: myriscvx32") && listing.contains("\t# %hi("), "{listing}");
+    assert!(desk.run("objdump -M no-aliases gcd").quiet().contains("c.jr\tra"));
+    desk.run("link gcd.o gcd.o").fails(&["`gcd` is defined in both gcd.o and gcd.o"]);
+    desk.run("link gcd.o gcd.ll").fails(&["gcd.o is for myriscvx32", "gcd.ll is for myriscvx64"]);
+    desk.run("objdump gcd.ll").fails(&["gcd.ll: not an ELF file"]);
+}
+
+#[test]
+#[ignore = "needs clang-22"]
+fn the_runtime_does_what_c_expects() -> Result {
+    let desk = crate::desk().with("runtime.c", std::fs::read(fixture("c/runtime.c"))?);
+    desk.tool("clang-22").args(["-w", "runtime.c", "-o", "native"]).run()?;
+    let expected = desk.tool(desk.path("native")).text()?;
+    for machine in MACHINES.iter().chain(&["-march=myriscvx32 -mcpu=simple32", "-march=tiny16"]) {
+        assert_eq!(desk.run(&format!("run {machine} runtime.c")).quiet(), expected, "{machine}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_fault_has_its_address_and_symbol() {
+    for (body, message) in [
+        ("nop; lw a0, 8(zero)", "a read of 0x8, where there is no memory, at 0x10004 <_start+0x4>: lw a0, 8(zero)"),
+        ("lui a0, 0x10; sw a0, 0(a0)", "a write to 0x10000, where there is no writable memory"),
+        ("lui a0, 0x10; lw a0, 2(a0)", "a misaligned access to 0x10002"),
+        ("nop; ret", "a jump to 0x0, where there is no code, at 0x10004 <_start+0x4>: ret"),
+        (".word 0x02a50533", "the bytes [33, 05, a5, 02] are no instruction of this CPU, at 0x10000 <_start>"),
+        ("ecall", "the instruction has no semantics to simulate, at 0x10000 <_start>: ecall"),
+        ("unimp", "a trap, at 0x10000"),
+        ("j _start", "the program is still running after 1000 instructions"),
+    ] {
+        assembly(body).run("run -max-steps=1000 a.s").fails(&[message]);
+    }
+}
+
+#[test]
+fn a_trace_and_a_count_show_each_instruction() {
+    let outcome = assembly("li a0, 3; add a0, a0, a0; add a1, a0, a0; sb a1, -8(zero)").run("run --trace --count a.s");
+    assert_eq!(outcome.status, Some(12));
+    let trace = "0x10000 <_start>: li a0, 3  a0=0x3\n0x10004 <_start+0x4>: add a0, a0, a0  a0=0x6\n";
+    for part in [trace, "4 instructions", " 2  add\n", " 4  _start\n"] {
+        assert!(outcome.err.contains(part), "{}", outcome.err);
+    }
+}
+
+#[test]
+fn images_hold_the_bytes_at_their_addresses() {
+    let desk = assembly("li a0, 1; lui a1, %hi(device); .data; .byte 1, 2, 3, 4, 5");
+    let write = |flags: &str| {
+        desk.run(&format!("link -march=myriscvx32 -text=0xfffc -data=0x10008 -defsym=device=0x12345000 a.s {flags}")).quiet()
+    };
+    write("-o a.bin");
+    let bytes = [0x13, 0x05, 0x10, 0, 0xb7, 0x55, 0x34, 0x12, 0, 0, 0, 0, 1, 2, 3, 4, 5];
+    assert_eq!(std::fs::read(desk.path("a.bin")).unwrap(), bytes);
+    let hex = ":04FFFC0013051000D9\n:020000040001F9\n:04000000B7553412AA\n:050008000102030405E4\n:040000050000FFFCFC\n:00000001FF\n";
+    assert_eq!(write("-format=hex -o -"), hex);
+    assert_eq!(write("-format=mem -o -"), "@00003fff\n00100513\n123455b7\n@00004002\n04030201\n00000005\n");
+    assert!(write("-format=mem -word-bytes=1 -o -").starts_with("@0000fffc\n13\n05\n"));
+}
+
+#[test]
+fn padding_for_a_relaxing_linker_is_trimmed() {
+    let desk = assembly("call aligned; .balign 64; aligned: lla a0, aligned; sb a0, -8(zero)");
+    assert_eq!(desk.run("run -mattr=+c,+relax a.s").status, Some(64));
+}
+
+#[test]
+fn what_cannot_be_linked_is_explained_and_nothing_is_written() {
+    let float = "define float @main(float %x) {\n  %y = fadd float %x, %x\n  ret float %y\n}";
+    let local = "@t = thread_local global i32 0\ndefine ptr @main() {\n  ret ptr @t\n}";
+    let desk = crate::desk().with("gcd.ll", GCD).with("float.ll", float).with("local.ll", local).with("empty.ll", "");
+    desk.run("link float.ll").fails(&["`__addsf3` is not defined, and float.ll needs it", "soft-float"]);
+    desk.run("link empty.ll").fails(&["`main` is not defined"]);
+    desk.run("link local.ll").fails(&["`t` is thread-local"]);
+    desk.run("link gcd.ll -entry=reset").fails(&["the entry point `reset` is not defined"]);
+    desk.run("link gcd.ll -text=0x80000000").fails(&["out of the reach of `lui`", "-code-model"]);
+    desk.run("link gcd.ll -text=0x1000 -data=0x1010").fails(&["overlap"]);
+    desk.run("link gcd.ll -stack-top=0x100").fails(&["no room for a stack"]);
+    desk.run("link gcd.ll -march=myriscvx32 -text=0xffffff00").fails(&["error"]);
+    desk.run("link gcd.ll -text=0xffffffffffffffff").fails(&["error"]);
+    assert_eq!(desk.names(), ["empty.ll", "float.ll", "gcd.ll", "local.ll"]);
+}
+
+#[test]
+fn a_damaged_file_is_never_a_panic() {
+    let source = ".globl _start\n_start: call f; .balign 8; f: la a0, x; lw a0, 0(a0); beqz a0, _start; sb a0, -8(zero)
+        .data; x: .word 7, f; .comm y, 8, 8";
+    let desk = crate::desk().with("a.s", source);
+    desk.run("as -mattr=+c,+relax a.s -o a.o").quiet();
+    desk.run("link a.o -stack-top=0x20000 -o a").quiet();
+    let (mut rng, mut layout, mut statuses) = (fastrand::Rng::with_seed(1), Layout::default(), Vec::new());
+    layout.stack_top = Some(0x2_0000);
+    for name in ["a.o", "a"] {
+        let sound = std::fs::read(desk.path(name)).unwrap();
+        let machine = dagsmith::sim::machine_of(dagsmith::TARGETS, &sound, Default::default()).unwrap();
+        let filled: Vec<usize> = (8..sound.len()).filter(|&at| sound[at - 8..=at] != [0; 9]).collect();
+        for _ in 0..dagsmith_tests::quick_or_full(500, 50_000) {
+            let mut bytes = sound.clone();
+            let at = filled[rng.usize(..filled.len())];
+            bytes[at..].iter_mut().take(rng.usize(1..9)).for_each(|byte| *byte = [0xff, 0xff, 0, rng.u8(..)][rng.usize(..4)]);
+            let _ = disassemble(&machine, &bytes, Default::default());
+            let image = Image::read(&machine, &bytes).or_else(|_| link(&machine, &[Input { name: name.into(), bytes }], &layout));
+            statuses.push(image.ok().and_then(|image| Simulator::new(&machine, &image).run(100, &mut Vec::new()).ok()));
+        }
+    }
+    assert!(statuses.contains(&None) && statuses.contains(&Some(7)));
+}
+
+#[test]
+#[ignore = "needs clang-22, the cross gcc, qemu-user and zlib's crate"]
+fn zlib_runs_on_the_simulator() -> Result {
+    let module = Program::ZLIB.module(&Front::new(Machine::RV32IMAC, &["-O2"]))?;
+    assert_eq!(crate::desk().command("run").arg(module).text()?, Program::ZLIB.expected_output()?);
+    Ok(())
+}
+
+/// The address and text of each instruction in a listing, without symbols and comments.
+fn instructions(listing: &str) -> Vec<String> {
+    let instruction = |line: &str| {
+        let (address, rest) = line.strip_prefix(' ')?.split_once(':')?;
+        let text = rest.split_once('\t')?.1.split(['<', '#']).next()?;
+        Some(format!("{} {}", address.trim(), text.trim()))
+    };
+    listing.lines().filter_map(instruction).collect()
+}
+
+#[test]
+#[ignore = "needs clang-22, llvm-objdump-22 and SQLite's crate"]
+fn sqlite_disassembles_as_in_llvm_objdump() -> Result {
+    let desk = crate::desk();
+    let module = Program::SQLITE.module(&Front::new(Machine::RV64GC, &["-O2"]))?;
+    Backend::new(crate::dagsmith_path(), Machine::RV64GC).compile(&module, &desk.path("a.o"))?;
+    for flags in ["", "-M no-aliases"] {
+        let found = instructions(&desk.run(&format!("objdump --print-imm-hex {flags} a.o")).quiet());
+        let mut llvm = Command::new("llvm-objdump-22");
+        let expected = instructions(&llvm.arg("-dz").args(flags.split_whitespace()).arg(desk.path("a.o")).text()?);
+        assert!(found.len() > 100_000);
+        assert_eq!(found.iter().zip(&expected).find(|(ours, theirs)| ours != theirs), None);
+        assert_eq!(found.len(), expected.len());
+    }
+    Ok(())
+}
