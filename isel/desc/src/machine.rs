@@ -5,6 +5,8 @@ use crate::{
     RelocationModel, Target, TargetOptions, Ty,
 };
 
+const RESERVE: &str = "+reserve-";
+
 /// A target with one choice of CPU, features and ABI.
 #[derive(Debug)]
 pub struct Machine {
@@ -49,9 +51,23 @@ impl Machine {
                 machine.homes[index].get_or_insert(class);
             }
         }
+        machine.reserved |= machine.reserved_by_user()?;
         machine.struct_value_reg = crate::cc::settle_struct_value(&machine)?;
         (target.hooks.validate)(&machine)?;
         Ok(machine)
+    }
+
+    /// The registers of features such as `+reserve-x18`, which is how clang records `-ffixed-x18`.
+    fn reserved_by_user(&self) -> Result<RegSet, String> {
+        let frame = self.target.frame;
+        let spare = RegSet::of(self.abi.c.callee_saved)
+            - RegSet::of(&[frame.frame_pointer, frame.base_pointer]);
+        let words = self.options.function_features.iter().chain(&self.options.features);
+        let reserve = |name: &str| {
+            let reg = self.reg_named(name).filter(|&reg| (spare | self.reserved).contains(reg));
+            reg.ok_or_else(|| format!("`{name}` cannot be reserved: it is not a callee-saved register that frames do without"))
+        };
+        words.filter_map(|word| word.strip_prefix(RESERVE)).map(reserve).collect()
     }
 
     /// The target.
@@ -217,7 +233,7 @@ fn settle_features(target: &Target, options: &TargetOptions) -> Result<Features,
         target.features().find(|feature| feature.name == word.trim_start_matches(['+', '-']))
     };
     let recorded = options.function_features.iter().filter(|word| named(word).is_some());
-    for word in recorded.chain(&options.features) {
+    for word in recorded.chain(options.features.iter().filter(|word| !word.starts_with(RESERVE))) {
         let Some(feature) = named(word) else {
             let known = target.features().map(|feature| feature.name);
             return Err(unknown("feature", word.trim_start_matches(['+', '-']), target, known));

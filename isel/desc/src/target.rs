@@ -53,8 +53,13 @@ pub struct Extension {
 
 impl Extension {
     /// An extension that adds nothing.
-    pub const EMPTY: Extension =
-        Extension { features: &[], instructions: &[], aliases: &[], intrinsics: &[], patterns: &[] };
+    pub const EMPTY: Extension = Extension {
+        features: &[],
+        instructions: &[],
+        aliases: &[],
+        intrinsics: &[],
+        patterns: &[],
+    };
 }
 
 /// An ABI that `-target-abi` names.

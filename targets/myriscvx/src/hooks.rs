@@ -66,15 +66,19 @@ fn os_macros(machine: &Machine, macros: &mut Vec<String>) {
 
 fn validate(machine: &Machine) -> Result<(), String> {
     use crate::instructions::*;
-    let essential =
-        [&ADDI, &ADD, &ANDI, &AND, &SLLI, &LUI, &AUIPC, &JAL, &JALR, &BNE, &LW, &SW, &LD, &SD];
+    #[rustfmt::skip]
+    let essential = [
+        &ADDI, &ADDIW, &ADD, &ANDI, &AND, &SLLI, &LUI, &AUIPC, &JAL, &JALR, &BEQ, &BNE, &LW, &SW, &LD, &SD,
+        &FENCE, &LR_W, &SC_W, &LR_D, &SC_D, &FLW, &FSW, &FLD, &FSD, &FSGNJ_S, &FSGNJ_D,
+    ];
     let needed = |inst: &&dagsmith_desc::Inst| {
         !machine.has_inst(inst) && inst.requires.met_by(machine.features())
     };
     match essential.into_iter().find(needed) {
-        Some(inst) => {
-            Err(format!("`{}` cannot be disabled: calls and frames need it", inst.mnemonic))
-        }
+        Some(inst) => Err(format!(
+            "`{}` cannot be disabled: calls, frames or atomics are made of it",
+            inst.mnemonic
+        )),
         None => Ok(()),
     }
 }

@@ -139,7 +139,12 @@ static EXTENSIONS: &[(&str, &str)] = &[
     ("zba", "1p0"), ("zbb", "1p0"), ("zbs", "1p0"),
 ];
 
-fn operand_modifier(machine: &Machine, letter: char, operand: &Operand, usual: String) -> Option<String> {
+fn operand_modifier(
+    machine: &Machine,
+    letter: char,
+    operand: &Operand,
+    usual: String,
+) -> Option<String> {
     let reg = operand.reg().and_then(|reg| reg.physical());
     match letter {
         'z' if operand.imm() == Some(0) => Some("zero".into()),

@@ -129,3 +129,14 @@ fn branches_have_inverses() {
     }
     assert_eq!(machine.inverse_branch(&JAL), None);
 }
+
+#[test]
+fn a_short_form_keeps_its_tied_operands_together() {
+    use dagsmith::tiny16::instructions::{LEA, LEAQ};
+    use dagsmith::tiny16::registers::{R1, R2};
+    let machine = Machine::new(&dagsmith::tiny16::TINY16, Default::default()).unwrap();
+    let shortened = |from: dagsmith_desc::Reg| {
+        machine.shorten(&LEA, &[R1.into(), from.into(), 1.into()]).map(|short| short.inst)
+    };
+    assert_eq!([shortened(R1), shortened(R2)], [Some(&LEAQ), None]);
+}

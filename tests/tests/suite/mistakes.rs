@@ -50,7 +50,9 @@ fn each_is_named_with_its_cause() {
     let form = r#"form Row: F (rs: GPR, imm: IMM4) -> (rd: GPR) "{rd}, {rs}, {imm}" []"#;
     let rows = ROWS.iter().map(|(row, _)| format!("instructions! {{ set T; {form} {{ {row} }} }}"));
     let tables = rows.chain(TABLES.iter().map(|(table, _)| table.to_string()));
-    let modules = tables.enumerate().map(|(index, table)| format!("pub mod m{index} {{ use crate::*; {table} }}\n"));
+    let modules = tables
+        .enumerate()
+        .map(|(index, table)| format!("pub mod m{index} {{ use crate::*; {table} }}\n"));
     let manifest = format!(
         "[package]\nname = 'mistakes'\nedition = '2024'\n[workspace]\n[dependencies]\ndagsmith-desc.path = {:?}\n",
         repository().join("isel/desc")
@@ -61,7 +63,8 @@ fn each_is_named_with_its_cause() {
         .with("src/lib.rs", PRELUDE.to_owned() + &modules.collect::<String>());
     let mut cargo = desk.tool(env!("CARGO"));
     cargo.args(["check", "--offline", "--message-format=short", "--target-dir"]);
-    let Outcome { err, .. } = Outcome::of(cargo.arg(concat!(env!("CARGO_TARGET_TMPDIR"), "/mistakes")), "");
+    let Outcome { err, .. } =
+        Outcome::of(cargo.arg(concat!(env!("CARGO_TARGET_TMPDIR"), "/mistakes")), "");
     for (_, message) in ROWS.iter().chain(TABLES) {
         assert!(err.contains(message), "no \"{message}\" in\n{err}");
     }

@@ -73,20 +73,44 @@ impl Program<'_> {
 
     fn add_try(&mut self, sample: McInst) {
         let long = sample.clone().lengthened();
-        let is_used = |reg: &&Reg| long.operands.iter().any(|operand| register(operand) == Some(**reg));
+        let is_used =
+            |reg: &&Reg| long.operands.iter().any(|operand| register(operand) == Some(**reg));
         let spare = self.name(*GPR.order.iter().find(|reg| !is_used(reg)).unwrap());
         let record = format!("records + {}", self.tries.len() * RECORD);
         let Some(address) = self.address(&long, &record) else { return };
         let mut code = self.inputs(&long, spare) + &address;
         // A conditional store succeeds only on a reservation.
-        if let Some((_, reserve)) = [(&SC_W, &LR_W), (&SC_D, &LR_D)].into_iter().find(|pair| pair.0 == long.inst) {
-            code += &self.text(reserve, &[self.machine.reg_named(spare).unwrap().into(), long.operands[2], 2.into()]);
+        if let Some((_, reserve)) =
+            [(&SC_W, &LR_W), (&SC_D, &LR_D)].into_iter().find(|pair| pair.0 == long.inst)
+        {
+            code += &self.text(
+                reserve,
+                &[self.machine.reg_named(spare).unwrap().into(), long.operands[2], 2.into()],
+            );
         }
-        write!(code, "\n{}\nlla {spare}, {record}; sw {spare}, 16({spare})\n1:\n", self.text(sample.inst, &sample.operands)).unwrap();
-        if let (1, Some(Kind::Reg(class))) = (long.inst.form.outputs, long.inst.form.operands.first().map(|it| it.kind)) {
+        write!(
+            code,
+            "\n{}\nlla {spare}, {record}; sw {spare}, 16({spare})\n1:\n",
+            self.text(sample.inst, &sample.operands)
+        )
+        .unwrap();
+        if let (1, Some(Kind::Reg(class))) =
+            (long.inst.form.outputs, long.inst.form.operands.first().map(|it| it.kind))
+        {
             let word = if self.machine.word().bits() == 64 { "sd" } else { "sw" };
-            let store = if *class == FPR32 { "fsw" } else if *class == FPR64 { "fsd" } else { word };
-            writeln!(code, "lla {spare}, {record}; {store} {}, 8({spare})", self.name(register(&long.operands[0]).unwrap())).unwrap();
+            let store = if *class == FPR32 {
+                "fsw"
+            } else if *class == FPR64 {
+                "fsd"
+            } else {
+                word
+            };
+            writeln!(
+                code,
+                "lla {spare}, {record}; {store} {}, 8({spare})",
+                self.name(register(&long.operands[0]).unwrap())
+            )
+            .unwrap();
         }
         writeln!(self.data, ".quad {}, 0, 0", integer(&mut self.rng)).unwrap();
         self.code += &code;
@@ -96,14 +120,20 @@ impl Program<'_> {
     /// Gives every input register a value.
     fn inputs(&mut self, long: &McInst, spare: &str) -> String {
         let mut code = String::new();
-        for (declared, operand) in long.inst.form.operands.iter().zip(&long.operands).skip(long.inst.form.outputs.into()) {
-            let (Kind::Reg(class), Some(reg)) = (declared.kind, register(operand)) else { continue };
+        for (declared, operand) in
+            long.inst.form.operands.iter().zip(&long.operands).skip(long.inst.form.outputs.into())
+        {
+            let (Kind::Reg(class), Some(reg)) = (declared.kind, register(operand)) else {
+                continue;
+            };
             let (name, single) = (self.name(reg), *class == FPR32);
             if single || *class == FPR64 {
-                let (load, bits) = (if single { "flw" } else { "fld" }, float_bits(&mut self.rng, single));
+                let (load, bits) =
+                    (if single { "flw" } else { "fld" }, float_bits(&mut self.rng, single));
                 writeln!(code, "{load} {name}, 2f, {spare}; .section .rodata; .balign 8; 2: .quad {bits}; .text").unwrap();
             } else {
-                writeln!(code, "li {name}, {}", self.machine.word().wrap(integer(&mut self.rng))).unwrap();
+                writeln!(code, "li {name}, {}", self.machine.word().wrap(integer(&mut self.rng)))
+                    .unwrap();
             }
         }
         code
@@ -116,7 +146,14 @@ impl Program<'_> {
             inst if inst.effects.intersects(Effects::LOADS | Effects::STORES) => record.into(),
             _ => return Some(String::new()),
         };
-        let operand = |name| long.inst.form.operands.iter().position(|it| it.name == name).map(|at| long.operands[at]);
+        let operand = |name| {
+            long.inst
+                .form
+                .operands
+                .iter()
+                .position(|it| it.name == name)
+                .map(|at| long.operands[at])
+        };
         let base = register(&operand("rs1")?).filter(|&base| base != ZERO)?;
         let offset = operand("imm").and_then(|offset| offset.imm()).unwrap_or(0);
         Some(format!("lla {}, {target} - ({offset})\n", self.name(base)))
@@ -128,8 +165,19 @@ impl Program<'_> {
         let folder = scratch()?;
         let (source, object) = (folder.path().join("tries.s"), folder.path().join("tries.o"));
         let ending = format!("lla a1, records; li a2, {length}; {print}");
-        std::fs::write(&source, format!(".option exact\n.globl _start\n_start:\n{code}{ending}\n.data; .balign 8; records:\n{data}"))?;
-        Command::new("llvm-mc-22").args(llvm_flags(self.machine)).arg("-filetype=obj").arg(source).arg("-o").arg(&object).run()?;
+        std::fs::write(
+            &source,
+            format!(
+                ".option exact\n.globl _start\n_start:\n{code}{ending}\n.data; .balign 8; records:\n{data}"
+            ),
+        )?;
+        Command::new("llvm-mc-22")
+            .args(llvm_flags(self.machine))
+            .arg("-filetype=obj")
+            .arg(source)
+            .arg("-o")
+            .arg(&object)
+            .run()?;
         let mut layout = Layout::default();
         layout.data = Some(0x1000_0000);
         let input = Input { name: "tries.o".into(), bytes: std::fs::read(object)? };
@@ -142,7 +190,10 @@ impl Program<'_> {
 fn is_comparable(inst: &'static Inst) -> bool {
     let long = inst.means.first().map_or(inst, |meaning| meaning.inst);
     let acts = long.form.outputs > 0 || long.effects != Effects::OPAQUE;
-    inst.is_decodable() && !long.semantics.is_empty() && acts && !matches!(long.mnemonic, "czero.eqz" | "czero.nez" | "ctzw")
+    inst.is_decodable()
+        && !long.semantics.is_empty()
+        && acts
+        && !matches!(long.mnemonic, "czero.eqz" | "czero.nez" | "ctzw")
 }
 
 #[cfg(unix)]
@@ -164,11 +215,17 @@ fn every_instruction_does_what_it_does_in_qemu() -> Result {
 
         let folder = scratch()?;
         let path = folder.path().join("tries");
-        std::fs::write(&path, program.linked(PRINT_IN_QEMU)?.write(&machine, ImageFormat::Elf).unwrap())?;
+        std::fs::write(
+            &path,
+            program.linked(PRINT_IN_QEMU)?.write(&machine, ImageFormat::Elf).unwrap(),
+        )?;
         std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o700))?;
-        let expected = Command::new(format!("qemu-{}", machine.target().aliases[0])).arg(path).run()?.stdout;
+        let expected =
+            Command::new(format!("qemu-{}", machine.target().aliases[0])).arg(path).run()?.stdout;
         assert_eq!([simulated.len(), expected.len()], [program.tries.len() * RECORD; 2]);
-        for ((found, expected), code) in simulated.chunks(RECORD).zip(expected.chunks(RECORD)).zip(&program.tries) {
+        for ((found, expected), code) in
+            simulated.chunks(RECORD).zip(expected.chunks(RECORD)).zip(&program.tries)
+        {
             assert_eq!(found, expected, "{}:\n{code}", machine.target().name);
         }
     }
@@ -181,5 +238,8 @@ fn what_qemu_cannot_judge_follows_the_specification() {
         czero.eqz a0, a0, zero; czero.eqz a1, a1, t0; czero.nez a2, a2, zero; czero.nez a3, a3, t0
         li a4, 1 << 40; ctzw a4, a4
         or a0, a0, a1; or a0, a0, a2; or a0, a0, a3; or a0, a0, a4; sb a0, -8(zero)";
-    assert_eq!(crate::desk().with("a.s", source).run("run -mattr=+zicond,+zbb a.s").status, Some(2 | 4 | 32));
+    assert_eq!(
+        crate::desk().with("a.s", source).run("run -mattr=+zicond,+zbb a.s").status,
+        Some(2 | 4 | 32)
+    );
 }

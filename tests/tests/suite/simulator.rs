@@ -61,11 +61,17 @@ fn the_runtime_does_what_c_expects() -> Result {
 #[test]
 fn a_fault_has_its_address_and_symbol() {
     for (body, message) in [
-        ("nop; lw a0, 8(zero)", "a read of 0x8, where there is no memory, at 0x10004 <_start+0x4>: lw a0, 8(zero)"),
+        (
+            "nop; lw a0, 8(zero)",
+            "a read of 0x8, where there is no memory, at 0x10004 <_start+0x4>: lw a0, 8(zero)",
+        ),
         ("lui a0, 0x10; sw a0, 0(a0)", "a write to 0x10000, where there is no writable memory"),
         ("lui a0, 0x10; lw a0, 2(a0)", "a misaligned access to 0x10002"),
         ("nop; ret", "a jump to 0x0, where there is no code, at 0x10004 <_start+0x4>: ret"),
-        (".word 0x02a50533", "the bytes [33, 05, a5, 02] are no instruction of this CPU, at 0x10000 <_start>"),
+        (
+            ".word 0x02a50533",
+            "the bytes [33, 05, a5, 02] are no instruction of this CPU, at 0x10000 <_start>",
+        ),
         ("ecall", "the instruction has no semantics to simulate, at 0x10000 <_start>: ecall"),
         ("unimp", "a trap, at 0x10000"),
         ("j _start", "the program is still running after 1000 instructions"),
@@ -76,9 +82,11 @@ fn a_fault_has_its_address_and_symbol() {
 
 #[test]
 fn a_trace_and_a_count_show_each_instruction() {
-    let outcome = assembly("li a0, 3; add a0, a0, a0; add a1, a0, a0; sb a1, -8(zero)").run("run --trace --count a.s");
+    let outcome = assembly("li a0, 3; add a0, a0, a0; add a1, a0, a0; sb a1, -8(zero)")
+        .run("run --trace --count a.s");
     assert_eq!(outcome.status, Some(12));
-    let trace = "0x10000 <_start>: li a0, 3  a0=0x3\n0x10004 <_start+0x4>: add a0, a0, a0  a0=0x6\n";
+    let trace =
+        "0x10000 <_start>: li a0, 3  a0=0x3\n0x10004 <_start+0x4>: add a0, a0, a0  a0=0x6\n";
     for part in [trace, "4 instructions", " 2  add\n", " 4  _start\n"] {
         assert!(outcome.err.contains(part), "{}", outcome.err);
     }
@@ -95,7 +103,10 @@ fn images_hold_the_bytes_at_their_addresses() {
     assert_eq!(std::fs::read(desk.path("a.bin")).unwrap(), bytes);
     let hex = ":04FFFC0013051000D9\n:020000040001F9\n:04000000B7553412AA\n:050008000102030405E4\n:040000050000FFFCFC\n:00000001FF\n";
     assert_eq!(write("-format=hex -o -"), hex);
-    assert_eq!(write("-format=mem -o -"), "@00003fff\n00100513\n123455b7\n@00004002\n04030201\n00000005\n");
+    assert_eq!(
+        write("-format=mem -o -"),
+        "@00003fff\n00100513\n123455b7\n@00004002\n04030201\n00000005\n"
+    );
     assert!(write("-format=mem -word-bytes=1 -o -").starts_with("@0000fffc\n13\n05\n"));
 }
 
@@ -109,8 +120,13 @@ fn padding_for_a_relaxing_linker_is_trimmed() {
 fn what_cannot_be_linked_is_explained_and_nothing_is_written() {
     let float = "define float @main(float %x) {\n  %y = fadd float %x, %x\n  ret float %y\n}";
     let local = "@t = thread_local global i32 0\ndefine ptr @main() {\n  ret ptr @t\n}";
-    let desk = crate::desk().with("gcd.ll", GCD).with("float.ll", float).with("local.ll", local).with("empty.ll", "");
-    desk.run("link float.ll").fails(&["`__addsf3` is not defined, and float.ll needs it", "soft-float"]);
+    let desk = crate::desk()
+        .with("gcd.ll", GCD)
+        .with("float.ll", float)
+        .with("local.ll", local)
+        .with("empty.ll", "");
+    desk.run("link float.ll")
+        .fails(&["`__addsf3` is not defined, and float.ll needs it", "soft-float"]);
     desk.run("link empty.ll").fails(&["`main` is not defined"]);
     desk.run("link local.ll").fails(&["`t` is thread-local"]);
     desk.run("link gcd.ll -entry=reset").fails(&["the entry point `reset` is not defined"]);
@@ -129,19 +145,30 @@ fn a_damaged_file_is_never_a_panic() {
     let desk = crate::desk().with("a.s", source);
     desk.run("as -mattr=+c,+relax a.s -o a.o").quiet();
     desk.run("link a.o -stack-top=0x20000 -o a").quiet();
-    let (mut rng, mut layout, mut statuses) = (fastrand::Rng::with_seed(1), Layout::default(), Vec::new());
+    let (mut rng, mut layout, mut statuses) =
+        (fastrand::Rng::with_seed(1), Layout::default(), Vec::new());
     layout.stack_top = Some(0x2_0000);
     for name in ["a.o", "a"] {
         let sound = std::fs::read(desk.path(name)).unwrap();
-        let machine = dagsmith::sim::machine_of(dagsmith::TARGETS, &sound, Default::default()).unwrap();
-        let filled: Vec<usize> = (8..sound.len()).filter(|&at| sound[at - 8..=at] != [0; 9]).collect();
+        let machine =
+            dagsmith::sim::machine_of(dagsmith::TARGETS, &sound, Default::default()).unwrap();
+        let filled: Vec<usize> =
+            (8..sound.len()).filter(|&at| sound[at - 8..=at] != [0; 9]).collect();
         for _ in 0..dagsmith_tests::quick_or_full(500, 50_000) {
             let mut bytes = sound.clone();
             let at = filled[rng.usize(..filled.len())];
-            bytes[at..].iter_mut().take(rng.usize(1..9)).for_each(|byte| *byte = [0xff, 0xff, 0, rng.u8(..)][rng.usize(..4)]);
+            bytes[at..]
+                .iter_mut()
+                .take(rng.usize(1..9))
+                .for_each(|byte| *byte = [0xff, 0xff, 0, rng.u8(..)][rng.usize(..4)]);
             let _ = disassemble(&machine, &bytes, Default::default());
-            let image = Image::read(&machine, &bytes).or_else(|_| link(&machine, &[Input { name: name.into(), bytes }], &layout));
-            statuses.push(image.ok().and_then(|image| Simulator::new(&machine, &image).run(100, &mut Vec::new()).ok()));
+            let image = Image::read(&machine, &bytes)
+                .or_else(|_| link(&machine, &[Input { name: name.into(), bytes }], &layout));
+            statuses.push(
+                image.ok().and_then(|image| {
+                    Simulator::new(&machine, &image).run(100, &mut Vec::new()).ok()
+                }),
+            );
         }
     }
     assert!(statuses.contains(&None) && statuses.contains(&Some(7)));
@@ -172,9 +199,12 @@ fn sqlite_disassembles_as_in_llvm_objdump() -> Result {
     let module = Program::SQLITE.module(&Front::new(Machine::RV64GC, &["-O2"]))?;
     Backend::new(crate::dagsmith_path(), Machine::RV64GC).compile(&module, &desk.path("a.o"))?;
     for flags in ["", "-M no-aliases"] {
-        let found = instructions(&desk.run(&format!("objdump --print-imm-hex {flags} a.o")).quiet());
+        let found =
+            instructions(&desk.run(&format!("objdump --print-imm-hex {flags} a.o")).quiet());
         let mut llvm = Command::new("llvm-objdump-22");
-        let expected = instructions(&llvm.arg("-dz").args(flags.split_whitespace()).arg(desk.path("a.o")).text()?);
+        let expected = instructions(
+            &llvm.arg("-dz").args(flags.split_whitespace()).arg(desk.path("a.o")).text()?,
+        );
         assert!(found.len() > 100_000);
         assert_eq!(found.iter().zip(&expected).find(|(ours, theirs)| ours != theirs), None);
         assert_eq!(found.len(), expected.len());

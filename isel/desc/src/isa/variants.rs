@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::physical;
-use crate::{Expr, Inst, Machine, McInst, Meaning, Op, Operand, Stmt};
+use crate::{Expr, Inst, Machine, McInst, Meaning, Op, Operand, OperandDecl, Place, Stmt};
 
 /// For each instruction, its short forms with the meaning under which each replaces it.
 pub(super) type Table = FxHashMap<&'static Inst, Vec<(&'static Inst, &'static Meaning)>>;
@@ -77,12 +77,17 @@ impl Machine {
             let declared = short.form.operands;
             let admit =
                 |index: usize, operand: &Operand| self.admits(declared[index].kind, operand);
-            let operands = meaning.solve(operands, declared.len(), admit)?;
-            let keeps_tie = |(own, operand): (&crate::OperandDecl, &Operand)| match own.place {
-                crate::Place::Tied(input) => operands[usize::from(input)].reg() == operand.reg(),
-                _ => true,
+            let own = meaning.solve(operands, declared.len(), admit)?;
+            let is_in_place = |(declared, operand): (&OperandDecl, &Operand)| match declared.place {
+                Place::Tied(input) => operand.reg() == own[usize::from(input)].reg(),
+                Place::Fixed(reg) => physical(operand) == Some(reg),
+                Place::Field(_) | Place::Free => true,
             };
-            declared.iter().zip(&operands).all(keeps_tie).then_some(McInst { inst: short, operands })
+            declared
+                .iter()
+                .zip(&own)
+                .all(is_in_place)
+                .then_some(McInst { inst: short, operands: own })
         })
     }
 

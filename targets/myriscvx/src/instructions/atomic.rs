@@ -88,8 +88,8 @@ fn fence(code: &mut Code, order: i64) {
     match order {
         ACQUIRE => code.emit(&FENCE, &[read, any]),
         RELEASE => code.emit(&FENCE, &[any, write]),
-        BOTH => code.emit(&FENCE_TSO, &[]),
-        SEQUENTIAL => code.emit(&FENCE, &[any, any]),
+        BOTH if code.machine().has_inst(&FENCE_TSO) => code.emit(&FENCE_TSO, &[]),
+        BOTH | SEQUENTIAL => code.emit(&FENCE, &[any, any]),
         _ => {}
     }
 }
