@@ -58,7 +58,7 @@ pub(super) fn declarations(module: &mut Module) {
 
 /// Upgrades old calls of intrinsics, and any `callbr`.
 pub(super) fn calls(module: &Module, body: &mut Body, calls: &[Value]) {
-    let mut dropped = Vec::new();
+    let (mut markers, mut is_marking_unclear) = (Vec::new(), false);
     for &inst in calls {
         let Some(call) = body.call(inst) else { continue };
         let Some(intrinsic) = call.intrinsic(module) else {
@@ -72,14 +72,13 @@ pub(super) fn calls(module: &Module, body: &mut Body, calls: &[Value]) {
         if matches!(intrinsic, Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) {
             match alloca_behind(body, body.operands(inst)[0]) {
                 Some(alloca) => body.operands_mut(inst)[0] = alloca,
-                None if body.op(inst) == Some(Op::Call) => dropped.push(inst),
-                None => {}
-            }
+                None => is_marking_unclear = true,
+}
+markers.extend((body.op(inst) == Some(Op::Call)).then_some(inst));
         }
     }
-    if !dropped.is_empty() {
-        dropped.sort_unstable();
-        body.retain_insts(|inst| dropped.binary_search(&inst).is_err());
+    // A marker on a phi or a select may start the life of any alloca, so the others mean nothing.
+if is_marking_unclear { markers.sort_unstable(); body.retain_insts(|inst| markers.binary_search(&inst).is_err());
     }
 }
 

@@ -35,7 +35,9 @@ struct Tables {
     metadata: Table,
     /// Every instruction in order; `None` for one that was dropped.
     insts: Vec<Option<Value>>,
-    /// The number of a value, and the source variable that lives there.
+    /// The numbers of the casts that were dropped, in rising order.
+ dropped_casts: Vec<u32>,
+/// The number of a value, and the source variable that lives there.
     variables: Vec<(u32, MetaId)>,
 }
 
@@ -78,6 +80,7 @@ pub(in crate::read) fn read_body(
     tables.metadata.clear();
     tables.insts.clear();
     tables.variables.clear();
+tables.dropped_casts.clear();
     for argument in body.args() {
         tables.values.insert(argument.0, argument);
     }
@@ -187,6 +190,7 @@ impl BodyReader<'_> {
             && self.tables.values.get(self.next - self.first).is_none()
         {
             self.body.nodes.pop();
+self.tables.dropped_casts.push(self.next);
             return self.define(same).map(|_| None);
         }
         if ty != Type::VOID {
@@ -427,8 +431,8 @@ impl BodyReader<'_> {
         let (number, text) = (fields.next()?, fields.bytes());
         match (record.code, self.defined(number as u32)) {
             (name::BLOCK, _) => self.body.set_block_name(self.target(number)?, Name::Text(&text)),
-            // A cast that was dropped shares its operand's value, which keeps a name that it has.
-            (name::VALUE, Some(value)) if self.body.name(value) == Name::None => {
+            // A cast that was dropped shares its operand's value, which has a name of its own.
+            (name::VALUE, Some(value)) if self.tables.dropped_casts.binary_search(&(number as u32)).is_err() => {
                 self.body.set_name(value, Name::Text(&text))
             }
             _ => {}

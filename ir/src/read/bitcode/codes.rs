@@ -15,7 +15,7 @@ codes! {
     identification { PRODUCER = 1, EPOCH = 2, }
     module {
         VERSION = 1, TRIPLE = 2, DATA_LAYOUT = 3, ASM = 4, SECTION = 5, VARIABLE = 7, FUNCTION = 8,
-        COMDAT = 12, ALIAS = 14, IFUNC = 15, SOURCE_FILENAME = 16,
+        COMDAT = 12, ALIAS = 14, IFUNC = 18, SOURCE_FILENAME = 16,
     }
     ty {
         COUNT = 1, VOID = 2, FLOAT = 3, DOUBLE = 4, LABEL = 5, OPAQUE = 6, INTEGER = 7,
