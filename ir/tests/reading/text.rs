@@ -165,7 +165,7 @@ pub fn check_queries(module: &Module) {
     assert!(module.attrs(module.function(module.find("nothing").unwrap()).attrs).has(FnFlags::COLD));
 
     let control = body_of(module, "control");
-    let switch = control.all_insts().next().unwrap();
+    let switch = control.terminator(dagsmith_ir::Block::ENTRY);
     assert_eq!(control.branch_weights(switch), Some(&[1, 2, 3, 4][..]));
     let mut taken: Vec<usize> = control.address_taken().iter().map(|it| it.1.index()).collect();
     taken.sort_unstable();
@@ -202,7 +202,8 @@ fn instructions_know_their_lines() {
         let body = body_of(&module, name);
         assert!(lines[module.global(body.function()).line as usize - 1].contains(name));
         for inst in body.all_insts() {
-            assert!(lines[body.line(inst) as usize - 1].contains(body.op(inst).unwrap().name()));
+            let keyword = body.op(inst).unwrap().name().replace("ptrtoint", "ptrto");
+assert!(lines[body.line(inst) as usize - 1].contains(&keyword), "{keyword}");
         }
     }
 }

@@ -248,16 +248,10 @@ impl<'a> BodyParser<'a, '_> {
         let function = self.body.function();
         let labels = self.parser.index.labels.get(&function).into_iter().flatten();
         for ((name, &mention), label) in labels.zip(0..) {
-            let is_only_quoted = || self.line_before(mention).iter().any(|it| b";\"".contains(it));
-            match self.block_named(name) {
-                Some(block) => {
-                    self.body.address_taken.push((BlockAddress { function, label }, block))
-                }
-                None if is_only_quoted() => {}
-                None => {
-                    return Err(self.error_at(mention, format_args!("there is no block `%{name}`")));
-                }
-            }
+            let Some(block) = self.block_named(name) else {
+                return Err(self.error_at(mention, format_args!("there is no block `%{name}`")));
+            };
+            self.body.address_taken.push((BlockAddress { function, label }, block));
         }
         Ok(())
     }

@@ -342,19 +342,32 @@ impl<'a> Cursor<'a> {
         while depth > 0 {
             let unclosed = || self.error(format_args!("this `{}` is never closed", OPEN as char));
             let found = find(self.text, pos, matters).ok_or_else(unclosed)?;
-            pos = found + 1;
-            match self.text[found] {
-                b'"' => pos = self.string_end(found)?,
-                b';' => pos = self.line_end(found),
-                b'/' if self.text.get(pos) == Some(&b'*') => {
-                    pos = self.block_comment_end(found).ok_or_else(unclosed)?
-                }
-                b'/' => {}
-                byte if byte == OPEN => depth += 1,
-                _ => depth -= 1,
-            }
+            pos = self.passage_end(found)?;
+            depth = depth + usize::from(self.text[found] == OPEN) - usize::from(self.text[found] == CLOSE);
         }
         Ok(pos)
+    }
+
+    /// The end of the string or comment that starts at `start`, or else of the byte there.
+    #[inline]
+    fn passage_end(&self, start: usize) -> Result<usize> {
+        match self.text[start..] {
+            [b'"', ..] => self.string_end(start),
+            [b';', ..] => Ok(self.line_end(start)),
+            [b'/', b'*', ..] => self.block_comment_end(start).ok_or_else(|| self.error_at(start, "the comment never ends")),
+            _ => Ok(start + 1),
+        }
+    }
+
+    /// Moves to the offset `target` and returns true, unless it is inside a string or a comment;
+    /// then moves past that. Lines are not counted.
+    pub fn seek(&mut self, target: usize) -> Result<bool> {
+        let before = &self.text[..target];
+        while let Some(found) = find(before, self.pos, |b| (b == b'"') | (b == b';') | (b == b'/')) {
+            self.pos = self.passage_end(found)?;
+        }
+        self.pos = self.pos.max(target);
+        Ok(self.pos == target)
     }
 
     /// Whether the next token is the first of its line.
@@ -364,7 +377,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The text between the start of a line and `pos`.
-    pub fn line_before(&self, pos: usize) -> &'a [u8] {
+    fn line_before(&self, pos: usize) -> &'a [u8] {
         let before = &self.text[..pos.min(self.text.len())];
         &before[memrchr(b'\n', before).map_or(0, |newline| newline + 1)..]
     }

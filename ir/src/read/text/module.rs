@@ -1,7 +1,7 @@
 //! The second pass over the text: reading the entities of the outline, each kind after those that
 //! it may refer to.
 
-use super::cursor::{Cursor, Ident};
+use super::cursor::{Cursor, Ident, is_word_byte};
 use super::outline::{Entity, Group, Kind, outline};
 use super::{Index, NamedType, Parser, types};
 use crate::{
@@ -20,7 +20,7 @@ pub(in crate::read) fn read_module(module: &mut Module, text: &[u8]) -> Result<I
     entities.iter().try_for_each(|entity| reader.declare(entity))?;
     types::define_named(reader.module, &mut reader.index, text, &entities)?;
     let names = reader.name_globals(&entities)?;
-    reader.find_block_addresses(text, &entities);
+    reader.find_block_addresses(text, &entities)?;
     for (entity, name) in entities.iter().filter(|entity| is_global(entity)).zip(names) {
         let mut global = reader.parse(entity, |parser| parser.global_entity(entity, name))?;
         global.line = entity.start.line;
@@ -157,24 +157,24 @@ impl Reader<'_> {
     }
 
     /// Numbers the labels whose address is taken. A body must know of those that others name.
-    fn find_block_addresses(&mut self, text: &[u8], entities: &[Entity<'_>]) {
+    fn find_block_addresses(&mut self, text: &[u8], entities: &[Entity<'_>]) -> Result<()> {
         const KEYWORD: &str = "blockaddress";
         let globals = entities.iter().filter(|entity| is_global(entity));
         let has_body: Vec<bool> = globals.map(|entity| body_of(entity).is_some()).collect();
+        let mut cursor = Cursor::new(text, 0);
         for start in Finder::new(KEYWORD).find_iter(text) {
-            // Only a name's worth of text is seen, so that a failure, whose cost is the length of
-            // the text before it, is cheap. The use itself reports what is wrong.
-            const WINDOW: usize = 1 << 14;
-            let window = &text[start..text.len().min(start + WINDOW)];
-            let mut parser = Parser::new(self.module, &self.index, Cursor::new(window, 0));
-            parser.advance(KEYWORD.len());
-            if let Ok((function, label)) = parser.block_address_operands()
-                && has_body[function.index()]
-            {
-                let label = label.into_owned();
-                self.index.labels.entry(function).or_default().entry(label).or_insert(start);
+            let is_in_name = text[..start].last().is_some_and(|&it| is_word_byte(it) || b"@%!".contains(&it));
+            let is_code = !is_in_name && cursor.seek(start)?;
+            let mut parser = Parser::new(self.module, &self.index, cursor);
+            if is_code && parser.eat_word(KEYWORD) && parser.peek() == b'(' {
+                let (function, label) = parser.block_address_operands()?;
+                if has_body[function.index()] {
+                    let label = label.into_owned();
+                    self.index.labels.entry(function).or_default().entry(label).or_insert(start);
+                }
             }
         }
+        Ok(())
     }
 
     /// Declares the intrinsics that bodies call without a declaration, as taking any arguments.
