@@ -13,7 +13,9 @@ impl Interpreter<'_> {
         let &id =
             self.functions.get(&address).ok_or_else(|| undefined("the callee is no function"))?;
         let (global, function) = (module.global(id), module.function(id));
-        if function.intrinsic.is_none() && (global.value_type != call.info.ty || function.conv != call.info.conv) {
+        if function.intrinsic.is_none()
+            && (global.value_type != call.info.ty || function.conv != call.info.conv)
+        {
             return Err(undefined(format!(
                 "`{}` has another type or convention than its call",
                 global.display_name()

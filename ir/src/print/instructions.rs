@@ -11,9 +11,13 @@ impl Printer<'_> {
     pub(super) fn body(&mut self, locals: &Locals<'_>) {
         self.put(" {");
         for block in locals.body.blocks() {
-            if block != Block::ENTRY || matches!(locals.body.block_name(block), crate::Name::Text(_)) {
-self.block(locals, "\n", block); self.put(":"); }
-self.put("\n");
+            if block != Block::ENTRY
+                || matches!(locals.body.block_name(block), crate::Name::Text(_))
+            {
+                self.block(locals, "\n", block);
+                self.put(":");
+            }
+            self.put("\n");
             for &inst in locals.body.insts(block) {
                 let start = self.out.len();
                 self.put("  ");

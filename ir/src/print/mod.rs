@@ -80,7 +80,15 @@ impl Module {
 impl<'a> Printer<'a> {
     fn new(module: &'a Module) -> Self {
         let (structs, attr_groups, nodes, spans) = Default::default();
-        Self { module, out: String::new(), structs, attr_groups, nodes, spans, is_whole_module: false }
+        Self {
+            module,
+            out: String::new(),
+            structs,
+            attr_groups,
+            nodes,
+            spans,
+            is_whole_module: false,
+        }
     }
 
     fn put(&mut self, text: &str) {

@@ -73,12 +73,14 @@ pub(super) fn calls(module: &Module, body: &mut Body, calls: &[Value]) {
             match alloca_behind(body, body.operands(inst)[0]) {
                 Some(alloca) => body.operands_mut(inst)[0] = alloca,
                 None => is_marking_unclear = true,
-}
-markers.extend((body.op(inst) == Some(Op::Call)).then_some(inst));
+            }
+            markers.extend((body.op(inst) == Some(Op::Call)).then_some(inst));
         }
     }
     // A marker on a phi or a select may start the life of any alloca, so the others mean nothing.
-if is_marking_unclear { markers.sort_unstable(); body.retain_insts(|inst| markers.binary_search(&inst).is_err());
+    if is_marking_unclear {
+        markers.sort_unstable();
+        body.retain_insts(|inst| markers.binary_search(&inst).is_err());
     }
 }
 

@@ -12,7 +12,12 @@ fn contents(source: impl AsRef<[u8]>) -> Vec<String> {
         let attrs = module.attrs(function.attrs);
         let mut body = dagsmith_ir::Body::new();
         let text = module.read_body(id, &mut body).map(|()| module.print_body(&body));
-        Some(format!("{} {attrs:?} {:?}\n{}", global.display_name(), function.result, text.unwrap_or_default()))
+        Some(format!(
+            "{} {attrs:?} {:?}\n{}",
+            global.display_name(),
+            function.result,
+            text.unwrap_or_default()
+        ))
     };
     let whole = module.print().unwrap();
     let data = whole.lines().filter(|line| line.starts_with(['@', '%', '$', 't', 'm', 's', '!']));
@@ -29,7 +34,10 @@ fn contents(source: impl AsRef<[u8]>) -> Vec<String> {
 #[track_caller]
 fn assert_same(bitcode: &[u8], text: &str) {
     let (from_bitcode, from_text) = (contents(bitcode), contents(text));
-    from_bitcode.iter().zip(&from_text).for_each(|(left, right)| assert!(left == right, "{left}\nis not\n{right}"));
+    from_bitcode
+        .iter()
+        .zip(&from_text)
+        .for_each(|(left, right)| assert!(left == right, "{left}\nis not\n{right}"));
     assert_eq!(from_bitcode.len(), from_text.len());
 }
 

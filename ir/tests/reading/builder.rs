@@ -1,7 +1,9 @@
 //! The builder makes the bodies that the same text makes.
 
 use crate::printed;
-use dagsmith_ir::{BinaryOp, Builder, CastOp, Constant, IntPredicate, Module, Ordering, RmwOp, Type};
+use dagsmith_ir::{
+    BinaryOp, Builder, CastOp, Constant, IntPredicate, Module, Ordering, RmwOp, Type,
+};
 
 #[test]
 fn a_loop_with_memory_and_calls() {
@@ -12,7 +14,8 @@ fn a_loop_with_memory_and_calls() {
     let function = module.add_function("f", ty).unwrap();
 
     let mut builder = Builder::new(&module, function);
-    let (entry, again, done) = (builder.current_block(), builder.add_block("step"), builder.add_block("step"));
+    let (entry, again, done) =
+        (builder.current_block(), builder.add_block("step"), builder.add_block("step"));
     builder.br(again);
     builder.switch_to(again);
     let (count, slot) = (builder.phi(Type::I32), builder.alloca(pair));
@@ -89,7 +92,8 @@ fn exceptions_and_vectors() {
 #[test]
 fn mistakes_are_reported_at_the_end_with_their_line() {
     let mut module = Module::new();
-    let function = module.add_function("f", module.types().function(Type::VOID, &[Type::PTR])).unwrap();
+    let function =
+        module.add_function("f", module.types().function(Type::VOID, &[Type::PTR])).unwrap();
     let mistake = |make: fn(&mut Builder<'_>) -> dagsmith_ir::Value| {
         let mut builder = Builder::new(&module, function);
         builder.set_line(7);

@@ -12,7 +12,9 @@ fn check(table: &str, wrap: impl Fn(&str) -> String) {
             let source = wrap(input.trim()).replace('|', "\n");
             let line = source[..source.find('^').unwrap()].matches('\n').count() as u32 + 1;
             let error = crate::reprint(source.replace('^', "")).err();
-            let fits = error.as_ref().is_some_and(|it| it.message().contains(message) && it.line() == Some(line));
+            let fits = error
+                .as_ref()
+                .is_some_and(|it| it.message().contains(message) && it.line() == Some(line));
             (!fits).then(|| format!("{input}\n  gives {error:?}"))
         })
         .collect();
@@ -20,7 +22,8 @@ fn check(table: &str, wrap: impl Fn(&str) -> String) {
 }
 
 fn in_function(code: &str) -> String {
-    let header = "declare i32 @g(i32)|define void @f(i32 %x, ptr %p, i1 %c, float %r) personality ptr @g";
+    let header =
+        "declare i32 @g(i32)|define void @f(i32 %x, ptr %p, i1 %c, float %r) personality ptr @g";
     format!("{header} {{|entry:|{code}|ret void|}}")
 }
 

@@ -21,13 +21,16 @@ fn each_limit_is_exact() {
     check(VECTOR_LANES.into(), |lanes| format!("@g = external global <{lanes} x i8>"));
     check(NESTING_DEPTH.into(), nested_arrays);
     check(LITERAL_DIGITS as u64, |digits| format!("@g = global i8 {}", "7".repeat(digits)));
-    check(VALUE_SCALARS, |count| format!("define void @f(ptr %p) {{ load [{count} x i8], ptr %p ret void }}"));
+    check(VALUE_SCALARS, |count| {
+        format!("define void @f(ptr %p) {{ load [{count} x i8], ptr %p ret void }}")
+    });
 }
 
 #[test]
 fn far_too_deep_is_refused_without_overflow() {
     const DEPTH: usize = 100_000;
-    let named = (0..DEPTH).map(|at| format!("%t{at} = type {{ %t{} }}\n", at + 1)).collect::<String>();
+    let named =
+        (0..DEPTH).map(|at| format!("%t{at} = type {{ %t{} }}\n", at + 1)).collect::<String>();
     let sources = [
         nested_arrays(DEPTH),
         format!("{named}%t{DEPTH} = type {{}}"),

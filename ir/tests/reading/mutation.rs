@@ -37,7 +37,8 @@ fn text() {
             // A token of the same sort gets past the syntax, and so reaches the verifier.
             _ => {
                 let ends = |token: &str| (token.bytes().next(), token.bytes().last());
-                let alike = tokens.iter().cycle().skip(other).find(|it| ends(it) == ends(tokens[at]));
+                let alike =
+                    tokens.iter().cycle().skip(other).find(|it| ends(it) == ends(tokens[at]));
                 tokens[at] = alike.unwrap();
             }
         }

@@ -46,7 +46,8 @@ fn empty_input_is_a_module() {
 
 #[test]
 fn unnamed_things_take_the_next_number() {
-    let source = "define i32 @f(i32, i32) {\n add i32 %0, %1\n br label %4\n mul i32 %3, 2\n ret i32 %5\n}";
+    let source =
+        "define i32 @f(i32, i32) {\n add i32 %0, %1\n br label %4\n mul i32 %3, 2\n ret i32 %5\n}";
     assert_holds(&printed(source), &["%3 = add i32 %0, %1", "\n4:", "%5 = mul i32 %3, 2"]);
 }
 
@@ -111,7 +112,8 @@ fn attributes_and_metadata_from_the_future_are_skipped() {
 
 #[test]
 fn intrinsics_need_no_declaration() {
-    let module = Module::read("define i8 @f(i8 %x) { %y = call i8 @llvm.ctpop(i8 %x) ret i8 %y }").unwrap();
+    let module =
+        Module::read("define i8 @f(i8 %x) { %y = call i8 @llvm.ctpop(i8 %x) ret i8 %y }").unwrap();
     let body = body_of(&module, "f");
     let call = body.call(body.all_insts().next().unwrap()).unwrap();
     assert_eq!(call.intrinsic(&module), Some(dagsmith_ir::Intrinsic::CtPop));
@@ -162,7 +164,9 @@ pub fn check_queries(module: &Module) {
     assert_eq!(module.int_flag("PIC Level"), Some(2));
     assert!(matches!(module.flag("riscv-isa"), Some(FlagValue::Strings(list)) if list.len() == 2));
     assert_eq!(module.constructors().map(|it| it.priority).collect::<Vec<_>>(), [101]);
-    assert!(module.attrs(module.function(module.find("nothing").unwrap()).attrs).has(FnFlags::COLD));
+    assert!(
+        module.attrs(module.function(module.find("nothing").unwrap()).attrs).has(FnFlags::COLD)
+    );
 
     let control = body_of(module, "control");
     let switch = control.terminator(dagsmith_ir::Block::ENTRY);
@@ -172,7 +176,10 @@ pub fn check_queries(module: &Module) {
     assert_eq!(taken, [4, 6]);
 
     let memory = body_of(module, "memory");
-    assert_eq!(memory.all_insts().find_map(|it| memory.range(it)), Some(IntRange { start: 0, end: 9 }));
+    assert_eq!(
+        memory.all_insts().find_map(|it| memory.range(it)),
+        Some(IntRange { start: 0, end: 9 })
+    );
     let store = memory.all_insts().find(|&it| matches!(memory.op(it), Some(Op::Store(_)))).unwrap();
     let table = module.find("table").unwrap();
     assert_eq!(memory.kind(memory.operands(store)[1]), ValueKind::Global { id: table, offset: 4 });
@@ -203,7 +210,7 @@ fn instructions_know_their_lines() {
         assert!(lines[module.global(body.function()).line as usize - 1].contains(name));
         for inst in body.all_insts() {
             let keyword = body.op(inst).unwrap().name().replace("ptrtoint", "ptrto");
-assert!(lines[body.line(inst) as usize - 1].contains(&keyword), "{keyword}");
+            assert!(lines[body.line(inst) as usize - 1].contains(&keyword), "{keyword}");
         }
     }
 }
@@ -215,6 +222,7 @@ fn threads_read_bodies_at_once() {
         let print = |id| module.print_body(&body_of(&module, &module.global(id).display_name()));
         module.definitions().map(print).collect()
     };
-    let results = std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(all)).map(|it| it.join().unwrap()));
+    let results =
+        std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(all)).map(|it| it.join().unwrap()));
     assert!(results.iter().all(|result| *result == all()));
 }

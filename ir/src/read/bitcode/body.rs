@@ -36,8 +36,8 @@ struct Tables {
     /// Every instruction in order; `None` for one that was dropped.
     insts: Vec<Option<Value>>,
     /// The numbers of the casts that were dropped, in rising order.
- dropped_casts: Vec<u32>,
-/// The number of a value, and the source variable that lives there.
+    dropped_casts: Vec<u32>,
+    /// The number of a value, and the source variable that lives there.
     variables: Vec<(u32, MetaId)>,
 }
 
@@ -80,7 +80,7 @@ pub(in crate::read) fn read_body(
     tables.metadata.clear();
     tables.insts.clear();
     tables.variables.clear();
-tables.dropped_casts.clear();
+    tables.dropped_casts.clear();
     for argument in body.args() {
         tables.values.insert(argument.0, argument);
     }
@@ -190,7 +190,7 @@ impl BodyReader<'_> {
             && self.tables.values.get(self.next - self.first).is_none()
         {
             self.body.nodes.pop();
-self.tables.dropped_casts.push(self.next);
+            self.tables.dropped_casts.push(self.next);
             return self.define(same).map(|_| None);
         }
         if ty != Type::VOID {
@@ -432,7 +432,9 @@ impl BodyReader<'_> {
         match (record.code, self.defined(number as u32)) {
             (name::BLOCK, _) => self.body.set_block_name(self.target(number)?, Name::Text(&text)),
             // A cast that was dropped shares its operand's value, which has a name of its own.
-            (name::VALUE, Some(value)) if self.tables.dropped_casts.binary_search(&(number as u32)).is_err() => {
+            (name::VALUE, Some(value))
+                if self.tables.dropped_casts.binary_search(&(number as u32)).is_err() =>
+            {
                 self.body.set_name(value, Name::Text(&text))
             }
             _ => {}

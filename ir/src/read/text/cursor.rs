@@ -343,7 +343,8 @@ impl<'a> Cursor<'a> {
             let unclosed = || self.error(format_args!("this `{}` is never closed", OPEN as char));
             let found = find(self.text, pos, matters).ok_or_else(unclosed)?;
             pos = self.passage_end(found)?;
-            depth = depth + usize::from(self.text[found] == OPEN) - usize::from(self.text[found] == CLOSE);
+            depth = depth + usize::from(self.text[found] == OPEN)
+                - usize::from(self.text[found] == CLOSE);
         }
         Ok(pos)
     }
@@ -354,7 +355,9 @@ impl<'a> Cursor<'a> {
         match self.text[start..] {
             [b'"', ..] => self.string_end(start),
             [b';', ..] => Ok(self.line_end(start)),
-            [b'/', b'*', ..] => self.block_comment_end(start).ok_or_else(|| self.error_at(start, "the comment never ends")),
+            [b'/', b'*', ..] => self
+                .block_comment_end(start)
+                .ok_or_else(|| self.error_at(start, "the comment never ends")),
             _ => Ok(start + 1),
         }
     }
@@ -363,7 +366,8 @@ impl<'a> Cursor<'a> {
     /// then moves past that. Lines are not counted.
     pub fn seek(&mut self, target: usize) -> Result<bool> {
         let before = &self.text[..target];
-        while let Some(found) = find(before, self.pos, |b| (b == b'"') | (b == b';') | (b == b'/')) {
+        while let Some(found) = find(before, self.pos, |b| (b == b'"') | (b == b';') | (b == b'/'))
+        {
             self.pos = self.passage_end(found)?;
         }
         self.pos = self.pos.max(target);

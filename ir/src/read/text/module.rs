@@ -163,7 +163,8 @@ impl Reader<'_> {
         let has_body: Vec<bool> = globals.map(|entity| body_of(entity).is_some()).collect();
         let mut cursor = Cursor::new(text, 0);
         for start in Finder::new(KEYWORD).find_iter(text) {
-            let is_in_name = text[..start].last().is_some_and(|&it| is_word_byte(it) || b"@%!".contains(&it));
+            let is_in_name =
+                text[..start].last().is_some_and(|&it| is_word_byte(it) || b"@%!".contains(&it));
             let is_code = !is_in_name && cursor.seek(start)?;
             let mut parser = Parser::new(self.module, &self.index, cursor);
             if is_code && parser.eat_word(KEYWORD) && parser.peek() == b'(' {
