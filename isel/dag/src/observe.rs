@@ -55,7 +55,8 @@ impl Stage {
 
     /// Its name in flags and files. As in llc, that is the name of the phase that comes next.
     pub fn name(self) -> &'static str {
-        ["dag-combine1", "legalize-types", "legalize", "dag-combine2", "isel", "sched"][self as usize]
+        ["dag-combine1", "legalize-types", "legalize", "dag-combine2", "isel", "sched"]
+            [self as usize]
     }
 
     /// What a DAG at this stage is called.

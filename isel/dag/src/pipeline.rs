@@ -49,7 +49,8 @@ impl Selector {
         simplifier.begin_function();
         simplifier.disabled = input.options.disabled.combines();
         simplifier.log = observer.is_some().then(Vec::new);
-        self.phases.matcher.near_misses = observer.as_ref().is_some_and(|it| it.wants_near_misses());
+        self.phases.matcher.near_misses =
+            observer.as_ref().is_some_and(|it| it.wants_near_misses());
         let pipeline = Pipeline {
             input,
             phases: &mut self.phases,

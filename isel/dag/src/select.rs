@@ -141,7 +141,9 @@ impl Cover<'_> {
             Op::callseq_start => {
                 self.generic(&generic::CALLSEQ_START, Ty::none, &[node.payload.into()])
             }
-            Op::callseq_end => self.generic(&generic::CALLSEQ_END, Ty::none, &[node.payload.into()]),
+            Op::callseq_end => {
+                self.generic(&generic::CALLSEQ_END, Ty::none, &[node.payload.into()])
+            }
             Op::inline_asm => {
                 let (operands, flags) = self.dag.site(&node);
                 let inputs = operands.iter().map(|&operand| Input::Fixed(operand));

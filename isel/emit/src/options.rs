@@ -67,7 +67,10 @@ impl Includes {
     }
 
     pub(crate) fn read(&self, name: &str) -> Result<Vec<u8>> {
-        let contents = self.0.as_ref().map_or_else(|| Err(std::io::Error::other("no files can be included here")), |read| read(name));
+        let contents = self.0.as_ref().map_or_else(
+            || Err(std::io::Error::other("no files can be included here")),
+            |read| read(name),
+        );
         contents.map_err(|error| Error::new(format!("cannot read `{name}`: {error}")))
     }
 }

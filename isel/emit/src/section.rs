@@ -82,7 +82,8 @@ impl Section {
     /// The section called `name`, with the type and flags that the name implies.
     pub fn named(name: impl Into<Cow<'static, [u8]>>) -> Section {
         let name = name.into();
-        let belongs = |family: &str| matches!(name.strip_prefix(family.as_bytes()), Some([] | [b'.', ..]));
+        let belongs =
+            |family: &str| matches!(name.strip_prefix(family.as_bytes()), Some([] | [b'.', ..]));
         let family = FAMILIES.iter().find(|(family, ..)| belongs(family));
         let (kind, flags) = family.map_or((SHT_PROGBITS, 0), |&(_, kind, flags)| (kind, flags));
         Section { key: SectionKey { name, group: None, unique: None }, kind, flags, entry_size: 0 }

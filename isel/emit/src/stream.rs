@@ -32,7 +32,13 @@ pub(crate) trait Stream {
     /// An instruction that has an encoding, and whose operands name no block.
     fn real(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]);
     /// A pseudo-instruction whose expansion only the linker may change, and assembly cannot spell.
-    fn bundle(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand], steps: &[Step]);
+    fn bundle(
+        &mut self,
+        machine: &Machine,
+        inst: &'static Inst,
+        operands: &[Operand],
+        steps: &[Step],
+    );
     fn unwind(&mut self, directive: Unwind);
     /// Says where the instructions that follow came from.
     fn source_line(&mut self, line: SourceLine);
@@ -50,7 +56,10 @@ pub(crate) trait Stream {
             return self.bytes(data);
         }
         for element in data.chunks(width.into()) {
-            self.number(element.iter().rev().fold(0, |all, &byte| all << 8 | u64::from(byte)), width);
+            self.number(
+                element.iter().rev().fold(0, |all, &byte| all << 8 | u64::from(byte)),
+                width,
+            );
         }
     }
 
@@ -127,7 +136,9 @@ impl Sink for Collector<'_> {
 
     fn scratch(&mut self) -> Reg {
         self.scratch.unwrap_or_else(|| {
-            self.stream.fail(Error::new("a jump is out of reach, and no register is free for a longer one"));
+            self.stream.fail(Error::new(
+                "a jump is out of reach, and no register is free for a longer one",
+            ));
             Reg(0)
         })
     }
@@ -135,19 +146,36 @@ impl Sink for Collector<'_> {
 
 /// Writes any instruction; a pseudo-instruction is expanded.
 #[inline]
-pub(crate) fn instruction(out: &mut impl Stream, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
+pub(crate) fn instruction(
+    out: &mut impl Stream,
+    machine: &Machine,
+    inst: &'static Inst,
+    operands: &[Operand],
+) {
     match inst.expand {
         None => out.real(machine, inst, operands),
         Some(expand) => pseudo(out, machine, inst, operands, expand),
     }
 }
 
-fn pseudo(out: &mut impl Stream, machine: &Machine, inst: &'static Inst, operands: &[Operand], expand: fn(&mut Code, &[Operand])) {
+fn pseudo(
+    out: &mut impl Stream,
+    machine: &Machine,
+    inst: &'static Inst,
+    operands: &[Operand],
+    expand: fn(&mut Code, &[Operand]),
+) {
     let mut steps = Steps::new();
-    expand(&mut Code::new(machine, &mut Collector { stream: out, steps: &mut steps, scratch: None }), operands);
+    expand(
+        &mut Code::new(machine, &mut Collector { stream: out, steps: &mut steps, scratch: None }),
+        operands,
+    );
     let format = machine.target().object;
     let unspelled = |operand: &Operand| matches!(operand, Operand::Symbol(symbol) if format.modifier(symbol.modifier).spelling.is_none());
-    if steps.iter().any(|step| matches!(step, Step::Inst(part) if part.operands.iter().any(unspelled))) {
+    if steps
+        .iter()
+        .any(|step| matches!(step, Step::Inst(part) if part.operands.iter().any(unspelled)))
+    {
         out.bundle(machine, inst, operands, &steps);
     } else {
         replay(out, machine, &steps);
@@ -155,7 +183,12 @@ fn pseudo(out: &mut impl Stream, machine: &Machine, inst: &'static Inst, operand
 }
 
 /// Writes what a hook of the target writes.
-pub(crate) fn hook(out: &mut impl Stream, machine: &Machine, scratch: Option<Reg>, write: impl FnOnce(&mut Code)) {
+pub(crate) fn hook(
+    out: &mut impl Stream,
+    machine: &Machine,
+    scratch: Option<Reg>,
+    write: impl FnOnce(&mut Code),
+) {
     let mut steps = Steps::new();
     write(&mut Code::new(machine, &mut Collector { stream: out, steps: &mut steps, scratch }));
     replay(out, machine, &steps);

@@ -38,7 +38,11 @@ impl Name {
 
     /// The label after a function's last instruction. It has a name only if it must be `named`.
     pub fn end_of(function: GlobalId, named: bool) -> Name {
-        if named { Name::text(format!("{PRIVATE}func_end{}", function.index())) } else { Name::NONE }
+        if named {
+            Name::text(format!("{PRIVATE}func_end{}", function.index()))
+        } else {
+            Name::NONE
+        }
     }
 }
 

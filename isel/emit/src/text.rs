@@ -83,7 +83,12 @@ impl<'a> Names<'a> {
 }
 
 /// Appends `name` as assembly spells it in the function `owner`.
-pub(crate) fn write_name(out: &mut String, module: &Module, owner: Option<GlobalId>, name: &Name) -> Result<()> {
+pub(crate) fn write_name(
+    out: &mut String,
+    module: &Module,
+    owner: Option<GlobalId>,
+    name: &Name,
+) -> Result<()> {
     match name {
         &Name::Global(id) => {
             let (prefix, rest) = name_parts(module.global(id));
@@ -104,15 +109,19 @@ pub(crate) fn write_name(out: &mut String, module: &Module, owner: Option<Global
 
 /// Appends the name of a symbol or section, in quotes if it needs them.
 fn write_word(out: &mut String, prefix: &str, rest: &[u8]) -> Result<()> {
-    let plain = rest.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$'))
-        && (!prefix.is_empty() || !matches!(rest, [] | [b'0'..=b'9' | b'$', ..] | [b'.'] | [b'.', b'0'..=b'9', ..]));
+    let plain = rest
+        .iter()
+        .all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$'))
+        && (!prefix.is_empty()
+            || !matches!(rest, [] | [b'0'..=b'9' | b'$', ..] | [b'.'] | [b'.', b'0'..=b'9', ..]));
     match str::from_utf8(rest) {
         Ok(rest) if plain => out.extend([prefix, rest]),
         Ok(rest) if !rest.contains(|c: char| c.is_ascii_control()) && rest != "." => {
             put!(out, "\"{prefix}{}\"", rest.replace('\\', "\\\\").replace('"', "\\\""));
         }
         _ => {
-            let message = format!("assembly has no way to write the name `{}`", rest.escape_ascii());
+            let message =
+                format!("assembly has no way to write the name `{}`", rest.escape_ascii());
             return Err(Error::new(message).with_note("-filetype=obj can hold it"));
         }
     }
@@ -209,27 +218,40 @@ impl<'a> Text<'a> {
     fn print(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
         let (names, format) = (&mut self.names, machine.target().object);
         self.out.push('\t');
-        machine.print(&mut self.out, inst, operands, self.options.style(), &mut |out, operand| match *operand {
-            Operand::Symbol(symbol) => {
-                let [before, after] = format.modifier(symbol.modifier).spelling.unwrap_or_default();
-                out.push_str(before);
-                names.value(out, Value::offset(symbol.symbol, symbol.offset.into()));
-                out.push_str(after);
+        machine.print(&mut self.out, inst, operands, self.options.style(), &mut |out, operand| {
+            match *operand {
+                Operand::Symbol(symbol) => {
+                    let [before, after] =
+                        format.modifier(symbol.modifier).spelling.unwrap_or_default();
+                    out.push_str(before);
+                    names.value(out, Value::offset(symbol.symbol, symbol.offset.into()));
+                    out.push_str(after);
+                }
+                // A bare number would be an address to one assembler and a distance to the other.
+                _ => put!(out, ".{:+}", operand.imm().unwrap_or(0)),
             }
-            // A bare number would be an address to one assembler and a distance to the other.
-            _ => put!(out, ".{:+}", operand.imm().unwrap_or(0)),
         });
     }
 
     /// Ends an instruction's line. A field that waits for a symbol shows as zero.
-    fn end_line<'i>(&mut self, machine: &Machine, parts: impl Iterator<Item = (&'static Inst, &'i [Operand])>) {
+    fn end_line<'i>(
+        &mut self,
+        machine: &Machine,
+        parts: impl Iterator<Item = (&'static Inst, &'i [Operand])>,
+    ) {
         if self.options.show_encoding {
             let mut bytes = Vec::new();
-            for encoding in parts.filter_map(|(inst, operands)| machine.encode(inst, operands).ok()) {
+            for encoding in parts.filter_map(|(inst, operands)| machine.encode(inst, operands).ok())
+            {
                 encoding.write(machine.target().hooks.byte_order, &mut bytes);
             }
             let bytes: Vec<_> = bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
-            put!(self.out, "\t\t{} encoding: [{}]", machine.target().object.comment, bytes.join(","));
+            put!(
+                self.out,
+                "\t\t{} encoding: [{}]",
+                machine.target().object.comment,
+                bytes.join(",")
+            );
         }
         self.out.push('\n');
     }
@@ -239,9 +261,15 @@ impl<'a> Text<'a> {
         out.push_str("\t.section\t");
         write_word(out, "", &key.name)?;
         out.push_str(",\"");
-        out.extend(FLAG_LETTERS.iter().filter(|(_, flag)| section.flags & flag != 0).map(|(letter, _)| letter));
+        out.extend(
+            FLAG_LETTERS
+                .iter()
+                .filter(|(_, flag)| section.flags & flag != 0)
+                .map(|(letter, _)| letter),
+        );
         out.extend(key.group.as_ref().map(|_| 'G'));
-        let kind = KIND_WORDS.iter().find(|&&(_, kind)| kind == section.kind).unwrap_or(&KIND_WORDS[0]);
+        let kind =
+            KIND_WORDS.iter().find(|&&(_, kind)| kind == section.kind).unwrap_or(&KIND_WORDS[0]);
         out.extend(["\",@", kind.0]);
         if section.flags & elf::SHF_MERGE != 0 {
             put!(out, ",{}", section.entry_size);
@@ -278,7 +306,9 @@ impl Stream for Text<'_> {
         if self.current.as_ref() == Some(&section) {
             return;
         }
-        if let Some(name) = [".text", ".data", ".bss"].into_iter().find(|name| section == Section::standard(name)) {
+        if let Some(name) =
+            [".text", ".data", ".bss"].into_iter().find(|name| section == Section::standard(name))
+        {
             self.out.extend(["\t", name, "\n"]);
         } else if let Err(error) = self.section_line(&section) {
             self.fail(error);
@@ -292,7 +322,8 @@ impl Stream for Text<'_> {
     }
 
     fn mark(&mut self, symbol: SymbolId, mark: Mark) {
-        let (word, _) = Mark::WORDS.iter().find(|(_, own)| *own == mark).expect("every mark has a word");
+        let (word, _) =
+            Mark::WORDS.iter().find(|(_, own)| *own == mark).expect("every mark has a word");
         if word.starts_with('.') {
             self.about(word, symbol);
         } else {
@@ -337,7 +368,9 @@ impl Stream for Text<'_> {
     }
 
     fn value(&mut self, value: Value, width: u8) {
-        self.out.push_str(["\t.byte\t", "\t.short\t", "\t.long\t", "\t.quad\t"][width.ilog2() as usize]);
+        self.out.push_str(
+            ["\t.byte\t", "\t.short\t", "\t.long\t", "\t.quad\t"][width.ilog2() as usize],
+        );
         self.names.value(&mut self.out, value);
         self.out.push('\n');
     }
@@ -345,12 +378,19 @@ impl Stream for Text<'_> {
     fn real(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
         let shows_form = self.options.no_aliases || self.options.show_encoding;
         let short = if shows_form { machine.shorten(inst, operands) } else { None };
-        let (inst, operands) = short.as_ref().map_or((inst, operands), |short| (short.inst, &short.operands));
+        let (inst, operands) =
+            short.as_ref().map_or((inst, operands), |short| (short.inst, &short.operands));
         self.print(machine, inst, operands);
         self.end_line(machine, [(inst, operands)].into_iter());
     }
 
-    fn bundle(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand], steps: &[Step]) {
+    fn bundle(
+        &mut self,
+        machine: &Machine,
+        inst: &'static Inst,
+        operands: &[Operand],
+        steps: &[Step],
+    ) {
         self.print(machine, inst, operands);
         let parts = steps.iter().filter_map(|step| match step {
             Step::Inst(part) => Some((part.inst, &part.operands[..])),

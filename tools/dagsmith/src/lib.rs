@@ -17,9 +17,9 @@
 mod cli;
 
 pub use cli::main;
-pub use dagsmith_check as check;
 #[doc(hidden)]
 pub use cli::snapshot::Case as SnapshotCase;
+pub use dagsmith_check as check;
 pub use dagsmith_codegen::{
     Boundary, Compiler, Observer, Options, Output, OutputKind, PassChoice, Reports, SizeLevel,
     TargetChoice,

@@ -58,10 +58,18 @@ fn node_attributes(node: &GraphNode) -> String {
         GraphOperand::Leaf(text) => field(text),
         GraphOperand::Result { .. } => format!("<s{port}>{port}"),
     };
-    let operands: Vec<_> = node.operands.iter().enumerate().take(MOST_FIELDS + 1).map(operand).collect();
-    let results: Vec<_> = node.results.iter().enumerate().map(|(at, ty)| format!("<d{at}>{ty}")).collect();
-    let ports = |ports: Vec<String>| (!ports.is_empty()).then(|| format!("{{{}}}", ports.join("|")));
-    let rows = [ports(operands), Some(field(&node.name)), Some(format!("t{}", node.number)), ports(results)];
+    let operands: Vec<_> =
+        node.operands.iter().enumerate().take(MOST_FIELDS + 1).map(operand).collect();
+    let results: Vec<_> =
+        node.results.iter().enumerate().map(|(at, ty)| format!("<d{at}>{ty}")).collect();
+    let ports =
+        |ports: Vec<String>| (!ports.is_empty()).then(|| format!("{{{}}}", ports.join("|")));
+    let rows = [
+        ports(operands),
+        Some(field(&node.name)),
+        Some(format!("t{}", node.number)),
+        ports(results),
+    ];
     let rows: Vec<_> = rows.into_iter().flatten().collect();
     let fill = if node.is_new { "\"#ffe9a8\", penwidth=2" } else { "white" };
     format!("id=t{}, style=filled, fillcolor={fill}, label=\"{{{}}}\"", node.number, rows.join("|"))

@@ -47,7 +47,8 @@ impl Explainer {
             text += &self.heading(origin);
             for (node, lines) in nodes {
                 text += &lines;
-                let reasons = choices.get(&node).map_or(BUILT_IN.into(), |choices| reasons(choices));
+                let reasons =
+                    choices.get(&node).map_or(BUILT_IN.into(), |choices| reasons(choices));
                 text.extend(reasons.lines().map(|line| format!("      {line}\n")));
             }
         }
@@ -59,7 +60,8 @@ impl Explainer {
             None => "  on entry to the block\n".into(),
             Some(line) => {
                 let first = line.text.lines().next().unwrap_or_default().trim();
-                let place = if line.number > 0 { format!("line {}: ", line.number) } else { String::new() };
+                let place =
+                    if line.number > 0 { format!("line {}: ", line.number) } else { String::new() };
                 format!("  {place}{first}\n")
             }
         };

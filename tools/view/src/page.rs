@@ -87,7 +87,11 @@ impl Explorer {
         }
         page += "<p>Click a value to follow it; shift-click adds another. Click a title to fold its column.</header>\n";
         if let Some(error) = failure {
-            put!(page, "<pre id=\"failure\" role=\"alert\">error: {}</pre>\n", escape(&error.to_string()));
+            put!(
+                page,
+                "<pre id=\"failure\" role=\"alert\">error: {}</pre>\n",
+                escape(&error.to_string())
+            );
         }
         for (index, function) in self.finished.iter().enumerate() {
             put!(page, "<main{}>\n", if index == 0 { "" } else { " hidden" });
@@ -114,7 +118,8 @@ impl Function {
         }
         for (index, pass) in self.passes.iter().enumerate() {
             column("mir", &format!("after {}", pass.name), index == 0, &pass.listing.html);
-            if let Some(chart) = self.intervals.as_ref().filter(|_| pass.listing.precedes_allocation)
+            if let Some(chart) =
+                self.intervals.as_ref().filter(|_| pass.listing.precedes_allocation)
                 && self.passes.get(index + 1).is_none_or(|next| !next.listing.precedes_allocation)
             {
                 column("intervals", "live intervals", true, chart);
@@ -131,14 +136,22 @@ impl Function {
         }
         html += "</select>";
         for stage in Stage::ALL {
-            put!(html, "<button title=\"the input of {}\">{}</button>", stage.name(), stage.title());
+            put!(
+                html,
+                "<button title=\"the input of {}\">{}</button>",
+                stage.name(),
+                stage.title()
+            );
         }
         html += "</nav><div class=\"canvas\"></div><pre class=\"why\"></pre>";
         // A template is not laid out until it is shown, which keeps a large function quick.
         for (index, dag) in self.dags.iter().enumerate() {
             for (stage, picture) in dag.pictures.iter().enumerate() {
                 let picture = picture.as_deref().unwrap_or_default();
-                put!(html, "\n<template data-dag=\"{index}\" data-stage=\"{stage}\">{picture}</template>");
+                put!(
+                    html,
+                    "\n<template data-dag=\"{index}\" data-stage=\"{stage}\">{picture}</template>"
+                );
             }
         }
         html
@@ -194,7 +207,12 @@ impl dagsmith_dag::Observer for Explorer {
             origins.sort_unstable();
             origins.dedup();
             let block = abridged(&graph.block, 60);
-            self.current.dags.push(Dag { block, origins, pictures: Vec::new(), text: String::new() });
+            self.current.dags.push(Dag {
+                block,
+                origins,
+                pictures: Vec::new(),
+                text: String::new(),
+            });
         }
         let Some(dag) = self.current.dags.last_mut() else { return };
         let text = graph.to_string();

@@ -25,7 +25,11 @@ impl Source {
         for (inst, text) in module.list_body(body) {
             let origin = inst.map_or(Origin::NONE, origin_of);
             source.by_origin.extend(inst.map(|_| (origin, source.lines.len())));
-            source.lines.push(Line { text, origin, number: inst.map_or(0, |inst| body.line(inst)) });
+            source.lines.push(Line {
+                text,
+                origin,
+                number: inst.map_or(0, |inst| body.line(inst)),
+            });
         }
         source
     }

@@ -130,8 +130,9 @@ impl DagBuilder<'_> {
                 statement
             }
             Ok(_) => {
-                return self
-                    .fail("an output of `asm goto` must be in a register or in memory, not either");
+                return self.fail(
+                    "an output of `asm goto` must be in a register or in memory, not either",
+                );
             }
             Err(message) => return self.fail(message),
         };

@@ -59,7 +59,8 @@ pub(crate) fn is_selectable(cpu: &Machine, dag: &Dag, node: &Node, operands: &[V
 pub(super) fn is_costly_constant(machine: &Machine, user: &Node, operand: &Node) -> bool {
     operand.op == Op::constant
         && i32::try_from(operand.payload).is_err()
-        && machine.rules().constant_cost(operand.ty, operand.payload) > machine.target().hooks.max_constant_cost
+        && machine.rules().constant_cost(operand.ty, operand.payload)
+            > machine.target().hooks.max_constant_cost
         && !machine.rules().fits_immediate(user.op, operand.ty, operand.payload)
 }
 

@@ -192,8 +192,17 @@ impl<'a> Drawing<'a> {
     ) -> usize {
         let crate::Node { op, origin, .. } = self.view.dag[source];
         let (number, is_instruction, is_new) = (0, false, false);
-        let node =
-            GraphNode { number, name, op, source, is_instruction, is_new, results, operands, origin };
+        let node = GraphNode {
+            number,
+            name,
+            op,
+            source,
+            is_instruction,
+            is_new,
+            results,
+            operands,
+            origin,
+        };
         self.nodes.push(node);
         self.nodes.len() - 1
     }

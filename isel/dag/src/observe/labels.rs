@@ -88,7 +88,9 @@ pub(super) fn operand(view: &View, operand: Operand) -> String {
         Operand::Reg(operand) => format!("Register {}", register(view, operand.reg)),
         Operand::Imm(value) => format!("TargetConstant<{value}>"),
         Operand::Block(crate::select::SELECT_TARGET) => "BasicBlock".into(),
-        Operand::Block(block) => format!("BasicBlock<%{}>", quoted(&block_name(view.body, view.function, block))),
+        Operand::Block(block) => {
+            format!("BasicBlock<%{}>", quoted(&block_name(view.body, view.function, block)))
+        }
         Operand::Slot(slot) => format!("TargetFrameIndex<{}>", slot.0),
         Operand::Clobbers(_) => "RegisterMask".into(),
         Operand::Symbol(operand) => {

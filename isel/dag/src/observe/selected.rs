@@ -46,7 +46,8 @@ impl Selected<'_, '_> {
         let steps = self.selection[id].steps();
         steps.clone().for_each(|step| self.step(id, step));
         for value in [id.value(), id.second()] {
-            self.drawing.drawn[id.index()][value.result()] = self.input(self.selection.result(value));
+            self.drawing.drawn[id.index()][value.result()] =
+                self.input(self.selection.result(value));
         }
         let acts = |&step: &usize| self.selection.steps[step].desc.effects != Effects::empty();
         match steps.clone().rfind(acts).or(steps.last()) {

@@ -104,7 +104,8 @@ impl Writer<'_> {
     /// Gives `to` the way in which `from` was to end.
     fn hand_over(&mut self, from: BlockId, to: BlockId) {
         let from = &mut self.function[from];
-        let (successors, jump_table) = (std::mem::take(&mut from.successors), from.jump_table.take());
+        let (successors, jump_table) =
+            (std::mem::take(&mut from.successors), from.jump_table.take());
         let ir_block = from.ir_block;
         let to = &mut self.function[to];
         (to.successors, to.jump_table, to.ir_block) = (successors, jump_table, ir_block);

@@ -38,7 +38,8 @@ impl Writer<'_> {
                 operand.reg = self.fit_input(operand.reg, declared, class, tied);
             }
         }
-        let wanted = |at: usize| destination.filter(|to| usize::from(to.output) == at).map(|to| to.reg);
+        let wanted =
+            |at: usize| destination.filter(|to| usize::from(to.output) == at).map(|to| to.reg);
         for (at, declared) in outputs.iter().enumerate() {
             operands[at] = Operand::write(self.fit_output(declared, step.ty, wanted(at)));
         }

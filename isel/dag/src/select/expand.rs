@@ -241,7 +241,8 @@ impl Cover<'_> {
             let ty = if op == Op::flags_hold { [Ty::flags, Ty::i32][index] } else { source };
             values.push(self.node(expansion, build, ty)?);
         }
-        let mut node = Node::new(op, ty).with_suffix(if op.has_suffix() { suffix } else { Ty::none });
+        let mut node =
+            Node::new(op, ty).with_suffix(if op.has_suffix() { suffix } else { Ty::none });
         if op.is(OpTraits::CHAINED) {
             node.payload = expansion.root.payload;
         }

@@ -174,7 +174,10 @@ impl Cover<'_> {
                 format!("`{}` does not hold", rule.show(target, guard))
             }
             Failure::Refused(Refusal::Misfit(value, build)) => {
-                format!("`{}` is {value}, which does not fit its operand", rule.show(target, &build))
+                format!(
+                    "`{}` is {value}, which does not fit its operand",
+                    rule.show(target, &build)
+                )
             }
             Failure::Refused(Refusal::Pinned(id)) => format!(
                 "`{}` has other users, or must keep its place among the accesses to memory",
@@ -238,7 +241,8 @@ fn what_is_missing(machine: &Machine, rule: RuleOrigin) -> String {
         (on | off).intersects(feature.bit).then(|| format!("{sign}{}", feature.name))
     });
     let attributes = attributes.collect::<Vec<_>>().join(",");
-    let mut needs = Vec::from_iter((!attributes.is_empty()).then(|| format!("-mattr={attributes}")));
+    let mut needs =
+        Vec::from_iter((!attributes.is_empty()).then(|| format!("-mattr={attributes}")));
     for (bit, flag, [with, without]) in [
         (Features::PIC, "-relocation-model", ["pic", "static"]),
         (Features::MEDIUM_CODE, "-code-model", ["medium", "small"]),

@@ -173,7 +173,13 @@ impl<'a> Cover<'a> {
 
     /// What folding the inner nodes of a shape comes to.
     #[inline]
-    fn fold(&self, rule: &Rule, shape: &Shape, slots: &Slots, place: Place) -> Result<Folded, Refusal> {
+    fn fold(
+        &self,
+        rule: &Rule,
+        shape: &Shape,
+        slots: &Slots,
+        place: Place,
+    ) -> Result<Folded, Refusal> {
         let root = &self.dag[slots[0]];
         let mut folded = Folded { saved: 0, load: None };
         // A rule that adds no instruction to the plain one wins by any saving.
@@ -265,7 +271,8 @@ impl<'a> Cover<'a> {
                 (self.machine.resolve(ty), number, 1)
             }
         };
-        if operand.class.is_some_and(|class| self.rules.constant_register(class, number).is_some()) {
+        if operand.class.is_some_and(|class| self.rules.constant_register(class, number).is_some())
+        {
             return 0;
         }
         let share = |cost: u32| (cost * UNIT as u32).div_ceil(users) as i32;

@@ -70,7 +70,10 @@ pub(crate) enum Input {
     /// The register that holds a value of the DAG.
     Value(Value),
     /// An output of an earlier step of the same node.
-    Output { step: u32, index: u8 },
+    Output {
+        step: u32,
+        index: u8,
+    },
     /// An operand as it is.
     Fixed(Operand),
 }

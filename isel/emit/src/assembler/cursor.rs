@@ -116,7 +116,10 @@ impl<'a> Cursor<'a> {
         let mut rest = &self.take(literal_len(self.rest().as_bytes())).as_bytes()[1..];
         let mut bytes = Vec::with_capacity(rest.len());
         while rest != b"\"" {
-            bytes.push(character(&mut rest).ok_or_else(|| Error::new("this string has no closing quote"))?);
+            bytes.push(
+                character(&mut rest)
+                    .ok_or_else(|| Error::new("this string has no closing quote"))?,
+            );
         }
         Ok(bytes)
     }
@@ -141,15 +144,21 @@ impl<'a> Cursor<'a> {
 /// Takes a byte or an escape from the front of `text`.
 fn character(text: &mut &[u8]) -> Option<u8> {
     let digits = |skip: usize, radix: u32, most: usize| {
-        let digits = text[skip..].iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
-        let (len, value) = digits.fold((skip, 0u8), |(len, value), digit| (len + 1, value.wrapping_mul(radix as u8) | digit as u8));
+        let digits =
+            text[skip..].iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
+        let (len, value) = digits.fold((skip, 0u8), |(len, value), digit| {
+            (len + 1, value.wrapping_mul(radix as u8) | digit as u8)
+        });
         (len, value)
     };
     let (len, byte) = match **text {
         [] => return None,
         [b'\\', b'0'..=b'7', ..] => digits(1, 8, 3),
         [b'\\', b'x' | b'X', ..] => digits(2, 16, usize::MAX),
-        [b'\\', letter, ..] => (2, b"btnvfr".iter().position(|&own| own == letter).map_or(letter, |index| 8 + index as u8)),
+        [b'\\', letter, ..] => (
+            2,
+            b"btnvfr".iter().position(|&own| own == letter).map_or(letter, |index| 8 + index as u8),
+        ),
         [byte, ..] => (1, byte),
     };
     *text = &text[len..];

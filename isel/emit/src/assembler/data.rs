@@ -25,8 +25,13 @@ impl Assembler<'_> {
 
     pub(super) fn floats(&mut self, cursor: &mut Cursor, width: u8) -> Result<()> {
         cursor.list(|cursor| {
-            let text = cursor.take_while(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '+' | '-'));
-            let bits = if width == 4 { text.parse().map(|number: f32| number.to_bits().into()) } else { text.parse().map(f64::to_bits) };
+            let text =
+                cursor.take_while(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '+' | '-'));
+            let bits = if width == 4 {
+                text.parse().map(|number: f32| number.to_bits().into())
+            } else {
+                text.parse().map(f64::to_bits)
+            };
             self.out.number(bits.map_err(|_| Error::new("expected a decimal number"))?, width);
             Ok(())
         })
@@ -58,7 +63,9 @@ impl Assembler<'_> {
     }
 
     fn next_byte(&mut self, cursor: &mut Cursor) -> Result<Option<u8>> {
-        self.next_number(cursor)?.map(|number| check_width(number, 8).map(|()| number as u8)).transpose()
+        self.next_number(cursor)?
+            .map(|number| check_width(number, 8).map(|()| number as u8))
+            .transpose()
     }
 
     pub(super) fn space(&mut self, cursor: &mut Cursor) -> Result<()> {
@@ -69,7 +76,9 @@ impl Assembler<'_> {
 
     pub(super) fn fill(&mut self, cursor: &mut Cursor) -> Result<()> {
         let count = self.bounded(cursor)?;
-        let width @ 0..=8 = self.next_number(cursor)?.unwrap_or(1) else { bail!("`.fill` repeats at most 8 bytes") };
+        let width @ 0..=8 = self.next_number(cursor)?.unwrap_or(1) else {
+            bail!("`.fill` repeats at most 8 bytes")
+        };
         // Only the low four bytes of the value count.
         let number = self.next_number(cursor)?.unwrap_or(0) as u32;
         self.repeated(count, number.into(), width as u8)
@@ -83,7 +92,8 @@ impl Assembler<'_> {
         } else {
             self.input.charge(len / FILL_PER_BYTE)?;
             let mut element = Vec::new();
-            dagsmith_desc::Encoding { bits: number, len: width }.write(self.out.order(), &mut element);
+            dagsmith_desc::Encoding { bits: number, len: width }
+                .write(self.out.order(), &mut element);
             self.out.bytes(&element.repeat(count as usize));
         }
         Ok(())
@@ -105,7 +115,10 @@ impl Assembler<'_> {
             None => self.byte_alignment(cursor)?,
         };
         let fill = self.next_byte(cursor)?;
-        let most = self.next_number(cursor)?.and_then(|most| u32::try_from(most).ok()).filter(|&most| most != 0);
+        let most = self
+            .next_number(cursor)?
+            .and_then(|most| u32::try_from(most).ok())
+            .filter(|&most| most != 0);
         self.out.pad(Padding { align, fill, most: most.unwrap_or(u32::MAX) });
         Ok(())
     }
@@ -127,7 +140,9 @@ impl Assembler<'_> {
         let contents = self.read_file(cursor)?;
         let (skip, count) = (self.next_number(cursor)?.unwrap_or(0), self.next_number(cursor)?);
         let rest = usize::try_from(skip).ok().and_then(|skip| contents.get(skip..));
-        let part = rest.and_then(|rest| count.map_or(Some(rest), |count| rest.get(..usize::try_from(count).ok()?)));
+        let part = rest.and_then(|rest| {
+            count.map_or(Some(rest), |count| rest.get(..usize::try_from(count).ok()?))
+        });
         let Some(part) = part else { bail!("the file has only {} bytes", contents.len()) };
         self.out.bytes(part);
         Ok(())

@@ -22,7 +22,10 @@ impl Files {
         let zero = self.numbered.swap_remove(&0);
         let rows = part.pieces.iter_mut().flat_map(|piece| &mut piece.rows);
         rows.filter(|(_, row)| row.file == 0).for_each(|(_, row)| row.file = u32::from(count) + 1);
-        (1..=count).map(|number| self.numbered.swap_remove(&number).unwrap_or_else(|| b"<unknown>".into())).chain(zero).collect()
+        (1..=count)
+            .map(|number| self.numbered.swap_remove(&number).unwrap_or_else(|| b"<unknown>".into()))
+            .chain(zero)
+            .collect()
     }
 }
 
@@ -35,7 +38,11 @@ impl Assembler<'_> {
         let (number, mut path) = (self.bounded(cursor)?, cursor.string()?);
         if cursor.rest().starts_with('"') {
             let name = cursor.string()?;
-            path = if name.starts_with(b"/") || path.is_empty() { name } else { [path, name].join(&b'/') };
+            path = if name.starts_with(b"/") || path.is_empty() {
+                name
+            } else {
+                [path, name].join(&b'/')
+            };
         }
         if path.is_empty() || path.contains(&0) {
             bail!("this is not the name of a file");
@@ -56,8 +63,13 @@ impl Assembler<'_> {
             bail!("there is no `.file {file}` before this");
         }
         let line = self.bounded(cursor)?;
-        let column = if cursor.rest().starts_with(|c: char| c.is_ascii_digit()) { self.bounded(cursor)? } else { 0 };
-        let ends_prologue = cursor.take_rest().split_ascii_whitespace().any(|word| word == "prologue_end");
+        let column = if cursor.rest().starts_with(|c: char| c.is_ascii_digit()) {
+            self.bounded(cursor)?
+        } else {
+            0
+        };
+        let ends_prologue =
+            cursor.take_rest().split_ascii_whitespace().any(|word| word == "prologue_end");
         self.out.source_line(SourceLine { file: file.into(), line, column, ends_prologue });
         Ok(())
     }
@@ -99,12 +111,18 @@ impl Assembler<'_> {
         let rule = match &directive[".cfi_".len()..] {
             "startproc" => Unwind::Start,
             "endproc" => Unwind::End,
-            "def_cfa" => self.register_and_offset(cursor).map(|(reg, offset)| Unwind::Cfa { reg, offset })?,
+            "def_cfa" => {
+                self.register_and_offset(cursor).map(|(reg, offset)| Unwind::Cfa { reg, offset })?
+            }
             "def_cfa_register" => Unwind::CfaRegister(self.register(cursor)?),
             "def_cfa_offset" => Unwind::CfaOffset(self.number(cursor)?),
             "adjust_cfa_offset" => Unwind::CfaOffset(current.wrapping_add(self.number(cursor)?)),
-            "offset" => self.register_and_offset(cursor).map(|(reg, offset)| Unwind::Saved { reg, offset })?,
-            "rel_offset" => self.register_and_offset(cursor).map(|(reg, offset)| Unwind::Saved { reg, offset: offset.wrapping_sub(current) })?,
+            "offset" => self
+                .register_and_offset(cursor)
+                .map(|(reg, offset)| Unwind::Saved { reg, offset })?,
+            "rel_offset" => self
+                .register_and_offset(cursor)
+                .map(|(reg, offset)| Unwind::Saved { reg, offset: offset.wrapping_sub(current) })?,
             _ => return self.other_unwind(directive, cursor),
         };
         self.out.unwind(rule);
@@ -118,9 +136,15 @@ impl Assembler<'_> {
     /// The directives that compiled code has no use for.
     fn other_unwind(&mut self, directive: &str, cursor: &mut Cursor) -> Result<()> {
         match &directive[".cfi_".len()..] {
-            "restore" => cursor.list(|cursor| self.register(cursor).map(|reg| self.out.unwind(Unwind::Restored(reg))))?,
-            "undefined" => cursor.list(|cursor| self.register(cursor).and_then(|reg| self.rule(DW_CFA_undefined, &[reg])))?,
-            "same_value" => cursor.list(|cursor| self.register(cursor).and_then(|reg| self.rule(DW_CFA_same_value, &[reg])))?,
+            "restore" => cursor.list(|cursor| {
+                self.register(cursor).map(|reg| self.out.unwind(Unwind::Restored(reg)))
+            })?,
+            "undefined" => cursor.list(|cursor| {
+                self.register(cursor).and_then(|reg| self.rule(DW_CFA_undefined, &[reg]))
+            })?,
+            "same_value" => cursor.list(|cursor| {
+                self.register(cursor).and_then(|reg| self.rule(DW_CFA_same_value, &[reg]))
+            })?,
             "register" => {
                 let saved = self.register(cursor)?;
                 cursor.expect(",")?;
@@ -131,15 +155,20 @@ impl Assembler<'_> {
                 self.rule(DW_CFA_remember_state, &[])?;
                 self.out.stack_offsets.extend(self.out.stack_offsets.last().copied());
             }
-            "restore_state" if self.out.stack_offsets.len() < 2 => bail!("there is no `.cfi_remember_state` before this"),
+            "restore_state" if self.out.stack_offsets.len() < 2 => {
+                bail!("there is no `.cfi_remember_state` before this")
+            }
             "restore_state" => {
                 self.rule(DW_CFA_restore_state, &[])?;
                 self.out.stack_offsets.pop();
             }
-            "escape" => cursor.list(|cursor| self.bounded(cursor).and_then(|byte| self.rule(DwCfa(byte), &[])))?,
+            "escape" => cursor
+                .list(|cursor| self.bounded(cursor).and_then(|byte| self.rule(DwCfa(byte), &[])))?,
             "personality" => self.out.frame()?.shared.personality = self.pointer(cursor)?,
             "lsda" => self.out.frame()?.language_data = self.pointer(cursor)?,
-            "return_column" => self.out.frame()?.shared.return_column = Some(self.register(cursor)?),
+            "return_column" => {
+                self.out.frame()?.shared.return_column = Some(self.register(cursor)?)
+            }
             "signal_frame" => self.out.frame()?.shared.signal_handler = true,
             // Debuggers read `.eh_frame` as well as `.debug_frame`.
             "sections" => _ = cursor.take_rest(),

@@ -16,7 +16,9 @@ impl Assembler<'_> {
             ".short" | ".half" | ".hword" | ".2byte" => self.integers(cursor, 2),
             ".long" | ".int" | ".4byte" => self.integers(cursor, 4),
             ".quad" | ".dword" | ".xword" | ".8byte" => self.integers(cursor, 8),
-            ".word" => self.integers(cursor, self.machines.current().target().object.word_directive),
+            ".word" => {
+                self.integers(cursor, self.machines.current().target().object.word_directive)
+            }
             ".float" | ".single" => self.floats(cursor, 4),
             ".double" => self.floats(cursor, 8),
             ".uleb128" | ".sleb128" => self.lebs(cursor, name == ".sleb128"),
@@ -28,7 +30,9 @@ impl Assembler<'_> {
             ".org" => self.origin(cursor),
             ".incbin" => self.include_bytes(cursor),
 
-            ".text" | ".data" | ".bss" | ".rodata" => self.switch_to(Section::named(name.as_bytes().to_vec())),
+            ".text" | ".data" | ".bss" | ".rodata" => {
+                self.switch_to(Section::named(name.as_bytes().to_vec()))
+            }
             ".section" => self.section(cursor).and_then(|section| self.switch_to(section)),
             ".pushsection" => self.section(cursor).and_then(|section| self.push_section(section)),
             ".popsection" => self.pop_section(),
@@ -61,7 +65,9 @@ impl Assembler<'_> {
             ".file" => self.file(cursor),
             ".loc" => self.source_line(cursor),
             // These only allow a linker to optimise, or are for people.
-            ".addrsig" | ".addrsig_sym" | ".extern" | ".warning" | ".print" => Ok(_ = cursor.take_rest()),
+            ".addrsig" | ".addrsig_sym" | ".extern" | ".warning" | ".print" => {
+                Ok(_ = cursor.take_rest())
+            }
             _ if name.starts_with(".cfi_") => self.unwind(name, cursor),
             _ if super::macros::is_conditional(name) => self.conditional(name, cursor),
             _ => self.marks(name, cursor),
@@ -98,7 +104,9 @@ impl Assembler<'_> {
         cursor.eat(",");
         cursor.take_while(|c| matches!(c, '@' | '%'));
         let kind = cursor.name()?;
-        let Some(&(_, mark)) = Mark::WORDS.iter().find(|(word, _)| *word == kind && !word.starts_with('.')) else {
+        let Some(&(_, mark)) =
+            Mark::WORDS.iter().find(|(word, _)| *word == kind && !word.starts_with('.'))
+        else {
             bail!("there is no type of symbol called `{kind}`");
         };
         if let Mark::Binding(_) = mark {
@@ -122,7 +130,11 @@ impl Assembler<'_> {
         let symbol = self.out.named(&cursor.name()?);
         cursor.expect(",")?;
         let size: u64 = self.bounded(cursor)?;
-        let align = if cursor.eat(",") { self.byte_alignment(cursor)? } else { size.min(NATURAL_ALIGN).next_power_of_two() };
+        let align = if cursor.eat(",") {
+            self.byte_alignment(cursor)?
+        } else {
+            size.min(NATURAL_ALIGN).next_power_of_two()
+        };
         if !local && self.out.symbol_info(symbol).binding != Some(STB_LOCAL) {
             self.out.common(symbol, size, align);
             return Ok(());

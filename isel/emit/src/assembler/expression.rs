@@ -47,7 +47,9 @@ impl Assembler<'_> {
     /// An expression whose value is needed at once.
     pub(super) fn number(&mut self, cursor: &mut Cursor) -> Result<i64> {
         let value = self.expression(cursor)?;
-        self.out.early_number(value).ok_or_else(|| Error::new("this must be a number that is known here"))
+        self.out
+            .early_number(value)
+            .ok_or_else(|| Error::new("this must be a number that is known here"))
     }
 
     /// Such a number, within the range of `T`.
@@ -64,7 +66,8 @@ impl Assembler<'_> {
             Some((Modifier(index), text.strip_prefix(before)?.strip_suffix(after)?))
         });
         // A call goes through the procedure linkage table whenever it must.
-        let (modifier, text) = enclosed.unwrap_or((Modifier::NONE, text.strip_suffix("@plt").unwrap_or(text)));
+        let (modifier, text) =
+            enclosed.unwrap_or((Modifier::NONE, text.strip_suffix("@plt").unwrap_or(text)));
         let mut cursor = Cursor::new(text);
         let value = self.expression(&mut cursor)?;
         cursor.finish()?;
@@ -87,7 +90,8 @@ impl Assembler<'_> {
     fn binary(&mut self, cursor: &mut Cursor, floor: u8, depth: u32) -> Result<Value> {
         let mut left = self.unary(cursor, depth)?;
         while !cursor.at_end()
-            && let Some(&(token, strength, operator)) = OPERATORS.iter().find(|(token, ..)| cursor.rest().starts_with(token))
+            && let Some(&(token, strength, operator)) =
+                OPERATORS.iter().find(|(token, ..)| cursor.rest().starts_with(token))
             && strength > floor
         {
             cursor.eat(token);
@@ -101,14 +105,18 @@ impl Assembler<'_> {
         if depth > DEPTH_LIMIT {
             bail!("this expression nests more than {DEPTH_LIMIT} deep");
         }
-        let Some(sign @ (b'-' | b'+' | b'~' | b'!' | b'(')) = cursor.rest().bytes().next() else { return self.atom(cursor) };
+        let Some(sign @ (b'-' | b'+' | b'~' | b'!' | b'(')) = cursor.rest().bytes().next() else {
+            return self.atom(cursor);
+        };
         cursor.take(1);
         if sign == b'(' {
             let inside = self.binary(cursor, 0, depth + 1)?;
             return cursor.expect(")").map(|()| inside);
         }
         let right = self.unary(cursor, depth + 1)?;
-        let mut apply = |operator, left| self.out.combine(Formula { operator, left: Value::number(left), right });
+        let mut apply = |operator, left| {
+            self.out.combine(Formula { operator, left: Value::number(left), right })
+        };
         match sign {
             b'-' => Ok(right.negated()),
             b'~' => apply(Operator::Xor, -1),
@@ -124,7 +132,9 @@ impl Assembler<'_> {
         if cursor.rest().starts_with(|c: char| c.is_ascii_digit()) {
             return self.numeral(cursor.word());
         }
-        let Some(name) = cursor.symbol()? else { return Err(cursor.expected("a number or a symbol")) };
+        let Some(name) = cursor.symbol()? else {
+            return Err(cursor.expected("a number or a symbol"));
+        };
         if name == "." {
             return Ok(self.out.here().into());
         }
@@ -146,7 +156,10 @@ impl Assembler<'_> {
             if word.ends_with('f') {
                 return Ok((*label.ahead.get_or_insert_with(|| self.out.new_label())).into());
             }
-            return label.behind.map(Value::from).ok_or_else(|| Error::new(format!("no label `{number}` comes before `{word}`")));
+            return label
+                .behind
+                .map(Value::from)
+                .ok_or_else(|| Error::new(format!("no label `{number}` comes before `{word}`")));
         }
         // Headers that C shares with assembly have C's suffixes.
         let digits = word.trim_end_matches(['u', 'U', 'l', 'L']);
@@ -156,6 +169,8 @@ impl Assembler<'_> {
             [b'0', ..] => u64::from_str_radix(digits, 8),
             _ => digits.parse(),
         };
-        parsed.map(|number| Value::number(number as i64)).map_err(|_| Error::new(format!("`{word}` is not a number of at most 64 bits")))
+        parsed
+            .map(|number| Value::number(number as i64))
+            .map_err(|_| Error::new(format!("`{word}` is not a number of at most 64 bits")))
     }
 }

@@ -36,13 +36,24 @@ pub(super) struct Machines<'a> {
 }
 
 /// A machine like `base` with `features` and then `changes`.
-fn variant(base: &Machine, features: Features, changes: &[String], abi: Option<String>) -> Result<Machine> {
+fn variant(
+    base: &Machine,
+    features: Features,
+    changes: &[String],
+    abi: Option<String>,
+) -> Result<Machine> {
     let mut options = base.options().clone();
     let all = || base.target().features();
     let off = all().map(|feature| format!("-{}", feature.name));
-    let on = all().filter(|feature| features.contains(feature.bit)).map(|feature| format!("+{}", feature.name));
+    let on = all()
+        .filter(|feature| features.contains(feature.bit))
+        .map(|feature| format!("+{}", feature.name));
     options.features = off.chain(on).chain(changes.iter().cloned()).collect();
-    options.relocation_model = if features.contains(Features::PIC) { RelocationModel::Pic } else { RelocationModel::Static };
+    options.relocation_model = if features.contains(Features::PIC) {
+        RelocationModel::Pic
+    } else {
+        RelocationModel::Static
+    };
     (options.abi, options.struct_value_reg) = (abi, None);
     Machine::new(base.target(), options).map_err(Error::new)
 }
@@ -103,18 +114,24 @@ impl<'a> Assembler<'a> {
         match word {
             "push" => self.machines.pushed.push(machine),
             "pop" => {
-                let Some(earlier) = self.machines.pushed.pop() else { bail!("there is no `.option push` before this") };
+                let Some(earlier) = self.machines.pushed.pop() else {
+                    bail!("there is no `.option push` before this")
+                };
                 self.choose(earlier);
             }
             "pic" => self.change_features(features | Features::PIC, &[])?,
             "nopic" => self.change_features(features - Features::PIC, &[])?,
             "arch" => {
                 cursor.expect(",")?;
-                cursor.list(|cursor| self.architecture(cursor.take_while(|c| c != ',').trim_ascii()))?;
+                cursor.list(|cursor| {
+                    self.architecture(cursor.take_while(|c| c != ',').trim_ascii())
+                })?;
             }
             _ => {
                 let (sign, bare) = word.strip_prefix("no").map_or(('+', word), |bare| ('-', bare));
-                let Some(option) = machine.target().object.options.iter().find(|option| option.word == bare) else {
+                let Some(option) =
+                    machine.target().object.options.iter().find(|option| option.word == bare)
+                else {
                     bail!("{} has no option `{word}`", machine.target().name);
                 };
                 self.change_features(features, &[format!("{sign}{}", option.feature)])?;
@@ -127,7 +144,9 @@ impl<'a> Assembler<'a> {
     fn architecture(&mut self, name: &str) -> Result<()> {
         let machine = self.machines.current();
         let changes = match machine.target().object.attributes {
-            Some(format) if !name.starts_with(['+', '-']) => (format.features)(&machine, name).map_err(Error::new)?,
+            Some(format) if !name.starts_with(['+', '-']) => {
+                (format.features)(&machine, name).map_err(Error::new)?
+            }
             _ => vec![name.to_owned()],
         };
         self.change_features(machine.features(), &changes)
@@ -135,7 +154,9 @@ impl<'a> Assembler<'a> {
 
     pub(super) fn attribute(&mut self, cursor: &mut Cursor) -> Result<()> {
         let target = self.machines.base.target();
-        let Some(format) = target.object.attributes else { bail!("{} has no attributes", target.name) };
+        let Some(format) = target.object.attributes else {
+            bail!("{} has no attributes", target.name)
+        };
         let mut ahead = cursor.clone();
         let word = ahead.word();
         let tag = match format.tags.iter().find(|(name, _)| *name == word) {
@@ -160,7 +181,8 @@ impl<'a> Assembler<'a> {
 
     /// The attributes that the source set, over those that its features imply.
     pub(super) fn all_attributes(&self, implied: Vec<Attribute>) -> Vec<Attribute> {
-        let mut all: std::collections::BTreeMap<_, _> = implied.into_iter().map(|attribute| (attribute.tag, attribute.value)).collect();
+        let mut all: std::collections::BTreeMap<_, _> =
+            implied.into_iter().map(|attribute| (attribute.tag, attribute.value)).collect();
         all.extend(self.attributes.clone());
         all.into_iter().map(|(tag, value)| Attribute { tag, value }).collect()
     }

@@ -50,7 +50,12 @@ impl Statement {
 
 impl Input {
     pub fn new(source: &str, comment: &str) -> Input {
-        let frame = Frame { text: without_comments(source, comment).into(), at: 0, repeats: 0, conditions: None };
+        let frame = Frame {
+            text: without_comments(source, comment).into(),
+            at: 0,
+            repeats: 0,
+            conditions: None,
+        };
         Input { frames: vec![frame], line: 1, ..Input::default() }
     }
 
@@ -79,9 +84,14 @@ impl Input {
         if in_source && bytes[..start].ends_with(b"\n") {
             (self.line, self.line_start) = (self.line + 1, start);
         }
-        let end = memchr::memchr2(b'\n', SEPARATOR, &bytes[start..]).map_or(bytes.len(), |len| start + len);
+        let end = memchr::memchr2(b'\n', SEPARATOR, &bytes[start..])
+            .map_or(bytes.len(), |len| start + len);
         frame.at = end + 1;
-        Some(Statement { source: frame.text.clone(), range: start..end, column: in_source.then(|| start - self.line_start) })
+        Some(Statement {
+            source: frame.text.clone(),
+            range: start..end,
+            column: in_source.then(|| start - self.line_start),
+        })
     }
 
     /// Takes the statements up to the directive `closer`, past any blocks that `openers` begin.
@@ -93,7 +103,8 @@ impl Input {
             if word.eq_ignore_ascii_case(closer) {
                 if depth == 0 {
                     // Labels before the closing directive are part of the block.
-                    let end = statement.range.start + (word.as_ptr().addr() - statement.text().as_ptr().addr());
+                    let end = statement.range.start
+                        + (word.as_ptr().addr() - statement.text().as_ptr().addr());
                     return Ok(statement.source[start..end].into());
                 }
                 depth -= 1;
@@ -149,14 +160,22 @@ pub(super) fn without_comments(source: &str, comment: &str) -> String {
     while let Some(&byte) = bytes.get(at) {
         let rest = &source.as_bytes()[at..];
         let blanked = match rest {
-            [b'/', b'*', inside @ ..] => memchr::memmem::find(inside, b"*/").map_or(rest.len(), |len| len + 4),
-            _ if rest.starts_with(b"//") || (byte == b'#' && line_is_blank) || (!comment.is_empty() && rest.starts_with(comment.as_bytes())) => {
+            [b'/', b'*', inside @ ..] => {
+                memchr::memmem::find(inside, b"*/").map_or(rest.len(), |len| len + 4)
+            }
+            _ if rest.starts_with(b"//")
+                || (byte == b'#' && line_is_blank)
+                || (!comment.is_empty() && rest.starts_with(comment.as_bytes())) =>
+            {
                 memchr::memchr(b'\n', rest).unwrap_or(rest.len())
             }
             [b'\r', ..] => 1,
             _ => 0,
         };
-        bytes[at..at + blanked].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+        bytes[at..at + blanked]
+            .iter_mut()
+            .filter(|byte| **byte != b'\n')
+            .for_each(|byte| *byte = b' ');
         if byte == b';' && blanked == 0 {
             bytes[at] = SEPARATOR;
         }
@@ -172,7 +191,13 @@ pub(super) fn literal_len(text: &[u8]) -> usize {
         [b'"', ..] => {
             let mut len = 1;
             while text.get(len).is_some_and(|byte| !b"\"\n\r".contains(byte)) {
-                len += if text[len] == b'\\' && text.get(len + 1).is_some_and(|next| b"\"\\".contains(next)) { 2 } else { 1 };
+                len += if text[len] == b'\\'
+                    && text.get(len + 1).is_some_and(|next| b"\"\\".contains(next))
+                {
+                    2
+                } else {
+                    1
+                };
             }
             len + usize::from(text.get(len) == Some(&b'"'))
         }

@@ -57,7 +57,8 @@ fn argument<'a>(cursor: &mut Cursor<'a>) -> &'a str {
     let (rest, mut len, mut depth) = (cursor.rest().as_bytes(), 0, 0usize);
     while let Some(&byte) = rest.get(len) {
         let blanks = rest[len..].len() - rest[len..].trim_ascii_start().len();
-        let parts = blanks != 0 && !is_operator(rest[..len].last()) && !is_operator(rest.get(len + blanks));
+        let parts =
+            blanks != 0 && !is_operator(rest[..len].last()) && !is_operator(rest.get(len + blanks));
         match byte {
             _ if depth == 0 && (byte == b',' || parts) => break,
             b'(' | b'[' => depth += 1,
@@ -93,7 +94,8 @@ impl Assembler<'_> {
             parameters.insert(own.into(), parameter);
         }
         let body = self.input.block(&[".macro"], ".endm")?;
-        Arc::make_mut(&mut self.definitions.macros).insert(name.clone(), Arc::new(Macro { name, parameters, body }));
+        Arc::make_mut(&mut self.definitions.macros)
+            .insert(name.clone(), Arc::new(Macro { name, parameters, body }));
         Ok(())
     }
 
@@ -104,7 +106,9 @@ impl Assembler<'_> {
     }
 
     pub(super) fn exit_macro(&mut self) -> Result<()> {
-        let Some(conditions) = self.input.leave_macro() else { bail!("`.exitm` is outside any macro") };
+        let Some(conditions) = self.input.leave_macro() else {
+            bail!("`.exitm` is outside any macro")
+        };
         self.conditions.truncate(conditions);
         Ok(())
     }
@@ -115,7 +119,8 @@ impl Assembler<'_> {
         while !cursor.at_end() {
             let mut ahead = cursor.clone();
             let named = found.parameters.get_index_of(ahead.take_while(is_parameter_char));
-            if let Some(index) = named.filter(|_| ahead.eat("=") && !ahead.rest().starts_with('=')) {
+            if let Some(index) = named.filter(|_| ahead.eat("=") && !ahead.rest().starts_with('='))
+            {
                 (*cursor, next) = (ahead, index);
             }
             let Some((_, parameter)) = found.parameters.get_index(next) else {
@@ -125,24 +130,34 @@ impl Assembler<'_> {
             next += 1;
             cursor.eat(",");
         }
-        for (value, (name, parameter)) in values.iter_mut().zip(&found.parameters).filter(|(value, _)| value.is_empty()) {
+        for (value, (name, parameter)) in
+            values.iter_mut().zip(&found.parameters).filter(|(value, _)| value.is_empty())
+        {
             if parameter.required {
                 bail!("`{}` needs its argument `{name}`", found.name);
             }
             *value = &parameter.default;
         }
         let mut text = String::new();
-        self.substitute(&mut text, &found.body, |name| Some(values[found.parameters.get_index_of(name)?]))?;
+        self.substitute(&mut text, &found.body, |name| {
+            Some(values[found.parameters.get_index_of(name)?])
+        })?;
         self.definitions.expansions += 1;
         self.input.push(text.into(), 1, Some(self.conditions.len()))
     }
 
     /// Appends `body`, with the value of each `\name`.
-    fn substitute<'v>(&mut self, text: &mut String, mut body: &str, value: impl Fn(&str) -> Option<&'v str>) -> Result<()> {
+    fn substitute<'v>(
+        &mut self,
+        text: &mut String,
+        mut body: &str,
+        value: impl Fn(&str) -> Option<&'v str>,
+    ) -> Result<()> {
         self.input.charge(1 + body.len() as u64 / 8)?;
         while let Some((before, after)) = body.split_once('\\') {
             text.push_str(before);
-            let (name, rest) = after.split_at(after.find(|c| !is_parameter_char(c)).unwrap_or(after.len()));
+            let (name, rest) =
+                after.split_at(after.find(|c| !is_parameter_char(c)).unwrap_or(after.len()));
             body = if let Some(value) = value(name) {
                 text.push_str(value);
                 rest.strip_prefix("\\()").unwrap_or(rest)
@@ -181,7 +196,9 @@ impl Assembler<'_> {
             values = values.iter().flat_map(|value| value.split_inclusive(|_| true)).collect();
         }
         let (body, mut text) = (self.input.block(LOOPS, ".endr")?, String::new());
-        values.into_iter().try_for_each(|value| self.substitute(&mut text, &body, |name| (name == parameter).then_some(value)))?;
+        values.into_iter().try_for_each(|value| {
+            self.substitute(&mut text, &body, |name| (name == parameter).then_some(value))
+        })?;
         self.input.push(text.into(), 1, None)
     }
 
@@ -192,7 +209,11 @@ impl Assembler<'_> {
 
     pub(super) fn include(&mut self, cursor: &mut Cursor) -> Result<()> {
         let text = source_text(&self.read_file(cursor)?);
-        self.input.push(without_comments(text.trim_start_matches('\u{feff}'), self.machines.comment()).into(), 1, None)
+        self.input.push(
+            without_comments(text.trim_start_matches('\u{feff}'), self.machines.comment()).into(),
+            1,
+            None,
+        )
     }
 
     pub(super) fn is_skipping(&self) -> bool {
@@ -207,7 +228,11 @@ impl Assembler<'_> {
     pub(super) fn conditional(&mut self, directive: &str, cursor: &mut Cursor) -> Result<()> {
         let chosen = |holds| if holds { State::Reading } else { State::Seeking };
         if directive.starts_with(".if") {
-            let state = if self.is_skipping() { State::Done } else { chosen(self.test(directive, cursor)?) };
+            let state = if self.is_skipping() {
+                State::Done
+            } else {
+                chosen(self.test(directive, cursor)?)
+            };
             self.conditions.push(Condition { line: self.out.line, state, had_else: false });
             return Ok(());
         }
@@ -237,11 +262,16 @@ impl Assembler<'_> {
             ".ifb" | ".ifnb" => cursor.take_rest().is_empty() == (directive == ".ifb"),
             ".ifdef" | ".ifndef" | ".ifnotdef" => {
                 let name = cursor.name()?;
-                let placed = self.out.find(&name).is_some_and(|symbol| self.out.symbol_info(symbol).is_defined());
+                let placed = self
+                    .out
+                    .find(&name)
+                    .is_some_and(|symbol| self.out.symbol_info(symbol).is_defined());
                 (placed || self.constant(&name).is_some()) == (directive == ".ifdef")
             }
             ".ifc" | ".ifnc" => {
-                let Some((left, right)) = cursor.take_rest().split_once(',') else { bail!("expected two texts and a comma") };
+                let Some((left, right)) = cursor.take_rest().split_once(',') else {
+                    bail!("expected two texts and a comma")
+                };
                 (left.trim() == right.trim()) == (directive == ".ifc")
             }
             ".ifeqs" | ".ifnes" => {

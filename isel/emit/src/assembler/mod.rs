@@ -58,7 +58,9 @@ pub fn assemble(machine: &Machine, source: &[u8], includes: &Includes) -> Result
 pub(crate) enum Source {
     File,
     /// A string in the IR, at this line or 0.
-    Embedded { line: u32 },
+    Embedded {
+        line: u32,
+    },
 }
 
 /// What one piece of assembly leaves for the next.
@@ -96,7 +98,12 @@ pub(crate) struct Assembler<'a> {
 
 impl<'a> Assembler<'a> {
     /// `out` is in a section already.
-    pub fn new(machine: &'a Machine, includes: &'a Includes, out: &'a mut Draft, definitions: Definitions) -> Self {
+    pub fn new(
+        machine: &'a Machine,
+        includes: &'a Includes,
+        out: &'a mut Draft,
+        definitions: Definitions,
+    ) -> Self {
         Assembler {
             out,
             includes,
@@ -115,7 +122,8 @@ impl<'a> Assembler<'a> {
         self.source = source;
         self.input = Input::new(text, self.machines.comment());
         while let Some(statement) = self.input.next() {
-            self.out.line = if let Source::Embedded { line } = source { line } else { self.input.line() };
+            self.out.line =
+                if let Source::Embedded { line } = source { line } else { self.input.line() };
             let mut cursor = Cursor::new(statement.text());
             if let Err(error) = self.statement(&mut cursor).and_then(|()| self.out.check()) {
                 return Err(self.locate(error, &statement, cursor.blamed()));
@@ -134,17 +142,24 @@ impl<'a> Assembler<'a> {
 
     /// What the assembly of any function needs: the macros, and the names of numbers.
     pub fn into_prelude(self) -> Definitions {
-        let constants = Arc::new(self.out.numbers().map(|(name, number)| (name.into(), number)).collect());
+        let constants =
+            Arc::new(self.out.numbers().map(|(name, number)| (name.into(), number)).collect());
         Definitions { macros: self.definitions.macros, constants, ..Definitions::default() }
     }
 
     fn check_ending(&self) -> Result<()> {
-        let missing = self.definitions.numbered.iter().filter_map(|(number, label)| Some((self.out.symbol_info(label.ahead?).line, number)));
+        let missing =
+            self.definitions.numbered.iter().filter_map(|(number, label)| {
+                Some((self.out.symbol_info(label.ahead?).line, number))
+            });
         if let Some((line, number)) = missing.min() {
-            return Err(Error::new(format!("no label `{number}` follows `{number}f`")).at_line(line));
+            return Err(
+                Error::new(format!("no label `{number}` follows `{number}f`")).at_line(line)
+            );
         }
         if self.out.has_open_frame() {
-            return Err(Error::new("the last `.cfi_startproc` has no `.cfi_endproc`").at_line(self.out.line));
+            return Err(Error::new("the last `.cfi_startproc` has no `.cfi_endproc`")
+                .at_line(self.out.line));
         }
         Ok(())
     }
@@ -152,15 +167,24 @@ impl<'a> Assembler<'a> {
     fn locate(&self, error: Error, statement: &input::Statement, at: usize) -> Error {
         let text = statement.text();
         let pointed = |error: Error, label: String| {
-            let (indent, shown) = (text.len() - text.trim_start().len(), text.trim().replace('\t', " "));
+            let (indent, shown) =
+                (text.len() - text.trim_start().len(), text.trim().replace('\t', " "));
             let before = text.get(indent..at).unwrap_or_default().chars().count();
-            error.with_note(format!("{label}: {shown}")).with_note(format!("{}  {}^", " ".repeat(label.len()), " ".repeat(before)))
+            error.with_note(format!("{label}: {shown}")).with_note(format!(
+                "{}  {}^",
+                " ".repeat(label.len()),
+                " ".repeat(before)
+            ))
         };
         let line = self.input.line();
         match (self.source, statement.column()) {
-            (Source::File, Some(column)) => error.at(Place::Line { line, column: Some((column + at) as u32 + 1) }),
+            (Source::File, Some(column)) => {
+                error.at(Place::Line { line, column: Some((column + at) as u32 + 1) })
+            }
             (Source::File, None) => pointed(error, "which leads to".into()).at_line(line),
-            (Source::Embedded { line: own }, _) => pointed(error, format!("in line {line} of the assembly")).at_line(own),
+            (Source::Embedded { line: own }, _) => {
+                pointed(error, format!("in line {line} of the assembly")).at_line(own)
+            }
         }
     }
 
@@ -170,7 +194,9 @@ impl<'a> Assembler<'a> {
         }
         while !cursor.at_end() {
             let start = cursor.clone();
-            let Some(name) = cursor.symbol()? else { bail!("expected an instruction, a directive or a label") };
+            let Some(name) = cursor.symbol()? else {
+                bail!("expected an instruction, a directive or a label")
+            };
             if cursor.eat(":") {
                 cursor.blame(&start);
                 self.label(&name)?;
@@ -195,7 +221,9 @@ impl<'a> Assembler<'a> {
 
     fn label(&mut self, name: &str) -> Result<()> {
         let symbol = if name.starts_with(|c: char| c.is_ascii_digit()) {
-            let Ok(number) = name.parse() else { bail!("a label that starts with a digit must be a number") };
+            let Ok(number) = name.parse() else {
+                bail!("a label that starts with a digit must be a number")
+            };
             let label = self.definitions.numbered.entry(number).or_default();
             *label.behind.insert(label.ahead.take().unwrap_or_else(|| self.out.new_label()))
         } else {
@@ -207,7 +235,9 @@ impl<'a> Assembler<'a> {
 
     fn instruction(&mut self, cursor: &mut Cursor) -> Result<()> {
         let (machine, line) = (self.machines.current(), cursor.rest());
-        let parsed = machine.parse(line, &mut |text| self.operand(text).map_err(|error| error.message().to_owned()));
+        let parsed = machine.parse(line, &mut |text| {
+            self.operand(text).map_err(|error| error.message().to_owned())
+        });
         let parsed = parsed.map_err(|error| {
             cursor.blame_ahead(error.at);
             Error::new(error.message)

@@ -24,19 +24,25 @@ impl Assembler<'_> {
     }
 
     pub(super) fn push_section(&mut self, section: Section) -> Result<()> {
-        self.sections.pushed.push((self.out.current_section().clone(), self.sections.previous.take()));
+        self.sections
+            .pushed
+            .push((self.out.current_section().clone(), self.sections.previous.take()));
         self.switch_to(section)
     }
 
     pub(super) fn pop_section(&mut self) -> Result<()> {
-        let Some((section, previous)) = self.sections.pushed.pop() else { bail!("there is no `.pushsection` before this") };
+        let Some((section, previous)) = self.sections.pushed.pop() else {
+            bail!("there is no `.pushsection` before this")
+        };
         self.sections.previous = previous;
         self.out.section(section);
         Ok(())
     }
 
     pub(super) fn previous_section(&mut self) -> Result<()> {
-        let Some(section) = self.sections.previous.take() else { bail!("there is no section before this one") };
+        let Some(section) = self.sections.previous.take() else {
+            bail!("there is no section before this one")
+        };
         self.switch_to(section)
     }
 
@@ -79,16 +85,23 @@ impl Assembler<'_> {
         }
         if grouped {
             cursor.expect(",")?;
-            section.key.group = Some(Group { signature: section_name(cursor)?.into(), comdat: false });
+            section.key.group =
+                Some(Group { signature: section_name(cursor)?.into(), comdat: false });
         }
         while cursor.eat(",") {
             match (cursor.word(), &mut section.key.group) {
                 ("comdat", Some(group)) => group.comdat = true,
-                ("unique", _) if cursor.eat(",") => section.key.unique = Some(self.bounded(cursor)?),
+                ("unique", _) if cursor.eat(",") => {
+                    section.key.unique = Some(self.bounded(cursor)?)
+                }
                 _ => bail!("expected `comdat` after a group, or `unique` and a number"),
             }
         }
-        if self.out.known_section(&section.key).is_some_and(|known| section.flags & !known.flags != 0) {
+        if self
+            .out
+            .known_section(&section.key)
+            .is_some_and(|known| section.flags & !known.flags != 0)
+        {
             bail!("the section `{}` had other flags before", section.display_name());
         }
         Ok(section)
@@ -106,6 +119,10 @@ impl Assembler<'_> {
 }
 
 fn section_name(cursor: &mut Cursor) -> Result<Vec<u8>> {
-    let name = if cursor.rest().starts_with('"') { cursor.string()? } else { cursor.take_while(|c| c != ',' && !c.is_ascii_whitespace()).into() };
+    let name = if cursor.rest().starts_with('"') {
+        cursor.string()?
+    } else {
+        cursor.take_while(|c| c != ',' && !c.is_ascii_whitespace()).into()
+    };
     if name.is_empty() { Err(cursor.expected("a name")) } else { Ok(name) }
 }

@@ -1,7 +1,8 @@
 //! A branch or jump, and the forms that it takes as its target gets further away.
 
 use dagsmith_desc::{
-    ByteOrder, Code, Encoding, Inst, Kind, Machine, Modifier, Operand, Reg, Sink, SymbolId, SymbolOperand,
+    ByteOrder, Code, Encoding, Inst, Kind, Machine, Modifier, Operand, Reg, Sink, SymbolId,
+    SymbolOperand,
 };
 use dagsmith_ir::Error;
 use smallvec::SmallVec;
@@ -50,7 +51,8 @@ pub(crate) struct Stretch {
 impl Form {
     fn new(machine: &Machine, inst: &'static Inst, operands: &[Operand]) -> Option<Form> {
         let mut declared = inst.form.operands.iter();
-        let index = declared.position(|operand| matches!(operand.kind, Kind::Imm(kind) if kind.pc_relative))?;
+        let index = declared
+            .position(|operand| matches!(operand.kind, Kind::Imm(kind) if kind.pc_relative))?;
         let Encoding { bits, len } = machine.encode(inst, operands).ok()?;
         Some(Form { inst, bits, index: index as u8, len })
     }
@@ -69,7 +71,14 @@ impl Form {
 
 impl Draft {
     /// Adds a branch to `target`, its operand at `index`, in its shortest form.
-    pub(super) fn branch(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand], index: usize, target: SymbolOperand) {
+    pub(super) fn branch(
+        &mut self,
+        machine: &Machine,
+        inst: &'static Inst,
+        operands: &[Operand],
+        index: usize,
+        target: SymbolOperand,
+    ) {
         let written = match machine.encode(inst, operands) {
             Ok(Encoding { bits, len }) => Form { inst, bits, index: index as u8, len },
             Err(error) => return self.fail(Error::new(error.to_string())),
@@ -78,7 +87,9 @@ impl Draft {
         self.branch_operands.extend_from_slice(operands);
         self.branch_operands[first + index] = Operand::Imm(0);
         let short = machine.shorten(inst, &self.branch_operands[first..]);
-        let form = short.and_then(|short| Form::new(machine, short.inst, &short.operands)).unwrap_or(written);
+        let form = short
+            .and_then(|short| Form::new(machine, short.inst, &short.operands))
+            .unwrap_or(written);
         self.span(SpanKind::Branch(self.branches.len() as u32), form.len.into());
         self.branches.push(Branch {
             target: Value::offset(target.symbol, target.offset.into()),
@@ -142,16 +153,25 @@ impl Branch {
     }
 
     /// Writes it. `distance` is given if it is known, and `open` if the linker has the last word.
-    pub fn write(&self, piece: &mut Piece, order: ByteOrder, distance: Option<i64>, open: bool, line: u32) {
+    pub fn write(
+        &self,
+        piece: &mut Piece,
+        order: ByteOrder,
+        distance: Option<i64>,
+        open: bool,
+        line: u32,
+    ) {
         if let Some(skip) = self.skip {
             skip.write(order, piece.bytes.tail());
         }
         let Form { inst, bits, index, len } = self.form;
         if open {
-            let kind = FixupKind::Operand { inst, index, modifier: Modifier::NONE, relaxable: false };
+            let kind =
+                FixupKind::Operand { inst, index, modifier: Modifier::NONE, relaxable: false };
             piece.fixups.push(Fixup { at: piece.bytes.len(), value: self.target, kind, line });
         }
-        let filled = distance.and_then(|distance| self.form.with(distance - i64::from(self.skipped())));
+        let filled =
+            distance.and_then(|distance| self.form.with(distance - i64::from(self.skipped())));
         filled.unwrap_or(Encoding { bits, len }).write(order, piece.bytes.tail());
     }
 

@@ -1,7 +1,9 @@
 //! The stream that writes bytes. What has no size yet is kept as spans between them.
 
 use dagsmith_desc::object::Base;
-use dagsmith_desc::{ByteOrder, Encoding, Inst, Kind, Machine, Modifier, Operand, SymbolId, SymbolOperand};
+use dagsmith_desc::{
+    ByteOrder, Encoding, Inst, Kind, Machine, Modifier, Operand, SymbolId, SymbolOperand,
+};
 use dagsmith_ir::{Error, Result};
 use indexmap::IndexMap;
 use object::elf;
@@ -9,7 +11,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::branch::Branch;
 use super::evaluate::Evaluator;
-use super::{Definition, Fixup, FixupKind, Formula, Frame, Position, SECTION_LIMIT, Symbol, eh_frame};
+use super::{
+    Definition, Fixup, FixupKind, Formula, Frame, Position, SECTION_LIMIT, Symbol, eh_frame,
+};
 use crate::section::{Section, SectionKey};
 use crate::stream::{SourceLine, Step, Stream, Unwind};
 use crate::symbol::{Mark, Name, Value};
@@ -90,10 +94,19 @@ pub(super) enum SpanKind {
     /// An index into the draft's branches.
     Branch(u32),
     /// `granule` is set after code that may shrink.
-    Align { padding: Padding, granule: Option<u64> },
-    Leb { value: Value, signed: bool },
+    Align {
+        padding: Padding,
+        granule: Option<u64>,
+    },
+    Leb {
+        value: Value,
+        signed: bool,
+    },
     /// Padding up to an offset in the section.
-    Origin { value: Value, fill: u8 },
+    Origin {
+        value: Value,
+        fill: u8,
+    },
 }
 
 /// What `.p2align` asks for.
@@ -156,7 +169,11 @@ impl Draft {
         let hooks = &machine.target().hooks;
         self.traits = Traits {
             big_endian: hooks.byte_order == ByteOrder::Big,
-            relaxes: machine.target().object.relaxation.is_some_and(|rule| machine.has_named(rule.feature)),
+            relaxes: machine
+                .target()
+                .object
+                .relaxation
+                .is_some_and(|rule| machine.has_named(rule.feature)),
             granule: self.traits.granule.min((hooks.function_align)(machine).into()),
             slot_size: eh_frame::slot_size(machine),
             pushed: eh_frame::pushed_bytes(machine),
@@ -180,7 +197,11 @@ impl Draft {
     #[inline]
     fn position(&self) -> Position {
         let sheet = &self.sections[self.current];
-        Position { section: self.current as u32, spans: sheet.spans.len() as u32, bytes: sheet.bytes.len() }
+        Position {
+            section: self.current as u32,
+            spans: sheet.spans.len() as u32,
+            bytes: sheet.bytes.len(),
+        }
     }
 
     pub(super) fn span(&mut self, kind: SpanKind, size: u64) {
@@ -218,7 +239,9 @@ impl Draft {
 
     /// The names that stand for numbers.
     pub fn numbers(&self) -> impl Iterator<Item = (&str, i64)> {
-        self.named.iter().filter_map(|(name, &symbol)| Some((&**name, self.symbol_info(symbol).number()?)))
+        self.named
+            .iter()
+            .filter_map(|(name, &symbol)| Some((&**name, self.symbol_info(symbol).number()?)))
     }
 
     pub fn symbol_info(&self, symbol: SymbolId) -> &Symbol {
@@ -249,22 +272,38 @@ impl Draft {
     /// The number that `value` is, if that is known before layout.
     pub fn early_number(&self, value: Value) -> Option<i64> {
         let distance = |from: &Definition, to: &Definition| self.early_distance(from, to);
-        value.as_number().or_else(|| Evaluator::new(&self.symbols, &distance).reduce(value).ok()?.as_number())
+        value
+            .as_number()
+            .or_else(|| Evaluator::new(&self.symbols, &distance).reduce(value).ok()?.as_number())
     }
 
     fn early_distance(&self, from: &Definition, to: &Definition) -> Option<i64> {
         /// Looking at more spans than this for each difference would be quadratic.
         const SPANS: usize = 64;
-        let (&Definition::Drafted(from), &Definition::Drafted(to)) = (from, to) else { return None };
-        let sheet = self.sections.get_index(from.section as usize).filter(|_| from.section == to.section)?.1;
-        let spans = &sheet.spans[from.spans.min(to.spans) as usize..from.spans.max(to.spans) as usize];
+        let (&Definition::Drafted(from), &Definition::Drafted(to)) = (from, to) else {
+            return None;
+        };
+        let sheet = self
+            .sections
+            .get_index(from.section as usize)
+            .filter(|_| from.section == to.section)?
+            .1;
+        let spans =
+            &sheet.spans[from.spans.min(to.spans) as usize..from.spans.max(to.spans) as usize];
         let next = sheet.relaxable.partition_point(|at| at.bytes < from.bytes.min(to.bytes));
-        if spans.len() > SPANS || sheet.relaxable.get(next).is_some_and(|at| at.bytes < from.bytes.max(to.bytes)) {
+        if spans.len() > SPANS
+            || sheet.relaxable.get(next).is_some_and(|at| at.bytes < from.bytes.max(to.bytes))
+        {
             return None;
         }
-        let zeros = spans.iter().map(|span| matches!(span.kind, SpanKind::Zeros).then_some(span.size as i64));
+        let zeros = spans
+            .iter()
+            .map(|span| matches!(span.kind, SpanKind::Zeros).then_some(span.size as i64));
         let zeros = zeros.sum::<Option<i64>>()?;
-        Some(to.bytes as i64 - from.bytes as i64 + if to.spans < from.spans { -zeros } else { zeros })
+        Some(
+            to.bytes as i64 - from.bytes as i64
+                + if to.spans < from.spans { -zeros } else { zeros },
+        )
     }
 
     fn define(&mut self, symbol: SymbolId, definition: Definition) {
@@ -280,7 +319,8 @@ impl Draft {
     pub fn pad(&mut self, padding: Padding) {
         let (granule, sheet) = (self.traits.granule, self.sheet());
         if padding.is_stored(sheet.header()) && padding.align > FILL_LIMIT {
-            return self.fail(Error::new(format!("code can be aligned to at most {FILL_LIMIT} bytes")));
+            return self
+                .fail(Error::new(format!("code can be aligned to at most {FILL_LIMIT} bytes")));
         }
         sheet.align = sheet.align.max(padding.align);
         let granule = (!sheet.relaxable.is_empty()).then_some(granule);
@@ -328,7 +368,8 @@ impl Draft {
                 return Err(Error::new("the last `.cfi_startproc` has no `.cfi_endproc`"));
             }
             Unwind::Start => {
-                self.open_frame = Some(Frame { piece: here.section, start: here, ..Frame::default() });
+                self.open_frame =
+                    Some(Frame { piece: here.section, start: here, ..Frame::default() });
                 self.stack_offsets.clear();
                 self.stack_offsets.push(self.traits.pushed);
             }
@@ -340,7 +381,9 @@ impl Draft {
             Unwind::LanguageData(pointer) => self.frame()?.language_data = Some(pointer),
             rule => eh_frame::encode_rule(self.rules()?, rule, slot_size)?,
         }
-        if let (Unwind::Cfa { offset, .. } | Unwind::CfaOffset(offset), Some(own)) = (directive, self.stack_offsets.last_mut()) {
+        if let (Unwind::Cfa { offset, .. } | Unwind::CfaOffset(offset), Some(own)) =
+            (directive, self.stack_offsets.last_mut())
+        {
             *own = offset;
         }
         Ok(())
@@ -364,9 +407,16 @@ impl Draft {
         }
     }
 
-    fn operand_fixup(&mut self, machine: &Machine, inst: &'static Inst, index: usize, symbol: SymbolOperand) {
+    fn operand_fixup(
+        &mut self,
+        machine: &Machine,
+        inst: &'static Inst,
+        index: usize,
+        symbol: SymbolOperand,
+    ) {
         let (format, modifier, at) = (machine.target().object, symbol.modifier, self.position());
-        let relaxable = self.traits.relaxes && format.relocation(inst, modifier).is_some_and(|row| row.relaxable);
+        let relaxable = self.traits.relaxes
+            && format.relocation(inst, modifier).is_some_and(|row| row.relaxable);
         if format.modifier(modifier).base == Base::ThreadLocal {
             self.mark(symbol.symbol, Mark::Kind(elf::STT_TLS));
         }
@@ -442,7 +492,12 @@ impl Stream for Draft {
 
     fn value(&mut self, value: Value, width: u8) {
         let bits = value.as_number().unwrap_or_else(|| {
-            let fixup = Fixup { at: self.position(), value, kind: FixupKind::Datum { bits: width * 8 }, line: self.line };
+            let fixup = Fixup {
+                at: self.position(),
+                value,
+                kind: FixupKind::Datum { bits: width * 8 },
+                line: self.line,
+            };
             self.sheet().fixups.push(fixup);
             0
         });
@@ -461,14 +516,17 @@ impl Stream for Draft {
     fn real(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
         let declared = inst.form.operands;
         let operands = &operands[..declared.len().min(operands.len())];
-        let Some(index) = operands.iter().position(|operand| matches!(operand, Operand::Symbol(_))) else {
+        let Some(index) = operands.iter().position(|operand| matches!(operand, Operand::Symbol(_)))
+        else {
             return match machine.shorten(inst, operands) {
                 Some(short) => self.encode(machine, short.inst, &short.operands),
                 None => self.encode(machine, inst, operands),
             };
         };
         match (declared[index].kind, operands[index]) {
-            (Kind::Imm(kind), Operand::Symbol(target)) if kind.pc_relative && target.modifier == Modifier::NONE => {
+            (Kind::Imm(kind), Operand::Symbol(target))
+                if kind.pc_relative && target.modifier == Modifier::NONE =>
+            {
                 self.branch(machine, inst, operands, index, target);
             }
             _ => self.exact(machine, inst, operands),

@@ -17,14 +17,21 @@ pub(super) fn slot_size(machine: &Machine) -> i64 {
 
 /// The bytes that a call leaves on the stack.
 pub(crate) fn pushed_bytes(machine: &Machine) -> i64 {
-    if machine.target().frame.return_address == ReturnAddress::Pushed { machine.pointer().bytes().into() } else { 0 }
+    if machine.target().frame.return_address == ReturnAddress::Pushed {
+        machine.pointer().bytes().into()
+    } else {
+        0
+    }
 }
 
 /// Appends the instruction for a directive that states a rule.
 pub(super) fn encode_rule(out: &mut Vec<u8>, rule: Unwind, slot_size: i64) -> Result<()> {
     let slots = |offset: i64| match offset.checked_rem(slot_size) {
         Some(0) => Ok(offset / slot_size),
-        _ => bail!("an unwind table counts in steps of {} bytes, so it cannot hold {offset}", -slot_size),
+        _ => bail!(
+            "an unwind table counts in steps of {} bytes, so it cannot hold {offset}",
+            -slot_size
+        ),
     };
     let mut start = |opcode: DwCfa, numbers: &[u64]| {
         out.push(opcode.0);
@@ -32,7 +39,9 @@ pub(super) fn encode_rule(out: &mut Vec<u8>, rule: Unwind, slot_size: i64) -> Re
     };
     let mut signed = None;
     match rule {
-        Unwind::Cfa { reg, offset: offset @ 0.. } => start(DW_CFA_def_cfa, &[reg.into(), offset as u64]),
+        Unwind::Cfa { reg, offset: offset @ 0.. } => {
+            start(DW_CFA_def_cfa, &[reg.into(), offset as u64])
+        }
         Unwind::Cfa { reg, offset } => {
             start(DW_CFA_def_cfa_sf, &[reg.into()]);
             signed = Some(slots(offset)?);
@@ -43,7 +52,9 @@ pub(super) fn encode_rule(out: &mut Vec<u8>, rule: Unwind, slot_size: i64) -> Re
             signed = Some(slots(offset)?);
         }
         Unwind::CfaRegister(reg) => start(DW_CFA_def_cfa_register, &[reg.into()]),
-        Unwind::Saved { reg: reg @ ..64, offset: offset @ ..=0 } => start(DwCfa(DW_CFA_offset.0 | reg as u8), &[slots(offset)? as u64]),
+        Unwind::Saved { reg: reg @ ..64, offset: offset @ ..=0 } => {
+            start(DwCfa(DW_CFA_offset.0 | reg as u8), &[slots(offset)? as u64])
+        }
         Unwind::Saved { reg, offset } => {
             start(DW_CFA_offset_extended_sf, &[reg.into()]);
             signed = Some(slots(offset)?);
@@ -83,11 +94,20 @@ impl ObjectWriter<'_> {
 
     /// How an entry points at its code: by distance, if the target has a relocation for that.
     fn code_encoding(&self) -> u8 {
-        let distance = self.machine.target().object.data_relocation(dagsmith_desc::object::DataAction::Distance, 32);
+        let distance = self
+            .machine
+            .target()
+            .object
+            .data_relocation(dagsmith_desc::object::DataAction::Distance, 32);
         distance.map_or(DW_EH_PE_absptr.0, |_| DW_EH_PE_pcrel.0 | DW_EH_PE_sdata4.0)
     }
 
-    fn common_entry(&mut self, table: u32, shared: CommonFrame, data_encoding: Option<u8>) -> Result<()> {
+    fn common_entry(
+        &mut self,
+        table: u32,
+        shared: CommonFrame,
+        data_encoding: Option<u8>,
+    ) -> Result<()> {
         let (machine, start) = (self.machine, self.end_of(table));
         let (frame, slot_size) = (machine.target().frame, slot_size(machine));
         let pushed = pushed_bytes(machine);
@@ -95,8 +115,16 @@ impl ObjectWriter<'_> {
             ReturnAddress::Register(reg) => machine.reg(reg).dwarf,
             ReturnAddress::Pushed => machine.target().object.pushed_return_column,
         };
-        let personality_size = shared.personality.map_or(Ok(0), |pointer| self.width(pointer.encoding).map(|width| width + 1))?;
-        let letters = [(b'z', true), (b'P', personality_size != 0), (b'L', data_encoding.is_some()), (b'R', true), (b'S', shared.signal_handler)];
+        let personality_size = shared
+            .personality
+            .map_or(Ok(0), |pointer| self.width(pointer.encoding).map(|width| width + 1))?;
+        let letters = [
+            (b'z', true),
+            (b'P', personality_size != 0),
+            (b'L', data_encoding.is_some()),
+            (b'R', true),
+            (b'S', shared.signal_handler),
+        ];
 
         let out = self.tail(table);
         // The length, the mark of a common entry, and the version.
@@ -116,7 +144,11 @@ impl ObjectWriter<'_> {
         out.extend(data_encoding);
         out.push(code_encoding);
         if !shared.simple {
-            encode_rule(out, Unwind::Cfa { reg: machine.reg(frame.stack_pointer).dwarf, offset: pushed }, slot_size)?;
+            encode_rule(
+                out,
+                Unwind::Cfa { reg: machine.reg(frame.stack_pointer).dwarf, offset: pushed },
+                slot_size,
+            )?;
             if pushed != 0 {
                 encode_rule(out, Unwind::Saved { reg: return_column, offset: -pushed }, slot_size)?;
             }
@@ -133,7 +165,8 @@ impl ObjectWriter<'_> {
         self.pointer(table, Pointer { encoding, symbol })?;
         let length = self.distance(frame.piece, frame.start, frame.end);
         self.push_value(table, length, 8 * self.width(encoding)?, 0);
-        let data_size = frame.language_data.map_or(Ok(0), |pointer| self.width(pointer.encoding))?;
+        let data_size =
+            frame.language_data.map_or(Ok(0), |pointer| self.width(pointer.encoding))?;
         self.tail(table).push(data_size);
         frame.language_data.into_iter().try_for_each(|pointer| self.pointer(table, pointer))?;
 
@@ -141,7 +174,8 @@ impl ObjectWriter<'_> {
         for (index, &(at, first)) in frame.steps.iter().enumerate() {
             self.advance(table, frame.piece, address, at);
             address = at;
-            let end = frame.steps.get(index + 1).map_or(frame.program.len(), |&(_, next)| next as usize);
+            let end =
+                frame.steps.get(index + 1).map_or(frame.program.len(), |&(_, next)| next as usize);
             self.tail(table).extend_from_slice(&frame.program[first as usize..end]);
         }
         self.close_entry(table, start);
@@ -173,7 +207,9 @@ impl ObjectWriter<'_> {
     fn width(&self, encoding: u8) -> Result<u8> {
         let relative_to = DwEhPe(encoding).application();
         Ok(match DwEhPe(encoding).format() {
-            _ if relative_to != DW_EH_PE_absptr && relative_to != DW_EH_PE_pcrel => bail!("the pointer encoding {encoding:#x} is not supported"),
+            _ if relative_to != DW_EH_PE_absptr && relative_to != DW_EH_PE_pcrel => {
+                bail!("the pointer encoding {encoding:#x} is not supported")
+            }
             gimli::DW_EH_PE_absptr => self.machine.pointer().bytes() as u8,
             gimli::DW_EH_PE_udata2 | gimli::DW_EH_PE_sdata2 => 2,
             gimli::DW_EH_PE_udata4 | gimli::DW_EH_PE_sdata4 => 4,
@@ -185,7 +221,12 @@ impl ObjectWriter<'_> {
     fn pointer(&mut self, table: u32, pointer: Pointer) -> Result<()> {
         let relative = DwEhPe(pointer.encoding).application() == DW_EH_PE_pcrel;
         let minus = relative.then(|| self.label(table, self.end_of(table)));
-        self.push_fixup(table, Value { minus, ..pointer.symbol.into() }, 8 * self.width(pointer.encoding)?, 0);
+        self.push_fixup(
+            table,
+            Value { minus, ..pointer.symbol.into() },
+            8 * self.width(pointer.encoding)?,
+            0,
+        );
         Ok(())
     }
 }

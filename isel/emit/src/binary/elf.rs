@@ -4,7 +4,9 @@ use dagsmith_desc::object::AttributeValue;
 use dagsmith_desc::{ByteOrder, SymbolId};
 use dagsmith_ir::{Error, Result, bail};
 use indexmap::IndexMap;
-use object::write::elf::{AttributesWriter, FileHeader, Rel, SectionHeader, SectionIndex, Sym, SymbolIndex, Writer};
+use object::write::elf::{
+    AttributesWriter, FileHeader, Rel, SectionHeader, SectionIndex, Sym, SymbolIndex, Writer,
+};
 use object::write::{StringId, WritableBuffer};
 use object::{Endianness, elf};
 use rustc_hash::FxBuildHasher;
@@ -81,7 +83,11 @@ impl Piece {
 
 impl ObjectWriter<'_> {
     fn endianness(&self) -> Endianness {
-        if self.machine.target().hooks.byte_order == ByteOrder::Big { Endianness::Big } else { Endianness::Little }
+        if self.machine.target().hooks.byte_order == ByteOrder::Big {
+            Endianness::Big
+        } else {
+            Endianness::Little
+        }
     }
 
     fn is_64(&self) -> bool {
@@ -94,7 +100,8 @@ impl ObjectWriter<'_> {
         self.check(relocations)?;
         let pieces = &self.all.pieces;
         let relocations = |index: usize| relocations.get(index).map_or(&[][..], Vec::as_slice);
-        let rela_names: Vec<_> = pieces.iter().map(|piece| [b".rela", &*piece.section.key.name].concat()).collect();
+        let rela_names: Vec<_> =
+            pieces.iter().map(|piece| [b".rela", &*piece.section.key.name].concat()).collect();
 
         let mut file = Sparse(Output::default());
         let mut writer = Writer::new(self.endianness(), self.is_64(), &mut file);
@@ -103,32 +110,51 @@ impl ObjectWriter<'_> {
         groups.values_mut().for_each(|group| group.index = writer.reserve_section_index());
         let mut placed = Vec::with_capacity(pieces.len());
         for (number, piece) in pieces.iter().enumerate() {
-            let (index, name) = (writer.reserve_section_index(), writer.add_section_name(&piece.section.key.name));
-            let own = (!relocations(number).is_empty()).then(|| (writer.add_section_name(&rela_names[number]), writer.reserve_section_index()));
+            let (index, name) =
+                (writer.reserve_section_index(), writer.add_section_name(&piece.section.key.name));
+            let own = (!relocations(number).is_empty()).then(|| {
+                (writer.add_section_name(&rela_names[number]), writer.reserve_section_index())
+            });
             if let Some(group) = &piece.section.key.group {
-                groups[group].members.extend([index].into_iter().chain(own.map(|(_, index)| index)));
+                groups[group]
+                    .members
+                    .extend([index].into_iter().chain(own.map(|(_, index)| index)));
             }
             let offset = writer.reserve(piece.file_size() as usize, piece.file_align());
             placed.push(Placed { index, name, offset, relocations: own, relocations_offset: 0 });
         }
-        groups.values_mut().for_each(|group| group.offset = writer.reserve_comdat(group.members.len()));
-        let needed = (0..pieces.len()).flat_map(relocations).filter_map(|relocation| relocation.symbol);
+        groups
+            .values_mut()
+            .for_each(|group| group.offset = writer.reserve_comdat(group.members.len()));
+        let needed =
+            (0..pieces.len()).flat_map(relocations).filter_map(|relocation| relocation.symbol);
         let symbols = self.symbol_table(&mut writer, &placed, needed, &groups);
         let symtab = reserve_tables(&mut writer);
-        for (number, place) in placed.iter_mut().enumerate().filter(|(_, place)| place.relocations.is_some()) {
+        for (number, place) in
+            placed.iter_mut().enumerate().filter(|(_, place)| place.relocations.is_some())
+        {
             place.relocations_offset = writer.reserve_relocations(relocations(number).len(), true);
         }
         writer.reserve_section_headers();
 
-        writer.write_file_header(&self.file_header()).map_err(|error| Error::new(error.to_string()))?;
+        writer
+            .write_file_header(&self.file_header())
+            .map_err(|error| Error::new(error.to_string()))?;
         pieces.iter().for_each(|piece| write_contents(&mut writer, piece));
         groups.iter().for_each(|(group, own)| write_group(&mut writer, group, own));
         write_tables(&mut writer, &symbols);
-        (0..pieces.len()).for_each(|number| write_relocations(&mut writer, relocations(number), &symbols));
+        (0..pieces.len())
+            .for_each(|number| write_relocations(&mut writer, relocations(number), &symbols));
         writer.write_null_section_header();
         for (name, group) in group_name.into_iter().cycle().zip(groups.values()) {
             let signature = SymbolIndex(symbols.indices[group.signature.index()]);
-            writer.write_comdat_section_header(name, symtab, signature, group.offset, group.members.len());
+            writer.write_comdat_section_header(
+                name,
+                symtab,
+                signature,
+                group.offset,
+                group.members.len(),
+            );
         }
         for (number, (piece, place)) in pieces.iter().zip(&placed).enumerate() {
             self.write_headers(&mut writer, piece, place, relocations(number).len(), symtab);
@@ -141,7 +167,11 @@ impl ObjectWriter<'_> {
     }
 
     fn write_attributes(&mut self) {
-        let Some(format) = self.machine.target().object.attributes.filter(|_| !self.attributes.is_empty()) else { return };
+        let Some(format) =
+            self.machine.target().object.attributes.filter(|_| !self.attributes.is_empty())
+        else {
+            return;
+        };
         let mut writer = AttributesWriter::new(self.endianness());
         writer.start_subsection(format.vendor.as_bytes());
         writer.start_subsubsection(elf::Tag_File);
@@ -154,7 +184,8 @@ impl ObjectWriter<'_> {
         }
         writer.end_subsubsection();
         writer.end_subsection();
-        let section = self.piece_for(&Section { kind: format.section_type, ..Section::standard(format.section) });
+        let section = self
+            .piece_for(&Section { kind: format.section_type, ..Section::standard(format.section) });
         self.tail(section).extend(writer.data());
     }
 
@@ -164,7 +195,12 @@ impl ObjectWriter<'_> {
         for piece in 0..self.all.pieces.len() {
             if let Some(group) = self.all.pieces[piece].section.key.group.clone() {
                 let signature = self.named(&group.signature, 0);
-                groups.entry(group).or_insert(PlacedGroup { signature, index: SectionIndex(0), members: Vec::new(), offset: 0 });
+                groups.entry(group).or_insert(PlacedGroup {
+                    signature,
+                    index: SectionIndex(0),
+                    members: Vec::new(),
+                    offset: 0,
+                });
             }
         }
         groups
@@ -172,16 +208,23 @@ impl ObjectWriter<'_> {
 
     /// Refuses what the file cannot hold.
     fn check(&self, relocations: &[Vec<Relocation>]) -> Result<()> {
-        let (memory_limit, file_limit) = if self.is_64() { (u64::MAX, FILE_LIMIT) } else { (u32::MAX.into(), i32::MAX as u64) };
+        let (memory_limit, file_limit) =
+            if self.is_64() { (u64::MAX, FILE_LIMIT) } else { (u32::MAX.into(), i32::MAX as u64) };
         let mut file_size = 0u64;
         for (index, piece) in self.all.pieces.iter().enumerate() {
             let name = piece.section.display_name();
             file_size = file_size.saturating_add(piece.file_size());
             if piece.bytes.len().max(piece.align) > memory_limit || file_size > file_limit {
-                bail!("the section `{name}` is too large for an object of {}", self.machine.target().name);
+                bail!(
+                    "the section `{name}` is too large for an object of {}",
+                    self.machine.target().name
+                );
             }
-            let is_zero = || piece.bytes.runs().all(|(bytes, _)| bytes.iter().all(|&byte| byte == 0));
-            if piece.section.is_virtual() && !(is_zero() && relocations.get(index).is_none_or(Vec::is_empty)) {
+            let is_zero =
+                || piece.bytes.runs().all(|(bytes, _)| bytes.iter().all(|&byte| byte == 0));
+            if piece.section.is_virtual()
+                && !(is_zero() && relocations.get(index).is_none_or(Vec::is_empty))
+            {
                 bail!("the section `{name}` can hold only zeros");
             }
         }
@@ -194,11 +237,18 @@ impl ObjectWriter<'_> {
     }
 
     fn file_header(&self) -> FileHeader {
-        let is_gnu = |symbol: &Symbol| symbol.kind == elf::STT_GNU_IFUNC || symbol.binding == Some(elf::STB_GNU_UNIQUE);
-        let retains = self.all.pieces.iter().any(|piece| piece.section.flags & elf::SHF_GNU_RETAIN != 0);
+        let is_gnu = |symbol: &Symbol| {
+            symbol.kind == elf::STT_GNU_IFUNC || symbol.binding == Some(elf::STB_GNU_UNIQUE)
+        };
+        let retains =
+            self.all.pieces.iter().any(|piece| piece.section.flags & elf::SHF_GNU_RETAIN != 0);
         let format = self.machine.target().object;
         FileHeader {
-            os_abi: if retains || self.all.symbols.iter().any(is_gnu) { elf::ELFOSABI_GNU } else { elf::ELFOSABI_NONE },
+            os_abi: if retains || self.all.symbols.iter().any(is_gnu) {
+                elf::ELFOSABI_GNU
+            } else {
+                elf::ELFOSABI_NONE
+            },
             abi_version: 0,
             e_type: elf::ET_REL,
             e_machine: format.machine,
@@ -220,21 +270,46 @@ impl ObjectWriter<'_> {
         let mut signs = rustc_hash::FxHashMap::default();
         signs.extend(groups.values().map(|group| (group.signature.index(), group.index)));
 
-        let mut table = SymbolTable { entries: Vec::with_capacity(symbols.len() + 1), locals: 0, indices: vec![0; symbols.len()] };
+        let mut table = SymbolTable {
+            entries: Vec::with_capacity(symbols.len() + 1),
+            locals: 0,
+            indices: vec![0; symbols.len()],
+        };
         writer.reserve_null_symbol_index();
-        let blank = Sym { name: None, section: None, st_info: 0, st_other: 0, st_shndx: 0, st_value: 0, st_size: 0 };
-        if let Some(source) = self.source.split(|&byte| byte == 0).next().filter(|name| !name.is_empty()) {
+        let blank = Sym {
+            name: None,
+            section: None,
+            st_info: 0,
+            st_other: 0,
+            st_shndx: 0,
+            st_value: 0,
+            st_size: 0,
+        };
+        if let Some(source) =
+            self.source.split(|&byte| byte == 0).next().filter(|name| !name.is_empty())
+        {
             writer.reserve_symbol_index(None);
-            table.entries.push(Sym { name: Some(writer.add_string(source)), st_info: elf::STT_FILE, st_shndx: elf::SHN_ABS, ..blank });
+            table.entries.push(Sym {
+                name: Some(writer.add_string(source)),
+                st_info: elf::STT_FILE,
+                st_shndx: elf::SHN_ABS,
+                ..blank
+            });
         }
         let (nameless, mut globals) = (writer.add_string(NAMELESS), Vec::new());
         for (index, symbol) in symbols.iter().enumerate() {
             let group = signs.get(&index).copied();
-            let shown = !symbol.is_private() && (symbol.is_defined() || symbol.binding.is_some_and(|binding| binding != elf::STB_LOCAL));
+            let shown = !symbol.is_private()
+                && (symbol.is_defined()
+                    || symbol.binding.is_some_and(|binding| binding != elf::STB_LOCAL));
             let entry = match group {
                 // A signature that is no symbol otherwise lives in its group's own section.
-                Some(_) if !needed[index] && !shown && !symbol.is_defined() => Some(Sym { section: group, ..blank }),
-                _ if needed[index] || shown || group.is_some() => self.entry(symbol, placed).or(group.map(|_| Sym { section: group, ..blank })),
+                Some(_) if !needed[index] && !shown && !symbol.is_defined() => {
+                    Some(Sym { section: group, ..blank })
+                }
+                _ if needed[index] || shown || group.is_some() => {
+                    self.entry(symbol, placed).or(group.map(|_| Sym { section: group, ..blank }))
+                }
                 _ => None,
             };
             let Some(mut entry) = entry else { continue };
@@ -257,16 +332,27 @@ impl ObjectWriter<'_> {
     /// A symbol's entry, less its name. One that only stands for others has none.
     fn entry(&self, symbol: &Symbol, placed: &[Placed]) -> Option<Sym> {
         let st_size = symbol.size.as_ref().map_or(0, |size| size.addend as u64);
-        let mut entry = Sym { name: None, section: None, st_info: 0, st_other: symbol.visibility, st_shndx: 0, st_value: 0, st_size };
+        let mut entry = Sym {
+            name: None,
+            section: None,
+            st_info: 0,
+            st_other: symbol.visibility,
+            st_shndx: 0,
+            st_value: 0,
+            st_size,
+        };
         let (mut binding, mut kind) = (symbol.binding.unwrap_or(elf::STB_LOCAL), symbol.kind);
         match symbol.definition {
             Definition::At(at) => {
-                (entry.section, entry.st_value) = (Some(placed[at.piece as usize].index), at.offset);
+                (entry.section, entry.st_value) =
+                    (Some(placed[at.piece as usize].index), at.offset);
                 if self.all.pieces[at.piece as usize].section.flags & elf::SHF_TLS != 0 {
                     kind = elf::STT_TLS;
                 }
             }
-            Definition::Equal(value) => (entry.st_shndx, entry.st_value) = (elf::SHN_ABS, value.as_number()? as u64),
+            Definition::Equal(value) => {
+                (entry.st_shndx, entry.st_value) = (elf::SHN_ABS, value.as_number()? as u64)
+            }
             Definition::Common { size, align } => {
                 (entry.st_shndx, entry.st_value, entry.st_size) = (elf::SHN_COMMON, align, size);
                 (binding, kind) = (binding.max(elf::STB_GLOBAL), elf::STT_OBJECT);
@@ -276,7 +362,14 @@ impl ObjectWriter<'_> {
         Some(Sym { st_info: binding << 4 | kind, ..entry })
     }
 
-    fn write_headers(&self, writer: &mut Writer, piece: &Piece, place: &Placed, relocations: usize, symtab: SectionIndex) {
+    fn write_headers(
+        &self,
+        writer: &mut Writer,
+        piece: &Piece,
+        place: &Placed,
+        relocations: usize,
+        symtab: SectionIndex,
+    ) {
         let section = &piece.section;
         let grouped = if section.key.group.is_some() { elf::SHF_GROUP } else { 0 };
         writer.write_section_header(&SectionHeader {
@@ -355,6 +448,14 @@ fn write_relocations(writer: &mut Writer, relocations: &[Relocation], symbols: &
     }
     for relocation in relocations {
         let r_sym = relocation.symbol.map_or(0, |symbol| symbols.indices[symbol.index()]);
-        writer.write_relocation(true, &Rel { r_offset: relocation.offset, r_sym, r_type: relocation.number, r_addend: relocation.addend });
+        writer.write_relocation(
+            true,
+            &Rel {
+                r_offset: relocation.offset,
+                r_sym,
+                r_type: relocation.number,
+                r_addend: relocation.addend,
+            },
+        );
     }
 }

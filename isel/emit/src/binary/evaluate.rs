@@ -106,7 +106,9 @@ impl<'a> Evaluator<'a> {
         let definition = &self.symbols[symbol.index()].definition;
         if matches!(definition, Definition::Equal(_) | Definition::Formula(_)) {
             let Some(left) = self.budget.checked_sub(1) else {
-                bail!("a symbol is defined by itself, or through more than {DEFINITIONS_LIMIT} others");
+                bail!(
+                    "a symbol is defined by itself, or through more than {DEFINITIONS_LIMIT} others"
+                );
             };
             self.budget = left;
         }
@@ -125,7 +127,9 @@ impl<'a> Evaluator<'a> {
         let mut addend = a.addend.wrapping_add(b.addend);
         for plus in &mut added {
             for minus in &mut taken {
-                if let Some(distance) = minus.zip(*plus).and_then(|(from, to)| self.between(from, to)) {
+                if let Some(distance) =
+                    minus.zip(*plus).and_then(|(from, to)| self.between(from, to))
+                {
                     (*plus, *minus, addend) = (None, None, addend.wrapping_add(distance));
                 }
             }

@@ -6,7 +6,9 @@ use dagsmith_ir::{Error, GlobalId, Module, Result};
 use rustc_hash::FxHashMap;
 
 use super::layout::slack;
-use super::{Definition, Fixup, FixupKind, Location, Part, Piece, SECTION_LIMIT, Symbol, padding_at};
+use super::{
+    Definition, Fixup, FixupKind, Location, Part, Piece, SECTION_LIMIT, Symbol, padding_at,
+};
 use crate::Output;
 use crate::section::{Section, SectionKey};
 use crate::symbol::{Name, Value, symbol_name};
@@ -33,7 +35,8 @@ pub(crate) struct ObjectWriter<'a> {
 impl<'a> ObjectWriter<'a> {
     /// `module` names the globals, if the parts speak of any.
     pub fn new(machine: &'a Machine, module: Option<&'a Module>) -> Self {
-        let attributes = machine.target().object.attributes.map(|section| (section.describe)(machine));
+        let attributes =
+            machine.target().object.attributes.map(|section| (section.describe)(machine));
         let mut writer = ObjectWriter {
             source: Vec::new(),
             files: Vec::new(),
@@ -63,14 +66,19 @@ impl<'a> ObjectWriter<'a> {
             symbol.rename(rename);
             if let Definition::At(Location { piece, offset }) = symbol.definition {
                 let start = starts[piece as usize];
-                symbol.definition = Definition::At(Location { offset: start.offset + offset, ..start });
+                symbol.definition =
+                    Definition::At(Location { offset: start.offset + offset, ..start });
             }
             merge(&mut self.all.symbols[id.index()], symbol)?;
         }
         for (piece, start) in part.pieces.iter().zip(&starts) {
             let (whole, start) = (&mut self.all.pieces[start.piece as usize], start.offset);
             whole.bytes.append(&piece.bytes);
-            let moved = |fixup: &Fixup<u64>| Fixup { at: start + fixup.at, value: fixup.value.map(rename), ..*fixup };
+            let moved = |fixup: &Fixup<u64>| Fixup {
+                at: start + fixup.at,
+                value: fixup.value.map(rename),
+                ..*fixup
+            };
             whole.fixups.extend(piece.fixups.iter().map(moved));
             whole.shrinkable.extend(piece.shrinkable.iter().map(|at| start + at));
             whole.rows.extend(piece.rows.iter().map(|&(at, line)| (start + at, line)));
@@ -78,7 +86,8 @@ impl<'a> ObjectWriter<'a> {
         for mut frame in part.frames {
             let Location { piece, offset } = starts[frame.piece as usize];
             frame.rename(rename);
-            (frame.piece, frame.start, frame.end) = (piece, offset + frame.start, offset + frame.end);
+            (frame.piece, frame.start, frame.end) =
+                (piece, offset + frame.start, offset + frame.end);
             frame.steps.iter_mut().for_each(|(at, _)| *at += offset);
             self.all.frames.push(frame);
         }
@@ -109,10 +118,15 @@ impl<'a> ObjectWriter<'a> {
         let (whole, target) = (&mut self.all.pieces[index as usize], self.machine.target());
         whole.section.flags |= piece.section.flags;
         whole.align = whole.align.max(piece.align);
-        let granule = (!whole.shrinkable.is_empty()).then(|| (target.hooks.function_align)(self.machine).into());
-        let (len, slack) = (padding_at(whole.bytes.len(), piece.align, granule), slack(piece.align, granule));
+        let granule = (!whole.shrinkable.is_empty())
+            .then(|| (target.hooks.function_align)(self.machine).into());
+        let (len, slack) =
+            (padding_at(whole.bytes.len(), piece.align, granule), slack(piece.align, granule));
         if whole.bytes.len() + len + piece.bytes.len() > SECTION_LIMIT {
-            return Err(Error::new(format!("the section `{}` is too large", whole.section.display_name())));
+            return Err(Error::new(format!(
+                "the section `{}` is too large",
+                whole.section.display_name()
+            )));
         }
         whole.pad(target.object, len, slack, None);
         whole.shrinkable.extend((slack != 0).then(|| whole.bytes.len() - slack));
@@ -122,7 +136,9 @@ impl<'a> ObjectWriter<'a> {
     #[inline]
     fn symbol_for(&mut self, symbol: &Symbol) -> SymbolId {
         match &symbol.name {
-            Name::Label { .. } => self.push_symbol(Symbol::new(Name::NONE, Definition::None, symbol.line)),
+            Name::Label { .. } => {
+                self.push_symbol(Symbol::new(Name::NONE, Definition::None, symbol.line))
+            }
             Name::Text(name) => self.named(name, symbol.line),
             &Name::Global(id) => self.by_global[id.index()].unwrap_or_else(|| self.global(id)),
         }
@@ -150,7 +166,11 @@ impl<'a> ObjectWriter<'a> {
     /// A label at `offset` in `piece`.
     pub(super) fn label(&mut self, piece: u32, offset: u64) -> SymbolId {
         *self.by_location.entry((piece, offset)).or_insert_with(|| {
-            self.all.symbols.push(Symbol::new(Name::NONE, Definition::At(Location { piece, offset }), 0));
+            self.all.symbols.push(Symbol::new(
+                Name::NONE,
+                Definition::At(Location { piece, offset }),
+                0,
+            ));
             SymbolId(self.all.symbols.len() as u32 - 1)
         })
     }
@@ -170,7 +190,8 @@ impl<'a> ObjectWriter<'a> {
 
     /// Appends a datum of `bits` bits that waits for `value`. A byte of 6 bits starts as `rest`.
     pub(super) fn push_fixup(&mut self, table: u32, value: Value, bits: u8, rest: u8) {
-        let fixup = Fixup { at: self.end_of(table), value, kind: FixupKind::Datum { bits }, line: 0 };
+        let fixup =
+            Fixup { at: self.end_of(table), value, kind: FixupKind::Datum { bits }, line: 0 };
         self.all.pieces[table as usize].fixups.push(fixup);
         self.push_number(table, rest.into(), bits.div_ceil(8));
     }
@@ -186,7 +207,9 @@ impl<'a> ObjectWriter<'a> {
     /// Appends `value` in `bits` bits.
     pub(super) fn push_value(&mut self, table: u32, value: Value, bits: u8, rest: u8) {
         match value.as_number() {
-            Some(number) => self.push_number(table, number as u64 | u64::from(rest), bits.div_ceil(8)),
+            Some(number) => {
+                self.push_number(table, number as u64 | u64::from(rest), bits.div_ceil(8))
+            }
             None => self.push_fixup(table, value, bits, rest),
         }
     }
@@ -204,7 +227,8 @@ fn merge(whole: &mut Symbol, part: Symbol) -> Result<()> {
     if part.is_defined() {
         // Inline assembly in many functions may set one name to a number, which each has used by now.
         if whole.is_defined() && whole.number().and(part.number()).is_none() {
-            return Err(Error::new(format!("`{}` is defined twice", whole.display_name())).at_line(part.line));
+            return Err(Error::new(format!("`{}` is defined twice", whole.display_name()))
+                .at_line(part.line));
         }
         whole.definition = part.definition;
     }

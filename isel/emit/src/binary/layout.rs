@@ -9,7 +9,10 @@ use dagsmith_ir::{Error, Result, bail};
 
 use super::draft::{Sheet, Span, SpanKind};
 use super::evaluate::Evaluator;
-use super::{Definition, Draft, Fixup, Frame, Location, Part, Piece, Position, SECTION_LIMIT, Symbol, is_rigid, padding_at};
+use super::{
+    Definition, Draft, Fixup, Frame, Location, Part, Piece, Position, SECTION_LIMIT, Symbol,
+    is_rigid, padding_at,
+};
 use crate::stream::{pad_leb, push_sleb, push_uleb};
 use crate::symbol::{Name, Value};
 
@@ -56,12 +59,18 @@ impl Draft {
         for sheet in self.sections.values() {
             for span in &sheet.spans {
                 filled += match span.kind {
-                    SpanKind::Align { padding, .. } if padding.is_stored(sheet.header()) => span.size,
+                    SpanKind::Align { padding, .. } if padding.is_stored(sheet.header()) => {
+                        span.size
+                    }
                     SpanKind::Origin { fill: 1.., .. } => span.size,
                     _ => continue,
                 };
                 if filled > FILL_LIMIT {
-                    return Err(Error::new(format!("the padding comes to more than {} MiB", FILL_LIMIT >> 20)).at_line(span.line));
+                    return Err(Error::new(format!(
+                        "the padding comes to more than {} MiB",
+                        FILL_LIMIT >> 20
+                    ))
+                    .at_line(span.line));
                 }
             }
         }
@@ -69,7 +78,13 @@ impl Draft {
     }
 
     /// Sizes the spans of a section by the present offsets. Says whether any changed.
-    fn resize_spans(&mut self, machine: &Machine, section: usize, margin: i64, caution: Caution) -> Result<bool> {
+    fn resize_spans(
+        &mut self,
+        machine: &Machine,
+        section: usize,
+        margin: i64,
+        caution: Caution,
+    ) -> Result<bool> {
         let mut changed = false;
         for index in 0..self.sections[section].spans.len() {
             let sheet = &self.sections[section];
@@ -77,12 +92,17 @@ impl Draft {
             let at = span.after as u64 + sheet.growth[index];
             let size = match span.kind {
                 SpanKind::Zeros | SpanKind::Align { .. } => continue,
-                SpanKind::Branch(branch) => self.fit_branch(machine, branch as usize, section, at, margin, caution),
+                SpanKind::Branch(branch) => {
+                    self.fit_branch(machine, branch as usize, section, at, margin, caution)
+                }
                 SpanKind::Leb { value, signed } => {
-                    let number = self.reduce(value, false).map_err(|error| error.at_line(span.line))?.addend;
+                    let number =
+                        self.reduce(value, false).map_err(|error| error.at_line(span.line))?.addend;
                     span.size.max(leb(number, signed).len() as u64)
                 }
-                SpanKind::Origin { value, .. } => self.origin_offset(value, section, span.line)?.saturating_sub(at),
+                SpanKind::Origin { value, .. } => {
+                    self.origin_offset(value, section, span.line)?.saturating_sub(at)
+                }
             };
             changed |= size != span.size;
             self.sections[section].spans[index].size = size;
@@ -91,14 +111,29 @@ impl Draft {
     }
 
     #[inline]
-    fn fit_branch(&mut self, machine: &Machine, index: usize, section: usize, at: u64, margin: i64, caution: Caution) -> u64 {
-        let distance = self.target_offset(self.branches[index].target, section).map(|target| target.wrapping_sub(at as i64));
+    fn fit_branch(
+        &mut self,
+        machine: &Machine,
+        index: usize,
+        section: usize,
+        at: u64,
+        margin: i64,
+        caution: Caution,
+    ) -> u64 {
+        let distance = self
+            .target_offset(self.branches[index].target, section)
+            .map(|target| target.wrapping_sub(at as i64));
         let branch = &mut self.branches[index];
         // A target elsewhere may be at any distance.
-        let reaches = |branch: &super::branch::Branch, margin: i64| distance.is_some_and(|distance| branch.reaches(distance.saturating_mul(margin)));
+        let reaches = |branch: &super::branch::Branch, margin: i64| {
+            distance.is_some_and(|distance| branch.reaches(distance.saturating_mul(margin)))
+        };
         while !reaches(branch, margin) && branch.grow(machine, &self.branch_operands) {}
         branch.too_far = distance.is_some() && !reaches(branch, 1);
-        if caution == Caution::Wary && distance.is_some_and(|distance| distance.abs() > machine.target().frame.jump_reach / GROWTH) {
+        if caution == Caution::Wary
+            && distance
+                .is_some_and(|distance| distance.abs() > machine.target().frame.jump_reach / GROWTH)
+        {
             branch.too_far = true;
         }
         branch.size()
@@ -113,7 +148,9 @@ impl Draft {
         }
         match own.definition {
             Definition::Drafted(_) => self.label_offset(target, section),
-            Definition::Equal(_) | Definition::Formula(_) => self.label_offset(self.reduce(target, true).ok()?, section),
+            Definition::Equal(_) | Definition::Formula(_) => {
+                self.label_offset(self.reduce(target, true).ok()?, section)
+            }
             _ => None,
         }
     }
@@ -138,7 +175,9 @@ impl Draft {
     /// With `rigid`, a distance counts as known only if the linker cannot change it.
     fn reduce(&self, value: Value, rigid: bool) -> Result<Value> {
         let distance = |from: &Definition, to: &Definition| match (from, to) {
-            (&Definition::Drafted(from), &Definition::Drafted(to)) if from.section == to.section => {
+            (&Definition::Drafted(from), &Definition::Drafted(to))
+                if from.section == to.section =>
+            {
                 let sheet = &self.sections[from.section as usize];
                 let (from, to) = (sheet.offset(from), sheet.offset(to));
                 (!rigid || is_rigid(&sheet.shrinkable, from, to)).then_some(to as i64 - from as i64)
@@ -168,7 +207,15 @@ impl Draft {
             let sheet = &self.sections[frame.piece as usize];
             let Frame { shared, language_data, piece, start, end, program, steps } = frame;
             let steps = steps.iter().map(|&(at, rule)| (sheet.offset(at), rule)).collect();
-            part.frames.push(Frame { shared, language_data, piece, start: sheet.offset(start), end: sheet.offset(end), program, steps });
+            part.frames.push(Frame {
+                shared,
+                language_data,
+                piece,
+                start: sheet.offset(start),
+                end: sheet.offset(end),
+                program,
+                steps,
+            });
         }
         self.export_symbols(&mut part);
         Ok(part)
@@ -176,13 +223,19 @@ impl Draft {
 
     fn write_section(&self, machine: &Machine, section: usize) -> Result<Piece> {
         let sheet = &self.sections[section];
-        let mut piece = Piece { align: sheet.align, shrinkable: sheet.shrinkable.clone(), ..Piece::new(sheet.header().clone()) };
+        let mut piece = Piece {
+            align: sheet.align,
+            shrinkable: sheet.shrinkable.clone(),
+            ..Piece::new(sheet.header().clone())
+        };
         piece.bytes.tail().reserve(sheet.bytes.len() + 4 * sheet.spans.len() + 8);
         piece.fixups.reserve(sheet.fixups.len() + sheet.spans.len() / 2);
         piece.rows.extend(sheet.rows.iter().map(|&(at, line)| (sheet.offset(at), line)));
         let (mut written, mut fixups) = (0, sheet.fixups.iter().peekable());
         for index in 0..=sheet.spans.len() {
-            while let Some(&Fixup { at, value, kind, line }) = fixups.next_if(|fixup| fixup.at.spans as usize == index) {
+            while let Some(&Fixup { at, value, kind, line }) =
+                fixups.next_if(|fixup| fixup.at.spans as usize == index)
+            {
                 piece.fixups.push(Fixup { at: sheet.offset(at), value, kind, line });
             }
             let span = sheet.spans.get(index);
@@ -190,13 +243,20 @@ impl Draft {
             piece.bytes.tail().extend_from_slice(&sheet.bytes[written..end]);
             written = end;
             if let Some(span) = span {
-                self.write_span(machine, section, span, &mut piece).map_err(|error| error.at_line(span.line))?;
+                self.write_span(machine, section, span, &mut piece)
+                    .map_err(|error| error.at_line(span.line))?;
             }
         }
         Ok(piece)
     }
 
-    fn write_span(&self, machine: &Machine, section: usize, span: &Span, piece: &mut Piece) -> Result<()> {
+    fn write_span(
+        &self,
+        machine: &Machine,
+        section: usize,
+        span: &Span,
+        piece: &mut Piece,
+    ) -> Result<()> {
         let (at, format) = (piece.bytes.len(), machine.target().object);
         match span.kind {
             SpanKind::Zeros => piece.bytes.push_zeros(span.size),
@@ -205,16 +265,27 @@ impl Draft {
                 let target = self.target_offset(branch.target, section);
                 let distance = target.map(|target| target.wrapping_sub(at as i64));
                 if let Some(distance) = distance.filter(|_| branch.too_far) {
-                    bail!("`{}` cannot reach a target that is {distance} bytes away", branch.mnemonic());
+                    bail!(
+                        "`{}` cannot reach a target that is {distance} bytes away",
+                        branch.mnemonic()
+                    );
                 }
-                let is_final = branch.target.plus.is_some_and(|symbol| self.symbols[symbol.index()].is_final());
-                let settled = is_final && target.is_some_and(|target| piece.is_rigid(at, target as u64));
+                let is_final = branch
+                    .target
+                    .plus
+                    .is_some_and(|symbol| self.symbols[symbol.index()].is_final());
+                let settled =
+                    is_final && target.is_some_and(|target| piece.is_rigid(at, target as u64));
                 branch.write(piece, self.order(), distance, !settled, span.line);
             }
-            SpanKind::Align { padding, granule } => piece.pad(format, span.size, slack(padding.align, granule), padding.fill),
+            SpanKind::Align { padding, granule } => {
+                piece.pad(format, span.size, slack(padding.align, granule), padding.fill)
+            }
             SpanKind::Leb { value, signed } => {
                 let Some(number) = self.reduce(value, true)?.as_number() else {
-                    bail!("a LEB128 number cannot hold an address, or a distance that the linker may change");
+                    bail!(
+                        "a LEB128 number cannot hold an address, or a distance that the linker may change"
+                    );
                 };
                 let mut bytes = leb(number, signed);
                 pad_leb(&mut bytes, span.size as usize, signed && number < 0);
@@ -243,7 +314,11 @@ impl Draft {
             })
         };
         for (symbol, id) in self.symbols.iter().zip(0..) {
-            let described = symbol.is_defined() || symbol.binding.is_some() || symbol.visibility != 0 || symbol.kind != 0 || symbol.size.is_some();
+            let described = symbol.is_defined()
+                || symbol.binding.is_some()
+                || symbol.visibility != 0
+                || symbol.kind != 0
+                || symbol.size.is_some();
             if described && !matches!(symbol.name, Name::Label { .. }) {
                 keep(&mut kept, SymbolId(id));
             }
@@ -254,7 +329,10 @@ impl Draft {
         part.frames.iter_mut().for_each(|frame| frame.rename(|old| keep(&mut kept, old)));
         part.symbols.reserve_exact(kept.len());
         while let Some(&old) = kept.get(part.symbols.len()) {
-            let mut symbol = std::mem::replace(&mut self.symbols[old.index()], Symbol::new(Name::NONE, Definition::None, 0));
+            let mut symbol = std::mem::replace(
+                &mut self.symbols[old.index()],
+                Symbol::new(Name::NONE, Definition::None, 0),
+            );
             symbol.rename(|old| keep(&mut kept, old));
             if let Definition::Drafted(at) = symbol.definition {
                 symbol.definition = Definition::At(self.locate(at));
@@ -288,7 +366,9 @@ fn add_up(sheet: &mut Sheet) -> Result<()> {
     }
     sheet.growth.push(total);
     let padded = !sheet.shrinkable.is_empty();
-    sheet.shrinkable.extend(sheet.relaxable.iter().map(|at| at.bytes as u64 + sheet.growth[at.spans as usize]));
+    sheet
+        .shrinkable
+        .extend(sheet.relaxable.iter().map(|at| at.bytes as u64 + sheet.growth[at.spans as usize]));
     if padded {
         sheet.shrinkable.sort();
     }
@@ -302,6 +382,10 @@ pub(super) fn slack(align: u64, granule: Option<u64>) -> u64 {
 
 pub(super) fn leb(number: i64, signed: bool) -> Vec<u8> {
     let mut bytes = Vec::new();
-    if signed { push_sleb(&mut bytes, number) } else { push_uleb(&mut bytes, number as u64) }
+    if signed {
+        push_sleb(&mut bytes, number)
+    } else {
+        push_uleb(&mut bytes, number as u64)
+    }
     bytes
 }

@@ -20,9 +20,9 @@ mod layout;
 mod line_table;
 mod resolve;
 
+pub(crate) use branch::Stretch;
 use dagsmith_desc::object::ObjectFormat;
 use dagsmith_desc::{Inst, Modifier, SymbolId};
-pub(crate) use branch::Stretch;
 pub(crate) use draft::{Draft, Padding};
 pub(crate) use evaluate::{Formula, Operator};
 pub(crate) use join::ObjectWriter;
@@ -95,7 +95,10 @@ pub(crate) enum Definition {
     At(Location),
     Equal(Value),
     Formula(Box<Formula>),
-    Common { size: u64, align: u64 },
+    Common {
+        size: u64,
+        align: u64,
+    },
 }
 
 /// Bytes that wait for the value of symbols.
@@ -189,7 +192,8 @@ impl Symbol {
 
 impl<At> Frame<At> {
     fn rename(&mut self, mut rename: impl FnMut(SymbolId) -> SymbolId) {
-        for pointer in [&mut self.shared.personality, &mut self.language_data].into_iter().flatten() {
+        for pointer in [&mut self.shared.personality, &mut self.language_data].into_iter().flatten()
+        {
             pointer.symbol = rename(pointer.symbol);
         }
     }
@@ -220,7 +224,11 @@ impl Piece {
         if let Some(byte @ 1..) = fill {
             return self.bytes.tail().extend(std::iter::repeat_n(byte, len as usize));
         }
-        let nops = if self.section.is_code() && fill.is_none() && !self.section.is_virtual() { format.nops } else { &[] };
+        let nops = if self.section.is_code() && fill.is_none() && !self.section.is_virtual() {
+            format.nops
+        } else {
+            &[]
+        };
         // Bytes that no instruction can fill come first, since they follow data.
         let odd = nops.last().map_or(len, |shortest| len % shortest.len() as u64);
         self.bytes.push_zeros(odd);

@@ -47,13 +47,20 @@ impl Symbol {
 
     /// Whether it is in the symbol table only if a relocation needs it.
     pub(super) fn is_private(&self) -> bool {
-        self.binding.is_none() && self.name_bytes().is_none_or(|name| name.starts_with(PRIVATE.as_bytes()))
+        self.binding.is_none()
+            && self.name_bytes().is_none_or(|name| name.starts_with(PRIVATE.as_bytes()))
     }
 }
 
 impl Piece {
     /// Rewrites the number in the `len` bytes at `offset`.
-    pub(super) fn patch(&mut self, order: ByteOrder, offset: u64, len: usize, change: impl FnOnce(u64) -> u64) {
+    pub(super) fn patch(
+        &mut self,
+        order: ByteOrder,
+        offset: u64,
+        len: usize,
+        change: impl FnOnce(u64) -> u64,
+    ) {
         let bytes = self.bytes.slice_mut(offset, len);
         let bits = change(Encoding::read(order, bytes).bits);
         bytes.copy_from_slice(&bits.to_le_bytes()[..len]);
@@ -74,7 +81,8 @@ impl ObjectWriter<'_> {
     }
 
     fn distance_between(&self, from: Location, to: Location, rigid: bool) -> Option<i64> {
-        let known = from.piece == to.piece && (!rigid || self.all.pieces[from.piece as usize].is_rigid(from.offset, to.offset));
+        let known = from.piece == to.piece
+            && (!rigid || self.all.pieces[from.piece as usize].is_rigid(from.offset, to.offset));
         known.then(|| to.offset.wrapping_sub(from.offset) as i64)
     }
 
@@ -84,15 +92,21 @@ impl ObjectWriter<'_> {
             let symbol = &self.all.symbols[index];
             if let Some(size) = &symbol.size {
                 // The linker corrects a size when it shortens the code.
-                let size = self.reduce(**size, false).ok().filter(|size| size.as_number().is_some());
-                let unknown = || Error::new(format!("the size of `{}` is not a number", symbol.display_name())).at_line(symbol.line);
+                let size =
+                    self.reduce(**size, false).ok().filter(|size| size.as_number().is_some());
+                let unknown = || {
+                    Error::new(format!("the size of `{}` is not a number", symbol.display_name()))
+                        .at_line(symbol.line)
+                };
                 self.all.symbols[index].size = Some(Box::new(size.ok_or_else(unknown)?));
             }
         }
         for index in 0..self.all.symbols.len() {
             let symbol = &self.all.symbols[index];
             if matches!(symbol.definition, Definition::Equal(_) | Definition::Formula(_)) {
-                let value = self.reduce(SymbolId(index as u32).into(), true).map_err(|error| error.at_line(symbol.line))?;
+                let value = self
+                    .reduce(SymbolId(index as u32).into(), true)
+                    .map_err(|error| error.at_line(symbol.line))?;
                 self.settle_alias(index, value)?;
             }
         }
@@ -100,7 +114,10 @@ impl ObjectWriter<'_> {
     }
 
     fn settle_alias(&mut self, index: usize, value: Value) -> Result<()> {
-        let target = value.plus.filter(|_| value.minus.is_none()).map(|plus| self.all.symbols[plus.index()].clone());
+        let target = value
+            .plus
+            .filter(|_| value.minus.is_none())
+            .map(|plus| self.all.symbols[plus.index()].clone());
         let symbol = &mut self.all.symbols[index];
         // A name with a version is as visible as the plain one, and replaces one that is not defined.
         if let (Some(plain), Some(id), None) = (&target, value.plus, symbol.binding)
@@ -110,16 +127,23 @@ impl ObjectWriter<'_> {
             if !plain.is_defined() {
                 symbol.definition = Definition::None;
                 let plain = &mut self.all.symbols[id.index()];
-                (plain.definition, plain.binding) = (Definition::Equal(SymbolId(index as u32).into()), None);
+                (plain.definition, plain.binding) =
+                    (Definition::Equal(SymbolId(index as u32).into()), None);
                 return Ok(());
             }
         }
         if let Some(Symbol { definition: Definition::At(at), kind, size, .. }) = target {
-            symbol.definition = Definition::At(Location { offset: at.offset.wrapping_add_signed(value.addend), ..at });
+            symbol.definition = Definition::At(Location {
+                offset: at.offset.wrapping_add_signed(value.addend),
+                ..at
+            });
             symbol.kind = if symbol.kind == 0 { kind } else { symbol.kind };
             symbol.size = symbol.size.take().or(size);
         } else if value.as_number().is_none() && symbol.binding == Some(object::elf::STB_GLOBAL) {
-            let message = format!("`{}` is global, so it must be a number or an address in this file", symbol.display_name());
+            let message = format!(
+                "`{}` is global, so it must be a number or an address in this file",
+                symbol.display_name()
+            );
             return Err(Error::new(message).at_line(symbol.line));
         } else {
             symbol.definition = Definition::Equal(value);
@@ -134,7 +158,8 @@ impl ObjectWriter<'_> {
             let fixups = std::mem::take(&mut self.all.pieces[piece as usize].fixups);
             let mut relocations = Vec::with_capacity(2 * fixups.len());
             for fixup in &fixups {
-                self.settle(piece, fixup, &mut relocations).map_err(|error| error.at_line(fixup.line))?;
+                self.settle(piece, fixup, &mut relocations)
+                    .map_err(|error| error.at_line(fixup.line))?;
             }
             all.push(relocations);
         }
@@ -149,7 +174,9 @@ impl ObjectWriter<'_> {
             FixupKind::Padding => out.extend(relaxation.map(|rule| note(rule.align, value.addend))),
             FixupKind::Datum { bits } => self.settle_datum(at, value, bits, out)?,
             FixupKind::Operand { inst, index, modifier, relaxable } => {
-                if let Some(relocation) = self.settle_operand(Field { inst, index, modifier, at }, value)? {
+                if let Some(relocation) =
+                    self.settle_operand(Field { inst, index, modifier, at }, value)?
+                {
                     out.push(relocation);
                     out.extend(relaxation.filter(|_| relaxable).map(|rule| note(rule.marker, 0)));
                 }
@@ -162,11 +189,16 @@ impl ObjectWriter<'_> {
     #[inline]
     fn operands_of(&self, value: Value) -> Result<Value> {
         let symbols = &self.all.symbols;
-        if value.minus.is_none() && value.plus.is_none_or(|plus| matches!(symbols[plus.index()].definition, Definition::At(_))) {
+        if value.minus.is_none()
+            && value
+                .plus
+                .is_none_or(|plus| matches!(symbols[plus.index()].definition, Definition::At(_)))
+        {
             return Ok(value);
         }
         let value = self.reduce(value, true)?;
-        for symbol in [value.plus, value.minus].into_iter().flatten().map(|id| &symbols[id.index()]) {
+        for symbol in [value.plus, value.minus].into_iter().flatten().map(|id| &symbols[id.index()])
+        {
             if !symbol.is_defined() && symbol.is_private() {
                 let name = symbol.name_bytes().map(|_| format!("`{}`", symbol.display_name()));
                 bail!("{} is not defined", name.as_deref().unwrap_or("a numbered label"));
@@ -177,12 +209,18 @@ impl ObjectWriter<'_> {
 
     fn settle_operand(&mut self, field: Field, value: Value) -> Result<Option<Relocation>> {
         let (target, Field { inst, modifier, at, .. }) = (self.machine.target(), field);
-        let (declared, operator) = (&inst.form.operands[usize::from(field.index)], target.object.modifier(modifier));
-        let pc_relative = modifier == Modifier::NONE && matches!(declared.kind, Kind::Imm(kind) if kind.pc_relative);
+        let (declared, operator) =
+            (&inst.form.operands[usize::from(field.index)], target.object.modifier(modifier));
+        let pc_relative = modifier == Modifier::NONE
+            && matches!(declared.kind, Kind::Imm(kind) if kind.pc_relative);
         let known = match value.plus.map(|plus| &self.all.symbols[plus.index()]) {
-            _ if value.minus.is_some() => bail!("`{}` cannot hold a distance that only the linker knows", inst.mnemonic),
+            _ if value.minus.is_some() => {
+                bail!("`{}` cannot hold a distance that only the linker knows", inst.mnemonic)
+            }
             None if !pc_relative && operator.base == Base::Address => Some(value.addend),
-            Some(symbol @ &Symbol { definition: Definition::At(to), .. }) if pc_relative && symbol.is_final() => {
+            Some(symbol @ &Symbol { definition: Definition::At(to), .. })
+                if pc_relative && symbol.is_final() =>
+            {
                 let to = Location { offset: to.offset.wrapping_add_signed(value.addend), ..to };
                 self.distance_between(at, to, true)
             }
@@ -190,44 +228,84 @@ impl ObjectWriter<'_> {
         };
         if let Some(number) = known.map(operator.part) {
             let Some(_) = declared.insert(0, number) else {
-                bail!("`{}` of `{}` must be {}, and is {number}", declared.name, inst.mnemonic, declared.kind);
+                bail!(
+                    "`{}` of `{}` must be {}, and is {number}",
+                    declared.name,
+                    inst.mnemonic,
+                    declared.kind
+                );
             };
             let fill = |bits| declared.insert(bits, number).unwrap_or(bits);
-            self.all.pieces[at.piece as usize].patch(target.hooks.byte_order, at.offset, inst.size(), fill);
+            self.all.pieces[at.piece as usize].patch(
+                target.hooks.byte_order,
+                at.offset,
+                inst.size(),
+                fill,
+            );
             return Ok(None);
         }
         let Some(row) = target.object.relocation(inst, modifier) else {
-            let name = value.plus.map_or("a number".into(), |plus| self.all.symbols[plus.index()].display_name());
+            let name = value
+                .plus
+                .map_or("a number".into(), |plus| self.all.symbols[plus.index()].display_name());
             let [before, after] = operator.spelling.unwrap_or_default();
             bail!("`{}` has no relocation for `{before}{name}{after}`", inst.mnemonic);
         };
-        Ok(Some(Relocation { offset: at.offset, addend: value.addend, symbol: value.plus, number: row.number }))
+        Ok(Some(Relocation {
+            offset: at.offset,
+            addend: value.addend,
+            symbol: value.plus,
+            number: row.number,
+        }))
     }
 
-    fn settle_datum(&mut self, at: Location, value: Value, bits: u8, out: &mut Vec<Relocation>) -> Result<()> {
+    fn settle_datum(
+        &mut self,
+        at: Location,
+        value: Value,
+        bits: u8,
+        out: &mut Vec<Relocation>,
+    ) -> Result<()> {
         let target = self.machine.target();
         if let Some(number) = value.as_number() {
             check_width(number, bits)?;
             let fill = |rest| rest | number as u64 & u64::MAX >> (64 - bits);
-            self.all.pieces[at.piece as usize].patch(target.hooks.byte_order, at.offset, bits.div_ceil(8).into(), fill);
+            self.all.pieces[at.piece as usize].patch(
+                target.hooks.byte_order,
+                at.offset,
+                bits.div_ceil(8).into(),
+                fill,
+            );
             return Ok(());
         }
         let ask = |action, symbol, addend| {
-            Some(Relocation { offset: at.offset, addend, symbol, number: target.object.data_relocation(action, bits)? })
+            Some(Relocation {
+                offset: at.offset,
+                addend,
+                symbol,
+                number: target.object.data_relocation(action, bits)?,
+            })
         };
         let Some(minus) = value.minus else {
-            let missing = || Error::new(format!("{} has no relocation for an address in {bits} bits", target.name));
+            let missing = || {
+                Error::new(format!(
+                    "{} has no relocation for an address in {bits} bits",
+                    target.name
+                ))
+            };
             out.push(ask(DataAction::Address, value.plus, value.addend).ok_or_else(missing)?);
             return Ok(());
         };
         if let Definition::At(from) = self.all.symbols[minus.index()].definition
             && let Some(ahead) = self.distance_between(from, at, true)
-            && let Some(relocation) = ask(DataAction::Distance, value.plus, value.addend.wrapping_add(ahead))
+            && let Some(relocation) =
+                ask(DataAction::Distance, value.plus, value.addend.wrapping_add(ahead))
         {
             out.push(relocation);
             return Ok(());
         }
-        let first = ask(DataAction::Add, value.plus, value.addend).or_else(|| ask(DataAction::Set, value.plus, value.addend));
+        let first = ask(DataAction::Add, value.plus, value.addend)
+            .or_else(|| ask(DataAction::Set, value.plus, value.addend));
         let (Some(first), Some(second)) = (first, ask(DataAction::Subtract, Some(minus), 0)) else {
             bail!("{} has no relocation for this distance in {bits} bits", target.name);
         };

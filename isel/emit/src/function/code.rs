@@ -2,9 +2,7 @@
 
 use std::fmt::Write;
 
-use dagsmith_desc::{
-    BlockId, Effects, Generic, Inst, Operand, SymbolId,
-};
+use dagsmith_desc::{BlockId, Effects, Generic, Inst, Operand, SymbolId};
 use dagsmith_ir::{Error, Result, bail};
 use dagsmith_mir::{InstFlags, MachineInst, Origin, Properties, Symbol};
 use smallvec::SmallVec;
@@ -75,7 +73,9 @@ impl<'a> Subject<'a> {
     pub fn name_of(&self, symbol: SymbolId) -> Name {
         let label = |kind, number| Name::Label { kind, number };
         match self.function.symbols.get(symbol.index()) {
-            Some(&Symbol::Global(id)) => linkage::local_alias(self.machine, self.module, id).unwrap_or(Name::Global(id)),
+            Some(&Symbol::Global(id)) => {
+                linkage::local_alias(self.machine, self.module, id).unwrap_or(Name::Global(id))
+            }
             Some(Symbol::External(name)) => Name::text(&**name),
             Some(&Symbol::Constant(index)) => label("CPI", index),
             Some(&Symbol::JumpTable(index)) => label("JTI", index),
@@ -93,16 +93,31 @@ impl<'a> Subject<'a> {
     #[inline]
     fn plan(&self, position: usize) -> Plan<'a> {
         let function = self.function;
-        let (insts, next) = (&function[function.layout[position]].insts[..], function.layout.get(position + 1).copied());
+        let (insts, next) = (
+            &function[function.layout[position]].insts[..],
+            function.layout.get(position + 1).copied(),
+        );
         let whole = Plan { insts, turned: None };
-        let Some((jump, before)) = insts.split_last().filter(|(last, _)| last.has(Effects::JUMP)) else { return whole };
+        let Some((jump, before)) = insts.split_last().filter(|(last, _)| last.has(Effects::JUMP))
+        else {
+            return whole;
+        };
         let Some(target) = self.target_of(jump) else { return whole };
         if Some(target) == next {
             return Plan { insts: before, turned: None };
         }
-        let to_next = before.split_last().filter(|(last, _)| last.has(Effects::BRANCH) && self.target_of(last) == next);
+        let to_next = before
+            .split_last()
+            .filter(|(last, _)| last.has(Effects::BRANCH) && self.target_of(last) == next);
         let turned = to_next.and_then(|(branch, insts)| {
-            Some(Plan { insts, turned: Some(Turned { branch, inverse: self.machine.inverse_branch(branch.desc)?, target }) })
+            Some(Plan {
+                insts,
+                turned: Some(Turned {
+                    branch,
+                    inverse: self.machine.inverse_branch(branch.desc)?,
+                    target,
+                }),
+            })
         });
         turned.unwrap_or(whole)
     }
@@ -114,10 +129,17 @@ impl<'a> Subject<'a> {
         for position in 0..function.layout.len() {
             let plan = self.plan(position);
             let leaving = plan.insts.iter().filter(|inst| inst.is_terminator());
-            let targets = leaving.flat_map(|inst| &function.operands[inst]).filter_map(Operand::block);
-            targets.chain(plan.turned.map(|turned| turned.target)).for_each(|block| named[block.index()] = true);
+            let targets =
+                leaving.flat_map(|inst| &function.operands[inst]).filter_map(Operand::block);
+            targets
+                .chain(plan.turned.map(|turned| turned.target))
+                .for_each(|block| named[block.index()] = true);
         }
-        function.jump_tables.iter().flat_map(|table| &table.targets).for_each(|block| named[block.index()] = true);
+        function
+            .jump_tables
+            .iter()
+            .flat_map(|table| &table.targets)
+            .for_each(|block| named[block.index()] = true);
         named
     }
 }
@@ -183,7 +205,10 @@ impl<'a, S: Stream> Walk<'a, S> {
         self.out.align(global.align.map_or(least, |align| align.bytes().max(least)));
         self.out.mark(symbol, Mark::FUNCTION);
         let extras = module.function(id);
-        extras.prefix.iter().try_for_each(|prefix| data::write_constant(self.out, module, prefix))?;
+        extras
+            .prefix
+            .iter()
+            .try_for_each(|prefix| data::write_constant(self.out, module, prefix))?;
         linkage::place(self.out, machine, module, symbol, id);
         if self.call_sites.are_needed() {
             self.out.place(self.start);
@@ -193,7 +218,10 @@ impl<'a, S: Stream> Walk<'a, S> {
             self.out.unwind(Unwind::Start);
             self.name_handlers();
         }
-        extras.prologue.iter().try_for_each(|prologue| data::write_constant(self.out, module, prologue))?;
+        extras
+            .prologue
+            .iter()
+            .try_for_each(|prologue| data::write_constant(self.out, module, prologue))?;
         Ok(symbol)
     }
 
@@ -201,8 +229,13 @@ impl<'a, S: Stream> Walk<'a, S> {
     fn foot(&mut self, symbol: SymbolId, unplaced: Addresses) -> Result<()> {
         let id = self.subject.body.function();
         // Nothing jumps to a block that is gone, but its address may still be stored.
-        unplaced.into_values().flatten().for_each(|label| self.place_named(Name::block_address(id, label)));
-        let end = self.out.symbol(Name::end_of(id, self.subject.subprogram.is_some() || self.out.is_text()));
+        unplaced
+            .into_values()
+            .flatten()
+            .for_each(|label| self.place_named(Name::block_address(id, label)));
+        let end = self
+            .out
+            .symbol(Name::end_of(id, self.subject.subprogram.is_some() || self.out.is_text()));
         self.out.place(end);
         self.out.size(symbol, Value::distance(symbol, end));
         if self.unwinds() {
@@ -232,12 +265,15 @@ impl<'a, S: Stream> Walk<'a, S> {
         let block = &function[id];
         let name = block.ir_block.map(|index| dagsmith_ir::Block::from_index(index as usize));
         if self.out.is_text()
-            && let Some(name @ dagsmith_ir::Name::Text(_)) = name.map(|block| body.block_name(block))
+            && let Some(name @ dagsmith_ir::Name::Text(_)) =
+                name.map(|block| body.block_name(block))
         {
             self.out.comment(&|text| put!(text, "%{name}"));
         }
         if block.address_taken {
-            for label in block.ir_block.and_then(|index| addresses.remove(&index)).into_iter().flatten() {
+            for label in
+                block.ir_block.and_then(|index| addresses.remove(&index)).into_iter().flatten()
+            {
                 self.place_named(Name::block_address(body.function(), label));
             }
         }
@@ -282,7 +318,12 @@ impl<'a, S: Stream> Walk<'a, S> {
         Ok(())
     }
 
-    fn generic(&mut self, generic: Generic, inst: &MachineInst, asm: &mut impl AsmWriter<S>) -> Result<()> {
+    fn generic(
+        &mut self,
+        generic: Generic,
+        inst: &MachineInst,
+        asm: &mut impl AsmWriter<S>,
+    ) -> Result<()> {
         match generic {
             Generic::CfiCfa | Generic::CfiSaved | Generic::CfiRestored if self.unwinds() => {
                 self.begin_entry(Origin::NONE);
@@ -302,7 +343,11 @@ impl<'a, S: Stream> Walk<'a, S> {
 
     fn unwind_rule(&mut self, generic: Generic, operands: &[Operand]) -> Result<()> {
         let reg = operands.first().and_then(|operand| operand.reg()?.physical());
-        let reg = self.subject.machine.reg(reg.ok_or_else(|| Error::new("an unwind rule needs a register"))?).dwarf;
+        let reg = self
+            .subject
+            .machine
+            .reg(reg.ok_or_else(|| Error::new("an unwind rule needs a register"))?)
+            .dwarf;
         let offset = operands.get(1).and_then(Operand::imm).unwrap_or(0);
         let rule = match generic {
             Generic::CfiSaved => Unwind::Saved { reg, offset },
@@ -316,7 +361,8 @@ impl<'a, S: Stream> Walk<'a, S> {
 
     /// A branch or jump, with `target` in place of the block among its operands.
     fn branch(&mut self, inst: &'static Inst, operands: &[Operand], target: BlockId) {
-        let (machine, label, tag) = (self.subject.machine, self.subject.block_label(target), self.branch_count);
+        let (machine, label, tag) =
+            (self.subject.machine, self.subject.block_label(target), self.branch_count);
         self.branch_count += 1;
         let reach = self.reaches.get(tag as usize).copied().unwrap_or(Reach::Direct);
         if reach == Reach::Direct {
@@ -347,15 +393,23 @@ impl<'a, S: Stream> Walk<'a, S> {
     #[inline]
     fn aim(&mut self, inst: &'static Inst, operands: &[Operand], label: SymbolId) {
         let mut operands = Operands::from_slice(operands);
-        operands.iter_mut().filter(|operand| operand.block().is_some()).for_each(|operand| *operand = label.into());
+        operands
+            .iter_mut()
+            .filter(|operand| operand.block().is_some())
+            .for_each(|operand| *operand = label.into());
         crate::stream::instruction(self.out, self.subject.machine, inst, &operands);
     }
 
     fn far_jump(&mut self, label: SymbolId) {
         let Subject { machine, function, .. } = self.subject;
         match machine.target().frame.far_jump {
-            Some(write) => crate::stream::hook(self.out, machine, function.frame.scratch, |code| write(code, label.into())),
-            None => self.out.fail(Error::new(format!("it is too long for the jumps of {}", machine.target().name))),
+            Some(write) => crate::stream::hook(self.out, machine, function.frame.scratch, |code| {
+                write(code, label.into())
+            }),
+            None => self.out.fail(Error::new(format!(
+                "it is too long for the jumps of {}",
+                machine.target().name
+            ))),
         }
     }
 }

@@ -6,7 +6,9 @@
 use dagsmith_desc::{BlockId, Effects, SymbolId};
 use dagsmith_ir::GlobalId;
 use dagsmith_mir::{InstFlags, LandingPad, MachineInst};
-use gimli::constants::{DW_EH_PE_indirect, DW_EH_PE_omit, DW_EH_PE_pcrel, DW_EH_PE_sdata4, DW_EH_PE_udata4};
+use gimli::constants::{
+    DW_EH_PE_indirect, DW_EH_PE_omit, DW_EH_PE_pcrel, DW_EH_PE_sdata4, DW_EH_PE_udata4,
+};
 use rustc_hash::FxHashMap;
 
 use super::Subject;
@@ -37,13 +39,18 @@ impl Subject<'_> {
     /// The personality routine, if there is a landing pad for it to find.
     fn personality(&self) -> Option<GlobalId> {
         let routine = self.module.function(self.body.function()).personality?;
-        self.function.layout.iter().any(|&block| self.function[block].landing_pad.is_some()).then_some(routine)
+        self.function
+            .layout
+            .iter()
+            .any(|&block| self.function[block].landing_pad.is_some())
+            .then_some(routine)
     }
 }
 
 /// The globals for which the module must have a pointer.
 pub(super) fn indirect_globals(subject: Subject) -> Vec<GlobalId> {
-    let with_types = |routine| subject.function.type_infos.iter().flatten().copied().chain([routine]).collect();
+    let with_types =
+        |routine| subject.function.type_infos.iter().flatten().copied().chain([routine]).collect();
     subject.personality().map(with_types).unwrap_or_default()
 }
 
@@ -73,7 +80,12 @@ impl Actions {
             Err(_) => clause.into(),
         };
         let cleanup = (pad.cleanup && !pad.clauses.is_empty()).then_some(0);
-        pad.clauses.iter().map(filter).chain(cleanup).rev().fold(0, |next, filter| self.record(filter, next))
+        pad.clauses
+            .iter()
+            .map(filter)
+            .chain(cleanup)
+            .rev()
+            .fold(0, |next, filter| self.record(filter, next))
     }
 
     fn record(&mut self, filter: i64, next: u64) -> u64 {
@@ -94,7 +106,10 @@ impl<S: Stream> Walk<'_, S> {
         let symbol = self.out.symbol(pointer_name(self.subject.module, routine));
         self.out.unwind(Unwind::Personality(Pointer { encoding: INDIRECT, symbol }));
         self.call_sites.table = self.out.symbol(Name::Label { kind: "exception", number: 0 });
-        self.out.unwind(Unwind::LanguageData(Pointer { encoding: RELATIVE, symbol: self.call_sites.table }));
+        self.out.unwind(Unwind::LanguageData(Pointer {
+            encoding: RELATIVE,
+            symbol: self.call_sites.table,
+        }));
     }
 
     /// Starts a new stretch if an exception from this call takes another way than the last one's.
@@ -104,7 +119,10 @@ impl<S: Stream> Walk<'_, S> {
             return;
         }
         let function = self.subject.function;
-        let pad = function.operands[inst].iter().filter_map(|operand| operand.block()).find(|&block| function[block].landing_pad.is_some());
+        let pad = function.operands[inst]
+            .iter()
+            .filter_map(|operand| operand.block())
+            .find(|&block| function[block].landing_pad.is_some());
         let throws = pad.is_some() || !inst.flags.contains(InstFlags::NO_UNWIND);
         if throws && self.call_sites.sites.last().is_none_or(|site| site.pad != pad) {
             self.call_sites.sites.push(CallSite { begin: self.out.here(), pad });
@@ -135,7 +153,8 @@ impl<S: Stream> Walk<'_, S> {
         self.out.bytes(&header(sites_size, actions.bytes.len(), types_size));
         for (index, (site, action)) in sites.iter().zip(&first_actions).enumerate() {
             let site_end = sites.get(index + 1).map_or(end, |next| next.begin);
-            let pad = site.pad.map(|pad| Value::distance(self.start, self.subject.block_label(pad)));
+            let pad =
+                site.pad.map(|pad| Value::distance(self.start, self.subject.block_label(pad)));
             self.out.value(Value::distance(self.start, site.begin), 4);
             self.out.value(Value::distance(site.begin, site_end), 4);
             self.out.value(pad.unwrap_or_default(), 4);
@@ -143,7 +162,9 @@ impl<S: Stream> Walk<'_, S> {
         }
         self.out.bytes(&actions.bytes);
         for info in function.type_infos.iter().rev() {
-            let entry = info.map(|id| Value::distance(self.out.here(), self.out.symbol(pointer_name(module, id))));
+            let entry = info.map(|id| {
+                Value::distance(self.out.here(), self.out.symbol(pointer_name(module, id)))
+            });
             self.out.value(entry.unwrap_or_default(), 4);
         }
         self.out.bytes(&filters);
@@ -164,7 +185,9 @@ fn filter_lists(filters: &[Vec<u32>]) -> (Vec<u8>, Vec<usize>) {
 fn header(sites_size: usize, actions_size: usize, types_size: Option<usize>) -> Vec<u8> {
     let mut sites_head = vec![DW_EH_PE_udata4.0];
     push_uleb(&mut sites_head, sites_size as u64);
-    let Some(types_size) = types_size else { return [&[DW_EH_PE_omit.0; 2], &sites_head[..]].concat() };
+    let Some(types_size) = types_size else {
+        return [&[DW_EH_PE_omit.0; 2], &sites_head[..]].concat();
+    };
     let to_types_end = sites_head.len() + sites_size + actions_size + types_size;
     let mut distance = uleb(to_types_end as u64);
     let aligned = (2 + distance.len() + to_types_end).next_multiple_of(4);

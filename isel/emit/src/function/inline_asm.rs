@@ -40,7 +40,10 @@ impl AsmWriter<Text<'_>> for Copying {
     fn write(&mut self, subject: Subject, out: &mut Text, asm: Expanded) -> Result<()> {
         let comment = subject.machine.target().object.comment;
         if !asm.text.trim().is_empty() {
-            out.verbatim(&format!("\t{comment}APP\n\t{}\n\t{comment}NO_APP\n", asm.text.trim_end()));
+            out.verbatim(&format!(
+                "\t{comment}APP\n\t{}\n\t{comment}NO_APP\n",
+                asm.text.trim_end()
+            ));
         }
         Ok(())
     }
@@ -66,7 +69,12 @@ impl Prelude {
             let mut draft = Draft::default();
             draft.start(machine);
             draft.section(Section::standard(".text"));
-            let mut assembler = Assembler::new(machine, &subject.options.includes, &mut draft, Definitions::default());
+            let mut assembler = Assembler::new(
+                machine,
+                &subject.options.includes,
+                &mut draft,
+                Definitions::default(),
+            );
             // The module reports the mistakes in its assembly.
             let _ = assembler.read(&source_text(source), Source::Embedded { line: 0 });
             *self = Prelude { source: source.into(), definitions: assembler.into_prelude() };
@@ -89,7 +97,12 @@ impl AsmWriter<Draft> for Assembling<'_> {
         } else if !asm.text.trim().is_empty() {
             asm.labels.iter().for_each(|(name, label)| out.bind(name, *label));
             let (section, definitions) = (out.current_section().clone(), self.definitions.take());
-            let mut assembler = Assembler::new(machine, &options.includes, out, definitions.unwrap_or_else(|| self.prelude.of(subject)));
+            let mut assembler = Assembler::new(
+                machine,
+                &options.includes,
+                out,
+                definitions.unwrap_or_else(|| self.prelude.of(subject)),
+            );
             assembler.read(&asm.text, Source::Embedded { line: asm.line })?;
             self.definitions = Some(assembler.into_definitions());
             out.set_machine(machine);
@@ -103,9 +116,13 @@ impl AsmWriter<Draft> for Assembling<'_> {
 impl<S: Stream> Walk<'_, S> {
     pub fn inline_asm(&mut self, inst: &MachineInst, writer: &mut impl AsmWriter<S>) -> Result<()> {
         let (subject, operands) = (self.subject, &self.subject.function.operands[inst]);
-        let entry = operands.first().and_then(|index| subject.function.inline_asms.get(index.imm()? as usize));
-        let entry = entry.ok_or_else(|| Error::new("the inline assembly is missing from its function"))?;
-        let expanded = Expanded { text: String::new(), labels: Vec::new(), line: self.line_of(inst) };
+        let entry = operands
+            .first()
+            .and_then(|index| subject.function.inline_asms.get(index.imm()? as usize));
+        let entry =
+            entry.ok_or_else(|| Error::new("the inline assembly is missing from its function"))?;
+        let expanded =
+            Expanded { text: String::new(), labels: Vec::new(), line: self.line_of(inst) };
         let mut template = Template { subject, entry, operands, number: self.asm_count, expanded };
         self.asm_count += 1;
         template.expand(&source_text(&entry.template))?;
@@ -136,7 +153,9 @@ impl Template<'_> {
                 Some(b'|') => _ = other_dialects.get_or_insert(text.len()),
                 Some(b')') => text.truncate(other_dialects.take().unwrap_or(text.len())),
                 Some(b'{') => {
-                    let Some((inside, _)) = after[1..].split_once('}') else { bail!("a `${{` in inline assembly has no `}}`") };
+                    let Some((inside, _)) = after[1..].split_once('}') else {
+                        bail!("a `${{` in inline assembly has no `}}`")
+                    };
                     let (number, modifier) = inside.split_once(':').unwrap_or((inside, ""));
                     self.substitute(number, modifier)?;
                     len = inside.len() + 2;
@@ -155,15 +174,23 @@ impl Template<'_> {
     fn substitute(&mut self, number: &str, modifier: &str) -> Result<()> {
         let (machine, text) = (self.subject.machine, &mut self.expanded.text);
         match (number, modifier) {
-            ("", "uid") => put!(text, "{}{:06}", self.subject.body.function().index() + 1, self.number),
+            ("", "uid") => {
+                put!(text, "{}{:06}", self.subject.body.function().index() + 1, self.number)
+            }
             ("", "comment") => text.push_str(machine.target().object.comment),
             ("", "private") => text.push_str(PRIVATE),
             _ => {
-                let place = number.parse().ok().and_then(|index: usize| self.entry.operands.get(index));
-                let found = place.and_then(|place| Some((place, *self.operands.get(place.index as usize)?)));
-                let Some((place, operand)) = found else { bail!("the inline assembly has no operand `${number}`") };
+                let place =
+                    number.parse().ok().and_then(|index: usize| self.entry.operands.get(index));
+                let found = place
+                    .and_then(|place| Some((place, *self.operands.get(place.index as usize)?)));
+                let Some((place, operand)) = found else {
+                    bail!("the inline assembly has no operand `${number}`")
+                };
                 let Some(spelled) = self.spell(place, operand, modifier)? else {
-                    bail!("operand {number} of the inline assembly cannot be written as `${{{number}:{modifier}}}`");
+                    bail!(
+                        "operand {number} of the inline assembly cannot be written as `${{{number}:{modifier}}}`"
+                    );
                 };
                 self.expanded.text.push_str(&spelled);
             }
@@ -172,12 +199,24 @@ impl Template<'_> {
     }
 
     /// The text of an operand, unless the modifier does not suit it.
-    fn spell(&mut self, place: &AsmOperand, operand: Operand, modifier: &str) -> Result<Option<String>> {
+    fn spell(
+        &mut self,
+        place: &AsmOperand,
+        operand: Operand,
+        modifier: &str,
+    ) -> Result<Option<String>> {
         let machine = self.subject.machine;
         let format = machine.target().object;
         let mut plain = match (operand, operand.reg().and_then(|reg| reg.physical())) {
-            (_, Some(reg)) => place.class.map_or(machine.reg(reg).name, |class| machine.reg_name(class, reg, self.subject.options.style())).into(),
-            (Operand::Imm(value), _) => if modifier == "n" { value.wrapping_neg() } else { value }.to_string(),
+            (_, Some(reg)) => place
+                .class
+                .map_or(machine.reg(reg).name, |class| {
+                    machine.reg_name(class, reg, self.subject.options.style())
+                })
+                .into(),
+            (Operand::Imm(value), _) => {
+                if modifier == "n" { value.wrapping_neg() } else { value }.to_string()
+            }
             (Operand::Block(block), _) => self.symbol(self.subject.block_label(block), 0)?,
             (Operand::Symbol(symbol), _) => self.symbol(symbol.symbol, symbol.offset)?,
             _ => return Ok(None),

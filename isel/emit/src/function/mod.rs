@@ -92,14 +92,24 @@ impl FunctionEmitter {
         function: &MachineFunction,
     ) -> Result<EmittedFunction> {
         let (id, subprogram) = (body.function(), lines::subprogram(module, body));
-        let subject = Subject { options, machine, module, body, function, subprogram: subprogram.as_deref(), listed: false };
+        let subject = Subject {
+            options,
+            machine,
+            module,
+            body,
+            function,
+            subprogram: subprogram.as_deref(),
+            listed: false,
+        };
         let contents = self.encode(subject).and_then(|()| match options.file_type {
             FileType::Object => self.draft.finish(machine).map(Contents::Binary),
             FileType::Assembly => self.print(subject).0.finish().map(Contents::Text),
         });
         let global = module.global(id);
-        let contents = contents.map_err(|error| error.at_line(global.line).in_function(global.name()))?;
-        let named = |symbol: &Symbol| if let &Symbol::Global(id) = symbol { Some(id) } else { None };
+        let contents =
+            contents.map_err(|error| error.at_line(global.line).in_function(global.name()))?;
+        let named =
+            |symbol: &Symbol| if let &Symbol::Global(id) = symbol { Some(id) } else { None };
         Ok(EmittedFunction {
             id,
             contents,
@@ -122,7 +132,8 @@ impl FunctionEmitter {
         body: &Body,
         function: &MachineFunction,
     ) -> Result<Vec<ListingEntry>> {
-        let subject = Subject { options, machine, module, body, function, subprogram: None, listed: true };
+        let subject =
+            Subject { options, machine, module, body, function, subprogram: None, listed: true };
         self.encode(subject)?;
         let offsets: Vec<_> = self.draft.bookmarks().map(|at| at.offset as usize).collect();
         let code = self.draft.finish(machine)?.pieces[0].bytes.to_vec();
@@ -134,7 +145,12 @@ impl FunctionEmitter {
             text: text[starts[index]..*starts.get(index + 1).unwrap_or(&text.len())].into(),
             bytes: code[offsets[index]..*offsets.get(index + 1).unwrap_or(&code.len())].into(),
         };
-        Ok(origins.into_iter().enumerate().map(entry).filter(|entry| !entry.text.is_empty()).collect())
+        Ok(origins
+            .into_iter()
+            .enumerate()
+            .map(entry)
+            .filter(|entry| !entry.text.is_empty())
+            .collect())
     }
 
     /// Lays the function out in the draft, with every branch in a form that reaches.
@@ -146,7 +162,10 @@ impl FunctionEmitter {
             self.draft.section(function_section(options, module, subject.body.function(), false));
             let mut asm = Assembling::new(&mut self.prelude);
             Walk::new(subject, &mut self.draft, &self.reaches).run(&mut asm)?;
-            self.draft.lay_out(machine, if round < EXACT_ROUNDS { Caution::Exact } else { Caution::Wary })?;
+            self.draft.lay_out(
+                machine,
+                if round < EXACT_ROUNDS { Caution::Exact } else { Caution::Wary },
+            )?;
             if !self.lengthen(|stretch| stretch.too_far) {
                 break;
             }
@@ -172,7 +191,11 @@ impl FunctionEmitter {
         /// About how long the text of a block is.
         const BLOCK_TEXT: usize = 128;
         self.lengthen(|_| true);
-        let mut text = Text::new(subject.options, subject.machine, Names::new(subject.module, Some(subject.body.function())));
+        let mut text = Text::new(
+            subject.options,
+            subject.machine,
+            Names::new(subject.module, Some(subject.body.function())),
+        );
         text.out.reserve(BLOCK_TEXT * subject.function.layout.len());
         let origins = Walk::new(subject, &mut text, &self.reaches).run(&mut Copying);
         let origins = origins.unwrap_or_else(|error| {

@@ -16,9 +16,15 @@ impl<S: Stream> Walk<'_, S> {
         let live = self.subject.live_tables();
         for (symbol, index) in function.symbols.iter().zip(0..) {
             match *symbol {
-                Symbol::Constant(entry) => self.constant(SymbolId(index), &function.constants[entry as usize]),
+                Symbol::Constant(entry) => {
+                    self.constant(SymbolId(index), &function.constants[entry as usize])
+                }
                 Symbol::JumpTable(entry) => {
-                    self.jump_table(SymbolId(index), &function.jump_tables[entry as usize], live[entry as usize]);
+                    self.jump_table(
+                        SymbolId(index),
+                        &function.jump_tables[entry as usize],
+                        live[entry as usize],
+                    );
                 }
                 _ => {}
             }
@@ -26,7 +32,12 @@ impl<S: Stream> Walk<'_, S> {
     }
 
     fn read_only_section(&self) -> Section {
-        companion_section(self.subject.options, self.subject.module, self.subject.body.function(), ".rodata")
+        companion_section(
+            self.subject.options,
+            self.subject.module,
+            self.subject.body.function(),
+            ".rodata",
+        )
     }
 
     fn constant(&mut self, label: SymbolId, constant: &PoolConstant) {
@@ -50,7 +61,10 @@ impl<S: Stream> Walk<'_, S> {
         self.out.align(width.into());
         self.out.place(label);
         for &block in table.targets.iter().filter(|_| live) {
-            let entry = Value { minus: table.relative.then_some(label), ..self.subject.block_label(block).into() };
+            let entry = Value {
+                minus: table.relative.then_some(label),
+                ..self.subject.block_label(block).into()
+            };
             self.out.value(entry, width);
         }
     }

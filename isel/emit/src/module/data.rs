@@ -1,6 +1,8 @@
 //! Writes the bytes of a constant.
 
-use dagsmith_ir::{CastOp, Constant, ConstantKind, Module, Op, Relocatable, Result, Symbol, TypeKind, bail};
+use dagsmith_ir::{
+    CastOp, Constant, ConstantKind, Module, Op, Relocatable, Result, Symbol, TypeKind, bail,
+};
 
 use crate::stream::Stream;
 use crate::symbol::{Name, Value};
@@ -9,7 +11,11 @@ use crate::symbol::{Name, Value};
 const LONGEST_SPELLED_ZEROS: usize = 8;
 
 /// Writes `constant`, and the padding that its type has at the end.
-pub(crate) fn write_constant(out: &mut dyn Stream, module: &Module, constant: &Constant) -> Result<()> {
+pub(crate) fn write_constant(
+    out: &mut dyn Stream,
+    module: &Module,
+    constant: &Constant,
+) -> Result<()> {
     let mut writer = DataWriter { out, module, zeros: 0 };
     writer.constant(constant)?;
     writer.flush();
@@ -54,15 +60,22 @@ impl DataWriter<'_> {
             ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => 0,
             &ConstantKind::Bits(bits) => self.number(&[bits], types.store_size(ty)),
             ConstantKind::WideBits(words) => self.number(words, types.store_size(ty)),
-            ConstantKind::Data(bytes) => self.array(bytes, types.element(ty, 0).map_or(1, |element| types.size_of(element) as usize)),
+            ConstantKind::Data(bytes) => self.array(
+                bytes,
+                types.element(ty, 0).map_or(1, |element| types.size_of(element) as usize),
+            ),
             ConstantKind::Aggregate(parts) => match types.kind(ty) {
-                TypeKind::Vector { element, .. } if types.bit_size(element) != 8 * types.size_of(element) => {
+                TypeKind::Vector { element, .. }
+                    if types.bit_size(element) != 8 * types.size_of(element) =>
+                {
                     let words = self.packed(parts, types.bit_size(element))?;
                     self.number(&words, types.store_size(ty))
                 }
                 _ => self.aggregate(constant, parts)?,
             },
-            ConstantKind::Global(_) | ConstantKind::BlockAddress(_) | ConstantKind::Expr(_) => self.expression(constant)?,
+            ConstantKind::Global(_) | ConstantKind::BlockAddress(_) | ConstantKind::Expr(_) => {
+                self.expression(constant)?
+            }
         })
     }
 
@@ -80,7 +93,10 @@ impl DataWriter<'_> {
     }
 
     fn array(&mut self, bytes: &[u8], width: usize) -> u64 {
-        let used = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| (last + 1).next_multiple_of(width));
+        let used = bytes
+            .iter()
+            .rposition(|&byte| byte != 0)
+            .map_or(0, |last| (last + 1).next_multiple_of(width));
         let len = if bytes.len() - used > LONGEST_SPELLED_ZEROS { used } else { bytes.len() };
         if len != 0 {
             self.flush().array(&bytes[..len], width as u8);
@@ -108,7 +124,11 @@ impl DataWriter<'_> {
                 _ if lane.is_zero() => continue,
                 _ => bail!("an address cannot be a lane of {lane_bits} bits"),
             };
-            let place = if self.module.data_layout().is_big_endian() { lanes.len() - 1 - index } else { index };
+            let place = if self.module.data_layout().is_big_endian() {
+                lanes.len() - 1 - index
+            } else {
+                index
+            };
             for bit in (0..lane_bits).filter(|bit| own[*bit as usize / 64] >> (bit % 64) & 1 != 0) {
                 let to = place as u64 * lane_bits + bit;
                 words[to as usize / 64] |= 1 << (to % 64);
@@ -133,7 +153,8 @@ impl DataWriter<'_> {
         if let ConstantKind::Expr(expr) = &constant.kind
             && let (Op::Cast(cast), [operand]) = (expr.op, &expr.operands[..])
         {
-            let widens = matches!(cast, CastOp::PtrToInt | CastOp::IntToPtr | CastOp::ZExt) && constant.ty.is_scalar();
+            let widens = matches!(cast, CastOp::PtrToInt | CastOp::IntToPtr | CastOp::ZExt)
+                && constant.ty.is_scalar();
             let extra = size.checked_sub(types.store_size(operand.ty));
             if let Some(extra) = extra.filter(|_| widens || cast == CastOp::Bitcast) {
                 let before = if module.data_layout().is_big_endian() { extra } else { 0 };
@@ -141,6 +162,9 @@ impl DataWriter<'_> {
                 return Ok(before + self.contents(operand)?);
             }
         }
-        bail!("an object file cannot hold this constant expression of the type `{}`", module.type_name(constant.ty))
+        bail!(
+            "an object file cannot hold this constant expression of the type `{}`",
+            module.type_name(constant.ty)
+        )
     }
 }

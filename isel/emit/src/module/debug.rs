@@ -12,15 +12,18 @@ use crate::symbol::{Name, Value};
 
 /// The kinds of entry, by their number less one: the tag, and each attribute with its form.
 const ABBREVIATIONS: [(DwTag, &[(DwAt, DwForm)]); 3] = [
-    (DW_TAG_compile_unit, &[
-        (DW_AT_producer, DW_FORM_string),
-        (DW_AT_language, DW_FORM_data2),
-        (DW_AT_name, DW_FORM_string),
-        (DW_AT_comp_dir, DW_FORM_string),
-        (DW_AT_stmt_list, DW_FORM_sec_offset),
-        (DW_AT_low_pc, DW_FORM_addr),
-        (DW_AT_ranges, DW_FORM_sec_offset),
-    ]),
+    (
+        DW_TAG_compile_unit,
+        &[
+            (DW_AT_producer, DW_FORM_string),
+            (DW_AT_language, DW_FORM_data2),
+            (DW_AT_name, DW_FORM_string),
+            (DW_AT_comp_dir, DW_FORM_string),
+            (DW_AT_stmt_list, DW_FORM_sec_offset),
+            (DW_AT_low_pc, DW_FORM_addr),
+            (DW_AT_ranges, DW_FORM_sec_offset),
+        ],
+    ),
     (DW_TAG_subprogram, FUNCTION.split_at(1).1),
     (DW_TAG_subprogram, FUNCTION),
 ];
@@ -61,9 +64,14 @@ impl DebugInfo {
     /// All functions go in one unit, since an assembler makes one line table.
     pub fn write(&mut self, out: &mut dyn Stream, machine: &Machine, module: &Module) {
         let functions = std::mem::take(&mut self.functions);
-        let Some(unit) = functions.first().and_then(|(_, first)| module.compile_unit(first.unit?)) else { return };
+        let Some(unit) = functions.first().and_then(|(_, first)| module.compile_unit(first.unit?))
+        else {
+            return;
+        };
         let width = machine.pointer().bytes() as u8;
-        let bounds = |&(id, _): &(GlobalId, _)| [Name::begin_of(id), Name::end_of(id, true)].map(|name| out.symbol(name));
+        let bounds = |&(id, _): &(GlobalId, _)| {
+            [Name::begin_of(id), Name::end_of(id, true)].map(|name| out.symbol(name))
+        };
         let bounds: Vec<_> = functions.iter().map(bounds).collect();
 
         let abbreviations = open(out, ".debug_abbrev");
@@ -99,7 +107,13 @@ impl DebugInfo {
     }
 
     /// A function's entry, up to its addresses.
-    fn function(&mut self, out: &mut dyn Stream, module: &Module, id: GlobalId, entry: &Subprogram) {
+    fn function(
+        &mut self,
+        out: &mut dyn Stream,
+        module: &Module,
+        id: GlobalId,
+        entry: &Subprogram,
+    ) {
         if entry.linkage_name.is_empty() {
             out.number(2, 1);
         } else {
@@ -107,7 +121,10 @@ impl DebugInfo {
             string(out, &entry.linkage_name);
         }
         string(out, &entry.name);
-        out.number(entry.file.map_or(0, |file| self.file_number(module, file.index() as u32)).into(), 4);
+        out.number(
+            entry.file.map_or(0, |file| self.file_number(module, file.index() as u32)).into(),
+            4,
+        );
         out.number(entry.line.into(), 4);
         out.number((!module.global(id).linkage.is_local()).into(), 1);
     }
@@ -117,7 +134,10 @@ fn abbreviation_table() -> Vec<u8> {
     let mut table = Vec::new();
     for ((tag, attributes), number) in ABBREVIATIONS.into_iter().zip(1..) {
         let fields = attributes.iter().flat_map(|(name, form)| [name.0, form.0]);
-        let all = [number, tag.0, (tag == DW_TAG_compile_unit).into()].into_iter().chain(fields).chain([0, 0]);
+        let all = [number, tag.0, (tag == DW_TAG_compile_unit).into()]
+            .into_iter()
+            .chain(fields)
+            .chain([0, 0]);
         all.for_each(|number| push_uleb(&mut table, number.into()));
     }
     table.push(0);

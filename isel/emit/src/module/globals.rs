@@ -2,7 +2,9 @@
 //! what the linker must know of names that are only declared.
 
 use dagsmith_desc::Machine;
-use dagsmith_ir::{Constant, Global, GlobalId, GlobalKind, Linkage, Module, Result, Structor, Symbol, bail};
+use dagsmith_ir::{
+    Constant, Global, GlobalId, GlobalKind, Linkage, Module, Result, Structor, Symbol, bail,
+};
 use rustc_hash::FxHashMap;
 
 use super::linkage::{self, pointer_name};
@@ -28,13 +30,17 @@ impl Globals<'_> {
     pub fn write(&mut self) -> Result<()> {
         let module = self.module;
         let shared_flags = self.flags_of_named_sections();
-        for (id, global) in module.globals().filter(|(_, global)| !global.is_declaration() && !global.is_reserved()) {
+        for (id, global) in
+            module.globals().filter(|(_, global)| !global.is_declaration() && !global.is_reserved())
+        {
             let written = match &global.kind {
                 GlobalKind::Function(_) => Ok(()),
                 GlobalKind::Variable(_) => self.variable(id, &shared_flags),
                 GlobalKind::Alias(target) | GlobalKind::IFunc(target) => self.alias(id, target),
             };
-            written.map_err(|error| error.at_line(global.line).with_note(format!("in `@{}`", global.display_name())))?;
+            written.map_err(|error| {
+                error.at_line(global.line).with_note(format!("in `@{}`", global.display_name()))
+            })?;
         }
         self.structors(module.constructors().collect(), ".init_array");
         self.structors(module.destructors().collect(), ".fini_array");
@@ -57,7 +63,10 @@ impl Globals<'_> {
     /// The flags that serve all the variables of each section that some ask for by name.
     fn flags_of_named_sections(&self) -> FxHashMap<SectionKey, u32> {
         let mut flags = FxHashMap::default();
-        let named = self.module.globals().filter(|(_, global)| global.section.is_some() && !global.is_reserved());
+        let named = self
+            .module
+            .globals()
+            .filter(|(_, global)| global.section.is_some() && !global.is_reserved());
         for datum in named.filter_map(|(id, _)| self.datum(id)) {
             let section = datum.section(self.options, self.machine, self.module);
             *flags.entry(section.key).or_default() |= section.flags;
@@ -83,7 +92,12 @@ impl Globals<'_> {
             return linkage::describe(self.out, module, symbol, id);
         }
         let mut section = datum.section(self.options, machine, module);
-        section.flags |= datum.global.section.as_ref().and_then(|_| shared_flags.get(&section.key)).unwrap_or(&0);
+        section.flags |= datum
+            .global
+            .section
+            .as_ref()
+            .and_then(|_| shared_flags.get(&section.key))
+            .unwrap_or(&0);
         let is_virtual = section.is_virtual();
         if is_virtual && !datum.value.is_zero() {
             bail!("the section `{}` can hold only zeros", section.display_name());
@@ -104,12 +118,21 @@ impl Globals<'_> {
 
     fn alias(&mut self, id: GlobalId, target: &Constant) -> Result<()> {
         let (module, global) = (self.module, self.module.global(id));
-        let Some(sum) = module.relocatable(target) else { bail!("an object file cannot hold the address that this alias stands for") };
+        let Some(sum) = module.relocatable(target) else {
+            bail!("an object file cannot hold the address that this alias stands for")
+        };
         let symbol = self.out.symbol(Name::Global(id));
         linkage::describe(self.out, module, symbol, id)?;
         let is_function = global.value_type.is_function();
         let kind = if is_function { Mark::FUNCTION } else { Mark::OBJECT };
-        self.out.mark(symbol, if matches!(global.kind, GlobalKind::IFunc(_)) { Mark::INDIRECT_FUNCTION } else { kind });
+        self.out.mark(
+            symbol,
+            if matches!(global.kind, GlobalKind::IFunc(_)) {
+                Mark::INDIRECT_FUNCTION
+            } else {
+                kind
+            },
+        );
         let value = data::value_of(self.out, sum);
         self.out.equate(symbol, value);
         if !is_function && module.types().is_sized(global.value_type) {
@@ -156,7 +179,9 @@ impl Globals<'_> {
         if let (Name::Text(signature), false) = (name, self.module.global(id).linkage.is_local()) {
             section.key.name = [b".data.", &*signature].concat().into();
             section.key.group = Some(Group { signature, comdat: true });
-            [Mark::HIDDEN, Mark::WEAK, Mark::OBJECT].into_iter().for_each(|mark| self.out.mark(symbol, mark));
+            [Mark::HIDDEN, Mark::WEAK, Mark::OBJECT]
+                .into_iter()
+                .for_each(|mark| self.out.mark(symbol, mark));
             self.out.size(symbol, Value::number(self.machine.pointer().bytes().into()));
         }
         self.start_pointer(section);
@@ -166,7 +191,10 @@ impl Globals<'_> {
 
     /// A hidden name that nothing uses is left out, since the linker would demand a definition.
     fn declare(&mut self, id: GlobalId, global: &Global) {
-        let (weak, used) = (global.linkage == Linkage::ExternWeak, self.usage[id.index()].contains(Usage::REFERENCED));
+        let (weak, used) = (
+            global.linkage == Linkage::ExternWeak,
+            self.usage[id.index()].contains(Usage::REFERENCED),
+        );
         if weak || (used && global.visibility != dagsmith_ir::Visibility::Default) {
             let symbol = self.out.symbol(Name::Global(id));
             if weak {
@@ -186,7 +214,12 @@ impl Globals<'_> {
     }
 }
 
-fn datum<'a>(machine: &Machine, module: &'a Module, usage: &[Usage], id: GlobalId) -> Option<Datum<'a>> {
+fn datum<'a>(
+    machine: &Machine,
+    module: &'a Module,
+    usage: &[Usage],
+    id: GlobalId,
+) -> Option<Datum<'a>> {
     let global = module.global(id);
     let value = global.variable()?.initializer.as_ref()?;
     Some(Datum::new(machine, module, global, value, usage[id.index()].contains(Usage::RETAINED)))

@@ -1,13 +1,20 @@
 //! Tells the linker how to treat each global's name.
 
 use dagsmith_desc::{Features, Machine, SymbolId};
-use dagsmith_ir::{ComdatKind, Global, GlobalId, GlobalKind, Linkage, Module, Result, Visibility, bail};
+use dagsmith_ir::{
+    ComdatKind, Global, GlobalId, GlobalKind, Linkage, Module, Result, Visibility, bail,
+};
 
 use crate::stream::Stream;
 use crate::symbol::{Mark, Name, PRIVATE, symbol_name};
 
 /// Gives the symbol of a definition its binding and visibility.
-pub(crate) fn describe(out: &mut dyn Stream, module: &Module, symbol: SymbolId, id: GlobalId) -> Result<()> {
+pub(crate) fn describe(
+    out: &mut dyn Stream,
+    module: &Module,
+    symbol: SymbolId,
+    id: GlobalId,
+) -> Result<()> {
     let global = module.global(id);
     if let Some(comdat) = global.comdat.map(|id| module.comdat(id))
         && !matches!(comdat.kind, ComdatKind::Any | ComdatKind::NoDeduplicate)
@@ -40,7 +47,13 @@ pub(super) fn show_visibility(out: &mut dyn Stream, symbol: SymbolId, global: &G
 }
 
 /// Puts a global's symbol at the next byte.
-pub(crate) fn place(out: &mut dyn Stream, machine: &Machine, module: &Module, symbol: SymbolId, id: GlobalId) {
+pub(crate) fn place(
+    out: &mut dyn Stream,
+    machine: &Machine,
+    module: &Module,
+    symbol: SymbolId,
+    id: GlobalId,
+) {
     out.place(symbol);
     if let Some(name) = local_alias(machine, module, id) {
         let alias = out.symbol(name);

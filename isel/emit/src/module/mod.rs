@@ -84,7 +84,16 @@ impl<'a> ModuleWriter<'a> {
         };
         let mut usage = vec![Usage::empty(); module.global_count()];
         module.used().for_each(|id| usage[id.index()] |= Usage::RETAINED);
-        Ok(ModuleWriter { options, machine, module, file, usage, debug: DebugInfo::default(), features: machine.features(), error: None })
+        Ok(ModuleWriter {
+            options,
+            machine,
+            module,
+            file,
+            usage,
+            debug: DebugInfo::default(),
+            features: machine.features(),
+            error: None,
+        })
     }
 
     /// Appends a function that was emitted with the same options. [`finish`](Self::finish) reports
@@ -154,7 +163,8 @@ fn assemble(options: &Options, machine: &Machine, source: &str) -> Result<crate:
     let mut draft = Draft::default();
     draft.start(machine);
     draft.section(Section::standard(".text"));
-    Assembler::new(machine, &options.includes, &mut draft, Definitions::default()).read(source, Source::Embedded { line: 0 })?;
+    Assembler::new(machine, &options.includes, &mut draft, Definitions::default())
+        .read(source, Source::Embedded { line: 0 })?;
     draft.lay_out(machine, Caution::Exact)?;
     draft.finish(machine)
 }

@@ -1,7 +1,9 @@
 //! Chooses the section of each function and variable.
 
 use dagsmith_desc::{Features, Machine};
-use dagsmith_ir::{ComdatKind, Constant, ConstantKind, Global, GlobalId, Module, TypeKind, UnnamedAddr};
+use dagsmith_ir::{
+    ComdatKind, Constant, ConstantKind, Global, GlobalId, Module, TypeKind, UnnamedAddr,
+};
 use object::elf::{SHF_ALLOC, SHF_EXECINSTR, SHF_GNU_RETAIN, SHF_STRINGS, SHF_TLS, SHF_WRITE};
 
 use crate::Options;
@@ -11,7 +13,9 @@ use crate::symbol::{name_parts, symbol_name};
 /// The group that a global belongs to.
 pub(crate) fn group_of(module: &Module, global: &Global) -> Option<Group> {
     let comdat = module.comdat(global.comdat?);
-    let signature = module.find(&comdat.name).map_or_else(|| comdat.name.clone(), |id| symbol_name(module.global(id)).into());
+    let signature = module
+        .find(&comdat.name)
+        .map_or_else(|| comdat.name.clone(), |id| symbol_name(module.global(id)).into());
     Some(Group { signature, comdat: comdat.kind != ComdatKind::NoDeduplicate })
 }
 
@@ -28,7 +32,8 @@ fn in_family(module: &Module, global: &Global, family: &'static str, apart: bool
 
 /// The section that a global asks for by name, with at least `flags`.
 fn requested(module: &Module, global: &Global, flags: u32) -> Option<Section> {
-    let mut section = Section::named(global.section.as_deref().filter(|name| !name.is_empty())?.to_vec());
+    let mut section =
+        Section::named(global.section.as_deref().filter(|name| !name.is_empty())?.to_vec());
     section.flags |= flags;
     section.key.group = group_of(module, global);
     Some(section)
@@ -44,14 +49,30 @@ fn retain(mut section: Section, global: &Global, retained: bool) -> Section {
     section
 }
 
-pub(crate) fn function_section(options: &Options, module: &Module, id: GlobalId, retained: bool) -> Section {
+pub(crate) fn function_section(
+    options: &Options,
+    module: &Module,
+    id: GlobalId,
+    retained: bool,
+) -> Section {
     let global = module.global(id);
     let section = requested(module, global, SHF_ALLOC | SHF_EXECINSTR);
-    retain(section.unwrap_or_else(|| in_family(module, global, ".text", options.function_sections || retained)), global, retained)
+    retain(
+        section.unwrap_or_else(|| {
+            in_family(module, global, ".text", options.function_sections || retained)
+        }),
+        global,
+        retained,
+    )
 }
 
 /// The section of `family` for a table that goes wherever a function goes.
-pub(crate) fn companion_section(options: &Options, module: &Module, function: GlobalId, family: &'static str) -> Section {
+pub(crate) fn companion_section(
+    options: &Options,
+    module: &Module,
+    function: GlobalId,
+    family: &'static str,
+) -> Section {
     let global = module.global(function);
     in_family(module, global, family, options.function_sections || global.section.is_some())
 }
@@ -67,9 +88,16 @@ pub(super) struct Datum<'a> {
 }
 
 impl<'a> Datum<'a> {
-    pub fn new(machine: &Machine, module: &Module, global: &'a Global, value: &'a Constant, retained: bool) -> Self {
+    pub fn new(
+        machine: &Machine,
+        module: &Module,
+        global: &'a Global,
+        value: &'a Constant,
+        retained: bool,
+    ) -> Self {
         let size = module.types().size_of(value.ty);
-        let mut align = global.align.unwrap_or_else(|| module.types().preferred_align_of(value.ty)).bytes();
+        let mut align =
+            global.align.unwrap_or_else(|| module.types().preferred_align_of(value.ty)).bytes();
         // The variables of a named section are often read as an array.
         if let (None, Ok(asked)) = (&global.section, u32::try_from(align)) {
             align = align.max((machine.target().hooks.data_align)(machine, size, asked).into());
@@ -79,37 +107,69 @@ impl<'a> Datum<'a> {
 
     pub fn section(&self, options: &Options, machine: &Machine, module: &Module) -> Section {
         let global = self.global;
-        let constant = global.variable().is_some_and(|variable| variable.constant && !variable.externally_initialized);
+        let constant = global
+            .variable()
+            .is_some_and(|variable| variable.constant && !variable.externally_initialized);
         let addresses = constant && holds_address(module, self.value);
         let read_only = constant && !(addresses && machine.has(Features::PIC));
         let thread_local = global.thread_local.is_some();
-        let flags = SHF_ALLOC | if thread_local { SHF_TLS | SHF_WRITE } else if read_only { 0 } else { SHF_WRITE };
+        let flags = SHF_ALLOC
+            | if thread_local {
+                SHF_TLS | SHF_WRITE
+            } else if read_only {
+                0
+            } else {
+                SHF_WRITE
+            };
         if let Some(section) = requested(module, global, flags) {
             return retain(section, global, self.retained);
         }
         if let Some(section) = self.merged(module).filter(|_| constant && !thread_local) {
             return section;
         }
-        let small_limit = module.int_flag("SmallDataLimit").filter(|_| machine.target().object.small_data);
+        let small_limit =
+            module.int_flag("SmallDataLimit").filter(|_| machine.target().object.small_data);
         let small = (1..=small_limit.unwrap_or(0)).contains(&(self.size as i64));
         let family = match (thread_local, constant) {
             (true, _) if self.value.is_zero() => ".tbss",
             (true, _) => ".tdata",
             (_, true) if read_only => ".rodata",
             (_, true) => ".data.rel.ro",
-            _ if self.value.is_zero() => if small { ".sbss" } else { ".bss" },
-            _ => if small { ".sdata" } else { ".data" },
+            _ if self.value.is_zero() => {
+                if small {
+                    ".sbss"
+                } else {
+                    ".bss"
+                }
+            }
+            _ => {
+                if small {
+                    ".sdata"
+                } else {
+                    ".data"
+                }
+            }
         };
-        retain(in_family(module, global, family, options.data_sections || self.retained), global, self.retained)
+        retain(
+            in_family(module, global, family, options.data_sections || self.retained),
+            global,
+            self.retained,
+        )
     }
 
     /// The section in which the linker keeps one copy of equal constants, if it may go there.
     fn merged(&self, module: &Module) -> Option<Section> {
         let global = self.global;
-        if global.unnamed_addr != UnnamedAddr::Global || !global.linkage.is_local() || global.comdat.is_some() || self.retained {
+        if global.unnamed_addr != UnnamedAddr::Global
+            || !global.linkage.is_local()
+            || global.comdat.is_some()
+            || self.retained
+        {
             return None;
         }
-        if let Some(width) = string_width(module, self.value).filter(|&width| self.align >= width.into()) {
+        if let Some(width) =
+            string_width(module, self.value).filter(|&width| self.align >= width.into())
+        {
             let name = format!(".rodata.str{width}.{}", self.align);
             return Some(Section::named(name.into_bytes()).merging(width, SHF_STRINGS));
         }
@@ -121,9 +181,15 @@ impl<'a> Datum<'a> {
 
 /// The size of a character, if `value` is a string whose only zero is its last.
 fn string_width(module: &Module, value: &Constant) -> Option<u32> {
-    let (ConstantKind::Data(bytes), TypeKind::Array { element, .. }) = (&value.kind, module.types().kind(value.ty)) else { return None };
+    let (ConstantKind::Data(bytes), TypeKind::Array { element, .. }) =
+        (&value.kind, module.types().kind(value.ty))
+    else {
+        return None;
+    };
     let width = element.int_bits().filter(|bits| matches!(bits, 8 | 16 | 32))? / 8;
-    let end = bytes.chunks(width as usize).position(|character| character.iter().all(|&byte| byte == 0))?;
+    let end = bytes
+        .chunks(width as usize)
+        .position(|character| character.iter().all(|&byte| byte == 0))?;
     ((end + 1) * width as usize == bytes.len()).then_some(width)
 }
 
@@ -132,7 +198,9 @@ fn holds_address(module: &Module, value: &Constant) -> bool {
     match &value.kind {
         ConstantKind::Aggregate(parts) => parts.iter().any(|part| holds_address(module, part)),
         ConstantKind::Global(_) | ConstantKind::BlockAddress(_) => true,
-        ConstantKind::Expr(_) => module.relocatable(value).is_none_or(|sum| sum.plus.is_some() != sum.minus.is_some()),
+        ConstantKind::Expr(_) => {
+            module.relocatable(value).is_none_or(|sum| sum.plus.is_some() != sum.minus.is_some())
+        }
         _ => false,
     }
 }

@@ -32,8 +32,14 @@ impl Text<'_> {
     /// Sets the assembler's options to `features`, as far as they are among `changed`.
     pub(super) fn options(&mut self, machine: &Machine, features: Features, changed: Features) {
         let target = machine.target();
-        let bit = |name| target.features().find(|feature| feature.name == name).map(|feature| feature.bit);
-        let own = target.object.options.iter().filter_map(|option| Some((option.word, bit(option.feature)?)));
+        let bit = |name| {
+            target.features().find(|feature| feature.name == name).map(|feature| feature.bit)
+        };
+        let own = target
+            .object
+            .options
+            .iter()
+            .filter_map(|option| Some((option.word, bit(option.feature)?)));
         let pic = (!target.object.options.is_empty()).then_some(("pic", Features::PIC));
         for (word, bit) in own.chain(pic).filter(|&(_, bit)| changed.contains(bit)) {
             put!(self.out, "\t.option\t{}{word}\n", if features.contains(bit) { "" } else { "no" });
@@ -47,7 +53,8 @@ impl Text<'_> {
             let known = debug.paths.len();
             let number = debug.file_number(module, gap.file);
             if let Some(path) = debug.paths.get_index(known) {
-                self.out.push_str(&passage.text[std::mem::replace(&mut copied, gap.line)..gap.line]);
+                self.out
+                    .push_str(&passage.text[std::mem::replace(&mut copied, gap.line)..gap.line]);
                 put!(self.out, "\t.file\t{number} ");
                 push_string(&mut self.out, path);
                 self.out.push('\n');

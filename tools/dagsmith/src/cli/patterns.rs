@@ -30,17 +30,22 @@ pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
     };
     let name = machine.target().name;
     if paths.is_empty() {
-        return console::print(&table(&format!("The {} patterns of {name}", rules.len()), rules.iter().map(row)));
+        return console::print(&table(
+            &format!("The {} patterns of {name}", rules.len()),
+            rules.iter().map(row),
+        ));
     }
 
     let coverage = count(targets, &settings, &paths)?;
     rules.sort_by_key(|rule| std::cmp::Reverse(coverage.count(rule.origin)));
-    let (fired, idle) = rules.split_at(rules.partition_point(|rule| coverage.count(rule.origin) > 0));
+    let (fired, idle) =
+        rules.split_at(rules.partition_point(|rule| coverage.count(rule.origin) > 0));
     let counted = fired.iter().map(|rule| {
         let [name, source, text] = row(rule);
         [format!("{:>7}", coverage.count(rule.origin)), name, source, text]
     });
-    let mut text = table(&format!("{} of the {} patterns of {name} fired", fired.len(), rules.len()), counted);
+    let mut text =
+        table(&format!("{} of the {} patterns of {name} fired", fired.len(), rules.len()), counted);
     if !idle.is_empty() {
         text = text + "\n" + &table(&format!("{} never fired", idle.len()), idle.iter().map(row));
     }
@@ -62,12 +67,18 @@ fn count(targets: Targets, settings: &Settings, paths: &[PathBuf]) -> Result<Cov
 
 /// The features that a rule needs, as `patterns!` writes them.
 fn condition(machine: &Machine, rule: &Rule) -> String {
-    let modes = [(Features::PIC, "pic"), (Features::MEDIUM_CODE, "medium_code"), (Features::RELATIVE, "relative")];
+    let modes = [
+        (Features::PIC, "pic"),
+        (Features::MEDIUM_CODE, "medium_code"),
+        (Features::RELATIVE, "relative"),
+    ];
     let features = machine.target().features().map(|feature| (feature.bit, feature.name));
     let requires = rule.origin.requires();
     let words = features.chain(modes).filter_map(|(bit, name)| {
         let sign = if requires.none.contains(bit) { "!" } else { "" };
-        (requires.all | requires.none).contains(bit).then(|| format!("{sign}{}", name.to_uppercase()))
+        (requires.all | requires.none)
+            .contains(bit)
+            .then(|| format!("{sign}{}", name.to_uppercase()))
     });
     let words = words.collect::<Vec<_>>().join(", ");
     if words.is_empty() { words } else { format!(" where [{words}]") }

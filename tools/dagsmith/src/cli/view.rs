@@ -31,8 +31,10 @@ const FLAGS: Group<Settings> = Group { title: "Page", flags: &[
 pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
     let mut settings = Settings::default();
     let groups = [&FLAGS, &flags::TARGET, &flags::CODE, &flags::PASSES];
-    let path = args::single_input(args::parse(words, USAGE, &mut [&mut Bound(&groups, &mut settings)])?)?;
-    let beside = if files::is_standard_stream(&path) { path.clone() } else { path.with_extension("html") };
+    let path =
+        args::single_input(args::parse(words, USAGE, &mut [&mut Bound(&groups, &mut settings)])?)?;
+    let beside =
+        if files::is_standard_stream(&path) { path.clone() } else { path.with_extension("html") };
     let destination = settings.output.unwrap_or(beside);
     files::check_distinct(&path, &destination)?;
     let mut explorer = Explorer::new(settings.options.output.clone());

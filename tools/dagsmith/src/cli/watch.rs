@@ -59,7 +59,8 @@ pub const FLAGS: Group<Wanted> = Group { title: "Viewing", flags: &[
         Value("isel|regalloc,...", debug_only)),
 ]};
 
-const FORMATS: &[(&str, Option<&str>)] = &[("dot", None), ("svg", Some("svg")), ("png", Some("png"))];
+const FORMATS: &[(&str, Option<&str>)] =
+    &[("dot", None), ("svg", Some("svg")), ("png", Some("png"))];
 
 fn debug_only(wanted: &mut Wanted, value: &str) -> Verdict {
     for name in value.split(',') {
@@ -128,7 +129,9 @@ impl Watcher {
         let viewed = self.wanted.viewed.contains(&graph.stage);
         if viewed || self.wanted.folder.is_some() {
             let stem = format!("{}.{}", self.dag_stem, graph.stage.name());
-            if let Some(path) = self.write(&stem, &dag_to_dot(&self.function, graph)).filter(|_| viewed) {
+            if let Some(path) =
+                self.write(&stem, &dag_to_dot(&self.function, graph)).filter(|_| viewed)
+            {
                 console::eprint(&format!("{}\n", path.display()));
             }
         }
@@ -142,7 +145,8 @@ impl Watcher {
         let name = format!("{stem}.{}", self.wanted.picture.unwrap_or("dot"));
         let path = self.wanted.folder.clone().unwrap_or_default().join(name);
         let bytes = self.wanted.picture.map_or(Ok(dot.into()), |format| draw(dot, format));
-        self.failure = bytes.and_then(|bytes| files::write(&path, |out| out.write_all(&bytes))).err();
+        self.failure =
+            bytes.and_then(|bytes| files::write(&path, |out| out.write_all(&bytes))).err();
         self.failure.is_none().then_some(path)
     }
 }

@@ -40,13 +40,22 @@ pub(super) fn draw(machine: &Machine, chart: &Chart) -> String {
         Lane::Slot(slot) => format!("slot{slot}"),
         Lane::Nowhere(_) => String::from("remat"),
     };
-    let mut lanes: BTreeMap<Lane, usize> = chart.intervals.iter().map(|it| (lane_of(it), 0)).collect();
-    lanes.values_mut().enumerate().for_each(|(index, centre)| *centre = NAMES + index * LANE + LANE / 2);
+    let mut lanes: BTreeMap<Lane, usize> =
+        chart.intervals.iter().map(|it| (lane_of(it), 0)).collect();
+    lanes
+        .values_mut()
+        .enumerate()
+        .for_each(|(index, centre)| *centre = NAMES + index * LANE + LANE / 2);
     let width = NAMES + lanes.len() * LANE + 8;
 
     let mut html = format!("<svg class=\"lanes\" width=\"{width}\" height=\"44\">");
     for (&lane, centre) in &lanes {
-        put!(html, "<text transform=\"translate({} 41) rotate(-90)\">{}</text>", centre + 4, escape(&name(lane)));
+        put!(
+            html,
+            "<text transform=\"translate({} 41) rotate(-90)\">{}</text>",
+            centre + 4,
+            escape(&name(lane))
+        );
     }
     put!(html, "</svg><svg width=\"{width}\" height=\"{}\">", chart.rows.len() as u32 * 4 * POINT);
     for (row, top) in chart.rows.iter().zip((0..).step_by(4 * POINT as usize)) {
@@ -63,7 +72,9 @@ pub(super) fn draw(machine: &Machine, chart: &Chart) -> String {
     }
     for family in chart.intervals.chunk_by(|a, b| a.family == b.family) {
         let start = family.iter().flat_map(|part| &part.ranges).map(|range| range.start).min();
-        let origin = start.and_then(|point| chart.rows.get(point as usize / 4)).map_or(Origin::NONE, |row| row.origin);
+        let origin = start
+            .and_then(|point| chart.rows.get(point as usize / 4))
+            .map_or(Origin::NONE, |row| row.origin);
         put!(html, "<g style=\"color:hsl({} 62% 46%)\">", family[0].family.wrapping_mul(137) % 360);
         moves(&mut html, family, &lanes);
         for part in family {
@@ -76,7 +87,11 @@ pub(super) fn draw(machine: &Machine, chart: &Chart) -> String {
 
 /// A line wherever one part of a value starts in the row in which another ends.
 fn moves(html: &mut String, family: &[ChartInterval], lanes: &BTreeMap<Lane, usize>) {
-    let ranges = || family.iter().flat_map(|part| part.ranges.iter().map(|range| (lanes[&lane_of(part)], range)));
+    let ranges = || {
+        family
+            .iter()
+            .flat_map(|part| part.ranges.iter().map(|range| (lanes[&lane_of(part)], range)))
+    };
     let ends: FxHashMap<u32, usize> = ranges().map(|(lane, range)| (range.end / 4, lane)).collect();
     for (lane, range) in ranges() {
         if let Some(from) = ends.get(&(range.start / 4)).filter(|&&from| from != lane) {
@@ -86,7 +101,8 @@ fn moves(html: &mut String, family: &[ChartInterval], lanes: &BTreeMap<Lane, usi
 }
 
 fn bar(html: &mut String, part: &ChartInterval, centre: usize, origin: Origin, place: &str) {
-    let vregs: Vec<_> = part.vregs.iter().filter_map(|reg| Some(reg.virtual_index()?.to_string())).collect();
+    let vregs: Vec<_> =
+        part.vregs.iter().filter_map(|reg| Some(reg.virtual_index()?.to_string())).collect();
     let class = if matches!(part.place, Place::Register(_)) { "bar" } else { "bar spilled" };
     put!(
         html,
@@ -99,8 +115,14 @@ fn bar(html: &mut String, part: &ChartInterval, centre: usize, origin: Origin, p
     );
     for range in &part.ranges {
         let (top, height) = (range.start * POINT, range.len() as u32 * POINT);
-        put!(html, "<rect x=\"{}\" y=\"{top}\" width=\"10\" height=\"{height}\" rx=\"3\"/>", centre - 5);
+        put!(
+            html,
+            "<rect x=\"{}\" y=\"{top}\" width=\"10\" height=\"{height}\" rx=\"3\"/>",
+            centre - 5
+        );
     }
-    part.uses.iter().for_each(|point| put!(html, "<circle cx=\"{centre}\" cy=\"{}\" r=\"2.5\"/>", point * POINT + 2));
+    part.uses.iter().for_each(|point| {
+        put!(html, "<circle cx=\"{centre}\" cy=\"{}\" r=\"2.5\"/>", point * POINT + 2)
+    });
     *html += "</g>";
 }

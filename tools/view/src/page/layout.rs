@@ -39,7 +39,8 @@ pub(super) fn place(items: &[Item]) -> Vec<Spot> {
             for &index in layer.iter() {
                 // The first sweep has placed only the users.
                 let operands = items[index].operands.iter().filter(|_| sweep > 0);
-                let pulls: Vec<f32> = users[index].iter().chain(operands).map(|&other| centres[other]).collect();
+                let pulls: Vec<f32> =
+                    users[index].iter().chain(operands).map(|&other| centres[other]).collect();
                 if !pulls.is_empty() {
                     centres[index] = pulls.iter().sum::<f32>() / pulls.len() as f32;
                 }
@@ -50,7 +51,9 @@ pub(super) fn place(items: &[Item]) -> Vec<Spot> {
     }
     let left = |index: usize| centres[index] - items[index].width / 2.0;
     let least = (0..items.len()).map(left).fold(f32::INFINITY, f32::min);
-    (0..items.len()).map(|index| Spot { left: left(index) - least, layer: top - heights[index] }).collect()
+    (0..items.len())
+        .map(|index| Spot { left: left(index) - least, layer: top - heights[index] })
+        .collect()
 }
 
 /// Moves the boxes of a layer apart, keeping their order and their mean position.
@@ -72,13 +75,15 @@ mod tests {
     #[test]
     fn operands_are_above_users_and_no_boxes_overlap() {
         let operands = |index: usize| if index < 9 { vec![] } else { vec![index % 9, index / 2] };
-        let item = |index| Item { width: 40.0 + (index % 5) as f32 * 30.0, operands: operands(index) };
+        let item =
+            |index| Item { width: 40.0 + (index % 5) as f32 * 30.0, operands: operands(index) };
         let items: Vec<Item> = (0..60).map(item).collect();
         let spots = place(&items);
         for (index, (item, spot)) in items.iter().zip(&spots).enumerate() {
             assert!(item.operands.iter().all(|&operand| spots[operand].layer < spot.layer));
             for (other, there) in items.iter().zip(&spots).take(index) {
-                let apart = there.left + other.width < spot.left || spot.left + item.width < there.left;
+                let apart =
+                    there.left + other.width < spot.left || spot.left + item.width < there.left;
                 assert!(there.layer != spot.layer || apart);
             }
         }

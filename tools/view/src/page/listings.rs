@@ -19,10 +19,11 @@ pub(super) struct Listing {
 }
 
 pub(super) fn ir(body: &Body, source: &Source) -> String {
-    let defined = source.lines.iter().filter(|line| line.origin != Origin::NONE).filter_map(|line| {
-        let text = line.text.trim_start();
-        Some((text[..local_name(text)?].to_owned(), line.origin))
-    });
+    let defined =
+        source.lines.iter().filter(|line| line.origin != Origin::NONE).filter_map(|line| {
+            let text = line.text.trim_start();
+            Some((text[..local_name(text)?].to_owned(), line.origin))
+        });
     let parameters = body.args().filter_map(|arg| match body.name(arg) {
         Name::Number(number) => Some((format!("%{number}"), origin_of(arg))),
         Name::Text(text) => Some((format!("%{}", String::from_utf8_lossy(text)), origin_of(arg))),
@@ -44,24 +45,36 @@ pub(super) fn machine_ir(
     function: &MachineFunction,
     last: Option<&Listing>,
 ) -> Option<Listing> {
-    let (labels, printer) = (view.print(function, Style::Canonical), view.print(function, Style::Readable));
+    let (labels, printer) =
+        (view.print(function, Style::Canonical), view.print(function, Style::Readable));
     let old: FxHashSet<&(u32, String)> = last.iter().flat_map(|last| &last.lines).collect();
     let (mut html, mut lines) = (String::new(), Vec::new());
     for &block in &function.layout {
         let label = labels.label(block).to_string();
         let name = dagsmith_dag::block_name(view.body, function, block);
-        put!(html, "<div class=\"label\">{} <i>%{}</i></div>", escape(&label), escape(&crate::abridged(&name, 60)));
+        put!(
+            html,
+            "<div class=\"label\">{} <i>%{}</i></div>",
+            escape(&label),
+            escape(&crate::abridged(&name, 60))
+        );
         lines.push((block.0, label));
         for inst in &function[block].insts {
             let line = (block.0, printer.inst(inst).to_string());
             let class = if last.is_some() && !old.contains(&line) { " class=\"new\"" } else { "" };
-            let text = with_links(&line.1, |name| Some(format!(" data-r=\"{}\"", name[1..].parse::<u32>().ok()?)));
+            let text = with_links(&line.1, |name| {
+                Some(format!(" data-r=\"{}\"", name[1..].parse::<u32>().ok()?))
+            });
             put!(html, "<div{class}{}>  {text}</div>", link(inst.origin));
             lines.push(line);
         }
     }
     let precedes_allocation = function.stage == Stage::Ssa;
-    last.is_none_or(|last| last.lines != lines).then_some(Listing { html, precedes_allocation, lines })
+    last.is_none_or(|last| last.lines != lines).then_some(Listing {
+        html,
+        precedes_allocation,
+        lines,
+    })
 }
 
 /// The assembly with its bytes. `None` if it cannot be emitted, which the compilation will report.
@@ -70,7 +83,8 @@ pub(super) fn assembly(
     function: &MachineFunction,
     options: &dagsmith_emit::Options,
 ) -> Option<String> {
-    let entries = FunctionEmitter::default().list(options, view.machine, view.module, view.body, function);
+    let entries =
+        FunctionEmitter::default().list(options, view.machine, view.module, view.body, function);
     let mut html = String::new();
     for entry in entries.ok()? {
         let text = entry.text.lines().map(|line| match line.strip_prefix('\t') {
@@ -78,10 +92,17 @@ pub(super) fn assembly(
             None => line.into(),
         });
         let text = text.collect::<Vec<_>>().join("\n");
-        let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ");
+        let hex = |bytes: &[u8]| {
+            bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
+        };
         let bytes = entry.bytes.chunks(4).map(hex).collect::<Vec<_>>().join("\n");
         if !text.is_empty() {
-            put!(html, "<div{}><i>{bytes}</i><span>{}</span></div>", link(entry.origin), escape(&text));
+            put!(
+                html,
+                "<div{}><i>{bytes}</i><span>{}</span></div>",
+                link(entry.origin),
+                escape(&text)
+            );
         }
     }
     Some(html)
@@ -108,6 +129,10 @@ fn local_name(text: &str) -> Option<usize> {
     let name = text.strip_prefix('%')?;
     Some(match name.strip_prefix('"') {
         Some(quoted) => quoted.find('"')? + 3,
-        None => 1 + name.find(|c: char| !c.is_alphanumeric() && !"$._-".contains(c)).unwrap_or(name.len()),
+        None => {
+            1 + name
+                .find(|c: char| !c.is_alphanumeric() && !"$._-".contains(c))
+                .unwrap_or(name.len())
+        }
     })
 }

@@ -32,14 +32,18 @@ impl Shape {
             vec![format!("t{}: {}", node.number, node.name)],
             node.results.iter().map(Ty::to_string).collect::<Vec<_>>(),
         ];
-        let width = rows.iter().map(|row| row.iter().map(|cell| text_width(cell)).sum()).fold(0.0, f32::max);
+        let width = rows
+            .iter()
+            .map(|row| row.iter().map(|cell| text_width(cell)).sum())
+            .fold(0.0, f32::max);
         Shape { rows, width }
     }
 
     /// The left and right edge of each cell of a row.
     fn cells(&self, row: usize) -> impl Iterator<Item = (f32, f32)> {
         let cells = &self.rows[row];
-        let spare = (self.width - cells.iter().map(|cell| text_width(cell)).sum::<f32>()) / cells.len() as f32;
+        let spare = (self.width - cells.iter().map(|cell| text_width(cell)).sum::<f32>())
+            / cells.len() as f32;
         cells.iter().scan(0.0, move |left, cell| {
             let right = *left + text_width(cell) + spare;
             Some((std::mem::replace(left, right), right))
@@ -112,14 +116,20 @@ impl Picture<'_> {
     fn bounds(&self, nodes: impl Iterator<Item = usize>) -> [f32; 4] {
         nodes.fold([f32::MAX, f32::MAX, 0.0, 0.0], |[left, top, right, bottom], node| {
             let (x, y) = (self.spots[node].left, self.top(node));
-            [left.min(x), top.min(y), right.max(x + self.shapes[node].width), bottom.max(y + 3.0 * ROW)]
+            [
+                left.min(x),
+                top.min(y),
+                right.max(x + self.shapes[node].width),
+                bottom.max(y + 3.0 * ROW),
+            ]
         })
     }
 
     fn clusters(&self, svg: &mut String) {
         for cluster in clusters::find(self.graph) {
             let [left, top, right, bottom] = self.bounds(cluster.nodes.iter().copied());
-            let (x, y, width, height) = (left - 10.0, top - 22.0, right - left + 20.0, bottom - top + 30.0);
+            let (x, y, width, height) =
+                (left - 10.0, top - 22.0, right - left + 20.0, bottom - top + 30.0);
             put!(
                 svg,
                 "<g class=\"cluster\"><rect x=\"{x:.0}\" y=\"{y:.0}\" width=\"{width:.0}\" height=\"{height:.0}\" rx=\"8\"/>\
@@ -131,7 +141,8 @@ impl Picture<'_> {
     }
 
     fn edges(&self, svg: &mut String) {
-        let middle = |node: usize, (left, right): (f32, f32)| self.spots[node].left + (left + right) / 2.0;
+        let middle =
+            |node: usize, (left, right): (f32, f32)| self.spots[node].left + (left + right) / 2.0;
         for (user, node) in self.graph.nodes.iter().enumerate() {
             for (operand, cell) in node.operands.iter().zip(self.shapes[user].cells(0)) {
                 let &GraphOperand::Result { node: source, result } = operand else { continue };
@@ -144,7 +155,10 @@ impl Picture<'_> {
                     _ => "",
                 };
                 let bend = (y1 + y2) / 2.0;
-                put!(svg, "<path{class} d=\"M{x1:.0} {y1}C{x1:.0} {bend} {x2:.0} {bend} {x2:.0} {y2}\"/>");
+                put!(
+                    svg,
+                    "<path{class} d=\"M{x1:.0} {y1}C{x1:.0} {bend} {x2:.0} {bend} {x2:.0} {y2}\"/>"
+                );
             }
         }
     }
@@ -171,7 +185,13 @@ impl Picture<'_> {
                 if left > 0.0 {
                     put!(rules, "M{left:.0} {top}v{ROW}");
                 }
-                put!(svg, "<text x=\"{:.0}\" y=\"{}\">{}</text>", (left + right) / 2.0, top + 13.0, escape(cell));
+                put!(
+                    svg,
+                    "<text x=\"{:.0}\" y=\"{}\">{}</text>",
+                    (left + right) / 2.0,
+                    top + 13.0,
+                    escape(cell)
+                );
             }
         }
         put!(svg, "<path d=\"{rules}\"/></g>");

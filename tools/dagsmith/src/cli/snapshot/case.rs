@@ -36,7 +36,11 @@ impl Case {
                 cases.push(Case { name: name.to_string_lossy().replace('\\', "/"), path });
             }
         }
-        if cases.is_empty() { Err(format!("{} has no .ll file", folder.display())) } else { Ok(cases) }
+        if cases.is_empty() {
+            Err(format!("{} has no .ll file", folder.display()))
+        } else {
+            Ok(cases)
+        }
     }
 
     /// The text of its snapshot, or why it has none.
@@ -88,7 +92,8 @@ impl Compilation<'_> {
     }
 
     fn compile(&self, options: Options, observer: &mut dyn Observer) -> Result<Output> {
-        let compiled = Compiler::new(self.targets, options).and_then(|it| it.compile(self.input.clone(), observer));
+        let compiled = Compiler::new(self.targets, options)
+            .and_then(|it| it.compile(self.input.clone(), observer));
         compiled.map_err(|error| self.failure(error))
     }
 
@@ -103,13 +108,17 @@ impl Compilation<'_> {
         options.output.no_aliases = true;
         let unaliased = self.compile(options, &mut ())?.to_vec();
         let unaliased = String::from_utf8_lossy(&unaliased);
-        let statements = assembly.lines().chain(unaliased.lines()).filter(|line| line.starts_with('\t'));
-        let found: HashSet<&str> = statements.filter_map(|line| line.split_whitespace().next()).collect();
+        let statements =
+            assembly.lines().chain(unaliased.lines()).filter(|line| line.starts_with('\t'));
+        let found: HashSet<&str> =
+            statements.filter_map(|line| line.split_whitespace().next()).collect();
         for Assertion { mnemonic, appears, line } in &self.header.assertions {
             let why = match (appears, found.contains(mnemonic.as_str())) {
                 (true, true) => continue,
                 (false, true) => format!("`{mnemonic}` appears in the assembly"),
-                _ if !is_mnemonic(target, mnemonic) => format!("{} has no instruction `{mnemonic}`", target.name),
+                _ if !is_mnemonic(target, mnemonic) => {
+                    format!("{} has no instruction `{mnemonic}`", target.name)
+                }
                 (true, false) => format!("`{mnemonic}` does not appear in the assembly"),
                 (false, false) => continue,
             };
@@ -120,7 +129,8 @@ impl Compilation<'_> {
 }
 
 fn is_mnemonic(target: &Target, word: &str) -> bool {
-    let aliases = target.extensions.iter().flat_map(|extension| extension.aliases).copied().flatten();
+    let aliases =
+        target.extensions.iter().flat_map(|extension| extension.aliases).copied().flatten();
     let own = target.instructions().map(|inst| inst.mnemonic);
     own.chain(aliases.map(|alias| alias.mnemonic)).any(|mnemonic| mnemonic == word)
 }
@@ -142,7 +152,11 @@ impl Observer for Recorder {
     }
 
     fn dag(&mut self) -> Option<&mut dyn dagsmith_dag::Observer> {
-        if self.0.iter().any(|(point, _)| matches!(point, Point::Dag(_))) { Some(self) } else { None }
+        if self.0.iter().any(|(point, _)| matches!(point, Point::Dag(_))) {
+            Some(self)
+        } else {
+            None
+        }
     }
 
     fn after_pass(&mut self, view: &FunctionView, pass: &str, function: &MachineFunction) {
@@ -159,7 +173,11 @@ impl dagsmith_dag::Observer for Recorder {
             // Numbered afresh, so that a change to an earlier phase leaves this one's text alone.
             let graph = Grapher::default().graph(view);
             let function = view.module.global(view.body.function()).display_name();
-            format!("@{}, block %{}:\n{graph}\n", function.escape_debug(), graph.block.escape_debug())
+            format!(
+                "@{}, block %{}:\n{graph}\n",
+                function.escape_debug(),
+                graph.block.escape_debug()
+            )
         });
     }
 }

@@ -75,7 +75,10 @@ impl Header {
             (Some(value), true) => value.trim(),
             (None, true) => return Err(format!("`{word}` needs a colon")),
             (Some(_), false) => {
-                return Err(format!("there is no directive `{word}:`; there are {}", DIRECTIVES.join(", ")));
+                return Err(format!(
+                    "there is no directive `{word}:`; there are {}",
+                    DIRECTIVES.join(", ")
+                ));
             }
             (None, false) => return Ok(()),
         };
@@ -89,9 +92,11 @@ impl Header {
                     self.stages.push(Stage { name: name.into(), point: point(name)? });
                 }
             }
-            _ => self.assertions.extend(
-                items.map(|item| Assertion { mnemonic: item.into(), appears: word == "has", line }),
-            ),
+            _ => self.assertions.extend(items.map(|item| Assertion {
+                mnemonic: item.into(),
+                appears: word == "has",
+                line,
+            })),
         }
         Ok(())
     }
@@ -139,9 +144,11 @@ fn point(name: &str) -> std::result::Result<Point, String> {
         ("allocated", Point::AfterPass("greedy")),
         ("assembly", Point::Assembly),
     ];
-    let dags = DagStage::ALL.iter().map(|&stage| (format!("dag:{}", stage.name()), Point::Dag(stage)));
+    let dags =
+        DagStage::ALL.iter().map(|&stage| (format!("dag:{}", stage.name()), Point::Dag(stage)));
     let after = passes().map(|pass| (format!("after:{}", pass.name), Point::AfterPass(pass.name)));
-    let mut all = named.map(|(name, point)| (name.to_owned(), point)).into_iter().chain(dags).chain(after);
+    let mut all =
+        named.map(|(name, point)| (name.to_owned(), point)).into_iter().chain(dags).chain(after);
     all.find_map(|(known, point)| (known == name).then_some(point)).ok_or_else(|| {
         let dags: Vec<_> = DagStage::ALL.iter().map(|stage| format!("dag:{}", stage.name())).collect();
         format!(
@@ -173,8 +180,14 @@ fn text_of(input: &Input) -> std::borrow::Cow<'_, str> {
 
 fn comments(text: &str) -> impl Iterator<Item = Comment<'_>> {
     let mut in_header = true;
-    text.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..).filter_map(move |(text, line)| {
-        in_header &= text.is_empty() || text.starts_with(';');
-        Some(Comment { text: text.strip_prefix(';')?.trim_start_matches(';').trim(), line, in_header })
-    })
+    text.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..).filter_map(
+        move |(text, line)| {
+            in_header &= text.is_empty() || text.starts_with(';');
+            Some(Comment {
+                text: text.strip_prefix(';')?.trim_start_matches(';').trim(),
+                line,
+                in_header,
+            })
+        },
+    )
 }

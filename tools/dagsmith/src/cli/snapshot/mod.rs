@@ -20,7 +20,11 @@ const USAGE: &str = "Compiles each .ll file in a folder, and compares the result
 
 const FLAGS: Group<bool> = Group {
     title: "Snapshots",
-    flags: &[flag("bless", "Write the new results in place of the old", Switch(|bless, on| *bless = on))],
+    flags: &[flag(
+        "bless",
+        "Write the new results in place of the old",
+        Switch(|bless, on| *bless = on),
+    )],
 };
 
 /// What became of one test.
@@ -48,15 +52,22 @@ pub(super) fn run(targets: Targets, words: Vec<OsString>) -> Result {
     let (differ, blessed) = (count(Outcome::Differs), count(Outcome::Blessed));
     let failed = differ + count(Outcome::Failed);
     let blessed = if bless { format!(", {blessed} blessed") } else { String::new() };
-    let advice = if differ > 0 { "; if the new results are right, run again with --bless" } else { "" };
-    console::print(&format!("{} passed{blessed}, {failed} failed{advice}\n", count(Outcome::Passed)))?;
+    let advice =
+        if differ > 0 { "; if the new results are right, run again with --bless" } else { "" };
+    console::print(&format!(
+        "{} passed{blessed}, {failed} failed{advice}\n",
+        count(Outcome::Passed)
+    ))?;
     if failed > 0 { Err(Exit::Status(1)) } else { Ok(()) }
 }
 
 fn check(targets: Targets, case: &Case, bless: bool) -> Result<Outcome> {
     let new = match case.record(targets) {
         Ok(new) => new,
-        Err(why) => return console::print(&format!("FAILED {}\n{why}\n\n", case.name)).map(|()| Outcome::Failed),
+        Err(why) => {
+            return console::print(&format!("FAILED {}\n{why}\n\n", case.name))
+                .map(|()| Outcome::Failed);
+        }
     };
     let path = case.path.with_extension("snap");
     let stored = read(&path)?;
@@ -66,12 +77,16 @@ fn check(targets: Targets, case: &Case, bless: bool) -> Result<Outcome> {
     }
     if bless {
         let source = case.path.file_name().unwrap_or_default().display();
-        let heading = heading.map_or_else(|| format!("---\nsource: \"{}\"\n---\n", source.to_string().escape_debug()), String::from);
+        let heading = heading.map_or_else(
+            || format!("---\nsource: \"{}\"\n---\n", source.to_string().escape_debug()),
+            String::from,
+        );
         files::write(&path, |out| out.write_all((heading + &new).as_bytes()))?;
         return console::print(&format!("blessed {}\n", case.name)).map(|()| Outcome::Blessed);
     }
     let diff = similar::TextDiff::from_lines(old, &new);
-    let old_name = if stored.is_empty() { "no snapshot yet".into() } else { path.display().to_string() };
+    let old_name =
+        if stored.is_empty() { "no snapshot yet".into() } else { path.display().to_string() };
     let diff = diff.unified_diff().header(&old_name, "now").to_string();
     console::print(&format!("FAILED {}\n{diff}\n", case.name)).map(|()| Outcome::Differs)
 }
