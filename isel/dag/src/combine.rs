@@ -164,6 +164,7 @@ impl Builder<'_, '_> {
         use Op::*;
         let (op, ty) = (node.op, node.ty);
         match *operands {
+            _ if node.suffix.is_shape() => None,
             [x] => self.fold_unary(node, x).or_else(|| self.combine_unary(node, x)),
             [condition, x, y] if op == select => self.combine_select(ty, condition, x, y),
             [x, y] if !op.is(OpTraits::PAIR) && self.is_scalar(x) && self.is_scalar(y) => {

@@ -284,6 +284,8 @@ impl Analysis {
             abs => Known::signed(operand(0).sign_bits - 1),
             select => operand(1).either(operand(2)),
             freeze => operand(0),
+            extract_lane => Known::at_most(ty, node.suffix.lane().mask()),
+            lane_signs => Known::at_most(ty, low_bits(node.suffix.lanes())),
             zextload => Known::at_most(ty, node.suffix.mask()),
             sextload | atomic_load | atomic_swap | atomic_add | atomic_and | atomic_or
             | atomic_xor | atomic_smin | atomic_smax | atomic_umin | atomic_umax

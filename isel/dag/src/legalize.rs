@@ -77,8 +77,15 @@ impl Simplifier {
         rewrite.begin(dag);
         let machine = cx.machine;
         let b = Builder::new(dag, cx, &mut self.facts, self.log.as_mut(), groups, goal);
-        let mut legalizer =
-            Legalizer { b, machine, word: machine.word(), goal, depth: 0, error: None };
+        let mut legalizer = Legalizer {
+            b,
+            machine,
+            word: machine.word(),
+            goal,
+            depth: 0,
+            stored_vector: None,
+            error: None,
+        };
         for id in rewrite.old.ids() {
             if rewrite.enter(id, legalizer.b.dag) {
                 let as_condition =
@@ -103,6 +110,7 @@ struct Legalizer<'a, 'cx> {
     goal: Legality,
     /// How many expansions are under way.
     depth: u32,
+    stored_vector: Option<memory::StoredVector>,
     error: Option<Unsupported>,
 }
 

@@ -1,12 +1,14 @@
 //! The meaning of operators and trees, on values of up to 64 bits.
 //!
 //! A value is kept sign-extended from its type, as [`Ty::wrap`] does; a float is its bits. The
-//! simulator and the check of patterns both compute with this module.
+//! simulator and the check of patterns both compute with this module. Vectors have an entry of
+//! their own, [`Operation::apply_to_vectors`].
 
 mod float;
 mod integer;
 #[cfg(test)]
 mod tests;
+mod vector;
 
 use crate::{Machine, Op, OpTraits, Term, Ty, Typed};
 

@@ -141,6 +141,17 @@ impl Machine {
         self.class_for(ty).is_some()
     }
 
+    /// The type of the scalars that go into and come out of the lanes of `shape`: a float as it is,
+    /// and an integer in at least 32 bits.
+    #[inline]
+    pub fn lane_holder(&self, shape: Ty) -> Ty {
+        match shape.lane() {
+            Ty::i8 | Ty::i16 | Ty::i32 if self.is_legal(Ty::i32) => Ty::i32,
+            Ty::i8 | Ty::i16 | Ty::i32 => Ty::i64,
+            lane => lane,
+        }
+    }
+
     /// What the target says about `reg`.
     #[inline]
     pub fn reg(&self, reg: Reg) -> &'static RegInfo {

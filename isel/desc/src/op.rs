@@ -3,6 +3,12 @@
 //! An operator may carry a second type, written as a suffix: `(sextload.i8 p)`, `(sext_inreg.i32 x)`.
 //! Integer operands have the result's type unless a row says otherwise, shift amounts included.
 //! A comparison gives 0 or 1 in any integer type, and a condition is an integer that is 0 or 1.
+//!
+//! With a shape as its suffix, an operator works on each lane of vectors: `(add.v4i32 x y)`. A
+//! comparison then fills a lane with ones or zeros. A conversion's shape is that of its result: one
+//! that widens reads the lower half of its operand, and one that narrows gives zeros as its upper
+//! half. `and`, `or`, `xor` and `blend` need no shape, and a number in a vector's place stands for
+//! both of its 64-bit halves.
 
 bitflags::bitflags! {
     /// What every node with a given operator has in common.
@@ -223,6 +229,31 @@ operators! {
     fptoui32         (x)             [CONVERTS]               "`fptoui` to 32 bits, sign-extended.";
     si32tofp         (x)             [CONVERTS]               "`sitofp` of the low 32 bits.";
     ui32tofp         (x)             [CONVERTS]               "`uitofp` of the low 32 bits.";
+
+    splat            (x)             []                       "the scalar `x` in every lane.";
+    first_lane       (x)             []                       "the scalar `x` in the first lane; the others are undefined in a DAG and zero in semantics.";
+    splat_lane       (x, n)          []                       "lane `n` in every lane.";
+    extract_lane     (x, n)          []                       "lane `n` as a scalar, widened with zeros.";
+    insert_lane      (x, y, n)       []                       "`x` with the scalar `y` in lane `n`.";
+    lane_signs       (x)             []                       "a scalar with the top bit of each lane, lowest first.";
+    blend            (mask, x, y)    []                       "the bits of `x` where `mask` has ones, and of `y` elsewhere.";
+    shl_by           (x, n)          []                       "`shl` of each lane by the scalar `n`.";
+    srl_by           (x, n)          []                       "`srl` of each lane by the scalar `n`.";
+    sra_by           (x, n)          []                       "`sra` of each lane by the scalar `n`.";
+    ushift           (x, n)          []                       "`shl` by the low byte of `n`, or `srl` where that is negative.";
+    sshift           (x, n)          []                       "`shl` by the low byte of `n`, or `sra` where that is negative.";
+    permute          (x, order)      []                       "the lanes that the scalar `order` lists, lowest first, each in the fewest bits.";
+    permute_low      (x, order)      []                       "`permute` within the lower half; the upper half stays.";
+    permute_high     (x, order)      []                       "`permute` within the upper half; the lower half stays.";
+    shuffle          (x, y, order)   []                       "`permute` of `x` for the lower half, and of `y` for the upper.";
+    zip_low          (x, y)          []                       "the lanes of the lower halves, from `x` and `y` in turn.";
+    zip_high         (x, y)          []                       "the lanes of the upper halves, from `x` and `y` in turn.";
+    unzip_even       (x, y)          []                       "the even lanes of `x`, and then those of `y`.";
+    unzip_odd        (x, y)          []                       "the odd lanes of `x`, and then those of `y`.";
+    slide            (x, y, n)       []                       "the lanes of `x` from number `n` on, then those of `y`, then zeros.";
+    lookup           (x, indices)    []                       "for each index that lane of `x`, or zero past its end.";
+    narrow_signed    (x, y)          []                       "the signed lanes of twice the width in `x` and then `y`, clamped as signed.";
+    narrow_unsigned  (x, y)          []                       "the same, clamped as unsigned.";
 
     load             (p)             [CHAINED, READS, CONVERTS] "reads a value; the suffix is its type.";
     extload          (p)             [CHAINED, READS, CONVERTS] "reads the suffix and widens with any bits.";

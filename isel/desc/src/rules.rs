@@ -34,7 +34,7 @@ pub(crate) struct Cache {
 
 impl Default for Cache {
     fn default() -> Self {
-        let operators = Op::ALL.iter().map(|_| OnceLock::new()).collect();
+        let operators = (0..Root::COUNT).map(|_| OnceLock::new()).collect();
         Cache { by_root: OnceLock::new(), operators, modes: Mutex::default() }
     }
 }
@@ -45,7 +45,23 @@ impl std::fmt::Debug for Cache {
     }
 }
 
-/// The rules whose root is one operator.
+/// What rules are grouped by. Those with a shape stand apart, so that scalar code never meets them.
+#[derive(Clone, Copy)]
+struct Root {
+    op: Op,
+    has_shape: bool,
+}
+
+impl Root {
+    const COUNT: usize = 2 * Op::ALL.len();
+
+    #[inline]
+    fn index(self) -> usize {
+        self.op as usize + usize::from(self.has_shape) * Op::ALL.len()
+    }
+}
+
+/// The rules that have one root.
 struct Operator {
     table: Table,
     /// For each type, a bit for each suffix with which a rule takes any operands.
@@ -80,6 +96,23 @@ impl<'a> Rules<'a> {
     pub fn supports(self, op: Op, ty: Ty, suffix: Ty) -> bool {
         let (Some(ty), Some(suffix)) = (ty.index(), suffix.index()) else { return false };
         self.operator(op).plain[ty] >> suffix & 1 != 0
+    }
+
+    /// Whether a rule selects `op` with the suffix `shape` on operands in registers, of which the
+    /// last may be the constant `number` instead.
+    pub fn supports_lanes(self, op: Op, shape: Ty, number: Option<i64>) -> bool {
+        let Operator { table, plain, .. } = self.rooted(Root { op, has_shape: true });
+        let takes = |found: &Shape, number| {
+            let (rule, tree) = (&table.rules[found.rule], &found.tree);
+            matches!(tree.term, Term::Op(_, suffix) if suffix == shape)
+                && found.is_linear()
+                && tree.operands.split_last().is_some_and(|(last, others)| {
+                    others.iter().all(|operand| rule.is_register(operand))
+                        && self.bind(rule, last, number).is_some()
+                })
+        };
+        plain[usize::from(Ty::v128.code())] & bit(shape) != 0
+            || number.is_some_and(|number| table.shapes.iter().any(|found| takes(found, number)))
     }
 
     /// Whether a rule selects a branch on the comparison `compare` of two values of type `ty`.
@@ -190,27 +223,43 @@ impl<'a> Rules<'a> {
         &self.operator(op).table
     }
 
+    /// The same for an `op` whose suffix is `suffix`, which may be a shape.
+    #[doc(hidden)]
+    #[inline]
+    pub fn table_with(self, op: Op, suffix: Ty) -> &'a Table {
+        &self.rooted(Root { op, has_shape: suffix.is_shape() }).table
+    }
+
     /// The rules with the root `op`, those that need other features among them.
     #[doc(hidden)]
     pub fn whole_table(self, op: Op) -> Table {
-        let rules = self.origins(op).iter().filter_map(|&origin| Rule::new(self.machine, origin));
+        let origins = [false, true].map(|has_shape| self.origins(Root { op, has_shape }));
+        let rules = origins.into_iter().flatten().filter_map(|&it| Rule::new(self.machine, it));
         Table::new(self, Some(op), rules.collect())
     }
 
     #[inline]
     fn operator(self, op: Op) -> &'a Operator {
-        self.cache.operators[op as usize].get_or_init(|| Box::new(Operator::new(self, op)))
+        self.rooted(Root { op, has_shape: false })
     }
 
-    fn origins(self, op: Op) -> &'a [RuleOrigin] {
+    #[inline]
+    fn rooted(self, root: Root) -> &'a Operator {
+        self.cache.operators[root.index()].get_or_init(|| Box::new(Operator::new(self, root)))
+    }
+
+    fn origins(self, root: Root) -> &'a [RuleOrigin] {
         let by_root = self.cache.by_root.get_or_init(|| {
-            let mut by_root = vec![Vec::new(); Op::ALL.len()];
+            let mut by_root = vec![Vec::new(); Root::COUNT];
             for origin in RuleOrigin::all(self.machine.target()) {
-                origin.roots().into_iter().for_each(|op| by_root[op as usize].push(origin));
+                let has_shape = origin.has_shape();
+                for op in origin.roots() {
+                    by_root[Root { op, has_shape }.index()].push(origin);
+                }
             }
             by_root
         });
-        &by_root[op as usize]
+        &by_root[root.index()]
     }
 
     fn usable(self, origins: impl Iterator<Item = RuleOrigin>) -> Vec<Rule> {
@@ -252,8 +301,9 @@ fn bit(ty: Ty) -> u32 {
 }
 
 impl Operator {
-    fn new(rules: Rules, op: Op) -> Operator {
-        let table = Table::new(rules, Some(op), rules.usable(rules.origins(op).iter().copied()));
+    fn new(rules: Rules, root: Root) -> Operator {
+        let op = root.op;
+        let table = Table::new(rules, Some(op), rules.usable(rules.origins(root).iter().copied()));
         let (mut plain, mut conditions, mut immediates) =
             ([0; Ty::SIMPLE_COUNT], Vec::new(), Vec::new());
         let mut plain_cost = None;
@@ -294,6 +344,7 @@ impl Operator {
 fn support_key(op: Op, tree: &Typed) -> (Ty, Ty) {
     let suffix = if let Term::Op(_, suffix) = tree.term { suffix } else { Ty::none };
     match op {
+        _ if suffix.is_shape() => (Ty::v128, suffix),
         Op::store | Op::atomic_store => (tree.operands[0].ty, suffix),
         _ if op.is(OpTraits::COMPARES) => (tree.operands[0].ty, Ty::none),
         _ if op.is(OpTraits::PAIR) => (tree.ty, Ty::none),

@@ -1,5 +1,5 @@
-//! The types of machine values: integers of any width, floats, short vectors, and the tokens that
-//! order a DAG.
+//! The types of machine values: integers of any width, floats, vectors, and the tokens that order
+//! a DAG.
 
 use std::fmt;
 
@@ -43,12 +43,13 @@ simple_types! {
     f64    64  f64   "IEEE double precision.";
     f80    80  f80   "Extended precision with an explicit integer bit.";
     f128   128 f128  "IEEE quadruple precision.";
-    v16i8  128 i8    "Sixteen `i8` lanes.";
-    v8i16  128 i16   "Eight `i16` lanes.";
-    v4i32  128 i32   "Four `i32` lanes.";
-    v2i64  128 i64   "Two `i64` lanes.";
-    v4f32  128 f32   "Four `f32` lanes.";
-    v2f64  128 f64   "Two `f64` lanes.";
+    v128   128 v128  "Any vector. An operator's suffix names the *shape* in which it sees the bits.";
+    v16i8  128 i8    "The shape of sixteen `i8` lanes.";
+    v8i16  128 i16   "The shape of eight `i16` lanes.";
+    v4i32  128 i32   "The shape of four `i32` lanes.";
+    v2i64  128 i64   "The shape of two `i64` lanes.";
+    v4f32  128 f32   "The shape of four `f32` lanes.";
+    v2f64  128 f64   "The shape of two `f64` lanes.";
 }
 
 impl Ty {
@@ -72,9 +73,18 @@ impl Ty {
         }
     }
 
-    /// The vector of `lanes` lanes of type `lane`, if a register could hold it.
-    pub fn vector(lane: Ty, lanes: u32) -> Option<Ty> {
-        Ty::simple().find(|ty| ty.is_vector() && ty.lane() == lane && ty.lanes() == lanes)
+    /// The shape whose lanes have this type, if there is one.
+    #[inline]
+    pub const fn shape(self) -> Option<Ty> {
+        Some(match self {
+            Ty::i8 => Ty::v16i8,
+            Ty::i16 => Ty::v8i16,
+            Ty::i32 => Ty::v4i32,
+            Ty::i64 => Ty::v2i64,
+            Ty::f32 => Ty::v4f32,
+            Ty::f64 => Ty::v2f64,
+            _ => return None,
+        })
     }
 
     /// Every simple type, in the order of its index.
@@ -140,21 +150,27 @@ impl Ty {
         self.0 >= Ty::f16.0 && self.0 <= Ty::f128.0
     }
 
-    /// Whether this is a vector.
+    /// Whether this is the type of vectors.
     #[inline]
     pub const fn is_vector(self) -> bool {
+        self.0 == Ty::v128.0
+    }
+
+    /// Whether this is the shape of a vector, which is a suffix and never the type of a value.
+    #[inline]
+    pub const fn is_shape(self) -> bool {
         self.0 >= Ty::v16i8.0 && self.index().is_some()
     }
 
-    /// The type of one lane; a scalar is its own lane.
+    /// The type of one lane of a shape; any other type is its own lane.
     #[inline]
     pub const fn lane(self) -> Ty {
-        if self.is_vector() { SIMPLE[self.0 as usize].lane } else { self }
+        if self.is_shape() { SIMPLE[self.0 as usize].lane } else { self }
     }
 
-    /// The number of lanes; one for a scalar.
+    /// The number of lanes of a shape; one for any other type.
     pub const fn lanes(self) -> u32 {
-        if self.is_vector() { self.bits() / self.lane().bits() } else { 1 }
+        if self.is_shape() { self.bits() / self.lane().bits() } else { 1 }
     }
 
     /// The scalar integer of the same width.

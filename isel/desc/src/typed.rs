@@ -90,6 +90,25 @@ impl Op {
         }
     }
 
+    /// The types of its result and of its operands, when its suffix is `shape`.
+    #[doc(hidden)]
+    #[inline]
+    pub fn types_on_lanes(self, cpu: &Machine, shape: Ty) -> (Ty, [Ty; 3]) {
+        use Op::*;
+        let (vector, word, lane) = (Ty::v128, cpu.word(), cpu.lane_holder(shape));
+        match self {
+            splat | first_lane => (vector, [lane; 3]),
+            extract_lane => (lane, [vector, word, word]),
+            lane_signs => (cpu.lane_holder(Ty::v4i32), [vector; 3]),
+            insert_lane => (vector, [vector, lane, word]),
+            splat_lane | shl_by | srl_by | sra_by | permute | permute_low | permute_high => {
+                (vector, [vector, word, word])
+            }
+            shuffle | slide => (vector, [vector, vector, word]),
+            _ => (vector, [vector; 3]),
+        }
+    }
+
     /// Whether it is done for its effect alone.
     const fn is_statement(self) -> bool {
         matches!(self, Op::store | Op::atomic_store | Op::fence)
@@ -111,6 +130,7 @@ impl Inference<'_> {
             Expr::Address(..) => self.machine.pointer(),
             Expr::Node(op, suffix, operands) => match op {
                 _ if op.is_statement() => Ty::none,
+                _ if suffix.is_shape() => op.types_on_lanes(self.machine, suffix).0,
                 _ if suffix != Ty::none && (op == Op::load || !op.has_suffix()) => suffix,
                 Op::add_flags | Op::sub_flags | Op::logic_flags => Ty::flags,
                 Op::pc | Op::next_pc | Op::thread_pointer => self.machine.pointer(),
@@ -166,6 +186,7 @@ impl Inference<'_> {
         let (word, pointer) = (self.machine.word(), self.machine.pointer());
         let written = (suffix != Ty::none).then_some(suffix);
         let operand_type = |index: usize| match (op, op.address_operand()) {
+            _ if suffix.is_shape() => op.types_on_lanes(self.machine, suffix).1[index],
             (_, Some(address)) if index == address => pointer,
             (_, Some(address)) if index > address => word,
             (Op::store | Op::atomic_store, _) => self.own(&operands[0]).or(written).unwrap_or(word),
@@ -185,6 +206,7 @@ impl Inference<'_> {
             typed.map(|(index, expr)| self.typed(expr, Some(operand_type(index)))).collect();
         let suffix = match op {
             Op::fence => Ty::none,
+            _ if suffix.is_shape() => suffix,
             _ if op.is(OpTraits::PAIR) => written.unwrap_or(word),
             Op::store | Op::atomic_store => written.unwrap_or(operands[0].ty),
             _ if op.has_suffix() => written.unwrap_or(ty),

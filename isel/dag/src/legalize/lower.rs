@@ -42,6 +42,7 @@ impl Legalizer<'_, '_> {
             Op::bitcast => self.bitcast(ty, x),
             Op::build_parts => self.build_parts(ty, operands),
             Op::extract_part => self.extract_part(ty, x, node.payload as u32),
+            Op::extract_lane if !self.is_legal(ty) => self.lane_from_memory(node, operands),
             Op::select => self.lower_select(x, operands[1], operands[2]),
             Op::sext_inreg if node.suffix == ty => x,
             Op::freeze if !self.is_legal(ty) => {
@@ -55,7 +56,6 @@ impl Legalizer<'_, '_> {
             }
             _ if self.is_legal(ty) && self.is_legal(x.ty) => self.on_legal_types(node, operands),
             _ if ty.is_float() || x.ty.is_float() => self.lower_float(node, operands),
-            _ if ty.is_vector() || x.ty.is_vector() => self.cannot(&node, operands),
             _ if self.container(ty) == ty => self.split(node, operands),
             _ => self.promote(node, operands, self.container(ty)),
         }
@@ -98,7 +98,7 @@ impl Legalizer<'_, '_> {
                 let bits = tree!(self, (trunc[ty.as_int()] x));
                 self.through_memory(ty, bits)
             }
-            _ if ty.is_vector() || x.ty.is_vector() => self.cannot(&node, operands),
+            Op::extract_lane => self.lane_from_memory(node, operands),
             op if op.is(OpTraits::COMPARES) => {
                 let truth = self.expand_compare(node, x, operands[1]);
                 self.resize(Op::zext, ty, truth)
@@ -141,9 +141,6 @@ impl Legalizer<'_, '_> {
     }
 
     fn lower_select(&mut self, condition: Typed, x: Typed, y: Typed) -> Typed {
-        if condition.ty.is_vector() {
-            return self.on_legal_types(Node::new(Op::select, x.ty), &[condition, x, y]);
-        }
         let condition = self.condition(condition);
         let mut words = self.words(x);
         for (x, y) in words.iter_mut().zip(self.words(y)) {

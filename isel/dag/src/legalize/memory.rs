@@ -18,6 +18,14 @@ pub(super) struct Loaded {
     pub(super) chain: Value,
 }
 
+/// A vector that was put in a slot, so that its lanes can be read.
+#[derive(Clone, Copy)]
+pub(super) struct StoredVector {
+    vector: Value,
+    slot: Typed,
+    chain: Value,
+}
+
 /// Some bytes of an integer in memory.
 #[derive(Clone, Copy)]
 struct Piece {
@@ -334,6 +342,24 @@ impl Legalizer<'_, '_> {
         let slot = self.temporary(size, size);
         let chain = self.store(x.ty, x, slot, Dag::ENTRY, memory);
         self.load(Op::load, to, to, slot, chain, memory).value
+    }
+
+    /// An `extract_lane` that no pattern covers. The lanes of one vector are neighbours in the DAG,
+    /// and share a slot.
+    pub(super) fn lane_from_memory(&mut self, node: Node, operands: &[Typed]) -> Typed {
+        let (vector, lane, size) = (operands[0], node.suffix.lane(), Ty::v128.bytes());
+        let memory = Memory::aligned(size.min(self.machine.abi().c.stack_align));
+        let stored = self.stored_vector.filter(|it| it.vector == vector.raw).unwrap_or_else(|| {
+            let slot = self.temporary(size, memory.align);
+            let chain = self.store(vector.ty, vector, slot, Dag::ENTRY, memory);
+            StoredVector { vector: vector.raw, slot, chain }
+        });
+        self.stored_vector = Some(stored);
+        let index = self.as_constant(operands[1]).expect("the builder names lanes by constants");
+        let offset = index * i64::from(lane.bytes());
+        let address = tree!(self, (add {stored.slot} offset));
+        let op = if lane == node.ty { Op::load } else { Op::zextload };
+        self.load(op, node.ty, lane, address, stored.chain, memory.at(offset)).value
     }
 
     /// The address of `bytes` in the function's constant pool.

@@ -225,6 +225,12 @@ impl Cover<'_> {
         operands: &[Build],
         place: Ty,
     ) -> Selected<Value> {
+        if suffix.is_shape() {
+            let (ty, places) = op.types_on_lanes(self.machine, suffix);
+            let values = operands.iter().zip(places).map(|(it, ty)| self.node(expansion, it, ty));
+            let values: SmallVec<[Value; 4]> = values.collect::<Selected<_>>()?;
+            return Ok(self.add_node(Node::new(op, ty).with_suffix(suffix), &values).value());
+        }
         let suffix = self.machine.resolve(suffix);
         let ty = match op {
             Op::add_flags | Op::sub_flags | Op::logic_flags => Ty::flags,

@@ -81,7 +81,12 @@ impl<'a> Cover<'a> {
         if node.op == Op::or && is_sum(&node) {
             self.search(self.rules.table(Op::add), id.value(), Place::Root, &mut best);
         }
-        self.search(self.rules.table(node.op), id.value(), Place::Root, &mut best);
+        self.search(
+            self.rules.table_with(node.op, node.suffix),
+            id.value(),
+            Place::Root,
+            &mut best,
+        );
         best
     }
 

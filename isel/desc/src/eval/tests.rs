@@ -62,3 +62,28 @@ fn a_conversion_out_of_range_is_poison_and_clamps() {
         );
     }
 }
+
+#[test]
+fn vectors_compute_by_lane() {
+    let vector = |lanes: [i32; 4]| lanes.iter().rfold(0, |all, &it| all << 32 | it as u32 as u128);
+    let (x, y) = (vector([1, -2, 3, 70_000]), vector([5, -6, 1, -1]));
+    let cases = [
+        (add, [x, y, 0], [6, -8, 4, 69_999]),
+        (setlt, [x, y, 0], [-1, 0, 0, 0]),
+        (sra_by, [x, 1, 0], [0, -1, 1, 35_000]),
+        (sshift, [x, y, 0], [32, -1, 6, 35_000]),
+        (sext, [x, 0, 0], [1, 0, -2, -1]),
+        (trunc, [x, 0, 0], [1, 3, 0, 0]),
+        (insert_lane, [x, 9, 2], [1, -2, 9, 70_000]),
+        (permute, [x, 0b00_01_10_11, 0], [70_000, 3, -2, 1]),
+        (shuffle, [x, y, 0b00_01_10_11], [70_000, 3, -6, 5]),
+        (zip_high, [x, y, 0], [3, 1, 70_000, -1]),
+        (unzip_odd, [x, y, 0], [-2, 70_000, -6, -1]),
+        (slide, [x, y, 3], [70_000, 5, -6, 1]),
+        (lookup, [x, y, 0], [0, 0, -2, 0]),
+    ];
+    for (op, operands, lanes) in cases {
+        let operation = Operation { suffix: Ty::v4i32, ..on(op, Ty::v128, Ty::v128) };
+        assert_eq!(operation.apply_to_vectors(operands), Some(vector(lanes)), "{op:?}");
+    }
+}

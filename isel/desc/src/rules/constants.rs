@@ -42,7 +42,7 @@ impl<'a> Rules<'a> {
     }
 
     fn search(self, ty: Ty, value: i64, mut budget: u32) -> Option<ConstantRule<'a>> {
-        let table = self.table(if ty.is_int() { Op::constant } else { Op::float_constant });
+        let table = self.table(if ty.is_float() { Op::float_constant } else { Op::constant });
         let mut best = None;
         for shape in table.shapes.iter().filter(|shape| shape.tree.ty == ty) {
             let rule = &table.rules[shape.rule];

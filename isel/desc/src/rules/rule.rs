@@ -171,6 +171,11 @@ impl Origin {
         available
     }
 
+    /// Whether the root of what it matches works on lanes.
+    pub(super) fn has_shape(self) -> bool {
+        matches!(self.from(), Expr::Node(_, suffix, _) if suffix.is_shape())
+    }
+
     /// Every operator that may be at the root of what it matches.
     pub(super) fn roots(self) -> SmallVec<[Op; 2]> {
         let mut roots: SmallVec<[Op; 2]> = match *self.from() {
@@ -443,6 +448,7 @@ fn result_type(pattern: &Pattern) -> Option<Ty> {
             let output = output_index(inst, name, false).or(output_index(inst, name, true))?;
             Some(VarKind::of(inst.form.operands[output].kind).class()?.types[0])
         }
+        Build::Node(_, suffix, _) if suffix.is_shape() => None,
         Build::Node(op, suffix, _) if suffix != Ty::none && !op.has_suffix() => Some(suffix),
         _ => None,
     };
@@ -465,7 +471,7 @@ fn as_in_a_dag(tree: Typed, class: &dyn Fn(u8) -> Option<&'static RegClass>) -> 
     if matches!(term, Term::Op(Op::sextload | Op::zextload, suffix) if suffix == ty) {
         return Typed { term: Term::Op(Op::load, ty), ty, operands };
     }
-    let (Term::Op(op, _), [only]) = (term, &mut operands[..]) else {
+    let (Term::Op(op, Ty::none), [only]) = (term, &mut operands[..]) else {
         return Typed { term, ty, operands };
     };
     if let Some(plain) = at_full_width(op).filter(|_| ty == Ty::i32 || only.ty == Ty::i32) {

@@ -135,7 +135,7 @@ fn has_root(rule: &Rule, tree: &Typed, root: Option<Op>) -> bool {
         Term::Address(_) => !matches!(root, Op::constant | Op::float_constant),
         _ => {
             rule.is_constant(tree)
-                && root == if tree.ty.is_int() { Op::constant } else { Op::float_constant }
+                && root == if tree.ty.is_float() { Op::float_constant } else { Op::constant }
         }
     })
 }
