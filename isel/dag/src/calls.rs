@@ -12,7 +12,7 @@ mod outgoing;
 pub use library::{LibraryArg, LibraryResult, library_call};
 
 pub(crate) use incoming::{argument_address, lower_formal_arguments, lower_return, read_live_in};
-pub(crate) use library::library_arg;
+pub(crate) use library::{library_arg, library_call_to};
 pub(crate) use outgoing::{
     Call, Glued, hidden_pointer, lower_call, lower_call_result, read_stack_pointer,
 };

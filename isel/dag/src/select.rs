@@ -83,8 +83,9 @@ impl Matcher {
             explain,
             near_misses: self.near_misses,
         };
+        let has_stack = !cx.machine.target().hooks.lowering.result_stack.is_empty();
         for id in ids.rev() {
-            if cover.out[id].state == State::Needed {
+            if cover.out[id].state == State::Needed || has_stack && cover.must_pop(id) {
                 cover.select_node(id)?;
             }
         }
@@ -108,6 +109,11 @@ impl Cover<'_> {
         let first_step = self.out.steps.len() as u32;
         let mut state = if floats(node.op) { State::Floating } else { State::Placed };
         let results = match node.op {
+            Op::copy_to_reg if let Some(stacked) = self.stacked(&node) => {
+                let value = self.need(node.operand(0));
+                self.out.push_step(stacked.push, Ty::none, InstFlags::empty(), [value].into_iter());
+                [Input::Nothing; 2]
+            }
             Op::copy_to_reg => {
                 self.export(&node);
                 state = State::Export;
@@ -166,7 +172,24 @@ impl Cover<'_> {
         self.out.push_step(desc, ty, InstFlags::empty(), inputs)
     }
 
+    /// The entry of the stack of results that a copy to or from a register names.
+    #[inline]
+    fn stacked(&self, copy: &Node) -> Option<&'static dagsmith_desc::lowering::StackedResult> {
+        let stack = self.machine.target().hooks.lowering.result_stack;
+        stack.iter().find(|entry| copy.register() == entry.reg.into())
+    }
+
+    #[inline]
+    fn must_pop(&self, id: NodeId) -> bool {
+        self.dag[id].op == Op::copy_from_reg
+            && self.out[id].live
+            && self.stacked(&self.dag[id]).is_some()
+    }
+
     fn read_register(&mut self, node: &Node) -> Input {
+        if let Some(stacked) = self.stacked(node) {
+            return self.generic(stacked.pop, node.ty, &[]);
+        }
         let reg = node.register();
         // The stack pointer stands still from the start of a call sequence to its call.
         let steady = || {

@@ -33,6 +33,8 @@ pub struct Convention {
     pub callee_saved_float_bits: u32,
     /// The alignment of the stack pointer at a call, in bytes.
     pub stack_align: u32,
+    /// Whether a caller may count on the extension that a result's attributes ask of the callee.
+    pub extends_results: bool,
     /// How a variadic function finds its arguments.
     pub va_list: VaList,
     /// The register in which a variadic call says how many float and vector registers it fills.
@@ -54,6 +56,7 @@ impl Convention {
         callee_saved: &[],
         callee_saved_float_bits: u32::MAX,
         stack_align: 16,
+        extends_results: true,
         va_list: VaList::Cursor,
         float_count: None,
         stub_clobbers: &[],

@@ -22,6 +22,10 @@ pub trait Sink {
     fn new_label(&mut self) -> SymbolId;
     /// Places a label before the next instruction.
     fn place(&mut self, label: SymbolId);
+    /// Makes the symbol of a function in the runtime.
+    fn external(&mut self, _name: &'static str) -> SymbolId {
+        self.new_label()
+    }
     /// A register that holds nothing here.
     fn scratch(&mut self) -> Reg;
 }
@@ -51,6 +55,11 @@ impl<'a> Code<'a> {
     /// A label that is not placed yet. Only the expansion of a pseudo-instruction may make one.
     pub fn new_label(&mut self) -> SymbolId {
         self.sink.new_label()
+    }
+
+    /// The symbol of a function in the runtime, for the expansion of a pseudo-instruction.
+    pub fn external(&mut self, name: &'static str) -> SymbolId {
+        self.sink.external(name)
     }
 
     /// Places `label` before the next instruction.

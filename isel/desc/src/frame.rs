@@ -10,7 +10,8 @@ use crate::{Code, Inst, Operand, Reg, Ty};
 pub struct Frame {
     /// The stack pointer.
     pub stack_pointer: Reg,
-    /// Points at the caller's stack pointer in functions that need it; otherwise it is allocated.
+    /// Points at the [frame record](crate::lowering::FrameRecord) in functions that need it; otherwise
+    /// it is allocated.
     pub frame_pointer: Reg,
     /// Reaches the locals of a function that both realigns its stack and moves it at run time.
     pub base_pointer: Reg,
@@ -39,6 +40,9 @@ pub struct Frame {
     /// Rounds a register down to a power of two.
     pub align_down: fn(&mut Code, Reg, u32),
 }
+
+/// The bytes of the guard below a stack, which a probe must not skip.
+pub const PAGE_BYTES: i64 = 4096;
 
 /// A register plus a number of bytes.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

@@ -1,7 +1,7 @@
 //! Properties of a target that have a default.
 
 use crate::lowering::Lowering;
-use crate::{Machine, OptLevel, Ty};
+use crate::{Code, Inst, Machine, McInst, Operand, OptLevel, Reg, Ty};
 
 /// The order of a value's bytes in memory.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -46,6 +46,22 @@ pub struct Hooks {
     pub stack_guard: &'static str,
     /// The function that is called when the canary has changed.
     pub stack_guard_failure: &'static str,
+    /// Where the canary lies above the thread pointer, if it is in no variable.
+    pub stack_guard_offset: Option<i64>,
+    /// Writes code that touches each page of this many bytes below the stack pointer, from the top,
+    /// and changes nothing but the flags. Without it, a `"probe-stack"` attribute is passed over.
+    pub probe_stack: Option<fn(&mut Code, i64)>,
+    /// Push a word and pop it. With them, a prologue saves registers as it moves the stack pointer.
+    pub push_and_pop: Option<[fn(&mut Code, Reg); 2]>,
+    /// An instruction that writes a class of half a word clears the other half of the register.
+    pub narrow_writes_clear: bool,
+    /// A shorter instruction for the same work that may overwrite the flags, given all operands.
+    pub shorten_with_flags: fn(&'static Inst, &[Operand]) -> Option<McInst>,
+    /// The base register of addresses that count from the next instruction. It is declared as the
+    /// constant zero, since with a symbol for its offset the address is the symbol's.
+    pub program_counter: Option<Reg>,
+    /// How many instructions may build the bits of a float before it is read from memory.
+    pub max_float_constant_cost: u32,
     /// Inline assembly, interrupts, and the rest that no pattern describes.
     pub lowering: Lowering,
     /// Adds the CPU's predefined macros, each `NAME=VALUE`.
@@ -76,6 +92,13 @@ impl Hooks {
         max_atomic_bits: |_| 0,
         stack_guard: "__stack_chk_guard",
         stack_guard_failure: "__stack_chk_fail",
+        stack_guard_offset: None,
+        probe_stack: None,
+        push_and_pop: None,
+        narrow_writes_clear: false,
+        shorten_with_flags: |_, _| None,
+        program_counter: None,
+        max_float_constant_cost: 2,
         lowering: Lowering::DEFAULT,
         cpu_macros: |_, _| {},
         os_macros: |_, _| {},

@@ -143,6 +143,8 @@ pub struct Format {
     pub bits: u8,
     /// Its fields, which cover every bit once.
     pub fields: &'static [Field],
+    /// Turns the fields into bytes, where the word is not stored as it is.
+    pub codec: Option<&'static crate::codec::Codec>,
 }
 
 /// A named part of a bit layout.
@@ -223,10 +225,18 @@ pub struct Alias {
 }
 
 impl Inst {
-    /// The bytes of its encoding; zero for a pseudo-instruction.
+    /// The bytes of its encoding; zero for a pseudo-instruction, and one if a codec decides.
     #[inline]
     pub fn size(&self) -> usize {
-        self.form.format.map_or(0, |format| usize::from(format.bits / 8))
+        self.form.format.map_or(0, |format| {
+            if format.codec.is_some() { 1 } else { usize::from(format.bits / 8) }
+        })
+    }
+
+    /// The codec of its format, if that has one.
+    #[inline]
+    pub fn codec(&self) -> Option<&'static crate::codec::Codec> {
+        self.form.format?.codec
     }
 
     /// Whether its encoding tells it, and all its operands, from every other instruction.

@@ -6,6 +6,7 @@
 
 pub mod cc;
 mod code;
+pub mod codec;
 pub mod conditions;
 #[doc(hidden)]
 pub mod declare;
@@ -40,7 +41,7 @@ pub use dagsmith_ir::Ordering;
 pub use eval::Reading;
 pub use expr::{Expr, Stmt};
 pub use features::{Cpu, Feature, Features, Requires};
-pub use frame::{Address, Frame, ReturnAddress};
+pub use frame::{Address, Frame, PAGE_BYTES, ReturnAddress};
 pub use hooks::{ByteOrder, Hooks};
 pub use immediate::{ImmCodec, ImmKind};
 pub use inst::{

@@ -9,6 +9,13 @@ pub struct Lowering {
     /// The constraints of inline assembly besides `r`, `m`, `i`, `n`, `s`, `g` and `X`. A code
     /// that has several rows may be any of them.
     pub constraints: &'static [(&'static str, Constraint)],
+    /// The class whose names inline assembly uses for a narrow value in a register of another.
+    pub narrow_class: fn(&'static RegClass, crate::Ty) -> &'static RegClass,
+    /// The registers for results that are the entries of a stack, from its top.
+    pub result_stack: &'static [StackedResult],
+    /// A thread-local variable of a library is found by `(call (tls_index s))`, whose pattern both
+    /// sets the argument and calls, as a linker that rewrites the two together needs.
+    pub fused_tls_call: bool,
     /// The assembly that stands for the intrinsic of this name, where dagsmith has no way of its own.
     pub intrinsic: fn(&Machine, &str) -> Option<Snippet>,
     /// A calling convention other than C's and `fastcc`, by LLVM's number.
@@ -25,6 +32,9 @@ impl Lowering {
     /// A target with only the common constraints, no intrinsics and no interrupts.
     pub const DEFAULT: Lowering = Lowering {
         constraints: &[],
+        narrow_class: |class, _| class,
+        result_stack: &[],
+        fused_tls_call: false,
         intrinsic: |_, _| None,
         convention: |_, _| None,
         interrupt_return: |_, _| None,
@@ -36,6 +46,17 @@ impl Lowering {
         },
         clear_cache: |_| "__clear_cache",
     };
+}
+
+/// A reserved register that holds a result only from a return to the end of the call sequence.
+#[derive(Clone, Copy, Debug)]
+pub struct StackedResult {
+    /// The register in the convention.
+    pub reg: Reg,
+    /// Puts its one input there, after the results above it are in place.
+    pub push: &'static Inst,
+    /// Takes it away into its one output, after those above it. It runs even for an unused result.
+    pub pop: &'static Inst,
 }
 
 /// One way to pass an operand to inline assembly.

@@ -184,6 +184,12 @@ impl Machine {
         self.reserved
     }
 
+    /// Whether every register that a value of the class `inner` may get is in `outer`.
+    #[inline]
+    pub fn class_covers(&self, outer: &RegClass, inner: &RegClass) -> bool {
+        (outer.members | self.reserved).covers(inner.members)
+    }
+
     /// Whether the machine has `inst`.
     pub fn has_inst(&self, inst: &Inst) -> bool {
         let disabled = |name: &String| {

@@ -19,6 +19,9 @@ pub struct ObjectFormat {
     pub operator_bits: u8,
     /// The relocations of instructions. With none, each operator has one for every format.
     pub relocations: &'static [Relocation],
+    /// Where a relocation names the bytes of a number and not its instruction: the one for an
+    /// operand under an operator. It takes the place of `relocations`.
+    pub site_relocation: Option<SiteRelocation>,
     /// The relocations of data.
     pub data_relocations: &'static [DataRelocation],
     /// How the linker may shorten code, if it may.
@@ -33,6 +36,14 @@ pub struct ObjectFormat {
     pub pushed_return_column: u16,
     /// What starts a comment in assembly.
     pub comment: &'static str,
+    /// What stands before the name of a register. A syntax has it written out.
+    pub register_prefix: &'static str,
+    /// The same for an immediate, where it tells one from an address.
+    pub immediate_prefix: &'static str,
+    /// The last letters of mnemonics that may be left out where the operands tell the size.
+    pub size_suffixes: &'static str,
+    /// The instructions without operands that may stand before another on its line.
+    pub prefixes: &'static [&'static str],
     /// The bytes of a `.word`.
     pub word_directive: u8,
     /// The words that may follow `.option`, besides `push`, `pop`, `pic`, `nopic` and `arch`.
@@ -67,6 +78,11 @@ impl ObjectFormat {
         small_data: false,
         pushed_return_column: 0,
         comment: "#",
+        register_prefix: "",
+        immediate_prefix: "",
+        size_suffixes: "",
+        prefixes: &[],
+        site_relocation: None,
         word_directive: 4,
         options: &[],
         memory_operand: ["0(", ")"],
@@ -87,7 +103,7 @@ impl ObjectFormat {
     /// The relocation that fills the operand of `inst` which is a symbol under `modifier`.
     pub fn relocation(&self, inst: &Inst, modifier: Modifier) -> Option<Relocation> {
         const FIRST_DERIVED: u32 = 16;
-        let format = inst.form.format?.name;
+        let format = inst.form.format.filter(|_| self.site_relocation.is_none())?.name;
         if self.relocations.is_empty() {
             let number = FIRST_DERIVED + u32::from(modifier.0);
             return Some(Relocation { modifier, format, number, relaxable: false, then: None });
@@ -104,6 +120,9 @@ impl ObjectFormat {
         rows.find(|row| row.action == action && row.bits == bits).map(|row| row.number)
     }
 }
+
+/// Gives the ELF number for [`ObjectFormat::site_relocation`].
+pub type SiteRelocation = fn(&Inst, Modifier, crate::codec::Site) -> Option<u32>;
 
 /// A relocation operator.
 #[derive(Clone, Copy, Debug)]

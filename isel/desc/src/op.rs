@@ -106,6 +106,10 @@ operators! {
     udiv             (x, y)          []                       "unsigned quotient; in semantics, all ones for a zero `y`.";
     srem             (x, y)          []                       "signed remainder; in semantics, `x` for a zero `y`.";
     urem             (x, y)          []                       "unsigned remainder; in semantics, `x` for a zero `y`.";
+    udiv_pair        (high, low, y)  []                       "low half of the unsigned quotient of the pair; in semantics only.";
+    sdiv_pair        (high, low, y)  []                       "the same for the signed quotient.";
+    urem_pair        (high, low, y)  []                       "unsigned remainder of the pair; in semantics only.";
+    srem_pair        (high, low, y)  []                       "the same for the signed remainder.";
     and              (x, y)          [COMMUTES]               "bitwise and.";
     or               (x, y)          [COMMUTES]               "bitwise or.";
     xor              (x, y)          [COMMUTES]               "bitwise exclusive or.";
@@ -190,6 +194,7 @@ operators! {
 
     add_flags        (x, y)          [CONVERTS, COMMUTES]     "the flags of a sum: negative 8, zero 4, carry 2, overflow 1.";
     sub_flags        (x, y)          [CONVERTS]               "the flags of a difference; carry is the borrow.";
+    usub_flags       (x, y)          [CONVERTS]               "the zero and carry flags of a difference; the others may be anything.";
     logic_flags      (x)             [CONVERTS]               "the negative and zero flags of `x`.";
     flags_hold       (flags, table)  [CONVERTS]               "bit number `flags` of the 16-bit truth table.";
 

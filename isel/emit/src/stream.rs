@@ -130,6 +130,10 @@ impl Sink for Collector<'_> {
         self.stream.new_label()
     }
 
+    fn external(&mut self, name: &'static str) -> SymbolId {
+        self.stream.symbol(Name::text(name))
+    }
+
     fn place(&mut self, label: SymbolId) {
         self.steps.push(Step::Label(label));
     }

@@ -241,10 +241,7 @@ impl<'a> Text<'a> {
     ) {
         if self.options.show_encoding {
             let mut bytes = Vec::new();
-            for encoding in parts.filter_map(|(inst, operands)| machine.encode(inst, operands).ok())
-            {
-                encoding.write(machine.target().hooks.byte_order, &mut bytes);
-            }
+            parts.for_each(|(inst, operands)| _ = machine.write(inst, operands, &mut bytes));
             let bytes: Vec<_> = bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
             put!(
                 self.out,

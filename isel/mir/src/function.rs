@@ -85,6 +85,8 @@ bitflags::bitflags! {
         const INTERRUPT = 1 << 5;
         /// It saves every callee-saved register, used or not.
         const SAVES_ALL = 1 << 6;
+        /// It touches each page of the stack that it takes.
+        const PROBES_STACK = 1 << 12;
     }
 }
 

@@ -44,6 +44,8 @@ bitflags::bitflags! {
         const PROLOGUE = 1 << 4;
         /// A call that never returns.
         const NO_RETURN = 1 << 5;
+        /// Before allocation: nothing reads the condition flags that it writes beside its result.
+        const DEAD_FLAGS = 1 << 6;
     }
 }
 

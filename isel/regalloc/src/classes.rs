@@ -72,10 +72,10 @@ impl Classes {
         &self.orders[self.get(id).order.indices()]
     }
 
-    /// Whether every register of `inner` is in `outer`.
+    /// Whether every register that is allocated for `inner` is in `outer`.
     #[inline]
     pub fn covers(&self, outer: ClassId, inner: ClassId) -> bool {
-        outer == inner || self.get(outer).declared.members.covers(self.get(inner).declared.members)
+        outer == inner || self.get(outer).allocatable.covers(self.get(inner).allocatable)
     }
 
     /// The class for a value that must be in both. There is none where a narrow class would bind

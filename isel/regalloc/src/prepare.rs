@@ -255,7 +255,7 @@ impl Preparation {
         value: usize,
     ) -> Register {
         let VirtualReg { class, ty } = function.vregs[value];
-        let home = machine.class_for(ty).filter(|home| home.members.covers(class.members));
+        let home = machine.class_for(ty).filter(|home| machine.class_covers(home, class));
         self.pinned.push(function.vregs.len() as u32);
         function.new_vreg(home.unwrap_or(class), ty)
     }

@@ -30,7 +30,10 @@ pub(crate) fn check(subject: &Subject, section: &mut Section, progress: &mut dyn
             // One with an operand that has no bits is another's encoding with a relocation on it.
             Some(machine) if is_self_contained(inst) => {
                 section.checked += 1;
-                check_collisions(machine, inst, &mut dice, section);
+                // What a codec writes is known only from samples, which must decode as themselves.
+                if inst.codec().is_none() {
+                    check_collisions(machine, inst, &mut dice, section);
+                }
                 check_round_trips(machine, inst, &mut dice, section);
                 if inst.semantics.is_empty() && inst.means.is_empty() {
                     section
@@ -75,7 +78,7 @@ fn check_collisions(
     for other in machine
         .instructions()
         .take_while(|&other| other != inst)
-        .filter(|other| is_self_contained(other))
+        .filter(|other| is_self_contained(other) && other.codec().is_none())
     {
         let (other_mask, other_value) =
             (bytes_of(other, other.fixed.mask), bytes_of(other, other.fixed.value));
@@ -126,8 +129,12 @@ fn check_round_trips(
                 "make the two functions of its immediate agree",
             );
         };
-        let decoded =
-            machine.decode_as(inst, Encoding::read(machine.target().hooks.byte_order, &bytes).bits);
+        let decoded = if inst.codec().is_some() {
+            machine.decode(&bytes)
+        } else {
+            machine.read_as(inst, &bytes)
+        };
+        let decoded = decoded.filter(|&(_, len)| len == bytes.len()).map(|(decoded, _)| decoded);
         if decoded.as_ref() != Some(&sample) {
             let back = decoded.map_or("nothing".into(), |decoded| {
                 format!("`{}`", text(machine, &decoded, false))
@@ -186,15 +193,14 @@ fn sample(machine: &Machine, inst: &'static Inst, dice: &mut Dice) -> Option<McI
             operands[index] = operands[usize::from(input)];
         }
     }
-    Some(McInst { inst, operands: operands.into() })
+    let sample = McInst { inst, operands: operands.into() };
+    // A codec may refuse operands that are each in their class.
+    (inst.codec().is_none() || bytes(machine, &sample).is_some()).then_some(sample)
 }
 
 fn bytes(machine: &Machine, inst: &McInst) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
-    machine
-        .encode(inst.inst, &inst.operands)
-        .ok()?
-        .write(machine.target().hooks.byte_order, &mut bytes);
+    machine.write(inst.inst, &inst.operands, &mut bytes).ok()?;
     Some(bytes)
 }
 

@@ -16,6 +16,8 @@ use crate::{Progress, Section};
 /// How many cases that pass a pattern's guards are compared, and how many are drawn to find them.
 const CASES: usize = 400;
 const MOST_DRAWS: usize = 200_000;
+/// The flags that `usub_flags` defines.
+const ZERO_AND_CARRY: u64 = 0b0110;
 
 pub(crate) fn check(subject: &Subject, section: &mut Section, progress: &mut dyn Progress) {
     let machine = &subject.variants[subject.variants.len() - 1].machine;
@@ -187,6 +189,9 @@ impl Trial<'_> {
 
     fn bits_that_matter(&self) -> u64 {
         let tree = &self.rule.tree;
+        if let Term::Op(Op::usub_flags, _) = tree.term {
+            return ZERO_AND_CARRY;
+        }
         let defined = match tree.term {
             Term::Op(Op::extload, suffix) => suffix,
             Term::Op(Op::anyext, _) => tree.operands[0].ty,

@@ -23,6 +23,7 @@ pub fn disassemble(machine: &Machine, bytes: &[u8], style: Style) -> Result<Stri
         file: &file,
         style,
         shortest: sizes.min().unwrap_or(1),
+        coded: machine.instructions().any(|inst| inst.codec().is_some()),
         out: String::new(),
     };
     for (section, names) in file.sections.iter().zip(names) {
@@ -55,6 +56,8 @@ struct Listing<'a> {
     style: Style,
     /// The bytes that are passed over where there is no instruction.
     shortest: usize,
+    /// Whether the machine has formats with a codec.
+    coded: bool,
     out: String,
 }
 
@@ -80,17 +83,23 @@ impl Listing<'_> {
                     self.shortest.min(rest.len()),
                 ),
             };
-            let bits = Encoding::read(self.file.order, &rest[..size]).bits;
-            self.out += &format!(
-                "{address:8x}: {:<12}\t{text}",
-                format!("{bits:0digits$x}", digits = 2 * size)
-            );
+            self.out += &format!("{address:8x}: {}\t{text}", self.bits(&rest[..size]));
             offset += size;
             while let Some(row) = relocations.next_if(|row| row.offset < offset as u64) {
                 self.relocation(row, rest);
             }
             self.out.push('\n');
         }
+    }
+
+    /// An instruction word as one number, or where a codec decides the length, byte by byte.
+    fn bits(&self, bytes: &[u8]) -> String {
+        if self.coded {
+            let bytes: Vec<_> = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+            return format!("{:<23}", bytes.join(" "));
+        }
+        let bits = Encoding::read(self.file.order, bytes).bits;
+        format!("{:<12}", format!("{bits:0digits$x}", digits = 2 * bytes.len()))
     }
 
     /// Appends a comment with the symbol that the linker puts in the instruction that starts `bytes`.

@@ -102,14 +102,12 @@ impl DagBuilder<'_> {
             TlsModel::GeneralDynamic | TlsModel::LocalDynamic => {
                 let index = self.dag.op(Op::tls_index, self.pointer, &[symbol]);
                 let args = [LibraryArg { ty: self.pointer, signed: false, parts: &[index] }];
-                match library_call(
-                    &mut self.cx,
-                    self.dag,
-                    Dag::ENTRY,
-                    "__tls_get_addr",
-                    &args,
-                    self.pointer,
-                ) {
+                let (cx, dag, pointer) = (&mut self.cx, &mut *self.dag, self.pointer);
+                let called = match self.machine.target().hooks.lowering.fused_tls_call {
+                    true => crate::calls::library_call_to(cx, dag, Dag::ENTRY, index, &[], pointer),
+                    false => library_call(cx, dag, Dag::ENTRY, "__tls_get_addr", &args, pointer),
+                };
+                match called {
                     Ok(result) => result.parts[0],
                     Err(message) => {
                         self.fail(message);

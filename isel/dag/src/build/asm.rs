@@ -480,6 +480,12 @@ impl DagBuilder<'_> {
             ));
         };
         let fresh = |_| reg.map_or_else(|| self.cx.function.new_vreg(class, held), Register::from);
-        Ok(Group { registers: (0..count(held)).map(fresh).collect(), class, held, ty })
+        let registers = (0..count(held)).map(fresh).collect();
+        Ok(Group {
+            registers,
+            class: (machine.target().hooks.lowering.narrow_class)(class, ty),
+            held,
+            ty,
+        })
     }
 }

@@ -34,15 +34,28 @@ fn chunks(machine: &Machine, size: u64, align: u32) -> impl Iterator<Item = Chun
     })
 }
 
-/// Copies a `byval` argument among the stack arguments, where no call can be made.
+/// Copies a `byval` argument among the stack arguments. No register has its argument yet, so a
+/// call can do it if that takes no stack itself.
 pub(super) fn copy_in_call(
-    cx: &Context,
+    cx: &mut Context,
     dag: &mut Dag,
     mut chain: Value,
     arg: &Arg,
     [from, to]: [Value; 2],
 ) -> Value {
-    let memory = Memory::aligned(arg.align);
+    const MOST_STORES: usize = 16;
+    let (machine, memory) = (cx.machine, Memory::aligned(arg.align));
+    if chunks(machine, arg.size.into(), arg.align).nth(MOST_STORES).is_some() {
+        let (ty, mut state) = (machine.pointer(), dagsmith_desc::cc::CCState::for_library(machine));
+        let values = [to, from, dag.constant(ty, arg.size.into())].map(|value| [value]);
+        let args = values.each_ref().map(|parts| crate::LibraryArg { ty, signed: false, parts });
+        if state.analyze_arguments(&[crate::calls::library_arg(ty, false); 3]).is_ok()
+            && state.stack_bytes() == 0
+            && let Ok(called) = crate::library_call(cx, dag, chain, "memcpy", &args, Ty::none)
+        {
+            return called.chain;
+        }
+    }
     for Chunk { ty, offset } in chunks(cx.machine, arg.size.into(), arg.align) {
         let [from, to] = [from, to].map(|base| offset_address(dag, base, offset));
         let load = dag.load(ty, from, chain, memory.at(offset));

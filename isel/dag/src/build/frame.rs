@@ -39,6 +39,9 @@ impl DagBuilder<'_> {
             properties |= Properties::UNWIND_TABLE;
         }
         properties.set(Properties::INTERRUPT, attrs.string("interrupt").is_some());
+        let can_probe = self.machine.target().hooks.probe_stack.is_some();
+        properties
+            .set(Properties::PROBES_STACK, can_probe && attrs.string("probe-stack").is_some());
         self.cx.function.properties = properties;
         for unsupported in
             (attrs.flags & (FnFlags::SAFESTACK | FnFlags::SHADOWCALLSTACK)).keywords()
@@ -100,8 +103,25 @@ impl DagBuilder<'_> {
         if align > stack_align {
             address = self.with_number(Op::and, address, -align);
         }
+        if self.cx.function.properties.contains(Properties::PROBES_STACK) {
+            address = self.probe_stack(top, address);
+        }
         self.set_stack_pointer(address);
         self.define(inst, address);
+    }
+
+    /// Touches each page from `top` down to `bottom`, and gives `bottom` in the block that follows.
+    fn probe_stack(&mut self, top: Value, bottom: Value) -> Value {
+        let held = self.export(bottom, Extend::Any);
+        self.build_loop([top], |this, [above]| {
+            let (next, bottom) =
+                (this.offset(above, -dagsmith_desc::PAGE_BYTES), this.import(held));
+            let next = this.binary(Op::umax, next, bottom);
+            this.set_stack_pointer(next);
+            this.load(this.pointer, next, this.guard_memory());
+            ([next], this.compare(Op::setne, next, bottom))
+        });
+        self.import(held)
     }
 
     pub(super) fn stack_pointer(&mut self) -> Value {
@@ -148,7 +168,14 @@ impl DagBuilder<'_> {
 
     /// The value that the canary must have.
     pub(super) fn stack_guard(&mut self) -> Value {
-        let address = self.external_address(self.machine.target().hooks.stack_guard);
+        let hooks = &self.machine.target().hooks;
+        let address = match hooks.stack_guard_offset {
+            Some(offset) => {
+                let thread = self.dag.leaf(Op::thread_pointer, self.pointer, 0);
+                self.offset(thread, offset)
+            }
+            None => self.external_address(hooks.stack_guard),
+        };
         self.load(self.pointer, address, self.guard_memory())
     }
 

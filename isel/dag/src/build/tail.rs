@@ -91,10 +91,11 @@ impl<'a> DagBuilder<'a> {
         let spots = |state: &dagsmith_desc::cc::CCState| {
             state.locations().iter().map(|at| at.spot).collect::<SmallVec<[Spot; 4]>>()
         };
-        let same_results = self
-            .own_results()
-            .1
-            .is_some_and(|own| own.locations().is_empty() || spots(&own) == spots(&results));
+        let stack = self.machine.target().hooks.lowering.result_stack;
+        let must_pop = stack.iter().any(|entry| spots(&results).contains(&Spot::Reg(entry.reg)));
+        let same_results = self.own_results().1.is_some_and(|own| {
+            own.locations().is_empty() && !must_pop || spots(&own) == spots(&results)
+        });
         let is_plain = |at: &dagsmith_desc::cc::Location| {
             at.passing == Passing::Value
                 && !outgoing.args[at.arg as usize].flags.contains(ArgFlags::BYVAL)

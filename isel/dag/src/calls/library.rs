@@ -45,6 +45,20 @@ pub fn library_call(
     inputs: &[LibraryArg],
     returns: Ty,
 ) -> Result<LibraryResult, String> {
+    let symbol = cx.function.intern(Symbol::External(name.into()));
+    let callee = callee_operand(cx.machine, dag, symbol, Binding::Preemptible);
+    library_call_to(cx, dag, chain, callee, inputs, returns)
+}
+
+/// The same for a `callee` that is a node.
+pub(crate) fn library_call_to(
+    cx: &mut Context,
+    dag: &mut Dag,
+    chain: Value,
+    callee: Value,
+    inputs: &[LibraryArg],
+    returns: Ty,
+) -> Result<LibraryResult, String> {
     let machine = cx.machine;
     let mut args = SmallVec::<[Arg; 4]>::new();
     let mut values = SmallVec::<[Pieces; 4]>::new();
@@ -66,10 +80,9 @@ pub fn library_call(
     let mut arguments = CCState::for_library(machine);
     arguments.analyze_arguments(&args).map_err(|arg| no_place(machine.abi().library.name, arg))?;
 
-    let symbol = cx.function.intern(Symbol::External(name.into()));
     let call = Call {
         types: Types::Legal,
-        callee: callee_operand(machine, dag, symbol, Binding::Preemptible),
+        callee,
         args: &args,
         values: &values,
         arguments: &arguments,

@@ -84,7 +84,7 @@ pub(crate) fn lower_call(
     dag: &mut Dag,
     mut chain: Value,
     call: &Call,
-    mut copy_memory: impl FnMut(&Context, &mut Dag, Value, &Arg, [Value; 2]) -> Value,
+    mut copy_memory: impl FnMut(&mut Context, &mut Dag, Value, &Arg, [Value; 2]) -> Value,
 ) -> Glued {
     let locations = call.arguments.locations();
     let held = convert_arguments(cx, dag, &mut chain, call);
@@ -219,8 +219,11 @@ pub(crate) fn lower_call_result(
         values.push(held);
     }
     for (value, locations) in values.iter_mut().zip(by_scalar(call.results)) {
-        let (held, at) = (std::mem::take(value), &locations[0]);
-        *value = from_locations(cx, dag, call.types, &results[at.arg as usize], held, at);
+        let (held, mut at) = (std::mem::take(value), locations[0]);
+        if !call.arguments.convention().extends_results {
+            at.extend = dagsmith_desc::cc::Extend::Any;
+        }
+        *value = from_locations(cx, dag, call.types, &results[at.arg as usize], held, &at);
     }
     values
 }

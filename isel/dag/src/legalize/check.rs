@@ -41,8 +41,8 @@ pub(crate) fn is_selectable(cpu: &Machine, dag: &Dag, node: &Node, operands: &[V
         // These have no expansion, and the selector explains best what is missing.
         _ if op.is(OpTraits::CHAINED) || op.arity() == 0 => true,
         assert_sext | assert_zext | freeze | select | global_address | got_address
-        | tls_local_exec | tls_initial_exec | tls_index | add_flags | sub_flags | logic_flags
-        | flags_hold => true,
+        | tls_local_exec | tls_initial_exec | tls_index | add_flags | sub_flags | usub_flags
+        | logic_flags | flags_hold => true,
         extract_lane => rules.supports_lanes(op, node.suffix, dag.as_constant(operands[1])),
         // The builder makes any other operator on lanes only if a rule covers it.
         _ if node.suffix.is_shape() => true,

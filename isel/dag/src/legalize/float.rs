@@ -7,9 +7,6 @@ use super::{Legalizer, Typed};
 use crate::combine::tree;
 use crate::{Legality, Node, NodeFlags};
 
-/// The most instructions that may build a float's bits in an integer register, in place of a load.
-const LONGEST_FLOAT_IMMEDIATE: u32 = 2;
-
 impl Legalizer<'_, '_> {
     /// The float of type `ty` that has `bits`.
     pub(super) fn float_constant(&mut self, ty: Ty, bits: u128) -> Typed {
@@ -24,7 +21,9 @@ impl Legalizer<'_, '_> {
         let (register, value) = (self.container(int), int.wrap(bits as i64));
         let op = if register == int { Op::bitcast } else { Op::float_from_bits };
         if rules.supports(op, ty, register)
-            && rules.constant_cost(register, value) <= LONGEST_FLOAT_IMMEDIATE
+            && (bits == 0
+                || rules.constant_cost(register, value)
+                    <= self.machine.target().hooks.max_float_constant_cost)
         {
             let bits = self.constant(register, value);
             self.on_legal_types(Node::new(op, ty), &[bits])

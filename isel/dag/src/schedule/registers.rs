@@ -115,10 +115,10 @@ impl Writer<'_> {
     fn narrow(&mut self, reg: Register, class: &'static RegClass) -> bool {
         let Some(index) = reg.virtual_index() else { return false };
         let own = &mut self.function.vregs[index].class;
-        if *own == class || class.members.covers(own.members) {
+        if *own == class || self.machine.class_covers(class, own) {
             return true;
         }
-        let narrows = own.members.covers(class.members) && class.order.len() >= ROOMY_CLASS;
+        let narrows = self.machine.class_covers(own, class) && class.order.len() >= ROOMY_CLASS;
         if narrows {
             *own = class;
         }

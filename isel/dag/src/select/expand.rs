@@ -77,7 +77,8 @@ impl Cover<'_> {
         for (index, (build, &(_, kind))) in binding.rule.to.iter().zip(mode.parts).enumerate() {
             parts.push(match (slot, build) {
                 (Some(slot), _) if index == 0 => Input::Fixed(Operand::Slot(slot)),
-                (Some(_), Build::Lit(offset)) if index + 1 == mode.parts.len() => {
+                (Some(_), _) if index + 1 == mode.parts.len() => {
+                    let offset = build.number(&binding.constants).unwrap_or(0);
                     Input::Fixed(Operand::Imm(offset + found.slot_offset))
                 }
                 _ => self.input(&expansion, build, kind)?,
@@ -233,7 +234,7 @@ impl Cover<'_> {
         }
         let suffix = self.machine.resolve(suffix);
         let ty = match op {
-            Op::add_flags | Op::sub_flags | Op::logic_flags => Ty::flags,
+            Op::add_flags | Op::sub_flags | Op::usub_flags | Op::logic_flags => Ty::flags,
             _ if suffix != Ty::none && !op.has_suffix() => suffix,
             _ => place,
         };
@@ -280,7 +281,7 @@ impl Cover<'_> {
         }
 
         let root = &expansion.root;
-        let (implicit, flags) = match root.op {
+        let (implicit, mut flags) = match root.op {
             Op::call | Op::tail_call | Op::ret
                 if inst.effects.intersects(Effects::CALL | Effects::RETURN) =>
             {
@@ -292,13 +293,16 @@ impl Cover<'_> {
             _ => (&[][..], InstFlags::empty()),
         };
         let implicit = implicit.iter().map(|&operand| Input::Fixed(operand));
-        let step = self.out.steps.len() as u32;
-        self.out.push_step(inst, ty, flags, inputs[..builds.len()].iter().copied().chain(implicit));
         let index = match inst.form.outputs {
             0 => None,
             1 if ty != Ty::none => Some(0),
             _ => output_index(inst, output, ty == Ty::flags),
         };
+        if inst.form.outputs > 1 && ty != Ty::flags && output_index(inst, None, true).is_some() {
+            flags |= InstFlags::DEAD_FLAGS;
+        }
+        let step = self.out.steps.len() as u32;
+        self.out.push_step(inst, ty, flags, inputs[..builds.len()].iter().copied().chain(implicit));
         Ok(index.map_or(Input::Nothing, |index| Input::Output { step, index: index as u8 }))
     }
 }

@@ -304,7 +304,17 @@ impl Binding<'_> {
     /// Whether an address mode's rule gives `base` as its first part and a number as its last.
     #[inline]
     pub(super) fn is_based_on(&self, base: Value) -> bool {
-        matches!(&self.rule.to[..], [first, .., Build::Lit(_)] if self.register_value(first) == Some(base))
+        let (first, is_number) = match &self.rule.to[..] {
+            [first, .., Build::Lit(_)] => (first, true),
+            // Beside an index, an offset that was matched is not a place in the slot yet.
+            [first, _, .., Build::Var(var)] => {
+                let is_immediate =
+                    matches!(self.rule.vars[usize::from(*var)].1, dagsmith_desc::VarKind::Imm(_));
+                (first, is_immediate && i16::try_from(self.constants[usize::from(*var)]).is_ok())
+            }
+            _ => return false,
+        };
+        is_number && self.register_value(first) == Some(base)
     }
 }
 

@@ -220,6 +220,7 @@ impl<'a> CCState<'a> {
             }
             part.ty = match part.ty {
                 ty if !ty.is_int() => ty.as_int(),
+                ty if ty.bits() < 32 && self.machine.is_legal(Ty::i32) => Ty::i32,
                 ty if ty.bits() < word.bits() => word,
                 ty if ty == word => return None,
                 _ => return self.split(table, arg, part, at),

@@ -98,6 +98,9 @@ pub const fn check_format(format: Format) -> Format {
         it.require(covered & mask == 0, &["the field `", field.name, "` overlaps an earlier one"]);
         covered |= mask;
     }));
+    each!(field in format.fields => {
+        it.require(!field.pieces.is_empty() || format.codec.is_some(), &["the field `", field.name, "` has no bits"]);
+    });
     it.require(covered.count_ones() == format.bits as u32, &["some bits are in no field"]);
     format
 }
@@ -107,7 +110,7 @@ pub const fn check_form(form: Form) -> Form {
     let it = Subject("form", form.name);
     let mut syntax = form.syntax;
     while let Some((_, name, rest)) = split_placeholder(syntax) {
-        let mut known = false;
+        let mut known = same(name, "@") && !full_address(&form).is_empty();
         each!(operand in form.operands => known |= same(operand.name, name));
         it.require(known, &["its syntax has {", name, "}, which is no operand"]);
         syntax = rest;
@@ -119,16 +122,26 @@ pub const fn check_form(form: Form) -> Form {
     form
 }
 
+/// What `{@}` stands for in the syntax of `form` when no part is left out.
+const fn full_address(form: &Form) -> &'static str {
+    match form.format {
+        Some(Format { codec: Some(crate::codec::Codec { addresses: [.., full], .. }), .. }) => full,
+        _ => "",
+    }
+}
+
 const fn check_operand(it: Subject, form: &Form, operand: &OperandDecl) {
     let name = operand.name;
     match (operand.place, operand.kind) {
         (Place::Field(field), kind) => {
             it.require(
-                position(form.syntax, name).is_some(),
+                position(form.syntax, name).is_some()
+                    || position(form.syntax, "@").is_some()
+                        && position(full_address(form), name).is_some(),
                 &["its syntax leaves out {", name, "}"],
             );
             let fits = match kind {
-                Kind::Imm(kind) => kind.bits as u32 == field.width(),
+                Kind::Imm(kind) => kind.bits as u32 == field.width() || field.pieces.is_empty(),
                 Kind::Reg(class) => field.width() >= 7 || class.order.len() <= 1 << field.width(),
             };
             it.require(
@@ -250,7 +263,7 @@ impl Row {
             covered |= field.mask();
         });
         each!(field in format.fields => {
-            it.require(covered & field.mask() != 0, &["the field `", field.name, "` gets no value"]);
+            it.require(covered & field.mask() != 0 || field.pieces.is_empty(), &["the field `", field.name, "` gets no value"]);
         });
         fixed
     }

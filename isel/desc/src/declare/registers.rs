@@ -66,7 +66,9 @@ macro_rules! registers {
 /// Declares bit layouts of up to 64 bits, for [`instructions!`](crate::instructions).
 ///
 /// A field lists its pieces, most significant first, and the fields cover every bit once. The
-/// whole word is stored in the target's byte order.
+/// whole word is stored in the target's byte order, unless `via CODEC` after the length names a
+/// [`Codec`](crate::codec::Codec). Only then may a field have no pieces, as in `imm[]`: it takes an
+/// immediate of any width, or nothing.
 ///
 /// ```
 /// dagsmith_desc::formats! {
@@ -76,25 +78,24 @@ macro_rules! registers {
 /// ```
 #[macro_export]
 macro_rules! formats {
-    ($($(#[$doc:meta])* $name:ident : $bits:literal {
-        $($field:ident [$($high:literal $(: $low:literal)?),+])+
-    })+) => {$(
+    ($($(#[$doc:meta])* $name:ident : $bits:literal $(via $codec:ident)? { $($field:ident [$($high:literal $(: $low:literal)?),*])+ })+) => {$(
         $(#[$doc])*
         #[doc = concat!("\n\nA layout of ", $bits, " bits.")]
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         pub enum $name {}
         #[allow(non_upper_case_globals)]
         impl $name {
-            $(#[doc = concat!("Bits ", stringify!($($high $(: $low)?),+), ".")]
+            $(#[doc = concat!("Bits ", stringify!($($high $(: $low)?),*), ".")]
             pub const $field: $crate::Field = $crate::Field {
                 name: stringify!($field),
-                pieces: &[$(($high, [$($low,)? $high][0])),+],
+                pieces: &[$(($high, [$($low,)? $high][0])),*],
             };)+
             /// The layout.
             pub const FORMAT: &$crate::Format = &$crate::declare::check_format($crate::Format {
                 name: stringify!($name),
                 bits: $bits,
                 fields: &[$(Self::$field),+],
+                codec: [$(Some(&$codec),)? None][0],
             });
         }
         const _: &$crate::Format = $name::FORMAT;

@@ -22,6 +22,7 @@ pub(super) fn apply(operation: Operation, [x, y, z]: [i64; 3]) -> Option<i64> {
         srem => x.wrapping_rem(y),
         udiv => (ux / uy) as i64,
         urem => (ux % uy) as i64,
+        udiv_pair | sdiv_pair | urem_pair | srem_pair => divide_pair(op, ty, [x, y, z]),
         and => x & y,
         or => x | y,
         xor => x ^ y,
@@ -54,7 +55,7 @@ pub(super) fn apply(operation: Operation, [x, y, z]: [i64; 3]) -> Option<i64> {
         add_flags => {
             flags(from.wrap(x.wrapping_add(y)), [uaddo, saddo].map(|op| overflows(op, from, x, y)))
         }
-        sub_flags => {
+        sub_flags | usub_flags => {
             flags(from.wrap(x.wrapping_sub(y)), [usubo, ssubo].map(|op| overflows(op, from, x, y)))
         }
         logic_flags => flags(x, [None; 2]),
@@ -63,6 +64,21 @@ pub(super) fn apply(operation: Operation, [x, y, z]: [i64; 3]) -> Option<i64> {
             .or_else(|| saturating(op, ty, x, y))
             .or_else(|| low_half(op, x, y))?,
     })
+}
+
+/// A division by zero gives what the operators on one word give.
+fn divide_pair(op: Op, ty: Ty, [high, low, y]: [i64; 3]) -> i64 {
+    let signed = i128::from(high) << ty.bits() | i128::from(low as u64 & ty.mask());
+    let unsigned = signed as u128 & u128::MAX >> (128 - 2 * ty.bits());
+    let divisor = u128::from(y as u64 & ty.mask());
+    match op {
+        Op::udiv_pair | Op::sdiv_pair if y == 0 => -1,
+        _ if y == 0 => low,
+        Op::udiv_pair => (unsigned / divisor) as i64,
+        Op::urem_pair => (unsigned % divisor) as i64,
+        Op::sdiv_pair => signed.wrapping_div(y.into()) as i64,
+        _ => signed.wrapping_rem(y.into()) as i64,
+    }
 }
 
 fn flags(result: i64, carry_and_overflow: [Option<bool>; 2]) -> i64 {

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::Encoding;
+use crate::codec::Fields;
 use crate::{Inst, Kind, Machine, McInst, Operand, OperandDecl, Place};
 
 impl Machine {
@@ -17,9 +18,37 @@ impl Machine {
         let order = self.target().hooks.byte_order;
         let words: [Option<u64>; 9] =
             std::array::from_fn(|len| Some(Encoding::read(order, bytes.get(..len)?).bits));
-        candidates
-            .iter()
-            .find_map(|&inst| Some((self.decode_as(inst, words[inst.size()]?)?, inst.size())))
+        candidates.iter().find_map(|&inst| match inst.codec() {
+            None => Some((self.decode_as(inst, words[inst.size()]?)?, inst.size())),
+            Some(_) => self.read_as(inst, bytes),
+        })
+    }
+
+    /// The operands and the length of `inst`, in any kind of format, if `bytes` start with it.
+    pub fn read_as(&self, inst: &'static Inst, bytes: &[u8]) -> Option<(McInst, usize)> {
+        let Some(codec) = inst.codec() else {
+            let word = Encoding::read(self.target().hooks.byte_order, bytes.get(..inst.size())?);
+            return Some((self.decode_as(inst, word.bits)?, inst.size()));
+        };
+        let apart = inst.form.operands.iter().enumerate().filter_map(|(index, declared)| {
+            match declared.kind {
+                Kind::Imm(kind) if declared.is_kept_apart() => Some((index, kind)),
+                _ => None,
+            }
+        });
+        let mut wanted = Fields { word: inst.fixed.value, ..Fields::default() };
+        wanted
+            .numbers
+            .iter_mut()
+            .zip(apart.clone())
+            .for_each(|(number, (_, kind))| number.bits = kind.bits);
+        let (fields, len) = (codec.read)(bytes, &wanted)?;
+        let mut decoded = self.decode_as(inst, fields.word)?;
+        for (number, (index, kind)) in fields.numbers.iter().zip(apart) {
+            decoded.operands[index] =
+                kind.decode(number.value as u64 & u64::MAX >> (64 - kind.bits))?.into();
+        }
+        Some((decoded, len))
     }
 
     /// The operands that the instruction word `bits` has as `inst`, if it can be that instruction.
@@ -40,6 +69,7 @@ impl Machine {
                     |reg: &&_| field.scatter(self.number_in(class, **reg)) == bits & field.mask();
                 class.order.iter().find(is_there).map(|&reg| reg.into())
             }
+            _ if declared.is_kept_apart() => Some(Operand::Imm(0)),
             (Place::Field(field), Kind::Imm(kind)) => {
                 let value = Operand::Imm(kind.decode(field.gather(bits))?);
                 self.admits(declared.kind, &value).then_some(value)

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::physical;
+use crate::codec::{Fields, Number, Site};
 use crate::{ByteOrder, ImmKind, Inst, Kind, Machine, Operand, OperandDecl, Place};
 
 /// The bits of one instruction.
@@ -56,13 +57,16 @@ impl Encoding {
 pub struct EncodeError {
     /// The instruction.
     pub inst: &'static Inst,
-    /// The index of the operand that is missing or does not fit; `None` for a pseudo-instruction.
+    /// The index of the operand that is missing or does not fit; `None` if no one is at fault.
     pub operand: Option<usize>,
 }
 
 impl fmt::Display for EncodeError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.operand.map(|index| &self.inst.form.operands[index]) {
+            None if self.inst.form.format.is_some() => {
+                write!(f, "`{}` cannot have these operands together", self.inst.mnemonic)
+            }
             None => {
                 write!(f, "`{}` is a pseudo-instruction, which has no encoding", self.inst.name)
             }
@@ -130,6 +134,39 @@ impl Machine {
             bits |= field.scatter(number.ok_or(EncodeError { inst, operand: Some(index) })?);
         }
         Ok(Encoding { bits, len: format.bits / 8 })
+    }
+
+    /// Appends the bytes of `inst`, in any kind of format, and gives the sites of the numbers that
+    /// it keeps apart. The operands are those of [`Machine::encode`].
+    #[inline]
+    pub fn write(
+        &self,
+        inst: &'static Inst,
+        operands: &[Operand],
+        out: &mut Vec<u8>,
+    ) -> Result<[Site; 2], EncodeError> {
+        let encoding = self.encode(inst, operands)?;
+        let Some(codec) = inst.codec() else {
+            encoding.write(self.target().hooks.byte_order, out);
+            return Ok(Default::default());
+        };
+        let mut fields = Fields { word: encoding.bits, ..Fields::default() };
+        let apart = inst
+            .form
+            .operands
+            .iter()
+            .zip(operands)
+            .filter(|(declared, _)| declared.is_kept_apart());
+        for (number, (declared, operand)) in fields.numbers.iter_mut().zip(apart) {
+            let Kind::Imm(kind) = declared.kind else { continue };
+            let (bits, unused) =
+                (operand.imm().and_then(|value| kind.encode(value)), 64 - kind.bits);
+            let value = (bits.unwrap_or(0) as i64) << unused >> unused;
+            *number = Number { value, bits: kind.bits, open: bits.is_none() };
+        }
+        let bytes = (codec.write)(&fields).ok_or(EncodeError { inst, operand: None })?;
+        bytes.append_to(out);
+        Ok(bytes.sites)
     }
 
     #[inline]

@@ -53,11 +53,53 @@ impl Machine {
         let line = line.trim_end();
         let start = line.len() - line.trim_start().len();
         let word = line[start..].split(char::is_whitespace).next().unwrap_or_default();
+        let reader = Reader { machine: self, table, line, at: start + word.len() };
         let spellings =
             table.words.get(word).or_else(|| table.words.get(&word.to_ascii_lowercase()));
+        let mut failure =
+            match self.parse_as(spellings.map_or(&[], Vec::as_slice), reader, word, evaluate) {
+                Ok(inst) => return Ok(inst),
+                Err(failure) => failure,
+            };
+        // A mnemonic may leave out its size where the operands tell it.
+        let mut sized = Vec::new();
+        for letter in self.target().object.size_suffixes.chars() {
+            let Some(spellings) =
+                table.words.get(&format!("{}{letter}", word.to_ascii_lowercase()))
+            else {
+                continue;
+            };
+            match self.parse_as(spellings, reader, word, evaluate) {
+                Ok(inst) => sized.push(inst),
+                Err(other) if other.as_ref().map(|it| it.0) > failure.as_ref().map(|it| it.0) => {
+                    failure = other
+                }
+                Err(_) => {}
+            }
+        }
+        let message = match (sized.pop(), failure) {
+            (Some(inst), _) if sized.is_empty() => return Ok(inst),
+            (Some(inst), _) => {
+                format!("`{word}` needs a size here, as in `{}`", inst.inst.mnemonic)
+            }
+            (None, Some((_, error))) => return Err(error),
+            (None, None) => format!("{} has no instruction `{word}`", self.target().name),
+        };
+        Err(ParseError { at: start, message })
+    }
+
+    /// Reads the operands after `word` by the first of `spellings` that fits.
+    fn parse_as(
+        &self,
+        spellings: &[(Spelling, i64)],
+        after_word: Reader,
+        word: &str,
+        evaluate: &mut Evaluate,
+    ) -> Result<McInst, Option<Failure>> {
+        let start = after_word.at - word.len();
         let mut best: Option<(Stage, ParseError)> = None;
-        for (spelling, suffix) in spellings.into_iter().flatten() {
-            let mut reader = Reader { machine: self, table, line, at: start + word.len() };
+        for (spelling, suffix) in spellings {
+            let mut reader = after_word;
             match reader.instruction(spelling, *suffix, evaluate) {
                 Ok(inst) if self.has_inst(inst.inst) => return Ok(inst),
                 Ok(inst) => {
@@ -70,11 +112,7 @@ impl Machine {
                 Err(_) => {}
             }
         }
-        let unknown = || ParseError {
-            at: start,
-            message: format!("{} has no instruction `{word}`", self.target().name),
-        };
-        Err(best.map_or_else(unknown, |(_, error)| error))
+        Err(best)
     }
 
     fn why_absent(&self, inst: &Inst) -> String {
@@ -95,8 +133,10 @@ impl Table {
     fn new(machine: &Machine) -> Table {
         let target = machine.target();
         let mut words: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        let own =
-            target.instructions().filter(|inst| !inst.mnemonic.is_empty()).map(Spelling::of_inst);
+        let own = target
+            .instructions()
+            .filter(|inst| !inst.mnemonic.is_empty())
+            .flat_map(|inst| Spelling::all_of(machine, inst));
         let mut spellings: Vec<_> =
             own.chain(target.assembly_aliases().map(Spelling::of_alias)).collect();
         // Where an extension has one instruction for it, a pseudo-instruction is the second choice.
@@ -127,6 +167,7 @@ impl Table {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Reader<'a> {
     machine: &'a Machine,
     table: &'a Table,
@@ -151,6 +192,7 @@ impl<'a> Reader<'a> {
         evaluate: &mut Evaluate,
     ) -> Result<McInst, Failure> {
         let mut operands: Operands = smallvec![Operand::Imm(suffix); spelling.count];
+        spelling.blanks.iter().for_each(|&(index, blank)| operands[index] = blank);
         let mut pending = SmallVec::<[Pending; 2]>::new();
         for (index, piece) in spelling.pieces.iter().enumerate() {
             match *piece {
@@ -233,16 +275,29 @@ impl<'a> Reader<'a> {
         };
         let rest = self.rest();
         let text = rest[..extent(rest, closer)].trim_end();
-        // Where a symbol is expected, it may be called like a register.
-        let symbolic = matches!(hole.kind, Kind::Imm(kind) if kind.pc_relative);
-        if (text.is_empty() && closer != Some(b'('))
-            || (!symbolic && self.table.registers.contains_key(text))
-        {
+        if (text.is_empty() && closer != Some(b'(')) || self.is_other_operand(text, hole.kind) {
             return Err(self.expected(hole.kind));
         }
         let at = self.at;
         self.at += text.len();
         Ok(Pending { hole, at, text })
+    }
+
+    /// Whether `text`, in the place of an immediate, is a register or has another operand's prefix.
+    fn is_other_operand(&self, text: &str, kind: Kind) -> bool {
+        let format = self.machine.target().object;
+        if !format.register_prefix.is_empty() {
+            let mut unquoted = text
+                .split('"')
+                .step_by(2)
+                .flat_map(|part| part.split(format.register_prefix).skip(1));
+            return unquoted.any(|after| after.starts_with(char::is_alphabetic))
+                || !format.immediate_prefix.is_empty()
+                    && text.starts_with(format.immediate_prefix);
+        }
+        // Where a symbol is expected, it may be called like a register.
+        !matches!(kind, Kind::Imm(kind) if kind.pc_relative)
+            && self.table.registers.contains_key(text)
     }
 
     fn value(&self, immediate: &Pending, evaluate: &mut Evaluate) -> Result<Operand, String> {

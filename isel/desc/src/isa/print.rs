@@ -46,7 +46,16 @@ impl Machine {
         let mut printer = Printer { machine: self, out, style, other };
         let spellings = self.isa.print.get_or_init(|| self.spellings()).get(inst);
         for spelling in spellings.into_iter().flatten() {
-            let Some(alias) = spelling.alias else { return printer.line(spelling, operands) };
+            let is_blank = |&(index, blank): &(usize, Operand)| {
+                operands[index] == blank
+                    || blank.reg().is_some() && operands[index].reg() == blank.reg()
+            };
+            let Some(alias) = spelling.alias else {
+                if spelling.blanks.iter().all(is_blank) {
+                    return printer.line(spelling, operands);
+                }
+                continue;
+            };
             if style.aliases
                 && let Some(own) = alias.means.solve(operands, spelling.count, |_, _| true)
             {
@@ -67,7 +76,9 @@ impl Machine {
         let mut table = Table::default();
         let aliases =
             self.target().assembly_aliases().filter(|alias| alias.printed).map(Spelling::of_alias);
-        for spelling in aliases.chain(self.instructions().map(Spelling::of_inst)) {
+        for spelling in
+            aliases.chain(self.instructions().flat_map(|inst| Spelling::all_of(self, inst)))
+        {
             table.entry(spelling.inst).or_default().push(spelling);
         }
         table

@@ -1,6 +1,6 @@
 //! Assembly templates, taken apart once for the printer and the parser.
 
-use crate::{Alias, Expr, Inst, Kind};
+use crate::{Alias, Expr, Inst, Kind, Machine, Operand};
 
 /// The text before the first `{name}`, the name, and the text after it.
 pub(crate) const fn split_placeholder(syntax: &str) -> Option<(&str, &str, &str)> {
@@ -47,16 +47,50 @@ pub(super) struct Spelling {
     pub pieces: Vec<Piece>,
     /// How many operands it has.
     pub count: usize,
+    /// The parts of an address that it leaves out, each with the value that it must have.
+    pub blanks: Vec<(usize, Operand)>,
 }
 
 impl Spelling {
+    /// The instruction's own spellings: one for each way to write its address, if it has one.
+    pub fn all_of(machine: &Machine, inst: &'static Inst) -> impl Iterator<Item = Spelling> {
+        let codec = inst.codec().filter(|_| inst.form.syntax.contains("{@}"));
+        let full = Spelling::of_inst(inst);
+        let shorter =
+            codec.and_then(|codec| codec.addresses.split_last()).map_or(&[][..], |(_, rest)| rest);
+        let with = |address: &&'static str| {
+            let mut spelling = Spelling::with_address(inst, address);
+            let left_out =
+                full.holes().filter(|hole| spelling.holes().all(|own| own.index != hole.index));
+            spelling.blanks = left_out
+                .filter_map(|hole| Some((hole.index, blank(machine, hole.kind)?)))
+                .collect();
+            spelling
+        };
+        shorter.iter().map(with).collect::<Vec<_>>().into_iter().chain([full])
+    }
+
+    fn holes(&self) -> impl Iterator<Item = Hole> {
+        self.pieces
+            .iter()
+            .filter_map(|piece| if let Piece::Operand(hole) = piece { Some(*hole) } else { None })
+    }
+
+    /// The instruction's own spelling, with nothing left out.
     pub fn of_inst(inst: &'static Inst) -> Spelling {
+        Spelling::with_address(
+            inst,
+            inst.codec().and_then(|codec| codec.addresses.last()).unwrap_or(&""),
+        )
+    }
+
+    fn with_address(inst: &'static Inst, address: &'static str) -> Spelling {
         let operands = inst.form.operands;
-        let hole = |name: &str| {
+        let mut hole = |name: &str| {
             let index = operands.iter().position(|operand| operand.name == name)?;
             Some(Hole { index, kind: operands[index].kind })
         };
-        let (suffix, pieces) = pieces(inst.form.syntax, hole);
+        let (suffix, pieces) = pieces(inst.form.syntax, address, &mut hole);
         Spelling {
             inst,
             alias: None,
@@ -64,31 +98,57 @@ impl Spelling {
             suffix,
             pieces,
             count: operands.len(),
+            blanks: Vec::new(),
         }
     }
 
     pub fn of_alias(alias: &'static Alias) -> Spelling {
         let (inst, mut count) = (alias.means.inst, 0);
-        let (suffix, pieces) = pieces(alias.syntax, |_| {
+        let (suffix, pieces) = pieces(alias.syntax, "", &mut |_| {
             let index = count;
             count += 1;
             let is_it = |expr: &Expr| matches!(*expr, Expr::Var(var) if usize::from(var) == index);
             let place = alias.means.operands.iter().position(is_it)?;
             Some(Hole { index, kind: inst.form.operands[place].kind })
         });
-        Spelling { inst, alias: Some(alias), mnemonic: alias.mnemonic, suffix, pieces, count }
+        Spelling {
+            inst,
+            alias: Some(alias),
+            mnemonic: alias.mnemonic,
+            suffix,
+            pieces,
+            count,
+            blanks: Vec::new(),
+        }
+    }
+}
+
+/// The value of a part of an address that is not written.
+fn blank(machine: &Machine, kind: Kind) -> Option<Operand> {
+    match kind {
+        Kind::Reg(class) => class
+            .order
+            .iter()
+            .find(|&&reg| machine.reg(reg).constant.is_some())
+            .map(|&reg| reg.into()),
+        Kind::Imm(kind) => kind.decode(0).map(Operand::Imm),
     }
 }
 
 fn pieces(
     mut syntax: &'static str,
-    mut hole: impl FnMut(&str) -> Option<Hole>,
+    address: &'static str,
+    hole: &mut dyn FnMut(&str) -> Option<Hole>,
 ) -> (Option<Hole>, Vec<Piece>) {
     let (mut suffix, mut pieces) = (None, Vec::new());
     while let Some((before, name, rest)) = split_placeholder(syntax) {
         pieces.extend((!before.is_empty()).then_some(Piece::Text(before)));
         match rest.strip_prefix('\t').filter(|_| pieces.is_empty()) {
             Some(operands) => (suffix, syntax) = (hole(name), operands),
+            None if name == "@" => {
+                pieces.extend(self::pieces(address, "", hole).1);
+                syntax = rest;
+            }
             None => {
                 pieces.extend(hole(name).map(Piece::Operand));
                 syntax = rest;

@@ -345,7 +345,8 @@ impl Rule {
     /// Whether a legal DAG may contain `tree`.
     fn can_occur(&self, tree: &Typed) -> bool {
         match tree.term {
-            Term::Op(Op::pc | Op::next_pc, _) | Term::Phys(_) => false,
+            Term::Op(Op::udiv_pair | Op::sdiv_pair | Op::urem_pair | Op::srem_pair, _) => false,
+Term::Op(Op::pc | Op::next_pc, _) | Term::Phys(_) => false,
             // An instruction that narrows a part of its mode is a short form of another.
             Term::Address(mode) => tree.operands.iter().zip(mode.parts).all(|(part, (_, kind))| {
                 match (part.term, kind) {

@@ -66,8 +66,10 @@ impl Assembler<'_> {
             Some((Modifier(index), text.strip_prefix(before)?.strip_suffix(after)?))
         });
         // A call goes through the procedure linkage table whenever it must.
-        let (modifier, text) =
-            enclosed.unwrap_or((Modifier::NONE, text.strip_suffix("@plt").unwrap_or(text)));
+        let (modifier, text) = enclosed.unwrap_or((
+            Modifier::NONE,
+            text.strip_suffix("@plt").or(text.strip_suffix("@PLT")).unwrap_or(text),
+        ));
         let mut cursor = Cursor::new(text);
         let value = self.expression(&mut cursor)?;
         cursor.finish()?;

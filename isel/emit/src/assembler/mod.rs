@@ -234,7 +234,17 @@ impl<'a> Assembler<'a> {
     }
 
     fn instruction(&mut self, cursor: &mut Cursor) -> Result<()> {
-        let (machine, line) = (self.machines.current(), cursor.rest());
+        let machine = self.machines.current();
+        while let Some((word, _)) = cursor.rest().split_once(char::is_whitespace)
+            && machine.target().object.prefixes.contains(&word)
+        {
+            self.instruction(&mut Cursor::new(word))?;
+            cursor.take(word.len());
+            if cursor.at_end() {
+                return Ok(());
+            }
+        }
+        let line = cursor.rest();
         let parsed = machine.parse(line, &mut |text| {
             self.operand(text).map_err(|error| error.message().to_owned())
         });

@@ -134,6 +134,10 @@ impl Branch {
             self.form = self.written;
             return true;
         }
+        // Only a branch that reaches less far than a jump has anything to gain.
+        if self.written.reaches(machine.target().frame.jump_reach) {
+            return false;
+        }
         let Some((skip, jump)) = self.long_form(machine, pool) else { return false };
         (self.skip, self.form) = (Some(skip), jump);
         true

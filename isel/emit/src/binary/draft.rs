@@ -391,6 +391,9 @@ impl Draft {
 
     /// An instruction in exactly this form.
     pub fn exact(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
+        if inst.codec().is_some() {
+            return self.coded(machine, inst, operands);
+        }
         for (index, operand) in operands.iter().take(inst.form.operands.len()).enumerate() {
             if let &Operand::Symbol(symbol) = operand {
                 self.operand_fixup(machine, inst, index, symbol);
@@ -401,9 +404,47 @@ impl Draft {
 
     #[inline]
     fn encode(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
-        match machine.encode(inst, operands) {
-            Ok(encoding) => encoding.write(self.order(), &mut self.sheet().bytes),
-            Err(error) => self.fail(Error::new(error.to_string())),
+        if let Err(error) = machine.write(inst, operands, &mut self.sheet().bytes) {
+            self.fail(Error::new(error.to_string()));
+        }
+    }
+
+    /// An instruction whose codec says where its symbols go.
+    fn coded(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
+        let (format, start) = (machine.target().object, self.position());
+        let sites = match machine.write(inst, operands, &mut self.sheet().bytes) {
+            Ok(sites) => sites,
+            Err(error) => return self.fail(Error::new(error.to_string())),
+        };
+        let mut sites = sites.into_iter();
+        for (declared, operand) in inst.form.operands.iter().zip(operands) {
+            let site = declared.is_kept_apart().then(|| sites.next()).flatten();
+            let &Operand::Symbol(SymbolOperand { symbol, modifier, offset }) = operand else {
+                continue;
+            };
+            let number = site
+                .zip(format.site_relocation)
+                .and_then(|(site, find)| find(inst, modifier, site));
+            let Some((site, number)) = site.zip(number) else {
+                return self.fail(Error::new(format!(
+                    "`{}` has no relocation for a symbol as its `{}`",
+                    inst.mnemonic, declared.name
+                )));
+            };
+            if format.modifier(modifier).base == Base::ThreadLocal {
+                self.mark(symbol, Mark::Kind(elf::STT_TLS));
+            }
+            let at = Position { bytes: start.bytes + usize::from(site.offset), ..start };
+            let to_end = if site.relative { self.sheet().bytes.len() - at.bytes } else { 0 };
+            let (value, line) =
+                (Value::offset(symbol, i64::from(offset) - to_end as i64), self.line);
+            let kind = FixupKind::Site {
+                number,
+                bits: 8 * site.len,
+                relative: site.relative,
+                plain: modifier == Modifier::NONE,
+            };
+            self.sheet().fixups.push(Fixup { at, value, kind, line });
         }
     }
 

@@ -123,6 +123,11 @@ impl Draft {
         let distance = self
             .target_offset(self.branches[index].target, section)
             .map(|target| target.wrapping_sub(at as i64));
+        // A linker that fills in bytes has no relocation for a short form.
+        let is_open = |symbol: SymbolId| !self.symbols[symbol.index()].is_final();
+        let needs_room = machine.target().object.site_relocation.is_some()
+            && self.branches[index].target.plus.is_some_and(is_open);
+        let distance = distance.filter(|_| !needs_room);
         let branch = &mut self.branches[index];
         // A target elsewhere may be at any distance.
         let reaches = |branch: &super::branch::Branch, margin: i64| {

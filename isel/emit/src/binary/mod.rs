@@ -114,6 +114,9 @@ pub(crate) struct Fixup<At> {
 pub(crate) enum FixupKind {
     /// An operand of an instruction.
     Operand { inst: &'static Inst, index: u8, modifier: Modifier, relaxable: bool },
+    /// The bytes of a number in an instruction, which the relocation `number` would fill. It is
+    /// `plain` if it has no operator.
+    Site { number: u32, bits: u8, relative: bool, plain: bool },
     /// A datum of whole bytes, or the low 6 bits of one.
     Datum { bits: u8 },
     /// As much padding as the value says, of which the linker keeps what is needed.

@@ -173,6 +173,26 @@ impl ObjectWriter<'_> {
         match fixup.kind {
             FixupKind::Padding => out.extend(relaxation.map(|rule| note(rule.align, value.addend))),
             FixupKind::Datum { bits } => self.settle_datum(at, value, bits, out)?,
+            FixupKind::Site { number, bits, relative, plain } => {
+                let known = if relative {
+                    self.final_distance(at, value).map(Value::number)
+                } else {
+                    Some(value)
+                };
+                match known.filter(|known| plain && (known.plus.is_none() || known.minus.is_some()))
+                {
+                    Some(known) => self.settle_datum(at, known, bits, out)?,
+                    None if value.minus.is_some() => {
+                        bail!("an instruction cannot hold a distance that only the linker knows")
+                    }
+                    None => out.push(Relocation {
+                        offset: at.offset,
+                        addend: value.addend,
+                        symbol: value.plus,
+                        number,
+                    }),
+                }
+            }
             FixupKind::Operand { inst, index, modifier, relaxable } => {
                 if let Some(relocation) =
                     self.settle_operand(Field { inst, index, modifier, at }, value)?
@@ -207,6 +227,14 @@ impl ObjectWriter<'_> {
         Ok(value)
     }
 
+    /// The distance from `at` to `value`, if the linker cannot change it.
+    fn final_distance(&self, at: Location, value: Value) -> Option<i64> {
+        let symbol = &self.all.symbols[value.plus.filter(|_| value.minus.is_none())?.index()];
+        let Definition::At(to) = symbol.definition else { return None };
+        let to = Location { offset: to.offset.wrapping_add_signed(value.addend), ..to };
+        self.distance_between(at, to, true).filter(|_| symbol.is_final())
+    }
+
     fn settle_operand(&mut self, field: Field, value: Value) -> Result<Option<Relocation>> {
         let (target, Field { inst, modifier, at, .. }) = (self.machine.target(), field);
         let (declared, operator) =
@@ -218,12 +246,7 @@ impl ObjectWriter<'_> {
                 bail!("`{}` cannot hold a distance that only the linker knows", inst.mnemonic)
             }
             None if !pc_relative && operator.base == Base::Address => Some(value.addend),
-            Some(symbol @ &Symbol { definition: Definition::At(to), .. })
-                if pc_relative && symbol.is_final() =>
-            {
-                let to = Location { offset: to.offset.wrapping_add_signed(value.addend), ..to };
-                self.distance_between(at, to, true)
-            }
+            _ if pc_relative => self.final_distance(at, value),
             _ => None,
         };
         if let Some(number) = known.map(operator.part) {
@@ -243,6 +266,18 @@ impl ObjectWriter<'_> {
                 fill,
             );
             return Ok(None);
+        }
+        if let Some((find, site)) = target.object.site_relocation.zip(declared.relative_site())
+            && let Some(number) = find(inst, modifier, site).filter(|_| pc_relative)
+        {
+            let (offset, to_end) =
+                (u64::from(site.offset), inst.size() as i64 - i64::from(site.offset));
+            return Ok(Some(Relocation {
+                offset: at.offset + offset,
+                addend: value.addend - to_end,
+                symbol: value.plus,
+                number,
+            }));
         }
         let Some(row) = target.object.relocation(inst, modifier) else {
             let name = value

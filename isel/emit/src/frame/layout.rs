@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! a pushed return address
-//! saved variadic registers      the frame pointer points at their lower end
+//! saved variadic registers      by default, the frame pointer points at their lower end
 //! return address, frame pointer, other saved registers
 //! canary, buffers
 //! locals, largest first         so that small ones are in reach of short instructions
@@ -36,6 +36,8 @@ pub(super) struct Layout {
     pub frame_pointer_depth: Option<i64>,
     /// The alignment that the prologue gives the stack pointer, if the ABI's is not enough.
     pub realign: Option<u32>,
+    /// Whether registers are saved by pushing them.
+    pub pushes: bool,
     /// Whether the stack pointer moves after the prologue.
     pub dynamic: bool,
     stack_align: u64,
@@ -52,12 +54,18 @@ impl Layout {
             0
         };
         let top = entry_depth + i64::from(info.fixed_below);
+        let hooks = &machine.target().hooks;
+        let return_address_depth = i64::from(info.fixed_below + machine.pointer().bytes());
+        let record = (hooks.lowering.frame_record)(machine);
         let mut layout = Layout {
             saved: Vec::new(),
             entry_depth,
             saving_depth: entry_depth,
             depth: entry_depth,
-            frame_pointer_depth: info.frame_pointer.then_some(top),
+            frame_pointer_depth: info
+                .frame_pointer
+                .then_some(return_address_depth + record.return_address),
+            pushes: false,
             realign: Some(info.max_align()).filter(|&align| align > stack_align),
             dynamic: info.dynamic,
             stack_align: stack_align.into(),
@@ -81,6 +89,15 @@ impl Layout {
             let one_step = layout.depth <= target.reach || layout.saved.is_empty();
             layout.saving_depth =
                 if one_step { layout.depth } else { layout.align_stack(saves_end as i64) };
+        }
+        layout.pushes = hooks.push_and_pop.is_some()
+            && info.fixed_below == 0
+            && layout.saved.iter().all(|saved| saved.ty == machine.pointer());
+        if layout.pushes {
+            layout.saving_depth = saves_end as i64;
+            if locals == 0 && !info.has_calls && !info.dynamic {
+                layout.depth = layout.saving_depth;
+            }
         }
         let addresses = info
             .slots

@@ -221,6 +221,11 @@ impl Template<'_> {
             (Operand::Symbol(symbol), _) => self.symbol(symbol.symbol, symbol.offset)?,
             _ => return Ok(None),
         };
+        if operand.reg().is_some() {
+            plain.insert_str(0, format.register_prefix);
+        } else if modifier.is_empty() && operand.block().is_none() {
+            plain.insert_str(0, format.immediate_prefix);
+        }
         if place.memory || (modifier == "a" && operand.reg().is_some()) {
             plain = format.memory_operand.join(&plain);
         }

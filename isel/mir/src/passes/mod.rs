@@ -2,6 +2,7 @@
 
 mod branch_folding;
 mod cse;
+mod flags;
 mod frequency;
 mod licm;
 mod placement;
@@ -9,10 +10,12 @@ mod scheduling;
 mod sink;
 mod tail_duplication;
 mod tail_merging;
+mod zero_extensions;
 
 pub use branch_folding::fold_branches;
 pub use cse::eliminate_common_subexpressions;
 use dagsmith_desc::Machine;
+pub use flags::reuse_flags;
 pub use frequency::estimate_frequencies;
 pub use licm::hoist_loop_invariants;
 pub use placement::place_blocks;
@@ -20,6 +23,7 @@ pub use scheduling::schedule_loads;
 pub use sink::sink_instructions;
 pub use tail_duplication::duplicate_tails;
 pub use tail_merging::merge_tails;
+pub use zero_extensions::drop_zero_extensions;
 
 use crate::{BlockId, MachineFunction, MachineInst, Operand, Register, Role};
 
@@ -33,6 +37,11 @@ fn movable_result(
 ) -> Option<Register> {
     let (result, inputs) = function.operands[inst].split_first()?;
     let movable = |operand: &Operand| match operand {
+        Operand::Reg(output) if output.role == Role::Def => {
+            inst.flags.contains(crate::InstFlags::DEAD_FLAGS)
+                && inst.desc.form.outputs == 2
+                && !output.reg.is_virtual()
+        }
         Operand::Reg(input) => {
             input.role == Role::Use
                 && input.reg.physical().is_none_or(|reg| machine.reg(reg).constant.is_some())
@@ -66,7 +75,11 @@ fn append_to_body(
 ) {
     let body = &function[block].insts[..function[block].first_terminator()];
     let sets_physical = |inst: &&MachineInst| {
-        function.operands[*inst].iter().filter_map(Operand::defined).any(|reg| !reg.is_virtual())
+        !inst.flags.contains(crate::InstFlags::DEAD_FLAGS)
+            && function.operands[*inst]
+                .iter()
+                .filter_map(Operand::defined)
+                .any(|reg| !reg.is_virtual())
     };
     let at = body.len() - body.iter().rev().take_while(sets_physical).count();
     function[block].insts.splice(at..at, insts);

@@ -101,7 +101,8 @@ impl Sinker<'_> {
         };
         let Some(place) = operands.first().and_then(latest) else { return Place::Here };
         if place == Place::Unused
-            && operands.iter().filter_map(latest).all(|place| place == Place::Unused)
+            && (inst.flags.contains(InstFlags::DEAD_FLAGS) && inst.desc.form.outputs == 2
+                || operands.iter().filter_map(latest).all(|place| place == Place::Unused))
         {
             return Place::Unused;
         }

@@ -43,7 +43,7 @@ pub(super) fn check(
                 let from_slot = |(base, offset): (usize, usize)| {
                     offset == index && matches!(operands[base], Operand::Slot(_))
                 };
-                is_allowed(function, operand, declared)
+                is_allowed(machine, function, operand, declared)
                     || inst.desc.address_operands().is_some_and(from_slot)
             }
             (_, None) => true,
@@ -91,7 +91,12 @@ fn check_reference(
     if exists { Ok(()) } else { Err("refers to something that does not exist") }
 }
 
-fn is_allowed(function: &MachineFunction, operand: &Operand, declared: &OperandDecl) -> bool {
+fn is_allowed(
+    machine: &Machine,
+    function: &MachineFunction,
+    operand: &Operand,
+    declared: &OperandDecl,
+) -> bool {
     match (operand, declared.kind) {
         (Operand::Reg(operand), Kind::Reg(class)) => match (operand.reg.physical(), declared.place)
         {
@@ -99,7 +104,7 @@ fn is_allowed(function: &MachineFunction, operand: &Operand, declared: &OperandD
             (Some(reg), _) => class.members.contains(reg),
             (None, _) => function
                 .vreg(operand.reg)
-                .is_some_and(|vreg| class.members.covers(vreg.class.members)),
+                .is_some_and(|vreg| machine.class_covers(class, vreg.class)),
         },
         (Operand::Imm(value), Kind::Imm(kind)) => kind.fits(*value),
         (Operand::Symbol(_) | Operand::Block(_), Kind::Imm(_)) => true,

@@ -217,6 +217,13 @@ impl<'a> Execution<'a> {
                     .map_or(result, |value| (value, tree.ty));
             }
         }
+        let word = self.machine.word();
+        if self.machine.target().hooks.narrow_writes_clear
+            && wanted == word
+            && result.1 == Ty::int(word.bits() / 2)
+        {
+            result = (result.0 & result.1.mask() as i64, word);
+        }
         Ok(Some(result))
     }
 

@@ -124,6 +124,12 @@ impl Translator<'_> {
         for (stmt, tree) in inst.semantics.iter().zip(&trees) {
             let mut value = self.tree(tree, &operands)?;
             if let Some(output) = stmt.output {
+                let word = self.machine.word();
+                if self.machine.target().hooks.narrow_writes_clear
+                    && tree.ty == Ty::int(word.bits() / 2)
+                {
+                    value = self.apply_to_number(Op::and, value, tree.ty.mask() as i64)?;
+                }
                 // An earlier output may be this register.
                 if value < DISCARD && !results.is_empty() {
                     value = self.sum(tree.ty, value, 0)?;
@@ -294,6 +300,9 @@ impl Translator<'_> {
 
     /// A register is made of its parts, lowest first.
     fn read(&mut self, reg: Reg) -> Option<Slot> {
+        if self.machine.target().hooks.program_counter == Some(reg) {
+            return Some(self.address(self.place.end));
+        }
         let info = self.machine.reg(reg);
         let Some((&top, lower)) = info.parts.split_last() else {
             return Some(info.constant.map_or(reg.0.into(), |value| self.constant(value)));

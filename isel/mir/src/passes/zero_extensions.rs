@@ -1,0 +1,86 @@
+//! Drops zero extensions on a machine whose narrow instructions clear the rest of their register.
+
+use dagsmith_desc::{Expr, Generic, Inst, Kind, Machine, Op, Stmt, Ty};
+use smallvec::{SmallVec, smallvec};
+
+use crate::{MachineFunction, MachineInst, Register};
+
+/// The most values that are followed through copies and phis for one extension.
+const MOST_SOURCES: usize = 16;
+
+/// Makes a copy of each zero extension whose input is extended already.
+pub fn drop_zero_extensions(machine: &Machine, function: &mut MachineFunction) -> u32 {
+    if !machine.target().hooks.narrow_writes_clear {
+        return 0;
+    }
+    let mut definitions: Vec<Option<MachineInst>> = vec![None; function.vregs.len()];
+    let mut extensions = Vec::new();
+    for &block in &function.layout {
+        for (position, inst) in function[block].insts.iter().enumerate() {
+            let result = function.operands[inst]
+                .first()
+                .and_then(|result| result.defined()?.virtual_index());
+            let Some(result) = result else { continue };
+            definitions[result] = Some(*inst);
+            if is_extension(machine, inst.desc) {
+                extensions.push((block, position));
+            }
+        }
+    }
+    let mut dropped = 0;
+    for (block, position) in extensions {
+        let inst = function[block].insts[position];
+        let [Some(result), Some(input)] = [0, 1].map(|index| function.operands[&inst][index].reg())
+        else {
+            continue;
+        };
+        let Some(sources) = cleared_sources(machine, function, &definitions, input) else {
+            continue;
+        };
+        // A copy or a spill must now keep the zeros too.
+        sources.into_iter().for_each(|source| function.vregs[source].ty = machine.word());
+        function[block].insts[position] =
+            function.operands.copy(machine.word(), result, input, inst.origin);
+        dropped += 1;
+    }
+    dropped
+}
+
+/// Whether the operand `index` of `inst` is a register of half a word.
+fn is_half(machine: &Machine, inst: &Inst, index: usize) -> bool {
+    let half = Ty::int(machine.word().bits() / 2);
+    matches!(inst.form.operands[index].kind, Kind::Reg(class) if class.types[0] == half)
+}
+
+#[inline]
+fn is_extension(machine: &Machine, inst: &Inst) -> bool {
+    matches!(inst.semantics, [Stmt { value: Expr::Node(Op::zext, _, [Expr::Var(1)]), .. }])
+        && is_half(machine, inst, 1)
+}
+
+/// `reg` and the values that it is copied from, if narrow instructions write all of them.
+fn cleared_sources(
+    machine: &Machine,
+    function: &MachineFunction,
+    definitions: &[Option<MachineInst>],
+    reg: Register,
+) -> Option<SmallVec<[usize; MOST_SOURCES]>> {
+    let mut sources: SmallVec<[usize; MOST_SOURCES]> = smallvec![reg.virtual_index()?];
+    for next in 0..MOST_SOURCES {
+        let Some(&source) = sources.get(next) else { return Some(sources) };
+        let inst = definitions[source].as_ref()?;
+        if inst.is(Generic::Copy) || inst.is(Generic::Phi) {
+            for input in function.operands[inst].iter().filter_map(|operand| operand.used()) {
+                let input = input
+                    .virtual_index()
+                    .filter(|_| function.operands[inst].len() <= 2 * MOST_SOURCES)?;
+                sources.extend(Some(input).filter(|input| !sources.contains(input)));
+            }
+        } else if inst.desc.semantics.is_empty()
+            || !(is_half(machine, inst.desc, 0) || is_extension(machine, inst.desc))
+        {
+            return None;
+        }
+    }
+    None
+}
