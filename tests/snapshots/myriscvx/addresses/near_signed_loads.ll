@@ -1,0 +1,27 @@
+; The only load from a symbol adds the low part of the distance itself.
+; flags: -relocation-model=pic
+
+@g = dso_local global [8 x i64] zeroinitializer
+
+define i64 @load_i8() {
+  %a = load i8, ptr @g
+  %r = sext i8 %a to i64
+  ret i64 %r
+}
+
+define i64 @load_i16() {
+  %a = load i16, ptr @g
+  %r = sext i16 %a to i64
+  ret i64 %r
+}
+
+define i64 @load_i32() {
+  %a = load i32, ptr @g
+  %r = sext i32 %a to i64
+  ret i64 %r
+}
+
+define i64 @load_i64() {
+  %r = load i64, ptr @g
+  ret i64 %r
+}
