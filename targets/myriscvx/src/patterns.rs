@@ -31,7 +31,7 @@ address_mode! {
 patterns! {
     set CONSTANTS;
     small(c: SIMM12)             c                                     => (ADDI [ZERO] c);
-    upper(c: CONSTANT)           c if holds(is_word(c) && low(c) == 0) => (LUI {c >> 12 & 0xf_ffff});
+    upper(c: CONSTANT)           c if holds(is_word(c) && low(c) == 0 && c != 0) => (LUI {c >> 12 & 0xf_ffff});
     plus_low(c: CONSTANT)        c if holds(low(c) != 0 && low(c) != c) => (ADDI [high c] [low c]);
     below_sign(c: CONSTANT)      c if holds(is_word(c) && !is_word(high(c))) => (ADDIW (LUI 0x80000) [low c])          where [WORD64];
     shifted(c: CONSTANT)         c if holds(!is_word(c) && zeros(c) > 0)     => (SLLI {c >> zeros(c)} [zeros c])        where [WORD64];
@@ -94,7 +94,7 @@ patterns! {
         => (SRLI (SLLI x {w - width(m)}) {w - width(m) - n});
     scale_then_mask(x: GPR, n: SHAMT, m: CONSTANT, w: WORD_BITS)  (and (shl x n) m) if is_low_mask(m >> n) && holds(low(m) != m)
         => (SRLI (SLLI x {w - width(m >> n)}) {w - width(m >> n) - n});
-    top_field(x: GPR, n: SHAMT, m: CONSTANT, w: WORD_BITS)        (and (srl x n) m) if ends_at(m, w - n) && holds(low(m) != m)
+    top_field(x: GPR, n: SHAMT, m: CONSTANT, w: WORD_BITS)        (and (srl x n) m) if holds(low(m) != m && (ends_at(m, w - n) || is_low_mask(!m)))
         => (SLLI (SRLI x {n + zeros(m)}) [zeros m]);
 }
 

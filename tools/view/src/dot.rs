@@ -28,7 +28,7 @@ pub fn dag_to_dot(function: &str, graph: &Graph) -> String {
             let &GraphOperand::Result { node: to, result } = operand else { continue };
             let style = edge_style(graph.nodes[to].results[result]);
             let port = port.min(MOST_FIELDS);
-            let attributes = format!("tailport=s{port}, headport=d{result}{style}");
+            let attributes = format!("tailport=\"s{port}:n\", headport=\"d{result}:s\"{style}");
             drawing.add_edge(NodeIndex::new(index), NodeIndex::new(to), attributes);
         }
     }

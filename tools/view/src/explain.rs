@@ -7,13 +7,15 @@ use dagsmith_mir::Origin;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
-use crate::source::Source;
-use crate::{abridged, put};
+use crate::source::{Line, Source};
+use crate::{abridged, lineage, put};
 
 /// Explains the selection of one function. It must be shown every stage of each DAG.
 pub struct Explainer {
     name: String,
     source: Source,
+    /// The first stage of the current DAG.
+    built: Option<Graph>,
     /// The combine rules that have fired in the current DAG.
     combines: FxHashMap<Origin, IndexSet<&'static str>>,
 }
@@ -24,6 +26,7 @@ impl Explainer {
         Explainer {
             name: abridged(&view.module.global(view.id).display_name(), usize::MAX),
             source: Source::of(view.module, view.body),
+            built: None,
             combines: FxHashMap::default(),
         }
     }
@@ -31,6 +34,7 @@ impl Explainer {
     /// Takes note of a stage. After the last, it gives the explanation of the block.
     pub fn stage(&mut self, view: &View, graph: &Graph) -> Option<String> {
         if view.stage == Stage::Built {
+            self.built = Some(graph.clone());
             self.combines.clear();
         }
         for fired in view.fired {
@@ -42,9 +46,13 @@ impl Explainer {
             let lines = by_origin.entry(node.origin).or_default().entry(node.source).or_default();
             put!(lines, "    {}\n", graph.line(node));
         }
+        let mut guests: FxHashMap<Origin, Vec<Origin>> = FxHashMap::default();
+        for fold in lineage::folds(self.built.as_ref()?, graph) {
+            guests.entry(fold.host).or_default().push(fold.guest);
+        }
         let mut text = format!("@{}, block %{}:\n", self.name, abridged(&graph.block, usize::MAX));
         for (origin, nodes) in by_origin {
-            text += &self.heading(origin);
+            text += &self.heading(origin, guests.get(&origin).map_or(&[], Vec::as_slice));
             for (node, lines) in nodes {
                 text += &lines;
                 let reasons =
@@ -55,18 +63,18 @@ impl Explainer {
         Some(text + "\n")
     }
 
-    fn heading(&self, origin: Origin) -> String {
-        let mut text = match self.source.find(origin) {
-            None => "  on entry to the block\n".into(),
-            Some(line) => {
-                let first = line.text.lines().next().unwrap_or_default().trim();
-                let place =
-                    if line.number > 0 { format!("line {}: ", line.number) } else { String::new() };
-                format!("  {place}{first}\n")
-            }
-        };
-        if let Some(rules) = self.combines.get(&origin) {
-            put!(text, "    combines: {}\n", Vec::from_iter(rules.iter().copied()).join(", "));
+    /// The IR of `host` and of what was folded into it, and the combines that worked on those.
+    fn heading(&self, host: Origin, guests: &[Origin]) -> String {
+        let quote = |origin| self.source.find(origin).map(Line::quoted);
+        let mut text = format!("  {}\n", quote(host).as_deref().unwrap_or("on entry to the block"));
+        guests
+            .iter()
+            .filter_map(|&guest| quote(guest))
+            .for_each(|line| put!(text, "    with {line}\n"));
+        let fired = guests.iter().chain([&host]).filter_map(|origin| self.combines.get(origin));
+        let rules: IndexSet<&str> = fired.flatten().copied().collect();
+        if !rules.is_empty() {
+            put!(text, "    combines: {}\n", Vec::from_iter(rules).join(", "));
         }
         text
     }

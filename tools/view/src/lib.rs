@@ -8,6 +8,7 @@ mod coverage;
 mod dot;
 mod explain;
 mod file_names;
+mod lineage;
 mod page;
 mod source;
 

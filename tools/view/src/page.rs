@@ -1,7 +1,7 @@
 //! One offline HTML page that shows a function at every step.
 //!
 //! Whatever came from an IR instruction carries that instruction's index as `data-o`, and a click
-//! lights up all that share it.
+//! lights up all that share it, with the instructions that it was folded into or made from.
 
 mod chart;
 mod layout;
@@ -9,12 +9,13 @@ mod listings;
 mod picture;
 
 use dagsmith_codegen::FunctionView;
-use dagsmith_dag::{Grapher, Stage, View};
+use dagsmith_dag::{Graph, Grapher, Stage, View};
 use dagsmith_ir::Error;
 use dagsmith_mir::{MachineFunction, Origin};
 use dagsmith_regalloc::Chart;
 use html_escape::encode_quoted_attribute as escape;
 
+use crate::lineage::{self, Fold};
 use crate::source::Source;
 use crate::{abridged, put};
 
@@ -26,6 +27,8 @@ pub struct Explorer {
     finished: Vec<Function>,
     current: Function,
     grapher: Grapher,
+    /// The first stage of the current DAG.
+    built: Option<Graph>,
     chart: Option<Chart>,
     warnings: Vec<String>,
 }
@@ -36,6 +39,7 @@ struct Function {
     name: String,
     ir: String,
     dags: Vec<Dag>,
+    folds: Vec<Fold>,
     passes: Vec<Pass>,
     intervals: Option<String>,
     assembly: Option<String>,
@@ -94,7 +98,13 @@ impl Explorer {
             );
         }
         for (index, function) in self.finished.iter().enumerate() {
-            put!(page, "<main{}>\n", if index == 0 { "" } else { " hidden" });
+            let pair = |fold: &Fold| format!("{}:{}", fold.guest.0, fold.host.0);
+            let folds = Vec::from_iter(function.folds.iter().map(pair)).join(" ");
+            put!(
+                page,
+                "<main data-folds=\"{folds}\"{}>\n",
+                if index == 0 { "" } else { " hidden" }
+            );
             function.columns(&mut page);
             page += "</main>\n";
         }
@@ -219,6 +229,13 @@ impl dagsmith_dag::Observer for Explorer {
         let choices = view.selection.map_or(&[][..], |selection| selection.choices());
         dag.pictures.push((text != dag.text).then(|| picture::draw(&graph, choices, view.fired)));
         dag.text = text;
+        match (view.stage, &self.built) {
+            (Stage::Built, _) => self.built = Some(graph),
+            (Stage::Selected, Some(built)) => {
+                self.current.folds.extend(lineage::folds(built, &graph))
+            }
+            _ => {}
+        }
     }
 
     fn wants_near_misses(&self) -> bool {

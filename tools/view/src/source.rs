@@ -19,6 +19,14 @@ pub(crate) struct Line {
     pub number: u32,
 }
 
+impl Line {
+    /// Its number, and the first row of its text.
+    pub fn quoted(&self) -> String {
+        let first = self.text.lines().next().unwrap_or_default().trim();
+        if self.number > 0 { format!("line {}: {first}", self.number) } else { first.into() }
+    }
+}
+
 impl Source {
     pub fn of(module: &Module, body: &Body) -> Source {
         let mut source = Source::default();

@@ -76,19 +76,28 @@ impl Legalizer<'_, '_> {
         words[1..].iter().all(|&word| word == fill)
     }
 
+    /// The operator for the high word, and its operands, if the factors are single words of which
+    /// one at least is signed.
+    fn signed_word_product(&mut self, x: &[Typed], y: &[Typed]) -> Option<(Op, Typed, Typed)> {
+        let mut extension =
+            |words| [Op::zext, Op::sext].into_iter().find(|&how| self.is_one_word(how, words));
+        let product = match (extension(x)?, extension(y)?) {
+            (Op::sext, Op::sext) => (Op::mulhs, x[0], y[0]),
+            (Op::sext, _) => (Op::mulhsu, x[0], y[0]),
+            (_, Op::sext) => (Op::mulhsu, y[0], x[0]),
+            _ => return None,
+        };
+        self.b.supports(product.0, self.word).then_some(product)
+    }
+
     fn multiply_words(&mut self, left: Typed, right: Typed) -> Typed {
         let (ty, word) = (left.ty, self.word);
         if !self.b.supports(Op::mul, word) && ty.bits() <= self.widest_library_integer() {
             return self.integer_call(Op::mul, left, right);
         }
         let (x, y) = (self.words(left), self.words(right));
-        let unsigned = self.is_one_word(Op::zext, &x) && self.is_one_word(Op::zext, &y);
-        if !unsigned
-            && self.b.supports(Op::mulhs, word)
-            && self.is_one_word(Op::sext, &x)
-            && self.is_one_word(Op::sext, &y)
-        {
-            let halves = [Op::mul, Op::mulhs].map(|op| self.binary(op, x[0], y[0]));
+        if let Some((high, x, y)) = self.signed_word_product(&x, &y) {
+            let halves = [Op::mul, high].map(|op| self.binary(op, x, y));
             let product = self.join(Ty::int(2 * word.bits()), &halves);
             return self.resize(Op::sext, ty, product);
         }

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
+use dagsmith_desc::lowering::intrinsic_id;
 use dagsmith_desc::rules::{Check, MAX_SLOTS, Shape, Table};
 use dagsmith_desc::{Features, ImmKind, Machine, Op, OpTraits, Rule, RuleOrigin, Ty};
 use rustc_hash::FxHashMap;
@@ -93,9 +94,11 @@ impl Cover<'_> {
     #[cold]
     pub(super) fn cannot_select(&mut self, id: NodeId) -> Unsupported {
         let node = self.dag[id];
-        let (tree, target) = (sketch(self.dag, id.value(), 2), self.machine.target().name);
+        let target = self.machine.target();
         let typed = if node.ty == Ty::none { String::new() } else { format!(" -> {}", node.ty) };
-        let mut message = format!("cannot select `{tree}{typed}` on {target}");
+        let what =
+            self.intrinsic_name(id).map_or_else(|| sketch(self.dag, id.value(), 2), String::from);
+        let mut message = format!("cannot select `{what}{typed}` on {}", target.name);
         let misses = self.near_misses(id, None);
         if misses.is_empty() {
             _ = write!(message, ": it has no pattern for `{}`", node.op.name());
@@ -104,6 +107,13 @@ impl Cover<'_> {
             _ = write!(message, "\n{} ({}): {text}\n    {reason}", rule.name(), rule.source());
         }
         Unsupported { origin: node.origin, message }
+    }
+
+    fn intrinsic_name(&self, id: NodeId) -> Option<&'static str> {
+        let first = self.dag.operands(id).first().filter(|_| self.dag[id].op == Op::intrinsic)?;
+        let number = self.dag.as_constant(*first)?;
+        let names = self.machine.target().extensions.iter().flat_map(|it| it.intrinsics);
+        names.copied().find(|name| intrinsic_id(name) == number)
     }
 
     fn near_misses(&mut self, id: NodeId, winner: Option<&Found>) -> Vec<NearMiss> {
@@ -121,14 +131,17 @@ impl Cover<'_> {
             }
         }
         failures.sort_by_key(|&(_, failure)| failure.distance());
-        // Beside a winner, a rule for another tree is no near miss.
-        let farthest = if winner.is_some() { 20 } else { usize::MAX };
+        // Beside a winner, a rule for another tree is no near miss, nor is one that fails twice.
+        failures.retain(|&(rule, failure)| match failure {
+            Failure::Check(Check::Node { .. }, ..) => winner.is_none(),
+            Failure::Check(..) | Failure::Refused(_) if winner.is_some() => {
+                rule.origin.is_available(self.machine)
+            }
+            _ => true,
+        });
         let mut misses: Vec<NearMiss> = Vec::new();
         for (rule, failure) in failures {
-            if misses.len() < MOST_MISSES
-                && failure.distance() < farthest
-                && !misses.iter().any(|miss| miss.rule == rule.origin)
-            {
+            if misses.len() < MOST_MISSES && !misses.iter().any(|miss| miss.rule == rule.origin) {
                 let reason = self.reason(rule, failure, winner);
                 let text = rule.text(self.machine.target());
                 misses.push(NearMiss { rule: rule.origin, text, reason });
@@ -204,24 +217,31 @@ fn slot_of(check: Check) -> u8 {
 }
 
 fn failed_check(dag: &Dag, check: Check, value: Value) -> String {
-    let (found, node) = (sketch(dag, value, 1), &dag[value]);
-    match check {
+    let node = &dag[value];
+    let wanted = match check {
         Check::Node { op, ty, .. } if op == node.op && ty != node.ty => {
-            format!("it is for {ty}, not {}", node.ty)
+            return format!("it is for {ty}, not {}", node.ty);
         }
-        Check::Node { op, suffix, .. } => format!("`{found}` is not `{}`", suffixed(op, suffix)),
-        Check::Type { ty: Ty::none, .. } => format!("`{found}` is not a symbol"),
-        Check::Type { ty, .. } => format!("`{found}` is not of type {ty}"),
-        Check::Lit { value, .. } => format!("`{found}` is not {value}"),
-        Check::Covers { mask, .. } => format!("`{found}` is not a mask with the bits {mask:#x}"),
         Check::Imm { kind, .. } if node.op == Op::constant => {
-            format!("{found} does not fit {}", describe(kind))
+            return format!("{} does not fit {}", node.payload, describe(kind));
         }
-        Check::Imm { .. } | Check::Constant { .. } => format!("`{found}` is not a constant"),
-        Check::Same { .. } | Check::Accept(_) => {
-            format!("`{found}` is not the value that the variable first matched")
+        Check::Node { op, suffix, .. } => format!("`{}`", suffixed(op, suffix)),
+        Check::Type { ty: Ty::none, .. } => "a symbol".into(),
+        Check::Type { ty, .. } => format!("a value of type {ty}"),
+        Check::Lit { value, .. } => format!("the constant {value}"),
+        Check::Covers { mask, .. } => format!("a mask with the bits {mask:#x}"),
+        Check::Imm { .. } | Check::Constant { .. } => "a constant".into(),
+        Check::Same { .. } | Check::Accept(_) => "the same value twice".into(),
+    };
+    let found = match node.op {
+        Op::constant => node.payload.to_string(),
+        Op::symbol => "a symbol".into(),
+        Op::copy_from_reg | Op::machine | Op::assert_sext | Op::assert_zext => {
+            format!("a register of type {}", node.ty)
         }
-    }
+        _ => format!("`{}`", sketch(dag, value, 1)),
+    };
+    format!("it needs {wanted}, and finds {found}")
 }
 
 fn describe(kind: &ImmKind) -> String {

@@ -76,7 +76,9 @@ macro_rules! instructions {
             pub static $name: $crate::Inst = $crate::declare::Row {
                 name: stringify!($name),
                 mnemonic: $mnemonic,
-                source: $crate::source_line!($name $fields),
+                // A name that was matched as `ident` gets its own place back from a procedural
+                // macro that rebuilds its input, as `paste!` does when it has something to paste.
+                source: $crate::paste!($crate::source_line!($name $fields [<row>])),
                 form: &$form,
                 fixed: [$form::FIXED, $crate::__instructions!(@fields $format $fields)],
                 means: $crate::__instructions!(@means $form $($body)*),

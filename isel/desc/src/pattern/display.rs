@@ -37,6 +37,19 @@ fn suffixed(op: crate::Op, suffix: Ty) -> String {
     if suffix == Ty::none { op.name().into() } else { format!("{}.{suffix}", op.name()) }
 }
 
+/// A formula on one line, without the space that `stringify!` puts before a call's arguments.
+fn tidy(formula: &str) -> String {
+    let mut text = String::new();
+    for word in formula.split_whitespace() {
+        let is_call = word.starts_with('(') && text.ends_with(char::is_alphanumeric);
+        if !text.is_empty() && !is_call {
+            text.push(' ');
+        }
+        text += word;
+    }
+    text
+}
+
 fn number(f: &mut Formatter, value: i64) -> fmt::Result {
     match value {
         ..0 => write!(f, "{{{value}}}"),
@@ -62,7 +75,7 @@ impl Display for Notation<'_, Build> {
         match *self.item {
             Build::Var(var) => f.write_str(self.name(var)),
             Build::Lit(value) => number(f, value),
-            Build::Computed(formula) => write!(f, "{{{}}}", formula.text),
+            Build::Computed(formula) => write!(f, "{{{}}}", tidy(formula.text)),
             Build::Phys(reg) => self.register(f, reg),
             Build::Symbol { name, symbol, offset: None, .. } => {
                 write!(f, "(%{name} {})", self.name(symbol))
@@ -82,7 +95,7 @@ impl Display for Notation<'_, Build> {
 impl Display for Notation<'_, Guard> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match *self.item {
-            Guard::Holds(test) => f.write_str(test.text),
+            Guard::Holds(test) => f.write_str(&tidy(test.text)),
             Guard::Unshared => f.write_str("one_use()"),
             Guard::OneUse(var) => write!(f, "one_use({})", self.name(var)),
             Guard::SignBits(var, count) => {

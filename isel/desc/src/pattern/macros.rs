@@ -47,6 +47,7 @@
 macro_rules! patterns {
     ($(#[$doc:meta])* set $set:ident $(where [$($when:tt)*])?; $($rows:tt)*) => {
         $(#[$doc])*
+        #[doc = "\n\nA set of patterns."]
         pub static $set: &[$crate::Pattern] = {
             const SHARED: $crate::Requires =
                 $crate::__pattern!(@requires $crate::Requires::NOTHING; $($($when)*)?);
@@ -187,7 +188,7 @@ macro_rules! __pattern {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! source_line {
-    ($name:tt $group:tt) => {{
+    ($name:tt $group:tt $($pasted:ident)?) => {{
         use $crate::__this_line as $name;
         $name! $group
     }};

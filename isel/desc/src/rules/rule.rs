@@ -245,6 +245,10 @@ impl Rule {
             Origin::Address(_, pattern) => {
                 (pattern.vars.to_vec(), pattern.to.into(), Some(machine.pointer()))
             }
+            // That is how `nothing` is stored.
+            Origin::Semantics(..) if matches!(origin.from(), Expr::Node(Op::entry_token, ..)) => {
+                return None;
+            }
             Origin::Semantics(inst, at) => {
                 let operands = inst.form.operands;
                 let vars = operands.iter().map(|operand| (operand.name, VarKind::of(operand.kind)));

@@ -1,5 +1,6 @@
 //! Zbb: counts of bits, rotations, extensions, minimum and maximum, and logic with a complement.
 
+use dagsmith_desc::lowering::intrinsic_id;
 use dagsmith_desc::{Extension, aliases, features, instructions, patterns};
 
 use crate::WORD64;
@@ -11,11 +12,15 @@ pub static EXTENSION: Extension = Extension {
     features: FEATURES,
     instructions: &[INSTRUCTIONS],
     aliases: &[ALIASES],
+    intrinsics: &[ORC_B_32, ORC_B_64],
     patterns: &[PATTERNS],
     ..Extension::EMPTY
 };
 
 features! { set FEATURES from 17; ZBB "zbb" "basic bit manipulation"; }
+
+const ORC_B_32: &str = "llvm.riscv.orc.b.i32";
+const ORC_B_64: &str = "llvm.riscv.orc.b.i64";
 
 /// All but the top bit of each byte.
 const SEVENS: i64 = 0x7f7f_7f7f_7f7f_7f7f;
@@ -71,4 +76,6 @@ patterns! {
     set PATTERNS;
     rotate_left(x: GPR, n: CONSTANT, bits: WORD_BITS) (rotl x n)   => (RORI x {n.wrapping_neg() & (bits - 1)});
     rotate_left_word(x: GPR, n: CONSTANT)             (rotl32 x n) => (RORIW x {n.wrapping_neg() & 31});
+    spread_bytes_32(x: GPR) (intrinsic {intrinsic_id(ORC_B_32)} x) => (ORC_B x) where [!WORD64];
+    spread_bytes_64(x: GPR) (intrinsic {intrinsic_id(ORC_B_64)} x) => (ORC_B x) where [WORD64];
 }

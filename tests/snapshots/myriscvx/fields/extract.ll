@@ -15,6 +15,6 @@ define i64 @mask_then_shift(i64 %x) {
 
 define i64 @top(i64 %x) {
   %a = lshr i64 %x, 8
-  %r = and i64 %a, 72057594037927920
+  %r = and i64 %a, 72057594037862400
   ret i64 %r
 }

@@ -1,5 +1,7 @@
 ; The high half of a product.
 ; flags: -mattr=+m
+; has: mulh, mulhu, mulhsu
+; lacks: mul
 
 define i64 @signed(i64 %x, i64 %y) {
   %a = sext i64 %x to i128

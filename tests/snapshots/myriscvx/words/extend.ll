@@ -1,4 +1,6 @@
 ; Sign extension of the low and of the high word.
+; flags: -O2
+; flags: -O0
 
 define i64 @low(i64 %x) {
   %a = trunc i64 %x to i32

@@ -1,4 +1,7 @@
-; An extension beside a shift takes no instruction of its own.
+; An extension beside a shift takes no instruction of its own, with or without the combiner.
+; flags: -O2
+; flags: -O0
+; lacks: sext.w, and
 
 define i64 @signed(i64 %x) {
   %a = trunc i64 %x to i32

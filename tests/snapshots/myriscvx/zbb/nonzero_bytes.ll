@@ -1,12 +1,13 @@
-; Each byte becomes all ones unless it is zero.
-; flags: -mattr=+m,+zbb
+; Each byte becomes all ones unless it is zero, by the formula of `orc.b`.
+; flags: -march=myriscvx32 -mattr=+m,+zbb -O0
+; has: orc.b
 
-define i64 @spread(i64 %x) {
-  %a = and i64 %x, 9187201950435737471
-  %b = add i64 %a, 9187201950435737471
-  %c = or i64 %b, %x
-  %d = and i64 %c, -9187201950435737472
-  %e = lshr i64 %d, 7
-  %r = mul i64 %e, 255
-  ret i64 %r
+define i32 @spread(i32 %x) {
+  %a = and i32 %x, u0x7f7f7f7f
+  %b = add i32 %a, u0x7f7f7f7f
+  %c = or i32 %b, %x
+  %d = and i32 %c, -2139062144
+  %e = lshr i32 %d, 7
+  %r = mul i32 %e, 255
+  ret i32 %r
 }

@@ -1,6 +1,6 @@
 ; One of two values, with no branch.
 ; flags: -mattr=+zicond
-; lacks: beqz, bnez
+; lacks: beqz, bnez, seqz, snez
 
 define i64 @by_truth(i1 zeroext %c, i64 %x, i64 %y) {
   %r = select i1 %c, i64 %x, i64 %y

@@ -15,7 +15,7 @@ use super::{Exit, Result, Targets, snapshot};
 
 const USAGE: &str = "Lists a target's selection patterns. With files, it says how often each fired, and which never did.\n\
     A snapshot test is compiled with the flags in its header.\n\n\
-    Usage: dagsmith patterns [-march=NAME] [FLAG...] [FILE...]\n";
+    Usage: dagsmith patterns [-march=NAME] [FLAG...] [FILE|DIR...]\n";
 
 pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
     let mut settings = Settings::default();
@@ -54,8 +54,17 @@ pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
 
 fn count(targets: Targets, settings: &Settings, paths: &[PathBuf]) -> Result<Coverage> {
     let mut coverage = Coverage::default();
+    let mut files = Vec::new();
     for path in paths {
-        let input = Input::read(path)?;
+        if path.is_dir() {
+            let cases = snapshot::Case::all_in(path).map_err(Exit::error)?;
+            files.extend(cases.into_iter().map(|case| case.path));
+        } else {
+            files.push(path.clone());
+        }
+    }
+    for path in files {
+        let input = Input::read(&path)?;
         for mut options in snapshot::options_of_runs(&input, settings)? {
             options.discard_output = true;
             let compiled = Compiler::new(targets, options)?.compile(input.clone(), &mut coverage);

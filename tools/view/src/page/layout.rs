@@ -1,91 +1,221 @@
 //! Places the nodes of a DAG in layers, operands above their users.
 //!
-//! A node goes as low as its users allow. Sweeps up and down then pull each towards its
-//! neighbours, and a layer is spread just enough that no boxes overlap.
+//! A node goes as low as its users allow, and a wire that passes a layer takes a place in it.
+//! Sweeps up and down then pull each towards its neighbours, and a layer is spread just enough
+//! that nothing overlaps. Clusters stand one above another on an axis, with all else beside them.
 
-const SWEEPS: usize = 6;
-const GAP: f32 = 22.0;
+use indexmap::IndexMap;
 
-/// A box to place, and the indices of its operands, which come before it.
+const SWEEPS: usize = 8;
+const GAP: f32 = 20.0;
+/// A wire that would bring the places in all layers past this number goes straight to its end.
+const MOST_PLACES: usize = 6000;
+
+/// A result of an item.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(super) struct Port {
+    pub item: usize,
+    pub result: usize,
+}
+
+/// A box to place.
 pub(super) struct Item {
     pub width: f32,
-    pub operands: Vec<usize>,
+    /// Results of items that come before it.
+    pub operands: Vec<Port>,
+    /// The index of its cluster.
+    pub cluster: Option<usize>,
 }
 
-/// Where an item goes.
-#[derive(Clone, Copy, Debug)]
+/// Where everything goes.
+pub(super) struct Layout {
+    /// The items, in their order, and then the bends of wires.
+    pub spots: Vec<Spot>,
+    /// For each result that is used, its spot in each layer that it passes, from the top.
+    pub wires: IndexMap<Port, Vec<usize>>,
+    /// The width of each cluster, whose middle is at zero.
+    pub clusters: Vec<f32>,
+}
+
+/// A place in a layer.
 pub(super) struct Spot {
-    pub left: f32,
+    pub middle: f32,
+    pub width: f32,
     pub layer: usize,
+    cluster: Option<usize>,
+    neighbours: Vec<usize>,
 }
 
-pub(super) fn place(items: &[Item]) -> Vec<Spot> {
-    let mut users = vec![Vec::new(); items.len()];
-    let mut heights = vec![0; items.len()];
-    for (index, item) in items.iter().enumerate().rev() {
-        for &operand in &item.operands {
-            users[operand].push(index);
-            heights[operand] = heights[operand].max(heights[index] + 1);
-        }
-    }
-    let top = heights.iter().copied().max().unwrap_or(0);
-    let mut layers = vec![Vec::new(); top + 1];
-    heights.iter().enumerate().for_each(|(index, height)| layers[top - height].push(index));
-
-    let mut centres = vec![0.0; items.len()];
-    for sweep in 0..SWEEPS {
-        for at in 0..=top {
-            let layer = &mut layers[if sweep % 2 == 0 { top - at } else { at }];
-            for &index in layer.iter() {
-                // The first sweep has placed only the users.
-                let operands = items[index].operands.iter().filter(|_| sweep > 0);
-                let pulls: Vec<f32> =
-                    users[index].iter().chain(operands).map(|&other| centres[other]).collect();
-                if !pulls.is_empty() {
-                    centres[index] = pulls.iter().sum::<f32>() / pulls.len() as f32;
-                }
+impl Layout {
+    /// `clusters` gives the least width of each cluster.
+    pub fn of(items: &[Item], clusters: Vec<f32>) -> Layout {
+        let mut heights = vec![0; items.len()];
+        for (index, item) in items.iter().enumerate().rev() {
+            for operand in &item.operands {
+                heights[operand.item] = heights[operand.item].max(heights[index] + 1);
             }
-            layer.sort_by(|&a, &b| centres[a].total_cmp(&centres[b]));
-            spread(layer, items, &mut centres);
+        }
+        let top = heights.iter().copied().max().unwrap_or(0);
+        let spot =
+            |(item, height): (&Item, usize)| Spot::new(item.width, top - height, item.cluster);
+        let spots = items.iter().zip(heights).map(spot).collect();
+        let mut layout = Layout { spots, wires: IndexMap::new(), clusters };
+        for (user, item) in items.iter().enumerate() {
+            item.operands.iter().for_each(|&operand| layout.connect(operand, user));
+        }
+
+        let mut layers = vec![Vec::new(); top + 1];
+        layout.spots.iter().enumerate().for_each(|(index, spot)| layers[spot.layer].push(index));
+        layers.iter_mut().for_each(|layer| layout.pin(layer));
+        for sweep in 0..SWEEPS {
+            for at in 0..=top {
+                let layer = &mut layers[if sweep % 2 == 0 { top - at } else { at }];
+                // The first sweep has placed only the users.
+                layer.iter().for_each(|&index| layout.pull(index, sweep == 0));
+                layout.spread(layer);
+            }
+        }
+        layout
+    }
+
+    /// The last bend of the wire from `port` on its way to the item `user`.
+    pub fn last_bend(&self, port: Port, user: usize) -> Option<usize> {
+        let passed = self.spots[user].layer - self.spots[port.item].layer - 1;
+        self.wires.get(&port)?.get(passed.checked_sub(1)?).copied()
+    }
+
+    fn connect(&mut self, port: Port, user: usize) {
+        let first = self.spots[port.item].layer + 1;
+        let missing = first + self.wires.entry(port).or_default().len()..self.spots[user].layer;
+        if self.spots.len() + missing.len() <= MOST_PLACES {
+            for layer in missing {
+                let above = self.wires[&port].last().copied().unwrap_or(port.item);
+                self.wires[&port].push(self.spots.len());
+                // A wire needs less room around it than a box does.
+                self.spots.push(Spot::new(-GAP / 2.0, layer, None));
+                self.join(above, self.spots.len() - 1);
+            }
+        }
+        self.join(self.last_bend(port, user).unwrap_or(port.item), user);
+    }
+
+    fn join(&mut self, above: usize, below: usize) {
+        self.spots[above].neighbours.push(below);
+        self.spots[below].neighbours.push(above);
+    }
+
+    /// Puts the members of clusters in a layer on the axis, and widens their clusters to fit.
+    fn pin(&mut self, layer: &[usize]) {
+        let members: Vec<usize> =
+            layer.iter().copied().filter(|&at| self.spots[at].cluster.is_some()).collect();
+        let width = members.iter().map(|&at| self.spots[at].width + GAP).sum::<f32>();
+        members.iter().for_each(|&at| self.spots[at].middle = -width);
+        self.push_apart(members.iter(), 1.0, -(width + GAP) / 2.0);
+        for cluster in members.iter().filter_map(|&at| self.spots[at].cluster) {
+            self.clusters[cluster] = self.clusters[cluster].max(width);
         }
     }
-    let left = |index: usize| centres[index] - items[index].width / 2.0;
-    let least = (0..items.len()).map(left).fold(f32::INFINITY, f32::min);
-    (0..items.len())
-        .map(|index| Spot { left: left(index) - least, layer: top - heights[index] })
-        .collect()
+
+    fn pull(&mut self, index: usize, only_from_below: bool) {
+        let spot = &self.spots[index];
+        let neighbours = spot.neighbours.iter().map(|&other| &self.spots[other]);
+        let pulls = neighbours.filter(|other| !only_from_below || other.layer > spot.layer);
+        let (sum, count) =
+            pulls.fold((0.0, 0.0), |(sum, count), other| (sum + other.middle, count + 1.0));
+        if spot.cluster.is_none() && count > 0.0 {
+            self.spots[index].middle = sum / count;
+        }
+    }
+
+    /// Moves the free spots of a layer apart, away from its cluster or around their mean position.
+    fn spread(&mut self, layer: &[usize]) {
+        let mut free: Vec<usize> =
+            layer.iter().copied().filter(|&at| self.spots[at].cluster.is_none()).collect();
+        free.sort_by(|&a, &b| self.spots[a].middle.total_cmp(&self.spots[b].middle));
+        let clusters = layer.iter().filter_map(|&at| self.spots[at].cluster);
+        if let Some(width) = clusters.map(|cluster| self.clusters[cluster]).reduce(f32::max) {
+            let (left, right) =
+                free.split_at(free.partition_point(|&at| self.spots[at].middle < 0.0));
+            self.push_apart(left.iter().rev(), -1.0, width / 2.0);
+            self.push_apart(right.iter(), 1.0, width / 2.0);
+        } else {
+            let moved = self.push_apart(free.iter(), 1.0, f32::NEG_INFINITY);
+            free.iter().for_each(|&at| self.spots[at].middle -= moved / free.len() as f32);
+        }
+    }
+
+    /// Moves spots in `direction` until each is clear of the one before, and the first is clear of
+    /// what reaches as far as `taken`. Gives the sum of the distances.
+    fn push_apart<'a>(
+        &mut self,
+        spots: impl Iterator<Item = &'a usize>,
+        direction: f32,
+        mut taken: f32,
+    ) -> f32 {
+        let mut moved = 0.0;
+        for &index in spots {
+            let spot = &mut self.spots[index];
+            let (wanted, half) = (spot.middle * direction, spot.width / 2.0);
+            let middle = wanted.max(taken + GAP + half);
+            moved += middle - wanted;
+            (spot.middle, taken) = (middle * direction, middle + half);
+        }
+        moved
+    }
 }
 
-/// Moves the boxes of a layer apart, keeping their order and their mean position.
-fn spread(layer: &[usize], items: &[Item], centres: &mut [f32]) {
-    let (mut free_from, mut moved) = (f32::NEG_INFINITY, 0.0);
-    for &index in layer {
-        let half = items[index].width / 2.0;
-        let centre = centres[index].max(free_from + half);
-        moved += centre - centres[index];
-        (centres[index], free_from) = (centre, centre + half + GAP);
+impl Spot {
+    fn new(width: f32, layer: usize, cluster: Option<usize>) -> Spot {
+        Spot { middle: 0.0, width, layer, cluster, neighbours: Vec::new() }
     }
-    layer.iter().for_each(|&index| centres[index] -= moved / layer.len() as f32);
+
+    pub fn left(&self) -> f32 {
+        self.middle - self.width / 2.0
+    }
+
+    pub fn right(&self) -> f32 {
+        self.middle + self.width / 2.0
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[test]
-    fn operands_are_above_users_and_no_boxes_overlap() {
+    fn tangle() -> (Vec<Item>, Layout) {
         let operands = |index: usize| if index < 9 { vec![] } else { vec![index % 9, index / 2] };
-        let item =
-            |index| Item { width: 40.0 + (index % 5) as f32 * 30.0, operands: operands(index) };
+        let item = |index: usize| Item {
+            width: 40.0 + (index % 5) as f32 * 30.0,
+            operands: operands(index).into_iter().map(|item| Port { item, result: 0 }).collect(),
+            cluster: [10, 20, 21, 40].contains(&index).then_some(0),
+        };
         let items: Vec<Item> = (0..60).map(item).collect();
-        let spots = place(&items);
-        for (index, (item, spot)) in items.iter().zip(&spots).enumerate() {
-            assert!(item.operands.iter().all(|&operand| spots[operand].layer < spot.layer));
-            for (other, there) in items.iter().zip(&spots).take(index) {
-                let apart =
-                    there.left + other.width < spot.left || spot.left + item.width < there.left;
-                assert!(there.layer != spot.layer || apart);
-            }
+        let layout = Layout::of(&items, vec![50.0]);
+        (items, layout)
+    }
+
+    #[test]
+    fn operands_are_above_users_and_nothing_overlaps() {
+        let (items, Layout { spots, .. }) = tangle();
+        for (item, spot) in items.iter().zip(&spots) {
+            assert!(item.operands.iter().all(|operand| spots[operand.item].layer < spot.layer));
+        }
+        assert!(spots.len() > items.len(), "no wire passes a layer");
+        for (index, spot) in spots.iter().enumerate() {
+            let mut beside = spots[..index].iter().filter(|other| other.layer == spot.layer);
+            assert!(beside.all(|other| other.right() < spot.left() || spot.right() < other.left()));
+        }
+    }
+
+    #[test]
+    fn a_cluster_holds_its_members_and_nothing_else() {
+        let (_, Layout { spots, clusters, .. }) = tangle();
+        let half = clusters[0] / 2.0;
+        for member in spots.iter().filter(|spot| spot.cluster.is_some()) {
+            assert!(-half < member.left() && member.right() < half);
+            let mut others =
+                spots.iter().filter(|spot| spot.layer == member.layer && spot.cluster.is_none());
+            assert!(others.all(|other| other.right() < -half || half < other.left()));
         }
     }
 }

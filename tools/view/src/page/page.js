@@ -3,6 +3,8 @@
 "use strict";
 
 const COLOURS = 4;
+/** The least scale at which the text of a DAG can be read. */
+const LEGIBLE = 0.7;
 
 /**
  * @param {ParentNode} parent
@@ -98,6 +100,23 @@ class DagColumn {
   }
 
   /**
+   * Moves to the first node that `selector` finds, if it is out of sight or too small to read.
+   * @param {string} selector
+   */
+  focus(selector) {
+    const place = this.canvas.querySelector(`.node:is(${selector})`)?.getBoundingClientRect();
+    if (!place || place.width === 0) return;
+    const frame = this.canvas.getBoundingClientRect();
+    const inSight =
+      frame.left <= place.left && place.right <= frame.right && frame.top <= place.top && place.bottom <= frame.bottom;
+    const toPicture = this.toPicture();
+    if (inSight && toPicture.a <= 1 / LEGIBLE) return;
+    const middle = new DOMPoint(place.x + place.width / 2, place.y + place.height / 2).matrixTransform(toPicture);
+    const { width, height } = frame;
+    Object.assign(this.viewBox(), { x: middle.x - width / 2, y: middle.y - height / 2, width, height });
+  }
+
+  /**
    * Turns to the block that has an IR instruction.
    * @param {string} origin
    */
@@ -117,6 +136,8 @@ class FunctionView {
     this.main = main;
     /** @type {string[]} A selector for each value that is followed. */
     this.followed = [];
+    /** Pairs of IR instructions, of which the first has no code but that of the second. */
+    this.folds = (main.dataset.folds ?? "").split(" ").map((pair) => pair.split(":"));
     const [section] = all(main, ".dag");
     this.dag = section ? new DagColumn(section, () => this.paint()) : null;
     this.dag?.show();
@@ -151,8 +172,12 @@ class FunctionView {
     );
     const origin = value.dataset.o ?? definition?.parentElement?.dataset.o;
     const selectors = registers.map((register) => `[data-r~="${register}"]`);
-    if (origin !== undefined) selectors.push(`[data-o="${origin}"]`);
-    else if (value.dataset.t !== undefined) selectors.push(`[data-t="${value.dataset.t}"]`);
+    if (origin !== undefined) {
+      const kin = new Set([origin, ...this.folds.filter((fold) => fold.includes(origin)).flat()]);
+      kin.forEach((member) => selectors.push(`[data-o="${member}"]`));
+    } else if (value.dataset.t !== undefined) {
+      selectors.push(`[data-t="${value.dataset.t}"]`);
+    }
     if (selectors.length > 0) this.followed.push(selectors.join());
     if (origin !== undefined) this.dag?.reveal(origin);
   }
@@ -170,8 +195,10 @@ class FunctionView {
    * @param {Element} clicked
    */
   scrollTo(clicked) {
+    const last = this.followed.at(-1) ?? ".lit";
+    if (clicked !== this.dag?.section) this.dag?.focus(last);
     for (const content of all(this.main, "section:not(.dag) > .content")) {
-      const first = content.querySelector(this.followed.at(-1) ?? ".lit");
+      const first = content.querySelector(last);
       if (!first || content.parentElement === clicked) continue;
       const offset = first.getBoundingClientRect().top - content.getBoundingClientRect().top;
       if (offset < 0 || offset > content.clientHeight - 20) content.scrollTop += offset - content.clientHeight / 3;

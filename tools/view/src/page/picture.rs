@@ -2,17 +2,19 @@
 
 use dagsmith_dag::{Choice, Fired, Graph, GraphNode, GraphOperand};
 use dagsmith_desc::Ty;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
-use super::layout::{Item, Spot, place};
+use super::layout::{Item, Layout, Port};
 use super::{escape, link};
-use crate::{abridged, clusters, explain, put};
+use crate::clusters::{self, Cluster};
+use crate::{abridged, explain, put};
 
 /// The width of a character of the page's monospace font.
 const CHARACTER: f32 = 7.3;
 const ROW: f32 = 17.0;
-const LAYER: f32 = 3.0 * ROW + 40.0;
+const HEIGHT: f32 = 3.0 * ROW;
+const LAYER: f32 = HEIGHT + 40.0;
 const MARGIN: f32 = 26.0;
 
 /// A node's box: operands, name and results, in three rows of cells.
@@ -22,13 +24,13 @@ struct Shape {
 }
 
 impl Shape {
-    fn of(node: &GraphNode) -> Shape {
-        let operand = |(index, operand): (usize, &GraphOperand)| match operand {
+    fn of(graph: &Graph, node: &GraphNode) -> Shape {
+        let operand = |operand: &GraphOperand| match operand {
             GraphOperand::Leaf(text) => abridged(&brief(text), 40),
-            GraphOperand::Result { .. } => index.to_string(),
+            GraphOperand::Result { node, .. } => format!("t{}", graph.nodes[*node].number),
         };
         let rows = [
-            node.operands.iter().enumerate().map(operand).collect(),
+            node.operands.iter().map(operand).collect(),
             vec![format!("t{}: {}", node.number, node.name)],
             node.results.iter().map(Ty::to_string).collect::<Vec<_>>(),
         ];
@@ -69,23 +71,18 @@ fn brief(text: &str) -> String {
     }
 }
 
-pub(super) fn draw(graph: &Graph, choices: &[Choice], fired: &[Fired]) -> String {
-    let shapes: Vec<Shape> = graph.nodes.iter().map(Shape::of).collect();
-    let source = |operand: &GraphOperand| match operand {
-        GraphOperand::Result { node, .. } => Some(*node),
+fn port(operand: &GraphOperand) -> Option<Port> {
+    match *operand {
+        GraphOperand::Result { node, result } => Some(Port { item: node, result }),
         GraphOperand::Leaf(_) => None,
-    };
-    let item = |(node, shape): (&GraphNode, &Shape)| Item {
-        width: shape.width,
-        operands: node.operands.iter().filter_map(source).collect(),
-    };
-    let spots = place(&graph.nodes.iter().zip(&shapes).map(item).collect::<Vec<_>>());
-    let picture = Picture { graph, shapes, spots };
-    let [_, _, width, height] = picture.bounds(0..graph.nodes.len());
-    let (width, height) = (width + 2.0 * MARGIN, height + 2.0 * MARGIN);
-    let mut svg = format!("<svg viewBox=\"-{MARGIN} -{MARGIN} {width:.0} {height:.0}\">");
+    }
+}
+
+pub(super) fn draw(graph: &Graph, choices: &[Choice], fired: &[Fired]) -> String {
+    let picture = Picture::of(graph);
+    let mut svg = format!("<svg viewBox=\"{}\">", picture.view_box());
     picture.clusters(&mut svg);
-    picture.edges(&mut svg);
+    picture.wires(&mut svg);
 
     let choices = explain::choices_by_node(choices);
     let mut combines: FxHashMap<_, IndexSet<&str>> = FxHashMap::default();
@@ -104,61 +101,96 @@ pub(super) fn draw(graph: &Graph, choices: &[Choice], fired: &[Fired]) -> String
 struct Picture<'a> {
     graph: &'a Graph,
     shapes: Vec<Shape>,
-    spots: Vec<Spot>,
+    clusters: Vec<Cluster>,
+    layout: Layout,
 }
 
-impl Picture<'_> {
-    fn top(&self, node: usize) -> f32 {
-        self.spots[node].layer as f32 * LAYER
+impl<'a> Picture<'a> {
+    fn of(graph: &'a Graph) -> Self {
+        let shapes: Vec<Shape> = graph.nodes.iter().map(|node| Shape::of(graph, node)).collect();
+        let item = |(node, shape): (&GraphNode, &Shape)| Item {
+            width: shape.width,
+            operands: node.operands.iter().filter_map(port).collect(),
+            cluster: None,
+        };
+        let mut items: Vec<Item> = graph.nodes.iter().zip(&shapes).map(item).collect();
+        let mut clusters = clusters::find(graph);
+        for (index, cluster) in clusters.iter_mut().enumerate() {
+            cluster.label = abridged(&cluster.label, 40);
+            cluster.nodes.iter().for_each(|&node| items[node].cluster = Some(index));
+        }
+        let labels = clusters.iter().map(|cluster| text_width(&cluster.label) + 8.0).collect();
+        Picture { graph, shapes, clusters, layout: Layout::of(&items, labels) }
     }
 
-    /// The left, top, right and bottom of some nodes.
-    fn bounds(&self, nodes: impl Iterator<Item = usize>) -> [f32; 4] {
-        nodes.fold([f32::MAX, f32::MAX, 0.0, 0.0], |[left, top, right, bottom], node| {
-            let (x, y) = (self.spots[node].left, self.top(node));
-            [
-                left.min(x),
-                top.min(y),
-                right.max(x + self.shapes[node].width),
-                bottom.max(y + 3.0 * ROW),
-            ]
-        })
+    fn top(&self, spot: usize) -> f32 {
+        self.layout.spots[spot].layer as f32 * LAYER
+    }
+
+    fn view_box(&self) -> String {
+        let spots = &self.layout.spots;
+        let half = self.layout.clusters.iter().fold(0.0, |widest, width| width.max(widest)) / 2.0;
+        let left = spots.iter().fold(-half, |left, spot| spot.left().min(left)) - MARGIN;
+        let right = spots.iter().fold(half, |right, spot| spot.right().max(right)) + MARGIN;
+        let bottom = (0..spots.len()).fold(0.0, |bottom, spot| self.top(spot).max(bottom)) + HEIGHT;
+        format!("{left:.0} -{MARGIN} {:.0} {:.0}", right - left, bottom + 2.0 * MARGIN)
     }
 
     fn clusters(&self, svg: &mut String) {
-        for cluster in clusters::find(self.graph) {
-            let [left, top, right, bottom] = self.bounds(cluster.nodes.iter().copied());
-            let (x, y, width, height) =
-                (left - 10.0, top - 22.0, right - left + 20.0, bottom - top + 30.0);
+        for (cluster, width) in self.clusters.iter().zip(&self.layout.clusters) {
+            let tops = || cluster.nodes.iter().map(|&node| self.top(node));
+            let (left, top) = (-width / 2.0, tops().fold(f32::MAX, f32::min) - 22.0);
+            let height = tops().fold(0.0, f32::max) + HEIGHT + 8.0 - top;
             put!(
                 svg,
-                "<g class=\"cluster\"><rect x=\"{x:.0}\" y=\"{y:.0}\" width=\"{width:.0}\" height=\"{height:.0}\" rx=\"8\"/>\
-                 <text x=\"{left:.0}\" y=\"{:.0}\">{}</text></g>",
-                top - 8.0,
-                escape(&abridged(&cluster.label, 40))
+                "<g class=\"cluster\"><rect x=\"{left:.0}\" y=\"{top:.0}\" width=\"{width:.0}\" height=\"{height:.0}\" rx=\"8\"/>\
+                 <text x=\"{:.0}\" y=\"{:.0}\">{}</text></g>",
+                left + 10.0,
+                top + 14.0,
+                escape(&cluster.label)
             );
         }
     }
 
-    fn edges(&self, svg: &mut String) {
-        let middle =
-            |node: usize, (left, right): (f32, f32)| self.spots[node].left + (left + right) / 2.0;
+    /// Where a wire leaves its last `bend`, or else its port.
+    fn outlet(&self, port: Port, bend: Option<usize>) -> (f32, f32) {
+        let spot = &self.layout.spots[bend.unwrap_or(port.item)];
+        let x = if bend.is_some() {
+            spot.middle
+        } else {
+            let (left, right) =
+                self.shapes[port.item].cells(2).nth(port.result).unwrap_or_default();
+            spot.left() + (left + right) / 2.0
+        };
+        (x, self.top(bend.unwrap_or(port.item)) + HEIGHT)
+    }
+
+    /// One path for each result, which branches to all of its users.
+    fn wires(&self, svg: &mut String) {
+        let curve = |(x1, y1): (f32, f32), (x2, y2): (f32, f32)| {
+            format!("M{x1:.0} {y1}C{x1:.0} {0} {x2:.0} {0} {x2:.0} {y2}", (y1 + y2) / 2.0)
+        };
+        let mut paths: IndexMap<Port, String> = IndexMap::new();
+        for (&port, bends) in &self.layout.wires {
+            let (path, mut last) = (paths.entry(port).or_default(), None);
+            for &bend in bends {
+                let inlet = (self.layout.spots[bend].middle, self.top(bend));
+                put!(path, "{}v{HEIGHT}", curve(self.outlet(port, last.replace(bend)), inlet));
+            }
+        }
         for (user, node) in self.graph.nodes.iter().enumerate() {
-            for (operand, cell) in node.operands.iter().zip(self.shapes[user].cells(0)) {
-                let &GraphOperand::Result { node: source, result } = operand else { continue };
-                let port = self.shapes[source].cells(2).nth(result).unwrap_or_default();
-                let (x1, y1) = (middle(source, port), self.top(source) + 3.0 * ROW);
-                let (x2, y2) = (middle(user, cell), self.top(user));
-                let class = match self.graph.type_of(operand) {
-                    Some(Ty::ch) => " class=\"chain\"",
-                    Some(Ty::glue) => " class=\"glue\"",
-                    _ => "",
-                };
-                let bend = (y1 + y2) / 2.0;
-                put!(
-                    svg,
-                    "<path{class} d=\"M{x1:.0} {y1}C{x1:.0} {bend} {x2:.0} {bend} {x2:.0} {y2}\"/>"
-                );
+            for (operand, (left, right)) in node.operands.iter().zip(self.shapes[user].cells(0)) {
+                let Some(port) = port(operand) else { continue };
+                let inlet = (self.layout.spots[user].left() + (left + right) / 2.0, self.top(user));
+                paths[&port] += &curve(self.outlet(port, self.layout.last_bend(port, user)), inlet);
+            }
+        }
+        for (port, path) in paths {
+            let source = &self.graph.nodes[port.item];
+            match source.results[port.result] {
+                Ty::ch => put!(svg, "<path class=\"chain\" d=\"{path}\"/>"),
+                Ty::glue => put!(svg, "<path class=\"glue\" d=\"{path}\"/>"),
+                _ => put!(svg, "<path class=\"wire\"{} d=\"{path}\"/>", link(source.origin)),
             }
         }
     }
@@ -172,11 +204,11 @@ impl Picture<'_> {
             if node.is_new { " new" } else { "" },
             node.number,
             link(node.origin),
-            self.spots[index].left,
+            self.layout.spots[index].left(),
             self.top(index),
             escape(why),
             shape.width,
-            3.0 * ROW,
+            HEIGHT,
         );
         let mut rules = format!("M0 {ROW}H{0:.0}M0 {1}H{0:.0}", shape.width, 2.0 * ROW);
         for (row, cells) in shape.rows.iter().enumerate() {

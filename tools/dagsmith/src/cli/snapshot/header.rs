@@ -67,20 +67,22 @@ impl Header {
 
     fn comment(&mut self, comment: &Comment) -> std::result::Result<(), String> {
         let (word, rest) = comment.split();
-        let value = match (rest.trim_start().strip_prefix(':'), DIRECTIVES.contains(&word)) {
-            (Some(_), true) if !comment.in_header => {
+        let value = rest.trim_start().strip_prefix(':').map(str::trim);
+        let value = match (value, DIRECTIVES.contains(&word), comment.in_header) {
+            (Some(value), true, true) => value,
+            (Some(_), true, false) => {
                 return Err(format!("`{word}:` must stand in the comment at the top of the file"));
             }
-            _ if !comment.in_header || word.is_empty() => return Ok(()),
-            (Some(value), true) => value.trim(),
-            (None, true) => return Err(format!("`{word}` needs a colon")),
-            (Some(_), false) => {
+            (None, true, true) => return Err(format!("`{word}` needs a colon")),
+            (Some(_), false, in_header)
+                if (in_header && !word.is_empty()) || looks_like_a_check(word) =>
+            {
                 return Err(format!(
                     "there is no directive `{word}:`; there are {}",
                     DIRECTIVES.join(", ")
                 ));
             }
-            (None, false) => return Ok(()),
+            _ => return Ok(()),
         };
         let items = value.split([',', ' ', '\t']).filter(|item| !item.is_empty());
         let line = comment.line;
@@ -100,6 +102,13 @@ impl Header {
         }
         Ok(())
     }
+}
+
+/// Whether someone who writes `word:` in a comment, wherever it is, expects it to be obeyed.
+fn looks_like_a_check(word: &str) -> bool {
+    let is_near =
+        |directive: &&str| strsim::damerau_levenshtein(&word.to_lowercase(), directive) <= 1;
+    word.starts_with("CHECK") || DIRECTIVES.iter().any(is_near)
 }
 
 /// The options with which `input` is compiled: `base`, under each `flags:` line that it has.
