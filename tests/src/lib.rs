@@ -78,3 +78,11 @@ pub fn same_output(found: &str, expected: &str) -> Result<Verdict> {
         Err(Failure(format!("printed\n{found}in place of\n{expected}")))
     }
 }
+
+/// The instructions of `assembly` on one line, each ended by a semicolon: `mv a0, a1; ret; `.
+pub fn instructions_in(assembly: &str) -> String {
+    let statements = assembly.lines().filter_map(|line| line.strip_prefix('\t'));
+    let bare = statements.filter_map(|line| line.split(" #").next()?.split("\t#").next());
+    let instructions = bare.map(str::trim).filter(|line| !line.starts_with(['.', '#']));
+    instructions.map(|line| line.replace('\t', " ") + "; ").collect()
+}

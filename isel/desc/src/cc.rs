@@ -35,6 +35,9 @@ pub struct Convention {
     pub stack_align: u32,
     /// Whether a caller may count on the extension that a result's attributes ask of the callee.
     pub extends_results: bool,
+    /// The least alignment of a named argument on the stack, if it is more than a word. Variadic
+    /// arguments stay where the front end's `va_arg` looks for them.
+    pub argument_align: u32,
     /// How a variadic function finds its arguments.
     pub va_list: VaList,
     /// The register in which a variadic call says how many float and vector registers it fills.
@@ -57,6 +60,7 @@ impl Convention {
         callee_saved_float_bits: u32::MAX,
         stack_align: 16,
         extends_results: true,
+        argument_align: 1,
         va_list: VaList::Cursor,
         float_count: None,
         stub_clobbers: &[],

@@ -1,15 +1,20 @@
 //! The tests that cross crates: they run the `dagsmith` command as its users do.
 
+mod assembler;
+mod calls;
 mod cases;
 mod cc;
+mod check_target;
 mod command;
 mod conventions;
 mod docs;
 mod encodings;
 mod expressions;
 mod extension;
+mod hooks;
 mod linking;
 mod mistakes;
+mod new_target;
 mod nrvo;
 mod programs;
 mod semantics;

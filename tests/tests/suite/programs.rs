@@ -31,6 +31,7 @@ configurations! {
     rv64gc_at_level_0:         RV64GC     "-O2" ["-O0"]                     [LUA BZIP2];
     rv64gc_through_gnu_as:     RV64GC     "-O2" ["-filetype=asm"]           [LUA ZLIB];
     rv64gc_struct_value_in_a3: RV64GC     "-O2" ["-struct-value-reg=a3"]    [LUA];
+    rv64gc_struct_value_in_t4: RV64GC     "-O0" ["-struct-value-reg=t4"]    [BZIP2];
     rv64imac_medium_model:     RV64IMAC   "-Os" ["-code-model=medium"]      [ZLIB];
     rv32i:                     RV32I      "-O2" []                          [LUA ZLIB];
     rv32imac_unoptimised_ir:   RV32IMAC   "-O0" []                          [SQLITE BZIP2];

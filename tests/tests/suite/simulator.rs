@@ -59,6 +59,27 @@ fn the_runtime_does_what_c_expects() -> Result {
 }
 
 #[test]
+#[ignore = "needs clang-22"]
+fn c_runs_on_sixteen_bits_and_under_other_conventions() -> Result {
+    let desk = crate::desk().with("language.c", std::fs::read(fixture("c/language.c"))?);
+    desk.tool("clang-22").args(["-w", "language.c", "-o", "native"]).run()?;
+    let expected = desk.tool(desk.path("native")).text()?;
+    for machine in [
+        "-march=tiny16",
+        "-march=myriscvx32 -target-abi=stack32",
+        "-march=myriscvx64 -target-abi=stack",
+        "-march=myriscvx32 -struct-value-reg=a3",
+        "-march=myriscvx64 -struct-value-reg=t4",
+    ] {
+        for level in ["-O0 -cflag=-O0", "-cflag=-O0", "-cflag=-Os", "-cflag=-O2"] {
+            let words = format!("run -verify-machineinstrs {machine} {level} language.c");
+            assert_eq!(desk.run(&words).quiet(), expected, "{words}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn a_fault_has_its_address_and_symbol() {
     for (body, message) in [
         (
@@ -178,7 +199,10 @@ fn a_damaged_file_is_never_a_panic() {
 #[ignore = "needs clang-22, the cross gcc, qemu-user and zlib's crate"]
 fn zlib_runs_on_the_simulator() -> Result {
     let module = Program::ZLIB.module(&Front::new(Machine::RV32IMAC, &["-O2"]))?;
-    assert_eq!(crate::desk().command("run").arg(module).text()?, Program::ZLIB.expected_output()?);
+    for words in ["run", "run -target-abi=stack"] {
+        let printed = crate::desk().command(words).arg(&module).text()?;
+        assert_eq!(printed, Program::ZLIB.expected_output()?, "{words}");
+    }
     Ok(())
 }
 

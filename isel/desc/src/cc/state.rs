@@ -285,6 +285,9 @@ impl<'a> CCState<'a> {
         let word = self.machine.word();
         // The alignment of a `byval` argument is that of its memory, not of its address.
         let align = if part.flags.contains(ArgFlags::BYVAL) { 1 } else { part.align };
+        let starts_named = part.flags & (ArgFlags::FIRST | ArgFlags::VARIADIC) == ArgFlags::FIRST;
+        let boundary = if starts_named { self.convention.argument_align } else { 1 };
+        let align = align.max(boundary);
         match action {
             Action::Regs(regs) => return self.take(regs),
             Action::Together(regs) => {
@@ -303,7 +306,7 @@ impl<'a> CCState<'a> {
             Action::CopyToStack if part.flags.contains(ArgFlags::BYVAL) => {
                 at.passing = Passing::Memory;
                 let size = arg.size.next_multiple_of(word.bytes());
-                return Some(self.take_stack(size, arg.align.max(word.bytes())));
+                return Some(self.take_stack(size, arg.align.max(boundary).max(word.bytes())));
             }
             Action::Custom(place) => return place(self, part),
             Action::AlignPair(regs) if self.free(regs).count() % 2 == 1 => _ = self.take(regs),

@@ -10,12 +10,20 @@ use super::args::{Action::*, Group, Verdict, choose, extend, flag, set};
 use super::foreign_flags::FOREIGN;
 
 /// What the flags of a compilation ask for.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Settings {
     pub options: Options,
     pub output: Option<PathBuf>,
     /// `-mattr=help` or `-mcpu=help`.
     pub lists_features: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let mut options = Options::default();
+        options.output.includes = super::assemble::includes(Vec::new());
+        Settings { options, output: None, lists_features: false }
+    }
 }
 
 /// Every flag of `dagsmith FILE`.

@@ -2,6 +2,7 @@
 //! dagsmith's input and output happens below this module.
 
 mod args;
+mod assemble;
 mod cc;
 mod check_target;
 mod compile;
@@ -38,6 +39,7 @@ struct Subcommand {
 const SUBCOMMANDS: &[Subcommand] = &[
     Subcommand { name: "cc",      run: cc::run_c,    about: "Compile and link C, with clang as the front end" },
     Subcommand { name: "c++",     run: cc::run_cxx,  about: "The same for C++" },
+    Subcommand { name: "as",      run: assemble::run, about: "Assemble a file into an object" },
     Subcommand { name: "run",     run: program::run, about: "Compile, link and simulate a program" },
     Subcommand { name: "link",    run: program::link, about: "Link a program into an ELF, binary, HEX or $readmemh image" },
     Subcommand { name: "objdump", run: program::objdump, about: "Disassemble an object or an executable" },

@@ -32,7 +32,8 @@ macro_rules! template {
 const TEMPLATE: &[(&str, &str)] = template!(
     "README.md" "hello.c"
     "src/lib.rs" "src/main.rs" "src/registers.rs" "src/instructions.rs" "src/patterns.rs" "src/abi.rs" "src/frame.rs"
-    "tests/check.rs"
+    "tests/check.rs" "tests/snapshots.rs"
+    "tests/snapshots/constant.ll" "tests/snapshots/constant.snap" "tests/snapshots/field.ll" "tests/snapshots/field.snap"
 );
 
 /// Words that Rust or cargo would not take for a crate, and the crates that the new one uses.
@@ -119,10 +120,13 @@ fn manifest(name: &str, checkout: Option<&Path>) -> Result<String> {
     Ok(format!(
         "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n\
          [dependencies]\ndagsmith = {}\n\n\
+         [dev-dependencies]\ndagsmith-snapshot = {}\n\n\
+         [[test]]\nname = \"snapshots\"\nharness = false\n\n\
          # The check runs millions of instructions, so the simulator should be optimised.\n\
          [profile.dev.package.dagsmith-sim]\nopt-level = 1\n\n\
          # This crate is no member of a workspace in a folder above it.\n[workspace]\n",
         source("tools/dagsmith")?,
+        source("tools/snapshot")?,
     ))
 }
 

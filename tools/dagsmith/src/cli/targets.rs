@@ -182,6 +182,8 @@ fn hooks(machine: &Machine) -> String {
         ("max_stores_per_memcpy", hooks.max_stores_per_memcpy.to_string()),
         ("max_stores_per_memmove", hooks.max_stores_per_memmove.to_string()),
         ("max_stores_per_memset", hooks.max_stores_per_memset.to_string()),
+        ("max_constant_cost", hooks.max_constant_cost.to_string()),
+        ("load_latency", (hooks.load_latency)(machine).to_string()),
         ("max_atomic_bits", (hooks.max_atomic_bits)(machine).to_string()),
         ("stack_guard", hooks.stack_guard.to_owned()),
         ("stack_guard_failure", hooks.stack_guard_failure.to_owned()),

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use dagsmith_codegen::Compiler;
 use dagsmith_desc::{Machine, TargetOptions};
-use dagsmith_emit::{FileType, Includes};
+use dagsmith_emit::FileType;
 use dagsmith_sim::{Image, Layout, LinkError};
 
 use crate::cli::args::{Action::*, Group, Verdict, flag};
+use crate::cli::assemble::includes;
 use crate::cli::files::Input;
 use crate::cli::flags::Settings;
 use crate::cli::{Exit, Result, Targets, cc, compile};
@@ -95,8 +96,8 @@ impl Sources {
 }
 
 fn assemble(machine: &Machine, path: &Path) -> Result<Object> {
-    let (source, includes) = (Input::read(path)?, Includes::new(|name| std::fs::read(name)));
-    let output = dagsmith_emit::assemble(machine, source.as_ref(), &includes);
+    let source = Input::read(path)?;
+    let output = dagsmith_emit::assemble(machine, source.as_ref(), &includes(Vec::new()));
     let bytes = output.map_err(|error| Exit::in_input(&error, &source))?.to_vec();
     let mut options = machine.options().clone();
     options.abi = Some(machine.abi().names[0].into());
