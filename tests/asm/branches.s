@@ -19,15 +19,14 @@ middle:	lla a0, value
 	lw a1, %lo(value + 4)(a1)
 2:	auipc a2, %pcrel_hi(value)
 	sw a1, %pcrel_lo(2b)(a2)
-	lui a3, %hi(0x12345fff)
-	addi a3, a3, %lo(0x12345fff)
-	addi a4, a4, LATER
 	.p2align 4
 aligned:
 	bgeu a0, a1, _start
 	.option push
 	.option norvc
 	.option norelax
+	lui a3, %hi(0x12345fff)
+	addi a3, a3, %lo(0x12345fff)
 	addi a0, a0, 1
 	call callee
 	.option pop
@@ -37,8 +36,8 @@ far:	bgez a0, _start
 	jal callee
 	ret
 callee:	ret
+last:	ret
 
-	.equ LATER, 1000
 	.data
 value:	.word far - _start, aligned - middle, callee
 	.half middle - _start

@@ -19,8 +19,12 @@ first:	.byte 1, -1, 0x7f, 0b101, 017, 'a', '\n', '#', ';'
 	.long last - first, (last - first) / 4 + LATER, . - first
 	.quad first + 3, last, _start, nowhere
 	.long constant - ., last - constant
-	.uleb128 0, 127, 128, 624485, last - first
-	.sleb128 -1, 63, 64, -123456, first - last
+	.irp number, 0, 127, 128, 624485
+	.uleb128 \number
+	.endr
+	.irp number, -1, 63, 64, -123456
+	.sleb128 \number
+	.endr
 	.zero 3
 	.space 5, 0x11
 	.fill 3, 2, 0x1234

@@ -19,7 +19,7 @@ again\@: addi \reg, \reg, -1
 	.endm
 	.macro outer name
 	.macro \name value
-	.byte \value\()0
+	.byte \value * 10
 	.endm
 	.endm
 

@@ -1,6 +1,6 @@
 # Unwind and line tables over code that the linker shortens.
-	.file 1 "src/first.c"
-	.file 2 "/usr/include/second.h"
+	.file 1 "first.c"
+	.file 2 "second.h"
 	.text
 	.globl _start
 	.type _start, @function

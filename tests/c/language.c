@@ -45,7 +45,7 @@ APART struct record blend(struct record x, struct record y) {
   return x;
 }
 
-APART struct record total(i16 count, ...) {
+APART struct record total(int count, ...) {
   struct record sum = {'+'};
   __builtin_va_list rest;
   __builtin_va_start(rest, count);

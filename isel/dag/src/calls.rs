@@ -59,7 +59,7 @@ pub(crate) fn callee_operand(
             Binding::Preemptible => machine.options().pic_calls == PicCalls::Got,
             Binding::Eager => true,
         };
-    if through_got { dag.op(Op::got_address, machine.pointer(), &[symbol]) } else { symbol }
+    if through_got { dag.op(Op::got_address, machine.address(), &[symbol]) } else { symbol }
 }
 
 /// `address + offset`.
@@ -76,7 +76,7 @@ pub(crate) fn offset_address(dag: &mut Dag, address: Value, offset: i64) -> Valu
 /// The address of a new slot in the frame.
 pub(crate) fn temporary(cx: &mut Context, dag: &mut Dag, size: u64, align: u32) -> Value {
     let slot = cx.function.frame.new_slot(size, align, SlotKind::Local);
-    dag.frame_index(cx.machine.pointer(), slot)
+    dag.frame_index(cx.machine.address(), slot)
 }
 
 /// The integer `value` as a `ty`: cut, or widened as `extend` says.

@@ -196,7 +196,11 @@ impl Legalizer<'_, '_> {
                 rewrite.replace(id.second(), self.resize(Op::zext, node.suffix, overflows).raw);
                 result
             }
-            op if op.is(OpTraits::CHAINED) || op == Op::intrinsic || operands.is_empty() => {
+            op if op.is(OpTraits::CHAINED)
+                || op == Op::intrinsic
+                || operands.is_empty()
+                || op.takes_symbol() && !self.is_legal(ty) =>
+            {
                 let new = self.promote_in_place(node, operands);
                 return rewrite.replace_node(id, new);
             }

@@ -48,10 +48,11 @@ macro_rules! features {
 #[macro_export]
 macro_rules! extend {
     ($base:path, $($extension:path),+ $(,)?) => {{
-        const ADDED: &[&$crate::Extension] = &[$(&$extension),+];
-        static ALL: [&$crate::Extension; $base.extensions.len() + ADDED.len()] =
-            $crate::declare::joined($base.extensions, ADDED);
-        $crate::Target { extensions: &ALL, ..$base }
+        // Items are not hygienic, so these names must be none that a caller would pass.
+        const __ADDED: &[&$crate::Extension] = &[$(&$extension),+];
+        static __ALL: [&$crate::Extension; $base.extensions.len() + __ADDED.len()] =
+            $crate::declare::joined($base.extensions, __ADDED);
+        $crate::Target { extensions: &__ALL, ..$base }
     }};
 }
 

@@ -19,7 +19,8 @@ pub struct Hooks {
     pub byte_order: ByteOrder,
     /// The integer type of a general register.
     pub word: Ty,
-    /// The integer type of a pointer; [`Ty::word`] for the word.
+    /// The integer type of a pointer; [`Ty::word`] for the word. If it is narrower than any
+    /// register, the CPU must ignore the other bits of an address.
     pub pointer: Ty,
     /// The alignment of a function, in bytes.
     pub function_align: fn(&Machine) -> u32,

@@ -39,7 +39,7 @@ impl Lowering {
         convention: |_, _| None,
         interrupt_return: |_, _| None,
         frame_record: |machine| {
-            let size = i64::from(machine.pointer().bytes());
+            let size = i64::from(machine.address().bytes());
             let is_pushed = machine.target().frame.return_address == ReturnAddress::Pushed;
             let return_address = if is_pushed { 0 } else { -size };
             FrameRecord { return_address, frame_pointer: return_address - size }

@@ -52,6 +52,9 @@ impl Machine {
             }
         }
         machine.reserved |= machine.reserved_by_user()?;
+        if machine.pointer().bits() > machine.address().bits() {
+            return Err(format!("no register class of {} holds a pointer", target.name));
+        }
         machine.struct_value_reg = crate::cc::settle_struct_value(&machine)?;
         (target.hooks.validate)(&machine)?;
         Ok(machine)
@@ -121,6 +124,12 @@ impl Machine {
     #[inline]
     pub fn pointer(&self) -> Ty {
         self.resolve(self.target.hooks.pointer)
+    }
+
+    /// The type in which a register holds a pointer: the word, if no class holds the pointer's own.
+    #[inline]
+    pub fn address(&self) -> Ty {
+        if self.is_legal(self.pointer()) { self.pointer() } else { self.word() }
     }
 
     /// `ty`, with [`Ty::word`] replaced by the word.

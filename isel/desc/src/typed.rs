@@ -127,14 +127,14 @@ impl Inference<'_> {
         let ty = match *expr {
             Expr::Var(var) => (self.class)(var)?.types[0],
             Expr::Lit(_) | Expr::Phys(_) => return None,
-            Expr::Address(..) => self.machine.pointer(),
+            Expr::Address(..) => self.machine.address(),
             Expr::Node(op, suffix, operands) => match op {
                 _ if op.is_statement() => Ty::none,
                 _ if suffix.is_shape() => op.types_on_lanes(self.machine, suffix).0,
                 _ if suffix != Ty::none && (op == Op::load || !op.has_suffix()) => suffix,
                 Op::add_flags | Op::sub_flags | Op::usub_flags | Op::logic_flags => Ty::flags,
-                Op::pc | Op::next_pc | Op::thread_pointer => self.machine.pointer(),
-                _ if op.takes_symbol() => self.machine.pointer(),
+                Op::pc | Op::next_pc | Op::thread_pointer => self.machine.address(),
+                _ if op.takes_symbol() => self.machine.address(),
                 _ if op.is(OpTraits::CONVERTS | OpTraits::COMPARES) => return None,
                 Op::select => return self.common(&operands[1..]),
                 _ => {
@@ -183,7 +183,7 @@ impl Inference<'_> {
     }
 
     fn node(&self, op: Op, suffix: Ty, ty: Ty, operands: &[Expr]) -> Typed {
-        let (word, pointer) = (self.machine.word(), self.machine.pointer());
+        let (word, pointer) = (self.machine.word(), self.machine.address());
         let written = (suffix != Ty::none).then_some(suffix);
         let operand_type = |index: usize| match (op, op.address_operand()) {
             _ if suffix.is_shape() => op.types_on_lanes(self.machine, suffix).1[index],

@@ -10,14 +10,23 @@ use crate::{dagsmith, desk};
 
 /// What a debugger and a loader see of `object` once GNU ld has linked it.
 fn linked(desk: &Desk, object: &str) -> Result<String> {
-    desk.tool("riscv64-linux-gnu-ld").args([object, "-o", "linked"]).run()?;
-    let sections = [".text", ".data", ".rodata"].map(|name| format!("-j{name}"));
-    let mut seen = desk.tool("llvm-objdump-22").arg("-s").args(sections).arg("linked").text()?;
+    desk.tool("riscv64-linux-gnu-ld").args([object, "-Tdata=0x20000", "-o", "linked"]).run()?;
+    let dump = |flags: &[&str]| desk.tool("llvm-objdump-22").args(flags).arg("linked").text();
+    // GNU as pads the end of the code, so what follows the label `last` does not count.
+    let mut seen = dump(&["-d"])?.split("<last>:").take(1).collect::<String>();
+    seen += &dump(&["-s", "-j.data", "-j.rodata"])?;
     let tables = ["--debug-dump=frames-interp,decodedline", "linked"];
-    let tables = desk.tool("riscv64-linux-gnu-readelf").args(tables).text()?;
     // The rows at each address count, and not the records that encode them.
-    let rows = tables.lines().filter(|line| line.starts_with("0000000000") || line.contains(" 0x"));
-    rows.for_each(|row| seen += &format!("{row}\n"));
+    for row in desk.tool("riscv64-linux-gnu-readelf").args(tables).text()?.lines() {
+        let words = if row.contains(" 0x") {
+            3
+        } else if row.starts_with("0000000000") {
+            9
+        } else {
+            0
+        };
+        seen.extend(row.split_whitespace().take(words).flat_map(|word| [word, " "]).chain(["\n"]));
+    }
     Ok(seen)
 }
 
@@ -25,7 +34,9 @@ fn linked(desk: &Desk, object: &str) -> Result<String> {
 #[ignore = "needs the cross binutils and llvm-22"]
 fn files_link_to_what_gnu_as_makes_of_them() -> Result {
     let kinds = [("rv64g", "+m,+a,+d,+relax"), ("rv64gc", "+m,+a,+d,+c,+relax")];
-    let cases = fixtures("asm", &["s"])?.into_iter().flat_map(|file| kinds.map(|kind| (file.clone(), kind)));
+    let cases = fixtures("asm", &["s"])?
+        .into_iter()
+        .flat_map(|file| kinds.map(|kind| (file.clone(), kind)));
     check_all(cases, |(file, (isa, features))| {
         let desk = desk();
         desk.command(&format!("as -mattr={features} -o ours.o")).arg(file).run()?;
@@ -93,7 +104,10 @@ fn text_as_editors_save_it_gives_the_same_object() {
 #[test]
 fn included_files_are_found_in_the_folders_given() {
     let desk = desk()
-        .with("a.s", ".include \"status.inc\"\n.globl _start\n_start: li a0, STATUS\nsb a0, -8(zero)")
+        .with(
+            "a.s",
+            ".include \"status.inc\"\n.globl _start\n_start: li a0, STATUS\nsb a0, -8(zero)",
+        )
         .with("inc/status.inc", ".equ STATUS, 5");
     desk.run("as a.s").fails(&["status.inc", "a.s:1"]);
     desk.run("as -I inc a.s").quiet();
@@ -105,13 +119,13 @@ fn a_mistake_has_its_line_and_leaves_the_old_object() {
     for (source, cause) in [
         ("frob a0", "frob"),
         ("addi a0, a0, 4096", "2047"),
-        ("mul a0, a0, a0", "+m"),
-        ("add a0, a0, q9", "register"),
+        ("mul a0, a0, a0", "-mattr=+"),
+        ("sub a0, a0, q9", "register"),
         ("j 1f", "no label `1`"),
         ("x: x:", "`x`"),
         (".byte 256", "256"),
         (".word 1 / 0", "zero"),
-        (".subsection 1", "not supported"),
+        (".frobnicate 1", "not supported"),
         (".if 1", "no `.endif`"),
         (".macro m; m; .endm; m", "nest"),
         (".rept 1000000000; .word 1, 2, 3, 4, 5, 6, 7, 8; .endr", "expan"),

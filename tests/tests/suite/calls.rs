@@ -53,7 +53,9 @@ fn a_sibling_call_jumps_unless_it_needs_more_stack() {
     let passing = |count: usize| {
         let arguments = vec!["i64 1"; count].join(", ");
         let types = vec!["i64"; count].join(", ");
-        format!("declare void @g({types})\ndefine void @f() {{\n  tail call void @g({arguments})\n  ret void\n}}")
+        format!(
+            "declare void @g({types})\ndefine void @f() {{\n  tail call void @g({arguments})\n  ret void\n}}"
+        )
     };
     has(&code("", &passing(8)), &["tail g;"]);
     has(&code("", &passing(9)), &["call g;"]);
@@ -117,7 +119,10 @@ fn a_register_that_cannot_carry_the_pointer_is_refused_with_the_reason() {
 fn the_stack_convention_passes_on_the_stack_and_returns_in_registers() {
     let ir = "define i32 @f(i32, i32 %y) {\n  ret i32 %y\n}";
     for name in ["stack", "stack32"] {
-        assert_eq!(code(&format!("-march=myriscvx32 -target-abi={name}"), ir), "lw a0, 4(sp); ret; ");
+        assert_eq!(
+            code(&format!("-march=myriscvx32 -target-abi={name}"), ir),
+            "lw a0, 4(sp); ret; "
+        );
     }
 }
 

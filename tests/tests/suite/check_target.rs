@@ -1,7 +1,9 @@
 //! `check-target` passes the targets that come with dagsmith, and catches each kind of mistake.
 
 use dagsmith::check::{self, Fault, Report, Settings};
-use dagsmith::desc::{Abi, Extension, Frame, Requires, Target, calling_convention, extend, instructions, patterns};
+use dagsmith::desc::{
+    Abi, Extension, Frame, Requires, Target, calling_convention, extend, instructions, patterns,
+};
 use dagsmith::tiny16::TINY16;
 use dagsmith::tiny16::instructions::*;
 use dagsmith::tiny16::registers::*;
@@ -27,7 +29,9 @@ fn first_fault(report: &Report, title: &str) -> Fault {
 #[test]
 fn every_target_passes() {
     for target in dagsmith::TARGETS {
-        let out = desk().run(&format!("check-target {} -programs={}", target.name, quick_or_full(24, 2000))).quiet();
+        let out = desk()
+            .run(&format!("check-target {} -programs={}", target.name, quick_or_full(24, 2000)))
+            .quiet();
         assert!(out.ends_with(&format!("{} passes\n", target.name)), "{out}");
     }
 }
@@ -40,10 +44,15 @@ fn a_wrong_encoding_is_caught() {
             NEG "neg" [op = 5] { rd = (sub 0 rs) }
         }
     }
-    static MORE: Extension = Extension { instructions: &[CLASH], ..Extension::EMPTY };
-    static WRONG: Target = extend!(TINY16, MORE);
+    static ADDED: Extension = Extension { instructions: &[CLASH], ..Extension::EMPTY };
+    static WRONG: Target = extend!(TINY16, ADDED);
     let fault = first_fault(&report(&WRONG, &[]), "encodings");
-    assert!(fault.summary.contains("SXB") && fault.summary.contains("NEG") && fault.evidence.contains("is both `sxb"), "{fault:?}");
+    assert!(
+        fault.summary.contains("SXB")
+            && fault.summary.contains("NEG")
+            && fault.evidence.contains("is both `sxb"),
+        "{fault:?}"
+    );
 }
 
 #[test]
@@ -54,8 +63,8 @@ fn text_that_reads_back_as_another_instruction_is_caught() {
             NEG "mov" [op = 40] { rd = (sub 0 rs) }
         }
     }
-    static MORE: Extension = Extension { instructions: &[TWINS], ..Extension::EMPTY };
-    static WRONG: Target = extend!(TINY16, MORE);
+    static ADDED: Extension = Extension { instructions: &[TWINS], ..Extension::EMPTY };
+    static WRONG: Target = extend!(TINY16, ADDED);
     assert!(first_fault(&report(&WRONG, &[]), "encodings").evidence.contains("reads back as MOV"));
 }
 
@@ -65,10 +74,13 @@ fn a_wrong_pattern_is_caught_with_a_counterexample() {
         set HALVING;
         halve(x: GPR) (sdiv x 2) => (SARI x 1);
     }
-    static MORE: Extension = Extension { patterns: &[HALVING], ..Extension::EMPTY };
-    static WRONG: Target = extend!(TINY16, MORE);
+    static ADDED: Extension = Extension { patterns: &[HALVING], ..Extension::EMPTY };
+    static WRONG: Target = extend!(TINY16, ADDED);
     let fault = first_fault(&report(&WRONG, &[]), "patterns");
-    assert!(fault.summary.starts_with("halve (") && fault.evidence.contains("with x = "), "{fault:?}");
+    assert!(
+        fault.summary.starts_with("halve (") && fault.evidence.contains("with x = "),
+        "{fault:?}"
+    );
 }
 
 #[test]
@@ -78,10 +90,13 @@ fn a_pattern_may_define_poison_and_may_not_make_it() {
         defines(x: GPR, n: GPR) (shl x n)          => (SHL x n);
         makes(x: GPR, n: GPR)   (srl x (and n 15)) => (srl x n);
     }
-    static MORE: Extension = Extension { patterns: &[SHIFTS], ..Extension::EMPTY };
-    static WRONG: Target = extend!(TINY16, MORE);
+    static ADDED: Extension = Extension { patterns: &[SHIFTS], ..Extension::EMPTY };
+    static WRONG: Target = extend!(TINY16, ADDED);
     let fault = first_fault(&report(&WRONG, &[]), "patterns");
-    assert!(fault.summary.starts_with("makes (") && fault.evidence.contains("is poison"), "{fault:?}");
+    assert!(
+        fault.summary.starts_with("makes (") && fault.evidence.contains("is poison"),
+        "{fault:?}"
+    );
 }
 
 #[test]
@@ -95,7 +110,13 @@ fn a_wrong_convention_is_caught() {
         }
     }
     static WRONG: Target = Target {
-        abis: &[Abi { names: &["careless"], requires: Requires::NOTHING, c: &CARELESS, fast: &CARELESS, library: &CARELESS }],
+        abis: &[Abi {
+            names: &["careless"],
+            requires: Requires::NOTHING,
+            c: &CARELESS,
+            fast: &CARELESS,
+            library: &CARELESS,
+        }],
         ..TINY16
     };
     let fault = first_fault(&report(&WRONG, &[]), "conventions");
@@ -106,12 +127,18 @@ fn a_wrong_convention_is_caught() {
 fn a_gap_comes_with_the_least_that_closes_it() {
     let fault = first_fault(&report(&TINY16, &["callr", "jmpr"]), "operations");
     assert!(fault.evidence.contains("an indirect call"), "{fault:?}");
-    assert_eq!(fault.advice.lines().skip(1).map(str::trim).collect::<Vec<_>>(), ["(call p)", "(brind p)"]);
+    assert_eq!(
+        fault.advice.lines().skip(1).map(str::trim).collect::<Vec<_>>(),
+        ["(call p)", "(brind p)"]
+    );
 }
 
 #[test]
 fn a_wrong_frame_hook_is_caught_by_the_simplest_program_that_needs_it() {
-    static FRAME: Frame = Frame { load: |code, _, reg, at| code.emit(&LDB, &[reg.into(), at.base.into(), at.offset.into()]), ..*TINY16.frame };
+    static FRAME: Frame = Frame {
+        load: |code, _, reg, at| code.emit(&LDB, &[reg.into(), at.base.into(), at.offset.into()]),
+        ..*TINY16.frame
+    };
     static WRONG: Target = Target { frame: &FRAME, ..TINY16 };
     assert!(first_fault(&report(&WRONG, &[]), "built-in programs").summary.contains("goes wrong"));
 }
@@ -125,15 +152,24 @@ fn a_wrong_expansion_is_caught_by_a_random_program_and_shrunk() {
             FLIP "" [] { rd = (bitreverse rs) } => (SWAB rd rs);
         }
     }
-    static MORE: Extension = Extension { instructions: &[PSEUDO], ..Extension::EMPTY };
-    static WRONG: Target = extend!(TINY16, MORE);
+    static ADDED: Extension = Extension { instructions: &[PSEUDO], ..Extension::EMPTY };
+    static WRONG: Target = extend!(TINY16, ADDED);
     let fault = first_fault(&report(&WRONG, &[]), "random programs");
-    assert!(fault.evidence.contains("should be") && fault.evidence.lines().count() < 20, "{}", fault.evidence);
+    assert!(
+        fault.evidence.contains("should be") && fault.evidence.lines().count() < 20,
+        "{}",
+        fault.evidence
+    );
 }
 
 #[test]
 fn the_command_fails_with_what_to_do_next() {
     let outcome = desk().run("check-target tiny16 -disable-insts=ret").fails(&[]);
-    assert!(outcome.out.contains("(ret)") && outcome.out.ends_with("tiny16 fails; start with its operations\n"), "{}", outcome.out);
+    assert!(
+        outcome.out.contains("(ret)")
+            && outcome.out.ends_with("tiny16 fails; start with its operations\n"),
+        "{}",
+        outcome.out
+    );
     desk().run("check-target z80").fails(&["z80", "tiny16"]);
 }

@@ -22,7 +22,10 @@ fn nothing_is_written_for_a_bad_request() {
     desk.run("new-target match").fails(&["cannot name a target"]);
     desk.run("new-target demo --path taken").fails(&["not an empty folder"]);
     desk.run("new-target demo --dagsmith-path taken").fails(&["not a checkout"]);
-    assert_eq!((desk.names(), desk.read("taken/notes.txt")), (vec!["taken".to_owned()], "mine".to_owned()));
+    assert_eq!(
+        (desk.names(), desk.read("taken/notes.txt")),
+        (vec!["taken".to_owned()], "mine".to_owned())
+    );
 }
 
 /// Runs cargo in the new crate. What it builds is kept for the next run.
@@ -36,11 +39,21 @@ fn cargo(desk: &Desk, words: &str) -> Outcome {
 /// Applies the tutorial's `diff` blocks, one after another. Each starts with the name of its file.
 fn edits() -> impl Iterator<Item = impl Fn(&Desk)> {
     let page = std::fs::read_to_string(fixture("../docs/new-target.md")).unwrap();
-    let blocks: Vec<String> = page.split("```diff\n").skip(1).map(|rest| rest.split("```").next().unwrap().to_owned()).collect();
+    let blocks: Vec<String> = page
+        .split("```diff\n")
+        .skip(1)
+        .map(|rest| rest.split("```").next().unwrap().to_owned())
+        .collect();
     blocks.into_iter().map(|block| {
         move |desk: &Desk| {
             let (heading, lines) = block.split_once('\n').unwrap();
-            let side = |other: char| lines.lines().filter(|line| !line.starts_with(other)).map(|line| format!("{}\n", &line[1..])).collect::<String>();
+            let side = |other: char| {
+                lines
+                    .lines()
+                    .filter(|line| !line.starts_with(other))
+                    .map(|line| format!("{}\n", &line[1..]))
+                    .collect::<String>()
+            };
             let name = format!("demo/{}", heading.trim_start_matches("--- "));
             let old = desk.read(&name);
             assert!(old.contains(&side('+')), "{name} does not have\n{}", side('+'));
@@ -54,7 +67,8 @@ fn edits() -> impl Iterator<Item = impl Fn(&Desk)> {
 fn the_tutorial_works() {
     let (desk, mut edits) = (desk(), edits());
     desk.run(&format!("new-target demo --dagsmith-path {}", fixture("..").display())).quiet();
-    let greets = || assert_eq!(cargo(&desk, "run -q -- run hello.c").quiet(), "hello from (360, -480)\n");
+    let greets =
+        || assert_eq!(cargo(&desk, "run -q -- run hello.c").quiet(), "hello from (360, -480)\n");
     let check = || cargo(&desk, "run -q -- check-target -programs=30");
     cargo(&desk, "test").says(&[]);
     greets();

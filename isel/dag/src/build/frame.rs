@@ -126,7 +126,8 @@ impl DagBuilder<'_> {
 
     pub(super) fn stack_pointer(&mut self) -> Value {
         self.effect_chain();
-        read_stack_pointer(&self.cx, self.dag, &mut self.chain)
+        let address = read_stack_pointer(&self.cx, self.dag, &mut self.chain);
+        self.as_pointer(address)
     }
 
     pub(super) fn set_stack_pointer(&mut self, address: Value) {

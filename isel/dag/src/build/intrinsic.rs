@@ -9,7 +9,7 @@ use dagsmith_mir::Properties;
 
 use super::DagBuilder;
 use super::values::Scalars;
-use crate::calls::{Glued, argument_address};
+use crate::calls::Glued;
 use crate::{Memory, Node, Value};
 
 impl DagBuilder<'_> {
@@ -165,7 +165,7 @@ impl DagBuilder<'_> {
                 let address = self.return_address_slot(number(0));
                 self.load(ty, address, Memory::aligned(ty.bytes()))
             }
-            SpOnEntry | EhDwarfCfa => argument_address(&mut self.cx, self.dag, 0, 0),
+            SpOnEntry | EhDwarfCfa => self.argument_address(0, 0),
             LoadRelative => {
                 let (base, offset) = (self.value(args[0]), self.value(args[1]));
                 let offset = self.resize(offset, ty, Extend::Sign);

@@ -210,6 +210,17 @@ impl DagBuilder<'_> {
     }
 
     pub(super) fn temporary(&mut self, size: u64, align: u32) -> Value {
-        crate::calls::temporary(&mut self.cx, self.dag, size, align)
+        let address = crate::calls::temporary(&mut self.cx, self.dag, size, align);
+        self.as_pointer(address)
+    }
+
+    /// An address that call lowering made, whose type is a register's.
+    pub(super) fn as_pointer(&mut self, address: Value) -> Value {
+        self.resize(address, self.pointer, dagsmith_desc::cc::Extend::Any)
+    }
+
+    pub(super) fn argument_address(&mut self, offset: i64, size: u32) -> Value {
+        let address = crate::calls::argument_address(&mut self.cx, self.dag, offset, size);
+        self.as_pointer(address)
     }
 }

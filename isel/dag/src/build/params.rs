@@ -12,9 +12,7 @@ use super::DagBuilder;
 use super::call::Args;
 use super::types::scalar_count;
 use super::values::{Held, Scalars};
-use crate::calls::{
-    argument_address, hidden_pointer, lower_formal_arguments, lower_return, read_live_in,
-};
+use crate::calls::{hidden_pointer, lower_formal_arguments, lower_return, read_live_in};
 use crate::{Dag, Memory, Value};
 
 /// What later blocks need to know about the function's arguments.
@@ -203,7 +201,7 @@ impl<'a> DagBuilder<'a> {
         let bytes = size * unnamed.len() as u32;
         self.cx.function.frame.fixed_below = bytes;
         self.incoming.cursor = -i64::from(bytes);
-        let area = argument_address(&mut self.cx, self.dag, self.incoming.cursor, bytes);
+        let area = self.argument_address(self.incoming.cursor, bytes);
         for (&(_, value), index) in unnamed.iter().zip(0..) {
             let address = self.offset(area, (index * size).into());
             self.store(value, address, Memory::aligned(size));
@@ -242,7 +240,7 @@ impl<'a> DagBuilder<'a> {
     }
 
     pub(super) fn build_va_start(&mut self, list: Value) {
-        let first = argument_address(&mut self.cx, self.dag, self.incoming.cursor, 0);
+        let first = self.argument_address(self.incoming.cursor, 0);
         let (VaList::Record { banks, fields }, Some(slot)) =
             (self.own_convention().va_list, self.incoming.save_area)
         else {

@@ -27,7 +27,7 @@ pub(crate) fn read_live_in(
 pub(crate) fn argument_address(cx: &mut Context, dag: &mut Dag, offset: i64, size: u32) -> Value {
     let align = Memory::aligned(cx.function.convention(cx.machine).stack_align).at(offset).align;
     let slot = cx.function.frame.new_slot(size.into(), align, SlotKind::Fixed(offset));
-    dag.frame_index(cx.machine.pointer(), slot)
+    dag.frame_index(cx.machine.address(), slot)
 }
 
 /// Gives the value of each parameter that is `wanted`, and [`Value::NONE`] for the others. For one
@@ -54,7 +54,8 @@ pub(crate) fn lower_formal_arguments(
         for (at, in_register) in locations.iter().zip(&mut in_registers) {
             held[usize::from(at.part)] = match at.spot {
                 Spot::Stack(offset) if wanted[index] && at.passing == Passing::Memory => {
-                    argument_address(cx, dag, offset.into(), param.size)
+                    let address = argument_address(cx, dag, offset.into(), param.size);
+                    super::resize(dag, address, param.ty, dagsmith_desc::cc::Extend::Any)
                 }
                 Spot::Stack(offset) if wanted[index] => {
                     if at.passing == Passing::Value

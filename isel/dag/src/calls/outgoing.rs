@@ -111,7 +111,7 @@ pub(crate) fn lower_call(
         let address = if call.tail {
             let slot =
                 cx.function.frame.new_slot(size.into(), memory.align, SlotKind::Fixed(offset));
-            dag.frame_index(cx.machine.pointer(), slot)
+            dag.frame_index(cx.machine.address(), slot)
         } else {
             let base =
                 *stack_pointer.get_or_insert_with(|| read_stack_pointer(cx, dag, &mut chain));
@@ -165,7 +165,7 @@ fn convert_arguments(
 
 pub(crate) fn read_stack_pointer(cx: &Context, dag: &mut Dag, chain: &mut Value) -> Value {
     let mut run = Glued::after(*chain);
-    let value = run.read(dag, cx.machine.target().frame.stack_pointer, cx.machine.pointer());
+    let value = run.read(dag, cx.machine.target().frame.stack_pointer, cx.machine.address());
     *chain = run.chain;
     value
 }

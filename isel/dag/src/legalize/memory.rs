@@ -323,7 +323,7 @@ impl Legalizer<'_, '_> {
     /// The address of a new stack slot.
     pub(super) fn temporary(&mut self, size: u32, align: u32) -> Typed {
         let slot = self.b.cx.function.frame.new_slot(size.into(), align, SlotKind::Local);
-        let address = self.b.dag.frame_index(self.machine.pointer(), slot);
+        let address = self.b.dag.frame_index(self.machine.address(), slot);
         self.legal(address)
     }
 
@@ -376,7 +376,7 @@ impl Legalizer<'_, '_> {
         }
         let symbol = function.intern(Symbol::Constant(twin.unwrap_or(count) as u32));
         let symbol = self.b.dag.symbol(symbol, 0);
-        let address = self.b.dag.op(Op::global_address, self.machine.pointer(), &[symbol]);
+        let address = self.b.dag.op(Op::global_address, self.machine.address(), &[symbol]);
         self.legal(address)
     }
 

@@ -11,7 +11,7 @@ pub(crate) fn settle_struct_value(machine: &Machine) -> Result<Option<Reg>, Stri
         return Err(refuse(&format!("{} has no such register", target.name)));
     };
     let holds_addresses =
-        machine.class_for(machine.pointer()).is_some_and(|class| class.members.contains(reg));
+        machine.class_for(machine.address()).is_some_and(|class| class.members.contains(reg));
     let reason = if reg == target.frame.stack_pointer {
         "it is the stack pointer"
     } else if machine.reg(reg).constant.is_some() {

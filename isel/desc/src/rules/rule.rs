@@ -243,7 +243,7 @@ impl Rule {
                 (pattern.vars.to_vec(), pattern.to.into(), result_type(pattern))
             }
             Origin::Address(_, pattern) => {
-                (pattern.vars.to_vec(), pattern.to.into(), Some(machine.pointer()))
+                (pattern.vars.to_vec(), pattern.to.into(), Some(machine.address()))
             }
             // That is how `nothing` is stored.
             Origin::Semantics(..) if matches!(origin.from(), Expr::Node(Op::entry_token, ..)) => {

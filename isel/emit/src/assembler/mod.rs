@@ -254,6 +254,7 @@ impl<'a> Assembler<'a> {
         })?;
         cursor.take_rest();
         self.machines.note_use();
+        self.out.align_for_code();
         stream::instruction(self.out, &machine, parsed.inst, &parsed.operands);
         Ok(())
     }

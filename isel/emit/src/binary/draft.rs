@@ -316,6 +316,12 @@ impl Draft {
         own.definition = definition;
     }
 
+    /// Gives the section the alignment that instructions need, without any padding.
+    pub fn align_for_code(&mut self) {
+        let (granule, sheet) = (self.traits.granule, self.sheet());
+        sheet.align = sheet.align.max(granule);
+    }
+
     pub fn pad(&mut self, padding: Padding) {
         let (granule, sheet) = (self.traits.granule, self.sheet());
         if padding.is_stored(sheet.header()) && padding.align > FILL_LIMIT {

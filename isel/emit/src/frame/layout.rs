@@ -49,13 +49,13 @@ impl Layout {
         let (target, info) = (machine.target().frame, &function.frame);
         let stack_align = function.convention(machine).stack_align;
         let entry_depth = if target.return_address == ReturnAddress::Pushed {
-            machine.pointer().bytes().into()
+            machine.address().bytes().into()
         } else {
             0
         };
         let top = entry_depth + i64::from(info.fixed_below);
         let hooks = &machine.target().hooks;
-        let return_address_depth = i64::from(info.fixed_below + machine.pointer().bytes());
+        let return_address_depth = i64::from(info.fixed_below + machine.address().bytes());
         let record = (hooks.lowering.frame_record)(machine);
         let mut layout = Layout {
             saved: Vec::new(),
@@ -92,7 +92,7 @@ impl Layout {
         }
         layout.pushes = hooks.push_and_pop.is_some()
             && info.fixed_below == 0
-            && layout.saved.iter().all(|saved| saved.ty == machine.pointer());
+            && layout.saved.iter().all(|saved| saved.ty == machine.address());
         if layout.pushes {
             layout.saving_depth = saves_end as i64;
             if locals == 0 && !info.has_calls && !info.dynamic {
@@ -214,7 +214,7 @@ pub(super) fn registers_to_save(machine: &Machine, function: &MachineFunction) -
 fn widest_type(machine: &Machine, reg: Reg, float_bits: u32) -> Option<Ty> {
     let classes = machine.target().classes.iter().filter(|class| class.members.contains(reg));
     if classes.clone().next().is_none() {
-        return Some(machine.pointer());
+        return Some(machine.address());
     }
     let types = classes
         .filter(|class| class.requires.met_by(machine.features()))

@@ -22,7 +22,7 @@ pub fn repair_unwind_state(machine: &Machine, function: &mut MachineFunction) {
     }
     let frame = machine.target().frame;
     let offset = if frame.return_address == ReturnAddress::Pushed {
-        machine.pointer().bytes().into()
+        machine.address().bytes().into()
     } else {
         0
     };

@@ -30,7 +30,7 @@ impl<'a> Writer<'a> {
         if offset != 0 {
             self.write(|code| (frame.add_immediate)(code, dst, Address { base, offset }));
         } else if dst != base {
-            self.write(|code| (frame.copy)(code, code.machine().pointer(), dst, base));
+            self.write(|code| (frame.copy)(code, code.machine().address(), dst, base));
         }
     }
 

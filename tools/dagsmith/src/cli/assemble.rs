@@ -34,7 +34,8 @@ pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
         &mut [&mut Bound(&[&FILES], &mut request), &mut Bound(&[&flags::TARGET], &mut settings)];
     let path = args::single_input(args::parse(words, USAGE, tables)?)?;
     let machine = Compiler::new(targets, settings.options)?.machine()?;
-    let beside = || if files::is_standard_stream(&path) { path.clone() } else { path.with_extension("o") };
+    let beside =
+        || if files::is_standard_stream(&path) { path.clone() } else { path.with_extension("o") };
     let destination = request.output.unwrap_or_else(beside);
     files::check_distinct(&path, &destination)?;
     let input = Input::read(&path)?;
@@ -47,7 +48,8 @@ pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
 pub fn includes(folders: Vec<PathBuf>) -> Includes {
     Includes::new(move |name| {
         let elsewhere = folders.iter().map(|folder| folder.join(name));
-        let found = [Path::new(name).to_owned()].into_iter().chain(elsewhere).find(|path| path.is_file());
+        let found =
+            [Path::new(name).to_owned()].into_iter().chain(elsewhere).find(|path| path.is_file());
         std::fs::read(found.ok_or_else(|| std::io::Error::other("there is no such file"))?)
     })
 }

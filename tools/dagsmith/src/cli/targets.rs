@@ -129,6 +129,10 @@ fn convention_rows(machine: &Machine, convention: &Convention) -> Vec<[String; 3
         ),
         ("callee-saved", reg_names(machine, convention.callee_saved.iter().copied())),
         ("stack boundary", format!("{} bytes", convention.stack_align)),
+        (
+            "argument boundary",
+            format!("{} bytes", convention.argument_align.max(machine.word().bytes())),
+        ),
     ];
     rows.extend(facts.map(|(name, value)| [name.to_owned(), String::new(), value]));
     rows

@@ -248,7 +248,7 @@ impl Translator<'_> {
 
     /// Leaves the return address where the target says, and gives a copy of `target` from before.
     fn call(&mut self, target: Slot) -> Option<Slot> {
-        let (frame, pointer) = (self.machine.target().frame, self.machine.pointer());
+        let (frame, pointer) = (self.machine.target().frame, self.machine.address());
         let (target, back) = (self.sum(pointer, target, 0)?, self.address(self.place.end));
         match frame.return_address {
             ReturnAddress::Register(link) => self.write(link, back)?,
@@ -261,7 +261,7 @@ impl Translator<'_> {
     }
 
     fn return_address(&mut self) -> Option<Slot> {
-        let (pointer, bytes) = (self.machine.pointer(), i64::from(self.machine.pointer().bytes()));
+        let (pointer, bytes) = (self.machine.address(), i64::from(self.machine.address().bytes()));
         match self.machine.target().frame.return_address {
             ReturnAddress::Register(link) => self.read(link),
             ReturnAddress::Pushed => {
@@ -277,7 +277,7 @@ impl Translator<'_> {
     fn move_stack(&mut self, bytes: i64) -> Option<Slot> {
         let stack_pointer = self.machine.target().frame.stack_pointer;
         let old = self.read(stack_pointer)?;
-        let new = self.sum(self.machine.pointer(), old, bytes)?;
+        let new = self.sum(self.machine.address(), old, bytes)?;
         self.write(stack_pointer, new).map(|()| new)
     }
 
@@ -355,7 +355,7 @@ impl Translator<'_> {
     }
 
     fn address(&mut self, address: u64) -> Slot {
-        self.constant(self.machine.pointer().wrap(address as i64))
+        self.constant(self.machine.address().wrap(address as i64))
     }
 
     fn constant(&mut self, value: i64) -> Slot {
