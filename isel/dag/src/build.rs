@@ -17,6 +17,7 @@ mod inst;
 mod intrinsic;
 mod math;
 mod memory;
+mod packed;
 mod params;
 mod phis;
 mod plan;
@@ -49,6 +50,8 @@ pub(crate) struct Tables {
     homes: Vec<Home>,
     /// The scalars of the aggregates and vectors in the current DAG.
     scalars: Vec<Value>,
+    /// For the nodes of the current DAG that are lanes of a vector register: which.
+    sources: Vec<Option<packed::Source>>,
     phis: Phis,
     /// The chains of the loads and exports that nothing follows yet.
     loads: Vec<Value>,
@@ -200,6 +203,7 @@ impl<'a> DagBuilder<'a> {
         self.chain = Dag::ENTRY;
         self.dag.clear();
         self.tables.scalars.clear();
+        self.tables.sources.clear();
         self.tables.loads.clear();
         self.tables.exports.clear();
     }

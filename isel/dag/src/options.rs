@@ -68,6 +68,7 @@ optimisations! {
     SIBLING_CALLS  6 "sibling-calls"     "Jumps to a function whose result is returned as it is.";
     INLINE_MEMORY  7 "inline-memory"     "Expands small `memcpy`, `memmove` and `memset`.";
     SHARE_SLOTS    8 "stack-coloring"    "Gives one slot to locals whose lifetimes do not overlap.";
+    VECTORS        15 "vector-operations" "Computes in vector registers, and not lane by lane.";
 }
 
 /// One optimisation with its name.

@@ -13,6 +13,7 @@ use dagsmith_mir::{
 };
 
 use self::constraints::{Direction, Item, parse};
+use super::packed::Crossing;
 use super::plan::Uses;
 use super::values::{Scalars, Storage};
 use super::{DagBuilder, machine_block};
@@ -78,10 +79,11 @@ impl DagBuilder<'_> {
     }
 
     pub(super) fn build_asm(&mut self, inst: ir::Value, call: &ir::Call, asm: &ir::InlineAsm) {
-        let types: Vec<Ty> = self.leaves(self.body.ty(inst)).iter().map(|leaf| leaf.ty).collect();
+        let types = self.carriers(self.body.ty(inst), Crossing::Call);
         if let Some(results) = self.run_asm(call, asm, &types).filter(|results| !results.is_empty())
         {
-            self.define_scalars(inst, &results);
+            let scalars = self.receive(self.body.ty(inst), &results, Crossing::Call);
+            self.define_scalars(inst, &scalars);
         }
     }
 
@@ -124,7 +126,7 @@ impl DagBuilder<'_> {
             known.unwrap_or_else(|| ways.push_mut((*to, self.new_block())).1)
         };
         let labels: Vec<BlockId> = targets.iter().map(&mut way_to).collect();
-        let types: Vec<Ty> = self.leaves(ty).iter().map(|leaf| leaf.ty).collect();
+        let types = self.carriers(ty, Crossing::Call);
         let statement = match self.plan_statement(&call, asm, &types, Some(&labels[1..])) {
             Ok(statement) if statement.outputs.iter().all(|output| output.address.is_none()) => {
                 statement
@@ -164,7 +166,8 @@ impl DagBuilder<'_> {
             let results = self.take_outputs(&statement, &mut Glued::after(self.chain));
             if let Some(slot) = slot.filter(|_| self.tables.plan.has(inst, Uses::EXPORTED)) {
                 let address = self.dag.frame_index(self.pointer, slot);
-                self.store_scalars(ty, &results, address, 0, memory);
+                let scalars = self.receive(ty, &results, Crossing::Call);
+                self.store_scalars(ty, &scalars, address, 0, memory);
                 self.tables.homes[inst.index()].storage = Storage::Memory(slot);
             }
             self.feed_phis(|block| block == to);
@@ -355,12 +358,16 @@ impl DagBuilder<'_> {
             statement.add([Operand::read(reg)], true, self.machine.class_for(self.pointer));
             return Ok(());
         }
-        let &[mut value] = &scalars[..] else {
+        let [mut value] = self.carry(self.body.ty(arg), &scalars, Crossing::Call)[..] else {
             return Err(format!("the constraint `{}` needs a scalar", item.text));
         };
         if item.is_indirect {
-            let ty = self
-                .ty(pointee.ok_or("an indirect operand of inline assembly needs `elementtype`")?);
+            let pointee =
+                pointee.ok_or("an indirect operand of inline assembly needs `elementtype`")?;
+            let ty = match self.carriers(pointee, Crossing::Call)[..] {
+                [ty] if u64::from(ty.bytes()) == self.module.types().store_size(pointee) => ty,
+                _ => self.refuse_type(pointee),
+            };
             if item.direction == Direction::Output {
                 return self.add_output(statement, item, ty, Some(value));
             }

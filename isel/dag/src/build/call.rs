@@ -11,6 +11,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::DagBuilder;
 use super::memory::bytes_of;
+use super::packed::Crossing;
 use super::values::Scalars;
 use crate::calls::{
     Binding, Call, Glued, Pieces, Types, callee_operand, hidden_pointer, library_arg, lower_call,
@@ -97,13 +98,13 @@ impl<'a> DagBuilder<'a> {
             }
             args.push(arg);
         } else if ty != Type::VOID {
-            let leaves = self.leaves(ty);
-            for (index, leaf) in leaves.iter().enumerate() {
-                let mut arg = Arg::new(leaf.ty, flags);
+            let carriers = self.carriers(ty, Crossing::Call);
+            for (index, &carrier) in carriers.iter().enumerate() {
+                let mut arg = Arg::new(carrier, flags);
                 if ty.is_array() {
                     arg.flags.set(ArgFlags::FIRST, index == 0);
                     (arg.flags, arg.group) =
-                        (arg.flags | ArgFlags::ARRAY, (leaves.len() - index) as u32);
+                        (arg.flags | ArgFlags::ARRAY, (carriers.len() - index) as u32);
                 }
                 args.push(arg);
             }
@@ -184,7 +185,8 @@ impl<'a> DagBuilder<'a> {
             if ty.is_scalar() {
                 outgoing.values.push(self.value(arg));
             } else {
-                outgoing.values.extend(self.scalars(arg));
+                let scalars = self.scalars(arg);
+                outgoing.values.extend(self.carry(ty, &scalars, Crossing::Call));
             }
         }
         self.describe(
@@ -270,7 +272,10 @@ impl<'a> DagBuilder<'a> {
         self.chain = run.chain;
         match slot {
             Some(slot) => self.load_from_slot(outgoing.result, slot),
-            None => in_registers.iter().map(|pieces| pieces[0]).collect(),
+            None => {
+                let carried: Scalars = in_registers.iter().map(|pieces| pieces[0]).collect();
+                self.receive(outgoing.result, &carried, Crossing::Call)
+            }
         }
     }
 

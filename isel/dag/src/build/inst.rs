@@ -73,6 +73,9 @@ impl DagBuilder<'_> {
 
     /// The same instruction on each lane of a vector, or each scalar of an aggregate.
     fn build_each_scalar(&mut self, inst: ir::Value, op: ir::Op) {
+        if let Some(lanes) = self.packed_inst(inst, op) {
+            return self.define_scalars(inst, &lanes);
+        }
         let count = scalar_count(self.module.types(), self.body.ty(inst));
         let mut scalars = Scalars::with_capacity(count);
         for index in 0..count {
@@ -140,15 +143,9 @@ impl DagBuilder<'_> {
         x: Value,
         y: Value,
     ) -> Value {
-        use Op::*;
-        const BY_BITS: [Op; 14] = [
-            fsetoeq, fsetogt, fsetoge, fsetolt, fsetole, fsetone, fsetord, fsetuno, fsetueq,
-            fsetugt, fsetuge, fsetult, fsetule, fsetune,
-        ];
-        match predicate {
-            FloatPredicate::False => self.dag.constant(Ty::i1, 0),
-            FloatPredicate::True => self.dag.constant(Ty::i1, 1),
-            _ => self.with_flags(BY_BITS[predicate as usize - 1], Ty::i1, flags, x, y),
+        match float_comparison(predicate) {
+            Some(op) => self.with_flags(op, Ty::i1, flags, x, y),
+            None => self.dag.constant(Ty::i1, (predicate == FloatPredicate::True).into()),
         }
     }
 
@@ -237,7 +234,7 @@ pub(super) fn binary_operator(op: BinaryOp) -> Op {
 }
 
 #[inline]
-fn int_comparison(predicate: IntPredicate) -> Op {
+pub(super) fn int_comparison(predicate: IntPredicate) -> Op {
     match predicate {
         IntPredicate::Eq => Op::seteq,
         IntPredicate::Ne => Op::setne,
@@ -250,4 +247,15 @@ fn int_comparison(predicate: IntPredicate) -> Op {
         IntPredicate::Slt => Op::setlt,
         IntPredicate::Sle => Op::setle,
     }
+}
+
+/// The operator of a predicate that depends on its operands.
+#[inline]
+pub(super) fn float_comparison(predicate: FloatPredicate) -> Option<Op> {
+    use Op::*;
+    const BY_BITS: [Op; 14] = [
+        fsetoeq, fsetogt, fsetoge, fsetolt, fsetole, fsetone, fsetord, fsetuno, fsetueq, fsetugt,
+        fsetuge, fsetult, fsetule, fsetune,
+    ];
+    BY_BITS.get((predicate as usize).checked_sub(1)?).copied()
 }

@@ -71,7 +71,8 @@ impl DagBuilder<'_> {
                 Some(answer) => Scalars::from_elem(answer, 1),
                 None if !intrinsic.is_pure() => return None,
                 None => self
-                    .across_lanes(inst, args, intrinsic)
+                    .packed_intrinsic(inst, args, intrinsic)
+                    .or_else(|| self.across_lanes(inst, args, intrinsic))
                     .or_else(|| self.on_each_lane(inst, args, intrinsic))?,
             },
         };

@@ -372,7 +372,7 @@ fn float_type(ty: Ty) -> Type {
 }
 
 /// The operator that an intrinsic is, on its first arguments.
-fn operator(intrinsic: Intrinsic) -> Option<Op> {
+pub(super) fn operator(intrinsic: Intrinsic) -> Option<Op> {
     use Intrinsic::*;
     Some(match intrinsic {
         Abs => Op::abs,

@@ -126,7 +126,8 @@ impl DagBuilder<'_> {
             let lane = self.lane_ty(ty);
             scalars.extend(self.regroup(&[bits], lane, scalar_count(types, ty)));
         } else if !ty.is_aggregate() {
-            for leaf in self.leaves(ty) {
+            let done = self.load_packed(ty, (base, offset as i64), memory, scalars);
+            for leaf in &self.leaves(ty)[done..] {
                 let offset = (offset + leaf.offset) as i64;
                 let address = self.offset(base, offset);
                 scalars.push(self.load(leaf.ty, address, memory.at(offset)));
@@ -159,7 +160,8 @@ impl DagBuilder<'_> {
             let address = self.offset(base, offset as i64);
             self.store(bits, address, memory.at(offset as i64));
         } else if !ty.is_aggregate() {
-            for (leaf, &scalar) in self.leaves(ty).iter().zip(scalars) {
+            let done = self.store_packed(ty, scalars, (base, offset as i64), memory);
+            for (leaf, &scalar) in self.leaves(ty).iter().zip(scalars).skip(done) {
                 let offset = (offset + leaf.offset) as i64;
                 let address = self.offset(base, offset);
                 self.store(scalar, address, memory.at(offset));

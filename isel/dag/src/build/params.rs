@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::DagBuilder;
 use super::call::Args;
-use super::types::scalar_count;
+use super::packed::Crossing;
 use super::values::{Held, Scalars};
 use crate::calls::{hidden_pointer, lower_formal_arguments, lower_return, read_live_in};
 use crate::{Dag, Memory, Value};
@@ -107,10 +107,12 @@ impl<'a> DagBuilder<'a> {
         }
         let mut rest = &values[usize::from(is_hidden)..];
         for arg in self.body.args() {
-            let own;
-            (own, rest) = rest.split_at(scalar_count(self.module.types(), self.body.ty(arg)));
+            let (ty, own) = (self.body.ty(arg), rest);
+            let count = if ty.is_scalar() { 1 } else { self.carriers(ty, Crossing::Call).len() };
+            rest = &rest[count..];
             if self.tables.plan.is_used(arg) {
-                self.define_scalars(arg, own);
+                let scalars = self.receive(ty, &own[..count], Crossing::Call);
+                self.define_scalars(arg, &scalars);
             }
         }
         self.save_unnamed_registers(&state, &unnamed);
@@ -332,24 +334,24 @@ impl<'a> DagBuilder<'a> {
             cursor = self.offset(cursor, size.next_multiple_of(word).into());
         }
         self.store(cursor, list, at_list);
+        let scalars = self.receive(ty, &scalars, Crossing::Call);
         self.define_scalars(inst, &scalars);
     }
 
     pub(super) fn build_return(&mut self, inst: ir::Value) {
         let ty: Type = self.signature().result;
-        let mut values = self
-            .body
-            .operands(inst)
-            .first()
-            .map_or_else(Scalars::new, |&value| self.scalars(value));
+        let mut values = self.body.operands(inst).first().map_or_else(Scalars::new, |&value| {
+            let scalars = self.scalars(value);
+            self.carry(ty, &scalars, Crossing::Call)
+        });
         self.check_canary(&mut values);
         let (results, state) = self.own_results();
         if let Some(pointer) = self.incoming.result_pointer {
             let address = self.import(pointer);
-            let memory = self.natural(ty);
+            let (memory, scalars) = (self.natural(ty), self.receive(ty, &values, Crossing::Call));
             self.store_scalars(
                 ty,
-                &values,
+                &scalars,
                 address,
                 0,
                 Memory::aligned(memory.align.min(self.word.bytes())),

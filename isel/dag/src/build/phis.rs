@@ -8,6 +8,7 @@ use dagsmith_ir::{self as ir, Block, Body, ValueKind};
 use dagsmith_mir::{BlockId, MachineInst, Operand, Origin, Register};
 use smallvec::SmallVec;
 
+use super::packed::Crossing;
 use super::plan::Plan;
 use super::values::{Held, Storage, nth_register};
 use super::{DagBuilder, machine_block, refill};
@@ -136,7 +137,9 @@ impl DagBuilder<'_> {
                 self.new_registers(ty);
                 self.note_phi(Held::new(ty, first), extend, complete);
             } else {
-                self.leaves(ty).iter().for_each(|leaf| _ = self.new_registers(leaf.ty));
+                for ty in self.carriers(ty, Crossing::Block) {
+                    self.new_registers(ty);
+                }
             }
             self.tables.homes[phi.index()].storage = Storage::Registers(first, extend);
             self.tables.phis.advance();
@@ -196,7 +199,7 @@ impl DagBuilder<'_> {
                 return first;
             }
             let scalars = self.scalars(value);
-            return self.export_all(&scalars);
+            return self.export_all(ty, &scalars);
         }
         let ty = self.ty(ty);
         let extend = self.extension(phi, ty);
@@ -252,8 +255,8 @@ impl DagBuilder<'_> {
     }
 
     fn write_phi(&mut self, phi: ir::Value, first: Register) {
-        let leaves = self.leaves(self.body.ty(phi));
-        let count: u32 = leaves.iter().map(|leaf| Parts::of(self.machine, leaf.ty).count).sum();
+        let carriers = self.carriers(self.body.ty(phi), Crossing::Block);
+        let count: u32 = carriers.iter().map(|&ty| self.part_count(ty)).sum();
         let phis = &mut self.tables.phis;
         for index in (0..count).rev() {
             phis.operands.clear();

@@ -7,6 +7,7 @@ use dagsmith_mir::{Register, SlotId};
 use smallvec::{SmallVec, smallvec};
 
 use super::DagBuilder;
+use super::packed::Crossing;
 use super::plan::Uses;
 use super::types::scalar_count;
 use crate::{Dag, Node, Optional, Parts, Value};
@@ -150,13 +151,14 @@ impl DagBuilder<'_> {
         let ty = self.body.ty(value);
         match (self.tables.homes[value.index()].storage, self.body.kind(value)) {
             (Storage::Registers(mut first, _), _) => {
-                let leaves = self.leaves(ty);
-                let import = |leaf: &super::types::Leaf| {
-                    let held = Held::new(leaf.ty, first);
-                    first = nth_register(first, Parts::of(self.machine, leaf.ty).count);
+                let carriers = self.carriers(ty, Crossing::Block);
+                let import = |ty: Ty| {
+                    let held = Held::new(ty, first);
+                    first = nth_register(first, Parts::of(self.machine, ty).count);
                     self.import(held)
                 };
-                leaves.iter().map(import).collect()
+                let carried: Scalars = carriers.into_iter().map(import).collect();
+                self.receive(ty, &carried, Crossing::Block)
             }
             (Storage::Memory(slot), _) => self.load_from_slot(ty, slot),
             (_, ValueKind::Aggregate(elements)) => {
@@ -200,7 +202,7 @@ impl DagBuilder<'_> {
         }
         self.remember(value, scalars);
         if self.tables.plan.has(value, Uses::EXPORTED) {
-            let first = self.export_all(scalars);
+            let first = self.export_all(self.body.ty(value), scalars);
             self.tables.homes[value.index()].storage = Storage::Registers(first, Extend::Any);
         }
     }
@@ -233,10 +235,10 @@ impl DagBuilder<'_> {
         Held::new(ty, first)
     }
 
-    /// Puts scalars in consecutive new registers, and gives the first.
-    pub(super) fn export_all(&mut self, scalars: &[Value]) -> Register {
+    /// Puts the scalars of a `ty` in consecutive new registers, and gives the first.
+    pub(super) fn export_all(&mut self, ty: Type, scalars: &[Value]) -> Register {
         let first = self.next_register();
-        for &scalar in scalars {
+        for scalar in self.carry(ty, scalars, Crossing::Block) {
             self.export(scalar, Extend::Any);
         }
         first

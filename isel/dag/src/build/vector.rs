@@ -25,10 +25,18 @@ impl DagBuilder<'_> {
     }
 
     pub(super) fn build_bitcast(&mut self, inst: ir::Value) {
-        let (ty, from) = (self.body.ty(inst), self.scalars(self.body.operands(inst)[0]));
-        let lane = self.lane_ty(ty);
-        let lanes = self.regroup(&from, lane, scalar_count(self.module.types(), ty));
+        let source = self.body.operands(inst)[0];
+        let from = self.scalars(source);
+        let lanes = self.recast(&from, self.body.ty(source), self.body.ty(inst));
         self.define_scalars(inst, &lanes);
+    }
+
+    /// The bits of `scalars`, which are a value of type `from`, as the scalars of a `to`.
+    pub(super) fn recast(&mut self, scalars: &[Value], from: Type, to: Type) -> Scalars {
+        self.packed_bitcast(scalars, from, to).unwrap_or_else(|| {
+            let lane = self.lane_ty(to);
+            self.regroup(scalars, lane, scalar_count(self.module.types(), to))
+        })
     }
 
     /// The bits of `from` as `count` lanes of type `to`.
@@ -226,7 +234,7 @@ impl DagBuilder<'_> {
     }
 }
 
-fn reduction(intrinsic: Intrinsic) -> Option<Op> {
+pub(super) fn reduction(intrinsic: Intrinsic) -> Option<Op> {
     use Intrinsic::*;
     Some(match intrinsic {
         ReduceAdd => Op::add,

@@ -1,0 +1,220 @@
+//! Makes one vector register of lanes that come from anywhere.
+
+use dagsmith_desc::cc::Extend;
+use dagsmith_desc::{Op, Ty};
+use smallvec::SmallVec;
+
+use super::shuffle::Wanted;
+use super::{BITS, DagBuilder, Source, ints, shape_for};
+use crate::known::low_bits;
+use crate::{Dag, Memory, Value};
+
+/// A constant that takes more instructions than this is read from memory.
+const LONGEST_CONSTANT: u32 = 2;
+
+/// The lanes of a register by where they come from, each with its index. The others are free.
+#[derive(Default)]
+struct Sorted {
+    moved: SmallVec<[(u32, Source); 16]>,
+    scalars: SmallVec<[(u32, Value); 16]>,
+    /// The constant lanes in their places, and ones where they are.
+    bits: u128,
+    constant: u128,
+}
+
+impl DagBuilder<'_> {
+    /// A register whose first lanes, of `width` bits each, are `lanes`.
+    pub(super) fn pack_register(&mut self, lanes: &[Value], width: u32) -> Value {
+        let sorted = self.sort_lanes(lanes, width);
+        let shape = shape_for(self.dag.ty(lanes[0]), width);
+        self.assemble(sorted, shape).unwrap_or_else(|| self.pack_in_memory(lanes, width))
+    }
+
+    fn sort_lanes(&self, lanes: &[Value], width: u32) -> Sorted {
+        let mut sorted = Sorted::default();
+        for (&lane, index) in lanes.iter().zip(0..) {
+            let node = &self.dag[lane];
+            match (node.op, self.source_of(lane).filter(|it| u32::from(it.width) == width)) {
+                // An undefined lane of a mask must still choose one side as a whole.
+                (Op::undef, _) if node.ty != Ty::i1 => {}
+                (Op::undef | Op::constant | Op::float_constant, _) => {
+                    sorted.bits |=
+                        u128::from(node.payload as u64 & low_bits(width)) << (index * width);
+                    sorted.constant |= u128::from(low_bits(width)) << (index * width);
+                }
+                (_, Some(source)) => sorted.moved.push((index, source)),
+                _ => sorted.scalars.push((index, lane)),
+            }
+        }
+        sorted
+    }
+
+    fn assemble(&mut self, mut sorted: Sorted, shape: Ty) -> Option<Value> {
+        let width = shape.lane().bits();
+        let mut vector = self.gather(&sorted.moved, width);
+        if vector.is_none() {
+            for (index, source) in sorted.moved {
+                sorted
+                    .scalars
+                    .push((index, self.extract(shape, source.vector, source.index.into())));
+            }
+        }
+        let constants =
+            (sorted.constant != 0).then(|| self.constant_with(sorted.bits, sorted.constant));
+        let inserts = self.machine.rules().supports_lanes(Op::insert_lane, shape, Some(1));
+        if vector.is_none() && constants.is_some() && (inserts || sorted.scalars.is_empty()) {
+            return self.insert_all(constants, &sorted.scalars, shape);
+        }
+        vector = Some(match (vector, &sorted.scalars[..]) {
+            (None, []) => self.dag.leaf(Op::undef, Ty::v128, 0),
+            (None, [(_, first), rest @ ..])
+                if !rest.is_empty() && rest.iter().all(|it| it.1 == *first) =>
+            {
+                self.splat(shape, *first)?
+            }
+            (None, scalars) if !inserts => self.zip_scalars(scalars, shape)?,
+            (_, scalars) => self.insert_all(vector, scalars, shape)?,
+        });
+        let Some(constants) = constants else { return vector };
+        let kept = self.vector_constant(!sorted.constant);
+        self.blend(kept, vector?, constants)
+    }
+
+    /// A register with the `moved` lanes in their places, if there are any and shuffles can do it.
+    fn gather(&mut self, moved: &[(u32, Source)], width: u32) -> Option<Value> {
+        let mut vectors = SmallVec::<[Value; 4]>::new();
+        for (_, source) in moved {
+            if !vectors.contains(&source.vector) {
+                vectors.push(source.vector);
+            }
+        }
+        let (mut vector, mut wanted) = (*vectors.first()?, Wanted::NOTHING);
+        for (position, &next) in vectors.iter().enumerate() {
+            for (index, source) in moved.iter().filter(|(_, source)| source.vector == next) {
+                wanted.set(width, *index, position.min(1), source.index.into());
+            }
+            if position > 0 || vectors.len() == 1 {
+                vector = self.shuffle(wanted, [vector, next])?;
+                wanted = wanted.in_place();
+            }
+        }
+        Some(vector)
+    }
+
+    fn insert_all(
+        &mut self,
+        mut vector: Option<Value>,
+        scalars: &[(u32, Value)],
+        shape: Ty,
+    ) -> Option<Value> {
+        for &(index, scalar) in scalars {
+            let first = (vector.is_none() && index == 0).then(|| self.first_lane(shape, scalar));
+            let old = vector.unwrap_or_else(|| self.dag.leaf(Op::undef, Ty::v128, 0));
+            vector = Some(first.flatten().or_else(|| self.insert(shape, old, scalar, index))?);
+        }
+        vector
+    }
+
+    fn insert(&mut self, shape: Ty, vector: Value, scalar: Value, index: u32) -> Option<Value> {
+        let held = self.in_holder(shape, scalar);
+        self.covered_with(Op::insert_lane, shape, &[vector, held], index.into()).or_else(|| {
+            let (new, mut wanted) = (self.first_lane(shape, scalar)?, Wanted::FIRST);
+            wanted.set(shape.lane().bits(), index, 1, 0);
+            self.shuffle(wanted, [vector, new])
+        })
+    }
+
+    /// Joins neighbouring lanes, then neighbouring pairs, and so on.
+    fn zip_scalars(&mut self, scalars: &[(u32, Value)], shape: Ty) -> Option<Value> {
+        let mut parts = SmallVec::<[Option<Value>; 16]>::from_elem(None, shape.lanes() as usize);
+        for &(index, scalar) in scalars {
+            parts[index as usize] = Some(self.first_lane(shape, scalar)?);
+        }
+        while parts.len() > 1 {
+            let shape = ints(BITS / parts.len() as u32);
+            let join = |pair: &[Option<Value>]| match *pair {
+                [low, Some(high)] => {
+                    self.covered(Op::zip_low, shape, &[low.unwrap_or(high), high]).map(Some)
+                }
+                _ => Some(pair[0]),
+            };
+            parts = parts.chunks(2).map(join).collect::<Option<_>>()?;
+        }
+        parts[0]
+    }
+
+    pub(super) fn first_lane(&mut self, shape: Ty, scalar: Value) -> Option<Value> {
+        let held = self.in_holder(shape, scalar);
+        self.covered(Op::first_lane, shape, &[held])
+    }
+
+    fn splat(&mut self, shape: Ty, scalar: Value) -> Option<Value> {
+        let held = self.in_holder(shape, scalar);
+        self.covered(Op::splat, shape, &[held]).or_else(|| {
+            let (vector, mut wanted) = (self.first_lane(shape, scalar)?, Wanted::NOTHING);
+            (0..shape.lanes()).for_each(|index| wanted.set(shape.lane().bits(), index, 0, 0));
+            self.shuffle(wanted, [vector; 2])
+        })
+    }
+
+    fn in_holder(&mut self, shape: Ty, scalar: Value) -> Value {
+        self.as_lane_of(self.machine.lane_holder(shape), scalar)
+    }
+
+    /// `scalar` as a `ty` whose low bits are its lane.
+    fn as_lane_of(&mut self, ty: Ty, scalar: Value) -> Value {
+        match self.dag.ty(scalar) {
+            own if own == ty => scalar,
+            Ty::i1 => self.resize(scalar, ty, Extend::Sign),
+            own => {
+                let bits = self.bitcast(scalar, own.as_int());
+                self.resize(bits, ty, Extend::Any)
+            }
+        }
+    }
+
+    /// Stores each lane and loads them all. The stores are dead if the register is.
+    fn pack_in_memory(&mut self, lanes: &[Value], width: u32) -> Value {
+        let lane = shape_for(self.dag.ty(lanes[0]), width).lane();
+        let memory = Memory::aligned(Ty::v128.bytes().min(self.machine.abi().c.stack_align));
+        let (slot, mut chain) = (self.temporary(Ty::v128.bytes().into(), memory.align), Dag::ENTRY);
+        for (&value, offset) in lanes.iter().zip((0..).step_by(lane.bytes() as usize)) {
+            let (value, address) = (self.as_lane_of(lane, value), self.offset(slot, offset));
+            chain = self.dag.store(lane, value, address, chain, memory.at(offset));
+        }
+        self.dag.load(Ty::v128, slot, chain, memory).value()
+    }
+
+    pub(super) fn vector_constant(&mut self, bits: u128) -> Value {
+        self.constant_with(bits, u128::MAX)
+    }
+
+    /// The low `width` bits of `lane` in every lane.
+    pub(super) fn repeated(&mut self, width: u32, lane: u64) -> Value {
+        self.vector_constant(repeat(width, lane & low_bits(width)))
+    }
+
+    /// A constant that has `bits` where `defined` has ones. Free bits repeat the others if they can.
+    fn constant_with(&mut self, bits: u128, defined: u128) -> Value {
+        let with_period = |width: u32| {
+            let lanes = (0..BITS).step_by(width as usize).map(|shift| (bits >> shift) as u64);
+            repeat(width, lanes.fold(0, |all, lane| all | lane) & low_bits(width))
+        };
+        let repeating =
+            [8, 16, 32, 64].map(with_period).into_iter().find(|it| it & defined == bits);
+        let most = LONGEST_CONSTANT.min(self.machine.target().hooks.max_constant_cost);
+        match repeating {
+            Some(it) if self.machine.rules().constant_cost(Ty::v128, it as i64) <= most => {
+                self.dag.constant(Ty::v128, it as i64)
+            }
+            _ => {
+                let bits = repeating.unwrap_or(bits);
+                self.dag.wide_constant(Ty::v128, &[bits as u64, (bits >> 64) as u64])
+            }
+        }
+    }
+}
+
+fn repeat(width: u32, lane: u64) -> u128 {
+    u128::from(lane) * (u128::MAX / u128::from(low_bits(width)))
+}

@@ -1,0 +1,256 @@
+//! Conversions of vectors in registers: between widths, to and from floats, and to other groupings
+//! of the same bits.
+
+use dagsmith_desc::cc::Extend;
+use dagsmith_desc::{Op, Ty};
+use dagsmith_ir::{CastOp, Type};
+
+use super::{DagBuilder, Packed, Scalars, ints, lanes_in_register};
+use crate::Value;
+use crate::build::types::scalar_count;
+
+/// What a lane gets above it when it is widened.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fill {
+    Zeros,
+    Sign,
+    /// More of the same: the lane is all ones or zeros.
+    Mask,
+}
+
+impl DagBuilder<'_> {
+    /// The integers of `packed`, cut or widened to `width` bits.
+    pub(super) fn resize_lanes(
+        &mut self,
+        mut packed: Packed,
+        width: u32,
+        fill: Fill,
+    ) -> Option<Packed> {
+        while packed.width < width {
+            let from = packed.width;
+            packed =
+                self.doubled(&packed, |this, x, is_high| this.widen(x, from, is_high, fill))?;
+        }
+        while packed.width > width {
+            let shape = ints(packed.width / 2);
+            let clamps = fill == Fill::Mask && self.has_rule(Op::narrow_signed, shape);
+            let op = if clamps { Op::narrow_signed } else { Op::unzip_even };
+            packed =
+                self.halved(&packed, |this, x, y| this.covered(op, shape, &[x, y.unwrap_or(x)]))?;
+        }
+        Some(packed)
+    }
+
+    /// Lanes of twice the width, which `build` makes from the lower or upper half of a register.
+    fn doubled(
+        &mut self,
+        packed: &Packed,
+        mut build: impl FnMut(&mut Self, Value, bool) -> Option<Value>,
+    ) -> Option<Packed> {
+        let (width, count) = (2 * packed.width, packed.count);
+        let halves = 0..count.div_ceil(lanes_in_register(width));
+        let registers = halves.map(|half| build(self, packed.registers[half / 2], half % 2 == 1));
+        Some(Packed { registers: registers.collect::<Option<_>>()?, width, count })
+    }
+
+    /// Lanes of half the width, which `build` makes from two registers, or from the last one.
+    fn halved(
+        &mut self,
+        packed: &Packed,
+        mut build: impl FnMut(&mut Self, Value, Option<Value>) -> Option<Value>,
+    ) -> Option<Packed> {
+        let pairs = packed.registers.chunks(2);
+        let registers = pairs.map(|pair| build(self, pair[0], pair.get(1).copied()));
+        Some(Packed {
+            registers: registers.collect::<Option<_>>()?,
+            width: packed.width / 2,
+            ..*packed
+        })
+    }
+
+    fn widen(&mut self, x: Value, width: u32, is_high: bool, fill: Fill) -> Option<Value> {
+        let op = if fill == Fill::Zeros { Op::zext } else { Op::sext };
+        if self.has_rule(op, ints(2 * width)) {
+            return self.of_half(op, ints(2 * width), x, is_high);
+        }
+        let above = match fill {
+            Fill::Zeros => self.vector_constant(0),
+            Fill::Sign => self.sign_mask(ints(width), x)?,
+            Fill::Mask => x,
+        };
+        self.covered(if is_high { Op::zip_high } else { Op::zip_low }, ints(width), &[x, above])
+    }
+
+    /// A conversion that widens, of either half of `x`.
+    fn of_half(&mut self, op: Op, shape: Ty, x: Value, is_high: bool) -> Option<Value> {
+        let low = if is_high { self.covered(Op::zip_high, Ty::v2i64, &[x, x])? } else { x };
+        self.covered(op, shape, &[low])
+    }
+
+    /// A conversion that narrows each register into its lower half.
+    fn narrowed(&mut self, op: Op, shape: Ty, packed: &Packed) -> Option<Packed> {
+        self.halved(packed, |this, x, y| {
+            let low = this.covered(op, shape, &[x])?;
+            let Some(y) = y else { return Some(low) };
+            let high = this.covered(op, shape, &[y])?;
+            this.covered(Op::zip_low, Ty::v2i64, &[low, high])
+        })
+    }
+
+    /// A cast of `lanes` to lanes of type `to`, which take `width` bits.
+    pub(super) fn cast_lanes(
+        &mut self,
+        op: CastOp,
+        lanes: &[Value],
+        to: Ty,
+        width: u32,
+    ) -> Option<Packed> {
+        use CastOp::*;
+        let from = self.dag.ty(lanes[0]);
+        let fill = if matches!(op, SExt | SiToFp) { Fill::Sign } else { Fill::Zeros };
+        let mut packed = self.pack(lanes, if from == Ty::i1 { width } else { from.bits() });
+        if from == Ty::i1 && fill == Fill::Zeros {
+            packed =
+                self.each_register(&[packed], |this, x| this.with_bits(Op::and, x[0], width, 1))?;
+        }
+        match (op, from, to) {
+            (FpExt, Ty::f32, Ty::f64) => self.doubled(&packed, |this, x, is_high| {
+                this.of_half(Op::fpext, Ty::v2f64, x, is_high)
+            }),
+            (FpTrunc, Ty::f64, Ty::f32) => self.narrowed(Op::fptrunc, Ty::v4f32, &packed),
+            (SiToFp | UiToFp, _, Ty::f32 | Ty::f64) if from.bits() <= width => {
+                self.to_floats(packed, to, fill, from.bits())
+            }
+            (FpToSi | FpToUi, Ty::f32 | Ty::f64, _) if to != Ty::i1 && width <= from.bits() => {
+                self.to_integers(packed, width, op == FpToSi)
+            }
+            _ if !from.is_int() || !to.is_int() => None,
+            (.., Ty::i1) => {
+                let width = packed.width;
+                self.each_register(&[packed], |this, x| {
+                    let low = this.with_bits(Op::and, x[0], width, 1)?;
+                    this.with_bits(Op::seteq, low, width, 1)
+                })
+            }
+            _ => self.resize_lanes(packed, width, fill),
+        }
+    }
+
+    /// Floats from integers that have `bits` bits. Those with a bit to spare count as signed.
+    fn to_floats(&mut self, packed: Packed, to: Ty, fill: Fill, bits: u32) -> Option<Packed> {
+        let (shape, is_signed_in) = (to.shape()?, |width| fill == Fill::Sign || bits < width);
+        if packed.width <= 32 && is_signed_in(32) && self.has_rule(Op::si32tofp, shape) {
+            let words = self.resize_lanes(packed, 32, fill)?;
+            return self
+                .doubled(&words, |this, x, is_high| this.of_half(Op::si32tofp, shape, x, is_high));
+        }
+        let op = if is_signed_in(to.bits()) { Op::sitofp } else { Op::uitofp };
+        let wide = self.resize_lanes(packed, to.bits(), fill)?;
+        self.each_register(&[wide], |this, x| this.covered(op, shape, x))
+    }
+
+    /// Integers of `width` bits from floats that are at least as wide.
+    fn to_integers(&mut self, packed: Packed, width: u32, is_signed: bool) -> Option<Packed> {
+        let (own, is_signed_in) = (packed.width, |room| is_signed || width < room);
+        let whole = if own == 64
+            && width <= 32
+            && is_signed_in(32)
+            && self.has_rule(Op::fptosi32, Ty::v4i32)
+        {
+            self.narrowed(Op::fptosi32, Ty::v4i32, &packed)?
+        } else {
+            let op = if is_signed_in(own) { Op::fptosi } else { Op::fptoui };
+            self.each_register(&[packed], |this, x| this.covered(op, ints(own), x))?
+        };
+        self.resize_lanes(whole, width, Fill::Zeros)
+    }
+
+    /// The bits of `lanes`, which are a value of type `from`, as the scalars of a `to`.
+    pub(in crate::build) fn packed_bitcast(
+        &mut self,
+        lanes: &[Value],
+        from: Type,
+        to: Type,
+    ) -> Option<Scalars> {
+        let widths = [from, to].map(|ty| self.working_width(ty));
+        if widths == [None; 2] {
+            return None;
+        }
+        let types = self.module.types();
+        let (own, lane, count) = (self.dag.ty(lanes[0]), self.lane_ty(to), scalar_count(types, to));
+        let is_packed = self.present_width(lanes).is_some();
+        // The pieces in which the side that is not a vector enters or leaves the registers.
+        let piece_of = |scalar: Ty| match scalar.bits() {
+            8 | 16 | 32 | 64 => Some(scalar),
+            bits => bits.is_multiple_of(64).then_some(Ty::i64),
+        };
+        let pieces = |piece: Ty| (types.bit_size(to) / u64::from(piece.bits())) as usize;
+        match widths {
+            [_, None] if own == Ty::i1 && is_packed && count == 1 => {
+                let bits = self.mask_bits(lanes)?;
+                self.regroup(&[bits], lane, 1).into()
+            }
+            _ if own == Ty::i1 || lane == Ty::i1 => None,
+            [Some(own_width), Some(width)] => {
+                let packed = Packed { width, count, ..self.pack(lanes, own_width) };
+                Some(self.unpack(&packed, lane))
+            }
+            [Some(own_width), None] if is_packed => {
+                let piece = piece_of(lane)?;
+                let packed = Packed {
+                    width: piece.bits(),
+                    count: pieces(piece),
+                    ..self.pack(lanes, own_width)
+                };
+                let parts = self.unpack(&packed, piece);
+                Some(self.regroup(&parts, lane, count))
+            }
+            [None, Some(width)] => {
+                let piece = piece_of(own)?;
+                let parts = self.regroup(lanes, piece, pieces(piece));
+                let packed = Packed { width, count, ..self.pack(&parts, piece.bits()) };
+                Some(self.unpack(&packed, lane))
+            }
+            _ => None,
+        }
+    }
+
+    /// An integer with a bit for each lane of a mask that is in registers.
+    fn mask_bits(&mut self, lanes: &[Value]) -> Option<Value> {
+        let mut width = self.present_width(lanes)?;
+        // Narrower lanes need fewer registers, and may be the only ones that a rule takes.
+        while width > 8
+            && (lanes.len() > lanes_in_register(width)
+                || !self.has_rule(Op::lane_signs, ints(width))
+                    && self.has_rule(Op::lane_signs, Ty::v16i8))
+        {
+            width /= 2;
+        }
+        let (mask, ty) = (self.pack(lanes, width), Ty::int(lanes.len() as u32));
+        let mut bits = self.dag.constant(ty, 0);
+        for (&register, first) in mask.registers.iter().zip((0..).step_by(lanes_in_register(width)))
+        {
+            let own = self.covered(Op::lane_signs, ints(width), &[register]);
+            let own = own.or_else(|| self.weigh_lanes(register, width, lanes.len()))?;
+            let own = self.resize(own, ty, Extend::Zero);
+            let placed = self.with_number(Op::shl, own, first);
+            bits = self.binary(Op::or, placed, bits);
+        }
+        Some(bits)
+    }
+
+    /// `lane_signs` of a mask: each lane keeps one bit, and each half folds into its first lane.
+    fn weigh_lanes(&mut self, mask: Value, width: u32, count: usize) -> Option<Value> {
+        let (shape, each) = (ints(width), lanes_in_register(width));
+        let weights = (0..each.min(count) as u32).map(|index| 1u128 << (index * width + index % 8));
+        let weights = self.vector_constant(weights.sum());
+        let mut bits = self.bitwise(Op::and, mask, weights)?;
+        for distance in [32, 16, 8].into_iter().filter(|&distance| distance >= width) {
+            let upper = self.shift(Op::srl_by, Ty::v2i64, bits, distance)?;
+            bits = self.bitwise(Op::or, bits, upper)?;
+        }
+        let [low, high] = [0, each / 2].map(|index| self.extract(shape, bits, index));
+        let high = self.with_number(Op::shl, high, if width == 8 { 8 } else { 0 });
+        Some(self.binary(Op::or, low, high))
+    }
+}

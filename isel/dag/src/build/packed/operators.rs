@@ -1,0 +1,219 @@
+//! Arithmetic, logic, comparisons and shifts on vector registers: by the machine's own operator, or
+//! else by others that it has.
+
+use dagsmith_desc::{Op, OpTraits, Ty};
+
+use super::shuffle::Wanted;
+use super::{DagBuilder, ints};
+use crate::Value;
+use crate::known::low_bits;
+
+impl DagBuilder<'_> {
+    /// `op` on each lane of registers of one shape.
+    pub(super) fn lanewise(&mut self, op: Op, shape: Ty, operands: &[Value]) -> Option<Value> {
+        let (x, y) = (operands[0], operands[operands.len().min(2) - 1]);
+        match op {
+            Op::and | Op::or | Op::xor => self.bitwise(op, x, y),
+            _ if self.has_rule(op, shape) => self.covered(op, shape, operands),
+            _ if op.is(OpTraits::COMPARES) => self.expand_comparison(op, shape, x, y),
+            _ if shape.lane().is_float() => self.expand_float(op, shape, operands),
+            _ => self.expand_integer(op, shape, x, y),
+        }
+    }
+
+    pub(super) fn bitwise(&mut self, op: Op, x: Value, y: Value) -> Option<Value> {
+        match (op, self.dag.as_constant(y), self.as_not(x)) {
+            (Op::xor, Some(-1), Some(opposite)) => Some(opposite),
+            _ => {
+                let is_covered = self.machine.rules().supports(op, Ty::v128, Ty::none);
+                is_covered.then(|| self.binary(op, x, y))
+            }
+        }
+    }
+
+    /// `op` of `x` and a constant in each lane of `width` bits.
+    pub(super) fn with_bits(&mut self, op: Op, x: Value, width: u32, lane: u64) -> Option<Value> {
+        let constant = self.repeated(width, lane);
+        self.lanewise(op, ints(width), &[x, constant])
+    }
+
+    fn not(&mut self, x: Value) -> Option<Value> {
+        self.with_bits(Op::xor, x, 64, u64::MAX)
+    }
+
+    fn as_not(&self, x: Value) -> Option<Value> {
+        let node = &self.dag[x];
+        (node.op == Op::xor && self.dag.as_constant(node.operand(1)) == Some(-1))
+            .then(|| node.operand(0))
+    }
+
+    /// The bits of `x` where `mask` has ones, and of `y` elsewhere.
+    pub(super) fn blend(&mut self, mask: Value, x: Value, y: Value) -> Option<Value> {
+        if let Some(opposite) = self.as_not(mask) {
+            return self.blend(opposite, y, x);
+        }
+        let opposite = self.not(mask)?;
+        match [x, y].map(|side| self.dag.as_constant(side)) {
+            [_, Some(0)] => self.bitwise(Op::and, x, mask),
+            [Some(0), _] => self.bitwise(Op::and, y, opposite),
+            [Some(-1), _] => self.bitwise(Op::or, y, mask),
+            [_, Some(-1)] => self.bitwise(Op::or, x, opposite),
+            _ if self.machine.rules().supports(Op::blend, Ty::v128, Ty::none) => {
+                Some(self.dag.op(Op::blend, Ty::v128, &[mask, x, y]))
+            }
+            _ => {
+                let (x, y) = (self.bitwise(Op::and, x, mask)?, self.bitwise(Op::and, y, opposite)?);
+                self.bitwise(Op::or, y, x)
+            }
+        }
+    }
+
+    fn expand_comparison(&mut self, op: Op, shape: Ty, x: Value, y: Value) -> Option<Value> {
+        use Op::*;
+        let inverse = op.inverse()?;
+        match op {
+            _ if self.has_rule(inverse, shape) || matches!(op, fsetueq | fsetuno) => {
+                let opposite = self.lanewise(inverse, shape, &[x, y])?;
+                self.not(opposite)
+            }
+            fsetone => {
+                let below = self.covered(fsetolt, shape, &[x, y])?;
+                let above = self.covered(fsetogt, shape, &[x, y])?;
+                self.bitwise(or, below, above)
+            }
+            fsetord => {
+                let [x, y] = [x, y].map(|it| self.covered(fsetoeq, shape, &[it, it]));
+                self.bitwise(and, x?, y?)
+            }
+            setule | setuge if self.has_rule(usubsat, shape) => {
+                let excess =
+                    self.covered(usubsat, shape, &if op == setule { [x, y] } else { [y, x] })?;
+                self.with_bits(seteq, excess, shape.lane().bits(), 0)
+            }
+            setult | setule | setugt | setuge => {
+                let width = shape.lane().bits();
+                let [x, y] = [x, y].map(|it| self.with_bits(xor, it, width, 1 << (width - 1)));
+                let signed = [setlt, setle, setgt, setge].into_iter();
+                let signed = { signed }.find(|&it| crate::combine::to_unsigned(it) == op)?;
+                self.lanewise(signed, shape, &[x?, y?])
+            }
+            _ => None,
+        }
+    }
+
+    fn expand_float(&mut self, op: Op, shape: Ty, operands: &[Value]) -> Option<Value> {
+        let (width, x) = (shape.lane().bits(), operands[0]);
+        let sign = 1 << (width - 1);
+        match (op, operands) {
+            (Op::fneg, _) => self.with_bits(Op::xor, x, width, sign),
+            (Op::fabs, _) => self.with_bits(Op::and, x, width, !sign),
+            (Op::fcopysign, &[_, y]) => {
+                let signs = self.repeated(width, sign);
+                self.blend(signs, y, x)
+            }
+            (Op::fmuladd, &[_, y, z]) => self.covered(Op::fma, shape, operands).or_else(|| {
+                let product = self.covered(Op::fmul, shape, &[x, y])?;
+                self.covered(Op::fadd, shape, &[product, z])
+            }),
+            _ => None,
+        }
+    }
+
+    fn expand_integer(&mut self, op: Op, shape: Ty, x: Value, y: Value) -> Option<Value> {
+        use Op::*;
+        let width = shape.lane().bits();
+        match op {
+            umin | umax if self.has_rule(usubsat, shape) => {
+                let excess = self.covered(usubsat, shape, &[x, y])?;
+                let (op, operands) =
+                    if op == umin { (sub, [x, excess]) } else { (add, [excess, y]) };
+                self.covered(op, shape, &operands)
+            }
+            smin | smax | umin | umax => {
+                let order = if matches!(op, smin | smax) { setgt } else { setugt };
+                let is_above = self.lanewise(order, shape, &[x, y])?;
+                let [x, y] = if matches!(op, smax | umax) { [x, y] } else { [y, x] };
+                self.blend(is_above, x, y)
+            }
+            abs => {
+                let sign = self.sign_mask(shape, x)?;
+                let flipped = self.bitwise(xor, x, sign)?;
+                self.covered(sub, shape, &[flipped, sign])
+            }
+            uaddsat => {
+                let room = self.not(y)?;
+                let fitting = self.lanewise(umin, shape, &[x, room])?;
+                self.covered(add, shape, &[fitting, y])
+            }
+            usubsat => {
+                let greater = self.lanewise(umax, shape, &[x, y])?;
+                self.covered(sub, shape, &[greater, y])
+            }
+            mul if width == 8 => self.multiply_bytes(x, y),
+            bswap => {
+                let (size, mut wanted) = (width / 8, Wanted::NOTHING);
+                (0..Ty::v16i8.lanes()).for_each(|byte| wanted.set(8, byte, 0, byte ^ (size - 1)));
+                self.rearrange(wanted, x)
+            }
+            _ => None,
+        }
+    }
+
+    /// The even and the odd bytes, each by a product of 16 bits.
+    fn multiply_bytes(&mut self, x: Value, y: Value) -> Option<Value> {
+        let even = self.covered(Op::mul, Ty::v8i16, &[x, y])?;
+        let even = self.with_bits(Op::and, even, 16, 0x00ff)?;
+        let (x, y) =
+            (self.shift(Op::srl_by, Ty::v8i16, x, 8)?, self.with_bits(Op::and, y, 16, 0xff00)?);
+        let odd = self.covered(Op::mul, Ty::v8i16, &[x, y])?;
+        self.bitwise(Op::or, even, odd)
+    }
+
+    /// Ones in the lanes of `x` that are negative.
+    pub(super) fn sign_mask(&mut self, shape: Ty, x: Value) -> Option<Value> {
+        let width = shape.lane().bits();
+        self.covered_with(Op::sra_by, shape, &[x], (width - 1).into())
+            .or_else(|| self.with_bits(Op::setlt, x, width, 0))
+    }
+
+    /// `shl_by`, `srl_by` or `sra_by` by a constant that is below the width.
+    pub(super) fn shift(&mut self, op: Op, shape: Ty, x: Value, amount: u32) -> Option<Value> {
+        let width = shape.lane().bits();
+        if amount == 0 {
+            return Some(x);
+        }
+        self.covered_with(op, shape, &[x], amount.into()).or_else(|| match op {
+            Op::sra_by => {
+                let (shifted, sign) =
+                    (self.shift(Op::srl_by, shape, x, amount)?, 1 << (width - 1 - amount));
+                let flipped = self.with_bits(Op::xor, shifted, width, sign)?;
+                self.with_bits(Op::sub, flipped, width, sign)
+            }
+            _ if width < 64 => {
+                let (shifted, ones) =
+                    (self.shift(op, ints(2 * width), x, amount)?, low_bits(width));
+                let kept = if op == Op::shl_by { ones << amount } else { ones >> amount };
+                self.with_bits(Op::and, shifted, width, kept)
+            }
+            _ => None,
+        })
+    }
+
+    /// The high half of each pair of lanes, shifted left by a constant that is at most the width.
+    pub(super) fn funnel(
+        &mut self,
+        shape: Ty,
+        [high, low]: [Value; 2],
+        amount: u32,
+    ) -> Option<Value> {
+        match shape.lane().bits() - amount {
+            0 => Some(low),
+            _ if amount == 0 => Some(high),
+            rest => {
+                let high = self.shift(Op::shl_by, shape, high, amount)?;
+                let low = self.shift(Op::srl_by, shape, low, rest)?;
+                self.bitwise(Op::or, high, low)
+            }
+        }
+    }
+}
