@@ -86,10 +86,10 @@ impl Operation {
 }
 
 /// Gives the value of a node that its operands' values do not settle, or `None` for poison.
-pub type World<'a> = dyn FnMut(&Typed, &[i64]) -> Option<i64> + 'a;
+pub type World<'a> = dyn FnMut(&Typed, &[i128]) -> Option<i128> + 'a;
 
 impl Typed {
-    /// Its value, given that of each variable; `None` for poison.
+    /// Its value, given that of each variable; `None` for poison. Only a vector has more than 64 bits.
     ///
     /// `world` is asked about fixed registers, memory, jumps, symbols and the program counter, after
     /// their operands. Of a `select`, only the chosen side is evaluated.
@@ -97,9 +97,9 @@ impl Typed {
         &self,
         machine: &Machine,
         reading: Reading,
-        vars: &[i64],
+        vars: &[i128],
         world: &mut World,
-    ) -> Option<i64> {
+    ) -> Option<i128> {
         if let (Term::Op(Op::select, _), [condition, yes, no]) = (self.term, &self.operands[..]) {
             let chosen =
                 if condition.evaluate(machine, reading, vars, world)? != 0 { yes } else { no };
@@ -107,23 +107,30 @@ impl Typed {
         }
         let values =
             self.operands.iter().map(|operand| operand.evaluate(machine, reading, vars, world));
-        let values: smallvec::SmallVec<[i64; 4]> = values.collect::<Option<_>>()?;
+        let values: smallvec::SmallVec<[i128; 4]> = values.collect::<Option<_>>()?;
         let first_three = std::array::from_fn(|index| values.get(index).copied().unwrap_or(0));
         let value = match (self.term, Operation::of(self)) {
             (Term::Var(var), _) => vars[usize::from(var)],
-            (Term::Lit(value), _) => value,
+            (Term::Lit(value), _) => self.ty.spread(value),
             (Term::Address(_), _) => {
                 self.address(machine)?.evaluate(machine, reading, &values, world)?
             }
             (_, Some(operation)) if !operation.op.is(OpTraits::CHAINED) => {
-                if reading == Reading::Dag && operation.is_poison(first_three) {
+                let scalars = first_three.map(|value| value as i64);
+                let value = if operation.has_vectors() {
+                    operation
+                        .apply_to_vectors(first_three.map(|it| it as u128))
+                        .map(|it| it as i128)
+                } else if reading == Reading::Dag && operation.is_poison(scalars) {
                     return None;
-                }
-                operation.apply(first_three).or_else(|| world(self, &values))?
+                } else {
+                    operation.apply(scalars).map(i128::from)
+                };
+                value.or_else(|| world(self, &values))?
             }
             _ => world(self, &values)?,
         };
-        Some(self.ty.wrap(value))
+        Some(if self.ty.is_vector() { value } else { self.ty.wrap(value as i64).into() })
     }
 
     /// For an address mode: the tree that computes the address, whose variables are the parts.

@@ -47,6 +47,13 @@ impl Dice {
         value << (64 - bits) >> (64 - bits)
     }
 
+    /// A vector whose lanes, of one width, are such numbers.
+    pub fn vector(&mut self) -> i128 {
+        let width = self.pick(&[8, 16, 32, 64]);
+        let lane = |_| i128::from(self.number(width) as u64 & u64::MAX >> (64 - width));
+        (0..128 / width).map(lane).fold(0, |vector, lane| vector << width | lane)
+    }
+
     /// The value of some bits as an immediate, if they have one.
     pub fn immediate(&mut self, kind: &ImmKind) -> Option<i64> {
         let bits = u32::from(kind.bits).max(1);

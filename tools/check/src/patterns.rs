@@ -7,7 +7,7 @@ mod expansion;
 use dagsmith_desc::eval::{Operation, Reading};
 use dagsmith_desc::pattern::Constants;
 use dagsmith_desc::{Guard, Machine, Op, OpTraits, Rule, RuleOrigin, Term, Ty, Typed, VarKind};
-use execution::{Execution, Unknown};
+use execution::{Execution, Unknown, values_of};
 
 use crate::dice::Dice;
 use crate::subject::Subject;
@@ -47,6 +47,12 @@ pub(crate) fn check(subject: &Subject, section: &mut Section, progress: &mut dyn
         }
         progress.step();
     }
+}
+
+/// The values of a tree, and ones in those of their bits that matter.
+struct Expected {
+    values: Vec<i128>,
+    mask: u128,
 }
 
 struct Trial<'a> {
@@ -141,26 +147,30 @@ impl Trial<'_> {
         &self,
         execution: &mut Execution,
         vars: &Constants,
-    ) -> Result<Option<Vec<i64>>, Unknown> {
-        let tree = &self.rule.tree;
+    ) -> Result<Option<Expected>, Unknown> {
+        let (tree, vars) = (&self.rule.tree, &values_of(self.rule, vars));
         let Some(first) = execution.evaluate(tree, Reading::Dag, vars)? else { return Ok(None) };
         let mut values = Vec::from_iter((tree.ty != Ty::none).then_some(first));
-        if let Some(operation) =
-            Operation::of(tree).filter(|operation| operation.op.is(OpTraits::PAIR))
-        {
+        let mut mask = self.bits_that_matter();
+        let needs_operands = |it: &Operation| it.op.is(OpTraits::PAIR) || it.suffix.is_shape();
+        if let Some(operation) = Operation::of(tree).filter(needs_operands) {
             let mut operands = [0; 3];
             for (value, operand) in operands.iter_mut().zip(&tree.operands) {
                 *value = execution.evaluate(operand, Reading::Dag, vars)?.unwrap_or(0);
             }
-            values.extend(operation.overflows(operands).map(i64::from));
+            if operation.suffix.is_shape() {
+                mask &= !operation.undefined_lanes(operands.map(|it| it as u128));
+            } else {
+                values.extend(operation.overflows(operands.map(|it| it as i64)).map(i128::from));
+            }
         }
-        Ok(Some(values))
+        Ok(Some(Expected { values, mask }))
     }
 
     fn difference(
         &self,
-        expected: &[i64],
-        got: Option<&[i64]>,
+        Expected { values: expected, mask }: &Expected,
+        got: Option<&[i128]>,
         wanted: &Execution,
         done: &Execution,
     ) -> Option<String> {
@@ -168,9 +178,8 @@ impl Trial<'_> {
             return Some("the result is poison, and the tree is not".into());
         };
         let tree = &self.rule.tree;
-        let mask = self.bits_that_matter();
-        let same = |right: i64, found: i64| {
-            (right ^ found) as u64 & mask == 0 || (is_nan(tree, right) && is_nan(tree, found))
+        let same = |right: i128, found: i128| {
+            (right ^ found) as u128 & mask == 0 || (is_nan(tree, right) && is_nan(tree, found))
         };
         if let Some((right, found)) = expected.iter().zip(got).find(|pair| !same(*pair.0, *pair.1))
         {
@@ -187,7 +196,7 @@ impl Trial<'_> {
             .then(|| format!("expected it to {}, but it would {}", wanted.story(), done.story()))
     }
 
-    fn bits_that_matter(&self) -> u64 {
+    fn bits_that_matter(&self) -> u128 {
         let tree = &self.rule.tree;
         if let Term::Op(Op::usub_flags, _) = tree.term {
             return ZERO_AND_CARRY;
@@ -200,10 +209,12 @@ impl Trial<'_> {
         let used = self.rule.guards.iter().filter_map(|guard| {
             if let Guard::LowBitsUsed(bits) = guard { Some(Ty::int(*bits)) } else { None }
         });
-        used.fold(defined.mask(), |mask, ty| mask & ty.mask())
+        let low = used.fold(defined.mask(), |mask, ty| mask & ty.mask());
+        if defined.is_vector() { u128::MAX } else { low.into() }
     }
 
     fn show(&self, vars: &Constants) -> String {
+        let vars = values_of(self.rule, vars);
         let shown = self.rule.vars.iter().enumerate().filter_map(|(index, (name, _))| {
             Some(format!("{name} = {}", number(vars[index], self.type_of(index)?)))
         });
@@ -214,7 +225,7 @@ impl Trial<'_> {
 }
 
 /// Whether `tree` computes a NaN, of which any will do. An operator that only moves bits must keep them.
-fn is_nan(tree: &Typed, bits: i64) -> bool {
+fn is_nan(tree: &Typed, bits: i128) -> bool {
     use Op::*;
     let computes = !matches!(
         tree.term,
@@ -245,10 +256,11 @@ fn float(ty: Ty, dice: &mut Dice) -> i64 {
     if ty == Ty::f32 { ty.wrap((value as f32).to_bits().into()) } else { value.to_bits() as i64 }
 }
 
-fn number(value: i64, ty: Ty) -> String {
+fn number(value: i128, ty: Ty) -> String {
     match value {
+        _ if ty.is_vector() => format!("{value:#034x}"),
         -255..=255 if !ty.is_float() => value.to_string(),
-        _ if ty == Ty::none => format!("{value:#x}"),
+        _ if ty == Ty::none => format!("{:#x}", value as i64),
         _ => format!("{:#x}", value as u64 & ty.mask()),
     }
 }

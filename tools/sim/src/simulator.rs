@@ -13,7 +13,7 @@ use dagsmith_desc::{Inst, Machine, Reg, Style};
 
 use crate::Image;
 use memory::Memory;
-use translate::{Action, Program, Step};
+use translate::{Action, Program, Step, Wide};
 
 /// A CPU and its memory.
 pub struct Simulator<'a> {
@@ -229,7 +229,7 @@ impl<'a> Simulator<'a> {
         let translated = &mut self.translated[index];
         translated.count += 1;
         self.steps += 1;
-        let (Program { steps, slots, .. }, memory) = (&mut self.program, &mut self.memory);
+        let (Program { steps, slots, highs, .. }, memory) = (&mut self.program, &mut self.memory);
         let mut next = translated.next;
         for &Step { ref action, to, from } in
             &steps[translated.steps.start as usize..translated.steps.end as usize]
@@ -253,6 +253,13 @@ impl<'a> Simulator<'a> {
                     0
                 }
                 Action::Trap => return Err(Cause::Trap.into()),
+                Action::Wide(action) => {
+                    let uppers =
+                        from.map(|slot| *highs.get(slot as usize).unwrap_or(&slots[slot as usize]));
+                    let [low, high] = execute_wide(action, memory, values, uppers)?;
+                    highs[to as usize] = high;
+                    low
+                }
             };
         }
         self.pc = next;
@@ -287,4 +294,30 @@ impl<'a> Simulator<'a> {
         }
         Ok(*known as usize - 1)
     }
+}
+
+/// The lower and upper half of what `action` gives, from those of its operands.
+fn execute_wide(
+    action: Wide,
+    memory: &mut Memory,
+    lows: [i64; 3],
+    highs: [i64; 3],
+) -> Result<[i64; 2], Stop> {
+    let [low_address, high_address] = memory.halves(lows[0].wrapping_add(lows[1]));
+    Ok(match action {
+        Wide::Copy => [lows[0], highs[0]],
+        Wide::Apply(operation) => {
+            let whole =
+                |at: usize| u128::from(highs[at] as u64) << 64 | u128::from(lows[at] as u64);
+            let value = operation.apply_to_vectors(std::array::from_fn(whole)).unwrap_or_default();
+            [operation.ty.wrap(value as i64), (value >> 64) as i64]
+        }
+        Wide::Load(access) => {
+            [memory.load(low_address, access)? as i64, memory.load(high_address, access)? as i64]
+        }
+        Wide::Store(access) => {
+            memory.store(low_address, access, lows[2])?;
+            memory.store(high_address, access, highs[2]).map(|()| [0; 2])?
+        }
+    })
 }

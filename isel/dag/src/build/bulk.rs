@@ -22,15 +22,24 @@ struct Chunk {
     offset: i64,
 }
 
-/// Cuts `size` bytes into the widest accesses that `align` allows.
-fn chunks(machine: &Machine, size: u64, align: u32) -> impl Iterator<Item = Chunk> + Clone + use<> {
+/// Cuts `size` bytes into the widest accesses that `align` allows, none wider than a `most`.
+fn chunks(
+    machine: &Machine,
+    most: Ty,
+    size: u64,
+    align: u32,
+) -> impl Iterator<Item = Chunk> + Clone + use<> {
     let is_strict = (machine.target().hooks.strict_align)(machine);
-    let widest = u64::from(machine.word().bytes().min(if is_strict { align } else { u32::MAX }));
+    let widest = u64::from(most.bytes().min(if is_strict { align } else { u32::MAX }));
+    let word = u64::from(machine.word().bytes());
     let mut offset = 0;
     std::iter::from_fn(move || {
         let bytes = 1 << widest.min(size - offset).checked_ilog2()?;
-        offset += bytes;
-        Some(Chunk { ty: Ty::int(8 * bytes as u32), offset: (offset - bytes) as i64 })
+        let ty =
+            if bytes == most.bytes().into() { most } else { Ty::int(8 * word.min(bytes) as u32) };
+        let start = offset as i64;
+        offset += u64::from(ty.bytes());
+        Some(Chunk { ty, offset: start })
     })
 }
 
@@ -45,7 +54,7 @@ pub(super) fn copy_in_call(
 ) -> Value {
     const MOST_STORES: usize = 16;
     let (machine, memory) = (cx.machine, Memory::aligned(arg.align));
-    if chunks(machine, arg.size.into(), arg.align).nth(MOST_STORES).is_some() {
+    if chunks(machine, machine.word(), arg.size.into(), arg.align).nth(MOST_STORES).is_some() {
         let (ty, mut state) = (machine.pointer(), dagsmith_desc::cc::CCState::for_library(machine));
         let values = [to, from, dag.constant(ty, arg.size.into())].map(|value| [value]);
         let args = values.each_ref().map(|parts| crate::LibraryArg { ty, signed: false, parts });
@@ -56,7 +65,7 @@ pub(super) fn copy_in_call(
             return called.chain;
         }
     }
-    for Chunk { ty, offset } in chunks(cx.machine, arg.size.into(), arg.align) {
+    for Chunk { ty, offset } in chunks(machine, machine.word(), arg.size.into(), arg.align) {
         let [from, to] = [from, to].map(|base| offset_address(dag, base, offset));
         let load = dag.load(ty, from, chain, memory.at(offset));
         chain = dag.store(ty, load.value(), to, load.chain(), memory.at(offset));
@@ -118,6 +127,14 @@ impl DagBuilder<'_> {
         }
     }
 
+    /// The accesses of an expansion, in vector registers unless the function keeps out of them.
+    fn chunks(&self, size: u64, align: u32) -> impl Iterator<Item = Chunk> + Clone + use<> {
+        let takes_vectors = super::packed::has_vectors(self.machine)
+            && !self.options.disabled.contains(Optional::VECTORS)
+            && !self.module.attrs(self.function().attrs).has(ir::FnFlags::NOIMPLICITFLOAT);
+        chunks(self.machine, if takes_vectors { Ty::v128 } else { self.word }, size, align)
+    }
+
     fn is_small(&self, size: u64, align: u32, most: u32) -> bool {
         // A call takes about four instructions, and even unoptimised code avoids one for a word.
         let most = match () {
@@ -125,7 +142,7 @@ impl DagBuilder<'_> {
             _ if self.wants_small_code() => most.min(4),
             _ => most,
         };
-        chunks(self.machine, size, align).nth(most as usize).is_none()
+        self.chunks(size, align).nth(most as usize).is_none()
     }
 
     /// The alignment of the argument `index`, whose node is `address`. A slot's is raised to a word.
@@ -162,7 +179,7 @@ impl DagBuilder<'_> {
     ) {
         // A few loads go ahead of their stores, which hides their latency.
         const AHEAD: usize = 4;
-        let all: SmallVec<[Chunk; 8]> = chunks(self.machine, size, memory.align).collect();
+        let all: SmallVec<[Chunk; 8]> = self.chunks(size, memory.align).collect();
         for group in all.chunks(if may_overlap { usize::MAX } else { AHEAD }) {
             let load = |chunk: &Chunk| {
                 let address = self.offset(from, chunk.offset);
@@ -178,8 +195,10 @@ impl DagBuilder<'_> {
 
     fn fill_inline(&mut self, to: Value, byte: Value, size: u64, memory: Memory) {
         const ONES: i64 = 0x0101_0101_0101_0101;
-        let all = chunks(self.machine, size, memory.align);
-        let Some(Chunk { ty: widest, .. }) = all.clone().next() else { return };
+        let all = self.chunks(size, memory.align);
+        let widest = all.clone().find(|chunk| chunk.ty.is_int()).map_or(Ty::i8, |chunk| chunk.ty);
+        let vector =
+            all.clone().next().filter(|it| it.ty.is_vector()).map(|_| self.splat_byte(byte));
         let pattern = match self.dag.as_constant(byte) {
             Some(byte) => self.dag.constant(widest, (byte & 0xff).wrapping_mul(ONES)),
             None => {
@@ -189,7 +208,8 @@ impl DagBuilder<'_> {
         };
         for Chunk { ty, offset } in all {
             let (address, chain) = (self.offset(to, offset), self.effect_chain());
-            self.chain = self.dag.store(ty, pattern, address, chain, memory.at(offset));
+            let value = vector.filter(|_| ty.is_vector()).unwrap_or(pattern);
+            self.chain = self.dag.store(ty, value, address, chain, memory.at(offset));
         }
     }
 }

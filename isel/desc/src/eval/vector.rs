@@ -3,6 +3,18 @@
 use super::Operation;
 use crate::{Op, OpTraits, Ty};
 
+impl Ty {
+    /// What `number` stands for in a place of this type: in a vector, both halves.
+    #[inline]
+    pub fn spread(self, number: i64) -> i128 {
+        if self.is_vector() {
+            i128::from(number) << 64 | i128::from(number as u64)
+        } else {
+            number.into()
+        }
+    }
+}
+
 impl Operation {
     /// Whether its result or its first operand is a vector.
     #[inline]

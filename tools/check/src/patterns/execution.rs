@@ -36,7 +36,16 @@ pub(super) struct Execution<'a> {
 }
 
 /// A value with its type, or poison.
-type Outcome = Result<Option<(i64, Ty)>, Unknown>;
+type Outcome = Result<Option<(i128, Ty)>, Unknown>;
+
+/// The value of each variable of `rule`. The number that was drawn for a vector is its seed.
+pub(super) fn values_of(rule: &Rule, vars: &Constants) -> Vec<i128> {
+    let value = |(&(_, kind), &number): (&(&str, VarKind), &i64)| match kind.class() {
+        Some(class) if class.types[0].is_vector() => Dice::new(number as u64).vector(),
+        _ => number.into(),
+    };
+    rule.vars.iter().zip(vars).map(value).collect()
+}
 
 impl<'a> Execution<'a> {
     pub fn new(machine: &'a Machine, seed: u64) -> Self {
@@ -65,8 +74,8 @@ impl<'a> Execution<'a> {
         &mut self,
         tree: &Typed,
         reading: Reading,
-        vars: &[i64],
-    ) -> Result<Option<i64>, Unknown> {
+        vars: &[i128],
+    ) -> Result<Option<i128>, Unknown> {
         let mut unknown = None;
         let value = tree.evaluate(self.machine, reading, vars, &mut |node, values| {
             self.act(node, values).map_err(|why| unknown = Some(why)).ok()
@@ -83,9 +92,10 @@ impl<'a> Execution<'a> {
     }
 
     /// What a node that is not pure gives.
-    fn act(&mut self, node: &Typed, values: &[i64]) -> Result<i64, Unknown> {
+    fn act(&mut self, node: &Typed, whole: &[i128]) -> Result<i128, Unknown> {
+        let values: Vec<i64> = whole.iter().map(|&value| value as i64).collect();
         let (op, suffix) = match node.term {
-            Term::Phys(reg) => return Ok(self.fixed_register(reg)),
+            Term::Phys(reg) => return Ok(self.fixed_register(reg).into()),
             Term::Op(op, suffix) => (op, suffix),
             _ => unreachable!("variables, numbers and addresses have values of their own"),
         };
@@ -96,40 +106,43 @@ impl<'a> Execution<'a> {
             (start as u64).wrapping_add(if big { size - 1 - byte } else { byte }) & pointer.mask()
         };
         match op {
-            _ if size > 8 => return Err(Unknown("as their values are wider than 64 bits")),
+            _ if size > 8 && !suffix.is_vector() && !suffix.is_shape() => {
+                return Err(Unknown("as their scalars are wider than 64 bits"));
+            }
             Op::load | Op::extload | Op::sextload | Op::zextload => {
                 let bits = (0..size).fold(0, |bits, byte| {
-                    bits | (self.noise(place(values[0], byte)) & 0xff) << (8 * byte)
+                    bits | i128::from(self.noise(place(values[0], byte)) as u8) << (8 * byte)
                 });
-                return Ok(if op == Op::zextload { bits } else { suffix.wrap(bits) });
+                let is_whole = op == Op::zextload || suffix.is_vector();
+                return Ok(if is_whole { bits } else { suffix.wrap(bits as i64).into() });
             }
             Op::store => {
                 self.effects.extend((0..size).map(|byte| Effect::Store {
                     address: place(values[1], byte),
-                    byte: (values[0] >> (8 * byte)) as u8,
+                    byte: (whole[0] >> (8 * byte)) as u8,
                 }));
                 self.effects.sort_by_key(|effect| {
                     if let Effect::Store { address, .. } = effect { *address } else { u64::MAX }
                 });
             }
-            Op::global_address => return Ok(values[0]),
+            Op::global_address => return Ok(whole[0]),
             Op::brcond if values[0] == 0 => {}
             Op::br | Op::brind | Op::brcond => {
                 self.effects.push(Effect::Jump(values[values.len() - 1]))
             }
             _ if op.is(OpTraits::CHAINED) => self.effects.push(Effect::Other(op, values.to_vec())),
-            Op::pc if let Some(pc) = self.pc => return Ok(pc),
+            Op::pc if let Some(pc) = self.pc => return Ok(pc.into()),
             Op::thread_pointer | Op::pc | Op::next_pc => {
                 return Err(Unknown("as they depend on where code or a thread is"));
             }
             _ if op.takes_symbol() => return Err(LINKER),
             _ => return Err(Unknown("as their operators cannot be evaluated")),
         }
-        Ok(suffix.wrap(self.noise(values.iter().fold(0, |sum, &value| sum ^ value as u64))))
+        Ok(suffix.wrap(self.noise(values.iter().fold(0, |sum, &value| sum ^ value as u64))).into())
     }
 
     /// The values that the result of `rule` gives for its tree, unless one is poison.
-    pub fn results(&mut self, rule: &Rule, vars: &Constants) -> Result<Option<Vec<i64>>, Unknown> {
+    pub fn results(&mut self, rule: &Rule, vars: &Constants) -> Result<Option<Vec<i128>>, Unknown> {
         let mut values = Vec::new();
         for build in &rule.to {
             let Some((value, ty)) = self.build(rule, build, vars, rule.tree.ty)? else {
@@ -158,7 +171,9 @@ impl<'a> Execution<'a> {
             Build::Var(var) => {
                 let class = rule.vars[usize::from(var)].1.class();
                 return Ok(Some((
-                    vars[usize::from(var)],
+                    class.map_or(wanted.spread(vars[usize::from(var)]), |_| {
+                        values_of(rule, vars)[usize::from(var)]
+                    }),
                     class.map_or(word, |class| self.machine.resolve(class.types[0])),
                 )));
             }
@@ -175,7 +190,7 @@ impl<'a> Execution<'a> {
             }
             _ => build.number(vars).ok_or(Unknown("as their results cannot be evaluated"))?,
         };
-        Ok(Some((value, word)))
+        Ok(Some((wanted.spread(value), word)))
     }
 
     fn instruction(

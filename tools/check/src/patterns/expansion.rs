@@ -79,14 +79,14 @@ impl Execution<'_> {
     pub fn run_expansion(
         &mut self,
         inst: &'static Inst,
-        values: &mut [i64],
+        values: &mut [i128],
     ) -> Result<(), Unknown> {
         let machine = self.machine;
         let mut listing = Listing { machine, insts: Vec::new(), symbols: Vec::new(), end: START };
         let mut taken = machine.reserved() | RegSet::of(inst.form.clobbers);
         let mut operands = vec![Operand::Imm(0); values.len()];
-        let mut registers: Vec<i64> = (0..machine.target().registers.len())
-            .map(|index| self.fixed_register(Reg(index as u8)))
+        let mut registers: Vec<i128> = (0..machine.target().registers.len())
+            .map(|index| self.fixed_register(Reg(index as u8)).into())
             .collect();
         // Inputs first, since an output may be tied to one.
         for (index, declared) in inst.form.operands.iter().enumerate().rev() {
@@ -96,9 +96,9 @@ impl Execution<'_> {
                 (_, Kind::Reg(class)) => {
                     (class.members - taken).iter().next().ok_or(OPAQUE)?.into()
                 }
-                (_, Kind::Imm(kind)) if !kind.pc_relative => values[index].into(),
+                (_, Kind::Imm(kind)) if !kind.pc_relative => (values[index] as i64).into(),
                 (_, Kind::Imm(_)) => {
-                    listing.symbols.push(values[index]);
+                    listing.symbols.push(values[index] as i64);
                     SymbolId(listing.symbols.len() as u32 - 1).into()
                 }
             };
@@ -112,13 +112,13 @@ impl Execution<'_> {
         listing.emit(inst, &operands);
         for (pc, real, operands) in &listing.insts {
             let value = |operand: &Operand| match *operand {
-                Operand::Symbol(symbol) => listing.resolve(symbol, *pc),
+                Operand::Symbol(symbol) => listing.resolve(symbol, *pc).map(i128::from),
                 _ => register(operand)
                     .map(|reg| registers[reg.index()])
-                    .or(operand.imm())
+                    .or(operand.imm().map(i128::from))
                     .ok_or(OPAQUE),
             };
-            let inputs: Vec<i64> = operands.iter().map(value).collect::<Result<_, _>>()?;
+            let inputs: Vec<i128> = operands.iter().map(value).collect::<Result<_, _>>()?;
             self.pc = Some(*pc);
             self.run_real(real, operands, &inputs, &mut registers)?;
         }
@@ -133,8 +133,8 @@ impl Execution<'_> {
         &mut self,
         inst: &Inst,
         operands: &[Operand],
-        inputs: &[i64],
-        registers: &mut [i64],
+        inputs: &[i128],
+        registers: &mut [i128],
     ) -> Result<(), Unknown> {
         if inst.semantics.is_empty() || inst.effects.intersects(dagsmith_desc::Effects::TERMINATES)
         {

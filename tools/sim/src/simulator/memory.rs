@@ -76,6 +76,12 @@ impl Memory {
         rests.find(|rest| !rest.is_empty()).unwrap_or_default()
     }
 
+    /// Where the lower and the upper half of the 16 bytes at `address` are.
+    pub fn halves(&self, address: i64) -> [i64; 2] {
+        let next = address.wrapping_add(8);
+        if self.order == ByteOrder::Little { [address, next] } else { [next, address] }
+    }
+
     #[inline]
     fn checked(&self, address: i64, access: Access) -> Result<u64, Cause> {
         let address = address as u64 & self.address_mask;

@@ -1,7 +1,7 @@
 //! From an instruction's semantics and operands to steps over one array of values.
 //!
 //! The array holds the registers, then the values within one instruction, then constants. Each
-//! value is sign-extended from its type.
+//! value is sign-extended from its type. A second array holds the upper halves of 128-bit values.
 
 use std::ops::Range;
 
@@ -42,12 +42,26 @@ pub(super) enum Action {
     /// Goes on at `y` if `x` is not zero.
     JumpIf,
     Trap,
+    Wide(Wide),
+}
+
+/// What a step does with values of 128 bits.
+#[derive(Clone, Copy)]
+pub(super) enum Wide {
+    Copy,
+    Apply(Operation),
+    /// Reads `x + y`, in two accesses.
+    Load(Access),
+    /// Writes `z` to `x + y`, in two accesses.
+    Store(Access),
 }
 
 /// The steps of all instructions so far, and the values that they work on.
 pub(super) struct Program {
     pub steps: Vec<Step>,
     pub slots: Vec<i64>,
+    /// The upper half of each value that is no constant. A constant has two equal halves.
+    pub highs: Vec<i64>,
     constants: FxHashMap<i64, Slot>,
     /// For each register, the widest integer that it holds.
     widths: Vec<Ty>,
@@ -69,6 +83,7 @@ impl Program {
         Program {
             steps: Vec::new(),
             slots: vec![0; TEMPORARIES.end as usize],
+            highs: vec![0; TEMPORARIES.end as usize],
             constants: FxHashMap::default(),
             widths,
         }
@@ -113,6 +128,10 @@ fn unused(ty: Ty) -> u8 {
     64u32.saturating_sub(ty.bits()) as u8 & 63
 }
 
+fn is_wide(ty: Ty) -> bool {
+    ty.bits() == 128
+}
+
 impl Translator<'_> {
     fn instruction(mut self) -> Option<()> {
         let inst = self.decoded.inst;
@@ -120,10 +139,20 @@ impl Translator<'_> {
         let operands: Vec<Slot> = (0..inst.form.operands.len())
             .map(|index| self.operand(index))
             .collect::<Option<_>>()?;
-        let mut results = Vec::new();
+        let (mut results, mut wide_results) = (Vec::new(), Vec::new());
         for (stmt, tree) in inst.semantics.iter().zip(&trees) {
             let mut value = self.tree(tree, &operands)?;
             if let Some(output) = stmt.output {
+                let reg = self.decoded.operands[usize::from(output)].reg()?.physical()?;
+                if is_wide(tree.ty) {
+                    let from = [self.step(Action::Wide(Wide::Copy), &[value])?; 3];
+                    wide_results.push(Step {
+                        action: Action::Wide(Wide::Copy),
+                        to: reg.0.into(),
+                        from,
+                    });
+                    continue;
+}
                 let word = self.machine.word();
                 if self.machine.target().hooks.narrow_writes_clear
                     && tree.ty == Ty::int(word.bits() / 2)
@@ -131,14 +160,14 @@ impl Translator<'_> {
                     value = self.apply_to_number(Op::and, value, tree.ty.mask() as i64)?;
                 }
                 // An earlier output may be this register.
-                if value < DISCARD && !results.is_empty() {
+                if value < DISCARD && trees.len() > 1 {
                     value = self.sum(tree.ty, value, 0)?;
                 }
-                results
-                    .push((self.decoded.operands[usize::from(output)].reg()?.physical()?, value));
+                results.push((reg, value));
             }
         }
         self.program.steps.append(&mut self.delayed);
+        self.program.steps.append(&mut wide_results);
         match (&results[..], self.program.steps.last_mut()) {
             (&[(reg, value)], Some(last))
                 if TEMPORARIES.contains(&value)
@@ -215,8 +244,16 @@ impl Translator<'_> {
         values: &[Slot],
     ) -> Option<Slot> {
         let Operation { op, ty, suffix, .. } = operation;
-        let access = Access::new(self.machine, suffix)?;
+        let access = Access::new(self.machine, if is_wide(suffix) { Ty::i64 } else { suffix })?;
         match (op, values) {
+            (Op::load, _) if is_wide(suffix) => {
+                self.step(Action::Wide(Wide::Load(access)), &[base, offset])
+            }
+            (Op::store, &[value]) if is_wide(suffix) => {
+                self.delay(Action::Wide(Wide::Store(access)), [base, offset, value]);
+                Some(DISCARD)
+            }
+            _ if is_wide(suffix) => None,
             (Op::zextload, _) => {
                 self.step(Action::Load { access, unused: unused(ty) }, &[base, offset])
             }
@@ -282,6 +319,10 @@ impl Translator<'_> {
     }
 
     fn apply(&mut self, operation: Operation, values: &[Slot]) -> Option<Slot> {
+        if operation.has_vectors() {
+            operation.apply_to_vectors([0; 3])?;
+            return self.step(Action::Wide(Wide::Apply(operation)), values);
+        }
         let known = |index: usize| values.get(index).map_or(Some(0), |&slot| self.known(slot));
         // Whether an operation has a value does not depend on its operands.
         let folded = operation.apply(std::array::from_fn(|index| known(index).unwrap_or(0)))?;
@@ -334,6 +375,7 @@ impl Translator<'_> {
         match (self.known(value), self.program.widths.get(value as usize)) {
             (Some(number), _) => Some(self.constant(ty.wrap(number))),
             (_, Some(width)) if width.bits() <= ty.bits() => Some(value),
+            _ if is_wide(ty) => Some(value),
             _ => self.sum(ty, value, 0),
         }
     }

@@ -195,7 +195,7 @@ impl DagBuilder<'_> {
                 let packed = Packed { width, count, ..self.pack(lanes, own_width) };
                 Some(self.unpack(&packed, lane))
             }
-            [Some(own_width), None] if is_packed => {
+            [Some(own_width), None] if is_packed || lane.is_float() => {
                 let piece = piece_of(lane)?;
                 let packed = Packed {
                     width: piece.bits(),

@@ -38,7 +38,10 @@ impl DagBuilder<'_> {
     }
 
     fn not(&mut self, x: Value) -> Option<Value> {
-        self.with_bits(Op::xor, x, 64, u64::MAX)
+        match self.dag.as_constant(x) {
+            Some(bits) => Some(self.repeated(64, !bits as u64)),
+            None => self.with_bits(Op::xor, x, 64, u64::MAX),
+        }
     }
 
     fn as_not(&self, x: Value) -> Option<Value> {
