@@ -6,6 +6,7 @@ pub mod desk;
 pub mod expressions;
 pub mod instructions;
 pub mod signatures;
+pub mod vectors;
 
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};

@@ -20,6 +20,7 @@ mod programs;
 mod semantics;
 mod simulator;
 mod suites;
+mod vectors;
 
 use std::path::PathBuf;
 
