@@ -12,7 +12,8 @@ fn agrees_with_llc(machine: Machine, flags: &[&str], first_seed: u64) -> Result 
     check_all(first_seed..first_seed + quick_or_full(2, 40), |&seed| {
         let folder = scratch()?;
         let [file, driver] = ["random.ll", "driver.c"].map(|name| folder.path().join(name));
-        std::fs::write(&file, module(seed, FUNCTIONS))?;
+        let triple = format!("target triple = \"{}\"\n", machine.triple);
+        std::fs::write(&file, triple + &module(seed, FUNCTIONS))?;
         std::fs::write(&driver, DRIVER)?;
         let expected = Backend::llc(machine).with(&["-O0"]).run(&file, &[&driver], 60)?;
         let problem = match dagsmith(machine).with(flags).run(&file, &[&driver], 60) {

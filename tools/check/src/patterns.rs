@@ -199,7 +199,7 @@ impl Trial<'_> {
     fn bits_that_matter(&self) -> u128 {
         let tree = &self.rule.tree;
         if let Term::Op(Op::usub_flags, _) = tree.term {
-            return ZERO_AND_CARRY;
+            return ZERO_AND_CARRY.into();
         }
         let defined = match tree.term {
             Term::Op(Op::extload, suffix) => suffix,

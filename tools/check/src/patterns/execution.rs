@@ -237,7 +237,7 @@ impl<'a> Execution<'a> {
             && wanted == word
             && result.1 == Ty::int(word.bits() / 2)
         {
-            result = (result.0 & result.1.mask() as i64, word);
+            result = (result.0 & i128::from(result.1.mask()), word);
         }
         Ok(Some(result))
     }

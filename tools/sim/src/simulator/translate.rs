@@ -152,7 +152,7 @@ impl Translator<'_> {
                         from,
                     });
                     continue;
-}
+                }
                 let word = self.machine.word();
                 if self.machine.target().hooks.narrow_writes_clear
                     && tree.ty == Ty::int(word.bits() / 2)
