@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! function @add_one {
-//!   stage Ssa
+//!   stage ssa
 //! bb0: live_ins $a0
 //!   %0:GPR.i64 = COPY.i64 $a0
 //!   %1:GPR.i64 = ADDI %0, 1
