@@ -90,6 +90,7 @@ pub struct Node {
     /// | `float_constant` | the bits |
     /// | `wide_constant`, `symbol` | see [`Dag::words`](crate::Dag::words), [`Node::symbol`] |
     /// | `block`, `frame_index`, `extract_part` | the block's, slot's or part's number |
+    /// | `global_address` | the symbol's alignment in bytes, or zero if that is unknown |
     /// | `copy_from_reg`, `copy_to_reg` | the register's code |
     /// | loads, stores and atomics | a [`Memory`] |
     /// | `callseq_start`, `callseq_end` | the bytes of stack arguments |

@@ -103,6 +103,8 @@ pub enum Action {
     Promote(Ty),
     /// Extends an integer with its sign, whatever its flags say.
     SignExtend,
+    /// Extends an integer with zeros, whatever its flags say.
+    ZeroExtend,
     /// Replaces a value of more than this many words by the address of a copy.
     IndirectOver(u32),
     /// Copies the memory of a `byval` argument among the stack arguments. Without this row the

@@ -36,6 +36,14 @@ pub const ULE: i64 = ULT | EQ;
 /// Unsigned `x > y`.
 pub const UGT: i64 = ALWAYS ^ ULE;
 
+/// After `(float_flags x y)`: either is a NaN. [`EQ`], [`GT`] and [`GE`] hold only for ordered
+/// floats, as do [`NEGATIVE`] for less and [`ULE`]; their opposites also hold for unordered ones.
+pub const UNORDERED: i64 = OVERFLOW;
+/// After `(float_flags x y)`: neither is a NaN.
+pub const ORDERED: i64 = ALWAYS ^ UNORDERED;
+/// The result's top bit is clear.
+pub const NOT_NEGATIVE: i64 = ALWAYS ^ NEGATIVE;
+
 /// Declares the patterns that turn the ten comparisons of a register class into `sub_flags` and
 /// `flags_hold`. Those are selected in turn, so the target only gives its instructions semantics.
 ///

@@ -11,7 +11,8 @@ bitflags::bitflags! {
         const PIC = 1 << 62;
         /// The code model is medium.
         const MEDIUM_CODE = 1 << 61;
-        /// Symbols are reached by their distance from the code: one of the last two is on.
+        /// Symbols are reached by their distance from the code: one of the last two is on, or
+        /// the CPU knows no other way.
         const RELATIVE = 1 << 60;
         const _ = !0;
     }

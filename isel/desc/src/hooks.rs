@@ -41,6 +41,9 @@ pub struct Hooks {
     /// The cycles from a load to the first instruction that can use its value; 1 for a core that
     /// hides the wait itself.
     pub load_latency: fn(&Machine) -> u32,
+    /// The one instruction that does what two do in turn, such as a load of a pair. It is asked
+    /// after allocation, about an access and another instruction that read a register in common.
+    pub fuse: Option<fn(&McInst, &McInst) -> Option<McInst>>,
     /// The widest atomic access that needs no library call, in bits.
     pub max_atomic_bits: fn(&Machine) -> u32,
     /// The variable that holds the stack protector's canary.
@@ -90,6 +93,7 @@ impl Hooks {
         max_stores_per_memset: 8,
         max_constant_cost: 4,
         load_latency: |_| 2,
+fuse: None,
         max_atomic_bits: |_| 0,
         stack_guard: "__stack_chk_guard",
         stack_guard_failure: "__stack_chk_fail",

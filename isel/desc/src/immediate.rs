@@ -12,6 +12,8 @@ pub struct ImmKind {
     pub scale: u8,
     /// It is a distance from the instruction to a label or symbol.
     pub pc_relative: bool,
+    /// A symbol in its place stands for the distance between two pages of `1 << scale` bytes.
+    pub paged: bool,
     /// Zero is not among its values.
     pub nonzero: bool,
     /// Its values are below the width of the word, as shift amounts are.
@@ -45,6 +47,7 @@ impl ImmKind {
             signed: false,
             scale: 0,
             pc_relative: false,
+paged: false,
             nonzero: false,
             below_word: false,
             names: &[],
@@ -65,6 +68,11 @@ impl ImmKind {
     /// A distance from the start of the instruction. In semantics it is the address that it leads to.
     pub const fn pc_relative(self) -> ImmKind {
         ImmKind { pc_relative: true, ..self }
+    }
+
+    /// A distance from the page of the instruction to that of a symbol; a page is one step of the scale.
+    pub const fn paged(self) -> ImmKind {
+        ImmKind { paged: true, ..self }
     }
 
     /// Without zero.

@@ -72,6 +72,8 @@ bitflags::bitflags! {
         const RETURN = 1 << 7;
         /// May fault, so it is not run on a path that did not ask for it.
         const MAY_TRAP = 1 << 8;
+        /// Stands for several instructions: [`Hooks::fuse`](crate::Hooks::fuse) makes it, and no rule.
+        const FUSED = 1 << 12;
     }
 }
 
@@ -243,6 +245,13 @@ impl Inst {
     pub fn is_decodable(&self) -> bool {
         let free = |operand: &OperandDecl| matches!(operand.place, Place::Free);
         self.form.format.is_some() && !self.form.operands.iter().any(free)
+    }
+
+    /// The type in memory, if all that it does is one load or store at an address mode.
+    pub fn accessed(&self) -> Option<crate::Ty> {
+        let [Stmt { value: Expr::Node(op, ty, operands), .. }] = self.semantics else { return None };
+        let address = operands.get(op.address_operand()?)?;
+        (matches!(address, Expr::Address(_, [_, _])) && ty.bits() > 0).then_some(*ty)
     }
 
     /// The indices of the base and offset operands of the address that it accesses or computes.

@@ -274,7 +274,7 @@ fn settle_features(target: &Target, options: &TargetOptions) -> Result<Features,
     features.set(Features::WORD64, target.hooks.word == Ty::i64);
     features.set(Features::PIC, options.relocation_model == RelocationModel::Pic);
     features.set(Features::MEDIUM_CODE, options.code_model == CodeModel::Medium);
-    features.set(Features::RELATIVE, features.intersects(Features::PIC | Features::MEDIUM_CODE));
+    if features.intersects(Features::PIC | Features::MEDIUM_CODE) { features |= Features::RELATIVE; }
     Ok(features)
 }
 

@@ -154,6 +154,8 @@ pub enum Base {
     Distance,
     /// The distance from the instruction to the symbol's entry in the global offset table.
     GotEntry,
+    /// The address of that entry.
+    GotAddress,
     /// The symbol labels an instruction; the number is the one that its operator starts from.
     Partner,
     /// Something that leads to a thread-local symbol.

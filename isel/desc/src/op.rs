@@ -94,6 +94,7 @@ operators! {
     tls_local_exec   (sym)           [CONVERTS]               "the address of a thread-local variable of the executable.";
     tls_initial_exec (sym)           [CONVERTS]               "the same, with its offset read from the global offset table.";
     tls_index        (sym)           [CONVERTS]               "the argument that `__tls_get_addr` needs.";
+    tls_descriptor   (sym)           [CONVERTS]               "the address of any thread-local variable, from the function in its descriptor.";
     thread_pointer   ()              []                       "the thread pointer.";
 
     add              (x, y)          [COMMUTES]               "wrapping sum.";
@@ -196,6 +197,7 @@ operators! {
     sub_flags        (x, y)          [CONVERTS]               "the flags of a difference; carry is the borrow.";
     usub_flags       (x, y)          [CONVERTS]               "the zero and carry flags of a difference; the others may be anything.";
     logic_flags      (x)             [CONVERTS]               "the negative and zero flags of `x`.";
+    float_flags      (x, y)          [CONVERTS]               "the flags of comparing floats: negative and carry if less, zero if equal, overflow if unordered.";
     flags_hold       (flags, table)  [CONVERTS]               "bit number `flags` of the 16-bit truth table.";
 
     fadd             (x, y)          [COMMUTES]               "float sum.";

@@ -118,6 +118,8 @@ pub enum Guard {
     LowBitsUsed(u32),
     /// The function does, or does not, ask for small code.
     SmallCode(bool),
+    /// Each symbol whose address is matched is known to be aligned to this many bytes.
+    Aligned(u32),
 }
 
 /// A part of a pattern's result.

@@ -1,12 +1,12 @@
 //! Addresses: of elements, of globals under each relocation and TLS model, and of blocks.
 
 use dagsmith_desc::cc::Extend;
-use dagsmith_desc::{Features, Op};
+use dagsmith_desc::{Features, Op, Ty};
 use dagsmith_ir::{self as ir, BlockAddress, GlobalId, Linkage, TlsModel};
 use dagsmith_mir::Symbol;
 
 use super::DagBuilder;
-use crate::{Dag, LibraryArg, Value, library_call};
+use crate::{Dag, LibraryArg, Node, Value, library_call};
 
 impl DagBuilder<'_> {
     /// A `getelementptr`, with the constant last, where an access can take it in.
@@ -45,22 +45,24 @@ impl DagBuilder<'_> {
             Some(model) => self.thread_local_address(symbol, model, global.is_dso_local()),
             None => {
                 // An undefined weak symbol is null, which may be out of reach of the code.
-                let is_relative =
-                    self.machine.features().intersects(Features::PIC | Features::MEDIUM_CODE);
-                let may_be_far = global.linkage == Linkage::ExternWeak && is_relative;
-                self.symbol_address(symbol, global.is_dso_local() && !may_be_far, may_be_far)
+                let may_be_far = global.linkage == Linkage::ExternWeak && self.machine.has(Features::RELATIVE);
+ if may_be_far {
+   self.dag.op(Op::got_address, self.pointer, &[symbol])
+ } else {
+   let align = global.align.map_or(0, |align| align.bytes());
+   self.symbol_address(symbol, global.is_dso_local(), align)
+ }
             }
         };
         self.offset(address, offset)
     }
 
-    fn symbol_address(&mut self, symbol: Value, is_local: bool, may_be_far: bool) -> Value {
-        let through_got = may_be_far || self.machine.has(Features::PIC) && !is_local;
-        self.dag.op(
-            if through_got { Op::got_address } else { Op::global_address },
-            self.pointer,
-            &[symbol],
-        )
+    fn symbol_address(&mut self, symbol: Value, is_local: bool, align: u64) -> Value {
+ if self.machine.has(Features::PIC) && !is_local {
+   return self.dag.op(Op::got_address, self.pointer, &[symbol]);
+ }
+ let node = Node::new(Op::global_address, self.pointer).with_payload(align as i64);
+ self.dag.add(node, &[symbol]).value()
     }
 
     /// The address of a variable that the compiler itself brings in.
@@ -70,14 +72,14 @@ impl DagBuilder<'_> {
         }
         let symbol = self.cx.function.intern(Symbol::External(name.into()));
         let symbol = self.dag.symbol(symbol, 0);
-        self.symbol_address(symbol, false, false)
+        self.symbol_address(symbol, false, 0)
     }
 
     /// The address of a label or table of this image.
     pub(super) fn local_address(&mut self, symbol: Symbol) -> Value {
         let symbol = self.cx.function.intern(symbol);
         let symbol = self.dag.symbol(symbol, 0);
-        self.symbol_address(symbol, true, false)
+        self.symbol_address(symbol, true, 0)
     }
 
     pub(super) fn block_address(&mut self, address: BlockAddress) -> Value {
@@ -99,6 +101,9 @@ impl DagBuilder<'_> {
         match asked.max(allowed) {
             TlsModel::LocalExec => self.dag.op(Op::tls_local_exec, self.pointer, &[symbol]),
             TlsModel::InitialExec => self.dag.op(Op::tls_initial_exec, self.pointer, &[symbol]),
+            _ if self.machine.rules().supports(Op::tls_descriptor, self.pointer, Ty::none) => {
+                self.dag.op(Op::tls_descriptor, self.pointer, &[symbol])
+            }
             TlsModel::GeneralDynamic | TlsModel::LocalDynamic => {
                 let index = self.dag.op(Op::tls_index, self.pointer, &[symbol]);
                 let args = [LibraryArg { ty: self.pointer, signed: false, parts: &[index] }];

@@ -42,7 +42,7 @@ pub(crate) fn is_selectable(cpu: &Machine, dag: &Dag, node: &Node, operands: &[V
         _ if op.is(OpTraits::CHAINED) || op.arity() == 0 => true,
         assert_sext | assert_zext | freeze | select | global_address | got_address
         | tls_local_exec | tls_initial_exec | tls_index | add_flags | sub_flags | usub_flags
-        | logic_flags | flags_hold => true,
+        | logic_flags | float_flags | flags_hold | tls_descriptor => true,
         extract_lane => rules.supports_lanes(op, node.suffix, dag.as_constant(operands[1])),
         // The builder makes any other operator on lanes only if a rule covers it.
         _ if node.suffix.is_shape() => true,

@@ -78,11 +78,12 @@ pub(crate) enum Input {
     Fixed(Operand),
 }
 
-/// Whether nodes of `op` read no register, and so have no place of their own.
+/// Whether nodes of `op` read no register, and so have no place of their own. A descriptor's
+/// function overwrites registers, so it cannot be called among the arguments of another.
 #[inline]
 pub(crate) fn floats(op: Op) -> bool {
     matches!(op, Op::constant | Op::float_constant | Op::undef | Op::frame_index)
-        || op.takes_symbol()
+        || op.takes_symbol() && op != Op::tls_descriptor
 }
 
 impl Plan {

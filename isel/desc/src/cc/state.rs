@@ -313,7 +313,8 @@ impl<'a> CCState<'a> {
             Action::Exhaust(regs) => self.taken |= RegSet::of(regs),
             Action::Promote(ty) => part.ty = self.machine.resolve(ty),
             Action::SignExtend => part.flags = (part.flags - ArgFlags::ZEXT) | ArgFlags::SEXT,
-            Action::IndirectOver(words) if part.ty.bits() > words * word.bits() => {
+            Action::ZeroExtend => part.flags = (part.flags - ArgFlags::SEXT) | ArgFlags::ZEXT,
+Action::IndirectOver(words) if part.ty.bits() > words * word.bits() => {
                 at.passing = Passing::Reference;
                 part.ty = self.machine.pointer();
                 part.align = part.ty.bytes();

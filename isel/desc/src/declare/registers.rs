@@ -31,7 +31,7 @@ macro_rules! registers {
     ($($reg:ident = $number:literal $(named $name:literal)? $([$($alias:literal),+])?
         $(dwarf $dwarf:literal)? $(constant $constant:literal)? $(parts [$($part:ident),+])?),+ $(,)?;
      $($(#[$doc:meta])* class $class:ident : $($ty:ident)|+ = [$($member:ident),+ $(,)?]
-        $(where [$($when:tt)*])? $(names [$($class_name:literal),+ $(,)?])?
+        $(where [$($when:tt)*])? $(names [$($class_name:expr),+ $(,)?])?
         $(numbers [$($class_number:literal),+ $(,)?])?;)+) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         enum REGISTERS { $($reg),+ }

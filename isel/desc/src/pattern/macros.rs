@@ -30,6 +30,7 @@
 /// | `sign_bits(x, 33)` | the top 33 bits of `x` are known to be equal |
 /// | `zero_bits(x, !0xff)` | those bits of `x` are known to be zero |
 /// | `low_bits_used(32)` | no user looks at more than the low 32 bits |
+/// | `aligned(8)` | the symbol is known to be aligned to 8 bytes |
 /// | `small_code()`, `fast_code()` | the function does, or does not, ask for small code |
 ///
 /// | In a result | Is |
@@ -137,6 +138,7 @@ macro_rules! __pattern {
 
     (@guard $vars:tt one_use ()) => { $crate::Guard::Unshared };
     (@guard $vars:tt one_use ($var:ident)) => { $crate::Guard::OneUse(Var::$var as u8) };
+    (@guard $vars:tt aligned ($bytes:expr)) => { $crate::Guard::Aligned($bytes) };
     (@guard $vars:tt small_code ()) => { $crate::Guard::SmallCode(true) };
     (@guard $vars:tt fast_code ()) => { $crate::Guard::SmallCode(false) };
     (@guard $vars:tt low_bits_used ($bits:expr)) => { $crate::Guard::LowBitsUsed($bits) };

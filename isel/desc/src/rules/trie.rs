@@ -115,8 +115,8 @@ impl Table {
         rules.sort_by_key(|rule| (rule.cost, outputs(rule)));
         let mut shapes = Vec::new();
         for (index, rule) in rules.iter().enumerate() {
-            let trees =
-                spellings(rule, &rule.tree).into_iter().filter(|tree| has_root(rule, tree, op));
+            let trees = spellings(rule, &rule.tree).into_iter().chain(narrower_accesses(rule));
+let trees = trees.filter(|tree| has_root(rule, tree, op));
             shapes.extend(trees.filter_map(|tree| Shape::new(context, index, rule, tree)));
         }
         shapes.sort_by_key(|shape| (rules[shape.rule].cost, Reverse(shape.size)));
@@ -138,6 +138,30 @@ fn has_root(rule: &Rule, tree: &Typed, root: Option<Op>) -> bool {
                 && root == if tree.ty.is_float() { Op::float_constant } else { Op::constant }
         }
     })
+}
+
+/// An access whose register may hold several integer types, at each of them after the first.
+fn narrower_accesses(rule: &Rule) -> Vec<Typed> {
+    let (RuleOrigin::Semantics(inst, at), Term::Op(op, memory)) = (rule.origin, rule.tree.term) else {
+        return Vec::new();
+    };
+    let register = match (op, rule.tree.operands.first().map(|value| value.term)) {
+        (Op::zextload, _) => inst.semantics[at].output,
+        (Op::store, Some(Term::Var(value))) => Some(value),
+        _ => None,
+    };
+    let class = register.and_then(|var| rule.vars[usize::from(var)].1.class());
+    let others = class.iter().flat_map(|class| &class.types[1..]);
+    let at_type = |&ty: &Ty| {
+        let mut tree = rule.tree.clone();
+        match op {
+            Op::store => tree.operands[0].ty = ty,
+            _ if ty == memory => (tree.term, tree.ty) = (Term::Op(Op::load, ty), ty),
+            _ => tree.ty = ty,
+        }
+        tree
+    };
+    others.filter(|ty| ty.is_int() && ty.bits() >= memory.bits()).map(at_type).collect()
 }
 
 /// Appends the trie of `paths` in preorder.

@@ -58,6 +58,10 @@ fn is_extension(machine: &Machine, inst: &Inst) -> bool {
         && is_half(machine, inst, 1)
 }
 
+fn extends_with_zeros(machine: &Machine, inst: &Inst) -> bool {
+    is_extension(machine, inst) || matches!(inst.semantics, [Stmt { value: Expr::Node(Op::zextload, ..), .. }])
+}
+
 /// `reg` and the values that it is copied from, if narrow instructions write all of them.
 fn cleared_sources(
     machine: &Machine,
@@ -77,7 +81,7 @@ fn cleared_sources(
                 sources.extend(Some(input).filter(|input| !sources.contains(input)));
             }
         } else if inst.desc.semantics.is_empty()
-            || !(is_half(machine, inst.desc, 0) || is_extension(machine, inst.desc))
+            || !(is_half(machine, inst.desc, 0) || extends_with_zeros(machine, inst.desc))
         {
             return None;
         }
