@@ -93,7 +93,7 @@ impl Hooks {
         max_stores_per_memset: 8,
         max_constant_cost: 4,
         load_latency: |_| 2,
-fuse: None,
+        fuse: None,
         max_atomic_bits: |_| 0,
         stack_guard: "__stack_chk_guard",
         stack_guard_failure: "__stack_chk_fail",

@@ -47,7 +47,7 @@ impl ImmKind {
             signed: false,
             scale: 0,
             pc_relative: false,
-paged: false,
+            paged: false,
             nonzero: false,
             below_word: false,
             names: &[],

@@ -249,7 +249,9 @@ impl Inst {
 
     /// The type in memory, if all that it does is one load or store at an address mode.
     pub fn accessed(&self) -> Option<crate::Ty> {
-        let [Stmt { value: Expr::Node(op, ty, operands), .. }] = self.semantics else { return None };
+        let [Stmt { value: Expr::Node(op, ty, operands), .. }] = self.semantics else {
+            return None;
+        };
         let address = operands.get(op.address_operand()?)?;
         (matches!(address, Expr::Address(_, [_, _])) && ty.bits() > 0).then_some(*ty)
     }

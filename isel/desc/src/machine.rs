@@ -274,7 +274,9 @@ fn settle_features(target: &Target, options: &TargetOptions) -> Result<Features,
     features.set(Features::WORD64, target.hooks.word == Ty::i64);
     features.set(Features::PIC, options.relocation_model == RelocationModel::Pic);
     features.set(Features::MEDIUM_CODE, options.code_model == CodeModel::Medium);
-    if features.intersects(Features::PIC | Features::MEDIUM_CODE) { features |= Features::RELATIVE; }
+    if features.intersects(Features::PIC | Features::MEDIUM_CODE) {
+        features |= Features::RELATIVE;
+    }
     Ok(features)
 }
 

@@ -75,7 +75,15 @@ impl Op {
     #[inline]
     pub const fn takes_symbol(self) -> bool {
         use Op::*;
-        matches!(self, global_address | got_address | tls_local_exec | tls_initial_exec | tls_index | tls_descriptor)
+        matches!(
+            self,
+            global_address
+                | got_address
+                | tls_local_exec
+                | tls_initial_exec
+                | tls_index
+                | tls_descriptor
+        )
     }
 
     /// For an access to memory, the index of its address among its operands.
@@ -132,7 +140,11 @@ impl Inference<'_> {
                 _ if op.is_statement() => Ty::none,
                 _ if suffix.is_shape() => op.types_on_lanes(self.machine, suffix).0,
                 _ if suffix != Ty::none && (op == Op::load || !op.has_suffix()) => suffix,
-                Op::add_flags | Op::sub_flags | Op::usub_flags | Op::logic_flags | Op::float_flags => Ty::flags,
+                Op::add_flags
+                | Op::sub_flags
+                | Op::usub_flags
+                | Op::logic_flags
+                | Op::float_flags => Ty::flags,
                 Op::pc | Op::next_pc | Op::thread_pointer => self.machine.address(),
                 _ if op.takes_symbol() => self.machine.address(),
                 _ if op.is(OpTraits::CONVERTS | OpTraits::COMPARES) => return None,

@@ -19,6 +19,7 @@ mod cli;
 pub use cli::main;
 #[doc(hidden)]
 pub use cli::snapshot::Case as SnapshotCase;
+pub use dagsmith_aarch64 as aarch64;
 pub use dagsmith_check as check;
 pub use dagsmith_codegen::{
     Boundary, Compiler, Observer, Options, Output, OutputKind, PassChoice, Reports, SizeLevel,
@@ -32,4 +33,5 @@ pub use dagsmith_sim as sim;
 pub use dagsmith_tiny16 as tiny16;
 
 /// The targets that come with dagsmith. The first is the default.
-pub static TARGETS: &[&Target] = &[&myriscvx::MYRISCVX64, &myriscvx::MYRISCVX32, &tiny16::TINY16];
+pub static TARGETS: &[&Target] =
+    &[&myriscvx::MYRISCVX64, &myriscvx::MYRISCVX32, &aarch64::AARCH64, &tiny16::TINY16];

@@ -45,24 +45,25 @@ impl DagBuilder<'_> {
             Some(model) => self.thread_local_address(symbol, model, global.is_dso_local()),
             None => {
                 // An undefined weak symbol is null, which may be out of reach of the code.
-                let may_be_far = global.linkage == Linkage::ExternWeak && self.machine.has(Features::RELATIVE);
- if may_be_far {
-   self.dag.op(Op::got_address, self.pointer, &[symbol])
- } else {
-   let align = global.align.map_or(0, |align| align.bytes());
-   self.symbol_address(symbol, global.is_dso_local(), align)
- }
+                let may_be_far =
+                    global.linkage == Linkage::ExternWeak && self.machine.has(Features::RELATIVE);
+                if may_be_far {
+                    self.dag.op(Op::got_address, self.pointer, &[symbol])
+                } else {
+                    let align = global.align.map_or(0, |align| align.bytes());
+                    self.symbol_address(symbol, global.is_dso_local(), align)
+                }
             }
         };
         self.offset(address, offset)
     }
 
     fn symbol_address(&mut self, symbol: Value, is_local: bool, align: u64) -> Value {
- if self.machine.has(Features::PIC) && !is_local {
-   return self.dag.op(Op::got_address, self.pointer, &[symbol]);
- }
- let node = Node::new(Op::global_address, self.pointer).with_payload(align as i64);
- self.dag.add(node, &[symbol]).value()
+        if self.machine.has(Features::PIC) && !is_local {
+            return self.dag.op(Op::got_address, self.pointer, &[symbol]);
+        }
+        let node = Node::new(Op::global_address, self.pointer).with_payload(align as i64);
+        self.dag.add(node, &[symbol]).value()
     }
 
     /// The address of a variable that the compiler itself brings in.

@@ -377,7 +377,7 @@ impl Legalizer<'_, '_> {
         let symbol = function.intern(Symbol::Constant(twin.unwrap_or(count) as u32));
         let symbol = self.b.dag.symbol(symbol, 0);
         let node = Node::new(Op::global_address, self.machine.address()).with_payload(align.into());
-let address = self.b.dag.add(node, &[symbol]).value();
+        let address = self.b.dag.add(node, &[symbol]).value();
         self.legal(address)
     }
 

@@ -234,7 +234,9 @@ impl Cover<'_> {
         }
         let suffix = self.machine.resolve(suffix);
         let ty = match op {
-            Op::add_flags | Op::sub_flags | Op::usub_flags | Op::logic_flags | Op::float_flags => Ty::flags,
+            Op::add_flags | Op::sub_flags | Op::usub_flags | Op::logic_flags | Op::float_flags => {
+                Ty::flags
+            }
             _ if suffix != Ty::none && !op.has_suffix() => suffix,
             _ => place,
         };
@@ -246,10 +248,10 @@ impl Cover<'_> {
         let mut values = SmallVec::<[Value; 4]>::new();
         for (index, build) in operands.iter().enumerate() {
             let ty = match (op, index) {
-(Op::flags_hold, _) => [Ty::flags, Ty::i32][index],
-(Op::select | Op::brcond, 0) => self.machine.word(),
-_ => source,
-};
+                (Op::flags_hold, _) => [Ty::flags, Ty::i32][index],
+                (Op::select | Op::brcond, 0) => self.machine.word(),
+                _ => source,
+            };
             values.push(self.node(expansion, build, ty)?);
         }
         let mut node =

@@ -169,9 +169,9 @@ impl<'a> Cover<'a> {
         if let (Some(found), Some(at)) = (&mut best, in_slot) {
             found.slot_offset = at.offset;
             if found.outer.binding.is_based_on(at.base) {
-    // Neither the slot's address nor the sum is computed.
-    found.outer.score -= UNIT * (1 + i32::from(address != at.base));
-} else {
+                // Neither the slot's address nor the sum is computed.
+                found.outer.score -= UNIT * (1 + i32::from(address != at.base));
+            } else {
                 best = None;
                 self.search(&mode.table, address, place, &mut best);
             }
@@ -261,11 +261,12 @@ impl<'a> Cover<'a> {
                 slots[0].node() == self.current && self.bits_used(self.current) <= bits
             }
             Guard::Aligned(bytes) => {
-    let matched = std::iter::once(0).chain(shape.inner.iter().map(|&(slot, _)| slot));
-    matched.map(|slot| &self.dag[slots[usize::from(slot)]])
-        .all(|node| node.op != Op::global_address || node.payload.max(1) >= bytes.into())
-}
-Guard::SmallCode(small) => small == self.wants_small_code(),
+                let matched = std::iter::once(0).chain(shape.inner.iter().map(|&(slot, _)| slot));
+                matched.map(|slot| &self.dag[slots[usize::from(slot)]]).all(|node| {
+                    node.op != Op::global_address || node.payload.max(1) >= bytes.into()
+                })
+            }
+            Guard::SmallCode(small) => small == self.wants_small_code(),
             _ => false,
         }
     }

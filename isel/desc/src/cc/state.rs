@@ -314,7 +314,7 @@ impl<'a> CCState<'a> {
             Action::Promote(ty) => part.ty = self.machine.resolve(ty),
             Action::SignExtend => part.flags = (part.flags - ArgFlags::ZEXT) | ArgFlags::SEXT,
             Action::ZeroExtend => part.flags = (part.flags - ArgFlags::SEXT) | ArgFlags::ZEXT,
-Action::IndirectOver(words) if part.ty.bits() > words * word.bits() => {
+            Action::IndirectOver(words) if part.ty.bits() > words * word.bits() => {
                 at.passing = Passing::Reference;
                 part.ty = self.machine.pointer();
                 part.align = part.ty.bytes();

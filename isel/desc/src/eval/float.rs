@@ -60,7 +60,11 @@ pub(super) fn apply(operation: Operation, operands: [i64; 3]) -> Option<i64> {
         fround => x.round(),
         froundeven | frint | fnearbyint => x.round_ties_even(),
         fpext | fptrunc => x,
-        float_flags => return Some(x.partial_cmp(&y).map_or(1, |order| [10, 4, 0][(order as i8 + 1) as usize])),
+        float_flags => {
+            return Some(
+                x.partial_cmp(&y).map_or(1, |order| [10, 4, 0][(order as i8 + 1) as usize]),
+            );
+        }
         _ => return compare(op, x, y).map(i64::from),
     };
     write(ty, value)

@@ -46,11 +46,11 @@ type Evaluate<'a> = dyn FnMut(&str) -> Result<Operand, String> + 'a;
 
 impl Machine {
     /// Whether `word` starts an instruction.
-pub fn is_mnemonic(&self, word: &str) -> bool {
-   self.isa.parse.get_or_init(|| Table::new(self)).words.contains_key(word)
-}
+    pub fn is_mnemonic(&self, word: &str) -> bool {
+        self.isa.parse.get_or_init(|| Table::new(self)).words.contains_key(word)
+    }
 
-/// Reads one instruction, with no label or comment. An alias gives what it stands for.
+    /// Reads one instruction, with no label or comment. An alias gives what it stands for.
     ///
     /// `evaluate` turns an expression into a number or a symbol.
     pub fn parse(&self, line: &str, evaluate: &mut Evaluate) -> Result<McInst, ParseError> {
@@ -255,8 +255,10 @@ impl<'a> Reader<'a> {
 
     fn literal(&mut self, text: &str) -> Result<(), Failure> {
         for wanted in text.chars().filter(|wanted| !wanted.is_whitespace()) {
-// The mark before a number may be left out.
-if wanted == '#' && !self.rest().starts_with('#') { continue; }
+            // The mark before a number may be left out.
+            if wanted == '#' && !self.rest().starts_with('#') {
+                continue;
+            }
             if !self.rest().starts_with(|found: char| found.eq_ignore_ascii_case(&wanted)) {
                 return Err(self.expected(format_args!("`{}`", text.trim())));
             }

@@ -104,7 +104,7 @@ impl Display for Notation<'_, Guard> {
             Guard::ZeroBits(var, mask) => write!(f, "zero_bits({}, {})", self.name(var), mask.text),
             Guard::LowBitsUsed(bits) => write!(f, "low_bits_used({bits})"),
             Guard::Aligned(bytes) => write!(f, "aligned({bytes})"),
-Guard::SmallCode(true) => f.write_str("small_code()"),
+            Guard::SmallCode(true) => f.write_str("small_code()"),
             Guard::SmallCode(false) => f.write_str("fast_code()"),
         }
     }

@@ -341,7 +341,8 @@ impl Rule {
         let links =
             inst.semantics[at].output.is_none() && output_index(inst, None, false).is_some();
         inputs.into_iter().all(|input| find(&self.tree, input).is_some())
-            && others_write && !inst.effects.contains(crate::Effects::FUSED)
+            && others_write
+            && !inst.effects.contains(crate::Effects::FUSED)
             && !(links || self.is_register(&self.tree))
             && self.can_occur(&self.tree)
     }

@@ -116,7 +116,7 @@ impl Table {
         let mut shapes = Vec::new();
         for (index, rule) in rules.iter().enumerate() {
             let trees = spellings(rule, &rule.tree).into_iter().chain(narrower_accesses(rule));
-let trees = trees.filter(|tree| has_root(rule, tree, op));
+            let trees = trees.filter(|tree| has_root(rule, tree, op));
             shapes.extend(trees.filter_map(|tree| Shape::new(context, index, rule, tree)));
         }
         shapes.sort_by_key(|shape| (rules[shape.rule].cost, Reverse(shape.size)));
@@ -142,7 +142,8 @@ fn has_root(rule: &Rule, tree: &Typed, root: Option<Op>) -> bool {
 
 /// An access whose register may hold several integer types, at each of them after the first.
 fn narrower_accesses(rule: &Rule) -> Vec<Typed> {
-    let (RuleOrigin::Semantics(inst, at), Term::Op(op, memory)) = (rule.origin, rule.tree.term) else {
+    let (RuleOrigin::Semantics(inst, at), Term::Op(op, memory)) = (rule.origin, rule.tree.term)
+    else {
         return Vec::new();
     };
     let register = match (op, rule.tree.operands.first().map(|value| value.term)) {

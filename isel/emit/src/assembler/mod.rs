@@ -207,7 +207,10 @@ impl<'a> Assembler<'a> {
                 self.assign(&name, cursor, true)?;
             } else if let Some(found) = self.definitions.macros.get(&*name).cloned() {
                 self.invoke(&found, cursor)?;
-            } else if name.starts_with('.') && name != ".insn" && !self.machines.current().is_mnemonic(&name) {
+            } else if name.starts_with('.')
+                && name != ".insn"
+                && !self.machines.current().is_mnemonic(&name)
+            {
                 cursor.blame(&start);
                 self.directive(&name.to_ascii_lowercase(), cursor)?;
             } else {

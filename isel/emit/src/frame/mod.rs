@@ -20,8 +20,8 @@ pub fn reserve_registers(machine: &Machine, function: &mut MachineFunction) {
     let realigns = function.frame.max_align() > function.convention(machine).stack_align;
     function.frame.frame_pointer |= realigns || function.frame.dynamic;
     function.reserved |= machine.reserved();
-let at_hand = frame.scratch.iter().copied().find(|&reg| machine.reserved().contains(reg));
-function.frame.scratch = function.frame.scratch.or(at_hand);
+    let at_hand = frame.scratch.iter().copied().find(|&reg| machine.reserved().contains(reg));
+    function.frame.scratch = function.frame.scratch.or(at_hand);
     if function.frame.frame_pointer {
         function.reserved.insert(frame.frame_pointer);
     }

@@ -57,12 +57,14 @@ impl Fuser<'_> {
     }
 
     fn item(&self, inst: MachineInst) -> Item {
-        let mut item = Item { inst, reads: RegSet::EMPTY, writes: RegSet::of(inst.desc.form.clobbers) };
+        let mut item =
+            Item { inst, reads: RegSet::EMPTY, writes: RegSet::of(inst.desc.form.clobbers) };
         for operand in &self.operands[&inst] {
             if let Operand::Reg(operand) = operand
                 && let Some(reg) = operand.reg.physical()
             {
-                let set = if operand.role == Role::Use { &mut item.reads } else { &mut item.writes };
+                let set =
+                    if operand.role == Role::Use { &mut item.reads } else { &mut item.writes };
                 *set |= self.machine.units(reg);
             }
         }
@@ -82,8 +84,11 @@ impl Fuser<'_> {
             let is_candidate = (first.inst.has(MEMORY) || second.inst.has(MEMORY))
                 && !(first.reads & second.reads).is_empty()
                 && !second.is_fixed();
-            let Some(fused) = is_candidate.then(|| self.ask(&first, &second)).flatten() else { continue };
-            let passes_all = |item: &Item| self.rest[at + 1..].iter().all(|other| self.passes(item, other));
+            let Some(fused) = is_candidate.then(|| self.ask(&first, &second)).flatten() else {
+                continue;
+            };
+            let passes_all =
+                |item: &Item| self.rest[at + 1..].iter().all(|other| self.passes(item, other));
             let rises = passes_all(&second);
             if rises || passes_all(&first) {
                 let mut inst = self.operands.inst(fused.inst, &fused.operands, first.inst.origin);
@@ -99,7 +104,10 @@ impl Fuser<'_> {
     }
 
     fn ask(&self, first: &Item, second: &Item) -> Option<McInst> {
-        let whole = |item: &Item| McInst { inst: item.inst.desc, operands: self.operands[&item.inst].into() };
+        let whole = |item: &Item| McInst {
+            inst: item.inst.desc,
+            operands: self.operands[&item.inst].into(),
+        };
         (self.fuse)(&whole(first), &whole(second)).filter(|fused| self.machine.has_inst(fused.inst))
     }
 
@@ -110,7 +118,8 @@ impl Fuser<'_> {
         }
         // Whatever lies below the stack pointer may be overwritten at any time.
         let stack_pointer = self.machine.target().frame.stack_pointer;
-        let stores = |item: &Item| item.inst.has(Effects::STORES) || item.writes.contains(stack_pointer);
+        let stores =
+            |item: &Item| item.inst.has(Effects::STORES) || item.writes.contains(stack_pointer);
         let conflicts = |a: &Item, b: &Item| stores(a) && b.inst.has(MEMORY);
         (item.reads & other.writes | item.writes & (other.reads | other.writes)).is_empty()
             && (!conflicts(item, other) && !conflicts(other, item) || self.are_apart(item, other))

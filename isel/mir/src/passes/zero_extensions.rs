@@ -59,7 +59,8 @@ fn is_extension(machine: &Machine, inst: &Inst) -> bool {
 }
 
 fn extends_with_zeros(machine: &Machine, inst: &Inst) -> bool {
-    is_extension(machine, inst) || matches!(inst.semantics, [Stmt { value: Expr::Node(Op::zextload, ..), .. }])
+    is_extension(machine, inst)
+        || matches!(inst.semantics, [Stmt { value: Expr::Node(Op::zextload, ..), .. }])
 }
 
 /// `reg` and the values that it is copied from, if narrow instructions write all of them.

@@ -83,10 +83,9 @@ impl Linker<'_> {
     pub(super) fn table_entries(&self) -> IndexSet<SymbolRef> {
         let (operators, format) = (Operators::new(self.machine), self.machine.target().object);
         let looks_up = |site: &Site| {
-            operators
-                .by_number
-                .get(&site.row.number)
-                .is_some_and(|row| matches!(format.modifier(row.modifier).base, Base::GotEntry | Base::GotAddress))
+            operators.by_number.get(&site.row.number).is_some_and(|row| {
+                matches!(format.modifier(row.modifier).base, Base::GotEntry | Base::GotAddress)
+            })
         };
         self.sites().filter(looks_up).map(Site::symbol).collect()
     }
@@ -156,7 +155,8 @@ impl Relocator<'_> {
             Base::Address => self.target(site),
             Base::Distance => self.target(site).wrapping_sub(site.address()),
             Base::GotEntry => self.whole(site, Base::GotAddress)?.wrapping_sub(site.address()),
-Base::GotAddress => { let index = self.entries.get_index_of(&site.symbol()).unwrap_or_default() as u64;
+            Base::GotAddress => {
+                let index = self.entries.get_index_of(&site.symbol()).unwrap_or_default() as u64;
                 self.table + index * u64::from(self.linker.machine.pointer().bytes())
             }
             Base::Partner => match self.partner(site) {
@@ -211,9 +211,11 @@ Base::GotAddress => { let index = self.entries.get_index_of(&site.symbol()).unwr
         if modifier == Modifier::NONE && matches!(operand.kind, Kind::Imm(kind) if kind.pc_relative)
         {
             whole = whole.wrapping_sub(site.address());
-        } else if let Kind::Imm(kind) = operand.kind && kind.paged {
- whole = (whole >> kind.scale).wrapping_sub(site.address() >> kind.scale) << kind.scale;
-}
+        } else if let Kind::Imm(kind) = operand.kind
+            && kind.paged
+        {
+            whole = (whole >> kind.scale).wrapping_sub(site.address() >> kind.scale) << kind.scale;
+        }
         let (signed, unsigned) = (pointer.wrap(whole as i64), (whole & pointer.mask()) as i64);
         let reached = modifier == Modifier::NONE
             || Ty::int(format.operator_bits.into()).wrap(signed) == signed;

@@ -1,0 +1,54 @@
+//! The procedure call standard, AAPCS64.
+//!
+//! The front end passes a homogeneous aggregate as an array, and any other small struct as words.
+//! Such a group goes whole in registers or whole on the stack, and then closes its bank.
+
+use dagsmith_desc::cc::{Bank, VaField, VaList};
+use dagsmith_desc::{Reg, Ty, calling_convention};
+
+use crate::registers::*;
+
+const WORDS: &[Reg] = &[X0, X1, X2, X3, X4, X5, X6, X7];
+const FLOATS: &[Reg] = &[V0, V1, V2, V3, V4, V5, V6, V7];
+
+calling_convention! {
+    /// A `bool` has no attribute here, and is extended to a byte.
+    AAPCS {
+        arguments {
+            any if BYVAL                                        => CopyToStack;
+            i64 if NEST                                         => Regs(&[X18]);
+            f16 | bf16 | f32 | f64 | f128 | v128 if ARRAY       => Together(FLOATS);
+            f16 | bf16 | f32 | f64 | f128 | v128 if ARRAY       => Exhaust(FLOATS);
+            f16 | bf16 | f32 | f64 | f128 | v128 if ARRAY       => StackPacked;
+            f16 | bf16 | f32 | f64 | f128 | v128                => Regs(FLOATS);
+            f16 | bf16 | f32 | f64 | f128 | v128                => Stack;
+            i8 | i16                                            => Promote(Ty::i32);
+            i1 unless SEXT | ZEXT                               => Promote(Ty::i8);
+            i8                                                  => ZeroExtend;
+            i1                                                  => Promote(Ty::i32);
+            i64 if PAIR                                         => AlignPair(WORDS);
+            i8 | i32 | i64                                      => Together(WORDS);
+            i8 | i32 | i64                                      => Exhaust(WORDS);
+            i8 | i32 | i64                                      => Stack;
+        }
+        returns {
+            f16 | bf16 | f32 | f64 | f128 | v128                => Regs(FLOATS);
+            i8 | i16                                            => Promote(Ty::i32);
+            i1 unless SEXT | ZEXT                               => Promote(Ty::i8);
+            i8                                                  => ZeroExtend;
+            i1                                                  => Promote(Ty::i32);
+            i64 if PAIR                                         => AlignPair(WORDS);
+            i8 | i32 | i64                                      => Regs(WORDS);
+        }
+        struct_value: Some(X8),
+        callee_saved: &[X29, X19, X20, X21, X22, X23, X24, X25, X26, X27, X28, V8, V9, V10, V11, V12, V13, V14, V15],
+        callee_saved_float_bits: 64,
+        stack_align: 16,
+        va_list: VaList::Record {
+            banks: &[Bank { regs: WORDS, ty: Ty::i64 }, Bank { regs: FLOATS, ty: Ty::f128 }],
+            fields: &[VaField::Stack, VaField::End(0), VaField::End(1), VaField::OffsetFromEnd(0), VaField::OffsetFromEnd(1)],
+        },
+        stub_clobbers: &[X16, X17],
+        exception: Some([X0, X1]),
+    }
+}

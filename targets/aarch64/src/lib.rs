@@ -1,0 +1,99 @@
+//! AArch64, the 64-bit Arm architecture, as a dagsmith target for Linux.
+//!
+//! The modules are public so that another crate can [`extend!`](dagsmith_desc::extend) the target
+//! with instructions of its own.
+
+mod abi;
+mod frame;
+mod fusion;
+pub mod immediates;
+pub mod instructions;
+mod lowering;
+pub mod object;
+mod patterns;
+pub mod registers;
+
+use dagsmith_desc::{
+    Abi, Cpu, Extension, Features, FrontEnd, Hooks, Requires, Target, Ty, features,
+};
+
+use instructions::*;
+
+/// The target.
+pub static AARCH64: Target = Target {
+    name: "aarch64",
+    aliases: &["arm64"],
+    about: "64-bit Arm",
+    data_layout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128-Fn32",
+    registers: registers::REGISTERS,
+    classes: registers::CLASSES,
+    extensions: &[&STANDARD],
+    cpus: &[
+        cpu("generic"),
+        cpu("cortex-a53"),
+        cpu("cortex-a55"),
+        cpu("cortex-a57"),
+        cpu("cortex-a72"),
+        cpu("cortex-a76"),
+        cpu("neoverse-n1"),
+        cpu("neoverse-n2"),
+        cpu("neoverse-v1"),
+        cpu("neoverse-v2"),
+    ],
+    abis: &[Abi {
+        names: &["aapcs"],
+        requires: Requires::NOTHING.with(FP),
+        c: &abi::AAPCS,
+        fast: &abi::AAPCS,
+        library: &abi::AAPCS,
+    }],
+    frame: &frame::FRAME,
+    object: &object::OBJECT,
+    front_end: FrontEnd { clang_triple: "aarch64-unknown-linux-gnu", flags: |_, _| {} },
+    hooks: Hooks {
+        word: Ty::i64,
+        strict_align: |machine| machine.has(STRICT_ALIGN),
+        max_stores_per_memcpy: 16,
+        max_stores_per_memset: 16,
+        load_latency: |_| 1,
+        narrow_writes_clear: true,
+        fuse: Some(fusion::fuse),
+        max_atomic_bits: |_| 64,
+        lowering: lowering::LOWERING,
+        cpu_macros: |_, macros| macros.push("__aarch64__=1".into()),
+        os_macros: |_, macros| {
+            macros.extend(["__ELF__=1", "__linux__=1", "__unix__=1"].map(String::from))
+        },
+        ..Hooks::DEFAULT
+    },
+};
+
+features! {
+    set FEATURES;
+    FP           "fp-armv8"     "floats, which the ABI needs";
+    NEON         "neon" [FP]    "vectors of 128 bits";
+    STRICT_ALIGN "strict-align" "loads and stores must be aligned to their size";
+}
+
+#[rustfmt::skip]
+static STANDARD: Extension = Extension {
+    features: FEATURES,
+    instructions: &[
+        SUMS_W,  SUMS_LSL_W,  SUMS_LSR_W,  SUMS_ASR_W,               ARITHMETIC_W, BITS_W,
+        SUMS_X,  SUMS_LSL_X,  SUMS_LSR_X,  SUMS_ASR_X,               ARITHMETIC_X, BITS_X,
+        LOGIC_W, LOGIC_LSL_W, LOGIC_LSR_W, LOGIC_ASR_W, LOGIC_ROR_W,
+        LOGIC_X, LOGIC_LSL_X, LOGIC_LSR_X, LOGIC_ASR_X, LOGIC_ROR_X,
+        EXTENDING, PRODUCTS, EXTENSIONS, ACCESSING, PAIRING, ATOMIC, CONTROL, FLOAT, CONVERSIONS, PRECISIONS,
+    ],
+    aliases: &[
+        ARITHMETIC_ALIASES_W, ARITHMETIC_ALIASES_X, EXTENDING_ALIASES, BITS_ALIASES_W, BITS_ALIASES_X,
+        EXTENSION_ALIASES, ACCESS_ALIASES, PAIR_ALIASES, CONTROL_ALIASES, FLOAT_ALIASES,
+    ],
+    patterns: patterns::PATTERNS,
+    ..Extension::EMPTY
+};
+
+/// Every CPU gets the code of Armv8.0, which reaches symbols only by their distance.
+const fn cpu(name: &'static str) -> Cpu {
+    Cpu { name, features: FP.union(NEON).union(Features::RELATIVE) }
+}

@@ -1,0 +1,60 @@
+//! Inline assembly's constraints, the frame record, and the intrinsics that use system registers.
+
+use dagsmith_desc::Machine;
+use dagsmith_desc::lowering::{Constraint, FrameRecord, Lowering, Snippet};
+
+use crate::immediates::{MASK_W, MASK_X};
+use crate::instructions::{background, quarters};
+use crate::registers::*;
+
+pub(crate) const LOWERING: Lowering = Lowering {
+    constraints: &[
+        ("w", Constraint::Class(&FPR_H)),
+        ("w", Constraint::Class(&FPR_S)),
+        ("w", Constraint::Class(&FPR_D)),
+        ("w", Constraint::Class(&FPR_Q)),
+        ("I", Constraint::Number(is_addend)),
+        ("J", Constraint::Number(|number| is_addend(number.wrapping_neg()))),
+        ("K", Constraint::Number(|number| MASK_W.fits(number))),
+        ("L", Constraint::Number(|number| MASK_X.fits(number))),
+        ("M", Constraint::Number(|number| MASK_W.fits(number) || is_one_quarter(number, 32))),
+        ("N", Constraint::Number(|number| MASK_X.fits(number) || is_one_quarter(number, 64))),
+        ("Z", Constraint::Number(|number| number == 0)),
+        ("Q", Constraint::Memory),
+        ("S", Constraint::Symbol),
+    ],
+    intrinsic,
+    frame_record: |_| FrameRecord { return_address: 8, frame_pointer: 0 },
+    ..Lowering::DEFAULT
+};
+
+fn is_addend(number: i64) -> bool {
+    number & !0xfff == 0 || number & !0xff_f000 == 0
+}
+
+fn is_one_quarter(number: i64, bits: i64) -> bool {
+    quarters(number, bits, background(number, bits)).count() <= 1
+}
+
+fn intrinsic(_: &Machine, name: &str) -> Option<Snippet> {
+    // C's number for a rounding mode is one more than the machine's, modulo four.
+    let (text, constraints) = match name {
+        "llvm.readcyclecounter" | "llvm.readsteadycounter" => ("mrs $0, cntvct_el0", "=r"),
+        "llvm.get.rounding" | "llvm.flt.rounds" => {
+            ("mrs x16, fpcr\nadd w16, w16, #1024, lsl #12\nubfx ${0:w}, w16, #22, #2", "=r")
+        }
+        "llvm.set.rounding" => {
+            ("mrs x16, fpcr\nsub w17, ${0:w}, #1\nbfi x16, x17, #22, #2\nmsr fpcr, x16", "r,~{x17}")
+        }
+        "llvm.aarch64.get.fpcr" => ("mrs $0, fpcr", "=r"),
+        "llvm.aarch64.set.fpcr" => ("msr fpcr, $0", "r"),
+        "llvm.aarch64.get.fpsr" => ("mrs $0, fpsr", "=r"),
+        "llvm.aarch64.set.fpsr" => ("msr fpsr, $0", "r"),
+        "llvm.aarch64.clrex" => ("clrex", "~{memory}"),
+        "llvm.aarch64.isb" => ("isb #$0", "i,~{memory}"),
+        "llvm.aarch64.dmb" => ("dmb #$0", "i,~{memory}"),
+        "llvm.aarch64.dsb" => ("dsb #$0", "i,~{memory}"),
+        _ => return None,
+    };
+    Some(Snippet { text, constraints })
+}
