@@ -4,6 +4,8 @@
 //! It is done where it saves instructions: those that die must outnumber the new steps.
 
 mod affine;
+mod exit;
+mod late;
 #[cfg(test)]
 mod tests;
 
@@ -12,12 +14,12 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::cfg::{Cfg, Dominators, LoopId, Loops};
-use crate::{BinaryOp, Block, Body, CastOp, Flags, IntPredicate, Module, Op, Type, Value};
+use crate::{BinaryOp, Block, Body, CastOp, Flags, FnFlags, IntPredicate, Module, Op, Type, Value};
 
 /// A loop gets at most this many new pointers, since each takes a register.
 const MOST_POINTERS: usize = 6;
 /// Only this many counters of a loop are looked at, which bounds the cost.
-const MOST_COUNTERS: usize = 4;
+const MOST_COUNTERS: usize = 8;
 /// What an instruction weighs that runs in every iteration, and one that runs in some.
 const ALWAYS: u32 = 4;
 const SOMETIMES: u32 = 2;
@@ -59,7 +61,8 @@ struct ExitTest {
 }
 
 impl LoopReducer {
-    /// Rewrites the loops of `body`, and gives the number of pointers that it has made.
+    /// Rewrites the loops of `body`, and gives the number of variables that it has made, dropped
+    /// or stepped later.
     pub fn run(&mut self, module: &Module, body: &mut Body, addressing: Addressing) -> u32 {
         if !body
             .blocks()
@@ -71,35 +74,62 @@ impl LoopReducer {
         self.dominators.compute(&self.cfg);
         self.loops.compute(&self.cfg, &self.dominators);
         self.uses.clear();
-        let mut made = 0;
         let mut dead = Vec::new();
-        for id in self.loops.all().rev() {
-            let Some(scope) = Scope::new(module, body, &self.cfg, &self.loops, id) else {
-                continue;
-            };
-            let counters: SmallVec<[Counter; 4]> = body
-                .phis(scope.header)
-                .iter()
-                .filter_map(|&phi| scope.counter(body, phi))
-                .take(MOST_COUNTERS)
-                .collect();
-            for counter in counters {
-                let mut rewrite = Rewrite {
-                    scope: &scope,
-                    dominators: &self.dominators,
-                    uses: &mut self.uses,
-                    counter,
-                    addressing,
-                };
-                made += rewrite.run(body, id, &mut dead);
-            }
-        }
+        let loops = self.loops.all().rev();
+        let changes: u32 =
+            loops.map(|id| self.reduce(module, body, id, addressing, &mut dead)).sum();
         if !dead.is_empty() {
             let mut is_dead = vec![false; body.value_count()];
             dead.iter().for_each(|inst| is_dead[inst.index()] = true);
             body.retain_insts(|inst| !is_dead[inst.index()]);
         }
-        made
+        changes
+            + late::delay_steps(body, (&self.cfg, &self.dominators, &self.loops), &mut self.uses)
+    }
+
+    fn reduce(
+        &mut self,
+        module: &Module,
+        body: &mut Body,
+        id: LoopId,
+        addressing: Addressing,
+        dead: &mut Vec<Value>,
+    ) -> u32 {
+        let Some(scope) = Scope::new(module, body, &self.cfg, &self.loops, id) else { return 0 };
+        let counters = |body: &Body| -> SmallVec<[Counter; MOST_COUNTERS]> {
+            let phis = body.phis(scope.header).iter();
+            phis.filter_map(|&phi| scope.counter(body, phi)).take(MOST_COUNTERS).collect()
+        };
+        let first = counters(body);
+        let Some(&counter) = first.first() else { return 0 };
+        if self.uses.is_empty() {
+            self.uses.resize(body.value_count(), 0);
+            body.all_insts()
+                .flat_map(|inst| body.operands(inst))
+                .for_each(|operand| self.uses[operand.index()] += 1);
+        }
+        let flags = module.attrs(module.function(body.function()).attrs).flags;
+        let mut rewrite = Rewrite {
+            scope: &scope,
+            dominators: &self.dominators,
+            uses: &mut self.uses,
+            counter,
+            addressing,
+            small_code: flags.intersects(FnFlags::OPTSIZE | FnFlags::MINSIZE),
+        };
+        let mut changes = 0;
+        for &counter in &first {
+            if body.ty(counter.phi) != Type::PTR {
+                rewrite.counter = counter;
+                changes += rewrite.run(body, id, dead);
+            }
+        }
+        let all = counters(body);
+        for &counter in &all {
+            rewrite.counter = counter;
+            changes += u32::from(rewrite.hand_over_test(body, &all, dead));
+        }
+        changes
     }
 }
 
@@ -110,6 +140,7 @@ struct Rewrite<'a> {
     uses: &'a mut Vec<u32>,
     counter: Counter,
     addressing: Addressing,
+    small_code: bool,
 }
 
 /// The instructions that nothing would use any more.
@@ -125,18 +156,13 @@ impl Rewrite<'_> {
         let Some(streams) = self.streams(body, id).filter(|streams| !streams.is_empty()) else {
             return 0;
         };
-        if self.uses.is_empty() {
-            self.uses.resize(body.value_count(), 0);
-            body.all_insts()
-                .flat_map(|inst| body.operands(inst))
-                .for_each(|operand| self.uses[operand.index()] += 1);
-        }
         let mut deaths = Deaths::default();
         for &(access, _) in streams.iter().flat_map(|stream| &stream.accesses) {
             self.drop_use(body, body.operands(access)[address_index(body, access)], &mut deaths);
         }
-        let test = self.exit_test(body).and_then(|test| {
-            Some((test, streams.iter().position(|stream| self.can_count(body, id, stream, test))?))
+        let test = self.exit_test(body).filter(|test| body.ty(test.limit) == self.scope.index);
+        let test = test.and_then(|test| {
+            Some((test, streams.iter().position(|stream| self.can_count(body, stream, test))?))
         });
         let test = test.filter(|(test, _)| self.retire_counter(body, *test, &mut deaths));
         if deaths.saving <= streams.len() as u32 * ALWAYS {
@@ -145,6 +171,7 @@ impl Rewrite<'_> {
         for (value, lost) in deaths.lost_uses {
             self.uses[value.index()] -= lost;
         }
+        deaths.dead.iter().for_each(|value| self.uses[value.index()] = 0);
         dead.extend(deaths.dead);
         for (index, stream) in streams.iter().enumerate() {
             self.step_pointer(body, stream, test.filter(|test| test.1 == index).map(|test| test.0));
@@ -256,13 +283,12 @@ impl Rewrite<'_> {
             .position(|&operand| operand == self.counter.phi || operand == self.counter.next)?;
         let offset = if operands[side] == self.counter.next { self.counter.step } else { 0 };
         let limit = operands[1 - side];
-        (body.ty(limit) == self.scope.index && self.scope.is_invariant(body, limit))
-            .then_some(ExitTest { compare, side, offset, limit })
+        self.scope.is_invariant(body, limit).then_some(ExitTest { compare, side, offset, limit })
     }
 
     /// Whether the pointer of `stream` reaches its last value no sooner than the counter does.
     /// Scaling drops the counter's top bits, so those must be known not to matter.
-    fn can_count(&self, body: &Body, id: LoopId, stream: &Stream, test: ExitTest) -> bool {
+    fn can_count(&self, body: &Body, stream: &Stream, test: ExitTest) -> bool {
         let Term { value: None, factor } = stream.address.scale else { return false };
         let spare = self
             .scope
@@ -278,23 +304,6 @@ impl Rewrite<'_> {
             }
             _ => false,
         };
-        // A loop that nothing else ends would run off its object first.
-        let runs_to_its_end = || {
-            self.scope.loops.is_innermost(id)
-                && self.scope.loops.own_nodes(id).iter().map(|&node| Block(node)).all(|block| {
-                    let stays = block == self.scope.latch
-                        || body
-                            .successors(block)
-                            .iter()
-                            .all(|to| self.scope.loops.contains(id, to.0));
-                    let is_plain = |&inst: &Value| {
-                        body.call(inst).is_none_or(|call| {
-                            call.intrinsic(self.scope.module).is_some_and(|it| it.is_pure())
-                        })
-                    };
-                    stays && body.insts(block).iter().all(is_plain)
-                })
-        };
         let constant_bounds = || body.as_int(self.counter.start).zip(body.as_int(test.limit));
         let is_reached = || {
             constant_bounds().is_some_and(|(start, limit)| {
@@ -306,7 +315,21 @@ impl Rewrite<'_> {
             || (is_small(self.counter.start)
                 && is_small(test.limit)
                 && (stream.bounded || is_reached()))
-            || (stream.bounded && self.counter.step.abs() == 1 && runs_to_its_end())
+            || (stream.bounded && self.counter.step.abs() == 1 && self.runs_to_its_end(body))
+    }
+
+    /// Whether nothing but its latch ends the loop, so that it would run off its object first.
+    fn runs_to_its_end(&self, body: &Body) -> bool {
+        let Scope { loops, id, latch, module, .. } = *self.scope;
+        let is_plain = |&inst: &Value| {
+            body.call(inst).is_none_or(|call| call.intrinsic(module).is_some_and(|it| it.is_pure()))
+        };
+        let stays = |block| body.successors(block).iter().all(|to| loops.contains(id, to.0));
+        let mut blocks = loops.own_nodes(id).iter().map(|&node| Block(node));
+        loops.is_innermost(id)
+            && blocks.all(|block| {
+                (block == latch || stays(block)) && body.insts(block).iter().all(is_plain)
+            })
     }
 
     /// Adds the counter to `deaths` if, without `test`, it would only feed itself.
@@ -352,19 +375,25 @@ impl Rewrite<'_> {
             body.operands_mut(access)[index] = new;
         }
         if let Some((test, last)) = test.zip(last) {
-            body.remove(test.compare);
-            body.operands_mut(test.compare).copy_from_slice(&[next, last]);
-            body.set_flags(test.compare, Flags::empty());
-            body.insert(latch, body.insts(latch).len() - 1, test.compare);
+            self.replace_test(body, test, [next, last]);
         }
-        // What is new is used, and so keeps its operands alive for the loops around this one.
-        self.uses.resize(body.value_count(), u32::MAX / 2);
+        self.count_new_uses(body, first_new, &[first, last.unwrap_or(first)]);
+    }
+
+    fn replace_test(&self, body: &mut Body, test: ExitTest, operands: [Value; 2]) {
+        body.remove(test.compare);
+        body.operands_mut(test.compare).copy_from_slice(&operands);
+        body.set_flags(test.compare, Flags::empty());
+        body.insert(self.scope.latch, body.insts(self.scope.latch).len() - 1, test.compare);
+    }
+
+    /// What is new is used, and so keeps its operands alive for the loops around this one.
+    fn count_new_uses(&mut self, body: &Body, first_new: usize, results: &[Value]) {
+        self.uses.resize(body.value_count(), u32::MAX / 4);
         let new = (first_new..body.value_count())
             .map(Value::from_index)
             .filter(|&value| body.op(value).is_some());
-        let used = new
-            .flat_map(|inst| body.operands(inst).iter().copied())
-            .chain([first].into_iter().chain(last));
+        let used = new.flat_map(|inst| body.operands(inst)).chain(results);
         used.for_each(|operand| self.uses[operand.index()] += 1);
     }
 }

@@ -1,13 +1,15 @@
 //! One compilation, from the input's bytes to the output's.
 
-use dagsmith_desc::{Machine, OptLevel, Target};
+use dagsmith_desc::{Features, Machine, OptLevel, Target};
 use dagsmith_emit::{FileType, ModuleWriter};
+use dagsmith_ir::passes::{Packing, merge_globals};
 use dagsmith_ir::{Error, Module, Result};
 use dagsmith_mir::text::split_functions;
 use rustc_hash::FxHashMap;
 
 use crate::machines::{self, Machines};
 use crate::mir_file::{self, MirFile};
+use crate::passes::GLOBAL_MERGE;
 use crate::plan::Plan;
 use crate::tally::Tally;
 use crate::worker::{Job, Shared, State, Task};
@@ -87,6 +89,10 @@ impl Compiler {
         let rows = plan.rows(resumed.map(|file| file.after.as_str()))?;
         let schedule = |level| plan.schedule(&rows, machines.module().target(), level);
         let (schedule, unoptimised) = (schedule(options.level), schedule(OptLevel::O0));
+        let merges = schedule.passes.iter().any(|pass| pass.name == GLOBAL_MERGE);
+        if merges && !options.output.data_sections {
+            merge_variables(&mut module, machines.module());
+        }
         let shared =
             Shared { module: &module, machines: &machines, options, plan, schedule, unoptimised };
         let tasks = tasks(&module, resumed)?;
@@ -149,6 +155,24 @@ impl Compiler {
             (kind, bytes)
         };
         Ok(Output { kind, bytes, machine: machines.into_module() })
+    }
+}
+
+fn merge_variables(module: &mut Module, machine: &Machine) {
+    let (hooks, small_data) = (&machine.target().hooks, machine.target().object.small_data);
+    let align = |size, asked: u64| match u32::try_from(asked) {
+        Ok(own) => asked.max((hooks.data_align)(machine, size, own).into()),
+        Err(_) => asked,
+    };
+    let packing = Packing {
+        reach: hooks.anchor_reach.into(),
+        small_data: module.int_flag("SmallDataLimit").filter(|_| small_data).unwrap_or(0).max(0)
+            as u64,
+        interposable: machine.has(Features::PIC) && module.int_flag("PIE Level").is_none(),
+        align: &align,
+    };
+    if packing.reach > 0 {
+        merge_globals(module, packing);
     }
 }
 

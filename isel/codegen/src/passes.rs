@@ -37,6 +37,8 @@ use Input::{Ir, Machine, Selection};
 
 /// The pass that runs even when it is off, for the locals that the program asserts it will elide.
 pub(crate) const ELISION: &str = "nrvo";
+/// The pass that also changes the module, before any function is compiled.
+pub(crate) const GLOBAL_MERGE: &str = "global-merge";
 
 #[rustfmt::skip]
 pub(crate) static PASSES: &[Pass] = &[
@@ -44,8 +46,11 @@ pub(crate) static PASSES: &[Pass] = &[
         about: "Build returned and assigned structs in place", counts: "Copies elided",
         run: |job| job.elide_copies() },
     Pass { name: "loop-reduce", alias: None, from: Some(O2), input: Ir,
-        about: "Step pointers through loops in place of indexing", counts: "Pointers made",
+        about: "Step pointers through loops in place of indexing", counts: "Loop variables changed",
         run: |job| job.reduce_loops() },
+    Pass { name: GLOBAL_MERGE, alias: None, from: Some(O2), input: Ir,
+        about: "Reach neighbouring variables from one register", counts: "Anchors taken",
+        run: |job| job.anchor_globals() },
     Pass { name: "isel", alias: Some("finalize-isel"), from: None, input: Selection,
         about: "Select instructions, a SelectionDAG for each block", counts: "Instructions selected",
         run: |job| job.select() },
@@ -67,6 +72,9 @@ pub(crate) static PASSES: &[Pass] = &[
     Pass { name: "greedy", alias: Some("virtregrewriter"), from: None, input: Machine(Ssa),
         about: "Allocate registers", counts: "",
         run: |job| job.allocate() },
+    Pass { name: "rename-registers", alias: None, from: Some(O2), input: Machine(Allocated),
+        about: "Give the registers of short encodings to the busiest values", counts: "Registers renamed",
+        run: |job| job.plain(machine::rename_registers) },
     Pass { name: "shrink-wrap", alias: None, from: Some(O1), input: Machine(Allocated),
         about: "Open the frame only on the paths that need it", counts: "Frames moved",
         run: |job| Ok(frame::shrink_wrap(job.machine, &mut job.state.function, &mut job.state.analysis)) },
@@ -91,6 +99,9 @@ pub(crate) static PASSES: &[Pass] = &[
     Pass { name: "fuse-accesses", alias: None, from: Some(O1), input: Machine(Lowered),
         about: "Join loads and stores into pairs, and with the steps of their bases", counts: "Instructions removed",
         run: |job| job.plain(machine::fuse_accesses) },
+    Pass { name: "orient-branches", alias: None, from: Some(O1), input: Machine(Lowered),
+        about: "Branch the likelier way where neither falls through", counts: "Branches turned",
+        run: |job| job.plain(machine::orient_branches) },
     Pass { name: "post-RA-sched", alias: Some("postmisched"), from: Some(O2), input: Machine(Lowered),
         about: "Put other work between a load and its use", counts: "Instructions moved ahead",
         run: |job| job.plain(machine::schedule_loads) },

@@ -3,7 +3,7 @@
 use dagsmith_dag::Selector;
 use dagsmith_desc::Machine;
 use dagsmith_emit::{EmittedFunction, FunctionEmitter, frame};
-use dagsmith_ir::passes::{Addressing, LoopReducer};
+use dagsmith_ir::passes::{Addressing, LoopReducer, anchor_globals};
 use dagsmith_ir::passes::{RemarkKind, nrvo};
 use dagsmith_ir::{Body, Error, FnFlags, GlobalId, Module, Result, Value, bail};
 use dagsmith_mir::text::{Listing, Style, parse_function};
@@ -263,6 +263,13 @@ impl Job<'_> {
     pub fn reduce_loops(&mut self) -> Result<u32> {
         let addressing = Addressing { scaled_index: self.machine.rules().has_indexed_addresses() };
         Ok(self.state.reducer.run(self.shared.module, &mut self.state.body, addressing))
+    }
+
+    pub fn anchor_globals(&mut self) -> Result<u32> {
+        Ok(match self.machine.target().hooks.anchor_reach {
+            0 => 0,
+            reach => anchor_globals(self.shared.module, &mut self.state.body, reach.into()),
+        })
     }
 
     pub fn select(&mut self) -> Result<u32> {

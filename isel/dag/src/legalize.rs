@@ -204,6 +204,10 @@ impl Legalizer<'_, '_> {
                 let new = self.promote_in_place(node, operands);
                 return rewrite.replace_node(id, new);
             }
+            Op::add | Op::sub | Op::mul if rewrite.uses[id.index()] > Some(1) => {
+                let shared = self.lower(node, operands);
+                self.extend_for_all_users(shared)
+            }
             _ => self.lower(node, operands),
         };
         rewrite.replace(id.value(), value.raw);

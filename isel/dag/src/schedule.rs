@@ -1,12 +1,13 @@
 //! Puts the selected instructions of a DAG in order, gives them registers, and writes machine IR.
 //!
 //! The order is the DAG's own, which is that of the source and of memory. A node that reads no
-//! register, such as a constant, stands just before its first user.
+//! register, such as a constant, stands just before its first user. So does a step of a value from
+//! another block, which as a loop's variable can then keep its register.
 
 mod diamond;
 mod registers;
 
-use dagsmith_desc::{Machine, Op, Ty};
+use dagsmith_desc::{Machine, Op, OptLevel, Ty};
 use dagsmith_mir::{BlockId, MachineFunction, Operand, Origin, Register};
 use smallvec::SmallVec;
 
@@ -20,6 +21,8 @@ pub(crate) struct Scheduler {
     values: Vec<[Option<Register>; 2]>,
     /// The outputs of each step that has been written.
     outputs: Vec<Outputs>,
+    /// The exports of steps that have not been written yet.
+    late: Vec<NodeId>,
 }
 
 /// The outputs of one instruction, as far as rules can name them.
@@ -56,6 +59,7 @@ impl Scheduler {
         if self.outputs.len() < selection.steps.len() {
             self.outputs.resize(selection.steps.len(), [Register::from_code(0); 4]);
         }
+        let delays = cx.level > OptLevel::O0;
         let mut writer = Writer {
             dag,
             selection,
@@ -70,17 +74,55 @@ impl Scheduler {
         for id in dag.ids() {
             writer.origin = dag[id].origin;
             match selection[id].state {
-                State::Placed => writer.define(id),
+                State::Placed if delays && writer.is_step(id) => {}
+                State::Placed => {
+                    if !self.late.is_empty() && may_leave(dag[id].op) {
+                        self.late.drain(..).for_each(|export| writer.export(export));
+                    }
+                    writer.define(id);
+                }
+                State::Export if delays && writer.can_wait(id) => self.late.push(id),
                 State::Export => writer.export(id),
                 State::Diamond => writer.branch_and_join(id),
                 _ => {}
             }
         }
+        self.late.drain(..).for_each(|export| writer.export(export));
         writer.block
     }
 }
 
+/// Whether control may leave the block at a node of `op`, or in the call that it starts.
+#[inline]
+fn may_leave(op: Op) -> bool {
+    use Op::*;
+    matches!(op, br | brcond | brind | callseq_start | call | tail_call | ret | inline_asm)
+}
+
 impl Writer<'_> {
+    /// Whether a node adds a constant to a virtual register of another block, and goes to another.
+    #[inline]
+    fn is_step(&self, id: NodeId) -> bool {
+        let (dag, plan) = (self.dag, &self.selection[id]);
+        if plan.wish.is_none() || plan.steps().len() != 1 {
+            return false;
+        }
+        let sum = if dag[id].op == Op::sext_inreg { &dag[dag[id].operand(0)] } else { &dag[id] };
+        sum.op == Op::add
+            && dag[sum.operand(1)].op == Op::constant
+            && dag[sum.operand(0)].op == Op::copy_from_reg
+            && dag[sum.operand(0)].register().is_virtual()
+    }
+
+    /// Whether a `copy_to_reg` hands a step that is not written yet to another block.
+    #[inline]
+    fn can_wait(&self, export: NodeId) -> bool {
+        let (node, source) = (&self.dag[export], self.dag[export].operand(0).node());
+        node.register().is_virtual()
+            && self.values[source.index()][0].is_none()
+            && self.is_step(source)
+    }
+
     /// Writes the steps of a node, and notes where its values are.
     #[inline]
     fn define(&mut self, id: NodeId) {
@@ -133,8 +175,12 @@ impl Writer<'_> {
 
     #[inline(never)]
     fn define_floating(&mut self, value: Value) -> Register {
-        debug_assert_eq!(self.selection[value.node()].state, State::Floating);
+        let user = std::mem::replace(&mut self.origin, self.dag[value].origin);
+        if self.selection[value.node()].state == State::Floating {
+            self.origin = user;
+        }
         self.define(value.node());
+        self.origin = user;
         self.values[value.node().index()][value.result()]
             .expect("a pattern's result gives every value of its tree")
     }

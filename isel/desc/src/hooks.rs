@@ -38,6 +38,9 @@ pub struct Hooks {
     pub max_stores_per_memset: u32,
     /// How many instructions a constant may take before it is read from memory.
     pub max_constant_cost: u32,
+    /// The largest offset at which accesses to variables share one address in a register; 0 for a
+    /// machine whose accesses take a symbol at no cost.
+    pub anchor_reach: u32,
     /// The cycles from a load to the first instruction that can use its value; 1 for a core that
     /// hides the wait itself.
     pub load_latency: fn(&Machine) -> u32,
@@ -92,6 +95,7 @@ impl Hooks {
         max_stores_per_memmove: 8,
         max_stores_per_memset: 8,
         max_constant_cost: 4,
+        anchor_reach: 0,
         load_latency: |_| 2,
         fuse: None,
         max_atomic_bits: |_| 0,

@@ -1,6 +1,6 @@
 //! The register classes that a function uses, less the registers that it reserves.
 
-use dagsmith_desc::{Machine, Reg, RegClass, RegSet, ReturnAddress};
+use dagsmith_desc::{Kind, Machine, Reg, RegClass, RegSet, ReturnAddress, Target};
 use dagsmith_mir::MachineFunction;
 
 use crate::line::Span;
@@ -13,12 +13,15 @@ pub(crate) struct Class {
     pub declared: &'static RegClass,
     pub allocatable: RegSet,
     order: Span,
+    /// The registers that the target's short encodings can name.
+    pub compact: RegSet,
 }
 
 #[derive(Default)]
 pub(crate) struct Classes {
     classes: Vec<Class>,
     orders: Vec<Reg>,
+    target: Option<&'static Target>,
     /// The registers that are not allocated, and those that overlap them.
     pub reserved: RegSet,
     /// The registers that the function must save if it writes them.
@@ -37,7 +40,12 @@ impl Classes {
             (reserved, saved) = (overlapping(machine, reserved), overlapping(machine, saved));
         }
         // Most functions are like the one before, whose orders then still hold.
-        if (reserved, saved) != (self.reserved, self.saved) || self.classes.len() > 128 {
+        let same_target = self.target.is_some_and(|known| std::ptr::eq(known, machine.target()));
+        self.target = Some(machine.target());
+        if !same_target
+            || (reserved, saved) != (self.reserved, self.saved)
+            || self.classes.len() > 128
+        {
             self.classes.clear();
             self.orders.clear();
             (self.reserved, self.saved) = (reserved, saved);
@@ -57,7 +65,9 @@ impl Classes {
         for group in [allocatable - self.saved, allocatable & self.saved] {
             self.orders.extend(declared.order.iter().filter(|&&reg| group.contains(reg)));
         }
-        self.classes.push(Class { declared, allocatable, order: Span::since(first, &self.orders) });
+        let order = Span::since(first, &self.orders);
+        let compact = compact_registers(self.target, declared);
+        self.classes.push(Class { declared, allocatable, order, compact });
         self.classes.len() - 1
     }
 
@@ -98,4 +108,15 @@ fn overlapping(machine: &Machine, regs: RegSet) -> RegSet {
     let units = regs.iter().fold(RegSet::EMPTY, |units, reg| units | machine.units(reg));
     let all = (0..machine.target().registers.len()).map(|index| Reg(index as u8));
     all.filter(|&reg| !(machine.units(reg) & units).is_empty()).collect()
+}
+
+/// The registers of `class` that every short encoding with a choice of them can name.
+fn compact_registers(target: Option<&'static Target>, class: &RegClass) -> RegSet {
+    let short = target.into_iter().flat_map(Target::instructions).filter(|it| !it.means.is_empty());
+    short.flat_map(|inst| inst.form.operands).fold(class.members, |compact, operand| match operand
+        .kind
+    {
+        Kind::Reg(own) if own.order.len() > 2 && compact.covers(own.members) => own.members,
+        _ => compact,
+    })
 }

@@ -6,7 +6,7 @@ use dagsmith_desc::{Reg, RegSet};
 use smallvec::SmallVec;
 
 use crate::interval::{Interval, Stage, UNSPILLABLE};
-use crate::line::{Range, refill, row_of};
+use crate::line::{NONE, Range, refill, row_of};
 use crate::values::{Source, Traits};
 use crate::{Allocator, Error, Job, bits, coalesce};
 
@@ -141,10 +141,17 @@ impl Allocator {
     pub(crate) fn free_register(&self, id: u32, allowed: RegSet) -> Option<Reg> {
         let (interval, ranges) = (self.interval(id), self.ranges(id));
         let fits = |reg: &Reg| allowed.contains(*reg) && self.matrix.is_free(*reg, ranges);
-        let order = self.classes.order(self.values[interval.family].class);
-        (interval.hint.filter(fits))
-            .or_else(|| self.linked_registers(id).find(fits))
-            .or_else(|| self.matrix.first_free(order, allowed, ranges))
+        let hinted = interval.hint.filter(fits).or_else(|| self.linked_registers(id).find(fits));
+        if hinted.is_some() {
+            return hinted;
+        }
+        let value = &self.values[interval.family];
+        let first = self.matrix.first_free(self.classes.order(value.class), allowed, ranges)?;
+        let compact = self.classes.get(value.class).compact;
+        let is_no_worse = |reg: &Reg| compact.contains(*reg) || !compact.contains(first);
+        let kin = value.kin.iter().filter(|&&kin| kin != NONE);
+        let mut shared = kin.filter_map(|&kin| self.interval(self.values.family(kin)).reg);
+        Some(shared.find(|reg| is_no_worse(reg) && fits(reg)).unwrap_or(first))
     }
 
     /// The registers of the values that an interval is copied from or to, the most frequent first.

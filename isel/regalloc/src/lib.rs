@@ -74,6 +74,7 @@ pub struct Allocator {
     webs: spill::Webs,
     moves: moves::Moves,
     order: parallel::Order,
+    propagation: propagate::Propagation,
     spare_insts: Vec<MachineInst>,
 }
 

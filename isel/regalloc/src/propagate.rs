@@ -1,13 +1,14 @@
-//! Removes the moves of a block that its earlier moves make needless.
+//! Removes the moves that earlier moves, in their block or on the one way to it, make needless.
 //!
 //! The parts of a family choose their registers apart from one another, so one often reloads what
-//! another has left in a register, or copies back what was just copied.
+//! another has left in a register. And an argument that was saved is often passed on as it came.
 
 use dagsmith_desc::{Generic, Machine, Reg};
 use dagsmith_mir::{MachineFunction, MachineInst, Operand, SlotId};
 use smallvec::SmallVec;
 
 use crate::Stats;
+use crate::line::Span;
 
 /// Only the latest facts are kept, which bounds the cost of an instruction.
 const MOST_FACTS: usize = 12;
@@ -28,40 +29,76 @@ struct Fact {
 
 struct Facts<'a> {
     machine: &'a Machine,
-    facts: SmallVec<[Fact; MOST_FACTS]>,
+    facts: &'a mut SmallVec<[Fact; MOST_FACTS]>,
 }
 
-/// Goes through the instructions of one allocated block.
-pub(crate) fn propagate(
-    machine: &Machine,
-    function: &mut MachineFunction,
-    insts: &mut Vec<MachineInst>,
-    stats: &mut Stats,
-) {
-    let mut facts = Facts { machine, facts: SmallVec::new() };
-    insts.retain_mut(|inst| {
-        let Some(fact) = fact_of(function, inst) else {
-            facts.step_over(function, inst);
-            return true;
-        };
-        if facts.knows(fact) {
-            *counter(stats, inst) -= 1;
-            stats.propagated += 1;
-            return false;
-        }
-        if inst.is(Generic::Spill) {
-            facts.facts.retain(|known| known.twin != fact.twin);
-        } else {
-            if let Some(holder) = facts.holder(fact).filter(|_| inst.is(Generic::Reload)) {
-                *inst =
-                    function.operands.copy(inst.ty, fact.reg.into(), holder.into(), inst.origin);
-                (stats.reloads, stats.copies) = (stats.reloads - 1, stats.copies + 1);
+/// What holds in the block at hand, and at the end of each earlier one.
+#[derive(Default)]
+pub(crate) struct Propagation {
+    current: SmallVec<[Fact; MOST_FACTS]>,
+    earlier: Vec<Fact>,
+    spans: Vec<Span>,
+}
+
+impl Propagation {
+    pub fn reset(&mut self) {
+        self.earlier.clear();
+        self.spans.clear();
+    }
+
+    /// Starts the next block, with what holds after its only predecessor. True if that is anything.
+    #[inline]
+    pub fn enter(&mut self, source: Option<u32>) -> bool {
+        let span = source.and_then(|source| self.spans.get(source as usize));
+        self.current.clear();
+        self.current.extend_from_slice(&self.earlier[span.copied().unwrap_or_default().indices()]);
+        !self.current.is_empty()
+    }
+
+    #[inline]
+    pub fn leave(&mut self) {
+        let first = self.earlier.len();
+        self.earlier.extend_from_slice(&self.current);
+        self.spans.push(Span::since(first, &self.earlier));
+    }
+
+    /// Goes through the instructions of the block at hand.
+    pub fn propagate(
+        &mut self,
+        machine: &Machine,
+        function: &mut MachineFunction,
+        insts: &mut Vec<MachineInst>,
+        stats: &mut Stats,
+    ) {
+        let mut facts = Facts { machine, facts: &mut self.current };
+        insts.retain_mut(|inst| {
+            let Some(fact) = fact_of(function, inst) else {
+                facts.step_over(function, inst);
+                return true;
+            };
+            if facts.knows(fact) {
+                *counter(stats, inst) -= 1;
+                stats.propagated += 1;
+                return false;
             }
-            facts.forget(fact.reg);
-        }
-        facts.learn(fact);
-        true
-    });
+            if inst.is(Generic::Spill) {
+                facts.facts.retain(|known| known.twin != fact.twin);
+            } else {
+                if let Some(holder) = facts.holder(fact).filter(|_| inst.is(Generic::Reload)) {
+                    *inst = function.operands.copy(
+                        inst.ty,
+                        fact.reg.into(),
+                        holder.into(),
+                        inst.origin,
+                    );
+                    (stats.reloads, stats.copies) = (stats.reloads - 1, stats.copies + 1);
+                }
+                facts.forget(fact.reg);
+            }
+            facts.learn(fact);
+            true
+        });
+    }
 }
 
 fn counter<'a>(stats: &'a mut Stats, inst: &MachineInst) -> &'a mut u32 {

@@ -3,16 +3,18 @@
 use dagsmith_desc::{Generic, Machine};
 use dagsmith_mir::{BlockId, MachineFunction, MachineInst, Operand, Origin, Register, Role, Stage};
 
-use crate::line::{Fate, LineBlock, Point, read_point, row_of, write_point};
+use crate::line::{Fate, Point, read_point, row_of, write_point};
 use crate::moves::{Location, Move};
 use crate::parallel::Writer;
-use crate::propagate::propagate;
-use crate::{Allocator, Parts};
+use crate::propagate::Propagation;
+use crate::{Allocator, Parts, Stats};
 
 impl Allocator {
     pub(crate) fn rewrite(&mut self, machine: &Machine, function: &mut MachineFunction) {
         let (mut order, mut stats) = (std::mem::take(&mut self.order), self.stats);
         order.reset();
+        let mut known = std::mem::take(&mut self.propagation);
+        known.reset();
         let out = std::mem::take(&mut self.spare_insts);
         let mut writer = Writer {
             machine,
@@ -24,7 +26,8 @@ impl Allocator {
             origin: Origin::NONE,
         };
         let mut moves = &self.moves.all[..];
-        self.line.blocks.iter().for_each(|block| writer.block(block, &mut moves));
+        (0..self.line.blocks.len() as u32)
+            .for_each(|block| writer.block(block, &mut moves, &mut known));
         let first = writer.function.split_edges(machine, &self.moves.edges);
         for index in 0..self.moves.edges.len() as u32 {
             writer.origin = Origin::NONE;
@@ -32,13 +35,14 @@ impl Allocator {
             writer.function[BlockId(first.0 + index)].insts.splice(0..0, writer.out.drain(..));
         }
         self.spare_insts = writer.out;
-        (self.order, self.stats) = (order, stats);
+        (self.order, self.stats, self.propagation) = (order, stats, known);
         function.stage = Stage::Allocated;
     }
 }
 
 impl Writer<'_> {
-    fn block(&mut self, block: &LineBlock, moves: &mut &[Move]) {
+    fn block(&mut self, position: u32, moves: &mut &[Move], known: &mut Propagation) {
+        let block = self.allocator.line.block(position);
         let mut insts = std::mem::take(&mut self.function[block.id].insts);
         let (mut row, before) = (block.label, *self.stats);
         for inst in insts.iter().skip_while(|inst| inst.is(Generic::Phi)) {
@@ -49,10 +53,16 @@ impl Writer<'_> {
             }
             if inst.is(Generic::Copy) { self.copy(inst, row) } else { self.inst(inst, row) }
         }
-        // Elsewhere, the coalescer and the hints have left nothing to find.
-        let through_slots = self.stats.spills + self.stats.reloads - before.spills - before.reloads;
-        if through_slots > 1 && !self.allocator.disabled.contains(Parts::COPY_PROPAGATION) {
-            propagate(self.machine, self.function, &mut self.out, self.stats);
+        let moves = |stats: &Stats| stats.spills + stats.reloads + stats.copies;
+        if !self.allocator.disabled.contains(Parts::COPY_PROPAGATION) {
+            let source = match self.allocator.line.predecessors(position) {
+                &[only] => Some(only),
+                _ => None,
+            };
+            if known.enter(source) || moves(self.stats) > moves(&before) {
+                known.propagate(self.machine, self.function, &mut self.out, self.stats);
+            }
+            known.leave();
         }
         // Each block keeps its own buffer, which is about the right size already.
         insts.clear();

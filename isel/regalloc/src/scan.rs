@@ -159,6 +159,14 @@ impl Scan<'_> {
         for &reg in inst.desc.form.clobbers {
             self.matrix.block(reg, Range::of_row(self.row));
         }
+        if let [Operand::Reg(result), Operand::Reg(input), ..] = *operands
+            && result.role == Role::Def
+            && inst.is_pure()
+            && let Some((result, input)) =
+                self.values.family_of(result.reg).zip(self.values.family_of(input.reg))
+        {
+            (self.values[result].kin[0], self.values[input].kin[1]) = (input, result);
+        }
         if !reads_registers && inst.is_pure() && inst.desc.form.clobbers.is_empty() {
             self.note_recipe(inst);
         }

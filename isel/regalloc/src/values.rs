@@ -105,6 +105,9 @@ pub(crate) struct Value {
     /// The sum of the frequencies of its uses.
     pub cost: f32,
     pub hint: Hint,
+    /// The first input of its definition, and the result of an instruction whose first input it is.
+    /// An instruction whose result has the register of that input may have a short encoding.
+    pub kin: [u32; 2],
     /// The entry of [`Values::recipes`] that computes it from nothing, or `NONE`.
     pub recipe: u32,
     /// The newest of its family's entries in [`Values::affinities`].
@@ -128,6 +131,7 @@ impl Value {
             reads: 0,
             cost: 0.0,
             hint: Hint::default(),
+            kin: [NONE; 2],
             recipe: NONE,
             last_affinity: NONE,
             ranges: Span::default(),

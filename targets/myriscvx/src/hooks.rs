@@ -8,6 +8,7 @@ pub(crate) const HOOKS32: Hooks = Hooks {
     function_align: |machine| if machine.has(C) { 2 } else { 4 },
     strict_align: |machine| !machine.has(UNALIGNED),
     max_atomic_bits: |machine| if machine.has(A) { machine.word().bits() } else { 0 },
+    anchor_reach: 2047,
     lowering: crate::lowering::LOWERING,
     cpu_macros,
     os_macros,

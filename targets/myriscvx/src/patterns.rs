@@ -102,6 +102,7 @@ patterns! {
 patterns! {
     set WORDS where [WORD64];
     extend_word(x: GPR)                            (sext_inreg.i32 x)                                     => (ADDIW x 0);
+    add_low_words(x: GPR, y: GPR)                  (sext_inreg.i32 (add x y)) if low_bits_used(32)        => (ADD x y);
     add_word_in_two(x: GPR, c: CONSTANT)           (sext_inreg.i32 (add x c)) if two_steps(c)             => (ADDIW (ADDI x [step c]) {c - step(c)});
     shift_word_left(x: GPR, n: UIMM5)              (sext_inreg.i32 (shl x n))                             => (SLLIW x n);
     shift_signed_word(x: GPR, n: UIMM5)            (sra (sext_inreg.i32 x) n)                             => (SRAIW x n);

@@ -14,7 +14,7 @@ const NEAR: u64 = 2000;
 /// No access in a larger block is rewritten, since putting an instruction there takes a search.
 const MOST_INSTRUCTIONS: usize = 512;
 
-/// A phi that grows by a constant in each iteration.
+/// An integer or a pointer, as a phi that grows by a constant in each iteration.
 #[derive(Clone, Copy)]
 pub(super) struct Counter {
     pub phi: Value,
@@ -44,7 +44,7 @@ pub(super) struct Affine {
 pub(super) struct Scope<'a> {
     pub module: &'a Module,
     pub loops: &'a Loops,
-    id: LoopId,
+    pub id: LoopId,
     pub before: Block,
     pub header: Block,
     pub latch: Block,
@@ -55,16 +55,11 @@ pub(super) struct Scope<'a> {
 impl Counter {
     /// A quick look that needs no analysis.
     pub fn may_be(body: &Body, phi: Value) -> bool {
-        matches!(body.operands(phi), &[a, b] if step_of(body, phi, a).or(step_of(body, phi, b)).is_some())
-    }
-}
-
-fn step_of(body: &Body, phi: Value, next: Value) -> Option<i64> {
-    match (body.op(next)?, body.operands(next)) {
-        (Op::Binary(BinaryOp::Add), &[from, step]) if from == phi => {
-            body.as_int(step).filter(|step| (1..1 << 31).contains(&step.unsigned_abs()))
-        }
-        _ => None,
+        let steps = |&next: &Value| {
+            matches!(body.op(next), Some(Op::Binary(BinaryOp::Add) | Op::GetElementPtr { .. }))
+                && body.operands(next)[0] == phi
+        };
+        body.operands(phi).iter().take(4).any(steps)
     }
 }
 
@@ -106,7 +101,26 @@ impl<'a> Scope<'a> {
     pub fn counter(&self, body: &Body, phi: Value) -> Option<Counter> {
         let input = |block| body.incoming(phi).find(|edge| edge.1 == block).map(|edge| edge.0);
         let next = input(self.latch)?;
-        Some(Counter { phi, next, start: input(self.before)?, step: step_of(body, phi, next)? })
+        Some(Counter {
+            phi,
+            next,
+            start: input(self.before)?,
+            step: self.step_of(body, phi, next)?,
+        })
+    }
+
+    /// The constant by which `next` exceeds `phi`.
+    pub fn step_of(&self, body: &Body, phi: Value, next: Value) -> Option<i64> {
+        let step = match (body.op(next)?, body.operands(next)) {
+            (Op::Binary(BinaryOp::Add), &[from, step]) if from == phi => body.as_int(step),
+            (Op::GetElementPtr { .. }, &[from, ..])
+                if from == phi && body.ty(next) == Type::PTR =>
+            {
+                body.gep_offset(self.module.types(), next)
+            }
+            _ => None,
+        };
+        step.filter(|step| (1..1 << 31).contains(&step.unsigned_abs()))
     }
 
     pub fn is_invariant(&self, body: &Body, value: Value) -> bool {
@@ -239,12 +253,24 @@ pub(super) struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn put(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+    pub fn put(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
         let inst = self.body.create(op, ty, operands, &[]);
         self.body.copy_place(inst, self.origin);
         self.body.insert(self.block, self.position, inst);
         self.position += 1;
         inst
+    }
+
+    pub fn constant(&mut self, ty: Type, number: i64) -> Value {
+        self.body.const_int(ty, number)
+    }
+
+    /// A sum or a difference.
+    pub fn combine(&mut self, op: BinaryOp, x: Value, y: Value) -> Value {
+        match self.body.as_int(y) {
+            Some(0) => x,
+            _ => self.put(Op::Binary(op), self.body.ty(x), &[x, y]),
+        }
     }
 
     /// The counter's first value, as wide as a pointer.
@@ -281,6 +307,7 @@ impl Writer<'_> {
     pub fn offset(&mut self, pointer: Value, bytes: Value) -> Value {
         match self.body.as_int(bytes) {
             Some(0) => pointer,
+            _ if self.body.ty(pointer) == self.index => self.combine(BinaryOp::Add, pointer, bytes),
             _ => self.put(Op::GetElementPtr { source: Type::I8 }, Type::PTR, &[pointer, bytes]),
         }
     }

@@ -1,12 +1,24 @@
 //! Addresses: of elements, of globals under each relocation and TLS model, and of blocks.
 
 use dagsmith_desc::cc::Extend;
-use dagsmith_desc::{Features, Op, Ty};
-use dagsmith_ir::{self as ir, BlockAddress, GlobalId, Linkage, TlsModel};
+use dagsmith_desc::{Features, Machine, Op, Ty};
+use dagsmith_ir::{
+    self as ir, BinaryOp, BlockAddress, CastOp, Flags, GepTerm, GlobalId, Linkage, TlsModel,
+};
 use dagsmith_mir::Symbol;
+use smallvec::SmallVec;
 
 use super::DagBuilder;
+use super::plan::Uses;
 use crate::{Dag, LibraryArg, Node, Value, library_call};
+
+/// The part of a large offset that an access takes, if the rest is then a round number.
+pub(super) fn near_part(machine: &Machine, offset: i64) -> Option<i64> {
+    const ROUND: i64 = 1 << 12;
+    let fits = |offset| machine.rules().fits_offset(machine.word(), offset);
+    let low = offset & (ROUND - 1);
+    [low, low - ROUND].into_iter().find(|&near| fits(near & -8))
+}
 
 impl DagBuilder<'_> {
     /// A `getelementptr`, with the constant last, where an access can take it in.
@@ -18,8 +30,29 @@ impl DagBuilder<'_> {
     ) -> Value {
         let (body, types) = (self.body, self.module.types());
         let mut address = operand(self, body.operands(gep)[0]);
-        let offset = body.gep_terms(types, gep, |term| {
-            let index = operand(self, term.index);
+        let is_absorbed = self.tables.plan.has(gep, Uses::ABSORBED);
+        let mut terms = SmallVec::<[GepTerm; 4]>::new();
+        let mut offset = body.gep_terms(types, gep, |term| terms.push(term));
+        if is_absorbed && !terms.is_empty() {
+            while let Some((base, more)) = self.as_offset(address) {
+                (address, offset) = (base, offset.wrapping_add(more));
+            }
+            // What the access cannot take is added first, where loops and neighbours can share it.
+            let near = match self.machine.rules().fits_offset(self.word, offset) {
+                true => offset,
+                false => near_part(self.machine, offset).unwrap_or(0),
+            };
+            (address, offset) = (self.offset(address, offset.wrapping_sub(near)), near);
+        }
+        for term in terms {
+            let mut index = operand(self, term.index);
+            if let Some((rest, count)) = self.peel_index(term.index, index).filter(|_| is_absorbed)
+            {
+                let total = offset.wrapping_add(count.wrapping_mul(term.stride as i64));
+                if self.machine.rules().fits_offset(self.word, total) {
+                    (index, offset) = (rest, total);
+                }
+            }
             let index = self.resize(index, self.pointer, Extend::Sign);
             let stride = term.stride & self.pointer.mask();
             let scaled = match stride {
@@ -30,8 +63,41 @@ impl DagBuilder<'_> {
                 _ => self.with_number(Op::mul, index, stride as i64),
             };
             address = self.binary(Op::add, address, scaled);
-        });
+        }
         self.offset(address, offset)
+    }
+
+    #[inline]
+    fn as_offset(&self, sum: Value) -> Option<(Value, i64)> {
+        let node = Some(&self.dag[sum]).filter(|node| node.op == Op::add)?;
+        Some((node.operand(0), self.dag.as_constant(node.operand(1))?))
+    }
+
+    /// The variable and the constant whose sum is `index`, which has become `node`.
+    fn peel_index(&mut self, index: ir::Value, node: Value) -> Option<(Value, i64)> {
+        let body = self.body;
+        let (sum, inner, extend) = match (body.op(index)?, self.dag[node].op) {
+            (ir::Op::Cast(cast @ (CastOp::SExt | CastOp::ZExt)), Op::sext | Op::zext) => {
+                let signed = cast == CastOp::SExt || body.flags(index).contains(Flags::NNEG);
+                let extend = if signed { Extend::Sign } else { Extend::Zero };
+                (body.operands(index)[0], self.dag[node].operand(0), extend)
+            }
+            _ => (index, node, Extend::Any),
+        };
+        let (op, flags, inner) = (body.op(sum)?, body.flags(sum), self.dag[inner]);
+        let is_exact = match (op, inner.op, extend) {
+            (ir::Op::Binary(BinaryOp::Or), Op::or, _) => flags.contains(Flags::DISJOINT),
+            (ir::Op::Binary(BinaryOp::Add), Op::add, Extend::Sign) => flags.contains(Flags::NSW),
+            (ir::Op::Binary(BinaryOp::Add), Op::add, Extend::Zero) => flags.contains(Flags::NUW),
+            (ir::Op::Binary(BinaryOp::Add), Op::add, Extend::Any) => true,
+            _ => false,
+        };
+        if !is_exact || self.dag.ty(node) != self.pointer {
+            return None;
+        }
+        let count = self.dag.as_constant(inner.operand(1));
+        let count = count.filter(|&count| count >= 0 || extend != Extend::Zero)?;
+        Some((self.resize(inner.operand(0), self.pointer, extend), count))
     }
 
     pub(super) fn global_address(&mut self, id: GlobalId, offset: i64) -> Value {

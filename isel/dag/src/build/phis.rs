@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use dagsmith_desc::cc::Extend;
 use dagsmith_desc::{Ty, generic};
-use dagsmith_ir::{self as ir, Block, Body, ValueKind};
+use dagsmith_ir::{self as ir, Block, Body, IntPredicate, ValueKind};
 use dagsmith_mir::{BlockId, MachineInst, Operand, Origin, Register};
 use smallvec::SmallVec;
 
@@ -192,7 +192,34 @@ impl DagBuilder<'_> {
         }
     }
 
-    fn phi_input(&mut self, phi: ir::Value, value: ir::Value) -> Register {
+    /// A variable that the branch to the block of `phi` has just found to be the constant `value`,
+    /// and that is likely to have the register of `phi`.
+    fn known_equal(&self, phi: ir::Value, value: ir::Value) -> Option<ir::Value> {
+        let body = self.body;
+        let branch = body.terminator(self.source);
+        let (Some(ir::Op::CondBr), &[yes, no]) = (body.op(branch), body.targets(branch)) else {
+            return None;
+        };
+        let test = body.operands(branch)[0];
+        let if_equal = match body.op(test)? {
+            ir::Op::ICmp(IntPredicate::Eq) => yes,
+            ir::Op::ICmp(IntPredicate::Ne) => no,
+            _ => return None,
+        };
+        let [variable, constant] = body.operand_array(test);
+        let is_related = || {
+            body.op(variable) == Some(ir::Op::Phi)
+                || body.operands(phi).iter().take(16).any(|&input| input == variable)
+        };
+        let holds = yes != no && body.block_of(phi) == Some(if_equal) && constant == value;
+        let is_held = matches!(self.tables.homes[variable.index()].storage, Storage::Registers(..));
+        (holds && is_held && is_related()).then_some(variable)
+    }
+
+    fn phi_input(&mut self, phi: ir::Value, mut value: ir::Value) -> Register {
+        if self.body.is_constant(value) && self.is_on(Optional::KNOWN_INPUTS) {
+            value = self.known_equal(phi, value).unwrap_or(value);
+        }
         let (ty, storage) = (self.body.ty(phi), self.tables.homes[value.index()].storage);
         if !ty.is_scalar() {
             if let Storage::Registers(first, _) = storage {

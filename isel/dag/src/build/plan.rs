@@ -12,7 +12,7 @@ use dagsmith_ir::{
     ParamFlags, Type, Value,
 };
 
-use super::{divide, refill};
+use super::{address, divide, refill};
 use crate::Optional;
 
 /// How many sunk values may stand on one another, which bounds the work at each use.
@@ -39,6 +39,8 @@ bitflags::bitflags! {
         /// It is an `and` or `or` that becomes a branch on each operand.
         const SPLIT = 1 << 9;
         const BUILT_IN_PLACE = 1 << 10;
+        /// It is an address whose constant part all of its users take in.
+        const ABSORBED = 1 << 15;
     }
 }
 
@@ -52,6 +54,8 @@ struct Entry {
     uses: Uses,
     /// How many operands it is, up to 255.
     count: u8,
+    /// How many of those are addresses that take in a constant.
+    accesses: u8,
     /// How many sunk values stand on it.
     depth: u8,
 }
@@ -250,7 +254,7 @@ impl Sweep<'_> {
 
     #[inline]
     fn visit(&mut self, inst: Value, op: Op) {
-        let Entry { uses, count, depth } = *self.entry(inst);
+        let Entry { uses, count, accesses, depth } = *self.entry(inst);
         if uses.contains(Uses::SPLIT) || count == 0 && !op.has_side_effects() {
             return;
         }
@@ -261,19 +265,30 @@ impl Sweep<'_> {
                 Op::GetElementPtr { .. } => Uses::FAR_ADDRESS,
                 _ => Uses::FAR,
             };
+            let is_access = far == Uses::FAR_ADDRESS && accesses == count;
             for &operand in self.body.operands(inst) {
                 let entry = self.entry(operand);
                 entry.uses |= far;
+                entry.accesses = entry.accesses.saturating_add(is_access.into());
                 entry.depth = entry.depth.max(depth + 1);
             }
         } else {
             self.entry(inst).uses |=
                 if leaves { Uses::BUILT_IN_PLACE | Uses::EXPORTED } else { Uses::BUILT_IN_PLACE };
+            if accesses == count && count < u8::MAX && !leaves && self.is_scalar_address(inst, op) {
+                self.entry(inst).uses |= Uses::ABSORBED;
+            }
             self.note_operands(inst, op);
         }
         if self.enabled.contains(Optional::EXTEND_EXPORTS) {
             self.note_extensions(inst, op);
         }
+    }
+
+    fn is_scalar_address(&self, inst: Value, op: Op) -> bool {
+        matches!(op, Op::GetElementPtr { .. })
+            && self.body.ty(inst).is_pointer()
+            && self.enabled.contains(Optional::SINK_ADDRESSES)
     }
 
     fn sinks(&self, inst: Value, op: Op, uses: Uses) -> bool {
@@ -285,9 +300,15 @@ impl Sweep<'_> {
         match op {
             Op::GetElementPtr { .. } if self.enabled.contains(Optional::SINK_ADDRESSES) => {
                 let base = body.operands(inst)[0];
-                let is_fixed =
-                    body.is_constant(base) || matches!(body.op(base), Some(Op::Alloca { .. }));
-                let fits = |offset| self.machine.rules().fits_offset(self.machine.word(), offset);
+                let is_fixed = match body.op(base) {
+                    Some(Op::Freeze) => body.is_constant(body.operands(base)[0]),
+                    op => body.is_constant(base) || matches!(op, Some(Op::Alloca { .. })),
+                };
+                // Accesses share the upper part of a large offset.
+                let fits = |offset| {
+                    self.machine.rules().fits_offset(self.machine.word(), offset)
+                        || address::near_part(self.machine, offset).is_some()
+                };
                 (outside == Uses::FAR_ADDRESS || is_fixed)
                     && is_narrow(inst)
                     && body.gep_offset(self.module.types(), inst).is_some_and(fits)
@@ -314,6 +335,9 @@ impl Sweep<'_> {
             Op::Phi => return,
             Op::Load(_) => (0..1, Uses::FAR_ADDRESS),
             Op::Store(_) => (1..2, Uses::FAR_ADDRESS),
+            Op::GetElementPtr { .. } if self.plan.has(inst, Uses::ABSORBED) => {
+                (0..1, Uses::FAR_ADDRESS)
+            }
             Op::CondBr | Op::Select => (0..1, Uses::FAR_CONDITION),
             Op::Call | Op::Invoke | Op::CallBr => {
                 self.note_call(inst);
@@ -322,6 +346,10 @@ impl Sweep<'_> {
             Op::LandingPad { .. } => return self.plan.cold[self.block.index()] = true,
             _ => (0..0, Uses::FAR),
         };
+        if kind == Uses::FAR_ADDRESS && special.len() == 1 {
+            let entry = self.entry(self.body.operands(inst)[special.start]);
+            entry.accesses = entry.accesses.saturating_add(1);
+        }
         for (position, &operand) in self.body.operands(inst).iter().enumerate() {
             if self.body.block_of(operand).unwrap_or(Block::ENTRY) != self.block {
                 self.entry(operand).uses |=

@@ -80,6 +80,12 @@ impl Builder<'_, '_> {
             (shl, add, _) if own && self.immediate_cost(add, ty, c << amount) == 0 => {
                 rule!(self, "constant-outwards", (add (shl a amount) {c << amount}))
             }
+            (shl, and, _) if own && self.immediate_cost(and, ty, c << amount) == 0 => {
+                let (source, down) = self.as_immediate(srl, a).filter(|_| self.has_one_use(a))?;
+                let down = u32::try_from(down).ok().filter(|&down| down < bits)?;
+                let op = if down > amount { srl } else { shl };
+                rule!(self, "merge-shifts", (and ({op} source {down.abs_diff(amount)}) {c << amount}))
+            }
             (shl, mul, _) if own => rule!(self, "shift-product", (mul a {c << amount})),
             (srl, and, _) if own && self.immediate_cost(and, ty, c) > 0 => {
                 rule!(self, "shift-before-mask", (and (srl a amount) {(c as u64 & ty.mask()) >> amount}))

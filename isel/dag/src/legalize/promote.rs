@@ -4,7 +4,7 @@ use dagsmith_desc::{Op, Ty};
 
 use super::{Legalizer, Typed};
 use crate::combine::tree;
-use crate::{Node, NodeFlags};
+use crate::{Combines, Node, NodeFlags};
 
 /// The operator that does `op` on the low half of a 64-bit register.
 fn on_low_half(op: Op) -> Option<Op> {
@@ -37,6 +37,17 @@ impl Legalizer<'_, '_> {
             Some(result) => self.resize(Op::trunc, node.ty, result),
             None => self.expand(node, operands),
         }
+    }
+
+    /// Has an operator that can extend its result for nothing do so, lest one user get a second
+    /// instruction that does.
+    pub(super) fn extend_for_all_users(&mut self, x: Typed) -> Typed {
+        let is_free = x.ty == Ty::i32
+            && !self.is_legal(x.ty)
+            && self.b.is_on(Combines::EXTENSIONS)
+            && self.b.extends_itself(x.raw, x.ty)
+            && !self.b.known(x.raw).fits_unsigned(self.word, 32);
+        if is_free { Typed { ty: x.ty, ..self.resize(Op::sext, self.word, x) } } else { x }
     }
 
     fn promote_to_half_operator(

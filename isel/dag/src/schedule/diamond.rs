@@ -86,8 +86,10 @@ impl Writer<'_> {
         match self.dag[arm].op {
             op if floats(op) => 0,
             // An earlier value that the select may replace is often a loop's, with the same register.
-            dagsmith_desc::Op::copy_from_reg | dagsmith_desc::Op::select if dies => 3,
-            _ => 1 + u32::from(dies),
+            dagsmith_desc::Op::copy_from_reg | dagsmith_desc::Op::select if dies => 4,
+            // What only the select needs can be computed behind the branch, in place of the move.
+            op if dies && !compared && !op.is(dagsmith_desc::OpTraits::CHAINED) => 2,
+            _ => 1 + 2 * u32::from(dies),
         }
     }
 

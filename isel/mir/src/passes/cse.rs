@@ -6,12 +6,20 @@ use dagsmith_desc::{Effects, Generic, Machine};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{movable_result, replace_uses, virtual_inputs};
-use crate::{Analysis, BlockId, MachineFunction, MachineInst, Register};
+use crate::{Analysis, BlockId, MachineFunction, MachineInst, Operand, Register};
 
 struct Available {
     inst: MachineInst,
     block: BlockId,
     stretch: u32,
+}
+
+struct Table {
+    available: FxHashMap<u64, Available>,
+    /// For each virtual register, the first that holds the same constant, or else itself.
+    numbers: Vec<Register>,
+    /// Whether each is computed from no variable.
+    constants: Vec<bool>,
 }
 
 /// Removes each pure instruction that a dominating one has already computed, and needless copies.
@@ -22,8 +30,11 @@ pub fn eliminate_common_subexpressions(
 ) -> u32 {
     let mut replacements: Vec<Register> =
         (0..function.vregs.len()).map(Register::from_virtual).collect();
-    let mut available =
-        FxHashMap::<u64, Available>::with_capacity_and_hasher(function.vregs.len(), FxBuildHasher);
+    let mut table = Table {
+        available: FxHashMap::with_capacity_and_hasher(function.vregs.len(), FxBuildHasher),
+        numbers: replacements.clone(),
+        constants: vec![false; function.vregs.len()],
+    };
     // A stretch is code that is reached from its start with no call or join on the way.
     let mut stretch_at_end = vec![0; function.blocks.len()];
     let mut stretches = 0;
@@ -50,7 +61,7 @@ pub fn eliminate_common_subexpressions(
                 function.operands[inst][1].reg()
             } else {
                 let here = Available { inst: *inst, block, stretch };
-                find_or_offer(function, analysis, &mut available, here)
+                table.find_or_offer(function, analysis, here, result)
             };
             let Some(earlier) =
                 earlier.filter(|&earlier| function.vreg(earlier) == function.vreg(result))
@@ -75,27 +86,46 @@ pub fn eliminate_common_subexpressions(
     removed
 }
 
-/// The register that holds what `here` computes, if reusing it pays; else `here` is on offer from now on.
-fn find_or_offer(
-    function: &MachineFunction,
-    analysis: &Analysis,
-    available: &mut FxHashMap<u64, Available>,
-    here: Available,
-) -> Option<Register> {
-    let inputs = &function.operands[&here.inst][1..];
-    let mut hasher = FxBuildHasher.build_hasher();
-    (here.inst.desc, inputs).hash(&mut hasher);
-    let key = hasher.finish();
-    if let Some(earlier) = available.get(&key)
-        && earlier.inst.desc == here.inst.desc
-        && function.operands[&earlier.inst][1..] == *inputs
-        && analysis.dominates(earlier.block, here.block)
-    {
-        // A constant is cheaper to make again than to keep in a saved register.
-        if earlier.stretch == here.stretch || virtual_inputs(inputs).next().is_some() {
-            return function.operands[&earlier.inst][0].reg();
-        }
+impl Table {
+    #[inline]
+    fn numbered(&self, operand: &Operand) -> Operand {
+        let index = operand.used().and_then(Register::virtual_index);
+        index.map_or(*operand, |index| Operand::read(self.numbers[index]))
     }
-    available.insert(key, here);
-    None
+
+    /// The register that holds what `here` computes into `result`, if reusing it pays; else `here`
+    /// is on offer from now on.
+    fn find_or_offer(
+        &mut self,
+        function: &MachineFunction,
+        analysis: &Analysis,
+        here: Available,
+        result: Register,
+    ) -> Option<Register> {
+        let mut sources = virtual_inputs(&function.operands[&here.inst]);
+        self.constants[result.virtual_index()?] = sources.all(|index| self.constants[index]);
+        let inputs =
+            |inst: &MachineInst| function.operands[inst][1..].iter().map(|it| self.numbered(it));
+        let mut hasher = FxBuildHasher.build_hasher();
+        here.inst.desc.hash(&mut hasher);
+        inputs(&here.inst).for_each(|input| input.hash(&mut hasher));
+        let key = hasher.finish();
+        if let Some(earlier) = self.available.get(&key)
+            && earlier.inst.desc == here.inst.desc
+            && inputs(&earlier.inst).eq(inputs(&here.inst))
+        {
+            let holder = function.operands[&earlier.inst][0].reg()?;
+            // A constant is cheaper to make again than to keep in a saved register.
+            let is_constant = self.constants[result.virtual_index()?];
+            if analysis.dominates(earlier.block, here.block)
+                && (earlier.stretch == here.stretch || !is_constant)
+            {
+                return Some(holder);
+            } else if is_constant && function.vreg(holder) == function.vreg(result) {
+                self.numbers[result.virtual_index()?] = self.numbers[holder.virtual_index()?];
+            }
+        }
+        self.available.insert(key, here);
+        None
+    }
 }

@@ -6,7 +6,9 @@ mod flags;
 mod frequency;
 mod fusion;
 mod licm;
+mod orientation;
 mod placement;
+mod renaming;
 mod scheduling;
 mod sink;
 mod tail_duplication;
@@ -20,7 +22,9 @@ pub use flags::reuse_flags;
 pub use frequency::estimate_frequencies;
 pub use fusion::fuse_accesses;
 pub use licm::hoist_loop_invariants;
+pub use orientation::orient_branches;
 pub use placement::place_blocks;
+pub use renaming::rename_registers;
 pub use scheduling::schedule_loads;
 pub use sink::sink_instructions;
 pub use tail_duplication::duplicate_tails;
@@ -67,6 +71,14 @@ fn only_jumps_to(function: &MachineFunction, block: BlockId) -> Option<BlockId> 
         [jump] if jump.has(dagsmith_desc::Effects::JUMP) => Some(block.successors[0].to),
         _ => None,
     }
+}
+
+/// Whether `block` ends in a jump to an address that the program has computed.
+fn ends_in_computed_goto(function: &MachineFunction, block: BlockId) -> bool {
+    let block = &function[block];
+    block.jump_table.is_none()
+        && block.successors.len() > 1
+        && block.insts.last().is_some_and(|last| last.has(dagsmith_desc::Effects::INDIRECT))
 }
 
 /// Puts `insts` before the terminators of `block`, and before what sets physical registers for them.

@@ -119,7 +119,7 @@ impl Sinker<'_> {
             return Place::Here;
         }
         match place {
-            Place::Edge(from, to) if from == block => self.onto_edge(function, from, to),
+            Place::Edge(from, to) if from == block => self.onto_edge(function, inst, from, to),
             Place::Edge(target, _) | Place::Block(target) => {
                 self.coldest_above(function, block, target, reads_memory)
             }
@@ -127,16 +127,45 @@ impl Sinker<'_> {
         }
     }
 
-    fn onto_edge(&self, function: &MachineFunction, from: BlockId, to: BlockId) -> Place {
+    fn onto_edge(
+        &self,
+        function: &MachineFunction,
+        inst: &MachineInst,
+        from: BlockId,
+        to: BlockId,
+    ) -> Place {
         let edges = &function[from].successors;
         let rare = edges.len() == 2
             && edges.iter().any(|edge| edge.to == to && edge.probability < RARE_EDGE);
         let small = function.properties.contains(crate::Properties::OPT_SIZE);
-        if rare && !small && function.can_split_edge(from, to) {
+        if (rare && !small || edges.len() == 2 && self.steps_too_early(function, inst, to))
+            && function.can_split_edge(from, to)
+        {
             Place::Edge(from, to)
         } else {
             Place::Here
         }
+    }
+
+    /// Whether `inst` gives a phi of the loop at `header` its next value while the current one is
+    /// still needed. The edge would then take a move, which the step itself can replace.
+    fn steps_too_early(
+        &self,
+        function: &MachineFunction,
+        inst: &MachineInst,
+        header: BlockId,
+    ) -> bool {
+        let operands = &function.operands[inst];
+        let Some(current) = operands.get(1).and_then(Operand::used) else { return false };
+        let steps = |phi: &MachineInst| match &function.operands[phi][..] {
+            [result, inputs @ ..] if result.reg() == Some(current) => {
+                inputs.iter().take(2 * MOST_STEPS).any(|input| input.reg() == operands[0].reg())
+            }
+            _ => false,
+        };
+        let phis = function[header].insts.iter().take_while(|inst| inst.is(Generic::Phi));
+        current.virtual_index().is_some_and(|index| self.latest[index] != Place::Unused)
+            && phis.take(MOST_STEPS).any(steps)
     }
 
     /// The coldest block on the way down the dominator tree from `block` to `target`.

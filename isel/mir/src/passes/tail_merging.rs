@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use dagsmith_desc::{Effects, Generic, Machine};
 use rustc_hash::FxBuildHasher;
 
-use super::only_jumps_to;
+use super::{ends_in_computed_goto, only_jumps_to};
 use crate::{BlockId, Edge, MachineFunction, MachineInst, Operand, Properties};
 
 /// A tail is worth an extra jump on the way to it when it has this many instructions.
@@ -18,7 +18,10 @@ pub fn merge_tails(machine: &Machine, function: &mut MachineFunction) -> u32 {
     for &block in &function.layout {
         if function[block].successors.is_empty() {
             ways.push((None, block));
-        } else if let Some(next) = only_jumps_to(function, block) {
+        } else if let Some(next) = only_jumps_to(function, block)
+            && (!ends_in_computed_goto(function, next)
+                || function.properties.contains(Properties::OPT_SIZE))
+        {
             ways.push((Some(next), block));
         }
     }

@@ -1,0 +1,38 @@
+//! Where neither way out of a block falls through, has the branch take the likelier one, so that
+//! the jump behind it runs less often.
+
+use dagsmith_desc::{Effects, Machine};
+
+use crate::{MachineFunction, Operand};
+
+/// Turns branches round for the final layout, and gives how many.
+pub fn orient_branches(machine: &Machine, function: &mut MachineFunction) -> u32 {
+    let mut turned = 0;
+    for (position, id) in function.layout.iter().enumerate() {
+        let block = &mut function.blocks[id.index()];
+        let terminators = block.first_terminator();
+        let ([branch, jump], &[first, second]) =
+            (&mut block.insts[terminators..], &block.successors[..])
+        else {
+            continue;
+        };
+        let next = function.layout.get(position + 1);
+        if !branch.has(Effects::BRANCH) || next == Some(&first.to) || next == Some(&second.to) {
+            continue;
+        }
+        let (likely, other) =
+            if first.probability > second.probability { (first, second) } else { (second, first) };
+        if likely.probability > other.probability
+            && jump.has(Effects::JUMP)
+            && function.operands[&*jump][0] == Operand::Block(likely.to)
+            && let Some(inverse) = machine.inverse_branch(branch.desc)
+        {
+            branch.desc = inverse;
+            let targets = function.operands[&*branch].iter_mut().filter(|it| it.block().is_some());
+            targets.for_each(|target| *target = Operand::Block(likely.to));
+            function.operands[&*jump][0] = Operand::Block(other.to);
+            turned += 1;
+        }
+    }
+    turned
+}

@@ -1,0 +1,97 @@
+//! Gives the registers that come first in a class to the values that are named most often.
+//!
+//! A target lists first those that its short encodings can name. The allocator hands them out by
+//! other concerns, but registers that nothing tells apart can trade places afterwards.
+
+use dagsmith_desc::{Kind, Machine, Place, Reg, RegClass, RegSet, ReturnAddress};
+use smallvec::SmallVec;
+
+use crate::{MachineFunction, Operand};
+
+struct Census {
+    /// How often each register is an operand that an encoding names.
+    mentions: [u32; 128],
+    used: RegSet,
+    /// The registers that must keep their names.
+    pinned: RegSet,
+    /// The members of the classes that operands ask for.
+    classes: SmallVec<[RegSet; 8]>,
+}
+
+/// Renames the registers of an allocated function, and gives the number that changed.
+pub fn rename_registers(machine: &Machine, function: &mut MachineFunction) -> u32 {
+    let target = machine.target();
+    if !function.inline_asms.is_empty() || target.registers.iter().any(|it| !it.parts.is_empty()) {
+        return 0;
+    }
+    let census = Census::take(machine, function);
+    let saved = RegSet::of(function.convention(machine).callee_saved);
+    let spare = census.classes.iter().fold(RegSet::EMPTY, |all, &class| all | class) - saved;
+    let clobbers = function.clobbers.iter().flat_map(|it| [it.whole, it.partly]);
+    let sets: SmallVec<[RegSet; 12]> = clobbers.chain([saved]).chain(census.classes).collect();
+    let mut names: [Reg; 128] = std::array::from_fn(|index| Reg(index as u8));
+    let (mut left, mut renamed) = ((census.used | spare) - census.pinned, 0);
+    while let Some(first) = left.iter().next() {
+        let side = |alike: RegSet, &set: &RegSet| match set.contains(first) {
+            true => alike & set,
+            false => alike - set,
+        };
+        let alike = sets.iter().fold(left, side);
+        left = left - alike;
+        let holds = |class: &&&RegClass| class.members.covers(alike);
+        let Some(class) = target.classes.iter().find(holds) else { continue };
+        let best: SmallVec<[Reg; 32]> =
+            class.order.iter().copied().filter(|&reg| alike.contains(reg)).collect();
+        let mut busiest = best.clone();
+        busiest.sort_by_key(|reg| !census.mentions[reg.index()]);
+        for (old, new) in busiest.into_iter().zip(best) {
+            names[old.index()] = new;
+            renamed += u32::from(old != new && census.used.contains(old));
+        }
+    }
+    if renamed > 0 {
+        for operand in function.operands.all_mut() {
+            if let Operand::Reg(operand) = operand
+                && let Some(reg) = operand.reg.physical()
+            {
+                operand.reg = names[reg.index()].into();
+            }
+        }
+    }
+    renamed
+}
+
+impl Census {
+    fn take(machine: &Machine, function: &MachineFunction) -> Census {
+        let mut pinned = function.reserved | machine.reserved();
+        if let ReturnAddress::Register(link) = machine.target().frame.return_address {
+            pinned.insert(link);
+        }
+        let mut census =
+            Census { mentions: [0; 128], used: RegSet::EMPTY, pinned, classes: SmallVec::new() };
+        for &block in &function.layout {
+            census.pinned |= function[block].live_ins;
+            for inst in &function[block].insts {
+                let (form, is_generic) = (inst.desc.form, inst.desc.generic.is_some());
+                form.clobbers.iter().for_each(|&reg| census.pinned.insert(reg));
+                for (index, operand) in function.operands[inst].iter().enumerate() {
+                    let Some(reg) = operand.reg().and_then(|reg| reg.physical()) else { continue };
+                    census.used.insert(reg);
+                    match form.operands.get(index).map(|it| (it.kind, it.place)) {
+                        _ if is_generic => {}
+                        None | Some((_, Place::Fixed(_)) | (Kind::Imm(_), _)) => {
+                            census.pinned.insert(reg)
+                        }
+                        Some((Kind::Reg(class), _)) => {
+                            census.mentions[reg.index()] += 1;
+                            if !census.classes.contains(&class.members) {
+                                census.classes.push(class.members);
+                            }
+                        }
+                    }
+                }
+            }
+        }
+        census
+    }
+}
