@@ -19,6 +19,7 @@ mod machine_ir;
 mod mistakes;
 mod new_target;
 mod nrvo;
+mod passes;
 mod programs;
 mod semantics;
 mod simulator;

@@ -80,3 +80,59 @@ fn the_counter_stays_where_a_pointer_would_arrive_too_early() {
 fn a_scaled_index_is_left_to_a_machine_that_has_one() {
     assert!(!reduced(module(0, 1, 20, ELEMENT, GO_ON), true).contains("phi ptr"));
 }
+
+/// A loop that sums `@table` through a pointer, while a counter of type `ty` goes to its limit.
+fn counted(ty: &str, [start, step, limit]: [i64; 3], tested: &str, constant: bool) -> Module {
+    let entries: Vec<String> = (0..300).map(|index| format!("i16 {}", index * 7 % 251)).collect();
+    let (from, to) = match constant {
+        true => (start.to_string(), limit.to_string()),
+        false => ("%start".into(), "%limit".into()),
+    };
+    let text = format!(
+        "@table = global [300 x i16] [{}]
+        define i16 @sum(ptr %base, {ty} %start, {ty} %limit) {{
+        entry:
+          br label %loop
+        loop:
+          %i = phi {ty} [ {from}, %entry ], [ %next, %loop ]
+          %p = phi ptr [ %base, %entry ], [ %q, %loop ]
+          %sum = phi i16 [ 0, %entry ], [ %more, %loop ]
+          %q = getelementptr inbounds i8, ptr %p, i64 2
+          %item = load i16, ptr %p
+          %more = add i16 %sum, %item
+          %next = add {ty} %i, {step}
+          %done = icmp eq {ty} {tested}, {to}
+          br i1 %done, label %end, label %loop
+        end:
+          ret i16 %more
+        }}
+        define i32 @main() {{
+          %sum = call i16 @sum(ptr @table, {ty} {start}, {ty} {limit})
+          %wide = zext i16 %sum to i32
+          ret i32 %wide
+        }}",
+        entries.join(", ")
+    );
+    Module::read(text).unwrap()
+}
+
+#[test]
+fn a_pointer_takes_over_the_test_of_a_counter_of_any_width() {
+    let walks = [[0, 1, 9], [9, -1, 0], [-3, 1, 4], [20, -2, 4], [-6, 2, 6], [4, 1, 5]];
+    let round_the_end = [[120, 1, -120], [-120, -1, 120], [5, 1, 4]];
+    let any = walks.into_iter().flat_map(|walk| ["i8", "i32", "i64"].map(|ty| (ty, walk)));
+    for (ty, walk) in any.chain(round_the_end.map(|walk| ("i8", walk))) {
+        for (tested, constant) in [("%i", false), ("%i", true), ("%next", false), ("%next", true)] {
+            let text = reduced(counted(ty, walk, tested, constant), false);
+            assert!(!text.contains(&format!("phi {ty}")), "{text}");
+        }
+    }
+    let whole_turn = reduced(counted("i8", [7, 1, 7], "%next", false), false);
+    assert!(!whole_turn.contains("phi i8"), "{whole_turn}");
+}
+
+#[test]
+fn a_step_follows_the_last_use_of_its_variable() {
+    let text = reduced(counted("i64", [0, 1, 9], "%next", true), false);
+    assert!(text.find("%item =") < text.find("%q ="), "{text}");
+}

@@ -1,0 +1,263 @@
+//! Each optimisation of the pass table does its job, and `-disable-pass` turns it off.
+
+use crate::desk;
+
+/// The instructions and labels of `ir`, a line each.
+fn assembly(ir: &str, flags: &str) -> Vec<String> {
+    let text = desk()
+        .with("a.ll", ir)
+        .run(&format!("-mattr=+m -verify-machineinstrs -asm-verbose=false a.ll -o - {flags}"))
+        .quiet();
+    let lines = text.lines().map(|line| line.trim().replace('\t', " "));
+    lines
+        .filter(|line| !line.is_empty() && (!line.starts_with('.') || line.starts_with(".LBB")))
+        .collect()
+}
+
+/// `measure` of the code with `pass`, and without it.
+fn with_and_without<T>(pass: &str, ir: &str, measure: impl Fn(&[String]) -> T) -> [T; 2] {
+    [String::new(), format!("-disable-pass={pass}")].map(|flags| {
+        let lines = assembly(ir, &flags);
+        println!("{flags}\n{}\n", lines.join("\n"));
+        measure(&lines)
+    })
+}
+
+fn count(start: &str) -> impl Fn(&[String]) -> usize {
+    move |lines| lines.iter().filter(|line| line.starts_with(start)).count()
+}
+
+/// Whether the first line that starts with `first` comes before the first that starts with `second`.
+fn comes_before(first: &str, second: &str) -> impl Fn(&[String]) -> bool {
+    move |lines| {
+        let position = |start| lines.iter().position(|line| line.starts_with(start)).unwrap();
+        position(first) < position(second)
+    }
+}
+
+#[test]
+fn loop_reduce_steps_a_pointer() {
+    let ir = "define void @f(ptr %a, i64 %n) {
+        entry: br label %loop
+        loop:  %i = phi i64 [0, %entry], [%next, %loop]
+               %p = getelementptr inbounds i32, ptr %a, i64 %i
+               store i32 0, ptr %p
+               %next = add i64 %i, 1
+               %done = icmp eq i64 %next, %n
+               br i1 %done, label %end, label %loop
+        end:   ret void }";
+    let in_loop = |lines: &[String]| {
+        lines
+            .iter()
+            .skip_while(|line| !line.starts_with(".LBB"))
+            .skip(1)
+            .take_while(|line| *line != "ret")
+            .count()
+    };
+    assert_eq!(with_and_without("loop-reduce", ir, in_loop), [3, 5]);
+}
+
+#[test]
+fn machine_cse_reuses_what_a_dominator_computed() {
+    let ir = "define void @f(i64 %a, i64 %b, ptr %p, i1 %c) {
+               %x = mul i64 %a, %b
+               store volatile i64 %x, ptr %p
+               br i1 %c, label %more, label %end
+        more:  %y = mul i64 %a, %b
+               store volatile i64 %y, ptr %p
+               br label %end
+        end:   ret void }";
+    assert_eq!(with_and_without("machine-cse", ir, count("mul")), [1, 2]);
+}
+
+#[test]
+fn machinelicm_hoists_a_constant() {
+    let ir = "define void @f(ptr %p) {
+        entry: br label %loop
+        loop:  %x = load volatile i64, ptr %p
+               %done = icmp eq i64 %x, 8192
+               br i1 %done, label %end, label %loop
+        end:   ret void }";
+    assert_eq!(with_and_without("machinelicm", ir, comes_before("lui", ".LBB")), [true, false]);
+}
+
+#[test]
+fn machine_sink_moves_work_to_the_path_that_needs_it() {
+    let ir = "define i64 @f(i64 %a, i64 %b, i64 %c) {
+               %x = mul i64 %a, %b
+               %rare = icmp eq i64 %c, 0
+               br i1 %rare, label %yes, label %no
+        yes:   ret i64 %x
+        no:    ret i64 %a }";
+    assert_eq!(with_and_without("machine-sink", ir, comes_before("b", "mul")), [true, false]);
+}
+
+#[test]
+fn shrink_wrap_spares_an_early_return_the_frame() {
+    let ir = "declare void @g()
+        define void @f(i64 %a) {
+               %skip = icmp slt i64 %a, 9
+               br i1 %skip, label %end, label %work
+        work:  call void @g()
+               br label %end
+        end:   ret void }";
+    assert_eq!(with_and_without("shrink-wrap", ir, comes_before("b", "addi sp")), [true, false]);
+}
+
+#[test]
+fn branch_folder_drops_a_branch_that_decides_nothing() {
+    let ir = "define void @f(i64 %a, i64 %b, ptr %p) {
+               %c = icmp slt i64 %a, %b
+               br i1 %c, label %one, label %two
+        one:   br label %end
+        two:   br label %end
+        end:   store i64 %a, ptr %p
+               ret void }";
+    assert_eq!(with_and_without("branch-folder", ir, count("b")), [0, 1]);
+}
+
+#[test]
+fn tail_merge_shares_a_common_end() {
+    let end = "store volatile i64 %a, ptr %p\nstore volatile i32 0, ptr %p\nstore volatile i16 0, ptr %p\nstore volatile i8 0, ptr %p\nret void";
+    let ir = format!(
+        "define void @f(i64 %a, ptr %p, i1 %c) {{
+               br i1 %c, label %one, label %two
+        one:   store volatile i64 1, ptr %p\n{end}
+        two:   store volatile i32 2, ptr %p\n{end} }}"
+    );
+    assert_eq!(with_and_without("tail-merge", &ir, count("sh ")), [1, 2]);
+}
+
+#[test]
+fn block_placement_follows_branch_weights() {
+    let ir = r#"define void @f(ptr %p, i1 %c) {
+               br i1 %c, label %rare, label %usual, !prof !0
+        rare:  store i8 0, ptr %p
+               ret void
+        usual: store i64 0, ptr %p
+               ret void }
+        !0 = !{!"branch_weights", i32 1, i32 2000}"#;
+    assert_eq!(with_and_without("block-placement", ir, comes_before("sd", "sb")), [true, false]);
+}
+
+#[test]
+fn tailduplication_gives_each_handler_its_own_jump() {
+    let ir = "define void @f(ptr %code) {
+        entry: br label %next
+        next:  %at = phi ptr [%code, %entry], [%one, %short], [%two, %long]
+               %to = load ptr, ptr %at
+               indirectbr ptr %to, [label %short, label %long, label %end]
+        short: %one = getelementptr ptr, ptr %at, i64 1
+               br label %next
+        long:  %two = getelementptr ptr, ptr %at, i64 2
+               br label %next
+        end:   ret void }
+        @table = constant [3 x ptr] [ptr blockaddress(@f, %short), ptr blockaddress(@f, %long), ptr blockaddress(@f, %end)]";
+    assert!(matches!(with_and_without("tailduplication", ir, count("jr")), [2..=4, 1]));
+}
+
+#[test]
+fn the_scheduler_separates_a_load_from_its_use() {
+    let ir = "define i64 @f(ptr %p, i64 %b, i64 %c) {
+               %x = load i64, ptr %p
+               %y = add i64 %x, 3
+               %z = mul i64 %b, %c
+               %r = xor i64 %y, %z
+               ret i64 %r }";
+    assert_eq!(with_and_without("post-RA-sched", ir, comes_before("mul", "addi")), [true, false]);
+}
+
+#[test]
+fn global_merge_reaches_variables_from_one_register() {
+    let ir = "@a = internal global i32 0
+        @b = internal global i64 0
+        @c = dso_local global i8 0
+        @apart = weak dso_local global i8 0
+        define void @f() {
+               store i32 1, ptr @a
+               store i64 2, ptr @b
+               store i8 3, ptr @c
+               store i8 4, ptr @apart
+               ret void }";
+    assert_eq!(with_and_without("global-merge", ir, count("lui")), [2, 4]);
+    assert_eq!(count("lui")(&assembly(ir, "-data-sections")), 4);
+}
+
+#[test]
+fn merged_variables_keep_their_values_and_alignments() {
+    let ir = "@byte = internal global i8 5
+        @word = dso_local global i64 30, align 16
+        @link = internal global ptr @word
+        @pair = internal global [2 x i16] [i16 1, i16 7]
+        define i32 @main() {
+               %a = load i8, ptr @byte
+               %p = load ptr, ptr @link
+               %b = load i8, ptr %p
+               %c = load i8, ptr getelementptr (i16, ptr @pair, i64 1)
+               %address = ptrtoint ptr %p to i8
+               %askew = and i8 %address, 15
+               %ab = add i8 %a, %b
+               %abc = add i8 %ab, %c
+               %all = add i8 %abc, %askew
+               %status = zext i8 %all to i32
+               ret i32 %status }";
+    assert_eq!(desk().with("a.ll", ir).run("sim a.ll").status, Some(42));
+}
+
+#[test]
+fn rename_registers_gives_the_busiest_value_a_short_name() {
+    let ir = "declare void @g()
+        define void @f(ptr %a, ptr %b, ptr %busy) {
+               call void @g()
+               store volatile i64 0, ptr %busy
+               store volatile i64 0, ptr %busy
+               store volatile i64 0, ptr %busy
+               call void @g()
+               store ptr %a, ptr %b
+               ret void }";
+    assert_eq!(with_and_without("rename-registers", ir, count("sd zero, 0(s0)")), [3, 0]);
+}
+
+#[test]
+fn orient_branches_leaves_the_jump_to_the_rare_way() {
+    let ir = r#"define void @f(ptr %p, i64 %a) {
+        entry: br label %outer
+        outer: store volatile i8 0, ptr %p
+               br label %inner
+        inner: %x = load volatile i64, ptr %p
+               %c = icmp slt i64 %x, %a
+               br i1 %c, label %outer, label %inner, !prof !0 }
+        !0 = !{!"branch_weights", i32 1, i32 100}"#;
+    assert_eq!(with_and_without("orient-branches", ir, count("bge")), [1, 0]);
+}
+
+#[test]
+fn known_inputs_spares_a_constant_that_a_branch_has_tested_for() {
+    let ir = "declare i64 @g()
+        define i64 @f(i64 %a, i64 %b) {
+        entry: %big = icmp sgt i64 %b, 0
+               br i1 %big, label %test, label %end
+        test:  %zero = icmp eq i64 %a, 0
+               br i1 %zero, label %end, label %more
+        more:  %twice = shl i64 %a, %b
+               br label %end
+        end:   %r = phi i64 [%a, %entry], [0, %test], [%twice, %more]
+               ret i64 %r }";
+    assert_eq!(with_and_without("known-inputs", ir, count("li")), [0, 1]);
+}
+
+#[test]
+fn copy_propagation_passes_a_saved_argument_on_as_it_came() {
+    let ir = "declare void @g(ptr)
+        define void @f(ptr %p) {
+               call void @g(ptr %p)
+               store i8 0, ptr %p
+               ret void }";
+    assert_eq!(with_and_without("copy-propagation", ir, count("mv")), [1, 2]);
+}
+
+#[test]
+fn only_optional_passes_can_be_turned_off() {
+    desk().run("-disable-pass=greedy").fails(&["correct code needs the pass `greedy`"]);
+    desk().run("-disable-pass=nonsense").fails(&["no pass `nonsense`", "machine-cse"]);
+}
