@@ -201,7 +201,7 @@ fn merged_variables_keep_their_values_and_alignments() {
                %all = add i8 %abc, %askew
                %status = zext i8 %all to i32
                ret i32 %status }";
-    assert_eq!(desk().with("a.ll", ir).run("sim a.ll").status, Some(42));
+    assert_eq!(desk().with("a.ll", ir).run("run a.ll").status, Some(42));
 }
 
 #[test]
