@@ -31,7 +31,9 @@ aligned:
 	call callee
 	.option pop
 	addi a0, a0, 1
-	.fill 1100, 4, 0x13
+	.rept 1100
+	sub t0, t1, t2
+	.endr
 far:	bgez a0, _start
 	jal callee
 	ret

@@ -7,7 +7,9 @@ mod patterns;
 mod registers;
 
 use dagsmith::desc::object::ObjectFormat;
-use dagsmith::desc::{Abi, ByteOrder, Cpu, Extension, Features, FrontEnd, Hooks, Requires, Target, Ty};
+use dagsmith::desc::{
+    Abi, ByteOrder, Cpu, Extension, Features, FrontEnd, Hooks, Requires, Target, Ty,
+};
 
 /// The order of bytes in memory, for data and for instructions.
 const BYTE_ORDER: ByteOrder = ByteOrder::Little;
@@ -33,9 +35,18 @@ pub static TARGET: Target = Target {
         ..Extension::EMPTY
     }],
     cpus: &[Cpu { name: "generic", features: Features::empty() }],
-    abis: &[Abi { names: &["standard"], requires: Requires::NOTHING, c: &abi::C, fast: &abi::C, library: &abi::C }],
+    abis: &[Abi {
+        names: &["standard"],
+        requires: Requires::NOTHING,
+        c: &abi::C,
+        fast: &abi::C,
+        library: &abi::C,
+    }],
     frame: &frame::FRAME,
     object: &ObjectFormat { modifiers: instructions::MODIFIERS, ..ObjectFormat::DEFAULT },
-    front_end: FrontEnd { clang_triple: STAND_IN.0, flags: |_, flags| flags.push("-fno-pic".into()) },
+    front_end: FrontEnd {
+        clang_triple: STAND_IN.0,
+        flags: |_, flags| flags.push("-fno-pic".into()),
+    },
     hooks: Hooks { word: Ty::i32, byte_order: BYTE_ORDER, ..Hooks::DEFAULT },
 };
