@@ -44,6 +44,8 @@ pub struct ObjectFormat {
     pub size_suffixes: &'static str,
     /// The instructions without operands that may stand before another on its line.
     pub prefixes: &'static [&'static str],
+    /// Whether `.align` takes a number of bytes, and not a power of two.
+    pub aligns_in_bytes: bool,
     /// The bytes of a `.word`.
     pub word_directive: u8,
     /// The words that may follow `.option`, besides `push`, `pop`, `pic`, `nopic` and `arch`.
@@ -83,6 +85,7 @@ impl ObjectFormat {
         size_suffixes: "",
         prefixes: &[],
         site_relocation: None,
+        aligns_in_bytes: false,
         word_directive: 4,
         options: &[],
         memory_operand: ["0(", ")"],

@@ -31,7 +31,8 @@ pub use dagsmith_ir::{self as ir, Error};
 pub use dagsmith_myriscvx as myriscvx;
 pub use dagsmith_sim as sim;
 pub use dagsmith_tiny16 as tiny16;
+pub use dagsmith_x86_64 as x86_64;
 
 /// The targets that come with dagsmith. The first is the default.
 pub static TARGETS: &[&Target] =
-    &[&myriscvx::MYRISCVX64, &myriscvx::MYRISCVX32, &aarch64::AARCH64, &tiny16::TINY16];
+    &[&myriscvx::MYRISCVX64, &myriscvx::MYRISCVX32, &tiny16::TINY16, &aarch64::AARCH64];

@@ -166,6 +166,12 @@ impl Legalizer<'_, '_> {
         } else if with(Op::sitofp, bits).is_some() && bits >= Layout::of(to).precision() + 3 {
             let half = tree!(self, (sitofp[to] (or (srl x 1) (and x 1))));
             tree!(self, (select (setlt x 0) (fadd half half) (sitofp[to] x)))
+        } else if with(Op::sitofp, bits).is_some() && bits <= Layout::of(to).precision() {
+            let (signed, range) = (
+                tree!(self, (sitofp[to] x)),
+                self.float_constant(to, Layout::of(to).power_of_two(bits)),
+            );
+            tree!(self, (select (setlt x 0) (fadd signed range) signed))
         } else if let Some(int) = self.library_integer(bits).filter(|_| to != Ty::bf16) {
             let x = self.resize(how, int, x);
             self.conversion_call(op, to, x)

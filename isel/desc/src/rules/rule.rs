@@ -289,7 +289,9 @@ impl Rule {
             rule.survey(result, part);
         }
         match origin {
-            Origin::Semantics(inst, at) => rule.selects(inst, at).then_some(rule),
+            Origin::Semantics(inst, at) => {
+                (rule.selects(inst, at) && !moves_stack(machine, inst)).then_some(rule)
+            }
             _ => Some(rule),
         }
     }
@@ -363,8 +365,7 @@ Term::Op(Op::pc | Op::next_pc, _) | Term::Phys(_) => false,
             }),
             // A DAG has an operator on constants folded.
             Term::Op(op, _)
-                if !op.is(crate::OpTraits::CHAINED)
-                    && !tree.operands.is_empty()
+                if op != Op::mod_width && !op.is(crate::OpTraits::CHAINED) && !tree.operands.is_empty()
                     && tree.operands.iter().all(|operand| self.is_constant(operand)) =>
             {
                 false
@@ -445,6 +446,12 @@ impl Build {
             _ => None,
         }
     }
+}
+
+/// Whether `inst` always writes the stack pointer, as a push does. No value can be put there.
+fn moves_stack(machine: &Machine, inst: &Inst) -> bool {
+    let mut outputs = inst.form.operands.iter().take(inst.form.outputs.into());
+    outputs.any(|output| matches!(output.place, crate::Place::Fixed(reg) if reg == machine.target().frame.stack_pointer))
 }
 
 /// The type that a pattern names, or that its result has.

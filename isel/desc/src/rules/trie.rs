@@ -119,7 +119,11 @@ impl Table {
             let trees = trees.filter(|tree| has_root(rule, tree, op));
             shapes.extend(trees.filter_map(|tree| Shape::new(context, index, rule, tree)));
         }
-        shapes.sort_by_key(|shape| (rules[shape.rule].cost, Reverse(shape.size)));
+        shapes.sort_by_key(|shape| {
+            // A comparison as it is written keeps its constant second.
+            let rule = &rules[shape.rule];
+            (rule.cost, Reverse(shape.size), comparison(&shape.tree) != comparison(&rule.tree))
+        });
         let accepted =
             |(shape, index): (&Shape, u32)| [&shape.checks[..], &[Check::Accept(index)]].concat();
         let paths: Vec<_> = shapes.iter().zip(0..).map(accepted).collect();
@@ -127,6 +131,15 @@ impl Table {
         merge(paths.iter().map(Vec::as_slice).collect(), &mut trie);
         Table { rules, shapes, trie }
     }
+}
+
+/// The comparison at the root of `tree` or as its first operand.
+fn comparison(tree: &Typed) -> Option<Op> {
+    let compares = |tree: &Typed| match tree.term {
+        Term::Op(op, _) if op.is(OpTraits::COMPARES) => Some(op),
+        _ => None,
+    };
+    compares(tree).or_else(|| compares(tree.operands.first()?))
 }
 
 fn has_root(rule: &Rule, tree: &Typed, root: Option<Op>) -> bool {

@@ -26,6 +26,9 @@ impl Assembler<'_> {
             ".asciz" | ".string" => self.strings(cursor, b"\0"),
             ".zero" | ".space" | ".skip" => self.space(cursor),
             ".fill" => self.fill(cursor),
+            ".align" if self.machines.current().target().object.aligns_in_bytes => {
+                self.align(cursor, false)
+            }
             ".p2align" | ".align" | ".balign" => self.align(cursor, name != ".balign"),
             ".org" => self.origin(cursor),
             ".incbin" => self.include_bytes(cursor),

@@ -63,7 +63,9 @@ impl Assembler<'_> {
         let format = self.machines.current().target().object;
         let enclosed = format.modifiers.iter().zip(0..).skip(1).find_map(|(info, index)| {
             let [before, after] = info.spelling?;
-            Some((Modifier(index), text.strip_prefix(before)?.strip_suffix(after)?))
+            let rest = text.strip_prefix(before)?;
+            let (inside, end) = rest.split_at_checked(rest.len().checked_sub(after.len())?)?;
+            end.eq_ignore_ascii_case(after).then_some((Modifier(index), inside))
         });
         // A call goes through the procedure linkage table whenever it must.
         let (modifier, text) = enclosed.unwrap_or((

@@ -1,0 +1,64 @@
+//! Where x86-64 departs from the default hooks, and what it tells a C compiler.
+
+use dagsmith_desc::{Features, Hooks, Machine, Ty};
+
+use crate::instructions::PROBE;
+use crate::registers::RIP;
+
+pub(crate) const HOOKS: Hooks = Hooks {
+    word: Ty::i64,
+    function_align: |_| 16,
+    strict_align: |_| false,
+    load_latency: |_| 1,
+    max_atomic_bits: |_| 64,
+    max_float_constant_cost: 0,
+    stack_guard_offset: Some(0x28),
+    probe_stack: Some(|code, bytes| code.emit(&PROBE, &[bytes.into()])),
+    push_and_pop: Some(crate::frame::PUSH_AND_POP),
+    narrow_writes_clear: true,
+    shorten_with_flags: crate::frame::shorten_with_flags,
+    program_counter: Some(RIP),
+    lowering: crate::lowering::LOWERING,
+    cpu_macros,
+    os_macros: |_, macros| {
+        macros.extend(["__ELF__=1", "__linux__=1", "__unix__=1"].map(String::from))
+    },
+    validate,
+    ..Hooks::DEFAULT
+};
+
+fn feature_names(machine: &Machine) -> impl Iterator<Item = &'static str> {
+    machine
+        .target()
+        .features()
+        .filter(|feature| machine.has(feature.bit))
+        .map(|feature| feature.name)
+}
+
+fn cpu_macros(machine: &Machine, macros: &mut Vec<String>) {
+    macros.extend(["__x86_64__=1", "__amd64__=1"].map(String::from));
+    macros.extend(feature_names(machine).map(|name| format!("__{}__=1", name.to_uppercase())));
+}
+
+pub(crate) fn front_end_flags(machine: &Machine, flags: &mut Vec<String>) {
+    flags.extend(feature_names(machine).map(|name| format!("-m{name}")));
+}
+
+fn validate(machine: &Machine) -> Result<(), String> {
+    let triple = &machine.options().triple;
+    let is_foreign = |word: &str| {
+        ["windows", "darwin", "macos", "uefi"].iter().any(|system| word.starts_with(system))
+            || word.ends_with("x32")
+    };
+    if triple.split('-').any(is_foreign) {
+        Err(format!(
+            "x86-64 has only the System V ABI with 64-bit pointers and ELF, which `{triple}` does not use"
+        ))
+    } else if machine.has(Features::MEDIUM_CODE) {
+        Err("x86-64 has only the small code model".into())
+    } else if let Some(name) = machine.options().disabled_insts.first() {
+        Err(format!("`{name}` cannot be disabled: x86-64 leaves out instructions only by -mattr"))
+    } else {
+        Ok(())
+    }
+}

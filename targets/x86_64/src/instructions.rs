@@ -1,0 +1,114 @@
+//! The instructions, a file for each part of the instruction set, and the layouts and immediates
+//! that they share.
+//!
+//! A name ends in its operands, destination first: `R` is a register, `M` memory and `I` an
+//! immediate. An address is the four operands `b`, `i`, `s` and `d`: base, index, scale and
+//! displacement.
+
+mod arithmetic;
+mod atomic;
+mod bits;
+mod control;
+mod extended;
+mod float;
+mod moves;
+mod system;
+
+pub use arithmetic::*;
+pub use atomic::*;
+pub use bits::*;
+pub use control::*;
+use dagsmith_desc::{Alias, ImmKind, Inst, formats};
+pub use extended::*;
+pub use float::*;
+pub use moves::*;
+pub use system::*;
+
+use crate::codec::{REGISTERS_ONLY, WITH_ADDRESS};
+
+#[rustfmt::skip]
+pub(crate) static ALL: &[&[&Inst]] = &[
+    MOVES, COMPARES8, COMPARES16, COMPARES32, COMPARES64, ARITHMETIC32, ARITHMETIC64,
+    UPDATES8, UPDATES16, UPDATES32, UPDATES64, NARROW8, NARROW16, CARRIES32, CARRIES64, PRODUCTS32, PRODUCTS64,
+    SHIFTS32, SHIFTS64, NARROW_SHIFTS8, NARROW_SHIFTS16, BITS, JUMPS, CONDITIONALS, SINGLE, DOUBLE, SSE, X87, EXTENDED,
+    EXCHANGES8, EXCHANGES16, EXCHANGES32, EXCHANGES64, SYSTEM,
+];
+
+pub(crate) static ALIASES: &[&[Alias]] = &[MOVE_ALIASES, SHIFT_ALIASES, CONDITION_ALIASES];
+
+formats! {
+    /// Registers only. `op` is a mandatory prefix, an escape and the opcode, a byte each; the
+    /// escape `38` stands for `0f 38`. `how` has the flags of [`how`].
+    R: 48 via REGISTERS_ONLY {                  rm[47:36]          reg[35:32] how[31:24] op[23:0] imm[] }
+    /// The same with an address in place of the second register.
+    M: 56 via WITH_ADDRESS   { s[55:52] i[51:44] b[43:36] d[]      reg[35:32] how[31:24] op[23:0] imm[] }
+    /// A prefix that is written as an instruction.
+    PREFIX: 8  { op[7:0] }
+    /// A jump of a few bytes.
+    SHORT:  16 { target[15:8] op[7:0] }
+    /// A jump or a call.
+    NEAR:   40 { target[39:8] op[7:0] }
+    /// A branch at any distance.
+    BRANCH: 48 { target[47:16] op[15:8] escape[7:0] }
+}
+
+/// The flags of the field `how`.
+pub mod how {
+    /// No prefix for the size: 32 bits, or the instruction's only size.
+    pub const L: u64 = 0;
+    /// The operands have 16 bits.
+    pub const W: u64 = 1;
+    /// They have 64 bits.
+    pub const Q: u64 = 2;
+    /// `reg` is a byte register.
+    pub const BYTE_REG: u64 = 4;
+    /// `rm` is a byte register.
+    pub const BYTE_RM: u64 = 8;
+    /// `rm` is added to the opcode, and there is no ModRM byte.
+    pub const IN_OPCODE: u64 = 16;
+    /// There is no ModRM byte, and no register.
+    pub const BARE: u64 = 32;
+    /// The address counts from the thread pointer.
+    pub const FS: u64 = 64;
+}
+
+/// The `BITS` bits of an operand of that size, which may be written with either sign.
+const fn either_sign<const BITS: u8>() -> ImmKind {
+    ImmKind::signed(BITS).coded(
+        |value| {
+            (-1 << (BITS - 1)..1 << BITS)
+                .contains(&value)
+                .then_some(value as u64 & ((1 << BITS) - 1))
+        },
+        |bits| Some((bits as i64) << (64 - BITS) >> (64 - BITS)),
+    )
+}
+
+/// A distance of `BITS` bits, which the CPU counts from the end of an instruction of `LEN` bytes.
+const fn distance<const BITS: u8, const LEN: i64>() -> ImmKind {
+    ImmKind::signed(BITS).pc_relative().coded(
+        |value| ImmKind::signed(BITS).encode(value.checked_sub(LEN)?),
+        |bits| Some(ImmKind::signed(BITS).decode(bits)? + LEN),
+    )
+}
+
+/// The immediate of an instruction on bytes.
+pub static IMM8: ImmKind = either_sign::<8>();
+/// That of an instruction on 16 bits.
+pub static IMM16: ImmKind = either_sign::<16>();
+/// That of an instruction on 32 bits.
+pub static IMM32: ImmKind = either_sign::<32>();
+/// That of an instruction on 64 bits, and the displacement of an address.
+pub static SIMM32: ImmKind = ImmKind::signed(32);
+/// Any number.
+pub static IMM64: ImmKind = ImmKind::signed(64);
+/// The amount of a shift, or a byte that picks something.
+pub static UIMM8: ImmKind = ImmKind::unsigned(8);
+/// What the index of an address is multiplied by.
+pub static SCALE: ImmKind = ImmKind::unsigned(4).coded(
+    |scale| matches!(scale, 1 | 2 | 4 | 8).then(|| scale.ilog2().into()),
+    |bits| (bits < 4).then(|| 1 << bits),
+);
+static SHORT_OFFSET: ImmKind = distance::<8, 2>();
+static NEAR_OFFSET: ImmKind = distance::<32, 5>();
+static BRANCH_OFFSET: ImmKind = distance::<32, 6>();

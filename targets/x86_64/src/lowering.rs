@@ -1,0 +1,66 @@
+//! Inline assembly's constraints, results on the x87 stack, and the intrinsics that are one instruction.
+
+use dagsmith_desc::lowering::Constraint::{Class, Number, Register, Symbol};
+use dagsmith_desc::lowering::{FrameRecord, Lowering, Snippet, StackedResult};
+use dagsmith_desc::{Machine, Ty};
+
+use crate::instructions::{POP_80, PUSH_80, UNDER_80};
+use crate::registers::*;
+
+#[rustfmt::skip]
+pub(crate) const LOWERING: Lowering = Lowering {
+    constraints: &[
+        ("a", Register(RAX)), ("b", Register(RBX)), ("c", Register(RCX)), ("d", Register(RDX)),
+        ("S", Register(RSI)), ("D", Register(RDI)),
+        ("q", Class(&GR64)), ("q", Class(&GR32)),
+        ("x", Class(&FR32)), ("x", Class(&FR64)), ("x", Class(&VR)),
+        ("v", Class(&FR32)), ("v", Class(&FR64)), ("v", Class(&VR)),
+        ("X", Number(|_| true)), ("X", Symbol), ("X", Class(&GR64)), ("X", Class(&GR32)),
+        ("X", Class(&FR32)), ("X", Class(&FR64)), ("X", Class(&FR80)), ("X", Class(&VR)),
+        ("X", dagsmith_desc::lowering::Constraint::Memory),
+        ("I", Number(|number| (0..32).contains(&number))),
+        ("J", Number(|number| (0..64).contains(&number))),
+        ("K", Number(|number| i8::try_from(number).is_ok())),
+        ("M", Number(|number| (0..4).contains(&number))),
+        ("N", Number(|number| u8::try_from(number).is_ok())),
+        ("e", Number(|number| i32::try_from(number).is_ok())),
+        ("Z", Number(|number| u32::try_from(number).is_ok())),
+    ],
+    narrow_class: |class, ty| match ty.bits() {
+        ..=8 if class.types[0] == Ty::i32 => &GR8,
+        ..=16 if class.types[0] == Ty::i32 => &GR16,
+        _ => class,
+    },
+    result_stack: &[
+        StackedResult { reg: ST0, push: &PUSH_80, pop: &POP_80 },
+        StackedResult { reg: ST1, push: &UNDER_80, pop: &POP_80 },
+    ],
+    fused_tls_call: true,
+    intrinsic,
+    frame_record: |_| FrameRecord { return_address: 8, frame_pointer: 0 },
+    ..Lowering::DEFAULT
+};
+
+fn intrinsic(_: &Machine, name: &str) -> Option<Snippet> {
+    // The two bits of a rounding mode are 0, 1, 2, 3 for C's 1, 3, 2, 0.
+    let (text, constraints) = match name {
+        "llvm.readcyclecounter" | "llvm.x86.rdtsc" => {
+            ("rdtsc\nshlq $$32, %rdx\norq %rdx, %rax", "={ax},~{dx},~{flags}")
+        }
+        "llvm.x86.xgetbv" => {
+            ("xgetbv\nshlq $$32, %rdx\norq %rdx, %rax", "={ax},{cx},~{dx},~{flags}")
+        }
+        "llvm.get.rounding" | "llvm.flt.rounds" => (
+            "fnstcw -2(%rsp)\nmovzwl -2(%rsp), %ecx\nshrl $$9, %ecx\nandl $$6, %ecx\nmovl $$0x2d, $0\nshrl %cl, $0\nandl $$3, $0",
+            "=r,~{cx},~{flags}",
+        ),
+        "llvm.x86.sse2.pause" => ("pause", ""),
+        "llvm.x86.sse2.lfence" => ("lfence", ""),
+        "llvm.x86.sse2.mfence" => ("mfence", ""),
+        "llvm.x86.sse.sfence" => ("sfence", ""),
+        "llvm.x86.sse.ldmxcsr" => ("ldmxcsr ($0)", "r"),
+        "llvm.x86.sse.stmxcsr" => ("stmxcsr ($0)", "r"),
+        _ => return None,
+    };
+    Some(Snippet { text, constraints })
+}

@@ -1,0 +1,139 @@
+//! Selection patterns: what does not follow from one instruction's semantics.
+
+mod conditions;
+
+use dagsmith_desc::{Features, ImmKind, Modifier, Pattern, address_mode, paste, patterns};
+
+use crate::instructions::*;
+use crate::object::{GOTPCREL, GOTTPOFF, TPOFF};
+use crate::registers::*;
+use crate::{BMI, LZCNT};
+
+#[rustfmt::skip]
+pub(crate) static ALL: &[&[Pattern]] = &[
+    ADDRESSES, WIDTHS, ACCESSES, SUMS32, SUMS64, COUNTS, SIGNS_SS, SIGNS_SD,
+    conditions::INTEGERS32, conditions::INTEGERS64, conditions::TRUTHS, conditions::COMPARISONS,
+    conditions::FLOATS32, conditions::FLOATS64, conditions::FLOATS80,
+];
+
+const PLAIN: Modifier = Modifier::NONE;
+const RELATIVE: Features = Features::RELATIVE;
+
+/// A shift that an address can do to its index.
+static STEP: ImmKind = ImmKind::unsigned(2);
+
+address_mode! {
+    /// A base, plus an index times a scale, plus a displacement. A zero is no register.
+    MEM(b: BASE, i: INDEX, s: SCALE, d: SIMM32) = (add (add b (mul i s)) d);
+    register(p: GR64)                                    p                           => p, 0, 1, 0;
+    offset(p: GR64, c: SIMM32)                           (add p c)                   => p, 0, 1, c;
+    sum(p: GR64, x: GR64)                                (add p x)                   => p, x, 1, 0;
+    sum_offset(p: GR64, x: GR64, c: SIMM32)              (add (add p x) c)           => p, x, 1, c;
+    offset_sum(p: GR64, x: GR64, c: SIMM32)              (add (add p c) x)           => p, x, 1, c;
+    scaled(p: GR64, x: GR64, n: STEP)                    (add p (shl x n))           => p, x, {1 << n}, 0;
+    scaled_offset(p: GR64, x: GR64, n: STEP, c: SIMM32)  (add (add p (shl x n)) c)   => p, x, {1 << n}, c;
+    offset_scaled(p: GR64, x: GR64, n: STEP, c: SIMM32)  (add (add p c) (shl x n))   => p, x, {1 << n}, c;
+    index_offset(x: GR64, n: STEP, c: SIMM32)            (add (shl x n) c)           => 0, x, {1 << n}, c;
+    global(s: SYMBOL)                                    (global_address s)          => [RIP], 0, 1, s;
+    global_offset(s: SYMBOL, c: CONSTANT)                (add (global_address s) c) if nearby(c) => [RIP], 0, 1, (%PLAIN s c);
+    table(s: SYMBOL, x: GR64)                            (add (global_address s) x)         => x, 0, 1, s        where [!RELATIVE];
+    scaled_table(s: SYMBOL, x: GR64, n: STEP)            (add (global_address s) (shl x n)) => 0, x, {1 << n}, s where [!RELATIVE];
+    thread_local(s: SYMBOL)                              (tls_local_exec s)          => (MOV64_FS 0), 0, 1, (%TPOFF s);
+}
+
+// The word at the thread pointer is the thread pointer.
+patterns! {
+    set ADDRESSES;
+    thread_register()       (thread_pointer)     => (MOV64_FS 0);
+    from_table(s: SYMBOL)   (got_address s)      => (MOV64_RM [RIP] 0 1 (%GOTPCREL s));
+    initial_exec(s: SYMBOL) (tls_initial_exec s) => (LEA64 (MOV64_FS 0) (MOV64_RM [RIP] 0 1 (%GOTTPOFF s)) 1 0);
+}
+
+// An instruction on 32 bits is shorter, and clears the other half.
+patterns! {
+    set WIDTHS;
+    truncate(x: GR64)              (trunc x) -> i32                      => x;
+    widen(x: GR32)                 (anyext x) -> i64                     => x;
+    unsigned(c: CONSTANT)          c -> i64 if is_unsigned(c)            => (MOV32_RI c);
+    extend_half(x: GR64)           (sext_inreg.i32 x)                    => (MOVSLQ_RR x);
+    extend_byte(x: GR32)           (sext (sext_inreg.i8 x)) -> i64       => (MOVSBQ_RR x);
+    extend_word(x: GR32)           (sext (sext_inreg.i16 x)) -> i64      => (MOVSWQ_RR x);
+    low_byte(x: GR64)              (and x 0xff) -> i64                   => (MOVZBL_RR x);
+    low_word(x: GR64)              (and x 0xffff) -> i64                 => (MOVZWL_RR x);
+    low_half(x: GR64)              (and x 0xffff_ffff)                   => (MOVZLQ_RR x);
+    low_mask(x: GR64, c: CONSTANT) (and x c) -> i64 if holds(c >> 31 == 1 && c != 0xffff_ffff) => (AND32_RI x c);
+}
+
+macro_rules! accesses {
+    ($($name:ident ($($var:ident: $kind:ident),*) $tree:tt $(-> $ty:ident)? => $inst:ident $(, $last:tt)?;)+) => { patterns! {
+        set ACCESSES;
+        $($name($($var: $kind,)* b: BASE, i: INDEX, s: SCALE, d: SIMM32) $tree $(-> $ty)? => ($inst b i s d $($last)?);)+
+    }};
+}
+
+accesses! {
+    load_half()                  (zextload.i32 (@MEM b i s d)) -> i64     => MOV32_RM;
+    load_quadruple()             (load.f128 (@MEM b i s d)) -> f128       => MOVUPS_RM;
+    store_quadruple(x: FR128)    (store.f128 x (@MEM b i s d))            => MOVUPS_MR, x;
+    fill_byte(c: CONSTANT)       (store.i8 (sext.i32 c) (@MEM b i s d))   => MOV8_MI, {c as i8 as i64};
+    fill_word(c: CONSTANT)       (store.i16 (sext.i32 c) (@MEM b i s d))  => MOV16_MI, {c as i16 as i64};
+    fill_low_byte(c: CONSTANT)   (store.i8 (sext.i64 c) (@MEM b i s d))   => MOV8_MI, {c as i8 as i64};
+    fill_low_word(c: CONSTANT)   (store.i16 (sext.i64 c) (@MEM b i s d))  => MOV16_MI, {c as i16 as i64};
+    fill_low_half(c: CONSTANT)   (store.i32 (sext.i64 c) (@MEM b i s d))  => MOV32_MI, {c as i32 as i64};
+    store_single(x: GR32)        (store.f32 (bitcast.f32 x) (@MEM b i s d)) => MOV32_MR, x;
+    store_double(x: GR64)        (store.f64 (bitcast.f64 x) (@MEM b i s d)) => MOV64_MR, x;
+}
+
+/// A sum is a `lea`, which needs no copy and leaves the flags alone. After allocation it becomes
+/// an `add` or a shift where it can.
+macro_rules! sums {
+    ($($n:literal $class:ident $imm:ident $lea:ident;)+) => { paste! {$(patterns! {
+        set [<SUMS $n>];
+        [<sum $n>](x: $class, y: $class)                           (add x y)                 => ($lea x y 1 0);
+        [<step $n>](x: $class, c: $imm)                            (add x c)                 => ($lea x 0 1 c);
+        [<double $n>](x: $class)                                   (shl x 1)                 => ($lea x x 1 0);
+        [<scale $n>](x: $class, n: STEP)                           (shl x n) if holds(n > 1) => ($lea 0 x {1 << n} 0);
+        [<multiple $n>](x: $class, c: CONSTANT)                    (mul x c) if holds(matches!(c, 3 | 5 | 9)) => ($lea x x {c - 1} 0);
+        [<sum_step $n>](x: $class, y: $class, c: $imm)             (add (add x y) c) if one_use()         => ($lea x y 1 c);
+        [<scaled_sum $n>](x: $class, y: $class, n: STEP)           (add x (shl y n))                      => ($lea x y {1 << n} 0);
+        [<scaled_step $n>](y: $class, n: STEP, c: $imm)            (add (shl y n) c)                      => ($lea 0 y {1 << n} c);
+        [<scaled_sum_step $n>](x: $class, y: $class, n: STEP, c: $imm) (add (add x (shl y n)) c) if one_use() => ($lea x y {1 << n} c);
+    })+}};
+}
+
+sums! {
+    32 GR32 IMM32  LEA32;
+    64 GR64 SIMM32 LEA64;
+}
+
+// A scan of zero leaves its destination as it is.
+patterns! {
+    set COUNTS;
+    trailing_zeros(x: GR64) (cttz x) => (BSF64 64 x)                 where [!BMI];
+    leading_zeros(x: GR64)  (ctlz x) => (XOR64_RI (BSR64 127 x) 63)  where [!LZCNT];
+}
+
+macro_rules! signs {
+    ($($x:ident $class:ident $ints:ident $sign:expr;)+) => { paste! {$(patterns! {
+        set [<SIGNS_ $x>];
+        [<zero_ $x:lower>](x: $ints)                (bitcast x) if zero_bits(x, -1) => ([<ZERO_ $x>]);
+        [<negate_ $x:lower>](x: $class)             (fneg x)        => ([<XOR_ $x>] x ([<FROM_BITS_ $x>] {$sign}));
+        [<absolute_ $x:lower>](x: $class)           (fabs x)        => ([<AND_ $x>] x ([<FROM_BITS_ $x>] {!$sign}));
+        [<sign_ $x:lower>](x: $class, y: $class)    (fcopysign x y)
+            => ([<OR_ $x>] ([<AND_ $x>] x ([<FROM_BITS_ $x>] {!$sign})) ([<AND_ $x>] y ([<FROM_BITS_ $x>] {$sign})));
+    })+}};
+}
+
+signs! {
+    SS FR32 GR32 -1i64 << 31;
+    SD FR64 GR64 i64::MIN;
+}
+
+/// Whether a symbol plus `c` is sure to be in reach of a relocation.
+fn nearby(c: i64) -> bool {
+    (-0x100_0000..0x100_0000).contains(&c)
+}
+
+fn is_unsigned(c: i64) -> bool {
+    u32::try_from(c).is_ok()
+}
