@@ -96,6 +96,11 @@ impl Compiler {
         let shared =
             Shared { module: &module, machines: &machines, options, plan, schedule, unoptimised };
         let tasks = tasks(&module, resumed)?;
+        for name in &options.reports.filter_functions {
+            if module.find(name).is_none_or(|id| tasks.iter().all(|task| task.id != id)) {
+                observer.warning(&format!("the module defines no function `{name}` to show"));
+            }
+        }
         tally.lap("choose machines");
 
         let (kind, bytes) = match plan.early_output(&rows, resumed.is_some()) {

@@ -179,6 +179,7 @@ fn options_for(choice: &TargetChoice, module: &Module, native: bool) -> Result<T
     let mut options = TargetOptions::default();
     let own_triple = if native { module.triple.as_str() } else { "" };
     options.triple = choice.triple.as_deref().unwrap_or(own_triple).into();
+    check_system(&options.triple)?;
     options.cpu.clone_from(&choice.cpu);
     options.features.clone_from(&choice.features);
     let own_abi = module.string_flag("target-abi").filter(|name| native && !name.is_empty());
@@ -198,6 +199,21 @@ fn options_for(choice: &TargetChoice, module: &Module, native: bool) -> Result<T
     options.struct_value_reg.clone_from(&choice.struct_value_reg);
     options.disabled_insts.clone_from(&choice.disabled_insts);
     Ok(options)
+}
+
+/// Refuses a system that has an object format, and conventions, of its own.
+fn check_system(triple: &str) -> Result<()> {
+    const FOREIGN: [&str; 8] =
+        ["apple", "darwin", "macho", "windows", "mingw", "cygwin", "uefi", "coff"];
+    let mut parts = triple.split('-').skip(1);
+    if parts.any(|part| FOREIGN.iter().any(|name| part.starts_with(name))) {
+        let note =
+            format!("compile the source for a system such as {}-linux-gnu", architecture(triple));
+        return Err(
+            Error::new(format!("dagsmith writes ELF, which {triple} does not use")).with_note(note)
+        );
+    }
+    Ok(())
 }
 
 /// `-march` beats `-mtriple`, which beats the module's triple. With none, it is the first target.

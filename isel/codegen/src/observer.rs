@@ -5,8 +5,8 @@ use dagsmith_ir::{Body, Error, GlobalId, Module};
 use dagsmith_mir::MachineFunction;
 use dagsmith_mir::text::{Printer, Style};
 
-/// Hears warnings and reports and, if it [`watches`](Observer::watches), each step of each function.
-/// `()` is the observer that ignores everything.
+/// Hears warnings and reports. `()` is the observer that ignores everything.
+// The hidden methods show the insides of the compiler, to the tools that come with it.
 pub trait Observer {
     /// Something in the input was set aside.
     fn warning(&mut self, _message: &str) {}
@@ -15,27 +15,33 @@ pub trait Observer {
     fn report(&mut self, _text: &str) {}
 
     /// Whether the methods below are called. If so, functions compile in order, on this thread.
+    #[doc(hidden)]
     fn watches(&self) -> bool {
         false
     }
 
     /// The IR passes have run on a function, and selection is next.
+    #[doc(hidden)]
     fn begin_function(&mut self, _view: &FunctionView) {}
 
     /// Who watches the function's DAGs.
+    #[doc(hidden)]
     fn dag(&mut self) -> Option<&mut dyn dagsmith_dag::Observer> {
         None
     }
 
     /// Who watches the function's register allocation.
+    #[doc(hidden)]
     fn allocator(&mut self) -> Option<&mut dyn dagsmith_regalloc::Observer> {
         None
     }
 
     /// The pass of this name has written or worked on the function's machine IR.
+    #[doc(hidden)]
     fn after_pass(&mut self, _view: &FunctionView, _pass: &str, _function: &MachineFunction) {}
 
     /// The function that began last is done, or has failed.
+    #[doc(hidden)]
     fn end_function(&mut self, _view: &FunctionView, _error: Option<&Error>) {}
 }
 

@@ -127,10 +127,9 @@ pub fn passes() -> impl Iterator<Item = PassInfo> {
     PASSES.iter().flat_map(|pass| {
         let parts: Vec<_> = match pass.name {
             "isel" => dagsmith_dag::Optional::parts().map(|part| (part.name, part.about)).collect(),
-            "greedy" => dagsmith_regalloc::Parts::NAMES
-                .iter()
-                .map(|part| (part.0, "A part of the allocator"))
-                .collect(),
+            "greedy" => {
+                dagsmith_regalloc::Parts::NAMES.iter().map(|part| (part.0, part.2)).collect()
+            }
             _ => Vec::new(),
         };
         let own = PassInfo { name: pass.name, about: pass.about, optional: pass.from.is_some() };

@@ -38,21 +38,22 @@ bitflags::bitflags! {
 }
 
 impl Parts {
-    /// Each part with its name in `-disable-pass`.
-    pub const NAMES: &[(&str, Parts)] = &[
-        ("coalesce", Parts::COALESCE),
-        ("region-split", Parts::REGION_SPLIT),
-        ("local-split", Parts::LOCAL_SPLIT),
-        ("remat", Parts::REMAT),
-        ("spill-placement", Parts::SPILL_PLACEMENT),
-        ("recolour", Parts::RECOLOUR),
-        ("spill-slot-sharing", Parts::SLOT_SHARING),
-        ("copy-propagation", Parts::COPY_PROPAGATION),
+    /// Each part with its name in `-disable-pass`, and what it does.
+    #[rustfmt::skip]
+    pub const NAMES: &[(&str, Parts, &str)] = &[
+        ("coalesce", Parts::COALESCE, "Merges the two sides of copies, phis and ties"),
+        ("region-split", Parts::REGION_SPLIT, "Splits a value around regions of several blocks"),
+        ("local-split", Parts::LOCAL_SPLIT, "Splits a value inside a block"),
+        ("remat", Parts::REMAT, "Computes a value again in place of reloading it"),
+        ("spill-placement", Parts::SPILL_PLACEMENT, "Stores a spilled value at the coldest place"),
+        ("recolour", Parts::RECOLOUR, "Moves a value to the register that it is copied from or to"),
+        ("spill-slot-sharing", Parts::SLOT_SHARING, "Gives one slot to spills whose lives do not overlap"),
+        ("copy-propagation", Parts::COPY_PROPAGATION, "Drops copies, spills and reloads of what is in place already"),
     ];
 
     /// The part that `name` names.
     pub fn named(name: &str) -> Option<Parts> {
-        Parts::NAMES.iter().find(|(known, _)| *known == name).map(|&(_, part)| part)
+        Parts::NAMES.iter().find(|part| part.0 == name).map(|part| part.1)
     }
 }
 

@@ -180,7 +180,9 @@ fn reports_go_to_standard_error() {
     ] {
         assert_eq!(pipe(flags, PRODUCT).says(&[said]).out, plain, "{flags}");
     }
-    assert_eq!(pipe("-print-after-all -filter-print-funcs=other", PRODUCT).quiet(), plain);
+    let filtered = pipe("-print-after-all -filter-print-funcs=get", &format!("{PRODUCT}{LOAD}"))
+        .says(&["@get"]);
+    assert!(!filtered.err.contains("@product"));
 }
 
 #[test]
@@ -206,6 +208,29 @@ fn a_wrong_flag_is_named_with_what_would_be_right() {
         desk.run(&format!("p.ll {words}")).fails(&[said]);
     }
     assert_eq!(desk.names(), ["loop", "open", "p.ll"]);
+}
+
+#[test]
+fn a_newcomer_is_led_to_the_right_command() {
+    let desk = desk().with("rum", PRODUCT);
+    assert_eq!(desk.run("help").quiet(), desk.run("--help").quiet());
+    assert_eq!(desk.run("help view").quiet(), desk.run("view --help").quiet());
+    desk.run("veiw p.ll").fails(&["did you mean `view`?"]);
+    desk.run("rum").quiet();
+}
+
+#[test]
+fn a_flag_that_has_nothing_to_work_on_warns() {
+    desk().run("p.ll -print-after-all -filter-print-funcs=sum").says(&["no function `sum`"]);
+    desk().run("p.ll -dag-format=svg").says(&["-dag-format has no effect"]);
+}
+
+#[test]
+fn a_system_that_does_not_use_elf_is_refused() {
+    pipe("-mtriple=riscv64-apple-darwin23", PRODUCT).fails(&["writes ELF"]);
+    let module = format!("target triple = \"riscv64-pc-windows-msvc\"\n{PRODUCT}");
+    pipe("", &module).fails(&["writes ELF", "riscv64-linux-gnu"]);
+    assert!(gives("-mtriple=riscv64-linux-gnu", &module, "product:"));
 }
 
 #[test]

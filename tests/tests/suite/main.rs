@@ -14,6 +14,7 @@ mod expressions;
 mod extension;
 mod graphs;
 mod hooks;
+mod library;
 mod linking;
 mod machine_ir;
 mod mistakes;

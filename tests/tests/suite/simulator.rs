@@ -235,3 +235,17 @@ fn sqlite_disassembles_as_in_llvm_objdump() -> Result {
     }
     Ok(())
 }
+
+#[test]
+#[ignore = "needs the cross gcc"]
+fn a_dynamic_executable_is_disassembled_with_or_without_its_symbols() -> dagsmith_harness::Result {
+    let desk =
+        crate::desk().with("a.c", "int puts(const char *); int main(void) { return puts(\"a\"); }");
+    let source = desk.path("a.c").display().to_string();
+    for (flag, label) in [("-pie", "<main>:"), ("-s", "section .text:")] {
+        dagsmith_harness::Machine::RV64GC.link(&[&source, flag], &desk.path("a"))?;
+        let listing = desk.run("objdump a").quiet();
+        assert!(listing.contains(label) && listing.contains("\tauipc\t"), "{listing}");
+    }
+    Ok(())
+}

@@ -26,7 +26,7 @@ pub use dagsmith_codegen::{
     TargetChoice,
 };
 pub use dagsmith_desc::{self as desc, Target};
-pub use dagsmith_emit::FileType;
+pub use dagsmith_emit::{FileType, Includes, Options as OutputOptions};
 pub use dagsmith_ir::{self as ir, Error};
 pub use dagsmith_myriscvx as myriscvx;
 pub use dagsmith_sim as sim;

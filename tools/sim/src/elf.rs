@@ -222,7 +222,10 @@ fn read_sections<H: FileHeader>(
             relocations: Vec::new(),
         });
     }
-    for header in table.iter() {
+    // Those that are loaded are for the dynamic linker, and name its own table of symbols.
+    let is_loaded =
+        |header: &H::SectionHeader| header.sh_flags(endian).into() as u32 & elf::SHF_ALLOC != 0;
+    for header in table.iter().filter(|header| !is_loaded(header)) {
         let (Some((rows, _)), index @ 1..) = (header.rela(endian, bytes)?, header.sh_info(endian))
         else {
             continue;

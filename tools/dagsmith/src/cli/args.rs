@@ -108,13 +108,18 @@ pub fn parse(
 }
 
 fn unknown(name: &str, tables: &[&mut dyn Table]) -> Exit {
-    let names = tables.iter().flat_map(|table| table.names());
-    let nearest = names.map(|known| (strsim::damerau_levenshtein(name, known), known)).min();
-    let advice = match nearest {
-        Some((distance, known)) if distance <= name.len() / 3 => format!("did you mean -{known}?"),
-        _ => "--help lists the flags".to_owned(),
+    let advice = match nearest(name, tables.iter().flat_map(|table| table.names())) {
+        Some(known) => format!("did you mean -{known}?"),
+        None => "--help lists the flags".to_owned(),
     };
     Exit::error(format!("there is no flag -{name}; {advice}"))
+}
+
+/// The one of `names` that `word` is most like, if it is near enough to be a slip.
+pub fn nearest<'a>(word: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let (distance, name) =
+        names.map(|name| (strsim::damerau_levenshtein(word, name), name)).min()?;
+    (distance <= word.len() / 3).then_some(name)
 }
 
 impl<T> Bound<'_, T> {

@@ -19,6 +19,7 @@ mod view;
 mod watch;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use dagsmith_desc::Target;
@@ -69,10 +70,29 @@ pub fn main(targets: &[&'static Target]) -> ExitCode {
 
 fn run(targets: Targets) -> Result {
     let mut words = args::expand_response_files(std::env::args_os().skip(1))?;
+    let first =
+        words.first().filter(|word| !Path::new(word).is_file()).and_then(|word| word.to_str());
+    match first {
+        Some("help") => {
+            words = words.into_iter().skip(1).take(1).chain(["--help".into()]).collect()
+        }
+        Some(word) => check_spelling(word)?,
+        None => {}
+    }
     match SUBCOMMANDS.iter().find(|command| words.first().is_some_and(|word| word == command.name))
     {
         Some(command) => (command.run)(targets, words.split_off(1)),
         None => compile::run(targets, words),
+    }
+}
+
+/// Refuses a first word that is nearly the name of a command.
+fn check_spelling(word: &str) -> Result {
+    match args::nearest(word, SUBCOMMANDS.iter().map(|command| command.name)) {
+        Some(name) if name != word && word.starts_with(char::is_alphabetic) => Err(Exit::error(
+            format!("there is no file or command `{word}`; did you mean `{name}`?"),
+        )),
+        _ => Ok(()),
     }
 }
 

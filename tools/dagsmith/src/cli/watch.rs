@@ -89,6 +89,9 @@ impl Wanted {
 
 /// Compiles `input`, and shows what is `wanted` on the way.
 pub fn compile(compiler: &Compiler, input: &Input, wanted: Wanted) -> Result<Output> {
+    if wanted.picture.is_some() && !wanted.writes_dags() {
+        console::warn("-dag-format has no effect without -dump-dags or one of the -view flags");
+    }
     if !wanted.shows_dags() && !wanted.debug_allocation {
         return super::compile::compile(compiler, input);
     }

@@ -29,7 +29,7 @@ impl Case {
     pub fn all_in(folder: &Path) -> std::result::Result<Vec<Case>, String> {
         let mut cases = Vec::new();
         for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
-            let path = entry.map_err(|error| error.to_string())?.into_path();
+            let path = entry.map_err(unreadable)?.into_path();
             if path.extension().is_some_and(|extension| extension == "ll") {
                 let below = path.strip_prefix(folder).ok().filter(|below| below != &Path::new(""));
                 let name = below.unwrap_or(&path).with_extension("");
@@ -59,6 +59,13 @@ impl Case {
             Compilation { targets, input: &input, header: &header, run }.record(&mut snapshot)?;
         }
         Ok(snapshot.trim_end().to_owned() + "\n")
+    }
+}
+
+fn unreadable(error: walkdir::Error) -> String {
+    match (error.path(), error.io_error()) {
+        (Some(path), Some(cause)) => format!("cannot read {}: {cause}", path.display()),
+        _ => error.to_string(),
     }
 }
 
