@@ -74,8 +74,16 @@ APART void immediates(void) {
   assert(x == 12);
   __asm__(".word 0x33 | (%N0 << 7) | (%N1 << 15) | (%N1 << 20)" : "=r"(x) : "r"(five));
   assert(x == 10);
-  __asm__(".insn r 0x33, 0, 0x20, %0, %1, %2" : "=r"(x) : "r"(five), "r"(three));
-  assert(x == 2);
+}
+
+APART void raw_instructions(void) {
+  long x;
+  __asm__(".insn r 0x33, 0, 0x20, %0, %1, %2\n .insn i OP_IMM, 0, %0, %0, 7" : "=r"(x) : "r"(five), "r"(three));
+  assert(x == 9);
+  __asm__("1: .insn u AUIPC, t0, %%pcrel_hi(table + 8)\n .insn i LOAD, 2, %0, %%pcrel_lo(1b)(t0)\n"
+          ".insn b BRANCH, 1, %0, zero, 2f\n .insn 0x00100073\n2: .insn j JAL, zero, 3f\n .insn 4, 0x00100073\n3:"
+          : "=r"(x) : : "t0", "memory");
+  assert(x == 12);
 }
 
 APART void memory(void) {
@@ -89,6 +97,8 @@ APART void memory(void) {
   table[0] = 1;
   __asm__ volatile("lw %0, 0(%1)\n sw zero, 0(%1)" : "=&r"(x) : "r"(table) : "memory");
   assert(x == 1 && table[0] == 0);
+  __asm__("addi %0, %0, 5" : "+g"(table[0]));
+  assert(table[0] == 5);
 #ifdef __riscv_atomic
   __asm__ volatile("amoadd.w %0, %2, %1" : "=r"(x), "+A"(table[3]) : "r"(2));
   assert(x == 13 && table[3] == 15);
@@ -127,7 +137,7 @@ APART int jumps_in_a_loop(int turns) {
   int total = 0;
 again:
   total += turns--;
-  __asm__ goto("bnez %0, %l1" : : "r"(turns) : : again);
+  __asm__ goto("addi %0, %0, 1\n bnez %1, %l[again]" : "+g"(table[2]) : "r"(turns) : : again);
   return total;
 }
 
@@ -172,10 +182,11 @@ int main(void) {
   named_registers();
   assert(clobbers(three, five) == 23);
   immediates();
+  raw_instructions();
   memory();
   types();
   assert(jumps(three) == 13 && jumps(-three) == -7 && jumps(three - 3) == 1010);
-  assert(jumps_in_a_loop(five) == 15);
+  assert(jumps_in_a_loop(five) == 15 && table[2] == 17);
   assert(far(three) == 1 && far(three - 1) == 2 && far(-three) == 1);
   labels();
   assert(naked(five, three) == 2);

@@ -36,6 +36,18 @@ impl Verifier<'_> {
         let (whole, part, index) = match (intrinsic, call.args) {
             (Intrinsic::VectorExtract, &[whole, index]) => (body.ty(whole), result, index),
             (Intrinsic::VectorInsert, &[_, part, index]) => (result, body.ty(part), index),
+            (Intrinsic::PartialReduceAdd, &[sums, terms]) => {
+                let (whole, part) = (body.ty(terms), body.ty(sums));
+                let divides = types
+                    .lanes(whole)
+                    .zip(types.lanes(part))
+                    .is_some_and(|(all, some)| all.is_multiple_of(some));
+                ensure!(
+                    divides && types.scalar(whole) == types.scalar(part),
+                    "the terms do not fit their sums"
+                );
+                return Ok(());
+            }
             _ => return Ok(()),
         };
         let end = body

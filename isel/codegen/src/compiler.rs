@@ -86,6 +86,7 @@ impl Compiler {
         let choice =
             resumed.map_or_else(|| options.target.clone(), |file| file.target(&options.target));
         let machines = Machines::new(&self.targets, &choice, &mut module, observer)?;
+        crate::unmet::report(&module, &machines.module().target().hooks, observer)?;
         let rows = plan.rows(resumed.map(|file| file.after.as_str()))?;
         let schedule = |level| plan.schedule(&rows, machines.module().target(), level);
         let (schedule, unoptimised) = (schedule(options.level), schedule(OptLevel::O0));

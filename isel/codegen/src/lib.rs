@@ -13,6 +13,7 @@ mod passes;
 mod plan;
 mod tally;
 mod threads;
+mod unmet;
 mod worker;
 
 pub use compiler::Compiler;

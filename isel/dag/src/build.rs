@@ -12,15 +12,18 @@ mod bulk;
 mod call;
 mod divide;
 mod exception;
+mod fixed_point;
 mod frame;
 mod inst;
 mod intrinsic;
+mod lane_search;
 mod math;
 mod memory;
 mod packed;
 mod params;
 mod phis;
 mod plan;
+mod profile;
 mod slots;
 mod switch;
 mod tail;
@@ -158,6 +161,7 @@ impl<'a> DagBuilder<'a> {
         if block == Block::ENTRY {
             self.lower_formal_arguments();
             self.store_canary();
+            self.call_profiler(profile::ENTRY);
         }
         for (index, &inst) in insts.iter().enumerate().skip(phis.len()) {
             if !self.tables.plan.is_built_in_place(inst) {

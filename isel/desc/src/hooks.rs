@@ -56,7 +56,7 @@ pub struct Hooks {
     /// Where the canary lies above the thread pointer, if it is in no variable.
     pub stack_guard_offset: Option<i64>,
     /// Writes code that touches each page of this many bytes below the stack pointer, from the top,
-    /// and changes nothing but the flags. Without it, a `"probe-stack"` attribute is passed over.
+    /// and changes nothing but the flags. Without it, a `"probe-stack"` attribute earns a warning.
     pub probe_stack: Option<fn(&mut Code, i64)>,
     /// Push a word and pop it. With them, a prologue saves registers as it moves the stack pointer.
     pub push_and_pop: Option<[fn(&mut Code, Reg); 2]>,

@@ -50,6 +50,9 @@ pub struct ObjectFormat {
     pub word_directive: u8,
     /// The words that may follow `.option`, besides `push`, `pop`, `pic`, `nopic` and `arch`.
     pub options: &'static [AsmOption],
+    /// Instructions that only assembly can ask for, such as those of `.insn`, whose opcode is an
+    /// operand. They are parsed and encoded, and never decoded or selected.
+    pub raw_instructions: &'static [&'static Inst],
     /// How inline assembly writes the memory that a register points to: the text before the
     /// register's name, and after it.
     pub memory_operand: [&'static str; 2],
@@ -88,6 +91,7 @@ impl ObjectFormat {
         aligns_in_bytes: false,
         word_directive: 4,
         options: &[],
+        raw_instructions: &[],
         memory_operand: ["0(", ")"],
         operand_modifier: |_, _, _, _| None,
     };

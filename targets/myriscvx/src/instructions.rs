@@ -7,6 +7,7 @@ mod compressed;
 mod float;
 mod multiply;
 mod pseudo;
+pub(crate) mod raw;
 mod system;
 
 pub use atomic::*;

@@ -30,6 +30,7 @@ pub static OBJECT: ObjectFormat = ObjectFormat {
         AsmOption { word: "rvc", feature: "c" },
         AsmOption { word: "relax", feature: "relax" },
     ],
+    raw_instructions: crate::instructions::raw::RAW,
     operand_modifier,
     ..ObjectFormat::DEFAULT
 };

@@ -1,7 +1,10 @@
-//! GCC's torture tests and csmith's random programs: a sample, or all under `DAGSMITH_FULL=1`.
+//! GCC's torture tests, csmith's random programs and llvm-stress's random modules: a sample, or all
+//! under `DAGSMITH_FULL=1`.
+
+use std::process::Command;
 
 use dagsmith_harness::{
-    Backend, Front, Language, Machine, Result, csmith_program, scratch, torture_tests,
+    Backend, Front, Language, Machine, Result, Run, csmith_program, scratch, torture_tests,
 };
 use dagsmith_tests::{Verdict, check_all, quick_or_full, same_output};
 
@@ -38,6 +41,23 @@ fn csmith(machine: Machine, level: &str, start: u32) -> Result {
             Ok(expected) => same_output(&dagsmith(machine).run(&module, &[], 60)?, &expected),
             Err(_) => Ok(Verdict::Unfit),
         }
+    })
+}
+
+/// Each module compiles. They are full of undefined behaviour, so none is run.
+#[test]
+#[ignore = "needs llvm-22"]
+fn llvm_stress() -> Result {
+    const MACHINES: [Machine; 4] =
+        [Machine::RV64GC, Machine::RV32IMAC, Machine::RV32I, Machine::RV32IMAFDC];
+    check_all(0..quick_or_full(40, 1000), |&seed: &usize| {
+        let folder = scratch()?;
+        let (module, machine) = (folder.path().join("stress.ll"), MACHINES[seed % MACHINES.len()]);
+        Command::new("llvm-stress-22").arg(format!("-seed={seed}")).arg("-o").arg(&module).run()?;
+        let triple = format!("-mtriple={}", machine.triple);
+        let flags = [triple.as_str(), if seed % 5 == 0 { "-O0" } else { "-O2" }];
+        dagsmith(machine).with(&flags).compile(&module, &module.with_extension("o"))?;
+        Ok(Verdict::Passed)
     })
 }
 

@@ -127,17 +127,13 @@ impl DagBuilder<'_> {
         };
         let labels: Vec<BlockId> = targets.iter().map(&mut way_to).collect();
         let types = self.carriers(ty, Crossing::Call);
-        let statement = match self.plan_statement(&call, asm, &types, Some(&labels[1..])) {
-            Ok(statement) if statement.outputs.iter().all(|output| output.address.is_none()) => {
-                statement
-            }
-            Ok(_) => {
-                return self.fail(
-                    "an output of `asm goto` must be in a register or in memory, not either",
-                );
-            }
+        let mut statement = match self.plan_statement(&call, asm, &types, Some(&labels[1..])) {
+            Ok(statement) => statement,
             Err(message) => return self.fail(message),
         };
+        let addresses = statement.outputs.iter().map(|output| output.address);
+        let addresses: Vec<_> =
+            addresses.map(|address| Some(self.export(address?, Extend::Any))).collect();
         // The result has a definition on each way, so it lives in memory.
         let memory = self.natural(if types.is_empty() { Type::I8 } else { ty });
         let slot = (!types.is_empty()).then(|| {
@@ -163,6 +159,9 @@ impl DagBuilder<'_> {
             self.open(way);
             let outputs = statement.outputs.iter().flat_map(|output| &output.group.registers);
             self.cx.function[way].live_ins = outputs.filter_map(|reg| reg.physical()).collect();
+            for (output, address) in statement.outputs.iter_mut().zip(&addresses) {
+                output.address = address.map(|held| self.import(held));
+            }
             let results = self.take_outputs(&statement, &mut Glued::after(self.chain));
             if let Some(slot) = slot.filter(|_| self.tables.plan.has(inst, Uses::EXPORTED)) {
                 let address = self.dag.frame_index(self.pointer, slot);
@@ -396,9 +395,10 @@ impl DagBuilder<'_> {
         let (mut group, next) = (output.group.clone(), statement.operands.len());
         for (part, reg) in group.registers.iter_mut().enumerate() {
             if let Operand::Reg(operand) = &mut statement.operands[output.index + part] {
-                // An output that shares a fixed register with its input is not written before that is read.
-                operand.role = Role::Def;
-                if reg.is_virtual() {
+                if !reg.is_virtual() {
+                    // An output that shares a fixed register with its input is not written before that is read.
+                    operand.role = Role::Def;
+                } else {
                     *reg = self.cx.function.new_vreg(group.class, group.held);
                     operand.tied = Some(
                         u8::try_from(next + part)

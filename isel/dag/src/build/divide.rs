@@ -32,7 +32,7 @@ impl DagBuilder<'_> {
         self.define_scalars(inst, &results);
     }
 
-    fn divide(&mut self, op: BinaryOp, operands: [Held; 2]) -> Value {
+    pub(super) fn divide(&mut self, op: BinaryOp, operands: [Held; 2]) -> Value {
         let (ty, is_signed) = (operands[0].ty, matches!(op, BinaryOp::SDiv | BinaryOp::SRem));
         let [dividend, divisor] = operands.map(|held| {
             let value = self.import(held);

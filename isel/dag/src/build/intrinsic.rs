@@ -73,7 +73,9 @@ impl DagBuilder<'_> {
                 None => self
                     .packed_intrinsic(inst, args, intrinsic)
                     .or_else(|| self.across_lanes(inst, args, intrinsic))
-                    .or_else(|| self.on_each_lane(inst, args, intrinsic))?,
+                    .or_else(|| self.on_each_lane(inst, args, intrinsic))
+                    .or_else(|| self.search_lanes(inst, args, intrinsic))
+                    .or_else(|| self.fixed_point(args, intrinsic))?,
             },
         };
         // C's types need not be the ones that the call asks for.

@@ -17,6 +17,8 @@ type Results = SmallVec<[Value; 2]>;
 
 /// `powi` with a constant exponent up to this is multiplied out.
 const LARGEST_INLINE_POWER: u64 = 1 << 16;
+/// A carryless product has a few operations for each bit.
+const WIDEST_CARRYLESS: u32 = 256;
 
 impl DagBuilder<'_> {
     /// Builds `intrinsic` on each lane of `args`, if it is of that kind.
@@ -89,6 +91,7 @@ impl DagBuilder<'_> {
                 });
                 self.binary(Op::sub, above, below)
             }
+            ClMul => self.carryless_product(x, y),
             PtrMask => {
                 let mask = self.resize(y, ty, Extend::Sign);
                 self.binary(Op::and, x, mask)
@@ -120,6 +123,23 @@ impl DagBuilder<'_> {
             (false, true) => self.dag.op(Op::fshl, ty, operands),
             (false, false) => self.dag.op(Op::fshr, ty, operands),
         }
+    }
+
+    fn carryless_product(&mut self, x: Value, y: Value) -> Value {
+        let ty = self.dag.ty(x);
+        let (top, mut product) = (i64::from(ty.bits()) - 1, self.zero(ty));
+        if ty.bits() > WIDEST_CARRYLESS {
+            self.fail(format!("`llvm.clmul` takes at most {WIDEST_CARRYLESS} bits"));
+            return product;
+        }
+        for bit in 0..=top {
+            let raised = self.with_number(Op::shl, y, top - bit);
+            let (mask, row) =
+                (self.with_number(Op::sra, raised, top), self.with_number(Op::shl, x, bit));
+            let row = self.binary(Op::and, row, mask);
+            product = self.binary(Op::xor, product, row);
+        }
+        product
     }
 
     fn integer_power(&mut self, x: Value, exponent: Value) -> Value {
@@ -310,7 +330,7 @@ impl DagBuilder<'_> {
                 &operands[..],
             ) {
                 (Some(predicate), _, _, &[x, y]) => {
-                    this.float_compare(predicate, NodeFlags::empty(), x, y)
+                    this.strict_compare(predicate, stem == b"fcmps", x, y)
                 }
                 (_, Some(op), _, &[x, y]) => this.binary(binary_operator(op), x, y),
                 (_, _, Some(op), &[x]) => this.cast(op, ty, NodeFlags::empty(), x),
@@ -318,6 +338,37 @@ impl DagBuilder<'_> {
             };
             Some(smallvec![this.pinned(result)])
         })
+    }
+
+    /// A comparison to which a quiet NaN is invalid only if it `signals`. Machines differ in which
+    /// of their comparisons do, so only the test for NaNs gets to see one.
+    fn strict_compare(
+        &mut self,
+        predicate: FloatPredicate,
+        signals: bool,
+        x: Value,
+        y: Value,
+    ) -> Value {
+        /// The bit of a predicate that says whether it holds of a NaN.
+        const UNORDERED: i64 = 3;
+        let ty = self.dag.ty(x);
+        let (has_nan, zero) = (self.compare(Op::fsetuno, x, y), self.zero(ty));
+        let mut either = |on_nan, otherwise| {
+            let chosen = self.select(has_nan, on_nan, otherwise);
+            self.pinned(chosen)
+        };
+        let (x, y) = (either(zero, x), either(zero, y));
+        if signals {
+            let Format { infinity, integer_bit, .. } = Format::of(ty);
+            let infinity = self.float(ty, infinity | integer_bit);
+            let chosen = self.select(has_nan, infinity, zero);
+            let chosen = self.pinned(chosen);
+            let invalid = self.binary(Op::fsub, chosen, chosen);
+            self.pinned(invalid);
+        }
+        let ordered = self.float_compare(predicate, NodeFlags::empty(), x, y);
+        let on_nan = self.dag.constant(Ty::i1, predicate as i64 >> UNORDERED);
+        self.select(has_nan, on_nan, ordered)
     }
 
     /// `value`, by way of a volatile slot, which no optimisation sees through or moves.

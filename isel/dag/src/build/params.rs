@@ -344,6 +344,7 @@ impl<'a> DagBuilder<'a> {
             let scalars = self.scalars(value);
             self.carry(ty, &scalars, Crossing::Call)
         });
+        self.call_profiler(super::profile::EXIT);
         self.check_canary(&mut values);
         let (results, state) = self.own_results();
         if let Some(pointer) = self.incoming.result_pointer {

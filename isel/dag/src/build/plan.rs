@@ -233,6 +233,10 @@ impl Sweep<'_> {
                 divide::needs_loop(self.machine, op, self.module.types().scalar(self.body.ty(inst)))
             }
             Op::AtomicRmw(..) | Op::CmpXchg { .. } => true,
+            Op::Call if self.body.ty(inst).is_int() => {
+                let intrinsic = self.body.call(inst).and_then(|call| call.intrinsic(self.module));
+                intrinsic.is_some_and(super::fixed_point::divides)
+            }
             _ => false,
         }
     }

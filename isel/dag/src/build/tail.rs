@@ -41,6 +41,7 @@ impl<'a> DagBuilder<'a> {
             && !self.tables.plan.calls_setjmp
             && !self.cx.function.properties.intersects(Properties::INTERRUPT | Properties::NAKED)
             && self.module.attrs(function.attrs).string("disable-tail-calls") != Some("true")
+            && self.module.attrs(function.attrs).string(super::profile::EXIT).is_none()
     }
 
     /// What the function returns after `rest`, if nothing else happens: here, or in a block that
@@ -140,6 +141,7 @@ impl<'a> DagBuilder<'a> {
         if let Callee::Address(address) = outgoing.callee {
             outgoing.values.push(address);
         }
+        self.call_profiler(super::profile::EXIT);
         self.check_canary(&mut outgoing.values);
         if let Callee::Address(address) = &mut outgoing.callee {
             *address = outgoing.values.pop().expect("the callee was pushed");

@@ -140,6 +140,7 @@ impl Table {
         let mut words: FxHashMap<_, Vec<_>> = FxHashMap::default();
         let own = target
             .instructions()
+            .chain(target.object.raw_instructions.iter().copied())
             .filter(|inst| !inst.mnemonic.is_empty())
             .flat_map(|inst| Spelling::all_of(machine, inst));
         let mut spellings: Vec<_> =
@@ -258,6 +259,10 @@ impl<'a> Reader<'a> {
             // The mark before a number may be left out.
             if wanted == '#' && !self.rest().starts_with('#') {
                 continue;
+            }
+            // An address that can have no offset may still be written with a zero one.
+            if wanted == '(' && self.rest().starts_with("0(") {
+                self.at += 1;
             }
             if !self.rest().starts_with(|found: char| found.eq_ignore_ascii_case(&wanted)) {
                 return Err(self.expected(format_args!("`{}`", text.trim())));

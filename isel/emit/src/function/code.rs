@@ -11,6 +11,7 @@ use super::Subject;
 use super::exceptions::CallSites;
 use super::inline_asm::AsmWriter;
 use super::lines::Lines;
+use super::patches;
 use crate::module::{data, linkage};
 use crate::stream::{Stream, Unwind};
 use crate::symbol::{Mark, Name, Value};
@@ -46,6 +47,8 @@ pub(super) struct Walk<'a, S> {
     /// The register from which the unwinder finds the caller's stack pointer.
     stack_base: u16,
     lines: Lines,
+    /// Where the room for a tracer starts, if it has any.
+    patch_room: Option<SymbolId>,
     origins: Vec<Origin>,
 }
 
@@ -160,6 +163,7 @@ impl<'a, S: Stream> Walk<'a, S> {
             branch_count: 0,
             stack_base: machine.reg(machine.target().frame.stack_pointer).dwarf,
             lines: Lines::default(),
+            patch_room: None,
             origins: Vec::new(),
         }
     }
@@ -209,6 +213,7 @@ impl<'a, S: Stream> Walk<'a, S> {
             .prefix
             .iter()
             .try_for_each(|prefix| data::write_constant(self.out, module, prefix))?;
+        let before = self.patch_room(patches::BEFORE)?;
         linkage::place(self.out, machine, module, symbol, id);
         if self.call_sites.are_needed() {
             self.out.place(self.start);
@@ -218,6 +223,7 @@ impl<'a, S: Stream> Walk<'a, S> {
             self.out.unwind(Unwind::Start);
             self.name_handlers();
         }
+        self.patch_room = before.or(self.patch_room(patches::AFTER)?);
         extras
             .prologue
             .iter()
@@ -243,6 +249,9 @@ impl<'a, S: Stream> Walk<'a, S> {
         }
         self.write_exception_table(end);
         self.write_tables();
+        if let Some(start) = self.patch_room {
+            self.list_patch_room(start);
+        }
         Ok(())
     }
 

@@ -142,16 +142,22 @@ struct Template<'a> {
 impl Template<'_> {
     fn expand(&mut self, mut rest: &str) -> Result<()> {
         // Of the dialects in `$(a$|b$)`, the first is kept: this is where the others began.
-        let mut other_dialects = None;
+        // Outside of such a choice, `$|` and `$)` are how clang writes `|` and `}`.
+        let (mut in_choice, mut other_dialects) = (false, None);
         while let Some((before, after)) = rest.split_once('$') {
             let text = &mut self.expanded.text;
             text.push_str(before);
             let mut len = 1;
             match after.bytes().next() {
                 Some(b'$') => text.push('$'),
-                Some(b'(') => {}
-                Some(b'|') => _ = other_dialects.get_or_insert(text.len()),
-                Some(b')') => text.truncate(other_dialects.take().unwrap_or(text.len())),
+                Some(b'(') => in_choice = true,
+                Some(b'|') if in_choice => _ = other_dialects.get_or_insert(text.len()),
+                Some(b'|') => text.push('|'),
+                Some(b')') if in_choice => {
+                    text.truncate(other_dialects.take().unwrap_or(text.len()));
+                    in_choice = false;
+                }
+                Some(b')') => text.push('}'),
                 Some(b'{') => {
                     let Some((inside, _)) = after[1..].split_once('}') else {
                         bail!("a `${{` in inline assembly has no `}}`")

@@ -7,6 +7,7 @@ mod code;
 mod exceptions;
 mod inline_asm;
 mod lines;
+mod patches;
 mod tables;
 
 use code::{Reach, Walk};

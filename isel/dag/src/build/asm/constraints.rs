@@ -35,7 +35,15 @@ impl Item<'_> {
 }
 
 pub(super) fn parse<'a>(machine: &Machine, text: &'a str) -> Result<Vec<Item<'a>>, String> {
-    text.split_terminator(',').map(|text| parse_item(machine, text)).collect()
+    let items = text.split_terminator(',').map(|text| parse_item(machine, text));
+    let mut items = items.collect::<Result<Vec<_>, _>>()?;
+    // An output that an input is tied to, as in `"+g"`, can only be in a register.
+    for index in 0..items.len() {
+        if let Some(output) = items[index].tie.and_then(|number| items.get_mut(number)) {
+            output.choices.retain(|choice| !matches!(choice, Constraint::Memory));
+        }
+    }
+    Ok(items)
 }
 
 fn parse_item<'a>(machine: &Machine, text: &'a str) -> Result<Item<'a>, String> {

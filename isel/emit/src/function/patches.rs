@@ -1,0 +1,50 @@
+//! `-fpatchable-function-entry`: room around a function's entry for a tracer to write to, and a
+//! table of where that room is.
+
+use dagsmith_desc::SymbolId;
+use dagsmith_ir::{Result, bail};
+use object::elf::{SHF_ALLOC, SHF_WRITE};
+
+use super::code::Walk;
+use crate::module::placement::group_of;
+use crate::section::Section;
+use crate::stream::Stream;
+
+/// The attributes that count the instructions before the function's symbol, and after it.
+pub(super) const BEFORE: &str = "patchable-function-prefix";
+pub(super) const AFTER: &str = "patchable-function-entry";
+
+impl<S: Stream> Walk<'_, S> {
+    /// Writes the shortest instruction that does nothing, as often as `attribute` says. Gives a
+    /// label on the first.
+    pub fn patch_room(&mut self, attribute: &str) -> Result<Option<SymbolId>> {
+        let (machine, module) = (self.subject.machine, self.subject.module);
+        let attrs = module.attrs(module.function(self.subject.body.function()).attrs);
+        let Some(count) = attrs.string(attribute).filter(|count| *count != "0") else {
+            return Ok(None);
+        };
+        let Ok(count) = count.parse::<u16>() else {
+            bail!("`{attribute}` must be a number up to {}", u16::MAX)
+        };
+        let (nops, align) =
+            (machine.target().object.nops, (machine.target().hooks.function_align)(machine));
+        let Some(nop) =
+            nops.iter().rfind(|nop| nop.len().is_multiple_of(align as usize)).or(nops.last())
+        else {
+            bail!("`{attribute}` is not supported for {}", machine.target().name);
+        };
+        let start = self.out.here();
+        self.out.bytes(&nop.repeat(count.into()));
+        Ok(Some(start))
+    }
+
+    pub fn list_patch_room(&mut self, start: SymbolId) {
+        let (module, width) = (self.subject.module, self.subject.machine.pointer().bytes());
+        let mut section = Section::named(b"__patchable_function_entries".to_vec());
+        section.flags |= SHF_ALLOC | SHF_WRITE;
+        section.key.group = group_of(module, module.global(self.subject.body.function()));
+        self.out.section(section);
+        self.out.align(width.into());
+        self.out.value(start.into(), width as u8);
+    }
+}
