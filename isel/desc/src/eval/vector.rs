@@ -31,7 +31,7 @@ impl Operation {
             Op::or => x | y,
             Op::xor => x ^ y,
             Op::blend => x & y | !x & z,
-            Op::select => [y, z][usize::from(x == 0)],
+            Op::select => [y, z][usize::from(x as u64 == 0)],
             Op::bitcast | Op::freeze if self.ty == self.from => x,
             _ if !shape.is_shape() => return None,
             Op::extract_lane => unsigned(shape.lane(), x, y as u32 % shape.lanes()).into(),
