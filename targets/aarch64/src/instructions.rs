@@ -8,6 +8,7 @@ mod bits;
 mod control;
 mod float;
 mod memory;
+mod vector;
 
 pub use arithmetic::*;
 pub use atomic::*;
@@ -15,6 +16,7 @@ pub use bits::*;
 pub use control::*;
 pub use float::*;
 pub use memory::*;
+pub use vector::*;
 
 dagsmith_desc::formats! {
     /// Up to three registers.

@@ -1,5 +1,7 @@
 //! Selection patterns: what does not follow from one instruction's semantics.
 
+mod vector;
+
 use dagsmith_desc::conditions::*;
 use dagsmith_desc::{Pattern, flag_patterns, paste, patterns};
 
@@ -14,6 +16,7 @@ pub(crate) static PATTERNS: &[&[Pattern]] = &[
     INTEGERS_W, INTEGERS_X, WIDTHS, ADDRESSES, FLOATS, OTHER_FLOATS,
     BRANCH_W, BRANCH_X, VALUE_W, VALUE_X, FLOAT_TESTS_S, FLOAT_TESTS_D,
     SELECT_W_W, SELECT_W_X, SELECT_W_S, SELECT_W_D, SELECT_X_W, SELECT_X_X, SELECT_X_S, SELECT_X_D,
+    vector::CONSTANTS, vector::LANES, vector::SHIFTS,
 ];
 
 macro_rules! integers {

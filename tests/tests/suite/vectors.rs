@@ -30,6 +30,12 @@ fn agrees_with_llc(machine: Machine, flags: &[&str], first_seed: u64) -> Result 
 
 #[test]
 #[ignore = "needs llc-22, the cross gcc and qemu-user"]
+fn in_neon_registers() -> Result {
+    agrees_with_llc(Machine::AARCH64, &[], 100)
+}
+
+#[test]
+#[ignore = "needs llc-22, the cross gcc and qemu-user"]
 fn without_vector_registers() -> Result {
     agrees_with_llc(Machine::RV64GC, &[], 0)
 }

@@ -92,7 +92,7 @@ macro_rules! precisions {
             [<FCVT_ $to _ $from>] "fcvt" [code = $code] { rd = ($how rn) }
         })+
         form Merge: THREE (rn: VECTOR, rm: VECTOR) -> (rd: VECTOR) "{rd}.16b, {rn}.16b, {rm}.16b" [sf = 0, low = 7] {
-            ORR_V "orr" [op = 0x275] { rd = (or.v2i64 rn rm) }
+            ORR_V "orr" [op = 0x275] { rd = (or rn rm) }
         }
     }}};
 }
