@@ -109,6 +109,11 @@ impl Trial<'_> {
                 _ if index > 0 && dice.one_in(8) => {
                     ty.wrap(vars[dice.below(index)].wrapping_add(dice.below(3) as i64 - 1))
                 }
+                VarKind::Constant if ty.is_vector() => {
+                    let width = dice.pick(&[8, 16, 32, 64]);
+                    let ones = Ty::int(width).mask();
+                    ((dice.number(width) as u64 & ones) * (u64::MAX / ones)) as i64
+                }
                 _ if ty.is_float() && dice.one_in(2) => float(ty, dice),
                 _ => dice.number(ty.bits()),
             };
@@ -133,13 +138,7 @@ impl Trial<'_> {
     }
 
     fn type_of(&self, var: usize) -> Option<Ty> {
-        fn find(tree: &Typed, var: usize) -> Option<Ty> {
-            match tree.term {
-                Term::Var(own) => (usize::from(own) == var).then_some(tree.ty),
-                _ => tree.operands.iter().find_map(|operand| find(operand, var)),
-            }
-        }
-        find(&self.rule.tree, var)
+        execution::type_of(&self.rule.tree, var)
     }
 
     /// The values of the tree that is matched, unless it is poison.

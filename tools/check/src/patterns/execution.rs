@@ -40,11 +40,19 @@ type Outcome = Result<Option<(i128, Ty)>, Unknown>;
 
 /// The value of each variable of `rule`. The number that was drawn for a vector is its seed.
 pub(super) fn values_of(rule: &Rule, vars: &Constants) -> Vec<i128> {
-    let value = |(&(_, kind), &number): (&(&str, VarKind), &i64)| match kind.class() {
-        Some(class) if class.types[0].is_vector() => Dice::new(number as u64).vector(),
-        _ => number.into(),
+    let value = |(var, &(_, kind)): (usize, &(&str, VarKind))| match type_of(&rule.tree, var) {
+        Some(Ty::v128) if kind.class().is_some() => Dice::new(vars[var] as u64).vector(),
+        ty => ty.unwrap_or(Ty::none).spread(vars[var]),
     };
-    rule.vars.iter().zip(vars).map(value).collect()
+    rule.vars.iter().enumerate().map(value).collect()
+}
+
+/// The type of a variable, if it stands in `tree`.
+pub(super) fn type_of(tree: &Typed, var: usize) -> Option<Ty> {
+    match tree.term {
+        Term::Var(own) => (usize::from(own) == var).then_some(tree.ty),
+        _ => tree.operands.iter().find_map(|operand| type_of(operand, var)),
+    }
 }
 
 impl<'a> Execution<'a> {

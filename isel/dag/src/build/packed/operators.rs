@@ -14,11 +14,23 @@ impl DagBuilder<'_> {
         let (x, y) = (operands[0], operands[operands.len().min(2) - 1]);
         match op {
             Op::and | Op::or | Op::xor => self.bitwise(op, x, y),
+            Op::add if let Some((sum, mask)) = self.as_count(shape, x, y).or(self.as_count(shape, y, x)) => {
+                self.covered(Op::sub, shape, &[sum, mask])
+            }
             _ if self.has_rule(op, shape) => self.covered(op, shape, operands),
             _ if op.is(OpTraits::COMPARES) => self.expand_comparison(op, shape, x, y),
             _ if shape.lane().is_float() => self.expand_float(op, shape, operands),
             _ => self.expand_integer(op, shape, x, y),
         }
+    }
+
+    /// `sum` and a comparison, if `one` is the lowest bit of that: adding it is subtracting the mask.
+    fn as_count(&self, shape: Ty, sum: Value, one: Value) -> Option<(Value, Value)> {
+        let (node, lowest) = (&self.dag[one], (u64::MAX / shape.lane().mask()) as i64);
+        (node.op == Op::and && self.dag.as_constant(node.operand(1)) == Some(lowest)).then_some(())?;
+        let mask = node.operand(0);
+        let test = &self.dag[self.as_not(mask).unwrap_or(mask)];
+        (test.op.is(OpTraits::COMPARES) && test.suffix.lanes() <= shape.lanes()).then_some((sum, mask))
     }
 
     pub(super) fn bitwise(&mut self, op: Op, x: Value, y: Value) -> Option<Value> {
