@@ -13,6 +13,7 @@ mod extended;
 mod float;
 mod moves;
 mod system;
+mod vector;
 
 pub use arithmetic::*;
 pub use atomic::*;
@@ -23,6 +24,7 @@ pub use extended::*;
 pub use float::*;
 pub use moves::*;
 pub use system::*;
+pub use vector::*;
 
 use crate::codec::{REGISTERS_ONLY, WITH_ADDRESS};
 
@@ -31,7 +33,7 @@ pub(crate) static ALL: &[&[&Inst]] = &[
     MOVES, COMPARES8, COMPARES16, COMPARES32, COMPARES64, ARITHMETIC32, ARITHMETIC64,
     UPDATES8, UPDATES16, UPDATES32, UPDATES64, NARROW8, NARROW16, CARRIES32, CARRIES64, PRODUCTS32, PRODUCTS64,
     SHIFTS32, SHIFTS64, NARROW_SHIFTS8, NARROW_SHIFTS16, BITS, JUMPS, CONDITIONALS, SINGLE, DOUBLE, SSE, X87, EXTENDED,
-    EXCHANGES8, EXCHANGES16, EXCHANGES32, EXCHANGES64, SYSTEM,
+    EXCHANGES8, EXCHANGES16, EXCHANGES32, EXCHANGES64, SYSTEM, VECTORS, VECTOR_SHIFTS, VECTOR_FLOATS,
 ];
 
 pub(crate) static ALIASES: &[&[Alias]] = &[MOVE_ALIASES, SHIFT_ALIASES, CONDITION_ALIASES];

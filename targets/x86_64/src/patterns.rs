@@ -1,6 +1,7 @@
 //! Selection patterns: what does not follow from one instruction's semantics.
 
 mod conditions;
+mod vector;
 
 use dagsmith_desc::{Features, ImmKind, Modifier, Pattern, address_mode, paste, patterns};
 
@@ -14,6 +15,7 @@ pub(crate) static ALL: &[&[Pattern]] = &[
     ADDRESSES, WIDTHS, ACCESSES, SUMS32, SUMS64, COUNTS, SIGNS_SS, SIGNS_SD,
     conditions::INTEGERS32, conditions::INTEGERS64, conditions::TRUTHS, conditions::COMPARISONS,
     conditions::FLOATS32, conditions::FLOATS64, conditions::FLOATS80,
+    vector::LANES, vector::MOVES, vector::ARITHMETIC, vector::SHIFTS, vector::COMPARISONS,
 ];
 
 const PLAIN: Modifier = Modifier::NONE;

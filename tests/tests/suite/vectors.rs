@@ -29,6 +29,12 @@ fn agrees_with_llc(machine: Machine, flags: &[&str], first_seed: u64) -> Result 
 }
 
 #[test]
+#[ignore = "needs llc-22 and gcc for x86-64"]
+fn in_sse_registers() -> Result {
+    agrees_with_llc(Machine::X86_64, &[], 200)
+}
+
+#[test]
 #[ignore = "needs llc-22, the cross gcc and qemu-user"]
 fn in_neon_registers() -> Result {
     agrees_with_llc(Machine::AARCH64, &[], 100)

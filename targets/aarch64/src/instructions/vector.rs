@@ -48,7 +48,11 @@ static PLACE_4S: ImmKind = ImmKind::unsigned(2).scaled(3);
 static PLACE_8H: ImmKind = steps!(2, 2 from 0 by 8 at 0);
 /// 64 bits in which each byte is all ones or zeros.
 pub static BYTE_MASK: ImmKind = ImmKind::unsigned(8).coded(
-    |mask| mask.to_be_bytes().into_iter().try_fold(0, |bits, byte| matches!(byte, 0 | 0xff).then_some(bits << 1 | u64::from(byte & 1))),
+    |mask| {
+        mask.to_be_bytes().into_iter().try_fold(0, |bits, byte| {
+            matches!(byte, 0 | 0xff).then_some(bits << 1 | u64::from(byte & 1))
+        })
+    },
     |bits| Some(i64::from_le_bytes(std::array::from_fn(|at| (bits >> at & 1) as u8 * 0xff))),
 );
 

@@ -14,7 +14,10 @@ impl DagBuilder<'_> {
         let (x, y) = (operands[0], operands[operands.len().min(2) - 1]);
         match op {
             Op::and | Op::or | Op::xor => self.bitwise(op, x, y),
-            Op::add if let Some((sum, mask)) = self.as_count(shape, x, y).or(self.as_count(shape, y, x)) => {
+            Op::add
+                if let Some((sum, mask)) =
+                    self.as_count(shape, x, y).or(self.as_count(shape, y, x)) =>
+            {
                 self.covered(Op::sub, shape, &[sum, mask])
             }
             _ if self.has_rule(op, shape) => self.covered(op, shape, operands),
@@ -27,10 +30,12 @@ impl DagBuilder<'_> {
     /// `sum` and a comparison, if `one` is the lowest bit of that: adding it is subtracting the mask.
     fn as_count(&self, shape: Ty, sum: Value, one: Value) -> Option<(Value, Value)> {
         let (node, lowest) = (&self.dag[one], (u64::MAX / shape.lane().mask()) as i64);
-        (node.op == Op::and && self.dag.as_constant(node.operand(1)) == Some(lowest)).then_some(())?;
+        (node.op == Op::and && self.dag.as_constant(node.operand(1)) == Some(lowest))
+            .then_some(())?;
         let mask = node.operand(0);
         let test = &self.dag[self.as_not(mask).unwrap_or(mask)];
-        (test.op.is(OpTraits::COMPARES) && test.suffix.lanes() <= shape.lanes()).then_some((sum, mask))
+        (test.op.is(OpTraits::COMPARES) && test.suffix.lanes() <= shape.lanes())
+            .then_some((sum, mask))
     }
 
     pub(super) fn bitwise(&mut self, op: Op, x: Value, y: Value) -> Option<Value> {
