@@ -211,7 +211,7 @@ impl Function {
             let (at, within) = (lane / group, lane % group);
             let index = match kind {
                 0 => start,
-                1 => 2 * n - 1 - lane,
+                1 => 64 * n - 1 - lane,
                 2 => start + lane,
                 3 => (at / 2 * group + start % 2 * (n / 2)) + at % 2 * n + within,
                 4 => (2 * at + start % 2) * group + within,
