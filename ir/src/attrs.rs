@@ -1,6 +1,7 @@
 //! Attributes of functions, calls, parameters and results. Those that affect code are flags and
 //! fields; the readers skip the rest.
 
+use crate::constant::truncate;
 use crate::{Align, Error, Type, index_type};
 
 /// Declares flags that are keywords of the text form.
@@ -118,7 +119,10 @@ impl IntRange {
     /// One range that covers those of `!range` metadata: pairs of bounds, in rising order.
     pub(crate) fn covering(ty: Type, bounds: &[Option<u64>]) -> Option<Self> {
         let (start, end) = ((*bounds.first()?)?, (*bounds.last()?)?);
-        let is_valid = ty.is_int() && bounds.len().is_multiple_of(2) && start != end;
+        let bits = ty.int_bits()?.min(64);
+        let distance = |bound: &Option<u64>| Some(truncate((*bound)?.wrapping_sub(start), bits));
+        let is_rising = bounds.iter().map(distance).is_sorted_by(|low, high| low < high);
+        let is_valid = is_rising && bounds.len().is_multiple_of(2);
         is_valid.then_some(Self { start, end })
     }
 }
@@ -128,6 +132,14 @@ pub(crate) fn changes_calls(keyword: &[u8]) -> Option<Error> {
     let is_refused = matches!(keyword, b"inalloca" | b"preallocated")
         || matches!(keyword, b"swiftself" | b"swifterror" | b"swiftasync");
     is_refused.then(|| Error::new(format!("`{}` is not supported", keyword.escape_ascii())))
+}
+
+/// Refuses an operand bundle, unless a correct program does the same without it.
+pub(crate) fn check_bundle(tag: &str) -> crate::Result<()> {
+    if tag != "kcfi" {
+        crate::bail!("the operand bundle `{tag}` is not supported");
+    }
+    Ok(())
 }
 
 /// What a function attribute from before `memory` allows. Any other keyword allows everything.

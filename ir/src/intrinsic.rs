@@ -57,11 +57,6 @@ macro_rules! intrinsics {
                 match stem {
                     $($name => Some(Self::$variant),)*
                     "flt.rounds" => Some(Self::GetRounding),
-                    "experimental.vector.reverse" => Some(Self::VectorReverse),
-                    "experimental.vector.extract" => Some(Self::VectorExtract),
-                    "experimental.vector.insert" => Some(Self::VectorInsert),
-                    "experimental.vector.partial.reduce.add" => Some(Self::PartialReduceAdd),
-                    "experimental.stepvector" => Some(Self::StepVector),
                     _ => None,
                 }
             }
@@ -184,7 +179,7 @@ intrinsics! {
         Expect                "expect"                   "I:II",
         ExpectWithProbability "expect.with.probability"  "I:II*",
         IsConstant            "is.constant"              "b:*",
-        ObjectSize            "objectsize"               "n:pkkk",
+        ObjectSize            "objectsize"               "n:pk.",
         PtrMask               "ptrmask"                  "A:Ai",
         SsaCopy               "ssa.copy"                 "A:A",
         LaunderInvariantGroup "launder.invariant.group"  "p:p",
@@ -268,7 +263,8 @@ impl Intrinsic {
             return Some(Self::Constrained);
         }
         loop {
-            if let Some(intrinsic) = Self::from_stem(stem) {
+            let graduated = || Self::from_stem(stem.strip_prefix("experimental.")?);
+            if let Some(intrinsic) = Self::from_stem(stem).or_else(graduated) {
                 return Some(intrinsic);
             }
             match stem.rsplit_once('.') {

@@ -132,7 +132,10 @@ impl DataLayout {
         let numbers = || -> Option<Vec<u32>> {
             rest.split(':').map(|n| if n.is_empty() { Some(0) } else { n.parse().ok() }).collect()
         };
-        let align = |bits: u32| Align::new(u64::from(bits / 8).max(1));
+        let align = |bits: u32| {
+            let is_whole = bits.is_multiple_of(8) && bits <= u16::MAX.into();
+            Align::new(u64::from(bits / 8).max(1)).filter(|_| is_whole)
+        };
         let alignment = |fields: &[u32]| {
             let abi = align(*fields.first()?)?;
             let preferred = fields.get(1).map_or(Some(abi), |&bits| align(bits))?;

@@ -3,12 +3,13 @@
 
 /// How deeply types, and constants, may nest. Code may recurse on either.
 pub const NESTING_DEPTH: u32 = 256;
-/// The widest integer type in bits, which is LLVM's own limit.
-pub const INT_BITS: u32 = 1 << 23;
+/// The widest integer type in bits.
+pub const INT_BITS: u32 = 1 << 16;
 /// The most lanes in a vector type.
 pub const VECTOR_LANES: u32 = 1 << 16;
-/// The most scalars in a value that an instruction makes or uses. Memory may hold larger types.
-pub const VALUE_SCALARS: u64 = 1 << 20;
+/// The most scalars in a vector, or in any value that an instruction makes or uses. An integer
+/// counts once for each 64 bits. Memory may hold larger arrays and structs.
+pub const VALUE_SCALARS: u64 = 1 << 16;
 /// The size in bytes of the largest type.
 pub const TYPE_BYTES: u64 = 1 << 61;
 /// The most digits in a decimal number. Hexadecimal numbers (`u0x...`) may be of any length.

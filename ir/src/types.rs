@@ -406,9 +406,11 @@ impl Types {
         self.entry(ty).map_or(0, |entry| entry.depth)
     }
 
-    /// How many leaves a walk over `ty` meets, counting an empty aggregate as one.
+    /// How many leaves a walk over `ty` meets. An empty aggregate is one, and so is each word of a
+    /// wide integer.
     pub(crate) fn scalars(&self, ty: Type) -> u64 {
-        self.entry(ty).map_or(1, |entry| entry.scalars)
+        let words = || ty.int_bits().map_or(1, |bits| bits.div_ceil(64).into());
+        self.entry(ty).map_or_else(words, |entry| entry.scalars)
     }
 
     /// The data layout that sizes and alignments follow.

@@ -2,6 +2,7 @@
 //! generating programs that exercise a calling convention.
 
 pub mod copies;
+pub mod damage;
 pub mod desk;
 pub mod expressions;
 pub mod instructions;

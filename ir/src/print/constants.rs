@@ -10,6 +10,7 @@ use crate::{
 impl Printer<'_> {
     pub(super) fn ty(&mut self, ty: Type) {
         match self.module.types().kind(ty) {
+            _ if self.out.len() > self.room => {}
             TypeKind::Vector { element, lanes } => {
                 put!(self, "<{lanes} x ");
                 self.ty(element);

@@ -24,6 +24,8 @@ use put;
 struct Printer<'a> {
     module: &'a Module,
     out: String,
+    /// Types are left out once the output is longer than this.
+    room: usize,
     /// What has been mentioned and so must be defined, in the order of first mention.
     structs: IndexSet<Type, FxBuildHasher>,
     attr_groups: IndexSet<AttrSetId, FxBuildHasher>,
@@ -69,10 +71,14 @@ impl Module {
         pieces
     }
 
-    /// A type as text.
+    /// A type as text for a message: a very long one is cut short.
     pub fn type_name(&self, ty: Type) -> String {
-        let mut printer = Printer::new(self);
+        const LONGEST: usize = 400;
+        let mut printer = Printer { room: LONGEST, ..Printer::new(self) };
         printer.ty(ty);
+        if printer.out.len() > LONGEST {
+            printer.out.replace_range(LONGEST.., "...");
+        }
         printer.out
     }
 }
@@ -83,6 +89,7 @@ impl<'a> Printer<'a> {
         Self {
             module,
             out: String::new(),
+            room: usize::MAX,
             structs,
             attr_groups,
             nodes,

@@ -1,6 +1,6 @@
 //! Making the types that an input asks for, if they are well formed and within the limits.
 
-use crate::limits::{INT_BITS, NESTING_DEPTH, TYPE_BYTES, VECTOR_LANES};
+use crate::limits::{INT_BITS, NESTING_DEPTH, TYPE_BYTES, VALUE_SCALARS, VECTOR_LANES};
 use crate::{Error, FunctionType, Result, StructType, Type, Types, bail};
 
 /// The highest address space, which is LLVM's own limit.
@@ -27,6 +27,9 @@ pub(crate) fn vector(types: &Types, element: Type, lanes: u64) -> Result<Type> {
     }
     if !(1..=VECTOR_LANES.into()).contains(&lanes) {
         bail!("a vector has from 1 to {VECTOR_LANES} lanes, not {lanes}");
+    }
+    if types.scalars(element) * lanes > VALUE_SCALARS {
+        return Err(too_many_scalars());
     }
     Ok(types.vector(element, lanes as u32))
 }
@@ -58,6 +61,12 @@ pub(super) fn scalable_vector() -> Error {
 
 pub(super) fn too_deep() -> Error {
     Error::new(format!("types and constants may nest at most {NESTING_DEPTH} deep"))
+}
+
+#[cold]
+pub(crate) fn too_many_scalars() -> Error {
+    Error::new(format!("a value may hold at most {VALUE_SCALARS} scalars or 64-bit words"))
+        .with_note("keep it in memory, and copy it with `llvm.memcpy`")
 }
 
 fn check_member(ty: Type) -> Result<()> {

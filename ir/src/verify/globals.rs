@@ -4,7 +4,7 @@ use super::ensure;
 use crate::constant::{data_width, number_bits};
 use crate::{
     Constant, ConstantKind, Function, Global, GlobalId, GlobalKind, Linkage, Module, Result, Type,
-    Variable, Visibility, bail,
+    TypeKind, Variable, Visibility, bail,
 };
 
 impl Module {
@@ -84,6 +84,7 @@ impl Module {
             is_data || !function.has_body(),
             "a parameter or the result has a type with no size"
         );
+        function.personality.map_or(Ok(()), |routine| self.check_address(routine))?;
         function.prefix.iter().chain(&function.prologue).try_for_each(|it| self.check_constant(it))
     }
 
@@ -95,6 +96,9 @@ impl Module {
             global.linkage != Linkage::Appending || ty.is_array(),
             "only an array can be `appending`"
         );
+        if matches!(global.name(), b"llvm.global_ctors" | b"llvm.global_dtors") {
+            ensure!(self.lists_structors(ty), "it must be an array of `{{ i32, ptr, ptr }}`");
+        }
         let Some(initializer) = &variable.initializer else { return Ok(()) };
         self.check_type("the initialiser", initializer.ty, ty)?;
         let is_blank = || initializer.is_zero() && !variable.constant;
@@ -103,6 +107,14 @@ impl Module {
             "a `common` variable is zero, and not constant"
         );
         self.check_constant(initializer)
+    }
+
+    /// Whether `ty` suits a list of constructors. Before LLVM 9 the last field could be left out.
+    fn lists_structors(&self, ty: Type) -> bool {
+        let types = self.types();
+        let entry = types.element(ty, 0).filter(|_| ty.is_array()).map(|it| types.kind(it));
+        let Some(TypeKind::Struct(entry)) = entry else { return false };
+        matches!(*entry.fields, [Type::I32, Type::PTR] | [Type::I32, Type::PTR, Type::PTR])
     }
 
     fn check_constant(&self, constant: &Constant) -> Result<()> {

@@ -50,8 +50,7 @@ impl Verifier<'_> {
     #[inline]
     pub(super) fn value_size(&self, ty: Type) -> Result<()> {
         let is_small = !ty.is_aggregate() || self.types.scalars(ty) <= VALUE_SCALARS;
-        ensure!(is_small, "a value may hold at most {VALUE_SCALARS} scalars; keep it in memory");
-        Ok(())
+        if is_small { Ok(()) } else { Err(crate::read::types::too_many_scalars()) }
     }
 
     /// Checks that `ty` is a type of data.

@@ -145,9 +145,34 @@ fn globals() {
         define void @f() {|^resume i8 0|} => needs a personality
         declare void @g()|^defne void @f() { ret void } => found `defne`
         !0 = !{}|^defne void @f() { ret void } => found `defne`
+        ^declare void @f() personality ptr @llvm.trap|declare void @llvm.trap() => cannot be taken
+        ^@llvm.global_ctors = appending global [1 x i32] [i32 5] => an array of `{ i32, ptr, ptr }`
+        ^target datalayout = "e-i64:4" => not valid in a data layout
         ^target datalayout = "e-p:7" => not valid in a data layout
         ^#include <stdio.h> => expected a definition or a declaration, found `#include`"#;
     check(table, str::to_owned);
+}
+
+#[test]
+fn a_slip_is_not_taken_for_an_attribute_from_the_future() {
+    let table = r#"
+        ^declare void @f(i8 sigext) => there is no attribute `sigext`
+        ^declare zeroxet i8 @f() => there is no attribute `zeroxet`
+        ^declare void @f(ptr byvall(i8)) => there is no attribute `byvall`
+        ^define interbal void @f() { ret void } => there is no attribute `interbal`
+        ^define dso_local weak void @f() { ret void } => `weak` must come earlier
+        ^attributes #0 = { returns_twic } => there is no attribute `returns_twic`
+        ^@a = global i8 0, secton ".a" => there is no attribute `secton`
+        ^define void @f() i32 { ret void } => expected an attribute, found `i32`"#;
+    check(table, str::to_owned);
+}
+
+#[test]
+fn a_character_from_a_web_page_is_named() {
+    let blank = refusal("declare\u{a0}void @f()");
+    assert_eq!(blank.message(), "expected a type, found the blank (U+00A0)");
+    let quote = refusal("@a = global [1 x i8] c\u{201c}a\u{201d}");
+    assert_eq!(quote.message(), "expected a string, found `\u{201c}` (U+201C)");
 }
 
 #[test]

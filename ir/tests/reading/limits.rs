@@ -43,6 +43,23 @@ fn far_too_deep_is_refused_without_overflow() {
 }
 
 #[test]
+fn a_wide_integer_counts_as_its_words() {
+    let load = |ty| format!("define void @f(ptr %p) {{ load {ty}, ptr %p ret void }}");
+    printed(load("[64 x i65536]"));
+    for source in [load("[65 x i65536]"), "@g = global <65 x i65536> splat (i65536 1)".into()] {
+        assert!(refusal(source).message().contains("at most 65536 scalars"));
+    }
+}
+
+#[test]
+fn a_message_does_not_spell_out_an_endless_type() {
+    let doubling = |at| format!("%t{} = type [1 x {{ %t{at}, %t{at} }}]\n", at + 1);
+    let types: String = (0..100).map(doubling).collect();
+    let error = refusal(format!("%t0 = type {{}}\n{types}@g = global %t100 1"));
+    assert!(error.message().contains("...") && error.message().len() < 1000, "{error}");
+}
+
+#[test]
 fn a_type_cannot_outgrow_the_address_space() {
     let error = refusal("@g = external global [4294967296 x [4294967296 x i64]]");
     assert!(error.message().contains("larger than the limit"));

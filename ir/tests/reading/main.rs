@@ -4,7 +4,6 @@ mod bitcode;
 mod builder;
 mod errors;
 mod limits;
-mod mutation;
 mod text;
 
 use dagsmith_ir::{Body, Error, Module, Result};

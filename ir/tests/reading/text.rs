@@ -97,11 +97,11 @@ fn attributes_and_metadata_from_the_future_are_skipped() {
     let new = r#"
         @g = global i8 0, novel_property, align 2, !novel !0
         define novel(1) signext i8 @f(ptr novel novel(a: (1, 2)) "k"="v" %p) novel nounwind #0 !novel !0 {
-          %x = call novel signext i8 @f(ptr novel null) novel(3), !novel !DINovel(field: "(")
+          %x = call novel signext i8 @f(ptr novel null) novel(3) [ "kcfi"(i32 1) ], !novel !DINovel(field: "(")
             #dbg_novel(i8 %x, !0)
           ret i8 %x
         }
-        attributes #0 = { novel novel=3 novel(x) cold }
+        attributes #0 = { novel memory(novel) novel=3 novel(x) cold }
         !novel = !{!0}
         !0 = distinct !DINovel(a: 1)
         ^0 = module: (path: "a", hash: (0, 0))"#;
@@ -117,6 +117,25 @@ fn intrinsics_need_no_declaration() {
     let body = body_of(&module, "f");
     let call = body.call(body.all_insts().next().unwrap()).unwrap();
     assert_eq!(call.intrinsic(&module), Some(dagsmith_ir::Intrinsic::CtPop));
+}
+
+#[test]
+fn intrinsics_keep_their_old_names_and_forms() {
+    let source = "define i8 @f(<2 x i8> %v, i8* %p) {
+        %size = call i64 @llvm.objectsize.i64.p0i8(i8* %p, i1 false)
+        %sum = call i8 @llvm.experimental.vector.reduce.add.v2i8(<2 x i8> %v)
+        ret i8 %sum }";
+    let module = Module::read(source).unwrap();
+    let body = body_of(&module, "f");
+    let called = body.all_insts().filter_map(|inst| body.call(inst)?.intrinsic(&module));
+    assert!(called.map(|it| it.name()).eq(["objectsize", "vector.reduce.add"]));
+}
+
+#[test]
+fn ranges_that_are_out_of_order_promise_nothing() {
+    let source = "define void @f(ptr %p) {
+        load i8, ptr %p, !range !{i8 0, i8 1, i8 10, i8 11, i8 5, i8 6} ret void }";
+    assert!(!printed(source).contains("range"));
 }
 
 #[test]

@@ -9,6 +9,7 @@ use super::constants::{self, Entry as Constant};
 use super::metadata::{Numbering, Table, View};
 use super::stream::{Entry, Extent, Fields, Record, Stream, corrupt};
 use super::{Index, Span, survey};
+use crate::attrs::check_bundle;
 use crate::body::{Def, Node};
 use crate::debug::RawLocation;
 use crate::limits::VALUE_SCALARS;
@@ -16,8 +17,8 @@ use crate::read::Lists;
 use crate::read::finish::Pending;
 use crate::read::number_map::NumberMap;
 use crate::{
-    Block, BlockAddress, Body, CastOp, DebugLoc, Flags, IntRange, MetaId, Module, Name, Op, Result,
-    Type, Value, bail,
+    Block, BlockAddress, Body, CastOp, DebugLoc, Error, Flags, IntRange, MetaId, Module, Name, Op,
+    Result, Type, Value,
 };
 
 /// What reading a body reuses from the last one.
@@ -59,8 +60,8 @@ pub(super) struct BodyReader<'a> {
     /// The block that is being filled.
     block: u32,
     location: Option<DebugLoc>,
-    /// The tag of an operand bundle that waits for its call.
-    pub bundle: Option<u64>,
+    /// The refusal of an operand bundle that waits for its call.
+    pub bad_bundle: Option<Error>,
     has_address_users: bool,
 }
 
@@ -101,7 +102,7 @@ pub(in crate::read) fn read_body(
         promised: 0,
         block: 0,
         location: None,
-        bundle: None,
+        bad_bundle: None,
         has_address_users: false,
     };
     reader
@@ -169,7 +170,11 @@ impl BodyReader<'_> {
                 fields.array::<7>().map(|all| self.note_variable(all[6], all[1]))?
             }
             code::FIRST_DEBUG..=code::LAST_DEBUG => {}
-            code::BUNDLE => self.bundle = Some(fields.next()?),
+            code::BUNDLE => {
+                let tag = self.index.bundle_tags.get(fields.next()? as usize);
+                let refusal = check_bundle(tag.map_or("", String::as_str)).err();
+                self.bad_bundle = self.bad_bundle.take().or(refusal);
+            }
             code::ADDRESS_USERS => self.has_address_users = true,
             code => {
                 let inst = self.instruction(code, &mut fields)?;
@@ -296,7 +301,7 @@ impl BodyReader<'_> {
             Some(Constant::Constant(tree)) => {
                 let scalars = self.module.types().scalars(tree.constant.ty);
                 if scalars.max(tree.nodes.into()) > 2 * VALUE_SCALARS {
-                    bail!("a value may hold at most {VALUE_SCALARS} scalars; keep it in memory");
+                    return Err(crate::read::types::too_many_scalars());
                 }
                 let value = self.pending.lower(self.module, self.body, &tree.constant);
                 // Instructions that compute a constant are made again for each use.

@@ -6,7 +6,6 @@ use crate::body::List;
 use crate::read::upgrade;
 use crate::{
     CallConv, CallInfo, FunctionType, Intrinsic, Op, ParamAttrs, Result, TailKind, Type, Value,
-    bail,
 };
 
 const CONVENTION_MASK: u64 = 0x3ff;
@@ -66,10 +65,11 @@ impl BodyReader<'_> {
         let (signature, callee) =
             (self.module.types().function_type(ty), self.typed_value(fields)?);
         let intrinsic = self.body.intrinsic_at(self.module, callee);
-        // The bundles of `llvm.assume` only inform optimisers. All others change what a call does.
-        if let Some(tag) = self.bundle.take().filter(|_| intrinsic != Some(Intrinsic::Assume)) {
-            let tag = self.index.bundle_tags.get(tag as usize).map_or("", String::as_str);
-            bail!("the operand bundle `{tag}` is not supported");
+        // The bundles of `llvm.assume` only inform optimisers.
+        if let Some(refusal) =
+            self.bad_bundle.take().filter(|_| intrinsic != Some(Intrinsic::Assume))
+        {
+            return Err(refusal);
         }
         if let Some(dropped) = intrinsic.filter(|it| it.is_dropped() && head.op == Op::Call) {
             self.debug_intrinsic(dropped, fields.0);

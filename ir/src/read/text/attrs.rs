@@ -109,8 +109,12 @@ impl Parser<'_> {
             _ if let Some(refusal) = changes_calls(word) => {
                 return Err(start.locate(start.pos, refusal));
             }
-            _ if self.peek() == b'(' => self.skip_group()?,
-            _ => {}
+            _ => {
+                start.check_skippable()?;
+                if self.peek() == b'(' {
+                    self.skip_group()?;
+                }
+            }
         }
         Ok(true)
     }
@@ -187,6 +191,7 @@ impl Parser<'_> {
     }
 
     fn function_attr(&mut self, attrs: &mut AttrSet) -> Result<()> {
+        self.check_skippable()?;
         let word = self.word();
         attrs.flags |= FnFlags::from_keyword(word).unwrap_or_default();
         attrs.memory = attrs.memory.intersect(implied_memory(word));
@@ -210,8 +215,8 @@ impl Parser<'_> {
                 b"none" => Some(Access::empty()),
                 b"read" => Some(Access::READ),
                 b"write" => Some(Access::WRITE),
-                b"readwrite" => Some(Access::all()),
-                _ => None,
+                // `readwrite`, or a later LLVM's word, for which that is the safe meaning.
+                _ => (!word.is_empty()).then_some(Access::all()),
             })?;
             match place {
                 b"" => effects = MemoryEffects::uniform(access),

@@ -4,6 +4,7 @@ use super::Parser;
 use super::body::BodyParser;
 use super::constant::is_value_word;
 use super::metadata::Element;
+use crate::attrs::check_bundle;
 use crate::body::List;
 use crate::read::{types as checked, upgrade};
 use crate::{
@@ -150,14 +151,17 @@ impl BodyParser<'_, '_> {
         Ok(self.body.const_asm(asm))
     }
 
-    /// The bundles of `llvm.assume` only inform optimisers. All others change what a call does.
+    /// The bundles of `llvm.assume` only inform optimisers.
     fn operand_bundles(&mut self, intrinsic: Option<Intrinsic>) -> Result<()> {
         if intrinsic == Some(Intrinsic::Assume) {
             return self.skip_group();
         }
         self.expect(b'[')?;
-        let (start, tag) = (self.pos, self.unicode_string()?);
-        Err(self.error_at(start, format_args!("the operand bundle `{tag}` is not supported")))
+        self.list(b']', |parser| {
+            let (start, tag) = (parser.pos, parser.unicode_string()?);
+            parser.placed(start, check_bundle(&tag))?;
+            parser.skip_group()
+        })
     }
 
     #[inline]

@@ -423,6 +423,19 @@ impl Cursor<'_> {
         let rest = self.rest();
         let sigil = usize::from(b"%@!#".contains(&self.peek()));
         let word = rest.iter().skip(sigil).take_while(|&&byte| is_word_byte(byte)).count();
+        let letter = rest[..rest.len().min(4)]
+            .utf8_chunks()
+            .next()
+            .and_then(|chunk| chunk.valid().chars().next());
+        if let Some(letter) = letter.filter(|letter| !letter.is_ascii()) {
+            let found =
+                if letter.is_whitespace() { "the blank".into() } else { format!("`{letter}`") };
+            return self
+                .error(format_args!("expected {what}, found {found} (U+{:04X})", u32::from(letter)))
+                .with_note(
+                    "IR is ASCII, apart from comments and what stands between plain quotes",
+                );
+        }
         let found = match self.peek() {
             _ if rest.is_empty() => "the end of the input".to_owned(),
             b'"' => "a string".to_owned(),

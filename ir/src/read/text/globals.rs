@@ -132,6 +132,7 @@ impl<'a> Parser<'a> {
         if !self.peek().is_ascii_lowercase() {
             return Err(self.expected("a property such as `align`"));
         }
+        self.check_skippable()?;
         self.word();
         match self.peek() {
             b'"' => self.raw_string().map(drop),

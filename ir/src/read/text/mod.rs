@@ -17,6 +17,7 @@ mod module;
 mod number;
 mod outline;
 mod types;
+mod unknown;
 
 pub(super) use body::read_body;
 pub(super) use locals::Names;

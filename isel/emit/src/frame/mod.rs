@@ -33,7 +33,7 @@ pub fn reserve_registers(machine: &Machine, function: &mut MachineFunction) {
 /// Lays out the frame of an allocated function and writes the code that uses it.
 ///
 /// # Errors
-/// If the frame is larger than the target's addresses can span.
+/// If the frame is larger than the target's addresses can span, or lacks a register that it needs.
 pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<(), String> {
     let layout = Layout::new(machine, function)?;
     let wraps = !function.properties.contains(Properties::NAKED) && !layout.is_empty();
@@ -67,6 +67,9 @@ pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<
                 prologue::close(&mut out, &layout);
             }
             lower(&mut out, &layout, inst);
+        }
+        if out.lacks_scratch {
+            return Err("its frame is out of reach, and has no scratch register".into());
         }
     }
     function.stage = Stage::Lowered;

@@ -10,11 +10,14 @@ pub(super) struct Writer<'a> {
     /// What new instructions get.
     pub origin: Origin,
     pub flags: InstFlags,
+    /// Whether a sequence needed a scratch register that the frame does not have.
+    pub lacks_scratch: bool,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(machine: &'a Machine, function: &'a mut MachineFunction, block: BlockId) -> Self {
-        Writer { machine, function, block, origin: Origin::NONE, flags: InstFlags::empty() }
+        let (origin, flags) = (Origin::NONE, InstFlags::empty());
+        Writer { machine, function, block, origin, flags, lacks_scratch: false }
     }
 
     pub fn keep(&mut self, inst: MachineInst) {
@@ -89,9 +92,7 @@ impl Sink for Writer<'_> {
     }
 
     fn scratch(&mut self) -> Reg {
-        self.function
-            .frame
-            .scratch
-            .expect("the allocator sets a register aside for a frame that is out of reach")
+        self.lacks_scratch |= self.function.frame.scratch.is_none();
+        self.function.frame.scratch.unwrap_or(self.machine.target().frame.stack_pointer)
     }
 }
