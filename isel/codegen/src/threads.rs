@@ -7,8 +7,8 @@ use std::sync::{Mutex, PoisonError};
 
 use dagsmith_ir::{Error, Result};
 
-/// A thread is started only for this many bytes of input, which take far longer than the start.
-const BYTES_FOR_A_THREAD: usize = 1 << 15;
+/// A thread is started only for this many instructions, which take far longer than the start.
+const INSTRUCTIONS_FOR_A_THREAD: usize = 1 << 11;
 
 /// Results that wait for those before them.
 struct Queue<T, F> {
@@ -43,7 +43,7 @@ pub(crate) fn run_in_order<S: Send, T: Send>(
     take: impl FnMut(T) -> Result<()> + Send,
 ) -> Result<Vec<S>> {
     let total: usize = sizes.iter().sum();
-    let most = (total / BYTES_FOR_A_THREAD).min(sizes.len());
+    let most = (total / INSTRUCTIONS_FOR_A_THREAD).min(sizes.len());
     let threads = match threads {
         _ if most < 2 => 1,
         0 => std::thread::available_parallelism().map_or(1, usize::from).min(most),

@@ -5,8 +5,7 @@ use crate::line::Range;
 /// The words that `range` touches, each with the mask of its part. The range is not empty.
 #[inline]
 pub(crate) fn words(range: Range) -> impl DoubleEndedIterator<Item = (usize, u64)> {
-    let (first, last) = (range.start as usize / 64, (range.end - 1) as usize / 64);
-    let (head, tail) = (!0 << (range.start % 64), !0 >> (63 - (range.end - 1) % 64));
+    let ([first, last], [head, tail]) = ends(range);
     (first..last + 1).map(move |word| {
         (word, if word == first { head } else { !0 } & if word == last { tail } else { !0 })
     })
@@ -22,19 +21,44 @@ pub(crate) fn set(bits: &mut [u64], index: u32) {
     bits[index as usize / 64] |= 1 << (index % 64);
 }
 
+/// The first and the last word that `range` touches, and the masks of their parts.
+#[inline]
+fn ends(range: Range) -> ([usize; 2], [u64; 2]) {
+    let words = [range.start as usize / 64, (range.end - 1) as usize / 64];
+    (words, [!0 << (range.start % 64), !0 >> (63 - (range.end - 1) % 64)])
+}
+
 #[inline]
 pub(crate) fn fill(bits: &mut [u64], range: Range) {
-    words(range).for_each(|(word, mask)| bits[word] |= mask);
+    let ([first, last], [head, tail]) = ends(range);
+    if first == last {
+        bits[first] |= head & tail;
+    } else {
+        bits[first] |= head;
+        bits[first + 1..last].fill(!0);
+        bits[last] |= tail;
+    }
 }
 
 #[inline]
 pub(crate) fn clear(bits: &mut [u64], range: Range) {
-    words(range).for_each(|(word, mask)| bits[word] &= !mask);
+    let ([first, last], [head, tail]) = ends(range);
+    if first == last {
+        bits[first] &= !(head & tail);
+    } else {
+        bits[first] &= !head;
+        bits[first + 1..last].fill(0);
+        bits[last] &= !tail;
+    }
 }
 
 #[inline]
 pub(crate) fn any(bits: &[u64], range: Range) -> bool {
-    words(range).any(|(word, mask)| bits[word] & mask != 0)
+    let ([first, last], [head, tail]) = ends(range);
+    if first == last {
+        return bits[first] & head & tail != 0;
+    }
+    bits[first] & head | bits[last] & tail != 0 || bits[first + 1..last].iter().any(|&word| word != 0)
 }
 
 /// The index of the lowest one of `mask`, which is word number `word`.

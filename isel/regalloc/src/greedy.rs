@@ -14,6 +14,9 @@ use crate::{Allocator, Error, Job, bits, coalesce};
 const LONG: u32 = 256;
 /// No more intervals than this are evicted for one.
 const MOST_VICTIMS: usize = 10;
+/// An interval of more points than this evicts only those that weigh less than this share of it.
+/// Among thousands that are nearly alike, each would otherwise evict the one before.
+const VAST: (u32, f32) = (1 << 13, 0.9);
 /// How many of a family's links are searched for a hint.
 const MOST_AFFINITIES: usize = 16;
 
@@ -194,7 +197,8 @@ impl Allocator {
                 }
             }
         }
-        let (mut best, mut limit) = (None, self.interval(id).weight);
+        let Interval { weight, size, .. } = *self.interval(id);
+        let (mut best, mut limit) = (None, if size > VAST.0 { weight * VAST.1 } else { weight });
         let mut victims = Victims::new();
         let order = self.classes.order(self.values[self.interval(id).family].class);
         for &reg in order.iter().filter(|&&reg| allowed.contains(reg)) {

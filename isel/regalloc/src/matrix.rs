@@ -7,7 +7,7 @@ use dagsmith_desc::{Machine, Reg, RegSet};
 use crate::bits;
 use crate::line::{NONE, Point, Range, refill};
 
-/// A record that an interval was given a range. It outlasts an eviction.
+/// A record that an interval holds a range.
 #[derive(Clone, Copy)]
 struct Claim {
     range: Range,
@@ -23,7 +23,8 @@ pub(crate) struct Matrix {
     /// The units of each register; empty if each is its own unit, as on most targets.
     units: Vec<RegSet>,
     registers: usize,
-    /// For each word of `bits`, the latest claim on it. Empty until someone asks who owns a bit.
+    /// For each word of `bits`, the list of the claims that start in it. Empty until someone asks
+    /// who owns a bit.
     latest: Vec<u32>,
     claims: Vec<Claim>,
 }
@@ -116,8 +117,28 @@ impl Matrix {
 
     pub fn release(&mut self, reg: Reg, ranges: &[Range]) {
         self.each_unit(reg, |matrix, unit| {
-            ranges.iter().for_each(|&range| bits::clear(matrix.lane_mut(unit), range));
+            for &range in ranges {
+                bits::clear(matrix.lane_mut(unit), range);
+                if matrix.knows_owners() {
+                    matrix.withdraw(unit, range);
+                }
+            }
         });
+    }
+
+    fn withdraw(&mut self, unit: usize, range: Range) {
+        let head = unit * self.stride + range.start as usize / 64;
+        let (mut previous, mut at) = (NONE, self.latest[head]);
+        while let Some(&Claim { range: claimed, next, .. }) = self.claims.get(at as usize) {
+            if claimed == range {
+                match self.claims.get_mut(previous as usize) {
+                    Some(previous) => previous.next = next,
+                    None => self.latest[head] = next,
+                }
+                return;
+            }
+            (previous, at) = (at, next);
+        }
     }
 
     #[inline]
@@ -133,27 +154,32 @@ impl Matrix {
     pub fn claim(&mut self, reg: Reg, ranges: &[Range], interval: u32) {
         self.each_unit(reg, |matrix, unit| {
             for &range in ranges {
-                for (word, _) in bits::words(range) {
-                    let latest = &mut matrix.latest[unit * matrix.stride + word];
-                    let next = std::mem::replace(latest, matrix.claims.len() as u32);
-                    matrix.claims.push(Claim { range, interval, next });
-                }
+                let latest = &mut matrix.latest[unit * matrix.stride + range.start as usize / 64];
+                let next = std::mem::replace(latest, matrix.claims.len() as u32);
+                matrix.claims.push(Claim { range, interval, next });
             }
         });
     }
 
     /// The interval that holds `unit` at the busy `point`, and where that range of it ends.
     ///
-    /// Every interval that takes a point makes a claim, so the latest claim is the one in force.
-    /// Without any, an instruction needs the register itself.
+    /// Without one, an instruction needs the register itself.
     #[inline]
     pub fn owner(&self, unit: usize, point: Point) -> Option<(u32, Point)> {
-        let mut next = self.latest[unit * self.stride + point as usize / 64];
-        while let Some(claim) = self.claims.get(next as usize) {
-            if claim.range.contains(point) {
-                return Some((claim.interval, claim.range.end));
+        let lane = unit * self.stride;
+        for word in (lane..=lane + point as usize / 64).rev() {
+            let mut next = self.latest[word];
+            while let Some(claim) = self.claims.get(next as usize) {
+                if claim.range.contains(point) {
+                    return Some((claim.interval, claim.range.end));
+                }
+                next = claim.next;
             }
-            next = claim.next;
+            // A range that starts in an earlier word fills this one up to the point.
+            let reached = if word == lane + point as usize / 64 { point % 64 } else { 63 };
+            if self.bits[word].trailing_ones() <= reached {
+                break;
+            }
         }
         None
     }
