@@ -71,6 +71,9 @@ pub struct CombinePart {
 impl Simplifier {
     /// Rewrites `dag` into a cheaper one that is as legal as it was.
     pub fn combine(&mut self, dag: &mut Dag, cx: &mut Context, legality: Legality) {
+        if legality == Legality::Anything {
+            self.facts.analysis.clear();
+        }
         if cx.level == OptLevel::O0 {
             return;
         }
@@ -126,10 +129,14 @@ fn needs_own_type(dag: &Dag, node: &Node) -> bool {
 
 impl Builder<'_, '_> {
     /// Writes the simplest form of the old node `id`, whose operands have become `operands`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn carry_over(&mut self, rewrite: &mut Rewrite, id: NodeId, operands: &mut [Value]) {
         let node = rewrite.old[id];
         match node.op {
+            // Neither a rule nor a legalizer makes these, so the old DAG has shared them already.
+            Op::copy_from_reg | Op::copy_to_reg | Op::token_factor | Op::br | Op::block => {
+                return rewrite.replace_node(id, self.dag.add_unshared(node, operands));
+            }
             _ if operands.is_empty() => {}
             Op::load | Op::extload | Op::sextload | Op::zextload => {
                 let loaded = self.load(node, operands[0], operands[1]);
@@ -141,7 +148,6 @@ impl Builder<'_, '_> {
                 return rewrite.replace(id.chain(), chain);
             }
             Op::brcond => operands[0] = self.branch_condition(operands[0]),
-            Op::copy_from_reg | Op::copy_to_reg | Op::token_factor | Op::br => {}
             op if op.is(OpTraits::CHAINED) || op == Op::intrinsic => self.pass_side_effect(op),
             op if op.is(OpTraits::PAIR) => {
                 if let Some(pair) = self.simplify_pair(&node, operands[0], operands[1]) {

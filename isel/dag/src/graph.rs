@@ -95,34 +95,38 @@ impl Dag {
     }
 
     /// Adds `node` with `operands`, of which there are at most 65,535, or finds its twin.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, node: Node, operands: &[Value]) -> NodeId {
         let node = self.attach(node, operands);
-        if is_shareable(&node) { self.share(node) } else { self.push(node) }
+        if is_shareable(&node) { self.share(&node) } else { self.push(node) }
     }
 
     /// Adds `node` with `operands` even if it has a twin.
+    #[inline(always)]
     pub(crate) fn add_unshared(&mut self, node: Node, operands: &[Value]) -> NodeId {
         let node = self.attach(node, operands);
         self.push(node)
     }
 
-    #[inline]
+    #[inline(always)]
     fn attach(&mut self, mut node: Node, operands: &[Value]) -> Node {
         node.origin = self.origin.unwrap_or(Origin::NONE);
-        node.count = u16::try_from(operands.len()).expect("wide operand lists are built in chunks");
-        node.operands = match *operands {
-            [] => [Value::NONE; 3],
-            [a] => [a, Value::NONE, Value::NONE],
-            [a, b] => [a, b, Value::NONE],
-            [a, b, c] => [a, b, c],
-            _ => {
-                let start = Value(self.pool.len() as u32);
-                self.pool.extend_from_slice(operands);
-                [start, Value::NONE, Value::NONE]
-            }
+        node.count = operands.len() as u16;
+        node.operands = if operands.len() <= 3 {
+            let at = |index: usize| *operands.get(index).unwrap_or(&Value::NONE);
+            [at(0), at(1), at(2)]
+        } else {
+            [self.pool_operands(operands), Value::NONE, Value::NONE]
         };
         node
+    }
+
+    #[inline(never)]
+    fn pool_operands(&mut self, operands: &[Value]) -> Value {
+        assert!(operands.len() <= u16::MAX.into(), "wide operand lists are built in chunks");
+        let start = Value(self.pool.len() as u32);
+        self.pool.extend_from_slice(operands);
+        start
     }
 
     #[inline]
@@ -131,11 +135,11 @@ impl Dag {
         NodeId(self.nodes.len() as u32 - 1)
     }
 
-    fn share(&mut self, node: Node) -> NodeId {
+    fn share(&mut self, node: &Node) -> NodeId {
         if self.nodes.len() * 2 > self.bucket_mask {
             self.grow_buckets();
         }
-        let mut at = hash(&node) & self.bucket_mask;
+        let mut at = hash(node) & self.bucket_mask;
         while let Some(index) = self.buckets[at].checked_sub(self.epoch) {
             let twin = &mut self.nodes[index as usize];
             if (twin.op, twin.ty, twin.suffix, twin.payload, twin.operands)
@@ -147,7 +151,7 @@ impl Dag {
             at = (at + 1) & self.bucket_mask;
         }
         self.buckets[at] = self.epoch + self.nodes.len() as u32;
-        self.push(node)
+        self.push(*node)
     }
 
     /// Empties the hash table by moving the epoch past every entry.
@@ -288,43 +292,75 @@ impl Dag {
         (&self.tables.site_operands[range.clone()], *flags)
     }
 
-    /// Counts how often the values of each node are used by live nodes, into `uses`. A live node
-    /// whose values are unused gets zero, and a dead node `None`.
-    pub fn count_uses(&self, uses: &mut Vec<Option<u32>>) {
+    /// Finds for each node whether it is live, and how often live nodes use its values.
+    pub(crate) fn count_uses(&self, uses: &mut Vec<Uses>) {
+        // One more entry takes the operands that nodes lack, which spares a branch on their number.
+        let spare = self.nodes.len();
         uses.clear();
-        uses.resize(self.nodes.len(), None);
-        uses[self.root.unwrap_or(Dag::ENTRY).node().index()] = Some(0);
-        for id in self.ids().rev() {
-            if uses[id.index()].is_some() {
-                for operand in self.operands(id) {
-                    *uses[operand.node().index()].get_or_insert(0) +=
-                        u32::from(!operand.is_token());
+        uses.resize(spare + 1, Uses::DEAD);
+        let uses = &mut uses[..=spare];
+        uses[self.root.unwrap_or(Dag::ENTRY).node().index()] = Uses::NONE;
+        for (index, node) in self.nodes.iter().enumerate().rev() {
+            if uses[index].is_live() {
+                let note = |operand: &Value| uses[operand.node().index().min(spare)].add(*operand);
+                match node.count {
+                    0..=3 => node.operands.iter().for_each(note),
+                    _ => self.operands(NodeId(index as u32)).iter().for_each(note),
                 }
             }
         }
     }
 }
 
-/// Whether two nodes that look alike are the same value.
-#[inline]
-fn is_shareable(node: &Node) -> bool {
-    match node.op {
-        _ if node.count > 3 => false,
-        Op::load | Op::extload | Op::sextload | Op::zextload => !node.memory().volatile,
-        Op::copy_from_reg => node.register().is_virtual() && node.operands[0] == Dag::ENTRY,
-        Op::machine | Op::intrinsic | Op::token_factor => false,
-        op => !op.is(OpTraits::CHAINED),
+/// How live nodes use a node: twice the number of uses of its values, plus one if it is live.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Uses(u32);
+
+impl Uses {
+    pub(crate) const DEAD: Uses = Uses(0);
+    const NONE: Uses = Uses(1);
+
+    #[inline]
+    fn add(&mut self, operand: Value) {
+        self.0 = (self.0 + if operand.is_token() { 0 } else { 2 }) | 1;
+    }
+
+    #[inline]
+    pub(crate) fn is_live(self) -> bool {
+        self.0 != 0
+    }
+
+    /// How often its values are used.
+    #[inline]
+    pub(crate) fn count(self) -> u32 {
+        self.0 / 2
     }
 }
 
+/// Whether two nodes that look alike are the same value.
+#[inline(always)]
+fn is_shareable(node: &Node) -> bool {
+    if !node.op.is(OpTraits::CHAINED) {
+        node.count <= 3 && !matches!(node.op, Op::machine | Op::intrinsic | Op::token_factor)
+    } else if matches!(node.op, Op::load | Op::extload | Op::sextload | Op::zextload) {
+        !node.memory().volatile
+    } else {
+        node.op == Op::copy_from_reg
+            && node.register().is_virtual()
+            && node.count == 1
+            && node.operands[0] == Dag::ENTRY
+    }
+}
+
+/// Both halves of one wide product, so that every bit of the node reaches the low bits.
 #[inline]
 fn hash(node: &Node) -> usize {
-    const MIX: u64 = 0x9e37_79b9_7f4a_7c15;
-    let [a, b, c] = node.operands.map(|operand| u64::from(operand.0));
-    let head = node.op as u64 | u64::from(node.ty.code()) << 8 | c << 24;
-    let mixed = (head ^ (a | b << 32).wrapping_mul(MIX)).rotate_left(29) ^ node.payload as u64;
-    let mixed = mixed.wrapping_mul(MIX);
-    ((mixed ^ mixed >> 32).wrapping_mul(MIX) >> 32) as usize
+    let [a, b, c] = node.operands;
+    let head = node.op as u64 | u64::from(node.ty.code()) << 8 | u64::from(c.0) << 24;
+    let first = (u64::from(a.0) | u64::from(b.0) << 32) ^ 0x9e37_79b9_7f4a_7c15;
+    let second = head.rotate_left(12) ^ node.payload as u64 ^ 0xd1b5_4a32_d192_ed03;
+    let product = u128::from(first) * u128::from(second);
+    ((product >> 64) as u64 ^ product as u64) as usize
 }
 
 impl Index<NodeId> for Dag {

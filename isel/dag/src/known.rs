@@ -177,6 +177,8 @@ impl Known {
 pub struct Analysis {
     nodes: Vec<Known>,
     registers: Vec<Known>,
+    /// The first node that was refreshed. Its users may be known less well than they could be.
+    stale: Option<NodeId>,
 }
 
 impl Analysis {
@@ -184,6 +186,21 @@ impl Analysis {
     #[inline]
     pub fn clear(&mut self) {
         self.nodes.clear();
+        self.stale = None;
+    }
+
+    /// Forgets a node that has changed, and those after it.
+    #[inline]
+    pub(crate) fn forget_from(&mut self, id: NodeId) {
+        self.nodes.truncate(id.index());
+    }
+
+    /// Forgets what a refreshed node may have left behind.
+    #[inline]
+    pub(crate) fn forget_stale(&mut self) {
+        if let Some(id) = self.stale.take() {
+            self.forget_from(id);
+        }
     }
 
     /// Forgets the registers, for another function.
@@ -218,6 +235,7 @@ impl Analysis {
         self.get(dag, value)
     }
 
+    #[inline(never)]
     fn catch_up(&mut self, dag: &Dag, last: NodeId) {
         for node in &dag.nodes[self.nodes.len()..=last.index()] {
             let known = self.of_node(dag, node);
@@ -229,6 +247,7 @@ impl Analysis {
     pub(crate) fn refresh(&mut self, dag: &Dag, id: NodeId) {
         if id.index() < self.nodes.len() {
             self.nodes[id.index()] = self.of_node(dag, &dag[id]);
+            self.stale = Some(self.stale.map_or(id, |first| first.min(id)));
         }
     }
 
@@ -243,7 +262,7 @@ impl Analysis {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn of_node(&self, dag: &Dag, node: &Node) -> Known {
         let ty = node.ty;
         if !ty.is_int() || ty.bits() > 64 {
@@ -257,6 +276,7 @@ impl Analysis {
         }
     }
 
+    #[inline(never)]
     fn of_operator(&self, dag: &Dag, node: &Node) -> Known {
         use Op::*;
         let (ty, bits) = (node.ty, node.ty.bits());

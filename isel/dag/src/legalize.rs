@@ -62,8 +62,7 @@ impl Simplifier {
 
     /// Drops unused loads and settles how the others extend. Returns whether patterns cover all.
     pub(crate) fn settle(&mut self, dag: &mut Dag, cx: &Context) -> bool {
-        self.facts.analysis.clear();
-        settle_operations(cx.machine, dag, &mut self.needs)
+        settle_operations(cx.machine, dag, &mut self.needs, &mut self.facts.analysis)
     }
 
     fn legalize(
@@ -75,13 +74,17 @@ impl Simplifier {
         let groups = self.groups(cx);
         let rewrite = &mut self.rewrite;
         rewrite.begin(dag);
-        let machine = cx.machine;
+        let (machine, retyped) = (cx.machine, &mut self.retyped);
+        retyped.clear();
+        retyped.resize(4 * rewrite.old.node_count(), false);
         let b = Builder::new(dag, cx, &mut self.facts, self.log.as_mut(), groups, goal);
         let mut legalizer = Legalizer {
             b,
             machine,
             word: machine.word(),
             goal,
+            retyped,
+            has_split: false,
             depth: 0,
             stored_vector: None,
             error: None,
@@ -96,8 +99,10 @@ impl Simplifier {
                 }
             }
         }
+        // Rules have run on every node that was made. Only among the words of wide values, whose
+        // users were not counted, does another sweep find more.
+        self.expanded = goal == Legality::Types && legalizer.has_split;
         rewrite.finish(dag);
-        self.expanded = goal == Legality::Types;
         Ok(())
     }
 }
@@ -108,6 +113,10 @@ struct Legalizer<'a, 'cx> {
     machine: &'cx Machine,
     word: Ty,
     goal: Legality,
+    /// For each result of each old node, whether registers of another type hold it now.
+    retyped: &'a mut [bool],
+    /// Whether some value has become several words.
+    has_split: bool,
     /// How many expansions are under way.
     depth: u32,
     stored_vector: Option<memory::StoredVector>,
@@ -116,39 +125,64 @@ struct Legalizer<'a, 'cx> {
 
 impl Legalizer<'_, '_> {
     /// Writes what stands for the old node `id`.
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, rewrite: &mut Rewrite, id: NodeId, as_condition: bool) {
-        let (old, mut raw) = (&rewrite.old, rewrite.operands(id));
+        let (old, mut operands) = (&rewrite.old, rewrite.operands(id));
+        let raw = &mut operands[..];
         let node = old[id];
         let stays = match self.goal {
             Legality::Operations => {
-                self.take_branch_condition(rewrite, id, &mut raw);
-                as_condition || is_selectable(self.machine, self.b.dag, &node, &raw)
+                self.take_branch_condition(rewrite, id, raw);
+                as_condition || is_selectable(self.machine, self.b.dag, &node, raw)
             }
             _ => {
-                let is_legal = |(&before, &now): (&Value, &Value)| {
-                    before.is_token()
-                        || old.ty(before) == self.b.dag.ty(now) && self.b.op(now) != Op::build_parts
-                };
                 let takes_word = !matches!(node.op, Op::brcond | Op::select)
                     || old.ty(node.operand(0)) == self.word;
-                !has_illegal_type(self.machine, &node)
-                    && takes_word
-                    && old.operands(id).iter().zip(&raw).all(is_legal)
+                !has_illegal_type(self.machine, &node) && takes_word && !self.takes_retyped(old, id)
             }
         };
         if stays {
             if self.goal == Legality::Operations {
-                self.pool_constants(&node, &mut raw);
+                self.pool_constants(&node, raw);
             }
-            self.b.carry_over(rewrite, id, &mut raw);
+            self.b.carry_over(rewrite, id, raw);
         } else {
-            let typed = |(&before, &raw)| Typed { raw, ty: old.ty(before) };
-            let operands: SmallVec<[Typed; 4]> =
-                old.operands(id).iter().zip(&raw).map(typed).collect();
-            self.replace(rewrite, id, &operands);
+            self.replace_typed(rewrite, id, raw);
         }
-        self.b.inherit_uses(rewrite, id, &raw);
+        self.b.inherit_uses(rewrite, id, raw);
+    }
+
+    /// Whether an operand of the old node `id` is held in registers of another type now.
+    #[inline]
+    fn takes_retyped(&self, old: &Dag, id: NodeId) -> bool {
+        let is_retyped = |operand: &Value| *self.retyped.get(operand.0 as usize).unwrap_or(&false);
+        match old[id] {
+            Node { count: 0..=3, operands: [a, b, c], .. } => {
+                is_retyped(&a) | is_retyped(&b) | is_retyped(&c)
+            }
+            _ => old.operands(id).iter().any(is_retyped),
+        }
+    }
+
+    /// Replaces the old node `id`, whose operands have become `raw`.
+    fn replace_typed(&mut self, rewrite: &mut Rewrite, id: NodeId, raw: &[Value]) {
+        let old = &rewrite.old;
+        let typed = |(&before, &raw)| Typed { raw, ty: old.ty(before) };
+        let operands = old.operands(id).iter().zip(raw).map(typed);
+        if raw.len() <= 3 {
+            let mut few = [Typed { raw: Value::NONE, ty: Ty::none }; 3];
+            few.iter_mut().zip(operands).for_each(|(place, operand)| *place = operand);
+            self.replace(rewrite, id, &few[..raw.len()]);
+        } else {
+            let many: Vec<Typed> = operands.collect();
+            self.replace(rewrite, id, &many);
+        }
+        for before in [id.value(), id.second()] {
+            let now = rewrite.get(before);
+            self.retyped[before.0 as usize] = now != Value::NONE
+                && (rewrite.old.ty(before) != self.b.dag.ty(now)
+                    || self.b.op(now) == Op::build_parts);
+        }
     }
 
     /// Gives a branch the comparison that is its condition, in place of that comparison's value.
@@ -204,7 +238,7 @@ impl Legalizer<'_, '_> {
                 let new = self.promote_in_place(node, operands);
                 return rewrite.replace_node(id, new);
             }
-            Op::add | Op::sub | Op::mul if rewrite.uses[id.index()] > Some(1) => {
+            Op::add | Op::sub | Op::mul if rewrite.uses(id) > 1 => {
                 let shared = self.lower(node, operands);
                 self.extend_for_all_users(shared)
             }

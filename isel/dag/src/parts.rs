@@ -21,8 +21,7 @@ impl Parts {
             return Parts { ty, count: 1 };
         }
         let word = machine.word();
-        let holds = |&part: &Ty| part.bits() >= ty.bits() && machine.is_legal(part);
-        match [Ty::i8, Ty::i16, Ty::i32, Ty::i64].into_iter().find(holds) {
+        match machine.integer_holding(ty.bits()) {
             Some(part) => Parts { ty: part, count: 1 },
             None => Parts { ty: word, count: ty.bits().div_ceil(word.bits()) },
         }

@@ -4,15 +4,15 @@
 
 use smallvec::SmallVec;
 
-use crate::{Dag, NodeId, Value};
+use crate::graph::Uses;
+use crate::{Dag, Node, NodeId, Value};
 
 /// The state of one phase. A thread keeps one and reuses its buffers.
 #[derive(Default, Debug)]
 pub struct Rewrite {
     /// The DAG as it was.
     pub old: Dag,
-    /// The use counts of the old nodes; see [`Dag::count_uses`].
-    pub uses: Vec<Option<u32>>,
+    uses: Vec<Uses>,
     forward: Vec<[Value; 4]>,
 }
 
@@ -26,25 +26,41 @@ impl Rewrite {
         self.forward.clear();
         self.forward.resize(self.old.node_count(), [Value::NONE; 4]);
         self.replace_node(Dag::ENTRY.node(), Dag::ENTRY.node());
-        self.uses[0] = None;
+        self.uses[0] = Uses::DEAD;
     }
 
     /// Whether the phase must write the old node `id`; if so, new nodes get its origin.
     #[inline]
     pub fn enter(&self, id: NodeId, dag: &mut Dag) -> bool {
         dag.origin = Some(self.old[id].origin);
-        self.uses[id.index()].is_some()
+        self.uses[id.index()].is_live()
+    }
+
+    /// How often live nodes use the values of an old node.
+    #[inline]
+    pub fn uses(&self, id: NodeId) -> u32 {
+        self.uses[id.index()].count()
     }
 
     /// What an old value has become.
     #[inline]
     pub fn get(&self, old: Value) -> Value {
-        self.forward[old.node().index()][old.result()]
+        self.forward.as_flattened()[old.0 as usize]
     }
 
     /// What the operands of an old node have become.
-    #[inline]
+    #[inline(always)]
     pub fn operands(&self, id: NodeId) -> SmallVec<[Value; 4]> {
+        let Node { count: count @ 0..=3, operands: [a, b, c], .. } = self.old[id] else {
+            return self.many_operands(id);
+        };
+        let get =
+            |old: Value| *self.forward.as_flattened().get(old.0 as usize).unwrap_or(&Value::NONE);
+        SmallVec::from_buf_and_len([get(a), get(b), get(c), Value::NONE], count.into())
+    }
+
+    #[inline(never)]
+    fn many_operands(&self, id: NodeId) -> SmallVec<[Value; 4]> {
         self.old.operands(id).iter().map(|&operand| self.get(operand)).collect()
     }
 

@@ -126,10 +126,12 @@ impl Writer<'_> {
     /// Writes the steps of a node, and notes where its values are.
     #[inline]
     fn define(&mut self, id: NodeId) {
-        self.write_steps(id, self.selection[id].wish);
+        if !self.selection[id].steps().is_empty() {
+            self.write_steps(id, self.selection[id].wish);
+        }
         for value in [id.value(), id.second()] {
             let result = self.selection.result(value);
-            if result != Input::Nothing {
+            if !matches!(result, Input::Nothing) {
                 self.values[id.index()][value.result()] = self.operand(result).reg();
             }
         }
@@ -185,7 +187,7 @@ impl Writer<'_> {
             .expect("a pattern's result gives every value of its tree")
     }
 
-    #[inline]
+    #[inline(always)]
     fn operand(&mut self, input: Input) -> Operand {
         match input {
             Input::Value(value) => Operand::read(self.register(value)),

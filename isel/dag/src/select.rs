@@ -16,6 +16,7 @@ pub use explain::{Choice, NearMiss};
 pub use selection::Selection;
 pub(crate) use selection::{Input, State, Step, floats};
 
+use self::expand::Selected;
 use crate::known::Analysis;
 use crate::{Context, Dag, Node, NodeId, Unsupported, Value};
 
@@ -65,7 +66,6 @@ impl Matcher {
         known: &mut Analysis,
         explain: bool,
     ) -> Result<(), Unsupported> {
-        known.clear();
         self.selection.begin(dag);
         self.buffers.pending.clear();
         self.buffers.demands.clear();
@@ -86,11 +86,11 @@ impl Matcher {
         let has_stack = !cx.machine.target().hooks.lowering.result_stack.is_empty();
         for id in ids.rev() {
             if cover.out[id].state == State::Needed || has_stack && cover.must_pop(id) {
-                cover.select_node(id)?;
+                cover.select_node(id).map_err(|error| *error)?;
             }
         }
         while let Some(id) = cover.buffers.pending.pop() {
-            cover.select_node(id)?;
+            cover.select_node(id).map_err(|error| *error)?;
         }
         Ok(())
     }
@@ -102,7 +102,8 @@ impl Matcher {
 }
 
 impl Cover<'_> {
-    fn select_node(&mut self, id: NodeId) -> Result<(), Unsupported> {
+    #[inline(always)]
+    fn select_node(&mut self, id: NodeId) -> Selected<()> {
         let node = self.dag[id];
         self.current = id;
         self.dag.origin = Some(node.origin);
@@ -111,13 +112,16 @@ impl Cover<'_> {
         let results = match node.op {
             Op::copy_to_reg if let Some(stacked) = self.stacked(&node) => {
                 let value = self.need(node.operand(0));
-                self.out.push_step(stacked.push, Ty::none, InstFlags::empty(), [value].into_iter());
+                self.out.push_step(stacked.push, Ty::none, InstFlags::empty(), &[value], &[]);
                 [Input::Nothing; 2]
             }
             Op::copy_to_reg => {
                 self.export(&node);
                 state = State::Export;
                 [Input::Nothing; 2]
+            }
+            Op::copy_from_reg if node.register().is_virtual() => {
+                [Input::Fixed(Operand::read(node.register())), Input::Nothing]
             }
             Op::select if !self.has_rule(id) => {
                 self.branch_for_select(&node)?;
@@ -134,7 +138,7 @@ impl Cover<'_> {
     }
 
     /// Appends the steps for a node, and gives its values.
-    fn instructions_for(&mut self, id: NodeId) -> Result<[Input; 2], Unsupported> {
+    fn instructions_for(&mut self, id: NodeId) -> Selected<[Input; 2]> {
         let node = self.dag[id];
         let value = match node.op {
             Op::copy_from_reg => self.read_register(&node),
@@ -152,8 +156,7 @@ impl Cover<'_> {
             }
             Op::inline_asm => {
                 let (operands, flags) = self.dag.site(&node);
-                let inputs = operands.iter().map(|&operand| Input::Fixed(operand));
-                self.out.push_step(&generic::INLINE_ASM, Ty::none, flags, inputs)
+                self.out.push_step(&generic::INLINE_ASM, Ty::none, flags, &[], operands)
             }
             Op::constant | Op::float_constant => return self.materialize(id),
             _ => match self.slot_address(id.value()) {
@@ -168,8 +171,7 @@ impl Cover<'_> {
     }
 
     fn generic(&mut self, desc: &'static Inst, ty: Ty, operands: &[Operand]) -> Input {
-        let inputs = operands.iter().map(|&operand| Input::Fixed(operand));
-        self.out.push_step(desc, ty, InstFlags::empty(), inputs)
+        self.out.push_step(desc, ty, InstFlags::empty(), &[], operands)
     }
 
     /// The entry of the stack of results that a copy to or from a register names.
@@ -213,7 +215,7 @@ impl Cover<'_> {
     }
 
     /// Appends the branch of a `select` that no rule covers.
-    fn branch_for_select(&mut self, node: &Node) -> Result<(), Unsupported> {
+    fn branch_for_select(&mut self, node: &Node) -> Selected<()> {
         self.need(node.operand(1));
         self.need(node.operand(2));
         let target = self.dag.block(SELECT_TARGET);

@@ -17,6 +17,7 @@ pub struct Simplifier {
     pub(crate) rewrite: Rewrite,
     pub(crate) facts: Facts,
     pub(crate) needs: Vec<Need>,
+    pub(crate) retyped: Vec<bool>,
     /// The last legalizer made nodes that another sweep may improve.
     pub(crate) expanded: bool,
 }

@@ -114,6 +114,16 @@ pub struct OperandDecl {
     pub early_clobber: bool,
 }
 
+impl OperandDecl {
+    /// `reg` as this output.
+    #[inline]
+    pub fn written(&self, reg: crate::Register) -> Operand {
+        let role = if self.early_clobber { crate::Role::EarlyDef } else { crate::Role::Def };
+        let tied = if let Place::Tied(input) = self.place { Some(input) } else { None };
+        Operand::Reg(crate::RegOperand { reg, role, tied })
+    }
+}
+
 /// Where an instruction keeps an operand.
 #[derive(Clone, Copy, Debug)]
 pub enum Place {

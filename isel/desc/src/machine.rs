@@ -15,6 +15,9 @@ pub struct Machine {
     features: Features,
     abi: &'static Abi,
     homes: [Option<&'static RegClass>; Ty::SIMPLE_COUNT],
+    /// For each number of bytes, the narrowest legal integer that has as many.
+    integers: [Option<Ty>; 9],
+    constant_registers: Vec<(Reg, i64)>,
     units: Vec<RegSet>,
     reserved: RegSet,
     struct_value_reg: Option<Reg>,
@@ -29,7 +32,9 @@ impl Machine {
         let features = settle_features(target, &options)?;
         let abi = settle_abi(target, &options, features)?;
         check_disabled(target, &options)?;
-        let constant = target.registers.iter().zip(0..).filter(|(info, _)| info.constant.is_some());
+        let constant = |(info, index): (&RegInfo, u8)| Some((Reg(index), info.constant?));
+        let constant_registers: Vec<_> =
+            target.registers.iter().zip(0..).filter_map(constant).collect();
         let mut machine = Machine {
             target,
             options,
@@ -39,10 +44,12 @@ impl Machine {
             rules: Default::default(),
             isa: Default::default(),
             homes: [None; Ty::SIMPLE_COUNT],
+            integers: [None; 9],
             units: (0..target.registers.len())
                 .map(|index| units_of(target, Reg(index as u8)))
                 .collect(),
-            reserved: constant.map(|(_, index)| Reg(index)).collect(),
+            reserved: constant_registers.iter().map(|&(reg, _)| reg).collect(),
+            constant_registers,
         };
         machine.reserved |=
             RegSet::of(target.frame.reserved) | RegSet::of(&[target.frame.stack_pointer]);
@@ -51,6 +58,10 @@ impl Machine {
                 machine.homes[index].get_or_insert(class);
             }
         }
+        machine.integers = std::array::from_fn(|bytes| {
+            let holds = |ty: &Ty| ty.bytes() as usize >= bytes && machine.is_legal(*ty);
+            [Ty::i8, Ty::i16, Ty::i32, Ty::i64].into_iter().find(holds)
+        });
         machine.reserved |= machine.reserved_by_user()?;
         if machine.pointer().bits() > machine.address().bits() {
             return Err(format!("no register class of {} holds a pointer", target.name));
@@ -150,6 +161,12 @@ impl Machine {
         self.class_for(ty).is_some()
     }
 
+    /// The narrowest legal integer type of at least `bits` bits, and at most 64.
+    #[inline]
+    pub fn integer_holding(&self, bits: u32) -> Option<Ty> {
+        *self.integers.get(bits.div_ceil(8) as usize)?
+    }
+
     /// The type of the scalars that go into and come out of the lanes of `shape`: a float as it is,
     /// and an integer in at least 32 bits.
     #[inline]
@@ -185,6 +202,12 @@ impl Machine {
     #[inline]
     pub fn units(&self, reg: Reg) -> RegSet {
         self.units[reg.index()]
+    }
+
+    /// The registers that always read as one value, with that value.
+    #[inline]
+    pub(crate) fn constant_registers(&self) -> &[(Reg, i64)] {
+        &self.constant_registers
     }
 
     /// The registers that are allocated in no function.

@@ -15,7 +15,7 @@ pub use rule::{Origin as RuleOrigin, Rule};
 #[doc(hidden)]
 pub use trie::{AddressUse, Check, MAX_SLOTS, NO_SLOT, Shape, Table, TrieNode};
 
-use crate::pattern::{Constants, MAX_VARS};
+use crate::pattern::MAX_VARS;
 use crate::{AddressMode, Machine, Op, OpTraits, Term, Ty, Typed, VarKind};
 
 /// The selection rules of a machine; see [`Machine::rules`].
@@ -30,12 +30,18 @@ pub(crate) struct Cache {
     by_root: OnceLock<Vec<Vec<RuleOrigin>>>,
     operators: Vec<OnceLock<Box<Operator>>>,
     modes: Mutex<Vec<(&'static AddressMode, Arc<Table>)>>,
+    constants: constants::Memo,
 }
 
 impl Default for Cache {
     fn default() -> Self {
         let operators = (0..Root::COUNT).map(|_| OnceLock::new()).collect();
-        Cache { by_root: OnceLock::new(), operators, modes: Mutex::default() }
+        Cache {
+            by_root: OnceLock::new(),
+            operators,
+            modes: Mutex::default(),
+            constants: Default::default(),
+        }
     }
 }
 
@@ -108,7 +114,7 @@ impl<'a> Rules<'a> {
                 && found.is_linear()
                 && tree.operands.split_last().is_some_and(|(last, others)| {
                     others.iter().all(|operand| rule.is_register(operand))
-                        && self.bind(rule, last, number).is_some()
+                        && rule.takes(last, number)
                 })
         };
         plain[usize::from(Ty::v128.code())] & bit(shape) != 0
@@ -143,7 +149,7 @@ impl<'a> Rules<'a> {
         let mut shapes = shapes.filter(|shape| shape.tree.operands[0].ty == ty);
         shapes.find_map(|shape| {
             let rule = &table.rules[shape.rule];
-            self.bind(rule, &shape.tree.operands[1], value).map(|_| rule.cost)
+            rule.takes(&shape.tree.operands[1], value).then_some(rule.cost)
         })
     }
 
@@ -163,7 +169,7 @@ impl<'a> Rules<'a> {
             matches!(sum.term, Term::Op(Op::add, _))
                 && rule.cost == cost
                 && rule.is_register(&sum.operands[0])
-                && self.bind(rule, &sum.operands[1], offset).is_some()
+                && rule.takes(&sum.operands[1], offset)
         };
         offset == 0
             || stores.shapes.iter().filter(stored).any(|shape| match &shape.address {
@@ -179,21 +185,6 @@ impl<'a> Rules<'a> {
         let is_register = |part: &&(&str, crate::Kind)| matches!(part.1, crate::Kind::Reg(_));
         let mut modes = self.table(Op::store).rules.iter().filter_map(Rule::address_mode);
         modes.any(|mode| mode.parts.iter().filter(is_register).count() > 1)
-    }
-
-    /// The constants of `rule` when `leaf` matches `value`, if that is all that the rule asks.
-    fn bind(self, rule: &Rule, leaf: &Typed, value: i64) -> Option<Constants> {
-        let mut constants = rule.blank_constants;
-        match leaf.term {
-            Term::Lit(literal) if literal == value => {}
-            Term::Var(var) => {
-                constants[usize::from(var)] =
-                    rule.vars[usize::from(var)].1.admits(leaf.ty, value)?
-            }
-            _ => return None,
-        }
-        let holds = |guard: &crate::Guard| matches!(guard, crate::Guard::Holds(test) if (test.eval)(&constants));
-        (rule.guards.iter().all(holds) && rule.misfit(&constants).is_none()).then_some(constants)
     }
 
     /// Every rule of the target for this word size, whether or not the machine has what it needs.
@@ -289,7 +280,9 @@ impl VarKind {
         match self {
             VarKind::Constant => Some(value),
             VarKind::Imm(kind) => {
-                [value, value & ty.mask() as i64].into_iter().find(|&value| kind.fits(value))
+                let unsigned =
+                    || Some(value & ty.mask() as i64).filter(|&it| value < 0 && kind.fits(it));
+                if kind.fits(value) { Some(value) } else { unsigned() }
             }
             _ => None,
         }

@@ -6,13 +6,13 @@ use std::ops::{Index, IndexMut};
 
 use crate::GlobalId;
 use dagsmith_desc::cc::Convention;
-use dagsmith_desc::{Generic, Inst, Machine, Place, RegClass, RegSet, Ty, generic};
+use dagsmith_desc::{Generic, Inst, Machine, RegClass, RegSet, Ty, generic};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{
     BlockId, FrameInfo, InlineAsm, InstFlags, JumpTable, LandingPad, MachineInst, Operand, Origin,
-    PoolConstant, Register, Role, Symbol, SymbolId,
+    PoolConstant, Register, Symbol, SymbolId,
 };
 
 /// A function in machine IR.
@@ -193,22 +193,31 @@ impl OperandPool {
         operands: &[Operand],
         origin: Origin,
     ) -> MachineInst {
-        let first = self.0.len();
-        self.0.extend_from_slice(operands);
+        let inst = self.exact_inst(desc, operands, origin);
         for (index, (operand, declared)) in
-            self.0[first..].iter_mut().zip(desc.form.operands).enumerate()
+            self[&inst].iter_mut().zip(desc.form.operands).enumerate()
         {
-            if let Operand::Reg(operand) = operand {
-                operand.role = match (index < desc.form.outputs as usize, declared.early_clobber) {
-                    (false, _) => Role::Use,
-                    (true, false) => Role::Def,
-                    (true, true) => Role::EarlyDef,
+            if let Some(reg) = operand.reg() {
+                *operand = if index < desc.form.outputs.into() {
+                    declared.written(reg)
+                } else {
+                    Operand::read(reg)
                 };
-                operand.tied =
-                    if let Place::Tied(input) = declared.place { Some(input) } else { None };
             }
         }
-        let (first_operand, operand_count) = (first as u32, operands.len() as u32);
+        inst
+    }
+
+    /// The same for operands that have their roles and ties.
+    #[inline]
+    pub fn exact_inst(
+        &mut self,
+        desc: &'static Inst,
+        operands: &[Operand],
+        origin: Origin,
+    ) -> MachineInst {
+        let (first_operand, operand_count) = (self.0.len() as u32, operands.len() as u32);
+        self.0.extend_from_slice(operands);
         MachineInst {
             desc,
             first_operand,
@@ -224,7 +233,7 @@ impl OperandPool {
     pub fn copy(&mut self, ty: Ty, dst: Register, src: Register, origin: Origin) -> MachineInst {
         MachineInst {
             ty,
-            ..self.inst(&generic::COPY, &[Operand::write(dst), Operand::read(src)], origin)
+            ..self.exact_inst(&generic::COPY, &[Operand::write(dst), Operand::read(src)], origin)
         }
     }
 

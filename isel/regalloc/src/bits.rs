@@ -58,7 +58,8 @@ pub(crate) fn any(bits: &[u64], range: Range) -> bool {
     if first == last {
         return bits[first] & head & tail != 0;
     }
-    bits[first] & head | bits[last] & tail != 0 || bits[first + 1..last].iter().any(|&word| word != 0)
+    bits[first] & head | bits[last] & tail != 0
+        || bits[first + 1..last].iter().any(|&word| word != 0)
 }
 
 /// The index of the lowest one of `mask`, which is word number `word`.

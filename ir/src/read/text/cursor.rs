@@ -2,7 +2,7 @@
 //! method that takes a token also takes the blanks and comments after it.
 
 use crate::{Error, Name, Place, Result};
-use memchr::{memchr, memchr_iter, memchr2, memmem, memrchr};
+use memchr::{memchr, memchr_iter, memchr2, memchr3, memmem, memrchr, memrchr3};
 use std::borrow::Cow;
 use std::fmt;
 
@@ -60,22 +60,6 @@ pub(super) fn is_word_byte(byte: u8) -> bool {
     CLASSES[byte as usize] == WORD
 }
 
-/// The offset of the first byte from `pos` on that `wanted` accepts. The compiler turns the test
-/// of a chunk into vector instructions.
-#[inline(always)]
-fn find(text: &[u8], mut pos: usize, wanted: impl Fn(u8) -> bool) -> Option<usize> {
-    while let Some(chunk) = text.get(pos..)?.first_chunk::<16>() {
-        let hits = u128::from_le_bytes(std::array::from_fn(|at| {
-            0u8.wrapping_sub(wanted(chunk[at]).into())
-        }));
-        if hits != 0 {
-            return Some(pos + hits.trailing_zeros() as usize / 8);
-        }
-        pos += 16;
-    }
-    text[pos..].iter().position(|&byte| wanted(byte)).map(|found| pos + found)
-}
-
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
     pub text: &'a [u8],
@@ -123,20 +107,30 @@ impl<'a> Cursor<'a> {
     fn skip_trivia(&mut self) {
         loop {
             match self.peek() {
-                b' ' if self.rest().starts_with(b"        ") => self.pos += 8,
-                b' ' | b'\t' | b'\r' | b'\x0c' => self.pos += 1,
                 b'\n' => {
-                    self.pos += 1;
                     self.line += 1;
+                    self.pos += 1;
+                    self.pos += self.spaces();
                 }
+                byte if CLASSES[byte as usize] != TRIVIA => return,
+                b' ' => self.pos += self.spaces().max(1),
                 b';' => self.pos = self.line_end(self.pos),
                 b'/' => {
                     let Some(end) = self.block_comment_end(self.pos) else { return };
                     self.jump(end);
                 }
-                _ => return,
+                _ => self.pos += 1,
             }
         }
+    }
+
+    /// How many of the next sixteen bytes are leading spaces; none at the end of the text.
+    #[inline(always)]
+    fn spaces(&self) -> usize {
+        const SPACES: u128 = u128::from_le_bytes([b' '; 16]);
+        let others =
+            self.rest().first_chunk().map_or(1, |&next| u128::from_le_bytes(next) ^ SPACES);
+        others.trailing_zeros() as usize / 8
     }
 
     #[inline]
@@ -337,11 +331,18 @@ impl<'a> Cursor<'a> {
     }
 
     fn group_end<const OPEN: u8, const CLOSE: u8>(&self) -> Result<usize> {
-        let matters = |b| (b == OPEN) | (b == CLOSE) | (b == b'"') | (b == b';') | (b == b'/');
-        let (mut pos, mut depth) = (self.pos + 1, 1usize);
+        let unclosed = || self.error(format_args!("this `{}` is never closed", OPEN as char));
+        let (mut pos, mut depth, mut next) = (self.pos + 1, 1usize, 0);
         while depth > 0 {
-            let unclosed = || self.error(format_args!("this `{}` is never closed", OPEN as char));
-            let found = find(self.text, pos, matters).ok_or_else(unclosed)?;
+            if next < pos {
+                next = pos + memchr3(OPEN, CLOSE, b'"', &self.text[pos..]).ok_or_else(unclosed)?;
+            }
+            // Slashes are rare, and a line comment matters only on the line of what was found.
+            let found = memchr(b'/', &self.text[pos..next]).map_or(next, |slash| pos + slash);
+            let found = match memrchr3(b';', b'\n', b'\r', &self.text[pos..found]) {
+                Some(at) if self.text[pos + at] == b';' => pos + at,
+                _ => found,
+            };
             pos = self.passage_end(found)?;
             depth = depth + usize::from(self.text[found] == OPEN)
                 - usize::from(self.text[found] == CLOSE);
@@ -365,9 +366,9 @@ impl<'a> Cursor<'a> {
     /// Moves to the offset `target` and returns true, unless it is inside a string or a comment;
     /// then moves past that. Lines are not counted.
     pub fn seek(&mut self, target: usize) -> Result<bool> {
-        let before = &self.text[..target];
-        while let Some(found) = find(before, self.pos, |b| (b == b'"') | (b == b';') | (b == b'/'))
-        {
+        let text = self.text;
+        let next = |from: usize| Some(from + memchr3(b'"', b';', b'/', text.get(from..target)?)?);
+        while let Some(found) = next(self.pos) {
             self.pos = self.passage_end(found)?;
         }
         self.pos = self.pos.max(target);

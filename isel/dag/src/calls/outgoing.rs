@@ -43,10 +43,13 @@ impl Glued {
 
     /// Adds `node` to the run.
     pub(crate) fn add(&mut self, dag: &mut Dag, node: Node, values: &[Value]) -> NodeId {
-        let mut operands = SmallVec::<[Value; 4]>::from_slice(values);
-        operands.push(self.chain);
-        operands.extend(self.glue);
-        let id = dag.add(node, &operands);
+        let (chain, glue) = (self.chain, self.glue.unwrap_or(Value::NONE));
+        let count = values.len() + 1 + usize::from(self.glue.is_some());
+        let id = match *values {
+            [] => dag.add(node, &[chain, glue][..count]),
+            [value] => dag.add(node, &[value, chain, glue][..count]),
+            _ => dag.add(node, &[values, &[chain, glue]].concat()[..count]),
+        };
         *self = Glued { chain: id.chain(), glue: Some(id.glue()) };
         id
     }

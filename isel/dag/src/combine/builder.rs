@@ -297,7 +297,7 @@ impl<'a, 'cx> Builder<'a, 'cx> {
     /// Gives the users of the old node `id` to what it has become on `operands`.
     #[inline]
     pub(crate) fn inherit_uses(&mut self, rewrite: &Rewrite, id: NodeId, operands: &[Value]) {
-        let Some(uses @ 1..) = rewrite.uses[id.index()] else { return };
+        let uses @ 1.. = rewrite.uses(id) else { return };
         let value = rewrite.get(id.value());
         let uses = uses.saturating_sub(operands.contains(&value).into());
         let index = value.node().index();

@@ -2,6 +2,7 @@
 
 use dagsmith_desc::{Machine, Op, OpTraits, Ty};
 
+use crate::known::Analysis;
 use crate::{Dag, Node, Value};
 
 /// Whether `node` gives a value that no register holds, or a condition that is not a word.
@@ -88,7 +89,13 @@ pub(crate) enum Need {
 ///
 /// On the way it does the two things that need no new node: a load whose value is unused becomes
 /// its chain, and one that may extend in any way takes a way that the machine has.
-pub(super) fn settle_operations(machine: &Machine, dag: &mut Dag, needs: &mut Vec<Need>) -> bool {
+pub(super) fn settle_operations(
+    machine: &Machine,
+    dag: &mut Dag,
+    needs: &mut Vec<Need>,
+    known: &mut Analysis,
+) -> bool {
+    known.forget_stale();
     needs.clear();
     needs.resize(dag.node_count(), Need::Nothing);
     needs[dag.root.unwrap_or(Dag::ENTRY).node().index()] = Need::Chain;
@@ -98,28 +105,47 @@ pub(super) fn settle_operations(machine: &Machine, dag: &mut Dag, needs: &mut Ve
         if need == Need::Nothing {
             continue;
         }
+        if dag[id].op == Op::extload {
+            known.forget_from(id);
+        }
         settle_load(machine, &mut dag.nodes[id.index()], need);
         let (node, operands) = (&dag[id], dag.operands(id));
-        covered =
-            covered && (need == Need::Condition || is_selectable(machine, dag, node, operands));
+        covered = covered
+            && (need == Need::Condition
+                || is_plumbing(node.op)
+                || is_selectable(machine, dag, node, operands));
         for (position, &operand) in operands.iter().enumerate() {
+            if operand.is_token() {
+                let known = &mut needs[operand.node().index()];
+                *known = Need::Chain.max(*known);
+                continue;
+            }
             let source = &dag[operand];
-            let need = if operand.is_token() {
-                Need::Chain
-            } else if position == 0 && source.op.is(OpTraits::COMPARES) && branches(machine, node) {
-                let ty = dag.ty(source.operand(0));
-                let takes = |op| machine.rules().supports_branch(op, ty);
-                covered &= takes(source.op) || !source.op.swapped().is_some_and(takes);
-                if takes(source.op) { Need::Condition } else { Need::Value }
-            } else {
-                covered &= !is_costly_constant(machine, node, source);
-                Need::Value
-            };
+            let need =
+                if position == 0 && source.op.is(OpTraits::COMPARES) && branches(machine, node) {
+                    let ty = dag.ty(source.operand(0));
+                    let takes = |op| machine.rules().supports_branch(op, ty);
+                    covered &= takes(source.op) || !source.op.swapped().is_some_and(takes);
+                    if takes(source.op) { Need::Condition } else { Need::Value }
+                } else {
+                    covered &= !is_costly_constant(machine, node, source);
+                    Need::Value
+                };
             let known = &mut needs[operand.node().index()];
             *known = need.max(*known);
         }
     }
     covered
+}
+
+/// The commonest of the operators that every machine has.
+#[inline]
+fn is_plumbing(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        entry_token | token_factor | copy_from_reg | copy_to_reg | constant | block | symbol
+    )
 }
 
 #[inline]

@@ -63,7 +63,11 @@ impl Legalizer<'_, '_> {
 
     /// An operation whose operands and result have legal types.
     pub(super) fn on_legal_types(&mut self, node: Node, operands: &[Typed]) -> Typed {
-        let mut raw: SmallVec<[Value; 4]> = operands.iter().map(|operand| operand.raw).collect();
+        let mut raw: SmallVec<[Value; 4]> = match *operands {
+            [x] => SmallVec::from_buf_and_len([x.raw; 4], 1),
+            [x, y] => SmallVec::from_buf_and_len([x.raw, y.raw, y.raw, y.raw], 2),
+            _ => operands.iter().map(|operand| operand.raw).collect(),
+        };
         if self.error.is_some() {
             return self.undef(node.ty);
         } else if let Some(simpler) = self.b.simplify(&node, &raw) {

@@ -104,6 +104,7 @@ impl Legalizer<'_, '_> {
         if let [only] = words {
             return Typed { raw: only.raw, ty };
         }
+        self.has_split = true;
         let raw: SmallVec<[Value; 4]> = words.iter().map(|word| word.raw).collect();
         Typed { raw: self.b.dag.add(Node::new(Op::build_parts, ty.as_int()), &raw).value(), ty }
     }

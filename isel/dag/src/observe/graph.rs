@@ -137,27 +137,28 @@ pub(super) struct Drawing<'a> {
     pub drawn: Vec<[Option<GraphOperand>; 4]>,
     /// Whether the glue of each DAG node is used.
     glued: Vec<bool>,
-    pub live: Vec<Option<u32>>,
+    pub live: Vec<bool>,
 }
 
 impl<'a> Drawing<'a> {
     fn new(view: &'a View<'a>) -> Self {
-        let (dag, mut live) = (view.dag, Vec::new());
-        dag.count_uses(&mut live);
+        let (dag, mut uses) = (view.dag, Vec::new());
+        dag.count_uses(&mut uses);
+        let mut live: Vec<bool> = uses.iter().map(|uses| uses.is_live()).collect();
         let mut glued = vec![false; dag.node_count()];
-        for id in dag.ids().filter(|id| live[id.index()].is_some()) {
+        for id in dag.ids().filter(|id| live[id.index()]) {
             for operand in dag.operands(id) {
                 glued[operand.node().index()] |= dag.ty(*operand) == Ty::glue;
             }
         }
-        live[0] = Some(0);
+        live[0] = true;
         let drawn = vec![Default::default(); dag.node_count()];
         Drawing { view, nodes: Vec::new(), drawn, glued, live }
     }
 
     fn draw_all(&mut self) {
         for id in self.view.dag.ids() {
-            if self.live[id.index()].is_some() {
+            if self.live[id.index()] {
                 self.draw(id);
             }
         }

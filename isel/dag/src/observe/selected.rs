@@ -12,7 +12,7 @@ pub(super) fn draw(drawing: &mut Drawing, selection: &Selection) {
     let mut selected = Selected { drawing, selection, steps: vec![0; selection.steps.len()] };
     for id in dag.ids() {
         match (selection[id].state, dag[id].op) {
-            _ if selected.drawing.live[id.index()].is_none() => {}
+            _ if !selected.drawing.live[id.index()] => {}
             (_, Op::entry_token | Op::token_factor) | (State::Placed, Op::copy_from_reg) => {
                 selected.drawing.draw(id);
             }

@@ -10,6 +10,9 @@ use crate::select::Step;
 /// A virtual register is narrowed to a class of at least this size, and copied to a smaller one.
 const ROOMY_CLASS: usize = 8;
 
+/// Nearly every instruction has no more operands than this.
+const USUAL_OPERANDS: usize = 6;
+
 /// The register in which one output of a step is wanted.
 #[derive(Clone, Copy)]
 pub(super) struct Destination {
@@ -24,12 +27,21 @@ impl Writer<'_> {
         if step.desc.generic.is_some() {
             return self.write_generic(index, step, destination);
         }
-        let form = step.desc.form;
+        let (form, inputs) = (step.desc.form, selection.inputs_of(step));
         let (outputs, declared) = form.operands.split_at(form.outputs.into());
-        let mut operands = Operands::new();
-        outputs.iter().for_each(|_| operands.push(Operand::Imm(0)));
-        for &input in selection.inputs_of(step) {
-            operands.push(self.operand(input));
+        let (mut few, mut many);
+        let operands = match outputs.len() + inputs.len() {
+            count @ ..=USUAL_OPERANDS => {
+                few = [Operand::Imm(0); USUAL_OPERANDS];
+                &mut few[..count]
+            }
+            count => {
+                many = Operands::from_elem(Operand::Imm(0), count);
+                &mut many[..]
+            }
+        };
+        for (operand, &input) in operands[outputs.len()..].iter_mut().zip(inputs) {
+            *operand = self.operand(input);
         }
         for (at, declared) in (outputs.len()..).zip(declared) {
             if let (Operand::Reg(operand), Kind::Reg(class)) = (&mut operands[at], declared.kind) {
@@ -41,10 +53,12 @@ impl Writer<'_> {
         let wanted =
             |at: usize| destination.filter(|to| usize::from(to.output) == at).map(|to| to.reg);
         for (at, declared) in outputs.iter().enumerate() {
-            operands[at] = Operand::write(self.fit_output(declared, step.ty, wanted(at)));
+            operands[at] = declared.written(self.fit_output(declared, step.ty, wanted(at)));
         }
-        self.function.push(self.block, step.desc, &operands, self.origin).flags = step.flags;
-        for ((at, declared), operand) in outputs.iter().enumerate().zip(&operands).take(4) {
+        let mut inst = self.function.operands.exact_inst(step.desc, operands, self.origin);
+        inst.flags = step.flags;
+        self.function[self.block].insts.push(inst);
+        for ((at, declared), operand) in outputs.iter().enumerate().zip(&*operands).take(4) {
             let written = operand.reg().expect("outputs are registers");
             self.outputs[index][at] = self.keep_output(declared, step, written);
         }

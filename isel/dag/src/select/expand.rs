@@ -2,7 +2,9 @@
 
 use dagsmith_desc::pattern::MAX_VARS;
 use dagsmith_desc::rules::output_index;
-use dagsmith_desc::{Build, Effects, Guard, Inst, Kind, Op, OpTraits, RuleOrigin, Ty, VarKind};
+use dagsmith_desc::{
+    Build, Effects, Guard, Inst, Kind, Op, OpTraits, RegClass, RuleOrigin, Ty, VarKind,
+};
 use dagsmith_mir::{BlockId, InstFlags, Operand, SymbolOperand};
 use smallvec::SmallVec;
 
@@ -24,20 +26,25 @@ struct Expansion<'e> {
     parts: &'e [Input],
 }
 
-type Selected<T> = Result<T, Unsupported>;
+/// The error is boxed, so that a result is no larger than its value.
+pub(super) type Selected<T> = Result<T, Box<Unsupported>>;
 
 impl Cover<'_> {
     /// Appends the steps of the best rule for a node, and gives its values.
     pub(super) fn apply_best_rule(&mut self, id: NodeId) -> Selected<[Input; 2]> {
-        let Some(found) = self.best_match(id) else { return Err(self.cannot_select(id)) };
+        let mut best = None;
+        self.find_best(id, &mut best);
+        let Some(found) = &best else { return Err(self.cannot_select(id).into()) };
         if self.explain {
-            self.record(id, &found);
+            self.record(id, found);
         }
         let root = self.dag[id];
         let accessor = found.outer.load.filter(|_| !root.op.is(OpTraits::WRITES));
         let memory = memory_flags(accessor.map_or(&root, |load| &self.dag[load]));
         let mut parts = SmallVec::new();
-        self.address_parts(&found, root, &mut parts)?;
+        if found.address.is_some() {
+            self.address_parts(found, root, &mut parts)?;
+        }
         let part_vars = found.outer.shape.address.as_ref().map_or(&[][..], |mode| &mode.parts);
         let binding = &found.outer.binding;
         self.expand(&Expansion { binding, root, memory, part_vars, parts: &parts })
@@ -46,13 +53,13 @@ impl Cover<'_> {
     /// Appends the steps that make a constant.
     pub(super) fn materialize(&mut self, id: NodeId) -> Selected<[Input; 2]> {
         let root = self.dag[id];
-        let Some(found) = self.rules.constant_rule(root.ty, root.payload) else {
-            return Err(self.cannot_select(id));
+        let Some((rule, shape)) = self.rules.constant_rule(root.ty, root.payload) else {
+            return Err(self.cannot_select(id).into());
         };
         let values = [id.value(); MAX_VARS];
-        let binding = &Binding { rule: found.rule, values, constants: found.constants };
+        let binding = &Binding { rule, values, constants: shape.constants };
         if self.explain {
-            self.record_constant(found.rule);
+            self.record_constant(rule);
         }
         let memory = InstFlags::INVARIANT;
         self.expand(&Expansion { binding, root, memory, part_vars: &[], parts: &[] })
@@ -71,14 +78,18 @@ impl Cover<'_> {
         let memory = InstFlags::INVARIANT;
         let expansion = Expansion { binding, root, memory, part_vars: &[], parts: &[] };
         let base = binding.register_value(&binding.rule.to[0]);
-        let slot = base.filter(|&base| binding.is_based_on(base)).and_then(|base| {
-            self.slot_address(base).filter(|at| at.base == base).map(|at| at.slot)
-        });
+        let slot = base
+            .filter(|&base| {
+                self.dag[base].op == Op::frame_index && binding.is_based_on(self.dag, base)
+            })
+            .and_then(|base| {
+                self.slot_address(base).filter(|at| at.base == base).map(|at| at.slot)
+            });
         for (index, (build, &(_, kind))) in binding.rule.to.iter().zip(mode.parts).enumerate() {
             parts.push(match (slot, build) {
                 (Some(slot), _) if index == 0 => Input::Fixed(Operand::Slot(slot)),
                 (Some(_), _) if index + 1 == mode.parts.len() => {
-                    let offset = build.number(&binding.constants).unwrap_or(0);
+                    let offset = binding.number(self.dag, build).unwrap_or(0);
                     Input::Fixed(Operand::Imm(offset + found.slot_offset))
                 }
                 _ => self.input(&expansion, build, kind)?,
@@ -87,6 +98,7 @@ impl Cover<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn expand(&mut self, expansion: &Expansion) -> Selected<[Input; 2]> {
         self.pin_guarded_values(expansion.binding);
         let root = &expansion.root;
@@ -94,8 +106,13 @@ impl Cover<'_> {
         let (mut results, mut count) = ([Input::Nothing; 2], 0);
         for build in &expansion.binding.rule.to {
             let ty = types.get(count).copied().unwrap_or(Ty::none);
-            let value = self.value(expansion, build, ty)?;
-            if value != Input::Nothing && ty != Ty::none {
+            let value = match *build {
+                Build::Inst(inst, output, inputs) => {
+                    self.step(expansion, inst, output, inputs, ty)?
+                }
+                _ => self.value(expansion, build, ty)?,
+            };
+            if !matches!(value, Input::Nothing) && ty != Ty::none {
                 results[count] = value;
                 count += 1;
             }
@@ -114,7 +131,7 @@ impl Cover<'_> {
     }
 
     /// What `build` becomes as an operand of the kind `kind`.
-    #[inline]
+    #[inline(always)]
     fn input(&mut self, expansion: &Expansion, build: &Build, kind: Kind) -> Selected<Input> {
         if let Build::Var(var) = build
             && let Some(part) = expansion.part_vars.iter().position(|own| own == var)
@@ -125,9 +142,27 @@ impl Cover<'_> {
         let Kind::Reg(class) = kind else {
             return Ok(self.immediate(binding, build).map_or(Input::Nothing, Input::Fixed));
         };
+        match binding.register_value(build) {
+            Some(value)
+                if self.dag[value].op != Op::constant && self.dag.ty(value) != Ty::flags =>
+            {
+                Ok(self.need(value))
+            }
+            _ => self.made_input(expansion, build, class),
+        }
+    }
+
+    /// The same in a register, for all but a variable whose value is simply there.
+    fn made_input(
+        &mut self,
+        expansion: &Expansion,
+        build: &Build,
+        class: &RegClass,
+    ) -> Selected<Input> {
+        let binding = expansion.binding;
         let number = match binding.register_value(build) {
             Some(value) => self.dag.as_constant(value),
-            None => build.number(&binding.constants),
+            None => binding.number(self.dag, build),
         };
         match number.and_then(|number| self.rules.constant_register(class, number)) {
             Some(reg) => Ok(Input::Fixed(Operand::read(reg))),
@@ -152,9 +187,9 @@ impl Cover<'_> {
                 Operand::Block(BlockId(matched(var).payload as u32))
             }
             Build::Symbol { modifier, symbol: var, offset, .. } => {
-                symbol(var, modifier, offset.map_or(0, |var| binding.constants[usize::from(var)]))
+                symbol(var, modifier, offset.map_or(0, |var| binding.constant(self.dag, var)))
             }
-            _ => Operand::Imm(build.number(&binding.constants)?),
+            _ => Operand::Imm(binding.number(self.dag, build)?),
         })
     }
 
@@ -178,7 +213,7 @@ impl Cover<'_> {
         if self.depth == DEEPEST {
             let (origin, name) = (self.dag[value].origin, self.dag[value].op.name());
             let message = format!("the patterns for `{name}` turn into each other without end");
-            return Err(Unsupported { origin, message });
+            return Err(Unsupported { origin, message }.into());
         }
         self.depth += 1;
         let results = self.instructions_for(value.node());
@@ -203,7 +238,7 @@ impl Cover<'_> {
             Build::Var(var) if self.is_kept_whole(binding, var) => {
                 Ok(binding.values[usize::from(var)])
             }
-            _ => Ok(self.constant(ty, build.number(&binding.constants).unwrap_or(0))),
+            _ => Ok(self.constant(ty, binding.number(self.dag, build).unwrap_or(0))),
         }
     }
 
@@ -218,6 +253,7 @@ impl Cover<'_> {
     }
 
     /// A new node for an operator in a result. Types that are not written follow from the operands.
+    #[inline(never)]
     fn operator(
         &mut self,
         expansion: &Expansion,
@@ -298,7 +334,6 @@ impl Cover<'_> {
             }
             _ => (&[][..], InstFlags::empty()),
         };
-        let implicit = implicit.iter().map(|&operand| Input::Fixed(operand));
         let index = match inst.form.outputs {
             0 => None,
             1 if ty != Ty::none => Some(0),
@@ -308,7 +343,7 @@ impl Cover<'_> {
             flags |= InstFlags::DEAD_FLAGS;
         }
         let step = self.out.steps.len() as u32;
-        self.out.push_step(inst, ty, flags, inputs[..builds.len()].iter().copied().chain(implicit));
+        self.out.push_step(inst, ty, flags, &inputs[..builds.len()], implicit);
         Ok(index.map_or(Input::Nothing, |index| Input::Output { step, index: index as u8 }))
     }
 }

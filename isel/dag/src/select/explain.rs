@@ -164,12 +164,13 @@ impl Cover<'_> {
                 return Failure::Check(check, value, shape.checks.len() - index - 1);
             }
         }
-        match self.accept(table, shape, &slots, Place::Root, i32::MAX) {
+        let mut found = None;
+        match self.accept(table, shape, &slots, Place::Root, &mut found) {
             Err(refusal) => Failure::Refused(refusal),
-            Ok(_) if !table.rules[shape.rule].origin.is_available(self.machine) => {
+            Ok(()) if !table.rules[shape.rule].origin.is_available(self.machine) => {
                 Failure::Unavailable
             }
-            Ok(found) => Failure::Dearer(found.outer.score),
+            Ok(()) => Failure::Dearer(found.map_or(0, |found| found.outer.score)),
         }
     }
 

@@ -5,7 +5,7 @@
 
 use dagsmith_desc::pattern::{Constants, MAX_VARS};
 use dagsmith_desc::rules::{AddressUse, Check, MAX_SLOTS, NO_SLOT, RuleOperand, Shape, Table};
-use dagsmith_desc::{Build, Guard, Op, OpTraits, Rule, Term, Ty};
+use dagsmith_desc::{Build, Guard, Op, OpTraits, Rule, Term, Ty, VarKind};
 
 use super::{Cover, has_effect, is_plain_load, is_sum};
 use crate::{Dag, Node, NodeId, Value};
@@ -24,7 +24,8 @@ pub(super) type Slots = [Value; MAX_SLOTS];
 pub(super) struct Binding<'t> {
     pub rule: &'t Rule,
     pub values: [Value; MAX_VARS],
-    pub constants: Constants,
+    /// A bit for each variable that has matched a constant.
+    pub constants: u32,
 }
 
 /// A shape that matches.
@@ -72,22 +73,20 @@ pub(super) enum Place {
 
 impl<'a> Cover<'a> {
     pub(super) fn has_rule(&mut self, id: NodeId) -> bool {
-        !self.rules.table(self.dag[id].op).trie.is_empty() && self.best_match(id).is_some()
+        let mut best = None;
+        if !self.rules.table(self.dag[id].op).trie.is_empty() {
+            self.find_best(id, &mut best);
+        }
+        best.is_some()
     }
 
     #[inline]
-    pub(super) fn best_match(&mut self, id: NodeId) -> Option<Found<'a>> {
-        let (node, mut best) = (self.dag[id], None);
+    pub(super) fn find_best(&mut self, id: NodeId, best: &mut Option<Found<'a>>) {
+        let node = self.dag[id];
         if node.op == Op::or && is_sum(&node) {
-            self.search(self.rules.table(Op::add), id.value(), Place::Root, &mut best);
+            self.search(self.rules.table(Op::add), id.value(), Place::Root, best);
         }
-        self.search(
-            self.rules.table_with(node.op, node.suffix),
-            id.value(),
-            Place::Root,
-            &mut best,
-        );
-        best
+        self.search(self.rules.table_with(node.op, node.suffix), id.value(), Place::Root, best);
     }
 
     /// Replaces `best` by each better match in `table`.
@@ -103,60 +102,83 @@ impl<'a> Cover<'a> {
         while let Some(entry) = table.trie.get(at) {
             at += 1;
             if let Check::Accept(shape) = entry.check {
-                let shape = &table.shapes[shape as usize];
-                // Of two matches that cost the same, the larger wins.
-                let limit = best.as_ref().map_or(i32::MAX, |best| {
-                    best.outer.score + i32::from(shape.size > best.outer.shape.size)
-                });
-                if let Ok(found) = self.accept(table, shape, &slots, place, limit) {
-                    *best = Some(found);
-                }
+                _ = self.accept(table, &table.shapes[shape as usize], &slots, place, best);
             } else if !passes(self.dag, entry.check, &mut slots) {
                 at = entry.end as usize;
             }
         }
     }
 
-    /// The match of a shape whose checks have passed, if it applies and scores less than `limit`.
-    #[inline]
+    /// Makes a shape whose checks have passed the `best`, if it applies and is better.
+    #[inline(always)]
     pub(super) fn accept<'t>(
         &mut self,
         table: &'t Table,
         shape: &'t Shape,
         slots: &Slots,
         place: Place,
-        limit: i32,
-    ) -> Result<Found<'t>, Refusal> {
+        best: &mut Option<Found<'t>>,
+    ) -> Result<(), Refusal> {
+        // Of two matches that cost the same, the larger wins.
+        let limit = best.as_ref().map_or(i32::MAX, |best| {
+            best.outer.score + i32::from(shape.size > best.outer.shape.size)
+        });
         let rule = &table.rules[shape.rule];
         let folded = self.fold(rule, shape, slots, place)?;
         let mut score = rule.cost as i32 * UNIT - folded.saved;
         if score >= limit && shape.address.is_none() {
             return Err(Refusal::Dearer);
-        }
-        let binding = bind(self.dag, rule, shape, slots);
-        if place == Place::Root && shape.slot_of.contains(&0) {
+        } else if place == Place::Root && shape.names_root {
             return Err(Refusal::Circular);
         }
-        if let Some(guard) = rule.guards.iter().find(|g| !self.holds(g, &binding, shape, slots)) {
-            return Err(Refusal::Guard(guard));
+        let binding = bind(rule, shape, slots);
+        if rule.has_conditions() {
+            self.meet_conditions(&binding, shape, slots)?;
         }
-        if let Some((value, build)) = rule.misfit(&binding.constants) {
-            return Err(Refusal::Misfit(value, *build));
-        }
-        let (mut address, mut slot_offset) = (None, 0);
+        let mut inner = None;
         if let Some(mode) = &shape.address {
-            let found = self.match_address(mode, slots).ok_or(Refusal::Address)?;
-            score += found.outer.score;
-            (address, slot_offset) = (Some(found.outer), found.slot_offset);
+            self.match_address(mode, slots, &mut inner);
+            score += inner.as_ref().ok_or(Refusal::Address)?.outer.score;
         }
         for operand in &rule.registers {
             score += self.operand_cost(operand, &binding, limit.saturating_sub(score));
         }
+        if score >= limit {
+            return Err(Refusal::Dearer);
+        }
         let outer = Match { binding, shape, score, load: folded.load };
-        if score < limit { Ok(Found { outer, address, slot_offset }) } else { Err(Refusal::Dearer) }
+        match inner {
+            None => *best = Some(Found { outer, address: None, slot_offset: 0 }),
+            Some(Found { outer: address, slot_offset, .. }) => {
+                *best = Some(Found { outer, address: Some(address), slot_offset });
+            }
+        }
+        Ok(())
     }
 
-    fn match_address<'t>(&mut self, mode: &'t AddressUse, slots: &Slots) -> Option<Found<'t>> {
+    #[inline(never)]
+    fn meet_conditions(
+        &mut self,
+        binding: &Binding,
+        shape: &Shape,
+        slots: &Slots,
+    ) -> Result<(), Refusal> {
+        let (rule, constants) = (binding.rule, binding.constants(self.dag));
+        for guard in rule.guards {
+            if !self.holds(guard, binding, &constants, shape, slots) {
+                return Err(Refusal::Guard(guard));
+            }
+        }
+        rule.misfit(&constants).map_or(Ok(()), |(value, build)| Err(Refusal::Misfit(value, *build)))
+    }
+
+    #[inline(never)]
+    fn match_address<'t>(
+        &mut self,
+        mode: &'t AddressUse,
+        slots: &Slots,
+        best: &mut Option<Found<'t>>,
+    ) {
         let address = slots[usize::from(mode.slot)];
         let place = match mode.user {
             NO_SLOT => Place::Root,
@@ -164,23 +186,21 @@ impl<'a> Cover<'a> {
             _ => Place::OwnAddress,
         };
         let in_slot = self.slot_address(address);
-        let mut best = None;
-        self.search(&mode.table, in_slot.map_or(address, |at| at.base), place, &mut best);
-        if let (Some(found), Some(at)) = (&mut best, in_slot) {
+        self.search(&mode.table, in_slot.map_or(address, |at| at.base), place, best);
+        if let (Some(found), Some(at)) = (&mut *best, in_slot) {
             found.slot_offset = at.offset;
-            if found.outer.binding.is_based_on(at.base) {
+            if found.outer.binding.is_based_on(self.dag, at.base) {
                 // Neither the slot's address nor the sum is computed.
                 found.outer.score -= UNIT * (1 + i32::from(address != at.base));
             } else {
-                best = None;
-                self.search(&mode.table, address, place, &mut best);
+                *best = None;
+                self.search(&mode.table, address, place, best);
             }
         }
-        best
     }
 
     /// What folding the inner nodes of a shape comes to.
-    #[inline]
+    #[inline(always)]
     fn fold(
         &self,
         rule: &Rule,
@@ -242,19 +262,26 @@ impl<'a> Cover<'a> {
         between.len() <= FOLDING_DISTANCE && !between.map(NodeId).any(writes)
     }
 
-    fn holds(&mut self, guard: &Guard, binding: &Binding, shape: &Shape, slots: &Slots) -> bool {
+    fn holds(
+        &mut self,
+        guard: &Guard,
+        binding: &Binding,
+        constants: &Constants,
+        shape: &Shape,
+        slots: &Slots,
+    ) -> bool {
         let value = |var: u8| binding.values[usize::from(var)];
         let alone = |value: Value| self.out[value.node()].uses <= 1;
         match *guard {
-            Guard::Holds(test) => (test.eval)(&binding.constants),
+            Guard::Holds(test) => (test.eval)(constants),
             Guard::Unshared => shape.inner.iter().all(|&(slot, _)| alone(slots[usize::from(slot)])),
             Guard::OneUse(var) => alone(value(var)),
             Guard::SignBits(var, count) => {
                 i64::from(self.known.bits(self.dag, value(var)).sign_bits)
-                    >= (count.eval)(&binding.constants)
+                    >= (count.eval)(constants)
             }
             Guard::ZeroBits(var, mask) => {
-                let mask = (mask.eval)(&binding.constants) as u64 & self.dag.ty(value(var)).mask();
+                let mask = (mask.eval)(constants) as u64 & self.dag.ty(value(var)).mask();
                 mask & !self.known.bits(self.dag, value(var)).zeros == 0
             }
             Guard::LowBitsUsed(bits) => {
@@ -272,15 +299,23 @@ impl<'a> Cover<'a> {
     }
 
     /// What it costs to have an operand in a register. Past `enough`, the answer may fall short.
-    #[inline]
+    #[inline(always)]
     fn operand_cost(&self, operand: &RuleOperand, binding: &Binding, enough: i32) -> i32 {
+        match binding.register_value(&operand.value) {
+            Some(value) if self.dag[value].op != Op::constant => 0,
+            _ => self.number_cost(operand, binding, enough),
+        }
+    }
+
+    #[inline(never)]
+    fn number_cost(&self, operand: &RuleOperand, binding: &Binding, enough: i32) -> i32 {
         let (ty, number, users) = match binding.register_value(&operand.value) {
             Some(value) => {
                 let Some(number) = self.dag.as_constant(value) else { return 0 };
                 (self.dag[value].ty, number, self.out[value.node()].uses.max(1))
             }
             None => {
-                let Some(number) = operand.value.number(&binding.constants) else { return 0 };
+                let Some(number) = binding.number(self.dag, &operand.value) else { return 0 };
                 let ty = operand.class.map_or(Ty::word, |class| class.types[0]);
                 (self.machine.resolve(ty), number, 1)
             }
@@ -303,6 +338,41 @@ struct Folded {
 }
 
 impl Binding<'_> {
+    /// The number that a variable stands for.
+    #[inline]
+    pub(super) fn constant(&self, dag: &Dag, var: u8) -> i64 {
+        if self.constants >> var & 1 == 0 {
+            return self.rule.blank_constants[usize::from(var)];
+        }
+        match dag[self.values[usize::from(var)]] {
+            Node { payload: value @ 0.., .. } => value,
+            Node { payload, ty, .. } => {
+                self.rule.vars[usize::from(var)].1.admits(ty, payload).unwrap_or(payload)
+            }
+        }
+    }
+
+    #[inline]
+    fn constants(&self, dag: &Dag) -> Constants {
+        let (mut constants, mut left) = (self.rule.blank_constants, self.constants);
+        while let var @ 0..32 = left.trailing_zeros() {
+            constants[var as usize] = self.constant(dag, var as u8);
+            left &= left - 1;
+        }
+        constants
+    }
+
+    /// The number that `build` is, if it is one.
+    #[inline]
+    pub(super) fn number(&self, dag: &Dag, build: &Build) -> Option<i64> {
+        match *build {
+            Build::Var(var) => Some(self.constant(dag, var)),
+            Build::Lit(value) => Some(value),
+            Build::Computed(formula) => Some((formula.eval)(&self.constants(dag))),
+            _ => None,
+        }
+    }
+
     /// The value that `build` names, if it is a variable that matches any register.
     #[inline]
     pub(super) fn register_value(&self, build: &Build) -> Option<Value> {
@@ -312,14 +382,13 @@ impl Binding<'_> {
 
     /// Whether an address mode's rule gives `base` as its first part and a number as its last.
     #[inline]
-    pub(super) fn is_based_on(&self, base: Value) -> bool {
+    pub(super) fn is_based_on(&self, dag: &Dag, base: Value) -> bool {
         let (first, is_number) = match &self.rule.to[..] {
             [first, .., Build::Lit(_)] => (first, true),
             // Beside an index, an offset that was matched is not a place in the slot yet.
             [first, _, .., Build::Var(var)] => {
-                let is_immediate =
-                    matches!(self.rule.vars[usize::from(*var)].1, dagsmith_desc::VarKind::Imm(_));
-                (first, is_immediate && i16::try_from(self.constants[usize::from(*var)]).is_ok())
+                let is_immediate = matches!(self.rule.vars[usize::from(*var)].1, VarKind::Imm(_));
+                (first, is_immediate && i16::try_from(self.constant(dag, *var)).is_ok())
             }
             _ => return false,
         };
@@ -327,16 +396,17 @@ impl Binding<'_> {
     }
 }
 
-#[inline]
-fn bind<'t>(dag: &Dag, rule: &'t Rule, shape: &Shape, slots: &Slots) -> Binding<'t> {
-    let values = shape.slot_of.map(|slot| slots[usize::from(slot) % MAX_SLOTS]);
-    let mut constants = rule.blank_constants;
-    for &var in &shape.constants {
-        let var = usize::from(var);
-        let node = &dag[values[var]];
-        constants[var] = rule.vars[var].1.admits(node.ty, node.payload).unwrap_or(node.payload);
+#[inline(always)]
+fn bind<'t>(rule: &'t Rule, shape: &Shape, slots: &Slots) -> Binding<'t> {
+    /// Few rules have more variables, and a fixed number is copied without a branch.
+    const USUAL: usize = 4;
+    let mut values = [slots[0]; MAX_VARS];
+    let mut copy = |var: usize| values[var] = slots[usize::from(shape.slot_of[var]) % MAX_SLOTS];
+    (0..USUAL).for_each(&mut copy);
+    if rule.vars.len() > USUAL {
+        (USUAL..MAX_VARS).for_each(copy);
     }
-    Binding { rule, values, constants }
+    Binding { rule, values, constants: shape.constants }
 }
 
 /// Makes one check. A node that passes puts its operands into the slots that the check names.
@@ -362,9 +432,8 @@ pub(super) fn passes(dag: &Dag, check: Check, slots: &mut Slots) -> bool {
         Check::Type { slot, ty } => dag.ty(at(slot)) == ty,
         Check::Lit { slot, value } => number(slot) == Some(value),
         Check::Covers { slot, mask } => number(slot).is_some_and(|value| value & mask == mask),
-        Check::Imm { slot, kind } => number(slot).is_some_and(|value| {
-            kind.fits(value) || kind.fits(value & dag[at(slot)].ty.mask() as i64)
-        }),
+        Check::Imm { slot, kind } => number(slot)
+            .is_some_and(|value| VarKind::Imm(kind).admits(dag[at(slot)].ty, value).is_some()),
         Check::Constant { slot } => {
             matches!(dag[at(slot)].op, Op::constant | Op::float_constant | Op::symbol | Op::block)
         }

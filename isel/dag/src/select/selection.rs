@@ -141,17 +141,20 @@ impl Selection {
         self.plans.resize(dag.node_count(), Plan::BLANK);
     }
 
-    /// Appends a step, and gives its first output.
-    #[inline]
+    /// Appends a step that takes `inputs` and then `operands`, and gives its first output.
+    #[inline(always)]
     pub(super) fn push_step(
         &mut self,
         desc: &'static Inst,
         ty: Ty,
         flags: InstFlags,
-        inputs: impl Iterator<Item = Input>,
+        inputs: &[Input],
+        operands: &[Operand],
     ) -> Input {
         let first = self.inputs.len() as u32;
-        self.inputs.extend(inputs);
+        // Too few for a call to `memcpy` to pay.
+        inputs.iter().for_each(|&input| self.inputs.push(input));
+        operands.iter().for_each(|&operand| self.inputs.push(Input::Fixed(operand)));
         self.steps.push(Step { desc, ty, flags, inputs: first..self.inputs.len() as u32 });
         Input::Output { step: self.steps.len() as u32 - 1, index: 0 }
     }
@@ -167,7 +170,9 @@ impl Selection {
     ) {
         let (end_step, results) = (self.steps.len() as u32, self.inputs.len() as u32);
         self.inputs.extend_from_slice(&values);
-        self[id] = Plan { state, first_step, end_step, results, ..self[id] };
+        let plan = &mut self[id];
+        (plan.state, plan.first_step, plan.end_step, plan.results) =
+            (state, first_step, end_step, results);
     }
 
     #[inline]

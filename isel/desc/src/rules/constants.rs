@@ -3,53 +3,107 @@
 //! A pattern for a constant may have other constants in its result, so the rules are a grammar of
 //! sequences. The search is depth-first, and never goes past the best cost that it has found.
 
-use super::{Rule, Rules};
-use crate::pattern::Constants;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::{Rule, Rules, Shape, Table};
 use crate::{Op, Reg, RegClass, Ty};
 
 /// The longest sequence that is searched for where a constant cannot be read from memory.
 const LONGEST_SEQUENCE: u32 = 16;
 
-/// The rule that makes a constant most cheaply.
-#[derive(Clone, Copy, Debug)]
-pub struct ConstantRule<'a> {
-    pub rule: &'a Rule,
-    pub constants: Constants,
-    /// The instructions of the whole sequence.
-    pub cost: u32,
+/// The start of a sequence that makes a constant.
+#[derive(Clone, Copy)]
+struct Sequence {
+    /// The index of the shape of its first rule.
+    shape: u16,
+    /// The number of its instructions.
+    cost: u8,
+}
+
+/// The sequences of the 32-bit constants that were asked for lately. An entry is one word, of the
+/// constant, its type and its sequence, so that threads can share the table without a lock.
+pub(super) struct Memo(Box<[AtomicU64; Memo::SIZE]>);
+
+impl Default for Memo {
+    fn default() -> Self {
+        Memo(Box::new([const { AtomicU64::new(0) }; Memo::SIZE]))
+    }
+}
+
+impl Memo {
+    const SIZE: usize = 1024;
+
+    #[inline]
+    fn recall(
+        &self,
+        ty: Ty,
+        value: i64,
+        search: impl FnOnce() -> Option<Sequence>,
+    ) -> Option<Sequence> {
+        let (Some(ty @ 1..), Ok(value)) = (ty.index(), i32::try_from(value)) else {
+            return search();
+        };
+        let key = u64::from(value as u32) << 8 | ty as u64;
+        let entry = &self.0[(key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54) as usize % Memo::SIZE];
+        let word = entry.load(Relaxed);
+        if word >> 24 == key {
+            return Some(Sequence { shape: (word >> 8) as u16, cost: word as u8 });
+        }
+        let found = search()?;
+        entry.store(key << 24 | u64::from(found.shape) << 8 | u64::from(found.cost), Relaxed);
+        Some(found)
+    }
 }
 
 impl<'a> Rules<'a> {
     /// The instructions that put the integer `value` into a register, or one more than the hook
     /// `max_constant_cost` if it is better read from memory.
+    #[inline]
     pub fn constant_cost(self, ty: Ty, value: i64) -> u32 {
         let most = self.machine.target().hooks.max_constant_cost;
-        self.search(ty, value, most).map_or(most + 1, |found| found.cost)
+        self.cheap_sequence(ty, value).map_or(most + 1, |found| found.cost.into())
     }
 
     /// The first rule of the shortest sequence for an integer, or for the float with these bits.
     #[doc(hidden)]
-    pub fn constant_rule(self, ty: Ty, value: i64) -> Option<ConstantRule<'a>> {
+    pub fn constant_rule(self, ty: Ty, value: i64) -> Option<(&'a Rule, &'a Shape)> {
+        let found =
+            self.cheap_sequence(ty, value).or_else(|| self.search(ty, value, LONGEST_SEQUENCE))?;
+        let table = self.constant_table(ty);
+        let shape = &table.shapes[usize::from(found.shape)];
+        Some((&table.rules[shape.rule], shape))
+    }
+
+    #[inline]
+    fn cheap_sequence(self, ty: Ty, value: i64) -> Option<Sequence> {
         let most = self.machine.target().hooks.max_constant_cost;
-        self.search(ty, value, most).or_else(|| self.search(ty, value, LONGEST_SEQUENCE))
+        self.cache.constants.recall(ty, value, || self.search(ty, value, most))
+    }
+
+    #[inline]
+    fn constant_table(self, ty: Ty) -> &'a Table {
+        self.table(if ty.is_float() { Op::float_constant } else { Op::constant })
     }
 
     /// A register of `class` that always reads as `value`.
     #[inline]
     pub fn constant_register(self, class: &RegClass, value: i64) -> Option<Reg> {
-        let candidates = class.members & self.machine.reserved();
-        candidates.iter().find(|&reg| self.machine.reg(reg).constant == Some(value))
+        let mut registers = self.machine.constant_registers().iter();
+        registers
+            .find(|&&(reg, own)| own == value && class.members.contains(reg))
+            .map(|&(reg, _)| reg)
     }
 
-    fn search(self, ty: Ty, value: i64, mut budget: u32) -> Option<ConstantRule<'a>> {
-        let table = self.table(if ty.is_float() { Op::float_constant } else { Op::constant });
+    fn search(self, ty: Ty, value: i64, mut budget: u32) -> Option<Sequence> {
+        let table = self.constant_table(ty);
         let mut best = None;
-        for shape in table.shapes.iter().filter(|shape| shape.tree.ty == ty) {
+        for (shape, index) in table.shapes.iter().zip(0..).filter(|(shape, _)| shape.tree.ty == ty)
+        {
             let rule = &table.rules[shape.rule];
             if rule.cost > budget {
                 break;
             }
-            let Some(constants) = self.bind(rule, &shape.tree, value) else { continue };
+            let Some(constants) = rule.bind(&shape.tree, value) else { continue };
             let cost = rule.registers.iter().try_fold(rule.cost.max(1), |cost, operand| {
                 let part = operand.value.number(&constants)?;
                 let ty =
@@ -59,10 +113,10 @@ impl<'a> Rules<'a> {
                     return Some(cost);
                 }
                 let left = budget.checked_sub(cost).filter(|&left| left > 0)?;
-                Some(cost + self.search(ty, ty.wrap(part), left)?.cost)
+                Some(cost + u32::from(self.search(ty, ty.wrap(part), left)?.cost))
             });
             if let Some(cost) = cost.filter(|&cost| cost <= budget) {
-                best = Some(ConstantRule { rule, constants, cost });
+                best = Some(Sequence { shape: index, cost: cost as u8 });
                 budget = cost - 1;
             }
         }

@@ -404,6 +404,39 @@ Term::Op(Op::pc | Op::next_pc, _) | Term::Phys(_) => false,
         })
     }
 
+    /// Whether a match must meet more than its tree.
+    #[doc(hidden)]
+    #[inline]
+    pub fn has_conditions(&self) -> bool {
+        !self.guards.is_empty() || !self.immediates.is_empty()
+    }
+
+    /// The constants when `leaf` matches `value`, if that is all that the rule asks.
+    pub(super) fn bind(&self, leaf: &Typed, value: i64) -> Option<Constants> {
+        let mut constants = self.blank_constants;
+        match leaf.term {
+            Term::Lit(literal) if literal == value => {}
+            Term::Var(var) => {
+                constants[usize::from(var)] =
+                    self.vars[usize::from(var)].1.admits(leaf.ty, value)?;
+            }
+            _ => return None,
+        }
+        let holds = |guard: &Guard| matches!(guard, Guard::Holds(test) if (test.eval)(&constants));
+        (self.guards.iter().all(holds) && self.misfit(&constants).is_none()).then_some(constants)
+    }
+
+    /// Whether [`Rule::bind`] succeeds.
+    #[inline]
+    pub(super) fn takes(&self, leaf: &Typed, value: i64) -> bool {
+        match leaf.term {
+            Term::Var(var) if !self.has_conditions() => {
+                self.vars[usize::from(var)].1.admits(leaf.ty, value).is_some()
+            }
+            _ => self.bind(leaf, value).is_some(),
+        }
+    }
+
     /// One part of the rule in the notation of [`patterns!`](crate::patterns).
     pub fn show<T>(&self, target: &Target, item: &T) -> String
     where

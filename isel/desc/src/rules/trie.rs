@@ -82,8 +82,10 @@ pub struct Shape {
     pub checks: Vec<Check>,
     /// The slot of each variable; [`NO_SLOT`] for the parts of an address.
     pub slot_of: [u8; MAX_VARS],
-    /// The variables that match constants.
-    pub constants: Vec<u8>,
+    /// A bit for each variable that matches a constant.
+    pub constants: u32,
+    /// Whether a variable stands for the root itself.
+    pub names_root: bool,
     /// The slot of each node below the root, with that of its user, users first.
     pub inner: Vec<(u8, u8)>,
     pub address: Option<AddressUse>,
@@ -267,6 +269,7 @@ impl Shape {
             checks,
             slot_of,
             constants,
+            names_root: false,
             inner,
             address: None,
             size,
@@ -298,6 +301,7 @@ impl Shape {
             slot += 1;
         }
         shape.checks.extend(leaves);
+        shape.names_root = shape.slot_of.contains(&0);
         shape.tree = tree;
         (usize::from(next) + 3 <= MAX_SLOTS).then_some(shape)
     }
@@ -328,7 +332,7 @@ impl Shape {
                     }
                     _ => Check::Constant { slot },
                 };
-                self.constants.push(var);
+                self.constants |= 1 << var;
                 check
             }
             (Term::Address(mode), parts) => match &self.address {

@@ -8,6 +8,7 @@ use dagsmith_ir::Error;
 use smallvec::SmallVec;
 
 use super::draft::SpanKind;
+use super::memo::Key;
 use super::{Draft, Fixup, FixupKind, Piece};
 use crate::stream::Stream;
 use crate::symbol::Value;
@@ -79,17 +80,24 @@ impl Draft {
         index: usize,
         target: SymbolOperand,
     ) {
-        let written = match machine.encode(inst, operands) {
-            Ok(Encoding { bits, len }) => Form { inst, bits, index: index as u8, len },
-            Err(error) => return self.fail(Error::new(error.to_string())),
-        };
         let first = self.branch_operands.len();
         self.branch_operands.extend_from_slice(operands);
         self.branch_operands[first + index] = Operand::Imm(0);
-        let short = machine.shorten(inst, &self.branch_operands[first..]);
-        let form = short
-            .and_then(|short| Form::new(machine, short.inst, &short.operands))
-            .unwrap_or(written);
+        let key = Key::new(machine.features(), inst, operands);
+        let [written, form] = match key.and_then(|key| self.branch_forms.get(&key)) {
+            Some(&forms) => forms,
+            None => {
+                let written = match machine.encode(inst, operands) {
+                    Ok(Encoding { bits, len }) => Form { inst, bits, index: index as u8, len },
+                    Err(error) => return self.fail(Error::new(error.to_string())),
+                };
+                let short = machine.shorten(inst, &self.branch_operands[first..]);
+                let short = short.and_then(|short| Form::new(machine, short.inst, &short.operands));
+                let forms = [written, short.unwrap_or(written)];
+                key.into_iter().for_each(|key| self.branch_forms.insert(key, forms));
+                forms
+            }
+        };
         self.span(SpanKind::Branch(self.branches.len() as u32), form.len.into());
         self.branches.push(Branch {
             target: Value::offset(target.symbol, target.offset.into()),

@@ -2,15 +2,16 @@
 
 use dagsmith_desc::object::Base;
 use dagsmith_desc::{
-    ByteOrder, Encoding, Inst, Kind, Machine, Modifier, Operand, SymbolId, SymbolOperand,
+    ByteOrder, Encoding, Inst, Kind, Machine, Modifier, Operand, SymbolId, SymbolOperand, Target,
 };
 use dagsmith_ir::{Error, Result};
 use indexmap::IndexMap;
 use object::elf;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::branch::Branch;
+use super::branch::{Branch, Form};
 use super::evaluate::Evaluator;
+use super::memo::{Bytes, Key, Memo};
 use super::{
     Definition, Fixup, FixupKind, Formula, Frame, Position, SECTION_LIMIT, Symbol, eh_frame,
 };
@@ -39,6 +40,11 @@ pub(crate) struct Draft {
     /// Scratch for the new number of each symbol.
     pub(super) renumbered: Vec<Option<SymbolId>>,
     pub(super) tag: Option<u32>,
+    /// The form that a branch is written in, and its shortest.
+    pub(super) branch_forms: Memo<[Form; 2], 8>,
+    encodings: Memo<Bytes, 11>,
+    /// The target and the disabled instructions for which those hold.
+    memo_for: Option<(&'static Target, Vec<String>)>,
     current: usize,
     spare: Vec<Sheet>,
     named: FxHashMap<Box<str>, SymbolId>,
@@ -166,7 +172,14 @@ impl Draft {
 
     /// Follows a change of features.
     pub fn set_machine(&mut self, machine: &Machine) {
-        let hooks = &machine.target().hooks;
+        let (target, disabled) = (machine.target(), &machine.options().disabled_insts);
+        if !matches!(&self.memo_for, Some(last) if std::ptr::eq(last.0, target) && last.1 == *disabled)
+        {
+            self.branch_forms.clear();
+            self.encodings.clear();
+            self.memo_for = Some((target, disabled.clone()));
+        }
+        let hooks = &target.hooks;
         self.traits = Traits {
             big_endian: hooks.byte_order == ByteOrder::Big,
             relaxes: machine
@@ -415,6 +428,26 @@ impl Draft {
         }
     }
 
+    /// The shortest form of an instruction that names no symbol.
+    #[inline]
+    fn shortest(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
+        let key = Key::new(machine.features(), inst, operands);
+        let out = &mut self.sections[self.current].bytes;
+        if let Some(known) = key.as_ref().and_then(|key| self.encodings.get(key)) {
+            return known.write(out);
+        }
+        let start = out.len();
+        match machine.shorten(inst, operands) {
+            Some(short) => self.encode(machine, short.inst, &short.operands),
+            None => self.encode(machine, inst, operands),
+        }
+        if let (Some(key), None) = (key, &self.error)
+            && let Some(bytes) = Bytes::new(&self.sections[self.current].bytes[start..])
+        {
+            self.encodings.insert(key, bytes);
+        }
+    }
+
     /// An instruction whose codec says where its symbols go.
     fn coded(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
         let (format, start) = (machine.target().object, self.position());
@@ -565,10 +598,7 @@ impl Stream for Draft {
         let operands = &operands[..declared.len().min(operands.len())];
         let Some(index) = operands.iter().position(|operand| matches!(operand, Operand::Symbol(_)))
         else {
-            return match machine.shorten(inst, operands) {
-                Some(short) => self.encode(machine, short.inst, &short.operands),
-                None => self.encode(machine, inst, operands),
-            };
+            return self.shortest(machine, inst, operands);
         };
         match (declared[index].kind, operands[index]) {
             (Kind::Imm(kind), Operand::Symbol(target))

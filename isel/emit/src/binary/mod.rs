@@ -18,6 +18,7 @@ mod evaluate;
 mod join;
 mod layout;
 mod line_table;
+mod memo;
 mod resolve;
 
 pub(crate) use branch::Stretch;

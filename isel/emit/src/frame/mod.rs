@@ -169,14 +169,22 @@ fn physical(operand: Operand) -> Reg {
 }
 
 /// The registers that `inst` overwrites, those that a call loses among them.
+#[inline]
 fn written_by(function: &MachineFunction, inst: &MachineInst) -> RegSet {
-    let mut written = RegSet::of(inst.desc.form.clobbers);
-    for operand in &function.operands[inst] {
-        match operand {
+    let form = inst.desc.form;
+    let mut written = RegSet::of(form.clobbers);
+    let operands = &function.operands[inst];
+    // Beyond its outputs, only the operands that an instruction does not declare can be written.
+    let count =
+        if operands.len() > form.operands.len() { operands.len() } else { form.outputs.into() };
+    for operand in operands.iter().take(count) {
+        if let Some(reg) = operand.defined().and_then(|reg| reg.physical()) {
+            written.insert(reg);
+        } else if let Operand::Clobbers(index) = *operand
             // What a tail call overwrites is no concern of a frame that is gone by then.
-            Operand::Clobbers(_) if inst.has(Effects::RETURN) => {}
-            Operand::Clobbers(index) => written |= function.clobbers[*index as usize].whole,
-            _ => written |= operand.defined().and_then(|reg| reg.physical()).into_iter().collect(),
+            && !inst.has(Effects::RETURN)
+        {
+            written |= function.clobbers[index as usize].whole;
         }
     }
     written

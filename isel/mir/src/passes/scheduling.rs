@@ -27,7 +27,7 @@ pub fn schedule_loads(machine: &Machine, function: &mut MachineFunction) -> u32 
         return 0;
     }
     let stack_pointer = Operand::write(machine.target().frame.stack_pointer);
-    let mut moved = 0;
+    let (mut moved, mut items) = (0, Vec::new());
     for block in &function.layout {
         let operands = &function.operands;
         // An access must stay on its side of whatever opens or closes the frame.
@@ -41,7 +41,7 @@ pub fn schedule_loads(machine: &Machine, function: &mut MachineFunction) -> u32 
                 && stretch.windows(2).any(|pair| stalls(operands, &pair[0], &pair[1]))
             {
                 let movable = stretch.len() - usize::from(is_fixed(&stretch[stretch.len() - 1]));
-                moved += schedule(machine, operands, &mut stretch[..movable], latency);
+                moved += schedule(machine, operands, &mut stretch[..movable], latency, &mut items);
             }
         }
     }
@@ -61,19 +61,21 @@ fn schedule(
     operands: &OperandPool,
     insts: &mut [MachineInst],
     latency: usize,
+    items: &mut Vec<Item>,
 ) -> u32 {
-    let mut window = SmallVec::<[Item; WINDOW]>::new();
-    // What the loads of the last cycles have yet to deliver, oldest first.
+    items.clear();
+    items.extend(insts.iter().map(|inst| Item::new(machine, operands, inst)));
+    // What the loads of the last cycles have yet to deliver, as a ring.
     let mut in_flight: SmallVec<[RegSet; 4]> = smallvec::smallvec![RegSet::EMPTY; latency - 1];
-    let mut moved = 0;
-    for position in 0..insts.len() {
-        let unseen = &insts[position + window.len()..insts.len().min(position + WINDOW)];
-        window.extend(unseen.iter().map(|inst| Item::new(machine, operands, inst)));
-        let choice = choose(&window, in_flight.iter().fold(RegSet::EMPTY, |all, &regs| all | regs));
-        let item = window.remove(choice);
-        in_flight.remove(0);
-        in_flight.push(if item.inst.has(Effects::LOADS) { item.writes } else { RegSet::EMPTY });
-        insts[position] = item.inst;
+    let (in_flight, mut oldest, mut moved) = (&mut in_flight[..], 0, 0);
+    for (position, inst) in insts.iter_mut().enumerate() {
+        let end = items.len().min(position + WINDOW);
+        let window = &mut items[position..end];
+        let choice = choose(window, in_flight.iter().fold(RegSet::EMPTY, |all, &regs| all | regs));
+        (0..choice).rev().for_each(|at| window.swap(at, at + 1));
+        *inst = window[0].inst;
+        in_flight[oldest] = if inst.has(Effects::LOADS) { window[0].writes } else { RegSet::EMPTY };
+        oldest = if oldest + 1 == in_flight.len() { 0 } else { oldest + 1 };
         moved += u32::from(choice > 0);
     }
     moved
@@ -101,6 +103,7 @@ fn choose(window: &[Item], awaited: RegSet) -> usize {
 }
 
 impl Item {
+    #[inline]
     fn new(machine: &Machine, operands: &OperandPool, inst: &MachineInst) -> Item {
         let clobbered = inst
             .desc

@@ -20,6 +20,8 @@ use crate::{Allocator, Job, bits};
 const MOST_SPLITS: u8 = 4;
 /// How many registers are tried in full.
 const TRIALS: usize = 3;
+/// A register is not tried once another saves this share of the most that it could.
+const GOOD_ENOUGH: f32 = 0.8;
 /// The steps that a function's region splitting may take, for each of its points and in all.
 const BUDGET: (i64, i64) = (40, 20_000);
 /// What a register saves a copy, which costs an instruction either way.
@@ -213,14 +215,15 @@ impl Allocator {
         lanes
     }
 
-    /// The registers that are free at the hottest uses, and of those the least busy elsewhere.
+    /// The registers that are free at the hottest uses, and of those the least busy elsewhere, each
+    /// with the most that it can save at the uses.
     fn promising(
         &self,
         function: &MachineFunction,
         id: u32,
         subject: &Subject,
         regions: &Regions,
-    ) -> SmallVec<[Reg; TRIALS]> {
+    ) -> SmallVec<[(Reg, f32); TRIALS]> {
         let mut ranked = SmallVec::<[(f32, u32, Reg); 32]>::new();
         for &reg in self.classes.order(self.values[self.interval(id).family].class) {
             let obstacles = self.obstacles(function, id, reg);
@@ -243,7 +246,7 @@ impl Allocator {
         }
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         ranked.dedup_by_key(|&mut (bound, busy, _)| (bound, busy));
-        ranked.iter().take(TRIALS).map(|&(.., reg)| reg).collect()
+        ranked.iter().take(TRIALS).map(|&(bound, _, reg)| (reg, bound)).collect()
     }
 
     fn choose_regions(
@@ -255,7 +258,10 @@ impl Allocator {
         cuts: &mut Vec<Cut>,
     ) -> Option<Choice> {
         let mut best = None::<Choice>;
-        for reg in self.promising(function, id, subject, regions) {
+        for (reg, bound) in self.promising(function, id, subject, regions) {
+            if best.is_some_and(|best| best.saving >= GOOD_ENOUGH * bound) {
+                break;
+            }
             let saving = self.trial(id, subject, regions, &self.obstacles(function, id, reg));
             if saving > best.map_or(0.0, |best| best.saving) {
                 best = Some(Choice { reg: Some(reg), saving });
