@@ -184,3 +184,31 @@ impl Matrix {
         None
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_of_any_length_has_one_claim() {
+        let machine = Machine::new(&dagsmith_tiny16::TINY16, Default::default()).unwrap();
+        let (reg, range) = (Reg(1), |start, end| Range { start, end });
+        let mut matrix = Matrix::default();
+        matrix.reset(&machine, 1000, 0);
+        matrix.track_owners();
+        matrix.take(reg, &[range(3, 5), range(10, 700)], 7);
+        matrix.take(reg, &[range(700, 710)], 8);
+        matrix.block(reg, range(710, 900));
+        assert_eq!(matrix.claims.len(), 3);
+        let owners = |matrix: &Matrix| [4, 640, 699, 700, 800].map(|point| matrix.owner(1, point));
+        assert_eq!(
+            owners(&matrix),
+            [Some((7, 5)), Some((7, 700)), Some((7, 700)), Some((8, 710)), None]
+        );
+
+        matrix.release(reg, &[range(3, 5), range(10, 700)]);
+        matrix.take(reg, &[range(0, 650)], 9);
+        matrix.block(reg, range(650, 700));
+        assert_eq!(owners(&matrix), [Some((9, 650)), Some((9, 650)), None, Some((8, 710)), None]);
+    }
+}

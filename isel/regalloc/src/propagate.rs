@@ -3,9 +3,8 @@
 //! The parts of a family choose their registers apart from one another, so one often reloads what
 //! another has left in a register. And an argument that was saved is often passed on as it came.
 
-use dagsmith_desc::{Generic, Machine, Reg};
+use dagsmith_desc::{Generic, Machine, Reg, RegSet};
 use dagsmith_mir::{MachineFunction, MachineInst, Operand, SlotId};
-use smallvec::SmallVec;
 
 use crate::Stats;
 use crate::line::Span;
@@ -25,17 +24,19 @@ struct Fact {
     reg: Reg,
     twin: Twin,
     bits: u32,
+    /// The units of its registers.
+    units: RegSet,
 }
 
 struct Facts<'a> {
     machine: &'a Machine,
-    facts: &'a mut SmallVec<[Fact; MOST_FACTS]>,
+    facts: &'a mut Vec<Fact>,
 }
 
 /// What holds in the block at hand, and at the end of each earlier one.
 #[derive(Default)]
 pub(crate) struct Propagation {
-    current: SmallVec<[Fact; MOST_FACTS]>,
+    current: Vec<Fact>,
     earlier: Vec<Fact>,
     spans: Vec<Span>,
 }
@@ -72,7 +73,7 @@ impl Propagation {
     ) {
         let mut facts = Facts { machine, facts: &mut self.current };
         insts.retain_mut(|inst| {
-            let Some(fact) = fact_of(function, inst) else {
+            let Some(fact) = fact_of(machine, function, inst) else {
                 facts.step_over(function, inst);
                 return true;
             };
@@ -111,7 +112,7 @@ fn counter<'a>(stats: &'a mut Stats, inst: &MachineInst) -> &'a mut u32 {
 
 /// What holds after a copy, a spill or a reload.
 #[inline]
-fn fact_of(function: &MachineFunction, inst: &MachineInst) -> Option<Fact> {
+fn fact_of(machine: &Machine, function: &MachineFunction, inst: &MachineInst) -> Option<Fact> {
     if !matches!(inst.desc.generic?, Generic::Copy | Generic::Spill | Generic::Reload) {
         return None;
     }
@@ -123,7 +124,10 @@ fn fact_of(function: &MachineFunction, inst: &MachineInst) -> Option<Fact> {
         Operand::Slot(slot) => Twin::Slot(slot),
         _ => Twin::Reg(allocated(&operands[1])?),
     };
-    Some(Fact { reg: allocated(&operands[0])?, twin, bits: inst.ty.bits() })
+    let reg = allocated(&operands[0])?;
+    let units = machine.units(reg)
+        | if let Twin::Reg(twin) = twin { machine.units(twin) } else { RegSet::EMPTY };
+    Some(Fact { reg, twin, bits: inst.ty.bits(), units })
 }
 
 impl Facts<'_> {
@@ -154,10 +158,7 @@ impl Facts<'_> {
 
     fn forget(&mut self, written: Reg) {
         let units = self.machine.units(written);
-        let is_lost = |reg: Reg| !(self.machine.units(reg) & units).is_empty();
-        self.facts.retain(|known| {
-            !is_lost(known.reg) && !matches!(known.twin, Twin::Reg(twin) if is_lost(twin))
-        });
+        self.facts.retain(|known| (known.units & units).is_empty());
     }
 
     #[inline]
@@ -165,9 +166,9 @@ impl Facts<'_> {
         if self.facts.is_empty() {
             return;
         }
-        for operand in &function.operands[inst] {
+        for operand in function.operands[inst].iter().rev() {
             match *operand {
-                Operand::Clobbers(_) => self.facts.clear(),
+                Operand::Clobbers(_) => return self.facts.clear(),
                 Operand::Slot(slot) => self.facts.retain(|known| known.twin != Twin::Slot(slot)),
                 _ => operand
                     .defined()
