@@ -42,6 +42,23 @@ fn restarting_at_any_pass_changes_nothing() {
 }
 
 #[test]
+fn the_machine_ir_of_every_target_reads_back() -> Result {
+    let programs = fixtures("../tools/check/suite", &["ll"])?;
+    let targets = dagsmith::TARGETS.iter().map(|target| target.name);
+    check_all(
+        targets.flat_map(|target| programs.iter().map(move |path| (target, path))),
+        |(target, path)| {
+            restarts(
+                &std::fs::read(path)?,
+                &format!("-march={target}"),
+                &["isel", "greedy", "cfi-fixup"],
+            );
+            Ok(Verdict::Passed)
+        },
+    )
+}
+
+#[test]
 #[ignore = "needs clang-22"]
 fn zlib_can_be_restarted_at_each_pass() -> Result {
     let module = Program::ZLIB.module(&Front::new(Machine::RV64GC, &["-O2"]))?;

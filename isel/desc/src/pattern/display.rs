@@ -37,7 +37,7 @@ fn suffixed(op: crate::Op, suffix: Ty) -> String {
     if suffix == Ty::none { op.name().into() } else { format!("{}.{suffix}", op.name()) }
 }
 
-/// A formula on one line, without the space that `stringify!` puts before a call's arguments.
+/// A formula on one line, without the spaces and the `$crate` that `stringify!` leaves in it.
 fn tidy(formula: &str) -> String {
     let mut text = String::new();
     for word in formula.split_whitespace() {
@@ -47,7 +47,7 @@ fn tidy(formula: &str) -> String {
         }
         text += word;
     }
-    text
+    text.replace(" :: ", "::").replace("$crate::", "")
 }
 
 fn number(f: &mut Formatter, value: i64) -> fmt::Result {
