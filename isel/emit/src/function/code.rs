@@ -273,15 +273,21 @@ impl<'a, S: Stream> Walk<'a, S> {
         let Subject { body, function, .. } = self.subject;
         let block = &function[id];
         let name = block.ir_block.map(|index| dagsmith_ir::Block::from_index(index as usize));
+        // A block whose address is taken goes by its label: printed IR does not keep its name.
         if self.out.is_text()
+            && block.ir_block.is_some_and(|index| !addresses.contains_key(&index))
             && let Some(name @ dagsmith_ir::Name::Text(_)) =
                 name.map(|block| body.block_name(block))
         {
             self.out.comment(&|text| put!(text, "%{name}"));
         }
         if block.address_taken {
-            for label in
-                block.ir_block.and_then(|index| addresses.remove(&index)).into_iter().flatten()
+            for label in block
+                .ir_block
+                .and_then(|index| addresses.get_mut(&index))
+                .map(std::mem::take)
+                .into_iter()
+                .flatten()
             {
                 self.place_named(Name::block_address(body.function(), label));
             }
