@@ -247,7 +247,7 @@ fn a_file_that_is_not_ir_is_refused() {
     let desk = desk().with("a.c", "#include <stdio.h>\nint main(void) { return 0; }\n");
     desk.run("a.c").fails(&["a.c:1", "must be LLVM IR"]);
     desk.run("-filetype=obj p.ll").quiet();
-    desk.run("p.o").fails(&["p.o", "object"]);
+    desk.run("p.o").fails(&["p.o", "machine code"]);
     desk.run("absent.ll").fails(&["cannot read absent.ll"]);
     desk.run(".").fails(&["cannot read ."]);
 }
