@@ -1,4 +1,4 @@
-//! Turns IR into DAGs, a block at a time, and hands each to the pipeline.
+//! Turns IR into DAGs, a block at a time, and hands them to the pipeline.
 //!
 //! Blocks are built in reverse post-order, so a value's registers, and what is known about their
 //! bits, are there before its first use. Aggregates and vectors are taken apart into scalars. Where
@@ -36,7 +36,7 @@ use std::ops::Range;
 use dagsmith_desc::cc::Extend;
 use dagsmith_desc::{Machine, Op, OptLevel, Ty, generic};
 use dagsmith_ir::{self as ir, Block, Body, Error, Module, Result};
-use dagsmith_mir::{BlockId, Origin, Properties};
+use dagsmith_mir::{BlockId, MachineInst, Origin, Properties};
 
 use self::params::Incoming;
 use self::phis::Phis;
@@ -44,6 +44,9 @@ use self::plan::Plan;
 use self::values::Home;
 use crate::pipeline::Pipeline;
 use crate::{Context, Dag, Input, Optional, Options, Value};
+
+/// How many blocks are built before they are selected.
+const BATCH: u32 = 32;
 
 /// The builder's buffers, which last from function to function.
 #[derive(Default)]
@@ -142,9 +145,13 @@ impl<'a> DagBuilder<'a> {
             if self.tables.reached[block] {
                 self.build_block(Block::from_index(block));
             }
-            if let Some(error) = self.error {
-                return Err(error);
+            if self.error.is_some() {
+                break;
             }
+        }
+        self.flush();
+        if let Some(error) = self.error {
+            return Err(error);
         }
         self.write_phis();
         self.lay_out();
@@ -193,17 +200,21 @@ impl<'a> DagBuilder<'a> {
         std::mem::swap(&mut tables.layout, &mut function.layout);
         function.layout.clear();
         for span in &tables.spans {
-            function
-                .layout
-                .extend_from_slice(&tables.layout[span.start as usize..span.end as usize]);
+            for &block in &tables.layout[span.start as usize..span.end as usize] {
+                function.layout.push(block);
+                function.layout.extend(self.pipeline.splits().after(block));
+            }
         }
     }
 
     /// Starts the DAG of a machine block.
     fn open(&mut self, block: BlockId) {
+        self.stamp += 1;
+        if self.stamp.is_multiple_of(BATCH) {
+            self.flush();
+        }
         self.cx.function.layout.push(block);
         self.block = block;
-        self.stamp += 1;
         self.chain = Dag::ENTRY;
         self.dag.clear();
         self.tables.scalars.clear();
@@ -212,16 +223,17 @@ impl<'a> DagBuilder<'a> {
         self.tables.exports.clear();
     }
 
-    /// Selects the DAG, and gives the machine block in which its instructions end.
-    fn close(&mut self) -> BlockId {
+    /// Hands in the DAG, whose instructions `last` follows.
+    fn close(&mut self, last: Option<MachineInst>) {
         self.dag.root = Some(self.last_chain());
         if self.error.is_none() {
-            match self.pipeline.run(self.dag, &mut self.cx, self.block) {
-                Ok(last) => self.block = last,
-                Err(error) => self.error = Some(error),
-            }
+            self.pipeline.submit(self.dag, self.block, last);
         }
-        self.block
+    }
+
+    /// Selects the DAGs that were handed in. They are older than any failure of the builder's own.
+    fn flush(&mut self) {
+        self.error = self.pipeline.flush(&mut self.cx).err().or(self.error.take());
     }
 
     /// One more machine block for the current IR block.

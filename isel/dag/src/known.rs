@@ -189,6 +189,13 @@ impl Analysis {
         self.stale = None;
     }
 
+    /// Trades what is known about the nodes of one DAG for that about another's.
+    #[inline]
+    pub(crate) fn swap_nodes(&mut self, other: &mut Vec<Known>) {
+        std::mem::swap(&mut self.nodes, other);
+        self.stale = None;
+    }
+
     /// Forgets a node that has changed, and those after it.
     #[inline]
     pub(crate) fn forget_from(&mut self, id: NodeId) {

@@ -1,12 +1,20 @@
-//! Takes each block of a function through the phases of selection.
+//! Takes the blocks of a function through the phases of selection.
+//!
+//! Most blocks are a few instructions, and the code of all phases is several times the size of an
+//! instruction cache. So DAGs wait in a batch, and each phase runs over the whole of it.
+
+mod batch;
 
 use std::time::Instant;
 
 use dagsmith_desc::OptLevel;
 use dagsmith_ir::{Error, FnFlags, Result, Value};
-use dagsmith_mir::{BlockId, MachineFunction};
+use dagsmith_mir::{BlockId, MachineFunction, MachineInst, Register};
 
+pub(crate) use self::batch::Splits;
+use self::batch::{Batch, Waiting};
 use crate::build::{DagBuilder, Tables};
+use crate::known::Known;
 use crate::observe::{Stage, View};
 use crate::options::Phase;
 use crate::schedule::Scheduler;
@@ -27,6 +35,8 @@ struct Phases {
     simplifier: Simplifier,
     matcher: Matcher,
     scheduler: Scheduler,
+    batch: Batch,
+    splits: Splits,
     times: Times,
 }
 
@@ -45,6 +55,8 @@ impl Selector {
         let unoptimised = input.module.attrs(input.module.function(id).attrs).has(FnFlags::OPTNONE);
         let level = if unoptimised { OptLevel::O0 } else { input.options.level };
         function.clear();
+        self.phases.batch.clear();
+        self.phases.splits.clear();
         let simplifier = &mut self.phases.simplifier;
         simplifier.begin_function();
         simplifier.disabled = input.options.disabled.combines();
@@ -80,30 +92,58 @@ pub(crate) struct Pipeline<'a> {
 }
 
 impl Pipeline<'_> {
-    /// Appends the instructions of `dag` to `block`, and gives the block in which they end.
-    pub(crate) fn run(
+    /// Takes `dag`, whose instructions will go to `block` and be followed by `last`, and leaves a
+    /// spare one in its place.
+    #[inline]
+    pub(crate) fn submit(&mut self, dag: &mut Dag, block: BlockId, last: Option<MachineInst>) {
+        self.phases.batch.add(dag, block, last);
+    }
+
+    /// Notes that the register `phi` has the bits that all of `inputs` share, and those of `promise`.
+    #[inline]
+    pub(crate) fn note_phi(
         &mut self,
-        dag: &mut Dag,
-        cx: &mut Context,
-        block: BlockId,
-    ) -> Result<BlockId> {
+        phi: Register,
+        inputs: impl Iterator<Item = Register>,
+        promise: Known,
+    ) {
+        self.phases.batch.note_phi(phi, inputs, promise);
+    }
+
+    /// Writes the instructions of the DAGs that were submitted.
+    pub(crate) fn flush(&mut self, cx: &mut Context) -> Result<()> {
+        self.charge(Phase::Build);
+        let mut batch = std::mem::take(&mut self.phases.batch);
+        let result = self.run(&mut batch, cx);
+        batch.clear();
+        self.phases.batch = batch;
         let body = self.input.body;
-        self.run_phases(dag, cx, block).map_err(|Unsupported { origin, message }| {
+        result.map_err(|Unsupported { origin, message }| {
             let inst = (origin.0 as usize) < body.value_count();
-            Error::new(message).at_line(if inst {
-                body.line(Value::from_index(origin.0 as usize))
-            } else {
-                0
-            })
+            let line = if inst { body.line(Value::from_index(origin.0 as usize)) } else { 0 };
+            Error::new(message).at_line(line)
         })
     }
 
-    fn run_phases(
-        &mut self,
-        dag: &mut Dag,
-        cx: &mut Context,
-        block: BlockId,
-    ) -> Result<BlockId, Unsupported> {
+    fn run(&mut self, batch: &mut Batch, cx: &mut Context) -> Result<(), Unsupported> {
+        // An observer sees each DAG to its end before the next. The code is the same.
+        let is_observed = self.is_observed();
+        for index in 0..batch.waiting().len() {
+            batch.settle_phis(index, self.phases.simplifier.known());
+            self.simplify(&mut batch.waiting()[index], cx)?;
+            if is_observed {
+                self.select(&mut batch.waiting()[index], cx)?;
+            }
+        }
+        batch.settle_phis(usize::MAX, self.phases.simplifier.known());
+        if !is_observed {
+            batch.waiting().iter_mut().try_for_each(|waiting| self.select(waiting, cx))?;
+        }
+        Ok(())
+    }
+
+    fn simplify(&mut self, waiting: &mut Waiting, cx: &mut Context) -> Result<(), Unsupported> {
+        let (dag, block) = (&mut waiting.dag, waiting.block);
         self.end(Phase::Build, Stage::Built, dag, cx, block);
         self.phases.simplifier.combine(dag, cx, Legality::Anything);
         self.end(Phase::Combine, Stage::Combined, dag, cx, block);
@@ -114,20 +154,33 @@ impl Pipeline<'_> {
         self.phases.simplifier.legalize_operations(dag, cx)?;
         self.end(Phase::Legalize, Stage::Legalized, dag, cx, block);
         self.phases.simplifier.combine(dag, cx, Legality::Operations);
+        self.phases.simplifier.record_exports(dag, cx);
         self.end(Phase::Combine, Stage::Recombined, dag, cx, block);
-        let Phases { simplifier, matcher, .. } = &mut *self.phases;
-        simplifier.record_exports(dag, cx);
-        matcher.select(dag, cx, simplifier.known(), self.observer.is_some())?;
-        self.end(Phase::Select, Stage::Selected, dag, cx, block);
-        let Phases { scheduler, matcher, .. } = &mut *self.phases;
-        let last = scheduler.schedule(dag, matcher.selection(), cx, block);
-        self.charge(Phase::Schedule);
-        Ok(last)
+        self.phases.simplifier.known().swap_nodes(&mut waiting.known);
+        Ok(())
     }
 
-    /// What is known about the bits of virtual registers.
-    pub(crate) fn known(&mut self) -> &mut crate::known::Analysis {
-        self.phases.simplifier.known()
+    fn select(&mut self, waiting: &mut Waiting, cx: &mut Context) -> Result<(), Unsupported> {
+        let (dag, block) = (&mut waiting.dag, waiting.block);
+        let Phases { simplifier, matcher, .. } = &mut *self.phases;
+        simplifier.known().swap_nodes(&mut waiting.known);
+        matcher.select(dag, cx, simplifier.known(), self.observer.is_some())?;
+        self.end(Phase::Select, Stage::Selected, dag, cx, block);
+        let Phases { scheduler, matcher, splits, .. } = &mut *self.phases;
+        let laid_out = cx.function.layout.len();
+        let end = scheduler.schedule(dag, matcher.selection(), cx, block);
+        if end != block {
+            splits.record(block, cx.function.layout.drain(laid_out..));
+        }
+        cx.function[end].insts.extend(waiting.last);
+        self.charge(Phase::Schedule);
+        Ok(())
+    }
+
+    /// The blocks that selection has added so far.
+    #[inline]
+    pub(crate) fn splits(&self) -> &Splits {
+        &self.phases.splits
     }
 
     /// Whether someone wants to see every DAG, however plain.

@@ -1,8 +1,8 @@
 //! Jumps and conditional branches, with an estimate of which way each goes.
 
-use dagsmith_desc::{Op, Ty, generic};
+use dagsmith_desc::{Inst, Op, Ty, generic};
 use dagsmith_ir::{self as ir, BinaryOp, Block, FloatPredicate, IntPredicate, ValueKind};
-use dagsmith_mir::{BlockId, Edge, Operand, Origin, Probability};
+use dagsmith_mir::{BlockId, Edge, MachineInst, Operand, Origin, Probability};
 
 use super::plan::{Uses, as_junction, live_successors};
 use super::{DagBuilder, machine_block};
@@ -21,41 +21,41 @@ impl DagBuilder<'_> {
         self.chain = self.dag.add(Node::new(op, Ty::none), &all[..=operands.len()]).chain();
     }
 
-    /// Ends the machine block with a jump, and gives the block that has the jump.
-    pub(super) fn jump(&mut self, to: BlockId) -> BlockId {
+    /// Ends the machine block with a jump.
+    pub(super) fn jump(&mut self, to: BlockId) {
         self.cx.function[self.block].add_successor(to, 1.0);
-        self.close_with_jump(to)
+        self.close_with_jump(to);
     }
 
     /// The same, where the successors are recorded.
-    pub(super) fn close_with_jump(&mut self, to: BlockId) -> BlockId {
+    pub(super) fn close_with_jump(&mut self, to: BlockId) {
         if self.pipeline.is_observed() {
             let target = self.dag.block(to);
             self.terminate(Op::br, &[target]);
-            return self.close();
+            return self.close(None);
         }
         // The target names its jump, so there is nothing to select.
-        if self.last_chain() != Dag::ENTRY {
-            self.close();
+        let jump = self.last_inst(self.machine.target().frame.jump, &[Operand::Block(to)]);
+        if self.last_chain() == Dag::ENTRY {
+            self.cx.function[self.block].insts.push(jump);
+        } else {
+            self.close(Some(jump));
         }
-        let origin = self.dag.origin.unwrap_or(Origin::NONE);
-        self.cx.function.push(
-            self.block,
-            self.machine.target().frame.jump,
-            &[Operand::Block(to)],
-            origin,
-        );
-        self.block
+    }
+
+    #[inline]
+    fn last_inst(&mut self, desc: &'static Inst, operands: &[Operand]) -> MachineInst {
+        self.cx.function.operands.inst(desc, operands, self.dag.origin.unwrap_or(Origin::NONE))
     }
 
     /// Ends the machine block with a branch to the first target if `condition` holds, which is
-    /// `likely`, and else to the second. Gives the block that has the branch.
+    /// `likely`, and else to the second.
     pub(super) fn branch(
         &mut self,
         condition: Value,
         [yes, no]: [BlockId; 2],
         likely: Probability,
-    ) -> BlockId {
+    ) {
         if yes == no {
             return self.jump(yes);
         }
@@ -64,18 +64,13 @@ impl DagBuilder<'_> {
         self.cx.function[self.block].successors.extend(edges);
         let target = self.dag.block(yes);
         self.terminate(Op::brcond, &[condition, target]);
-        self.close_with_jump(no)
+        self.close_with_jump(no);
     }
 
     /// Ends a machine block that control never leaves.
     pub(super) fn end_unreachable(&mut self) {
-        let last = self.close();
-        self.cx.function.push(
-            last,
-            &generic::UNREACHABLE,
-            &[],
-            self.dag.origin.unwrap_or(Origin::NONE),
-        );
+        let last = self.last_inst(&generic::UNREACHABLE, &[]);
+        self.close(Some(last));
     }
 
     pub(super) fn build_jump(&mut self, to: Block) {
@@ -96,7 +91,7 @@ impl DagBuilder<'_> {
         let edges = targets.iter().map(|&to| Edge { to: machine_block(to), probability });
         self.cx.function[self.block].successors.extend(edges);
         self.terminate(Op::brind, &[address]);
-        self.close();
+        self.close(None);
     }
 
     pub(super) fn build_conditional(&mut self, inst: ir::Value) {

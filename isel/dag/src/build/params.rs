@@ -364,6 +364,6 @@ impl<'a> DagBuilder<'a> {
         let chain = self.last_chain();
         self.chain =
             lower_return(&mut self.cx, self.dag, chain, (&results, &values), locations, extra);
-        self.close();
+        self.close(None);
     }
 }

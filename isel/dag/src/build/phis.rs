@@ -152,27 +152,24 @@ impl DagBuilder<'_> {
         if !phi.ty.is_int() || !self.is_on(Optional::EXTEND_EXPORTS) {
             return;
         }
-        let (phis, analysis) = (&self.tables.phis, self.pipeline.known());
-        for index in 0..parts.count {
-            let of_input = |cursor: &Arrival| {
-                analysis.register(nth_register(phis.inputs[cursor.inputs as usize].first, index))
-            };
-            let common = if complete {
-                phis.cursors.iter().map(of_input).reduce(Known::either)
-            } else {
-                None
-            };
-            let mut known = common.unwrap_or(Known::NOTHING);
-            let spare = parts.ty.bits().saturating_sub(phi.ty.bits());
-            match extend {
-                Extend::Any => {}
-                Extend::Sign => known.sign_bits = known.sign_bits.max(spare + 1),
-                Extend::Zero => {
-                    known.zeros |= parts.ty.mask() & !phi.ty.mask();
-                    known.sign_bits = known.sign_bits.max(spare);
-                }
+        let spare = parts.ty.bits().saturating_sub(phi.ty.bits());
+        let promise = match extend {
+            Extend::Any => Known::NOTHING,
+            Extend::Sign => Known { sign_bits: spare + 1, ..Known::NOTHING },
+            Extend::Zero => {
+                Known { zeros: parts.ty.mask() & !phi.ty.mask(), ones: 0, sign_bits: spare }
             }
-            analysis.set_register(nth_register(phi.first, index), known);
+        };
+        let phis = &self.tables.phis;
+        let cursors = if complete { &phis.cursors[..] } else { &[] };
+        for index in 0..parts.count {
+            let input =
+                |cursor: &Arrival| nth_register(phis.inputs[cursor.inputs as usize].first, index);
+            self.pipeline.note_phi(
+                nth_register(phi.first, index),
+                cursors.iter().map(input),
+                promise,
+            );
         }
     }
 
@@ -249,7 +246,7 @@ impl DagBuilder<'_> {
     pub(super) fn connect(&mut self, span: Range<usize>) {
         let (function, tables) = (&*self.cx.function, &mut *self.tables);
         for &from in &function.layout[span] {
-            for edge in function[from]
+            for edge in function[self.pipeline.splits().end_of(from)]
                 .successors
                 .iter()
                 .filter(|edge| edge.to.index() < self.body.block_count())
@@ -290,7 +287,8 @@ impl DagBuilder<'_> {
             phis.operands.push(Operand::write(nth_register(first, index)));
             for cursor in &phis.cursors {
                 let input = nth_register(phis.inputs[cursor.inputs as usize].first, index);
-                phis.operands.extend([Operand::read(input), Operand::Block(cursor.from)]);
+                let from = self.pipeline.splits().end_of(cursor.from);
+                phis.operands.extend([Operand::read(input), Operand::Block(from)]);
             }
             let origin = Origin(phi.index() as u32);
             phis.written.push(self.cx.function.operands.inst(
@@ -315,12 +313,16 @@ impl DagBuilder<'_> {
             Carried { inside: self.new_registers(initial.ty), initial }
         });
         let (head, exit) = (self.new_block(), self.new_block());
-        let before = self.jump(head);
+        let before = self.block;
+        self.jump(head);
         self.open(head);
         let current = variables.map(|variable| self.import(variable.inside));
         let (next, again) = step(self, current);
         let next = next.map(|value| self.export(value, Extend::Any));
-        let latch = self.branch(again, [head, exit], 0.5);
+        self.branch(again, [head, exit], 0.5);
+        self.flush();
+        let [before, latch] =
+            [before, self.block].map(|block| self.pipeline.splits().end_of(block));
         let origin = self.dag.origin.unwrap_or(Origin::NONE);
         let mut phis = SmallVec::<[MachineInst; 8]>::new();
         for (variable, next) in variables.iter().zip(next) {

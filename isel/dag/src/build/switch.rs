@@ -261,7 +261,7 @@ impl DagBuilder<'_> {
             target = self.binary(Op::add, distance, table);
         }
         self.terminate(Op::brind, &[target]);
-        self.close();
+        self.close(None);
     }
 
     fn test_bits(&mut self, switch: &Switch, step: &Step) {

@@ -181,6 +181,6 @@ impl<'a> DagBuilder<'a> {
         let chain = self.last_chain();
         self.chain =
             lower_call(&mut self.cx, self.dag, chain, &call, super::bulk::copy_in_call).chain;
-        self.close();
+        self.close(None);
     }
 }
