@@ -11,6 +11,8 @@ pub struct Lowering {
     pub constraints: &'static [(&'static str, Constraint)],
     /// The class whose names inline assembly uses for a narrow value in a register of another.
     pub narrow_class: fn(&'static RegClass, crate::Ty) -> &'static RegClass,
+    /// Rewrites a template that is marked `inteldialect` into the target's syntax, or says why not.
+    pub from_intel_dialect: Option<Translation>,
     /// The registers for results that are the entries of a stack, from its top.
     pub result_stack: &'static [StackedResult],
     /// A thread-local variable of a library is found by `(call (tls_index s))`, whose pattern both
@@ -33,6 +35,7 @@ impl Lowering {
     pub const DEFAULT: Lowering = Lowering {
         constraints: &[],
         narrow_class: |class, _| class,
+        from_intel_dialect: None,
         result_stack: &[],
         fused_tls_call: false,
         intrinsic: |_, _| None,
@@ -47,6 +50,9 @@ impl Lowering {
         clear_cache: |_| "__clear_cache",
     };
 }
+
+/// From one template of inline assembly to another.
+pub type Translation = fn(&Machine, &str) -> Result<String, String>;
 
 /// A reserved register that holds a result only from a return to the end of the call sequence.
 #[derive(Clone, Copy, Debug)]

@@ -9,6 +9,7 @@ mod codec;
 mod frame;
 mod hooks;
 pub mod instructions;
+mod intel;
 mod lowering;
 mod object;
 mod patterns;

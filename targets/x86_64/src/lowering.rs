@@ -36,6 +36,7 @@ pub(crate) const LOWERING: Lowering = Lowering {
         StackedResult { reg: ST1, push: &UNDER_80, pop: &POP_80 },
     ],
     fused_tls_call: true,
+    from_intel_dialect: Some(crate::intel::translate),
     intrinsic,
     frame_record: |_| FrameRecord { return_address: 8, frame_pointer: 0 },
     ..Lowering::DEFAULT

@@ -30,7 +30,7 @@ fn bytes(machine: &Machine, sample: &McInst) -> Vec<u8> {
     out
 }
 
-fn read(machine: &Machine, line: &str) -> std::result::Result<McInst, String> {
+pub(crate) fn read(machine: &Machine, line: &str) -> std::result::Result<McInst, String> {
     let mut number = |text: &str| text.parse().map(Operand::Imm).map_err(|_| "no number".into());
     machine.parse(line, &mut number).map_err(|error| format!("{}: {error}", error.at))
 }

@@ -32,6 +32,7 @@ mod simulator;
 mod snapshots;
 mod suites;
 mod vectors;
+mod x86_64;
 
 use std::path::PathBuf;
 

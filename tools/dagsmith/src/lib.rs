@@ -34,5 +34,10 @@ pub use dagsmith_tiny16 as tiny16;
 pub use dagsmith_x86_64 as x86_64;
 
 /// The targets that come with dagsmith. The first is the default.
-pub static TARGETS: &[&Target] =
-    &[&myriscvx::MYRISCVX64, &myriscvx::MYRISCVX32, &tiny16::TINY16, &aarch64::AARCH64];
+pub static TARGETS: &[&Target] = &[
+    &myriscvx::MYRISCVX64,
+    &myriscvx::MYRISCVX32,
+    &x86_64::X86_64,
+    &tiny16::TINY16,
+    &aarch64::AARCH64,
+];

@@ -46,6 +46,7 @@ struct Output {
 /// One statement on its way to an `INLINE_ASM` instruction.
 #[derive(Default)]
 struct Statement {
+    text: Vec<u8>,
     operands: Vec<Operand>,
     template: Vec<AsmOperand>,
     inputs: Vec<(Register, Value)>,
@@ -73,9 +74,8 @@ impl DagBuilder<'_> {
     /// Keeps memory accesses on their side, as an empty statement does.
     pub(super) fn compiler_barrier(&mut self) {
         let statement = Statement { operands: vec![Operand::Imm(0)], ..Statement::default() };
-        self.chain = self
-            .emit_statement(statement.operands.clone(), &statement, &[], InstFlags::empty())
-            .chain;
+        self.chain =
+            self.emit_statement(statement.operands.clone(), &statement, InstFlags::empty()).chain;
     }
 
     pub(super) fn build_asm(&mut self, inst: ir::Value, call: &ir::Call, asm: &ir::InlineAsm) {
@@ -106,12 +106,8 @@ impl DagBuilder<'_> {
             .plan_statement(call, asm, results, None)
             .map_err(|message| self.fail(message))
             .ok()?;
-        let mut run = self.emit_statement(
-            statement.operands.clone(),
-            &statement,
-            &asm.text,
-            InstFlags::empty(),
-        );
+        let mut run =
+            self.emit_statement(statement.operands.clone(), &statement, InstFlags::empty());
         Some(self.take_outputs(&statement, &mut run))
     }
 
@@ -146,7 +142,7 @@ impl DagBuilder<'_> {
         let mut operands = statement.operands.clone();
         operands.extend(labels[1..].iter().map(|&label| Operand::Block(label)));
         self.last_chain();
-        self.chain = self.emit_statement(operands, &statement, &asm.text, InstFlags::LEAVES).chain;
+        self.chain = self.emit_statement(operands, &statement, InstFlags::LEAVES).chain;
         for (index, &(_, way)) in ways.iter().enumerate() {
             let rare = 0.25 / ways.len() as f32;
             self.cx.function[self.block].add_successor(
@@ -178,14 +174,14 @@ impl DagBuilder<'_> {
         &mut self,
         mut operands: Vec<Operand>,
         statement: &Statement,
-        text: &[u8],
         flags: InstFlags,
     ) -> Glued {
         let function = &mut *self.cx.function;
         operands[0] = Operand::Imm(function.inline_asms.len() as i64);
-        function
-            .inline_asms
-            .push(InlineAsm { template: text.to_vec(), operands: statement.template.clone() });
+        function.inline_asms.push(InlineAsm {
+            template: statement.text.clone(),
+            operands: statement.template.clone(),
+        });
         // A clobbered register may not hold an input either, so it is an early output.
         let named: RegSet =
             statement.operands.iter().filter_map(|operand| operand.reg()?.physical()).collect();
@@ -248,16 +244,21 @@ impl DagBuilder<'_> {
         results: &[Ty],
         labels: Option<&[BlockId]>,
     ) -> Outcome<Statement> {
-        if asm.intel_dialect {
-            return Err("inline assembly in Intel's dialect is not supported".into());
-        }
+        let text = match self.machine.target().hooks.lowering.from_intel_dialect {
+            _ if !asm.intel_dialect => asm.text.to_vec(),
+            Some(translate) => {
+                translate(self.machine, &String::from_utf8_lossy(&asm.text))?.into_bytes()
+            }
+            None => return Err("inline assembly in Intel's dialect is not supported".into()),
+        };
         let items = parse(self.machine, &asm.constraints)?;
         if items.iter().filter(|item| item.direction != Direction::Clobber).count() > MOST_OPERANDS
         {
             return Err(format!("inline assembly has at most {MOST_OPERANDS} operands"));
         }
         let named = |item: &Item| item.registers().collect::<RegSet>();
-        let mut statement = Statement { operands: vec![Operand::Imm(0)], ..Statement::default() };
+        let mut statement =
+            Statement { text, operands: vec![Operand::Imm(0)], ..Statement::default() };
         statement.taken = labels
             .map(|_| items.iter().map(named).fold(self.machine.reserved(), |all, regs| all | regs));
         let (mut args, mut results) = (call.args.iter().copied().enumerate(), results.iter());
