@@ -13,7 +13,7 @@ volatile int calls;
 
 APART long double counted(void) { return ++calls; }
 APART void drops_result(void) { counted(); }
-APART long double complex pair(long double x) { return CMPLXL(x, x + 1); }
+APART long double complex pair(long double x) { return __builtin_complex(x, x + 1); }
 
 APART long double sum(int count, ...) {
   va_list list;

@@ -46,14 +46,8 @@ pub(crate) fn front_end_flags(machine: &Machine, flags: &mut Vec<String>) {
 
 fn validate(machine: &Machine) -> Result<(), String> {
     let triple = &machine.options().triple;
-    let is_foreign = |word: &str| {
-        ["windows", "darwin", "macos", "uefi"].iter().any(|system| word.starts_with(system))
-            || word.ends_with("x32")
-    };
-    if triple.split('-').any(is_foreign) {
-        Err(format!(
-            "x86-64 has only the System V ABI with 64-bit pointers and ELF, which `{triple}` does not use"
-        ))
+    if triple.ends_with("x32") {
+        Err(format!("x86-64 has only 64-bit pointers, which `{triple}` does not use"))
     } else if machine.has(Features::MEDIUM_CODE) {
         Err("x86-64 has only the small code model".into())
     } else if let Some(name) = machine.options().disabled_insts.first() {

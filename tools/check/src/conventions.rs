@@ -44,6 +44,8 @@ impl Inspection<'_> {
             self.registers_in(convention.arguments) | convention.struct_value.into_iter().collect();
         let results = self.registers_in(convention.returns)
             | convention.struct_value_result.into_iter().collect();
+        let stack = self.machine.target().hooks.lowering.result_stack;
+        let results = results - stack.iter().map(|entry| entry.reg).collect();
         for (carriers, duty) in [(arguments, "an argument"), (results, "a result")] {
             self.refuse(
                 carriers,

@@ -479,9 +479,10 @@ impl DagBuilder<'_> {
         let fitting = typed.filter(|&(_, reg, held)| {
             count(held) == 1 || held.is_int() && reg.is_none() && count(held) == 2
         });
-        let Some((class, reg, held)) =
-            fitting.min_by_key(|&(_, _, held)| (held != ty, count(held), held.bits()))
-        else {
+        let Some((class, reg, held)) = fitting.min_by_key(|&(class, _, held)| {
+            // A class has the names of its first type.
+            (held != ty, count(held), held.bits(), machine.resolve(class.types[0]) != held)
+        }) else {
             return Err(format!(
                 "the constraint `{}` of inline assembly cannot take this {ty}",
                 item.text

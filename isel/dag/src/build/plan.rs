@@ -233,6 +233,17 @@ impl Sweep<'_> {
                 divide::needs_loop(self.machine, op, self.module.types().scalar(self.body.ty(inst)))
             }
             Op::AtomicRmw(..) | Op::CmpXchg { .. } => true,
+            // The probes of a dynamic `alloca` are a loop.
+            Op::Alloca { .. } => {
+                self.machine.target().hooks.probe_stack.is_some()
+                    && (self.body.block_of(inst) != Some(Block::ENTRY)
+                        || self.body.as_uint(self.body.operands(inst)[0]).is_none())
+                    && self
+                        .module
+                        .attrs(self.module.function(self.body.function()).attrs)
+                        .string("probe-stack")
+                        .is_some()
+            }
             Op::Call if self.body.ty(inst).is_int() => {
                 let intrinsic = self.body.call(inst).and_then(|call| call.intrinsic(self.module));
                 intrinsic.is_some_and(super::fixed_point::divides)

@@ -18,8 +18,10 @@ macro_rules! exchanges {
        $xchg:literal $xadd:literal $cmpxchg:literal;)+) => { paste! {$(
         instructions! {
             set [<EXCHANGES $n>];
-            form [<SwapRegisters $n>]: R (rm: $class, reg: $class) "%{reg}, %{rm}" [how = either($reg, $rm)] {
+            form [<SwapRegisters $n>]: R (rm: $class, reg: $class) "%{rm}, %{reg}" [how = either($reg, $rm)] {
                 [<XCHG $n _RR>] $xchg [op = 0x86 | $wide] {}
+            }
+            form [<AddRegisters $n>]: R (rm: $class, reg: $class) "%{reg}, %{rm}" [how = either($reg, $rm)] {
                 [<XADD $n _RR>] $xadd [op = 0x0fc0 | $wide] {}
             }
             form [<Exchange $n>]: M (b: BASE, i: INDEX, s: SCALE, d: SIMM32, reg: $class) "%{reg}, {@}" [how = $reg] {
