@@ -81,6 +81,7 @@ macro_rules! conventions {
 }
 
 conventions! {
+    system_v:                X86_64     []                       Gcc    26;
     ilp32:                   RV32IMAC   []                       Gcc    0;
     ilp32f:                  RV32IMAFC  []                       Gcc    2;
     ilp32d:                  RV32IMAFDC []                       Gcc    4;

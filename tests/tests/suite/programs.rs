@@ -26,6 +26,8 @@ macro_rules! configurations {
 }
 
 configurations! {
+    x86_64:                    X86_64     "-O2" []                          [LUA ZLIB];
+    x86_64_through_gnu_as:     X86_64     "-O0" ["-filetype=asm"]           [BZIP2];
     rv64gc:                    RV64GC     "-O2" []                          [LUA SQLITE ZLIB BZIP2];
     rv64gc_unoptimised_ir:     RV64GC     "-O0" []                          [LUA ZLIB];
     rv64gc_at_level_0:         RV64GC     "-O2" ["-O0"]                     [LUA BZIP2];

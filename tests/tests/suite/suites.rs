@@ -72,6 +72,8 @@ macro_rules! suites {
 }
 
 suites! {
+    torture_x86_64:                  torture(Machine::X86_64,   "-O2", Language::C,   3);
+    torture_x86_64_cxx:              torture(Machine::X86_64,   "-O2", Language::Cxx, 5);
     torture_rv64gc:                  torture(Machine::RV64GC,   "-O2", Language::C,   0);
     torture_rv64gc_unoptimised_ir:   torture(Machine::RV64GC,   "-O0", Language::C,   7);
     torture_rv32imac:                torture(Machine::RV32IMAC, "-O2", Language::C,   14);

@@ -58,6 +58,8 @@ fn every_encoding_is_llvm_mcs() -> Result {
     samples.retain(|(line, _)| {
         !(line.starts_with("xchg") && !line.contains('(') && has_accumulator(line))
     });
+    // So has the interrupt of a breakpoint.
+    samples.retain(|(line, _)| line != "int\t$3");
     let source: String = samples.iter().map(|(line, _)| format!("{line}\n")).collect();
     let desk = desk().with("all.s", source);
     let listing =
