@@ -28,6 +28,7 @@ mod slots;
 mod switch;
 mod tail;
 mod types;
+mod va_list;
 mod values;
 mod vector;
 

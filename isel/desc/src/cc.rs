@@ -171,7 +171,7 @@ pub struct Bank {
 }
 
 /// A field of a [`VaList::Record`]. Numbers are indices of banks.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[non_exhaustive]
 pub enum VaField {
     /// The address of the first variadic argument on the stack.

@@ -26,6 +26,16 @@ pub static UIMM16: ImmKind = ImmKind::unsigned(16);
 pub static FALLBACK: ImmKind = steps!(5, 16 from 0 by 1 at 0);
 /// The immediate of a conditional comparison, and a bit of a low half.
 pub static UIMM5: ImmKind = ImmKind::unsigned(5);
+/// What assembly lets `add`, `sub` and `cmp` take: twelve bits, shifted or not, of either sign.
+pub(crate) static ADDEND: ImmKind = ImmKind::signed(25).coded(
+    |value| is_addend(value.wrapping_abs()).then_some(value as u64 & 0x1ff_ffff),
+    |bits| Some((bits << 39) as i64 >> 39).filter(|value| is_addend(value.abs())),
+);
+
+pub(crate) fn is_addend(number: i64) -> bool {
+    number & !0xfff == 0 || number & !0xff_f000 == 0
+}
+
 /// Any number, for a pseudo-instruction.
 pub static ANY: ImmKind = ImmKind::signed(64);
 /// A symbol at any distance, for a pseudo-instruction.

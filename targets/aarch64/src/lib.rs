@@ -57,6 +57,8 @@ pub static AARCH64: Target = Target {
         max_stores_per_memset: 16,
         load_latency: |_| 1,
         narrow_writes_clear: true,
+        anchor_reach: 4095,
+        probe_stack: Some(|code, bytes| code.emit(&PROBE, &[bytes.into()])),
         fuse: Some(fusion::fuse),
         max_atomic_bits: |_| 64,
         lowering: lowering::LOWERING,

@@ -3,16 +3,14 @@
 use dagsmith_desc::Machine;
 use dagsmith_desc::lowering::{Constraint, FrameRecord, Lowering, Snippet};
 
-use crate::immediates::{MASK_W, MASK_X};
+use crate::immediates::{MASK_W, MASK_X, is_addend};
 use crate::instructions::{background, quarters};
 use crate::registers::*;
 
 pub(crate) const LOWERING: Lowering = Lowering {
     constraints: &[
-        ("w", Constraint::Class(&FPR_H)),
-        ("w", Constraint::Class(&FPR_S)),
-        ("w", Constraint::Class(&FPR_D)),
-        ("w", Constraint::Class(&FPR_Q)),
+        ("r", Constraint::Class(&ASM_GENERAL)),
+        ("w", Constraint::Class(&ASM_VECTOR)),
         ("I", Constraint::Number(is_addend)),
         ("J", Constraint::Number(|number| is_addend(number.wrapping_neg()))),
         ("K", Constraint::Number(|number| MASK_W.fits(number))),
@@ -27,10 +25,6 @@ pub(crate) const LOWERING: Lowering = Lowering {
     frame_record: |_| FrameRecord { return_address: 8, frame_pointer: 0 },
     ..Lowering::DEFAULT
 };
-
-fn is_addend(number: i64) -> bool {
-    number & !0xfff == 0 || number & !0xff_f000 == 0
-}
 
 fn is_one_quarter(number: i64, bits: i64) -> bool {
     quarters(number, bits, background(number, bits)).count() <= 1

@@ -37,6 +37,7 @@ macro_rules! integers {
         [<subtract_in_two_ $n>](x: $R, c: CONSTANT) (add x c) if holds(c < -0x1_0000)        => ([<SUBI_ $w>] ([<SUBU_ $w>] x {minus(c) >> 12}) {minus(c) & 0xfff});
         [<compare_negative_ $n>](x: $R, c: CONSTANT) (sub_flags x c) if holds(c < 0)         => ([<CMNI_ $w>] x [minus c]);
         [<compare_upper_ $n>](x: $R, c: CONSTANT)   (sub_flags x c) if is_upper(c)           => ([<CMPU_ $w>] x {c >> 12});
+        [<compare_negative_upper_ $n>](x: $R, c: CONSTANT) (sub_flags x c) if is_upper(minus(c)) => ([<CMNU_ $w>] x {minus(c) >> 12});
         [<invert_ $n>](x: $R)                       (xor x {-1})                             => ([<ORN_ $w>] [XZR] x);
         [<inverted_xor_ $n>](x: $R, y: $R)          (xor (xor x y) {-1})                     => ([<EON_ $w>] x y);
         [<divide_ $n>](x: $R, y: $R)                (sdiv x y)                               => ([<SDIV_ $w>] x y);
@@ -65,6 +66,11 @@ macro_rules! integers {
         [<if_negative_ $n>](x: $R, to: LABEL)              (brcond (setlt x 0) to)           => ([<TBNZ_ $w>] x {$bits - 1} to);
         [<if_not_negative_ $n>](x: $R, to: LABEL)          (brcond (setge x 0) to)           => ([<TBZ_ $w>] x {$bits - 1} to);
         [<if_above_minus_one_ $n>](x: $R, to: LABEL)       (brcond (setgt x {-1}) to)        => ([<TBZ_ $w>] x {$bits - 1} to);
+
+        [<none_set_ $n>](x: $R, m: [<MASK_ $w>])           (seteq (and x m) 0) if one_use()  => (CSET_X ([<ANDSI_ $w>] x m) {EQ});
+        [<any_set_ $n>](x: $R, m: [<MASK_ $w>])            (setne (and x m) 0) if one_use()  => (CSET_X ([<ANDSI_ $w>] x m) {NE});
+        [<select_by_bits_ $n>](x: $R, m: [<MASK_ $w>], yes: $R, no: $R) (select (seteq (and x m) 0) yes no) if one_use()
+            => ([<CSEL_ $w>] yes no ([<ANDSI_ $w>] x m) {EQ});
 
         [<or_one_ $n>](f: FLAGS, c: CONDITION, x: $R)       (select (flags_hold f c) x 1)    => ([<CSINC_ $w>] x [XZR] f c);
         [<one_or_ $n>](f: FLAGS, c: CONDITION, x: $R)       (select (flags_hold f c) 1 x)    => ([<CSINC_ $w>] x [XZR] f {ALWAYS ^ c});

@@ -45,6 +45,11 @@ macro_rules! declare {
         class BFLOAT: bf16 = [$([<V $v>]),+] names [$(concat!("h", $v)),+];
         /// Whole, as lanes.
         class VECTOR: v128 = [$([<V $v>]),+];
+
+        /// For inline assembly, which names a whole register whatever it holds.
+        class ASM_GENERAL: i64 | i32 = [$([<X $x>]),+];
+        /// The same for floats and vectors.
+        class ASM_VECTOR: v128 | f128 | f64 | f32 | f16 | bf16 = [$([<V $v>]),+];
     }}};
 }
 

@@ -88,6 +88,7 @@ conventions! {
     lp64:                    RV64IMAC   []                       Gcc    6;
     lp64f:                   RV64IMAFC  []                       Gcc    8;
     lp64d:                   RV64GC     []                       Gcc    10;
+    aapcs64:                 AARCH64    []                       Gcc    24;
     ilp32_with_an_fpu:       RV32IMAC   ["-mattr=+f,+d"]         Gcc    12;
     rv32_struct_value_in_a3: RV32IMAC   ["-struct-value-reg=a3"] Itself 14;
     rv64_struct_value_in_a3: RV64GC     ["-struct-value-reg=a3"] Itself 16;

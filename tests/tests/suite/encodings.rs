@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use dagsmith_desc::{ByteOrder, Inst, Machine, McInst, Operand, Style};
+use dagsmith_desc::{ByteOrder, Effects, Inst, Machine, McInst, Operand, Place, RegSet, Style};
 use dagsmith_harness::{Result, Run, scratch};
 use dagsmith_tests::instructions::{full_machines, llvm_flags, random_instance};
 use fastrand::Rng;
@@ -36,15 +36,12 @@ pub(crate) fn read(machine: &Machine, line: &str) -> std::result::Result<McInst,
 }
 
 /// The bytes that llvm-mc gives each of `lines`.
-fn llvm_mc(machine: &Machine, prelude: &str, lines: &[String]) -> Result<Vec<Vec<u8>>> {
+fn llvm_mc(flags: &[String], prelude: &str, lines: &[String]) -> Result<Vec<Vec<u8>>> {
     let folder = scratch()?;
     let source = folder.path().join("all.s");
     std::fs::write(&source, format!("{prelude}\n{}\n", lines.join("\n")))?;
-    let listing = Command::new("llvm-mc-22")
-        .args(llvm_flags(machine))
-        .arg("-show-encoding")
-        .arg(source)
-        .text()?;
+    let listing =
+        Command::new("llvm-mc-22").args(flags).arg("-show-encoding").arg(source).text()?;
     let encodings =
         listing.lines().filter_map(|line| line.split_once("encoding: [0x")?.1.strip_suffix(']'));
     let byte = |digits| u8::from_str_radix(digits, 16).unwrap();
@@ -77,7 +74,7 @@ fn every_encoding_is_llvm_mcs() -> Result {
         let samples = samples(&machine, 60);
         let lines: Vec<String> =
             samples.iter().map(|sample| text(&machine, sample, PLAIN)).collect();
-        let expected = llvm_mc(&machine, ".option exact", &lines)?;
+        let expected = llvm_mc(&llvm_flags(&machine), ".option exact", &lines)?;
         for ((sample, line), expected) in samples.iter().zip(&lines).zip(expected) {
             assert_eq!(bytes(&machine, sample), expected, "{line}");
         }
@@ -94,11 +91,48 @@ fn aliases_and_compression_are_llvm_mcs() -> Result {
         let lines: Vec<String> =
             samples.iter().map(|sample| text(&machine, sample, Style::default())).collect();
         for ((sample, line), expected) in
-            samples.iter().zip(&lines).zip(llvm_mc(&machine, "", &lines)?)
+            samples.iter().zip(&lines).zip(llvm_mc(&llvm_flags(&machine), "", &lines)?)
         {
             let shortest = machine.shorten(sample.inst, &sample.operands).unwrap_or(sample.clone());
             assert_eq!(bytes(&machine, &shortest), expected, "{line}");
         }
+    }
+    Ok(())
+}
+
+/// Whether no two of the registers that an access names are the same, which Arm leaves unpredictable.
+fn is_predictable(McInst { inst, operands }: &McInst) -> bool {
+    let named = operands
+        .iter()
+        .zip(inst.form.operands)
+        .filter(|(_, it)| matches!(it.place, Place::Field(_)));
+    let regs: Vec<_> = named.filter_map(|(operand, _)| operand.reg()?.physical()).collect();
+    !inst.effects.contains(Effects::FUSED) || RegSet::of(&regs).len() == regs.len()
+}
+
+#[test]
+#[ignore = "needs llvm-mc-22"]
+fn every_aarch64_encoding_and_alias_is_llvm_mcs() -> Result {
+    let machine = Machine::new(&dagsmith::aarch64::AARCH64, Default::default()).unwrap();
+    let mut samples = samples(&machine, 16);
+    for McInst { inst, operands } in &mut samples {
+        for (index, declared) in inst.form.operands.iter().enumerate() {
+            if let Place::Tied(input) = declared.place {
+                operands[index] = operands[usize::from(input)];
+            }
+        }
+    }
+    samples.retain(is_predictable);
+    for style in [PLAIN, Style::default()] {
+        let lines: Vec<String> = samples.iter().map(|it| text(&machine, it, style)).collect();
+        let expected = llvm_mc(&["--triple=aarch64".into()], "", &lines)?;
+        let wrong =
+            samples.iter().zip(&lines).zip(expected).filter(|((sample, line), expected)| {
+                let again = read(&machine, line).map(|read| bytes(&machine, &read));
+                bytes(&machine, sample) != *expected || again.as_ref() != Ok(expected)
+            });
+        let wrong: Vec<_> = wrong.map(|((_, line), _)| line).collect();
+        assert!(wrong.is_empty(), "{wrong:#?}");
     }
     Ok(())
 }

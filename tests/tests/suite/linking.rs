@@ -9,10 +9,16 @@ use dagsmith_tests::{check_all, fixture, same_output};
 
 use crate::dagsmith;
 
-const MACHINE: Machine = Machine::RV64GC;
+const MACHINES: &[Machine] = &[Machine::RV64GC, Machine::AARCH64];
 const GNU_LD: &[&str] = &[];
 /// Debian keeps the unversioned `ld.lld` of LLVM 22 in this folder.
 const LLD: &[&str] = &["-fuse-ld=lld", "-B/usr/lib/llvm-22/bin"];
+
+fn on_each_machine<T: Copy>(
+    cases: impl IntoIterator<Item = T>,
+) -> impl Iterator<Item = (Machine, T)> {
+    cases.into_iter().flat_map(|case| MACHINES.iter().map(move |&machine| (machine, case)))
+}
 
 fn compile(backend: &Backend, name: &str, flags: &[&str], folder: &Path) -> Result<PathBuf> {
     let object = folder.join(name).with_extension("o");
@@ -28,13 +34,12 @@ fn library(backend: &Backend, name: &str, linker: &[&str], folder: &Path) -> Res
     let object = compile(backend, name, &["-O2", "-fPIC", "-fsemantic-interposition"], folder)?;
     let library = object.with_extension("so");
     let flags = [linker, &["-shared", "-Wl,-z,text"]].concat();
-    MACHINE.link(&with_flags(&[&object], &flags), &library).map(|()| library)
+    backend.machine.link(&with_flags(&[&object], &flags), &library).map(|()| library)
 }
 
 #[test]
 #[ignore = "needs clang-22, lld-22, the cross gcc and qemu-user"]
 fn both_linkers_make_every_kind_of_executable() -> Result {
-    let module = Program::ZLIB.module(&Front::new(MACHINE, &["-O2"]))?;
     let kinds: [(&[&str], &[&str]); 4] = [
         (&[], &["-pie"]),
         (&[], &["-pie", "-Wl,--no-relax"]),
@@ -42,23 +47,24 @@ fn both_linkers_make_every_kind_of_executable() -> Result {
         (&["-relocation-model=static"], &["-static"]),
     ];
     let cases = kinds.into_iter().flat_map(|kind| [(kind, GNU_LD), (kind, LLD)]);
-    check_all(cases, |&((compile_flags, link_flags), linker)| {
+    check_all(on_each_machine(cases), |&(machine, ((compile_flags, link_flags), linker))| {
+        let module = Program::ZLIB.module(&Front::new(machine, &["-O2"]))?;
         let link_flags: Vec<&Path> = link_flags.iter().chain(linker).map(Path::new).collect();
-        let printed = dagsmith(MACHINE).with(compile_flags).run(&module, &link_flags, 120)?;
+        let printed = dagsmith(machine).with(compile_flags).run(&module, &link_flags, 120)?;
         same_output(&printed, &Program::ZLIB.expected_output()?)
     })
 }
 
 /// Runs the interposition test, and returns the library's dynamic relocations against `hook`.
-fn interpose(flags: &[&str], linker: &[&str]) -> Result<String> {
-    let backend = dagsmith(MACHINE).with(flags);
+fn interpose(machine: Machine, flags: &[&str], linker: &[&str]) -> Result<String> {
+    let backend = dagsmith(machine).with(flags);
     let folder = scratch()?;
     let linked = library(&backend, "library.c", linker, folder.path())?;
     let loaded = library(&backend, "plugin.c", linker, folder.path())?;
     let object = compile(&backend, "interposer.c", &["-O2"], folder.path())?;
     let program = folder.path().join("interposer");
-    MACHINE.link(&with_flags(&[&object, &linked], &[linker, &["-rdynamic"]].concat()), &program)?;
-    assert_eq!(MACHINE.runner(&program, 20).arg(loaded).text()?, "interposed\n");
+    machine.link(&with_flags(&[&object, &linked], &[linker, &["-rdynamic"]].concat()), &program)?;
+    assert_eq!(machine.runner(&program, 20).arg(loaded).text()?, "interposed\n");
     let relocations = Command::new("llvm-readelf-22").arg("-r").arg(linked).text()?;
     Ok(relocations.lines().filter(|line| line.contains(" hook")).collect())
 }
@@ -66,8 +72,8 @@ fn interpose(flags: &[&str], linker: &[&str]) -> Result<String> {
 #[test]
 #[ignore = "needs clang-22, lld-22, the cross gcc and qemu-user"]
 fn shared_libraries_are_interposed_through_the_plt() -> Result {
-    for linker in [GNU_LD, LLD] {
-        assert!(interpose(&[], linker)?.contains("JUMP_SLOT"));
+    for (machine, linker) in on_each_machine([GNU_LD, LLD]) {
+        assert!(interpose(machine, &[], linker)?.contains("JUMP_SLOT"));
     }
     Ok(())
 }
@@ -75,8 +81,8 @@ fn shared_libraries_are_interposed_through_the_plt() -> Result {
 #[test]
 #[ignore = "needs clang-22, lld-22, the cross gcc and qemu-user"]
 fn shared_libraries_are_interposed_through_the_got() -> Result {
-    for linker in [GNU_LD, LLD] {
-        let relocations = interpose(&["-pic-calls=got"], linker)?;
+    for (machine, linker) in on_each_machine([GNU_LD, LLD]) {
+        let relocations = interpose(machine, &["-pic-calls=got"], linker)?;
         assert!(!relocations.is_empty() && !relocations.contains("JUMP_SLOT"), "{relocations}");
     }
     Ok(())
@@ -85,18 +91,15 @@ fn shared_libraries_are_interposed_through_the_got() -> Result {
 #[test]
 #[ignore = "needs clang-22, lld-22, the cross gcc and qemu-user"]
 fn threads_share_atomics_and_keep_their_own_storage() -> Result {
-    let cases: [(&str, &[&str], &[&str]); 4] = [
-        ("-O2", &[], GNU_LD),
-        ("-O2", &[], LLD),
-        ("-O0", &["-O0"], GNU_LD),
-        ("-O2", &["-mattr=-a,-zaamo,-zalrsc"], GNU_LD),
-    ];
-    check_all(cases, |&(level, flags, linker)| {
-        let backend = dagsmith(MACHINE).with(flags);
+    let cases: [(&str, &[&str], &[&str]); 3] =
+        [("-O2", &[], GNU_LD), ("-O2", &[], LLD), ("-O0", &["-O0"], GNU_LD)];
+    let by_library = (Machine::RV64GC, ("-O2", &["-mattr=-a,-zaamo,-zalrsc"][..], GNU_LD));
+    check_all(on_each_machine(cases).chain([by_library]), |&(machine, (level, flags, linker))| {
+        let backend = dagsmith(machine).with(flags);
         let folder = scratch()?;
         let library = library(&backend, "thread_storage.c", linker, folder.path())?;
         let object = compile(&backend, "threads.c", &[level], folder.path())?;
-        let printed = MACHINE.link_and_run(&with_flags(&[&object, &library], linker), 120)?;
+        let printed = machine.link_and_run(&with_flags(&[&object, &library], linker), 120)?;
         same_output(&printed, "4 threads agree\n")
     })
 }

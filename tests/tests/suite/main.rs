@@ -1,5 +1,6 @@
 //! The tests that cross crates: they run the `dagsmith` command as its users do.
 
+mod aarch64;
 mod assembler;
 mod calls;
 mod cases;

@@ -79,6 +79,10 @@ suites! {
     torture_rv32imac:                torture(Machine::RV32IMAC, "-O2", Language::C,   14);
     torture_rv32imac_unoptimised_ir: torture(Machine::RV32IMAC, "-O0", Language::C,   21);
     torture_rv64gc_cxx:              torture(Machine::RV64GC,   "-O2", Language::Cxx, 0);
+    torture_aarch64:                 torture(Machine::AARCH64,  "-O2", Language::C,   3);
+    torture_aarch64_unoptimised_ir:  torture(Machine::AARCH64,  "-O0", Language::C,   10);
+    torture_aarch64_cxx:             torture(Machine::AARCH64,  "-O2", Language::Cxx, 5);
+    csmith_aarch64:                  csmith(Machine::AARCH64,   "-O2", 19);
     csmith_rv64gc:                   csmith(Machine::RV64GC,    "-O2", 1);
     csmith_rv64gc_unoptimised_ir:    csmith(Machine::RV64GC,    "-O0", 7);
     csmith_rv32imac:                 csmith(Machine::RV32IMAC,  "-O2", 13);

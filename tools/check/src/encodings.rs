@@ -1,8 +1,10 @@
-//! Instructions survive the trip to bytes and to text and back, and no two share an encoding.
+//! Instructions survive the trip to bytes and to text and back, and no two that
+//! differ in what they do share an encoding.
 
 use dagsmith_desc::{Encoding, Inst, Kind, Machine, McInst, Operand, Place, Style};
 
 use crate::dice::Dice;
+use crate::patterns::agree;
 use crate::subject::{Subject, Variant};
 use crate::{Progress, Section};
 
@@ -88,13 +90,16 @@ fn check_collisions(
         {
             continue;
         }
-        let mut words = (0..COLLISION_TRIES)
+        let seed = dice.next();
+        let words = (0..COLLISION_TRIES)
             .map(|_| (dice.next() & !(mask | other_mask) | value | other_value).to_le_bytes());
         let read = |inst: &'static Inst, bytes: &[u8]| {
             machine.decode_as(inst, Encoding::read(order, &bytes[..inst.size()]).bits)
         };
+        let shared =
+            words.filter_map(|bytes| Some((bytes, read(other, &bytes)?, read(inst, &bytes)?)));
         if let Some((bytes, first, second)) =
-            words.find_map(|bytes| Some((bytes, read(other, &bytes)?, read(inst, &bytes)?)))
+            shared.take(SAMPLES).find(|(_, first, second)| !agree(machine, first, second, seed))
         {
             section.fail(
                 format!("{} ({}) and {} ({}) share an encoding", other.name, other.source, inst.name, inst.source),

@@ -1,8 +1,11 @@
 //! Every written pattern refines what it replaces: wherever the tree that it matches is not poison,
 //! its instructions give the same value and do the same things.
 
+mod agreement;
 mod execution;
 mod expansion;
+
+pub(crate) use agreement::agree;
 
 use dagsmith_desc::eval::{Operation, Reading};
 use dagsmith_desc::pattern::Constants;

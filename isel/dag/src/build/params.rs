@@ -210,7 +210,7 @@ impl<'a> DagBuilder<'a> {
         }
     }
 
-    fn bank_bytes(&self, banks: &[Bank]) -> u32 {
+    pub(super) fn bank_bytes(&self, banks: &[Bank]) -> u32 {
         banks
             .iter()
             .map(|bank| bank.regs.len() as u32 * self.machine.resolve(bank.ty).bytes())
@@ -272,70 +272,6 @@ impl<'a> DagBuilder<'a> {
             self.store(value, address, Memory::aligned(size));
             offset += size;
         }
-    }
-
-    pub(super) fn build_va_copy(&mut self, to: Value, from: Value) {
-        let size = self.pointer.bytes();
-        let field_bytes = |field: &VaField| {
-            if matches!(field, VaField::OffsetInArea(_) | VaField::OffsetFromEnd(_)) {
-                4
-            } else {
-                size
-            }
-        };
-        let bytes = match self.machine.abi().c.va_list {
-            VaList::Record { fields, .. } => fields
-                .iter()
-                .map(field_bytes)
-                .fold(0u32, |end, bytes| end.next_multiple_of(bytes) + bytes),
-            _ => size,
-        };
-        self.copy_bytes([to, from], bytes.into(), size);
-    }
-
-    pub(super) fn build_va_arg(&mut self, inst: ir::Value) {
-        let (ty, convention) = (self.body.ty(inst), self.machine.abi().c);
-        if !matches!(convention.va_list, VaList::Cursor) {
-            return self.fail("the `va_arg` instruction needs a `va_list` that is a pointer; front ends expand it for this target");
-        }
-        let (list, word) = (self.value(self.body.operands(inst)[0]), self.word.bytes());
-        let at_list = Memory::aligned(self.pointer.bytes());
-        let mut cursor = self.load(self.pointer, list, at_list);
-        let mut args = Args::new();
-        self.describe(ty, &Default::default(), ArgFlags::VARIADIC, &mut args);
-        let mut scalars = Scalars::new();
-        for arg in args {
-            let Some(state) = self.place(CCState::new(self.machine, convention), &[arg]) else {
-                return;
-            };
-            let by_reference = state.locations()[0].passing == Passing::Reference;
-            let (size, align) = if by_reference {
-                (word, word)
-            } else {
-                (arg.ty.bytes(), arg.align.min(convention.stack_align))
-            };
-            if align > word {
-                let past = self.offset(cursor, i64::from(align) - 1);
-                cursor = self.with_number(Op::and, past, -i64::from(align));
-            }
-            let padding = if crate::calls::is_big_endian(self.machine) {
-                word.saturating_sub(size)
-            } else {
-                0
-            };
-            let (address, memory) = match by_reference {
-                true => (self.load(self.pointer, cursor, at_list), at_list),
-                false => (
-                    self.offset(cursor, padding.into()),
-                    Memory::aligned(align.max(word)).at(padding.into()),
-                ),
-            };
-            scalars.push(self.load(arg.ty, address, memory));
-            cursor = self.offset(cursor, size.next_multiple_of(word).into());
-        }
-        self.store(cursor, list, at_list);
-        let scalars = self.receive(ty, &scalars, Crossing::Call);
-        self.define_scalars(inst, &scalars);
     }
 
     pub(super) fn build_return(&mut self, inst: ir::Value) {

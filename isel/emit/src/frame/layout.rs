@@ -90,6 +90,10 @@ impl Layout {
             layout.saving_depth =
                 if one_step { layout.depth } else { layout.align_stack(saves_end as i64) };
         }
+        // A store at the very bottom can also move the stack pointer.
+        if let (Some(last), Some(_), 0) = (layout.saved.last_mut(), hooks.fuse, locals) {
+            last.offset = -layout.depth;
+        }
         layout.pushes = hooks.push_and_pop.is_some()
             && info.fixed_below == 0
             && layout.saved.iter().all(|saved| saved.ty == machine.address());

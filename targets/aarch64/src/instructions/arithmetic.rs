@@ -3,8 +3,8 @@
 //! The machine's carry is the opposite of a borrow. Semantics keep the borrow, so the flags of a sum
 //! and of logic have that bit flipped.
 
-use dagsmith_desc::conditions::{CARRY, UGE};
-use dagsmith_desc::{aliases, formats, instructions, paste};
+use dagsmith_desc::conditions::{ALWAYS, CARRY, UGE};
+use dagsmith_desc::{Code, Inst, Operand, aliases, formats, instructions, paste};
 
 use super::{CHOICE, FOUR, THREE, each_width};
 use crate::immediates::*;
@@ -91,7 +91,15 @@ macro_rules! others {
                 [<CMPI_ $w>]   "cmp"  [op = 0xe2] { f = (sub_flags rn imm) }
             }
             form [<CompareUpper $w>]: IMMEDIATE (rn: [<BASE_ $w>], imm: UIMM12) -> (f: FLAGS @ NZCV) "{rn}, #{imm}, lsl #12" [sf = $sf, upper = 1, rd = 31] {
+                [<CMNU_ $w>]   "cmn"  [op = 0x62] { f = (xor (add_flags rn (shl imm 12)) 2) }
                 [<CMPU_ $w>]   "cmp"  [op = 0xe2] { f = (sub_flags rn (shl imm 12)) }
+            }
+            form [<AnySum $w>]: pseudo (rn: [<BASE_ $w>], imm: ADDEND) -> (rd: [<BASE_ $w>]) "{rd}, {rn}, #{imm}" [] {
+                [<ADD_ANY_ $w>] "add" [] effects [] {} => {|code, all| with_addend(code, [&[<ADDI_ $w>], &[<ADDU_ $w>], &[<SUBI_ $w>], &[<SUBU_ $w>]], all)};
+                [<SUB_ANY_ $w>] "sub" [] effects [] {} => {|code, all| with_addend(code, [&[<SUBI_ $w>], &[<SUBU_ $w>], &[<ADDI_ $w>], &[<ADDU_ $w>]], all)};
+            }
+            form [<AnyCompare $w>]: pseudo (rn: [<BASE_ $w>], imm: ADDEND) -> (f: FLAGS @ NZCV) "{rn}, #{imm}" [] {
+                [<CMP_ANY_ $w>] "cmp" [] effects [] {} => {|code, all| with_addend(code, [&[<CMPI_ $w>], &[<CMPU_ $w>], &[<CMNI_ $w>], &[<CMNU_ $w>]], all)};
             }
             form [<Masked $w>]: MASKED (rn: [<GPR_ $w>], imm: [<MASK_ $w>]) -> (rd: [<BASE_ $w>]) "{rd}, {rn}, #{imm}" [sf = $sf] {
                 [<ANDI_ $w>]   "and"  [op = 0x24] { rd = (and rn imm) }
@@ -132,6 +140,11 @@ macro_rules! others {
                 [<CSET_ $w>]   "cset"  [op = 0x0d4, low = 1] { rd = (flags_hold f cond) }
                 [<CSETM_ $w>]  "csetm" [op = 0x2d4, low = 0] { rd = (sub 0 (flags_hold f cond)) }
             }
+            form [<ChangeIf $w>]: pseudo (rn: [<GPR_ $w>], cond: CONDITION) -> (rd: [<GPR_ $w>]) "{rd}, {rn}, {cond}" [] {
+                [<CINC_ $w>]   "cinc"  [] effects [] {} => {|code, all| change_if(code, &[<CSINC_ $w>], all)};
+                [<CINV_ $w>]   "cinv"  [] effects [] {} => {|code, all| change_if(code, &[<CSINV_ $w>], all)};
+                [<CNEG_ $w>]   "cneg"  [] effects [] {} => {|code, all| change_if(code, &[<CSNEG_ $w>], all)};
+            }
             form [<CompareIf $w>]: CHOICE (rn: [<GPR_ $w>], rm: [<GPR_ $w>], other: FALLBACK in rd, f: FLAGS @ NZCV, cond: CONDITION) -> (next: FLAGS @ NZCV)
                     "{rn}, {rm}, #{other}, {cond}" [sf = $sf, low = 0] {
                 [<CCMP_ $w>]   "ccmp"  [op = 0x3d2] { next = (select (flags_hold f cond) (sub_flags rn rm) (xor other 2)) }
@@ -159,26 +172,53 @@ macro_rules! others {
 }
 each_width!(others);
 
-/// Sums with an operand that is extended first, from the rows' class.
+/// One of the instructions for a number, for its upper twelve bits, and for the negations of those.
+fn with_addend(code: &mut Code, choices: [&'static Inst; 4], operands: &[Operand]) {
+    let addend = operands[2].imm().unwrap_or(0);
+    let upper = addend.abs() > 0xfff;
+    let number = if upper { addend.abs() >> 12 } else { addend.abs() };
+    let inst = choices[2 * usize::from(addend < 0) + usize::from(upper)];
+    code.emit(inst, &[operands[0], operands[1], number.into()]);
+}
+
+fn change_if(code: &mut Code, inst: &'static Inst, operands: &[Operand]) {
+    let otherwise = operands[2].imm().map_or(operands[2], |table| (ALWAYS ^ table).into());
+    code.emit(inst, &[operands[0], operands[1], operands[1], NZCV.into(), otherwise]);
+}
+
+/// Sums with an operand that is extended first. The second syntax is that with no shift.
 macro_rules! extended {
-    ($($w:ident $sf:tt $name:ident $option:tt $class:ident $y:tt $syntax:tt;)+) => { paste! { instructions! {
-        set EXTENDING;
-        $(form [<Extending $name $w>]: EXTENDED (rn: [<BASE_ $w>], rm: $class, amount: SCALE) -> (rd: [<BASE_ $w>]) $syntax [sf = $sf, option = $option] {
-            [<ADD_ $name _ $w>] "add" [op = 0x059] { rd = (add rn (shl $y amount)) }
-            [<SUB_ $name _ $w>] "sub" [op = 0x259] { rd = (sub rn (shl $y amount)) }
-        })+
-    }}};
+    ($($w:ident $sf:tt $name:ident $option:tt $class:ident $y:tt $shifted:tt $plain:tt;)+) => { paste! {
+        instructions! {
+            set EXTENDING;
+            $(form [<Extending $name $w>]: EXTENDED (rn: [<BASE_ $w>], rm: $class, amount: SCALE) -> (rd: [<BASE_ $w>]) $shifted [sf = $sf, option = $option] {
+                [<ADD_ $name _ $w>] "add" [op = 0x059] { rd = (add rn (shl $y amount)) }
+                [<SUB_ $name _ $w>] "sub" [op = 0x259] { rd = (sub rn (shl $y amount)) }
+            })+
+        }
+        aliases! {
+            set EXTENDING_ALIASES;
+            $("add" $plain == ([<ADD_ $name _ $w>] rd rn rm 0);
+              "sub" $plain == ([<SUB_ $name _ $w>] rd rn rm 0);)+
+            "add" "{rd}, {rn}, {rm}" => (ADD_UXTX_X rd rn rm 0);
+            "sub" "{rd}, {rn}, {rm}" => (SUB_UXTX_X rd rn rm 0);
+            "mov" "sp, {rn}"         == (ADDI_X [SP] rn 0);
+            "mov" "{rd}, sp"         == (ADDI_X rd [SP] 0);
+        }
+    }};
 }
 extended! {
-    W 0 UXTB 0 GPR_W   (and rm 0xff)        "{rd}, {rn}, {rm}, uxtb #{amount}";
-    W 0 UXTH 1 GPR_W   (and rm 0xffff)      "{rd}, {rn}, {rm}, uxth #{amount}";
-    W 0 SXTB 4 GPR_W   (sext_inreg.i8 rm)   "{rd}, {rn}, {rm}, sxtb #{amount}";
-    W 0 SXTH 5 GPR_W   (sext_inreg.i16 rm)  "{rd}, {rn}, {rm}, sxth #{amount}";
-    X 1 UXTB 0 GPR_LOW (and rm 0xff)        "{rd}, {rn}, {rm}, uxtb #{amount}";
-    X 1 UXTH 1 GPR_LOW (and rm 0xffff)      "{rd}, {rn}, {rm}, uxth #{amount}";
-    X 1 UXTW 2 GPR_W   (zext rm)            "{rd}, {rn}, {rm}, uxtw #{amount}";
-    X 1 UXTX 3 GPR_X   rm                   "{rd}, {rn}, {rm}, uxtx #{amount}";
-    X 1 SXTW 6 GPR_W   (sext rm)            "{rd}, {rn}, {rm}, sxtw #{amount}";
+    W 0 UXTB 0 GPR_W   (and rm 0xff)       "{rd}, {rn}, {rm}, uxtb #{amount}" "{rd}, {rn}, {rm}, uxtb";
+    W 0 UXTH 1 GPR_W   (and rm 0xffff)     "{rd}, {rn}, {rm}, uxth #{amount}" "{rd}, {rn}, {rm}, uxth";
+    W 0 SXTB 4 GPR_W   (sext_inreg.i8 rm)  "{rd}, {rn}, {rm}, sxtb #{amount}" "{rd}, {rn}, {rm}, sxtb";
+    W 0 SXTH 5 GPR_W   (sext_inreg.i16 rm) "{rd}, {rn}, {rm}, sxth #{amount}" "{rd}, {rn}, {rm}, sxth";
+    X 1 UXTB 0 GPR_LOW (and rm 0xff)       "{rd}, {rn}, {rm}, uxtb #{amount}" "{rd}, {rn}, {rm}, uxtb";
+    X 1 UXTH 1 GPR_LOW (and rm 0xffff)     "{rd}, {rn}, {rm}, uxth #{amount}" "{rd}, {rn}, {rm}, uxth";
+    X 1 UXTW 2 GPR_W   (zext rm)           "{rd}, {rn}, {rm}, uxtw #{amount}" "{rd}, {rn}, {rm}, uxtw";
+    X 1 UXTX 3 GPR_X   rm                  "{rd}, {rn}, {rm}, uxtx #{amount}" "{rd}, {rn}, {rm}, uxtx";
+    X 1 SXTB 4 GPR_LOW (sext_inreg.i8 rm)  "{rd}, {rn}, {rm}, sxtb #{amount}" "{rd}, {rn}, {rm}, sxtb";
+    X 1 SXTH 5 GPR_LOW (sext_inreg.i16 rm) "{rd}, {rn}, {rm}, sxth #{amount}" "{rd}, {rn}, {rm}, sxth";
+    X 1 SXTW 6 GPR_W   (sext rm)           "{rd}, {rn}, {rm}, sxtw #{amount}" "{rd}, {rn}, {rm}, sxtw";
 }
 
 instructions! {
@@ -197,16 +237,4 @@ instructions! {
         UMADDL "umaddl" [op = 0xdd, minus = 0] { rd = (add ra (mul (zext rn) (zext rm))) }
         UMSUBL "umsubl" [op = 0xdd, minus = 1] { rd = (sub ra (mul (zext rn) (zext rm))) }
     }
-}
-
-aliases! {
-    set EXTENDING_ALIASES;
-    "mov" "sp, {rn}"               == (ADDI_X [SP] rn 0);
-    "mov" "{rd}, sp"               == (ADDI_X rd [SP] 0);
-    "add" "{rd}, {rn}, {rm}, uxtw" == (ADD_UXTW_X rd rn rm 0);
-    "add" "{rd}, {rn}, {rm}, sxtw" == (ADD_SXTW_X rd rn rm 0);
-    "sub" "{rd}, {rn}, {rm}, uxtw" == (SUB_UXTW_X rd rn rm 0);
-    "sub" "{rd}, {rn}, {rm}, sxtw" == (SUB_SXTW_X rd rn rm 0);
-    "add" "{rd}, {rn}, {rm}"       => (ADD_UXTX_X rd rn rm 0);
-    "sub" "{rd}, {rn}, {rm}"       => (SUB_UXTX_X rd rn rm 0);
 }

@@ -1,7 +1,9 @@
 //! Branches, calls, the addresses of symbols, and the system instructions that programs use.
 
 use dagsmith_desc::conditions::*;
-use dagsmith_desc::{Format, ImmKind, aliases, formats, instructions, paste};
+use dagsmith_desc::{
+    Code, Format, ImmKind, Operand, PAGE_BYTES, aliases, formats, instructions, paste,
+};
 
 use super::*;
 use crate::immediates::*;
@@ -129,6 +131,10 @@ instructions! {
             (TLSDESC_CALL symbol), (BLR [X1]), (MRS [X1] {THREAD}), (ADD_X [X0] [X0] [X1]);
     }
 
+    form Probe: pseudo (bytes: ANY) "{bytes}" [] clobbers [NZCV] {
+        PROBE "" [] effects [OPAQUE] {} => {|code, all| probe(code, all[0].imm().unwrap_or(0))};
+    }
+
     form Bare: WHOLE () "" [] {
         RET   "ret"   [bits = 0xd65f_03c0] { (ret) }
         NOP   "nop"   [bits = 0xd503_201f] { nothing }
@@ -157,6 +163,31 @@ instructions! {
     form WriteSystem: SYSTEM (imm: SYSTEM_REGISTER, rt: GPR_X) "{imm}, {rt}" [] {
         MSR   "msr"   [op = 0x6a8] {}
     }
+}
+
+/// Touches each page of `bytes` below the stack pointer. A limit past 16 MiB needs a second register.
+fn probe(code: &mut Code, bytes: i64) {
+    let [flags, sp, zero, cursor, limit] = [NZCV, SP, XZR, X16, X17].map(Operand::from);
+    let (pages, again) = (bytes / PAGE_BYTES, code.new_label());
+    let is_far = !UIMM12.fits(pages);
+    if is_far {
+        code.emit(&STR_X_PRE, &[sp, limit, sp, (-16).into()]);
+        load_immediate(code, 64, limit, -pages * PAGE_BYTES);
+    }
+    load_immediate(code, 64, cursor, 0);
+    code.place(again);
+    code.emit(&SUBU_X, &[cursor, cursor, 1.into()]);
+    code.emit(&STR_X_INDEX, &[zero, sp, cursor]);
+    match is_far {
+        true => code.emit(&CMP_X, &[flags, cursor, limit]),
+        false => code.emit(&CMNU_X, &[flags, cursor, pages.into()]),
+    }
+    code.emit(&B_NE, &[flags, again.into()]);
+    if is_far {
+        code.emit(&LDR_X_POST, &[limit, sp, sp, 16.into()]);
+    }
+    load_immediate(code, 64, cursor, -bytes);
+    code.emit(&STR_X_INDEX, &[zero, sp, cursor]);
 }
 
 /// Each condition after a dot under its other name, and with no dot.
