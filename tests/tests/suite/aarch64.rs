@@ -11,7 +11,8 @@ fn compiled(body: &str, flags: &str) -> String {
     let ir = format!("define ptr @f(ptr %p, ptr %q, i64 %a, i64 %b) nounwind {{\n{body}\n}}");
     let words =
         format!("-march=aarch64 -verify-machineinstrs -asm-verbose=false a.ll -o - {flags}");
-    instructions_in(&desk().with("a.ll", ir).run(&words).quiet())
+    // A `#` starts a number here, and no comment.
+    instructions_in(&desk().with("a.ll", ir).run(&words).quiet().replace('#', ""))
 }
 
 #[test]
@@ -30,13 +31,13 @@ fn neighbouring_accesses_become_a_pair() {
 
 #[test]
 fn an_access_steps_its_base() {
-    let stepped = |address| {
-        format!("%n = getelementptr i8, ptr %p, i64 8  store i64 %a, ptr {address}  ret ptr %n")
-    };
-    assert_eq!(compiled(&stepped("%p"), ""), "str x2, [x0], #8; ret; ");
-    assert_eq!(compiled(&stepped("%n"), ""), "str x2, [x0, #8]!; ret; ");
+    let step = "%n = getelementptr i8, ptr %p, i64 8";
+    let after = format!("store i64 %a, ptr %p  {step}  ret ptr %n");
+    assert_eq!(compiled(&after, ""), "str x2, [x0], 8; ret; ");
+    let far = after.replace("i64 8", "i64 256");
+    assert_eq!(compiled(&far, ""), "str x2, [x0]; add x0, x0, 256; ret; ");
     let own_base = "store ptr %p, ptr %p  %n = getelementptr i8, ptr %p, i64 8  ret ptr %n";
-    assert_eq!(compiled(own_base, ""), "str x0, [x0]; add x0, x0, #8; ret; ");
+    assert_eq!(compiled(own_base, ""), "str x0, [x0]; add x0, x0, 8; ret; ");
 }
 
 #[test]
@@ -49,6 +50,14 @@ fn only_an_aligned_symbol_gives_its_low_bits_to_an_access() {
         desk().with("a.ll", ir).run("-march=aarch64 a.ll -o -").quiet().contains("#:lo12:g]")
     };
     assert_eq!([folds(8), folds(4)], [true, false]);
+}
+
+#[test]
+fn the_page_of_a_symbol_is_found_outside_a_loop() {
+    let ir = "@g = global i64 0, align 8
+        define void @f() { entry: br label %loop  loop: store volatile i64 0, ptr @g  br label %loop }";
+    let text = desk().with("a.ll", ir).run("-march=aarch64 a.ll -o -").quiet();
+    assert!(text.find("adrp").unwrap() < text.find(".LBB").unwrap(), "{text}");
 }
 
 #[test]
@@ -70,6 +79,30 @@ fn assembly_halves_rounding_and_large_frames_work() -> Result {
     check_all(FLAGS, |flags| run(&module, flags))
 }
 
+/// Conditional branches of each kind pass more code than they can span.
+#[test]
+#[ignore = "needs the cross gcc and qemu-user"]
+fn short_branches_go_round_a_jump() -> Result {
+    let skips =
+        ["icmp eq i32 %odd, 1", "icmp ne i32 %count, 0", "icmp ult i32 %count, 7"].iter().zip(0..);
+    let blocks: String = skips
+        .map(|(test, n)| {
+            format!(
+                r#"b{n}: %c{n} = {test}  br i1 %c{n}, label %b{next}, label %long{n}
+        long{n}: call void asm sideeffect ".zero 1100000", ""()  br label %b{next}
+        "#,
+                next = n + 1
+            )
+        })
+        .collect();
+    let ir = format!(
+        "define i32 @main(i32 %count) {{ %odd = and i32 %count, 1  br label %b0
+        {blocks} b3: ret i32 0 }}"
+    );
+    let desk = desk().with("a.ll", ir);
+    run(&desk.path("a.ll"), &["-disable-pass=block-placement"]).map(drop)
+}
+
 fn run(module: &Path, flags: &[&str]) -> Result<Verdict> {
     dagsmith(Machine::AARCH64)
         .with(flags)
@@ -82,7 +115,11 @@ fn run(module: &Path, flags: &[&str]) -> Result<Verdict> {
 #[test]
 #[ignore = "needs the cross gcc and qemu-user"]
 fn portable_cases_pass() -> Result {
-    let names = "PORTABLE";
+    let names = "bit_count_narrow branch_relax_4k cmpxchg_sign_extension constant_materialize
+        divide_by_constant fminmax_nan fptoint_saturate frame_large frame_realign_alloca
+        memory_order musttail_registers musttail_stack_arguments odd_width_integers
+        overflow_intrinsics phi_swap_lost_copy setjmp_spills setjmp_stack_slots shift_wide
+        switch_lowering tail_call_arguments unaligned_packed unwind_large_frame";
     let cases = names.split_whitespace().flat_map(|name| [(name, FLAGS[0]), (name, FLAGS[1])]);
     check_all(cases, |(name, flags)| run(&fixture("cases").join(name).with_extension("ll"), flags))
 }

@@ -93,7 +93,7 @@ fn shared_libraries_are_interposed_through_the_got() -> Result {
 fn threads_share_atomics_and_keep_their_own_storage() -> Result {
     let cases: [(&str, &[&str], &[&str]); 3] =
         [("-O2", &[], GNU_LD), ("-O2", &[], LLD), ("-O0", &["-O0"], GNU_LD)];
-    let by_library = (Machine::RV64GC, ("-O2", &["-mattr=-a,-zaamo,-zalrsc"][..], GNU_LD));
+    let by_library = (Machine::RV64GC, ("-O2", &["-mattr=-a"][..], GNU_LD));
     check_all(on_each_machine(cases).chain([by_library]), |&(machine, (level, flags, linker))| {
         let backend = dagsmith(machine).with(flags);
         let folder = scratch()?;

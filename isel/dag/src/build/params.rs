@@ -3,7 +3,7 @@
 use dagsmith_desc::cc::{
     Arg, ArgFlags, Bank, CCState, Convention, Extend, Passing, Spot, VaField, VaList,
 };
-use dagsmith_desc::{Op, Reg, Ty};
+use dagsmith_desc::{Reg, Ty};
 use dagsmith_ir::{self as ir, ParamFlags, Type};
 use dagsmith_mir::{SlotId, SlotKind};
 use smallvec::SmallVec;

@@ -290,8 +290,16 @@ impl Row {
         effects
     }
 
+    const fn is_paged(&self) -> bool {
+        let mut paged = false;
+        each!(operand in self.form.operands => paged |= matches!(operand.kind, Kind::Imm(kind) if kind.paged));
+        paged
+    }
+
     const fn effects_of(&self, it: Subject, expr: &Expr) -> Effects {
         let (mut effects, operands) = match *expr {
+            // With a symbol, a distance in pages leads to the same page from anywhere.
+            Expr::Node(Op::pc, ..) if self.is_paged() => return Effects::empty(),
             Expr::Var(var) => {
                 let name = self.form.operands[var as usize].name;
                 it.require(

@@ -44,10 +44,19 @@ const SYSTEM_REGISTERS: &[(u64, &str)] = &[
     (0xda10, "nzcv"),       (0xda20, "fpcr"),       (0xda21, "fpsr"),    (THREAD as u64, "tpidr_el0"),
     (0xdf00, "cntfrq_el0"), (0xdf02, "cntvct_el0"), (0xd801, "ctr_el0"), (0xd807, "dczid_el0"),
 ];
-static SYSTEM_REGISTER: ImmKind = ImmKind::unsigned(16).named(SYSTEM_REGISTERS).coded(
-    |value| SYSTEM_REGISTERS.iter().map(|&(bits, _)| bits).find(|&bits| bits == value as u64),
-    |bits| SYSTEM_REGISTERS.iter().any(|&(known, _)| known == bits).then_some(bits as i64),
-);
+static READABLE: ImmKind = system_registers::<8>();
+static WRITABLE: ImmKind = system_registers::<4>();
+
+/// The first `COUNT` of them.
+const fn system_registers<const COUNT: usize>() -> ImmKind {
+    fn known<const COUNT: usize>(bits: u64) -> Option<u64> {
+        SYSTEM_REGISTERS[..COUNT].iter().any(|&(own, _)| own == bits).then_some(bits)
+    }
+    ImmKind::unsigned(16).named(SYSTEM_REGISTERS).coded(
+        |value| known::<COUNT>(value as u64),
+        |bits| known::<COUNT>(bits).map(u64::cast_signed),
+    )
+}
 
 #[rustfmt::skip]
 static DOMAIN: ImmKind = ImmKind::unsigned(4).named(&[
@@ -110,7 +119,7 @@ instructions! {
         ADR   "adr"  [op = 0x10] { rd = (add target 0) }
     }
     form Page: PAGE (target: PAGES) -> (rd: GPR_X) "{rd}, {target}" [] {
-        ADRP  "adrp" [op = 0x30] effects [] { rd = (add (and (pc) {-4096}) target) }
+        ADRP  "adrp" [op = 0x30] { rd = (add (and (pc) {-4096}) target) }
     }
     form Marker: Mark (symbol: ADDRESS @ _) "{symbol}" [] {
         TLSDESC_CALL ".tlsdesccall" [] { nothing }
@@ -157,10 +166,10 @@ instructions! {
         TRAP       "" [] { (trap) }       => (BRK 1);
         DEBUG_TRAP "" [] { (debug_trap) } => (BRK 0xf000);
     }
-    form ReadSystem: SYSTEM (imm: SYSTEM_REGISTER) -> (rt: GPR_X) "{rt}, {imm}" [] {
+    form ReadSystem: SYSTEM (imm: READABLE) -> (rt: GPR_X) "{rt}, {imm}" [] {
         MRS   "mrs"   [op = 0x6a9] {}
     }
-    form WriteSystem: SYSTEM (imm: SYSTEM_REGISTER, rt: GPR_X) "{imm}, {rt}" [] {
+    form WriteSystem: SYSTEM (imm: WRITABLE, rt: GPR_X) "{imm}, {rt}" [] {
         MSR   "msr"   [op = 0x6a8] {}
     }
 }
