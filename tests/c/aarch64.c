@@ -19,8 +19,8 @@ static void assembly(void) {
   assert(wide == 7 && cell == 0);
   __asm__("cmp %1, #-1\n\tcinc %0, %1, gt\n\tubfx %0, %0, #1, #4" : "=r"(wide) : "r"(wide) : "cc");
   assert(wide == 4);
-  __asm__("mov %0, #0x123400005678" : "=r"(wide));
-  assert(wide == 0x123400005678);
+  __asm__("mov %0, #0x123400000000" : "=r"(wide));
+  assert(wide == 0x123400000000);
 
   register long number __asm__("x8") = 172, result __asm__("x0"); /* getpid */
   __asm__ volatile("svc #0" : "=r"(result) : "r"(number) : "memory");

@@ -56,6 +56,9 @@ impl Dice {
 
     /// The value of some bits as an immediate, if they have one.
     pub fn immediate(&mut self, kind: &ImmKind) -> Option<i64> {
+        if !kind.names.is_empty() && self.one_in(2) {
+            return kind.decode(self.pick(kind.names).0);
+        }
         let bits = u32::from(kind.bits).max(1);
         kind.decode(self.number(bits) as u64 & u64::MAX >> (64 - bits))
     }
