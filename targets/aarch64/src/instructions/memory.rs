@@ -1,5 +1,7 @@
 //! Loads and stores. Each kind of access has the same ten ways to name its address.
 
+#![allow(clippy::unusual_byte_groupings, reason = "the groups are the fields size, V and opc")]
+
 use dagsmith_desc::{ImmKind, Inst, address_mode, aliases, formats, instructions, paste};
 
 use super::{ADDU_X, ADRP};
