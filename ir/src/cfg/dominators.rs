@@ -97,6 +97,13 @@ impl Dominators {
     /// The node of least semidominator among `node` and those of its ancestors met after `limit`.
     #[inline]
     fn least_above(&mut self, node: u32, limit: u32) -> u32 {
+        if self.search[node as usize].ancestor > limit {
+            self.compress(node, limit);
+        }
+        self.search[node as usize].best
+    }
+
+    fn compress(&mut self, node: u32, limit: u32) {
         let mut top = node;
         while self.search[top as usize].ancestor > limit {
             self.path.push(top);
@@ -111,7 +118,6 @@ impl Dominators {
             self.search[below as usize].ancestor = ancestor;
             top = below;
         }
-        self.search[node as usize].best
     }
 
     fn build_tree(&mut self, cfg: &Cfg) {

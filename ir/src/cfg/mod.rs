@@ -63,6 +63,8 @@ impl Lists {
 #[derive(Clone, Debug, Default)]
 pub struct Cfg {
     successors: Lists,
+    /// Where each edge in `successors` starts.
+    sources: Vec<u32>,
     predecessors: Lists,
     order: Vec<u32>,
     position: Vec<u32>,
@@ -76,8 +78,9 @@ pub struct Cfg {
 #[derive(Clone, Copy, Debug)]
 struct Visit {
     node: u32,
-    /// How many successors remain. The last is walked first, so the first comes first in the order.
-    remaining: u32,
+    /// Its edges that remain. The last is walked first, so the first comes first in the order.
+    first: u32,
+    end: u32,
 }
 
 impl Cfg {
@@ -91,13 +94,16 @@ impl Cfg {
         let forward = &mut self.successors;
         refill(&mut forward.starts, 1, 0);
         forward.items.clear();
+        self.sources.clear();
         for node in 0..count as u32 {
-            forward.items.extend(successors(node));
+            for to in successors(node) {
+                forward.items.push(to);
+                self.sources.push(node);
+            }
             forward.starts.push(forward.items.len() as u32);
         }
-        let forward = &self.successors;
-        let edges = |from| forward.get(from).iter().map(move |&to| (to, from));
-        self.predecessors.group(count, (0..count as u32).flat_map(edges));
+        self.predecessors
+            .group(count, forward.items.iter().copied().zip(self.sources.iter().copied()));
         self.walk(count, entry);
     }
 
@@ -124,18 +130,19 @@ impl Cfg {
         self.order.clear();
         self.met.clear();
         self.parent.clear();
-        self.meet(entry, 0);
-        while let Some(Visit { node, remaining }) = self.stack.last_mut() {
-            if *remaining == 0 {
-                self.order.push(*node);
-                self.stack.pop();
+        let mut visit = self.meet(entry, 0);
+        loop {
+            if visit.first == visit.end {
+                self.order.push(visit.node);
+                let Some(above) = self.stack.pop() else { break };
+                visit = above;
                 continue;
             }
-            *remaining -= 1;
-            let next = self.successors.get(*node)[*remaining as usize];
+            visit.end -= 1;
+            let next = self.successors.items[visit.end as usize];
             if self.met_at[next as usize] == NONE {
-                let parent = self.met_at[*node as usize];
-                self.meet(next, parent);
+                self.stack.push(visit);
+                visit = self.meet(next, self.met_at[visit.node as usize]);
             }
         }
         self.order.reverse();
@@ -144,12 +151,13 @@ impl Cfg {
         }
     }
 
-    #[inline]
-    fn meet(&mut self, node: u32, parent: u32) {
+    #[inline(always)]
+    fn meet(&mut self, node: u32, parent: u32) -> Visit {
         self.met_at[node as usize] = self.met.len() as u32;
         self.met.push(node);
         self.parent.push(parent);
-        self.stack.push(Visit { node, remaining: self.successors.get(node).len() as u32 });
+        let starts = &self.successors.starts;
+        Visit { node, first: starts[node as usize], end: starts[node as usize + 1] }
     }
 
     /// The number of nodes, reachable or not.

@@ -59,7 +59,7 @@ pub(crate) static PASSES: &[Pass] = &[
         run: |job| job.analysed(|_, f, analysis| { machine::estimate_frequencies(f, analysis); 0 }) },
     Pass { name: "zext-elim", alias: None, from: Some(O1), input: Machine(Ssa),
         about: "Drop zero extensions that narrow instructions have done", counts: "Extensions removed",
-        run: |job| job.plain(machine::drop_zero_extensions) },
+        run: |job| job.analysed(|m, f, _| machine::drop_zero_extensions(m, f)) },
     Pass { name: "machine-cse", alias: None, from: Some(O1), input: Machine(Ssa),
         about: "Reuse what a dominating block has computed", counts: "Instructions removed",
         run: |job| job.analysed(|m, f, analysis| machine::eliminate_common_subexpressions(m, f, analysis)) },

@@ -58,6 +58,10 @@ pub(crate) struct Job<'a> {
     shown: bool,
     /// The text after the last pass, for `-print-changed`.
     printed: String,
+    /// Whether the analysis of control flow is known to be that of the function.
+    is_analysed: bool,
+    /// Whether the pass that is running will leave it so.
+    keeps_analysis: bool,
 }
 
 impl State {
@@ -90,6 +94,8 @@ impl State {
             observer,
             shown: filter.is_empty() || filter.iter().any(|name| name.as_bytes() == global.name()),
             printed: String::new(),
+            is_analysed: false,
+            keeps_analysis: false,
         };
         let mut begun = false;
         let result = job.run(task, &mut begun).and_then(|()| finish(&mut job)).map_err(blame);
@@ -128,6 +134,7 @@ impl Job<'_> {
                 );
             }
             let count = (pass.run)(self)?;
+            self.is_analysed = std::mem::take(&mut self.keeps_analysis);
             self.state.tally.lap(pass.name);
             self.state.tally.count(pass.name, pass.counts, count);
             self.after(pass, count)?;
@@ -225,12 +232,15 @@ impl Job<'_> {
         Ok(pass(self.machine, &mut self.state.function))
     }
 
-    /// The same for one that needs the analysis of control flow.
+    /// The same for one that needs the analysis of control flow, and keeps it up to date.
     pub fn analysed(
         &mut self,
         pass: fn(&Machine, &mut MachineFunction, &mut Analysis) -> u32,
     ) -> Result<u32> {
-        self.state.analysis.update(&self.state.function);
+        if !self.is_analysed {
+            self.state.analysis.update(&self.state.function);
+        }
+        self.keeps_analysis = true;
         Ok(pass(self.machine, &mut self.state.function, &mut self.state.analysis))
     }
 

@@ -104,7 +104,8 @@ impl MachineFunction {
             group.iter().for_each(|&(_, to, _)| renamed[to.index()] = to);
         }
 
-        for block in std::mem::take(&mut self.layout) {
+        let room = Vec::with_capacity(self.layout.len() + made.len());
+        for block in std::mem::replace(&mut self.layout, room) {
             self.layout.push(block);
             let after = made[made.partition_point(|edge| edge.0 < block)..].iter();
             self.layout.extend(after.take_while(|edge| edge.0 == block).map(|edge| edge.2));
@@ -127,12 +128,12 @@ impl MachineFunction {
     /// function has no phis.
     pub fn remove_unreachable_blocks(&mut self) {
         let mut reached = vec![false; self.blocks.len()];
-        let mut work: Vec<BlockId> =
-            self.layout.iter().copied().filter(|&block| self[block].address_taken).collect();
+        let mut work = Vec::with_capacity(self.layout.len());
+        work.extend(self.layout.iter().copied().filter(|&block| self[block].address_taken));
         work.push(self.layout[0]);
         while let Some(block) = work.pop() {
             if !std::mem::replace(&mut reached[block.index()], true) {
-                work.extend(self[block].successors.iter().map(|edge| edge.to));
+                self[block].successors.iter().for_each(|edge| work.push(edge.to));
             }
         }
         self.layout.retain(|block| reached[block.index()]);

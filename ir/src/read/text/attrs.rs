@@ -69,6 +69,7 @@ impl Parser<'_> {
         loop {
             match self.peek() {
                 b'n' if self.eat_word("noundef") => attrs.flags |= ParamFlags::NOUNDEF,
+                b'i' if self.peek_at(1).is_ascii_digit() => return Ok(attrs),
                 b'a'..=b'z' | b'"' if self.param_attr(&mut attrs)? => {}
                 _ => return Ok(attrs),
             }

@@ -160,7 +160,7 @@ impl<'a> BodyParser<'a, '_> {
     /// Takes a comma, unless there is none or it leads to metadata.
     #[inline(always)]
     pub(super) fn more_operands(&mut self) -> bool {
-        if self.peek() != b',' || self.rest().starts_with(b", !") {
+        if self.peek() != b',' || self.at(", !") {
             return false;
         }
         let comma = self.cursor;
@@ -174,6 +174,10 @@ impl<'a> BodyParser<'a, '_> {
 
     #[inline(always)]
     fn attachments(&mut self, inst: Option<Value>) -> Result<()> {
+        if self.at(", !tbaa !") {
+            self.pos += ", !tbaa ".len();
+            self.node()?;
+        }
         while self.eat(b',') {
             if self.peek() != b'!' {
                 return Err(self.expected("metadata"));

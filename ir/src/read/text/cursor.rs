@@ -98,8 +98,11 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn advance(&mut self, length: usize) {
         self.pos += length;
-        self.pos += usize::from(self.peek() == b' ');
-        if CLASSES[self.peek() as usize] == TRIVIA {
+        let Some(&[first, second]) = self.text.get(self.pos..self.pos + 2) else {
+            return self.skip_trivia();
+        };
+        self.pos += usize::from(first == b' ');
+        if CLASSES[usize::from(if first == b' ' { second } else { first })] == TRIVIA {
             self.skip_trivia();
         }
     }
@@ -191,7 +194,13 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     pub fn at_word(&self, word: &str) -> bool {
-        self.rest().starts_with(word.as_bytes()) && !is_word_byte(self.peek_at(word.len()))
+        self.at(word) && !is_word_byte(self.peek_at(word.len()))
+    }
+
+    /// Whether exactly these bytes come next.
+    #[inline(always)]
+    pub fn at(&self, bytes: &str) -> bool {
+        self.text.get(self.pos..self.pos + bytes.len()) == Some(bytes.as_bytes())
     }
 
     #[inline(always)]
@@ -230,6 +239,20 @@ impl<'a> Cursor<'a> {
     /// Takes `skip` bytes and then a word of at most 18 digits, if that is what comes next.
     #[inline(always)]
     pub fn eat_digits(&mut self, skip: usize) -> Option<u64> {
+        let start = self.pos + skip;
+        let next = self.text.get(start..start + 8).and_then(|next| next.first_chunk());
+        match next.map(|next| (next, leading_digits(*next))) {
+            Some((_, (0, _))) => None,
+            Some((next, (count @ 1..8, value))) => (!is_word_byte(next[count])).then(|| {
+                self.advance(skip + count);
+                value
+            }),
+            _ => self.eat_many_digits(skip),
+        }
+    }
+
+    #[cold]
+    fn eat_many_digits(&mut self, skip: usize) -> Option<u64> {
         let (mut value, mut length) = (0u64, skip);
         let mut byte = self.peek_at(length);
         while byte.is_ascii_digit() {
@@ -447,6 +470,20 @@ impl Cursor<'_> {
     }
 }
 
+/// How many of `bytes` are leading digits, and their value. A loop would mispredict their number.
+#[inline(always)]
+fn leading_digits(bytes: [u8; 8]) -> (usize, u64) {
+    const EACH: u64 = u64::MAX / 0xff;
+    let digits = u64::from_le_bytes(bytes) ^ (EACH * u64::from(b'0'));
+    let others = (digits.wrapping_add(EACH * (0x80 - 10)) | digits) & (EACH * 0x80);
+    let count = others.trailing_zeros() / 8;
+    // With zeros before them, neighbours are joined into numbers of two, four and eight digits.
+    let ones = digits.wrapping_shl(64 - 8 * count);
+    let twos = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    (count as usize, fours.wrapping_mul(10_000 << 32 | 1) >> 32)
+}
+
 /// Decodes `\\` and `\XX`. Any other backslash stands for itself.
 fn unescape(raw: &[u8]) -> Cow<'_, [u8]> {
     if memchr(b'\\', raw).is_none() {
@@ -464,4 +501,26 @@ fn unescape(raw: &[u8]) -> Cow<'_, [u8]> {
         rest = escape.map_or(tail, |(_, length)| &rest[length..]);
     }
     bytes.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_of_every_length_are_read_wherever_they_end() {
+        for length in 1..=18 {
+            let digits = &"907182635445362718"[..length];
+            for after in ["", ",", " ", ":         ", "/*      */", "\u{e9}       "] {
+                let text = format!("%{digits}{after}");
+                assert_eq!(
+                    Cursor::new(text.as_bytes(), 0).eat_digits(1),
+                    digits.parse().ok(),
+                    "{text}"
+                );
+            }
+            let word = format!("%{digits}x        ");
+            assert_eq!(Cursor::new(word.as_bytes(), 0).eat_digits(1), None);
+        }
+    }
 }

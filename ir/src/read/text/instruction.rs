@@ -13,16 +13,23 @@ impl BodyParser<'_, '_> {
     /// There is none for a call that only informs a debugger or an optimiser.
     #[inline]
     pub(super) fn instruction(&mut self) -> Result<Option<Value>> {
+        let inst = match self.peek() {
+            b'l' if self.eat_word("load") => self.load(),
+            b's' if self.eat_word("store") => self.store(),
+            b'g' if self.eat_word("getelementptr") => self.get_element_ptr(),
+            b'b' if self.eat_word("br") => self.branch(),
+            b'i' if self.eat_word("icmp") => self.int_compare(),
+            b'p' if self.eat_word("phi") => self.phi(),
+            b'c' if self.eat_word("call") => return self.call(Op::Call, TailKind::None),
+            b't' if self.eat_word("tail") => return self.marked_call(TailKind::Tail),
+            _ => return self.other_instruction(),
+        };
+        inst.map(Some)
+    }
+
+    fn other_instruction(&mut self) -> Result<Option<Value>> {
         let start = self.pos;
         let inst = match self.word() {
-            b"load" => self.load(),
-            b"store" => self.store(),
-            b"getelementptr" => self.get_element_ptr(),
-            b"br" => self.branch(),
-            b"icmp" => self.int_compare(),
-            b"phi" => self.phi(),
-            b"call" => return self.call(Op::Call, TailKind::None),
-            b"tail" => return self.marked_call(TailKind::Tail),
             b"musttail" => return self.marked_call(TailKind::MustTail),
             b"notail" => return self.marked_call(TailKind::NoTail),
             b"invoke" => return self.call(Op::Invoke, TailKind::None),
@@ -287,10 +294,13 @@ impl BodyParser<'_, '_> {
 
     #[inline(always)]
     fn written_align(&mut self) -> Result<Option<Align>> {
-        if !self.more_operands() {
+        if self.at(", align ") {
+            self.advance(", align".len());
+        } else if self.more_operands() {
+            self.expect_word("align")?;
+        } else {
             return Ok(None);
         }
-        self.expect_word("align")?;
         self.alignment().map(Some)
     }
 

@@ -14,7 +14,7 @@ const WORTH_A_JUMP: usize = 3;
 /// Moves tails that blocks have in common into one block, to which they all jump.
 pub fn merge_tails(machine: &Machine, function: &mut MachineFunction) -> u32 {
     // Blocks that leave the function go to the same place too: `None`.
-    let mut ways: Vec<(Option<BlockId>, BlockId)> = Vec::new();
+    let mut ways: Vec<(Option<BlockId>, BlockId)> = Vec::with_capacity(function.layout.len());
     for &block in &function.layout {
         if function[block].successors.is_empty() {
             ways.push((None, block));
@@ -29,17 +29,20 @@ pub fn merge_tails(machine: &Machine, function: &mut MachineFunction) -> u32 {
     let groups = ways.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1);
     let mut work: Vec<Vec<BlockId>> =
         groups.map(|group| group.iter().map(|way| way.1).collect()).collect();
-    let mut made = Vec::new();
+    let (mut made, mut keyed) = (Vec::new(), Vec::new());
     let mut saved = 0;
     while let Some(mut blocks) = work.pop() {
         let hottest = hottest(function, &blocks);
         blocks.retain(|&block| !body(function, block).is_empty());
-        blocks.sort_by_cached_key(|&block| fingerprint(function, block));
-        for alike in split_alike(function, &blocks) {
+        keyed.clear();
+        keyed.extend(blocks.iter().map(|&block| (fingerprint(function, block), block)));
+        keyed.sort_by_key(|&(key, _)| key);
+        for group in keyed.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
+            let alike: &Vec<BlockId> = &group.iter().map(|&(_, block)| block).collect();
             let length = common_tail(function, alike);
             // The hottest way into a block falls through, so a tail put there costs no jump.
             let free = !function[hottest].successors.is_empty() && alike.contains(&hottest);
-            if free || pays(function, alike, length) {
+            if length > 0 && (free || pays(function, alike, length)) {
                 made.push((
                     self::hottest(function, alike),
                     share_tail(machine, function, alike, length),
@@ -75,11 +78,6 @@ fn fingerprint(function: &MachineFunction, block: BlockId) -> u64 {
     last.fold(0, |hash, inst| {
         FxBuildHasher.hash_one((hash, inst.desc.name, &function.operands[inst]))
     })
-}
-
-fn split_alike<'a>(function: &MachineFunction, blocks: &'a [BlockId]) -> Vec<&'a [BlockId]> {
-    let groups = blocks.chunk_by(|&a, &b| fingerprint(function, a) == fingerprint(function, b));
-    groups.filter(|group| group.len() > 1 && common_tail(function, group) > 0).collect()
 }
 
 fn common_tail(function: &MachineFunction, blocks: &[BlockId]) -> usize {
