@@ -197,6 +197,8 @@ pub struct Variable {
     pub constant: bool,
     /// Whether something may write it before the program starts.
     pub externally_initialized: bool,
+    /// Its string attributes, such as the `"bss-section"` of `#pragma clang section`.
+    pub attrs: Option<AttrSetId>,
 }
 
 keyword_enum! {

@@ -39,6 +39,12 @@ extern const int __start_set[], __stop_set[];
 __attribute__((section("own_code"), noinline)) int placed(void) { return 4; }
 extern const char __start_own_code[];
 
+#pragma clang section bss = "own_zeros" data = "own_data" rodata = "own_constants"
+int zeros[3], more_zeros[3], data = 8;
+const int constant = 9;
+#pragma clang section bss = "" data = "" rodata = ""
+extern int __start_own_zeros[], __stop_own_zeros[], __start_own_data[], __start_own_constants[];
+
 /* With optimisation, this becomes a table of distances. */
 __attribute__((noinline)) const char *name_of(int n) {
   switch (n) {
@@ -68,6 +74,7 @@ int main(void) {
   assert(addresses[0] % 4096 == 0 && addresses[1] % 64 == 0 && addresses[2] == (size_t)__start_own_code);
   assert(chosen(4) == 8 && chosen_here(5) == 10 && chosen_pointer(6) == 12);
   assert(__stop_set - __start_set == 2 && __start_set[0] + __start_set[1] == 3);
+  assert(__stop_own_zeros - __start_own_zeros == 6 && *__start_own_data == 8 && *__start_own_constants == 9);
   assert(strcmp(name_of(counter - 3), "three") == 0);
   assert(by_distance(counter - 6) == 3 && by_distance(counter - 5) == 3 && by_distance(counter - 4) == 2);
   return 1; /* The last destructor gives the status. */

@@ -79,6 +79,7 @@ fn as_member(module: &Module, id: GlobalId, packing: Packing) -> Option<Member> 
     let is_ours = global.linkage.is_local()
         || global.linkage == Linkage::External && global.is_dso_local() && stays_ours;
     let is_plain = global.section.is_none()
+        && variable.attrs.is_none()
         && global.comdat.is_none()
         && global.thread_local.is_none()
         && global.address_space == 0

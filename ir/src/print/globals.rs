@@ -128,6 +128,7 @@ impl Printer<'_> {
                 None => self.ty(global.value_type),
             }
             self.placement(global, ", ");
+            variable.attrs.into_iter().for_each(|attrs| self.attr_group(attrs));
         } else if let GlobalKind::Alias(target) | GlobalKind::IFunc(target) = &global.kind {
             self.put(if matches!(global.kind, GlobalKind::Alias(_)) {
                 " alias "

@@ -4,27 +4,28 @@ use std::fs;
 
 use dagsmith_harness::{Front, Machine, Result, Run, System, scratch};
 use dagsmith_tests::desk::Outcome;
-use dagsmith_tests::{Verdict, check_all, fixture, quick_or_full};
+use dagsmith_tests::{Verdict, check_all, fixture, instructions_in, quick_or_full};
 
 use crate::{dagsmith, desk};
 
 /// The machine, clang's level, and the back end's flags.
 type Setting = (Machine, &'static str, &'static [&'static str]);
 
-const SETTINGS: [Setting; 8] = [
+const SETTINGS: [Setting; 9] = [
     (Machine::RV64GC, "-O2", &[]),
     (Machine::RV64GC, "-O0", &[]),
     (Machine::RV64GC, "-O2", &["-filetype=asm"]),
     (Machine::RV32IMAC, "-O2", &[]),
+    (Machine::AARCH64, "-O2", &[]),
     (Machine::RV64GC, "-O2", &["-O0"]),
     (Machine::RV64GC, "-Os", &["-function-sections", "-data-sections", "-frame-pointer=all"]),
     (Machine::RV32I, "-O0", &[]),
     (Machine::RV32IMAFDC, "-O2", &[]),
 ];
 
-fn run(name: &str, flags: &[&str], needs_linux: bool) -> Result {
-    let settings = SETTINGS.into_iter().take(quick_or_full(4, SETTINGS.len()));
-    let fitting = settings.filter(|setting| !needs_linux || setting.0.system == System::Linux);
+fn run(name: &str, flags: &[&str], suits: fn(Machine) -> bool) -> Result {
+    let settings = SETTINGS.into_iter().take(quick_or_full(5, SETTINGS.len()));
+    let fitting = settings.filter(|setting| suits(setting.0));
     check_all(fitting, |&(machine, level, backend_flags)| {
         let folder = scratch()?;
         let module = folder.path().join("program.ll");
@@ -33,23 +34,27 @@ fn run(name: &str, flags: &[&str], needs_linux: bool) -> Result {
     })
 }
 
+fn is_linux(machine: Machine) -> bool {
+    machine.system == System::Linux
+}
+
 macro_rules! programs {
-    ($($name:ident: $file:literal $flags:expr, $needs_linux:literal;)*) => {$(
+    ($($name:ident: $file:literal $flags:expr, $suits:expr;)*) => {$(
         #[test]
         #[ignore = "needs clang-22, the cross gcc and qemu-user"]
         fn $name() -> Result {
-            run(concat!("features/", $file), &$flags, $needs_linux)
+            run(concat!("features/", $file), &$flags, $suits)
         }
     )*};
 }
 
 programs! {
-    exceptions:      "exceptions.cpp"    ["-std=gnu++14"], true;
-    symbols:         "symbols.c"         [], true;
-    builtins:        "builtins.c"        ["-fstack-protector-strong"], true;
-    profiling:       "profiling.c"       ["-finstrument-functions-after-inlining"], true;
-    inline_assembly: "inline_assembly.c" [], false;
-    numbers:         "numbers.c"         ["-Xclang", "-fexperimental-max-bitint-width=2000"], false;
+    exceptions:      "exceptions.cpp"    ["-std=gnu++14"], is_linux;
+    symbols:         "symbols.c"         [], is_linux;
+    builtins:        "builtins.c"        ["-fstack-protector-strong"], is_linux;
+    profiling:       "profiling.c"       ["-finstrument-functions-after-inlining"], |machine| machine == Machine::RV64GC;
+    inline_assembly: "inline_assembly.c" [], |machine| machine.arch().starts_with("riscv");
+    numbers:         "numbers.c"         ["-Xclang", "-fexperimental-max-bitint-width=2000"], |_| true;
 }
 
 #[test]
@@ -156,4 +161,14 @@ fn what_is_not_supported_is_refused_by_name() {
     }
     compile("", "\"zero-call-used-regs\"=\"all\"", "")
         .says(&["`zero-call-used-regs`, which has no effect"]);
+}
+
+#[test]
+fn attributes_name_a_trap_handler_forbid_a_call_and_align_the_stack() {
+    let trap = "call void @llvm.ubsantrap(i8 7) \"trap-func-name\"=\"handler\"";
+    assert!(instructions_in(&compile("", "", trap).quiet()).contains("li a0, 7; call handler"));
+    assert!(compile("", "alignstack(64)", "").quiet().contains("sp, sp, -64"));
+    let ir = "declare void @g() \"dontcall-error\"=\"too large\"
+        define void @f() {\n call void @g()\n ret void\n}";
+    Outcome::of(&mut desk().command(""), ir).fails(&["`g` must not be called: too large", ":3:"]);
 }

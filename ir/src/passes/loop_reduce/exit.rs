@@ -18,7 +18,12 @@ impl Rewrite<'_> {
         }
         let Some(test) = self.exit_test(body) else { return false };
         let can_count = |other: &&Counter| {
+            // The last value is worked out from the first, which must therefore be one number.
             other.phi != phi
+                && !matches!(
+                    body.kind(other.start),
+                    crate::ValueKind::Undef | crate::ValueKind::Poison
+                )
                 && self.uses[other.phi.index()] > 0
                 && self.ends_with(body, **other, test)
         };

@@ -62,7 +62,7 @@ impl Tables<'_> {
             external,
             _dll,
             comdat,
-            _attrs,
+            attrs,
             dso_local,
             ..,
         ] = numbers;
@@ -71,8 +71,14 @@ impl Tables<'_> {
         self.set_placement(global, [align, section, comdat])?;
         global.thread_local = tls_model(tls)?;
         let (constant, externally_initialized) = (flags & 1 != 0, external != 0);
-        global.kind =
-            GlobalKind::Variable(Variable { initializer: None, constant, externally_initialized });
+        let attrs =
+            Some(self.index.attr_list(attrs)?.function).filter(|&id| id != crate::AttrSetId::EMPTY);
+        global.kind = GlobalKind::Variable(Variable {
+            initializer: None,
+            constant,
+            externally_initialized,
+            attrs,
+        });
         draft.main = initializer;
         Ok(())
     }

@@ -115,7 +115,12 @@ impl<'a> Parser<'a> {
             let defined = !matches!(linkage, Some(Linkage::External | Linkage::ExternWeak));
             let initializer = defined.then(|| self.constant(global.value_type)).transpose()?;
             let constant = keyword == b"constant";
-            GlobalKind::Variable(Variable { initializer, constant, externally_initialized })
+            GlobalKind::Variable(Variable {
+                initializer,
+                constant,
+                externally_initialized,
+                attrs: None,
+            })
         };
         while self.eat(b',') {
             if self.peek() == b'!' {
@@ -124,7 +129,12 @@ impl<'a> Parser<'a> {
                 self.skip_property()?;
             }
         }
-        self.function_attrs(|_| false).map(drop)
+        let attrs =
+            Some(self.function_attrs(|_| false)?).filter(|&id| id != crate::AttrSetId::EMPTY);
+        if let GlobalKind::Variable(variable) = &mut global.kind {
+            variable.attrs = attrs;
+        }
+        Ok(())
     }
 
     /// Skips a property that does not affect code, such as `no_sanitize_address`.

@@ -167,6 +167,7 @@ impl<'a> DagBuilder<'a> {
     pub(super) fn outgoing(&mut self, call: &ir::Call) -> Outgoing<'a> {
         let module = self.module;
         let (signature, attrs) = (module.types().function_type(call.info.ty), call.flags(module));
+        self.refuse_forbidden_callee(call);
         let callee = match call.direct {
             Some(id) if module.global(id).thread_local.is_none() => Callee::Global(id),
             _ => Callee::Address(self.value(call.callee)),
@@ -196,6 +197,18 @@ impl<'a> DagBuilder<'a> {
             &mut outgoing.results,
         );
         outgoing
+    }
+
+    /// C's `error` attribute forbids any call that the optimiser has left.
+    #[inline]
+    fn refuse_forbidden_callee(&mut self, call: &ir::Call) {
+        let module = self.module;
+        if let Some(global) = call.direct.map(|id| module.global(id))
+            && let Some(function) = global.function()
+            && let Some(why) = module.attrs(function.attrs).string("dontcall-error")
+        {
+            self.fail(format!("`{}` must not be called: {why}", global.display_name()));
+        }
     }
 
     /// A call to the C library or the compiler's runtime, whose narrow integers are `signed` or not.

@@ -43,6 +43,12 @@ impl DagBuilder<'_> {
         properties
             .set(Properties::PROBES_STACK, can_probe && attrs.string("probe-stack").is_some());
         self.cx.function.properties = properties;
+        // A slot that needs more than the ABI's alignment makes the prologue align the stack.
+        let distrusts = attrs.string("stackrealign").map(|_| 2 * convention.stack_align);
+        let align = distrusts.max(attrs.stack_align.map(bytes_of));
+        if let Some(align) = align.filter(|&align| align > convention.stack_align) {
+            self.cx.function.frame.new_slot(1, align, dagsmith_mir::SlotKind::Local);
+        }
         for unsupported in
             (attrs.flags & (FnFlags::SAFESTACK | FnFlags::SHADOWCALLSTACK)).keywords()
         {

@@ -63,7 +63,7 @@ impl DagBuilder<'_> {
     ) -> Option<()> {
         let (args, ty) = (call.args, self.body.ty(inst));
         if ty == Type::VOID {
-            return self.build_effect(args, intrinsic);
+            return self.build_effect(call, intrinsic);
         }
         let mut scalars = match intrinsic {
             Intrinsic::Constrained => self.constrained(inst, call)?,
@@ -89,12 +89,17 @@ impl DagBuilder<'_> {
     }
 
     /// An intrinsic without a result.
-    fn build_effect(&mut self, args: &[ir::Value], intrinsic: Intrinsic) -> Option<()> {
+    fn build_effect(&mut self, call: &ir::Call, intrinsic: Intrinsic) -> Option<()> {
         use Intrinsic::*;
+        let args = call.args;
         match intrinsic {
             Trap | UbsanTrap | DebugTrap => {
                 let op = if intrinsic == DebugTrap { Op::debug_trap } else { Op::trap };
-                if self.machine.rules().supports(op, Ty::none, Ty::none) {
+                if let Some(name) = self.module.attrs(call.info.attrs).string("trap-func-name") {
+                    let kind: Scalars = args.iter().map(|&arg| self.value(arg)).collect();
+                    let handler = self.runtime(name.to_owned(), &kind, false, Type::VOID);
+                    self.make_call(handler);
+                } else if self.machine.rules().supports(op, Ty::none, Ty::none) {
                     let chain = self.effect_chain();
                     self.chain = self.dag.add(Node::new(op, Ty::none), &[chain]).chain();
                 } else {

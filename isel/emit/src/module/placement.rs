@@ -32,11 +32,15 @@ fn in_family(module: &Module, global: &Global, family: &'static str, apart: bool
 
 /// The section that a global asks for by name, with at least `flags`.
 fn requested(module: &Module, global: &Global, flags: u32) -> Option<Section> {
-    let mut section =
-        Section::named(global.section.as_deref().filter(|name| !name.is_empty())?.to_vec());
+    let name = global.section.as_deref().filter(|name| !name.is_empty())?;
+    Some(named(module, global, name, flags))
+}
+
+fn named(module: &Module, global: &Global, name: &[u8], flags: u32) -> Section {
+    let mut section = Section::named(name.to_vec());
     section.flags |= flags;
     section.key.group = group_of(module, global);
-    Some(section)
+    section
 }
 
 /// With `retained`, a section that the linker keeps even if nothing refers to it.
@@ -56,7 +60,12 @@ pub(crate) fn function_section(
     retained: bool,
 ) -> Section {
     let global = module.global(id);
-    let section = requested(module, global, SHF_ALLOC | SHF_EXECINSTR);
+    // Older versions of clang record `#pragma clang section` in an attribute.
+    let by_pragma = || {
+        let name = module.attrs(module.function(id).attrs).string("implicit-section-name")?;
+        Some(named(module, global, name.as_bytes(), SHF_ALLOC | SHF_EXECINSTR))
+    };
+    let section = requested(module, global, SHF_ALLOC | SHF_EXECINSTR).or_else(by_pragma);
     retain(
         section.unwrap_or_else(|| {
             in_family(module, global, ".text", options.function_sections || retained)
@@ -123,6 +132,20 @@ impl<'a> Datum<'a> {
             };
         if let Some(section) = requested(module, global, flags) {
             return retain(section, global, self.retained);
+        }
+        if let Some(attrs) = global.variable().and_then(|it| it.attrs).filter(|_| !thread_local) {
+            let is_zero = !constant && self.value.is_zero();
+            let pragma = match (constant, read_only) {
+                (true, true) => "rodata-section",
+                (true, false) => "relro-section",
+                _ if is_zero => "bss-section",
+                _ => "data-section",
+            };
+            if let Some(name) = module.attrs(attrs).string(pragma).filter(|name| !name.is_empty()) {
+                let mut section = named(module, global, name.as_bytes(), flags);
+                section.kind = if is_zero { object::elf::SHT_NOBITS } else { section.kind };
+                return retain(section, global, self.retained);
+            }
         }
         if let Some(section) = self.merged(module).filter(|_| constant && !thread_local) {
             return section;
