@@ -128,6 +128,23 @@ fn needs_own_type(dag: &Dag, node: &Node) -> bool {
 }
 
 impl Builder<'_, '_> {
+    /// Copies the old node `id`, which carries a value or a chain and computes nothing, unless it is
+    /// dead or has many operands.
+    #[inline(always)]
+    pub(crate) fn pass_on(&mut self, rewrite: &mut Rewrite, id: NodeId) -> bool {
+        let op = rewrite.old[id].op;
+        if rewrite.old[id].count > 3 || !rewrite.is_live(id) {
+            return false;
+        } else if matches!(op, Op::callseq_start | Op::callseq_end) {
+            self.pass_side_effect(op);
+        }
+        let new = rewrite.copy(id, self.dag);
+        if op == Op::copy_from_reg {
+            self.add_uses(new, rewrite.uses(id));
+        }
+        true
+    }
+
     /// Writes the simplest form of the old node `id`, whose operands have become `operands`.
     #[inline(always)]
     pub(crate) fn carry_over(&mut self, rewrite: &mut Rewrite, id: NodeId, operands: &mut [Value]) {

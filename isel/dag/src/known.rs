@@ -244,9 +244,12 @@ impl Analysis {
 
     #[inline(never)]
     fn catch_up(&mut self, dag: &Dag, last: NodeId) {
-        for node in &dag.nodes[self.nodes.len()..=last.index()] {
-            let known = self.of_node(dag, node);
-            self.nodes.push(known);
+        let first = self.nodes.len();
+        self.nodes.resize(last.index() + 1, Known::NOTHING);
+        for (node, index) in dag.nodes[first..=last.index()].iter().zip(first..) {
+            if node.ty != Ty::none {
+                self.nodes[index] = self.of_node(dag, node);
+            }
         }
     }
 

@@ -20,7 +20,7 @@ mod value;
 use dagsmith_desc::{Machine, Op, OpTraits, Ty};
 use smallvec::SmallVec;
 
-pub(crate) use check::{Need, branches, has_illegal_type, is_selectable};
+pub(crate) use check::{Usage, branches, has_illegal_type, is_selectable};
 use check::{is_costly_constant, settle_operations};
 use value::Typed;
 
@@ -48,21 +48,19 @@ impl Simplifier {
         dag: &mut Dag,
         cx: &mut Context,
     ) -> Result<bool, Unsupported> {
-        let mut changed = false;
         // The lowering of a library call writes simple operators that may need a second sweep.
-        for _ in 0..4 {
-            if self.settle(dag, cx) {
-                break;
-            }
+        const MOST_SWEEPS: u32 = 4;
+        let mut sweeps = 0;
+        while !self.settle(dag, cx) && sweeps < MOST_SWEEPS {
             self.legalize(dag, cx, Legality::Operations)?;
-            changed = true;
+            sweeps += 1;
         }
-        Ok(changed)
+        Ok(sweeps > 0)
     }
 
     /// Drops unused loads and settles how the others extend. Returns whether patterns cover all.
     pub(crate) fn settle(&mut self, dag: &mut Dag, cx: &Context) -> bool {
-        settle_operations(cx.machine, dag, &mut self.needs, &mut self.facts.analysis)
+        settle_operations(cx.machine, dag, &mut self.usages, &mut self.facts.analysis)
     }
 
     fn legalize(
@@ -90,9 +88,10 @@ impl Simplifier {
             error: None,
         };
         for id in rewrite.old.ids() {
-            if rewrite.enter(id, legalizer.b.dag) {
+            let is_passed_on = goal == Legality::Types && legalizer.pass_on(rewrite, id);
+            if !is_passed_on && rewrite.enter(id, legalizer.b.dag) {
                 let as_condition =
-                    goal == Legality::Operations && self.needs[id.index()] == Need::Condition;
+                    goal == Legality::Operations && self.usages[id.index()].is_condition();
                 legalizer.visit(rewrite, id, as_condition);
                 if let Some(error) = legalizer.error {
                     return Err(error);
@@ -124,6 +123,19 @@ struct Legalizer<'a, 'cx> {
 }
 
 impl Legalizer<'_, '_> {
+    /// Writes the old node `id` as it is, if no rule and no type concerns it. Half of all are such.
+    #[inline(always)]
+    fn pass_on(&mut self, rewrite: &mut Rewrite, id: NodeId) -> bool {
+        let node = &rewrite.old[id];
+        let is_legal = match node.op {
+            Op::copy_to_reg => !self.retyped[node.operand(0).0 as usize],
+            Op::copy_from_reg => self.machine.is_legal(node.ty),
+            Op::token_factor | Op::block | Op::symbol | Op::callseq_start | Op::callseq_end => true,
+            _ => return false,
+        };
+        is_legal && self.b.pass_on(rewrite, id)
+    }
+
     /// Writes what stands for the old node `id`.
     #[inline(always)]
     fn visit(&mut self, rewrite: &mut Rewrite, id: NodeId, as_condition: bool) {
@@ -167,15 +179,16 @@ impl Legalizer<'_, '_> {
     /// Replaces the old node `id`, whose operands have become `raw`.
     fn replace_typed(&mut self, rewrite: &mut Rewrite, id: NodeId, raw: &[Value]) {
         let old = &rewrite.old;
-        let typed = |(&before, &raw)| Typed { raw, ty: old.ty(before) };
-        let operands = old.operands(id).iter().zip(raw).map(typed);
-        if raw.len() <= 3 {
-            let mut few = [Typed { raw: Value::NONE, ty: Ty::none }; 3];
-            few.iter_mut().zip(operands).for_each(|(place, operand)| *place = operand);
-            self.replace(rewrite, id, &few[..raw.len()]);
-        } else {
-            let many: Vec<Typed> = operands.collect();
-            self.replace(rewrite, id, &many);
+        let typed = |before: Value, raw| Typed { raw, ty: old.ty(before) };
+        match (old[id].operands, raw) {
+            (_, []) => self.replace(rewrite, id, &[]),
+            ([x, ..], &[raw]) => self.replace(rewrite, id, &[typed(x, raw)]),
+            ([x, y, _], &[left, right]) => self.replace(rewrite, id, &[typed(x, left), typed(y, right)]),
+            _ => {
+                let pairs = old.operands(id).iter().zip(raw);
+                let operands: SmallVec<[Typed; 4]> = pairs.map(|(&before, &raw)| typed(before, raw)).collect();
+                self.replace(rewrite, id, &operands);
+            }
         }
         for before in [id.value(), id.second()] {
             let now = rewrite.get(before);

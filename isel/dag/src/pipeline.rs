@@ -164,7 +164,7 @@ impl Pipeline<'_> {
         let (dag, block) = (&mut waiting.dag, waiting.block);
         let Phases { simplifier, matcher, .. } = &mut *self.phases;
         simplifier.known().swap_nodes(&mut waiting.known);
-        matcher.select(dag, cx, simplifier.known(), self.observer.is_some())?;
+        matcher.select(dag, cx, simplifier, self.observer.is_some())?;
         self.end(Phase::Select, Stage::Selected, dag, cx, block);
         let Phases { scheduler, matcher, splits, .. } = &mut *self.phases;
         let laid_out = cx.function.layout.len();

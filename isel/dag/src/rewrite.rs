@@ -33,6 +33,11 @@ impl Rewrite {
     #[inline]
     pub fn enter(&self, id: NodeId, dag: &mut Dag) -> bool {
         dag.origin = Some(self.old[id].origin);
+        self.is_live(id)
+    }
+
+    #[inline]
+    pub(crate) fn is_live(&self, id: NodeId) -> bool {
         self.uses[id.index()].is_live()
     }
 
@@ -51,12 +56,24 @@ impl Rewrite {
     /// What the operands of an old node have become.
     #[inline(always)]
     pub fn operands(&self, id: NodeId) -> SmallVec<[Value; 4]> {
-        let Node { count: count @ 0..=3, operands: [a, b, c], .. } = self.old[id] else {
-            return self.many_operands(id);
-        };
-        let get =
-            |old: Value| *self.forward.as_flattened().get(old.0 as usize).unwrap_or(&Value::NONE);
-        SmallVec::from_buf_and_len([get(a), get(b), get(c), Value::NONE], count.into())
+        let count @ 0..=3 = self.old[id].count else { return self.many_operands(id) };
+        let [a, b, c] = self.few_operands(id);
+        SmallVec::from_buf_and_len([a, b, c, Value::NONE], count.into())
+    }
+
+    #[inline(always)]
+    fn few_operands(&self, id: NodeId) -> [Value; 3] {
+        let ([a, b, c], forward) = (self.old[id].operands, self.forward.as_flattened());
+        let get = |old: Value| *forward.get(old.0 as usize).unwrap_or(&Value::NONE);
+        [get(a), get(b), get(c)]
+    }
+
+    /// Writes an old node of at most three operands as it is, without looking for a twin.
+    #[inline(always)]
+    pub(crate) fn copy(&mut self, id: NodeId, dag: &mut Dag) -> NodeId {
+        let new = dag.push(Node { operands: self.few_operands(id), ..self.old[id] });
+        self.replace_node(id, new);
+        new
     }
 
     #[inline(never)]

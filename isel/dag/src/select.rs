@@ -18,7 +18,7 @@ pub(crate) use selection::{Input, State, Step, floats};
 
 use self::expand::Selected;
 use crate::known::Analysis;
-use crate::{Context, Dag, Node, NodeId, Unsupported, Value};
+use crate::{Context, Dag, Node, NodeId, Simplifier, Unsupported, Value};
 
 /// Stands for the target of the branch that a `select` becomes, until that block is made.
 pub(crate) const SELECT_TARGET: BlockId = BlockId(u32::MAX);
@@ -63,10 +63,10 @@ impl Matcher {
         &mut self,
         dag: &mut Dag,
         cx: &Context,
-        known: &mut Analysis,
+        simplifier: &mut Simplifier,
         explain: bool,
     ) -> Result<(), Unsupported> {
-        self.selection.begin(dag);
+        self.selection.begin(dag, &simplifier.usages);
         self.buffers.pending.clear();
         self.buffers.demands.clear();
         let ids = dag.ids();
@@ -75,7 +75,7 @@ impl Matcher {
             machine: cx.machine,
             rules: cx.machine.rules(),
             function: cx.function,
-            known,
+            known: simplifier.known(),
             out: &mut self.selection,
             buffers: &mut self.buffers,
             current: Dag::ENTRY.node(),
@@ -303,9 +303,9 @@ fn is_plain_load(node: &Node) -> bool {
 #[inline]
 fn has_effect(dag: &Dag, id: NodeId) -> bool {
     let node = &dag[id];
-    match node.op {
-        Op::copy_from_reg => false,
-        Op::intrinsic => dag.operands(id).iter().any(|operand| operand.is_token()),
-        op => op.is(OpTraits::CHAINED) && !is_plain_load(node),
+    if node.op.is(OpTraits::CHAINED) {
+        node.op != Op::copy_from_reg && !is_plain_load(node)
+    } else {
+        node.op == Op::intrinsic && dag.operands(id).iter().any(|operand| operand.is_token())
     }
 }

@@ -4,7 +4,7 @@ use dagsmith_desc::Op;
 use dagsmith_mir::Origin;
 
 use crate::combine::Facts;
-use crate::legalize::Need;
+use crate::legalize::Usage;
 use crate::{Combines, Context, Dag, Rewrite};
 
 /// Combines and legalizes DAGs. A thread keeps one and reuses its buffers.
@@ -16,7 +16,8 @@ pub struct Simplifier {
     pub disabled: Combines,
     pub(crate) rewrite: Rewrite,
     pub(crate) facts: Facts,
-    pub(crate) needs: Vec<Need>,
+    /// How the nodes are used, as of the last look at what the selector can cover.
+    pub(crate) usages: Vec<Usage>,
     pub(crate) retyped: Vec<bool>,
     /// The last legalizer made nodes that another sweep may improve.
     pub(crate) expanded: bool,

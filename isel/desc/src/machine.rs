@@ -19,6 +19,7 @@ pub struct Machine {
     integers: [Option<Ty>; 9],
     constant_registers: Vec<(Reg, i64)>,
     units: Vec<RegSet>,
+    has_overlapping_registers: bool,
     reserved: RegSet,
     struct_value_reg: Option<Reg>,
     pub(crate) rules: crate::rules::Cache,
@@ -50,6 +51,7 @@ impl Machine {
                 .collect(),
             reserved: constant_registers.iter().map(|&(reg, _)| reg).collect(),
             constant_registers,
+            has_overlapping_registers: target.registers.iter().any(|info| !info.parts.is_empty()),
         };
         machine.reserved |=
             RegSet::of(target.frame.reserved) | RegSet::of(&[target.frame.stack_pointer]);
@@ -202,6 +204,21 @@ impl Machine {
     #[inline]
     pub fn units(&self, reg: Reg) -> RegSet {
         self.units[reg.index()]
+    }
+
+    /// The register units of all of `regs`.
+    #[inline]
+    pub fn units_of(&self, regs: RegSet) -> RegSet {
+        match self.has_overlapping_registers {
+            true => regs.iter().fold(RegSet::EMPTY, |units, reg| units | self.units(reg)),
+            false => regs,
+        }
+    }
+
+    /// Whether any register is made of others.
+    #[inline]
+    pub fn has_overlapping_registers(&self) -> bool {
+        self.has_overlapping_registers
     }
 
     /// The registers that always read as one value, with that value.

@@ -74,11 +74,22 @@ impl Eq for RegClass {}
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default, Debug)]
 pub struct RegSet(pub u128);
 
+/// The bit of each register: one load, where a shift of two words takes six instructions.
+const BITS: &[u128; 256] = &{
+    let (mut bits, mut index) = ([0; 256], 0);
+    while index < 128 {
+        bits[index] = 1 << index;
+        index += 1;
+    }
+    bits
+};
+
 impl RegSet {
     /// No register.
     pub const EMPTY: RegSet = RegSet(0);
 
     /// The set of `regs`.
+    #[inline]
     pub const fn of(mut regs: &[Reg]) -> RegSet {
         let mut set = RegSet::EMPTY;
         while let [reg, rest @ ..] = regs {
@@ -91,19 +102,20 @@ impl RegSet {
     /// Adds `reg`.
     #[inline]
     pub const fn insert(&mut self, reg: Reg) {
-        self.0 |= 1 << reg.0;
+        self.0 |= BITS[reg.0 as usize];
     }
 
     /// Takes `reg` out.
     #[inline]
     pub const fn remove(&mut self, reg: Reg) {
-        self.0 &= !(1 << reg.0);
+        self.0 &= !BITS[reg.0 as usize];
     }
 
     /// Whether `reg` is in the set.
     #[inline]
     pub const fn contains(self, reg: Reg) -> bool {
-        self.0 >> reg.0 & 1 != 0
+        let half = if reg.0 < 64 { self.0 } else { self.0 >> 64 };
+        half as u64 >> (reg.0 % 64) & 1 != 0
     }
 
     /// Whether all of `other` is in the set.
@@ -136,6 +148,7 @@ impl RegSet {
 }
 
 impl FromIterator<Reg> for RegSet {
+    #[inline]
     fn from_iter<I: IntoIterator<Item = Reg>>(regs: I) -> RegSet {
         regs.into_iter().fold(RegSet::EMPTY, |set, reg| set | RegSet::of(&[reg]))
     }

@@ -6,7 +6,7 @@ use std::ops::{Index, IndexMut};
 
 use crate::GlobalId;
 use dagsmith_desc::cc::Convention;
-use dagsmith_desc::{Generic, Inst, Machine, RegClass, RegSet, Ty, generic};
+use dagsmith_desc::{Generic, Inst, Machine, Reg, RegClass, RegSet, Ty, generic};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -150,7 +150,7 @@ impl Clobbers {
     /// What a call that follows `convention` overwrites.
     pub fn of(machine: &Machine, convention: &Convention) -> Clobbers {
         let saved = RegSet::of(convention.callee_saved);
-        let saved_units = saved.iter().fold(RegSet::EMPTY, |units, reg| units | machine.units(reg));
+        let saved_units = machine.units_of(saved);
         let kept_bits = convention.callee_saved_float_bits;
         let mut clobbers = Clobbers { whole: RegSet::EMPTY, partly: RegSet::EMPTY, kept_bits };
         let mut all = RegSet::EMPTY;
@@ -165,10 +165,11 @@ impl Clobbers {
                 clobbers.partly |= class.members & saved;
             }
         }
-        clobbers.whole = (all - machine.reserved())
-            .iter()
-            .filter(|&reg| !saved_units.covers(machine.units(reg)))
-            .collect();
+        clobbers.whole = all - machine.reserved() - saved_units;
+        if machine.has_overlapping_registers() {
+            let is_lost = |reg: &Reg| !saved_units.covers(machine.units(*reg));
+            clobbers.whole = clobbers.whole.iter().filter(is_lost).collect();
+        }
         clobbers
     }
 

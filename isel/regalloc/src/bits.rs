@@ -58,19 +58,49 @@ pub(crate) fn any(bits: &[u64], range: Range) -> bool {
     if first == last {
         return bits[first] & head & tail != 0;
     }
-    bits[first] & head | bits[last] & tail != 0
-        || bits[first + 1..last].iter().any(|&word| word != 0)
+    bits[first] & head | bits[last] & tail != 0 || first_nonzero(&bits[first + 1..last]).is_some()
+}
+
+/// The index of the first word that is not zero. Long runs of zeros are tested many words at once.
+#[inline]
+fn first_nonzero(words: &[u64]) -> Option<usize> {
+    const AT_ONCE: usize = 32;
+    let is_zero = |chunk: &&[u64; AT_ONCE]| chunk[0] == 0 && chunk.iter().fold(0, |all, word| all | word) == 0;
+    let skipped = AT_ONCE * words.as_chunks().0.iter().take_while(is_zero).count();
+    Some(skipped + words[skipped..].iter().position(|&word| word != 0)?)
+}
+
+/// The index of the first one in `range`.
+#[inline]
+pub(crate) fn first(bits: &[u64], range: Range) -> Option<u32> {
+    let ([first, last], [head, tail]) = ends(range);
+    let (word, mask) = match bits[first] & head {
+        mask if first == last => (first, mask & tail),
+        0 => match first_nonzero(&bits[first + 1..last]) {
+            Some(at) => (first + 1 + at, bits[first + 1 + at]),
+            None => (last, bits[last] & tail),
+        },
+        mask => (first, mask),
+    };
+    (mask != 0).then(|| lowest(word, mask))
+}
+
+/// The index of the last one in `range`.
+#[inline]
+pub(crate) fn last(bits: &[u64], range: Range) -> Option<u32> {
+    let mut masked = words(range).map(|(word, mask)| (word, bits[word] & mask));
+    masked.rfind(|&(_, mask)| mask != 0).map(|(word, mask)| highest(word, mask))
 }
 
 /// The index of the lowest one of `mask`, which is word number `word`.
 #[inline]
-pub(crate) fn lowest(word: usize, mask: u64) -> u32 {
+fn lowest(word: usize, mask: u64) -> u32 {
     word as u32 * 64 + mask.trailing_zeros()
 }
 
 /// The index of the highest one of `mask`, which is word number `word`.
 #[inline]
-pub(crate) fn highest(word: usize, mask: u64) -> u32 {
+fn highest(word: usize, mask: u64) -> u32 {
     word as u32 * 64 + 63 - mask.leading_zeros()
 }
 
@@ -91,6 +121,19 @@ pub(crate) fn drain_runs(bits: &mut [u64], within: Range, mut each: impl FnMut(R
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_lone_one_is_found_from_either_end() {
+        for index in (0..6400).step_by(37) {
+            let mut bits = [0; 100];
+            set(&mut bits, index);
+            for range in [(0, 6400), (70, 5000), (index, index + 1), (3, 40)].map(|(start, end)| Range { start, end }) {
+                let expected = range.contains(index).then_some(index);
+                assert_eq!((first(&bits, range), last(&bits, range)), (expected, expected));
+                assert_eq!(any(&bits, range), expected.is_some());
+            }
+        }
+    }
 
     #[test]
     fn runs_come_back_as_they_were_filled() {

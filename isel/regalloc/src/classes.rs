@@ -35,8 +35,7 @@ impl Classes {
         if let ReturnAddress::Register(link) = machine.target().frame.return_address {
             saved.insert(link);
         }
-        let registers = machine.target().registers;
-        if registers.iter().any(|info| !info.parts.is_empty()) {
+        if machine.has_overlapping_registers() {
             (reserved, saved) = (overlapping(machine, reserved), overlapping(machine, saved));
         }
         // Most functions are like the one before, whose orders then still hold.

@@ -221,11 +221,9 @@ impl Allocator {
         let lane = self.matrix.lane(unit);
         for &Range { mut start, end } in self.ranges(id) {
             while start < end {
-                let mut busy =
-                    bits::words(Range { start, end }).map(|(word, mask)| (word, lane[word] & mask));
-                let Some((word, mask)) = busy.find(|&(_, mask)| mask != 0) else { break };
+                let Some(busy) = bits::first(lane, Range { start, end }) else { break };
                 let victim;
-                (victim, start) = self.matrix.owner(unit, bits::lowest(word, mask))?;
+                (victim, start) = self.matrix.owner(unit, busy)?;
                 if !victims.contains(&victim) {
                     if self.interval(victim).weight >= limit || victims.len() == MOST_VICTIMS {
                         return None;

@@ -7,7 +7,7 @@ use dagsmith_desc::{Machine, Reg, RegSet};
 use crate::bits;
 use crate::line::{NONE, Point, Range, refill};
 
-/// A record that an interval holds a range.
+/// A record that an interval was given a range. It outlasts an eviction.
 #[derive(Clone, Copy)]
 struct Claim {
     range: Range,
@@ -26,6 +26,8 @@ pub(crate) struct Matrix {
     /// For each word of `bits`, the list of the claims that start in it. Empty until someone asks
     /// who owns a bit.
     latest: Vec<u32>,
+    /// For each word, the latest claim that reaches into it from the word before.
+    entering: Vec<u32>,
     claims: Vec<Claim>,
 }
 
@@ -36,7 +38,7 @@ impl Matrix {
         self.stride = end as usize / 64 + 1;
         refill(&mut self.bits, (self.registers + kinds_of_call) * self.stride, 0);
         self.units.clear();
-        if registers.iter().any(|info| !info.parts.is_empty()) {
+        if machine.has_overlapping_registers() {
             self.units.extend((0..registers.len()).map(|index| machine.units(Reg(index as u8))));
         }
         self.latest.clear();
@@ -117,28 +119,8 @@ impl Matrix {
 
     pub fn release(&mut self, reg: Reg, ranges: &[Range]) {
         self.each_unit(reg, |matrix, unit| {
-            for &range in ranges {
-                bits::clear(matrix.lane_mut(unit), range);
-                if matrix.knows_owners() {
-                    matrix.withdraw(unit, range);
-                }
-            }
+            ranges.iter().for_each(|&range| bits::clear(matrix.lane_mut(unit), range));
         });
-    }
-
-    fn withdraw(&mut self, unit: usize, range: Range) {
-        let head = unit * self.stride + range.start as usize / 64;
-        let (mut previous, mut at) = (NONE, self.latest[head]);
-        while let Some(&Claim { range: claimed, next, .. }) = self.claims.get(at as usize) {
-            if claimed == range {
-                match self.claims.get_mut(previous as usize) {
-                    Some(previous) => previous.next = next,
-                    None => self.latest[head] = next,
-                }
-                return;
-            }
-            (previous, at) = (at, next);
-        }
     }
 
     #[inline]
@@ -149,13 +131,16 @@ impl Matrix {
     /// Starts keeping claims. The caller makes those of the intervals that have a register already.
     pub fn track_owners(&mut self) {
         refill(&mut self.latest, self.registers * self.stride, NONE);
+        refill(&mut self.entering, self.registers * self.stride, NONE);
     }
 
     pub fn claim(&mut self, reg: Reg, ranges: &[Range], interval: u32) {
         self.each_unit(reg, |matrix, unit| {
             for &range in ranges {
-                let latest = &mut matrix.latest[unit * matrix.stride + range.start as usize / 64];
-                let next = std::mem::replace(latest, matrix.claims.len() as u32);
+                let [first, last] = [range.start, range.end - 1].map(|point| unit * matrix.stride + point as usize / 64);
+                let number = matrix.claims.len() as u32;
+                matrix.entering[first + 1..last + 1].fill(number);
+                let next = std::mem::replace(&mut matrix.latest[first], number);
                 matrix.claims.push(Claim { range, interval, next });
             }
         });
@@ -163,25 +148,16 @@ impl Matrix {
 
     /// The interval that holds `unit` at the busy `point`, and where that range of it ends.
     ///
-    /// Without one, an instruction needs the register itself.
+    /// Every interval that takes a point makes a claim, so the latest claim is the one in force.
+    /// Without any, an instruction needs the register itself.
     #[inline]
     pub fn owner(&self, unit: usize, point: Point) -> Option<(u32, Point)> {
-        let lane = unit * self.stride;
-        for word in (lane..=lane + point as usize / 64).rev() {
-            let mut next = self.latest[word];
-            while let Some(claim) = self.claims.get(next as usize) {
-                if claim.range.contains(point) {
-                    return Some((claim.interval, claim.range.end));
-                }
-                next = claim.next;
-            }
-            // A range that starts in an earlier word fills this one up to the point.
-            let reached = if word == lane + point as usize / 64 { point % 64 } else { 63 };
-            if self.bits[word].trailing_ones() <= reached {
-                break;
-            }
-        }
-        None
+        let word = unit * self.stride + point as usize / 64;
+        let claim = |number: u32| Some((number, self.claims.get(number as usize)?));
+        let holds = |(_, claim): &(u32, &Claim)| claim.range.contains(point);
+        let mut starting = std::iter::successors(claim(self.latest[word]), |(_, it)| claim(it.next));
+        let both = starting.find(holds).into_iter().chain(claim(self.entering[word]).filter(holds));
+        both.max_by_key(|&(number, _)| number).map(|(_, claim)| (claim.interval, claim.range.end))
     }
 }
 
@@ -208,7 +184,7 @@ mod tests {
 
         matrix.release(reg, &[range(3, 5), range(10, 700)]);
         matrix.take(reg, &[range(0, 650)], 9);
-        matrix.block(reg, range(650, 700));
-        assert_eq!(owners(&matrix), [Some((9, 650)), Some((9, 650)), None, Some((8, 710)), None]);
+        matrix.take(reg, &[range(660, 700)], 10);
+        assert_eq!(owners(&matrix), [Some((9, 650)), Some((9, 650)), Some((10, 700)), Some((8, 710)), None]);
     }
 }

@@ -295,18 +295,20 @@ impl<'a, 'cx> Builder<'a, 'cx> {
     }
 
     /// Gives the users of the old node `id` to what it has become on `operands`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn inherit_uses(&mut self, rewrite: &Rewrite, id: NodeId, operands: &[Value]) {
         let uses @ 1.. = rewrite.uses(id) else { return };
         let value = rewrite.get(id.value());
         let uses = uses.saturating_sub(operands.contains(&value).into());
-        let index = value.node().index();
-        if uses > 0 {
-            if self.facts.uses.len() <= index {
-                self.facts.uses.resize(index + 32, 0);
-            }
-            self.facts.uses[index] += uses;
+        self.add_uses(value.node(), uses);
+    }
+
+    #[inline]
+    pub(super) fn add_uses(&mut self, id: NodeId, uses: u32) {
+        if self.facts.uses.len() <= id.index() {
+            self.facts.uses.resize(id.index() + 32, 0);
         }
+        self.facts.uses[id.index()] += uses;
     }
 
     /// Whether a pattern covers `op` on registers of type `ty`.

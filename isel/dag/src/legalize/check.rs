@@ -3,7 +3,7 @@
 use dagsmith_desc::{Machine, Op, OpTraits, Ty};
 
 use crate::known::Analysis;
-use crate::{Dag, Node, Value};
+use crate::{Dag, Node, NodeId, Value};
 
 /// Whether `node` gives a value that no register holds, or a condition that is not a word.
 #[inline]
@@ -75,67 +75,118 @@ pub(crate) fn branches(machine: &Machine, user: &Node) -> bool {
         || user.op == Op::select && !machine.rules().supports(Op::select, user.ty, Ty::none)
 }
 
-/// How the live nodes use a node.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
-pub(crate) enum Need {
-    Nothing,
-    Chain,
-    /// It is a comparison that only branches use, and they have a pattern for it.
-    Condition,
-    Value,
+/// How the live nodes use a node: a count of the uses of its values, over a few flags.
+#[derive(Clone, Copy, Default, Debug)]
+pub(crate) struct Usage(u32);
+
+impl Usage {
+    const LIVE: u32 = 1;
+    /// Some use is not as the address of an access.
+    const COMPUTED_WITH: u32 = 2;
+    /// Some use is not as a condition that a branch takes whole.
+    const AS_VALUE: u32 = 4;
+    const ONE_USE: u32 = 8;
+    const PLAIN: u32 = Usage::LIVE | Usage::COMPUTED_WITH | Usage::AS_VALUE;
+
+    #[inline]
+    fn add(&mut self, operand: Value, flags: u32) {
+        self.0 = match operand.is_token() {
+            true => self.0 | Usage::LIVE | Usage::COMPUTED_WITH,
+            false => (self.0 + Usage::ONE_USE) | flags,
+        };
+    }
+
+    #[inline]
+    pub(crate) fn is_live(self) -> bool {
+        self.0 != 0
+    }
+
+    #[inline]
+    pub(crate) fn count(self) -> u32 {
+        self.0 / Usage::ONE_USE
+    }
+
+    #[inline]
+    pub(crate) fn is_computed_with(self) -> bool {
+        self.0 & Usage::COMPUTED_WITH != 0
+    }
+
+    /// Whether it is a comparison that only branches use, and they have a pattern for it.
+    #[inline]
+    pub(crate) fn is_condition(self) -> bool {
+        self.count() != 0 && self.0 & Usage::AS_VALUE == 0
+    }
 }
 
-/// Finds in `needs` how each node is used, and returns whether the selector can cover them all.
+/// Finds how each node is used, and returns whether the selector can cover them all.
 ///
 /// On the way it does the two things that need no new node: a load whose value is unused becomes
 /// its chain, and one that may extend in any way takes a way that the machine has.
 pub(super) fn settle_operations(
     machine: &Machine,
     dag: &mut Dag,
-    needs: &mut Vec<Need>,
+    usages: &mut Vec<Usage>,
     known: &mut Analysis,
 ) -> bool {
     known.forget_stale();
-    needs.clear();
-    needs.resize(dag.node_count(), Need::Nothing);
-    needs[dag.root.unwrap_or(Dag::ENTRY).node().index()] = Need::Chain;
-    let mut covered = true;
-    for id in dag.ids().rev() {
-        let need = needs[id.index()];
-        if need == Need::Nothing {
+    // One more entry takes the operands that nodes lack, which spares a branch on their number.
+    let spare = dag.node_count();
+    usages.clear();
+    usages.resize(spare + 1, Usage::default());
+    let usages = &mut usages[..=spare];
+    usages[dag.root.unwrap_or(Dag::ENTRY).node().index()] = Usage(Usage::LIVE);
+    let (mut covered, mut has_large_constants) = (true, false);
+    for index in (1..spare).rev() {
+        let (id, usage) = (NodeId(index as u32), usages[index]);
+        if !usage.is_live() {
             continue;
         }
-        if dag[id].op == Op::extload {
-            known.forget_from(id);
-        }
-        settle_load(machine, &mut dag.nodes[id.index()], need);
-        let (node, operands) = (&dag[id], dag.operands(id));
-        covered = covered
-            && (need == Need::Condition
-                || is_plumbing(node.op)
-                || is_selectable(machine, dag, node, operands));
-        for (position, &operand) in operands.iter().enumerate() {
-            if operand.is_token() {
-                let known = &mut needs[operand.node().index()];
-                *known = Need::Chain.max(*known);
+        let mut flags = [Usage::PLAIN; 3];
+        if is_plumbing(dag[id].op) {
+            let node = &dag[id];
+            if node.count == 0 {
+                has_large_constants |= node.op == Op::constant && i32::try_from(node.payload).is_err();
                 continue;
             }
-            let source = &dag[operand];
-            let need =
-                if position == 0 && source.op.is(OpTraits::COMPARES) && branches(machine, node) {
-                    let ty = dag.ty(source.operand(0));
-                    let takes = |op| machine.rules().supports_branch(op, ty);
-                    covered &= takes(source.op) || !source.op.swapped().is_some_and(takes);
-                    if takes(source.op) { Need::Condition } else { Need::Value }
-                } else {
-                    covered &= !is_costly_constant(machine, node, source);
-                    Need::Value
-                };
-            let known = &mut needs[operand.node().index()];
-            *known = need.max(*known);
+        } else {
+            if dag[id].op == Op::extload {
+                known.forget_from(id);
+            }
+            settle_load(machine, &mut dag.nodes[index], usage);
+            covered &= examine(machine, dag, id, usage, &mut flags);
+        }
+        let mut note = |operand: Value, flags| usages[operand.node().index().min(spare)].add(operand, flags);
+        match dag[id] {
+            Node { count: 0..=3, operands, .. } => (0..3).for_each(|at| note(operands[at], flags[at])),
+            _ => {
+                let flags = flags.into_iter().chain(std::iter::repeat(Usage::PLAIN));
+                dag.operands(id).iter().zip(flags).for_each(|(&operand, flags)| note(operand, flags));
+            }
         }
     }
-    covered
+    let takes_costly = |id: NodeId| {
+        let is_costly = |it: &Value| !it.is_token() && is_costly_constant(machine, &dag[id], &dag[*it]);
+        usages[id.index()].is_live() && dag.operands(id).iter().any(is_costly)
+    };
+    covered && !(has_large_constants && dag.ids().any(takes_costly))
+}
+
+/// Whether the selector can cover a node. Takes from `flags` what its operands are not used for.
+#[inline(always)]
+fn examine(machine: &Machine, dag: &Dag, id: NodeId, usage: Usage, flags: &mut [u32; 3]) -> bool {
+    let node = &dag[id];
+    if let Some(address) = node.op.address_operand() {
+        flags[address] &= !Usage::COMPUTED_WITH;
+    } else if branches(machine, node) && dag[node.operand(0)].op.is(OpTraits::COMPARES) {
+        let compare = &dag[node.operand(0)];
+        let takes = |op| machine.rules().supports_branch(op, dag.ty(compare.operand(0)));
+        if takes(compare.op) {
+            flags[0] &= !Usage::AS_VALUE;
+        } else if compare.op.swapped().is_some_and(takes) {
+            return false;
+        }
+    }
+    usage.is_condition() || is_selectable(machine, dag, node, dag.operands(id))
 }
 
 /// The commonest of the operators that every machine has.
@@ -144,16 +195,16 @@ fn is_plumbing(op: Op) -> bool {
     use Op::*;
     matches!(
         op,
-        entry_token | token_factor | copy_from_reg | copy_to_reg | constant | block | symbol
+        token_factor | copy_from_reg | copy_to_reg | constant | block | symbol | callseq_start | callseq_end
     )
 }
 
 #[inline]
-fn settle_load(machine: &Machine, node: &mut Node, need: Need) {
+fn settle_load(machine: &Machine, node: &mut Node, usage: Usage) {
     if !matches!(node.op, Op::load | Op::extload | Op::sextload | Op::zextload) {
         return;
     }
-    if need == Need::Chain && !node.memory().volatile {
+    if usage.count() == 0 && !node.memory().volatile {
         *node = node.as_chain(node.operand(1));
     } else if node.op == Op::extload {
         let rules = machine.rules();

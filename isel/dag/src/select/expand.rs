@@ -143,6 +143,12 @@ impl Cover<'_> {
             return Ok(self.immediate(binding, build).map_or(Input::Nothing, Input::Fixed));
         };
         match binding.register_value(build) {
+            // An observer is shown the copy as a node of its own.
+            Some(value)
+                if self.dag[value].op == Op::copy_from_reg && self.dag[value].register().is_virtual() && !self.explain =>
+            {
+                Ok(Input::Fixed(Operand::read(self.dag[value].register())))
+            }
             Some(value)
                 if self.dag[value].op != Op::constant && self.dag.ty(value) != Ty::flags =>
             {

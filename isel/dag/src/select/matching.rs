@@ -101,7 +101,14 @@ impl<'a> Cover<'a> {
         let mut at = 0;
         while let Some(entry) = table.trie.get(at) {
             at += 1;
-            if let Check::Accept(shape) = entry.check {
+            // Most checks ask for an operator that is not there.
+            if let Check::Node { slot, op, .. } = entry.check
+                && let found = self.dag[slots[usize::from(slot) % MAX_SLOTS]].op
+                && found != op
+                && found != Op::or
+            {
+                at = entry.end as usize;
+            } else if let Check::Accept(shape) = entry.check {
                 _ = self.accept(table, &table.shapes[shape as usize], &slots, place, best);
             } else if !passes(self.dag, entry.check, &mut slots) {
                 at = entry.end as usize;

@@ -8,6 +8,7 @@ use dagsmith_desc::{Inst, Op, Ty};
 use dagsmith_mir::{InstFlags, Operand, Register};
 
 use super::{Choice, has_effect};
+use crate::legalize::Usage;
 use crate::{Dag, NodeId, Value};
 
 /// The instructions that were chosen for one DAG.
@@ -111,29 +112,20 @@ impl Selection {
         &self.choices
     }
 
-    /// Counts the uses of each node, and marks those that are needed for their effects.
-    pub(super) fn begin(&mut self, dag: &Dag) {
+    /// Takes the uses of each node, and marks those that are needed for their effects.
+    pub(super) fn begin(&mut self, dag: &Dag, usages: &[Usage]) {
         self.plans.clear();
         self.steps.clear();
         self.inputs.clear();
         self.choices.clear();
-        self.make_room(dag);
-        self[dag.root.unwrap_or(Dag::ENTRY).node()].live = true;
-        for id in dag.ids().rev() {
-            if !self[id].live {
-                continue;
-            }
-            if has_effect(dag, id) {
-                self[id].state = State::Needed;
-            }
-            let address = dag[id].op.address_operand();
-            for (index, &operand) in dag.operands(id).iter().enumerate() {
-                let plan = &mut self[operand.node()];
-                plan.live = true;
-                plan.uses += u32::from(!operand.is_token());
-                plan.computed_with |= address != Some(index);
-            }
-        }
+        let plan = |(usage, id): (&Usage, NodeId)| Plan {
+            state: if usage.is_live() && has_effect(dag, id) { State::Needed } else { State::Unneeded },
+            live: usage.is_live(),
+            uses: usage.count(),
+            computed_with: usage.is_computed_with(),
+            ..Plan::BLANK
+        };
+        self.plans.extend(usages.iter().zip(dag.ids()).map(plan));
     }
 
     #[inline]

@@ -20,7 +20,7 @@ struct Sequence {
     cost: u8,
 }
 
-/// The sequences of the 32-bit constants that were asked for lately. An entry is one word, of the
+/// The sequences of the constants of up to 35 bits that were asked for lately. An entry is one word, of the
 /// constant, its type and its sequence, so that threads can share the table without a lock.
 pub(super) struct Memo(Box<[AtomicU64; Memo::SIZE]>);
 
@@ -40,10 +40,8 @@ impl Memo {
         value: i64,
         search: impl FnOnce() -> Option<Sequence>,
     ) -> Option<Sequence> {
-        let (Some(ty @ 1..), Ok(value)) = (ty.index(), i32::try_from(value)) else {
-            return search();
-        };
-        let key = u64::from(value as u32) << 8 | ty as u64;
+        let (Some(ty @ 1..), -1 | 0) = (ty.index(), value >> 34) else { return search() };
+        let key = (value as u64 & ((1 << 35) - 1)) << 5 | ty as u64;
         let entry = &self.0[(key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54) as usize % Memo::SIZE];
         let word = entry.load(Relaxed);
         if word >> 24 == key {

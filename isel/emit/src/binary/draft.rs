@@ -42,7 +42,8 @@ pub(crate) struct Draft {
     pub(super) tag: Option<u32>,
     /// The form that a branch is written in, and its shortest.
     pub(super) branch_forms: Memo<[Form; 2], 8>,
-    encodings: Memo<Bytes, 11>,
+    encodings: Memo<Bytes, 12>,
+    exact_encodings: Memo<Bytes, 7>,
     /// The target and the disabled instructions for which those hold.
     memo_for: Option<(&'static Target, Vec<String>)>,
     current: usize,
@@ -177,6 +178,7 @@ impl Draft {
         {
             self.branch_forms.clear();
             self.encodings.clear();
+            self.exact_encodings.clear();
             self.memo_for = Some((target, disabled.clone()));
         }
         let hooks = &target.hooks;
@@ -418,7 +420,8 @@ impl Draft {
                 self.operand_fixup(machine, inst, index, symbol);
             }
         }
-        self.encode(machine, inst, operands);
+        let key = Key::new(machine.features(), inst, operands);
+        self.recall(|draft| &mut draft.exact_encodings, key, |draft| draft.encode(machine, inst, operands));
     }
 
     #[inline]
@@ -431,20 +434,30 @@ impl Draft {
     /// The shortest form of an instruction that names no symbol.
     #[inline]
     fn shortest(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
-        let key = Key::new(machine.features(), inst, operands);
-        let out = &mut self.sections[self.current].bytes;
-        if let Some(known) = key.as_ref().and_then(|key| self.encodings.get(key)) {
-            return known.write(out);
+        let encode = |draft: &mut Draft| match machine.shorten(inst, operands) {
+            Some(short) => draft.encode(machine, short.inst, &short.operands),
+            None => draft.encode(machine, inst, operands),
+        };
+        self.recall(|draft| &mut draft.encodings, Key::new(machine.features(), inst, operands), encode);
+    }
+
+    /// Writes what `encode` wrote for `key` before, or has it write now.
+    #[inline(always)]
+    fn recall<const BITS: u32>(
+        &mut self,
+        memo: impl Fn(&mut Draft) -> &mut Memo<Bytes, BITS>,
+        key: Option<Key>,
+        encode: impl FnOnce(&mut Draft),
+    ) {
+        if let Some(&known) = key.as_ref().and_then(|key| memo(self).get(key)) {
+            return known.write(&mut self.sheet().bytes);
         }
-        let start = out.len();
-        match machine.shorten(inst, operands) {
-            Some(short) => self.encode(machine, short.inst, &short.operands),
-            None => self.encode(machine, inst, operands),
-        }
+        let start = self.sheet().bytes.len();
+        encode(self);
         if let (Some(key), None) = (key, &self.error)
-            && let Some(bytes) = Bytes::new(&self.sections[self.current].bytes[start..])
+            && let Some(bytes) = Bytes::new(&self.sheet().bytes[start..])
         {
-            self.encodings.insert(key, bytes);
+            memo(self).insert(key, bytes);
         }
     }
 

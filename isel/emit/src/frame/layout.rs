@@ -197,7 +197,7 @@ pub(super) fn registers_to_save(machine: &Machine, function: &MachineFunction) -
     }
     let owed = RegSet::of(convention.callee_saved) | link.into_iter().collect();
     let candidates = if interrupt { written - machine.reserved() } else { RegSet::EMPTY };
-    let written_units = written.iter().fold(RegSet::EMPTY, |units, reg| units | machine.units(reg));
+    let written_units = machine.units_of(written);
 
     let first =
         link.into_iter().chain(function.frame.frame_pointer.then_some(target.frame_pointer));

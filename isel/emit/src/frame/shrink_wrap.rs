@@ -84,7 +84,7 @@ fn needs_frame(
     guarded: RegSet,
     inst: &MachineInst,
 ) -> bool {
-    let touches = |regs: RegSet| regs.iter().any(|reg| !(machine.units(reg) & guarded).is_empty());
+    let touches = |regs: RegSet| !(machine.units_of(regs) & guarded).is_empty();
     let operands = &function.operands[inst];
     // A return reads saved registers only as the caller left them.
     !inst.has(Effects::RETURN)

@@ -21,7 +21,7 @@ struct Census {
 /// Renames the registers of an allocated function, and gives the number that changed.
 pub fn rename_registers(machine: &Machine, function: &mut MachineFunction) -> u32 {
     let target = machine.target();
-    if !function.inline_asms.is_empty() || target.registers.iter().any(|it| !it.parts.is_empty()) {
+    if !function.inline_asms.is_empty() || machine.has_overlapping_registers() {
         return 0;
     }
     let census = Census::take(machine, function);
@@ -40,6 +40,9 @@ pub fn rename_registers(machine: &Machine, function: &mut MachineFunction) -> u3
         left = left - alike;
         let holds = |class: &&&RegClass| class.members.covers(alike);
         let Some(class) = target.classes.iter().find(holds) else { continue };
+        if (alike & census.used).is_empty() {
+            continue;
+        }
         let best: SmallVec<[Reg; 32]> =
             class.order.iter().copied().filter(|&reg| alike.contains(reg)).collect();
         let mut busiest = best.clone();
@@ -67,31 +70,37 @@ impl Census {
         if let ReturnAddress::Register(link) = machine.target().frame.return_address {
             pinned.insert(link);
         }
-        let mut census =
-            Census { mentions: [0; 128], used: RegSet::EMPTY, pinned, classes: SmallVec::new() };
+        let (mut mentions, mut classes) = ([0; 128], SmallVec::<[RegSet; 8]>::new());
+        let (mut unnamed, mut last_class) = (RegSet::EMPTY, None);
         for &block in &function.layout {
-            census.pinned |= function[block].live_ins;
+            pinned |= function[block].live_ins;
             for inst in &function[block].insts {
-                let (form, is_generic) = (inst.desc.form, inst.desc.generic.is_some());
-                form.clobbers.iter().for_each(|&reg| census.pinned.insert(reg));
-                for (index, operand) in function.operands[inst].iter().enumerate() {
-                    let Some(reg) = operand.reg().and_then(|reg| reg.physical()) else { continue };
-                    census.used.insert(reg);
-                    match form.operands.get(index).map(|it| (it.kind, it.place)) {
-                        _ if is_generic => {}
-                        None | Some((_, Place::Fixed(_)) | (Kind::Imm(_), _)) => {
-                            census.pinned.insert(reg)
-                        }
-                        Some((Kind::Reg(class), _)) => {
-                            census.mentions[reg.index()] += 1;
-                            if !census.classes.contains(&class.members) {
-                                census.classes.push(class.members);
+                let (form, operands) = (inst.desc.form, &function.operands[inst]);
+                let physical = |operand: &Operand| operand.reg()?.physical();
+                if operands.len() > form.operands.len() {
+                    let others: RegSet = operands[form.operands.len()..].iter().filter_map(physical).collect();
+                    unnamed |= others;
+                    if inst.desc.generic.is_none() {
+                        pinned |= others;
+                    }
+                }
+                pinned |= RegSet::of(form.clobbers);
+                for (operand, declared) in operands.iter().zip(form.operands) {
+                    let Some(reg) = physical(operand) else { continue };
+                    match (declared.kind, declared.place) {
+                        (_, Place::Fixed(_)) | (Kind::Imm(_), _) => pinned.insert(reg),
+                        (Kind::Reg(class), _) => {
+                            mentions[reg.index()] += 1;
+                            if last_class.replace(class) != Some(class) && !classes.contains(&class.members) {
+                                classes.push(class.members);
                             }
                         }
                     }
                 }
             }
         }
-        census
+        let all = classes.iter().fold(RegSet::EMPTY, |all, &class| all | class);
+        let named: RegSet = all.iter().filter(|reg| mentions[reg.index()] > 0).collect();
+        Census { mentions, used: named | unnamed, pinned, classes }
     }
 }

@@ -196,7 +196,7 @@ impl Sinker<'_> {
         best
     }
 
-    #[inline]
+    #[inline(always)]
     fn note_uses(&mut self, operands: &[Operand], place: Place) {
         for index in virtual_inputs(operands) {
             self.latest[index] = match (self.latest[index], place) {

@@ -29,11 +29,14 @@ const COPY_SAVING: f32 = 0.5;
 /// The loops around uses that are this much colder than the hottest are not kept apart.
 const COLD: f32 = 1.0 / 8.0;
 
+static KNOBS: std::sync::LazyLock<(usize, i64)> = std::sync::LazyLock::new(|| (std::env::var("TRIALS").map_or(3, |it| it.parse().unwrap()), std::env::var("BUDGET").map_or(BUDGET.0, |it| it.parse().unwrap())));
 #[derive(Default)]
 pub(crate) struct Regions {
     budget: i64,
     /// The points of the interval at hand. All zero between intervals.
     live: Vec<u64>,
+    /// Those of them at which the register on trial is busy. All zero between intervals.
+    blocked: Vec<u64>,
     use_blocks: Vec<UseBlock>,
     use_block_of: DenseMap,
     seen: DenseMap,
@@ -47,8 +50,9 @@ pub(crate) struct Regions {
 
 impl Regions {
     pub fn reset(&mut self, line: &Line) {
-        self.budget = BUDGET.0 * i64::from(line.end()) + BUDGET.1;
+        self.budget = KNOBS.1 * i64::from(line.end()) + BUDGET.1;
         self.live.clear();
+        self.blocked.clear();
     }
 }
 
@@ -59,15 +63,22 @@ struct UseBlock {
     writes: bool,
 }
 
-/// What stands in the way of a region: the lanes of a register's units and of the calls that
-/// overwrite it. The trial of loops has none.
-type Obstacles<'a> = SmallVec<[&'a [u64]; 4]>;
+/// What stands in the way of a region.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Obstacles {
+    /// The points in [`Regions::blocked`].
+    Register,
+    /// The blocks outside the hottest loops.
+    ColdBlocks,
+}
 
 /// The interval at hand, as all trials see it.
 struct Subject<'a> {
     line: &'a Line,
     bundles: &'a Bundles,
     live: &'a [u64],
+    /// The words of `live` from its first point to its last.
+    words: std::ops::Range<usize>,
     uses: &'a [Use],
     /// The most that a spill can cost, since the value could be stored where it is defined.
     dearest_spill: f32,
@@ -80,25 +91,15 @@ struct Conflict {
     last: Point,
 }
 
-impl Subject<'_> {
+impl Conflict {
     #[inline]
-    fn conflict(&self, block: &LineBlock, obstacles: &Obstacles) -> Option<Conflict> {
-        let mut busy = bits::words(Range { start: block.start(), end: block.end() }).filter_map(
-            |(word, mask)| {
-                let mask = obstacles.iter().fold(0, |busy, lane| busy | lane[word])
-                    & self.live[word]
-                    & mask;
-                (mask != 0).then_some((word, mask))
-            },
-        );
-        let first = busy.next()?;
-        let last = busy.next_back().unwrap_or(first);
-        Some(Conflict {
-            first: bits::lowest(first.0, first.1),
-            last: bits::highest(last.0, last.1),
-        })
+    fn find(blocked: &[u64], block: &LineBlock) -> Option<Conflict> {
+        let points = Range { start: block.start(), end: block.end() };
+        Some(Conflict { first: bits::first(blocked, points)?, last: bits::last(blocked, points)? })
     }
+}
 
+impl Subject<'_> {
     #[inline]
     fn is_live(&self, side: Side) -> bool {
         let block = self.line.block(side.block());
@@ -150,18 +151,21 @@ impl Allocator {
         let mut cuts = std::mem::take(&mut self.splitter.cuts);
         let mut live = std::mem::take(&mut regions.live);
         live.resize(self.line.end() as usize / 64 + 1, 0);
+        regions.blocked.resize(live.len(), 0);
         self.ranges(id).iter().for_each(|&range| bits::fill(&mut live, range));
         regions.budget -= i64::from(hull.len() / 16) + 8 * self.uses(id).len() as i64;
         let subject = Subject {
             line: &self.line,
             bundles: &self.bundles,
             live: &live,
+            words: hull.start as usize / 64..hull.end.div_ceil(64) as usize,
             uses: self.uses(id),
             dearest_spill: self.dearest_spill(id),
         };
         regions.find_use_blocks(&subject);
         let choice = self.choose_regions(job.function, id, &subject, &mut regions, &mut cuts);
         bits::clear(&mut live, hull);
+        bits::clear(&mut regions.blocked, hull);
         regions.live = live;
         (self.regions, self.splitter.cuts) = (regions, cuts);
         let Some(choice) = choice else { return false };
@@ -199,20 +203,26 @@ impl Allocator {
         }
     }
 
-    fn obstacles(&self, function: &MachineFunction, id: u32, reg: Reg) -> Obstacles<'_> {
-        let mut lanes = Obstacles::new();
+    /// Sets `blocked` to the points of an interval at which `reg` is busy or a call overwrites it.
+    fn find_obstacles(&self, function: &MachineFunction, id: u32, reg: Reg, subject: &Subject, blocked: &mut [u64]) {
+        let mut lanes = SmallVec::<[&[u64]; 4]>::new();
         self.matrix.any_unit(reg, |unit| {
             lanes.push(self.matrix.lane(unit));
             false
         });
         let ty = self.values[self.interval(id).family].ty;
-        let calls = function
-            .clobbers
-            .iter()
-            .enumerate()
-            .filter(|(_, clobbers)| clobbers.for_type(ty).contains(reg));
-        lanes.extend(calls.map(|(kind, _)| self.matrix.lane(self.matrix.call_lane(kind))));
-        lanes
+        for (kind, clobbers) in function.clobbers.iter().enumerate() {
+            if clobbers.for_type(ty).contains(reg) {
+                lanes.push(self.matrix.lane(self.matrix.call_lane(kind)));
+            }
+        }
+        let words = subject.words.clone();
+        let (blocked, live) = (&mut blocked[words.clone()], &subject.live[words.clone()]);
+        blocked.fill(0);
+        for lane in lanes {
+            let busy = lane[words.clone()].iter().zip(live).map(|(busy, live)| busy & live);
+            blocked.iter_mut().zip(busy).for_each(|(blocked, busy)| *blocked |= busy);
+        }
     }
 
     /// The registers that are free at the hottest uses, and of those the least busy elsewhere, each
@@ -222,13 +232,13 @@ impl Allocator {
         function: &MachineFunction,
         id: u32,
         subject: &Subject,
-        regions: &Regions,
+        regions: &mut Regions,
     ) -> SmallVec<[(Reg, f32); TRIALS]> {
         let mut ranked = SmallVec::<[(f32, u32, Reg); 32]>::new();
         for &reg in self.classes.order(self.values[self.interval(id).family].class) {
-            let obstacles = self.obstacles(function, id, reg);
+            self.find_obstacles(function, id, reg, subject, &mut regions.blocked);
             let saving = |use_block: &UseBlock| {
-                let conflict = subject.conflict(self.line.block(use_block.block), &obstacles);
+                let conflict = Conflict::find(&regions.blocked, self.line.block(use_block.block));
                 let (entering, leaving) = subject.savings(*use_block, conflict);
                 let at =
                     |side, saving: f32| if subject.is_live(side) { saving.max(0.0) } else { 0.0 };
@@ -237,16 +247,13 @@ impl Allocator {
             };
             let bound: f32 = regions.use_blocks.iter().map(saving).sum();
             if bound > 0.0 {
-                let words = self.ranges(id).iter().flat_map(|&range| bits::words(range));
-                let busy = words.map(|(word, mask)| {
-                    (obstacles.iter().fold(0, |busy, lane| busy | lane[word]) & mask).count_ones()
-                });
+                let busy = regions.blocked[subject.words.clone()].iter().map(|word| word.count_ones());
                 ranked.push((bound, busy.sum(), reg));
             }
         }
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         ranked.dedup_by_key(|&mut (bound, busy, _)| (bound, busy));
-        ranked.iter().take(TRIALS).map(|&(bound, _, reg)| (reg, bound)).collect()
+        ranked.iter().take(KNOBS.0).map(|&(bound, _, reg)| (reg, bound)).collect()
     }
 
     fn choose_regions(
@@ -262,16 +269,17 @@ impl Allocator {
             if best.is_some_and(|best| best.saving >= GOOD_ENOUGH * bound) {
                 break;
             }
-            let saving = self.trial(id, subject, regions, &self.obstacles(function, id, reg));
+            self.find_obstacles(function, id, reg, subject, &mut regions.blocked);
+            let saving = self.trial(id, subject, regions, Obstacles::Register);
             if saving > best.map_or(0.0, |best| best.saving) {
                 best = Some(Choice { reg: Some(reg), saving });
                 std::mem::swap(&mut regions.best, &mut regions.members);
             }
         }
         if self.interval(id).depth == 0 && regions.mark_hot_loops(subject) {
-            let saving = self.trial(id, subject, regions, &Obstacles::new());
+            let saving = self.trial(id, subject, regions, Obstacles::ColdBlocks);
             if saving > 1.25 * best.map_or(0.0, |best| best.saving) {
-                regions.cut(subject, &Obstacles::new(), false, cuts);
+                regions.cut(subject, Obstacles::ColdBlocks, false, cuts);
                 if cuts.iter().map(|cut| cut.range.len()).sum::<u32>()
                     < self.interval(id).size / 4 * 3
                 {
@@ -279,7 +287,8 @@ impl Allocator {
                 }
             }
         }
-        regions.cut(subject, &self.obstacles(function, id, best?.reg?), true, cuts);
+        self.find_obstacles(function, id, best?.reg?, subject, &mut regions.blocked);
+        regions.cut(subject, Obstacles::Register, true, cuts);
         best
     }
 
@@ -288,7 +297,7 @@ impl Allocator {
         id: u32,
         subject: &Subject,
         regions: &mut Regions,
-        obstacles: &Obstacles,
+        obstacles: Obstacles,
     ) -> f32 {
         regions.network.reset(self.bundles.bound());
         regions.seen.reset(self.line.blocks.len());
@@ -365,12 +374,12 @@ impl Regions {
     fn conflict(
         &self,
         subject: &Subject,
-        obstacles: &Obstacles,
+        obstacles: Obstacles,
         position: u32,
     ) -> Option<Conflict> {
         let block = subject.line.block(position);
-        if !obstacles.is_empty() {
-            subject.conflict(block, obstacles)
+        if obstacles == Obstacles::Register {
+            Conflict::find(&self.blocked, block)
         } else if bits::get(&self.hot, position) || self.use_block_of.get(position).is_some() {
             None
         } else {
@@ -380,7 +389,7 @@ impl Regions {
 
     /// Tells the network what one block costs.
     #[inline]
-    fn weigh(&mut self, subject: &Subject, obstacles: &Obstacles, position: u32) {
+    fn weigh(&mut self, subject: &Subject, obstacles: Obstacles, position: u32) {
         self.seen.insert(position, 0);
         self.budget -= 2;
         let block = subject.line.block(position);
@@ -390,6 +399,9 @@ impl Regions {
         let use_block =
             self.use_block_of.get(position).map(|index| self.use_blocks[index as usize]);
         let spill = block.frequency.min(subject.dearest_spill);
+        if let (Some(entry), Some(exit), None, None) = (entry, exit, conflict, use_block) {
+            return self.network.tie(entry, exit, spill, block.frequency);
+        }
         let (entering, leaving) = match use_block {
             Some(use_block) => subject.savings(use_block, conflict),
             None if conflict.is_some() => (-spill, -block.frequency),
@@ -407,17 +419,13 @@ impl Regions {
                 _ => self.network.bias(exit, leaving),
             }
         }
-        if let (Some(entry), Some(exit), None) = (entry, exit, conflict) {
-            match use_block {
-                None => self.network.tie(entry, exit, spill, block.frequency),
-                Some(UseBlock { writes: false, .. }) => self.network.tie(entry, exit, spill, 0.0),
-                Some(_) => self.network.tie(entry, exit, 0.0, 0.0),
-            }
+        if let (Some(entry), Some(exit), None, Some(use_block)) = (entry, exit, conflict, use_block) {
+            self.network.tie(entry, exit, if use_block.writes { 0.0 } else { spill }, 0.0);
         }
     }
 
     /// Turns the regions of the `best` trial, or of the last, into cuts.
-    fn cut(&mut self, subject: &Subject, obstacles: &Obstacles, best: bool, cuts: &mut Vec<Cut>) {
+    fn cut(&mut self, subject: &Subject, obstacles: Obstacles, best: bool, cuts: &mut Vec<Cut>) {
         let members = if best { &self.best } else { &self.members };
         self.region_of.reset(subject.bundles.bound());
         members.iter().for_each(|member| self.region_of.insert(member.bundle, member.region));
