@@ -1,8 +1,9 @@
 //! Turns IR into DAGs, a block at a time, and hands them to the pipeline.
 //!
 //! Blocks are built in reverse post-order, so a value's registers, and what is known about their
-//! bits, are there before its first use. Aggregates and vectors are taken apart into scalars. Where
-//! an instruction needs control flow of its own, its block becomes several machine blocks.
+//! bits, are there before its first use. Aggregates and vectors are taken apart into scalars, which
+//! `packed` keeps in vector registers where it can. Where an instruction needs control flow of its
+//! own, its block becomes several machine blocks.
 
 mod address;
 mod asm;

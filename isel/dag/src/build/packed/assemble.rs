@@ -189,6 +189,13 @@ impl DagBuilder<'_> {
         self.constant_with(bits, u128::MAX)
     }
 
+    /// Either half of `x`, if it is a constant whose halves are equal.
+    pub(super) fn as_repeating(&self, x: Value) -> Option<i64> {
+        let words = (self.dag[x].op == Op::wide_constant).then(|| self.dag.words(&self.dag[x]));
+        let half = words.filter(|words| words[0] == words[1]).map(|words| words[0] as i64);
+        half.or(self.dag.as_constant(x))
+    }
+
     /// The low `width` bits of `lane` in every lane.
     pub(super) fn repeated(&mut self, width: u32, lane: u64) -> Value {
         self.vector_constant(repeat(width, lane & low_bits(width)))

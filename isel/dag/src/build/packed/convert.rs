@@ -186,7 +186,7 @@ impl DagBuilder<'_> {
         };
         let pieces = |piece: Ty| (types.bit_size(to) / u64::from(piece.bits())) as usize;
         match widths {
-            [_, None] if own == Ty::i1 && is_packed && count == 1 => {
+            [_, None] if own == Ty::i1 && is_packed && count == 1 && self.error.is_none() => {
                 let bits = self.mask_bits(lanes)?;
                 self.regroup(&[bits], lane, 1).into()
             }
@@ -230,13 +230,25 @@ impl DagBuilder<'_> {
         let mut bits = self.dag.constant(ty, 0);
         for (&register, first) in mask.registers.iter().zip((0..).step_by(lanes_in_register(width)))
         {
-            let own = self.covered(Op::lane_signs, ints(width), &[register]);
+            let own =
+                self.covered(Op::lane_signs, ints(width), &[self.with_same_signs(register, width)]);
             let own = own.or_else(|| self.weigh_lanes(register, width, lanes.len()))?;
             let own = self.resize(own, ty, Extend::Zero);
             let placed = self.with_number(Op::shl, own, first);
             bits = self.binary(Op::or, placed, bits);
         }
         Some(bits)
+    }
+
+    /// `mask`, or the vector whose negative lanes it marks.
+    fn with_same_signs(&self, mask: Value, width: u32) -> Value {
+        let node = &self.dag[mask];
+        let is_test = (node.op, node.suffix) == (Op::setlt, ints(width));
+        if is_test && self.dag.as_constant(node.operand(1)) == Some(0) {
+            node.operand(0)
+        } else {
+            mask
+        }
     }
 
     /// `lane_signs` of a mask: each lane keeps one bit, and each half folds into its first lane.

@@ -30,8 +30,7 @@ impl DagBuilder<'_> {
     /// `sum` and a comparison, if `one` is the lowest bit of that: adding it is subtracting the mask.
     fn as_count(&self, shape: Ty, sum: Value, one: Value) -> Option<(Value, Value)> {
         let (node, lowest) = (&self.dag[one], (u64::MAX / shape.lane().mask()) as i64);
-        (node.op == Op::and && self.dag.as_constant(node.operand(1)) == Some(lowest))
-            .then_some(())?;
+        (node.op == Op::and && self.as_repeating(node.operand(1)) == Some(lowest)).then_some(())?;
         let mask = node.operand(0);
         let test = &self.dag[self.as_not(mask).unwrap_or(mask)];
         (test.op.is(OpTraits::COMPARES) && test.suffix.lanes() <= shape.lanes())
