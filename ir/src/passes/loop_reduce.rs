@@ -6,15 +6,17 @@
 mod affine;
 mod exit;
 mod late;
+mod products;
 #[cfg(test)]
 mod tests;
 
 use affine::{Affine, Counter, Scope, Term};
+use exit::ExitTest;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::cfg::{Cfg, Dominators, LoopId, Loops};
-use crate::{BinaryOp, Block, Body, CastOp, Flags, FnFlags, IntPredicate, Module, Op, Type, Value};
+use crate::{BinaryOp, Block, Body, CastOp, Flags, FnFlags, Module, Op, Type, Value};
 
 /// A loop gets at most this many new pointers, since each takes a register.
 const MOST_POINTERS: usize = 6;
@@ -49,15 +51,6 @@ struct Stream {
     accesses: SmallVec<[(Value, i64); 4]>,
     /// One of them runs in each iteration and stays inside an object.
     bounded: bool,
-}
-
-/// The comparison that ends a loop when `counter + offset` equals `limit`.
-#[derive(Clone, Copy)]
-struct ExitTest {
-    compare: Value,
-    side: usize,
-    offset: i64,
-    limit: Value,
 }
 
 impl LoopReducer {
@@ -121,7 +114,7 @@ impl LoopReducer {
         for &counter in &first {
             if body.ty(counter.phi) != Type::PTR {
                 rewrite.counter = counter;
-                changes += rewrite.run(body, id, dead);
+                changes += rewrite.run(body, id, dead) + rewrite.step_products(body, dead);
             }
         }
         let all = counters(body);
@@ -168,15 +161,19 @@ impl Rewrite<'_> {
         if deaths.saving <= streams.len() as u32 * ALWAYS {
             return 0;
         }
+        self.bury(deaths, dead);
+        for (index, stream) in streams.iter().enumerate() {
+            self.step_pointer(body, stream, test.filter(|test| test.1 == index).map(|test| test.0));
+        }
+        streams.len() as u32
+    }
+
+    fn bury(&mut self, deaths: Deaths, dead: &mut Vec<Value>) {
         for (value, lost) in deaths.lost_uses {
             self.uses[value.index()] -= lost;
         }
         deaths.dead.iter().for_each(|value| self.uses[value.index()] = 0);
         dead.extend(deaths.dead);
-        for (index, stream) in streams.iter().enumerate() {
-            self.step_pointer(body, stream, test.filter(|test| test.1 == index).map(|test| test.0));
-        }
-        streams.len() as u32
     }
 
     /// The loop's accesses that move with the counter, unless they need too many pointers.
@@ -189,9 +186,12 @@ impl Rewrite<'_> {
                 .filter(|&&inst| matches!(body.op(inst), Some(Op::Load(_) | Op::Store(_))))
             {
                 let pointer = body.operands(inst)[address_index(body, inst)];
-                let Some(address) = self.scope.address(body, self.counter, pointer) else {
+                let Some(mut address) = self.scope.address(body, self.counter, pointer) else {
                     continue;
                 };
+                for stream in &streams {
+                    self.scope.rebase(body, &mut address, &stream.address);
+                }
                 let bounded =
                     self.runs_always(block) && body.flags(pointer).contains(Flags::INBOUNDS);
                 let access = (inst, address.constant);
@@ -259,31 +259,6 @@ impl Rewrite<'_> {
             Some(Op::Cast(CastOp::SExt)) => 0,
             _ => 1,
         }
-    }
-
-    /// The test for equality by which the latch leaves the loop.
-    fn exit_test(&self, body: &Body) -> Option<ExitTest> {
-        let branch = Some(body.terminator(self.scope.latch))
-            .filter(|&last| body.op(last) == Some(Op::CondBr))?;
-        let compare = body.operands(branch)[0];
-        let leaves_if_equal = match body.op(compare)? {
-            Op::ICmp(IntPredicate::Eq) => body.targets(branch)[1] == self.scope.header,
-            Op::ICmp(IntPredicate::Ne) => body.targets(branch)[0] == self.scope.header,
-            _ => false,
-        };
-        if !leaves_if_equal
-            || self.uses[compare.index()] != 1
-            || body.block_of(compare) != Some(self.scope.latch)
-        {
-            return None;
-        }
-        let operands: [Value; 2] = body.operand_array(compare);
-        let side = operands
-            .iter()
-            .position(|&operand| operand == self.counter.phi || operand == self.counter.next)?;
-        let offset = if operands[side] == self.counter.next { self.counter.step } else { 0 };
-        let limit = operands[1 - side];
-        self.scope.is_invariant(body, limit).then_some(ExitTest { compare, side, offset, limit })
     }
 
     /// Whether the pointer of `stream` reaches its last value no sooner than the counter does.
@@ -378,13 +353,6 @@ impl Rewrite<'_> {
             self.replace_test(body, test, [next, last]);
         }
         self.count_new_uses(body, first_new, &[first, last.unwrap_or(first)]);
-    }
-
-    fn replace_test(&self, body: &mut Body, test: ExitTest, operands: [Value; 2]) {
-        body.remove(test.compare);
-        body.operands_mut(test.compare).copy_from_slice(&operands);
-        body.set_flags(test.compare, Flags::empty());
-        body.insert(self.scope.latch, body.insts(self.scope.latch).len() - 1, test.compare);
     }
 
     /// What is new is used, and so keeps its operands alive for the loops around this one.

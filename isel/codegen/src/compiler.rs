@@ -7,9 +7,10 @@ use dagsmith_ir::{Error, Module, Result};
 use dagsmith_mir::text::split_functions;
 use rustc_hash::FxHashMap;
 
+use crate::callees::Callees;
 use crate::machines::{self, Machines};
 use crate::mir_file::{self, MirFile};
-use crate::passes::GLOBAL_MERGE;
+use crate::passes::{CALLEE_CLOBBERS, GLOBAL_MERGE};
 use crate::plan::Plan;
 use crate::tally::Tally;
 use crate::worker::{Job, Shared, State, Task};
@@ -90,12 +91,21 @@ impl Compiler {
         let rows = plan.rows(resumed.map(|file| file.after.as_str()))?;
         let schedule = |level| plan.schedule(&rows, machines.module().target(), level);
         let (schedule, unoptimised) = (schedule(options.level), schedule(OptLevel::O0));
-        let merges = schedule.passes.iter().any(|pass| pass.name == GLOBAL_MERGE);
-        if merges && !options.output.data_sections {
+        let runs = |name| schedule.passes.iter().any(|pass| pass.name == name);
+        if runs(GLOBAL_MERGE) && !options.output.data_sections {
             merge_variables(&mut module, machines.module());
         }
-        let shared =
-            Shared { module: &module, machines: &machines, options, plan, schedule, unoptimised };
+        let is_whole = resumed.is_none() && plan.early_output(&rows, false).is_none();
+        let callees = (is_whole && runs(CALLEE_CLOBBERS)).then(|| Callees::new(&module));
+        let shared = Shared {
+            module: &module,
+            machines: &machines,
+            options,
+            plan,
+            schedule,
+            unoptimised,
+            callees,
+        };
         let tasks = tasks(&module, resumed)?;
         for name in &options.reports.filter_functions {
             if module.find(name).is_none_or(|id| tasks.iter().all(|task| task.id != id)) {

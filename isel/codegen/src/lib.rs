@@ -3,6 +3,7 @@
 //! It chooses the machine, runs the table of [`passes`] over each function on as many threads as
 //! it is given, and joins the results in source order. An [`Observer`] hears about the work.
 
+mod callees;
 mod compiler;
 mod machines;
 mod mir_file;

@@ -1,6 +1,6 @@
 //! The pipeline, as one table.
 
-use dagsmith_desc::OptLevel::{self, O1, O2};
+use dagsmith_desc::OptLevel::{self, O1, O2, O3};
 use dagsmith_emit::frame;
 use dagsmith_ir::{Error, Result};
 use dagsmith_mir::Stage::{self, Allocated, Lowered, Ssa};
@@ -39,6 +39,8 @@ use Input::{Ir, Machine, Selection};
 pub(crate) const ELISION: &str = "nrvo";
 /// The pass that also changes the module, before any function is compiled.
 pub(crate) const GLOBAL_MERGE: &str = "global-merge";
+/// The pass that looks at other functions.
+pub(crate) const CALLEE_CLOBBERS: &str = "ipra";
 
 #[rustfmt::skip]
 pub(crate) static PASSES: &[Pass] = &[
@@ -69,6 +71,12 @@ pub(crate) static PASSES: &[Pass] = &[
     Pass { name: "machine-sink", alias: None, from: Some(O1), input: Machine(Ssa),
         about: "Move instructions down to the paths that use them", counts: "Instructions moved or removed",
         run: |job| job.analysed(machine::sink_instructions) },
+    Pass { name: "split-at-calls", alias: None, from: Some(O2), input: Machine(Ssa),
+        about: "Leave values in place on the paths that make no call", counts: "Values split",
+        run: |job| job.analysed(|_, f, analysis| machine::split_at_calls(f, analysis)) },
+    Pass { name: CALLEE_CLOBBERS, alias: None, from: Some(O3), input: Machine(Ssa),
+        about: "Keep values in the registers that a callee leaves alone", counts: "Calls that overwrite less",
+        run: |job| job.narrow_clobbers() },
     Pass { name: "greedy", alias: Some("virtregrewriter"), from: None, input: Machine(Ssa),
         about: "Allocate registers", counts: "",
         run: |job| job.allocate() },

@@ -10,6 +10,7 @@ use dagsmith_mir::text::{Listing, Style, parse_function};
 use dagsmith_mir::{Analysis, MachineFunction, Origin, Properties};
 use dagsmith_regalloc::Allocator;
 
+use crate::callees::Callees;
 use crate::machines::Machines;
 use crate::passes::{ELISION, Input, Pass};
 use crate::plan::{Plan, Schedule};
@@ -25,6 +26,8 @@ pub(crate) struct Shared<'a> {
     pub schedule: Schedule,
     /// For functions that are `optnone`.
     pub unoptimised: Schedule,
+    /// Absent where functions may not become the code that these passes would make of their IR.
+    pub callees: Option<Callees>,
 }
 
 /// A function to compile, and its machine IR if that was read.
@@ -41,6 +44,8 @@ pub(crate) struct State {
     pub function: MachineFunction,
     pub analysis: Analysis,
     pub tally: Tally,
+    /// It compiles a callee only to see which registers that writes.
+    pub is_trial: bool,
     reducer: LoopReducer,
     selector: Selector,
     allocator: Allocator,
@@ -313,6 +318,13 @@ impl Job<'_> {
         }
         frame::reserve_registers(self.machine, function);
         Ok(function.blocks.iter().map(|block| block.insts.len() as u32).sum())
+    }
+
+    pub fn narrow_clobbers(&mut self) -> Result<u32> {
+        let callees = self.shared.callees.as_ref().filter(|_| !self.state.is_trial);
+        Ok(callees.map_or(0, |it| {
+            it.narrow_clobbers(self.shared, self.machine, &mut self.state.function)
+        }))
     }
 
     pub fn allocate(&mut self) -> Result<u32> {

@@ -46,6 +46,8 @@ bitflags::bitflags! {
         const NO_RETURN = 1 << 5;
         /// Before allocation: nothing reads the condition flags that it writes beside its result.
         const DEAD_FLAGS = 1 << 6;
+        /// A copy whose two sides the allocator does not merge.
+        const APART = 1 << 12;
     }
 }
 

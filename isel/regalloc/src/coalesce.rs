@@ -13,7 +13,8 @@ impl Allocator {
         let optional = !self.disabled.contains(Parts::COALESCE)
             && !function.properties.contains(Properties::CALLS_SETJMP);
         let mut links = std::mem::take(&mut self.values.links);
-        let urgency = |link: &Link| (link.kind.min(LinkKind::Edge), !link.frequency.to_bits());
+        let urgency =
+            |link: &Link| (link.kind.min(LinkKind::Edge), link.apart, !link.frequency.to_bits());
         links.sort_by_key(urgency);
         links.retain_mut(|link| {
             let wanted = optional || link.kind == LinkKind::IsolatedEdge;
@@ -65,7 +66,8 @@ impl Allocator {
             let Some(class) = self.classes.common(values[large].class, joining.class) else {
                 return false;
             };
-            if !values.types_agree(large, small)
+            if link.apart
+                || !values.types_agree(large, small)
                 || overlap(values.ranges(values[large].ranges), values.ranges(joining.ranges))
             {
                 return false;

@@ -2,7 +2,7 @@
 //! registers are busy, and the copies that need not exist.
 
 use dagsmith_desc::{Effects, Generic, Machine, Reg, RegSet};
-use dagsmith_mir::{MachineFunction, MachineInst, Operand, RegOperand, Register, Role};
+use dagsmith_mir::{InstFlags, MachineFunction, MachineInst, Operand, RegOperand, Register, Role};
 
 use crate::classes::Classes;
 use crate::line::{EdgeSite, Fate, Line, NONE, Point, Range, Row, read_point, write_point};
@@ -235,7 +235,9 @@ impl Scan<'_> {
             allocatable(dst),
             allocatable(src),
         ) {
-            (Some(to), Some(from), ..) => self.copy_between(to, from),
+            (Some(to), Some(from), ..) => {
+                self.copy_between(to, from, inst.flags.contains(InstFlags::APART))
+            }
             (Some(to), None, _, Some(from)) => {
                 self.read_physical(from);
                 self.touch(to, Access::WRITE | self.need_beside(to, from), Some(from));
@@ -275,8 +277,8 @@ impl Scan<'_> {
         if same_bank { Access::empty() } else { Access::IN_REGISTER }
     }
 
-    fn copy_between(&mut self, to: u32, from: u32) {
-        if self.alias(to, from) {
+    fn copy_between(&mut self, to: u32, from: u32, apart: bool) {
+        if !apart && self.alias(to, from) {
             self.line.rows[self.row as usize].fate = Fate::Dropped;
             return;
         }
@@ -297,6 +299,7 @@ impl Scan<'_> {
                 to_point: write_point(self.row),
                 frequency: self.frequency,
                 kind: LinkKind::Copy,
+                apart,
             });
         }
         self.touch(to, Access::WRITE | Access::IN_REGISTER, None);
@@ -385,12 +388,11 @@ impl Scan<'_> {
                 if recipe.is_some_and(|recipe| recipe.inst.is(Generic::ImplicitDef)) {
                     return;
                 }
-                // A constant from afar is not worth a register on the way.
+                // A constant is made on the edge, so it takes no register on the other ways out.
                 if self.is_cheaper_recomputed(
                     from,
                     self.classes.get(self.values[to].class).allocatable,
-                ) && value.life.start < source.start()
-                    && kind == LinkKind::Edge
+                ) && kind == LinkKind::Edge
                 {
                     Source::Recipe(value.recipe)
                 } else {
@@ -400,7 +402,15 @@ impl Scan<'_> {
             }
         };
         let (from_point, to_point) = (source.last(), self.line.block(to_block).start());
-        self.values.links.push(Link { from, to, from_point, to_point, frequency, kind });
+        self.values.links.push(Link {
+            from,
+            to,
+            from_point,
+            to_point,
+            frequency,
+            kind,
+            apart: false,
+        });
     }
 
     fn read_on_edge(&mut self, index: u32, from_block: u32) {

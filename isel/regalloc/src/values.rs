@@ -179,6 +179,8 @@ pub(crate) struct Link {
     pub to_point: Point,
     pub frequency: f32,
     pub kind: LinkKind,
+    /// Its sides are merged only if other links have done so already.
+    pub apart: bool,
 }
 
 /// The kinds of link, in the order in which they are coalesced.

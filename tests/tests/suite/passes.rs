@@ -232,28 +232,54 @@ fn orient_branches_leaves_the_jump_to_the_rare_way() {
 }
 
 #[test]
-fn known_inputs_spares_a_constant_that_a_branch_has_tested_for() {
-    let ir = "declare i64 @g()
-        define i64 @f(i64 %a, i64 %b) {
-        entry: %big = icmp sgt i64 %b, 0
-               br i1 %big, label %test, label %end
-        test:  %zero = icmp eq i64 %a, 0
-               br i1 %zero, label %end, label %more
-        more:  %twice = shl i64 %a, %b
+fn split_at_calls_lets_an_early_return_leave_its_arguments_in_place() {
+    let ir = "declare void @g()
+        define void @f(i64 %a, ptr %p) {
+               %skip = icmp slt i64 %a, 9
+               br i1 %skip, label %end, label %work
+        work:  call void @g()
+               store i64 %a, ptr %p
                br label %end
-        end:   %r = phi i64 [%a, %entry], [0, %test], [%twice, %more]
-               ret i64 %r }";
-    assert_eq!(with_and_without("known-inputs", ir, count("li")), [0, 1]);
+        end:   ret void }";
+    assert_eq!(with_and_without("split-at-calls", ir, comes_before("b", "addi sp")), [true, false]);
 }
 
 #[test]
-fn copy_propagation_passes_a_saved_argument_on_as_it_came() {
-    let ir = "declare void @g(ptr)
-        define void @f(ptr %p) {
-               call void @g(ptr %p)
-               store i8 0, ptr %p
-               ret void }";
-    assert_eq!(with_and_without("copy-propagation", ir, count("mv")), [1, 2]);
+fn each_part_changes_the_instructions_that_it_is_about() {
+    for case in include_str!("../../passes/parts.txt").split("\n;; ").skip(1) {
+        let (heading, ir) = case.split_once('\n').unwrap();
+        let [part, start, expected] = heading.split(": ").collect::<Vec<_>>()[..] else {
+            panic!("the heading `{heading}` has not three fields")
+        };
+        let flags = ["-O3".into(), format!("-O3 -disable-pass={part}")];
+        let [with, without] = flags.map(|flags| count(start)(&assembly(ir, &flags)));
+        assert_eq!(format!("{with} {without}"), expected, "{heading}");
+    }
+}
+
+#[test]
+fn ipra_gives_the_same_code_on_any_number_of_threads() {
+    let pair = |n| {
+        format!(
+            "define internal i64 @leaf{n}(i64 %a) {{ %r = xor i64 %a, {n}\n ret i64 %r }}
+            define i64 @caller{n}(i64 %a, i64 %b) {{
+               %x = call i64 @leaf{}(i64 %a)
+               %r = add i64 %x, %b
+               ret i64 %r }}\n",
+            n * 7 % 600
+        )
+    };
+    let ir: String = (0..600).map(pair).collect();
+    assert!(assembly(&ir, "-O3 -threads=1") == assembly(&ir, "-O3 -threads=4"));
+}
+
+#[test]
+fn small_code_divides_with_the_instruction() {
+    let ir = |attribute| {
+        format!("define i64 @f(i64 %a) {attribute} {{ %r = udiv i64 %a, 10\n ret i64 %r }}")
+    };
+    let divisions = |attribute, flags| count("divu")(&assembly(&ir(attribute), flags));
+    assert_eq!([divisions("", ""), divisions("minsize", ""), divisions("", "-Oz")], [0, 1, 1]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::cfg::{Cfg, LoopId, Loops};
 use crate::{BinaryOp, Block, Body, CastOp, Flags, Module, Op, Type, Value};
 
 /// How many instructions of one address are looked through.
-const MOST_STEPS: usize = 12;
+const MOST_STEPS: usize = 16;
 /// Accesses share a pointer when they are closer than this, which most offsets reach.
 const NEAR: u64 = 2000;
 /// No access in a larger block is rewritten, since putting an instruction there takes a search.
@@ -36,7 +36,8 @@ pub(super) struct Affine {
     pub scale: Term,
     /// How a counter that is narrower than a pointer is widened.
     pub extension: Option<CastOp>,
-    terms: SmallVec<[Term; 2]>,
+    /// Each is a product of two.
+    terms: SmallVec<[[Term; 2]; 2]>,
     pub constant: i64,
 }
 
@@ -50,6 +51,10 @@ pub(super) struct Scope<'a> {
     pub latch: Block,
     /// The integer that is as wide as a pointer.
     pub index: Type,
+}
+
+impl Term {
+    pub const ONE: Term = Term { value: None, factor: 1 };
 }
 
 impl Counter {
@@ -153,6 +158,42 @@ impl<'a> Scope<'a> {
         (work.is_empty() && moves).then_some(affine)
     }
 
+    /// Gives `affine` the base of `other`, if the two bases lie a small constant apart.
+    pub fn rebase(&self, body: &Body, affine: &mut Affine, other: &Affine) {
+        if affine.base == other.base || affine.scale != other.scale {
+            return;
+        }
+        let [(own, start), (theirs, from)] =
+            [affine.base, other.base].map(|it| self.dissect(body, it));
+        let constant = affine.constant.wrapping_add(start.wrapping_sub(from));
+        if own == theirs && constant.abs_diff(other.constant) < NEAR {
+            (affine.base, affine.constant) = (other.base, constant);
+        }
+    }
+
+    /// A pointer as a sum of values times factors, and a constant.
+    fn dissect(&self, body: &Body, mut pointer: Value) -> (SmallVec<[(Value, u64); 4]>, i64) {
+        let (mut terms, mut constant) = (SmallVec::<[_; 4]>::new(), 0i64);
+        for _ in 0..4 {
+            if !matches!(body.op(pointer), Some(Op::GetElementPtr { .. })) {
+                break;
+            }
+            let offset = body.gep_terms(self.module.types(), pointer, |term| {
+                let is_sum = body.op(term.index) == Some(Op::Binary(BinaryOp::Add));
+                let sum = Some(term.index).filter(|&it| is_sum && body.ty(it) == self.index);
+                let parts = sum.map(|sum| body.operand_array(sum));
+                let parts = parts.and_then(|[x, y]| Some((x, body.as_int(y)?)));
+                let (index, count) = parts.unwrap_or((term.index, 0));
+                constant = constant.wrapping_add(count.wrapping_mul(term.stride as i64));
+                terms.push((index, term.stride));
+            });
+            (pointer, constant) = (body.operands(pointer)[0], constant.wrapping_add(offset));
+        }
+        terms.push((pointer, 1));
+        terms.sort_unstable();
+        (terms, constant)
+    }
+
     /// Adds `value * weight` to `affine`, or its parts to `work`.
     fn add(
         &self,
@@ -184,9 +225,8 @@ impl<'a> Scope<'a> {
                 (Some(number), None) => {
                     affine.constant = affine.constant.wrapping_add(times(number).factor)
                 }
-                (Some(number), Some(_)) => affine.terms.push(times(number)),
-                (None, None) => affine.terms.push(Term { value: Some(value), ..weight }),
-                (None, Some(_)) => return None,
+                (Some(number), Some(_)) => affine.terms.push([times(number), Term::ONE]),
+                (None, _) => affine.terms.push([weight, Term { value: Some(value), factor: 1 }]),
             }
             return Some(());
         }
@@ -245,7 +285,7 @@ impl<'a> Scope<'a> {
 
 /// Puts arithmetic on addresses at one place, folding what is constant.
 pub(super) struct Writer<'a> {
-    body: &'a mut Body,
+    pub body: &'a mut Body,
     block: Block,
     position: usize,
     origin: Value,
@@ -319,8 +359,7 @@ impl Writer<'_> {
 
     /// `affine` when the counter is `count + more`.
     pub fn address(&mut self, affine: &Affine, count: Value, more: i64) -> Value {
-        let one = Term { value: None, factor: 1 };
-        let products = affine.terms.iter().map(|&term| (term, one));
+        let products = affine.terms.iter().map(|&[first, second]| (first, second));
         let counted = [Term { value: Some(count), factor: 1 }, Term { value: None, factor: more }]
             .map(|count| (affine.scale, count));
         let (mut pointer, mut constant) = (affine.base, affine.constant);

@@ -1,10 +1,112 @@
-//! Drops a counter that only ends its loop, where another variable of the loop can do that.
+//! The test that ends a loop. A counter that serves nothing else goes, if another variable of the
+//! loop can take the test over.
 
+use super::Rewrite;
 use super::affine::{Counter, Scope, Term};
-use super::{ExitTest, Rewrite};
-use crate::{BinaryOp, Body, CastOp, Flags, Op, Type, Value};
+use crate::{BinaryOp, Body, CastOp, Flags, IntPredicate, Op, Type, Value};
+
+/// The comparison that ends a loop when `counter + offset` equals `limit`.
+#[derive(Clone, Copy)]
+pub(super) struct ExitTest {
+    pub compare: Value,
+    pub side: usize,
+    pub offset: i64,
+    pub limit: Value,
+    /// Whether the loop goes on if the comparison holds.
+    stays: bool,
+}
 
 impl Rewrite<'_> {
+    /// The test by which the latch leaves the loop, if it comes to one for equality.
+    pub(super) fn exit_test(&self, body: &mut Body) -> Option<ExitTest> {
+        let Scope { header, latch, .. } = *self.scope;
+        let branch =
+            Some(body.terminator(latch)).filter(|&last| body.op(last) == Some(Op::CondBr))?;
+        let (compare, targets) = (body.operands(branch)[0], body.targets(branch));
+        let Op::ICmp(predicate) = body.op(compare)? else { return None };
+        let stays = targets[0] == header;
+        if self.uses[compare.index()] != 1
+            || body.block_of(compare) != Some(latch)
+            || self.scope.loops.contains(self.scope.id, targets[usize::from(stays)].0)
+        {
+            return None;
+        }
+        let operands: [Value; 2] = body.operand_array(compare);
+        let Counter { phi, next, step, .. } = self.counter;
+        let side = operands.iter().position(|&operand| operand == phi || operand == next)?;
+        let offset = if operands[side] == next { step } else { 0 };
+        let limit = match if stays { predicate } else { inverse(predicate) } {
+            IntPredicate::Ne => operands[1 - side],
+            order if side == 0 => self.first_failure(body, order, offset, operands[1])?,
+            _ => return None,
+        };
+        self.scope.is_invariant(body, limit).then_some(ExitTest {
+            compare,
+            side,
+            offset,
+            limit,
+            stays,
+        })
+    }
+
+    /// The first `counter + offset` that is not in `order` with `bound`, if all are constants and
+    /// the counter gets there without wrapping.
+    fn first_failure(
+        &self,
+        body: &mut Body,
+        order: IntPredicate,
+        offset: i64,
+        bound: Value,
+    ) -> Option<Value> {
+        use IntPredicate::*;
+        let (ty, step) = (body.ty(bound), i128::from(self.counter.step));
+        let size = 1i128 << ty.int_bits().filter(|&bits| bits <= 64)?;
+        let least = if matches!(order, Slt | Sle | Sgt | Sge) { -size / 2 } else { 0 };
+        let read = |number: i64| (i128::from(number) - least).rem_euclid(size) + least;
+        let first = read(body.as_int(self.counter.start)?.wrapping_add(offset));
+        let bound = read(body.as_int(bound)?);
+        let room = match (order, step > 0) {
+            (Slt | Ult, true) => bound - first,
+            (Sle | Ule, true) => bound - first + 1,
+            (Sgt | Ugt, false) => first - bound,
+            (Sge | Uge, false) => first - bound + 1,
+            _ => return None,
+        };
+        let last = first + (room.max(0) + step.abs() - 1) / step.abs() * step;
+        (least..least + size).contains(&last).then(|| body.const_int(ty, last as i64))
+    }
+
+    /// Has the loop end when `operands` are equal.
+    pub(super) fn replace_test(&self, body: &mut Body, test: ExitTest, operands: [Value; 2]) {
+        let predicate = if test.stays { IntPredicate::Ne } else { IntPredicate::Eq };
+        body.remove(test.compare);
+        body.set_op(test.compare, Op::ICmp(predicate));
+        body.operands_mut(test.compare).copy_from_slice(&operands);
+        body.set_flags(test.compare, Flags::empty());
+        body.insert(self.scope.latch, body.insts(self.scope.latch).len() - 1, test.compare);
+    }
+
+    /// A counter that goes down to zero, in place of one whose width does not suit a register.
+    fn new_countdown(&mut self, body: &mut Body, test: ExitTest) -> Option<Counter> {
+        let Scope { header, latch, before, index, .. } = *self.scope;
+        let turns = self.constant_distance(body, test)? / self.counter.step.unsigned_abs();
+        let start = body.const_int(index, (turns as i64).wrapping_add(1));
+        let unwritten = Counter { phi: start, next: start, start, step: -1 };
+        if [index, Type::I32].contains(&body.ty(test.limit))
+            || !self.ends_with(body, unwritten, test)
+        {
+            return None;
+        }
+        let first_new = body.value_count();
+        let phi = body.create(Op::Phi, index, &[start, start], &[before, latch]);
+        body.copy_place(phi, self.counter.phi);
+        body.insert(header, 0, phi);
+        let next = self.scope.writer(body, latch, self.counter.next).offset_by(phi, -1);
+        body.operands_mut(phi)[1] = next;
+        self.count_new_uses(body, first_new, &[]);
+        Some(Counter { phi, next, ..unwritten })
+    }
+
     /// Has one of `others` take over the exit test, if the counter serves nothing else.
     pub(super) fn hand_over_test(
         &mut self,
@@ -27,7 +129,8 @@ impl Rewrite<'_> {
                 && self.uses[other.phi.index()] > 0
                 && self.ends_with(body, **other, test)
         };
-        let Some(&heir) = others.iter().find(can_count) else { return false };
+        let heir = others.iter().find(can_count).copied();
+        let Some(heir) = heir.or_else(|| self.new_countdown(body, test)) else { return false };
         let last = self.last_value(body, heir, test);
         // The heir may now be compared after a step that nothing looked at before.
         body.set_flags(heir.next, Flags::empty());
@@ -52,13 +155,13 @@ impl Rewrite<'_> {
         let (Some(own), Some(bits)) = (body.ty(test.limit).int_bits(), index.int_bits()) else {
             return false;
         };
-        if own > bits || bits > 64 || ![Type::PTR, index].contains(&body.ty(heir.phi)) {
+        if own > 64 || bits > 64 || ![Type::PTR, index].contains(&body.ty(heir.phi)) {
             return false;
         }
         let period = bits.saturating_sub(heir.step.trailing_zeros());
         match self.constant_distance(body, test) {
             Some(distance) => distance % step == 0 && u128::from(distance / step) >> period == 0,
-            None if self.small_code => false,
+            None if self.small_code || own > bits => false,
             None if step == 1 && own <= period => true,
             // To come round, it would have to access memory all the way.
             None => {
@@ -102,14 +205,32 @@ impl Rewrite<'_> {
                     distance = outside.combine(BinaryOp::Add, distance, taken);
                     distance = outside.put(Op::Cast(CastOp::ZExt), index, &[distance]);
                 }
-                let one = Term { value: None, factor: 1 };
-                let bytes = outside.scaled(Term { value: Some(distance), factor }, one);
+                let bytes = outside.scaled(Term { value: Some(distance), factor }, Term::ONE);
                 (Some(bytes), heir.step - ahead * factor)
             }
         };
+        if let (None, Some(first)) = (bytes, outside.body.as_int(heir.start)) {
+            return outside.constant(index, first.wrapping_add(rest));
+        }
         let last = bytes.map_or(heir.start, |bytes| outside.offset(heir.start, bytes));
         let last = outside.offset_by(last, rest);
         self.count_new_uses(body, first_new, &[last]);
         last
+    }
+}
+
+fn inverse(predicate: IntPredicate) -> IntPredicate {
+    use IntPredicate::*;
+    match predicate {
+        Eq => Ne,
+        Ne => Eq,
+        Ugt => Ule,
+        Uge => Ult,
+        Ult => Uge,
+        Ule => Ugt,
+        Sgt => Sle,
+        Sge => Slt,
+        Slt => Sge,
+        Sle => Sgt,
     }
 }

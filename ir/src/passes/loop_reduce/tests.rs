@@ -136,3 +136,92 @@ fn a_step_follows_the_last_use_of_its_variable() {
     let text = reduced(counted("i64", [0, 1, 9], "%next", true), false);
     assert!(text.find("%item =") < text.find("%q ="), "{text}");
 }
+
+/// A loop that mixes `step` into a number while `%next`, of type `ty`, is in `order` with `bound`.
+fn ordered(ty: &str, [start, step, bound]: [i64; 3], order: &str, term: &str) -> Module {
+    let text = format!(
+        "define i32 @sum(i32 %a, i32 %b) {{
+        entry:
+          br label %loop
+        loop:
+          %i = phi {ty} [ {start}, %entry ], [ %next, %loop ]
+          %sum = phi i32 [ 1, %entry ], [ %more, %loop ]
+          {term}
+          %twisted = mul i32 %sum, %sum
+          %more = add i32 %twisted, %term
+          %next = add {ty} %i, {step}
+          %again = icmp {order} {ty} %next, {bound}
+          br i1 %again, label %loop, label %end
+        end:
+          ret i32 %more
+        }}
+        define i32 @main() {{
+          %sum = call i32 @sum(i32 1234567, i32 -89)
+          %status = urem i32 %sum, 251
+          ret i32 %status
+        }}"
+    );
+    Module::read(text).unwrap()
+}
+
+#[test]
+fn a_narrow_counter_with_a_constant_bound_becomes_a_countdown() {
+    let term = "%term = xor i32 %sum, %a";
+    let reached = [
+        ([0, 1, 8], "ult"),
+        ([0, 3, 10], "ule"),
+        ([-9, 2, 4], "slt"),
+        ([-9, 2, 5], "sle"),
+        ([50, 1, 7], "slt"),
+        ([-56, -7, 20], "ugt"),
+        ([9, -4, -7], "sge"),
+    ];
+    for (walk, order) in reached {
+        let text = reduced(ordered("i8", walk, order, term), false);
+        assert!(!text.contains("phi i8"), "{text}");
+    }
+    for (walk, order) in [([0, 100, -6], "ult"), ([10, -3, 0], "ugt"), ([100, 5, 0], "sgt")] {
+        let wraps = reduced(ordered("i8", walk, order, term), false);
+        assert!(wraps.contains("phi i8"), "{wraps}");
+    }
+}
+
+#[test]
+fn a_product_of_the_counter_is_stepped() {
+    let term = "%t = trunc i64 %i to i32\n%u = sub i32 %t, %b\n%v = mul i32 %a, %u\n%term = add i32 %b, %v";
+    for walk in [[0, 1, 9], [-20, 3, 11]] {
+        let text = reduced(ordered("i64", walk, "slt", term), false);
+        assert_eq!(text.split("loop:").nth(1).unwrap().matches("mul").count(), 1, "{text}");
+    }
+}
+
+#[test]
+fn rows_of_one_array_share_a_pointer() {
+    let text = "@table = global [64 x i8] c\"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ+/\"
+        define i32 @sum(ptr %base, i64 %row) {
+        entry:
+          %above = add i64 %row, -1
+          %upper = getelementptr [8 x i16], ptr %base, i64 %above
+          %lower = getelementptr [8 x i16], ptr %base, i64 %row
+          br label %loop
+        loop:
+          %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+          %p = getelementptr i16, ptr %upper, i64 %i
+          %q = getelementptr i16, ptr %lower, i64 %i
+          %x = load i8, ptr %p
+          store i8 %x, ptr %q
+          %next = add i64 %i, 1
+          %done = icmp eq i64 %next, 8
+          br i1 %done, label %end, label %loop
+        end:
+          %last = load i8, ptr getelementptr (i8, ptr @table, i64 46)
+          %status = zext i8 %last to i32
+          ret i32 %status
+        }
+        define i32 @main() {
+          %sum = call i32 @sum(ptr @table, i64 2)
+          ret i32 %sum
+        }";
+    let text = reduced(Module::read(text).unwrap(), false);
+    assert_eq!(text.matches("phi").count(), 1, "{text}");
+}

@@ -121,8 +121,16 @@ impl Plan {
         let blocks =
             cfg.reverse_post_order().iter().map(|&block| Block::from_index(block as usize));
         let word_bits = machine.word().bits();
-        let mut sweep =
-            Sweep { plan: self, module, body, machine, enabled, word_bits, block: Block::ENTRY };
+        let mut sweep = Sweep {
+            plan: self,
+            cfg: &cfg,
+            module,
+            body,
+            machine,
+            enabled,
+            word_bits,
+            block: Block::ENTRY,
+        };
         blocks.clone().for_each(|block| sweep.count_uses(block));
         blocks.rev().for_each(|block| sweep.visit_block(block));
         for arg in body.args() {
@@ -170,6 +178,7 @@ impl Plan {
 
 struct Sweep<'a> {
     plan: &'a mut Plan,
+    cfg: &'a Cfg,
     module: &'a Module,
     body: &'a Body,
     machine: &'a Machine,
@@ -439,6 +448,25 @@ impl Sweep<'_> {
         self.body.ty(value).int_bits().is_some_and(|bits| bits > 1 && bits < self.word_bits)
     }
 
+    /// Whether `value` is computed in a loop that the current block lies behind, and takes
+    /// instructions to extend.
+    fn is_cheaper_here(&self, value: Value) -> bool {
+        let position = |block: Block| self.cfg.position(block.index() as u32);
+        // The nearest header at or before a block stands for its loop.
+        let loop_end = |home: Block| {
+            let order = &self.cfg.reverse_post_order()[..=position(home)? as usize];
+            order.iter().rev().take(16).find_map(|&header| {
+                let sources = self.cfg.predecessors(header).iter().take(4);
+                let latch = sources.filter_map(|&from| self.cfg.position(from)).max();
+                latch.filter(|_| latch >= position(home))
+            })
+        };
+        self.body.ty(value) != Type::I32
+            && matches!(self.body.op(value), Some(Op::Phi | Op::Binary(_) | Op::Select))
+            && (self.body.block_of(value).filter(|&home| home != self.block).and_then(loop_end))
+                .is_some_and(|end| Some(end) < position(self.block))
+    }
+
     /// Passes a need on to the values whose upper bits flow into those of `value`.
     #[inline]
     fn need(&mut self, mut value: Value, need: Uses) {
@@ -446,7 +474,7 @@ impl Sweep<'_> {
             return;
         }
         loop {
-            if !self.entry(value).uses.contains(need) {
+            if !self.entry(value).uses.contains(need) && !self.is_cheaper_here(value) {
                 self.entry(value).uses |= need;
                 let operands = self.body.operands(value);
                 match self.body.op(value) {

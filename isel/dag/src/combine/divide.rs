@@ -107,6 +107,15 @@ impl Builder<'_, '_> {
         let Reciprocal { factor, shift } = Reciprocal::of(divisor, largest, bits);
         if factor >> bits == 0 {
             return tree!(self, (srl (mulhu x {factor as u64}) shift));
+        } else if self.legality == crate::Legality::Anything
+            && bits < self.register_for(ty).bits()
+            && self.supports(Op::mulhu, self.register_for(ty))
+        {
+            // A register has room for the factor's top bit.
+            let register = self.register_for(ty);
+            let quotient = self.convert(Op::zext, register, x);
+            let quotient = self.unsigned_quotient(register, quotient, divisor);
+            return self.convert(Op::trunc, ty, quotient);
         } else if divisor.is_multiple_of(2) {
             let zeros = divisor.trailing_zeros();
             let Reciprocal { factor, shift } =

@@ -3,7 +3,7 @@
 //! One edge leads straight to the join and the other through an empty block, in which the
 //! allocator puts the move. Neighbouring selects on one condition share the branch.
 
-use dagsmith_desc::generic;
+use dagsmith_desc::{Op, OpTraits, generic};
 use dagsmith_mir::{BlockId, Operand, Register};
 use smallvec::{SmallVec, smallvec};
 
@@ -27,7 +27,10 @@ impl Writer<'_> {
 
         let [middle, join] = [(); 2].map(|()| self.function.new_block());
         let head = self.block;
-        let true_is_direct = self.stays_in_place(first, 1) >= self.stays_in_place(first, 2);
+        // Of two arms that are alike, the one for equal operands is needed less often.
+        let is_rare = self.dag[self.dag[first].operand(0)].op == Op::seteq;
+        let true_is_direct =
+            (self.stays_in_place(first, 1), !is_rare) > (self.stays_in_place(first, 2), is_rare);
         let [taken, other] = if true_is_direct { [join, middle] } else { [middle, join] };
         self.select_target = taken;
         self.write_steps(first, None);
@@ -83,13 +86,29 @@ impl Writer<'_> {
         let arm = self.dag[select].operand(index);
         let compared = self.dag.operands(self.dag[select].operand(0).node()).contains(&arm);
         let dies = self.selection[arm.node()].uses <= 1 + u32::from(compared);
+        let is_private = |value: Value| {
+            let op = self.dag[value].op;
+            self.selection[value.node()].uses == 1
+                && !floats(op)
+                && !op.is(OpTraits::CHAINED)
+                && op != Op::select
+        };
         match self.dag[arm].op {
-            op if floats(op) => 0,
-            // An earlier value that the select may replace is often a loop's, with the same register.
-            dagsmith_desc::Op::copy_from_reg | dagsmith_desc::Op::select if dies => 4,
+            op if floats(op) => 1,
             // What only the select needs can be computed behind the branch, in place of the move.
-            op if dies && !compared && !op.is(dagsmith_desc::OpTraits::CHAINED) => 2,
-            _ => 1 + 2 * u32::from(dies),
+            _ if is_private(arm) => {
+                let mut operands = self.dag.operands(arm.node()).iter();
+                let is_placed = |value: Value| self.selection[value.node()].state == State::Placed;
+                if operands.any(|&operand| is_private(operand) && is_placed(operand)) {
+                    0
+                } else {
+                    3
+                }
+            }
+            // An earlier value that the select may replace is often a loop's, with the same register.
+            Op::copy_from_reg | Op::select if dies => 5,
+            _ if dies => 4,
+            _ => 2,
         }
     }
 

@@ -218,7 +218,7 @@ impl<'a> Cover<'a> {
         let root = &self.dag[slots[0]];
         let mut folded = Folded { saved: 0, load: None };
         // A rule that adds no instruction to the plain one wins by any saving.
-        let exact = rule.cost > u32::from(place == Place::Root);
+        let exact = rule.cost > u32::from(place == Place::Root) || root.op == Op::sext_inreg;
         if place != Place::Root && matches!(shape.tree.term, Term::Op(..)) {
             if root.op.is(OpTraits::CHAINED) {
                 return Err(Refusal::Pinned(slots[0].node()));
@@ -259,7 +259,9 @@ impl<'a> Cover<'a> {
             let immediate = self.rules.immediate_cost(node.op, node.ty, value);
             immediate.unwrap_or_else(|| plain + self.rules.constant_cost(node.ty, value))
         });
-        cost as i32 * UNIT
+        let minuend = (exact && node.op == Op::sub).then(|| self.dag.as_constant(node.operand(0)));
+        let first = minuend.flatten().filter(|&value| value != 0);
+        (cost + first.map_or(0, |value| self.rules.constant_cost(node.ty, value))) as i32 * UNIT
     }
 
     /// Whether nothing may write memory between `load` and the node that is being selected.

@@ -1,0 +1,107 @@
+//! Finds the registers that a function of this module leaves alone, so that its callers can keep
+//! values in them.
+//!
+//! A caller compiles a small callee itself to see what it writes. Only a callee that calls nothing
+//! counts: its code depends on no other function, so every thread finds the same.
+
+use std::sync::OnceLock;
+
+use dagsmith_desc::{Effects, Machine, RegSet, ReturnAddress};
+use dagsmith_ir::{Body, GlobalId, Module};
+use dagsmith_mir::{Clobbers, MachineFunction, Operand, Properties, Symbol};
+
+use crate::worker::{Shared, State, Task};
+
+/// A larger callee is likely to write every register that it may.
+const LARGEST: usize = 400;
+/// The allocator pays for each kind of call in a function.
+const MOST_KINDS: usize = 8;
+
+/// For each global, the register units that a call to it may write, once someone has asked.
+pub(crate) struct Callees(Vec<OnceLock<Option<RegSet>>>);
+
+impl Callees {
+    pub fn new(module: &Module) -> Callees {
+        Callees(vec![OnceLock::new(); module.global_count()])
+    }
+
+    /// Narrows what the calls of `function` overwrite, and gives the number of calls that gained.
+    pub fn narrow_clobbers(
+        &self,
+        shared: &Shared,
+        machine: &Machine,
+        function: &mut MachineFunction,
+    ) -> u32 {
+        let mut narrowed = 0;
+        for block in 0..function.blocks.len() {
+            for position in 0..function.blocks[block].insts.len() {
+                let call = function.blocks[block].insts[position];
+                if call.has(Effects::CALL)
+                    && !call.has(Effects::RETURN)
+                    && function.clobbers.len() < MOST_KINDS
+                    && let Some(&Operand::Symbol(callee)) = function.operands[&call].first()
+                    && let (&Symbol::Global(id), 0) =
+                        (&function.symbols[callee.symbol.index()], callee.offset)
+                    && let Some(units) = *self.0[id.index()].get_or_init(|| written_by(shared, id))
+                {
+                    for index in 0..function.operands[&call].len() {
+                        let Operand::Clobbers(kind) = function.operands[&call][index] else {
+                            continue;
+                        };
+                        let usual = function.clobbers[kind as usize];
+                        let is_written = |reg: &_| !(machine.units(*reg) & units).is_empty();
+                        let whole = usual.whole.iter().filter(is_written).collect();
+                        function.operands[&call][index] =
+                            function.clobber_operand(Clobbers { whole, ..usual });
+                        narrowed += 1;
+                    }
+                }
+            }
+        }
+        narrowed
+    }
+}
+
+/// The units that a call to `id` may write, if the code of this module is what runs.
+fn written_by(shared: &Shared, id: GlobalId) -> Option<RegSet> {
+    let (module, global) = (shared.module, shared.module.global(id));
+    let is_ours = !global.is_declaration() && global.is_dso_local() && !global.linkage.is_weak();
+    let function = global.function().filter(|_| is_ours)?;
+    let is_patched = module.attrs(function.attrs).strings().any(|it| it.0.starts_with("patchable"));
+    let mut body = Body::new();
+    module.read_body(id, &mut body).ok()?;
+    let calls = |inst| body.call(inst).is_some_and(|call| call.intrinsic(module).is_none());
+    if is_patched
+        || body.all_insts().count() > LARGEST
+        || function.prologue.is_some()
+        || body.all_insts().any(calls)
+    {
+        return None;
+    }
+    let mut state = State::new(shared.options);
+    state.is_trial = true;
+    state.compile(shared, Task { id, listing: None }, &mut (), |_| Ok(())).ok()?;
+    units_written(shared.machines.of(module, id), &state.function)
+}
+
+fn units_written(machine: &Machine, function: &MachineFunction) -> Option<RegSet> {
+    if !function.inline_asms.is_empty() || function.properties.contains(Properties::NAKED) {
+        return None;
+    }
+    let frame = machine.target().frame;
+    // The linker may put a stub on the way, and a far jump takes a scratch register.
+    let mut written =
+        RegSet::of(function.convention(machine).stub_clobbers) | RegSet::of(frame.scratch);
+    if let ReturnAddress::Register(link) = frame.return_address {
+        written.insert(link);
+    }
+    for inst in function.layout.iter().flat_map(|&block| &function[block].insts) {
+        if inst.has(Effects::CALL) {
+            return None;
+        }
+        written |= RegSet::of(inst.desc.form.clobbers);
+        let outputs = function.operands[inst].iter().filter_map(Operand::defined);
+        written |= outputs.filter_map(|reg| reg.physical()).collect();
+    }
+    Some(written.iter().fold(RegSet::EMPTY, |units, reg| units | machine.units(reg)))
+}
