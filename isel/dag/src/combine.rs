@@ -123,7 +123,7 @@ fn needs_own_type(dag: &Dag, node: &Node) -> bool {
         Op::mul => {
             node.ty.bits() > 32 && dag[node.operand(1)].op == Op::constant && node.ty.bits() <= 64
         }
-        _ => false,
+        op => op.is(OpTraits::PAIR),
     }
 }
 
