@@ -183,10 +183,13 @@ impl Legalizer<'_, '_> {
         match (old[id].operands, raw) {
             (_, []) => self.replace(rewrite, id, &[]),
             ([x, ..], &[raw]) => self.replace(rewrite, id, &[typed(x, raw)]),
-            ([x, y, _], &[left, right]) => self.replace(rewrite, id, &[typed(x, left), typed(y, right)]),
+            ([x, y, _], &[left, right]) => {
+                self.replace(rewrite, id, &[typed(x, left), typed(y, right)])
+            }
             _ => {
                 let pairs = old.operands(id).iter().zip(raw);
-                let operands: SmallVec<[Typed; 4]> = pairs.map(|(&before, &raw)| typed(before, raw)).collect();
+                let operands: SmallVec<[Typed; 4]> =
+                    pairs.map(|(&before, &raw)| typed(before, raw)).collect();
                 self.replace(rewrite, id, &operands);
             }
         }

@@ -65,7 +65,9 @@ pub(crate) fn any(bits: &[u64], range: Range) -> bool {
 #[inline]
 fn first_nonzero(words: &[u64]) -> Option<usize> {
     const AT_ONCE: usize = 32;
-    let is_zero = |chunk: &&[u64; AT_ONCE]| chunk[0] == 0 && chunk.iter().fold(0, |all, word| all | word) == 0;
+    let is_zero = |chunk: &&[u64; AT_ONCE]| {
+        chunk[0] == 0 && chunk.iter().fold(0, |all, word| all | word) == 0
+    };
     let skipped = AT_ONCE * words.as_chunks().0.iter().take_while(is_zero).count();
     Some(skipped + words[skipped..].iter().position(|&word| word != 0)?)
 }
@@ -127,7 +129,9 @@ mod tests {
         for index in (0..6400).step_by(37) {
             let mut bits = [0; 100];
             set(&mut bits, index);
-            for range in [(0, 6400), (70, 5000), (index, index + 1), (3, 40)].map(|(start, end)| Range { start, end }) {
+            for range in [(0, 6400), (70, 5000), (index, index + 1), (3, 40)]
+                .map(|(start, end)| Range { start, end })
+            {
                 let expected = range.contains(index).then_some(index);
                 assert_eq!((first(&bits, range), last(&bits, range)), (expected, expected));
                 assert_eq!(any(&bits, range), expected.is_some());

@@ -137,7 +137,8 @@ impl Matrix {
     pub fn claim(&mut self, reg: Reg, ranges: &[Range], interval: u32) {
         self.each_unit(reg, |matrix, unit| {
             for &range in ranges {
-                let [first, last] = [range.start, range.end - 1].map(|point| unit * matrix.stride + point as usize / 64);
+                let [first, last] = [range.start, range.end - 1]
+                    .map(|point| unit * matrix.stride + point as usize / 64);
                 let number = matrix.claims.len() as u32;
                 matrix.entering[first + 1..last + 1].fill(number);
                 let next = std::mem::replace(&mut matrix.latest[first], number);
@@ -155,7 +156,8 @@ impl Matrix {
         let word = unit * self.stride + point as usize / 64;
         let claim = |number: u32| Some((number, self.claims.get(number as usize)?));
         let holds = |(_, claim): &(u32, &Claim)| claim.range.contains(point);
-        let mut starting = std::iter::successors(claim(self.latest[word]), |(_, it)| claim(it.next));
+        let mut starting =
+            std::iter::successors(claim(self.latest[word]), |(_, it)| claim(it.next));
         let both = starting.find(holds).into_iter().chain(claim(self.entering[word]).filter(holds));
         both.max_by_key(|&(number, _)| number).map(|(_, claim)| (claim.interval, claim.range.end))
     }
@@ -185,6 +187,9 @@ mod tests {
         matrix.release(reg, &[range(3, 5), range(10, 700)]);
         matrix.take(reg, &[range(0, 650)], 9);
         matrix.take(reg, &[range(660, 700)], 10);
-        assert_eq!(owners(&matrix), [Some((9, 650)), Some((9, 650)), Some((10, 700)), Some((8, 710)), None]);
+        assert_eq!(
+            owners(&matrix),
+            [Some((9, 650)), Some((9, 650)), Some((10, 700)), Some((8, 710)), None]
+        );
     }
 }

@@ -145,7 +145,8 @@ pub(super) fn settle_operations(
         if is_plumbing(dag[id].op) {
             let node = &dag[id];
             if node.count == 0 {
-                has_large_constants |= node.op == Op::constant && i32::try_from(node.payload).is_err();
+                has_large_constants |=
+                    node.op == Op::constant && i32::try_from(node.payload).is_err();
                 continue;
             }
         } else {
@@ -155,17 +156,24 @@ pub(super) fn settle_operations(
             settle_load(machine, &mut dag.nodes[index], usage);
             covered &= examine(machine, dag, id, usage, &mut flags);
         }
-        let mut note = |operand: Value, flags| usages[operand.node().index().min(spare)].add(operand, flags);
+        let mut note =
+            |operand: Value, flags| usages[operand.node().index().min(spare)].add(operand, flags);
         match dag[id] {
-            Node { count: 0..=3, operands, .. } => (0..3).for_each(|at| note(operands[at], flags[at])),
+            Node { count: 0..=3, operands, .. } => {
+                (0..3).for_each(|at| note(operands[at], flags[at]))
+            }
             _ => {
                 let flags = flags.into_iter().chain(std::iter::repeat(Usage::PLAIN));
-                dag.operands(id).iter().zip(flags).for_each(|(&operand, flags)| note(operand, flags));
+                dag.operands(id)
+                    .iter()
+                    .zip(flags)
+                    .for_each(|(&operand, flags)| note(operand, flags));
             }
         }
     }
     let takes_costly = |id: NodeId| {
-        let is_costly = |it: &Value| !it.is_token() && is_costly_constant(machine, &dag[id], &dag[*it]);
+        let is_costly =
+            |it: &Value| !it.is_token() && is_costly_constant(machine, &dag[id], &dag[*it]);
         usages[id.index()].is_live() && dag.operands(id).iter().any(is_costly)
     };
     covered && !(has_large_constants && dag.ids().any(takes_costly))
@@ -195,7 +203,14 @@ fn is_plumbing(op: Op) -> bool {
     use Op::*;
     matches!(
         op,
-        token_factor | copy_from_reg | copy_to_reg | constant | block | symbol | callseq_start | callseq_end
+        token_factor
+            | copy_from_reg
+            | copy_to_reg
+            | constant
+            | block
+            | symbol
+            | callseq_start
+            | callseq_end
     )
 }
 

@@ -145,7 +145,9 @@ impl Cover<'_> {
         match binding.register_value(build) {
             // An observer is shown the copy as a node of its own.
             Some(value)
-                if self.dag[value].op == Op::copy_from_reg && self.dag[value].register().is_virtual() && !self.explain =>
+                if self.dag[value].op == Op::copy_from_reg
+                    && self.dag[value].register().is_virtual()
+                    && !self.explain =>
             {
                 Ok(Input::Fixed(Operand::read(self.dag[value].register())))
             }

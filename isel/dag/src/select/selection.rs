@@ -119,7 +119,11 @@ impl Selection {
         self.inputs.clear();
         self.choices.clear();
         let plan = |(usage, id): (&Usage, NodeId)| Plan {
-            state: if usage.is_live() && has_effect(dag, id) { State::Needed } else { State::Unneeded },
+            state: if usage.is_live() && has_effect(dag, id) {
+                State::Needed
+            } else {
+                State::Unneeded
+            },
             live: usage.is_live(),
             uses: usage.count(),
             computed_with: usage.is_computed_with(),

@@ -421,7 +421,11 @@ impl Draft {
             }
         }
         let key = Key::new(machine.features(), inst, operands);
-        self.recall(|draft| &mut draft.exact_encodings, key, |draft| draft.encode(machine, inst, operands));
+        self.recall(
+            |draft| &mut draft.exact_encodings,
+            key,
+            |draft| draft.encode(machine, inst, operands),
+        );
     }
 
     #[inline]
@@ -438,7 +442,11 @@ impl Draft {
             Some(short) => draft.encode(machine, short.inst, &short.operands),
             None => draft.encode(machine, inst, operands),
         };
-        self.recall(|draft| &mut draft.encodings, Key::new(machine.features(), inst, operands), encode);
+        self.recall(
+            |draft| &mut draft.encodings,
+            Key::new(machine.features(), inst, operands),
+            encode,
+        );
     }
 
     /// Writes what `encode` wrote for `key` before, or has it write now.

@@ -78,7 +78,8 @@ impl Census {
                 let (form, operands) = (inst.desc.form, &function.operands[inst]);
                 let physical = |operand: &Operand| operand.reg()?.physical();
                 if operands.len() > form.operands.len() {
-                    let others: RegSet = operands[form.operands.len()..].iter().filter_map(physical).collect();
+                    let others: RegSet =
+                        operands[form.operands.len()..].iter().filter_map(physical).collect();
                     unnamed |= others;
                     if inst.desc.generic.is_none() {
                         pinned |= others;
@@ -91,7 +92,9 @@ impl Census {
                         (_, Place::Fixed(_)) | (Kind::Imm(_), _) => pinned.insert(reg),
                         (Kind::Reg(class), _) => {
                             mentions[reg.index()] += 1;
-                            if last_class.replace(class) != Some(class) && !classes.contains(&class.members) {
+                            if last_class.replace(class) != Some(class)
+                                && !classes.contains(&class.members)
+                            {
                                 classes.push(class.members);
                             }
                         }

@@ -29,7 +29,12 @@ const COPY_SAVING: f32 = 0.5;
 /// The loops around uses that are this much colder than the hottest are not kept apart.
 const COLD: f32 = 1.0 / 8.0;
 
-static KNOBS: std::sync::LazyLock<(usize, i64)> = std::sync::LazyLock::new(|| (std::env::var("TRIALS").map_or(3, |it| it.parse().unwrap()), std::env::var("BUDGET").map_or(BUDGET.0, |it| it.parse().unwrap())));
+static KNOBS: std::sync::LazyLock<(usize, i64)> = std::sync::LazyLock::new(|| {
+    (
+        std::env::var("TRIALS").map_or(3, |it| it.parse().unwrap()),
+        std::env::var("BUDGET").map_or(BUDGET.0, |it| it.parse().unwrap()),
+    )
+});
 #[derive(Default)]
 pub(crate) struct Regions {
     budget: i64,
@@ -204,7 +209,14 @@ impl Allocator {
     }
 
     /// Sets `blocked` to the points of an interval at which `reg` is busy or a call overwrites it.
-    fn find_obstacles(&self, function: &MachineFunction, id: u32, reg: Reg, subject: &Subject, blocked: &mut [u64]) {
+    fn find_obstacles(
+        &self,
+        function: &MachineFunction,
+        id: u32,
+        reg: Reg,
+        subject: &Subject,
+        blocked: &mut [u64],
+    ) {
         let mut lanes = SmallVec::<[&[u64]; 4]>::new();
         self.matrix.any_unit(reg, |unit| {
             lanes.push(self.matrix.lane(unit));
@@ -247,7 +259,8 @@ impl Allocator {
             };
             let bound: f32 = regions.use_blocks.iter().map(saving).sum();
             if bound > 0.0 {
-                let busy = regions.blocked[subject.words.clone()].iter().map(|word| word.count_ones());
+                let busy =
+                    regions.blocked[subject.words.clone()].iter().map(|word| word.count_ones());
                 ranked.push((bound, busy.sum(), reg));
             }
         }
@@ -371,12 +384,7 @@ impl Regions {
     /// Where a block keeps the value out of the register. For the trial of loops, a block outside
     /// them does so from just after its label to just before its terminators.
     #[inline]
-    fn conflict(
-        &self,
-        subject: &Subject,
-        obstacles: Obstacles,
-        position: u32,
-    ) -> Option<Conflict> {
+    fn conflict(&self, subject: &Subject, obstacles: Obstacles, position: u32) -> Option<Conflict> {
         let block = subject.line.block(position);
         if obstacles == Obstacles::Register {
             Conflict::find(&self.blocked, block)
@@ -419,7 +427,8 @@ impl Regions {
                 _ => self.network.bias(exit, leaving),
             }
         }
-        if let (Some(entry), Some(exit), None, Some(use_block)) = (entry, exit, conflict, use_block) {
+        if let (Some(entry), Some(exit), None, Some(use_block)) = (entry, exit, conflict, use_block)
+        {
             self.network.tie(entry, exit, if use_block.writes { 0.0 } else { spill }, 0.0);
         }
     }
