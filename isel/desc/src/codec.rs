@@ -6,6 +6,8 @@
 /// The most bytes of one instruction.
 const LONGEST: usize = 16;
 
+type Reader = fn(&[u8], &Fields) -> Option<(Fields, usize)>;
+
 /// How the fields of a format become bytes, and back. See [`formats!`](crate::formats).
 #[derive(Debug)]
 pub struct Codec {
@@ -13,7 +15,7 @@ pub struct Codec {
     pub write: fn(&Fields) -> Option<Bytes>,
     /// The fields that some bytes start with, and their length. It is asked about one instruction
     /// at a time, and gets that one's fixed bits and the widths of its numbers.
-    pub read: fn(&[u8], &Fields) -> Option<(Fields, usize)>,
+    pub read: Reader,
     /// What `{@}` stands for in a syntax: the ways to write an address, of which the last has all
     /// its parts. The first is printed that leaves out only parts which are a constant register
     /// or have no bit set.

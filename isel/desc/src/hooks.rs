@@ -3,6 +3,8 @@
 use crate::lowering::Lowering;
 use crate::{Code, Inst, Machine, McInst, Operand, OptLevel, Reg, Ty};
 
+type StackMove = fn(&mut Code, Reg);
+
 /// The order of a value's bytes in memory.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum ByteOrder {
@@ -59,7 +61,7 @@ pub struct Hooks {
     /// and changes nothing but the flags. Without it, a `"probe-stack"` attribute earns a warning.
     pub probe_stack: Option<fn(&mut Code, i64)>,
     /// Push a word and pop it. With them, a prologue saves registers as it moves the stack pointer.
-    pub push_and_pop: Option<[fn(&mut Code, Reg); 2]>,
+    pub push_and_pop: Option<[StackMove; 2]>,
     /// An instruction that writes a class of half a word clears the other half of the register.
     pub narrow_writes_clear: bool,
     /// A shorter instruction for the same work that may overwrite the flags, given all operands.

@@ -11,7 +11,7 @@ macro_rules! steps {
             |bits| {
                 ($code..$code + $count)
                     .contains(&bits)
-                    .then(|| $first + $step * (bits as i64 - $code))
+                    .then(|| $first + (bits as i64 - $code).wrapping_mul($step))
             },
         )
     };

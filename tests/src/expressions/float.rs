@@ -1,7 +1,7 @@
 //! Float operations, evaluated in software. One that gives a NaN is dropped, since its bits are open.
 
 use num_bigint::BigInt;
-use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
+use rustc_apfloat::ieee::{Brain, Double, Half, Quad, Single};
 use rustc_apfloat::{Float as Ieee, FloatConvert, Round};
 
 use super::integer::{clamp, power};
@@ -10,7 +10,7 @@ use super::{Function, Type, Value, each_run};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Float {
     Half,
-    BFloat,
+    Brain,
     Single,
     Double,
     Quad,
@@ -19,7 +19,7 @@ pub(super) enum Float {
 /// Evaluates `$body` with `$F` as the software type of `$float`.
 macro_rules! with_type {
     ($float:expr, $F:ident => $body:expr) => {
-        with_type!($float, $F, $body, Half BFloat Single Double Quad)
+        with_type!($float, $F, $body, Half Brain Single Double Quad)
     };
     ($float:expr, $F:ident, $body:expr, $($name:ident)+) => {
         match $float {
@@ -32,7 +32,7 @@ macro_rules! with_type {
 }
 
 impl Float {
-    const ALL: &[Float] = &[Float::Half, Float::BFloat, Float::Single, Float::Double, Float::Quad];
+    const ALL: &[Float] = &[Float::Half, Float::Brain, Float::Single, Float::Double, Float::Quad];
 
     pub(super) fn bits(self) -> u32 {
         with_type!(self, F => F::BITS as u32)
@@ -58,7 +58,7 @@ fn number<F: Ieee>(float: F) -> Option<BigInt> {
 
 fn arithmetic<F: Ieee>(op: &str, x: F, y: F) -> Option<BigInt> {
     let whole = |round| x.round_to_integral(round).value;
-    let plain = !x.is_signaling() && !y.is_signaling() && !(x.is_zero() && y.is_zero());
+    let plain = !(x.is_signaling() || y.is_signaling() || x.is_zero() && y.is_zero());
     number(match op {
         "fadd" => (x + y).value,
         "fsub" => (x - y).value,

@@ -60,7 +60,7 @@ fn median_usage(command: &mut Command, runs: u32) -> Result<Usage> {
 
 fn usage(command: &mut Command) -> Result<Usage> {
     let start = Instant::now();
-    let ended = command.stdout(Stdio::null()).spawn().and_then(|mut child| child.wait4());
+    let ended = command.stdout(Stdio::null()).spawn().and_then(|child| child.wait4());
     let ended = ended.map_err(|error| Failure(format!("cannot run {command:?}: {error}")))?;
     let elapsed = start.elapsed().as_secs_f64();
     if !ended.status.success() {

@@ -102,7 +102,7 @@ impl Trial<'_> {
             vars[index] = match kind {
                 // A symbol or a block: an aligned address that every code model reaches.
                 _ if ty == Ty::none => {
-                    dice.next() as i64 & (1 << (self.machine.pointer().bits().min(31) - 1)) - 4
+                    dice.next() as i64 & ((1 << (self.machine.pointer().bits().min(31) - 1)) - 4)
                 }
                 VarKind::Imm(own) => {
                     kind.admits(ty, ty.wrap(dice.immediate(own)?)).filter(|&value| {

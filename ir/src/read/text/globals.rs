@@ -77,7 +77,7 @@ impl<'a> Parser<'a> {
     fn placement(&mut self, global: &mut Global) -> Result<bool> {
         let start = self.pos;
         if self.eat_word("section") {
-            global.section = Some(self.string()?.into()).filter(|it: &Box<[u8]>| !it.is_empty());
+            global.section = Some(self.string()?).filter(|it| !it.is_empty()).map(Into::into);
         } else if self.eat_word("align") {
             global.align = Some(self.alignment()?);
         } else if self.eat_word("partition") {

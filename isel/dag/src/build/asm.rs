@@ -90,7 +90,7 @@ impl DagBuilder<'_> {
     /// Assembly that stands for an intrinsic. A result that is wider than a word is in several outputs.
     pub(super) fn build_snippet(&mut self, inst: ir::Value, call: &ir::Call, asm: &ir::InlineAsm) {
         let ty = self.body.ty(inst);
-        if !ty.int_bits().is_some_and(|bits| bits > self.word.bits()) {
+        if ty.int_bits().is_none_or(|bits| bits <= self.word.bits()) {
             return self.build_asm(inst, call, asm);
         }
         let ty = self.ty(ty);

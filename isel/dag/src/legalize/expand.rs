@@ -84,9 +84,7 @@ impl Legalizer<'_, '_> {
 
     fn expand_shift(&mut self, node: Node, x: Typed, amount: Typed) -> Typed {
         let (op, ty, bits) = (node.op, x.ty, x.ty.bits());
-        if op == Op::sra && self.b.supports(Op::srl, ty)
-            || op == Op::sra && !self.shifts_by(op, ty, 1)
-        {
+        if op == Op::sra && (self.b.supports(Op::srl, ty) || !self.shifts_by(op, ty, 1)) {
             let sign = tree!(self, (neg (srl x {bits - 1})));
             return tree!(self, (xor (srl (xor x sign) amount) sign));
         }

@@ -59,7 +59,10 @@ impl Assembler<'_> {
             ".irp" | ".irpc" => self.iterate(cursor, name == ".irpc"),
             ".endm" | ".endr" => bail!("this `{name}` ends nothing"),
             ".include" => self.include(cursor),
-            ".end" => Ok(self.input.stop()),
+            ".end" => {
+                self.input.stop();
+                Ok(())
+            }
             ".err" => bail!("the source asks for an error here"),
             ".error" => Err(Error::new(String::from_utf8_lossy(&cursor.string()?))),
 

@@ -160,7 +160,8 @@ fn file_type(settings: &mut Settings, value: &str) -> Verdict {
 }
 
 fn syntax(settings: &mut Settings, value: &str) -> Verdict {
-    let styles: [(&str, fn(&mut dagsmith_emit::Options)); 2] = [
+    type Style = fn(&mut dagsmith_emit::Options);
+    let styles: [(&str, Style); 2] = [
         ("no-aliases", |output| output.no_aliases = true),
         ("numeric", |output| output.numeric_registers = true),
     ];

@@ -119,10 +119,10 @@ impl DagBuilder<'_> {
             }),
             (FpTrunc, Ty::f64, Ty::f32) => self.narrowed(Op::fptrunc, Ty::v4f32, &packed),
             (SiToFp | UiToFp, _, Ty::f32 | Ty::f64) if from.bits() <= width => {
-                self.to_floats(packed, to, fill, from.bits())
+                self.convert_to_floats(packed, to, fill, from.bits())
             }
             (FpToSi | FpToUi, Ty::f32 | Ty::f64, _) if to != Ty::i1 && width <= from.bits() => {
-                self.to_integers(packed, width, op == FpToSi)
+                self.convert_to_integers(packed, width, op == FpToSi)
             }
             _ if !from.is_int() || !to.is_int() => None,
             (.., Ty::i1) => {
@@ -137,7 +137,13 @@ impl DagBuilder<'_> {
     }
 
     /// Floats from integers that have `bits` bits. Those with a bit to spare count as signed.
-    fn to_floats(&mut self, packed: Packed, to: Ty, fill: Fill, bits: u32) -> Option<Packed> {
+    fn convert_to_floats(
+        &mut self,
+        packed: Packed,
+        to: Ty,
+        fill: Fill,
+        bits: u32,
+    ) -> Option<Packed> {
         let (shape, is_signed_in) = (to.shape()?, |width| fill == Fill::Sign || bits < width);
         if packed.width <= 32 && is_signed_in(32) && self.has_rule(Op::si32tofp, shape) {
             let words = self.resize_lanes(packed, 32, fill)?;
@@ -150,7 +156,12 @@ impl DagBuilder<'_> {
     }
 
     /// Integers of `width` bits from floats that are at least as wide.
-    fn to_integers(&mut self, packed: Packed, width: u32, is_signed: bool) -> Option<Packed> {
+    fn convert_to_integers(
+        &mut self,
+        packed: Packed,
+        width: u32,
+        is_signed: bool,
+    ) -> Option<Packed> {
         let (own, is_signed_in) = (packed.width, |room| is_signed || width < room);
         let whole = if own == 64
             && width <= 32
