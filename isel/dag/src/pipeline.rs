@@ -157,6 +157,7 @@ impl Pipeline<'_> {
         self.phases.simplifier.record_exports(dag, cx);
         self.end(Phase::Combine, Stage::Recombined, dag, cx, block);
         self.phases.simplifier.known().swap_nodes(&mut waiting.known);
+        std::mem::swap(&mut self.phases.simplifier.usages, &mut waiting.usages);
         Ok(())
     }
 
@@ -164,7 +165,7 @@ impl Pipeline<'_> {
         let (dag, block) = (&mut waiting.dag, waiting.block);
         let Phases { simplifier, matcher, .. } = &mut *self.phases;
         simplifier.known().swap_nodes(&mut waiting.known);
-        matcher.select(dag, cx, simplifier, self.observer.is_some())?;
+        matcher.select(dag, cx, &waiting.usages, simplifier.known(), self.observer.is_some())?;
         self.end(Phase::Select, Stage::Selected, dag, cx, block);
         let Phases { scheduler, matcher, splits, .. } = &mut *self.phases;
         let laid_out = cx.function.layout.len();

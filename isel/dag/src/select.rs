@@ -18,7 +18,8 @@ pub(crate) use selection::{Input, State, Step, floats};
 
 use self::expand::Selected;
 use crate::known::Analysis;
-use crate::{Context, Dag, Node, NodeId, Simplifier, Unsupported, Value};
+use crate::legalize::Usage;
+use crate::{Context, Dag, Node, NodeId, Unsupported, Value};
 
 /// Stands for the target of the branch that a `select` becomes, until that block is made.
 pub(crate) const SELECT_TARGET: BlockId = BlockId(u32::MAX);
@@ -63,10 +64,11 @@ impl Matcher {
         &mut self,
         dag: &mut Dag,
         cx: &Context,
-        simplifier: &mut Simplifier,
+        usages: &[Usage],
+        known: &mut Analysis,
         explain: bool,
     ) -> Result<(), Unsupported> {
-        self.selection.begin(dag, &simplifier.usages);
+        self.selection.begin(dag, usages);
         self.buffers.pending.clear();
         self.buffers.demands.clear();
         let ids = dag.ids();
@@ -75,7 +77,7 @@ impl Matcher {
             machine: cx.machine,
             rules: cx.machine.rules(),
             function: cx.function,
-            known: simplifier.known(),
+            known,
             out: &mut self.selection,
             buffers: &mut self.buffers,
             current: Dag::ENTRY.node(),

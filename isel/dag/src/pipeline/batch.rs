@@ -6,6 +6,7 @@ use dagsmith_mir::{BlockId, MachineInst, Register};
 
 use crate::Dag;
 use crate::known::{Analysis, Known};
+use crate::legalize::Usage;
 
 /// The DAGs that wait, in order, and the phis between them.
 #[derive(Default)]
@@ -25,6 +26,7 @@ pub(super) struct Waiting {
     pub last: Option<MachineInst>,
     /// What the simplifier found out about the nodes.
     pub known: Vec<Known>,
+    pub usages: Vec<Usage>,
 }
 
 /// A phi, whose bits are known once the DAGs that feed it are simplified.
@@ -51,7 +53,8 @@ impl Batch {
     #[inline]
     pub fn add(&mut self, dag: &mut Dag, block: BlockId, last: Option<MachineInst>) {
         if self.count == self.dags.len() {
-            self.dags.push(Waiting { dag: Dag::default(), block, last, known: Vec::new() });
+            let (dag, known, usages) = Default::default();
+            self.dags.push(Waiting { dag, block, last, known, usages });
         }
         let waiting = &mut self.dags[self.count];
         std::mem::swap(&mut waiting.dag, dag);
