@@ -1,7 +1,7 @@
 //! Float operations, evaluated in software. One that gives a NaN is dropped, since its bits are open.
 
 use num_bigint::BigInt;
-use rustc_apfloat::ieee::{Brain, Double, Half, Quad, Single};
+use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
 use rustc_apfloat::{Float as Ieee, FloatConvert, Round};
 
 use super::integer::{clamp, power};
@@ -19,7 +19,7 @@ pub(super) enum Float {
 /// Evaluates `$body` with `$F` as the software type of `$float`.
 macro_rules! with_type {
     ($float:expr, $F:ident => $body:expr) => {
-        with_type!($float, $F, $body, Half Brain Single Double Quad)
+        with_type!($float, $F, $body, Half BFloat Single Double Quad)
     };
     ($float:expr, $F:ident, $body:expr, $($name:ident)+) => {
         match $float {
