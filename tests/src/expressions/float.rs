@@ -8,9 +8,10 @@ use super::integer::{clamp, power};
 use super::{Function, Type, Value, each_run};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[expect(clippy::enum_variant_names, reason = "they are named after the library's types")]
 pub(super) enum Float {
     Half,
-    Brain,
+    BFloat,
     Single,
     Double,
     Quad,
@@ -32,7 +33,7 @@ macro_rules! with_type {
 }
 
 impl Float {
-    const ALL: &[Float] = &[Float::Half, Float::Brain, Float::Single, Float::Double, Float::Quad];
+    const ALL: &[Float] = &[Float::Half, Float::BFloat, Float::Single, Float::Double, Float::Quad];
 
     pub(super) fn bits(self) -> u32 {
         with_type!(self, F => F::BITS as u32)
