@@ -79,9 +79,9 @@ fn written_by(shared: &Shared, id: GlobalId) -> Option<RegSet> {
         return None;
     }
     let mut state = State::new(shared.options);
-    state.is_trial = true;
-    state.compile(shared, Task { id, listing: None }, &mut (), |_| Ok(())).ok()?;
-    units_written(shared.machines.of(module, id), &state.function)
+    state.tools.is_trial = true;
+    state.compile(shared, &[Task { id, listing: None }], &mut (), |_| Ok(())).ok()?;
+    units_written(shared.machines.of(module, id), &state.units[0].function)
 }
 
 fn units_written(machine: &Machine, function: &MachineFunction) -> Option<RegSet> {

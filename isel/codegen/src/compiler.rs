@@ -223,17 +223,41 @@ fn for_each_function<T: Send>(
     mut take: impl FnMut(T) -> Result<()> + Send,
 ) -> Result<()> {
     let options = shared.options;
+    let mut take_all = |batch: Vec<T>| batch.into_iter().try_for_each(&mut take);
     let states = if observer.watches() || options.reports.follow_functions() {
         let mut state = State::new(options);
-        tasks.iter().try_for_each(|&task| take(state.compile(shared, task, observer, finish)?))?;
+        for task in tasks.chunks(1) {
+            take_all(state.compile(shared, task, observer, finish)?)?;
+        }
         vec![state]
     } else {
-        let sizes: Vec<usize> = tasks.iter().map(|task| shared.module.body_size(task.id)).collect();
+        let (batches, sizes) = batches(shared.module, tasks);
         let work =
-            |state: &mut State, index: usize| state.compile(shared, tasks[index], &mut (), finish);
-        threads::run_in_order(&sizes, options.threads, || State::new(options), work, take)?
+            |state: &mut State, index: usize| state.compile(shared, batches[index], &mut (), finish);
+        threads::run_in_order(&sizes, options.threads, || State::new(options), work, take_all)?
     };
-    states.into_iter().for_each(|state| tally.add(state.tally));
+    states.into_iter().for_each(|state| tally.add(state.tools.tally));
     tally.skip();
     Ok(())
+}
+
+/// Cuts `tasks` into runs that go through each pass together, and gives the size of each.
+fn batches<'a, 't>(module: &Module, mut tasks: &'a [Task<'t>]) -> (Vec<&'a [Task<'t>]>, Vec<usize>) {
+    /// More would push the functions themselves out of the cache.
+    const MOST_INSTRUCTIONS: usize = 2000;
+    const MOST_FUNCTIONS: usize = 16;
+    let (mut batches, mut sizes) = (Vec::new(), Vec::new());
+    while let [first, others @ ..] = tasks {
+        let mut size = module.body_size(first.id);
+        let fits = |task: &&Task| {
+            let grown = size + module.body_size(task.id);
+            (grown <= MOST_INSTRUCTIONS).then(|| size = grown).is_some()
+        };
+        let count = 1 + others.iter().take(MOST_FUNCTIONS - 1).take_while(fits).count();
+        let batch;
+        (batch, tasks) = tasks.split_at(count);
+        batches.push(batch);
+        sizes.push(size);
+    }
+    (batches, sizes)
 }

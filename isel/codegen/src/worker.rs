@@ -1,4 +1,4 @@
-//! Takes one function through its passes, with the buffers of one thread.
+//! Takes functions through their passes, with the buffers of one thread.
 
 use dagsmith_dag::Selector;
 use dagsmith_desc::Machine;
@@ -37,12 +37,16 @@ pub(crate) struct Task<'a> {
     pub listing: Option<Listing<'a>>,
 }
 
-/// What a thread keeps from one function to the next.
+/// What a thread keeps from one batch of functions to the next.
 #[derive(Default)]
 pub(crate) struct State {
-    pub body: Body,
-    pub function: MachineFunction,
-    pub analysis: Analysis,
+    pub tools: Tools,
+    pub units: Vec<Unit>,
+}
+
+/// The buffers of the passes.
+#[derive(Default)]
+pub(crate) struct Tools {
     pub tally: Tally,
     /// It compiles a callee only to see which registers that writes.
     pub is_trial: bool,
@@ -52,99 +56,146 @@ pub(crate) struct State {
     emitter: FunctionEmitter,
 }
 
-/// One function on its way through the passes.
-pub(crate) struct Job<'a> {
-    pub shared: &'a Shared<'a>,
-    pub machine: &'a Machine,
-    pub state: &'a mut State,
+/// The buffers of one function.
+#[derive(Default)]
+pub(crate) struct Unit {
+    pub body: Body,
+    pub function: MachineFunction,
+    pub analysis: Analysis,
+}
+
+/// How a function is compiled, and how far it has come.
+pub(crate) struct Progress<'a> {
+    task: Task<'a>,
+    machine: &'a Machine,
     schedule: &'a Schedule,
-    observer: &'a mut dyn Observer,
     /// Whether the filter on functions lets this one through.
     shown: bool,
+    /// Whether the observer has been told of it.
+    begun: bool,
     /// The text after the last pass, for `-print-changed`.
     printed: String,
     /// Whether the analysis of control flow is known to be that of the function.
     is_analysed: bool,
-    /// Whether the pass that is running will leave it so.
+}
+
+/// One function in one pass.
+pub(crate) struct Job<'a, 'p> {
+    pub shared: &'a Shared<'a>,
+    pub machine: &'a Machine,
+    pub unit: &'a mut Unit,
+    tools: &'a mut Tools,
+    progress: &'a mut Progress<'p>,
+    observer: &'a mut dyn Observer,
+    /// Whether the pass that is running will leave the analysis of control flow up to date.
     keeps_analysis: bool,
+}
+
+impl<'a> Progress<'a> {
+    fn new(shared: &'a Shared, task: Task<'a>) -> Self {
+        let (module, filter) = (shared.module, &shared.options.reports.filter_functions);
+        let name = module.global(task.id).name();
+        let unoptimised = module.attrs(module.function(task.id).attrs).has(FnFlags::OPTNONE);
+        Progress {
+            task,
+            machine: shared.machines.of(module, task.id),
+            schedule: if unoptimised { &shared.unoptimised } else { &shared.schedule },
+            shown: filter.is_empty() || filter.iter().any(|wanted| wanted.as_bytes() == name),
+            begun: false,
+            printed: String::new(),
+            is_analysed: false,
+        }
+    }
 }
 
 impl State {
     pub fn new(options: &Options) -> State {
-        State { tally: Tally::new(&options.reports), ..State::default() }
+        let tools = Tools { tally: Tally::new(&options.reports), ..Tools::default() };
+        State { tools, units: Vec::new() }
     }
 
-    /// Runs the passes on a function, and then `finish`.
+    /// Runs the passes on some functions, and then `finish`. Gives the error of the first that fails.
+    ///
+    /// The code of all passes is larger than a processor's near caches, and a small function is
+    /// through a pass before that has warmed up. So each pass takes all the functions in turn.
     pub fn compile<T>(
         &mut self,
         shared: &Shared,
-        task: Task,
+        tasks: &[Task],
         observer: &mut dyn Observer,
         finish: fn(&mut Job) -> Result<T>,
-    ) -> Result<T> {
-        let (module, filter) = (shared.module, &shared.options.reports.filter_functions);
-        let global = module.global(task.id);
-        let blame = |error: Error| error.at_line(global.line).in_function(global.name());
-        self.tally.skip();
-        module.read_body(task.id, &mut self.body).map_err(blame)?;
-        self.tally.lap("read bodies");
-        self.function.clear();
-        let unoptimised =
-            module.attrs(module.function(task.id).attrs).flags.contains(FnFlags::OPTNONE);
-        let mut job = Job {
-            shared,
-            machine: shared.machines.of(module, task.id),
-            state: self,
-            schedule: if unoptimised { &shared.unoptimised } else { &shared.schedule },
-            observer,
-            shown: filter.is_empty() || filter.iter().any(|name| name.as_bytes() == global.name()),
-            printed: String::new(),
-            is_analysed: false,
-            keeps_analysis: false,
+    ) -> Result<Vec<T>> {
+        let State { tools, units } = self;
+        units.resize_with(units.len().max(tasks.len()), Unit::default);
+        let mut going: Vec<_> = tasks.iter().map(|&task| Progress::new(shared, task)).collect();
+        let passes = going.iter().map(|it| it.schedule.passes.len()).max().unwrap_or(0);
+        let mut failure = None;
+        tools.tally.skip();
+        let mut for_each = |step: &mut dyn FnMut(&mut Job) -> Result<()>| {
+            for (index, (progress, unit)) in going.iter_mut().zip(&mut *units).enumerate() {
+                let (machine, keeps_analysis) = (progress.machine, false);
+                let mut job = Job { shared, machine, unit, tools, progress, observer, keeps_analysis };
+                if let Err(error) = step(&mut job) {
+                    failure = Some(job.give_up(error));
+                    return going.truncate(index);
+                }
+            }
         };
-        let mut begun = false;
-        let result = job.run(task, &mut begun).and_then(|()| finish(&mut job)).map_err(blame);
-        if begun {
-            job.watch(|observer, view, _| observer.end_function(view, result.as_ref().err()));
-        }
-        result
+        for_each(&mut |job| job.read());
+        (0..passes).for_each(|position| for_each(&mut |job| job.run(position)));
+        let mut finished = Vec::with_capacity(tasks.len());
+        for_each(&mut |job| {
+            finished.push(finish(job)?);
+            job.end(None);
+            Ok(())
+        });
+        failure.map_or(Ok(finished), Err)
     }
 }
 
-impl Job<'_> {
-    fn run(&mut self, task: Task, begun: &mut bool) -> Result<()> {
-        if let Some(listing) = task.listing {
-            parse_function(
-                self.shared.module,
-                &self.state.body,
-                self.machine,
-                listing,
-                &mut self.state.function,
-            )?;
-            self.verify("the machine IR is not valid")
-                .map_err(|error| error.at_line(listing.line))?;
+impl Job<'_, '_> {
+    fn read(&mut self) -> Result<()> {
+        let (module, Task { id, listing }) = (self.shared.module, self.progress.task);
+        module.read_body(id, &mut self.unit.body)?;
+        self.tools.tally.lap("read bodies");
+        self.unit.function.clear();
+        let Some(listing) = listing else { return Ok(()) };
+        parse_function(module, &self.unit.body, self.machine, listing, &mut self.unit.function)?;
+        self.verify("the machine IR is not valid").map_err(|error| error.at_line(listing.line))
+    }
+
+    /// Runs the pass at `position` in the function's schedule, if there is one.
+    fn run(&mut self, position: usize) -> Result<()> {
+        let Some(pass) = self.progress.schedule.passes.get(position) else { return Ok(()) };
+        if pass.input != Input::Ir && !std::mem::replace(&mut self.progress.begun, true) {
+            self.watch(|observer, view, _| observer.begin_function(view));
         }
-        for pass in &self.schedule.passes {
-            if pass.input != Input::Ir && !std::mem::replace(begun, true) {
-                self.watch(|observer, view, _| observer.begin_function(view));
-            }
-            if let Input::Machine(needed) = pass.input
-                && needed != self.state.function.stage
-            {
-                let [needed, found] = [needed, self.state.function.stage]
-                    .map(|stage| format!("{stage:?}").to_lowercase());
-                bail!(
-                    "`{}` needs machine IR at the stage `{needed}`, and this is at `{found}`",
-                    pass.name
-                );
-            }
-            let count = (pass.run)(self)?;
-            self.is_analysed = std::mem::take(&mut self.keeps_analysis);
-            self.state.tally.lap(pass.name);
-            self.state.tally.count(pass.name, pass.counts, count);
-            self.after(pass, count)?;
+        if let Input::Machine(needed) = pass.input
+            && needed != self.unit.function.stage
+        {
+            let [needed, found] =
+                [needed, self.unit.function.stage].map(|stage| format!("{stage:?}").to_lowercase());
+            bail!("`{}` needs machine IR at the stage `{needed}`, and this is at `{found}`", pass.name);
         }
-        Ok(())
+        let count = (pass.run)(self)?;
+        self.progress.is_analysed = self.keeps_analysis;
+        self.tools.tally.lap(pass.name);
+        self.tools.tally.count(pass.name, pass.counts, count);
+        self.after(pass, count)
+    }
+
+    /// Names the function in `error`, and tells the observer.
+    fn give_up(&mut self, error: Error) -> Error {
+        let global = self.shared.module.global(self.progress.task.id);
+        let error = error.at_line(global.line).in_function(global.name());
+        self.end(Some(&error));
+        error
+    }
+
+    fn end(&mut self, error: Option<&Error>) {
+        if self.progress.begun {
+            self.watch(|observer, view, _| observer.end_function(view, error));
+        }
     }
 
     /// Shows and checks what a pass has done.
@@ -153,12 +204,12 @@ impl Job<'_> {
         if pass.input != Input::Ir {
             self.watch(|observer, view, function| observer.after_pass(view, pass.name, function));
         }
-        if self.shown
+        if self.progress.shown
             && count > 0
             && pass.input != Input::Ir
             && reports.remarks.iter().any(|name| name == pass.name)
         {
-            let name = self.shared.module.global(self.state.body.function()).display_name();
+            let name = self.shared.module.global(self.unit.body.function()).display_name();
             self.observer.report(&format!(
                 "remark: {name}: {}: {}: {count}\n",
                 pass.name,
@@ -166,16 +217,16 @@ impl Job<'_> {
             ));
         }
         let always = reports.print_after_all || self.shared.plan.prints_after(pass);
-        if self.shown && (always || reports.print_changed) {
+        if self.progress.shown && (always || reports.print_changed) {
             let text = match pass.input {
-                Input::Ir => self.shared.module.print_body(&self.state.body),
-                _ => self.view().print(&self.state.function, Style::Readable).to_string(),
+                Input::Ir => self.shared.module.print_body(&self.unit.body),
+                _ => self.view().print(&self.unit.function, Style::Readable).to_string(),
             };
-            if always || text != self.printed {
+            if always || text != self.progress.printed {
                 self.observer.report(&format!("; *** After {} ***\n{text}\n", pass.name));
             }
-            self.printed = text;
-            self.state.tally.skip();
+            self.progress.printed = text;
+            self.tools.tally.skip();
         }
         if self.shared.options.verify {
             match pass.input {
@@ -183,17 +234,17 @@ impl Job<'_> {
                 Input::Ir => self
                     .shared
                     .module
-                    .verify_body(&self.state.body)
+                    .verify_body(&self.unit.body)
                     .map_err(|error| error.with_note(format!("after `{}`", pass.name)))?,
                 _ => self.verify(&format!("bad machine code after `{}`", pass.name))?,
             }
-            self.state.tally.lap("verify");
+            self.tools.tally.lap("verify");
         }
         Ok(())
     }
 
     fn verify(&self, heading: &str) -> Result<()> {
-        dagsmith_mir::verify(self.machine, &self.state.function)
+        dagsmith_mir::verify(self.machine, &self.unit.function)
             .map_err(|fault| self.error_at(fault.origin, format!("{heading}: {}", fault.message)))
     }
 
@@ -201,12 +252,12 @@ impl Job<'_> {
         Error::new(message).at_line(if origin == Origin::NONE {
             0
         } else {
-            self.state.body.line(Value::from_index(origin.0 as usize))
+            self.unit.body.line(Value::from_index(origin.0 as usize))
         })
     }
 
     fn view(&self) -> FunctionView<'_> {
-        let body = &self.state.body;
+        let body = &self.unit.body;
         FunctionView {
             module: self.shared.module,
             id: body.function(),
@@ -216,25 +267,25 @@ impl Job<'_> {
     }
 
     fn is_watched(&self) -> bool {
-        self.shown && self.observer.watches()
+        self.progress.shown && self.observer.watches()
     }
 
     fn watch(&mut self, tell: impl FnOnce(&mut dyn Observer, &FunctionView, &MachineFunction)) {
         if self.is_watched() {
-            let body = &self.state.body;
+            let body = &self.unit.body;
             let view = FunctionView {
                 module: self.shared.module,
                 id: body.function(),
                 body,
                 machine: self.machine,
             };
-            tell(self.observer, &view, &self.state.function);
+            tell(self.observer, &view, &self.unit.function);
         }
     }
 
     /// Runs a machine pass that cannot fail.
     pub fn plain(&mut self, pass: fn(&Machine, &mut MachineFunction) -> u32) -> Result<u32> {
-        Ok(pass(self.machine, &mut self.state.function))
+        Ok(pass(self.machine, &mut self.unit.function))
     }
 
     /// The same for one that needs the analysis of control flow, and keeps it up to date.
@@ -242,11 +293,11 @@ impl Job<'_> {
         &mut self,
         pass: fn(&Machine, &mut MachineFunction, &mut Analysis) -> u32,
     ) -> Result<u32> {
-        if !self.is_analysed {
-            self.state.analysis.update(&self.state.function);
+        if !self.progress.is_analysed {
+            self.unit.analysis.update(&self.unit.function);
         }
         self.keeps_analysis = true;
-        Ok(pass(self.machine, &mut self.state.function, &mut self.state.analysis))
+        Ok(pass(self.machine, &mut self.unit.function, &mut self.unit.analysis))
     }
 
     pub fn elide_copies(&mut self) -> Result<u32> {
@@ -254,21 +305,21 @@ impl Job<'_> {
         let is_wanted = |kind| {
             let passes =
                 if kind == RemarkKind::Passed { &reports.remarks } else { &reports.remarks_missed };
-            self.shown && passes.iter().any(|name| name == ELISION)
+            self.progress.shown && passes.iter().any(|name| name == ELISION)
         };
         let mut remarks = Vec::new();
         let sink = [RemarkKind::Passed, RemarkKind::Missed]
             .into_iter()
             .any(is_wanted)
             .then_some(&mut remarks);
-        let count = nrvo(module, &mut self.state.body, self.schedule.elision, sink)?;
+        let count = nrvo(module, &mut self.unit.body, self.progress.schedule.elision, sink)?;
         for remark in remarks.iter().filter(|remark| is_wanted(remark.kind)) {
             let place = match (&remark.source, remark.line) {
                 (Some(source), _) => format!("{source}: "),
                 (None, 0) => String::new(),
                 (None, line) => format!("line {line}: "),
             };
-            let name = module.global(self.state.body.function()).display_name();
+            let name = module.global(self.unit.body.function()).display_name();
             self.observer
                 .report(&format!("remark: {place}{name}: {ELISION}: {}\n", remark.message));
         }
@@ -277,20 +328,20 @@ impl Job<'_> {
 
     pub fn reduce_loops(&mut self) -> Result<u32> {
         let addressing = Addressing { scaled_index: self.machine.rules().has_indexed_addresses() };
-        Ok(self.state.reducer.run(self.shared.module, &mut self.state.body, addressing))
+        Ok(self.tools.reducer.run(self.shared.module, &mut self.unit.body, addressing))
     }
 
     pub fn anchor_globals(&mut self) -> Result<u32> {
         Ok(match self.machine.target().hooks.anchor_reach {
             0 => 0,
-            reach => anchor_globals(self.shared.module, &mut self.state.body, reach.into()),
+            reach => anchor_globals(self.shared.module, &mut self.unit.body, reach.into()),
         })
     }
 
     pub fn select(&mut self) -> Result<u32> {
         let asked = self.shared.options;
         let mut options = dagsmith_dag::Options::default();
-        options.level = self.schedule.level;
+        options.level = self.progress.schedule.level;
         options.size = match asked.size {
             SizeLevel::Default => Properties::empty(),
             SizeLevel::Small => Properties::OPT_SIZE,
@@ -299,10 +350,11 @@ impl Job<'_> {
         options.frame_pointer = asked.frame_pointer.unwrap_or_default();
         options.disable_tail_calls = asked.disable_tail_calls;
         options.tail_call_opt = asked.tail_call_opt;
-        options.disabled = self.schedule.skipped_in_selection;
+        options.disabled = self.progress.schedule.skipped_in_selection;
         options.timed = asked.reports.time_passes;
         let observer = if self.is_watched() { self.observer.dag() } else { None };
-        let State { body, function, selector, tally, .. } = &mut *self.state;
+        let Unit { body, function, .. } = &mut *self.unit;
+        let Tools { selector, tally, .. } = &mut *self.tools;
         selector.select(
             dagsmith_dag::Input {
                 module: self.shared.module,
@@ -321,32 +373,33 @@ impl Job<'_> {
     }
 
     pub fn narrow_clobbers(&mut self) -> Result<u32> {
-        let callees = self.shared.callees.as_ref().filter(|_| !self.state.is_trial);
+        let callees = self.shared.callees.as_ref().filter(|_| !self.tools.is_trial);
         Ok(callees.map_or(0, |it| {
-            it.narrow_clobbers(self.shared, self.machine, &mut self.state.function)
+            it.narrow_clobbers(self.shared, self.machine, &mut self.unit.function)
         }))
     }
 
     pub fn allocate(&mut self) -> Result<u32> {
         let mut options = dagsmith_regalloc::Options::default();
         options.verify = self.shared.options.verify;
-        options.disabled = self.schedule.skipped_in_allocation;
+        options.disabled = self.progress.schedule.skipped_in_allocation;
         let observer = if self.is_watched() { self.observer.allocator() } else { None };
-        let allocated = self.state.allocator.allocate(
+        let allocated = self.tools.allocator.allocate(
             self.machine,
-            &mut self.state.function,
-            &mut self.state.analysis,
+            &mut self.unit.function,
+            &mut self.unit.analysis,
             options,
             observer,
         );
         let stats = allocated.map_err(|error| self.error_at(error.origin, error.message))?;
-        stats.counters().for_each(|(what, count)| self.state.tally.count("greedy", what, count));
+        stats.counters().for_each(|(what, count)| self.tools.tally.count("greedy", what, count));
         Ok(0)
     }
 
     /// The finished function's code.
     pub fn emit(&mut self) -> Result<EmittedFunction> {
-        let State { body, function, emitter, tally, .. } = &mut *self.state;
+        let Unit { body, function, .. } = &mut *self.unit;
+        let Tools { emitter, tally, .. } = &mut *self.tools;
         if function.stage != dagsmith_mir::Stage::Lowered {
             bail!("the machine IR has not been through `prologepilog`, so it cannot be emitted");
         }
@@ -363,11 +416,11 @@ impl Job<'_> {
 
     /// The function as it stands, for a pipeline that stops early.
     pub fn stop(&mut self) -> Result<Stopped> {
-        let function = &self.state.function;
+        let function = &self.unit.function;
         let listing = (!function.layout.is_empty())
             .then(|| self.view().print(function, Style::Complete).to_string());
         Ok(Stopped {
-            body: std::mem::take(&mut self.state.body),
+            body: std::mem::take(&mut self.unit.body),
             listing: listing.unwrap_or_default(),
         })
     }

@@ -118,13 +118,12 @@ impl Simplifier {
 /// Whether a rule for `node` must run before its type is legalized.
 #[inline]
 fn needs_own_type(dag: &Dag, node: &Node) -> bool {
-    match node.op {
-        Op::sdiv | Op::udiv | Op::srem | Op::urem => dag[node.operand(1)].op == Op::constant,
-        Op::mul => {
-            node.ty.bits() > 32 && dag[node.operand(1)].op == Op::constant && node.ty.bits() <= 64
-        }
-        op => op.is(OpTraits::PAIR),
+    if !matches!(node.op, Op::sdiv | Op::udiv | Op::srem | Op::urem | Op::mul) {
+        return node.op.is(OpTraits::PAIR);
     }
+    std::hint::cold_path();
+    dag[node.operand(1)].op == Op::constant
+        && (node.op != Op::mul || (33..=64).contains(&node.ty.bits()))
 }
 
 impl Builder<'_, '_> {

@@ -32,8 +32,8 @@ pub struct Dag {
 #[derive(Default, Debug)]
 pub(crate) struct Tables {
     words: Vec<u64>,
-    sites: Vec<(Range<usize>, InstFlags)>,
-    site_operands: Vec<Operand>,
+    pub sites: Vec<(Range<usize>, InstFlags)>,
+    pub site_operands: Vec<Operand>,
 }
 
 const FIRST_BUCKETS: usize = 128;
@@ -84,7 +84,11 @@ impl Dag {
     #[inline]
     pub fn ty(&self, value: Value) -> Ty {
         let node = &self[value];
-        [node.ty, node.suffix, Ty::ch, Ty::glue][value.result()]
+        if value.result() == 0 {
+            return node.ty;
+        }
+        std::hint::cold_path();
+        [node.suffix, Ty::ch, Ty::glue][value.result() - 1]
     }
 
     /// The value of a `constant` node, sign-extended.
@@ -136,10 +140,15 @@ impl Dag {
     }
 
     fn share(&mut self, node: &Node) -> NodeId {
+        self.find_or_push(*node)
+    }
+
+    #[inline(always)]
+    fn find_or_push(&mut self, node: Node) -> NodeId {
         if self.nodes.len() * 2 > self.bucket_mask {
             self.grow_buckets();
         }
-        let mut at = hash(node) & self.bucket_mask;
+        let mut at = hash(&node) & self.bucket_mask;
         while let Some(index) = self.buckets[at].checked_sub(self.epoch) {
             let twin = &mut self.nodes[index as usize];
             if (twin.op, twin.ty, twin.suffix, twin.payload, twin.operands)
@@ -151,7 +160,7 @@ impl Dag {
             at = (at + 1) & self.bucket_mask;
         }
         self.buckets[at] = self.epoch + self.nodes.len() as u32;
-        self.push(*node)
+        self.push(node)
     }
 
     /// Empties the hash table by moving the epoch past every entry.
@@ -192,9 +201,11 @@ impl Dag {
     }
 
     /// The integer `value`, cut or sign-extended to `ty`.
-    #[inline]
+    #[inline(never)]
     pub fn constant(&mut self, ty: Ty, value: i64) -> Value {
-        self.leaf(Op::constant, ty, ty.wrap(value))
+        let origin = self.origin.unwrap_or(Origin::NONE);
+        let node = Node { origin, payload: ty.wrap(value), ..Node::new(Op::constant, ty) };
+        self.find_or_push(node).value()
     }
 
     /// A constant of more than 64 bits from its words, lowest first.

@@ -165,9 +165,9 @@ impl Known {
     /// Counts the sign bits that the known bits imply.
     #[inline]
     fn settle(mut self, ty: Ty) -> Known {
-        let unused = 64 - ty.bits();
-        let run = (self.zeros << unused).leading_ones().max((self.ones << unused).leading_ones());
-        self.sign_bits = self.sign_bits.max(run);
+        // Only the larger of the two can have the top bit.
+        let top = self.zeros.max(self.ones) << (64 - ty.bits());
+        self.sign_bits = self.sign_bits.max(top.leading_ones());
         self
     }
 }
@@ -245,11 +245,8 @@ impl Analysis {
     #[inline(never)]
     fn catch_up(&mut self, dag: &Dag, last: NodeId) {
         let first = self.nodes.len();
-        self.nodes.resize(last.index() + 1, Known::NOTHING);
-        for (node, index) in dag.nodes[first..=last.index()].iter().zip(first..) {
-            if node.ty != Ty::none {
-                self.nodes[index] = self.of_node(dag, node);
-            }
+        for node in &dag.nodes[first..=last.index()] {
+            self.nodes.push(self.of_node(dag, node));
         }
     }
 
@@ -282,6 +279,7 @@ impl Analysis {
             Op::constant => Known::constant(ty, node.payload),
             Op::copy_from_reg => self.register(node.register()),
             Op::load | Op::extload => Known::NOTHING,
+            Op::add if self.get(dag, node.operand(0)) == Known::NOTHING => Known::NOTHING,
             _ => self.of_operator(dag, node).settle(ty),
         }
     }

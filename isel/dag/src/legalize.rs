@@ -123,7 +123,7 @@ struct Legalizer<'a, 'cx> {
 }
 
 impl Legalizer<'_, '_> {
-    /// Writes the old node `id` as it is, if no rule and no type concerns it. Half of all are such.
+    /// Writes the old node `id` if it is of a kind that needs no thought, as two in three are.
     #[inline(always)]
     fn pass_on(&mut self, rewrite: &mut Rewrite, id: NodeId) -> bool {
         let node = &rewrite.old[id];
@@ -131,9 +131,58 @@ impl Legalizer<'_, '_> {
             Op::copy_to_reg => !self.retyped[node.operand(0).0 as usize],
             Op::copy_from_reg => self.machine.is_legal(node.ty),
             Op::token_factor | Op::block | Op::symbol | Op::callseq_start | Op::callseq_end => true,
+            Op::constant if !self.is_wide(node.ty) => return self.pass_constant(rewrite, id),
+            Op::trunc if !self.is_legal(node.ty) => return self.pass_truncation(rewrite, id),
+            Op::add if self.is_legal(node.ty) => return self.pass_offset(rewrite, id),
             _ => return false,
         };
         is_legal && self.b.pass_on(rewrite, id)
+    }
+
+    #[inline(always)]
+    fn pass_constant(&mut self, rewrite: &mut Rewrite, id: NodeId) -> bool {
+        if rewrite.enter(id, self.b.dag) {
+            let Node { ty, payload, .. } = rewrite.old[id];
+            let is_legal = self.is_legal(ty);
+            let new =
+                if is_legal { self.b.constant(ty, payload) } else { self.constant(ty, payload).raw };
+            rewrite.replace(id.value(), new);
+            self.retyped[id.value().0 as usize] = !is_legal;
+            self.b.add_uses(new.node(), rewrite.uses(id));
+        }
+        true
+    }
+
+    /// A register holds the low bits of its value as it is.
+    #[inline(always)]
+    fn pass_truncation(&mut self, rewrite: &mut Rewrite, id: NodeId) -> bool {
+        let source = rewrite.old[id].operand(0);
+        if self.is_wide(rewrite.old.ty(source)) || !rewrite.is_live(id) {
+            return false;
+        }
+        let held = rewrite.get(source);
+        rewrite.replace(id.value(), held);
+        self.retyped[id.value().0 as usize] = true;
+        self.b.add_uses(held.node(), rewrite.uses(id).saturating_sub(1));
+        true
+    }
+
+    /// No rule improves the sum of a number and a value from a register or from memory.
+    #[inline(always)]
+    fn pass_offset(&mut self, rewrite: &mut Rewrite, id: NodeId) -> bool {
+        let node = rewrite.old[id];
+        if !rewrite.enter(id, self.b.dag) {
+            return true;
+        }
+        let (base, offset) = (rewrite.get(node.operand(0)), rewrite.get(node.operand(1)));
+        let is_plain = matches!(self.b.op(base), Op::copy_from_reg | Op::load)
+            && self.b.dag.as_constant(offset).is_some_and(|offset| offset != 0);
+        if is_plain {
+            let new = self.b.dag.add(Node { op: Op::add, ..node }, &[base, offset]);
+            rewrite.replace(id.value(), new.value());
+            self.b.add_uses(new, rewrite.uses(id));
+        }
+        is_plain
     }
 
     /// Writes what stands for the old node `id`.

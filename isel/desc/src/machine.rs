@@ -17,6 +17,8 @@ pub struct Machine {
     homes: [Option<&'static RegClass>; Ty::SIMPLE_COUNT],
     /// For each number of bytes, the narrowest legal integer that has as many.
     integers: [Option<Ty>; 9],
+    /// A bit for each type that has a home.
+    legal_types: u32,
     constant_registers: Vec<(Reg, i64)>,
     units: Vec<RegSet>,
     has_overlapping_registers: bool,
@@ -46,6 +48,7 @@ impl Machine {
             isa: Default::default(),
             homes: [None; Ty::SIMPLE_COUNT],
             integers: [None; 9],
+            legal_types: 0,
             units: (0..target.registers.len())
                 .map(|index| units_of(target, Reg(index as u8)))
                 .collect(),
@@ -58,6 +61,7 @@ impl Machine {
         for class in target.classes.iter().filter(|class| class.requires.met_by(features)) {
             for index in class.types.iter().filter_map(|&ty| resolve(target, ty).index()) {
                 machine.homes[index].get_or_insert(class);
+                machine.legal_types |= 1 << index;
             }
         }
         machine.integers = std::array::from_fn(|bytes| {
@@ -160,7 +164,7 @@ impl Machine {
     /// Whether a register holds values of type `ty`.
     #[inline]
     pub fn is_legal(&self, ty: Ty) -> bool {
-        self.class_for(ty).is_some()
+        u64::from(self.legal_types) >> ty.code().min(63) & 1 != 0
     }
 
     /// The narrowest legal integer type of at least `bits` bits, and at most 64.
@@ -367,9 +371,7 @@ fn unknown<'a>(
     target: &Target,
     known: impl Iterator<Item = &'a str>,
 ) -> String {
-    format!(
-        "{} has no {what} `{name}`; it has {}",
-        target.name,
-        known.collect::<Vec<_>>().join(", ")
-    )
+    let mut known: Vec<_> = known.collect();
+    known.dedup();
+    format!("{} has no {what} `{name}`; it has {}", target.name, known.join(", "))
 }

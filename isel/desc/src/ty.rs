@@ -11,7 +11,6 @@ pub struct Ty(u16);
 
 struct Simple {
     name: &'static str,
-    bits: u16,
     lane: Ty,
 }
 
@@ -21,7 +20,8 @@ macro_rules! simple_types {
         enum Index { $($name),+ }
         #[allow(non_upper_case_globals)]
         impl Ty { $(#[doc = $doc] pub const $name: Ty = Ty(Index::$name as u16);)+ }
-        const SIMPLE: &[Simple] = &[$(Simple { name: stringify!($name), bits: $bits, lane: Ty::$lane }),+];
+        const SIMPLE: &[Simple] = &[$(Simple { name: stringify!($name), lane: Ty::$lane }),+];
+        const WIDTHS: &[u8; SIMPLE.len()] = &[$($bits),+];
     };
 }
 
@@ -59,18 +59,25 @@ impl Ty {
     /// The integer type of `bits` bits, which is at most 65,000.
     #[inline]
     pub const fn int(bits: u32) -> Ty {
-        match bits {
-            1 => Ty::i1,
-            8 => Ty::i8,
-            16 => Ty::i16,
-            32 => Ty::i32,
-            64 => Ty::i64,
-            128 => Ty::i128,
-            _ => {
-                assert!(bits <= 65_000, "integer type too wide");
-                Ty(Self::SIMPLE_COUNT as u16 + bits as u16)
+        // A `match` would be a jump that is hard to predict.
+        const NARROW: &[Ty; 129] = &{
+            let (mut types, mut bits) = ([Ty::none; 129], 0);
+            while bits < types.len() {
+                types[bits] = Ty((Ty::SIMPLE_COUNT + bits) as u16);
+                bits += 1;
             }
+            let mut simple = Ty::i1.0;
+            while simple <= Ty::i128.0 {
+                types[Ty(simple).bits() as usize] = Ty(simple);
+                simple += 1;
+            }
+            types
+        };
+        if (bits as usize) < NARROW.len() {
+            return NARROW[bits as usize];
         }
+        assert!(bits <= 65_000, "integer type too wide");
+        Ty(Self::SIMPLE_COUNT as u16 + bits as u16)
     }
 
     /// The shape whose lanes have this type, if there is one.
@@ -127,7 +134,7 @@ impl Ty {
     #[inline]
     pub const fn bits(self) -> u32 {
         match self.index() {
-            Some(index) => SIMPLE[index].bits as u32,
+            Some(index) => WIDTHS[index] as u32,
             None => self.0 as u32 - Self::SIMPLE_COUNT as u32,
         }
     }

@@ -218,7 +218,8 @@ impl OperandPool {
         origin: Origin,
     ) -> MachineInst {
         let (first_operand, operand_count) = (self.0.len() as u32, operands.len() as u32);
-        self.0.extend_from_slice(operands);
+        // Too few for a call to `memcpy` to pay.
+        operands.iter().for_each(|&operand| self.0.push(operand));
         MachineInst {
             desc,
             first_operand,
@@ -348,7 +349,7 @@ impl MachineFunction {
 
     /// Adds an empty block, which is not in the layout yet.
     pub fn new_block(&mut self) -> BlockId {
-        let mut insts = self.spare_blocks.pop().map(|spare| spare.insts).unwrap_or_default();
+        let mut insts = self.spare_blocks.pop().map_or_else(|| Vec::with_capacity(8), |it| it.insts);
         insts.clear();
         self.blocks.push(Block { insts, frequency: 1.0, ..Block::default() });
         BlockId(self.blocks.len() as u32 - 1)

@@ -11,12 +11,14 @@ pub(super) struct Dialect {
     pub has_int128: bool,
     /// Whether a struct of one or two fields may travel in float registers.
     flattens_structs: bool,
+    /// Whether a struct with a member that is not aligned travels in memory.
+    minds_alignment: bool,
 }
 
 impl Dialect {
     pub fn of(machine: Machine) -> Self {
         let is_soft = matches!(machine.system, System::Bare { abi: "ilp32" | "lp64", .. });
-        Dialect { has_int128: machine.arch() != "riscv32", flattens_structs: !is_soft }
+        Dialect { has_int128: machine.arch() != "riscv32", flattens_structs: !is_soft, minds_alignment: machine.arch() == "x86_64" }
     }
 
     pub fn is_disputed(self, ty: &Type) -> bool {
@@ -25,7 +27,9 @@ impl Dialect {
         // gcc aligns the stack for an empty argument; clang drops the argument.
         let moves_the_stack = fields.count == 0 && fields.is_aligned;
         let may_be_flattened = self.flattens_structs && fields.has_float && fields.count <= 2;
-        moves_the_stack || (may_be_flattened && fields.has_oddity)
+        // clang looks at the alignment of inner records, and gcc at that of scalars alone.
+        let is_misaligned = self.minds_alignment && fields.is_aligned && fields.is_packed;
+        moves_the_stack || is_misaligned || (may_be_flattened && fields.has_oddity)
     }
 }
 
@@ -36,6 +40,7 @@ struct Fields {
     has_float: bool,
     /// Whether any part asks for more than its natural alignment.
     is_aligned: bool,
+    is_packed: bool,
     /// A part that only one of the compilers looks through: a bit-field of no width, an empty
     /// union, or an array of empty records. Or a packed bit-field, which clang takes to be as wide
     /// as its type.
@@ -53,6 +58,7 @@ impl Fields {
                 let before = self.count;
                 record.members.iter().for_each(|member| self.add_member(record, member));
                 self.is_aligned |= matches!(record.layout, Layout::Aligned(_));
+                self.is_packed |= record.layout == Layout::Packed;
                 self.has_oddity |= self.count == before && (record.is_union || is_repeated);
             }
         }

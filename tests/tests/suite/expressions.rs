@@ -13,7 +13,8 @@ fn run_on(machine: Machine, flags: &[&str]) -> Result {
     check_all(seeds.flat_map(|seed| mixes.map(|mix| (mix, seed))), |&(mix, seed)| {
         let folder = scratch()?;
         let file = folder.path().join("random.ll");
-        std::fs::write(&file, module(seed, mix, 60))?;
+        let triple = format!("target triple = \"{}\"\n", machine.triple);
+        std::fs::write(&file, triple + &module(seed, mix, 60))?;
         dagsmith(machine).with(flags).run(&file, &[], 60).map(|_| Verdict::Passed)
     })
 }
@@ -23,6 +24,7 @@ fn run_on(machine: Machine, flags: &[&str]) -> Result {
 fn on_every_instruction_set() -> Result {
     [Machine::RV32I, Machine::RV32IMAC, Machine::RV32IMAFDC, Machine::RV64IMAC, Machine::RV64GC]
         .into_iter()
+        .chain([Machine::X86_64, Machine::AARCH64])
         .try_for_each(|machine| run_on(machine, &[]))
 }
 

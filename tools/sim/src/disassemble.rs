@@ -77,7 +77,12 @@ impl Listing<'_> {
             let rest = &section.bytes[offset..];
             let rest = &rest[..rest.len().min(room)];
             let (text, size) = match self.machine.decode(rest).filter(|_| !is_data) {
-                Some((inst, size)) => (line(self.machine, &inst, address, names, self.style), size),
+                Some((mut inst, size)) => {
+                    if !self.style.aliases {
+                        inst = self.machine.spelled_out(inst, rest);
+                    }
+                    (line(self.machine, &inst, address, names, self.style), size)
+                }
                 None => (
                     if is_data { "<data>" } else { "<unknown>" }.into(),
                     self.shortest.min(rest.len()),

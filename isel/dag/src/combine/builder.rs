@@ -304,7 +304,7 @@ impl<'a, 'cx> Builder<'a, 'cx> {
     }
 
     #[inline]
-    pub(super) fn add_uses(&mut self, id: NodeId, uses: u32) {
+    pub(crate) fn add_uses(&mut self, id: NodeId, uses: u32) {
         if self.facts.uses.len() <= id.index() {
             self.facts.uses.resize(id.index() + 32, 0);
         }

@@ -50,7 +50,10 @@ impl Legalizer<'_, '_> {
     /// The integer type that has all the bits of the registers that hold the integer `ty`.
     #[inline]
     pub(super) fn container(&self, ty: Ty) -> Ty {
-        Ty::int(Parts::of(self.machine, ty).bits())
+        match Parts::of(self.machine, ty) {
+            Parts { ty, count: 1 } if ty.is_int() => ty,
+            parts => Ty::int(parts.bits()),
+        }
     }
 
     /// The integer `value`, cut or sign-extended to `ty`.

@@ -1,7 +1,9 @@
 //! Turns the result of a rule that has matched into steps.
 
+use std::ops::Range;
+
 use dagsmith_desc::pattern::MAX_VARS;
-use dagsmith_desc::rules::output_index;
+use dagsmith_desc::rules::{Direct, output_index};
 use dagsmith_desc::{
     Build, Effects, Guard, Inst, Kind, Op, OpTraits, RegClass, RuleOrigin, Ty, VarKind,
 };
@@ -102,6 +104,9 @@ impl Cover<'_> {
     fn expand(&mut self, expansion: &Expansion) -> Selected<[Input; 2]> {
         self.pin_guarded_values(expansion.binding);
         let root = &expansion.root;
+        if let Some(direct) = &expansion.binding.rule.direct {
+            return self.expand_directly(expansion, direct);
+        }
         let types = [root.ty, if root.op.is(OpTraits::PAIR) { root.suffix } else { Ty::none }];
         let (mut results, mut count) = ([Input::Nothing; 2], 0);
         for build in &expansion.binding.rule.to {
@@ -118,6 +123,55 @@ impl Cover<'_> {
             }
         }
         Ok(results)
+    }
+
+    #[inline(always)]
+    fn expand_directly(&mut self, expansion: &Expansion, direct: &Direct) -> Selected<[Input; 2]> {
+        let (binding, first) = (expansion.binding, self.out.inputs.len());
+        for &(var, class) in &direct.inputs {
+            let (build, value) = (Build::Var(var), binding.values[usize::from(var)]);
+            let input = match (expansion.part_vars.iter().position(|&own| own == var), class) {
+                (Some(part), _) => expansion.parts[part],
+                (_, None) => self.immediate(binding, &build).map_or(Input::Nothing, Input::Fixed),
+                (_, Some(class)) => match binding.register_value(&build) {
+                    Some(_) if self.dag[value].op != Op::constant => self.in_register(value),
+                    // A constant has no steps until all else is selected.
+                    _ => self.made_input(expansion, &build, class)?,
+                },
+            };
+            self.out.inputs.push(input);
+        }
+        let (inst, ty) = (direct.inst, expansion.root.ty);
+        let (implicit, flags) = self.site_of(expansion, inst);
+        let output = self.out.close_step(first, inst, ty, flags, &self.dag.tables.site_operands[implicit]);
+        let has_value = inst.form.outputs == 1 && ty != Ty::none;
+        Ok([if has_value { output } else { Input::Nothing }, Input::Nothing])
+    }
+
+    /// The operands that `inst` gets after its declared ones, among the DAG's, and its flags.
+    #[inline(always)]
+    fn site_of(&self, expansion: &Expansion, inst: &Inst) -> (Range<usize>, InstFlags) {
+        match expansion.root.op {
+            Op::call | Op::tail_call | Op::ret
+                if inst.effects.intersects(Effects::CALL | Effects::RETURN) =>
+            {
+                self.dag.tables.sites[expansion.root.payload as usize].clone()
+            }
+            _ if inst.effects.intersects(Effects::LOADS | Effects::STORES) => (0..0, expansion.memory),
+            _ => (0..0, InstFlags::empty()),
+        }
+    }
+
+    /// Asks for a value that is neither a constant nor flags.
+    #[inline(always)]
+    fn in_register(&mut self, value: Value) -> Input {
+        let node = &self.dag[value];
+        // An observer is shown the copy as a node of its own.
+        if node.op == Op::copy_from_reg && node.register().is_virtual() && !self.explain {
+            Input::Fixed(Operand::read(node.register()))
+        } else {
+            self.need(value)
+        }
     }
 
     /// A rule that relies on the known bits of a value uses all of its bits.
@@ -143,18 +197,10 @@ impl Cover<'_> {
             return Ok(self.immediate(binding, build).map_or(Input::Nothing, Input::Fixed));
         };
         match binding.register_value(build) {
-            // An observer is shown the copy as a node of its own.
-            Some(value)
-                if self.dag[value].op == Op::copy_from_reg
-                    && self.dag[value].register().is_virtual()
-                    && !self.explain =>
-            {
-                Ok(Input::Fixed(Operand::read(self.dag[value].register())))
-            }
             Some(value)
                 if self.dag[value].op != Op::constant && self.dag.ty(value) != Ty::flags =>
             {
-                Ok(self.need(value))
+                Ok(self.in_register(value))
             }
             _ => self.made_input(expansion, build, class),
         }
@@ -330,18 +376,7 @@ impl Cover<'_> {
             inputs[index] = self.input(expansion, &builds[index], declared[index].kind)?;
         }
 
-        let root = &expansion.root;
-        let (implicit, mut flags) = match root.op {
-            Op::call | Op::tail_call | Op::ret
-                if inst.effects.intersects(Effects::CALL | Effects::RETURN) =>
-            {
-                self.dag.site(root)
-            }
-            _ if inst.effects.intersects(Effects::LOADS | Effects::STORES) => {
-                (&[][..], expansion.memory)
-            }
-            _ => (&[][..], InstFlags::empty()),
-        };
+        let (implicit, mut flags) = self.site_of(expansion, inst);
         let index = match inst.form.outputs {
             0 => None,
             1 if ty != Ty::none => Some(0),
@@ -351,6 +386,7 @@ impl Cover<'_> {
             flags |= InstFlags::DEAD_FLAGS;
         }
         let step = self.out.steps.len() as u32;
+        let implicit = &self.dag.tables.site_operands[implicit];
         self.out.push_step(inst, ty, flags, &inputs[..builds.len()], implicit);
         Ok(index.map_or(Input::Nothing, |index| Input::Output { step, index: index as u8 }))
     }

@@ -386,7 +386,7 @@ impl Binding<'_> {
     #[inline]
     pub(super) fn register_value(&self, build: &Build) -> Option<Value> {
         let &Build::Var(var) = build else { return None };
-        self.rule.vars[usize::from(var)].1.class().map(|_| self.values[usize::from(var)])
+        (self.rule.register_vars >> var & 1 != 0).then(|| self.values[usize::from(var)])
     }
 
     /// Whether an address mode's rule gives `base` as its first part and a number as its last.

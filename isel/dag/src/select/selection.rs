@@ -147,11 +147,24 @@ impl Selection {
         inputs: &[Input],
         operands: &[Operand],
     ) -> Input {
-        let first = self.inputs.len() as u32;
+        let first = self.inputs.len();
         // Too few for a call to `memcpy` to pay.
         inputs.iter().for_each(|&input| self.inputs.push(input));
+        self.close_step(first, desc, ty, flags, operands)
+    }
+
+    /// The same for a step whose inputs have been pushed, from `first` on.
+    #[inline(always)]
+    pub(super) fn close_step(
+        &mut self,
+        first: usize,
+        desc: &'static Inst,
+        ty: Ty,
+        flags: InstFlags,
+        operands: &[Operand],
+    ) -> Input {
         operands.iter().for_each(|&operand| self.inputs.push(Input::Fixed(operand)));
-        self.steps.push(Step { desc, ty, flags, inputs: first..self.inputs.len() as u32 });
+        self.steps.push(Step { desc, ty, flags, inputs: first as u32..self.inputs.len() as u32 });
         Input::Output { step: self.steps.len() as u32 - 1, index: 0 }
     }
 

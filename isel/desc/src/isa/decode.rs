@@ -24,6 +24,19 @@ impl Machine {
         })
     }
 
+    /// `decoded`, which starts `bytes`, with the named operand that its row leaves unsaid, if the
+    /// same mnemonic has a row that says it.
+    pub fn spelled_out(&self, decoded: McInst, bytes: &[u8]) -> McInst {
+        let own = decoded.inst;
+        let says_more = |other: &&Inst| {
+            let extra = other.form.operands.get(own.form.operands.len()..);
+            matches!(extra, Some([OperandDecl { kind: Kind::Imm(kind), .. }]) if !kind.names.is_empty())
+                && other.mnemonic == own.mnemonic
+        };
+        let mut candidates = self.isa.decode.get().into_iter().flatten().copied().filter(says_more);
+        candidates.find_map(|other| self.read_as(other, bytes)).map_or(decoded, |found| found.0)
+    }
+
     /// The operands and the length of `inst`, in any kind of format, if `bytes` start with it.
     pub fn read_as(&self, inst: &'static Inst, bytes: &[u8]) -> Option<(McInst, usize)> {
         let Some(codec) = inst.codec() else {

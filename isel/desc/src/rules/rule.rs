@@ -42,8 +42,35 @@ pub struct Rule {
     /// The constants before any variable has matched.
     #[doc(hidden)]
     pub blank_constants: Constants,
+    /// A bit for each variable that matches any register.
+    #[doc(hidden)]
+    pub register_vars: u32,
+    /// Its result, if that is one instruction on variables alone, with at most one output.
+    #[doc(hidden)]
+    pub direct: Option<Direct>,
     /// The numbers in its result that may not fit their operands.
     immediates: Vec<(Build, &'static ImmKind)>,
+}
+
+/// The commonest kind of result, in a form that takes the selector few steps.
+#[derive(Debug)]
+pub struct Direct {
+    pub inst: &'static Inst,
+    /// The variable for each input, and the class of those that are registers.
+    pub inputs: SmallVec<[(u8, Option<&'static RegClass>); 4]>,
+}
+
+impl Direct {
+    fn new(results: &[Build]) -> Option<Direct> {
+        let &[Build::Inst(inst, _, builds)] = results else { return None };
+        let class = |declared: &crate::OperandDecl| VarKind::of(declared.kind).class();
+        let classes = || inst.form.operands.iter().map(class);
+        let has_flags = classes().flatten().any(|class| class.types[0] == Ty::flags);
+        let input = |pair| if let (&Build::Var(var), class) = pair { Some((var, class)) } else { None };
+        let inputs = builds.iter().zip(classes().skip(inst.form.outputs.into())).map(input);
+        let inputs = inputs.collect::<Option<_>>()?;
+        (inst.form.outputs <= 1 && !has_flags).then_some(Direct { inst, inputs })
+    }
 }
 
 /// A variable or a number in a register's place.
@@ -269,7 +296,10 @@ impl Rule {
         }
         let guards = origin.pattern().map_or(&[][..], |pattern| pattern.guards);
         let (registers, immediates) = Default::default();
+        let bit = |(at, var): (usize, &(_, VarKind))| u32::from(var.1.class().is_some()) << at;
         let mut rule = Rule {
+            register_vars: vars.iter().enumerate().map(bit).sum(),
+            direct: Direct::new(&to),
             origin,
             vars,
             tree,

@@ -83,7 +83,7 @@ impl Draft {
         let first = self.branch_operands.len();
         self.branch_operands.extend_from_slice(operands);
         self.branch_operands[first + index] = Operand::Imm(0);
-        let key = Key::new(machine.features(), inst, operands);
+        let key = Key::new(inst, operands);
         let [written, form] = match key.and_then(|key| self.branch_forms.get(&key)) {
             Some(&forms) => forms,
             None => {

@@ -2,7 +2,7 @@
 
 use dagsmith_desc::object::Base;
 use dagsmith_desc::{
-    ByteOrder, Encoding, Inst, Kind, Machine, Modifier, Operand, SymbolId, SymbolOperand, Target,
+    ByteOrder, Encoding, Features, Inst, Kind, Machine, Modifier, Operand, SymbolId, SymbolOperand, Target,
 };
 use dagsmith_ir::{Error, Result};
 use indexmap::IndexMap;
@@ -44,8 +44,8 @@ pub(crate) struct Draft {
     pub(super) branch_forms: Memo<[Form; 2], 8>,
     encodings: Memo<Bytes, 12>,
     exact_encodings: Memo<Bytes, 7>,
-    /// The target and the disabled instructions for which those hold.
-    memo_for: Option<(&'static Target, Vec<String>)>,
+    /// The target, the features and the disabled instructions for which those hold.
+    memo_for: Option<(&'static Target, Features, Vec<String>)>,
     current: usize,
     spare: Vec<Sheet>,
     named: FxHashMap<Box<str>, SymbolId>,
@@ -174,12 +174,12 @@ impl Draft {
     /// Follows a change of features.
     pub fn set_machine(&mut self, machine: &Machine) {
         let (target, disabled) = (machine.target(), &machine.options().disabled_insts);
-        if !matches!(&self.memo_for, Some(last) if std::ptr::eq(last.0, target) && last.1 == *disabled)
+        if !matches!(&self.memo_for, Some(last) if std::ptr::eq(last.0, target) && last.1 == machine.features() && last.2 == *disabled)
         {
             self.branch_forms.clear();
             self.encodings.clear();
             self.exact_encodings.clear();
-            self.memo_for = Some((target, disabled.clone()));
+            self.memo_for = Some((target, machine.features(), disabled.clone()));
         }
         let hooks = &target.hooks;
         self.traits = Traits {
@@ -420,7 +420,7 @@ impl Draft {
                 self.operand_fixup(machine, inst, index, symbol);
             }
         }
-        let key = Key::new(machine.features(), inst, operands);
+        let key = Key::new(inst, operands);
         self.recall(
             |draft| &mut draft.exact_encodings,
             key,
@@ -444,7 +444,7 @@ impl Draft {
         };
         self.recall(
             |draft| &mut draft.encodings,
-            Key::new(machine.features(), inst, operands),
+            Key::new(inst, operands),
             encode,
         );
     }

@@ -1,13 +1,12 @@
 //! Remembers what was worked out for an instruction with certain operands. Code repeats itself so
 //! much that most instructions need neither a search for a short form nor an encoder.
 
-use dagsmith_desc::{Features, Inst, Operand};
+use dagsmith_desc::{Inst, Operand};
 
-/// An instruction with its operands, on a machine with certain features. Symbols are all alike.
+/// An instruction with its operands. Symbols are all alike.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Key {
     inst: &'static Inst,
-    features: Features,
     /// A byte for each operand: a register, or what else it is.
     kinds: u64,
     /// Up to two numbers of 32 bits.
@@ -20,7 +19,7 @@ impl Key {
 
     /// `None` for operands that are too many or too large.
     #[inline]
-    pub fn new(features: Features, inst: &'static Inst, operands: &[Operand]) -> Option<Key> {
+    pub fn new(inst: &'static Inst, operands: &[Operand]) -> Option<Key> {
         let (mut kinds, mut numbers) = (0, 0);
         if operands.len() > 8 {
             return None;
@@ -37,7 +36,7 @@ impl Key {
                     _ => return None,
                 };
         }
-        Some(Key { inst, features, kinds, numbers })
+        Some(Key { inst, kinds, numbers })
     }
 
     #[inline]
@@ -50,7 +49,12 @@ impl Key {
 }
 
 /// A table of `2^BITS` entries, in which a new one replaces whatever had its place.
-pub(super) struct Memo<T, const BITS: u32>(Vec<Option<(Key, T)>>);
+pub(super) struct Memo<T, const BITS: u32>(Vec<Option<Entry<T>>>);
+
+/// No entry straddles two cache lines.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+struct Entry<T>(Key, T);
 
 impl<T, const BITS: u32> Default for Memo<T, BITS> {
     fn default() -> Self {
@@ -61,13 +65,13 @@ impl<T, const BITS: u32> Default for Memo<T, BITS> {
 impl<T: Copy, const BITS: u32> Memo<T, BITS> {
     #[inline]
     pub fn get(&self, key: &Key) -> Option<&T> {
-        let (known, value) = self.0.get((key.hash() >> (64 - BITS)) as usize)?.as_ref()?;
+        let Entry(known, value) = self.0.get((key.hash() >> (64 - BITS)) as usize)?.as_ref()?;
         (known == key).then_some(value)
     }
 
     pub fn insert(&mut self, key: Key, value: T) {
         self.0.resize(1 << BITS, None);
-        self.0[(key.hash() >> (64 - BITS)) as usize] = Some((key, value));
+        self.0[(key.hash() >> (64 - BITS)) as usize] = Some(Entry(key, value));
     }
 
     pub fn clear(&mut self) {
@@ -78,19 +82,19 @@ impl<T: Copy, const BITS: u32> Memo<T, BITS> {
 /// The bytes of one instruction.
 #[derive(Clone, Copy)]
 pub(super) struct Bytes {
-    padded: [u8; 15],
+    padded: [u8; 7],
     len: u8,
 }
 
 impl Bytes {
     /// `None` if there are too many.
     pub fn new(bytes: &[u8]) -> Option<Bytes> {
-        let mut padded = [0; 15];
+        let mut padded = [0; 7];
         padded.get_mut(..bytes.len())?.copy_from_slice(bytes);
         Some(Bytes { padded, len: bytes.len() as u8 })
     }
 
-    /// A copy of a fixed length is two stores; one of `len` bytes would be a call.
+    /// A copy of a fixed length is a store or two; one of `len` bytes would be a call.
     #[inline]
     pub fn write(&self, out: &mut Vec<u8>) {
         let end = out.len() + usize::from(self.len);
@@ -119,7 +123,7 @@ mod tests {
         }
         let keys: Vec<_> = lists
             .iter()
-            .filter_map(|list| Key::new(Features::empty(), &generic::COPY, list))
+            .filter_map(|list| Key::new(&generic::COPY, list))
             .collect();
         assert!(keys.len() > 200);
         assert!(keys.iter().enumerate().all(|(at, key)| !keys[..at].contains(key)));

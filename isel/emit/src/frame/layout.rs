@@ -167,7 +167,7 @@ fn place_slots(function: &MachineFunction) -> (Vec<u64>, u64) {
 }
 
 /// The registers whose values the function owes its caller and overwrites, with the type to save.
-pub(super) fn registers_to_save(machine: &Machine, function: &MachineFunction) -> Vec<(Reg, Ty)> {
+fn registers_to_save(machine: &Machine, function: &MachineFunction) -> Vec<(Reg, Ty)> {
     if function.properties.contains(Properties::NAKED) {
         return Vec::new();
     }

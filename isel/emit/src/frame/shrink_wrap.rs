@@ -3,10 +3,9 @@
 //! The frame opens in the block that dominates all that needs it. It closes at that block's
 //! returns, and on the edges by which control leaves the part that the block dominates.
 
-use dagsmith_desc::{Effects, Generic, Machine, RegSet};
+use dagsmith_desc::{Effects, Generic, Machine, RegSet, ReturnAddress};
 use dagsmith_mir::{Analysis, BlockId, MachineFunction, MachineInst, Operand, Properties};
 
-use super::layout::registers_to_save;
 use super::written_by;
 
 /// Each place to which control may leave the framed part costs an epilogue.
@@ -33,10 +32,13 @@ pub fn shrink_wrap(
     {
         return 0;
     }
-    let saved = registers_to_save(machine, function).into_iter().map(|(reg, _)| reg);
-    let guarded = saved
-        .chain([machine.target().frame.stack_pointer])
-        .fold(RegSet::EMPTY, |all, reg| all | machine.units(reg));
+    let frame = machine.target().frame;
+    let mut guarded = RegSet::of(function.convention(machine).callee_saved);
+    guarded.insert(frame.stack_pointer);
+    if let ReturnAddress::Register(link) = frame.return_address {
+        guarded.insert(link);
+    }
+    let guarded = machine.units_of(guarded);
     let needs_frame = |block: &BlockId| {
         function[*block].insts.iter().any(|inst| needs_frame(machine, function, guarded, inst))
     };

@@ -30,19 +30,26 @@ pub fn repair_unwind_state(machine: &Machine, function: &mut MachineFunction) {
         State { caller_stack: Address { base: frame.stack_pointer, offset }, saved: RegSet::EMPTY };
 
     let mut saved_at = [0; 128];
-    let mut states: Vec<Option<(State, State)>> = vec![None; function.blocks.len()];
-    let mut work = vec![(function.layout[0], current)];
+    let mut states: Vec<Option<[u32; 2]>> = vec![None; function.blocks.len()];
+    // The states are few, so blocks name them by number.
+    let mut distinct = vec![current];
+    let mut work = vec![(function.layout[0], 0)];
     while let Some((block, before)) = work.pop() {
         if states[block.index()].is_none() {
-            let after = run(function, block, before, &mut saved_at);
-            states[block.index()] = Some((before, after));
-            work.extend(function[block].successors.iter().map(|edge| (edge.to, after)));
+            let mut after = before;
+            if function[block].insts.iter().fold(false, |any, it| any | it.desc.generic.is_some()) {
+                after = distinct.len() as u32;
+                distinct.push(run(function, block, distinct[before as usize], &mut saved_at));
+            }
+            states[block.index()] = Some([before, after]);
+            function[block].successors.iter().for_each(|edge| work.push((edge.to, after)));
         }
     }
 
     for position in 0..function.layout.len() {
         let block = function.layout[position];
-        let Some((before, after)) = states[block.index()] else { continue };
+        let Some(numbers) = states[block.index()] else { continue };
+        let [before, after] = numbers.map(|number| distinct[number as usize]);
         if before != current {
             let body = std::mem::take(&mut function[block].insts);
             let mut out = Writer::new(machine, function, block);

@@ -46,9 +46,6 @@ pub fn eliminate_common_subexpressions(
             .map_or(stretches, |before| stretch_at_end[before.index()]);
         let mut insts = std::mem::take(&mut function[block].insts);
         insts.retain(|inst| {
-            if removed > 0 {
-                replace_uses(&mut function.operands[inst], &replacements);
-            }
             if inst.has(Effects::CALL) {
                 stretches += 1;
                 stretch = stretches;
@@ -57,6 +54,7 @@ pub fn eliminate_common_subexpressions(
                 return true;
             }
             let Some(result) = movable_result(machine, function, inst) else { return true };
+            replace_uses(&mut function.operands[inst], &replacements);
             let earlier = if inst.is(Generic::Copy) {
                 function.operands[inst][1].reg()
             } else {
@@ -76,12 +74,7 @@ pub fn eliminate_common_subexpressions(
         stretch_at_end[block.index()] = stretch;
     }
     if removed > 0 {
-        for block in analysis.order() {
-            let block = &function.blocks[block.index()];
-            for phi in &block.insts[..block.phi_count()] {
-                replace_uses(&mut function.operands[phi], &replacements);
-            }
-        }
+        replace_uses(function.operands.all_mut(), &replacements);
     }
     removed
 }

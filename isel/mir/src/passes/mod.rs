@@ -104,9 +104,11 @@ fn append_to_body(
 /// Replaces each virtual register that is read by its entry in `replacements`.
 fn replace_uses(operands: &mut [Operand], replacements: &[Register]) {
     for operand in operands {
-        if let Operand::Reg(input) = operand
-            && input.role == Role::Use
-            && let Some(index) = input.reg.virtual_index()
+        // One test that seldom holds is cheaper than three that are hard to predict.
+        let read = operand.used().and_then(Register::virtual_index).unwrap_or(usize::MAX);
+        let index = read.min(replacements.len() - 1);
+        if (index == read) & (replacements[index] != Register::from_virtual(index))
+            && let Operand::Reg(input) = operand
         {
             input.reg = replacements[index];
         }

@@ -72,7 +72,9 @@ impl Sinker<'_> {
                         self.note_uses(&function.operands[&inst], Place::Block(block));
                     }
                     kept -= 1;
-                    function[block].insts[kept] = inst;
+                    if kept != index {
+                        function[block].insts[kept] = inst;
+                    }
                 }
                 _ => {
                     self.note_uses(&function.operands[&inst], place);
@@ -80,7 +82,9 @@ impl Sinker<'_> {
                 }
             }
         }
-        function[block].insts.drain(..kept);
+        if kept > 0 {
+            function[block].insts.drain(..kept);
+        }
         kept as u32
     }
 

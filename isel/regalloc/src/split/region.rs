@@ -19,22 +19,16 @@ use crate::{Allocator, Job, bits};
 /// How many splits may lead to an interval that is split around regions.
 const MOST_SPLITS: u8 = 4;
 /// How many registers are tried in full.
-const TRIALS: usize = 3;
+const TRIALS: usize = 2;
 /// A register is not tried once another saves this share of the most that it could.
 const GOOD_ENOUGH: f32 = 0.8;
 /// The steps that a function's region splitting may take, for each of its points and in all.
-const BUDGET: (i64, i64) = (40, 20_000);
+const BUDGET: (i64, i64) = (10, 20_000);
 /// What a register saves a copy, which costs an instruction either way.
 const COPY_SAVING: f32 = 0.5;
 /// The loops around uses that are this much colder than the hottest are not kept apart.
 const COLD: f32 = 1.0 / 8.0;
 
-static KNOBS: std::sync::LazyLock<(usize, i64)> = std::sync::LazyLock::new(|| {
-    (
-        std::env::var("TRIALS").map_or(3, |it| it.parse().unwrap()),
-        std::env::var("BUDGET").map_or(BUDGET.0, |it| it.parse().unwrap()),
-    )
-});
 #[derive(Default)]
 pub(crate) struct Regions {
     budget: i64,
@@ -55,7 +49,7 @@ pub(crate) struct Regions {
 
 impl Regions {
     pub fn reset(&mut self, line: &Line) {
-        self.budget = KNOBS.1 * i64::from(line.end()) + BUDGET.1;
+        self.budget = BUDGET.0 * i64::from(line.end()) + BUDGET.1;
         self.live.clear();
         self.blocked.clear();
     }
@@ -266,7 +260,7 @@ impl Allocator {
         }
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         ranked.dedup_by_key(|&mut (bound, busy, _)| (bound, busy));
-        ranked.iter().take(KNOBS.0).map(|&(bound, _, reg)| (reg, bound)).collect()
+        ranked.iter().take(TRIALS).map(|&(bound, _, reg)| (reg, bound)).collect()
     }
 
     fn choose_regions(

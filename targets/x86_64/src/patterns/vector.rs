@@ -32,7 +32,7 @@ patterns! {
 
 patterns! {
     set MOVES;
-    halves(x: VR, n: CONSTANT)        (permute.v2i64 x n)       => (PSHUFD x {0x44 + n % 2 * 0x0a + n / 2 * 0xa0});
+    halves(x: VR, n: CONSTANT)        (permute.v2i64 x n)       => (PSHUFD x {0x44 + (n & 1) * 0x0a + (n >> 1 & 1) * 0xa0});
     splat_low_word(x: VR, n: CONSTANT)  (splat_lane.v8i16 x n)  => (PSHUFD (PSHUFLW x {n.wrapping_mul(0x55)}) 0);
     splat_high_word(x: VR, n: CONSTANT) (splat_lane.v8i16 x n)  => (PSHUFD (PSHUFHW x {n.wrapping_sub(4).wrapping_mul(0x55)}) 0xff);
     splat_low_byte(x: VR, n: UIMM8)   (splat_lane.v16i8 x n) if holds(n < 8)  => (splat_lane.v8i16 (PUNPCKLBW x x) n);

@@ -5,6 +5,8 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+use memmap2::{Mmap, MmapOptions};
+
 use super::{Exit, Result};
 
 /// The bytes of an input. Clones share them, so an error can quote what the compiler was given.
@@ -12,7 +14,7 @@ use super::{Exit, Result};
 pub struct Input {
     /// What messages call it.
     pub name: String,
-    bytes: Arc<Vec<u8>>,
+    bytes: Arc<dyn AsRef<[u8]> + Send + Sync>,
 }
 
 impl Input {
@@ -22,6 +24,9 @@ impl Input {
 
     /// Reads a file, or standard input for `-`.
     pub fn read(path: &Path) -> Result<Self> {
+        if let Some(bytes) = map(path) {
+            return Ok(Input { name: path.display().to_string(), bytes: Arc::new(bytes) });
+        }
         let (name, read) = if is_standard_stream(path) {
             let mut bytes = Vec::new();
             ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
@@ -35,8 +40,20 @@ impl Input {
 
 impl AsRef<[u8]> for Input {
     fn as_ref(&self) -> &[u8] {
-        &self.bytes
+        (*self.bytes).as_ref()
     }
+}
+
+/// Maps a large file, since copying it would take a fiftieth of the time to compile it.
+#[expect(unsafe_code, reason = "no mapping of a file is safe")]
+fn map(path: &Path) -> Option<Mmap> {
+    const LARGE: u64 = 1 << 18;
+    if is_standard_stream(path) || fs::metadata(path).ok()?.len() < LARGE {
+        return None;
+    }
+    // SAFETY: nobody may write an input while it is compiled, as with llc. We do not: an output
+    // takes the place of a file by renaming.
+    unsafe { MmapOptions::new().populate().map(&File::open(path).ok()?) }.ok()
 }
 
 /// Whether `path` is `-`.
