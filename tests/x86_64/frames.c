@@ -1,5 +1,6 @@
 // flags: -fno-omit-frame-pointer
 // The chain of frame pointers, large structs by value, realigned frames, and halves of registers.
+#include <stdarg.h>
 #include <stdint.h>
 
 #define CHECK(holds) if (!(holds)) return __LINE__
@@ -35,7 +36,37 @@ APART uint64_t extended(uint64_t x, int turns) {
   return low;
 }
 
+struct wide { _Alignas(64) long first; long rest[9]; };
+
+// `va_arg` rounds the address up, so the caller's stack pointer must be as aligned as the struct.
+APART long last_of(int count, ...) {
+  va_list list;
+  va_start(list, count);
+  while (count--) va_arg(list, long);
+  struct wide wide = va_arg(list, struct wide);
+  return wide.first + wide.rest[8] + va_arg(list, long);
+}
+
+APART int passes_wide(int room) {
+  static struct wide wide = {1, {[8] = 2}};
+  volatile char dynamic[room];
+  dynamic[0] = 4;
+  return last_of(6, 0L, 0L, 0L, 0L, 0L, 0L, wide, (long)dynamic[0]) == 7;
+}
+
+APART void leap(void **buffer) { __builtin_longjmp(buffer, 1); }
+
+APART long resumed(long kept, double also) {
+  _Alignas(64) void *buffer[5];
+  volatile char dynamic[length];
+  dynamic[0] = 1;
+  if (!__builtin_setjmp(buffer)) leap(buffer);
+  return kept + (long)also + dynamic[0];
+}
+
 int main(void) {
+  for (int room = 1; room < 80; room += 16) CHECK(passes_wide(room));
+  CHECK(resumed(length, length) == 49);
   CHECK(is_chained(__builtin_frame_address(0)));
   large.bytes[99999] = 7;
   CHECK(by_value(1, large, 2) == 11 && large.bytes[99999] == 7);

@@ -1,5 +1,6 @@
-//! The dominator tree, by Lengauer and Tarjan's algorithm with path compression. The simpler
-//! iterative algorithms are quadratic on ladders of `goto`s, which generated code does contain.
+//! The dominator tree. Where every cycle has one entry, one pass in reverse post-order finds it.
+//! Elsewhere it takes Lengauer and Tarjan's algorithm with path compression: repeating that pass is
+//! quadratic on ladders of `goto`s, which generated code does contain.
 
 use super::{Cfg, NONE, present};
 
@@ -41,6 +42,70 @@ struct Search {
 impl Dominators {
     /// Finds the dominators of `cfg`.
     pub fn compute(&mut self, cfg: &Cfg) {
+        self.clear_tree(cfg);
+        self.follow_forward_edges(cfg);
+        self.number(cfg);
+        let is_exact = self.path.chunks(2).all(|edge| self.dominates(edge[1], edge[0]));
+        self.path.clear();
+        if !is_exact {
+            self.search_all_paths(cfg);
+        }
+    }
+
+    fn clear_tree(&mut self, cfg: &Cfg) {
+        let entry = cfg.reverse_post_order()[0];
+        self.nodes.clear();
+        self.nodes.resize(cfg.node_count(), UNREACHABLE);
+        self.nodes[entry as usize] = TreeNode { skip: entry, start: 0, ..UNREACHABLE };
+    }
+
+    /// Builds the tree of the graph without the edges that close cycles, and lists those in `path`.
+    /// They change nothing if each leads to a dominator.
+    fn follow_forward_edges(&mut self, cfg: &Cfg) {
+        for (position, &node) in cfg.reverse_post_order().iter().enumerate().skip(1) {
+            let mut parent = NONE;
+            for &from in cfg.predecessors(node) {
+                match cfg.position[from as usize] {
+                    NONE => {}
+                    later if later as usize >= position => self.path.extend([from, node]),
+                    _ if parent == NONE => parent = from,
+                    _ => parent = self.meet(parent, from),
+                }
+            }
+            self.attach(node, parent);
+        }
+    }
+
+    /// The closest common ancestor in a tree that is not numbered yet.
+    #[inline]
+    fn meet(&self, mut first: u32, mut second: u32) -> u32 {
+        let at = |node: u32| &self.nodes[node as usize];
+        if at(first).depth < at(second).depth {
+            (first, second) = (second, first);
+        }
+        let depth = at(second).depth;
+        while at(first).depth > depth {
+            let TreeNode { parent, skip, .. } = *at(first);
+            first = if at(skip).depth >= depth { skip } else { parent };
+        }
+        while first != second {
+            let (a, b) = (at(first), at(second));
+            (first, second) = if a.skip != b.skip { (a.skip, b.skip) } else { (a.parent, b.parent) };
+        }
+        first
+    }
+
+    #[inline]
+    fn attach(&mut self, node: u32, parent: u32) {
+        let nodes = &mut self.nodes;
+        let above = nodes[parent as usize];
+        let far = nodes[above.skip as usize];
+        let even = above.depth - far.depth == far.depth - nodes[far.skip as usize].depth;
+        let skip = if even { far.skip } else { parent };
+        nodes[node as usize] = TreeNode { parent, skip, depth: above.depth + 1, ..UNREACHABLE };
+    }
+
+    fn search_all_paths(&mut self, cfg: &Cfg) {
         let count = cfg.met.len();
         self.search.clear();
         self.search.extend(cfg.parent.iter().zip(0..).map(|(&ancestor, own)| Search {
@@ -60,7 +125,12 @@ impl Dominators {
                 self.search[own].idom = self.search[idom as usize].idom;
             }
         }
-        self.build_tree(cfg);
+        self.clear_tree(cfg);
+        for &node in &cfg.reverse_post_order()[1..] {
+            let idom = self.search[cfg.met_at[node as usize] as usize].idom;
+            self.attach(node, cfg.met[idom as usize]);
+        }
+        self.number(cfg);
     }
 
     #[inline]
@@ -120,29 +190,23 @@ impl Dominators {
         }
     }
 
-    fn build_tree(&mut self, cfg: &Cfg) {
-        let (order, nodes) = (cfg.reverse_post_order(), &mut self.nodes);
-        nodes.clear();
-        nodes.resize(cfg.node_count(), UNREACHABLE);
+    /// Puts the tree in preorder.
+    fn number(&mut self, cfg: &Cfg) {
+        let (order, nodes) = (cfg.reverse_post_order(), &mut self.nodes[..]);
         for &node in order[1..].iter().rev() {
-            let parent = cfg.met[self.search[cfg.met_at[node as usize] as usize].idom as usize];
-            nodes[node as usize].parent = parent;
             nodes[node as usize].size += 1;
-            nodes[parent as usize].size += nodes[node as usize].size;
+            let TreeNode { parent, size, .. } = nodes[node as usize];
+            nodes[parent as usize].size += size;
         }
-        let entry = order[0];
-        nodes[entry as usize] = TreeNode { skip: entry, start: 0, size: 1, ..UNREACHABLE };
-        super::refill(&mut self.preorder, order.len(), entry);
+        nodes[order[0] as usize].size = 1;
+        super::refill(&mut self.preorder, order.len(), order[0]);
         // Each size drops to one and grows back as the node's children claim their places.
         for &node in &order[1..] {
             let TreeNode { parent, size, .. } = nodes[node as usize];
-            let above = nodes[parent as usize];
-            let far = nodes[above.skip as usize];
-            let even = above.depth - far.depth == far.depth - nodes[far.skip as usize].depth;
-            let (skip, start) = (if even { far.skip } else { parent }, above.start + above.size);
-            nodes[parent as usize].size += size;
-            nodes[node as usize] =
-                TreeNode { parent, skip, depth: above.depth + 1, start, size: 1 };
+            let above = &mut nodes[parent as usize];
+            let start = above.start + above.size;
+            above.size += size;
+            (nodes[node as usize].start, nodes[node as usize].size) = (start, 1);
             self.preorder[start as usize] = node;
         }
     }

@@ -113,6 +113,14 @@ impl Cfg {
         self.compute(body.block_count(), 0, successors);
     }
 
+    /// Whether [`Cfg::compute_body`] would change nothing.
+    pub(crate) fn describes(&self, body: &Body) -> bool {
+        let is_same = |block: Block| {
+            body.successors(block).iter().map(|to| &to.0).eq(self.successors(block.0))
+        };
+        self.node_count() == body.block_count() && body.blocks().all(is_same)
+    }
+
     /// Takes in `graph` with its edges reversed, so that its dominators are post-dominators. The
     /// entry is a new node, `graph.node_count()`, which leads to every node that `is_exit` accepts.
     pub fn compute_reversed(&mut self, graph: &Self, is_exit: impl Fn(u32) -> bool) {

@@ -63,8 +63,7 @@ impl LoopReducer {
         {
             return 0;
         }
-        self.cfg.compute_body(body);
-        self.dominators.compute(&self.cfg);
+        body.control_flow(&mut self.cfg, &mut self.dominators);
         self.loops.compute(&self.cfg, &self.dominators);
         self.uses.clear();
         let mut dead = Vec::new();

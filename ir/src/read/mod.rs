@@ -75,6 +75,12 @@ impl Lists {
 #[derive(Default)]
 pub(crate) struct Scratch(Option<Box<Buffers>>);
 
+impl Scratch {
+    pub fn verifier(&mut self) -> Option<&mut crate::verify::Buffers> {
+        Some(&mut self.0.as_mut()?.verifier)
+    }
+}
+
 impl Clone for Scratch {
     fn clone(&self) -> Self {
         Self(None)

@@ -19,6 +19,7 @@ impl Verifier<'_> {
         let buffers = &mut *self.buffers;
         buffers.cfg.compute_body(body);
         buffers.dominators.compute(&buffers.cfg);
+        buffers.has_flow = true;
         buffers.defined.clear();
         buffers.defined.resize(body.value_count(), false);
         body.blocks().try_for_each(|block| self.block(block))

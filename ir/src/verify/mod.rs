@@ -16,6 +16,8 @@ use crate::{Block, Body, Error, Module, Result, Type, Types, Value};
 pub(crate) struct Buffers {
     cfg: Cfg,
     dominators: Dominators,
+    /// Whether those are the dominators of that graph.
+    has_flow: bool,
     /// For each value, whether the walk has passed its definition.
     defined: Vec<bool>,
     edges: Vec<(Block, Value)>,
@@ -33,6 +35,23 @@ struct Verifier<'a> {
 pub(crate) fn body(module: &Module, body: &Body, buffers: &mut Buffers) -> Result<()> {
     let result = Verifier { module, types: module.types(), body, buffers }.run();
     result.map_err(|error| error.at_line(module.global(body.function()).line))
+}
+
+impl Body {
+    /// Finds the graph of the blocks and their dominators. Those that the verifier has left are
+    /// taken, if they still hold.
+    pub(crate) fn control_flow(&mut self, cfg: &mut Cfg, dominators: &mut Dominators) {
+        if let Some(left) = self.scratch.verifier().filter(|left| left.has_flow) {
+            std::mem::swap(&mut left.cfg, cfg);
+            std::mem::swap(&mut left.dominators, dominators);
+            left.has_flow = false;
+            if cfg.describes(self) {
+                return;
+            }
+        }
+        cfg.compute_body(self);
+        dominators.compute(cfg);
+    }
 }
 
 impl Module {

@@ -94,6 +94,8 @@ pub(crate) struct DagBuilder<'a> {
     /// The chain of the last side effect.
     chain: Value,
     incoming: Incoming,
+    /// Found when a dynamic `alloca` first asks.
+    stack_boundary: Option<u32>,
     /// The first failure. Building goes on with stand-ins, and no later DAG is selected.
     error: Option<Error>,
 }
@@ -124,6 +126,7 @@ impl<'a> DagBuilder<'a> {
             stamp: 0,
             chain: Dag::ENTRY,
             incoming: Incoming::default(),
+            stack_boundary: None,
             error: None,
         }
     }

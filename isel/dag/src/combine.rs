@@ -22,7 +22,7 @@ use dagsmith_desc::{Op, OpTraits, OptLevel};
 pub(crate) use builder::{Builder, Facts, Term, rule, tree};
 pub(crate) use compare::to_unsigned;
 
-use crate::legalize::has_illegal_type;
+use crate::legalize::has_illegal_types;
 use crate::{Context, Dag, Legality, Node, NodeId, Rewrite, Simplifier, Value};
 
 macro_rules! groups {
@@ -77,17 +77,19 @@ impl Simplifier {
         if cx.level == OptLevel::O0 {
             return;
         }
-        let is_illegal = |node| has_illegal_type(cx.machine, node);
-        match legality {
-            Legality::Anything if !dag.nodes.iter().any(is_illegal) => {
-                self.sweep(dag, cx, Legality::Types)
-            }
-            Legality::Anything if dag.nodes.iter().any(|node| needs_own_type(dag, node)) => {
+        if legality != Legality::Anything {
+            if std::mem::take(&mut self.expanded) {
                 self.sweep(dag, cx, legality);
             }
-            Legality::Anything => {}
-            _ if std::mem::take(&mut self.expanded) => self.sweep(dag, cx, legality),
-            _ => {}
+            return;
+        }
+        let is_suspect = |any, node: &Node| any | MAY_NEED_OWN_TYPE[node.op as usize];
+        if !has_illegal_types(cx.machine, dag) {
+            self.sweep(dag, cx, Legality::Types);
+        } else if dag.nodes.iter().fold(false, is_suspect)
+            && dag.nodes.iter().any(|node| needs_own_type(dag, node))
+        {
+            self.sweep(dag, cx, legality);
         }
     }
 
@@ -115,15 +117,25 @@ impl Simplifier {
     }
 }
 
-/// Whether a rule for `node` must run before its type is legalized.
-#[inline]
-fn needs_own_type(dag: &Dag, node: &Node) -> bool {
-    if !matches!(node.op, Op::sdiv | Op::udiv | Op::srem | Op::urem | Op::mul) {
-        return node.op.is(OpTraits::PAIR);
+const MAY_NEED_OWN_TYPE: &[bool; 256] = &{
+    let (mut table, mut index) = ([false; 256], 0);
+    while index < Op::ALL.len() {
+        let op = Op::ALL[index];
+        table[op as usize] =
+            op.is(OpTraits::PAIR) || matches!(op, Op::sdiv | Op::udiv | Op::srem | Op::urem | Op::mul);
+        index += 1;
     }
-    std::hint::cold_path();
-    dag[node.operand(1)].op == Op::constant
-        && (node.op != Op::mul || (33..=64).contains(&node.ty.bits()))
+    table
+};
+
+/// Whether a rule for `node` must run before its type is legalized.
+fn needs_own_type(dag: &Dag, node: &Node) -> bool {
+    let by_constant = || dag[node.operand(1)].op == Op::constant;
+    match node.op {
+        Op::sdiv | Op::udiv | Op::srem | Op::urem => by_constant(),
+        Op::mul => (33..=64).contains(&node.ty.bits()) && by_constant(),
+        op => op.is(OpTraits::PAIR),
+    }
 }
 
 impl Builder<'_, '_> {

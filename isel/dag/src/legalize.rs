@@ -20,8 +20,8 @@ mod value;
 use dagsmith_desc::{Machine, Op, OpTraits, Ty};
 use smallvec::SmallVec;
 
-pub(crate) use check::{Usage, branches, has_illegal_type, is_selectable};
-use check::{is_costly_constant, settle_operations};
+pub(crate) use check::{Usage, branches, has_illegal_types, is_selectable};
+use check::{has_illegal_type, is_costly_constant, settle_operations};
 use value::Typed;
 
 use crate::combine::Builder;
@@ -35,7 +35,7 @@ pub(crate) fn widest_library_integer(machine: &Machine) -> u32 {
 impl Simplifier {
     /// Leaves only types that registers hold. Returns whether there was anything to do.
     pub fn legalize_types(&mut self, dag: &mut Dag, cx: &mut Context) -> Result<bool, Unsupported> {
-        let needed = dag.nodes.iter().any(|node| has_illegal_type(cx.machine, node));
+        let needed = has_illegal_types(cx.machine, dag);
         if needed {
             self.legalize(dag, cx, Legality::Types)?;
         }

@@ -119,8 +119,8 @@ impl Cover<'_> {
             }
             Op::copy_to_reg => {
                 self.export(&node);
-                state = State::Export;
-                [Input::Nothing; 2]
+                self.out[id].state = State::Export;
+                return Ok(());
             }
             Op::copy_from_reg if node.register().is_virtual() => {
                 [Input::Fixed(Operand::read(node.register())), Input::Nothing]
@@ -303,7 +303,7 @@ fn is_plain_load(node: &Node) -> bool {
 
 /// Whether the node `id` is needed even if its values are not.
 #[inline]
-fn has_effect(dag: &Dag, id: NodeId) -> bool {
+pub(crate) fn has_effect(dag: &Dag, id: NodeId) -> bool {
     let node = &dag[id];
     if node.op.is(OpTraits::CHAINED) {
         node.op != Op::copy_from_reg && !is_plain_load(node)

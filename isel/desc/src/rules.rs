@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 pub use rule::{Direct, Operand as RuleOperand, output_index};
 pub use rule::{Origin as RuleOrigin, Rule};
 #[doc(hidden)]
-pub use trie::{AddressUse, Check, MAX_SLOTS, NO_SLOT, Shape, Table, TrieNode};
+pub use trie::{AddressUse, Check, MAX_SLOTS, NO_SLOT, Shape, SwitchKey, Table, TrieNode};
 
 use crate::pattern::MAX_VARS;
 use crate::{AddressMode, Machine, Op, OpTraits, Term, Ty, Typed, VarKind};

@@ -50,6 +50,12 @@ pub(crate) trait Stream {
     /// A line of comment, which `write` is only asked for if it is shown.
     fn comment(&mut self, _write: &dyn Fn(&mut String)) {}
 
+    /// Names a tool that made the file. It may leave the current section.
+    fn ident(&mut self, text: &[u8]) {
+        self.section(Section::comment());
+        self.bytes(&[text, b"\0"].concat());
+    }
+
     /// Numbers of `width` bytes each, given in little-endian order.
     fn array(&mut self, data: &[u8], width: u8) {
         if width == 1 {

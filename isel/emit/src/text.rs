@@ -358,6 +358,12 @@ impl Stream for Text<'_> {
         }
     }
 
+    fn ident(&mut self, text: &[u8]) {
+        self.out.push_str("\t.ident\t");
+        push_string(&mut self.out, text);
+        self.out.push('\n');
+    }
+
     fn zeros(&mut self, count: u64) {
         if count != 0 {
             put!(self.out, "\t.zero\t{count}\n");

@@ -81,10 +81,18 @@ impl Preparation {
         self.gather_facts(function);
         for index in 0..function.layout.len() {
             let block = function.layout[index];
+            let may_tie = |inst: &MachineInst| {
+                let form = inst.desc.form;
+                let mut outputs = form.operands.iter().take(form.outputs.into());
+                inst.is(Generic::InlineAsm) || outputs.any(|it| matches!(it.place, Place::Tied(_)))
+            };
+            if !function[block].insts.iter().any(may_tie) {
+                continue;
+            }
             let mut old =
                 std::mem::replace(&mut function[block].insts, std::mem::take(&mut self.old));
             for inst in old.drain(..) {
-                for output in 0..function.operands[&inst].len() {
+                for output in 0..if may_tie(&inst) { function.operands[&inst].len() } else { 0 } {
                     if let Operand::Reg(RegOperand { tied: Some(input), .. }) =
                         function.operands[&inst][output]
                     {

@@ -203,6 +203,17 @@ impl<'a> Cursor<'a> {
         self.text.get(self.pos..self.pos + bytes.len()) == Some(bytes.as_bytes())
     }
 
+    /// Takes all but the last byte of `phrase`, which starts a token, if exactly that comes next.
+    /// It is a short cut through several tokens that are spaced as LLVM prints them.
+    #[inline(always)]
+    pub fn eat_up_to(&mut self, phrase: &str) -> bool {
+        let found = self.at(phrase);
+        if found {
+            self.pos += phrase.len() - 1;
+        }
+        found
+    }
+
     #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
         let found = self.at_word(word);

@@ -171,7 +171,9 @@ impl BodyParser<'_, '_> {
             self.expect(b'[')?;
             let value = self.value(ty)?;
             self.pending.end_edge(self.lists.operands.len());
-            self.expect(b',')?;
+            if !self.eat_up_to(", %") {
+                self.expect(b',')?;
+            }
             let from = self.block_slot()?;
             self.expect(b']')?;
             self.lists.operands.push(value);
@@ -252,9 +254,14 @@ impl BodyParser<'_, '_> {
     }
 
     fn get_element_ptr(&mut self) -> Result<Value> {
-        let flags = self.flags(Op::GetElementPtr { source: Type::I8 });
-        let op = Op::GetElementPtr { source: self.pointee_type()? };
         self.lists.clear();
+        let (flags, source) = if self.eat_up_to("inbounds nuw i8, p") {
+            let flag = |word: &[u8]| Flags::from_word(word).unwrap_or_default();
+            (flag(b"inbounds") | flag(b"nuw"), Type::I8)
+        } else {
+            (self.flags(Op::GetElementPtr { source: Type::I8 }), self.pointee_type()?)
+        };
+        let op = Op::GetElementPtr { source };
         loop {
             let operand = self.typed_value()?;
             self.lists.operands.push(operand);
@@ -295,6 +302,10 @@ impl BodyParser<'_, '_> {
     #[inline(always)]
     fn written_align(&mut self) -> Result<Option<Align>> {
         if self.at(", align ") {
+            if let Some(&[digit @ (b'1' | b'2' | b'4' | b'8'), b',']) = self.rest()[8..].first_chunk() {
+                self.pos += ", align 8".len();
+                return Ok(Align::new((digit - b'0').into()));
+            }
             self.advance(", align".len());
         } else if self.more_operands() {
             self.expect_word("align")?;
@@ -352,12 +363,17 @@ impl BodyParser<'_, '_> {
     /// Reads `label %name`.
     #[inline]
     pub(super) fn target(&mut self) -> Result<Block> {
-        self.expect_word("label")?;
+        if !self.eat_up_to("label %") {
+            self.expect_word("label")?;
+        }
         self.block_slot()
     }
 
     #[inline]
     fn next_target(&mut self) -> Result<Block> {
+        if self.eat_up_to(", label %") {
+            return self.block_slot();
+        }
         self.expect(b',')?;
         self.target()
     }

@@ -100,8 +100,7 @@ impl DagBuilder<'_> {
         let count = self.value(self.body.operands(inst)[0]);
         let count = self.resize(count, self.pointer, Extend::Zero);
         let size = self.with_number(Op::mul, count, self.module.types().size_of(ty) as i64);
-        let (stack_align, align) =
-            (i64::from(self.own_convention().stack_align), i64::from(bytes_of(align)));
+        let (stack_align, align) = (i64::from(self.stack_boundary()), i64::from(bytes_of(align)));
         let past = self.offset(size, stack_align - 1);
         let size = self.with_number(Op::and, past, -stack_align);
         let top = self.stack_pointer();
@@ -114,6 +113,18 @@ impl DagBuilder<'_> {
         }
         self.set_stack_pointer(address);
         self.define(inst, address);
+    }
+
+    /// The alignment that the stack pointer keeps, which serves the `byval` arguments of all calls.
+    fn stack_boundary(&mut self) -> u32 {
+        let (module, body, least) = (self.module, self.body, self.own_convention().stack_align);
+        *self.stack_boundary.get_or_insert_with(|| {
+            let calls = body.all_insts().filter_map(|inst| body.call(inst));
+            let args = calls.flat_map(|call| (0..call.args.len()).map(move |at| call.arg_attrs(module, at)));
+            let copied = args.filter(|attrs| attrs.has(ir::ParamFlags::BYVAL));
+            let aligns = copied.filter_map(|attrs| attrs.align.or(attrs.ty.map(|ty| module.types().align_of(ty))));
+            aligns.map(bytes_of).fold(least, u32::max)
+        })
     }
 
     /// Touches each page from `top` down to `bottom`, and gives `bottom` in the block that follows.

@@ -387,6 +387,7 @@ impl Sweep<'_> {
         let (module, call) = (self.module, self.body.call(inst).expect("it is a call"));
         match call.intrinsic(module) {
             Some(Intrinsic::VaStart) => self.plan.starts_va_list = true,
+            Some(Intrinsic::EhSjLjSetJmp) => self.plan.calls_setjmp = true,
             Some(Intrinsic::LifetimeStart) => self.plan.has_lifetimes = true,
             Some(_) => self.plan.has_tail_calls |= call.info.tail == TailKind::Tail,
             None => {

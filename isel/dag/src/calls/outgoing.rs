@@ -75,7 +75,7 @@ impl Call<'_> {
     pub(crate) fn stack_bytes(&self) -> u32 {
         match self.arguments.stack_bytes() {
             0 => 0,
-            bytes => bytes.next_multiple_of(self.arguments.convention().stack_align),
+            bytes => bytes.next_multiple_of(self.arguments.stack_align()),
         }
     }
 }
@@ -95,6 +95,10 @@ pub(crate) fn lower_call(
         let frame = &mut cx.function.frame;
         frame.has_calls = true;
         frame.outgoing_bytes = frame.outgoing_bytes.max(call.stack_bytes());
+        if call.arguments.stack_align() > call.arguments.convention().stack_align {
+            // A slot with that alignment has the frame realigned.
+            frame.new_slot(0, call.arguments.stack_align(), SlotKind::Local);
+        }
         let start = Node::new(Op::callseq_start, Ty::none).with_payload(call.stack_bytes().into());
         chain = dag.add(start, &[chain]).chain();
     }

@@ -3,7 +3,17 @@
 use dagsmith_desc::{Machine, Op, OpTraits, Ty};
 
 use crate::known::Analysis;
+use crate::select::has_effect;
 use crate::{Dag, Node, NodeId, Value};
+
+/// Whether any node [`has_illegal_type`]. The usual answer takes no branch for each node.
+pub(crate) fn has_illegal_types(machine: &Machine, dag: &Dag) -> bool {
+    let is_plainly_illegal = |any, node: &Node| {
+        any | (!machine.is_legal(node.ty) & (node.ty != Ty::none) & (node.ty != Ty::flags))
+    };
+    dag.nodes.iter().fold(false, is_plainly_illegal)
+        || dag.nodes.iter().any(|node| has_illegal_type(machine, node))
+}
 
 /// Whether `node` gives a value that no register holds, or a condition that is not a word.
 #[inline]
@@ -85,7 +95,9 @@ impl Usage {
     const COMPUTED_WITH: u32 = 2;
     /// Some use is not as a condition that a branch takes whole.
     const AS_VALUE: u32 = 4;
-    const ONE_USE: u32 = 8;
+    /// It is needed even if its values are not.
+    const EFFECT: u32 = 8;
+    const ONE_USE: u32 = 16;
     const PLAIN: u32 = Usage::LIVE | Usage::COMPUTED_WITH | Usage::AS_VALUE;
 
     #[inline]
@@ -104,6 +116,11 @@ impl Usage {
     #[inline]
     pub(crate) fn count(self) -> u32 {
         self.0 / Usage::ONE_USE
+    }
+
+    #[inline]
+    pub(crate) fn has_effect(self) -> bool {
+        self.0 & Usage::EFFECT != 0
     }
 
     #[inline]
@@ -149,12 +166,15 @@ pub(super) fn settle_operations(
                     node.op == Op::constant && i32::try_from(node.payload).is_err();
                 continue;
             }
+            let is_needed = !matches!(node.op, Op::token_factor | Op::copy_from_reg);
+            usages[index].0 |= u32::from(is_needed) * Usage::EFFECT;
         } else {
             if dag[id].op == Op::extload {
                 known.forget_from(id);
             }
             settle_load(machine, &mut dag.nodes[index], usage);
             covered &= examine(machine, dag, id, usage, &mut flags);
+            usages[index].0 |= u32::from(has_effect(dag, id)) * Usage::EFFECT;
         }
         let mut note =
             |operand: Value, flags| usages[operand.node().index().min(spare)].add(operand, flags);

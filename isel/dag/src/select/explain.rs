@@ -213,7 +213,7 @@ fn slot_of(check: Check) -> u8 {
         | Check::Imm { slot, .. }
         | Check::Constant { slot }
         | Check::Same { slot, .. } => slot,
-        Check::Accept(_) => 0,
+        Check::Accept(_) | Check::Switch { .. } | Check::Leave => 0,
     }
 }
 
@@ -232,7 +232,8 @@ fn failed_check(dag: &Dag, check: Check, value: Value) -> String {
         Check::Lit { value, .. } => format!("the constant {value}"),
         Check::Covers { mask, .. } => format!("a mask with the bits {mask:#x}"),
         Check::Imm { .. } | Check::Constant { .. } => "a constant".into(),
-        Check::Same { .. } | Check::Accept(_) => "the same value twice".into(),
+        Check::Same { .. } => "the same value twice".into(),
+        Check::Accept(_) | Check::Switch { .. } | Check::Leave => unreachable!("only a trie has these"),
     };
     let found = match node.op {
         Op::constant => node.payload.to_string(),

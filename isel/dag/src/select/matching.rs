@@ -4,7 +4,7 @@
 //! constants, less what the nodes that it folds away would have cost.
 
 use dagsmith_desc::pattern::{Constants, MAX_VARS};
-use dagsmith_desc::rules::{AddressUse, Check, MAX_SLOTS, NO_SLOT, RuleOperand, Shape, Table};
+use dagsmith_desc::rules::{AddressUse, Check, MAX_SLOTS, NO_SLOT, RuleOperand, Shape, SwitchKey, Table};
 use dagsmith_desc::{Build, Guard, Op, OpTraits, Rule, Term, Ty, VarKind};
 
 use super::{Cover, has_effect, is_plain_load, is_sum};
@@ -101,17 +101,20 @@ impl<'a> Cover<'a> {
         let mut at = 0;
         while let Some(entry) = table.trie.get(at) {
             at += 1;
-            // Most checks ask for an operator that is not there.
-            if let Check::Node { slot, op, .. } = entry.check
-                && let found = self.dag[slots[usize::from(slot) % MAX_SLOTS]].op
-                && found != op
-                && found != Op::or
-            {
-                at = entry.end as usize;
-            } else if let Check::Accept(shape) = entry.check {
-                _ = self.accept(table, &table.shapes[shape as usize], &slots, place, best);
-            } else if !passes(self.dag, entry.check, &mut slots) {
-                at = entry.end as usize;
+            match entry.check {
+                Check::Switch { slot, on, index } => {
+                    let node = &self.dag[slots[usize::from(slot) % MAX_SLOTS]];
+                    let key = match on {
+                        SwitchKey::Node => SwitchKey::of_node(node.op, node.ty, node.suffix),
+                        SwitchKey::Number => SwitchKey::of_number(node.payload),
+                    };
+                    at = table.switches[usize::from(index)][key] as usize;
+                }
+                Check::Accept(shape) => {
+                    _ = self.accept(table, &table.shapes[shape as usize], &slots, place, best);
+                }
+                check if passes(self.dag, check, &mut slots) => {}
+                _ => at = entry.end as usize,
             }
         }
     }
@@ -130,14 +133,14 @@ impl<'a> Cover<'a> {
         let limit = best.as_ref().map_or(i32::MAX, |best| {
             best.outer.score + i32::from(shape.size > best.outer.shape.size)
         });
-        let rule = &table.rules[shape.rule];
-        let folded = self.fold(rule, shape, slots, place)?;
-        let mut score = rule.cost as i32 * UNIT - folded.saved;
+        let folded = self.fold(shape, slots, place)?;
+        let mut score = shape.cost as i32 * UNIT - folded.saved;
         if score >= limit && shape.address.is_none() {
             return Err(Refusal::Dearer);
         } else if place == Place::Root && shape.names_root {
             return Err(Refusal::Circular);
         }
+        let rule = &table.rules[shape.rule];
         let binding = bind(rule, shape, slots);
         if rule.has_conditions() {
             self.meet_conditions(&binding, shape, slots)?;
@@ -147,8 +150,11 @@ impl<'a> Cover<'a> {
             self.match_address(mode, slots, &mut inner);
             score += inner.as_ref().ok_or(Refusal::Address)?.outer.score;
         }
-        for operand in &rule.registers {
-            score += self.operand_cost(operand, &binding, limit.saturating_sub(score));
+        let is_number = |&slot: &u8| self.dag[slots[usize::from(slot) % MAX_SLOTS]].op == Op::constant;
+        if shape.register_slots.as_ref().is_none_or(|own| own.iter().any(is_number)) {
+            for operand in &rule.registers {
+                score += self.operand_cost(operand, &binding, limit.saturating_sub(score));
+            }
         }
         if score >= limit {
             return Err(Refusal::Dearer);
@@ -210,7 +216,6 @@ impl<'a> Cover<'a> {
     #[inline(always)]
     fn fold(
         &self,
-        rule: &Rule,
         shape: &Shape,
         slots: &Slots,
         place: Place,
@@ -218,7 +223,7 @@ impl<'a> Cover<'a> {
         let root = &self.dag[slots[0]];
         let mut folded = Folded { saved: 0, load: None };
         // A rule that adds no instruction to the plain one wins by any saving.
-        let exact = rule.cost > u32::from(place == Place::Root) || root.op == Op::sext_inreg;
+        let exact = shape.cost > u32::from(place == Place::Root) || root.op == Op::sext_inreg;
         if place != Place::Root && matches!(shape.tree.term, Term::Op(..)) {
             if root.op.is(OpTraits::CHAINED) {
                 return Err(Refusal::Pinned(slots[0].node()));
@@ -447,7 +452,8 @@ pub(super) fn passes(dag: &Dag, check: Check, slots: &mut Slots) -> bool {
             matches!(dag[at(slot)].op, Op::constant | Op::float_constant | Op::symbol | Op::block)
         }
         Check::Same { slot, other } => at(slot) == at(other),
-        Check::Accept(_) => true,
+        Check::Accept(_) | Check::Switch { .. } => true,
+        Check::Leave => false,
     }
 }
 

@@ -7,7 +7,7 @@ use std::ops::{Index, IndexMut, Range};
 use dagsmith_desc::{Inst, Op, Ty};
 use dagsmith_mir::{InstFlags, Operand, Register};
 
-use super::{Choice, has_effect};
+use super::Choice;
 use crate::legalize::Usage;
 use crate::{Dag, NodeId, Value};
 
@@ -118,8 +118,8 @@ impl Selection {
         self.steps.clear();
         self.inputs.clear();
         self.choices.clear();
-        let plan = |(usage, id): (&Usage, NodeId)| Plan {
-            state: if usage.is_live() && has_effect(dag, id) {
+        let plan = |usage: &Usage| Plan {
+            state: if usage.has_effect() {
                 State::Needed
             } else {
                 State::Unneeded
@@ -129,7 +129,7 @@ impl Selection {
             computed_with: usage.is_computed_with(),
             ..Plan::BLANK
         };
-        self.plans.extend(usages.iter().zip(dag.ids()).map(plan));
+        self.plans.extend(usages[..dag.node_count()].iter().map(plan));
     }
 
     #[inline]

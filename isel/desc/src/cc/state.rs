@@ -103,6 +103,7 @@ pub struct CCState<'a> {
     struct_value: Option<Reg>,
     taken: RegSet,
     stack_bytes: u32,
+    stack_align: u32,
     /// The current group did not fit the registers of a `Together` row.
     group_spilled: bool,
     locations: SmallVec<[Location; 8]>,
@@ -117,6 +118,7 @@ impl<'a> CCState<'a> {
             struct_value: machine.struct_value_reg().or(convention.struct_value),
             taken: RegSet::EMPTY,
             stack_bytes: 0,
+            stack_align: convention.stack_align,
             group_spilled: false,
             locations: SmallVec::new(),
         }
@@ -180,9 +182,15 @@ impl<'a> CCState<'a> {
         Some(Spot::Reg(reg))
     }
 
+    /// The alignment that the stack pointer needs at the call: the convention's, or that of a
+    /// `byval` argument.
+    pub fn stack_align(&self) -> u32 {
+        self.stack_align
+    }
+
     /// Takes `size` bytes of stack, aligned as far as the stack pointer is.
     pub fn take_stack(&mut self, size: u32, align: u32) -> Spot {
-        let offset = self.stack_bytes.next_multiple_of(align.min(self.convention.stack_align));
+        let offset = self.stack_bytes.next_multiple_of(align.min(self.stack_align));
         self.stack_bytes = offset.saturating_add(size).min(i32::MAX as u32);
         Spot::Stack(offset)
     }
@@ -306,6 +314,7 @@ impl<'a> CCState<'a> {
             Action::CopyToStack if part.flags.contains(ArgFlags::BYVAL) => {
                 at.passing = Passing::Memory;
                 let size = arg.size.next_multiple_of(word.bytes());
+                self.stack_align = self.stack_align.max(arg.align);
                 return Some(self.take_stack(size, arg.align.max(boundary).max(word.bytes())));
             }
             Action::Custom(place) => return place(self, part),

@@ -8,9 +8,11 @@ use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::{Rule, RuleOrigin, Rules};
 use crate::pattern::MAX_VARS;
-use crate::{ImmKind, Op, OpTraits, Term, Ty, Typed, VarKind};
+use crate::{Build, ImmKind, Op, OpTraits, Term, Ty, Typed, VarKind};
 
 /// The most values that one shape looks at.
 pub const MAX_SLOTS: usize = 32;
@@ -25,6 +27,8 @@ pub struct Table {
     pub shapes: Vec<Shape>,
     /// The trie in preorder.
     pub trie: Vec<TrieNode>,
+    /// For each switch and key, a position in the trie.
+    pub switches: Vec<[u32; SwitchKey::COUNT]>,
 }
 
 /// A check, which guards the nodes up to `end`.
@@ -39,6 +43,10 @@ pub struct TrieNode {
 pub enum Check {
     /// It is this node, whose operands go to the slots from `operands` on.
     Node { slot: u8, op: Op, ty: Ty, suffix: Ty, operands: u8 },
+    /// No test: matching goes on where this entry of [`Table::switches`] has the value's key.
+    Switch { slot: u8, on: SwitchKey, index: u16 },
+    /// It fails, and so leaves a switch.
+    Leave,
     /// It has this type.
     Type { slot: u8, ty: Ty },
     /// It is this integer or float constant.
@@ -55,6 +63,52 @@ pub enum Check {
     Accept(u32),
 }
 
+/// What a switch looks at. Values that differ may have the same key.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum SwitchKey {
+    Node,
+    Number,
+}
+
+impl SwitchKey {
+    const COUNT: usize = 64;
+
+    #[inline]
+    pub fn of_node(op: Op, ty: Ty, suffix: Ty) -> usize {
+        let suffix = if op.is(OpTraits::PAIR) { Ty::none } else { suffix };
+        (op as usize + 23 * usize::from(ty.code()) + 7 * usize::from(suffix.code())) % Self::COUNT
+    }
+
+    #[inline]
+    pub fn of_number(value: i64) -> usize {
+        ((value as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58) as usize
+    }
+}
+
+impl Check {
+    /// The slot and the kind of key by which a switch can lead to it.
+    fn subject(self) -> Option<(u8, SwitchKey)> {
+        match self {
+            Check::Node { slot, .. } => Some((slot, SwitchKey::Node)),
+            Check::Lit { slot, .. } => Some((slot, SwitchKey::Number)),
+            _ => None,
+        }
+    }
+
+    /// The keys of the values that may pass it.
+    fn keys(self) -> [usize; 2] {
+        match self {
+            // An `or` of disjoint bits is a sum too.
+            Check::Node { op: Op::add, ty, suffix, .. } => {
+                [Op::add, Op::or].map(|op| SwitchKey::of_node(op, ty, suffix))
+            }
+            Check::Node { op, ty, suffix, .. } => [SwitchKey::of_node(op, ty, suffix); 2],
+            Check::Lit { value, .. } => [SwitchKey::of_number(value); 2],
+            _ => unreachable!("it has no subject"),
+        }
+    }
+}
+
 impl PartialEq for Check {
     fn eq(&self, other: &Check) -> bool {
         let key = |check: &Check| match *check {
@@ -68,6 +122,8 @@ impl PartialEq for Check {
             Check::Constant { slot } => (5, slot, 0),
             Check::Same { slot, other } => (6, slot, other.into()),
             Check::Accept(shape) => (7, 0, shape.into()),
+            Check::Switch { slot, index, .. } => (8, slot, index.into()),
+            Check::Leave => (9, 0, 0),
         };
         key(self) == key(other)
     }
@@ -91,6 +147,10 @@ pub struct Shape {
     pub address: Option<AddressUse>,
     /// How much it pins down. Of two matches that cost the same, the larger wins.
     pub size: u32,
+    /// The rule's own, kept here so that a shape that loses touches no more memory.
+    pub cost: u32,
+    /// The slots of the values that the result takes in registers, unless it also takes numbers so.
+    pub register_slots: Option<SmallVec<[u8; 8]>>,
 }
 
 /// An address mode in a shape.
@@ -103,6 +163,15 @@ pub struct AddressUse {
     /// The variable for each part.
     pub parts: Vec<u8>,
 }
+
+/// A check, and the rest of the paths that start with it.
+struct Branch<'a> {
+    check: Check,
+    below: Vec<&'a [Check]>,
+}
+
+/// Fewer checks of one slot are made in turn.
+const SHORTEST_SWITCH: usize = 3;
 
 /// Stands in a shape for a constant that keeps the bits of a shift amount that count.
 const ANY_MASK: Term = Term::Var(NO_SLOT);
@@ -129,9 +198,51 @@ impl Table {
         let accepted =
             |(shape, index): (&Shape, u32)| [&shape.checks[..], &[Check::Accept(index)]].concat();
         let paths: Vec<_> = shapes.iter().zip(0..).map(accepted).collect();
-        let mut trie = Vec::new();
-        merge(paths.iter().map(Vec::as_slice).collect(), &mut trie);
-        Table { rules, shapes, trie }
+        let mut table = Table { rules, shapes, trie: Vec::new(), switches: Vec::new() };
+        table.merge(paths.iter().map(Vec::as_slice).collect());
+        table
+    }
+
+    /// Appends the trie of `paths` in preorder.
+    fn merge(&mut self, mut paths: Vec<&[Check]>) {
+        let mut branches = Vec::new();
+        while let Some(&check) = paths.iter().find_map(|path| path.first()) {
+            let below = paths.extract_if(.., |path| path.first() == Some(&check));
+            branches.push(Branch { check, below: below.map(|path| &path[1..]).collect() });
+        }
+        for run in branches.chunk_by(|a, b| a.check.subject() == b.check.subject()) {
+            match run[0].check.subject() {
+                Some(subject) if run.len() >= SHORTEST_SWITCH => self.switch(subject, run),
+                _ => run.iter().for_each(|branch| self.branch(branch)),
+            }
+        }
+    }
+
+    fn branch(&mut self, branch: &Branch) {
+        let at = self.trie.len();
+        self.trie.push(TrieNode { check: branch.check, end: 0 });
+        self.merge(branch.below.clone());
+        self.trie[at].end = self.trie.len() as u32;
+    }
+
+    /// Appends `branches` in groups by key, behind a switch that leads to the one group that may match.
+    fn switch(&mut self, (slot, on): (u8, SwitchKey), branches: &[Branch]) {
+        let (mut jumps, index) = ([None; SwitchKey::COUNT], self.switches.len());
+        self.switches.push([0; SwitchKey::COUNT]);
+        let mut leaving = vec![self.trie.len()];
+        self.trie.push(TrieNode { check: Check::Switch { slot, on, index: index as u16 }, end: 0 });
+        for key in branches.iter().flat_map(|branch| branch.check.keys()) {
+            if jumps[key].is_none() {
+                jumps[key] = Some(self.trie.len() as u32);
+                let group = branches.iter().filter(|branch| branch.check.keys().contains(&key));
+                group.for_each(|branch| self.branch(branch));
+                leaving.push(self.trie.len());
+                self.trie.push(TrieNode { check: Check::Leave, end: 0 });
+            }
+        }
+        let end = self.trie.len() as u32;
+        leaving.into_iter().for_each(|at| self.trie[at].end = end);
+        self.switches[index] = jumps.map(|start| start.unwrap_or(end));
     }
 }
 
@@ -178,20 +289,6 @@ fn narrower_accesses(rule: &Rule) -> Vec<Typed> {
         tree
     };
     others.filter(|ty| ty.is_int() && ty.bits() >= memory.bits()).map(at_type).collect()
-}
-
-/// Appends the trie of `paths` in preorder.
-fn merge(mut paths: Vec<&[Check]>, trie: &mut Vec<TrieNode>) {
-    while let Some(&check) = paths.iter().find_map(|path| path.first()) {
-        let below = paths
-            .extract_if(.., |path| path.first() == Some(&check))
-            .map(|path| &path[1..])
-            .collect();
-        let at = trie.len();
-        trie.push(TrieNode { check, end: 0 });
-        merge(below, trie);
-        trie[at].end = trie.len() as u32;
-    }
 }
 
 /// Every way in which a DAG may have `tree`, given that its constants stand second.
@@ -273,6 +370,8 @@ impl Shape {
             inner,
             address: None,
             size,
+            cost: rule.cost,
+            register_slots: None,
         };
         let mut leaves = Vec::new();
         let mut queue = VecDeque::from([(&tree, NO_SLOT, Ty::none)]);
@@ -303,6 +402,11 @@ impl Shape {
         shape.checks.extend(leaves);
         shape.names_root = shape.slot_of.contains(&0);
         shape.tree = tree;
+        let slot_of = |operand: &super::RuleOperand| match operand.value {
+            Build::Var(var) if rule.register_vars >> var & 1 != 0 => Some(shape.slot_of[usize::from(var)]),
+            _ => None,
+        };
+        shape.register_slots = rule.registers.iter().map(slot_of).collect();
         (usize::from(next) + 3 <= MAX_SLOTS).then_some(shape)
     }
 

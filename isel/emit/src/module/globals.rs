@@ -206,10 +206,7 @@ impl Globals<'_> {
 
     /// Names the front end, and says that the stack need not be executable.
     fn notes(&mut self) {
-        for ident in &self.module.idents {
-            self.out.section(Section::comment());
-            self.out.bytes(&[ident, &b"\0"[..]].concat());
-        }
+        self.module.idents.iter().for_each(|ident| self.out.ident(ident));
         self.out.section(Section::standard(".note.GNU-stack"));
     }
 }

@@ -51,7 +51,9 @@ impl Flags<'_> {
             kept -= 1;
             insts[kept] = inst;
         }
-        insts.drain(..kept);
+        if kept > 0 {
+            insts.drain(..kept);
+        }
         kept as u32
     }
 

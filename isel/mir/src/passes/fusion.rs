@@ -18,6 +18,9 @@ struct Item {
     inst: MachineInst,
     reads: RegSet,
     writes: RegSet,
+    /// Those that it may use as a base, or step.
+    bases: RegSet,
+    is_fixed: bool,
 }
 
 struct Fuser<'a> {
@@ -57,8 +60,10 @@ impl Fuser<'_> {
     }
 
     fn item(&self, inst: MachineInst) -> Item {
-        let mut item =
-            Item { inst, reads: RegSet::EMPTY, writes: RegSet::of(inst.desc.form.clobbers) };
+        let is_fixed = !(inst.desc.effects - MEMORY - Effects::FUSED).is_empty()
+            || inst.flags.contains(InstFlags::VOLATILE);
+        let (none, writes) = (RegSet::EMPTY, RegSet::of(inst.desc.form.clobbers));
+        let mut item = Item { inst, reads: none, writes, bases: none, is_fixed };
         for operand in &self.operands[&inst] {
             if let Operand::Reg(operand) = operand
                 && let Some(reg) = operand.reg.physical()
@@ -68,25 +73,24 @@ impl Fuser<'_> {
                 *set |= self.machine.units(reg);
             }
         }
+        item.bases = if inst.has(MEMORY) { item.reads } else { item.reads & item.writes };
         item
     }
 
     /// Puts `first` and a later instruction back as one, in the place of either.
     fn fuse_with_later(&mut self, first: Item) -> bool {
-        if first.is_fixed() {
+        if first.is_fixed || first.bases.is_empty() {
             return false;
         }
         for at in (self.rest.len().saturating_sub(WINDOW)..self.rest.len()).rev() {
-            let second = self.rest[at];
-            if second.is_fixed() && !second.is_unwind_rule() {
+            let second = &self.rest[at];
+            if second.is_fixed && !second.is_unwind_rule() {
                 break;
-            }
-            let is_candidate = (first.inst.has(MEMORY) || second.inst.has(MEMORY))
-                && !(first.reads & second.reads).is_empty()
-                && !second.is_fixed();
-            let Some(fused) = is_candidate.then(|| self.ask(&first, &second)).flatten() else {
+            } else if (first.bases & second.bases).is_empty() || second.is_fixed {
                 continue;
-            };
+            }
+            let second = *second;
+            let Some(fused) = self.ask(&first, &second) else { continue };
             let passes_all =
                 |item: &Item| self.rest[at + 1..].iter().all(|other| self.passes(item, other));
             let rises = passes_all(&second);
@@ -104,9 +108,13 @@ impl Fuser<'_> {
     }
 
     fn ask(&self, first: &Item, second: &Item) -> Option<McInst> {
+        let [one, other] = [first, second].map(|item| item.inst.desc.effects & MEMORY);
+        if (one | other).is_empty() || one | other == MEMORY {
+            return None;
+        }
         let whole = |item: &Item| McInst {
             inst: item.inst.desc,
-            operands: self.operands[&item.inst].into(),
+            operands: smallvec::SmallVec::from_slice(&self.operands[&item.inst]),
         };
         (self.fuse)(&whole(first), &whole(second)).filter(|fused| self.machine.has_inst(fused.inst))
     }
@@ -140,11 +148,6 @@ impl Fuser<'_> {
 }
 
 impl Item {
-    fn is_fixed(&self) -> bool {
-        !(self.inst.desc.effects - MEMORY - Effects::FUSED).is_empty()
-            || self.inst.flags.contains(InstFlags::VOLATILE)
-    }
-
     fn is_unwind_rule(&self) -> bool {
         self.inst.is(Generic::CfiCfa)
     }

@@ -31,6 +31,7 @@ struct Hoister<'a> {
     defined_in: Vec<Option<usize>>,
     /// Whether anything but a phi or a copy reads it. If not, hoisting only trades it for a move.
     computed_with: Vec<bool>,
+    /// What stands for each register. Empty until an instruction meets its twin.
     replacements: Vec<Register>,
 }
 
@@ -93,7 +94,7 @@ impl<'a> Hoister<'a> {
                 }
             }
         }
-        let replacements = (0..function.vregs.len()).map(Register::from_virtual).collect();
+        let replacements = Vec::new();
         Hoister { machine, analysis, loops, defined_in, computed_with, replacements }
     }
 
@@ -140,6 +141,8 @@ impl<'a> Hoister<'a> {
             if let Some(twin) = twin.and_then(|twin| function.operands[twin][0].reg())
                 && function.vreg(twin) == Some(class)
             {
+                let rest = self.replacements.len()..function.vregs.len();
+                self.replacements.extend(rest.map(Register::from_virtual));
                 self.replacements[result] = twin;
                 return true;
             }

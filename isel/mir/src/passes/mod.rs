@@ -103,14 +103,15 @@ fn append_to_body(
 
 /// Replaces each virtual register that is read by its entry in `replacements`.
 fn replace_uses(operands: &mut [Operand], replacements: &[Register]) {
+    if replacements.is_empty() {
+        return;
+    }
     for operand in operands {
-        // One test that seldom holds is cheaper than three that are hard to predict.
-        let read = operand.used().and_then(Register::virtual_index).unwrap_or(usize::MAX);
-        let index = read.min(replacements.len() - 1);
-        if (index == read) & (replacements[index] != Register::from_virtual(index))
-            && let Operand::Reg(input) = operand
-        {
-            input.reg = replacements[index];
+        if let Operand::Reg(input) = operand {
+            // For a physical register this is past the end.
+            let index = input.reg.code().wrapping_sub(Register::from_virtual(0).code());
+            let new = *replacements.get(index as usize).unwrap_or(&input.reg);
+            input.reg = std::hint::select_unpredictable(input.role == Role::Use, new, input.reg);
         }
     }
 }

@@ -24,6 +24,8 @@ const TRIALS: usize = 2;
 const GOOD_ENOUGH: f32 = 0.8;
 /// The steps that a function's region splitting may take, for each of its points and in all.
 const BUDGET: (i64, i64) = (10, 20_000);
+/// An interval whose uses run less often than this, for each of its points, is not worth a search.
+const LEAST_STAKE: f32 = 0.015;
 /// What a register saves a copy, which costs an instruction either way.
 const COPY_SAVING: f32 = 0.5;
 /// The loops around uses that are this much colder than the hottest are not kept apart.
@@ -143,6 +145,10 @@ impl Allocator {
             || self.uses(id).is_empty()
             || self.regions.budget < 0
         {
+            return false;
+        }
+        let stake: f32 = self.uses(id).iter().map(|what| self.line.frequency(what.row)).sum();
+        if stake < LEAST_STAKE * self.interval(id).size as f32 {
             return false;
         }
         self.bundles.ensure(&self.line);
