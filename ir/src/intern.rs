@@ -6,7 +6,7 @@ use std::hash::Hash;
 use std::sync::{OnceLock, PoisonError, RwLock};
 
 /// The first segment holds `1 << FIRST_BITS` entries, and each later one twice its predecessor's.
-const FIRST_BITS: u32 = 6;
+const FIRST_BITS: u32 = 8;
 const SEGMENTS: usize = 32 - FIRST_BITS as usize;
 
 /// Gives equal keys the same id, and keeps an entry of type `T` for each.
@@ -24,6 +24,9 @@ impl<K, T> Default for Interner<K, T> {
 /// The segment that holds `id`, and the position in it.
 #[inline]
 fn locate(id: u32) -> (usize, usize) {
+    if id < 1 << FIRST_BITS {
+        return (0, id as usize);
+    }
     let biased = id + (1 << FIRST_BITS);
     let bits = biased.ilog2();
     ((bits - FIRST_BITS) as usize, (biased - (1 << bits)) as usize)

@@ -90,7 +90,8 @@ impl Dominators {
         }
         while first != second {
             let (a, b) = (at(first), at(second));
-            (first, second) = if a.skip != b.skip { (a.skip, b.skip) } else { (a.parent, b.parent) };
+            (first, second) =
+                if a.skip != b.skip { (a.skip, b.skip) } else { (a.parent, b.parent) };
         }
         first
     }

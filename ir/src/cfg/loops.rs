@@ -43,6 +43,16 @@ struct Found {
 impl Loops {
     /// Finds the loops of `cfg`.
     pub fn compute(&mut self, cfg: &Cfg, dominators: &Dominators) {
+        self.compute_nesting(cfg, dominators);
+        let order = if self.loops.is_empty() { &[] } else { cfg.reverse_post_order() };
+        let pairs =
+            order.iter().filter_map(|&node| Some((present(self.innermost[node as usize])?, node)));
+        self.members.group(self.loops.len(), pairs);
+    }
+
+    /// The same, but without the lists that [`Loops::nodes`] and [`Loops::own_nodes`] give.
+    pub fn compute_nesting(&mut self, cfg: &Cfg, dominators: &Dominators) {
+        self.members.starts.clear();
         refill(&mut self.innermost, cfg.node_count(), NONE);
         self.found.clear();
         self.irreducible = false;
@@ -66,10 +76,6 @@ impl Loops {
             .iter_mut()
             .filter(|id| **id != NONE)
             .for_each(|id| *id = self.found[*id as usize].id);
-        let order = if self.loops.is_empty() { &[] } else { cfg.reverse_post_order() };
-        let pairs =
-            order.iter().filter_map(|&node| Some((present(innermost[node as usize])?, node)));
-        self.members.group(self.loops.len(), pairs);
     }
 
     /// Walks back from the latches in `pending` to `header`.

@@ -232,8 +232,9 @@ fn for_each_function<T: Send>(
         vec![state]
     } else {
         let (batches, sizes) = batches(shared.module, tasks);
-        let work =
-            |state: &mut State, index: usize| state.compile(shared, batches[index], &mut (), finish);
+        let work = |state: &mut State, index: usize| {
+            state.compile(shared, batches[index], &mut (), finish)
+        };
         threads::run_in_order(&sizes, options.threads, || State::new(options), work, take_all)?
     };
     states.into_iter().for_each(|state| tally.add(state.tools.tally));
@@ -242,10 +243,13 @@ fn for_each_function<T: Send>(
 }
 
 /// Cuts `tasks` into runs that go through each pass together, and gives the size of each.
-fn batches<'a, 't>(module: &Module, mut tasks: &'a [Task<'t>]) -> (Vec<&'a [Task<'t>]>, Vec<usize>) {
+fn batches<'a, 't>(
+    module: &Module,
+    mut tasks: &'a [Task<'t>],
+) -> (Vec<&'a [Task<'t>]>, Vec<usize>) {
     /// More would push the functions themselves out of the cache.
-    const MOST_INSTRUCTIONS: usize = 2000;
-    const MOST_FUNCTIONS: usize = 16;
+    const MOST_INSTRUCTIONS: usize = 4000;
+    const MOST_FUNCTIONS: usize = 32;
     let (mut batches, mut sizes) = (Vec::new(), Vec::new());
     while let [first, others @ ..] = tasks {
         let mut size = module.body_size(first.id);

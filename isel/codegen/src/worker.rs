@@ -134,7 +134,8 @@ impl State {
         let mut for_each = |step: &mut dyn FnMut(&mut Job) -> Result<()>| {
             for (index, (progress, unit)) in going.iter_mut().zip(&mut *units).enumerate() {
                 let (machine, keeps_analysis) = (progress.machine, false);
-                let mut job = Job { shared, machine, unit, tools, progress, observer, keeps_analysis };
+                let mut job =
+                    Job { shared, machine, unit, tools, progress, observer, keeps_analysis };
                 if let Err(error) = step(&mut job) {
                     failure = Some(job.give_up(error));
                     return going.truncate(index);
@@ -175,7 +176,10 @@ impl Job<'_, '_> {
         {
             let [needed, found] =
                 [needed, self.unit.function.stage].map(|stage| format!("{stage:?}").to_lowercase());
-            bail!("`{}` needs machine IR at the stage `{needed}`, and this is at `{found}`", pass.name);
+            bail!(
+                "`{}` needs machine IR at the stage `{needed}`, and this is at `{found}`",
+                pass.name
+            );
         }
         let count = (pass.run)(self)?;
         self.progress.is_analysed = self.keeps_analysis;
@@ -374,9 +378,8 @@ impl Job<'_, '_> {
 
     pub fn narrow_clobbers(&mut self) -> Result<u32> {
         let callees = self.shared.callees.as_ref().filter(|_| !self.tools.is_trial);
-        Ok(callees.map_or(0, |it| {
-            it.narrow_clobbers(self.shared, self.machine, &mut self.unit.function)
-        }))
+        Ok(callees
+            .map_or(0, |it| it.narrow_clobbers(self.shared, self.machine, &mut self.unit.function)))
     }
 
     pub fn allocate(&mut self) -> Result<u32> {

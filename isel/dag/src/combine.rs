@@ -90,6 +90,8 @@ impl Simplifier {
             && dag.nodes.iter().any(|node| needs_own_type(dag, node))
         {
             self.sweep(dag, cx, legality);
+        } else {
+            self.saw_illegal_type = true;
         }
     }
 
@@ -121,8 +123,8 @@ const MAY_NEED_OWN_TYPE: &[bool; 256] = &{
     let (mut table, mut index) = ([false; 256], 0);
     while index < Op::ALL.len() {
         let op = Op::ALL[index];
-        table[op as usize] =
-            op.is(OpTraits::PAIR) || matches!(op, Op::sdiv | Op::udiv | Op::srem | Op::urem | Op::mul);
+        table[op as usize] = op.is(OpTraits::PAIR)
+            || matches!(op, Op::sdiv | Op::udiv | Op::srem | Op::urem | Op::mul);
         index += 1;
     }
     table

@@ -58,6 +58,17 @@ impl Dag {
         self.root = None;
     }
 
+    /// Moves the nodes to `other`, in which they find no twins, and keeps the hash table, which is
+    /// in the cache. This DAG is cleared before it is used again.
+    pub(crate) fn hand_over(&mut self, other: &mut Dag) {
+        self.resize_buckets(FIRST_BUCKETS);
+        other.resize_buckets(FIRST_BUCKETS);
+        std::mem::swap(&mut self.nodes, &mut other.nodes);
+        std::mem::swap(&mut self.pool, &mut other.pool);
+        std::mem::swap(&mut self.tables, &mut other.tables);
+        (other.root, other.origin) = (self.root, self.origin);
+    }
+
     /// The number of nodes, dead ones included.
     #[inline]
     pub fn node_count(&self) -> usize {

@@ -35,7 +35,8 @@ pub(crate) fn widest_library_integer(machine: &Machine) -> u32 {
 impl Simplifier {
     /// Leaves only types that registers hold. Returns whether there was anything to do.
     pub fn legalize_types(&mut self, dag: &mut Dag, cx: &mut Context) -> Result<bool, Unsupported> {
-        let needed = has_illegal_types(cx.machine, dag);
+        let needed =
+            std::mem::take(&mut self.saw_illegal_type) || has_illegal_types(cx.machine, dag);
         if needed {
             self.legalize(dag, cx, Legality::Types)?;
         }
@@ -144,8 +145,11 @@ impl Legalizer<'_, '_> {
         if rewrite.enter(id, self.b.dag) {
             let Node { ty, payload, .. } = rewrite.old[id];
             let is_legal = self.is_legal(ty);
-            let new =
-                if is_legal { self.b.constant(ty, payload) } else { self.constant(ty, payload).raw };
+            let new = if is_legal {
+                self.b.constant(ty, payload)
+            } else {
+                self.constant(ty, payload).raw
+            };
             rewrite.replace(id.value(), new);
             self.retyped[id.value().0 as usize] = !is_legal;
             self.b.add_uses(new.node(), rewrite.uses(id));

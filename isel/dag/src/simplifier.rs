@@ -21,6 +21,8 @@ pub struct Simplifier {
     pub(crate) retyped: Vec<bool>,
     /// The last legalizer made nodes that another sweep may improve.
     pub(crate) expanded: bool,
+    /// The first combine has found an illegal type, and left the DAG as it was.
+    pub(crate) saw_illegal_type: bool,
 }
 
 /// What a DAG has been through, and so what a combine may put into it.

@@ -77,7 +77,16 @@ struct Operator {
     /// For `brcond` and `select`: each comparison that folds, with a bit for each operand type.
     conditions: Vec<(Op, u32)>,
     /// The shapes that take a register and a constant.
-    immediates: Vec<usize>,
+    immediates: Vec<Immediate>,
+}
+
+/// A shape that takes a register and a constant.
+struct Immediate {
+    shape: u32,
+    cost: u32,
+    ty: Ty,
+    /// The kind and type of the constant, if fitting that is all that the rule asks.
+    plain: Option<(VarKind, Ty)>,
 }
 
 impl Machine {
@@ -145,12 +154,14 @@ impl<'a> Rules<'a> {
     /// The instructions that `op` takes with `value` as its second operand, if a rule takes it.
     pub fn immediate_cost(self, op: Op, ty: Ty, value: i64) -> Option<u32> {
         let Operator { table, immediates, .. } = self.operator(op);
-        let shapes = immediates.iter().map(|&index| &table.shapes[index]);
-        let mut shapes = shapes.filter(|shape| shape.tree.operands[0].ty == ty);
-        shapes.find_map(|shape| {
-            let rule = &table.rules[shape.rule];
-            rule.takes(&shape.tree.operands[1], value).then_some(rule.cost)
-        })
+        let takes = |it: &&Immediate| match it.plain {
+            Some((kind, ty)) => kind.admits(ty, value).is_some(),
+            None => {
+                let shape = &table.shapes[it.shape as usize];
+                table.rules[shape.rule].takes(&shape.tree.operands[1], value)
+            }
+        };
+        immediates.iter().filter(|it| it.ty == ty).find(takes).map(|it| it.cost)
     }
 
     /// The instructions that `op` takes on registers; one if no rule says.
@@ -302,8 +313,22 @@ impl Operator {
         let mut plain_cost = None;
         for (index, shape) in table.shapes.iter().enumerate() {
             let (rule, tree) = (&table.rules[shape.rule], &shape.tree);
-            if matches!(&tree.operands[..], [x, c] if rule.is_register(x) && rule.is_constant(c)) {
-                immediates.push(index);
+            if let [x, c] = &tree.operands[..]
+                && rule.is_register(x)
+                && rule.is_constant(c)
+            {
+                let plain = match c.term {
+                    Term::Var(var) if !rule.has_conditions() => {
+                        Some((rule.vars[usize::from(var)].1, c.ty))
+                    }
+                    _ => None,
+                };
+                immediates.push(Immediate {
+                    shape: index as u32,
+                    cost: rule.cost,
+                    ty: x.ty,
+                    plain,
+                });
             }
             if !rule.guards.is_empty() || !shape.is_linear() || !matches!(tree.term, Term::Op(..)) {
                 continue;

@@ -37,7 +37,7 @@ impl Analysis {
         }
         self.cfg.compute(count, entry, successors);
         self.dominators.compute(&self.cfg);
-        self.loops.compute(&self.cfg, &self.dominators);
+        self.loops.compute_nesting(&self.cfg, &self.dominators);
     }
 
     /// The graph, whose nodes are the numbers of the blocks.
@@ -48,11 +48,6 @@ impl Analysis {
     /// Its dominators.
     pub fn dominators(&self) -> &Dominators {
         &self.dominators
-    }
-
-    /// Its loops.
-    pub fn loops(&self) -> &Loops {
-        &self.loops
     }
 
     /// The reachable blocks in reverse post-order.

@@ -18,7 +18,11 @@ pub(super) struct Dialect {
 impl Dialect {
     pub fn of(machine: Machine) -> Self {
         let is_soft = matches!(machine.system, System::Bare { abi: "ilp32" | "lp64", .. });
-        Dialect { has_int128: machine.arch() != "riscv32", flattens_structs: !is_soft, minds_alignment: machine.arch() == "x86_64" }
+        Dialect {
+            has_int128: machine.arch() != "riscv32",
+            flattens_structs: !is_soft,
+            minds_alignment: machine.arch() == "x86_64",
+        }
     }
 
     pub fn is_disputed(self, ty: &Type) -> bool {

@@ -302,7 +302,9 @@ impl BodyParser<'_, '_> {
     #[inline(always)]
     fn written_align(&mut self) -> Result<Option<Align>> {
         if self.at(", align ") {
-            if let Some(&[digit @ (b'1' | b'2' | b'4' | b'8'), b',']) = self.rest()[8..].first_chunk() {
+            if let Some(&[digit @ (b'1' | b'2' | b'4' | b'8'), b',']) =
+                self.rest()[8..].first_chunk()
+            {
                 self.pos += ", align 8".len();
                 return Ok(Align::new((digit - b'0').into()));
             }

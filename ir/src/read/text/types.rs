@@ -60,7 +60,8 @@ pub(super) fn define_named(
 static STARTS_OPERAND: [bool; 256] = {
     let (mut table, mut byte) = ([false; 256], 0);
     while byte < 128 {
-        table[byte as usize] = matches!(byte, b'%' | b'@' | b'[' | b'-' | b'0'..=b'9' | b'b'..=b'z');
+        table[byte as usize] =
+            matches!(byte, b'%' | b'@' | b'[' | b'-' | b'0'..=b'9' | b'b'..=b'z');
         byte += 1u8;
     }
     table

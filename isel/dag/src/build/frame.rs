@@ -120,9 +120,11 @@ impl DagBuilder<'_> {
         let (module, body, least) = (self.module, self.body, self.own_convention().stack_align);
         *self.stack_boundary.get_or_insert_with(|| {
             let calls = body.all_insts().filter_map(|inst| body.call(inst));
-            let args = calls.flat_map(|call| (0..call.args.len()).map(move |at| call.arg_attrs(module, at)));
+            let args = calls
+                .flat_map(|call| (0..call.args.len()).map(move |at| call.arg_attrs(module, at)));
             let copied = args.filter(|attrs| attrs.has(ir::ParamFlags::BYVAL));
-            let aligns = copied.filter_map(|attrs| attrs.align.or(attrs.ty.map(|ty| module.types().align_of(ty))));
+            let aligns = copied
+                .filter_map(|attrs| attrs.align.or(attrs.ty.map(|ty| module.types().align_of(ty))));
             aligns.map(bytes_of).fold(least, u32::max)
         })
     }

@@ -57,8 +57,8 @@ impl Batch {
             self.dags.push(Waiting { dag, block, last, known, usages });
         }
         let waiting = &mut self.dags[self.count];
-        std::mem::swap(&mut waiting.dag, dag);
-        (waiting.block, waiting.last, dag.origin) = (block, last, waiting.dag.origin);
+        dag.hand_over(&mut waiting.dag);
+        (waiting.block, waiting.last) = (block, last);
         self.count += 1;
     }
 

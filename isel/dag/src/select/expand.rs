@@ -143,7 +143,8 @@ impl Cover<'_> {
         }
         let (inst, ty) = (direct.inst, expansion.root.ty);
         let (implicit, flags) = self.site_of(expansion, inst);
-        let output = self.out.close_step(first, inst, ty, flags, &self.dag.tables.site_operands[implicit]);
+        let output =
+            self.out.close_step(first, inst, ty, flags, &self.dag.tables.site_operands[implicit]);
         let has_value = inst.form.outputs == 1 && ty != Ty::none;
         Ok([if has_value { output } else { Input::Nothing }, Input::Nothing])
     }
@@ -157,7 +158,9 @@ impl Cover<'_> {
             {
                 self.dag.tables.sites[expansion.root.payload as usize].clone()
             }
-            _ if inst.effects.intersects(Effects::LOADS | Effects::STORES) => (0..0, expansion.memory),
+            _ if inst.effects.intersects(Effects::LOADS | Effects::STORES) => {
+                (0..0, expansion.memory)
+            }
             _ => (0..0, InstFlags::empty()),
         }
     }

@@ -233,7 +233,9 @@ fn failed_check(dag: &Dag, check: Check, value: Value) -> String {
         Check::Covers { mask, .. } => format!("a mask with the bits {mask:#x}"),
         Check::Imm { .. } | Check::Constant { .. } => "a constant".into(),
         Check::Same { .. } => "the same value twice".into(),
-        Check::Accept(_) | Check::Switch { .. } | Check::Leave => unreachable!("only a trie has these"),
+        Check::Accept(_) | Check::Switch { .. } | Check::Leave => {
+            unreachable!("only a trie has these")
+        }
     };
     let found = match node.op {
         Op::constant => node.payload.to_string(),

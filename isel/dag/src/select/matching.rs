@@ -4,7 +4,9 @@
 //! constants, less what the nodes that it folds away would have cost.
 
 use dagsmith_desc::pattern::{Constants, MAX_VARS};
-use dagsmith_desc::rules::{AddressUse, Check, MAX_SLOTS, NO_SLOT, RuleOperand, Shape, SwitchKey, Table};
+use dagsmith_desc::rules::{
+    AddressUse, Check, MAX_SLOTS, NO_SLOT, RuleOperand, Shape, SwitchKey, Table,
+};
 use dagsmith_desc::{Build, Guard, Op, OpTraits, Rule, Term, Ty, VarKind};
 
 use super::{Cover, has_effect, is_plain_load, is_sum};
@@ -150,7 +152,8 @@ impl<'a> Cover<'a> {
             self.match_address(mode, slots, &mut inner);
             score += inner.as_ref().ok_or(Refusal::Address)?.outer.score;
         }
-        let is_number = |&slot: &u8| self.dag[slots[usize::from(slot) % MAX_SLOTS]].op == Op::constant;
+        let is_number =
+            |&slot: &u8| self.dag[slots[usize::from(slot) % MAX_SLOTS]].op == Op::constant;
         if shape.register_slots.as_ref().is_none_or(|own| own.iter().any(is_number)) {
             for operand in &rule.registers {
                 score += self.operand_cost(operand, &binding, limit.saturating_sub(score));
@@ -214,12 +217,7 @@ impl<'a> Cover<'a> {
 
     /// What folding the inner nodes of a shape comes to.
     #[inline(always)]
-    fn fold(
-        &self,
-        shape: &Shape,
-        slots: &Slots,
-        place: Place,
-    ) -> Result<Folded, Refusal> {
+    fn fold(&self, shape: &Shape, slots: &Slots, place: Place) -> Result<Folded, Refusal> {
         let root = &self.dag[slots[0]];
         let mut folded = Folded { saved: 0, load: None };
         // A rule that adds no instruction to the plain one wins by any saving.

@@ -119,11 +119,7 @@ impl Selection {
         self.inputs.clear();
         self.choices.clear();
         let plan = |usage: &Usage| Plan {
-            state: if usage.has_effect() {
-                State::Needed
-            } else {
-                State::Unneeded
-            },
+            state: if usage.has_effect() { State::Needed } else { State::Unneeded },
             live: usage.is_live(),
             uses: usage.count(),
             computed_with: usage.is_computed_with(),

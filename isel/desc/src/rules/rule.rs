@@ -66,7 +66,8 @@ impl Direct {
         let class = |declared: &crate::OperandDecl| VarKind::of(declared.kind).class();
         let classes = || inst.form.operands.iter().map(class);
         let has_flags = classes().flatten().any(|class| class.types[0] == Ty::flags);
-        let input = |pair| if let (&Build::Var(var), class) = pair { Some((var, class)) } else { None };
+        let input =
+            |pair| if let (&Build::Var(var), class) = pair { Some((var, class)) } else { None };
         let inputs = builds.iter().zip(classes().skip(inst.form.outputs.into())).map(input);
         let inputs = inputs.collect::<Option<_>>()?;
         (inst.form.outputs <= 1 && !has_flags).then_some(Direct { inst, inputs })

@@ -403,7 +403,9 @@ impl Shape {
         shape.names_root = shape.slot_of.contains(&0);
         shape.tree = tree;
         let slot_of = |operand: &super::RuleOperand| match operand.value {
-            Build::Var(var) if rule.register_vars >> var & 1 != 0 => Some(shape.slot_of[usize::from(var)]),
+            Build::Var(var) if rule.register_vars >> var & 1 != 0 => {
+                Some(shape.slot_of[usize::from(var)])
+            }
             _ => None,
         };
         shape.register_slots = rule.registers.iter().map(slot_of).collect();

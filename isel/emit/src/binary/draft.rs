@@ -2,7 +2,8 @@
 
 use dagsmith_desc::object::Base;
 use dagsmith_desc::{
-    ByteOrder, Encoding, Features, Inst, Kind, Machine, Modifier, Operand, SymbolId, SymbolOperand, Target,
+    ByteOrder, Encoding, Features, Inst, Kind, Machine, Modifier, Operand, SymbolId, SymbolOperand,
+    Target,
 };
 use dagsmith_ir::{Error, Result};
 use indexmap::IndexMap;
@@ -437,16 +438,18 @@ impl Draft {
 
     /// The shortest form of an instruction that names no symbol.
     #[inline]
-    fn shortest(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
+    fn shortest(
+        &mut self,
+        machine: &Machine,
+        inst: &'static Inst,
+        operands: &[Operand],
+        key: Option<Key>,
+    ) {
         let encode = |draft: &mut Draft| match machine.shorten(inst, operands) {
             Some(short) => draft.encode(machine, short.inst, &short.operands),
             None => draft.encode(machine, inst, operands),
         };
-        self.recall(
-            |draft| &mut draft.encodings,
-            Key::new(inst, operands),
-            encode,
-        );
+        self.recall(|draft| &mut draft.encodings, key, encode);
     }
 
     /// Writes what `encode` wrote for `key` before, or has it write now.
@@ -617,9 +620,12 @@ impl Stream for Draft {
     fn real(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
         let declared = inst.form.operands;
         let operands = &operands[..declared.len().min(operands.len())];
-        let Some(index) = operands.iter().position(|operand| matches!(operand, Operand::Symbol(_)))
+        let key = Key::new(inst, operands);
+        let is_symbol = |operand: &Operand| matches!(operand, Operand::Symbol(_));
+        let may_have_symbol = key.is_none_or(|key| key.has_symbol());
+        let Some(index) = may_have_symbol.then(|| operands.iter().position(is_symbol)).flatten()
         else {
-            return self.shortest(machine, inst, operands);
+            return self.shortest(machine, inst, operands, key);
         };
         match (declared[index].kind, operands[index]) {
             (Kind::Imm(kind), Operand::Symbol(target))

@@ -18,7 +18,7 @@ impl Key {
     const SYMBOL: u64 = 0xff;
 
     /// `None` for operands that are too many or too large.
-    #[inline]
+    #[inline(always)]
     pub fn new(inst: &'static Inst, operands: &[Operand]) -> Option<Key> {
         let (mut kinds, mut numbers) = (0, 0);
         if operands.len() > 8 {
@@ -37,6 +37,13 @@ impl Key {
                 };
         }
         Some(Key { inst, kinds, numbers })
+    }
+
+    /// Whether some byte of `kinds` is [`Key::SYMBOL`], the only one that carries when one is added.
+    #[inline]
+    pub fn has_symbol(&self) -> bool {
+        const EACH: u64 = u64::MAX / 0xff;
+        ((self.kinds & (EACH * 0x7f)) + EACH) & self.kinds & (EACH * 0x80) != 0
     }
 
     #[inline]
@@ -121,10 +128,7 @@ mod tests {
                 choices.iter().map(|it| [&lists[at][..], &[*it]].concat()).collect();
             lists.extend(longer);
         }
-        let keys: Vec<_> = lists
-            .iter()
-            .filter_map(|list| Key::new(&generic::COPY, list))
-            .collect();
+        let keys: Vec<_> = lists.iter().filter_map(|list| Key::new(&generic::COPY, list)).collect();
         assert!(keys.len() > 200);
         assert!(keys.iter().enumerate().all(|(at, key)| !keys[..at].contains(key)));
     }

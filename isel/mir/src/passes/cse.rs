@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use dagsmith_desc::{Effects, Generic, Machine};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use super::{movable_result, replace_uses, virtual_inputs};
 use crate::{Analysis, BlockId, MachineFunction, MachineInst, Operand, Register};
@@ -15,7 +15,9 @@ struct Available {
 }
 
 struct Table {
-    available: FxHashMap<u64, Available>,
+    /// Open addressing by the hash of an instruction: an index into `available`, and that hash.
+    buckets: Vec<(u32, u32)>,
+    available: Vec<Available>,
     /// For each virtual register, the first that holds the same constant, or else itself.
     numbers: Vec<Register>,
     /// Whether each is computed from no variable.
@@ -31,7 +33,8 @@ pub fn eliminate_common_subexpressions(
     let mut replacements: Vec<Register> =
         (0..function.vregs.len()).map(Register::from_virtual).collect();
     let mut table = Table {
-        available: FxHashMap::with_capacity_and_hasher(function.vregs.len(), FxBuildHasher),
+        buckets: vec![(u32::MAX, 0); (function.vregs.len() * 3 / 2 + 1).next_power_of_two()],
+        available: Vec::with_capacity(function.vregs.len() / 2),
         numbers: replacements.clone(),
         constants: vec![false; function.vregs.len()],
     };
@@ -101,9 +104,17 @@ impl Table {
             |inst: &MachineInst| function.operands[inst][1..].iter().map(|it| self.numbered(it));
         let mut hasher = FxBuildHasher.build_hasher();
         here.inst.desc.hash(&mut hasher);
-        inputs(&here.inst).for_each(|input| input.hash(&mut hasher));
-        let key = hasher.finish();
-        if let Some(earlier) = self.available.get(&key)
+        inputs(&here.inst).for_each(|input| match input {
+            Operand::Reg(input) => hasher.write_u32(input.reg.code()),
+            Operand::Imm(number) => hasher.write_i64(number),
+            other => other.hash(&mut hasher),
+        });
+        let (key, mask) = (hasher.finish() as u32, self.buckets.len() - 1);
+        let mut at = key as usize & mask;
+        while self.buckets[at].0 != u32::MAX && self.buckets[at].1 != key {
+            at = (at + 1) & mask;
+        }
+        if let Some(earlier) = self.available.get(self.buckets[at].0 as usize)
             && earlier.inst.desc == here.inst.desc
             && inputs(&earlier.inst).eq(inputs(&here.inst))
         {
@@ -118,7 +129,8 @@ impl Table {
                 self.numbers[result.virtual_index()?] = self.numbers[holder.virtual_index()?];
             }
         }
-        self.available.insert(key, here);
+        self.buckets[at] = (self.available.len() as u32, key);
+        self.available.push(here);
         None
     }
 }

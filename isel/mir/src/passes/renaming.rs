@@ -21,7 +21,10 @@ struct Census {
 /// Renames the registers of an allocated function, and gives the number that changed.
 pub fn rename_registers(machine: &Machine, function: &mut MachineFunction) -> u32 {
     let target = machine.target();
-    if !function.inline_asms.is_empty() || machine.has_overlapping_registers() {
+    if !machine.has_short_forms()
+        || !function.inline_asms.is_empty()
+        || machine.has_overlapping_registers()
+    {
         return 0;
     }
     let census = Census::take(machine, function);
