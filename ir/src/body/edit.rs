@@ -126,8 +126,8 @@ impl Body {
     /// Makes an instruction that is in no block yet. Calls come from [`Body::create_call`].
     #[inline]
     pub fn create(&mut self, op: Op, ty: Type, operands: &[Value], targets: &[Block]) -> Value {
-        let operands = List::append(&mut self.operands, operands.iter().copied());
-        let targets = List::append(&mut self.targets, targets.iter().copied());
+        let operands = List::of_few(&mut self.operands, operands);
+        let targets = List::of_few(&mut self.targets, targets);
         self.push_node(Node { operands, targets, ..Node::new(Def::Inst(op), ty) })
     }
 
@@ -359,7 +359,9 @@ impl Body {
                 spare.insts.clear();
                 spare.name = NameRef::default();
             }
-            None => self.blocks.push(BlockData::default()),
+            None => self
+                .blocks
+                .push(BlockData { insts: Vec::with_capacity(16), name: NameRef::default() }),
         }
         block
     }

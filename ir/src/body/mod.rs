@@ -100,6 +100,14 @@ impl List {
         Self::since(start, pool)
     }
 
+    /// The same for items that are usually too few for a call to `memcpy` to pay.
+    #[inline]
+    pub fn of_few<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Self {
+        let start = pool.len();
+        items.iter().for_each(|&item| pool.push(item));
+        Self::since(start, pool)
+    }
+
     /// What was pushed since the pool had `start` entries.
     #[inline]
     pub fn since<T>(start: usize, pool: &[T]) -> Self {

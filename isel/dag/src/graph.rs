@@ -246,7 +246,7 @@ impl Dag {
 
     /// A block as the operand of a branch.
     pub fn block(&mut self, block: BlockId) -> Value {
-        self.leaf(Op::block, Ty::none, block.0.into())
+        self.add_unshared(Node::new(Op::block, Ty::none).with_payload(block.0.into()), &[]).value()
     }
 
     /// The address of a stack slot.
@@ -365,7 +365,8 @@ fn is_shareable(node: &Node) -> bool {
     if !node.op.is(OpTraits::CHAINED) {
         node.count <= 3 && !matches!(node.op, Op::machine | Op::intrinsic | Op::token_factor)
     } else if matches!(node.op, Op::load | Op::extload | Op::sextload | Op::zextload) {
-        !node.memory().volatile
+        // The combiner finds the other loads that repeat.
+        node.memory().invariant && !node.memory().volatile
     } else {
         node.op == Op::copy_from_reg
             && node.register().is_virtual()

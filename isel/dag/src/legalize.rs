@@ -182,7 +182,7 @@ impl Legalizer<'_, '_> {
         let is_plain = matches!(self.b.op(base), Op::copy_from_reg | Op::load)
             && self.b.dag.as_constant(offset).is_some_and(|offset| offset != 0);
         if is_plain {
-            let new = self.b.dag.add(Node { op: Op::add, ..node }, &[base, offset]);
+            let new = self.b.dag.add_unshared(node, &[base, offset]);
             rewrite.replace(id.value(), new.value());
             self.b.add_uses(new, rewrite.uses(id));
         }

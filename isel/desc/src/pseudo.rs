@@ -35,7 +35,7 @@ generic_instructions! {
     SlotAddress  SLOT_ADDRESS  []       "`dst, slot, offset`: an address in the frame.";
     Spill        SPILL         [STORES] "`src, slot`: saves a register, as the instruction's type.";
     Reload       RELOAD        [LOADS]  "`dst, slot`: restores a register, as the instruction's type.";
-    CallSeqStart CALLSEQ_START [OPAQUE] "`bytes`: makes room for a call's stack arguments.";
+    CallSeqStart CALLSEQ_START [OPAQUE] "`bytes`: makes room for a call's stack arguments, if it has any.";
     CallSeqEnd   CALLSEQ_END   [OPAQUE] "`bytes`: gives that room back.";
     InlineAsm    INLINE_ASM    [OPAQUE] "`index, operands…`: an entry of the function's table of inline assembly.";
     Unreachable  UNREACHABLE   [OPAQUE] "Ends a block that control never leaves. It has no bytes.";

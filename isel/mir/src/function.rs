@@ -350,7 +350,7 @@ impl MachineFunction {
     /// Adds an empty block, which is not in the layout yet.
     pub fn new_block(&mut self) -> BlockId {
         let mut insts =
-            self.spare_blocks.pop().map_or_else(|| Vec::with_capacity(8), |it| it.insts);
+            self.spare_blocks.pop().map_or_else(|| Vec::with_capacity(10), |it| it.insts);
         insts.clear();
         self.blocks.push(Block { insts, frequency: 1.0, ..Block::default() });
         BlockId(self.blocks.len() as u32 - 1)

@@ -52,14 +52,16 @@ impl Propagation {
     pub fn enter(&mut self, source: Option<u32>) -> bool {
         let span = source.and_then(|source| self.spans.get(source as usize));
         self.current.clear();
-        self.current.extend_from_slice(&self.earlier[span.copied().unwrap_or_default().indices()]);
+        if let Some(span) = span.filter(|span| !span.is_empty()) {
+            self.current.extend_from_slice(&self.earlier[span.indices()]);
+        }
         !self.current.is_empty()
     }
 
     #[inline]
     pub fn leave(&mut self) {
         let first = self.earlier.len();
-        self.earlier.extend_from_slice(&self.current);
+        self.current.iter().for_each(|&fact| self.earlier.push(fact));
         self.spans.push(Span::since(first, &self.earlier));
     }
 

@@ -207,7 +207,7 @@ fn merged_variables_keep_their_values_and_alignments() {
 #[test]
 fn rename_registers_gives_the_busiest_value_a_short_name() {
     let ir = "declare void @g()
-        define void @f(ptr %a, ptr %b, ptr %busy) {
+        define void @f(ptr %a, ptr %b, ptr %busy) optsize {
                call void @g()
                store volatile i64 0, ptr %busy
                store volatile i64 0, ptr %busy

@@ -107,7 +107,14 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    #[inline(never)]
     fn skip_trivia(&mut self) {
+        if let Some(&[b'\n', b' ', b' ', next]) = self.rest().first_chunk()
+            && CLASSES[usize::from(next)] != TRIVIA
+        {
+            (self.line, self.pos) = (self.line + 1, self.pos + 3);
+            return;
+        }
         loop {
             match self.peek() {
                 b'\n' => {

@@ -15,6 +15,7 @@ const USUAL: Probability = 0.625;
 
 impl DagBuilder<'_> {
     /// Adds a node that ends the block.
+    #[inline(always)]
     pub(super) fn terminate(&mut self, op: Op, operands: &[Value]) {
         let mut all = [self.last_chain(); 3];
         all[..operands.len()].copy_from_slice(operands);

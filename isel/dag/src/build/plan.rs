@@ -208,10 +208,10 @@ impl Sweep<'_> {
         let (body, insts) = (self.body, self.body.insts(block));
         self.block = block;
         let last = body.terminator(block);
-        let successors = live_successors(body, block);
+        let successors = self.cfg.successors(block.index() as u32);
         self.plan.cold[block.index()] = match body.op(last) {
             Some(Op::Ret) => false,
-            _ => successors.iter().all(|to| self.plan.cold[to.index()]),
+            _ => successors.iter().all(|&to| self.plan.cold[to as usize]),
         };
         if body.op(last) == Some(Op::CondBr) && self.enabled.contains(Optional::SPLIT_BRANCHES) {
             let splits = successors.len() == 2 && successors[0] != successors[1];

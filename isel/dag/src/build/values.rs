@@ -74,6 +74,11 @@ impl DagBuilder<'_> {
     fn fetch(&mut self, value: ir::Value) -> Value {
         let ty = self.ty(self.body.ty(value));
         let node = match self.tables.homes[value.index()].storage {
+            // A DAG fetches a value once, so there is no twin to look for.
+            Storage::Registers(first, _) if self.machine.is_legal(ty) => {
+                let copy = Node::new(Op::copy_from_reg, ty).with_payload(first.code().into());
+                self.dag.add_unshared(copy, &[Dag::ENTRY]).value()
+            }
             Storage::Registers(first, _) => self.import(Held::new(ty, first)),
             Storage::Address(slot) => self.dag.frame_index(self.pointer, slot),
             Storage::Memory(slot) => self.load_from_slot(self.body.ty(value), slot)[0],

@@ -5,7 +5,7 @@ use dagsmith_mir::{Operand, Register};
 
 use super::{Operands, Writer};
 use crate::Value;
-use crate::select::Step;
+use crate::select::{Input, Step};
 
 /// A virtual register is narrowed to a class of at least this size, and copied to a smaller one.
 const ROOMY_CLASS: usize = 8;
@@ -65,6 +65,12 @@ impl Writer<'_> {
     }
 
     fn write_generic(&mut self, index: usize, step: &Step, destination: Option<Destination>) {
+        let is_bracket =
+            matches!(step.desc.generic, Some(Generic::CallSeqStart | Generic::CallSeqEnd));
+        // A call without stack arguments needs no room, and every pass would have to step over these.
+        if is_bracket && self.selection.inputs_of(step) == [Input::Fixed(Operand::Imm(0))] {
+            return;
+        }
         let mut operands = Operands::new();
         if step.ty != Ty::none {
             let home = self.home(step.ty);

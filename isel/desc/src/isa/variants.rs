@@ -91,11 +91,6 @@ impl Machine {
         })
     }
 
-    /// Whether any instruction has a short form.
-    pub fn has_short_forms(&self) -> bool {
-        !self.isa.variants.get_or_init(|| self.short_forms()).is_empty()
-    }
-
     fn short_forms(&self) -> Table {
         let mut table = Table::default();
         for short in self.instructions() {

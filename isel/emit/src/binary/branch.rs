@@ -81,7 +81,7 @@ impl Draft {
         target: SymbolOperand,
     ) {
         let first = self.branch_operands.len();
-        self.branch_operands.extend_from_slice(operands);
+        operands.iter().for_each(|&operand| self.branch_operands.push(operand));
         self.branch_operands[first + index] = Operand::Imm(0);
         let key = Key::new(inst, operands);
         let [written, form] = match key.and_then(|key| self.branch_forms.get(&key)) {

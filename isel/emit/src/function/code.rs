@@ -407,11 +407,9 @@ impl<'a, S: Stream> Walk<'a, S> {
 
     #[inline]
     fn aim(&mut self, inst: &'static Inst, operands: &[Operand], label: SymbolId) {
-        let mut operands = Operands::from_slice(operands);
-        operands
-            .iter_mut()
-            .filter(|operand| operand.block().is_some())
-            .for_each(|operand| *operand = label.into());
+        let aimed =
+            |operand: &Operand| if operand.block().is_some() { label.into() } else { *operand };
+        let operands: Operands = operands.iter().map(aimed).collect();
         crate::stream::instruction(self.out, self.subject.machine, inst, &operands);
     }
 

@@ -6,7 +6,7 @@
 use dagsmith_desc::{Kind, Machine, Place, Reg, RegClass, RegSet, ReturnAddress};
 use smallvec::SmallVec;
 
-use crate::{MachineFunction, Operand};
+use crate::{MachineFunction, Operand, Properties};
 
 struct Census {
     /// How often each register is an operand that an encoding names.
@@ -18,10 +18,10 @@ struct Census {
     classes: SmallVec<[RegSet; 8]>,
 }
 
-/// Renames the registers of an allocated function, and gives the number that changed.
+/// Renames the registers of an allocated function that asks for small code, and gives the number that changed.
 pub fn rename_registers(machine: &Machine, function: &mut MachineFunction) -> u32 {
     let target = machine.target();
-    if !machine.has_short_forms()
+    if !function.properties.contains(Properties::OPT_SIZE)
         || !function.inline_asms.is_empty()
         || machine.has_overlapping_registers()
     {
