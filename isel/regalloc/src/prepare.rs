@@ -84,7 +84,8 @@ impl Preparation {
             let may_tie = |inst: &MachineInst| {
                 let form = inst.desc.form;
                 let mut outputs = form.operands.iter().take(form.outputs.into());
-                inst.is(Generic::InlineAsm) || outputs.any(|it| matches!(it.place, Place::Tied(_)))
+                inst.desc.generic.is_some_and(|it| !matches!(it, Generic::Phi | Generic::Copy))
+                    || outputs.any(|it| matches!(it.place, Place::Tied(_)))
             };
             if !function[block].insts.iter().any(may_tie) {
                 continue;

@@ -58,8 +58,8 @@ patterns! {
     widen(x: GR32)                 (anyext x) -> i64                     => x;
     unsigned(c: CONSTANT)          c -> i64 if is_unsigned(c)            => (MOV32_RI c);
     extend_half(x: GR64)           (sext_inreg.i32 x)                    => (MOVSLQ_RR x);
-    extend_byte(x: GR32)           (sext (sext_inreg.i8 x)) -> i64       => (MOVSBQ_RR x);
-    extend_word(x: GR32)           (sext (sext_inreg.i16 x)) -> i64      => (MOVSWQ_RR x);
+    extend_byte(x: GR64)           (sext_inreg.i8 x)                     => (MOVSBQ_RR x);
+    extend_word(x: GR64)           (sext_inreg.i16 x)                    => (MOVSWQ_RR x);
     low_byte(x: GR64)              (and x 0xff) -> i64                   => (MOVZBL_RR x);
     low_word(x: GR64)              (and x 0xffff) -> i64                 => (MOVZWL_RR x);
     low_half(x: GR64)              (and x 0xffff_ffff)                   => (MOVZLQ_RR x);

@@ -24,17 +24,22 @@ impl Machine {
         })
     }
 
-    /// `decoded`, which starts `bytes`, with the named operand that its row leaves unsaid, if the
-    /// same mnemonic has a row that says it.
+    /// `decoded`, which starts `bytes`, as another row of its mnemonic that has one more operand,
+    /// if that operand is at its default: the last of its kind's names.
     pub fn spelled_out(&self, decoded: McInst, bytes: &[u8]) -> McInst {
-        let own = decoded.inst;
-        let says_more = |other: &&Inst| {
-            let extra = other.form.operands.get(own.form.operands.len()..);
-            matches!(extra, Some([OperandDecl { kind: Kind::Imm(kind), .. }]) if !kind.names.is_empty())
-                && other.mnemonic == own.mnemonic
+        let (own, count) = (decoded.inst, decoded.inst.form.operands.len());
+        let with_default = |&other: &&'static Inst| {
+            let [OperandDecl { kind: Kind::Imm(kind), .. }] = other.form.operands.get(count..)?
+            else {
+                return None;
+            };
+            let (default, (found, _)) = (kind.names.last()?.0, self.read_as(other, bytes)?);
+            (found.operands[count].imm() == kind.decode(default)).then_some(found)
         };
-        let mut candidates = self.isa.decode.get().into_iter().flatten().copied().filter(says_more);
-        candidates.find_map(|other| self.read_as(other, bytes)).map_or(decoded, |found| found.0)
+        let rows = self.isa.decode.get().into_iter().flatten();
+        rows.filter(|other| other.mnemonic == own.mnemonic)
+            .find_map(with_default)
+            .unwrap_or(decoded)
     }
 
     /// The operands and the length of `inst`, in any kind of format, if `bytes` start with it.

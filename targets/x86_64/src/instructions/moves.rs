@@ -26,7 +26,7 @@ instructions! {
     }
     form Byte64: R (rm: GR8) -> (reg: GR64) "%{rm}, %{reg}" [how = BYTE_RM | Q] {
         MOVZBQ_RR "movzbq" [op = 0x0fb6] { reg = (and rm 0xff) }
-        MOVSBQ_RR "movsbq" [op = 0x0fbe] { reg = (sext_inreg.i8 rm) }
+        MOVSBQ_RR "movsbq" [op = 0x0fbe] { reg = (sext (sext_inreg.i8 rm)) }
     }
     form Word32: R (rm: GR16) -> (reg: GR32) "%{rm}, %{reg}" [how = L] {
         MOVZWL_RR "movzwl" [op = 0x0fb7] { reg = (and rm 0xffff) }
@@ -34,7 +34,7 @@ instructions! {
     }
     form Word64: R (rm: GR16) -> (reg: GR64) "%{rm}, %{reg}" [how = Q] {
         MOVZWQ_RR "movzwq" [op = 0x0fb7] { reg = (and rm 0xffff) }
-        MOVSWQ_RR "movswq" [op = 0x0fbf] { reg = (sext_inreg.i16 rm) }
+        MOVSWQ_RR "movswq" [op = 0x0fbf] { reg = (sext (sext_inreg.i16 rm)) }
     }
     form Long64: R (rm: GR32) -> (reg: GR64) "%{rm}, %{reg}" [how = Q] {
         MOVSLQ_RR "movslq" [op = 0x63] { reg = (sext rm) }
