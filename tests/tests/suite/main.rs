@@ -2,6 +2,7 @@
 
 mod aarch64;
 mod assembler;
+mod awkward;
 mod calls;
 mod cases;
 mod cc;

@@ -48,8 +48,14 @@ fn csmith(machine: Machine, level: &str, start: u32) -> Result {
 #[test]
 #[ignore = "needs llvm-22"]
 fn llvm_stress() -> Result {
-    const MACHINES: [Machine; 4] =
-        [Machine::RV64GC, Machine::RV32IMAC, Machine::RV32I, Machine::RV32IMAFDC];
+    const MACHINES: [Machine; 6] = [
+        Machine::RV64GC,
+        Machine::RV32IMAC,
+        Machine::RV32I,
+        Machine::RV32IMAFDC,
+        Machine::X86_64,
+        Machine::AARCH64,
+    ];
     check_all(0..quick_or_full(40, 1000), |&seed: &usize| {
         let folder = scratch()?;
         let (module, machine) = (folder.path().join("stress.ll"), MACHINES[seed % MACHINES.len()]);

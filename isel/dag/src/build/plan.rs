@@ -340,6 +340,7 @@ impl Sweep<'_> {
             Op::ICmp(_) if self.enabled.contains(Optional::SINK_COMPARES) => {
                 let operand = body.operands(inst)[0];
                 outside == Uses::FAR_CONDITION
+                    && body.ty(inst).is_scalar()
                     && (is_narrow(operand) || self.plan.entries[inst.index()].count == 1)
             }
             Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr) => {

@@ -50,6 +50,7 @@ pub struct Rule {
     pub direct: Option<Direct>,
     /// The numbers in its result that may not fit their operands.
     immediates: Vec<(Build, &'static ImmKind)>,
+    word_bits: i64,
 }
 
 /// The commonest kind of result, in a form that takes the selector few steps.
@@ -301,6 +302,7 @@ impl Rule {
         let mut rule = Rule {
             register_vars: vars.iter().enumerate().map(bit).sum(),
             direct: Direct::new(&to),
+            word_bits: machine.word().bits().into(),
             origin,
             vars,
             tree,
@@ -348,7 +350,10 @@ impl Rule {
             (Build::Phys(_) | Build::Symbol { .. }, _) => {}
             (Build::Var(var), Some(Kind::Imm(kind))) => {
                 let same = matches!(self.vars[usize::from(var)].1, VarKind::Imm(own) if std::ptr::eq(own, kind));
-                if !same && find(&self.tree, var).is_some_and(|leaf| leaf.ty != Ty::none) {
+                let is_bounded = kind.below_word && kind.fits(self.word_bits);
+                if (!same || is_bounded)
+                    && find(&self.tree, var).is_some_and(|leaf| leaf.ty != Ty::none)
+                {
                     self.immediates.push((*result, kind));
                 }
             }
@@ -431,7 +436,9 @@ Term::Op(Op::pc | Op::next_pc, _) | Term::Phys(_) => false,
     #[inline]
     pub fn misfit(&self, constants: &Constants) -> Option<(i64, &Build)> {
         self.immediates.iter().find_map(|(build, kind)| {
-            build.number(constants).filter(|&value| !kind.fits(value)).map(|value| (value, build))
+            let fits =
+                |&value: &i64| kind.fits(value) && (!kind.below_word || value < self.word_bits);
+            build.number(constants).filter(|value| !fits(value)).map(|value| (value, build))
         })
     }
 

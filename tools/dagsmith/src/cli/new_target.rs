@@ -109,18 +109,18 @@ fn manifest(name: &str, checkout: Option<&Path>) -> Result<String> {
         .map(|root| root.join(folder).into_os_string().into_string())
     {
         Some(Ok(path)) => {
-            Ok(format!("{{ path = \"{}\" }}", path.chars().map(toml_escaped).collect::<String>()))
+            Ok(format!("path = \"{}\"", path.chars().map(toml_escaped).collect::<String>()))
         }
         Some(Err(path)) => Err(Exit::error(format!(
             "cargo cannot depend on {}, which is not Unicode",
             path.display()
         ))),
-        None => Ok(concat!("\"=", env!("CARGO_PKG_VERSION"), "\"").to_owned()),
+        None => Ok(concat!("version = \"=", env!("CARGO_PKG_VERSION"), "\"").to_owned()),
     };
     Ok(format!(
         "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n\
-         [dependencies]\ndagsmith = {}\n\n\
-         [dev-dependencies]\ndagsmith-snapshot = {}\n\n\
+         [dependencies]\ndagsmith = {{ {}, default-features = false }}\n\n\
+         [dev-dependencies]\ndagsmith-snapshot = {{ {} }}\n\n\
          [[test]]\nname = \"snapshots\"\nharness = false\n\n\
          # The check runs millions of instructions, so the simulator should be optimised.\n\
          [profile.dev.package.dagsmith-sim]\nopt-level = 1\n\n\
