@@ -176,6 +176,14 @@ fn programs_check_themselves() -> Result {
 }
 
 #[test]
+fn the_least_of_two_floats_needs_no_library() {
+    let ir = "define double @f(double %x, double %y) {
+                %z = call double @llvm.minnum.f64(double %x, double %y)  ret double %z }";
+    let code = desk().with("a.ll", ir).run("-march=x86-64 a.ll -o -").quiet();
+    assert!(code.contains("ucomisd") && !code.contains("fmin"), "{code}");
+}
+
+#[test]
 #[ignore = "needs rustc on x86-64, and gcc"]
 fn rusts_standard_library_runs() -> Result {
     let folder = scratch()?;

@@ -59,6 +59,11 @@ impl Legalizer<'_, '_> {
             fmaxnum if self.b.supports(fmaximumnum, ty) => {
                 tree!(self, (fmaximumnum x {operands[1]}))
             }
+            // Programs expect these to need no library where floats are in hardware.
+            fminnum | fmaxnum if ty.bits() <= 64 && self.b.supports(fadd, ty) => {
+                let exact = if op == fminnum { fminimumnum } else { fmaximumnum };
+                self.float_extreme(exact, x, operands[1])
+            }
             fminimum | fmaximum | fminimumnum | fmaximumnum => {
                 self.float_extreme(op, x, operands[1])
             }
