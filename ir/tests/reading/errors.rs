@@ -47,6 +47,7 @@ fn syntax() {
 #[test]
 fn names() {
     let table = r#"
+        ^call void @llvm.$trap() => is not defined
         ^%y = add i32 %z, 1 => `%z` is not defined
         ^br label %nowhere|next: => `%nowhere` is not defined
         ^call void @h() => `@h` is not defined

@@ -36,3 +36,15 @@ fn a_comparison_of_vectors_that_only_another_block_selects_on() {
                   ret <4 x i8> %least }",
     );
 }
+
+#[test]
+fn an_access_as_far_from_a_local_as_an_offset_reaches() {
+    for offset in [i64::MAX, i64::MIN, i32::MAX.into(), i32::MIN.into()] {
+        compiles(&format!(
+            "define void @f() {{ %local = alloca i32
+                                 %far = getelementptr i8, ptr %local, i64 {offset}
+                                 store volatile i8 0, ptr %far
+                                 ret void }}"
+        ));
+    }
+}

@@ -17,8 +17,8 @@ use crate::read::Lists;
 use crate::read::finish::Pending;
 use crate::read::number_map::NumberMap;
 use crate::{
-    Block, BlockAddress, Body, CastOp, DebugLoc, Error, Flags, IntRange, MetaId, Module, Name, Op,
-    Result, Type, Value,
+    Block, BlockAddress, Body, CastOp, DebugLoc, Error, Flags, Function, IntRange, MetaId, Module,
+    Name, Op, Result, Type, Value, bail,
 };
 
 /// What reading a body reuses from the last one.
@@ -237,6 +237,11 @@ impl BodyReader<'_> {
     fn taken_addresses(&mut self) -> Result<()> {
         let (index, function) = (self.index, self.body.function());
         let own = self.tables.constants.iter().filter_map(Constant::block_address);
+        for address in own.clone() {
+            if !self.module.global(address.function).function().is_some_and(Function::has_body) {
+                bail!("`blockaddress` needs a function that has a body");
+            }
+        }
         let mut labels: Vec<u32> =
             own.filter(|it| it.function == function).map(|it| it.label).collect();
         labels.extend(index.labels.get(&function).into_iter().flatten());

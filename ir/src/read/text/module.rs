@@ -184,7 +184,8 @@ impl Reader<'_> {
         for body in entities.iter().filter_map(body_of) {
             for start in finder.find_iter(&text[body.open..body.end]) {
                 let name = Cursor::new(text, body.open + start + 1).peek_word();
-                if self.module.find(name).is_none() {
+                // No intrinsic has a `$` in its name, and such a name would be printed in quotes.
+                if self.module.find(name).is_none() && !name.contains(&b'$') {
                     let any =
                         FunctionType { result: Type::VOID, params: [].into(), variadic: true };
                     let kind = GlobalKind::Function(Box::new(Function::new([].into())));

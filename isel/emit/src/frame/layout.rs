@@ -55,7 +55,8 @@ impl Layout {
         };
         let top = entry_depth + i64::from(info.fixed_below);
         let hooks = &machine.target().hooks;
-        let return_address_depth = i64::from(info.fixed_below + machine.address().bytes());
+        let return_address_depth =
+            i64::from(info.fixed_below) + i64::from(machine.address().bytes());
         let record = (hooks.lowering.frame_record)(machine);
         let mut layout = Layout {
             saved: Vec::new(),
@@ -79,7 +80,7 @@ impl Layout {
         }
         let (offsets, locals) = place_slots(function);
         let limit = 1u64 << (machine.pointer().bits() - 1).min(48);
-        if locals >= limit - saves_end - layout.stack_align {
+        if locals + saves_end + layout.stack_align >= limit {
             return Err(format!(
                 "its stack frame is larger than the {limit} bytes that can be addressed"
             ));

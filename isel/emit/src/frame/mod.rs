@@ -143,7 +143,7 @@ fn resolve_slot(out: &mut Writer, layout: &Layout, inst: &MachineInst) {
         unreachable!("a slot is the base of an address with a constant offset");
     };
     let mut address = layout.address(slot);
-    address.offset += extra;
+    address.offset = address.offset.wrapping_add(extra);
     if !kind.fits(address.offset) {
         // The access may point outside its slot, and so past what the allocator provided for.
         let loaded = operands[0]

@@ -63,7 +63,7 @@ impl<'a> Writer<'a> {
         let unused = self.machine.target().frame.reach.leading_zeros() - 1;
         let offset = Some(address.offset << unused >> unused).filter(|&low| fits(low)).unwrap_or(0);
         let base = free.unwrap_or_else(|| self.scratch());
-        self.add_immediate(base, address.base, address.offset - offset);
+        self.add_immediate(base, address.base, address.offset.wrapping_sub(offset));
         Address { base, offset }
     }
 

@@ -34,6 +34,7 @@ impl Fault {
 /// The first broken invariant.
 pub fn verify(machine: &Machine, function: &MachineFunction) -> Result<(), Fault> {
     let live = flow::check_layout(function)?;
+    operands::check_symbols(function).map_err(|message| Fault { message, origin: Origin::NONE })?;
     for &block in &function.layout {
         for inst in &function[block].insts {
             operands::check(machine, function, &live, inst)

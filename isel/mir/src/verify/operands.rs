@@ -4,6 +4,19 @@ use dagsmith_desc::{Generic, Kind, Machine, OperandDecl, Place};
 
 use crate::{MachineFunction, MachineInst, Operand, Role, Stage, Symbol};
 
+/// Each constant and jump table that is named exists.
+pub(super) fn check_symbols(function: &MachineFunction) -> Result<(), String> {
+    function.symbols.iter().try_for_each(|symbol| match *symbol {
+        Symbol::Constant(index) if index as usize >= function.constants.len() => {
+            Err(format!("constant {index} does not exist"))
+        }
+        Symbol::JumpTable(index) if index as usize >= function.jump_tables.len() => {
+            Err(format!("jump table {index} does not exist"))
+        }
+        _ => Ok(()),
+    })
+}
+
 pub(super) fn check(
     machine: &Machine,
     function: &MachineFunction,
@@ -82,11 +95,7 @@ fn check_reference(
         }
         Operand::Slot(slot) => slot.index() < function.frame.slots.len(),
         Operand::Clobbers(index) => (index as usize) < function.clobbers.len(),
-        Operand::Symbol(symbol) => match function.symbols.get(symbol.symbol.index()) {
-            Some(Symbol::Constant(index)) => (*index as usize) < function.constants.len(),
-            Some(Symbol::JumpTable(index)) => (*index as usize) < function.jump_tables.len(),
-            other => other.is_some(),
-        },
+        Operand::Symbol(symbol) => symbol.symbol.index() < function.symbols.len(),
     };
     if exists { Ok(()) } else { Err("refers to something that does not exist") }
 }
