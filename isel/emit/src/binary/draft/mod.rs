@@ -1,13 +1,13 @@
 //! The stream that writes bytes. What has no size yet is kept as spans between them.
 
-use dagsmith_desc::object::Base;
+mod instructions;
+mod unwind;
+
 use dagsmith_desc::{
-    ByteOrder, Encoding, Features, Inst, Kind, Machine, Modifier, Operand, SymbolId, SymbolOperand,
-    Target,
+    ByteOrder, Encoding, Features, Inst, Kind, Machine, Modifier, Operand, SymbolId, Target,
 };
 use dagsmith_ir::{Error, Result};
 use indexmap::IndexMap;
-use object::elf;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::branch::{Branch, Form};
@@ -360,175 +360,6 @@ impl Draft {
 
     pub fn origin(&mut self, value: Value, fill: u8) {
         self.span(SpanKind::Origin { value, fill }, 0);
-    }
-
-    /// The unwind entry that is being written.
-    pub fn frame(&mut self) -> Result<&mut Frame<Position>> {
-        let section = self.current as u32;
-        let open = self.open_frame.as_mut().filter(|frame| frame.piece == section);
-        open.ok_or_else(|| Error::new("there is no `.cfi_startproc` before this in its section"))
-    }
-
-    /// The rules of the open unwind entry, for appending those that hold from here on.
-    pub fn rules(&mut self) -> Result<&mut Vec<u8>> {
-        let here = self.position();
-        let frame = self.frame()?;
-        if frame.steps.last().is_none_or(|&(at, _)| at != here) {
-            frame.steps.push((here, frame.program.len() as u32));
-        }
-        Ok(&mut frame.program)
-    }
-
-    pub fn has_open_frame(&self) -> bool {
-        self.open_frame.is_some()
-    }
-
-    fn try_unwind(&mut self, directive: Unwind) -> Result<()> {
-        let (here, slot_size) = (self.position(), self.traits.slot_size);
-        match directive {
-            Unwind::Start if self.has_open_frame() => {
-                return Err(Error::new("the last `.cfi_startproc` has no `.cfi_endproc`"));
-            }
-            Unwind::Start => {
-                self.open_frame =
-                    Some(Frame { piece: here.section, start: here, ..Frame::default() });
-                self.stack_offsets.clear();
-                self.stack_offsets.push(self.traits.pushed);
-            }
-            Unwind::End => {
-                self.frame()?.end = here;
-                self.frames.extend(self.open_frame.take());
-            }
-            Unwind::Personality(pointer) => self.frame()?.shared.personality = Some(pointer),
-            Unwind::LanguageData(pointer) => self.frame()?.language_data = Some(pointer),
-            rule => eh_frame::encode_rule(self.rules()?, rule, slot_size)?,
-        }
-        if let (Unwind::Cfa { offset, .. } | Unwind::CfaOffset(offset), Some(own)) =
-            (directive, self.stack_offsets.last_mut())
-        {
-            *own = offset;
-        }
-        Ok(())
-    }
-
-    /// An instruction in exactly this form.
-    pub fn exact(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
-        if inst.codec().is_some() {
-            return self.coded(machine, inst, operands);
-        }
-        for (index, operand) in operands.iter().take(inst.form.operands.len()).enumerate() {
-            if let &Operand::Symbol(symbol) = operand {
-                self.operand_fixup(machine, inst, index, symbol);
-            }
-        }
-        let key = Key::new(inst, operands);
-        self.recall(
-            |draft| &mut draft.exact_encodings,
-            key,
-            |draft| draft.encode(machine, inst, operands),
-        );
-    }
-
-    #[inline]
-    fn encode(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
-        if let Err(error) = machine.write(inst, operands, &mut self.sheet().bytes) {
-            self.fail(Error::new(error.to_string()));
-        }
-    }
-
-    /// The shortest form of an instruction that names no symbol.
-    #[inline]
-    fn shortest(
-        &mut self,
-        machine: &Machine,
-        inst: &'static Inst,
-        operands: &[Operand],
-        key: Option<Key>,
-    ) {
-        let encode = |draft: &mut Draft| match machine.shorten(inst, operands) {
-            Some(short) => draft.encode(machine, short.inst, &short.operands),
-            None => draft.encode(machine, inst, operands),
-        };
-        self.recall(|draft| &mut draft.encodings, key, encode);
-    }
-
-    /// Writes what `encode` wrote for `key` before, or has it write now.
-    #[inline(always)]
-    fn recall<const BITS: u32>(
-        &mut self,
-        memo: impl Fn(&mut Draft) -> &mut Memo<Bytes, BITS>,
-        key: Option<Key>,
-        encode: impl FnOnce(&mut Draft),
-    ) {
-        if let Some(&known) = key.as_ref().and_then(|key| memo(self).get(key)) {
-            return known.write(&mut self.sheet().bytes);
-        }
-        let start = self.sheet().bytes.len();
-        encode(self);
-        if let (Some(key), None) = (key, &self.error)
-            && let Some(bytes) = Bytes::new(&self.sheet().bytes[start..])
-        {
-            memo(self).insert(key, bytes);
-        }
-    }
-
-    /// An instruction whose codec says where its symbols go.
-    fn coded(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {
-        let (format, start) = (machine.target().object, self.position());
-        let sites = match machine.write(inst, operands, &mut self.sheet().bytes) {
-            Ok(sites) => sites,
-            Err(error) => return self.fail(Error::new(error.to_string())),
-        };
-        let mut sites = sites.into_iter();
-        for (declared, operand) in inst.form.operands.iter().zip(operands) {
-            let site = declared.is_kept_apart().then(|| sites.next()).flatten();
-            let &Operand::Symbol(SymbolOperand { symbol, modifier, offset }) = operand else {
-                continue;
-            };
-            let number = site
-                .zip(format.site_relocation)
-                .and_then(|(site, find)| find(inst, modifier, site));
-            let Some((site, number)) = site.zip(number) else {
-                return self.fail(Error::new(format!(
-                    "`{}` has no relocation for a symbol as its `{}`",
-                    inst.mnemonic, declared.name
-                )));
-            };
-            if format.modifier(modifier).base == Base::ThreadLocal {
-                self.mark(symbol, Mark::Kind(elf::STT_TLS));
-            }
-            let at = Position { bytes: start.bytes + usize::from(site.offset), ..start };
-            let to_end = if site.relative { self.sheet().bytes.len() - at.bytes } else { 0 };
-            let (value, line) =
-                (Value::offset(symbol, i64::from(offset) - to_end as i64), self.line);
-            let kind = FixupKind::Site {
-                number,
-                bits: 8 * site.len,
-                relative: site.relative,
-                plain: modifier == Modifier::NONE,
-            };
-            self.sheet().fixups.push(Fixup { at, value, kind, line });
-        }
-    }
-
-    fn operand_fixup(
-        &mut self,
-        machine: &Machine,
-        inst: &'static Inst,
-        index: usize,
-        symbol: SymbolOperand,
-    ) {
-        let (format, modifier, at) = (machine.target().object, symbol.modifier, self.position());
-        let relaxable = self.traits.relaxes
-            && format.relocation(inst, modifier).is_some_and(|row| row.relaxable);
-        if format.modifier(modifier).base == Base::ThreadLocal {
-            self.mark(symbol.symbol, Mark::Kind(elf::STT_TLS));
-        }
-        let kind = FixupKind::Operand { inst, index: index as u8, modifier, relaxable };
-        let (value, line) = (Value::offset(symbol.symbol, symbol.offset.into()), self.line);
-        let sheet = self.sheet();
-        sheet.fixups.push(Fixup { at, value, kind, line });
-        sheet.relaxable.extend(relaxable.then_some(at));
     }
 }
 
