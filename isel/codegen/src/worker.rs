@@ -1,5 +1,7 @@
 //! Takes functions through their passes, with the buffers of one thread.
 
+use std::cmp::Reverse;
+
 use dagsmith_dag::Selector;
 use dagsmith_desc::Machine;
 use dagsmith_emit::{EmittedFunction, FunctionEmitter, frame};
@@ -128,11 +130,17 @@ impl State {
         let State { tools, units } = self;
         units.resize_with(units.len().max(tasks.len()), Unit::default);
         let mut going: Vec<_> = tasks.iter().map(|&task| Progress::new(shared, task)).collect();
+        // Buffers go to the functions by size, so that only the first few grow large and each
+        // batch touches much the same memory as the last.
+        let mut by_size: Vec<_> = (0..tasks.len()).collect();
+        by_size.sort_by_key(|&index| Reverse(shared.module.body_size(tasks[index].id)));
+        let mut units: Vec<_> = by_size.into_iter().zip(units).collect();
+        units.sort_unstable_by_key(|&(index, _)| index);
         let passes = going.iter().map(|it| it.schedule.passes.len()).max().unwrap_or(0);
         let mut failure = None;
         tools.tally.skip();
         let mut for_each = |step: &mut dyn FnMut(&mut Job) -> Result<()>| {
-            for (index, (progress, unit)) in going.iter_mut().zip(&mut *units).enumerate() {
+            for (progress, &mut (index, ref mut unit)) in going.iter_mut().zip(&mut units) {
                 let (machine, keeps_analysis) = (progress.machine, false);
                 let mut job =
                     Job { shared, machine, unit, tools, progress, observer, keeps_analysis };

@@ -36,20 +36,24 @@ impl Flags<'_> {
     fn sweep(&mut self, insts: &mut Vec<MachineInst>) -> u32 {
         let (mut wanted, mut kept) = (Wanted::None, insts.len());
         for index in (0..insts.len()).rev() {
-            let mut inst = insts[index];
+            let (before, [inst, ..]) = insts.split_at_mut(index) else { break };
             if wanted == Wanted::None {
-                inst = self.shortened(&inst).unwrap_or(inst);
-            } else if self.writes_flags(&inst) {
-                if self.is_provided(&inst, wanted, &mut insts[index.saturating_sub(REACH)..index]) {
+                if let Some(short) = self.shortened(inst) {
+                    *inst = short;
+                }
+            } else if self.writes_flags(inst) {
+                if self.is_provided(inst, wanted, &mut before[index.saturating_sub(REACH)..]) {
                     continue;
                 }
                 wanted = Wanted::None;
             }
-            if self.reads_flags(&inst) {
+            if self.reads_flags(inst) {
                 wanted = wanted.max(read_by(inst.desc));
             }
             kept -= 1;
-            insts[kept] = inst;
+            if kept != index {
+                insts[kept] = insts[index];
+            }
         }
         if kept > 0 {
             insts.drain(..kept);
