@@ -36,7 +36,7 @@ configurations! {
     rv64gc_struct_value_in_t4: RV64GC     "-O0" ["-struct-value-reg=t4"]    [BZIP2];
     rv64imac_medium_model:     RV64IMAC   "-Os" ["-code-model=medium"]      [ZLIB];
     rv32i:                     RV32I      "-O2" []                          [LUA ZLIB];
-    rv32imac_unoptimised_ir:   RV32IMAC   "-O0" []                          [SQLITE BZIP2];
+    rv32imac_unoptimised_ir:   RV32IMAC   "-O0" []                          [LUA BZIP2];
     rv32imafdc:                RV32IMAFDC "-O2" []                          [LUA BZIP2];
     aarch64:                   AARCH64    "-O2" []                          [LUA ZLIB];
     aarch64_through_gnu_as:    AARCH64    "-O0" ["-filetype=asm"]           [BZIP2];

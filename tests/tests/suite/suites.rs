@@ -14,7 +14,7 @@ use crate::dagsmith;
 fn torture(machine: Machine, level: &str, language: Language, start: usize) -> Result {
     let front = Front::new(machine, &[level]).with(language.dialect());
     let (start, step) =
-        quick_or_full((start, if language == Language::C { 30 } else { 15 }), (0, 1));
+        quick_or_full((start, if language == Language::C { 50 } else { 25 }), (0, 1));
     check_all(torture_tests(language)?.into_iter().skip(start).step_by(step), |test| {
         let folder = scratch()?;
         let module = folder.path().join("test.ll");

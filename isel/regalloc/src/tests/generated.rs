@@ -299,13 +299,8 @@ fn run(seeds: std::ops::Range<u64>) {
 
 #[test]
 fn random_functions_pass_the_checker() {
-    run(0..300);
-}
-
-#[test]
-#[ignore = "takes minutes"]
-fn many_more_random_functions_pass_the_checker() {
-    run(400..60_000);
+    let is_full = std::env::var_os("DAGSMITH_FULL").is_some_and(|value| value == "1");
+    run(0..if is_full { 60_000 } else { 500 });
 }
 
 #[test]
