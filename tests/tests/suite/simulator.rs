@@ -114,6 +114,21 @@ fn a_trace_and_a_count_show_each_instruction() {
 }
 
 #[test]
+fn counts_hold_wherever_straight_code_is_entered_and_left() {
+    let desk = assembly(
+        "li a0, 3; again: addi a0, a0, -1; xori a1, a0, 5; bnez a0, again
+        sb a1, -8(zero); sub a0, a0, a0; .word -1",
+    );
+    let outcome = desk.run("run --count a.s");
+    assert_eq!(outcome.status, Some(5));
+    for part in ["11 instructions", " 3  xori\n", " 1  sb\n", " 1  _start\n"] {
+        assert!(outcome.err.contains(part), "{}", outcome.err);
+    }
+    assert!(!outcome.err.contains("sub"), "{}", outcome.err);
+    desk.run("run -max-steps=5 a.s").fails(&["after 5 instructions, at 0x10008"]);
+}
+
+#[test]
 fn images_hold_the_bytes_at_their_addresses() {
     let desk = assembly("li a0, 1; lui a1, %hi(device); .data; .byte 1, 2, 3, 4, 5");
     let write = |flags: &str| {

@@ -1,9 +1,12 @@
 //! Runs an image by the semantics that its target declares.
 //!
-//! An instruction is decoded and translated into a few steps when it is first reached. Code cannot
-//! be written, so a translation stays right.
+//! When an instruction is first reached, it and those up to the next jump are translated into one
+//! stretch of steps, which can be entered at any of them. Code cannot be written, so a translation
+//! stays right.
 
+mod execute;
 mod memory;
+mod step;
 mod translate;
 
 use std::collections::BTreeMap;
@@ -13,7 +16,8 @@ use dagsmith_desc::{Inst, Machine, Reg, Style};
 
 use crate::Image;
 use memory::Memory;
-use translate::{Action, Program, Step, Wide};
+use step::Action;
+use translate::Program;
 
 /// A CPU and its memory.
 pub struct Simulator<'a> {
@@ -41,7 +45,11 @@ struct Translated {
     address: u64,
     next: u64,
     steps: Range<u32>,
-    count: u64,
+    /// The index of the last instruction of its stretch.
+    last: usize,
+    /// How often execution came into the stretch here, and how often it left after this.
+    entries: u64,
+    exits: u64,
 }
 
 /// Why a program stopped before it was done.
@@ -141,9 +149,8 @@ impl<'a> Simulator<'a> {
             if self.steps >= limit {
                 break Cause::Limit(self.steps).into();
             }
-            let pc = self.pc;
-            match self.execute_one() {
-                Ok(()) => last = pc,
+            match self.execute_stretch(limit - self.steps) {
+                Ok(pc) => last = pc,
                 Err(stop) => break stop,
             }
         };
@@ -192,7 +199,14 @@ impl<'a> Simulator<'a> {
     pub fn profile(&self) -> Profile {
         let total = |key: &dyn Fn(&Translated) -> &'a str| {
             let mut sums = BTreeMap::new();
-            self.translated.iter().for_each(|it| *sums.entry(key(it)).or_default() += it.count);
+            let mut count = 0;
+            for it in &self.translated {
+                count += it.entries;
+                if count > 0 {
+                    *sums.entry(key(it)).or_default() += count;
+                }
+                count -= it.exits;
+            }
             let mut sums: Vec<(String, u64)> =
                 sums.into_iter().map(|(name, sum)| (name.into(), sum)).collect();
             sums.sort_by_key(|&(_, sum)| std::cmp::Reverse(sum));
@@ -219,51 +233,32 @@ impl<'a> Simulator<'a> {
         text
     }
 
+    /// Executes up to `most` instructions of one stretch, and gives the address of the last.
     #[inline]
-    fn execute_one(&mut self) -> Result<(), Stop> {
-        let index = match self.window.indices.get(self.pc.wrapping_sub(self.window.start) as usize)
+    fn execute_stretch(&mut self, most: u64) -> Result<u64, Stop> {
+        let first = match self.window.indices.get(self.pc.wrapping_sub(self.window.start) as usize)
         {
             Some(&index @ 1..) => index as usize - 1,
             _ => self.translate()?,
         };
-        let translated = &mut self.translated[index];
-        translated.count += 1;
-        self.steps += 1;
-        let (Program { steps, slots, highs, .. }, memory) = (&mut self.program, &mut self.memory);
-        let mut next = translated.next;
-        for &Step { ref action, to, from } in
-            &steps[translated.steps.start as usize..translated.steps.end as usize]
-        {
-            let values @ [x, y, z] = from.map(|slot| slots[slot as usize]);
-            slots[to as usize] = match *action {
-                Action::Add { unused } => x.wrapping_add(y) << unused >> unused,
-                Action::Apply(operation) => operation.apply(values).unwrap_or_default(),
-                Action::Load { access, unused } => {
-                    (memory.load(x.wrapping_add(y), access)? as i64) << unused >> unused
-                }
-                Action::Store(access) => memory.store(x.wrapping_add(y), access, z).map(|()| 0)?,
-                Action::Update(operation, access) => {
-                    let old = operation.suffix.wrap(memory.load(z, access)? as i64);
-                    memory
-                        .store(z, access, operation.updated(old, values).unwrap_or(old))
-                        .map(|()| old)?
-                }
-                Action::JumpIf => {
-                    next = if x != 0 { y as u64 & memory.address_mask } else { next };
-                    0
-                }
-                Action::Trap => return Err(Cause::Trap.into()),
-                Action::Wide(action) => {
-                    let uppers =
-                        from.map(|slot| *highs.get(slot as usize).unwrap_or(&slots[slot as usize]));
-                    let [low, high] = execute_wide(action, memory, values, uppers)?;
-                    highs[to as usize] = high;
-                    low
-                }
-            };
-        }
-        self.pc = next;
-        Ok(())
+        let translated = &mut self.translated;
+        let mut last = first + ((translated[first].last - first) as u64).min(most - 1) as usize;
+        let steps = translated[first].steps.start..translated[last].steps.end;
+        let outcome = match self.program.execute(steps, translated[last].next, &mut self.memory) {
+            Ok(next) => {
+                self.pc = next;
+                Ok(translated[last].address)
+            }
+            Err((step, stop)) => {
+                last = first + translated[first..].partition_point(|it| it.steps.end <= step);
+                self.pc = translated[last].address;
+                Err(stop)
+            }
+        };
+        translated[first].entries += 1;
+        translated[last].exits += 1;
+        self.steps += (last - first) as u64 + 1;
+        outcome
     }
 
     /// The index of the translation of the next instruction.
@@ -279,45 +274,36 @@ impl<'a> Simulator<'a> {
                 .ok_or(Cause::BadJump(pc))?;
             std::mem::swap(&mut self.window, other);
         }
-        let known = &mut self.window.indices[(pc - self.window.start) as usize];
-        if *known == 0 {
-            let bytes = self.memory.code(pc);
-            let bad = || Cause::BadOpcode(bytes.iter().copied().take(4).collect());
-            let (decoded, size) = self.machine.decode(bytes).ok_or_else(bad)?;
-            let (inst, next) = (decoded.inst, pc + size as u64);
-            let steps = self
-                .program
-                .translate(self.machine, decoded.lengthened(), pc..next)
-                .ok_or(Cause::Opaque)?;
-            self.translated.push(Translated { inst, address: pc, next, steps, count: 0 });
-            *known = self.translated.len() as u32;
+        let index_at = |window: &Window, pc: u64| {
+            window.indices.get((pc - window.start) as usize).map(|&index| index as usize)
+        };
+        if let Some(index @ 1..) = index_at(&self.window, pc) {
+            return Ok(index - 1);
         }
-        Ok(*known as usize - 1)
+        let first = self.translated.len();
+        let mut follower = self.translate_one(pc)?;
+        // What is wrong with a later instruction is a fault only once that is reached.
+        while let Some(pc) = follower.filter(|&pc| index_at(&self.window, pc) == Some(0)) {
+            follower = self.translate_one(pc).unwrap_or_default();
+        }
+        let last = self.translated.len() - 1;
+        self.translated[first..].iter_mut().for_each(|it| it.last = last);
+        Ok(first)
     }
-}
 
-/// The lower and upper half of what `action` gives, from those of its operands.
-fn execute_wide(
-    action: Wide,
-    memory: &mut Memory,
-    lows: [i64; 3],
-    highs: [i64; 3],
-) -> Result<[i64; 2], Stop> {
-    let [low_address, high_address] = memory.halves(lows[0].wrapping_add(lows[1]));
-    Ok(match action {
-        Wide::Copy => [lows[0], highs[0]],
-        Wide::Apply(operation) => {
-            let whole =
-                |at: usize| u128::from(highs[at] as u64) << 64 | u128::from(lows[at] as u64);
-            let value = operation.apply_to_vectors(std::array::from_fn(whole)).unwrap_or_default();
-            [operation.ty.wrap(value as i64), (value >> 64) as i64]
-        }
-        Wide::Load(access) => {
-            [memory.load(low_address, access)? as i64, memory.load(high_address, access)? as i64]
-        }
-        Wide::Store(access) => {
-            memory.store(low_address, access, lows[2])?;
-            memory.store(high_address, access, highs[2]).map(|()| [0; 2])?
-        }
-    })
+    /// Adds the instruction at `pc`, and gives the address after it unless it may jump.
+    fn translate_one(&mut self, pc: u64) -> Result<Option<u64>, Cause> {
+        let bytes = self.memory.code(pc);
+        let bad = || Cause::BadOpcode(bytes.iter().copied().take(4).collect());
+        let (decoded, size) = self.machine.decode(bytes).ok_or_else(bad)?;
+        let (inst, next) = (decoded.inst, pc + size as u64);
+        let steps = self.program.translate(self.machine, decoded.lengthened(), pc..next);
+        let steps = steps.ok_or(Cause::Opaque)?;
+        let own = &self.program.steps[steps.start as usize..];
+        let jumps = own.iter().any(|step| matches!(step.action, Action::JumpIf(_)));
+        let (last, entries, exits) = (self.translated.len(), 0, 0);
+        self.translated.push(Translated { inst, address: pc, next, steps, last, entries, exits });
+        self.window.indices[(pc - self.window.start) as usize] = last as u32 + 1;
+        Ok((!jumps).then_some(next))
+    }
 }

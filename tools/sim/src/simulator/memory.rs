@@ -92,22 +92,36 @@ impl Memory {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn load(&mut self, address: i64, access: Access) -> Result<u64, Cause> {
         let address = self.checked(address, access)?;
         match self.regions.iter_mut().find_map(|region| region.part(address, access.bytes)) {
-            Some(bytes) => Ok(Encoding::read(self.order, bytes).bits),
+            // With its length known, each of the usual sizes is one move.
+            Some(bytes) => Ok(match bytes.len() {
+                1 => bytes[0].into(),
+                2 => Encoding::read(self.order, &bytes[..2]).bits,
+                4 => Encoding::read(self.order, &bytes[..4]).bits,
+                8 => Encoding::read(self.order, &bytes[..8]).bits,
+                _ => Encoding::read(self.order, bytes).bits,
+            }),
             None => Err(Cause::BadRead(address)),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn store(&mut self, address: i64, access: Access, value: i64) -> Result<(), Stop> {
         let address = self.checked(address, access)?;
         let mut writable = self.regions.iter_mut().take_while(|region| region.writable);
         match writable.find_map(|region| region.part(address, access.bytes)) {
             Some(place) => {
-                Encoding { bits: value as u64, len: access.bytes }.overwrite(self.order, place)
+                let sized = |len| Encoding { bits: value as u64, len };
+                match access.bytes {
+                    1 => place[0] = value as u8,
+                    2 => sized(2).overwrite(self.order, place),
+                    4 => sized(4).overwrite(self.order, place),
+                    8 => sized(8).overwrite(self.order, place),
+                    len => sized(len).overwrite(self.order, place),
+                }
             }
             None if address == CONSOLE_PORT as u64 & self.address_mask => {
                 self.console.push(value as u8)

@@ -10,51 +10,11 @@ use dagsmith_desc::{Kind, Machine, McInst, Op, OpTraits, Reg, ReturnAddress, Ter
 use rustc_hash::FxHashMap;
 
 use super::memory::Access;
-
-/// An index into the array of values.
-type Slot = u32;
+use super::step::{Action, Comparison, Slot, Step, Wide, unused};
 
 /// Takes the results that nothing reads.
 const DISCARD: Slot = 128;
 const TEMPORARIES: Range<Slot> = 129..512;
-
-pub(super) struct Step {
-    pub action: Action,
-    pub to: Slot,
-    pub from: [Slot; 3],
-}
-
-/// What a step does with its values `x`, `y` and `z`. `unused` is 64 less the width of its result.
-pub(super) enum Action {
-    Add {
-        unused: u8,
-    },
-    Apply(Operation),
-    /// Reads `x + y`.
-    Load {
-        access: Access,
-        unused: u8,
-    },
-    /// Writes `z` to `x + y`.
-    Store(Access),
-    /// Does an atomic operator at `z`.
-    Update(Operation, Access),
-    /// Goes on at `y` if `x` is not zero.
-    JumpIf,
-    Trap,
-    Wide(Wide),
-}
-
-/// What a step does with values of 128 bits.
-#[derive(Clone, Copy)]
-pub(super) enum Wide {
-    Copy,
-    Apply(Operation),
-    /// Reads `x + y`, in two accesses.
-    Load(Access),
-    /// Writes `z` to `x + y`, in two accesses.
-    Store(Access),
-}
 
 /// The steps of all instructions so far, and the values that they work on.
 pub(super) struct Program {
@@ -122,10 +82,6 @@ struct Translator<'a> {
     free: Range<Slot>,
     /// Stores and jumps, which wait until every statement has read what it needs.
     delayed: Vec<Step>,
-}
-
-fn unused(ty: Ty) -> u8 {
-    64u32.saturating_sub(ty.bits()) as u8 & 63
 }
 
 fn is_wide(ty: Ty) -> bool {
@@ -279,7 +235,17 @@ impl Translator<'_> {
             (Op::trap | Op::debug_trap, _) => return self.step(Action::Trap, &[]).map(drop),
             _ => return None,
         };
-        self.delay(Action::JumpIf, [condition, target, DISCARD]);
+        // The jump takes over a comparison that was made just for it.
+        let (comparison, x, y) = match self.program.steps.last() {
+            Some(&Step { action: Action::Compare(comparison), to, from: [x, y, _] })
+                if to == condition && TEMPORARIES.contains(&to) =>
+            {
+                self.program.steps.pop();
+                (comparison, x, y)
+            }
+            _ => (Comparison::DIFFERS, condition, self.constant(0)),
+        };
+        self.delay(Action::JumpIf(comparison), [x, y, target]);
         Some(())
     }
 
@@ -328,9 +294,8 @@ impl Translator<'_> {
         let folded = operation.apply(std::array::from_fn(|index| known(index).unwrap_or(0)))?;
         match operation.op {
             _ if (0..3).all(|index| known(index).is_some()) => Some(self.constant(folded)),
-            Op::add => self.step(Action::Add { unused: unused(operation.ty) }, values),
             Op::sext_inreg => self.sum(operation.suffix, values[0], 0),
-            _ => self.step(Action::Apply(operation), values),
+            _ => self.step(Action::of(operation, known(1)), values),
         }
     }
 
