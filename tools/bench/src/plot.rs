@@ -14,7 +14,7 @@ pub fn draw(path: &Path, machine: &str, all: &[Series]) -> Result<(), Box<dyn Er
         .map(|series| series.against(&all[0]))
         .map(|ratios| (ratios.cpu, ratios.executed))
         .collect();
-    let fastest = points.iter().map(|point| point.0).fold(1.0, f64::min);
+    let slowest = points.iter().map(|point| point.0).fold(1.0, f64::max);
     let worst = points.iter().map(|point| point.1).fold(1.0, f64::max);
 
     let picture = SVGBackend::new(path, (720, 420)).into_drawing_area();
@@ -25,7 +25,7 @@ pub fn draw(path: &Path, machine: &str, all: &[Series]) -> Result<(), Box<dyn Er
         .margin(16)
         .x_label_area_size(44)
         .y_label_area_size(56)
-        .build_cartesian_2d((fastest / 2.0..2.5).log_scale(), 0.0..worst * 1.15)?;
+        .build_cartesian_2d(0.0..slowest * 1.2, 0.0..worst * 1.15)?;
     chart
         .configure_mesh()
         .label_style(font(16.0))
