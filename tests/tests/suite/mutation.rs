@@ -77,3 +77,11 @@ fn machine_ir_that_fuzzing_found_is_refused() {
         assert!(error.message().contains(message), "{error}");
     }
 }
+
+/// The file is from LLVM 14, but claims a version in which functions list who names their blocks.
+#[test]
+fn a_block_address_that_its_function_does_not_expect_is_refused() {
+    let file = std::fs::read(dagsmith_tests::fixture("fuzz/found/unlisted_user.bc")).unwrap();
+    let error = damage::module(&file).unwrap_err();
+    assert!(error.message().contains("does not list its users"), "{error}");
+}

@@ -13,6 +13,7 @@ use crate::attrs::check_bundle;
 use crate::body::{Def, Node};
 use crate::debug::RawLocation;
 use crate::limits::VALUE_SCALARS;
+use crate::module::BodySource;
 use crate::read::Lists;
 use crate::read::finish::Pending;
 use crate::read::number_map::NumberMap;
@@ -241,6 +242,9 @@ impl BodyReader<'_> {
             if !self.module.global(address.function).function().is_some_and(Function::has_body) {
                 bail!("`blockaddress` needs a function that has a body");
             }
+            if address.function != function && !self.is_expected(address)? {
+                bail!("`blockaddress` names a function that does not list its users");
+            }
         }
         let mut labels: Vec<u32> =
             own.filter(|it| it.function == function).map(|it| it.label).collect();
@@ -257,6 +261,19 @@ impl BodyReader<'_> {
             self.body.address_taken.push((BlockAddress { function, label }, block));
         }
         Ok(())
+    }
+
+    /// Whether the function that has the block will know that its address is taken.
+    fn is_expected(&self, BlockAddress { function, label }: BlockAddress) -> Result<bool> {
+        let index = self.index;
+        let source = self.module.global(function).function().map(|it| &it.body);
+        if !index.lists_address_users || !matches!(source, Some(BodySource::Bitcode(_))) {
+            return Ok(true);
+        }
+        let survey = || survey::with_address_users(self.module, index, self.stream.bytes);
+        let all = index.with_address_users.get_or_init(survey).as_ref().map_err(Clone::clone)?;
+        Ok(all.binary_search_by_key(&function.index(), |it| it.index()).is_ok()
+            || index.labels.get(&function).is_some_and(|labels| labels.contains(&label)))
     }
 }
 

@@ -62,6 +62,8 @@ pub(super) struct Index {
     labels_in_bodies: OnceLock<Result<Labels>>,
     /// Whether a function says so when others take the address of its blocks, as from LLVM 15.
     lists_address_users: bool,
+    /// The functions that do say so, found only if one function names a block of another.
+    with_address_users: OnceLock<Result<Vec<GlobalId>>>,
 }
 
 impl Index {

@@ -1,5 +1,5 @@
-//! What the module must know of its bodies before they are read. Both surveys pass over every body,
-//! so each runs only for the modules that need it.
+//! What the module must know of its bodies before they are read. Each survey passes over every body,
+//! so it runs only for the modules that need it.
 
 use super::codes::{attachment, block, constant, inst};
 use super::constants::block_address;
@@ -7,7 +7,7 @@ use super::metadata::Numbering;
 use super::stream::{Entry, Record};
 use super::{Index, Labels};
 use crate::module::BodySource;
-use crate::{Global, Module, Result};
+use crate::{Global, GlobalId, Module, Result};
 
 /// In a module with debug information, moves each function's own metadata into the module's table,
 /// where queries can find it later, and finds the function's debug entry.
@@ -72,4 +72,29 @@ pub(super) fn labels_in_bodies(module: &Module, index: &Index, bytes: &[u8]) -> 
         }
     }
     Ok(labels)
+}
+
+/// Finds the functions that say that others take the address of their blocks, in order.
+pub(super) fn with_address_users(
+    module: &Module,
+    index: &Index,
+    bytes: &[u8],
+) -> Result<Vec<GlobalId>> {
+    let (stream, mut record, mut found) = (index.stream(bytes), Record::default(), Vec::new());
+    for (number, global) in module.globals.iter().enumerate() {
+        let Some(BodySource::Bitcode(span)) = global.function().map(|it| &it.body) else {
+            continue;
+        };
+        let mut body = stream.open(span.extent);
+        loop {
+            match body.next(&mut record)? {
+                Entry::End => break,
+                Entry::Record if record.code == inst::ADDRESS_USERS => {
+                    found.push(GlobalId::from_index(number));
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(found)
 }
