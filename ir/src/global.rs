@@ -112,12 +112,17 @@ impl Global {
     /// Whether another object must define it. True of `available_externally` globals too.
     #[inline]
     pub fn is_declaration(&self) -> bool {
-        self.linkage == Linkage::AvailableExternally
-            || match &self.kind {
-                GlobalKind::Function(function) => !function.has_body(),
-                GlobalKind::Variable(variable) => variable.initializer.is_none(),
-                GlobalKind::Alias(_) | GlobalKind::IFunc(_) => false,
-            }
+        self.linkage == Linkage::AvailableExternally || self.is_bare()
+    }
+
+    /// Whether it has no body, initialiser or target.
+    #[inline]
+    pub(crate) fn is_bare(&self) -> bool {
+        match &self.kind {
+            GlobalKind::Function(function) => !function.has_body(),
+            GlobalKind::Variable(variable) => variable.initializer.is_none(),
+            GlobalKind::Alias(_) | GlobalKind::IFunc(_) => false,
+        }
     }
 
     /// Whether it ends up in the same shared object: by its mark, its linkage or its visibility.

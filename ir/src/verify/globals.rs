@@ -34,7 +34,7 @@ impl Module {
 
     fn check_global(&self, global: &Global) -> Result<()> {
         let linkage = global.linkage;
-        let is_bare = global.is_declaration() && linkage != Linkage::AvailableExternally;
+        let is_bare = global.is_bare();
         match linkage {
             Linkage::External => {}
             Linkage::ExternWeak => ensure!(is_bare, "a definition cannot be `extern_weak`"),

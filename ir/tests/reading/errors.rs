@@ -140,6 +140,7 @@ fn globals() {
         @a = external global i8|^@b = alias i8, ptr @a => only declared
         ^%a = type { %b }|%b = type [1 x %a] => contains itself
         ^declare internal void @f() => a declaration cannot be `internal`
+        ^declare available_externally void @f() => a declaration cannot be `available_externally`
         ^define void @f() {|ret void => never closed
         ^@a = global [1 x i8] c"a => never ends
         ^define void @llvm.trap() { ret void } => cannot be defined
