@@ -193,7 +193,11 @@ fn graphviz_accepts_every_dump_of_zlib() -> Result {
     let batches: Vec<&[String]> = files.chunks(500).collect();
     check_all(0..batches.len(), |&index| {
         desk.tool("nop").arg("-p").args(batches[index]).run()?;
-        let sample = batches[index].iter().step_by(dagsmith_tests::quick_or_full(37, 1));
+        let step = dagsmith_tests::quick_or_full(37, 1);
+        // Calls in a row, which share an operand, are the hardest to lay out.
+        let is_hard = |name: &str| desk.read(name).contains("cluster_1");
+        let sample = batches[index].iter().enumerate();
+        let sample = sample.filter(|(at, name)| at % step == 0 || is_hard(name)).map(|it| it.1);
         let drawn = desk.tool("dot").arg("-Tplain").args(sample).run()?;
         dagsmith_tests::same_output(&String::from_utf8_lossy(&drawn.stderr), "")?;
         Ok(Verdict::Passed)

@@ -37,7 +37,9 @@ pub fn dag_to_dot(function: &str, graph: &Graph) -> String {
     let attributes = format!("headport=d{chain}{}", edge_style(Ty::ch));
     drawing.add_edge(root, NodeIndex::new(graph.root), attributes);
 
-    let mut body = String::from("    rankdir=BT\n    node [shape=Mrecord]\n") + &content(&drawing);
+    // Without `newrank`, an edge out of a cluster may lie flat, and between records dot then fails.
+    let mut body = String::from("    rankdir=BT\n    newrank=true\n    node [shape=Mrecord]\n");
+    body += &content(&drawing);
     for (index, cluster) in clusters::find(graph).iter().enumerate() {
         let nodes: Vec<_> = cluster.nodes.iter().map(usize::to_string).collect();
         put!(
