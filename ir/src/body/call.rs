@@ -1,6 +1,6 @@
 //! Calls: what `call`, `invoke` and `callbr` carry beside their operands.
 
-use super::{Body, List, Value, ValueKind};
+use super::{Body, Def, List, Value};
 use crate::{
     AttrSetId, CallConv, FnFlags, Function, GlobalId, Intrinsic, MemoryEffects, Module, Op,
     ParamAttrs, Type,
@@ -142,7 +142,10 @@ impl Body {
             callee,
             args,
             direct: self.as_global(callee),
-            asm: if let ValueKind::InlineAsm(asm) = self.kind(callee) { Some(asm) } else { None },
+            asm: match self.node(callee).def {
+                Def::InlineAsm(index) => Some(&self.asms[index as usize]),
+                _ => None,
+            },
             own_arg_attrs: &self.arg_attrs[data.arg_attrs.range()],
         })
     }

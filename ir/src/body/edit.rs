@@ -26,6 +26,33 @@ fn push<T: Copy>(pool: &mut Vec<T>, list: &mut List, item: T) {
     list.len += 1;
 }
 
+/// What tells one shared constant from another, in two words that are quick to hash and compare.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct ConstantKey {
+    /// The global, or one of the numbers past the last global for another kind.
+    kind: u32,
+    ty: Type,
+    bits: u64,
+}
+
+impl ConstantKey {
+    #[inline(always)]
+    fn new(def: Def, ty: Type) -> Self {
+        let (kind, bits) = match def {
+            Def::Global(id, offset) => (id.0, offset as u64),
+            Def::Bits(bits) => (u32::MAX, bits),
+            Def::BlockAddress(BlockAddress { function, label }) => {
+                (u32::MAX - 1, u64::from(function.0) << 32 | u64::from(label))
+            }
+            Def::Zero => (u32::MAX - 2, 0),
+            Def::Undef => (u32::MAX - 3, 0),
+            Def::Poison => (u32::MAX - 4, 0),
+            _ => unreachable!("other values are not shared"),
+        };
+        Self { kind, ty, bits }
+    }
+}
+
 /// Constants.
 impl Body {
     #[inline]
@@ -37,10 +64,15 @@ impl Body {
     #[inline]
     pub(crate) fn intern(&mut self, def: Def, ty: Type) -> Value {
         let nodes = &mut self.nodes;
-        *self.constants.entry((def, ty)).or_insert_with(|| {
+        *self.constants.entry(ConstantKey::new(def, ty)).or_insert_with(|| {
             nodes.push(Node::new(def, ty));
             Value::from_index(nodes.len() - 1)
         })
+    }
+
+    /// The addresses and the scalars of at most 64 bits, in no order.
+    pub(crate) fn shared_constants(&self) -> impl Iterator<Item = Value> {
+        self.constants.values().copied()
     }
 
     /// The integer `value`, sign-extended or cut to the integer type `ty`.

@@ -196,7 +196,7 @@ pub struct Body {
     block_count: u32,
     pub(crate) operands: Vec<Value>,
     pub(crate) targets: Vec<Block>,
-    constants: FxHashMap<(Def, Type), Value>,
+    constants: FxHashMap<edit::ConstantKey, Value>,
     words: Vec<u64>,
     numbers: Vec<u32>,
     index_lists: Vec<List>,

@@ -201,7 +201,7 @@ pub fn anchor_globals(module: &Module, body: &mut Body, reach: u64) -> u32 {
 }
 
 fn mentions(module: &Module, body: &Body, reach: u64) -> Vec<Mention> {
-    let mention = |inst| {
+    let mention = |&inst: &Value| {
         let operand = match body.op(inst)? {
             Op::Load(_) | Op::GetElementPtr { .. } => 0,
             Op::Store(_) => 1,
@@ -210,7 +210,14 @@ fn mentions(module: &Module, body: &Body, reach: u64) -> Vec<Mention> {
         let (variable, offset) = variable_at(module, body, body.operands(inst)[operand])?;
         (offset as u64 <= reach).then_some(Mention { inst, operand, variable, offset })
     };
-    body.all_insts().filter_map(mention).collect()
+    let mut mentions = Vec::new();
+    let is_near = |value| variable_at(module, body, value).is_some_and(|at| at.1 as u64 <= reach);
+    if body.shared_constants().any(is_near) {
+        for block in body.blocks() {
+            body.insts(block).iter().filter_map(mention).for_each(|it| mentions.push(it));
+        }
+    }
+    mentions
 }
 
 /// What an access counts for in each block, and whether the function calls. Front ends keep the

@@ -1,7 +1,7 @@
 //! Which bits of each integer value are known, and how many repeat its sign.
 //!
-//! Operands come before their users, so one forward pass gives every node its facts. They describe
-//! what the machine computes and never lean on poison flags, so they also hold through `freeze`.
+//! A node's facts are worked out when they are first asked for. They describe what the machine
+//! computes and never lean on poison flags, so they also hold through `freeze`.
 
 use dagsmith_desc::{Op, OpTraits, Ty};
 use dagsmith_mir::Register;
@@ -172,10 +172,18 @@ impl Known {
     }
 }
 
+const UNSEEN: Known = Known { zeros: 0, ones: 0, sign_bits: 0 };
+
+/// How far a question follows operands. Past that, all earlier nodes are analysed in their order.
+const DEEPEST: u32 = 24;
+
 /// The known bits of one DAG's nodes, and of the virtual registers that other blocks define.
 #[derive(Default, Debug)]
 pub struct Analysis {
+    /// [`UNSEEN`] for the operators that nothing has asked about, and for the leaves.
     nodes: Vec<Known>,
+    /// No operator before this node is unseen.
+    complete: usize,
     registers: Vec<Known>,
     /// The first node that was refreshed. Its users may be known less well than they could be.
     stale: Option<NodeId>,
@@ -186,20 +194,21 @@ impl Analysis {
     #[inline]
     pub fn clear(&mut self) {
         self.nodes.clear();
-        self.stale = None;
+        (self.stale, self.complete) = (None, 0);
     }
 
     /// Trades what is known about the nodes of one DAG for that about another's.
     #[inline]
     pub(crate) fn swap_nodes(&mut self, other: &mut Vec<Known>) {
         std::mem::swap(&mut self.nodes, other);
-        self.stale = None;
+        (self.stale, self.complete) = (None, 0);
     }
 
     /// Forgets a node that has changed, and those after it.
     #[inline]
     pub(crate) fn forget_from(&mut self, id: NodeId) {
         self.nodes.truncate(id.index());
+        self.complete = self.complete.min(id.index());
     }
 
     /// Forgets what a refreshed node may have left behind.
@@ -233,74 +242,77 @@ impl Analysis {
             .map_or(Known::NOTHING, |k| *k)
     }
 
-    /// What is known about `value`. Nodes up to it are analysed if they have not been.
+    /// What is known about `value`.
     #[inline]
     pub fn bits(&mut self, dag: &Dag, value: Value) -> Known {
-        if self.nodes.len() <= value.node().index() {
-            self.catch_up(dag, value.node());
-        }
-        self.get(dag, value)
+        self.at_depth(dag, value, 0)
     }
 
-    #[inline(never)]
-    fn catch_up(&mut self, dag: &Dag, last: NodeId) {
-        let first = self.nodes.len();
-        for node in &dag.nodes[first..=last.index()] {
-            self.nodes.push(self.of_node(dag, node));
-        }
-    }
-
-    /// Analyses again a node whose operator was changed to one that promises more.
-    pub(crate) fn refresh(&mut self, dag: &Dag, id: NodeId) {
+    /// Notes a node whose operator was changed to one that promises more.
+    pub(crate) fn refresh(&mut self, id: NodeId) {
         if id.index() < self.nodes.len() {
-            self.nodes[id.index()] = self.of_node(dag, &dag[id]);
             self.stale = Some(self.stale.map_or(id, |first| first.min(id)));
         }
     }
 
-    #[inline]
-    fn get(&self, dag: &Dag, value: Value) -> Known {
-        match value.result() {
-            0 => self.nodes[value.node().index()],
-            1 if dag[value].op.is(OpTraits::PAIR) => {
-                Known::at_most(dag[value].suffix, 1).settle(dag[value].suffix)
-            }
-            _ => Known::NOTHING,
-        }
-    }
-
-    #[inline(always)]
-    fn of_node(&self, dag: &Dag, node: &Node) -> Known {
+    fn at_depth(&mut self, dag: &Dag, value: Value, depth: u32) -> Known {
+        let (node, index) = (&dag[value], value.node().index());
         let ty = node.ty;
-        if !ty.is_int() || ty.bits() > 64 {
+        if value.result() != 0 {
+            let is_truth = value.result() == 1 && node.op.is(OpTraits::PAIR);
+            let truth = || Known::at_most(node.suffix, 1).settle(node.suffix);
+            return if is_truth { truth() } else { Known::NOTHING };
+        } else if !ty.is_int() || ty.bits() > 64 {
             return Known::NOTHING;
         }
         match node.op {
             Op::constant => Known::constant(ty, node.payload),
             Op::copy_from_reg => self.register(node.register()),
             Op::load | Op::extload => Known::NOTHING,
-            Op::add if self.get(dag, node.operand(0)) == Known::NOTHING => Known::NOTHING,
-            _ => self.of_operator(dag, node).settle(ty),
+            Op::zextload => Known::at_most(ty, node.suffix.mask()).settle(ty),
+            Op::sextload => Known::signed(ty.bits() + 1 - node.suffix.bits()),
+            _ => match self.nodes.get(index) {
+                Some(known) if known.sign_bits != UNSEEN.sign_bits => *known,
+                _ => self.analyse(dag, value.node(), depth),
+            },
         }
     }
 
     #[inline(never)]
-    fn of_operator(&self, dag: &Dag, node: &Node) -> Known {
+    fn analyse(&mut self, dag: &Dag, id: NodeId, depth: u32) -> Known {
+        if depth == DEEPEST {
+            for earlier in self.complete..id.index() {
+                self.bits(dag, NodeId(earlier as u32).value());
+            }
+            self.complete = self.complete.max(id.index());
+        }
+        let known = self.of_operator(dag, &dag[id], depth + 1).settle(dag[id].ty);
+        if self.nodes.len() <= id.index() {
+            self.nodes.resize(id.index() + 1, UNSEEN);
+        }
+        self.nodes[id.index()] = known;
+        known
+    }
+
+    #[inline(always)]
+    fn of_operator(&mut self, dag: &Dag, node: &Node, depth: u32) -> Known {
         use Op::*;
         let (ty, bits) = (node.ty, node.ty.bits());
-        let operand = |index| self.get(dag, node.operand(index));
+        let mut operand = |index| self.at_depth(dag, node.operand(index), depth);
         let source = || dag.ty(node.operand(0));
-        let low_half = |op| {
+        let mut low_half = |op| {
             let [x, y] = [0, 1].map(|index| operand(index).cut(ty, Ty::i32));
             let masked = Known { zeros: y.zeros | 0xffff_ffe0, ones: y.ones & 31, sign_bits: 27 };
             let y = if matches!(op, shl | srl | sra) { masked } else { y };
             of_binary(op, Ty::i32, x, y).settle(Ty::i32).sign_extend(Ty::i32, ty)
         };
         match node.op {
-            add | sub | mul | mulhu | and | or | xor | shl | srl | sra | udiv | urem | sdiv
-            | srem | smin | smax | umin | umax | usubsat => {
-                of_binary(node.op, ty, operand(0), operand(1))
-            }
+            add => match operand(0) {
+                Known::NOTHING => Known::NOTHING,
+                first => of_binary(add, ty, first, operand(1)),
+            },
+            sub | mul | mulhu | and | or | xor | shl | srl | sra | udiv | urem | sdiv | srem
+            | smin | smax | umin | umax | usubsat => of_binary(node.op, ty, operand(0), operand(1)),
             shl32 => low_half(shl),
             srl32 => low_half(srl),
             sra32 => low_half(sra),
@@ -314,10 +326,10 @@ impl Analysis {
             freeze => operand(0),
             extract_lane => Known::at_most(ty, node.suffix.lane().mask()),
             lane_signs => Known::at_most(ty, low_bits(node.suffix.lanes())),
-            zextload => Known::at_most(ty, node.suffix.mask()),
-            sextload | atomic_load | atomic_swap | atomic_add | atomic_and | atomic_or
-            | atomic_xor | atomic_smin | atomic_smax | atomic_umin | atomic_umax
-            | atomic_cmpxchg => Known::signed(bits + 1 - node.suffix.bits()),
+            atomic_load | atomic_swap | atomic_add | atomic_and | atomic_or | atomic_xor
+            | atomic_smin | atomic_smax | atomic_umin | atomic_umax | atomic_cmpxchg => {
+                Known::signed(bits + 1 - node.suffix.bits())
+            }
             float_bits => Known::signed(bits + 1 - source().bits()),
             assert_zext => operand(0).cut(ty, node.suffix).zero_extend(node.suffix, ty),
             assert_sext | sext_inreg => {

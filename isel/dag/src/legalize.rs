@@ -239,6 +239,9 @@ impl Legalizer<'_, '_> {
             ([x, y, _], &[left, right]) => {
                 self.replace(rewrite, id, &[typed(x, left), typed(y, right)])
             }
+            ([x, y, z], &[first, second, third]) => {
+                self.replace(rewrite, id, &[typed(x, first), typed(y, second), typed(z, third)])
+            }
             _ => {
                 let pairs = old.operands(id).iter().zip(raw);
                 let operands: SmallVec<[Typed; 4]> =

@@ -150,6 +150,10 @@ impl Cover<'_> {
             }
             Op::assert_sext | Op::assert_zext | Op::freeze => self.need(node.operand(0)),
             Op::undef => self.generic(&generic::IMPLICIT_DEF, node.ty, &[]),
+            // A call without stack arguments needs no room. Only an observer is shown its brackets.
+            Op::callseq_start | Op::callseq_end if node.payload == 0 && !self.explain => {
+                Input::Nothing
+            }
             Op::callseq_start => {
                 self.generic(&generic::CALLSEQ_START, Ty::none, &[node.payload.into()])
             }

@@ -28,14 +28,14 @@ pub struct Rules<'a> {
 /// What has been derived so far.
 pub(crate) struct Cache {
     by_root: OnceLock<Vec<Vec<RuleOrigin>>>,
-    operators: Vec<OnceLock<Box<Operator>>>,
+    operators: [OnceLock<Box<Operator>>; Root::COUNT],
     modes: Mutex<Vec<(&'static AddressMode, Arc<Table>)>>,
     constants: constants::Memo,
 }
 
 impl Default for Cache {
     fn default() -> Self {
-        let operators = (0..Root::COUNT).map(|_| OnceLock::new()).collect();
+        let operators = [const { OnceLock::new() }; Root::COUNT];
         Cache {
             by_root: OnceLock::new(),
             operators,

@@ -104,11 +104,14 @@ impl MachineFunction {
             group.iter().for_each(|&(_, to, _)| renamed[to.index()] = to);
         }
 
+        // For each source, where its edges start in `made`.
+        let mut starts = vec![u32::MAX; first];
+        made.iter().enumerate().rev().for_each(|(at, edge)| starts[edge.0.index()] = at as u32);
         let room = Vec::with_capacity(self.layout.len() + made.len());
         for block in std::mem::replace(&mut self.layout, room) {
             self.layout.push(block);
-            let after = made[made.partition_point(|edge| edge.0 < block)..].iter();
-            self.layout.extend(after.take_while(|edge| edge.0 == block).map(|edge| edge.2));
+            let after = made.get(starts[block.index()] as usize..).unwrap_or_default().iter();
+            after.take_while(|edge| edge.0 == block).for_each(|edge| self.layout.push(edge.2));
         }
         BlockId(first as u32)
     }

@@ -6,6 +6,23 @@ use crate::line::{Fate, Range, Span, row_of};
 use crate::values::{Link, LinkKind, Source, Traits, Values};
 use crate::{Allocator, Parts};
 
+/// So many links would take 32 GiB.
+const MOST_LINKS: u64 = 1 << 30;
+
+#[derive(Default)]
+pub(crate) struct Coalescing {
+    /// For each link, its [`urgency`] with its index.
+    order: Vec<u64>,
+    all: Vec<Link>,
+}
+
+/// A multiple of [`MOST_LINKS`] that is smaller for the links that come first.
+#[inline]
+fn urgency(link: &Link) -> u64 {
+    let rank = (link.kind.min(LinkKind::Edge) as u64) << 1 | u64::from(link.apart);
+    (rank << 31 | u64::from(!link.frequency.to_bits() << 1 >> 1)) * MOST_LINKS
+}
+
 impl Allocator {
     /// Leaves in `preparation.stuck` the phis that need a copy on an edge where none can stand.
     pub(crate) fn coalesce(&mut self, function: &MachineFunction) {
@@ -13,15 +30,20 @@ impl Allocator {
         let optional = !self.disabled.contains(Parts::COALESCE)
             && !function.properties.contains(Properties::CALLS_SETJMP);
         let mut links = std::mem::take(&mut self.values.links);
-        let urgency =
-            |link: &Link| (link.kind.min(LinkKind::Edge), link.apart, !link.frequency.to_bits());
-        links.sort_by_key(urgency);
-        links.retain_mut(|link| {
+        let Coalescing { mut order, mut all } = std::mem::take(&mut self.coalescing);
+        std::mem::swap(&mut all, &mut links);
+        order.clear();
+        order.extend(all.iter().zip(0..).map(|(link, index)| urgency(link) | index));
+        order.sort_unstable();
+        links.clear();
+        for link in order.iter().map(|key| &all[(key % MOST_LINKS) as usize]) {
             let wanted = optional || link.kind == LinkKind::IsolatedEdge;
             let unread = self.values[link.to].reads == 0 && link.kind != LinkKind::Copy;
-            !(unread || wanted && self.merge(link))
-        });
-        links.retain(|link| link.from != Source::Value(link.to));
+            if !(unread || wanted && self.merge(link) || link.from == Source::Value(link.to)) {
+                links.push(*link);
+            }
+        }
+        self.coalescing = Coalescing { order, all };
         for (link, index) in links.iter_mut().zip(0..) {
             if link.kind <= LinkKind::RigidEdge {
                 self.preparation.stuck.push(link.to);

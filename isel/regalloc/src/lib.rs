@@ -52,6 +52,7 @@ pub struct Allocator {
     classes: classes::Classes,
     values: values::Values,
     liveness: liveness::Liveness,
+    coalescing: coalesce::Coalescing,
     matrix: matrix::Matrix,
     /// How far outside its slot an access may point, in bytes.
     overhang: u64,

@@ -46,7 +46,11 @@ impl DagBuilder<'_> {
 
     #[inline]
     fn last_inst(&mut self, desc: &'static Inst, operands: &[Operand]) -> MachineInst {
-        self.cx.function.operands.inst(desc, operands, self.dag.origin.unwrap_or(Origin::NONE))
+        self.cx.function.operands.exact_inst(
+            desc,
+            operands,
+            self.dag.origin.unwrap_or(Origin::NONE),
+        )
     }
 
     /// Ends the machine block with a branch to the first target if `condition` holds, which is
@@ -62,7 +66,7 @@ impl DagBuilder<'_> {
         }
         let edges =
             [Edge { to: yes, probability: likely }, Edge { to: no, probability: 1.0 - likely }];
-        self.cx.function[self.block].successors.extend(edges);
+        edges.into_iter().for_each(|edge| self.cx.function[self.block].successors.push(edge));
         let target = self.dag.block(yes);
         self.terminate(Op::brcond, &[condition, target]);
         self.close_with_jump(no);

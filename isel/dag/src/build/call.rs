@@ -114,19 +114,10 @@ impl<'a> DagBuilder<'a> {
         }
     }
 
-    /// `state` after it has placed `args`, if it can.
-    pub(super) fn place<'m>(
-        &mut self,
-        mut state: CCState<'m>,
-        args: &[Arg],
-    ) -> Option<CCState<'m>> {
-        match state.analyze_arguments(args) {
-            Ok(()) => Some(state),
-            Err(arg) => {
-                self.fail(no_place(state.convention().name, arg));
-                None
-            }
-        }
+    /// Has `state` place `args`, and says whether it could.
+    pub(super) fn place(&mut self, state: &mut CCState, args: &[Arg]) -> bool {
+        let placed = state.analyze_arguments(args);
+        placed.map_err(|arg| self.fail(no_place(state.convention().name, arg))).is_ok()
     }
 
     pub(super) fn build_call(&mut self, inst: ir::Value, rest: &[ir::Value]) -> ControlFlow<()> {
@@ -259,13 +250,14 @@ impl<'a> DagBuilder<'a> {
             outgoing.values.insert(0, self.dag.frame_index(self.pointer, slot));
             slot
         });
-        let Some(arguments) = self.place(outgoing.start.clone(), &outgoing.args) else {
+        let mut arguments = outgoing.start.clone();
+        if !self.place(&mut arguments, &outgoing.args) {
             return self.undefined(outgoing.result);
-        };
+        }
         self.copy_byval_arguments(&mut outgoing, &arguments);
         self.count_float_registers(&mut outgoing, &arguments);
-        let values: SmallVec<[Pieces; 8]> =
-            outgoing.values.iter().map(|&value| smallvec![value]).collect();
+        let mut values = SmallVec::<[Pieces; 8]>::new();
+        outgoing.values.iter().for_each(|&value| values.push(smallvec![value]));
         let mut call = self.placed(&outgoing, &values, &arguments);
         call.results = if slot.is_some() { &[] } else { results.locations() };
 

@@ -69,10 +69,10 @@ impl<'a> DagBuilder<'a> {
         }
         let is_hidden = self.own_results().1.is_none();
         let (params, wanted) = self.describe_params(is_hidden);
-        let Some(state) = self.place(CCState::new(self.machine, self.own_convention()), &params)
-        else {
+        let mut state = CCState::new(self.machine, self.own_convention());
+        if !self.place(&mut state, &params) {
             return;
-        };
+        }
         self.incoming.stack_bytes = state.stack_bytes();
         let unnamed = self.read_unnamed_registers(&state);
 

@@ -291,7 +291,7 @@ impl DagBuilder<'_> {
                 phis.operands.extend([Operand::read(input), Operand::Block(from)]);
             }
             let origin = Origin(phi.index() as u32);
-            phis.written.push(self.cx.function.operands.inst(
+            phis.written.push(self.cx.function.operands.exact_inst(
                 &generic::PHI,
                 &phis.operands,
                 origin,

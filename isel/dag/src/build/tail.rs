@@ -124,7 +124,10 @@ impl<'a> DagBuilder<'a> {
             outgoing.args.insert(0, hidden_pointer(&self.cx));
             outgoing.values.insert(0, self.import(pointer));
         }
-        let Some(arguments) = self.place(outgoing.start.clone(), &outgoing.args) else { return };
+        let mut arguments = outgoing.start.clone();
+        if !self.place(&mut arguments, &outgoing.args) {
+            return;
+        }
         let saved = self.own_convention().callee_saved;
         if arguments
             .locations()
@@ -172,7 +175,10 @@ impl<'a> DagBuilder<'a> {
 
     /// Ends the block with a jump to the callee.
     pub(super) fn make_tail_call(&mut self, mut outgoing: Outgoing<'a>) {
-        let Some(arguments) = self.place(outgoing.start.clone(), &outgoing.args) else { return };
+        let mut arguments = outgoing.start.clone();
+        if !self.place(&mut arguments, &outgoing.args) {
+            return;
+        }
         self.count_float_registers(&mut outgoing, &arguments);
         let values: SmallVec<[Pieces; 8]> =
             outgoing.values.iter().map(|&value| smallvec![value]).collect();

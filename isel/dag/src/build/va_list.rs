@@ -73,7 +73,8 @@ impl DagBuilder<'_> {
 
     fn next_argument(&mut self, list: List, arg: &Arg) -> Option<Value> {
         let (convention, word) = (self.machine.abi().c, self.word.bytes());
-        let state = self.place(CCState::new(self.machine, convention), &[*arg])?;
+        let mut state = CCState::new(self.machine, convention);
+        self.place(&mut state, &[*arg]).then_some(())?;
         let at = state.locations()[0];
         let (ty, align) = match at.passing {
             Passing::Reference => (self.pointer, word),

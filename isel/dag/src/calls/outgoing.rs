@@ -129,7 +129,7 @@ pub(crate) fn lower_call(
             _ => dag.store(dag.ty(value), value, address, chain, memory),
         };
     }
-    registers.extend_from_slice(call.extra);
+    call.extra.iter().for_each(|&extra| registers.push(extra));
     emit_call(cx, dag, chain, call, &registers)
 }
 
@@ -144,6 +144,10 @@ fn convert_arguments(
     for locations in by_scalar(call.arguments.locations()) {
         let at = &locations[0];
         let (arg, value) = (&call.args[at.arg as usize], &call.values[at.arg as usize]);
+        if at.passing == Passing::Value && at.ty == arg.ty && at.parts == 1 {
+            held.push(value[0]);
+            continue;
+        }
         let ty = dag.ty(value[0]);
         let pieces = match at.passing {
             Passing::Reference if value.len() > 1 || ty == arg.ty => {
@@ -165,7 +169,7 @@ fn convert_arguments(
             Passing::Value => to_locations(cx, dag, call.types, arg, value, at),
             Passing::Reference | Passing::Memory => value.clone(),
         };
-        held.extend(locations.iter().map(|at| pieces[usize::from(at.part)]));
+        locations.iter().for_each(|at| held.push(pieces[usize::from(at.part)]));
     }
     held
 }
@@ -192,12 +196,13 @@ fn emit_call(
     }
     let mut flags = call.flags;
     if !call.tail {
-        operands.extend(call.results.iter().filter_map(|at| match at.spot {
-            Spot::Reg(reg) => Some(Operand::write(reg)),
-            Spot::Stack(_) => None,
-        }));
+        for at in call.results {
+            if let Spot::Reg(reg) = at.spot {
+                operands.push(Operand::write(reg));
+            }
+        }
         operands.push(cx.function.clobbers_of(cx.machine, call.arguments.convention()));
-        operands.extend(call.unwind.map(Operand::Block));
+        call.unwind.into_iter().for_each(|pad| operands.push(Operand::Block(pad)));
         flags.set(InstFlags::LEAVES, call.unwind.is_some());
     }
     let op = if call.tail { Op::tail_call } else { Op::call };

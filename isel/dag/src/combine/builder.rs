@@ -285,7 +285,7 @@ impl<'a, 'cx> Builder<'a, 'cx> {
     /// Settles how the `extload` that gives `value` extends, which none of its users relied on.
     pub(super) fn settle_load(&mut self, value: Value, op: Op) {
         self.dag.nodes[value.node().index()].op = op;
-        self.facts.analysis.refresh(self.dag, value.node());
+        self.facts.analysis.refresh(value.node());
     }
 
     /// Whether `value` is expected to die with the user that is being made.

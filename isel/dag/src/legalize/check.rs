@@ -6,12 +6,9 @@ use crate::known::Analysis;
 use crate::select::has_effect;
 use crate::{Dag, Node, NodeId, Value};
 
-/// Whether any node [`has_illegal_type`]. The usual answer takes no branch for each node.
+/// Whether any node [`has_illegal_type`]. A branch's condition is the commonest, and comes last.
 pub(crate) fn has_illegal_types(machine: &Machine, dag: &Dag) -> bool {
-    let is_plainly_illegal = |any, node: &Node| {
-        any | (!machine.is_legal(node.ty) & (node.ty != Ty::none) & (node.ty != Ty::flags))
-    };
-    dag.nodes.iter().fold(false, is_plainly_illegal)
+    dag.nodes.iter().rev().any(|node| is_illegal(machine, node.ty))
         || dag.nodes.iter().any(|node| has_illegal_type(machine, node))
 }
 
@@ -33,7 +30,7 @@ pub(crate) fn has_illegal_type(machine: &Machine, node: &Node) -> bool {
 
 #[inline]
 fn is_illegal(machine: &Machine, ty: Ty) -> bool {
-    !machine.is_legal(ty) && ty != Ty::none && ty != Ty::flags
+    !machine.is_legal(ty) & (ty != Ty::none) & (ty != Ty::flags)
 }
 
 /// Whether the selector can cover `node` on `operands`, all of whose types are legal.

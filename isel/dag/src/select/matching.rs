@@ -114,6 +114,7 @@ impl<'a> Cover<'a> {
                 }
                 Check::Accept(shape) => {
                     _ = self.accept(table, &table.shapes[shape as usize], &slots, place, best);
+                    at = entry.end as usize;
                 }
                 check if passes(self.dag, check, &mut slots) => {}
                 _ => at = entry.end as usize,

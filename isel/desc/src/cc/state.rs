@@ -96,7 +96,7 @@ pub struct Location {
 }
 
 /// The registers and stack that the values of one call have taken so far.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct CCState<'a> {
     machine: &'a Machine,
     convention: &'static Convention,
@@ -107,6 +107,18 @@ pub struct CCState<'a> {
     /// The current group did not fit the registers of a `Together` row.
     group_spilled: bool,
     locations: SmallVec<[Location; 8]>,
+}
+
+impl Clone for CCState<'_> {
+    /// Most states that are cloned have no locations yet.
+    #[inline]
+    fn clone(&self) -> Self {
+        let mut clone = CCState { locations: SmallVec::new(), ..*self };
+        if !self.locations.is_empty() {
+            clone.locations.extend_from_slice(&self.locations);
+        }
+        clone
+    }
 }
 
 impl<'a> CCState<'a> {
@@ -269,13 +281,12 @@ impl<'a> CCState<'a> {
         if part.flags.contains(ArgFlags::FIRST) {
             self.group_spilled = false;
         }
+        let word = self.machine.word();
         for rule in table {
-            let applies = part.flags.contains(rule.all)
-                && !part.flags.intersects(rule.none)
-                && rule
-                    .types
-                    .iter()
-                    .any(|&ty| ty == Ty::none || self.machine.resolve(ty) == part.ty);
+            let other_name = if part.ty == word { Ty::word } else { Ty::none };
+            let is_named = |&ty: &Ty| (ty == Ty::none) | (ty == part.ty) | (ty == other_name);
+            let applies = part.flags.contains(rule.all) & !part.flags.intersects(rule.none)
+                && rule.types.iter().any(is_named);
             if applies && let Some(spot) = self.act(rule.action, arg, part, at) {
                 return Some(spot);
             }

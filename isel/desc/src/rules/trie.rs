@@ -31,7 +31,7 @@ pub struct Table {
     pub switches: Vec<[u32; SwitchKey::COUNT]>,
 }
 
-/// A check, which guards the nodes up to `end`.
+/// A check. Matching goes on at `end` if it fails, and after it has accepted.
 #[derive(Clone, Copy, Debug)]
 pub struct TrieNode {
     pub check: Check,
@@ -200,7 +200,18 @@ impl Table {
         let paths: Vec<_> = shapes.iter().zip(0..).map(accepted).collect();
         let mut table = Table { rules, shapes, trie: Vec::new(), switches: Vec::new() };
         table.merge(paths.iter().map(Vec::as_slice).collect());
+        table.skip_leaves();
         table
+    }
+
+    /// Leads whatever would go on at a [`Check::Leave`] to where that leads.
+    fn skip_leaves(&mut self) {
+        for at in (0..self.trie.len()).rev() {
+            self.trie[at].end = past_leave(&self.trie, self.trie[at].end);
+        }
+        for start in self.switches.as_flattened_mut() {
+            *start = past_leave(&self.trie, *start);
+        }
     }
 
     /// Appends the trie of `paths` in preorder.
@@ -243,6 +254,13 @@ impl Table {
         let end = self.trie.len() as u32;
         leaving.into_iter().for_each(|at| self.trie[at].end = end);
         self.switches[index] = jumps.map(|start| start.unwrap_or(end));
+    }
+}
+
+fn past_leave(trie: &[TrieNode], at: u32) -> u32 {
+    match trie.get(at as usize) {
+        Some(&TrieNode { check: Check::Leave, end }) => end,
+        _ => at,
     }
 }
 

@@ -237,6 +237,7 @@ impl Draft {
         piece.fixups.reserve(sheet.fixups.len() + sheet.spans.len() / 2);
         piece.rows.extend(sheet.rows.iter().map(|&(at, line)| (sheet.offset(at), line)));
         let (mut written, mut fixups) = (0, sheet.fixups.iter().peekable());
+        let mut passed = 0;
         for index in 0..=sheet.spans.len() {
             while let Some(&Fixup { at, value, kind, line }) =
                 fixups.next_if(|fixup| fixup.at.spans as usize == index)
@@ -248,18 +249,22 @@ impl Draft {
             piece.bytes.tail().extend_from_slice(&sheet.bytes[written..end]);
             written = end;
             if let Some(span) = span {
-                self.write_span(machine, section, span, &mut piece)
+                let at = piece.bytes.len();
+                passed += sheet.shrinkable[passed..].iter().take_while(|&&it| it < at).count();
+                self.write_span(machine, section, span, passed, &mut piece)
                     .map_err(|error| error.at_line(span.line))?;
             }
         }
         Ok(piece)
     }
 
+    /// `passed` is how many of the places that may shrink lie before the span.
     fn write_span(
         &self,
         machine: &Machine,
         section: usize,
         span: &Span,
+        passed: usize,
         piece: &mut Piece,
     ) -> Result<()> {
         let (at, format) = (piece.bytes.len(), machine.target().object);
@@ -279,8 +284,10 @@ impl Draft {
                     .target
                     .plus
                     .is_some_and(|symbol| self.symbols[symbol.index()].is_final());
+                let nearest = &piece.shrinkable[passed.saturating_sub(1)..];
+                let nearest = &nearest[..nearest.len().min(2)];
                 let settled =
-                    is_final && target.is_some_and(|target| piece.is_rigid(at, target as u64));
+                    is_final && target.is_some_and(|target| is_rigid(nearest, at, target as u64));
                 branch.write(piece, self.order(), distance, !settled, span.line);
             }
             SpanKind::Align { padding, granule } => {

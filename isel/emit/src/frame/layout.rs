@@ -187,8 +187,8 @@ fn registers_to_save(machine: &Machine, function: &MachineFunction) -> Vec<(Reg,
         written |= RegSet::of(convention.callee_saved);
     }
     written |= function.frame.scratch.into_iter().collect();
-    for inst in function.layout.iter().flat_map(|&block| &function[block].insts) {
-        if !inst.has(Effects::RETURN) {
+    for &block in &function.layout {
+        for inst in function[block].insts.iter().filter(|inst| !inst.has(Effects::RETURN)) {
             written |= written_by(function, inst);
         }
     }

@@ -43,14 +43,11 @@ pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<
     let mut old = Vec::new();
     for position in 0..function.layout.len() {
         let block = function.layout[position];
-        let is_plain =
-            |inst: &MachineInst| inst.desc.generic.is_none() && !inst.has(Effects::RETURN);
+        let is_plain = |inst: &MachineInst| {
+            inst.desc.generic.is_none() && !inst.has(Effects::RETURN) && !has_slot(function, inst)
+        };
         let (opens, closes) = (wraps && block == opens, wraps && closes.contains(&block));
-        if !opens
-            && !closes
-            && function.frame.slots.is_empty()
-            && function[block].insts.iter().all(is_plain)
-        {
+        if !opens && !closes && function[block].insts.iter().all(is_plain) {
             continue;
         }
         std::mem::swap(&mut old, &mut function[block].insts);
@@ -125,12 +122,18 @@ fn lower(out: &mut Writer, layout: &Layout, inst: MachineInst) {
         }
         Some(Generic::ImplicitDef | Generic::Barrier) => {}
         _ => {
-            if operands.iter().any(|operand| matches!(operand, Operand::Slot(_))) {
+            if has_slot(out.function, &inst) {
                 resolve_slot(out, layout, &inst);
             }
             out.keep(inst);
         }
     }
+}
+
+#[inline]
+fn has_slot(function: &MachineFunction, inst: &MachineInst) -> bool {
+    !function.frame.slots.is_empty()
+        && function.operands[inst].iter().any(|operand| matches!(operand, Operand::Slot(_)))
 }
 
 /// Replaces the slot in an instruction's address by a register and an offset.
@@ -169,7 +172,7 @@ fn physical(operand: Operand) -> Reg {
 }
 
 /// The registers that `inst` overwrites, those that a call loses among them.
-#[inline]
+#[inline(always)]
 fn written_by(function: &MachineFunction, inst: &MachineInst) -> RegSet {
     let form = inst.desc.form;
     let mut written = RegSet::of(form.clobbers);

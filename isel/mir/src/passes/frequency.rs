@@ -25,12 +25,13 @@ pub fn estimate_frequencies(function: &mut MachineFunction, analysis: &Analysis)
         Some(inner) => analysis.loop_parent(inner).unwrap_or(body),
         None => region_of(block),
     };
-    let mut members: Vec<(usize, BlockId)> =
-        analysis.order().map(|block| (outer_region(block), block)).collect();
-    let depth = |region| if region == body { 0 } else { analysis.loop_depth(region) };
-    if body > 0 {
-        members.sort_by_key(|&(region, _)| (std::cmp::Reverse(depth(region)), region));
+    // For each region, its blocks in order, as a list through `next_member`.
+    let mut first_member = vec![None; body + 1];
+    let mut next_member = vec![None; function.blocks.len()];
+    for block in analysis.order().rev() {
+        next_member[block.index()] = first_member[outer_region(block)].replace(block);
     }
+    let depth = |region| if region == body { 0 } else { analysis.loop_depth(region) };
     for block in analysis.order().filter(|&block| region_of(block) != body) {
         favour_staying(function, analysis, block, region_of(block));
     }
@@ -41,16 +42,13 @@ pub fn estimate_frequencies(function: &mut MachineFunction, analysis: &Analysis)
     let mut iterations = vec![1.0; body + 1];
     let mut loops: Vec<usize> = (0..body).collect();
     loops.sort_by_key(|&region| (std::cmp::Reverse(depth(region)), region));
-    let mut rest = &members[..];
     for region in loops.into_iter().chain([body]) {
         let header = (region != body).then(|| analysis.loop_header(region));
         let inside = |to| outer_region(to) == region;
         if let Some(header) = header {
             flow.spread(region, header, successors(function, header), 1.0, inside);
         }
-        let own;
-        (own, rest) = rest.split_at(rest.iter().take_while(|member| member.0 == region).count());
-        for &(_, block) in own {
+        for block in std::iter::successors(first_member[region], |it| next_member[it.index()]) {
             let (mass, header) = (flow.mass[block.index()], header.unwrap_or(function.layout[0]));
             match analysis.loop_headed_by(block).map(|inner| std::mem::take(&mut flow.exits[inner]))
             {

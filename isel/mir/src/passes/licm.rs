@@ -28,7 +28,7 @@ struct Hoister<'a> {
     analysis: &'a Analysis,
     loops: Vec<Loop>,
     /// For each virtual register, the innermost loop around its definition.
-    defined_in: Vec<Option<usize>>,
+    defined_in: Vec<Option<u32>>,
     /// Whether anything but a phi or a copy reads it. If not, hoisting only trades it for a move.
     computed_with: Vec<bool>,
     /// What stands for each register. Empty until an instruction meets its twin.
@@ -76,14 +76,15 @@ impl<'a> Hoister<'a> {
             }
             let Some(inner) = analysis.loop_of(block) else { continue };
             for inst in &function[block].insts {
-                let operands = &function.operands[inst];
-                for index in
-                    operands.iter().filter_map(|operand| operand.defined()?.virtual_index())
-                {
-                    defined_in[index] = Some(inner);
-                }
-                if !inst.is(Generic::Phi) && !inst.is(Generic::Copy) {
-                    virtual_inputs(operands).for_each(|index| computed_with[index] = true);
+                let computes = !inst.is(Generic::Phi) && !inst.is(Generic::Copy);
+                for operand in &function.operands[inst] {
+                    let Some(index) = operand.reg().and_then(Register::virtual_index) else {
+                        continue;
+                    };
+                    match operand.used() {
+                        Some(_) => computed_with[index] |= computes,
+                        None => defined_in[index] = Some(inner as u32),
+                    }
                 }
                 if inst.has(Effects::CALL) {
                     let mut next = Some(inner);
@@ -129,7 +130,8 @@ impl<'a> Hoister<'a> {
         });
         for around in nest.take(MOST_LEVELS) {
             let varies = |index: usize| {
-                self.defined_in[index].is_some_and(|l| self.analysis.loop_encloses(around, l))
+                self.defined_in[index]
+                    .is_some_and(|l| self.analysis.loop_encloses(around, l as usize))
             };
             if virtual_inputs(inputs).any(varies) {
                 break;
@@ -153,7 +155,7 @@ impl<'a> Hoister<'a> {
         }
         let Some(around) = best else { return false };
         self.loops[around].hoisted.push(*inst);
-        self.defined_in[result] = self.analysis.loop_parent(around);
+        self.defined_in[result] = self.analysis.loop_parent(around).map(|outer| outer as u32);
         true
     }
 }

@@ -13,10 +13,11 @@ const BRANCH_WORTH: f32 = 0.4;
 /// A chain that runs less often than this for each call is cold.
 const COLD: f32 = 1e-3;
 
-struct Candidate {
-    worth: f32,
-    from: BlockId,
-    to: BlockId,
+/// The edges that may fall through.
+struct Candidates {
+    edges: Vec<(BlockId, BlockId)>,
+    /// For each, the complement of its worth over its index, so that the best sorts first.
+    keys: Vec<u64>,
 }
 
 /// Reorders the layout, and gives the number of blocks that moved.
@@ -24,15 +25,15 @@ pub fn place_blocks(function: &mut MachineFunction) -> u32 {
     if function.layout.len() < 3 {
         return 0;
     }
-    let mut candidates = candidates(function);
-    candidates.sort_by(|a, b| b.worth.total_cmp(&a.worth));
+    let Candidates { edges, mut keys } = candidates(function);
+    keys.sort_unstable();
 
     let count = function.blocks.len();
     let mut next: Vec<Option<BlockId>> = vec![None; count];
     let mut is_head = vec![true; count];
     // Valid at the two ends of a chain: the other end.
     let mut other_end: Vec<BlockId> = (0..count as u32).map(BlockId).collect();
-    for Candidate { from, to, .. } in candidates {
+    for (from, to) in keys.into_iter().map(|key| edges[key as u32 as usize]) {
         if next[from.index()].is_none() && is_head[to.index()] && other_end[from.index()] != to {
             (next[from.index()], is_head[to.index()]) = (Some(to), false);
             let (head, tail) = (other_end[from.index()], other_end[to.index()]);
@@ -45,16 +46,18 @@ pub fn place_blocks(function: &mut MachineFunction) -> u32 {
         function.layout.iter().copied().filter(|block| is_head[block.index()]).collect();
     heads[1..]
         .sort_by_cached_key(|&head| chain(head).all(|block| function[block].frequency < COLD));
-    let layout: Vec<BlockId> = heads.into_iter().flat_map(chain).collect();
+    let mut layout = Vec::with_capacity(function.layout.len());
+    heads.into_iter().flat_map(chain).for_each(|block| layout.push(block));
     let moved = layout.iter().zip(&function.layout).filter(|(new, old)| new != old).count();
     function.layout = layout;
     moved as u32
 }
 
-fn candidates(function: &MachineFunction) -> Vec<Candidate> {
-    let mut position = vec![0; function.blocks.len()];
-    function.layout.iter().enumerate().for_each(|(at, block)| position[block.index()] = at);
-    let mut candidates = Vec::with_capacity(function.layout.len() * 2);
+fn candidates(function: &MachineFunction) -> Candidates {
+    let mut position = vec![0u32; function.blocks.len()];
+    function.layout.iter().zip(0..).for_each(|(block, at)| position[block.index()] = at);
+    let room = function.layout.len() * 2;
+    let (mut edges, mut keys) = (Vec::with_capacity(room), Vec::with_capacity(room));
     for &from in &function.layout {
         let block = &function[from];
         let Some(jump) = block.insts.last().filter(|last| last.has(Effects::JUMP)) else {
@@ -72,9 +75,11 @@ fn candidates(function: &MachineFunction) -> Vec<Candidate> {
                 (true, _) => edge.probability * BRANCH_WORTH,
             };
             if edge.to != function.layout[0] {
-                candidates.push(Candidate { worth: block.frequency * share, from, to: edge.to });
+                let worth = (block.frequency * share).to_bits();
+                keys.push(u64::from(!worth) << 32 | edges.len() as u64);
+                edges.push((from, edge.to));
             }
         }
     }
-    candidates
+    Candidates { edges, keys }
 }

@@ -25,7 +25,9 @@ pub fn merge_tails(machine: &Machine, function: &mut MachineFunction) -> u32 {
             ways.push((Some(next), block));
         }
     }
-    ways.sort_unstable();
+    ways.sort_unstable_by_key(|&(next, block)| {
+        u64::from(next.map_or(0, |next| next.0 + 1)) << 32 | u64::from(block.0)
+    });
     let groups = ways.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1);
     let mut work: Vec<Vec<BlockId>> =
         groups.map(|group| group.iter().map(|way| way.1).collect()).collect();
