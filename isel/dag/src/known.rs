@@ -376,3 +376,24 @@ fn of_binary(op: Op, ty: Ty, x: Known, y: Known) -> Known {
         _ => x.either(y),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fact_reaches_the_end_of_a_chain_of_any_length() {
+        for length in [1, DEEPEST - 1, DEEPEST, DEEPEST + 1, 200_000] {
+            let mut dag = Dag::default();
+            dag.clear();
+            let unknown = dag.virtual_reg(Ty::i64, Register::from_virtual(0));
+            let [mask, one] = [0xff, 1].map(|number| dag.constant(Ty::i64, number));
+            let byte = dag.op(Op::and, Ty::i64, &[unknown, mask]);
+            let last = (0..length).fold(byte, |x, _| dag.op(Op::xor, Ty::i64, &[x, one]));
+            let mut analysis = Analysis::default();
+            assert_eq!(analysis.bits(&dag, last).zeros, !0xff);
+            analysis.forget_from(byte.node());
+            assert_eq!(analysis.bits(&dag, last).zeros, !0xff);
+        }
+    }
+}

@@ -71,7 +71,7 @@ impl Scheduler {
             origin: Origin::NONE,
             select_target: block,
         };
-        for id in dag.ids() {
+        for &id in selection.placed.iter().rev() {
             writer.origin = dag[id].origin;
             match selection[id].state {
                 State::Placed if delays && writer.is_step(id) => {}

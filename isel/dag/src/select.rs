@@ -88,6 +88,7 @@ impl Matcher {
         let has_stack = !cx.machine.target().hooks.lowering.result_stack.is_empty();
         for id in ids.rev() {
             if cover.out[id].state == State::Needed || has_stack && cover.must_pop(id) {
+                cover.out.placed.push(id);
                 cover.select_node(id).map_err(|error| *error)?;
             }
         }

@@ -115,6 +115,14 @@ impl<'a> Cursor<'a> {
             (self.line, self.pos) = (self.line + 1, self.pos + 3);
             return;
         }
+        // LLVM lists a block's predecessors in a comment, far to the right of its label.
+        while self.rest().first_chunk() == Some(&[b' '; 16]) {
+            self.pos += 16;
+        }
+        self.pos += self.spaces();
+        if self.peek() == b';' {
+            self.pos = self.line_end(self.pos);
+        }
         loop {
             match self.peek() {
                 b'\n' => {

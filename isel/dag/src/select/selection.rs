@@ -15,6 +15,8 @@ use crate::{Dag, NodeId, Value};
 #[derive(Default, Debug)]
 pub struct Selection {
     plans: Vec<Plan>,
+    /// The nodes that have a place of their own, last first.
+    pub(crate) placed: Vec<NodeId>,
     pub(crate) steps: Vec<Step>,
     pub(crate) inputs: Vec<Input>,
     pub(super) choices: Vec<Choice>,
@@ -115,6 +117,7 @@ impl Selection {
     /// Takes the uses of each node, and marks those that are needed for their effects.
     pub(super) fn begin(&mut self, dag: &Dag, usages: &[Usage]) {
         self.plans.clear();
+        self.placed.clear();
         self.steps.clear();
         self.inputs.clear();
         self.choices.clear();

@@ -4,6 +4,9 @@
 //! sequences. The search is depth-first, and never goes past the best cost that it has found.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
 
 use super::{Rule, Rules, Shape, Table};
 use crate::{Op, Reg, RegClass, Ty};
@@ -20,13 +23,18 @@ struct Sequence {
     cost: u8,
 }
 
-/// The sequences of the constants of up to 35 bits that were asked for lately. An entry is one word, of the
-/// constant, its type and its sequence, so that threads can share the table without a lock.
-pub(super) struct Memo(Box<[AtomicU64; Memo::SIZE]>);
+/// The sequences of the constants that were asked for.
+pub(super) struct Memo {
+    /// The latest of up to 35 bits. An entry is one word, of the constant, its type and its
+    /// sequence, so that threads can share the table without a lock.
+    narrow: Box<[AtomicU64; Memo::SIZE]>,
+    /// The others, which are few and take the longest searches.
+    wide: Mutex<FxHashMap<(Ty, i64), Option<Sequence>>>,
+}
 
 impl Default for Memo {
     fn default() -> Self {
-        Memo(Box::new([const { AtomicU64::new(0) }; Memo::SIZE]))
+        Memo { narrow: Box::new([const { AtomicU64::new(0) }; Memo::SIZE]), wide: Mutex::default() }
     }
 }
 
@@ -40,9 +48,18 @@ impl Memo {
         value: i64,
         search: impl FnOnce() -> Option<Sequence>,
     ) -> Option<Sequence> {
-        let (Some(ty @ 1..), -1 | 0) = (ty.index(), value >> 34) else { return search() };
+        let (Some(ty @ 1..), -1 | 0) = (ty.index(), value >> 34) else {
+            let wide = || self.wide.lock().unwrap_or_else(PoisonError::into_inner);
+            let known = wide().get(&(ty, value)).copied();
+            return known.unwrap_or_else(|| {
+                let found = search();
+                wide().insert((ty, value), found);
+                found
+            });
+        };
         let key = (value as u64 & ((1 << 35) - 1)) << 5 | ty as u64;
-        let entry = &self.0[(key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54) as usize % Memo::SIZE];
+        let entry =
+            &self.narrow[(key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54) as usize % Memo::SIZE];
         let word = entry.load(Relaxed);
         if word >> 24 == key {
             return Some(Sequence { shape: (word >> 8) as u16, cost: word as u8 });

@@ -32,6 +32,9 @@ pub(crate) struct ObjectWriter<'a> {
     renumbered: Vec<SymbolId>,
 }
 
+/// Few programs have fewer IR instructions than this for each fixup.
+const INSTRUCTIONS_FOR_A_FIXUP: usize = 2;
+
 impl<'a> ObjectWriter<'a> {
     /// `module` names the globals, if the parts speak of any.
     pub fn new(machine: &'a Machine, module: Option<&'a Module>) -> Self {
@@ -50,7 +53,12 @@ impl<'a> ObjectWriter<'a> {
             by_location: FxHashMap::default(),
             renumbered: Vec::new(),
         };
-        writer.piece_for(&Section::standard(".text"));
+        let text = writer.piece_for(&Section::standard(".text"));
+        // Room that is not used is never touched, while a table that grows leaves copies behind.
+        let sizes = module.iter().flat_map(|it| it.globals().map(|(id, _)| it.body_size(id)));
+        let room = sizes.sum::<usize>() / INSTRUCTIONS_FOR_A_FIXUP;
+        writer.all.symbols.reserve(room / 2);
+        writer.all.pieces[text as usize].fixups.reserve(room);
         writer
     }
 

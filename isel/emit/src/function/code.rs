@@ -407,10 +407,11 @@ impl<'a, S: Stream> Walk<'a, S> {
 
     #[inline]
     fn aim(&mut self, inst: &'static Inst, operands: &[Operand], label: SymbolId) {
-        let aimed =
-            |operand: &Operand| if operand.block().is_some() { label.into() } else { *operand };
-        let operands: Operands = operands.iter().map(aimed).collect();
-        crate::stream::instruction(self.out, self.subject.machine, inst, &operands);
+        let mut aimed = Operands::new();
+        for operand in operands {
+            aimed.push(if operand.block().is_some() { label.into() } else { *operand });
+        }
+        crate::stream::instruction(self.out, self.subject.machine, inst, &aimed);
     }
 
     fn far_jump(&mut self, label: SymbolId) {
