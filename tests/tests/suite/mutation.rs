@@ -85,3 +85,10 @@ fn a_block_address_that_its_function_does_not_expect_is_refused() {
     let error = damage::module(&file).unwrap_err();
     assert!(error.message().contains("does not list its users"), "{error}");
 }
+
+#[test]
+fn a_local_name_with_a_zero_byte_is_refused() {
+    let file = std::fs::read(dagsmith_tests::fixture("fuzz/found/zero_in_name.bc")).unwrap();
+    let error = damage::module(&file).unwrap_err();
+    assert!(error.message().contains("a name holds a zero byte"), "{error}");
+}

@@ -455,7 +455,7 @@ impl BodyReader<'_> {
 
     fn name(&mut self, record: &Record) -> Result<()> {
         let mut fields = record.fields();
-        let (number, text) = (fields.next()?, fields.bytes());
+        let (number, text) = (fields.next()?, fields.name()?);
         match (record.code, self.defined(number as u32)) {
             (name::BLOCK, _) => self.body.set_block_name(self.target(number)?, Name::Text(&text)),
             // A cast that was dropped shares its operand's value, which has a name of its own.

@@ -120,6 +120,12 @@ impl<'a> Fields<'a> {
         self.0.iter().map(|&byte| byte as u8).collect()
     }
 
+    /// The name of a value, a block or a type, which the text form must be able to spell.
+    pub fn name(self) -> Result<Vec<u8>> {
+        let name = Some(self.bytes()).filter(|name| !name.contains(&0));
+        name.ok_or_else(|| corrupt("a name holds a zero byte"))
+    }
+
     pub fn unicode(self) -> String {
         String::from_utf8_lossy(&self.bytes()).into_owned()
     }

@@ -77,7 +77,7 @@ pub(super) fn read(stream: Stream<'_>, extent: Extent, types: &Types) -> Result<
     stream.records(extent, &mut Record::default(), |record| {
         match record.code {
             code::COUNT => {}
-            code::NAME => name = Some(record.fields().bytes().into()),
+            code::NAME => name = Some(record.fields().name()?.into()),
             code => definitions.push(Definition {
                 code,
                 numbers: record.numbers.clone(),
