@@ -3,27 +3,29 @@
 use crate::{Code, Expr, Generic, ImmKind, Operand, Reg, RegClass, Requires, Stmt};
 
 /// One instruction. Each is a `static`, and its address is its identity.
+// What every pass reads comes first, in one cache line.
+#[repr(C, align(32))]
 pub struct Inst {
+    /// What it shares with its siblings.
+    pub form: &'static Form,
+    /// What it does besides writing its outputs. Follows from the semantics where there are any.
+    pub effects: Effects,
+    /// Which of the pseudo-instructions that all targets share it is.
+    pub generic: Option<Generic>,
+    /// For a pseudo-instruction, which has no encoding: writes the real ones.
+    pub expand: Option<fn(&mut Code, &[Operand])>,
     /// The name in the description and in machine IR.
     pub name: &'static str,
     /// The word that starts its assembly.
     pub mnemonic: &'static str,
-    /// What it shares with its siblings.
-    pub form: &'static Form,
     /// The bits of its encoding that no operand sets.
     pub fixed: FixedBits,
     /// For a short form: the instructions that it can replace. It does what the first does.
     pub means: &'static [Meaning],
     /// What it does; empty for an opaque instruction.
     pub semantics: &'static [Stmt],
-    /// What it does besides writing its outputs. Follows from the semantics where there are any.
-    pub effects: Effects,
     /// The features that it needs.
     pub requires: Requires,
-    /// For a pseudo-instruction, which has no encoding: writes the real ones.
-    pub expand: Option<fn(&mut Code, &[Operand])>,
-    /// Which of the pseudo-instructions that all targets share it is.
-    pub generic: Option<Generic>,
     /// Where it is declared.
     pub source: crate::SourceLine,
 }

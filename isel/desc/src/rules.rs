@@ -10,7 +10,7 @@ mod trie;
 use std::sync::{Arc, Mutex, OnceLock};
 
 #[doc(hidden)]
-pub use rule::{Direct, Operand as RuleOperand, output_index};
+pub use rule::{Direct, DirectInput, Operand as RuleOperand, output_index};
 pub use rule::{Origin as RuleOrigin, Rule};
 #[doc(hidden)]
 pub use trie::{AddressUse, Check, MAX_SLOTS, NO_SLOT, Shape, SwitchKey, Table, TrieNode};

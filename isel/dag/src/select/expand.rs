@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use dagsmith_desc::pattern::MAX_VARS;
-use dagsmith_desc::rules::{Direct, output_index};
+use dagsmith_desc::rules::{Direct, DirectInput, output_index};
 use dagsmith_desc::{
-    Build, Effects, Guard, Inst, Kind, Op, OpTraits, RegClass, RuleOrigin, Ty, VarKind,
+    Build, Effects, Guard, Inst, Kind, Modifier, Op, OpTraits, RegClass, RuleOrigin, Ty, VarKind,
 };
 use dagsmith_mir::{BlockId, InstFlags, Operand, SymbolOperand};
 use smallvec::SmallVec;
@@ -94,7 +94,10 @@ impl Cover<'_> {
                     let offset = binding.number(self.dag, build).unwrap_or(0);
                     Input::Fixed(Operand::Imm(offset + found.slot_offset))
                 }
-                _ => self.input(&expansion, build, kind)?,
+                _ => match &binding.rule.direct {
+                    Some(direct) => self.direct_input(&expansion, direct.inputs[index])?,
+                    None => self.input(&expansion, build, kind)?,
+                },
             });
         }
         Ok(())
@@ -104,8 +107,8 @@ impl Cover<'_> {
     fn expand(&mut self, expansion: &Expansion) -> Selected<[Input; 2]> {
         self.pin_guarded_values(expansion.binding);
         let root = &expansion.root;
-        if let Some(direct) = &expansion.binding.rule.direct {
-            return self.expand_directly(expansion, direct);
+        if let Some(direct @ Direct { inst: Some(inst), .. }) = &expansion.binding.rule.direct {
+            return self.expand_directly(expansion, inst, direct);
         }
         let types = [root.ty, if root.op.is(OpTraits::PAIR) { root.suffix } else { Ty::none }];
         let (mut results, mut count) = ([Input::Nothing; 2], 0);
@@ -126,27 +129,41 @@ impl Cover<'_> {
     }
 
     #[inline(always)]
-    fn expand_directly(&mut self, expansion: &Expansion, direct: &Direct) -> Selected<[Input; 2]> {
-        let (binding, first) = (expansion.binding, self.out.inputs.len());
-        for &(var, class) in &direct.inputs {
-            let (build, value) = (Build::Var(var), binding.values[usize::from(var)]);
-            let input = match (expansion.part_vars.iter().position(|&own| own == var), class) {
-                (Some(part), _) => expansion.parts[part],
-                (_, None) => self.immediate(binding, &build).map_or(Input::Nothing, Input::Fixed),
-                (_, Some(class)) => match binding.register_value(&build) {
-                    Some(_) if self.dag[value].op != Op::constant => self.in_register(value),
-                    // A constant has no steps until all else is selected.
-                    _ => self.made_input(expansion, &build, class)?,
-                },
-            };
+    fn expand_directly(
+        &mut self,
+        expansion: &Expansion,
+        inst: &'static Inst,
+        direct: &Direct,
+    ) -> Selected<[Input; 2]> {
+        let first = self.out.inputs.len();
+        for &input in &direct.inputs {
+            let input = self.direct_input(expansion, input)?;
             self.out.inputs.push(input);
         }
-        let (inst, ty) = (direct.inst, expansion.root.ty);
-        let (implicit, flags) = self.site_of(expansion, inst);
-        let output =
-            self.out.close_step(first, inst, ty, flags, &self.dag.tables.site_operands[implicit]);
-        let has_value = inst.form.outputs == 1 && ty != Ty::none;
-        Ok([if has_value { output } else { Input::Nothing }, Input::Nothing])
+        let (ty, step) = (expansion.root.ty, self.out.steps.len() as u32);
+        let (implicit, mut flags) = self.site_of(expansion, inst);
+        if direct.spare_flags && ty != Ty::flags {
+            flags |= InstFlags::DEAD_FLAGS;
+        }
+        self.out.close_step(first, inst, ty, flags, &self.dag.tables.site_operands[implicit]);
+        let index = direct.value[usize::from(ty == Ty::flags)].filter(|_| ty != Ty::none);
+        Ok([index.map_or(Input::Nothing, |index| Input::Output { step, index }), Input::Nothing])
+    }
+
+    /// It appends no step, since a constant has none until all else is selected.
+    #[inline(always)]
+    fn direct_input(&mut self, expansion: &Expansion, input: DirectInput) -> Selected<Input> {
+        let binding = expansion.binding;
+        Ok(match input {
+            DirectInput::Register(var, class) => match binding.register_value(&Build::Var(var)) {
+                Some(value) if self.dag[value].op != Op::constant => self.in_register(value),
+                _ => self.made_input(expansion, &Build::Var(var), class)?,
+            },
+            DirectInput::Immediate(var) => Input::Fixed(self.variable(binding, var)),
+            DirectInput::Part(index) => expansion.parts[usize::from(index)],
+            DirectInput::Number(value) => Input::Fixed(Operand::Imm(value)),
+            DirectInput::Physical(reg) => Input::Fixed(Operand::read(reg)),
+        })
     }
 
     /// The operands that `inst` gets after its declared ones, among the DAG's, and its flags.
@@ -228,26 +245,31 @@ impl Cover<'_> {
     }
 
     fn immediate(&self, binding: &Binding, build: &Build) -> Option<Operand> {
-        let matched = |var: u8| &self.dag[binding.values[usize::from(var)]];
-        let is_matched =
-            |var: u8| !matches!(binding.rule.vars[usize::from(var)].1, VarKind::WordBits);
-        let symbol = |var, modifier, more: i64| {
-            let (symbol, offset) = matched(var).symbol();
-            let offset = offset.wrapping_add(more as i32);
-            Operand::Symbol(SymbolOperand { symbol, modifier, offset })
-        };
         Some(match *build {
-            Build::Var(var) if is_matched(var) && matched(var).op == Op::symbol => {
-                symbol(var, dagsmith_desc::Modifier::NONE, 0)
-            }
-            Build::Var(var) if is_matched(var) && matched(var).op == Op::block => {
-                Operand::Block(BlockId(matched(var).payload as u32))
-            }
-            Build::Symbol { modifier, symbol: var, offset, .. } => {
-                symbol(var, modifier, offset.map_or(0, |var| binding.constant(self.dag, var)))
+            Build::Var(var) => self.variable(binding, var),
+            Build::Symbol { modifier, symbol: var, offset: more, .. } => {
+                let (symbol, offset) = self.dag[binding.values[usize::from(var)]].symbol();
+                let more = more.map_or(0, |var| binding.constant(self.dag, var));
+                let offset = offset.wrapping_add(more as i32);
+                Operand::Symbol(SymbolOperand { symbol, modifier, offset })
             }
             _ => Operand::Imm(binding.number(self.dag, build)?),
         })
+    }
+
+    /// The symbol, block or number that a variable stands for.
+    #[inline]
+    fn variable(&self, binding: &Binding, var: u8) -> Operand {
+        let node = &self.dag[binding.values[usize::from(var)]];
+        let is_matched = || !matches!(binding.rule.vars[usize::from(var)].1, VarKind::WordBits);
+        match node.op {
+            Op::symbol if is_matched() => {
+                let (symbol, offset) = node.symbol();
+                Operand::Symbol(SymbolOperand { symbol, modifier: Modifier::NONE, offset })
+            }
+            Op::block if is_matched() => Operand::Block(BlockId(node.payload as u32)),
+            _ => Operand::Imm(binding.constant(self.dag, var)),
+        }
     }
 
     /// `build` in a register, in a place that takes a `ty`.

@@ -44,6 +44,8 @@ pub(super) struct Match<'t> {
 pub(super) struct Found<'t> {
     pub outer: Match<'t>,
     pub address: Option<Match<'t>>,
+    /// The address, or without one the root.
+    at: Value,
     /// Bytes that are added to the offset of the address, whose base is a stack slot.
     pub slot_offset: i64,
 }
@@ -150,7 +152,7 @@ impl<'a> Cover<'a> {
         }
         let mut inner = None;
         if let Some(mode) = &shape.address {
-            self.match_address(mode, slots, &mut inner);
+            self.match_address(mode, slots, best, &mut inner);
             score += inner.as_ref().ok_or(Refusal::Address)?.outer.score;
         }
         let is_number =
@@ -163,11 +165,11 @@ impl<'a> Cover<'a> {
         if score >= limit {
             return Err(Refusal::Dearer);
         }
-        let outer = Match { binding, shape, score, load: folded.load };
+        let (outer, at) = (Match { binding, shape, score, load: folded.load }, slots[0]);
         match inner {
-            None => *best = Some(Found { outer, address: None, slot_offset: 0 }),
-            Some(Found { outer: address, slot_offset, .. }) => {
-                *best = Some(Found { outer, address: Some(address), slot_offset });
+            None => *best = Some(Found { outer, address: None, at, slot_offset: 0 }),
+            Some(Found { outer: address, at, slot_offset, .. }) => {
+                *best = Some(Found { outer, address: Some(address), at, slot_offset });
             }
         }
         Ok(())
@@ -189,14 +191,22 @@ impl<'a> Cover<'a> {
         rule.misfit(&constants).map_or(Ok(()), |(value, build)| Err(Refusal::Misfit(value, *build)))
     }
 
+    /// Finds the `best` form of an address, which a `rival` for its user may have done already.
     #[inline(never)]
     fn match_address<'t>(
         &mut self,
         mode: &'t AddressUse,
         slots: &Slots,
+        rival: &Option<Found<'t>>,
         best: &mut Option<Found<'t>>,
     ) {
         let address = slots[usize::from(mode.slot)];
+        if let Some(Found { outer: user, address: Some(outer), at, slot_offset }) = *rival
+            && at == address
+            && user.shape.address.as_ref().is_some_and(|other| other.is_like(mode))
+        {
+            return *best = Some(Found { outer, address: None, at, slot_offset });
+        }
         let place = match mode.user {
             NO_SLOT => Place::Root,
             _ if self.out[address.node()].computed_with => Place::SharedAddress,
@@ -205,7 +215,7 @@ impl<'a> Cover<'a> {
         let in_slot = self.slot_address(address);
         self.search(&mode.table, in_slot.map_or(address, |at| at.base), place, best);
         if let (Some(found), Some(at)) = (&mut *best, in_slot) {
-            found.slot_offset = at.offset;
+            (found.at, found.slot_offset) = (address, at.offset);
             if found.outer.binding.is_based_on(self.dag, at.base) {
                 // Neither the slot's address nor the sum is computed.
                 found.outer.score -= UNIT * (1 + i32::from(address != at.base));
@@ -411,14 +421,12 @@ impl Binding<'_> {
 
 #[inline(always)]
 fn bind<'t>(rule: &'t Rule, shape: &Shape, slots: &Slots) -> Binding<'t> {
-    /// Few rules have more variables, and a fixed number is copied without a branch.
+    /// Few rules bind later variables, and a fixed number is copied without a branch.
     const USUAL: usize = 4;
     let mut values = [slots[0]; MAX_VARS];
     let mut copy = |var: usize| values[var] = slots[usize::from(shape.slot_of[var]) % MAX_SLOTS];
     (0..USUAL).for_each(&mut copy);
-    if rule.vars.len() > USUAL {
-        (USUAL..MAX_VARS).for_each(copy);
-    }
+    (USUAL..usize::from(shape.bound).min(MAX_VARS)).for_each(copy);
     Binding { rule, values, constants: shape.constants }
 }
 

@@ -4,8 +4,8 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::pattern::{Constants, MAX_VARS, Notation};
 use crate::{
-    AddressMode, Build, Expr, Guard, ImmKind, Inst, Kind, Machine, Op, Pattern, RegClass, Requires,
-    SourceLine, Target, Term, Ty, Typed, VarKind,
+    AddressMode, Build, Expr, Guard, ImmKind, Inst, Kind, Machine, Op, Pattern, Reg, RegClass,
+    Requires, SourceLine, Target, Term, Ty, Typed, VarKind,
 };
 
 /// What a rule was made from. It identifies the rule, on every machine of the target.
@@ -36,7 +36,7 @@ pub struct Rule {
     pub to: SmallVec<[Build; 1]>,
     /// The instructions in its result, without those that make its constants.
     pub cost: u32,
-    /// The leaves of its result that stand in a register's place.
+    /// The leaves of its result that stand in a register's place, unless one always holds them.
     #[doc(hidden)]
     pub registers: Vec<Operand>,
     /// The constants before any variable has matched.
@@ -45,7 +45,7 @@ pub struct Rule {
     /// A bit for each variable that matches any register.
     #[doc(hidden)]
     pub register_vars: u32,
-    /// Its result, if that is one instruction on variables alone, with at most one output.
+    /// Its result, if that is an address or one instruction, on variables and literals alone.
     #[doc(hidden)]
     pub direct: Option<Direct>,
     /// The numbers in its result that may not fit their operands.
@@ -56,22 +56,67 @@ pub struct Rule {
 /// The commonest kind of result, in a form that takes the selector few steps.
 #[derive(Debug)]
 pub struct Direct {
-    pub inst: &'static Inst,
-    /// The variable for each input, and the class of those that are registers.
-    pub inputs: SmallVec<[(u8, Option<&'static RegClass>); 4]>,
+    /// `None` for the parts of an address.
+    pub inst: Option<&'static Inst>,
+    pub inputs: SmallVec<[DirectInput; 6]>,
+    /// The output that is the value, in a place that does not and one that does take flags.
+    pub value: [Option<u8>; 2],
+    /// Whether it writes flags beside something else.
+    pub spare_flags: bool,
+}
+
+/// One input of a [`Direct`].
+#[derive(Clone, Copy, Debug)]
+pub enum DirectInput {
+    /// A variable in a register of this class.
+    Register(u8, &'static RegClass),
+    /// A variable as an immediate.
+    Immediate(u8),
+    /// The part with this index of the rule's address.
+    Part(u8),
+    Number(i64),
+    Physical(Reg),
 }
 
 impl Direct {
-    fn new(results: &[Build]) -> Option<Direct> {
-        let &[Build::Inst(inst, _, builds)] = results else { return None };
-        let class = |declared: &crate::OperandDecl| VarKind::of(declared.kind).class();
-        let classes = || inst.form.operands.iter().map(class);
-        let has_flags = classes().flatten().any(|class| class.types[0] == Ty::flags);
-        let input =
-            |pair| if let (&Build::Var(var), class) = pair { Some((var, class)) } else { None };
-        let inputs = builds.iter().zip(classes().skip(inst.form.outputs.into())).map(input);
-        let inputs = inputs.collect::<Option<_>>()?;
-        (inst.form.outputs <= 1 && !has_flags).then_some(Direct { inst, inputs })
+    fn new(machine: &Machine, rule: &Rule) -> Option<Direct> {
+        let parts = rule.address().map_or(&[][..], |address| &address.operands);
+        let input = |(build, kind): (&Build, Kind)| match (*build, kind) {
+            (_, Kind::Reg(class)) if class.types[0] == Ty::flags => None,
+            (Build::Var(var), _) => {
+                let is_var = |part: &Typed| matches!(part.term, Term::Var(own) if own == var);
+                Some(match (parts.iter().position(is_var), kind) {
+                    (Some(part), _) => DirectInput::Part(part as u8),
+                    (None, Kind::Reg(class)) => DirectInput::Register(var, class),
+                    (None, Kind::Imm(_)) => DirectInput::Immediate(var),
+                })
+            }
+            (Build::Lit(value), Kind::Imm(_)) => Some(DirectInput::Number(value)),
+            (Build::Lit(value), Kind::Reg(class)) => {
+                machine.rules().constant_register(class, value).map(DirectInput::Physical)
+            }
+            (Build::Phys(reg), Kind::Reg(_)) => Some(DirectInput::Physical(reg)),
+            _ => None,
+        };
+        match (rule.origin, &rule.to[..]) {
+            (Origin::Address(mode, _), builds) => {
+                let kinds = mode.parts.iter().map(|&(_, kind)| kind);
+                let inputs = builds.iter().zip(kinds).map(input).collect::<Option<_>>()?;
+                Some(Direct { inst: None, inputs, value: [None; 2], spare_flags: false })
+            }
+            (_, &[Build::Inst(inst, name, builds)]) => {
+                let outputs = usize::from(inst.form.outputs);
+                let kinds = inst.form.operands[outputs..].iter().map(|declared| declared.kind);
+                let inputs = builds.iter().zip(kinds).map(input).collect::<Option<_>>()?;
+                let value = [false, true].map(|flags| match outputs {
+                    1 => Some(0),
+                    _ => output_index(inst, name, flags).map(|index| index as u8),
+                });
+                let spare_flags = outputs > 1 && output_index(inst, None, true).is_some();
+                Some(Direct { inst: Some(inst), inputs, value, spare_flags })
+            }
+            _ => None,
+        }
     }
 }
 
@@ -301,7 +346,7 @@ impl Rule {
         let bit = |(at, var): (usize, &(_, VarKind))| u32::from(var.1.class().is_some()) << at;
         let mut rule = Rule {
             register_vars: vars.iter().enumerate().map(bit).sum(),
-            direct: Direct::new(&to),
+            direct: None,
             word_bits: machine.word().bits().into(),
             origin,
             vars,
@@ -319,8 +364,9 @@ impl Rule {
             } else {
                 None
             };
-            rule.survey(result, part);
+            rule.survey(machine, result, part);
         }
+        rule.direct = Direct::new(machine, &rule);
         match origin {
             Origin::Semantics(inst, at) => {
                 (rule.selects(inst, at) && !moves_stack(machine, inst)).then_some(rule)
@@ -330,7 +376,7 @@ impl Rule {
     }
 
     /// Counts the instructions in `result`, and notes its leaves, given the kind of its place.
-    fn survey(&mut self, result: &Build, place: Option<Kind>) {
+    fn survey(&mut self, machine: &Machine, result: &Build, place: Option<Kind>) {
         match (*result, place) {
             (Build::Inst(inst, _, inputs), _) => {
                 // All accesses near one symbol share the instruction for its high part.
@@ -340,12 +386,12 @@ impl Rule {
                 for (input, declared) in
                     inputs.iter().zip(&inst.form.operands[inst.form.outputs.into()..])
                 {
-                    self.survey(input, Some(declared.kind));
+                    self.survey(machine, input, Some(declared.kind));
                 }
             }
             (Build::Node(_, _, operands), _) => {
                 self.cost += 1;
-                operands.iter().for_each(|operand| self.survey(operand, None));
+                operands.iter().for_each(|operand| self.survey(machine, operand, None));
             }
             (Build::Phys(_) | Build::Symbol { .. }, _) => {}
             (Build::Var(var), Some(Kind::Imm(kind))) => {
@@ -357,6 +403,9 @@ impl Rule {
                     self.immediates.push((*result, kind));
                 }
             }
+            (Build::Lit(value), Some(Kind::Imm(kind))) if self.has_room(kind, value) => {}
+            (Build::Lit(value), Some(Kind::Reg(class)))
+                if machine.rules().constant_register(class, value).is_some() => {}
             (value, Some(Kind::Imm(kind))) => self.immediates.push((value, kind)),
             (value, place) => {
                 self.registers.push(Operand {
@@ -421,11 +470,15 @@ Term::Op(Op::pc | Op::next_pc, _) | Term::Phys(_) => false,
     }
 
     pub(super) fn address_mode(&self) -> Option<&'static AddressMode> {
-        fn find(tree: &Typed) -> Option<&'static AddressMode> {
-            if let Term::Address(mode) = tree.term {
-                Some(mode)
-            } else {
-                tree.operands.iter().find_map(find)
+        if let Term::Address(mode) = self.address()?.term { Some(mode) } else { None }
+    }
+
+    /// The address in its tree.
+    fn address(&self) -> Option<&Typed> {
+        fn find(tree: &Typed) -> Option<&Typed> {
+            match tree.term {
+                Term::Address(_) => Some(tree),
+                _ => tree.operands.iter().find_map(find),
             }
         }
         find(&self.tree)
@@ -436,10 +489,14 @@ Term::Op(Op::pc | Op::next_pc, _) | Term::Phys(_) => false,
     #[inline]
     pub fn misfit(&self, constants: &Constants) -> Option<(i64, &Build)> {
         self.immediates.iter().find_map(|(build, kind)| {
-            let fits =
-                |&value: &i64| kind.fits(value) && (!kind.below_word || value < self.word_bits);
-            build.number(constants).filter(|value| !fits(value)).map(|value| (value, build))
+            let value = build.number(constants)?;
+            (!self.has_room(kind, value)).then_some((value, build))
         })
+    }
+
+    #[inline]
+    fn has_room(&self, kind: &ImmKind, value: i64) -> bool {
+        kind.fits(value) && (!kind.below_word || value < self.word_bits)
     }
 
     /// Whether a match must meet more than its tree.

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Rule, RuleOrigin, Rules};
 use crate::pattern::MAX_VARS;
@@ -138,6 +138,8 @@ pub struct Shape {
     pub checks: Vec<Check>,
     /// The slot of each variable; [`NO_SLOT`] for the parts of an address.
     pub slot_of: [u8; MAX_VARS],
+    /// How many variables there are up to the last that has a slot.
+    pub bound: u8,
     /// A bit for each variable that matches a constant.
     pub constants: u32,
     /// Whether a variable stands for the root itself.
@@ -164,10 +166,18 @@ pub struct AddressUse {
     pub parts: Vec<u8>,
 }
 
+impl AddressUse {
+    /// Whether one value has the same best form in both.
+    #[inline]
+    pub fn is_like(&self, other: &AddressUse) -> bool {
+        Arc::ptr_eq(&self.table, &other.table) && (self.user == NO_SLOT) == (other.user == NO_SLOT)
+    }
+}
+
 /// A check, and the rest of the paths that start with it.
 struct Branch<'a> {
     check: Check,
-    below: Vec<&'a [Check]>,
+    below: SmallVec<[&'a [Check]; 2]>,
 }
 
 /// Fewer checks of one slot are made in turn.
@@ -199,7 +209,7 @@ impl Table {
             |(shape, index): (&Shape, u32)| [&shape.checks[..], &[Check::Accept(index)]].concat();
         let paths: Vec<_> = shapes.iter().zip(0..).map(accepted).collect();
         let mut table = Table { rules, shapes, trie: Vec::new(), switches: Vec::new() };
-        table.merge(paths.iter().map(Vec::as_slice).collect());
+        table.merge(&paths.iter().map(Vec::as_slice).collect::<Vec<_>>());
         table.skip_leaves();
         table
     }
@@ -215,11 +225,17 @@ impl Table {
     }
 
     /// Appends the trie of `paths` in preorder.
-    fn merge(&mut self, mut paths: Vec<&[Check]>) {
-        let mut branches = Vec::new();
-        while let Some(&check) = paths.iter().find_map(|path| path.first()) {
-            let below = paths.extract_if(.., |path| path.first() == Some(&check));
-            branches.push(Branch { check, below: below.map(|path| &path[1..]).collect() });
+    fn merge(&mut self, paths: &[&[Check]]) {
+        if let [only] = paths {
+            let end = (self.trie.len() + only.len()) as u32;
+            return self.trie.extend(only.iter().map(|&check| TrieNode { check, end }));
+        }
+        let mut branches = SmallVec::<[Branch; 4]>::new();
+        for (&check, rest) in paths.iter().filter_map(|path| path.split_first()) {
+            match branches.iter_mut().find(|branch| branch.check == check) {
+                Some(branch) => branch.below.push(rest),
+                None => branches.push(Branch { check, below: smallvec![rest] }),
+            }
         }
         for run in branches.chunk_by(|a, b| a.check.subject() == b.check.subject()) {
             match run[0].check.subject() {
@@ -232,7 +248,7 @@ impl Table {
     fn branch(&mut self, branch: &Branch) {
         let at = self.trie.len();
         self.trie.push(TrieNode { check: branch.check, end: 0 });
-        self.merge(branch.below.clone());
+        self.merge(&branch.below);
         self.trie[at].end = self.trie.len() as u32;
     }
 
@@ -312,9 +328,9 @@ fn narrower_accesses(rule: &Rule) -> Vec<Typed> {
 /// Every way in which a DAG may have `tree`, given that its constants stand second.
 fn spellings(rule: &Rule, tree: &Typed) -> Vec<Typed> {
     let Term::Op(op, suffix) = tree.term else { return vec![tree.clone()] };
-    let mut lists = vec![Vec::new()];
+    let mut lists = vec![Vec::with_capacity(tree.operands.len())];
     for (index, operand) in tree.operands.iter().enumerate() {
-        let choices = match (operand.term, op, index) {
+        let mut choices = match (operand.term, op, index) {
             (Term::Op(Op::mod_width, _), ..) => {
                 amounts(rule, &operand.operands[0], operand.ty.bits())
             }
@@ -324,13 +340,12 @@ fn spellings(rule: &Rule, tree: &Typed) -> Vec<Typed> {
             }
             _ => spellings(rule, operand),
         };
-        let extended = |list: &Vec<Typed>| {
-            choices
-                .iter()
-                .map(|choice| [&list[..], std::slice::from_ref(choice)].concat())
-                .collect::<Vec<_>>()
-        };
-        lists = lists.iter().flat_map(extended).collect();
+        if let ([list], [_]) = (&mut lists[..], &choices[..]) {
+            list.append(&mut choices);
+            continue;
+        }
+        let pairs = lists.iter().flat_map(|list| choices.iter().map(move |choice| (list, choice)));
+        lists = pairs.map(|(list, last)| [list, std::slice::from_ref(last)].concat()).collect();
     }
     let mut trees = Vec::new();
     for operands in lists {
@@ -375,7 +390,7 @@ fn amounts(rule: &Rule, amount: &Typed, width: u32) -> Vec<Typed> {
 
 impl Shape {
     fn new(context: Rules, index: usize, rule: &Rule, tree: Typed) -> Option<Shape> {
-        let (checks, constants, inner) = Default::default();
+        let (checks, constants, inner) = (Vec::with_capacity(8), 0, Vec::new());
         let (slot_of, size) = ([NO_SLOT; MAX_VARS], rule.guards.len() as u32);
         let placeholder = Typed { operands: Vec::new(), ..tree };
         let mut shape = Shape {
@@ -383,6 +398,7 @@ impl Shape {
             tree: placeholder,
             checks,
             slot_of,
+            bound: 0,
             constants,
             names_root: false,
             inner,
@@ -392,7 +408,8 @@ impl Shape {
             register_slots: None,
         };
         let mut leaves = Vec::new();
-        let mut queue = VecDeque::from([(&tree, NO_SLOT, Ty::none)]);
+        let mut queue = VecDeque::with_capacity(8);
+        queue.push_back((&tree, NO_SLOT, Ty::none));
         let (mut slot, mut next) = (0, 1);
         while let Some((tree, user, user_ty)) = queue.pop_front() {
             if let Term::Op(op, suffix) = tree.term {
@@ -449,6 +466,7 @@ impl Shape {
             }
             (Term::Var(var), _) => {
                 self.slot_of[usize::from(var)] = slot;
+                self.bound = self.bound.max(var + 1);
                 let check = match rule.vars[usize::from(var)].1 {
                     VarKind::Reg(_) => return Some(()),
                     VarKind::Imm(kind) if tree.ty != Ty::none && !kind.pc_relative => {

@@ -4,7 +4,7 @@
 //! Selection sets the flags just before each reader, and the frame's hooks leave them alone. So
 //! they live within one block, until a later pass joins blocks.
 
-use dagsmith_desc::{Effects, Expr, Generic, Inst, Kind, Machine, Op, Register, Stmt, Ty};
+use dagsmith_desc::{Effects, Expr, Generic, Inst, Kind, Machine, McInst, Op, Register, Stmt, Ty};
 
 use crate::{MachineFunction, MachineInst, Operand, OperandPool};
 
@@ -61,13 +61,16 @@ impl Flags<'_> {
         kept as u32
     }
 
-    #[inline]
+    #[inline(always)]
     fn shortened(&mut self, inst: &MachineInst) -> Option<MachineInst> {
-        let short =
-            (self.machine.target().hooks.shorten_with_flags)(inst.desc, &self.operands[inst])?;
-        let mut new = self.operands.inst(short.inst, &short.operands, inst.origin);
-        new.flags = inst.flags;
-        Some(new)
+        let shorten = self.machine.target().hooks.shorten_with_flags;
+        shorten(inst.desc, &self.operands[inst]).as_ref().map(|short| self.replacement(inst, short))
+    }
+
+    #[inline(never)]
+    fn replacement(&mut self, old: &MachineInst, new: &McInst) -> MachineInst {
+        let new = self.operands.inst(new.inst, &new.operands, old.origin);
+        MachineInst { flags: old.flags, ..new }
     }
 
     fn writes(&self, inst: &MachineInst, reg: Register) -> bool {
