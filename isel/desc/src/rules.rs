@@ -4,14 +4,19 @@
 //! All that is derived for one root operator is made when that operator is first asked for.
 
 mod constants;
+mod direct;
+mod origin;
 mod rule;
 mod trie;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
 #[doc(hidden)]
-pub use rule::{Direct, DirectInput, Operand as RuleOperand, output_index};
-pub use rule::{Origin as RuleOrigin, Rule};
+pub use direct::{Direct, DirectInput};
+pub use origin::Origin as RuleOrigin;
+pub use rule::Rule;
+#[doc(hidden)]
+pub use rule::{Operand as RuleOperand, output_index};
 #[doc(hidden)]
 pub use trie::{AddressUse, Check, MAX_SLOTS, NO_SLOT, Shape, SwitchKey, Table, TrieNode};
 

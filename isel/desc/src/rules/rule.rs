@@ -2,23 +2,13 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::direct::Direct;
+use super::origin::{Origin, at_full_width, extending_load};
 use crate::pattern::{Constants, MAX_VARS, Notation};
 use crate::{
-    AddressMode, Build, Expr, Guard, ImmKind, Inst, Kind, Machine, Op, Pattern, Reg, RegClass,
-    Requires, SourceLine, Target, Term, Ty, Typed, VarKind,
+    AddressMode, Build, Expr, Guard, ImmKind, Inst, Kind, Machine, Op, Pattern, RegClass, Target,
+    Term, Ty, Typed, VarKind,
 };
-
-/// What a rule was made from. It identifies the rule, on every machine of the target.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum Origin {
-    /// A written pattern.
-    Pattern(&'static Pattern),
-    /// A pattern of an address mode.
-    Address(&'static AddressMode, &'static Pattern),
-    /// The statement with this index in an instruction's semantics.
-    Semantics(&'static Inst, usize),
-}
 
 /// A pattern with its types settled for one machine.
 #[derive(Debug)]
@@ -53,73 +43,6 @@ pub struct Rule {
     word_bits: i64,
 }
 
-/// The commonest kind of result, in a form that takes the selector few steps.
-#[derive(Debug)]
-pub struct Direct {
-    /// `None` for the parts of an address.
-    pub inst: Option<&'static Inst>,
-    pub inputs: SmallVec<[DirectInput; 6]>,
-    /// The output that is the value, in a place that does not and one that does take flags.
-    pub value: [Option<u8>; 2],
-    /// Whether it writes flags beside something else.
-    pub spare_flags: bool,
-}
-
-/// One input of a [`Direct`].
-#[derive(Clone, Copy, Debug)]
-pub enum DirectInput {
-    /// A variable in a register of this class.
-    Register(u8, &'static RegClass),
-    /// A variable as an immediate.
-    Immediate(u8),
-    /// The part with this index of the rule's address.
-    Part(u8),
-    Number(i64),
-    Physical(Reg),
-}
-
-impl Direct {
-    fn new(machine: &Machine, rule: &Rule) -> Option<Direct> {
-        let parts = rule.address().map_or(&[][..], |address| &address.operands);
-        let input = |(build, kind): (&Build, Kind)| match (*build, kind) {
-            (_, Kind::Reg(class)) if class.types[0] == Ty::flags => None,
-            (Build::Var(var), _) => {
-                let is_var = |part: &Typed| matches!(part.term, Term::Var(own) if own == var);
-                Some(match (parts.iter().position(is_var), kind) {
-                    (Some(part), _) => DirectInput::Part(part as u8),
-                    (None, Kind::Reg(class)) => DirectInput::Register(var, class),
-                    (None, Kind::Imm(_)) => DirectInput::Immediate(var),
-                })
-            }
-            (Build::Lit(value), Kind::Imm(_)) => Some(DirectInput::Number(value)),
-            (Build::Lit(value), Kind::Reg(class)) => {
-                machine.rules().constant_register(class, value).map(DirectInput::Physical)
-            }
-            (Build::Phys(reg), Kind::Reg(_)) => Some(DirectInput::Physical(reg)),
-            _ => None,
-        };
-        match (rule.origin, &rule.to[..]) {
-            (Origin::Address(mode, _), builds) => {
-                let kinds = mode.parts.iter().map(|&(_, kind)| kind);
-                let inputs = builds.iter().zip(kinds).map(input).collect::<Option<_>>()?;
-                Some(Direct { inst: None, inputs, value: [None; 2], spare_flags: false })
-            }
-            (_, &[Build::Inst(inst, name, builds)]) => {
-                let outputs = usize::from(inst.form.outputs);
-                let kinds = inst.form.operands[outputs..].iter().map(|declared| declared.kind);
-                let inputs = builds.iter().zip(kinds).map(input).collect::<Option<_>>()?;
-                let value = [false, true].map(|flags| match outputs {
-                    1 => Some(0),
-                    _ => output_index(inst, name, flags).map(|index| index as u8),
-                });
-                let spare_flags = outputs > 1 && output_index(inst, None, true).is_some();
-                Some(Direct { inst: Some(inst), inputs, value, spare_flags })
-            }
-            _ => None,
-        }
-    }
-}
-
 /// A variable or a number in a register's place.
 #[derive(Clone, Copy, Debug)]
 pub struct Operand {
@@ -136,168 +59,6 @@ static VARIABLES: [Build; MAX_VARS] = {
     }
     variables
 };
-
-impl PartialEq for Origin {
-    fn eq(&self, other: &Origin) -> bool {
-        self.identity() == other.identity()
-    }
-}
-
-impl Eq for Origin {}
-
-impl std::hash::Hash for Origin {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.identity().hash(state);
-    }
-}
-
-impl Origin {
-    /// The address of the row that declares it.
-    fn identity(self) -> usize {
-        match self {
-            Origin::Pattern(row) | Origin::Address(_, row) => std::ptr::from_ref(row).addr(),
-            Origin::Semantics(inst, at) => std::ptr::from_ref(inst).addr() + at,
-        }
-    }
-
-    pub(super) fn all(target: &Target) -> impl Iterator<Item = Origin> + use<> {
-        let statements = |inst: &'static Inst| {
-            (0..inst.semantics.len()).map(move |at| Origin::Semantics(inst, at))
-        };
-        target.patterns().map(Origin::Pattern).chain(target.instructions().flat_map(statements))
-    }
-
-    pub(super) fn of_mode(mode: &'static AddressMode) -> impl Iterator<Item = Origin> {
-        mode.patterns.iter().map(move |pattern| Origin::Address(mode, pattern))
-    }
-
-    /// The name of the pattern, after that of its address mode, or of the instruction.
-    pub fn name(self) -> String {
-        match self {
-            Origin::Pattern(pattern) => pattern.name.into(),
-            Origin::Address(mode, pattern) => format!("{}.{}", mode.name, pattern.name),
-            Origin::Semantics(inst, 0) => inst.name.into(),
-            Origin::Semantics(inst, at) => format!("{}.{at}", inst.name),
-        }
-    }
-
-    /// Where it is written.
-    pub fn source(self) -> SourceLine {
-        match self {
-            Origin::Pattern(pattern) | Origin::Address(_, pattern) => pattern.source,
-            Origin::Semantics(inst, _) => inst.source,
-        }
-    }
-
-    fn pattern(self) -> Option<&'static Pattern> {
-        match self {
-            Origin::Pattern(pattern) | Origin::Address(_, pattern) => Some(pattern),
-            Origin::Semantics(..) => None,
-        }
-    }
-
-    fn from(self) -> &'static Expr {
-        match self {
-            Origin::Pattern(pattern) | Origin::Address(_, pattern) => &pattern.from,
-            Origin::Semantics(inst, at) => &inst.semantics[at].value,
-        }
-    }
-
-    /// Calls `visit` with each instruction of the result.
-    pub fn for_each_inst(self, visit: &mut dyn FnMut(&'static Inst)) {
-        fn walk(results: &[Build], visit: &mut dyn FnMut(&'static Inst)) {
-            for result in results {
-                if let Build::Inst(inst, ..) = result {
-                    visit(inst);
-                }
-                if let Build::Inst(_, _, below) | Build::Node(_, _, below) = result {
-                    walk(below, visit);
-                }
-            }
-        }
-        match self {
-            Origin::Pattern(pattern) | Origin::Address(_, pattern) => walk(pattern.to, visit),
-            Origin::Semantics(inst, _) => visit(inst),
-        }
-    }
-
-    /// The features that it needs, with those of its instructions.
-    pub fn requires(self) -> Requires {
-        let mut requires = self.pattern().map_or(Requires::NOTHING, |pattern| pattern.requires);
-        self.for_each_inst(&mut |inst| {
-            requires.all |= inst.requires.all;
-            requires.none |= inst.requires.none;
-        });
-        requires
-    }
-
-    /// Whether it is for a word as wide as `machine`'s.
-    pub fn suits(self, machine: &Machine) -> bool {
-        let (requires, wide) = (self.requires(), machine.has(crate::Features::WORD64));
-        !(if wide { requires.none } else { requires.all }).contains(crate::Features::WORD64)
-    }
-
-    /// Whether `machine` has its features and its instructions.
-    pub fn is_available(self, machine: &Machine) -> bool {
-        let mut available =
-            self.pattern().is_none_or(|pattern| pattern.requires.met_by(machine.features()));
-        self.for_each_inst(&mut |inst| available &= machine.has_inst(inst));
-        available
-    }
-
-    /// Whether the root of what it matches works on lanes.
-    pub(super) fn has_shape(self) -> bool {
-        matches!(self.from(), Expr::Node(_, suffix, _) if suffix.is_shape())
-    }
-
-    /// Every operator that may be at the root of what it matches.
-    pub(super) fn roots(self) -> SmallVec<[Op; 2]> {
-        let mut roots: SmallVec<[Op; 2]> = match *self.from() {
-            Expr::Node(op, _, [Expr::Node(Op::load, ..)]) if extending_load(op).is_some() => {
-                extending_load(op).into_iter().collect()
-            }
-            Expr::Node(op, _, operands) => {
-                let leaf = matches!(operands, [Expr::Var(_) | Expr::Lit(_)]);
-                let constant = match op {
-                    Op::bitcast if leaf => Some(Op::float_constant),
-                    Op::sext | Op::zext if leaf => Some(Op::constant),
-                    _ => None,
-                };
-                let whole = matches!(op, Op::sextload | Op::zextload).then_some(Op::load);
-                [Some(op), op.swapped(), constant, whole, at_full_width(op)]
-                    .into_iter()
-                    .flatten()
-                    .collect()
-            }
-            Expr::Address(mode, _) => Origin::of_mode(mode).flat_map(Origin::roots).collect(),
-            _ => smallvec![Op::constant],
-        };
-        roots.sort_unstable();
-        roots.dedup();
-        roots
-    }
-}
-
-/// What a conversion that handles 32 bits of a wider integer is called when the integer has no more.
-fn at_full_width(op: Op) -> Option<Op> {
-    match op {
-        Op::float_bits | Op::float_from_bits => Some(Op::bitcast),
-        Op::fptosi32 => Some(Op::fptosi),
-        Op::fptoui32 => Some(Op::fptoui),
-        Op::si32tofp => Some(Op::sitofp),
-        Op::ui32tofp => Some(Op::uitofp),
-        _ => None,
-    }
-}
-
-fn extending_load(extension: Op) -> Option<Op> {
-    match extension {
-        Op::sext => Some(Op::sextload),
-        Op::zext => Some(Op::zextload),
-        Op::anyext => Some(Op::extload),
-        _ => None,
-    }
-}
 
 /// Which output of `inst` is the value of a result that names `name`, in a place that does or does
 /// not take condition flags.
@@ -474,7 +235,7 @@ Term::Op(Op::pc | Op::next_pc, _) | Term::Phys(_) => false,
     }
 
     /// The address in its tree.
-    fn address(&self) -> Option<&Typed> {
+    pub(super) fn address(&self) -> Option<&Typed> {
         fn find(tree: &Typed) -> Option<&Typed> {
             match tree.term {
                 Term::Address(_) => Some(tree),

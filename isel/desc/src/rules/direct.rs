@@ -1,0 +1,73 @@
+//! The results of rules that the selector can write without walking a tree.
+
+use smallvec::SmallVec;
+
+use super::{Rule, RuleOrigin, output_index};
+use crate::{Build, Inst, Kind, Machine, Reg, RegClass, Term, Ty, Typed};
+
+/// The commonest kind of result, in a form that takes the selector few steps.
+#[derive(Debug)]
+pub struct Direct {
+    /// `None` for the parts of an address.
+    pub inst: Option<&'static Inst>,
+    pub inputs: SmallVec<[DirectInput; 6]>,
+    /// The output that is the value, in a place that does not and one that does take flags.
+    pub value: [Option<u8>; 2],
+    /// Whether it writes flags beside something else.
+    pub spare_flags: bool,
+}
+
+/// One input of a [`Direct`].
+#[derive(Clone, Copy, Debug)]
+pub enum DirectInput {
+    /// A variable in a register of this class.
+    Register(u8, &'static RegClass),
+    /// A variable as an immediate.
+    Immediate(u8),
+    /// The part with this index of the rule's address.
+    Part(u8),
+    Number(i64),
+    Physical(Reg),
+}
+
+impl Direct {
+    pub(super) fn new(machine: &Machine, rule: &Rule) -> Option<Direct> {
+        let parts = rule.address().map_or(&[][..], |address| &address.operands);
+        let input = |(build, kind): (&Build, Kind)| match (*build, kind) {
+            (_, Kind::Reg(class)) if class.types[0] == Ty::flags => None,
+            (Build::Var(var), _) => {
+                let is_var = |part: &Typed| matches!(part.term, Term::Var(own) if own == var);
+                Some(match (parts.iter().position(is_var), kind) {
+                    (Some(part), _) => DirectInput::Part(part as u8),
+                    (None, Kind::Reg(class)) => DirectInput::Register(var, class),
+                    (None, Kind::Imm(_)) => DirectInput::Immediate(var),
+                })
+            }
+            (Build::Lit(value), Kind::Imm(_)) => Some(DirectInput::Number(value)),
+            (Build::Lit(value), Kind::Reg(class)) => {
+                machine.rules().constant_register(class, value).map(DirectInput::Physical)
+            }
+            (Build::Phys(reg), Kind::Reg(_)) => Some(DirectInput::Physical(reg)),
+            _ => None,
+        };
+        match (rule.origin, &rule.to[..]) {
+            (RuleOrigin::Address(mode, _), builds) => {
+                let kinds = mode.parts.iter().map(|&(_, kind)| kind);
+                let inputs = builds.iter().zip(kinds).map(input).collect::<Option<_>>()?;
+                Some(Direct { inst: None, inputs, value: [None; 2], spare_flags: false })
+            }
+            (_, &[Build::Inst(inst, name, builds)]) => {
+                let outputs = usize::from(inst.form.outputs);
+                let kinds = inst.form.operands[outputs..].iter().map(|declared| declared.kind);
+                let inputs = builds.iter().zip(kinds).map(input).collect::<Option<_>>()?;
+                let value = [false, true].map(|flags| match outputs {
+                    1 => Some(0),
+                    _ => output_index(inst, name, flags).map(|index| index as u8),
+                });
+                let spare_flags = outputs > 1 && output_index(inst, None, true).is_some();
+                Some(Direct { inst: Some(inst), inputs, value, spare_flags })
+            }
+            _ => None,
+        }
+    }
+}
