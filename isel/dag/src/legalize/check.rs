@@ -1,4 +1,4 @@
-//! Tells whether a DAG needs legalizing at all, which most do not.
+//! Tells whether a DAG needs each legalizer. Most have an illegal type, and no illegal operation.
 
 use dagsmith_desc::{Machine, Op, OpTraits, Ty};
 
