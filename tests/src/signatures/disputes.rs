@@ -13,6 +13,11 @@ pub(super) struct Dialect {
     flattens_structs: bool,
     /// Whether a struct with a member that is not aligned travels in memory.
     minds_alignment: bool,
+    /// Whether unions, and records of more than two fields, may travel in float registers too.
+    classifies_records: bool,
+    /// Whether gcc's `va_arg` may crash on a record that holds an `__int128`, whoever the caller is.
+    misreads_wide_records: bool,
+    is_variadic: bool,
 }
 
 impl Dialect {
@@ -22,7 +27,15 @@ impl Dialect {
             has_int128: machine.arch() != "riscv32",
             flattens_structs: !is_soft,
             minds_alignment: machine.arch() == "x86_64",
+            classifies_records: matches!(machine.arch(), "x86_64" | "aarch64"),
+            misreads_wide_records: machine.arch() == "x86_64",
+            is_variadic: false,
         }
+    }
+
+    /// The same for the arguments that `...` stands for.
+    pub fn variadic(self) -> Self {
+        Dialect { is_variadic: true, ..self }
     }
 
     pub fn is_disputed(self, ty: &Type) -> bool {
@@ -31,9 +44,18 @@ impl Dialect {
         // gcc aligns the stack for an empty argument; clang drops the argument.
         let moves_the_stack = fields.count == 0 && fields.is_aligned;
         let may_be_flattened = self.flattens_structs && fields.has_float && fields.count <= 2;
-        // clang looks at the alignment of inner records, and gcc at that of scalars alone.
-        let is_misaligned = self.minds_alignment && fields.is_aligned && fields.is_packed;
-        moves_the_stack || is_misaligned || (may_be_flattened && fields.has_oddity)
+        // clang looks at the alignment of inner records, and gcc at that of plain scalars alone.
+        let is_misaligned =
+            self.minds_alignment && fields.is_packed && (fields.is_aligned || fields.has_bit_field);
+        let is_misread = self.misreads_wide_records
+            && self.is_variadic
+            && fields.has_int128
+            && matches!(ty, Type::Record(_));
+        moves_the_stack
+            || is_misaligned
+            || is_misread
+            || (may_be_flattened && fields.has_oddity)
+            || (self.classifies_records && fields.has_float && fields.has_empty_bit_field)
     }
 }
 
@@ -42,6 +64,9 @@ impl Dialect {
 struct Fields {
     count: u32,
     has_float: bool,
+    has_int128: bool,
+    has_bit_field: bool,
+    has_empty_bit_field: bool,
     /// Whether any part asks for more than its natural alignment.
     is_aligned: bool,
     is_packed: bool,
@@ -57,6 +82,7 @@ impl Fields {
             Type::Scalar(scalar) => {
                 self.count += if matches!(scalar, Scalar::Complex(_)) { 2 } else { 1 };
                 self.has_float |= matches!(scalar, Scalar::Real(_) | Scalar::Complex(_));
+                self.has_int128 |= matches!(scalar, Scalar::Integer { bits: 128, .. });
             }
             Type::Record(record) => {
                 let before = self.count;
@@ -74,6 +100,8 @@ impl Fields {
             Member::Array(ref ty, length) => (0..length).for_each(|_| self.add(ty, true)),
             Member::BitField { width, .. } => {
                 self.count += u32::from(width > 0);
+                self.has_bit_field = true;
+                self.has_empty_bit_field |= width == 0;
                 self.has_oddity |= width == 0 || record.layout == Layout::Packed;
             }
         }

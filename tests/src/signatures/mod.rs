@@ -108,7 +108,8 @@ impl Signature {
         let count = if rng.bool() { rng.usize(0..7) } else { rng.usize(7..17) };
         let named = (count > 0 && rng.u32(0..4) == 0).then(|| rng.usize(1..=count));
         let argument = |index| {
-            let ty = Type::random(rng, dialect);
+            let is_named = named.is_none_or(|named| index < named);
+            let ty = Type::random(rng, if is_named { dialect } else { dialect.variadic() });
             // va_start is undefined after a parameter whose type the promotions change.
             let ty = if named.is_some_and(|named| index + 1 >= named) { ty.promoted() } else { ty };
             Value::new(seed, format!("a{index}"), ty, rng)
