@@ -45,8 +45,8 @@ impl Dialect {
         let moves_the_stack = fields.count == 0 && fields.is_aligned;
         let may_be_flattened = self.flattens_structs && fields.has_float && fields.count <= 2;
         // clang looks at the alignment of inner records, and gcc at that of plain scalars alone.
-        let is_misaligned =
-            self.minds_alignment && fields.is_packed && (fields.is_aligned || fields.has_bit_field);
+        let is_misaligned = self.minds_alignment
+            && (fields.is_packed && fields.is_aligned || fields.packs_inner_bit_field);
         let is_misread = self.misreads_wide_records
             && self.is_variadic
             && fields.has_int128
@@ -65,7 +65,9 @@ struct Fields {
     count: u32,
     has_float: bool,
     has_int128: bool,
-    has_bit_field: bool,
+    /// Whether a packed record holds another record that has a bit-field.
+    packs_inner_bit_field: bool,
+    bit_fields: u32,
     has_empty_bit_field: bool,
     /// Whether any part asks for more than its natural alignment.
     is_aligned: bool,
@@ -95,15 +97,18 @@ impl Fields {
     }
 
     fn add_member(&mut self, record: &Record, member: &Member) {
+        let before = self.bit_fields;
         match *member {
             Member::Plain(ref ty) => self.add(ty, false),
             Member::Array(ref ty, length) => (0..length).for_each(|_| self.add(ty, true)),
             Member::BitField { width, .. } => {
                 self.count += u32::from(width > 0);
-                self.has_bit_field = true;
+                self.bit_fields += 1;
                 self.has_empty_bit_field |= width == 0;
                 self.has_oddity |= width == 0 || record.layout == Layout::Packed;
+                return;
             }
         }
+        self.packs_inner_bit_field |= record.layout == Layout::Packed && self.bit_fields > before;
     }
 }
