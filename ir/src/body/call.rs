@@ -132,9 +132,13 @@ impl<'a> Call<'a> {
 
 impl Body {
     /// A view of `inst`, if it is a `call`, an `invoke` or a `callbr`.
-    #[inline]
+    #[inline(always)]
     pub fn call(&self, inst: Value) -> Option<Call<'_>> {
-        self.op(inst).filter(|op| op.is_call())?;
+        self.op(inst).filter(|op| op.is_call()).and_then(|_| self.as_call(inst))
+    }
+
+    #[inline]
+    fn as_call(&self, inst: Value) -> Option<Call<'_>> {
         let data = self.calls.get(self.node(inst).extra as usize)?;
         let (&callee, args) = self.operands(inst).split_last()?;
         Some(Call {

@@ -156,7 +156,7 @@ impl Body {
 /// Instructions.
 impl Body {
     /// Makes an instruction that is in no block yet. Calls come from [`Body::create_call`].
-    #[inline]
+    #[inline(always)]
     pub fn create(&mut self, op: Op, ty: Type, operands: &[Value], targets: &[Block]) -> Value {
         let operands = List::of_few(&mut self.operands, operands);
         let targets = List::of_few(&mut self.targets, targets);
@@ -336,20 +336,23 @@ impl Body {
     }
 
     /// Names a value. Names need not be unique.
+    #[inline(always)]
     pub fn set_name(&mut self, value: Value, name: Name<'_>) {
         self.nodes[value.index()].name = self.store_name(name);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn store_name(&mut self, name: Name<'_>) -> NameRef {
         match name {
             Name::Number(number) if number < NameRef::TEXT - 1 => NameRef(number + 1),
-            Name::Text(text) if !text.is_empty() => {
-                self.names.push(List::append(&mut self.bytes, text.iter().copied()));
-                NameRef(NameRef::TEXT + (self.names.len() as u32 - 1))
-            }
+            Name::Text(text) if !text.is_empty() => self.store_text(text),
             _ => NameRef::default(),
         }
+    }
+
+    fn store_text(&mut self, text: &[u8]) -> NameRef {
+        self.names.push(List::append(&mut self.bytes, text.iter().copied()));
+        NameRef(NameRef::TEXT + (self.names.len() as u32 - 1))
     }
 }
 

@@ -264,7 +264,7 @@ impl Body {
     #[inline]
     pub fn phis(&self, block: Block) -> &[Value] {
         let insts = self.insts(block);
-        &insts[..insts.iter().take_while(|&&inst| self.op(inst) == Some(Op::Phi)).count()]
+        &insts[..insts.iter().take_while(|&&inst| matches!(self.op(inst), Some(Op::Phi))).count()]
     }
 
     /// The last instruction of a block.

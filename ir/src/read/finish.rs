@@ -56,7 +56,7 @@ impl Pending {
     }
 
     /// Appends `inst` to `block`, after the instructions that its constants need.
-    #[inline]
+    #[inline(always)]
     pub fn place(&mut self, body: &mut Body, block: Block, inst: Value) {
         if !(self.fresh.is_empty() && self.edge_code.is_empty()) {
             self.place_constants(body, block, inst);
@@ -67,6 +67,7 @@ impl Pending {
         body.append(block, inst);
     }
 
+    #[cold]
     fn place_constants(&mut self, body: &mut Body, block: Block, user: Value) {
         for inst in self.fresh.drain(..) {
             body.copy_place(inst, user);

@@ -25,25 +25,36 @@ impl<T: Copy> NumberMap<T> {
         self.dense_limit = bytes / 8 + 64;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, number: u32) -> Option<T> {
         match self.dense.get(number as usize) {
             Some(&entry) => entry,
             None if self.sparse.is_empty() => None,
-            None => self.sparse.get(&number).copied(),
+            None => self.get_sparse(number),
         }
     }
 
+    #[cold]
+    fn get_sparse(&self, number: u32) -> Option<T> {
+        self.sparse.get(&number).copied()
+    }
+
     /// Sets an entry, and returns the one that it replaces.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, number: u32, entry: T) -> Option<T> {
-        let at = number as usize;
-        if at >= self.dense.len() {
-            if at >= self.dense_limit {
-                return self.sparse.insert(number, entry);
-            }
-            self.dense.resize((at + 32).min(self.dense_limit), None);
+        match self.dense.get_mut(number as usize) {
+            Some(place) => place.replace(entry),
+            None => self.insert_beyond(number, entry),
         }
+    }
+
+    #[cold]
+    fn insert_beyond(&mut self, number: u32, entry: T) -> Option<T> {
+        let at = number as usize;
+        if at >= self.dense_limit {
+            return self.sparse.insert(number, entry);
+        }
+        self.dense.resize((at + 64).min(self.dense_limit), None);
         self.dense[at].replace(entry)
     }
 }

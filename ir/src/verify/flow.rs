@@ -55,12 +55,23 @@ impl Verifier<'_> {
             self.buffers.defined[phi.index()] = true;
         }
         for (position, &inst) in insts.iter().enumerate().skip(phis) {
-            let result = self.placement(block, inst, position == phis, &insts[position + 1..]);
-            let result = result.and_then(|op| self.instruction(inst, op));
-            result.map_err(|error| error.at_line(body.line(inst)))?;
+            let (node, rest) = (body.node(inst), &insts[position + 1..]);
+            let is_in_place = node.block == block && !self.buffers.defined[inst.index()];
+            if !(is_in_place && self.is_plainly_right(block, node, rest.is_empty())) {
+                let result = self.in_full(block, inst, position == phis, rest);
+                result.map_err(|error| error.at_line(body.line(inst)))?;
+            } else {
+                debug_assert!(self.in_full(block, inst, position == phis, rest).is_ok());
+            }
             self.buffers.defined[inst.index()] = true;
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn in_full(&mut self, block: Block, inst: Value, is_first: bool, rest: &[Value]) -> Result<()> {
+        let op = self.placement(block, inst, is_first, rest)?;
+        self.instruction(inst, op)
     }
 
     /// Checks that `inst` may stand where it does, and that its operands are available there.

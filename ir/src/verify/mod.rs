@@ -6,6 +6,7 @@ mod flow;
 mod globals;
 mod instructions;
 mod intrinsics;
+mod plain;
 mod typing;
 
 use crate::cfg::{Cfg, Dominators};

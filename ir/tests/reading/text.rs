@@ -1,6 +1,6 @@
 //! What the text reader accepts, and what it makes of it.
 
-use crate::{CURRENT, LEGACY, assert_holds, body_of, printed};
+use crate::{CURRENT, LEGACY, assert_holds, body_of, printed, reprint};
 use dagsmith_ir::{ConstantKind, FlagValue, FnFlags, IntRange, Module, Op, ValueKind};
 
 #[test]
@@ -244,4 +244,58 @@ fn threads_read_bodies_at_once() {
     let results =
         std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(all)).map(|it| it.join().unwrap()));
     assert!(results.iter().all(|result| *result == all()));
+}
+
+/// Lines as LLVM prints them take a short cut, which doubled blanks bar.
+#[test]
+fn printed_lines_mean_what_the_full_grammar_says() {
+    const LINES: &str = "%5 = load i32, ptr %p, align 4, !tbaa !0
+        %5 = load i16, ptr null, align 16, !tbaa !0, !nontemporal !0
+        %5 = load i32, ptr %p, align 3
+        %5 = load i32, ptr %p, align 4, !tbaa !9
+        %5 = load i160, ptr %p, align 4
+        %5 = load i8, ptr %0, align 1
+        store i8 -129, ptr %p, align 1
+        store i64 12345678, ptr %px, align 8
+        store ptr nullx, ptr %p, align 8
+        store i32 1.5, ptr %p, align 4
+        %5 = getelementptr inbounds nuw i8, ptr %p, i64 -8
+        %5 = getelementptr nuw inbounds i8, ptr %p, i32 %0
+        %5 = getelementptr i8, ptr %p, i32 %0\\n  , i32 1
+        %5 = getelementptr i8, ptr %p, ptr %p
+        %5 = icmp eq ptr %p, null
+        %5 = icmp ugt i32 %0, %00
+        %5 = icmp ugte i32 %0, 1
+        %5 = icmp samesign ult i32 %0, 1
+        %5 = add nuw nsw i32 %0, 1
+        %5 = add nsw nuw i32 %0, %5
+        %5 = and nuw i32 %0, 1
+        %5 = shl i32 %0, %0x
+        %5 = add ptr %p, 1
+        %5 = zext nneg i32 %0 to i64
+        %5 = sext nneg i32 %0 to i64
+        %5 = zext i32 %0 to i64\\n  addrspace(1)*
+        %5 = zext i32 %0 to i8
+        %3 = add i32 %0, 1
+        %5 = store i32 0, ptr %p, align 4
+        %sum.1 = phi i32 [ %0, %1 ], [ %9, %4 ]
+        %5 = phi i32 [ 1, %1 ], [ %4, %4 ]
+        %5 = phi i32 [ 1, %1 ]\\n  , [ 2, %4 ]
+        %5 = phi i32 [ 1, %1 ], [ 2, %0 ]
+        br label %4x
+        br i1 %0, label %4, label %4
+        br i1 1, label %4, label %4, !unpredictable !0\\n\\n6:";
+    let mut accepted = 0;
+    for line in LINES.lines().map(|line| line.trim().replace("\\n", "\n")) {
+        let text = format!(
+            "define void @f(i32 %0, ptr %p) {{\n  br label %4\n\n{:50}; preds = %1, %4\n  {line}
+  %9 = sub i32 %0, 1\n  br label %4\n}}\n!0 = !{{i32 1}}\n",
+            "4:"
+        );
+        let [printed, spread] = [text.clone(), text.replace(' ', "  ")]
+            .map(|text| reprint(text).map_err(|error| (error.message().to_owned(), error.line())));
+        assert_eq!(printed, spread, "{line}");
+        accepted += usize::from(printed.is_ok());
+    }
+    assert_eq!(accepted, 14);
 }

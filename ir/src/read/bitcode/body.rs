@@ -190,8 +190,9 @@ impl BodyReader<'_> {
     #[inline(always)]
     fn place(&mut self, mut inst: Value) -> Result<Option<Value>> {
         let block = self.target(self.block.into())?;
-        let &Node { def, ty, .. } = self.body.node(inst);
-        if def == Def::Inst(Op::Cast(CastOp::Bitcast))
+        let &Node { ref def, ty, .. } = self.body.node(inst);
+        let ends_block = matches!(def, Def::Inst(op) if op.is_terminator());
+        if matches!(def, Def::Inst(Op::Cast(CastOp::Bitcast)))
             && let Some(same) = self.body.cast_to_own_type(inst)
             && self.tables.values.get(self.next - self.first).is_none()
         {
@@ -203,7 +204,7 @@ impl BodyReader<'_> {
             inst = self.define(inst)?;
         }
         self.pending.place(self.body, block, inst);
-        self.block += u32::from(matches!(def, Def::Inst(op) if op.is_terminator()));
+        self.block += u32::from(ends_block);
         Ok(Some(inst))
     }
 

@@ -49,7 +49,7 @@ impl<'a> BodyParser<'a, '_> {
         self.expect(b'(')?;
         for argument in self.body.args() {
             if let Some(param) = self.param()? {
-                self.define_value(param.pos, param.name, argument)?;
+                self.define_value(param.pos, &param.name, argument)?;
             }
             self.eat(b',');
         }
@@ -72,6 +72,9 @@ impl<'a> BodyParser<'a, '_> {
     }
 
     fn label(&mut self) -> Result<Option<Ident<'a>>> {
+        if let Some(name) = self.printed_label() {
+            return Ok(Some(name));
+        }
         let start = self.cursor;
         if is_word_byte(self.peek()) || self.peek() == b'"' {
             let name = self.bare_ident()?;
@@ -88,6 +91,7 @@ impl<'a> BodyParser<'a, '_> {
     fn statement(&mut self, block: Block) -> Result<bool> {
         let (start, line) = (self.pos, self.line);
         let name = match self.peek() {
+            b'%' if let Some(name) = self.printed_result() => Some(name),
             b'%' => {
                 let name = self.ident(b'%')?;
                 self.expect(b'=')?;
@@ -96,24 +100,27 @@ impl<'a> BodyParser<'a, '_> {
             b'#' => return self.debug_record().map(|()| false),
             _ => None,
         };
-        let Some(mut inst) = self.instruction()? else {
+        let printed = self.printed_instruction();
+        let Some(mut inst) = (if printed.is_some() { printed } else { self.instruction()? }) else {
             return self.attachments(None).map(|()| false);
         };
         let node = &mut self.body.nodes[inst.index()];
         node.line = line;
-        let (def, ty) = (node.def, node.ty);
-        if def == Def::Inst(Op::Cast(CastOp::Bitcast)) && self.elide_cast(start, &name, inst)? {
+        let (ty, ends_block) = (node.ty, matches!(&node.def, Def::Inst(op) if op.is_terminator()));
+        if matches!(node.def, Def::Inst(Op::Cast(CastOp::Bitcast)))
+            && self.elide_cast(start, &name, inst)?
+        {
             self.body.nodes.pop();
             return self.attachments(None).map(|()| false);
         }
         if ty != Type::VOID {
-            inst = self.define_value(start, name, inst)?;
+            inst = self.define_value(start, &name, inst)?;
         } else if name.is_some() {
             return Err(self.error_at(start, "an instruction with no result cannot have a name"));
         }
         self.attachments(Some(inst))?;
         self.pending.place(self.body, block, inst);
-        Ok(matches!(def, Def::Inst(op) if op.is_terminator()))
+        Ok(ends_block)
     }
 
     /// Drops a cast between typed pointers, which does nothing, in favour of its operand.
@@ -174,10 +181,6 @@ impl<'a> BodyParser<'a, '_> {
 
     #[inline(always)]
     fn attachments(&mut self, inst: Option<Value>) -> Result<()> {
-        if self.at(", !tbaa !") {
-            self.pos += ", !tbaa ".len();
-            self.node()?;
-        }
         while self.eat(b',') {
             if self.peek() != b'!' {
                 return Err(self.expected("metadata"));

@@ -218,17 +218,6 @@ impl<'a> Cursor<'a> {
         self.text.get(self.pos..self.pos + bytes.len()) == Some(bytes.as_bytes())
     }
 
-    /// Takes all but the last byte of `phrase`, which starts a token, if exactly that comes next.
-    /// It is a short cut through several tokens that are spaced as LLVM prints them.
-    #[inline(always)]
-    pub fn eat_up_to(&mut self, phrase: &str) -> bool {
-        let found = self.at(phrase);
-        if found {
-            self.pos += phrase.len() - 1;
-        }
-        found
-    }
-
     #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
         let found = self.at_word(word);
@@ -498,7 +487,7 @@ impl Cursor<'_> {
 
 /// How many of `bytes` are leading digits, and their value. A loop would mispredict their number.
 #[inline(always)]
-fn leading_digits(bytes: [u8; 8]) -> (usize, u64) {
+pub(super) fn leading_digits(bytes: [u8; 8]) -> (usize, u64) {
     const EACH: u64 = u64::MAX / 0xff;
     let digits = u64::from_le_bytes(bytes) ^ (EACH * u64::from(b'0'));
     let others = (digits.wrapping_add(EACH * (0x80 - 10)) | digits) & (EACH * 0x80);

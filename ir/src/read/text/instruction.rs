@@ -11,29 +11,22 @@ use crate::{
 impl BodyParser<'_, '_> {
     /// Reads an instruction from its keyword up to its metadata, and makes it the newest value.
     /// There is none for a call that only informs a debugger or an optimiser.
-    #[inline]
+    #[inline(never)]
     pub(super) fn instruction(&mut self) -> Result<Option<Value>> {
-        let inst = match self.peek() {
-            b'l' if self.eat_word("load") => self.load(),
-            b's' if self.eat_word("store") => self.store(),
-            b'g' if self.eat_word("getelementptr") => self.get_element_ptr(),
-            b'b' if self.eat_word("br") => self.branch(),
-            b'i' if self.eat_word("icmp") => self.int_compare(),
-            b'p' if self.eat_word("phi") => self.phi(),
-            b'c' if self.eat_word("call") => return self.call(Op::Call, TailKind::None),
-            b't' if self.eat_word("tail") => return self.marked_call(TailKind::Tail),
-            _ => return self.other_instruction(),
-        };
-        inst.map(Some)
-    }
-
-    fn other_instruction(&mut self) -> Result<Option<Value>> {
         let start = self.pos;
         let inst = match self.word() {
+            b"call" => return self.call(Op::Call, TailKind::None),
+            b"tail" => return self.marked_call(TailKind::Tail),
             b"musttail" => return self.marked_call(TailKind::MustTail),
             b"notail" => return self.marked_call(TailKind::NoTail),
             b"invoke" => return self.call(Op::Invoke, TailKind::None),
             b"callbr" => return self.call(Op::CallBr, TailKind::None),
+            b"load" => self.load(),
+            b"store" => self.store(),
+            b"getelementptr" => self.get_element_ptr(),
+            b"br" => self.branch(),
+            b"icmp" => self.int_compare(),
+            b"phi" => self.phi(),
             b"select" => self.simple::<3>(Op::Select),
             b"alloca" => self.alloca(),
             b"ret" => self.ret(),
@@ -171,9 +164,7 @@ impl BodyParser<'_, '_> {
             self.expect(b'[')?;
             let value = self.value(ty)?;
             self.pending.end_edge(self.lists.operands.len());
-            if !self.eat_up_to(", %") {
-                self.expect(b',')?;
-            }
+            self.expect(b',')?;
             let from = self.block_slot()?;
             self.expect(b']')?;
             self.lists.operands.push(value);
@@ -255,13 +246,8 @@ impl BodyParser<'_, '_> {
 
     fn get_element_ptr(&mut self) -> Result<Value> {
         self.lists.clear();
-        let (flags, source) = if self.eat_up_to("inbounds nuw i8, p") {
-            let flag = |word: &[u8]| Flags::from_word(word).unwrap_or_default();
-            (flag(b"inbounds") | flag(b"nuw"), Type::I8)
-        } else {
-            (self.flags(Op::GetElementPtr { source: Type::I8 }), self.pointee_type()?)
-        };
-        let op = Op::GetElementPtr { source };
+        let flags = self.flags(Op::GetElementPtr { source: Type::I8 });
+        let op = Op::GetElementPtr { source: self.pointee_type()? };
         loop {
             let operand = self.typed_value()?;
             self.lists.operands.push(operand);
@@ -301,19 +287,10 @@ impl BodyParser<'_, '_> {
 
     #[inline(always)]
     fn written_align(&mut self) -> Result<Option<Align>> {
-        if self.at(", align ") {
-            if let Some(&[digit @ (b'1' | b'2' | b'4' | b'8'), b',']) =
-                self.rest()[8..].first_chunk()
-            {
-                self.pos += ", align 8".len();
-                return Ok(Align::new((digit - b'0').into()));
-            }
-            self.advance(", align".len());
-        } else if self.more_operands() {
-            self.expect_word("align")?;
-        } else {
+        if !self.more_operands() {
             return Ok(None);
         }
+        self.expect_word("align")?;
         self.alignment().map(Some)
     }
 
@@ -365,17 +342,12 @@ impl BodyParser<'_, '_> {
     /// Reads `label %name`.
     #[inline]
     pub(super) fn target(&mut self) -> Result<Block> {
-        if !self.eat_up_to("label %") {
-            self.expect_word("label")?;
-        }
+        self.expect_word("label")?;
         self.block_slot()
     }
 
     #[inline]
     fn next_target(&mut self) -> Result<Block> {
-        if self.eat_up_to(", label %") {
-            return self.block_slot();
-        }
         self.expect(b',')?;
         self.target()
     }

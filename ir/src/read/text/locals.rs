@@ -84,7 +84,7 @@ impl<'a> BodyParser<'a, '_> {
         }
     }
 
-    fn promise(&mut self, pos: usize, name: &Ident<'a>, ty: Type) -> Value {
+    pub(super) fn promise(&mut self, pos: usize, name: &Ident<'a>, ty: Type) -> Value {
         let value = self.body.promise(ty);
         self.bind(name, Local::Promised(value));
         self.names.promises.push((value, pos as u32));
@@ -110,8 +110,8 @@ impl<'a> BodyParser<'a, '_> {
         self.slot(start, &name).map(Block)
     }
 
-    #[inline]
-    fn slot(&mut self, pos: usize, name: &Ident<'a>) -> Result<u32> {
+    #[inline(always)]
+    pub(super) fn slot(&mut self, pos: usize, name: &Ident<'a>) -> Result<u32> {
         match self.lookup(name) {
             Some(Local::Label(slot)) => Ok(slot),
             Some(other) => Err(self.wrong_type(pos, name, other, Type::LABEL)),
@@ -127,17 +127,25 @@ impl<'a> BodyParser<'a, '_> {
     /// The name of something that is being defined: the one written, or the next number.
     #[inline(always)]
     fn claim(&mut self, pos: usize, written: Option<Ident<'a>>) -> Result<Ident<'a>> {
-        let next = self.names.next_number;
-        let name = written.unwrap_or(Ident::Number(next));
+        let name = written.unwrap_or(Ident::Number(self.names.next_number));
         if let Ident::Number(number) = name {
-            if number < next {
-                let message = format!("`%{number}` is out of order: the next number is {next}");
-                let note = "unnamed arguments, blocks and results take numbers too";
-                return Err(self.error_at(pos, message).with_note(note));
-            }
-            self.names.next_number = number.saturating_add(1);
+            self.claim_number(pos, number)?;
         }
         Ok(name)
+    }
+
+    #[inline(always)]
+    fn claim_number(&mut self, pos: usize, number: u32) -> Result<()> {
+        match std::mem::replace(&mut self.names.next_number, number.saturating_add(1)) {
+            next if number < next => Err(self.out_of_order(pos, number, next)),
+            _ => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn out_of_order(&self, pos: usize, number: u32, next: u32) -> Error {
+        self.error_at(pos, format!("`%{number}` is out of order: the next number is {next}"))
+            .with_note("unnamed arguments, blocks and results take numbers too")
     }
 
     #[cold]
@@ -162,20 +170,31 @@ impl<'a> BodyParser<'a, '_> {
     pub(super) fn define_value(
         &mut self,
         pos: usize,
-        written: Option<Ident<'a>>,
-        mut value: Value,
+        written: &Option<Ident<'a>>,
+        value: Value,
     ) -> Result<Value> {
-        let name = self.claim(pos, written)?;
-        if let Some(earlier) = self.bind(&name, Local::Value(value)) {
+        match *written {
+            Some(ref name @ Ident::Text(_)) => self.name_value(pos, name, value),
+            Some(Ident::Number(number)) => {
+                self.claim_number(pos, number)?;
+                self.name_value(pos, &Ident::Number(number), value)
+            }
+            None => self.claim(pos, None).and_then(|name| self.name_value(pos, &name, value)),
+        }
+    }
+
+    #[inline(always)]
+    fn name_value(&mut self, pos: usize, name: &Ident<'a>, mut value: Value) -> Result<Value> {
+        if let Some(earlier) = self.bind(name, Local::Value(value)) {
             let ty = self.body.ty(value);
             match earlier {
                 Local::Promised(promised) if self.body.ty(promised) == ty => {
                     self.body.keep_promise(promised);
-                    self.bind(&name, Local::Value(promised));
+                    self.bind(name, Local::Value(promised));
                     value = promised;
                 }
-                Local::Promised(_) => return Err(self.wrong_type(pos, &name, earlier, ty)),
-                _ => return Err(self.defined_twice(pos, &name)),
+                Local::Promised(_) => return Err(self.wrong_type(pos, name, earlier, ty)),
+                _ => return Err(self.defined_twice(pos, name)),
             }
         }
         self.body.set_name(value, name.as_name());

@@ -16,6 +16,7 @@ mod metadata;
 mod module;
 mod number;
 mod outline;
+mod printed;
 mod types;
 mod unknown;
 

@@ -67,45 +67,45 @@ static STARTS_OPERAND: [bool; 256] = {
     table
 };
 
+/// The one of the commonest types with whose name `text` starts, and the length of that. Which of
+/// them comes next is hard to predict, so it is looked up with no branch.
+#[inline(always)]
+pub(super) fn common_type(text: [u8; 4]) -> Option<(Type, usize)> {
+    const fn place(name: u32) -> usize {
+        (name.wrapping_mul(MIX) >> 29) as usize
+    }
+    const MIX: u32 = 0x9e37_b78f;
+    const TYPES: &[(u32, Type); 8] = &{
+        let names = [b"i1\0\0", b"i8\0\0", b"i16\0", b"i32\0", b"i64\0", b"ptr\0"];
+        let types = [Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::PTR];
+        let (mut table, mut index) = ([(u32::MAX, Type::VOID); 8], 0);
+        while index < names.len() {
+            let name = u32::from_le_bytes(*names[index]);
+            assert!(table[place(name)].0 == u32::MAX, "each has a place of its own");
+            table[place(name)] = (name, types[index]);
+            index += 1;
+        }
+        table
+    };
+    let length = 2 + usize::from(text[2] >= b'0');
+    let name = u32::from_le_bytes(text) & ((1 << (8 * length)) - 1);
+    let (known, ty) = TYPES[place(name)];
+    (known == name).then_some((ty, length))
+}
+
 impl Parser<'_> {
     #[inline(always)]
     pub(super) fn ty(&mut self) -> Result<Type> {
-        match self.common_type() {
-            Some(ty) => Ok(ty),
-            None => self.other_type(),
+        if let Some(text) = self.rest().first_chunk::<5>()
+            && let Some((ty, length)) = common_type([text[0], text[1], text[2], text[3]])
+            && let is_operand =
+                (text[length] == b' ') & STARTS_OPERAND[usize::from(text[length + 1])]
+            && is_operand | (text[length] == b',')
+        {
+            self.pos += length + usize::from(is_operand);
+            return Ok(ty);
         }
-    }
-
-    /// Takes one of the commonest types, if an operand or a comma follows. Which of them comes next
-    /// is hard to predict, so it is looked up with no branch.
-    #[inline(always)]
-    fn common_type(&mut self) -> Option<Type> {
-        const fn place(name: u32) -> usize {
-            (name.wrapping_mul(MIX) >> 29) as usize
-        }
-        const MIX: u32 = 0x9e37_b78f;
-        const TYPES: &[(u32, Type); 8] = &{
-            let names = [b"i1\0\0", b"i8\0\0", b"i16\0", b"i32\0", b"i64\0", b"ptr\0"];
-            let types = [Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::PTR];
-            let (mut table, mut index) = ([(u32::MAX, Type::VOID); 8], 0);
-            while index < names.len() {
-                let name = u32::from_le_bytes(*names[index]);
-                assert!(table[place(name)].0 == u32::MAX, "each has a place of its own");
-                table[place(name)] = (name, types[index]);
-                index += 1;
-            }
-            table
-        };
-        let text = u64::from_le_bytes(*self.rest().first_chunk()?);
-        let length = 2 + u32::from((text >> 16) as u8 >= b'0');
-        let name = text as u32 & ((1 << (8 * length)) - 1);
-        let [next, second, ..] = (text >> (8 * length)).to_le_bytes();
-        let is_operand = (next == b' ') & STARTS_OPERAND[usize::from(second)];
-        let (known, ty) = TYPES[place(name)];
-        ((known == name) & (is_operand | (next == b','))).then(|| {
-            self.pos += length as usize + usize::from(is_operand);
-            ty
-        })
+        self.other_type()
     }
 
     fn other_type(&mut self) -> Result<Type> {
