@@ -73,6 +73,7 @@ impl Simplifier {
     pub fn combine(&mut self, dag: &mut Dag, cx: &mut Context, legality: Legality) {
         if legality == Legality::Anything {
             self.facts.analysis.clear();
+            (self.expanded, self.facts.added_to_function) = (false, false);
         }
         if cx.level == OptLevel::O0 {
             return;
@@ -108,6 +109,7 @@ impl Simplifier {
             }
         }
         rewrite.finish(dag);
+        dag.trade_tables(&mut rewrite.old);
         if legality == Legality::Operations {
             self.settle(dag, cx);
         }

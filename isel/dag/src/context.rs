@@ -1,7 +1,10 @@
 //! What every phase of selection works with.
 
 use dagsmith_desc::{Machine, OptLevel};
-use dagsmith_mir::MachineFunction;
+use dagsmith_mir::{MachineFunction, Properties};
+
+/// The only properties of a function that the phases after the builder may ask about.
+pub(crate) const SIZE_MINDED: Properties = Properties::OPT_SIZE.union(Properties::MIN_SIZE);
 
 /// The machine, and the function that is being written for it.
 pub struct Context<'a> {

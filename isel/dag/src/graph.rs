@@ -31,7 +31,7 @@ pub struct Dag {
 
 #[derive(Default, Debug)]
 pub(crate) struct Tables {
-    words: Vec<u64>,
+    pub words: Vec<u64>,
     pub sites: Vec<(Range<usize>, InstFlags)>,
     pub site_operands: Vec<Operand>,
 }
@@ -58,15 +58,29 @@ impl Dag {
         self.root = None;
     }
 
-    /// Moves the nodes to `other`, in which they find no twins, and keeps the hash table, which is
-    /// in the cache. This DAG is cleared before it is used again.
+    /// Moves the nodes to `other`, and keeps the hash table, which is in the cache. This DAG is
+    /// cleared before it is used again.
     pub(crate) fn hand_over(&mut self, other: &mut Dag) {
-        self.resize_buckets(FIRST_BUCKETS);
-        other.resize_buckets(FIRST_BUCKETS);
+        self.drop_index();
+        other.drop_index();
         std::mem::swap(&mut self.nodes, &mut other.nodes);
         std::mem::swap(&mut self.pool, &mut other.pool);
         std::mem::swap(&mut self.tables, &mut other.tables);
         (other.root, other.origin) = (self.root, self.origin);
+    }
+
+    /// Trades hash tables with `other`, so that the next sweep has the one that is in the cache.
+    pub(crate) fn trade_tables(&mut self, other: &mut Dag) {
+        self.drop_index();
+        other.drop_index();
+        std::mem::swap(&mut self.buckets, &mut other.buckets);
+        std::mem::swap(&mut self.epoch, &mut other.epoch);
+    }
+
+    /// Leaves a hash table so small that it is filled anew if another node is shared.
+    #[inline]
+    fn drop_index(&mut self) {
+        self.resize_buckets(1);
     }
 
     /// The number of nodes, dead ones included.
@@ -187,6 +201,7 @@ impl Dag {
         self.bucket_mask = size - 1;
     }
 
+    #[inline(never)]
     #[cold]
     fn grow_buckets(&mut self) {
         self.resize_buckets((self.nodes.len() * 8).next_power_of_two());

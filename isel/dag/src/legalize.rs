@@ -103,6 +103,7 @@ impl Simplifier {
         // users were not counted, does another sweep find more.
         self.expanded = goal == Legality::Types && legalizer.has_split;
         rewrite.finish(dag);
+        dag.trade_tables(&mut rewrite.old);
         Ok(())
     }
 }
@@ -135,6 +136,8 @@ impl Legalizer<'_, '_> {
             Op::constant if !self.is_wide(node.ty) => return self.pass_constant(rewrite, id),
             Op::trunc if !self.is_legal(node.ty) => return self.pass_truncation(rewrite, id),
             Op::add if self.is_legal(node.ty) => return self.pass_offset(rewrite, id),
+            Op::brcond => return self.pass_branch(rewrite, id),
+            op if op.is(OpTraits::COMPARES) => return self.pass_comparison(rewrite, id),
             _ => return false,
         };
         is_legal && self.b.pass_on(rewrite, id)
@@ -187,6 +190,41 @@ impl Legalizer<'_, '_> {
             self.b.add_uses(new, rewrite.uses(id));
         }
         is_plain
+    }
+
+    /// A comparison of a legal type gives its truth in a word.
+    #[inline(always)]
+    fn pass_comparison(&mut self, rewrite: &mut Rewrite, id: NodeId) -> bool {
+        let node = Node { ty: self.word, ..rewrite.old[id] };
+        let is_plain =
+            rewrite.old[id].ty == Ty::i1 && self.is_legal(rewrite.old.ty(node.operand(0)));
+        if !is_plain || !rewrite.enter(id, self.b.dag) {
+            return false;
+        }
+        let operands = [0, 1].map(|index| rewrite.get(node.operand(index)));
+        let truth = self.b.simplify(&node, &operands);
+        rewrite
+            .replace(id.value(), truth.unwrap_or_else(|| self.b.dag.add(node, &operands).value()));
+        self.retyped[id.value().0 as usize] = true;
+        self.b.inherit_uses(rewrite, id, &operands);
+        true
+    }
+
+    #[inline(always)]
+    fn pass_branch(&mut self, rewrite: &mut Rewrite, id: NodeId) -> bool {
+        let node = rewrite.old[id];
+        if node.count != 3
+            || rewrite.old.ty(node.operand(0)) != Ty::i1
+            || !rewrite.enter(id, self.b.dag)
+        {
+            return false;
+        }
+        let [raw, target, chain] = node.operands.map(|operand| rewrite.get(operand));
+        let condition = self.condition(Typed { raw, ty: Ty::i1 }).raw;
+        let condition = self.b.branch_condition(condition);
+        self.b.pass_side_effect(node.op);
+        rewrite.replace_node(id, self.b.dag.add_unshared(node, &[condition, target, chain]));
+        self.error.is_none()
     }
 
     /// Writes what stands for the old node `id`.

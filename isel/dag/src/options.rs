@@ -69,6 +69,7 @@ optimisations! {
     INLINE_MEMORY  7 "inline-memory"     "Expands small `memcpy`, `memmove` and `memset`.";
     SHARE_SLOTS    8 "stack-coloring"    "Gives one slot to locals whose lifetimes do not overlap.";
     VECTORS        15 "vector-operations" "Computes in vector registers, and not lane by lane.";
+    REPEATS        9 "repeated-blocks"   "Gives a block the code of an earlier one like it, which only saves time.";
     KNOWN_INPUTS   12 "known-inputs"     "Gives a phi the variable that a branch has found equal to its constant.";
 }
 

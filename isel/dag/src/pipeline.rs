@@ -4,6 +4,8 @@
 //! instruction cache. So DAGs wait in a batch, and each phase runs over the whole of it.
 
 mod batch;
+mod memo;
+mod recall;
 
 use std::time::Instant;
 
@@ -13,6 +15,7 @@ use dagsmith_mir::{BlockId, MachineFunction, MachineInst, Register};
 
 pub(crate) use self::batch::Splits;
 use self::batch::{Batch, Waiting};
+use self::memo::Memo;
 use crate::build::{DagBuilder, Tables};
 use crate::known::Known;
 use crate::observe::{Stage, View};
@@ -36,6 +39,7 @@ struct Phases {
     matcher: Matcher,
     scheduler: Scheduler,
     batch: Batch,
+    memo: Memo,
     splits: Splits,
     times: Times,
 }
@@ -128,16 +132,24 @@ impl Pipeline<'_> {
     fn run(&mut self, batch: &mut Batch, cx: &mut Context) -> Result<(), Unsupported> {
         // An observer sees each DAG to its end before the next. The code is the same.
         let is_observed = self.is_observed();
+        self.sight(batch);
         for index in 0..batch.waiting().len() {
             batch.settle_phis(index, self.phases.simplifier.known());
-            self.simplify(&mut batch.waiting()[index], cx)?;
+            let waiting = &mut batch.waiting()[index];
             if is_observed {
-                self.select(&mut batch.waiting()[index], cx)?;
+                self.simplify(waiting, cx)?;
+                let end = self.select(waiting, cx)?;
+                cx.function[end].insts.extend(waiting.last);
+            } else {
+                self.recall_or_simplify(waiting, cx)?;
             }
         }
         batch.settle_phis(usize::MAX, self.phases.simplifier.known());
         if !is_observed {
-            batch.waiting().iter_mut().try_for_each(|waiting| self.select(waiting, cx))?;
+            batch
+                .waiting()
+                .iter_mut()
+                .try_for_each(|waiting| self.replay_or_select(waiting, cx))?;
         }
         Ok(())
     }
@@ -161,7 +173,8 @@ impl Pipeline<'_> {
         Ok(())
     }
 
-    fn select(&mut self, waiting: &mut Waiting, cx: &mut Context) -> Result<(), Unsupported> {
+    /// Writes the instructions of a DAG, and gives the block in which they end.
+    fn select(&mut self, waiting: &mut Waiting, cx: &mut Context) -> Result<BlockId, Unsupported> {
         let (dag, block) = (&mut waiting.dag, waiting.block);
         let Phases { simplifier, matcher, .. } = &mut *self.phases;
         simplifier.known().swap_nodes(&mut waiting.known);
@@ -173,9 +186,8 @@ impl Pipeline<'_> {
         if end != block {
             splits.record(block, cx.function.layout.drain(laid_out..));
         }
-        cx.function[end].insts.extend(waiting.last);
         self.charge(Phase::Schedule);
-        Ok(())
+        Ok(end)
     }
 
     /// The blocks that selection has added so far.

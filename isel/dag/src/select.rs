@@ -10,13 +10,14 @@ mod matching;
 mod selection;
 
 use dagsmith_desc::{Inst, Machine, Op, OpTraits, Rules, Ty, generic};
-use dagsmith_mir::{BlockId, InstFlags, MachineFunction, Operand, Properties, SlotId};
+use dagsmith_mir::{BlockId, InstFlags, MachineFunction, Operand, SlotId};
 
 pub use explain::{Choice, NearMiss};
 pub use selection::Selection;
 pub(crate) use selection::{Input, State, Step, floats};
 
 use self::expand::Selected;
+use crate::context::SIZE_MINDED;
 use crate::known::Analysis;
 use crate::legalize::Usage;
 use crate::{Context, Dag, Node, NodeId, Unsupported, Value};
@@ -281,7 +282,7 @@ impl Cover<'_> {
     }
 
     fn wants_small_code(&self) -> bool {
-        self.function.properties.intersects(Properties::OPT_SIZE | Properties::MIN_SIZE)
+        self.function.properties.intersects(SIZE_MINDED)
     }
 }
 

@@ -11,6 +11,8 @@ mod variants;
 
 use std::sync::OnceLock;
 
+use rustc_hash::FxHashMap;
+
 pub use encode::{EncodeError, Encoding};
 pub use parse::ParseError;
 pub use print::Style;
@@ -22,7 +24,7 @@ use crate::{ImmKind, Inst, Kind, Machine, Operand, Reg, RegClass};
 #[derive(Default)]
 pub(crate) struct Tables {
     decode: OnceLock<Vec<&'static Inst>>,
-    inverses: OnceLock<Vec<(&'static Inst, &'static crate::Expr)>>,
+    inverses: OnceLock<FxHashMap<&'static Inst, &'static Inst>>,
     parse: OnceLock<parse::Table>,
     print: OnceLock<print::Table>,
     variants: OnceLock<variants::Table>,

@@ -1,5 +1,7 @@
 //! A target with its options settled, and the register facts that follow.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use crate::{
     Abi, CodeModel, Feature, Features, Inst, Pattern, Reg, RegClass, RegInfo, RegSet,
     RelocationModel, Target, TargetOptions, Ty,
@@ -10,6 +12,7 @@ const RESERVE: &str = "+reserve-";
 /// A target with one choice of CPU, features and ABI.
 #[derive(Debug)]
 pub struct Machine {
+    serial: u32,
     target: &'static Target,
     options: TargetOptions,
     features: Features,
@@ -38,7 +41,9 @@ impl Machine {
         let constant = |(info, index): (&RegInfo, u8)| Some((Reg(index), info.constant?));
         let constant_registers: Vec<_> =
             target.registers.iter().zip(0..).filter_map(constant).collect();
+        static MADE: AtomicU32 = AtomicU32::new(0);
         let mut machine = Machine {
+            serial: MADE.fetch_add(1, Relaxed),
             target,
             options,
             features,
@@ -88,6 +93,13 @@ impl Machine {
             reg.ok_or_else(|| format!("`{name}` cannot be reserved: it is not a callee-saved register that frames do without"))
         };
         words.filter_map(|word| word.strip_prefix(RESERVE)).map(reserve).collect()
+    }
+
+    /// A number that no other machine of this process has, for what is remembered about it.
+    #[doc(hidden)]
+    #[inline]
+    pub fn serial(&self) -> u32 {
+        self.serial
     }
 
     /// The target.

@@ -12,13 +12,15 @@ mod trie;
 use std::sync::{Arc, Mutex, OnceLock};
 
 #[doc(hidden)]
-pub use direct::{Direct, DirectInput};
+pub use direct::{Direct, DirectInput, Outputs};
 pub use origin::Origin as RuleOrigin;
 pub use rule::Rule;
 #[doc(hidden)]
 pub use rule::{Operand as RuleOperand, output_index};
 #[doc(hidden)]
-pub use trie::{AddressUse, Check, MAX_SLOTS, NO_SLOT, Shape, SwitchKey, Table, TrieNode};
+pub use trie::{
+    AddressUse, Check, MAX_SLOTS, NO_SLOT, Shape, ShapeTraits, SwitchKey, Table, TrieNode,
+};
 
 use crate::pattern::MAX_VARS;
 use crate::{AddressMode, Machine, Op, OpTraits, Term, Ty, Typed, VarKind};

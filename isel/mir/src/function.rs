@@ -2,7 +2,7 @@
 //!
 //! A thread keeps one and clears it between functions, so that its buffers are allocated once.
 
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
 
 use crate::GlobalId;
 use dagsmith_desc::cc::Convention;
@@ -51,7 +51,7 @@ pub struct MachineFunction {
     /// Its exception specifications, each a list of indices from one into `type_infos`.
     pub filters: Vec<Vec<u32>>,
     symbol_ids: FxHashMap<Symbol, SymbolId>,
-    spare_blocks: Vec<Block>,
+    spare_insts: Vec<Vec<MachineInst>>,
     convention_clobbers: Vec<(&'static Convention, Operand)>,
 }
 
@@ -246,6 +246,37 @@ impl OperandPool {
         MachineInst { first_operand, ..*inst }
     }
 
+    /// Takes in the `operands` of the pool `other`, which are those of `insts`, and appends these to
+    /// `copies`. Lends the new operands.
+    #[doc(hidden)]
+    #[inline]
+    pub fn import(
+        &mut self,
+        (other, operands): (&OperandPool, Range<usize>),
+        insts: impl Iterator<Item = MachineInst>,
+        copies: &mut Vec<MachineInst>,
+    ) -> &mut [Operand] {
+        let (first, shift) = (self.0.len(), self.0.len().wrapping_sub(operands.start) as u32);
+        let moved = |inst: MachineInst| MachineInst {
+            first_operand: inst.first_operand.wrapping_add(shift),
+            ..inst
+        };
+        copies.extend(insts.map(moved));
+        self.0.extend_from_slice(&other.0[operands]);
+        &mut self.0[first..]
+    }
+
+    /// How many operands it holds, those of removed instructions among them.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Drops every operand, and keeps the buffer.
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
     /// Appends operands to `inst`.
     pub fn append(&mut self, inst: &mut MachineInst, more: &[Operand]) {
         if inst.operand_range().end != self.0.len() {
@@ -325,9 +356,9 @@ impl MachineFunction {
     pub fn clear(&mut self) {
         (self.stage, self.properties, self.convention) = Default::default();
         self.reserved = RegSet::EMPTY;
-        self.spare_blocks.extend(self.blocks.drain(..).rev());
+        self.spare_insts.extend(self.blocks.drain(..).rev().map(|block| block.insts));
         self.layout.clear();
-        self.operands.0.clear();
+        self.operands.clear();
         self.vregs.clear();
         self.frame.clear();
         self.clobbers.clear();
@@ -349,8 +380,7 @@ impl MachineFunction {
 
     /// Adds an empty block, which is not in the layout yet.
     pub fn new_block(&mut self) -> BlockId {
-        let mut insts =
-            self.spare_blocks.pop().map_or_else(|| Vec::with_capacity(10), |it| it.insts);
+        let mut insts = self.spare_insts.pop().unwrap_or_else(|| Vec::with_capacity(10));
         insts.clear();
         self.blocks.push(Block { insts, frequency: 1.0, ..Block::default() });
         BlockId(self.blocks.len() as u32 - 1)

@@ -29,6 +29,7 @@ mod new_target;
 mod nrvo;
 mod passes;
 mod programs;
+mod repeats;
 mod semantics;
 mod simulator;
 mod snapshots;

@@ -121,6 +121,9 @@ impl Plan {
         let blocks =
             cfg.reverse_post_order().iter().map(|&block| Block::from_index(block as usize));
         let word_bits = machine.word().bits();
+        let legal = [Ty::i8, Ty::i16, Ty::i32].into_iter().filter(|&ty| machine.is_legal(ty));
+        let promoted = legal
+            .fold(crate::known::low_bits(word_bits) - 3, |widths, ty| widths & !(1 << ty.bits()));
         let mut sweep = Sweep {
             plan: self,
             cfg: &cfg,
@@ -129,6 +132,7 @@ impl Plan {
             machine,
             enabled,
             word_bits,
+            promoted,
             block: Block::ENTRY,
         };
         blocks.clone().for_each(|block| sweep.count_uses(block));
@@ -184,6 +188,8 @@ struct Sweep<'a> {
     machine: &'a Machine,
     enabled: Optional,
     word_bits: u32,
+    /// A bit for each width of integer, but that of a truth value, that a wider register holds.
+    promoted: u64,
     block: Block,
 }
 
@@ -194,10 +200,12 @@ impl Sweep<'_> {
     }
 
     fn count_uses(&mut self, block: Block) {
-        for &inst in self.body.insts(block) {
-            let uses = if self.body.op(inst) == Some(Op::Phi) { Uses::PHI } else { Uses::empty() };
-            for &operand in self.body.operands(inst) {
-                let entry = self.entry(operand);
+        let (body, entries) = (self.body, &mut self.plan.entries[..]);
+        for &inst in body.insts(block) {
+            let uses =
+                if matches!(body.op(inst), Some(Op::Phi)) { Uses::PHI } else { Uses::empty() };
+            for &operand in body.operands(inst) {
+                let entry = &mut entries[operand.index()];
                 entry.count = entry.count.saturating_add(1);
                 entry.uses |= uses;
             }
@@ -356,31 +364,44 @@ impl Sweep<'_> {
     /// Notes which operands come from another block.
     #[inline]
     fn note_operands(&mut self, inst: Value, op: Op) {
-        let (special, kind) = match op {
-            Op::Phi => return,
-            Op::Load(_) => (0..1, Uses::FAR_ADDRESS),
-            Op::Store(_) => (1..2, Uses::FAR_ADDRESS),
-            Op::GetElementPtr { .. } if self.plan.has(inst, Uses::ABSORBED) => {
-                (0..1, Uses::FAR_ADDRESS)
+        match (op, self.body.operands(inst)) {
+            (Op::Phi, _) | (Op::Br, []) => {}
+            (Op::Load(_), &[address]) => self.note_address(address),
+            (Op::Store(_), &[value, address]) => {
+                self.note_use(value, Uses::FAR);
+                self.note_address(address);
             }
-            Op::CondBr | Op::Select => (0..1, Uses::FAR_CONDITION),
-            Op::Call | Op::Invoke | Op::CallBr => {
+            (Op::GetElementPtr { .. }, &[base, ref indices @ ..])
+                if self.plan.has(inst, Uses::ABSORBED) =>
+            {
+                self.note_address(base);
+                indices.iter().for_each(|&index| self.note_use(index, Uses::FAR));
+            }
+            (Op::CondBr | Op::Select, &[condition, ref arms @ ..]) => {
+                self.note_use(condition, Uses::FAR_CONDITION);
+                arms.iter().for_each(|&arm| self.note_use(arm, Uses::FAR));
+            }
+            (Op::Call | Op::Invoke | Op::CallBr, operands) => {
                 self.note_call(inst);
-                (0..usize::MAX, Uses::FAR_ADDRESS)
+                operands.iter().for_each(|&operand| self.note_use(operand, Uses::FAR_ADDRESS));
             }
-            Op::LandingPad { .. } => return self.plan.cold[self.block.index()] = true,
-            _ => (0..0, Uses::FAR),
-        };
-        if kind == Uses::FAR_ADDRESS && special.len() == 1 {
-            let entry = self.entry(self.body.operands(inst)[special.start]);
-            entry.accesses = entry.accesses.saturating_add(1);
+            (Op::LandingPad { .. }, _) => self.plan.cold[self.block.index()] = true,
+            (_, operands) => operands.iter().for_each(|&operand| self.note_use(operand, Uses::FAR)),
         }
-        for (position, &operand) in self.body.operands(inst).iter().enumerate() {
-            if self.body.block_of(operand).unwrap_or(Block::ENTRY) != self.block {
-                self.entry(operand).uses |=
-                    if special.contains(&position) { kind } else { Uses::FAR };
-            }
-        }
+    }
+
+    #[inline(always)]
+    fn note_address(&mut self, address: Value) {
+        let entry = self.entry(address);
+        entry.accesses = entry.accesses.saturating_add(1);
+        self.note_use(address, Uses::FAR_ADDRESS);
+    }
+
+    /// Gives `value` the use `if_far`, if it comes from another block.
+    #[inline(always)]
+    fn note_use(&mut self, value: Value, if_far: Uses) {
+        let is_far = self.body.block_of(value).unwrap_or(Block::ENTRY) != self.block;
+        self.entry(value).uses |= std::hint::select_unpredictable(is_far, if_far, Uses::empty());
     }
 
     fn note_call(&mut self, inst: Value) {
@@ -447,7 +468,10 @@ impl Sweep<'_> {
 
     #[inline]
     fn is_promoted(&self, value: Value) -> bool {
-        self.body.ty(value).int_bits().is_some_and(|bits| bits > 1 && bits < self.word_bits)
+        self.body
+            .ty(value)
+            .int_bits()
+            .is_some_and(|bits| bits < 64 && self.promoted >> bits & 1 != 0)
     }
 
     /// Whether `value` is computed in a loop that the current block lies behind, and takes
@@ -470,11 +494,14 @@ impl Sweep<'_> {
     }
 
     /// Passes a need on to the values whose upper bits flow into those of `value`.
-    #[inline]
-    fn need(&mut self, mut value: Value, need: Uses) {
-        if !self.is_promoted(value) {
-            return;
+    #[inline(always)]
+    fn need(&mut self, value: Value, need: Uses) {
+        if self.is_promoted(value) && !self.entry(value).uses.contains(need) {
+            self.spread(value, need);
         }
+    }
+
+    fn spread(&mut self, mut value: Value, need: Uses) {
         loop {
             if !self.entry(value).uses.contains(need) && !self.is_cheaper_here(value) {
                 self.entry(value).uses |= need;

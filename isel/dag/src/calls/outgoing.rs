@@ -42,13 +42,18 @@ impl Glued {
     }
 
     /// Adds `node` to the run.
+    #[inline(always)]
     pub(crate) fn add(&mut self, dag: &mut Dag, node: Node, values: &[Value]) -> NodeId {
         let (chain, glue) = (self.chain, self.glue.unwrap_or(Value::NONE));
         let count = values.len() + 1 + usize::from(self.glue.is_some());
         let id = match *values {
             [] => dag.add(node, &[chain, glue][..count]),
             [value] => dag.add(node, &[value, chain, glue][..count]),
-            _ => dag.add(node, &[values, &[chain, glue]].concat()[..count]),
+            _ => {
+                let all: SmallVec<[Value; 8]> =
+                    values.iter().copied().chain([chain, glue]).collect();
+                dag.add(node, &all[..count])
+            }
         };
         *self = Glued { chain: id.chain(), glue: Some(id.glue()) };
         id

@@ -1,7 +1,7 @@
 //! Makes nodes in their simplest form. The combiner and both legalizers write through it.
 
 use dagsmith_desc::{Machine, Op, OpTraits, Ty};
-use dagsmith_mir::{Origin, Properties};
+use dagsmith_mir::{Origin, Properties, Slot};
 
 use super::Combines;
 use super::memory::Content;
@@ -71,6 +71,8 @@ pub(crate) struct Facts {
     uses: Vec<u32>,
     /// What the latest accesses left in memory, oldest first.
     pub(super) contents: Vec<Content>,
+    /// Whether a slot, symbol or constant may have been added to the function for this DAG.
+    pub(crate) added_to_function: bool,
 }
 
 /// Rules call each other no deeper than this, so that none can loop.
@@ -79,7 +81,8 @@ const DEEPEST: u32 = 12;
 /// Makes nodes in their simplest form.
 pub(crate) struct Builder<'a, 'cx> {
     pub(crate) dag: &'a mut Dag,
-    pub(crate) cx: &'a mut Context<'cx>,
+    /// Private, since a DAG's key in the memo must have all that its code depends on.
+    cx: &'a mut Context<'cx>,
     pub(crate) machine: &'cx Machine,
     /// What the new nodes must keep to.
     pub(super) legality: Legality,
@@ -349,8 +352,21 @@ impl<'a, 'cx> Builder<'a, 'cx> {
         }
     }
 
+    /// The function, for adding to it what the DAG is to name.
+    pub(crate) fn for_adding(&mut self) -> (&mut Context<'cx>, &mut Dag) {
+        self.facts.added_to_function = true;
+        (self.cx, self.dag)
+    }
+
+    /// The slot of a `frame_index` node.
+    #[inline]
+    pub(super) fn slot(&self, node: &Node) -> Slot {
+        self.cx.function.frame.slots[node.payload as usize]
+    }
+
     /// Whether the function asks for any of `properties`.
     pub(crate) fn wants(&self, properties: Properties) -> bool {
+        debug_assert!(crate::context::SIZE_MINDED.contains(properties));
         self.cx.function.properties.intersects(properties)
     }
 }

@@ -4,7 +4,7 @@
 //! in memory is all that forwarding and merging need.
 
 use dagsmith_desc::{ByteOrder, Op, Ty};
-use dagsmith_mir::{SlotId, SlotKind};
+use dagsmith_mir::SlotKind;
 
 use super::{Builder, Combines, rule, tree};
 use crate::legalize::is_selectable;
@@ -66,9 +66,8 @@ impl Builder<'_, '_> {
             return -i64::from(b.ty.bytes()) < distance && distance < a.ty.bytes().into();
         }
         let own_slot = |base: Value| {
-            let slot = SlotId(self.dag[base].payload as u32);
             self.op(base) == Op::frame_index
-                && !matches!(self.cx.function.frame.slots[slot.index()].kind, SlotKind::Fixed(_))
+                && !matches!(self.slot(&self.dag[base]).kind, SlotKind::Fixed(_))
         };
         !(own_slot(a.base) && own_slot(b.base))
     }
@@ -237,11 +236,7 @@ impl Builder<'_, '_> {
     fn slot_alignment(&self, place: Place) -> u32 {
         let base = &self.dag[place.base];
         match base.op {
-            Op::frame_index => {
-                Memory::aligned(self.cx.function.frame.slots[base.payload as usize].align)
-                    .at(place.offset)
-                    .align
-            }
+            Op::frame_index => Memory::aligned(self.slot(base).align).at(place.offset).align,
             _ => 1,
         }
     }

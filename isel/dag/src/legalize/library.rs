@@ -34,7 +34,8 @@ impl Legalizer<'_, '_> {
             .zip(&parts)
             .map(|(operand, parts)| LibraryArg { ty: operand.ty, signed, parts })
             .collect();
-        match library_call(self.b.cx, self.b.dag, Dag::ENTRY, name, &arguments, returns) {
+        let (cx, dag) = self.b.for_adding();
+        match library_call(cx, dag, Dag::ENTRY, name, &arguments, returns) {
             Ok(result) => {
                 let words: Words = result.parts.iter().map(|&part| self.legal(part)).collect();
                 self.join(returns, &words)

@@ -322,7 +322,8 @@ impl Legalizer<'_, '_> {
 
     /// The address of a new stack slot.
     pub(super) fn temporary(&mut self, size: u32, align: u32) -> Typed {
-        let slot = self.b.cx.function.frame.new_slot(size.into(), align, SlotKind::Local);
+        let slot =
+            self.b.for_adding().0.function.frame.new_slot(size.into(), align, SlotKind::Local);
         let address = self.b.dag.frame_index(self.machine.address(), slot);
         self.legal(address)
     }
@@ -366,7 +367,7 @@ impl Legalizer<'_, '_> {
     pub(super) fn pool_address(&mut self, bytes: &[u8], align: u32) -> Typed {
         /// How many of the latest entries are searched for a twin.
         const WINDOW: usize = 64;
-        let function = &mut *self.b.cx.function;
+        let function = &mut *self.b.for_adding().0.function;
         let constant = PoolConstant { bytes: bytes.into(), align };
         let count = function.constants.len();
         let twin = (count.saturating_sub(WINDOW)..count)

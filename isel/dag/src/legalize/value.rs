@@ -3,7 +3,7 @@
 //! An integer that is narrower than its registers has undefined bits above it. They are only set
 //! when an operator needs them, and not even then if they are known to be right already.
 
-use dagsmith_desc::{Op, Ty};
+use dagsmith_desc::{Op, OpTraits, Ty};
 use smallvec::{SmallVec, smallvec};
 
 use super::Legalizer;
@@ -225,6 +225,9 @@ impl Legalizer<'_, '_> {
 
     /// `x` as the 0 or 1 in a word that `select` and `brcond` take.
     pub(super) fn condition(&mut self, x: Typed) -> Typed {
+        if self.b.op(x.raw).is(OpTraits::COMPARES) && self.b.dag.ty(x.raw) == self.word {
+            return Typed { ty: self.word, ..x };
+        }
         self.resize(Op::zext, self.word, x)
     }
 

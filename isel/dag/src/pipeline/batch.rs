@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use dagsmith_mir::{BlockId, MachineInst, Register};
 
+use super::memo::{Names, fingerprint};
+use super::recall::Recall;
 use crate::Dag;
 use crate::known::{Analysis, Known};
 use crate::legalize::Usage;
@@ -19,6 +21,7 @@ pub(super) struct Batch {
     settled: usize,
 }
 
+#[derive(Default)]
 pub(super) struct Waiting {
     pub dag: Dag,
     pub block: BlockId,
@@ -27,6 +30,11 @@ pub(super) struct Waiting {
     /// What the simplifier found out about the nodes.
     pub known: Vec<Known>,
     pub usages: Vec<Usage>,
+    /// Its fingerprint as it was built.
+    pub print: u32,
+    pub recall: Recall,
+    /// What the numbers in its key stand for.
+    pub names: Names,
 }
 
 /// A phi, whose bits are known once the DAGs that feed it are simplified.
@@ -53,12 +61,11 @@ impl Batch {
     #[inline]
     pub fn add(&mut self, dag: &mut Dag, block: BlockId, last: Option<MachineInst>) {
         if self.count == self.dags.len() {
-            let (dag, known, usages) = Default::default();
-            self.dags.push(Waiting { dag, block, last, known, usages });
+            self.dags.push(Waiting::default());
         }
         let waiting = &mut self.dags[self.count];
         dag.hand_over(&mut waiting.dag);
-        (waiting.block, waiting.last) = (block, last);
+        (waiting.block, waiting.last, waiting.print) = (block, last, fingerprint(&waiting.dag));
         self.count += 1;
     }
 

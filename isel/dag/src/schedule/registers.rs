@@ -46,7 +46,7 @@ impl Writer<'_> {
         for (at, declared) in (outputs.len()..).zip(declared) {
             if let (Operand::Reg(operand), Kind::Reg(class)) = (&mut operands[at], declared.kind) {
                 let is_tied = |output: &OperandDecl| matches!(output.place, Place::Tied(input) if usize::from(input) == at);
-                let tied = !operand.reg.is_virtual() && outputs.iter().any(is_tied);
+                let tied = || outputs.iter().any(is_tied);
                 operand.reg = self.fit_input(operand.reg, declared, class, tied);
             }
         }
@@ -64,6 +64,7 @@ impl Writer<'_> {
         }
     }
 
+    #[inline(never)]
     fn write_generic(&mut self, index: usize, step: &Step, destination: Option<Destination>) {
         let is_bracket =
             matches!(step.desc.generic, Some(Generic::CallSeqStart | Generic::CallSeqEnd));
@@ -111,16 +112,23 @@ impl Writer<'_> {
         reg: Register,
         declared: &OperandDecl,
         class: &'static RegClass,
-        needs_virtual: bool,
+        needs_virtual: impl FnOnce() -> bool,
     ) -> Register {
-        let fits = match (declared.place, reg.physical()) {
-            (Place::Fixed(fixed), own) => own == Some(fixed),
-            (_, Some(own)) => class.members.contains(own) && !needs_virtual,
+        let fits = match (&declared.place, reg.physical()) {
+            (&Place::Fixed(fixed), own) => own == Some(fixed),
+            (_, Some(own)) => class.members.contains(own) && !needs_virtual(),
             (_, None) => self.narrow(reg, class),
         };
-        if fits {
-            return reg;
-        }
+        if fits { reg } else { self.copy_to_fit(reg, declared, class) }
+    }
+
+    #[inline(never)]
+    fn copy_to_fit(
+        &mut self,
+        reg: Register,
+        declared: &OperandDecl,
+        class: &'static RegClass,
+    ) -> Register {
         let ty = self.type_in(class, self.function.vreg(reg).map_or(Ty::none, |vreg| vreg.ty));
         let copy = match declared.place {
             Place::Fixed(fixed) => fixed.into(),

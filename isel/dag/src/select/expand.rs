@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use dagsmith_desc::pattern::MAX_VARS;
-use dagsmith_desc::rules::{Direct, DirectInput, output_index};
+use dagsmith_desc::rules::{Direct, DirectInput, Outputs};
 use dagsmith_desc::{
-    Build, Effects, Guard, Inst, Kind, Modifier, Op, OpTraits, RegClass, RuleOrigin, Ty, VarKind,
+    Build, Effects, Guard, Inst, Kind, Modifier, Op, OpTraits, RegClass, RuleOrigin, Ty,
 };
 use dagsmith_mir::{BlockId, InstFlags, Operand, SymbolOperand};
 use smallvec::SmallVec;
@@ -88,17 +88,17 @@ impl Cover<'_> {
                 self.slot_address(base).filter(|at| at.base == base).map(|at| at.slot)
             });
         for (index, (build, &(_, kind))) in binding.rule.to.iter().zip(mode.parts).enumerate() {
-            parts.push(match (slot, build) {
-                (Some(slot), _) if index == 0 => Input::Fixed(Operand::Slot(slot)),
+            match (slot, &binding.rule.direct) {
+                (Some(slot), _) if index == 0 => parts.push(Input::Fixed(Operand::Slot(slot))),
                 (Some(_), _) if index + 1 == mode.parts.len() => {
                     let offset = binding.number(self.dag, build).unwrap_or(0);
-                    Input::Fixed(Operand::Imm(offset + found.slot_offset))
+                    parts.push(Input::Fixed(Operand::Imm(offset + found.slot_offset)));
                 }
-                _ => match &binding.rule.direct {
-                    Some(direct) => self.direct_input(&expansion, direct.inputs[index])?,
-                    None => self.input(&expansion, build, kind)?,
-                },
-            });
+                (_, Some(direct)) => {
+                    self.direct_input(&expansion, direct.inputs[index], |_, part| parts.push(part))?
+                }
+                (_, None) => parts.push(self.input(&expansion, build, kind)?),
+            }
         }
         Ok(())
     }
@@ -107,8 +107,8 @@ impl Cover<'_> {
     fn expand(&mut self, expansion: &Expansion) -> Selected<[Input; 2]> {
         self.pin_guarded_values(expansion.binding);
         let root = &expansion.root;
-        if let Some(direct @ Direct { inst: Some(inst), .. }) = &expansion.binding.rule.direct {
-            return self.expand_directly(expansion, inst, direct);
+        if let Some(Direct { inst: Some(inst), inputs }) = &expansion.binding.rule.direct {
+            return self.expand_directly(expansion, *inst, inputs);
         }
         let types = [root.ty, if root.op.is(OpTraits::PAIR) { root.suffix } else { Ty::none }];
         let (mut results, mut count) = ([Input::Nothing; 2], 0);
@@ -132,38 +132,47 @@ impl Cover<'_> {
     fn expand_directly(
         &mut self,
         expansion: &Expansion,
-        inst: &'static Inst,
-        direct: &Direct,
+        (inst, outputs): (&'static Inst, Outputs),
+        inputs: &[DirectInput],
     ) -> Selected<[Input; 2]> {
         let first = self.out.inputs.len();
-        for &input in &direct.inputs {
-            let input = self.direct_input(expansion, input)?;
-            self.out.inputs.push(input);
+        for &input in inputs {
+            self.direct_input(expansion, input, |cover, input| cover.out.inputs.push(input))?;
         }
         let (ty, step) = (expansion.root.ty, self.out.steps.len() as u32);
         let (implicit, mut flags) = self.site_of(expansion, inst);
-        if direct.spare_flags && ty != Ty::flags {
-            flags |= InstFlags::DEAD_FLAGS;
-        }
+        flags.set(InstFlags::DEAD_FLAGS, outputs.wastes_flags(ty));
         self.out.close_step(first, inst, ty, flags, &self.dag.tables.site_operands[implicit]);
-        let index = direct.value[usize::from(ty == Ty::flags)].filter(|_| ty != Ty::none);
+        let index = outputs.value(ty).filter(|_| ty != Ty::none);
         Ok([index.map_or(Input::Nothing, |index| Input::Output { step, index }), Input::Nothing])
     }
 
     /// It appends no step, since a constant has none until all else is selected.
     #[inline(always)]
-    fn direct_input(&mut self, expansion: &Expansion, input: DirectInput) -> Selected<Input> {
+    fn direct_input(
+        &mut self,
+        expansion: &Expansion,
+        input: DirectInput,
+        mut take: impl FnMut(&mut Self, Input),
+    ) -> Selected<()> {
         let binding = expansion.binding;
-        Ok(match input {
+        // An input that is returned goes through memory in pieces, and stalls whoever reads it whole.
+        match input {
             DirectInput::Register(var, class) => match binding.register_value(&Build::Var(var)) {
-                Some(value) if self.dag[value].op != Op::constant => self.in_register(value),
-                _ => self.made_input(expansion, &Build::Var(var), class)?,
+                Some(value) if self.dag[value].op != Op::constant => {
+                    let input = self.in_register(value);
+                    take(self, input);
+                }
+                _ => {
+                    self.made_input(expansion, &Build::Var(var), class).map(|it| take(self, it))?
+                }
             },
-            DirectInput::Immediate(var) => Input::Fixed(self.variable(binding, var)),
-            DirectInput::Part(index) => expansion.parts[usize::from(index)],
-            DirectInput::Number(value) => Input::Fixed(Operand::Imm(value)),
-            DirectInput::Physical(reg) => Input::Fixed(Operand::read(reg)),
-        })
+            DirectInput::Immediate(var) => take(self, Input::Fixed(self.variable(binding, var))),
+            DirectInput::Part(index) => take(self, expansion.parts[usize::from(index)]),
+            DirectInput::Number(value) => take(self, Input::Fixed(Operand::Imm(value))),
+            DirectInput::Physical(reg) => take(self, Input::Fixed(Operand::read(reg))),
+        }
+        Ok(())
     }
 
     /// The operands that `inst` gets after its declared ones, among the DAG's, and its flags.
@@ -261,7 +270,7 @@ impl Cover<'_> {
     #[inline]
     fn variable(&self, binding: &Binding, var: u8) -> Operand {
         let node = &self.dag[binding.values[usize::from(var)]];
-        let is_matched = || !matches!(binding.rule.vars[usize::from(var)].1, VarKind::WordBits);
+        let is_matched = || binding.rule.width_vars >> var & 1 == 0;
         match node.op {
             Op::symbol if is_matched() => {
                 let (symbol, offset) = node.symbol();
@@ -324,11 +333,10 @@ impl Cover<'_> {
     /// Whether a variable stands for a register, a symbol or a block, and not for a number.
     #[inline]
     fn is_kept_whole(&self, binding: &Binding, var: u8) -> bool {
-        match binding.rule.vars[usize::from(var)].1 {
-            VarKind::Reg(_) => true,
-            VarKind::WordBits => false,
-            _ => self.dag.ty(binding.values[usize::from(var)]) == Ty::none,
-        }
+        let is_among = |vars: u32| vars >> var & 1 != 0;
+        is_among(binding.rule.register_vars)
+            || !is_among(binding.rule.width_vars)
+                && self.dag.ty(binding.values[usize::from(var)]) == Ty::none
     }
 
     /// A new node for an operator in a result. Types that are not written follow from the operands.
@@ -402,18 +410,12 @@ impl Cover<'_> {
         }
 
         let (implicit, mut flags) = self.site_of(expansion, inst);
-        let index = match inst.form.outputs {
-            0 => None,
-            1 if ty != Ty::none => Some(0),
-            _ => output_index(inst, output, ty == Ty::flags),
-        };
-        if inst.form.outputs > 1 && ty != Ty::flags && output_index(inst, None, true).is_some() {
-            flags |= InstFlags::DEAD_FLAGS;
-        }
+        let outputs = Outputs::of(inst, output);
+        flags.set(InstFlags::DEAD_FLAGS, outputs.wastes_flags(ty));
         let step = self.out.steps.len() as u32;
         let implicit = &self.dag.tables.site_operands[implicit];
         self.out.push_step(inst, ty, flags, &inputs[..builds.len()], implicit);
-        Ok(index.map_or(Input::Nothing, |index| Input::Output { step, index: index as u8 }))
+        Ok(outputs.value(ty).map_or(Input::Nothing, |index| Input::Output { step, index }))
     }
 }
 

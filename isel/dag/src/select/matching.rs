@@ -5,9 +5,9 @@
 
 use dagsmith_desc::pattern::{Constants, MAX_VARS};
 use dagsmith_desc::rules::{
-    AddressUse, Check, MAX_SLOTS, NO_SLOT, RuleOperand, Shape, SwitchKey, Table,
+    AddressUse, Check, MAX_SLOTS, NO_SLOT, RuleOperand, Shape, ShapeTraits, SwitchKey, Table,
 };
-use dagsmith_desc::{Build, Guard, Op, OpTraits, Rule, Term, Ty, VarKind};
+use dagsmith_desc::{Build, Guard, Op, OpTraits, Rule, Ty, VarKind};
 
 use super::{Cover, has_effect, is_plain_load, is_sum};
 use crate::{Dag, Node, NodeId, Value};
@@ -134,30 +134,31 @@ impl<'a> Cover<'a> {
         place: Place,
         best: &mut Option<Found<'t>>,
     ) -> Result<(), Refusal> {
+        let has = |wanted| shape.traits.contains(wanted);
         // Of two matches that cost the same, the larger wins.
         let limit = best.as_ref().map_or(i32::MAX, |best| {
             best.outer.score + i32::from(shape.size > best.outer.shape.size)
         });
         let folded = self.fold(shape, slots, place)?;
         let mut score = shape.cost as i32 * UNIT - folded.saved;
-        if score >= limit && shape.address.is_none() {
+        if score >= limit && !has(ShapeTraits::HAS_ADDRESS) {
             return Err(Refusal::Dearer);
-        } else if place == Place::Root && shape.names_root {
+        } else if place == Place::Root && has(ShapeTraits::NAMES_ROOT) {
             return Err(Refusal::Circular);
         }
         let rule = &table.rules[shape.rule];
         let binding = bind(rule, shape, slots);
-        if rule.has_conditions() {
+        if has(ShapeTraits::HAS_CONDITIONS) {
             self.meet_conditions(&binding, shape, slots)?;
         }
         let mut inner = None;
-        if let Some(mode) = &shape.address {
+        if has(ShapeTraits::HAS_ADDRESS)
+            && let Some(mode) = &shape.address
+        {
             self.match_address(mode, slots, best, &mut inner);
             score += inner.as_ref().ok_or(Refusal::Address)?.outer.score;
         }
-        let is_number =
-            |&slot: &u8| self.dag[slots[usize::from(slot) % MAX_SLOTS]].op == Op::constant;
-        if shape.register_slots.as_ref().is_none_or(|own| own.iter().any(is_number)) {
+        if has(ShapeTraits::LOADS_NUMBERS) || self.any_is_number(slots, shape.register_slots) {
             for operand in &rule.registers {
                 score += self.operand_cost(operand, &binding, limit.saturating_sub(score));
             }
@@ -173,6 +174,17 @@ impl<'a> Cover<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Whether a slot that has a bit in `among` holds an integer constant.
+    #[inline(always)]
+    fn any_is_number(&self, slots: &Slots, mut among: u32) -> bool {
+        let mut found = false;
+        while among != 0 {
+            found |= self.dag[slots[among.trailing_zeros() as usize]].op == Op::constant;
+            among &= among - 1;
+        }
+        found
     }
 
     #[inline(never)]
@@ -233,7 +245,7 @@ impl<'a> Cover<'a> {
         let mut folded = Folded { saved: 0, load: None };
         // A rule that adds no instruction to the plain one wins by any saving.
         let exact = shape.cost > u32::from(place == Place::Root) || root.op == Op::sext_inreg;
-        if place != Place::Root && matches!(shape.tree.term, Term::Op(..)) {
+        if place != Place::Root && shape.traits.contains(ShapeTraits::FOLDS_ROOT) {
             if root.op.is(OpTraits::CHAINED) {
                 return Err(Refusal::Pinned(slots[0].node()));
             } else if place == Place::OwnAddress {

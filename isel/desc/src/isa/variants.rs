@@ -103,14 +103,19 @@ impl Machine {
 
     /// The branch that, with the same operands, is taken exactly when `inst` is not.
     pub fn inverse_branch(&self, inst: &'static Inst) -> Option<&'static Inst> {
-        let own = condition(inst)?;
-        let inverses = self.isa.inverses.get_or_init(|| {
-            self.instructions().filter_map(|branch| Some((branch, condition(branch)?))).collect()
-        });
-        let opposes = |(other, test): &&(&Inst, &Expr)| {
-            std::ptr::eq(other.form, inst.form) && opposite(own, test)
+        self.isa.inverses.get_or_init(|| self.inverse_branches()).get(inst).copied()
+    }
+
+    fn inverse_branches(&self) -> FxHashMap<&'static Inst, &'static Inst> {
+        let tested = |branch| Some((branch, condition(branch)?));
+        let own: Vec<_> = self.instructions().filter_map(tested).collect();
+        let with_inverse = |(branch, test): (&'static Inst, &Expr)| {
+            let opposes = |(other, its): &&(&Inst, &Expr)| {
+                std::ptr::eq(other.form, branch.form) && opposite(test, its)
+            };
+            Some((branch, own.iter().find(opposes)?.0))
         };
-        inverses.iter().find(opposes).map(|&(other, _)| other)
+        self.target().instructions().filter_map(tested).filter_map(with_inverse).collect()
     }
 }
 

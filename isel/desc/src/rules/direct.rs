@@ -7,14 +7,47 @@ use crate::{Build, Inst, Kind, Machine, Reg, RegClass, Term, Ty, Typed};
 
 /// The commonest kind of result, in a form that takes the selector few steps.
 #[derive(Debug)]
+#[repr(C)]
 pub struct Direct {
-    /// `None` for the parts of an address.
-    pub inst: Option<&'static Inst>,
+    /// The instruction. The parts of an address have none.
+    pub inst: Option<(&'static Inst, Outputs)>,
     pub inputs: SmallVec<[DirectInput; 6]>,
-    /// The output that is the value, in a place that does not and one that does take flags.
-    pub value: [Option<u8>; 2],
+}
+
+/// What the outputs of an instruction in a result are for.
+#[derive(Clone, Copy, Debug)]
+pub struct Outputs {
+    /// The one that is the value, in a place that does not and one that does take flags.
+    value: [Option<u8>; 2],
     /// Whether it writes flags beside something else.
-    pub spare_flags: bool,
+    has_spare_flags: bool,
+}
+
+impl Outputs {
+    /// Those of `inst`, in a result that may `name` one.
+    #[inline]
+    pub fn of(inst: &Inst, name: Option<&str>) -> Outputs {
+        if inst.form.outputs < 2 {
+            return Outputs {
+                value: [(inst.form.outputs == 1).then_some(0); 2],
+                has_spare_flags: false,
+            };
+        }
+        let value = [false, true].map(|flags| output_index(inst, name, flags).map(|at| at as u8));
+        Outputs { value, has_spare_flags: output_index(inst, None, true).is_some() }
+    }
+
+    /// The one that is the value in a place that takes a `ty`.
+    #[inline]
+    pub fn value(self, ty: Ty) -> Option<u8> {
+        self.value[usize::from(ty == Ty::flags)]
+    }
+
+    /// Whether, in such a place, it writes flags that nothing reads.
+    #[inline]
+    pub fn wastes_flags(self, ty: Ty) -> bool {
+        self.has_spare_flags && ty != Ty::flags
+    }
 }
 
 /// One input of a [`Direct`].
@@ -54,18 +87,13 @@ impl Direct {
             (RuleOrigin::Address(mode, _), builds) => {
                 let kinds = mode.parts.iter().map(|&(_, kind)| kind);
                 let inputs = builds.iter().zip(kinds).map(input).collect::<Option<_>>()?;
-                Some(Direct { inst: None, inputs, value: [None; 2], spare_flags: false })
+                Some(Direct { inst: None, inputs })
             }
             (_, &[Build::Inst(inst, name, builds)]) => {
                 let outputs = usize::from(inst.form.outputs);
                 let kinds = inst.form.operands[outputs..].iter().map(|declared| declared.kind);
                 let inputs = builds.iter().zip(kinds).map(input).collect::<Option<_>>()?;
-                let value = [false, true].map(|flags| match outputs {
-                    1 => Some(0),
-                    _ => output_index(inst, name, flags).map(|index| index as u8),
-                });
-                let spare_flags = outputs > 1 && output_index(inst, None, true).is_some();
-                Some(Direct { inst: Some(inst), inputs, value, spare_flags })
+                Some(Direct { inst: Some((inst, Outputs::of(inst, name))), inputs })
             }
             _ => None,
         }

@@ -13,34 +13,39 @@ use crate::{
 /// A pattern with its types settled for one machine.
 #[derive(Debug)]
 #[non_exhaustive]
+// What the selector reads of a rule that has won comes first, in few cache lines.
+#[repr(C, align(64))]
 pub struct Rule {
-    /// What it was made from.
-    pub origin: Origin,
-    /// Its variables.
-    pub vars: Vec<(&'static str, VarKind)>,
-    /// What it matches.
-    pub tree: Typed,
-    /// What must hold besides.
+    /// What must hold besides its tree.
     pub guards: &'static [Guard],
-    /// What it becomes.
-    pub to: SmallVec<[Build; 1]>,
-    /// The instructions in its result, without those that make its constants.
-    pub cost: u32,
-    /// The leaves of its result that stand in a register's place, unless one always holds them.
-    #[doc(hidden)]
-    pub registers: Vec<Operand>,
-    /// The constants before any variable has matched.
-    #[doc(hidden)]
-    pub blank_constants: Constants,
     /// A bit for each variable that matches any register.
     #[doc(hidden)]
     pub register_vars: u32,
+    /// A bit for each variable that stands for the width of the word, and matches nothing.
+    #[doc(hidden)]
+    pub width_vars: u32,
     /// Its result, if that is an address or one instruction, on variables and literals alone.
     #[doc(hidden)]
     pub direct: Option<Direct>,
+    /// What it becomes.
+    pub to: SmallVec<[Build; 1]>,
+    /// What it was made from.
+    pub origin: Origin,
+    /// The leaves of its result that stand in a register's place, unless one always holds them.
+    #[doc(hidden)]
+    pub registers: Vec<Operand>,
     /// The numbers in its result that may not fit their operands.
     immediates: Vec<(Build, &'static ImmKind)>,
+    /// Its variables.
+    pub vars: Vec<(&'static str, VarKind)>,
+    /// The instructions in its result, without those that make its constants.
+    pub cost: u32,
     word_bits: i64,
+    /// The constants before any variable has matched.
+    #[doc(hidden)]
+    pub blank_constants: Constants,
+    /// What it matches.
+    pub tree: Typed,
 }
 
 /// A variable or a number in a register's place.
@@ -104,9 +109,12 @@ impl Rule {
         }
         let guards = origin.pattern().map_or(&[][..], |pattern| pattern.guards);
         let (registers, immediates) = Default::default();
-        let bit = |(at, var): (usize, &(_, VarKind))| u32::from(var.1.class().is_some()) << at;
+        let bits = |is: fn(&VarKind) -> bool| {
+            vars.iter().rev().fold(0, |bits, var| bits << 1 | u32::from(is(&var.1)))
+        };
         let mut rule = Rule {
-            register_vars: vars.iter().enumerate().map(bit).sum(),
+            register_vars: bits(|kind| kind.class().is_some()),
+            width_vars: bits(|kind| matches!(kind, VarKind::WordBits)),
             direct: None,
             word_bits: machine.word().bits().into(),
             origin,

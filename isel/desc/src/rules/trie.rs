@@ -130,29 +130,47 @@ impl PartialEq for Check {
 }
 
 /// One way in which a rule's tree may appear in a DAG.
+///
+/// Its first cache line holds all that it takes to lose, and nearly all that it takes to win.
 #[derive(Debug)]
+#[repr(C, align(64))]
 pub struct Shape {
     /// The index of the rule.
     pub rule: usize,
-    pub tree: Typed,
-    pub checks: Vec<Check>,
+    /// The slot of each node below the root, with that of its user, users first.
+    pub inner: SmallVec<[(u8, u8); 4]>,
     /// The slot of each variable; [`NO_SLOT`] for the parts of an address.
     pub slot_of: [u8; MAX_VARS],
-    /// How many variables there are up to the last that has a slot.
-    pub bound: u8,
     /// A bit for each variable that matches a constant.
     pub constants: u32,
-    /// Whether a variable stands for the root itself.
-    pub names_root: bool,
-    /// The slot of each node below the root, with that of its user, users first.
-    pub inner: Vec<(u8, u8)>,
-    pub address: Option<AddressUse>,
-    /// How much it pins down. Of two matches that cost the same, the larger wins.
-    pub size: u32,
-    /// The rule's own, kept here so that a shape that loses touches no more memory.
+    /// The rule's own.
     pub cost: u32,
-    /// The slots of the values that the result takes in registers, unless it also takes numbers so.
-    pub register_slots: Option<SmallVec<[u8; 8]>>,
+    /// A bit for the slot of each value that the result takes in a register.
+    pub register_slots: u32,
+    /// How much it pins down. Of two matches that cost the same, the larger wins.
+    pub size: u16,
+    /// How many variables there are up to the last that has a slot.
+    pub bound: u8,
+    pub traits: ShapeTraits,
+    pub address: Option<AddressUse>,
+    pub tree: Typed,
+    pub checks: Vec<Check>,
+}
+
+bitflags::bitflags! {
+    /// What matching asks of every shape.
+    #[derive(Clone, Copy, Debug)]
+    pub struct ShapeTraits: u8 {
+        /// A variable stands for the root itself.
+        const NAMES_ROOT = 1;
+        /// The root is an operator.
+        const FOLDS_ROOT = 1 << 1;
+        const HAS_ADDRESS = 1 << 2;
+        /// See [`Rule::has_conditions`].
+        const HAS_CONDITIONS = 1 << 3;
+        /// The result takes numbers of its own in registers.
+        const LOADS_NUMBERS = 1 << 4;
+    }
 }
 
 /// An address mode in a shape.
@@ -390,8 +408,8 @@ fn amounts(rule: &Rule, amount: &Typed, width: u32) -> Vec<Typed> {
 
 impl Shape {
     fn new(context: Rules, index: usize, rule: &Rule, tree: Typed) -> Option<Shape> {
-        let (checks, constants, inner) = (Vec::with_capacity(8), 0, Vec::new());
-        let (slot_of, size) = ([NO_SLOT; MAX_VARS], rule.guards.len() as u32);
+        let (checks, constants, inner) = (Vec::with_capacity(8), 0, SmallVec::new());
+        let (slot_of, size) = ([NO_SLOT; MAX_VARS], rule.guards.len() as u16);
         let placeholder = Typed { operands: Vec::new(), ..tree };
         let mut shape = Shape {
             rule: index,
@@ -400,12 +418,12 @@ impl Shape {
             slot_of,
             bound: 0,
             constants,
-            names_root: false,
+            traits: ShapeTraits::empty(),
             inner,
             address: None,
             size,
             cost: rule.cost,
-            register_slots: None,
+            register_slots: 0,
         };
         let mut leaves = Vec::new();
         let mut queue = VecDeque::with_capacity(8);
@@ -434,17 +452,25 @@ impl Shape {
             }
             slot += 1;
         }
+        if usize::from(next) + 3 > MAX_SLOTS {
+            return None;
+        }
         shape.checks.extend(leaves);
-        shape.names_root = shape.slot_of.contains(&0);
+        shape.traits.set(ShapeTraits::NAMES_ROOT, shape.slot_of.contains(&0));
+        shape.traits.set(ShapeTraits::FOLDS_ROOT, matches!(tree.term, Term::Op(..)));
+        shape.traits.set(ShapeTraits::HAS_ADDRESS, shape.address.is_some());
+        shape.traits.set(ShapeTraits::HAS_CONDITIONS, rule.has_conditions());
         shape.tree = tree;
-        let slot_of = |operand: &super::RuleOperand| match operand.value {
-            Build::Var(var) if rule.register_vars >> var & 1 != 0 => {
-                Some(shape.slot_of[usize::from(var)])
+        for operand in &rule.registers {
+            match operand.value {
+                Build::Var(var) if rule.register_vars >> var & 1 != 0 => {
+                    let slot = shape.slot_of[usize::from(var)];
+                    shape.register_slots |= if slot == NO_SLOT { 0 } else { 1 << slot };
+                }
+                _ => shape.traits |= ShapeTraits::LOADS_NUMBERS,
             }
-            _ => None,
-        };
-        shape.register_slots = rule.registers.iter().map(slot_of).collect();
-        (usize::from(next) + 3 <= MAX_SLOTS).then_some(shape)
+        }
+        Some(shape)
     }
 
     fn leaf(
