@@ -1,6 +1,6 @@
 //! The register classes that a function uses, less the registers that it reserves.
 
-use dagsmith_desc::{Kind, Machine, Reg, RegClass, RegSet, ReturnAddress, Target};
+use dagsmith_desc::{Kind, Machine, Reg, RegClass, RegSet, ReturnAddress, Target, Ty};
 use dagsmith_mir::MachineFunction;
 
 use crate::line::Span;
@@ -73,6 +73,14 @@ impl Classes {
     #[inline]
     pub fn get(&self, id: ClassId) -> &Class {
         &self.classes[id as usize]
+    }
+
+    /// The register of the condition flags, if no value so far can get it or a part of it.
+    pub fn idle_flags(&self, machine: &Machine) -> Option<Reg> {
+        let flags = machine.class_for(Ty::flags)?.order[0];
+        let is_apart =
+            |class: &Class| (machine.units_of(class.allocatable) & machine.units(flags)).is_empty();
+        self.classes.iter().all(is_apart).then_some(flags)
     }
 
     /// The registers of a class, best first. Those that must be saved come last.

@@ -36,7 +36,7 @@ mod split;
 mod tests;
 mod values;
 
-use dagsmith_desc::{Machine, RegSet};
+use dagsmith_desc::{Machine, Reg, RegSet};
 use dagsmith_mir::{Analysis, MachineFunction, MachineInst};
 
 pub use observe::{Chart, ChartInterval, Observer, Place, Row};
@@ -70,6 +70,8 @@ pub struct Allocator {
     regions: split::Regions,
 
     places: places::Places,
+    /// For the code of each register, the physical one that it has all its life, if there is one.
+    settled: Vec<Option<Reg>>,
     wishes: Vec<recolour::Wish>,
     slots: slots::Slots,
     webs: spill::Webs,

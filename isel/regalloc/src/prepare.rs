@@ -1,5 +1,7 @@
 //! Makes explicit the copies that ties and rigid edges may need, for the coalescer to remove.
 
+use std::hint::select_unpredictable;
+
 use dagsmith_desc::{Expr, Generic, Inst, Machine, OpTraits, Place, Target};
 use dagsmith_mir::{
     Analysis, BlockId, MachineFunction, MachineInst, Operand, RegOperand, Register, Role,
@@ -17,7 +19,10 @@ pub(crate) struct Preparation {
     pub stuck: Vec<u32>,
     /// The last target that was asked about, and whether any of its instructions has a tie.
     target: Option<(&'static Target, bool)>,
+    /// By the codes of registers.
     facts: Vec<Facts>,
+    /// The blocks in which some operand is tied.
+    tying: Vec<BlockId>,
     old: Vec<MachineInst>,
 }
 
@@ -79,21 +84,12 @@ impl Preparation {
             return;
         }
         self.gather_facts(function);
-        for index in 0..function.layout.len() {
-            let block = function.layout[index];
-            let may_tie = |inst: &MachineInst| {
-                let form = inst.desc.form;
-                let mut outputs = form.operands.iter().take(form.outputs.into());
-                inst.desc.generic.is_some_and(|it| !matches!(it, Generic::Phi | Generic::Copy))
-                    || outputs.any(|it| matches!(it.place, Place::Tied(_)))
-            };
-            if !function[block].insts.iter().any(may_tie) {
-                continue;
-            }
+        for index in 0..self.tying.len() {
+            let block = self.tying[index];
             let mut old =
                 std::mem::replace(&mut function[block].insts, std::mem::take(&mut self.old));
             for inst in old.drain(..) {
-                for output in 0..if may_tie(&inst) { function.operands[&inst].len() } else { 0 } {
+                for output in 0..output_count(function, &inst) {
                     if let Operand::Reg(RegOperand { tied: Some(input), .. }) =
                         function.operands[&inst][output]
                     {
@@ -109,21 +105,24 @@ impl Preparation {
     }
 
     fn gather_facts(&mut self, function: &MachineFunction) {
-        refill(&mut self.facts, function.vregs.len(), Facts::default());
+        let registers = Register::from_virtual(function.vregs.len()).code() as usize;
+        refill(&mut self.facts, registers, Facts::default());
+        self.tying.clear();
         for &block in &function.layout {
+            let mut ties = false;
             for inst in &function[block].insts {
+                let origin = (block, inst.is(Generic::Phi));
                 for operand in &function.operands[inst] {
-                    let Some(index) = operand.reg().and_then(Register::virtual_index) else {
-                        continue;
-                    };
-                    let facts = &mut self.facts[index];
-                    if operand.used().is_some() {
-                        facts.reads += 1;
-                    } else {
-                        (facts.home, facts.is_phi) = (block, inst.is(Generic::Phi));
-                    }
+                    let Operand::Reg(operand) = operand else { continue };
+                    let (facts, is_read) =
+                        (&mut self.facts[operand.reg.code() as usize], operand.role == Role::Use);
+                    facts.reads += u32::from(is_read);
+                    (facts.home, facts.is_phi) =
+                        select_unpredictable(is_read, (facts.home, facts.is_phi), origin);
+                    ties |= operand.tied.is_some();
                 }
             }
+            self.tying.extend(ties.then_some(block));
         }
     }
 
@@ -141,8 +140,8 @@ impl Preparation {
             _ => return false,
         };
         let fitness = |operand: usize| {
-            let index = function.operands[inst][operand].used()?.virtual_index()?;
-            let facts = self.facts[index];
+            let reg = function.operands[inst][operand].used().filter(|reg| reg.is_virtual())?;
+            let facts = self.facts[reg.code() as usize];
             let same_loop = function[facts.home].loop_depth == function[block].loop_depth;
             // An accumulator keeps its register if the phi is the one that is overwritten.
             Some((same_loop && facts.reads == 1, facts.is_phi && same_loop, facts.home == block))
@@ -267,6 +266,16 @@ impl Preparation {
         let home = machine.class_for(ty).filter(|home| machine.class_covers(home, class));
         self.pinned.push(function.vregs.len() as u32);
         function.new_vreg(home.unwrap_or(class), ty)
+    }
+}
+
+/// How many operands of `inst` there are up to the last that may be tied.
+#[inline]
+fn output_count(function: &MachineFunction, inst: &MachineInst) -> usize {
+    match inst.desc.generic {
+        None => inst.desc.form.outputs.into(),
+        Some(Generic::Phi | Generic::Copy) => 0,
+        Some(_) => function.operands[inst].len(),
     }
 }
 

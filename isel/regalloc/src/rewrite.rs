@@ -11,6 +11,13 @@ use crate::{Allocator, Parts, Stats};
 
 impl Allocator {
     pub(crate) fn rewrite(&mut self, machine: &Machine, function: &mut MachineFunction) {
+        let values = (0..self.values.count())
+            .map(|value| self.intervals[self.values.family(value) as usize].reg);
+        self.settled.clear();
+        self.settled.extend(
+            (0..Register::from_virtual(0).code()).map(|code| Register::from_code(code).physical()),
+        );
+        self.settled.extend(values);
         let (mut order, mut stats) = (std::mem::take(&mut self.order), self.stats);
         order.reset();
         let mut known = std::mem::take(&mut self.propagation);
@@ -80,9 +87,10 @@ impl Writer<'_> {
     #[inline]
     fn inst(&mut self, inst: &MachineInst, row: u32) {
         for operand in &mut self.function.operands[inst] {
-            if let Operand::Reg(operand) = operand
-                && let Some(family) = self.allocator.values.family_of(operand.reg)
-            {
+            let Operand::Reg(operand) = operand else { continue };
+            if let Some(reg) = self.allocator.settled[operand.reg.code() as usize] {
+                operand.reg = reg.into();
+            } else if let Some(family) = self.allocator.values.family_of(operand.reg) {
                 let point =
                     if operand.role == Role::Use { read_point(row) } else { write_point(row) };
                 // Only a definition that is repeated where it is needed can be without a register.

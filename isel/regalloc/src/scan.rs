@@ -23,6 +23,8 @@ struct Scan<'a> {
     stats: &'a mut Stats,
     /// For each register unit, the point from which its value has not been marked as live.
     unmarked: [Point; 128],
+    /// Many instructions touch the flags, and nothing asks where those are busy.
+    idle_flags: Option<Register>,
     block_start: Point,
     frequency: f32,
     row: u32,
@@ -51,6 +53,7 @@ impl Allocator {
             matrix: &mut self.matrix,
             stats: &mut self.stats,
             unmarked: [0; 128],
+            idle_flags: self.classes.idle_flags(machine).map(Register::from),
             block_start: 0,
             frequency: 0.0,
             row: 0,
@@ -130,6 +133,9 @@ impl Scan<'_> {
         // Inputs first, so that a physical register which is read and written is live up to here.
         for (index, operand) in operands.iter().enumerate().rev() {
             match *operand {
+                Operand::Reg(RegOperand { reg, .. }) if Some(reg) == self.idle_flags => {
+                    reads_registers |= index > 0;
+                }
                 Operand::Reg(RegOperand { reg, role, .. }) => {
                     let access = match role {
                         Role::Use => Access::READ,

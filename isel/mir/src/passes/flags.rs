@@ -88,7 +88,9 @@ impl Flags<'_> {
 
     #[inline]
     fn reads_flags(&self, inst: &MachineInst) -> bool {
-        self.operands[inst].iter().any(|operand| operand.used() == Some(self.reg))
+        let is_flags = |operand: &Operand| operand.used() == Some(self.reg);
+        // Few do, so a branch for each operand would only be mispredicted.
+        self.operands[inst].iter().fold(false, |any, operand| any | is_flags(operand))
     }
 
     fn writes_flags(&self, inst: &MachineInst) -> bool {

@@ -28,6 +28,8 @@ struct Sinker<'a> {
     latest: Vec<Place>,
     /// What has been moved and where to, last instruction first.
     moved: Vec<(Place, MachineInst)>,
+    /// The positions of what leaves the block at hand, last first.
+    leaving: Vec<usize>,
 }
 
 /// Moves each instruction to the coldest block that still dominates its uses.
@@ -41,6 +43,7 @@ pub fn sink_instructions(
         analysis,
         latest: vec![Place::Unused; function.vregs.len()],
         moved: Vec::new(),
+        leaving: Vec::new(),
     };
     for block in analysis.order() {
         for phi in &function[block].insts[..function[block].phi_count()] {
@@ -59,33 +62,31 @@ pub fn sink_instructions(
 
 impl Sinker<'_> {
     fn sweep(&mut self, function: &mut MachineFunction, block: BlockId) -> u32 {
-        let mut kept = function[block].insts.len();
         let mut memory_changes = false;
-        for index in (0..kept).rev() {
-            let inst = function[block].insts[index];
-            let place = self.place_for(function, block, &inst, memory_changes);
+        self.leaving.clear();
+        for (index, inst) in function[block].insts.iter().enumerate().rev() {
+            let place = self.place_for(function, block, inst, memory_changes);
             memory_changes |= !inst.is_removable() && !inst.has(Effects::TERMINATES);
             match place {
-                Place::Unused => {}
-                Place::Here => {
-                    if !inst.is(Generic::Phi) {
-                        self.note_uses(&function.operands[&inst], Place::Block(block));
-                    }
-                    kept -= 1;
-                    if kept != index {
-                        function[block].insts[kept] = inst;
-                    }
-                }
+                Place::Here if inst.is(Generic::Phi) => {}
+                Place::Here => self.note_uses(&function.operands[inst], Place::Block(block)),
+                Place::Unused => self.leaving.push(index),
                 _ => {
-                    self.note_uses(&function.operands[&inst], place);
-                    self.moved.push((place, inst));
+                    self.note_uses(&function.operands[inst], place);
+                    self.moved.push((place, *inst));
+                    self.leaving.push(index);
                 }
             }
         }
-        if kept > 0 {
-            function[block].insts.drain(..kept);
+        let changes = self.leaving.len() as u32;
+        if changes > 0 {
+            let mut indices = 0..;
+            function[block].insts.retain(|_| {
+                let index = indices.next();
+                self.leaving.pop_if(|&mut leaving| Some(leaving) == index).is_none()
+            });
         }
-        kept as u32
+        changes
     }
 
     #[inline]
@@ -131,6 +132,7 @@ impl Sinker<'_> {
         }
     }
 
+    #[inline(never)]
     fn onto_edge(
         &self,
         function: &MachineFunction,
@@ -173,6 +175,7 @@ impl Sinker<'_> {
     }
 
     /// The coldest block on the way down the dominator tree from `block` to `target`.
+    #[inline(never)]
     fn coldest_above(
         &self,
         function: &MachineFunction,
@@ -203,22 +206,29 @@ impl Sinker<'_> {
     #[inline(always)]
     fn note_uses(&mut self, operands: &[Operand], place: Place) {
         for index in virtual_inputs(operands) {
-            self.latest[index] = match (self.latest[index], place) {
-                (Place::Unused, _) => place,
-                (known, _) if known == place => known,
-                (Place::Block(a) | Place::Edge(a, _), Place::Block(b) | Place::Edge(b, _)) => {
-                    let way_up = std::iter::successors(Some(a), |&below| {
-                        self.analysis.immediate_dominator(below)
-                    });
-                    way_up
-                        .take(MOST_STEPS)
-                        .find(|&above| self.analysis.dominates(above, b))
-                        .map_or(Place::Here, Place::Block)
-                }
-                _ => Place::Here,
+            let latest = &mut self.latest[index];
+            *latest = match *latest {
+                Place::Unused => place,
+                known if known == place || known == Place::Here => known,
+                known => above_both(self.analysis, known, place),
             };
         }
     }
+}
+
+/// The latest place that comes before two others.
+#[inline(never)]
+fn above_both(analysis: &Analysis, first: Place, second: Place) -> Place {
+    let (Place::Block(a) | Place::Edge(a, _), Place::Block(b) | Place::Edge(b, _)) =
+        (first, second)
+    else {
+        return Place::Here;
+    };
+    let way_up = std::iter::successors(Some(a), |&below| analysis.immediate_dominator(below));
+    way_up
+        .take(MOST_STEPS)
+        .find(|&above| analysis.dominates(above, b))
+        .map_or(Place::Here, Place::Block)
 }
 
 fn place_moved(

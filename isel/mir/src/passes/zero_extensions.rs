@@ -3,7 +3,11 @@
 use dagsmith_desc::{Expr, Generic, Inst, Kind, Machine, Op, Stmt, Ty};
 use smallvec::{SmallVec, smallvec};
 
-use crate::{MachineFunction, MachineInst, Register};
+use crate::{BlockId, MachineFunction, Operand, Register};
+
+/// Where an instruction stands.
+type Position = (BlockId, u32);
+const NOWHERE: Position = (BlockId(0), u32::MAX);
 
 /// The most values that are followed through copies and phis for one extension.
 const MOST_SOURCES: usize = 16;
@@ -13,21 +17,20 @@ pub fn drop_zero_extensions(machine: &Machine, function: &mut MachineFunction) -
     if !machine.target().hooks.narrow_writes_clear {
         return 0;
     }
-    let mut definitions: Vec<Option<MachineInst>> = vec![None; function.vregs.len()];
-    let mut extensions = Vec::new();
+    // By the codes of registers. An instruction that defines none writes the entry of a physical one.
+    let registers = Register::from_virtual(function.vregs.len()).code() as usize;
+    let mut definitions = vec![NOWHERE; registers];
+    let mut extensions = Vec::with_capacity(function.layout.len() / 2);
     for &block in &function.layout {
-        for (position, inst) in function[block].insts.iter().enumerate() {
-            let result = function.operands[inst]
-                .first()
-                .and_then(|result| result.defined()?.virtual_index());
-            let Some(result) = result else { continue };
-            definitions[result] = Some(*inst);
-            if is_extension(machine, inst.desc) {
-                extensions.push((block, position));
+        for (inst, position) in function[block].insts.iter().zip(0..) {
+            let result = function.operands[inst].first().and_then(Operand::defined);
+            definitions[result.map_or(0, Register::code) as usize] = (block, position);
+            if is_extension(machine, inst.desc) && result.is_some_and(Register::is_virtual) {
+                extensions.push((block, position as usize));
             }
         }
     }
-    let mut dropped = 0;
+    let mut copies = Vec::with_capacity(extensions.len());
     for (block, position) in extensions {
         let inst = function[block].insts[position];
         let [Some(result), Some(input)] = [0, 1].map(|index| function.operands[&inst][index].reg())
@@ -39,11 +42,13 @@ pub fn drop_zero_extensions(machine: &Machine, function: &mut MachineFunction) -
         };
         // A copy or a spill must now keep the zeros too.
         sources.into_iter().for_each(|source| function.vregs[source].ty = machine.word());
-        function[block].insts[position] =
-            function.operands.copy(machine.word(), result, input, inst.origin);
-        dropped += 1;
+        let copy = function.operands.copy(machine.word(), result, input, inst.origin);
+        copies.push((block, position, copy));
     }
-    dropped
+    for &(block, position, copy) in &copies {
+        function[block].insts[position] = copy;
+    }
+    copies.len() as u32
 }
 
 /// Whether the operand `index` of `inst` is a register of half a word.
@@ -67,13 +72,14 @@ fn extends_with_zeros(machine: &Machine, inst: &Inst) -> bool {
 fn cleared_sources(
     machine: &Machine,
     function: &MachineFunction,
-    definitions: &[Option<MachineInst>],
+    definitions: &[Position],
     reg: Register,
 ) -> Option<SmallVec<[usize; MOST_SOURCES]>> {
     let mut sources: SmallVec<[usize; MOST_SOURCES]> = smallvec![reg.virtual_index()?];
     for next in 0..MOST_SOURCES {
         let Some(&source) = sources.get(next) else { return Some(sources) };
-        let inst = definitions[source].as_ref()?;
+        let (block, position) = definitions[Register::from_virtual(source).code() as usize];
+        let inst = function[block].insts.get(position as usize)?;
         if inst.is(Generic::Copy) || inst.is(Generic::Phi) {
             for input in function.operands[inst].iter().filter_map(|operand| operand.used()) {
                 let input = input
