@@ -19,6 +19,9 @@ use crate::plan::{Plan, Schedule};
 use crate::tally::Tally;
 use crate::{FunctionView, Observer, Options, SizeLevel};
 
+/// From this many instructions in a batch, warming up the emitter pays.
+const WORTH_WARMING_UP: usize = 500;
+
 /// What the functions of one compilation share.
 pub(crate) struct Shared<'a> {
     pub module: &'a Module,
@@ -152,8 +155,12 @@ impl State {
         };
         for_each(&mut |job| job.read());
         (0..passes).for_each(|position| for_each(&mut |job| job.run(position)));
+        let size: usize = tasks.iter().map(|task| shared.module.body_size(task.id)).sum();
         let mut finished = Vec::with_capacity(tasks.len());
         for_each(&mut |job| {
+            if finished.is_empty() && size >= WORTH_WARMING_UP {
+                job.tools.emitter.warm_up();
+            }
             finished.push(finish(job)?);
             job.end(None);
             Ok(())

@@ -133,8 +133,11 @@ impl Draft {
         let reaches = |branch: &super::branch::Branch, margin: i64| {
             distance.is_some_and(|distance| branch.reaches(distance.saturating_mul(margin)))
         };
-        while !reaches(branch, margin) && branch.grow(machine, &self.branch_operands) {}
-        branch.too_far = distance.is_some() && !reaches(branch, 1);
+        let mut fits = reaches(branch, margin);
+        while !fits && branch.grow(machine, &self.branch_operands) {
+            fits = reaches(branch, margin);
+        }
+        branch.too_far = distance.is_some() && !if margin == 1 { fits } else { reaches(branch, 1) };
         if caution == Caution::Wary
             && distance
                 .is_some_and(|distance| distance.abs() > machine.target().frame.jump_reach / GROWTH)

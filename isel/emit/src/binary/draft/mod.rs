@@ -172,6 +172,11 @@ impl Draft {
         self.set_machine(machine);
     }
 
+    /// Reads the remembered encodings into the cache.
+    pub fn warm_up(&self) {
+        self.encodings.warm_up();
+    }
+
     /// Follows a change of features.
     pub fn set_machine(&mut self, machine: &Machine) {
         let (target, disabled) = (machine.target(), &machine.options().disabled_insts);
