@@ -4,7 +4,9 @@
 //! returns, and on the edges by which control leaves the part that the block dominates.
 
 use dagsmith_desc::{Effects, Generic, Machine, RegSet, ReturnAddress};
-use dagsmith_mir::{Analysis, BlockId, MachineFunction, MachineInst, Operand, Properties};
+use dagsmith_mir::{
+    Analysis, BlockId, MachineFunction, MachineInst, Operand, Properties, SlotKind,
+};
 
 use super::written_by;
 
@@ -25,8 +27,9 @@ pub fn shrink_wrap(
         | Properties::SAVES_ALL;
     let entry = function.layout[0];
     if function.properties.intersects(unfit)
-        || function.frame.frame_pointer
-        || function.frame.scratch.is_some()
+        || function.frame.dynamic
+        || function.frame.max_align() > function.convention(machine).stack_align
+        || function.frame.scratch.is_some_and(|reg| !machine.reserved().contains(reg))
         || function.layout.len() < 2
         || function[entry].insts.iter().any(|inst| inst.has(Effects::CALL))
     {
@@ -35,6 +38,7 @@ pub fn shrink_wrap(
     let frame = machine.target().frame;
     let mut guarded = RegSet::of(function.convention(machine).callee_saved);
     guarded.insert(frame.stack_pointer);
+    guarded |= function.frame.frame_pointer.then_some(frame.frame_pointer).into_iter().collect();
     if let ReturnAddress::Register(link) = frame.return_address {
         guarded.insert(link);
     }
@@ -60,6 +64,9 @@ pub fn shrink_wrap(
         return 0;
     }
     let Some(exits) = exits_below(function, analysis, opens) else { return 0 };
+    if locals_may_outlive(function, &exits) {
+        return 0;
+    }
     for group in exits.chunk_by(|a, b| a.0 == b.0) {
         let to = group[0].0;
         let closes = function.new_jump_block(machine, to);
@@ -101,13 +108,32 @@ fn needs_frame(
 
 /// Whether control can come back to `start`, which a loop with several entries may hide.
 fn is_in_cycle(function: &MachineFunction, start: BlockId) -> bool {
+    reached_from(function, vec![start])[start.index()]
+}
+
+/// Whether code behind `exits` may reach a local through a pointer. By then it would lie below the
+/// stack pointer, where a signal or an interrupt overwrites it.
+fn locals_may_outlive(function: &MachineFunction, exits: &[(BlockId, BlockId)]) -> bool {
+    let is_safe = |kind| matches!(kind, SlotKind::Spill | SlotKind::Fixed(0..));
+    if function.frame.slots.iter().all(|slot| is_safe(slot.kind)) {
+        return false;
+    }
+    let mut behind = reached_from(function, exits.iter().map(|&(to, _)| to).collect());
+    exits.iter().for_each(|(to, _)| behind[to.index()] = true);
+    let blocks = function.layout.iter().filter(|block| behind[block.index()]);
+    blocks
+        .flat_map(|&block| &function[block].insts)
+        .any(|inst| inst.has(Effects::LOADS | Effects::STORES))
+}
+
+/// For each block, whether at least one edge leads to it from those in `work`.
+fn reached_from(function: &MachineFunction, mut work: Vec<BlockId>) -> Vec<bool> {
     let mut reached = vec![false; function.blocks.len()];
-    let mut work = vec![start];
     while let Some(block) = work.pop() {
         let successors = function[block].successors.iter().map(|edge| edge.to);
         work.extend(successors.filter(|to| !std::mem::replace(&mut reached[to.index()], true)));
     }
-    reached[start.index()]
+    reached
 }
 
 /// The edges, as sorted `(to, from)`, that leave what `opens` dominates, if each can take an epilogue.
