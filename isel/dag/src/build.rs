@@ -160,6 +160,7 @@ impl<'a> DagBuilder<'a> {
         }
         self.write_phis();
         self.lay_out();
+        self.split_goto_edges();
         self.finish_returns();
         self.error.map_or(Ok(()), Err)
     }

@@ -86,6 +86,7 @@ impl Simplifier {
             has_split: false,
             depth: 0,
             stored_vector: None,
+            loaded_pieces: Vec::new(),
             error: None,
         };
         for id in rewrite.old.ids() {
@@ -121,6 +122,8 @@ struct Legalizer<'a, 'cx> {
     /// How many expansions are under way.
     depth: u32,
     stored_vector: Option<memory::StoredVector>,
+    /// What the values that were read in pieces are made of.
+    loaded_pieces: Vec<memory::LoadedPiece>,
     error: Option<Unsupported>,
 }
 

@@ -22,7 +22,7 @@ use crate::observe::{Stage, View};
 use crate::options::Phase;
 use crate::schedule::Scheduler;
 use crate::select::Matcher;
-use crate::{Context, Dag, Input, Legality, Observer, Simplifier, Times, Unsupported};
+use crate::{Context, Dag, Input, Legality, Observer, Optional, Simplifier, Times, Unsupported};
 
 /// Selects instructions. A thread keeps one and reuses its buffers.
 #[derive(Default)]
@@ -67,6 +67,8 @@ impl Selector {
         simplifier.log = observer.is_some().then(Vec::new);
         self.phases.matcher.near_misses =
             observer.as_ref().is_some_and(|it| it.wants_near_misses());
+        self.phases.matcher.shares_outputs =
+            level > OptLevel::O0 && !input.options.disabled.contains(Optional::SHARE_OUTPUTS);
         let pipeline = Pipeline {
             input,
             phases: &mut self.phases,

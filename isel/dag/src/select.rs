@@ -8,6 +8,7 @@ mod expand;
 mod explain;
 mod matching;
 mod selection;
+mod share;
 
 use dagsmith_desc::{Inst, Machine, Op, OpTraits, Rules, Ty, generic};
 use dagsmith_mir::{BlockId, InstFlags, MachineFunction, Operand, SlotId};
@@ -30,6 +31,8 @@ pub(crate) const SELECT_TARGET: BlockId = BlockId(u32::MAX);
 pub(crate) struct Matcher {
     /// Whether the choices that are recorded list their near misses.
     pub(crate) near_misses: bool,
+    /// Whether one instruction may give the values of two nodes.
+    pub(crate) shares_outputs: bool,
     selection: Selection,
     buffers: Buffers,
 }
@@ -57,6 +60,7 @@ struct Cover<'a> {
     depth: u32,
     explain: bool,
     near_misses: bool,
+    shares_outputs: bool,
 }
 
 impl Matcher {
@@ -85,6 +89,7 @@ impl Matcher {
             depth: 0,
             explain,
             near_misses: self.near_misses,
+            shares_outputs: self.shares_outputs,
         };
         let has_stack = !cx.machine.target().hooks.lowering.result_stack.is_empty();
         for id in ids.rev() {
@@ -164,7 +169,10 @@ impl Cover<'_> {
             }
             Op::inline_asm => {
                 let (operands, flags) = self.dag.site(&node);
-                self.out.push_step(&generic::INLINE_ASM, Ty::none, flags, &[], operands)
+                // With no template to name, it only keeps accesses on their side.
+                let desc =
+                    if operands.is_empty() { &generic::BARRIER } else { &generic::INLINE_ASM };
+                self.out.push_step(desc, Ty::none, flags, &[], operands)
             }
             Op::constant | Op::float_constant => return self.materialize(id),
             _ => match self.slot_address(id.value()) {

@@ -13,7 +13,8 @@ pub struct Frame {
     /// Points at the [frame record](crate::lowering::FrameRecord) in functions that need it; otherwise
     /// it is allocated.
     pub frame_pointer: Reg,
-    /// Reaches the locals of a function that both realigns its stack and moves it at run time.
+    /// Reaches the locals of a function that moves its stack at run time, where the frame
+    /// pointer cannot.
     pub base_pointer: Reg,
     /// Where a call leaves the return address.
     pub return_address: ReturnAddress,

@@ -62,6 +62,12 @@ pub struct Hooks {
     pub probe_stack: Option<fn(&mut Code, i64)>,
     /// Push a word and pop it. With them, a prologue saves registers as it moves the stack pointer.
     pub push_and_pop: Option<[StackMove; 2]>,
+    /// Whether accesses reach as far below a register as above it. If not, a function that moves
+    /// its stack pointer at run time reaches its locals from the base pointer.
+    pub reaches_below: bool,
+    /// In a larger frame, registers are saved before the stack pointer goes all the way down, to
+    /// keep them in reach of short or paired accesses. It counts only below `Frame::reach`.
+    pub saving_reach: i64,
     /// An instruction that writes a class of half a word clears the other half of the register.
     pub narrow_writes_clear: bool,
     /// A shorter instruction for the same work that may overwrite the flags, given all operands.
@@ -106,6 +112,8 @@ impl Hooks {
         stack_guard_offset: None,
         probe_stack: None,
         push_and_pop: None,
+        reaches_below: true,
+        saving_reach: i64::MAX,
         narrow_writes_clear: false,
         shorten_with_flags: |_, _| None,
         program_counter: None,

@@ -201,8 +201,15 @@ impl<'a> Rules<'a> {
     /// Whether an access can add two registers at no cost.
     pub fn has_indexed_addresses(self) -> bool {
         let is_register = |part: &&(&str, crate::Kind)| matches!(part.1, crate::Kind::Reg(_));
-        let mut modes = self.table(Op::store).rules.iter().filter_map(Rule::address_mode);
-        modes.any(|mode| mode.parts.iter().filter(is_register).count() > 1)
+        self.table(Op::store).rules.iter().any(|rule| match rule.address_mode() {
+            Some(mode) => mode.parts.iter().filter(is_register).count() > 1,
+            None => {
+                let address = &rule.tree.operands[1];
+                matches!(address.term, Term::Op(Op::add, _))
+                    && rule.cost == 1
+                    && address.operands.iter().all(|part| rule.is_register(part))
+            }
+        })
     }
 
     /// Every rule of the target for this word size, whether or not the machine has what it needs.

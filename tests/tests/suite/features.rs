@@ -11,12 +11,13 @@ use crate::{dagsmith, desk};
 /// The machine, clang's level, and the back end's flags.
 type Setting = (Machine, &'static str, &'static [&'static str]);
 
-const SETTINGS: [Setting; 9] = [
+const SETTINGS: [Setting; 10] = [
     (Machine::RV64GC, "-O2", &[]),
     (Machine::RV64GC, "-O0", &[]),
     (Machine::RV64GC, "-O2", &["-filetype=asm"]),
     (Machine::RV32IMAC, "-O2", &[]),
     (Machine::AARCH64, "-O2", &[]),
+    (Machine::X86_64, "-O2", &[]),
     (Machine::RV64GC, "-O2", &["-O0"]),
     (Machine::RV64GC, "-Os", &["-function-sections", "-data-sections", "-frame-pointer=all"]),
     (Machine::RV32I, "-O0", &[]),
@@ -24,7 +25,7 @@ const SETTINGS: [Setting; 9] = [
 ];
 
 fn run(name: &str, flags: &[&str], suits: fn(Machine) -> bool) -> Result {
-    let settings = SETTINGS.into_iter().take(quick_or_full(5, SETTINGS.len()));
+    let settings = SETTINGS.into_iter().take(quick_or_full(6, SETTINGS.len()));
     let fitting = settings.filter(|setting| suits(setting.0));
     check_all(fitting, |&(machine, level, backend_flags)| {
         let folder = scratch()?;
@@ -54,6 +55,7 @@ programs! {
     builtins:        "builtins.c"        ["-fstack-protector-strong"], is_linux;
     profiling:       "profiling.c"       ["-finstrument-functions-after-inlining"], |machine| machine == Machine::RV64GC;
     inline_assembly: "inline_assembly.c" [], |machine| machine.arch().starts_with("riscv");
+    idioms:          "idioms.c"          [], |_| true;
     numbers:         "numbers.c"         ["-Xclang", "-fexperimental-max-bitint-width=2000"], |_| true;
 }
 

@@ -292,6 +292,19 @@ fn load_latency_puts_work_between_a_load_and_its_use() {
 }
 
 #[test]
+fn reaches_below_chooses_the_base_of_a_frame_that_moves() {
+    let body = "%x = alloca i32; %p = alloca i8, i32 %n; store volatile i32 0, ptr %x; ret ptr %p";
+    changes(with!(reaches_below: false), &function("ptr @f(i32 %n)", body), "(s0)", "0(s1)");
+}
+
+#[test]
+fn saving_reach_opens_a_large_frame_in_two_steps() {
+    let body =
+        r#"%x = alloca [608 x i8]; call void asm "", "r,~{s1},~{s2},~{s3}"(ptr %x); ret void"#;
+    changes(with!(saving_reach: 256), &function("void @f()", body), "sp, -624", "sp, -16");
+}
+
+#[test]
 fn max_atomic_bits_chooses_between_an_instruction_and_a_call() {
     let ir =
         function("i32 @f(ptr %p)", "%x = load atomic i32, ptr %p monotonic, align 4; ret i32 %x");

@@ -4,9 +4,10 @@ use crate::desk;
 
 /// The instructions and labels of `ir`, a line each.
 fn assembly(ir: &str, flags: &str) -> Vec<String> {
+    let features = if flags.contains("-march") { "" } else { "-mattr=+m" };
     let text = desk()
         .with("a.ll", ir)
-        .run(&format!("-mattr=+m -verify-machineinstrs -asm-verbose=false a.ll -o - {flags}"))
+        .run(&format!("{features} -verify-machineinstrs -asm-verbose=false a.ll -o - {flags}"))
         .quiet();
     let lines = text.lines().map(|line| line.trim().replace('\t', " "));
     lines
@@ -286,4 +287,109 @@ fn small_code_divides_with_the_instruction() {
 fn only_optional_passes_can_be_turned_off() {
     desk().run("-disable-pass=greedy").fails(&["correct code needs the pass `greedy`"]);
     desk().run("-disable-pass=nonsense").fails(&["no pass `nonsense`", "machine-cse"]);
+}
+
+#[test]
+fn shrink_wrap_works_with_a_frame_pointer() {
+    let ir = "declare void @g()
+        define void @f(i64 %a) \"frame-pointer\"=\"non-leaf\" {
+               %skip = icmp slt i64 %a, 9
+               br i1 %skip, label %end, label %work
+        work:  call void @g()
+               br label %end
+        end:   ret void }";
+    assert!(comes_before("b", "addi s0")(&assembly(ir, "")));
+    assert!(comes_before("b.", "stp")(&assembly(ir, "-march=aarch64")));
+}
+
+/// A signal overwrites whatever lies below the stack pointer.
+#[test]
+fn shrink_wrap_keeps_the_frame_while_a_pointer_may_lead_into_it() {
+    let ir = |last| {
+        format!(
+            "declare void @fill(ptr)
+            define i8 @f(ptr %p, i64 %a) {{
+            entry: %buffer = alloca [16 x i8]
+                   %skip = icmp slt i64 %a, 9
+                   br i1 %skip, label %end, label %work
+            work:  call void @fill(ptr %buffer)
+                   br label %end
+            end:   %q = phi ptr [%p, %entry], [%buffer, %work]
+                   {last} }}"
+        )
+    };
+    let wraps = |last| comes_before("b", "addi sp")(&assembly(&ir(last), ""));
+    assert_eq!(["ret i8 0", "%x = load i8, ptr %q  ret i8 %x"].map(wraps), [true, false]);
+}
+
+#[test]
+fn no_load_moves_past_the_release_of_its_stack() {
+    let folded = "%r = xor i64 %v, %x  ret i64 %r";
+    let narrowed = "%r = lshr i64 %v, 56  ret i64 %r";
+    let sunk = "br i1 %c, label %rare, label %end, !prof !{!\"branch_weights\", i32 1, i32 99}
+        rare: ret i64 %v
+        end:  ret i64 0";
+    for rest in [folded, narrowed, sunk] {
+        let ir = format!(
+            "declare ptr @fill(ptr)
+            define i64 @f(i64 %n, i64 %x, i1 %c) {{
+            %top = call ptr @llvm.stacksave()
+            %p = alloca i64, i64 %n
+            %q = call ptr @fill(ptr %p)
+            %v = load i64, ptr %q
+            call void @llvm.stackrestore(ptr %top)
+            {rest} }}"
+        );
+        let lines = assembly(&ir, "-march=x86-64");
+        let after_call = || lines.iter().skip_while(|line| !line.starts_with("call"));
+        let [load, release] =
+            ["(%rax)", ", %rsp"].map(|text| after_call().position(|line| line.contains(text)));
+        assert!(load.is_some() && load < release, "{lines:#?}");
+    }
+}
+
+#[test]
+fn likely_cases_tests_before_the_table() {
+    let arms: String = (0..5).map(|n| format!("c{n}: store i8 {n}, ptr %p  ret void\n")).collect();
+    let cases: String = (0..5).map(|n| format!("i64 {n}, label %c{n} ")).collect();
+    let ir = format!(
+        "define void @f(i64 %a, ptr %p) {{
+        switch i64 %a, label %end [{cases}], !prof !0
+        {arms} end: ret void }}
+        !0 = !{{!\"branch_weights\", i32 1, i32 1, i32 1, i32 2000, i32 1, i32 1}}"
+    );
+    let tests_equality = |lines: &[String]| count("bne")(lines) + count("beq")(lines);
+    assert_eq!(with_and_without("likely-cases", &ir, tests_equality), [1, 0]);
+}
+
+#[test]
+fn goto_edges_makes_a_constant_after_the_jump() {
+    let ir = "define i64 @f(ptr %to, i64 %a) {
+        entry: store volatile ptr blockaddress(@f, %more), ptr %to
+               store volatile ptr blockaddress(@f, %end), ptr %to
+               indirectbr ptr %to, [label %more, label %end]
+        more:  %b = mul i64 %a, %a
+               br label %end
+        end:   %r = phi i64 [77, %entry], [%b, %more]
+               ret i64 %r }";
+    assert_eq!(with_and_without("goto-edges", ir, comes_before("jr", "li")), [true, false]);
+}
+
+#[test]
+fn share_outputs_has_one_instruction_give_two_values() {
+    let divide = "define i64 @f(i64 %a, i64 %b) {
+        %q = udiv i64 %a, %b  %r = urem i64 %a, %b  %x = xor i64 %q, %r  ret i64 %x }";
+    let divisions = |more| count("div")(&assembly(divide, &format!("-march=x86-64 {more}")));
+    assert_eq!(["", "-disable-pass=share-outputs"].map(divisions), [1, 2]);
+    let add = "define i128 @f(i128 %a, i128 %b) { %x = add i128 %b, %a  ret i128 %x }";
+    let lines = assembly(add, "-march=aarch64");
+    assert_eq!(["add", "adc", "cset"].map(|start| count(start)(&lines)), [1, 1, 0], "{lines:?}");
+}
+
+#[test]
+fn a_misaligned_copy_joins_no_bytes() {
+    let ir = "define void @f(ptr %to, ptr %from) {
+        %x = load i64, ptr %from, align 1  store i64 %x, ptr %to, align 1  ret void }";
+    let lines = assembly(ir, "-march=myriscvx64");
+    assert_eq!(["lb", "sb", "or", "sr"].map(|start| count(start)(&lines)), [8, 8, 0, 0]);
 }

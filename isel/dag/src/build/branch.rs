@@ -1,12 +1,12 @@
 //! Jumps and conditional branches, with an estimate of which way each goes.
 
-use dagsmith_desc::{Inst, Op, Ty, generic};
+use dagsmith_desc::{Effects, Inst, Op, Ty, generic};
 use dagsmith_ir::{self as ir, BinaryOp, Block, FloatPredicate, IntPredicate, ValueKind};
 use dagsmith_mir::{BlockId, Edge, MachineInst, Operand, Origin, Probability};
 
 use super::plan::{Uses, as_junction, live_successors};
 use super::{DagBuilder, machine_block};
-use crate::{Dag, Node, Value};
+use crate::{Dag, Node, Optional, Value};
 
 /// How likely the way to an error or an exception is.
 pub(super) const RARE: Probability = 1.0 / 2048.0;
@@ -97,6 +97,41 @@ impl DagBuilder<'_> {
         self.cx.function[self.block].successors.extend(edges);
         self.terminate(Op::brind, &[address]);
         self.close(None);
+    }
+
+    /// Where the function's one computed goto gives a phi a constant, moves the label to a new
+    /// block on that edge. The constant can then be made there, and not before every such jump.
+    pub(super) fn split_goto_edges(&mut self) {
+        let body = self.body;
+        if body.address_taken().is_empty() || !self.is_on(Optional::GOTO_EDGES) {
+            return;
+        }
+        let takes_labels = |&block: &Block| {
+            matches!(body.op(body.terminator(block)), Some(ir::Op::IndirectBr | ir::Op::CallBr))
+        };
+        let mut sources = body.blocks().filter(takes_labels);
+        let (Some(source), None) = (sources.next(), sources.next()) else { return };
+        let function = &mut *self.cx.function;
+        let is_goto = |&block: &BlockId| {
+            let block = &function[block];
+            block.jump_table.is_none()
+                && block.insts.last().is_some_and(|last| last.has(Effects::INDIRECT))
+                && !block.successors.is_empty()
+        };
+        let Some(from) = function.layout.iter().copied().find(is_goto) else { return };
+        let gets_constant = |&phi: &ir::Value| {
+            body.incoming(phi).any(|(value, from)| from == source && body.as_int(value).is_some())
+        };
+        let targets = function[from].successors.iter().map(|edge| edge.to);
+        let edges: Vec<_> = targets
+            .filter(|to| body.phis(Block::from_index(to.index())).iter().any(gets_constant))
+            .map(|to| (from, to))
+            .collect();
+        let first = function.split_edges(self.machine, &edges);
+        for ((_, to), middle) in edges.into_iter().zip((first.0..).map(BlockId)) {
+            function[middle].address_taken = std::mem::take(&mut function[to].address_taken);
+            function[middle].ir_block = function[to].ir_block;
+        }
     }
 
     pub(super) fn build_conditional(&mut self, inst: ir::Value) {

@@ -1,7 +1,7 @@
 //! What a function asks of its frame: attributes, dynamic allocas, the canary, and frame addresses.
 
 use dagsmith_desc::cc::Extend;
-use dagsmith_desc::{Effects, FramePointer, Op};
+use dagsmith_desc::{Effects, FramePointer, Op, Ty};
 use dagsmith_ir::{self as ir, Align, FnFlags, Type};
 use dagsmith_mir::{InstFlags, Properties};
 
@@ -10,7 +10,7 @@ use super::branch::RARE;
 use super::memory::bytes_of;
 use super::values::{Held, Storage};
 use crate::calls::{Glued, read_stack_pointer};
-use crate::{Memory, Value};
+use crate::{Memory, Node, Value};
 
 /// The most frames that `llvm.frameaddress` and `llvm.returnaddress` climb.
 const MOST_FRAMES: u64 = 65_535;
@@ -149,7 +149,16 @@ impl DagBuilder<'_> {
         self.as_pointer(address)
     }
 
-    pub(super) fn set_stack_pointer(&mut self, address: Value) {
+    /// A signal may overwrite what is released, so no access to it may be put off until later.
+    pub(super) fn release_stack(&mut self, address: Value) {
+        let mut run = Glued::after(self.effect_chain());
+        let barrier = self.dag.new_site(&[], InstFlags::empty());
+        run.add(self.dag, Node::new(Op::inline_asm, Ty::none).with_payload(barrier), &[]);
+        self.chain = run.chain;
+        self.set_stack_pointer(address);
+    }
+
+    fn set_stack_pointer(&mut self, address: Value) {
         self.cx.function.frame.dynamic = true;
         let mut run = Glued::after(self.effect_chain());
         run.write(self.dag, self.machine.target().frame.stack_pointer, address);

@@ -111,7 +111,7 @@ impl DagBuilder<'_> {
                 if intrinsic == VaStart {
                     self.build_va_start(address)
                 } else {
-                    self.set_stack_pointer(address)
+                    self.release_stack(address)
                 }
             }
             VaCopy | ClearCache | StackProtector => {

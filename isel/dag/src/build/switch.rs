@@ -17,9 +17,12 @@ use crate::{Memory, Optional, Value};
 /// Up to this many clusters are tried one after another.
 const LEAF_CLUSTERS: usize = 3;
 
+/// A case that takes this share of a switch's weight is tested before the others.
+const DOMINANT: f32 = 2.0 / 3.0;
+
 /// What the steps of one switch share.
 struct Switch<'a> {
-    /// The value, at least a word wide.
+    /// The value, as wide as a register or wider.
     key: Held,
     cases: &'a [Case],
     /// Where other values go; `None` if there are none.
@@ -49,17 +52,24 @@ impl DagBuilder<'_> {
         if ty.bits() > 64 {
             return self.compare_each_case(inst, key);
         }
-        let is_narrow = ty.bits() < self.word.bits();
+        let is_half = ty.bits() <= 32 && self.word == Ty::i64 && self.machine.is_legal(Ty::i32);
+        let register = if is_half { Ty::i32 } else { self.word };
+        let is_narrow = ty.bits() < register.bits();
         let is_signed = !is_narrow || ty == Ty::i32 || self.extension(operand, ty) == Extend::Sign;
-        let wide = if is_narrow { self.word } else { ty };
+        let wide = if is_narrow { register } else { ty };
         let key = self.resize(key, wide, if is_signed { Extend::Sign } else { Extend::Zero });
         let most = (ty.mask() >> u32::from(is_signed)) as i64;
 
-        let (cases, default_weight) = self.collect_cases(inst, is_signed);
+        let (key, low) = (self.export(key, Extend::Any), if is_signed { !most } else { 0 });
+        let (mut cases, default_weight) = self.collect_cases(inst, is_signed);
+        if let Some((index, likely)) = self.dominant_case(inst, &cases, default_weight) {
+            let rest = self.new_block();
+            self.branch_on_range(key, cases.remove(index), [low, most], rest, likely);
+            self.open(rest);
+        }
         let clusters = find_clusters(&cases, self.cluster_limits(wide));
         let default = (!self.is_impossible(default)).then(|| machine_block(default));
-        let switch = Switch { key: self.export(key, Extend::Any), cases: &cases, default };
-        let low = if is_signed { !most } else { 0 };
+        let switch = Switch { key, cases: &cases, default };
         let mut work =
             vec![Subtree { block: None, clusters: &clusters, low, high: most, default_weight }];
         while let Some(tree) = work.pop() {
@@ -103,12 +113,26 @@ impl DagBuilder<'_> {
         (cases, weight(0, default))
     }
 
+    /// The case that branch weights favour over all others, and how likely it is.
+    fn dominant_case(
+        &self,
+        inst: ir::Value,
+        cases: &[Case],
+        default_weight: f32,
+    ) -> Option<(usize, f32)> {
+        // Fewer cases are tried in the order of their weights anyway.
+        let pays = cases.len() > LEAF_CLUSTERS && !self.wants_small_code();
+        self.body.branch_weights(inst).filter(|_| pays && self.is_on(Optional::LIKELY_CASES))?;
+        let total = default_weight + cases.iter().map(|case| case.weight).sum::<f32>();
+        cases.iter().map(|case| case.weight / total).enumerate().find(|case| case.1 > DOMINANT)
+    }
+
     fn cluster_limits(&self, key: Ty) -> Limits {
         let attrs = self.module.attrs(self.function().attrs);
         let tables = self.is_on(Optional::JUMP_TABLES)
             && attrs.string("no-jump-tables") != Some("true")
             && self.machine.rules().supports(Op::brind, Ty::none, Ty::none);
-        let masks = self.is_on(Optional::BIT_TESTS) && key == self.word;
+        let masks = self.is_on(Optional::BIT_TESTS) && key.bits() <= self.word.bits();
         Limits {
             density: tables.then_some(if self.wants_small_code() { 40 } else { 10 }),
             mask_bits: if masks { self.word.bits().into() } else { 0 },
@@ -197,23 +221,34 @@ impl DagBuilder<'_> {
     }
 
     fn test_range(&mut self, switch: &Switch, step: &Step) {
-        let Case { low, high, target, .. } = switch.cases[step.cluster.cases.start];
-        let Some(otherwise) = step.otherwise else {
-            self.jump(target);
-            return;
-        };
-        let key = self.import(switch.key);
+        let (case, bounds) = (switch.cases[step.cluster.cases.start], [step.low, step.high]);
+        match step.otherwise {
+            Some(other) => self.branch_on_range(switch.key, case, bounds, other, step.likely),
+            None => self.jump(case.target),
+        }
+    }
+
+    /// Branches to the target of `case` if it has `key`, which is from `least` to `most`.
+    fn branch_on_range(
+        &mut self,
+        key: Held,
+        Case { low, high, target, .. }: Case,
+        [least, most]: [i64; 2],
+        otherwise: BlockId,
+        likely: f32,
+    ) {
+        let key = self.import(key);
         let inside = if low == high {
             self.compare_with(Op::seteq, key, low)
-        } else if low == step.low {
+        } else if low == least {
             self.compare_with(Op::setle, key, high)
-        } else if high == step.high {
+        } else if high == most {
             self.compare_with(Op::setge, key, low)
         } else {
             let index = self.with_number(Op::add, key, low.wrapping_neg());
             self.compare_with(Op::setule, index, high.wrapping_sub(low))
         };
-        self.branch(inside, [target, otherwise], step.likely);
+        self.branch(inside, [target, otherwise], likely);
     }
 
     /// The key less `base`, in a block that is entered only if the key is within the cluster's end.
@@ -282,6 +317,9 @@ impl DagBuilder<'_> {
         }
         tests.sort_by(|a, b| b.0.weight.total_cmp(&a.0.weight));
         let mut index = self.checked_index(switch, step, base);
+        if cluster.high - base >= self.dag.ty(index).bits().into() {
+            index = self.resize(index, self.word, Extend::Zero);
+        }
         let held = self.export(index, Extend::Any);
         let mut left = cluster.weight / step.likely.max(0.5);
         for (position, &(test, mask)) in tests.iter().enumerate() {
@@ -310,7 +348,7 @@ impl DagBuilder<'_> {
         if mask.is_power_of_two() {
             return self.compare_with(Op::seteq, index, mask.ilog2().into());
         }
-        let mask = self.dag.constant(self.word, mask as i64);
+        let mask = self.dag.constant(self.dag.ty(index), mask as i64);
         let shifted = self.binary(Op::srl, mask, index);
         let bit = self.with_number(Op::and, shifted, 1);
         self.compare_with(Op::setne, bit, 0)

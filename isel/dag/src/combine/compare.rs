@@ -119,6 +119,9 @@ impl Builder<'_, '_> {
                 let (a, offset) = self.as_immediate(Op::add, x)?;
                 (a, self.constant(ty, c.wrapping_sub(offset)))
             }
+            Op::and if let Some(half) = self.low_half_under_test(ty, x, c) => {
+                (half, self.constant(self.dag.ty(half), Ty::i32.wrap(c)))
+            }
             Op::and if self.machine.is_legal(ty) => {
                 (self.bits_under_test(ty, x, c)?, self.constant(ty, 0))
             }
@@ -128,6 +131,18 @@ impl Builder<'_, '_> {
             _ => return None,
         };
         rule!(self, "compare-operands", { compare(self, a, b) })
+    }
+
+    /// Where `x` zero-extends the low half of a value, that half as it is cheapest to compare.
+    fn low_half_under_test(&mut self, ty: Ty, x: Value, c: i64) -> Option<Value> {
+        let (a, mask) = self.as_immediate(Op::and, x)?;
+        if ty != Ty::i64 || mask as u64 != low_bits(32) || c & !mask != 0 {
+            None
+        } else if self.has_half_operators(ty) {
+            Some(tree!(self, (sext_inreg[Ty::i32] a)))
+        } else {
+            self.machine.is_legal(Ty::i32).then(|| tree!(self, (trunc[Ty::i32] a)))
+        }
     }
 
     /// A cheaper value that is zero exactly when the `and` that gives `x` is `c`.

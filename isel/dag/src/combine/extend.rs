@@ -125,6 +125,13 @@ impl Builder<'_, '_> {
         {
             rule!(self, "extend-operands", { self.extend_operands(Op::zext, from, x) });
         }
+        let (a, b) = self.as_binary(Op::and, x).filter(|_| self.has_one_use(x))?;
+        for (load, other) in [(a, b), (b, a)] {
+            if self.op(load) == Op::extload && self.extends_freely(Op::zext, from, load, 0) {
+                self.require(Combines::EXTENSIONS)?;
+                rule!(self, "extend-operands", (and (and load mask) other));
+            }
+        }
         None
     }
 

@@ -37,6 +37,17 @@ struct Piece {
     offset: u32,
 }
 
+/// A piece that was read by itself, and joined to others to make `whole`.
+#[derive(Clone, Copy)]
+pub(super) struct LoadedPiece {
+    whole: Value,
+    piece: Piece,
+    value: Typed,
+}
+
+/// A store looks among this many of the latest pieces, each of which it would keep in a register.
+const RECENT_PIECES: usize = 16;
+
 impl Legalizer<'_, '_> {
     fn is_big_endian(&self) -> bool {
         self.machine.target().hooks.byte_order == ByteOrder::Big
@@ -206,6 +217,7 @@ impl Legalizer<'_, '_> {
             };
         }
         let mut chains = SmallVec::<[Value; 8]>::new();
+        let mut parts = SmallVec::<[(Piece, Typed); 8]>::new();
         let mut value = self.constant(ty, 0);
         for piece in self.pieces(stored.bytes(), memory) {
             let is_top = piece.shift + piece.ty.bits() == stored.bits();
@@ -220,8 +232,15 @@ impl Legalizer<'_, '_> {
             let loaded =
                 self.load_register(op, ty, piece.ty, at, chain, memory.at(piece.offset.into()));
             chains.push(loaded.chain);
+            parts.push((piece, loaded.value));
             value = tree!(self, (or value (shl {loaded.value} {piece.shift})));
         }
+        let whole = value.raw;
+        self.loaded_pieces.extend(parts.into_iter().map(|(piece, value)| LoadedPiece {
+            whole,
+            piece,
+            value,
+        }));
         Loaded { value, chain: self.b.dag.token_factor(&chains) }
     }
 
@@ -287,6 +306,19 @@ impl Legalizer<'_, '_> {
         Some(self.b.store(node, operands[0], operands[1], chain))
     }
 
+    /// A value whose low bits are that piece of `value`. A copy thus need not join what it reads.
+    fn bits_of(&mut self, value: Typed, wanted: Piece) -> Typed {
+        let covers = |loaded: &&LoadedPiece| {
+            let Piece { ty, shift, .. } = loaded.piece;
+            (loaded.whole, loaded.value.ty) == (value.raw, value.ty)
+                && shift <= wanted.shift
+                && wanted.shift + wanted.ty.bits() <= shift + ty.bits()
+        };
+        let found = self.loaded_pieces.iter().rev().take(RECENT_PIECES).find(covers);
+        let (source, shift) = found.map_or((value, 0), |loaded| (loaded.value, loaded.piece.shift));
+        tree!(self, (srl source {wanted.shift - shift}))
+    }
+
     /// Writes whole bytes from a legal integer.
     fn store_register(
         &mut self,
@@ -308,7 +340,7 @@ impl Legalizer<'_, '_> {
         let mut chains = SmallVec::<[Value; 8]>::new();
         for piece in self.pieces(stored.bytes(), memory) {
             let (bits, at) =
-                (tree!(self, (srl value {piece.shift})), tree!(self, (add address {piece.offset})));
+                (self.bits_of(value, piece), tree!(self, (add address {piece.offset})));
             chains.push(self.store_register(
                 piece.ty,
                 bits,

@@ -40,10 +40,11 @@ impl Pipeline<'_> {
         let Recall::Sighted = std::mem::take(&mut waiting.recall) else {
             return self.simplify(waiting, cx);
         };
-        let Phases { simplifier, memo, .. } = &mut *self.phases;
+        let Phases { simplifier, matcher, memo, .. } = &mut *self.phases;
         let setting = u64::from(cx.machine.serial()) << 32
             | u64::from(simplifier.groups(cx).bits()) << 16
             | u64::from((cx.function.properties & SIZE_MINDED).bits()) << 8
+            | u64::from(matcher.shares_outputs) << 7
             | cx.level as u64;
         let dag = (&waiting.dag, waiting.print);
         let found = memo.find(setting, dag, cx.function, simplifier.known(), &mut waiting.names);

@@ -144,6 +144,13 @@ impl Cover<'_> {
         flags.set(InstFlags::DEAD_FLAGS, outputs.wastes_flags(ty));
         self.out.close_step(first, inst, ty, flags, &self.dag.tables.site_operands[implicit]);
         let index = outputs.value(ty).filter(|_| ty != Ty::none);
+        if outputs.has_spare_value()
+            && self.shares_outputs
+            && self.depth == 0
+            && let Some(taken) = index
+        {
+            self.share_outputs(inst, expansion.binding, step, taken);
+        }
         Ok([index.map_or(Input::Nothing, |index| Input::Output { step, index }), Input::Nothing])
     }
 

@@ -72,7 +72,7 @@ pub(crate) enum Input {
     Nothing,
     /// The register that holds a value of the DAG.
     Value(Value),
-    /// An output of an earlier step of the same node.
+    /// An output of an earlier step of the same node, or one that a later node has to spare.
     Output {
         step: u32,
         index: u8,

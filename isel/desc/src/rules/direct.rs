@@ -21,6 +21,8 @@ pub struct Outputs {
     value: [Option<u8>; 2],
     /// Whether it writes flags beside something else.
     has_spare_flags: bool,
+    /// Whether it writes several registers, and no flags.
+    has_spare_value: bool,
 }
 
 impl Outputs {
@@ -31,10 +33,18 @@ impl Outputs {
             return Outputs {
                 value: [(inst.form.outputs == 1).then_some(0); 2],
                 has_spare_flags: false,
+                has_spare_value: false,
             };
         }
         let value = [false, true].map(|flags| output_index(inst, name, flags).map(|at| at as u8));
-        Outputs { value, has_spare_flags: output_index(inst, None, true).is_some() }
+        let has_spare_flags = output_index(inst, None, true).is_some();
+        Outputs { value, has_spare_flags, has_spare_value: !has_spare_flags }
+    }
+
+    /// Whether another output than the value is an ordinary register.
+    #[inline]
+    pub fn has_spare_value(self) -> bool {
+        self.has_spare_value
     }
 
     /// The one that is the value in a place that takes a `ty`.

@@ -40,6 +40,8 @@ pub(super) struct Layout {
     pub pushes: bool,
     /// Whether the stack pointer moves after the prologue.
     pub dynamic: bool,
+    /// Whether the base pointer keeps the place that it had then.
+    pub has_base: bool,
     stack_align: u64,
     slots: Vec<Address>,
 }
@@ -58,6 +60,8 @@ impl Layout {
         let return_address_depth =
             i64::from(info.fixed_below) + i64::from(machine.address().bytes());
         let record = (hooks.lowering.frame_record)(machine);
+        let realign = Some(info.max_align()).filter(|&align| align > stack_align);
+        let owns_base = (function.reserved - machine.reserved()).contains(target.base_pointer);
         let mut layout = Layout {
             saved: Vec::new(),
             entry_depth,
@@ -67,8 +71,9 @@ impl Layout {
                 .frame_pointer
                 .then_some(return_address_depth + record.return_address),
             pushes: false,
-            realign: Some(info.max_align()).filter(|&align| align > stack_align),
+            realign,
             dynamic: info.dynamic,
+            has_base: info.dynamic && (realign.is_some() || owns_base && !hooks.reaches_below),
             stack_align: stack_align.into(),
             slots: Vec::new(),
         };
@@ -87,13 +92,17 @@ impl Layout {
         }
         if info.has_calls || info.dynamic || locals + saves_end > entry_depth as u64 {
             layout.depth = layout.align_stack((locals + saves_end) as i64);
-            let one_step = layout.depth <= target.reach || layout.saved.is_empty();
+            let reach = if layout.saved.len() > 2 { hooks.saving_reach } else { i64::MAX };
+            let one_step = layout.depth <= target.reach.min(reach) || layout.saved.is_empty();
             layout.saving_depth =
                 if one_step { layout.depth } else { layout.align_stack(saves_end as i64) };
         }
         // A store at the very bottom can also move the stack pointer.
-        if let (Some(last), Some(_), 0) = (layout.saved.last_mut(), hooks.fuse, locals) {
-            last.offset = -layout.depth;
+        if let (Some(last), Some(_)) = (layout.saved.last_mut(), hooks.fuse)
+            && (locals == 0 || layout.saving_depth != layout.depth)
+        {
+            last.offset = -layout.saving_depth;
+            layout.depth = layout.saving_depth + layout.align_stack(locals as i64);
         }
         layout.pushes = hooks.push_and_pop.is_some()
             && info.fixed_below == 0
@@ -139,8 +148,8 @@ impl Layout {
             }
             (SlotKind::Fixed(at), ..) => from_frame_pointer(at),
             (_, false, _) => Address { base: target.stack_pointer, offset },
-            (_, true, true) => Address { base: target.base_pointer, offset },
-            (_, true, false) => from_frame_pointer(offset - self.depth),
+            _ if self.has_base => Address { base: target.base_pointer, offset },
+            _ => from_frame_pointer(offset - self.depth),
         }
     }
 }

@@ -25,7 +25,11 @@ pub fn reserve_registers(machine: &Machine, function: &mut MachineFunction) {
     if function.frame.frame_pointer {
         function.reserved.insert(frame.frame_pointer);
     }
-    if realigns && function.frame.dynamic {
+    // Inline assembly, a convention or an option may have another use for the register.
+    let is_spare = function.inline_asms.is_empty()
+        && function.convention(machine).callee_saved.contains(&frame.base_pointer)
+        && !function.reserved.contains(frame.base_pointer);
+    if function.frame.dynamic && (realigns || is_spare && !machine.target().hooks.reaches_below) {
         function.reserved.insert(frame.base_pointer);
     }
 }

@@ -30,9 +30,9 @@ pub(super) fn open(out: &mut Writer, layout: &Layout) {
     }
     if let Some(align) = layout.realign {
         out.write(|code| (frame.align_down)(code, sp, align));
-        if layout.dynamic {
-            out.add_immediate(frame.base_pointer, sp, 0);
-        }
+    }
+    if layout.has_base {
+        out.add_immediate(frame.base_pointer, sp, 0);
     }
     out.flags = InstFlags::empty();
 }

@@ -26,6 +26,8 @@ const GOOD_ENOUGH: f32 = 0.8;
 const BUDGET: (i64, i64) = (10, 20_000);
 /// An interval whose uses run less often than this, for each of its points, is not worth a search.
 const LEAST_STAKE: f32 = 0.015;
+/// No more points than this count. The cases of an interpreter are each rare, and together long.
+const MOST_STAKED: u32 = 1000;
 /// What a register saves a copy, which costs an instruction either way.
 const COPY_SAVING: f32 = 0.5;
 /// The loops around uses that are this much colder than the hottest are not kept apart.
@@ -148,7 +150,7 @@ impl Allocator {
             return false;
         }
         let stake: f32 = self.uses(id).iter().map(|what| self.line.frequency(what.row)).sum();
-        if stake < LEAST_STAKE * self.interval(id).size as f32 {
+        if stake < LEAST_STAKE * self.interval(id).size.min(MOST_STAKED) as f32 {
             return false;
         }
         self.bundles.ensure(&self.line);

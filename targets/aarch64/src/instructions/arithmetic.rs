@@ -222,6 +222,18 @@ extended! {
 }
 
 instructions! {
+    set DOUBLE_WORDS;
+    form Double: pseudo (x: GPR_X, y: GPR_X, p: GPR_X, q: GPR_X) -> (#[early] low: GPR_X, high: GPR_X) "" [] clobbers [NZCV] {
+        ADD_DOUBLE "" [] { low = (add x y); high = (add (add p q) (setult (add x y) x)) } => (ADDS_X low [NZCV] x y), (ADC_X high p q [NZCV]);
+        SUB_DOUBLE "" [] { low = (sub x y); high = (sub (sub p q) (setult x y)) }         => (SUBS_X low [NZCV] x y), (SBC_X high p q [NZCV]);
+    }
+    form DoubleSingle: pseudo (x: GPR_X, y: GPR_X, p: GPR_X) -> (#[early] low: GPR_X, high: GPR_X) "" [] clobbers [NZCV] {
+        ADD_TO_DOUBLE   "" [] { low = (add x y); high = (add p (setult (add x y) x)) } => (ADDS_X low [NZCV] x y), (ADC_X high p [XZR] [NZCV]);
+        SUB_FROM_DOUBLE "" [] { low = (sub x y); high = (sub p (setult x y)) }         => (SUBS_X low [NZCV] x y), (SBC_X high p [XZR] [NZCV]);
+    }
+}
+
+instructions! {
     set PRODUCTS;
     form High: FOUR (rn: GPR_X, rm: GPR_X) -> (rd: GPR_X) "{rd}, {rn}, {rm}" [sf = 1, minus = 0, ra = 31] {
         SMULH  "smulh"  [op = 0xda] { rd = (mulhs rn rm) }

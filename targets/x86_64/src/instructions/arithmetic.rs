@@ -2,6 +2,7 @@
 //!
 //! The instructions that write part of a register are there for assembly, and are opaque.
 
+use dagsmith_desc::conditions::CARRY;
 use dagsmith_desc::{instructions, paste};
 
 use super::how::*;
@@ -160,6 +161,43 @@ opaque! {
         [ADC "adcl" 2, SBB "sbbl" 3] [INC "incl" 0xfe 0, DEC "decl" 0xfe 1, MUL "mull" 0xf6 4, IMUL "imull" 0xf6 5];
     CARRIES 64 GR64 SIMM32 Q Q 1
         [ADC "adcq" 2, SBB "sbbq" 3] [INC "incq" 0xfe 0, DEC "decq" 0xfe 1];
+}
+
+// Sums of two words each. With the carry set, a sum is the difference from the complement.
+instructions! {
+    set DOUBLE_WORDS;
+    form Carrying: R (rm: GR64, reg: GR64, f: FLAGS @ EFLAGS) -> (out: GR64 = rm, next: FLAGS @ EFLAGS) "%{reg}, %{rm}" [how = Q] {
+        ADD_CARRY "adcq" [op = 0x11] {
+            out = (add (add rm reg) (flags_hold f {CARRY}));
+            next = (select (flags_hold f {CARRY}) (xor (sub_flags rm (xor reg {-1})) 2) (add_flags rm reg))
+        }
+        SUB_BORROW "sbbq" [op = 0x19] {
+            out = (sub (sub rm reg) (flags_hold f {CARRY}));
+            next = (select (flags_hold f {CARRY}) (xor (add_flags rm (xor reg {-1})) 2) (sub_flags rm reg))
+        }
+    }
+    form CarryingNumber: R (rm: GR64, imm: SIMM32, f: FLAGS @ EFLAGS) -> (out: GR64 = rm, next: FLAGS @ EFLAGS) "${imm}, %{rm}" [how = Q, op = 0x81] {
+        ADD_CARRY_RI "adcq" [reg = 2] {
+            out = (add (add rm imm) (flags_hold f {CARRY}));
+            next = (select (flags_hold f {CARRY}) (xor (sub_flags rm (xor imm {-1})) 2) (add_flags rm imm))
+        }
+        SUB_BORROW_RI "sbbq" [reg = 3] {
+            out = (sub (sub rm imm) (flags_hold f {CARRY}));
+            next = (select (flags_hold f {CARRY}) (xor (add_flags rm (xor imm {-1})) 2) (sub_flags rm imm))
+        }
+    }
+    form Double: pseudo (x: GR64, y: GR64, p: GR64, q: GR64) -> (#[early] low: GR64 = x, high: GR64 = p) "" [] clobbers [EFLAGS] {
+        ADD_DOUBLE "" [] { low = (add x y); high = (add (add p q) (setult (add x y) x)) }
+            => (ADD64_RR low [EFLAGS] x y), (ADD_CARRY high [EFLAGS] p q [EFLAGS]);
+        SUB_DOUBLE "" [] { low = (sub x y); high = (sub (sub p q) (setult x y)) }
+            => (SUB64_RR low [EFLAGS] x y), (SUB_BORROW high [EFLAGS] p q [EFLAGS]);
+    }
+    form DoubleSingle: pseudo (x: GR64, y: GR64, p: GR64) -> (#[early] low: GR64 = x, high: GR64 = p) "" [] clobbers [EFLAGS] {
+        ADD_TO_DOUBLE "" [] { low = (add x y); high = (add p (setult (add x y) x)) }
+            => (ADD64_RR low [EFLAGS] x y), (ADD_CARRY_RI high [EFLAGS] p 0 [EFLAGS]);
+        SUB_FROM_DOUBLE "" [] { low = (sub x y); high = (sub p (setult x y)) }
+            => (SUB64_RR low [EFLAGS] x y), (SUB_BORROW_RI high [EFLAGS] p 0 [EFLAGS]);
+    }
 }
 
 /// Products and quotients. A division faults on what its semantics give a value for.

@@ -188,6 +188,8 @@ fn hooks(machine: &Machine) -> String {
         ("max_stores_per_memset", hooks.max_stores_per_memset.to_string()),
         ("max_constant_cost", hooks.max_constant_cost.to_string()),
         ("load_latency", (hooks.load_latency)(machine).to_string()),
+        ("reaches_below", hooks.reaches_below.to_string()),
+        ("saving_reach", hooks.saving_reach.min(machine.target().frame.reach).to_string()),
         ("max_atomic_bits", (hooks.max_atomic_bits)(machine).to_string()),
         ("stack_guard", hooks.stack_guard.to_owned()),
         ("stack_guard_failure", hooks.stack_guard_failure.to_owned()),
