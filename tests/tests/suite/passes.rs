@@ -350,13 +350,13 @@ fn no_load_moves_past_the_release_of_its_stack() {
 
 #[test]
 fn likely_cases_tests_before_the_table() {
-    let arms: String = (0..5).map(|n| format!("c{n}: store i8 {n}, ptr %p  ret void\n")).collect();
-    let cases: String = (0..5).map(|n| format!("i64 {n}, label %c{n} ")).collect();
+    let arms: String = (0..7).map(|n| format!("c{n}: store i8 {n}, ptr %p  ret void\n")).collect();
+    let cases: String = (0..7).map(|n| format!("i64 {n}, label %c{n} ")).collect();
     let ir = format!(
         "define void @f(i64 %a, ptr %p) {{
         switch i64 %a, label %end [{cases}], !prof !0
         {arms} end: ret void }}
-        !0 = !{{!\"branch_weights\", i32 1, i32 1, i32 1, i32 2000, i32 1, i32 1}}"
+        !0 = !{{!\"branch_weights\", i32 1, i32 1, i32 1, i32 2000, i32 1, i32 1, i32 1, i32 1}}"
     );
     let tests_equality = |lines: &[String]| count("bne")(lines) + count("beq")(lines);
     assert_eq!(with_and_without("likely-cases", &ir, tests_equality), [1, 0]);

@@ -1,6 +1,6 @@
 //! Lets one instruction give the values of two nodes, such as a quotient and its remainder.
 
-use dagsmith_desc::{Build, Expr, Inst, Op, OpTraits, Ty};
+use dagsmith_desc::{Build, Expr, Inst, Op, OpTraits, Ty, VarKind};
 
 use super::matching::Binding;
 use super::{Cover, Input, State};
@@ -18,9 +18,11 @@ impl Cover<'_> {
             let Build::Inst(_, _, inputs) = binding.rule.to[0] else { return None };
             binding.register_value(inputs.get(place)?)
         };
+        let class = |output: u8| VarKind::of(inst.form.operands[usize::from(output)].kind).class();
         for statement in inst.semantics {
             if let Some(index) = statement.output.filter(|&index| index != taken)
-                && let Expr::Node(op, _, &[Expr::Var(x), Expr::Var(y)]) = statement.value
+                && class(index) == class(taken)
+                && let Expr::Node(op, Ty::none, &[Expr::Var(x), Expr::Var(y)]) = statement.value
                 && let (Some(x), Some(y)) = (input(x), input(y))
                 && let Some(id) = self.find_needed(op, [x, y])
                 && self.dag[id].ty == self.dag[self.current].ty

@@ -163,7 +163,8 @@ opaque! {
         [ADC "adcq" 2, SBB "sbbq" 3] [INC "incq" 0xfe 0, DEC "decq" 0xfe 1];
 }
 
-// Sums of two words each. With the carry set, a sum is the difference from the complement.
+// Sums of two words each. The first rows give meaning to opaque ones above, and the decoder finds
+// them first. With the carry set, a sum is the difference from the complement.
 instructions! {
     set DOUBLE_WORDS;
     form Carrying: R (rm: GR64, reg: GR64, f: FLAGS @ EFLAGS) -> (out: GR64 = rm, next: FLAGS @ EFLAGS) "%{reg}, %{rm}" [how = Q] {
