@@ -210,9 +210,11 @@ impl DagBuilder<'_> {
                 Kind::Bits => self.test_bits(switch, &step),
             }
             if let Some(next) = otherwise.filter(|_| !later.is_empty()) {
-                if cluster.low == low {
+                // A key in a hole of a bit test goes on to the next cluster, so it narrows nothing.
+                let is_decided = cluster.kind != Kind::Bits;
+                if is_decided && cluster.low == low {
                     low = cluster.high + 1;
-                } else if cluster.high == high {
+                } else if is_decided && cluster.high == high {
                     high = cluster.low - 1;
                 }
                 self.open(next);
