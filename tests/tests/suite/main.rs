@@ -15,6 +15,7 @@ mod encodings;
 mod explorer;
 mod expressions;
 mod extension;
+mod faults;
 mod features;
 mod graphs;
 mod hooks;
