@@ -114,6 +114,7 @@ impl Compiler {
         }
         tally.lap("choose machines");
 
+        let mut stack_usage = Vec::new();
         let (kind, bytes) = match plan.early_output(&rows, resumed.is_some()) {
             None => {
                 let mut writer = ModuleWriter::new(&options.output, machines.module(), &module)?;
@@ -125,6 +126,9 @@ impl Compiler {
                     observer,
                     |job| job.emit(),
                     |emitted| {
+                        if options.reports.stack_usage {
+                            stack_usage.push(emitted.stack_usage(&module));
+                        }
                         writer.add(emitted);
                         Ok(())
                     },
@@ -170,7 +174,7 @@ impl Compiler {
         } else {
             (kind, bytes)
         };
-        Ok(Output { kind, bytes, machine: machines.into_module() })
+        Ok(Output { kind, bytes, machine: machines.into_module(), stack_usage })
     }
 }
 

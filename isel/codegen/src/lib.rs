@@ -19,6 +19,8 @@ mod worker;
 
 pub use compiler::Compiler;
 #[doc(no_inline)]
+pub use dagsmith_emit::StackUsage;
+#[doc(no_inline)]
 pub use dagsmith_ir::{Error, Result};
 #[doc(no_inline)]
 pub use dagsmith_mir::text::Style;

@@ -109,6 +109,8 @@ pub struct Reports {
     pub time_passes: bool,
     /// Say how much each pass did.
     pub stats: bool,
+    /// Fill [`Output::stack_usage`](crate::Output::stack_usage).
+    pub stack_usage: bool,
     /// Say what the passes of these names did.
     pub remarks: Vec<String>,
     /// Say what the passes of these names could not do, and why.

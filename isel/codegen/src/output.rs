@@ -3,12 +3,14 @@
 use std::io::{self, Write};
 
 use dagsmith_desc::Machine;
+use dagsmith_emit::StackUsage;
 
 /// The result of a compilation, held in memory.
 pub struct Output {
     pub(crate) kind: OutputKind,
     pub(crate) bytes: dagsmith_emit::Output,
     pub(crate) machine: Machine,
+    pub(crate) stack_usage: Vec<StackUsage>,
 }
 
 /// What an [`Output`] holds.
@@ -36,6 +38,12 @@ impl Output {
     /// The machine that the code needs: it has every feature that any function has.
     pub fn machine(&self) -> &Machine {
         &self.machine
+    }
+
+    /// The stack that each function takes, in source order. It is empty unless
+    /// [`Reports::stack_usage`](crate::Reports::stack_usage) asks for it.
+    pub fn stack_usage(&self) -> &[StackUsage] {
+        &self.stack_usage
     }
 
     /// Writes it out.

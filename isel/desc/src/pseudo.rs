@@ -43,4 +43,6 @@ generic_instructions! {
     CfiCfa       CFI_CFA       [OPAQUE] "`reg, offset`: from here on, the caller's stack pointer is `reg + offset`.";
     CfiSaved     CFI_SAVED     [OPAQUE] "`reg, offset`: the caller's `reg` is at this offset from its stack pointer.";
     CfiRestored  CFI_RESTORED  [OPAQUE] "`reg`: it holds the caller's value again.";
+    CfiNegateRaState CFI_NEGATE_RA_STATE [OPAQUE] "The return address has just been signed, or has just been authenticated.";
+    CfiBKeyFrame     CFI_B_KEY_FRAME     [OPAQUE] "The function signs its return address with the second key.";
 }

@@ -14,7 +14,7 @@ mod symbol;
 mod text;
 
 pub use assembler::assemble;
-pub use function::{EmittedFunction, FunctionEmitter, ListingEntry};
+pub use function::{EmittedFunction, FunctionEmitter, ListingEntry, StackUsage};
 pub use module::ModuleWriter;
 pub use options::{FileType, Includes, Options};
 pub use output::Output;

@@ -24,6 +24,13 @@ pub struct Options {
     pub function_sections: bool,
     /// Each variable gets a section of its own.
     pub data_sections: bool,
+    /// Variables that start as zeros go to `.bss`, where they take no room in the file.
+    pub zeros_in_bss: bool,
+    /// Constructors and destructors are listed in `.init_array` and `.fini_array`, and not in the
+    /// older `.ctors` and `.dtors`.
+    pub init_array: bool,
+    /// `.stack_sizes` gives the size of each frame whose size is fixed.
+    pub stack_size_section: bool,
     /// Assembly has comments that name the IR's blocks.
     pub verbose: bool,
     /// Assembly shows each instruction's bytes.
@@ -44,6 +51,9 @@ impl Default for Options {
             file_type: FileType::Assembly,
             function_sections: false,
             data_sections: false,
+            zeros_in_bss: true,
+            init_array: true,
+            stack_size_section: false,
             verbose: true,
             show_encoding: false,
             no_aliases: false,

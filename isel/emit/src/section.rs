@@ -10,7 +10,7 @@ pub(crate) struct Section {
     pub key: SectionKey,
     /// Its `SHT_` type.
     pub kind: u32,
-    /// Its `SHF_` flags, less the one for a group.
+    /// Its `SHF_` flags, less those that the key implies.
     pub flags: u32,
     /// The size of the entries that the linker may merge.
     pub entry_size: u32,
@@ -22,6 +22,9 @@ pub(crate) struct SectionKey {
     pub name: Cow<'static, [u8]>,
     pub group: Option<Group>,
     pub unique: Option<u32>,
+    /// `SHF_LINK_ORDER`: the linker keeps the section only if it keeps the one that defines the
+    /// symbol of this name.
+    pub linked_to: Option<Box<[u8]>>,
 }
 
 /// Sections that the linker keeps or drops together.
@@ -50,6 +53,8 @@ const FAMILIES: &[(&str, u32, u32)] = &[
     (".init_array", elf::SHT_INIT_ARRAY, WRITABLE),
     (".fini_array", elf::SHT_FINI_ARRAY, WRITABLE),
     (".preinit_array", elf::SHT_PREINIT_ARRAY, WRITABLE),
+    (".ctors", SHT_PROGBITS, WRITABLE),
+    (".dtors", SHT_PROGBITS, WRITABLE),
     (".eh_frame", SHT_PROGBITS, SHF_ALLOC),
     (".gcc_except_table", SHT_PROGBITS, SHF_ALLOC),
     (".note.GNU-stack", SHT_PROGBITS, 0),
@@ -86,7 +91,8 @@ impl Section {
             |family: &str| matches!(name.strip_prefix(family.as_bytes()), Some([] | [b'.', ..]));
         let family = FAMILIES.iter().find(|(family, ..)| belongs(family));
         let (kind, flags) = family.map_or((SHT_PROGBITS, 0), |&(_, kind, flags)| (kind, flags));
-        Section { key: SectionKey { name, group: None, unique: None }, kind, flags, entry_size: 0 }
+        let key = SectionKey { name, group: None, unique: None, linked_to: None };
+        Section { key, kind, flags, entry_size: 0 }
     }
 
     pub fn standard(name: &'static str) -> Section {

@@ -88,11 +88,21 @@ pub(crate) enum Unwind {
     End,
     Personality(Pointer),
     LanguageData(Pointer),
-    Cfa { reg: u16, offset: i64 },
+    Cfa {
+        reg: u16,
+        offset: i64,
+    },
     CfaOffset(i64),
     CfaRegister(u16),
-    Saved { reg: u16, offset: i64 },
+    Saved {
+        reg: u16,
+        offset: i64,
+    },
     Restored(u16),
+    /// The return address is signed from here on if it was not, and the other way round.
+    NegateRaState,
+    /// The return address is signed with the second key.
+    BKeyFrame,
 }
 
 /// An address in an unwind table, and its `DW_EH_PE` encoding.

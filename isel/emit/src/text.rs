@@ -264,12 +264,17 @@ impl<'a> Text<'a> {
                 .filter(|(_, flag)| section.flags & flag != 0)
                 .map(|(letter, _)| letter),
         );
+        out.extend(key.linked_to.as_ref().map(|_| 'o'));
         out.extend(key.group.as_ref().map(|_| 'G'));
         let kind =
             KIND_WORDS.iter().find(|&&(_, kind)| kind == section.kind).unwrap_or(&KIND_WORDS[0]);
         out.extend(["\",@", kind.0]);
         if section.flags & elf::SHF_MERGE != 0 {
             put!(out, ",{}", section.entry_size);
+        }
+        if let Some(symbol) = &key.linked_to {
+            out.push(',');
+            write_word(out, "", symbol)?;
         }
         if let Some(group) = &key.group {
             out.push(',');
@@ -414,6 +419,8 @@ impl Stream for Text<'_> {
             Unwind::CfaRegister(reg) => put!(self.out, "def_cfa_register {reg}"),
             Unwind::Saved { reg, offset } => put!(self.out, "offset {reg}, {offset}"),
             Unwind::Restored(reg) => put!(self.out, "restore {reg}"),
+            Unwind::NegateRaState => self.out.push_str("negate_ra_state"),
+            Unwind::BKeyFrame => self.out.push_str("b_key_frame"),
         }
         self.out.push('\n');
     }

@@ -23,6 +23,8 @@ pub struct FrameInfo {
     pub opens_in: Option<BlockId>,
     /// The blocks that start with an epilogue and go on without a frame.
     pub closes_in: Vec<BlockId>,
+    /// Once it is laid out: the most bytes by which the prologue lowers the stack pointer.
+    pub size: u64,
 }
 
 /// An object in the frame.

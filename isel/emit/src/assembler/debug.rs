@@ -111,6 +111,8 @@ impl Assembler<'_> {
         let rule = match &directive[".cfi_".len()..] {
             "startproc" => Unwind::Start,
             "endproc" => Unwind::End,
+            "negate_ra_state" | "window_save" => Unwind::NegateRaState,
+            "b_key_frame" => Unwind::BKeyFrame,
             "def_cfa" => {
                 self.register_and_offset(cursor).map(|(reg, offset)| Unwind::Cfa { reg, offset })?
             }

@@ -68,10 +68,12 @@ impl Assembler<'_> {
             return Ok(section);
         }
         let mut grouped = false;
+        let mut linked = false;
         for letter in cursor.string()?.into_iter().map(char::from) {
             match (letter, FLAG_LETTERS.iter().find(|(own, _)| *own == letter)) {
                 (_, Some((_, flag))) => section.flags |= flag,
                 ('G', _) => grouped = true,
+                ('o', _) => linked = true,
                 ('?', _) => section.key.group.clone_from(&self.out.current_section().key.group),
                 _ => bail!("the section flag `{}` is not supported", letter.escape_default()),
             }
@@ -82,6 +84,12 @@ impl Assembler<'_> {
         if section.flags & SHF_MERGE != 0 {
             cursor.expect(",")?;
             section.entry_size = self.bounded(cursor)?;
+        }
+        if linked {
+            cursor.expect(",")?;
+            // `0` stands for a symbol that has been optimised away.
+            section.key.linked_to =
+                Some(section_name(cursor)?.into()).filter(|name: &Box<[u8]>| **name != *b"0");
         }
         if grouped {
             cursor.expect(",")?;

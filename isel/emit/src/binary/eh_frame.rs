@@ -61,7 +61,12 @@ pub(super) fn encode_rule(out: &mut Vec<u8>, rule: Unwind, slot_size: i64) -> Re
         }
         Unwind::Restored(reg @ ..64) => start(DwCfa(DW_CFA_restore.0 | reg as u8), &[]),
         Unwind::Restored(reg) => start(DW_CFA_restore_extended, &[reg.into()]),
-        Unwind::Start | Unwind::End | Unwind::Personality(_) | Unwind::LanguageData(_) => {}
+        Unwind::NegateRaState => start(DW_CFA_AARCH64_negate_ra_state, &[]),
+        Unwind::Start
+        | Unwind::End
+        | Unwind::Personality(_)
+        | Unwind::LanguageData(_)
+        | Unwind::BKeyFrame => {}
     }
     signed.into_iter().for_each(|number| push_sleb(out, number));
     Ok(())
@@ -124,6 +129,7 @@ impl ObjectWriter<'_> {
             (b'L', data_encoding.is_some()),
             (b'R', true),
             (b'S', shared.signal_handler),
+            (b'B', shared.b_key),
         ];
 
         let out = self.tail(table);

@@ -157,7 +157,8 @@ impl ObjectWriter<'_> {
             );
         }
         for (number, (piece, place)) in pieces.iter().zip(&placed).enumerate() {
-            self.write_headers(&mut writer, piece, place, relocations(number).len(), symtab);
+            let link = self.linked_section(&piece.section)?.map(|index| placed[index].index);
+            self.write_headers(&mut writer, piece, place, link, relocations(number).len(), symtab);
         }
         writer.write_symtab_section_header(symbols.locals);
         writer.write_symtab_shndx_section_header();
@@ -362,11 +363,25 @@ impl ObjectWriter<'_> {
         Some(Sym { st_info: binding << 4 | kind, ..entry })
     }
 
+    /// The index of the section that `section` stays or goes with, if there is one.
+    fn linked_section(&self, section: &Section) -> Result<Option<usize>> {
+        let Some(name) = &section.key.linked_to else { return Ok(None) };
+        match self.by_name.get(name).map(|symbol| &self.all.symbols[symbol.index()].definition) {
+            Some(Definition::At(at)) => Ok(Some(at.piece as usize)),
+            _ => bail!(
+                "the section `{}` is linked to `{}`, which no section of this file defines",
+                section.display_name(),
+                name.escape_ascii()
+            ),
+        }
+    }
+
     fn write_headers(
         &self,
         writer: &mut Writer,
         piece: &Piece,
         place: &Placed,
+        link: Option<SectionIndex>,
         relocations: usize,
         symtab: SectionIndex,
     ) {
@@ -375,11 +390,11 @@ impl ObjectWriter<'_> {
         writer.write_section_header(&SectionHeader {
             name: Some(place.name),
             sh_type: section.kind,
-            sh_flags: (section.flags | grouped).into(),
+            sh_flags: (section.flags | grouped | link.map_or(0, |_| elf::SHF_LINK_ORDER)).into(),
             sh_addr: 0,
             sh_offset: place.offset as u64,
             sh_size: piece.bytes.len(),
-            sh_link: 0,
+            sh_link: link.map_or(0, |link| link.0),
             sh_info: 0,
             sh_addralign: piece.align,
             sh_entsize: section.entry_size.into(),

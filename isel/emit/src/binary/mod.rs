@@ -144,6 +144,8 @@ pub(crate) struct CommonFrame {
     pub personality: Option<Pointer>,
     pub return_column: Option<u16>,
     pub signal_handler: bool,
+    /// Return addresses are signed with the second key.
+    pub b_key: bool,
     /// It does not start from the state that a call leaves.
     pub simple: bool,
 }

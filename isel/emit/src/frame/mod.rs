@@ -73,6 +73,11 @@ pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<
             return Err("its frame is out of reach, and has no scratch register".into());
         }
     }
+    if wraps {
+        let realignment =
+            layout.realign.map_or(0, |align| align - function.convention(machine).stack_align);
+        function.frame.size = (layout.depth - layout.entry_depth) as u64 + u64::from(realignment);
+    }
     function.stage = Stage::Lowered;
     Ok(())
 }

@@ -215,7 +215,7 @@ impl<'a, S: Stream> Walk<'a, S> {
             .try_for_each(|prefix| data::write_constant(self.out, module, prefix))?;
         let before = self.patch_room(patches::BEFORE)?;
         linkage::place(self.out, machine, module, symbol, id);
-        if self.call_sites.are_needed() {
+        if self.call_sites.are_needed() || self.subject.options.stack_size_section {
             self.out.place(self.start);
         }
         self.lines.begin(self.subject, self.out);
@@ -249,6 +249,7 @@ impl<'a, S: Stream> Walk<'a, S> {
         }
         self.write_exception_table(end);
         self.write_tables();
+        self.write_stack_size();
         if let Some(start) = self.patch_room {
             self.list_patch_room(start);
         }
@@ -340,6 +341,8 @@ impl<'a, S: Stream> Walk<'a, S> {
         asm: &mut impl AsmWriter<S>,
     ) -> Result<()> {
         match generic {
+            Generic::CfiNegateRaState => self.note_unwind(Unwind::NegateRaState),
+            Generic::CfiBKeyFrame => self.note_unwind(Unwind::BKeyFrame),
             Generic::CfiCfa | Generic::CfiSaved | Generic::CfiRestored if self.unwinds() => {
                 self.begin_entry(Origin::NONE);
                 self.unwind_rule(generic, &self.subject.function.operands[inst])?;
@@ -354,6 +357,13 @@ impl<'a, S: Stream> Walk<'a, S> {
             _ => bail!("`{}` cannot be emitted: the frame has not been lowered", inst.desc.name),
         }
         Ok(())
+    }
+
+    fn note_unwind(&mut self, directive: Unwind) {
+        if self.unwinds() {
+            self.begin_entry(Origin::NONE);
+            self.out.unwind(directive);
+        }
     }
 
     fn unwind_rule(&mut self, generic: Generic, operands: &[Operand]) -> Result<()> {

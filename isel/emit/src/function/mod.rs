@@ -8,6 +8,7 @@ mod exceptions;
 mod inline_asm;
 mod lines;
 mod patches;
+mod stack_usage;
 mod tables;
 
 use code::{Reach, Walk};
@@ -15,6 +16,7 @@ use dagsmith_desc::{Features, Machine};
 use dagsmith_ir::{Body, GlobalId, Module, Result, Subprogram};
 use dagsmith_mir::{MachineFunction, Origin, Symbol};
 use inline_asm::{Assembling, Copying, Prelude};
+pub use stack_usage::StackUsage;
 
 use crate::binary::{Caution, Draft, Part};
 use crate::module::placement::function_section;
@@ -44,6 +46,8 @@ pub struct EmittedFunction {
     /// The globals that its exception tables reach through a pointer in memory.
     pub(crate) indirect: Vec<GlobalId>,
     pub(crate) subprogram: Option<Box<Subprogram>>,
+    frame_size: u64,
+    has_dynamic_frame: bool,
 }
 
 pub(crate) enum Contents {
@@ -124,6 +128,8 @@ impl FunctionEmitter {
             references: function.symbols.iter().filter_map(named).collect(),
             indirect: exceptions::indirect_globals(subject),
             subprogram,
+            frame_size: function.frame.size,
+            has_dynamic_frame: function.frame.dynamic,
         })
     }
 

@@ -6,8 +6,7 @@ use dagsmith_ir::{Result, bail};
 use object::elf::{SHF_ALLOC, SHF_WRITE};
 
 use super::code::Walk;
-use crate::module::placement::group_of;
-use crate::section::Section;
+use crate::module::placement::record_section;
 use crate::stream::Stream;
 
 /// The attributes that count the instructions before the function's symbol, and after it.
@@ -40,9 +39,9 @@ impl<S: Stream> Walk<'_, S> {
 
     pub fn list_patch_room(&mut self, start: SymbolId) {
         let (module, width) = (self.subject.module, self.subject.machine.pointer().bytes());
-        let mut section = Section::named(b"__patchable_function_entries".to_vec());
+        let mut section =
+            record_section(module, self.subject.body.function(), "__patchable_function_entries");
         section.flags |= SHF_ALLOC | SHF_WRITE;
-        section.key.group = group_of(module, module.global(self.subject.body.function()));
         self.out.section(section);
         self.out.align(width.into());
         self.out.value(start.into(), width as u8);

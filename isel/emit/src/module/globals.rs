@@ -42,8 +42,13 @@ impl Globals<'_> {
                 error.at_line(global.line).with_note(format!("in `@{}`", global.display_name()))
             })?;
         }
-        self.structors(module.constructors().collect(), ".init_array");
-        self.structors(module.destructors().collect(), ".fini_array");
+        let [constructors, destructors] = if self.options.init_array {
+            [".init_array", ".fini_array"]
+        } else {
+            [".ctors", ".dtors"]
+        };
+        self.structors(module.constructors().collect(), constructors);
+        self.structors(module.destructors().collect(), destructors);
         for (id, global) in module.globals().filter(|(_, global)| !global.is_reserved()) {
             if self.usage[id.index()].contains(Usage::INDIRECT) {
                 self.pointer_to(id);
@@ -145,6 +150,11 @@ impl Globals<'_> {
     fn structors(&mut self, mut list: Vec<Structor>, family: &'static str) {
         let module = self.module;
         list.sort_by_key(|entry| entry.priority);
+        // The runtime walks `.ctors` and `.dtors` the other way round than the arrays.
+        let backwards = !self.options.init_array;
+        if backwards {
+            list.reverse();
+        }
         for Structor { priority, function, key } in list {
             let key = key.map(|id| module.global(id));
             // The object that defines the key has the entry too.
@@ -153,7 +163,8 @@ impl Globals<'_> {
             }
             let mut section = Section::standard(family);
             if priority < DEFAULT_PRIORITY {
-                section.key.name = format!("{family}.{priority:05}").into_bytes().into();
+                let rank = if backwards { DEFAULT_PRIORITY - priority } else { priority };
+                section.key.name = format!("{family}.{rank:05}").into_bytes().into();
             }
             section.key.group = key.and_then(|key| group_of(module, key));
             self.start_pointer(section);

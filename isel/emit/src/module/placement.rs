@@ -86,6 +86,15 @@ pub(crate) fn companion_section(
     in_family(module, global, family, options.function_sections || global.section.is_some())
 }
 
+/// The section called `name` for a record about a function, which the linker drops with the function.
+pub(crate) fn record_section(module: &Module, function: GlobalId, name: &'static str) -> Section {
+    let global = module.global(function);
+    let mut section = Section::standard(name);
+    section.key.group = group_of(module, global);
+    section.key.linked_to = Some(symbol_name(global).into());
+    section
+}
+
 /// A variable that the module defines.
 pub(super) struct Datum<'a> {
     pub global: &'a Global,
@@ -122,6 +131,7 @@ impl<'a> Datum<'a> {
         let addresses = constant && holds_address(module, self.value);
         let read_only = constant && !(addresses && machine.has(Features::PIC));
         let thread_local = global.thread_local.is_some();
+        let is_zero = options.zeros_in_bss && self.value.is_zero();
         let flags = SHF_ALLOC
             | if thread_local {
                 SHF_TLS | SHF_WRITE
@@ -134,7 +144,7 @@ impl<'a> Datum<'a> {
             return retain(section, global, self.retained);
         }
         if let Some(attrs) = global.variable().and_then(|it| it.attrs).filter(|_| !thread_local) {
-            let is_zero = !constant && self.value.is_zero();
+            let is_zero = !constant && is_zero;
             let pragma = match (constant, read_only) {
                 (true, true) => "rodata-section",
                 (true, false) => "relro-section",
@@ -154,11 +164,11 @@ impl<'a> Datum<'a> {
             module.int_flag("SmallDataLimit").filter(|_| machine.target().object.small_data);
         let small = (1..=small_limit.unwrap_or(0)).contains(&(self.size as i64));
         let family = match (thread_local, constant) {
-            (true, _) if self.value.is_zero() => ".tbss",
+            (true, _) if is_zero => ".tbss",
             (true, _) => ".tdata",
             (_, true) if read_only => ".rodata",
             (_, true) => ".data.rel.ro",
-            _ if self.value.is_zero() => {
+            _ if is_zero => {
                 if small {
                     ".sbss"
                 } else {

@@ -228,6 +228,7 @@ impl Parser<'_> {
             match line.need("a fact about the frame", Some)? {
                 "outgoing" => self.function.frame.outgoing_bytes = line.number()?,
                 "below" => self.function.frame.fixed_below = line.number()?,
+                "size" => self.function.frame.size = line.number()?,
                 "calls" => self.function.frame.has_calls = true,
                 "dynamic" => self.function.frame.dynamic = true,
                 "pointer" => self.function.frame.frame_pointer = true,

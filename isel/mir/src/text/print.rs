@@ -259,6 +259,7 @@ impl<'a> Printer<'a> {
             scratch,
             opens_in,
             closes_in,
+            size,
         } = &function.frame;
         write!(f, "  frame outgoing {outgoing_bytes} below {fixed_below}")?;
         let facts = [(has_calls, "calls"), (dynamic, "dynamic"), (frame_pointer, "pointer")];
@@ -266,6 +267,9 @@ impl<'a> Printer<'a> {
         scratch.iter().try_for_each(|&reg| write!(f, " scratch {}", self.register(reg.into())))?;
         opens_in.iter().try_for_each(|block| write!(f, " opens bb{}", block.0))?;
         closes_in.iter().try_for_each(|block| write!(f, " closes bb{}", block.0))?;
+        if *size != 0 {
+            write!(f, " size {size}")?;
+        }
         f.write_char('\n')?;
 
         for (index, set) in function.clobbers.iter().enumerate() {

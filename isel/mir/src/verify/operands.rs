@@ -155,6 +155,7 @@ fn check_generic(
         }
         (Generic::Unreachable | Generic::Barrier, _) => (true, Stage::Lowered),
         (Generic::CfiCfa | Generic::CfiSaved, [Reg(_), Imm(_)])
+        | (Generic::CfiNegateRaState | Generic::CfiBKeyFrame, [])
         | (Generic::CfiRestored, [Reg(_)]) => (function.stage == Stage::Lowered, Stage::Lowered),
         _ => (false, Stage::Lowered),
     };

@@ -46,6 +46,7 @@ impl Draft {
             }
             Unwind::Personality(pointer) => self.frame()?.shared.personality = Some(pointer),
             Unwind::LanguageData(pointer) => self.frame()?.language_data = Some(pointer),
+            Unwind::BKeyFrame => self.frame()?.shared.b_key = true,
             rule => eh_frame::encode_rule(self.rules()?, rule, slot_size)?,
         }
         if let (Unwind::Cfa { offset, .. } | Unwind::CfaOffset(offset), Some(own)) =
