@@ -44,6 +44,8 @@ pub struct ObjectFormat {
     pub size_suffixes: &'static str,
     /// The instructions without operands that may stand before another on its line.
     pub prefixes: &'static [&'static str],
+    /// Prefixes that are written before an operand, such as a segment's: the text, and the mnemonic.
+    pub operand_prefixes: &'static [(&'static str, &'static str)],
     /// Whether `.align` takes a number of bytes, and not a power of two.
     pub aligns_in_bytes: bool,
     /// The bytes of a `.word`.
@@ -87,6 +89,7 @@ impl ObjectFormat {
         immediate_prefix: "",
         size_suffixes: "",
         prefixes: &[],
+        operand_prefixes: &[],
         site_relocation: None,
         aligns_in_bytes: false,
         word_directive: 4,

@@ -107,6 +107,8 @@ pub static SIMM32: ImmKind = ImmKind::signed(32);
 pub static IMM64: ImmKind = ImmKind::signed(64);
 /// The amount of a shift, or a byte that picks something.
 pub static UIMM8: ImmKind = ImmKind::unsigned(8);
+/// The bytes of arguments that a return pops.
+pub static UIMM16: ImmKind = ImmKind::unsigned(16);
 /// What the index of an address is multiplied by.
 pub static SCALE: ImmKind = ImmKind::unsigned(4).coded(
     |scale| matches!(scale, 1 | 2 | 4 | 8).then(|| scale.ilog2().into()),

@@ -84,6 +84,8 @@ fn jumps_and_relocations_are_llvm_mcs() -> Result {
         + ".fill 200, 1, 0x90; 2: call far@PLT; call *far@GOTPCREL(%rip); movq far@gotpcrel(%rip), %r9
            cmpb $1, far+3(%rip); movl $far, %eax; movq $far, far(,%rax,8); movabsq $far, %rax
            leaq 2b(%rip), %rax; leaq own@tpoff(%rax), %rax; movq own@gottpoff(%rip), %rax; lock incl (%rax)
+           addl %gs:8(%rax,%r9), %ecx; incw %fs:far(%rip); callq *%gs:16; movq %fs:40, %rax
+           notrack jmp *%r11; notrack call *(%rax); ret $16
            addl $3f-2b, %ecx; .fill 200, 1, 0x90; 3: ret\n";
     let desk = desk().with("all.s", source);
     desk.run("as -march=x86-64 all.s -o ours.o").quiet();

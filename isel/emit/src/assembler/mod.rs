@@ -247,8 +247,8 @@ impl<'a> Assembler<'a> {
                 return Ok(());
             }
         }
-        let line = cursor.rest();
-        let parsed = machine.parse(line, &mut |text| {
+        let (line, prefix) = split_operand_prefix(cursor.rest(), machine.target().object);
+        let parsed = machine.parse(&line, &mut |text| {
             self.operand(text).map_err(|error| error.message().to_owned())
         });
         let parsed = parsed.map_err(|error| {
@@ -256,9 +256,28 @@ impl<'a> Assembler<'a> {
             Error::new(error.message)
         })?;
         cursor.take_rest();
+        if let Some(prefix) = prefix {
+            self.instruction(&mut Cursor::new(prefix))?;
+        }
         self.machines.note_use();
         self.out.align_for_code();
         stream::instruction(self.out, &machine, parsed.inst, &parsed.operands);
         Ok(())
     }
+}
+
+/// Blanks out an operand's prefix, such as `%fs:`, and gives its mnemonic. Columns stay as they are.
+fn split_operand_prefix<'a>(
+    line: &'a str,
+    format: &dagsmith_desc::object::ObjectFormat,
+) -> (std::borrow::Cow<'a, str>, Option<&'static str>) {
+    for &(text, mnemonic) in format.operand_prefixes {
+        let is_unquoted = |&at: &usize| line[..at].matches('"').count().is_multiple_of(2);
+        if let Some(at) = line.match_indices(text).map(|(at, _)| at).find(is_unquoted) {
+            let mut blanked = line.to_owned();
+            blanked.replace_range(at..at + text.len(), &" ".repeat(text.len()));
+            return (blanked.into(), Some(mnemonic));
+        }
+    }
+    (line.into(), None)
 }

@@ -58,6 +58,26 @@ macro_rules! cells {
             form [<Exchange $s>]: pseudo (old: [<GPR_ $w>], new: [<GPR_ $w>], p: BASE_X, order: ORDER) -> (#[early] rd: [<GPR_ $w>]) "" [] {
                 [<CMPXCHG_ $s>]      "" [] { rd = (atomic_cmpxchg.$ty old new p order) } => {|code, all| [<CELL_ $s>].exchange(code, all)};
             })+
+            form ReservePair: EXCLUSIVE (rn: BASE_X) -> (rt: GPR_X, rt2: GPR_X) "{rt}, {rt2}, [{rn}]"
+                [size = 3, op = 0x43, rs = 31] {
+                LDXP_X  "ldxp"  [ordered = 0] effects [OPAQUE, FUSED] { rt = (load.i64 rn); rt2 = (load.i64 (add rn 8)) }
+                LDAXP_X "ldaxp" [ordered = 1] effects [OPAQUE, FUSED] { rt = (load.i64 rn); rt2 = (load.i64 (add rn 8)) }
+            }
+            form CommitPair: EXCLUSIVE (rt: GPR_X, rt2: GPR_X, rn: BASE_X) -> (#[early] rs: GPR_W)
+                "{rs}, {rt}, {rt2}, [{rn}]" [size = 3, op = 0x41] {
+                STXP_X  "stxp"  [ordered = 0] effects [OPAQUE, FUSED] { rs = 0; (store.i64 rt rn); (store.i64 rt2 (add rn 8)) }
+                STLXP_X "stlxp" [ordered = 1] effects [OPAQUE, FUSED] { rs = 0; (store.i64 rt rn); (store.i64 rt2 (add rn 8)) }
+            }
+            form ReservePairW: EXCLUSIVE (rn: BASE_X) -> (rt: GPR_W, rt2: GPR_W) "{rt}, {rt2}, [{rn}]"
+                [size = 2, op = 0x43, rs = 31] {
+                LDXP_W  "ldxp"  [ordered = 0] effects [OPAQUE, FUSED] { rt = (load.i32 rn); rt2 = (load.i32 (add rn 4)) }
+                LDAXP_W "ldaxp" [ordered = 1] effects [OPAQUE, FUSED] { rt = (load.i32 rn); rt2 = (load.i32 (add rn 4)) }
+            }
+            form CommitPairW: EXCLUSIVE (rt: GPR_W, rt2: GPR_W, rn: BASE_X) -> (#[early] rs: GPR_W)
+                "{rs}, {rt}, {rt2}, [{rn}]" [size = 2, op = 0x41] {
+                STXP_W  "stxp"  [ordered = 0] effects [OPAQUE, FUSED] { rs = 0; (store.i32 rt rn); (store.i32 rt2 (add rn 4)) }
+                STLXP_W "stlxp" [ordered = 1] effects [OPAQUE, FUSED] { rs = 0; (store.i32 rt rn); (store.i32 rt2 (add rn 4)) }
+            }
             form Fence: pseudo (order: ORDER) "" [] {
                 FENCE "" [] { (fence order) } => {fence};
             }

@@ -27,6 +27,8 @@ formats! {
     PAGE:     32 { op[31, 28:24] target[23:5, 30:29] rd[4:0] }
     /// Sixteen bits: a system register, or the number of an exception.
     SYSTEM:   32 { op[31:21] imm[20:5] rt[4:0] }
+    /// An instruction that does nothing on a CPU which does not know its number.
+    HINTED:   32 { op[31:12, 4:0] imm[11:5] }
     /// A barrier.
     BARRIER:  32 { op[31:12] domain[11:8] low[7:0] }
 }
@@ -36,6 +38,9 @@ enum Mark {}
 impl Mark {
     const FORMAT: &Format = &Format { name: "Mark", bits: 0, fields: &[], codec: None };
 }
+
+const HINT_OP: u64 = 0xd_5032 << 5 | 0x1f;
+static HINT_NUMBER: ImmKind = ImmKind::unsigned(7);
 
 const THREAD: i64 = 0xde82;
 
@@ -153,6 +158,24 @@ instructions! {
         SEV   "sev"   [bits = 0xd503_209f] { nothing }
         CLREX "clrex" [bits = 0xd503_3f5f] { nothing }
         ISB   "isb"   [bits = 0xd503_3fdf] { nothing }
+    }
+    form Hint: HINTED (imm: HINT_NUMBER) "#{imm}" [op = HINT_OP] {
+        HINT    "hint"    [] {}
+    }
+    // Armv8.3 signs and checks the return address with these, and Armv8.5 marks a branch's target.
+    form NamedHint: HINTED () "" [op = HINT_OP] {
+        PACIASP "paciasp" [imm = 25] { nothing }
+        PACIBSP "pacibsp" [imm = 27] { nothing }
+        AUTIASP "autiasp" [imm = 29] { nothing }
+        AUTIBSP "autibsp" [imm = 31] { nothing }
+        BTI     "bti"     [imm = 32] { nothing }
+    }
+    form CallTarget: HINTED () "c"  [op = HINT_OP] { BTI_C  "bti" [imm = 34] { nothing } }
+    form JumpTarget: HINTED () "j"  [op = HINT_OP] { BTI_J  "bti" [imm = 36] { nothing } }
+    form AnyTarget:  HINTED () "jc" [op = HINT_OP] { BTI_JC "bti" [imm = 38] { nothing } }
+    form Strip: HINTED (signed: GPR_X @ X30) -> (plain: GPR_X @ X30) "" [op = HINT_OP] {
+        /// Takes the signature off the return address. Without Armv8.3 there is none.
+        XPACLRI "xpaclri" [imm = 7] effects [OPAQUE, FUSED] { plain = signed }
     }
     form Barrier: BARRIER (domain: DOMAIN) "{domain}" [op = 0xd_5033] {
         DSB   "dsb"   [low = 0x9f] { nothing }

@@ -28,6 +28,23 @@ instructions! {
         CALL_M "callq" [reg = 2] { (call (load.i64 (@MEM b i s d))) }
         JMP_M  "jmpq"  [reg = 4] { (brind (load.i64 (@MEM b i s d))) }
     }
+    // Indirect branch tracking does not ask for an `endbr64` where these lead.
+    form Untracked: R (rm: GR64) "jmpq *%{rm}" [how = L, op = 0x3e00ff] {
+        JMP_R_NOTRACK "notrack" [reg = 4] effects [INDIRECT] {}
+    }
+    form UntrackedMemory: M (b: BASE, i: INDEX, s: SCALE, d: SIMM32) "jmpq *{@}" [how = L, op = 0x3e00ff] {
+        JMP_M_NOTRACK "notrack" [reg = 4] effects [INDIRECT, LOADS] {}
+    }
+    form UntrackedCall: R (rm: GR64) "callq *%{rm}" [how = L, op = 0x3e00ff] {
+        CALL_R_NOTRACK "notrack" [reg = 2] effects [CALL] {}
+    }
+    form UntrackedCallMemory: M (b: BASE, i: INDEX, s: SCALE, d: SIMM32) "callq *{@}" [how = L, op = 0x3e00ff] {
+        CALL_M_NOTRACK "notrack" [reg = 2] effects [CALL, LOADS] {}
+    }
+    form LeaveAndPop: R (imm: UIMM16) "${imm}" [how = BARE, reg = 0, rm = 0] {
+        /// Returns, and pops `imm` bytes of arguments.
+        RET_I "retq" [op = 0xc2] effects [RETURN] {}
+    }
     form Leave: R () "" [how = BARE, reg = 0, rm = 0] {
         RET  "retq" [op = 0xc3]   { (ret) }
         UD2  "ud2"  [op = 0x0f0b] { (trap) }

@@ -85,5 +85,6 @@ instructions! {
 aliases! {
     set MOVE_ALIASES;
     "movq" "${imm}, %{rm}" => (MOVABS rm imm);
+    "notrack" ""           => (SEG_DS);
     "cltq" ""              => (MOVSLQ_RR [RAX] [RAX]);
 }

@@ -15,6 +15,10 @@ instructions! {
         REPNE  "repne"  [op = 0xf2] {}
         DATA16 "data16" [op = 0x66] {}
         REX64  "rex64"  [op = 0x48] {}
+        SEG_CS "cs"     [op = 0x2e] {}
+        SEG_FS "fs"     [op = 0x64] {}
+        SEG_GS "gs"     [op = 0x65] {}
+        SEG_DS "ds"     [op = 0x3e] {}
     }
     form Plain: R () "" [reg = 0, rm = 0] {
         NOP     "nop"     [how = BARE,     op = 0x90]     { nothing }
