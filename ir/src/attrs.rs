@@ -51,7 +51,7 @@ keyword_flags! {
         MINSIZE = 10 "minsize",
         OPTNONE = 11 "optnone",
         NAKED = 12 "naked",
-        /// Either kind: `sync` or `async`.
+        /// Either kind; see [`FnFlags::UWTABLE_SYNC`].
         UWTABLE = 13 "uwtable",
         NOINLINE = 14 "noinline",
         WILLRETURN = 15 "willreturn",
@@ -73,6 +73,10 @@ keyword_flags! {
         SHADOWCALLSTACK = 31 "shadowcallstack",
         SPECULATIVE_LOAD_HARDENING = 32 "speculative_load_hardening",
         FN_RET_THUNK_EXTERN = 33 "fn_ret_thunk_extern",
+        /// Set beside `UWTABLE`: the table need only be right at calls.
+        UWTABLE_SYNC = 34 "uwtable(sync)",
+        SANITIZE_MEMTAG = 35 "sanitize_memtag",
+        PRESPLITCOROUTINE = 36 "presplitcoroutine",
     }
 }
 

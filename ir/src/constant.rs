@@ -2,6 +2,7 @@
 //! [`NESTING_DEPTH`](crate::limits::NESTING_DEPTH). A function body has flat constants of its own.
 
 use crate::{BinaryOp, CastOp, FlagValue, GlobalId, Module, Op, Type, Types};
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 /// A constant and its type.
@@ -28,6 +29,10 @@ pub enum ConstantKind {
     Poison,
     /// The address of a global.
     Global(GlobalId),
+    /// `dso_local_equivalent`: the address of a function, or of a stub in this image that jumps to it.
+    DsoLocalEquivalent(GlobalId),
+    /// `no_cfi`: the address of a function's own code, never of an entry in a table of checked targets.
+    NoCfi(GlobalId),
     /// The address of a block.
     BlockAddress(BlockAddress),
     /// An array of integers or floats of 1, 2, 4 or 8 bytes, each little-endian on every target.
@@ -46,6 +51,17 @@ pub struct ConstExpr {
     /// Its operands.
     pub operands: Vec<Constant>,
 }
+
+impl ConstExpr {
+    /// Whether an operand is an expression too.
+    fn is_nested(&self) -> bool {
+        self.operands.iter().any(|operand| matches!(operand.kind, ConstantKind::Expr(_)))
+    }
+}
+
+/// The values of the nested expressions that a walk has met, by address. Bitcode shares the parts of
+/// an expression, so a walk that forgot them could take time exponential in its size.
+pub(crate) type Evaluated = FxHashMap<*const ConstExpr, Option<Relocatable>>;
 
 /// A block whose address is taken. The function's [`Body::address_taken`](crate::Body::address_taken)
 /// says which block it is.
@@ -75,6 +91,8 @@ pub struct Relocatable {
     pub minus: Option<Symbol>,
     /// The number to add.
     pub offset: i64,
+    /// Whether `plus` is a `dso_local_equivalent`, for which its entry in the PLT may stand.
+    pub through_plt: bool,
 }
 
 /// The low `bits` bits of `value`, for `bits` from 1 up.
@@ -183,16 +201,20 @@ impl Constant {
             ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => true,
             ConstantKind::Data(bytes) => bytes.iter().all(|&byte| byte == 0),
             ConstantKind::Aggregate(elements) => elements.iter().all(Self::is_zero),
-            ConstantKind::Global(_) | ConstantKind::BlockAddress(_) | ConstantKind::Expr(_) => {
-                false
-            }
+            ConstantKind::Global(_)
+            | ConstantKind::DsoLocalEquivalent(_)
+            | ConstantKind::NoCfi(_)
+            | ConstantKind::BlockAddress(_)
+            | ConstantKind::Expr(_) => false,
         }
     }
 
     /// Calls `visit` with every address that the constant mentions.
     pub fn for_each_symbol(&self, visit: &mut impl FnMut(Symbol)) {
         let parts = match &self.kind {
-            &ConstantKind::Global(id) => return visit(Symbol::Global(id)),
+            &(ConstantKind::Global(id)
+            | ConstantKind::DsoLocalEquivalent(id)
+            | ConstantKind::NoCfi(id)) => return visit(Symbol::Global(id)),
             &ConstantKind::BlockAddress(address) => return visit(Symbol::Block(address)),
             ConstantKind::Aggregate(elements) => &**elements,
             ConstantKind::Expr(expr) => &expr.operands,
@@ -213,7 +235,8 @@ impl Relocatable {
     }
 
     fn negated(self) -> Self {
-        Self { plus: self.minus, minus: self.plus, offset: self.offset.wrapping_neg() }
+        let offset = self.offset.wrapping_neg();
+        Self { plus: self.minus, minus: self.plus, offset, through_plt: false }
     }
 
     fn add(mut self, mut other: Self) -> Option<Self> {
@@ -227,7 +250,10 @@ impl Relocatable {
             return None;
         }
         let offset = self.offset.wrapping_add(other.offset);
-        Some(Self { plus: self.plus.or(other.plus), minus: self.minus.or(other.minus), offset })
+        let through_plt = if self.plus.is_some() { self.through_plt } else { other.through_plt };
+        let plus = self.plus.or(other.plus);
+        let through_plt = through_plt && plus.is_some();
+        Some(Self { plus, minus: self.minus.or(other.minus), offset, through_plt })
     }
 }
 
@@ -235,6 +261,15 @@ impl Module {
     /// A scalar constant of at most 64 bits in the form that an object file can hold, if it has one.
     /// This covers addresses with offsets, label differences and relative lookup tables.
     pub fn relocatable(&self, constant: &Constant) -> Option<Relocatable> {
+        self.relocatable_with(constant, &mut Evaluated::default())
+    }
+
+    /// [`Module::relocatable`] for one of several constants that may share their parts.
+    pub(crate) fn relocatable_with(
+        &self,
+        constant: &Constant,
+        evaluated: &mut Evaluated,
+    ) -> Option<Relocatable> {
         let bits = self.types().bit_size(constant.ty);
         if !constant.ty.is_scalar() || bits > 64 {
             return None;
@@ -245,9 +280,22 @@ impl Module {
             ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => {
                 Relocatable::number(0)
             }
-            &ConstantKind::Global(id) => address(Symbol::Global(id)),
+            &(ConstantKind::Global(id) | ConstantKind::NoCfi(id)) => address(Symbol::Global(id)),
+            &ConstantKind::DsoLocalEquivalent(id) => {
+                Relocatable { through_plt: true, ..address(Symbol::Global(id)) }
+            }
             &ConstantKind::BlockAddress(block) => address(Symbol::Block(block)),
-            ConstantKind::Expr(expr) => self.evaluate(expr, bits as u32)?,
+            ConstantKind::Expr(expr) if !expr.is_nested() => {
+                self.evaluate(expr, bits as u32, evaluated)?
+            }
+            ConstantKind::Expr(expr) => match evaluated.get(&Arc::as_ptr(expr)) {
+                Some(&known) => known?,
+                None => {
+                    let value = self.evaluate(expr, bits as u32, evaluated);
+                    evaluated.insert(Arc::as_ptr(expr), value);
+                    value?
+                }
+            },
             _ => return None,
         };
         value.offset = sign_extend(value.offset as u64, bits as u32);
@@ -257,15 +305,21 @@ impl Module {
     /// The global that a constant points into and the offset, if that is all there is to it.
     pub fn global_offset(&self, constant: &Constant) -> Option<(GlobalId, i64)> {
         match self.relocatable(constant)? {
-            Relocatable { plus: Some(Symbol::Global(id)), minus: None, offset } => {
+            Relocatable { plus: Some(Symbol::Global(id)), minus: None, offset, .. } => {
                 Some((id, offset))
             }
             _ => None,
         }
     }
 
-    fn evaluate(&self, expr: &ConstExpr, bits: u32) -> Option<Relocatable> {
-        let operand = |index: usize| self.relocatable(expr.operands.get(index)?);
+    fn evaluate(
+        &self,
+        expr: &ConstExpr,
+        bits: u32,
+        evaluated: &mut Evaluated,
+    ) -> Option<Relocatable> {
+        let mut operand =
+            |index: usize| self.relocatable_with(expr.operands.get(index)?, evaluated);
         let first = operand(0)?;
         let from = self.types().bit_size(expr.operands[0].ty) as u32;
         match expr.op {
@@ -281,7 +335,9 @@ impl Module {
                 .map(Relocatable::number),
             Op::GetElementPtr { source } => {
                 let types = self.types();
-                let Some(indices) = expr.operands.get(2..) else { return Some(first) };
+                if expr.operands.len() < 2 {
+                    return Some(first);
+                }
                 let stride = types.size_of(source);
                 let start = operand(1)?;
                 let mut sum = match stride {
@@ -290,8 +346,8 @@ impl Module {
                         .add(Relocatable::number(start.as_number()?.wrapping_mul(stride as i64)))?,
                 };
                 let mut ty = source;
-                for index in indices {
-                    let index = self.relocatable(index)?.as_number()? as u64;
+                for position in 2..expr.operands.len() {
+                    let index = operand(position)?.as_number()? as u64;
                     let inner = types.element(ty, index)?;
                     sum.offset = sum.offset.wrapping_add(types.element_offset(ty, index) as i64);
                     ty = inner;

@@ -204,6 +204,10 @@ pub struct Variable {
     pub externally_initialized: bool,
     /// Its string attributes, such as the `"bss-section"` of `#pragma clang section`.
     pub attrs: Option<AttrSetId>,
+    /// `!associated`: the linker keeps the variable only for as long as it keeps this global.
+    pub associated: Option<GlobalId>,
+    /// `!exclude`: its section is in the object, but not in what is linked from it.
+    pub excluded: bool,
 }
 
 keyword_enum! {

@@ -1,5 +1,6 @@
 //! The `target datalayout` string: byte order, pointer width, and the alignment of each scalar.
 
+use crate::limits::INT_BITS;
 use crate::{Error, Result};
 
 /// An alignment: a power of two, in bytes.
@@ -83,6 +84,14 @@ impl WidthTable {
     }
 }
 
+/// The pointers of one address space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct PointerLayout {
+    space: u32,
+    bits: u32,
+    alignment: Alignment,
+}
+
 /// How a target lays data out in memory. [`Types`](crate::Types) applies it to types.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DataLayout {
@@ -91,6 +100,8 @@ pub struct DataLayout {
     pointer_bits: u32,
     stack: Option<Align>,
     pub(crate) pointer: Alignment,
+    /// The pointers of the address spaces that differ from space 0.
+    other_pointers: Vec<PointerLayout>,
     pub(crate) aggregate: Alignment,
     ints: WidthTable,
     floats: WidthTable,
@@ -108,6 +119,7 @@ impl Default for DataLayout {
             pointer_bits: 64,
             stack: None,
             pointer: Alignment::natural(64),
+            other_pointers: Vec::new(),
             aggregate: Alignment { abi: Align::ONE, preferred: Align(3) },
             ints,
             floats: WidthTable::default(),
@@ -149,6 +161,13 @@ impl DataLayout {
                 self.pointer_bits = *fields.get(1).filter(|bits| (1..=64).contains(*bits))?;
                 self.pointer = alignment(&fields[2..])?;
             }
+            "p" if rest.starts_with(|first: char| first.is_ascii_digit()) => {
+                let fields = numbers()?;
+                let bits = *fields.get(1).filter(|&&bits| (1..=INT_BITS).contains(&bits))?;
+                let alignment = alignment(&fields[2..])?;
+                self.other_pointers.retain(|pointer| pointer.space != fields[0]);
+                self.other_pointers.push(PointerLayout { space: fields[0], bits, alignment });
+            }
             "a" => self.aggregate = alignment(&numbers()?[1..])?,
             "i" | "f" | "v" => {
                 let fields = numbers()?;
@@ -159,7 +178,7 @@ impl DataLayout {
                 };
                 table.set(fields[0], alignment(&fields[1..])?);
             }
-            // Mangling, native widths and other address spaces do not move data.
+            // The other items do not move data.
             _ if letter.as_bytes()[0].is_ascii_alphabetic() => {}
             _ => return None,
         }
@@ -177,10 +196,29 @@ impl DataLayout {
         self.big_endian
     }
 
-    /// The width of a pointer, in every address space.
+    /// The width of a pointer in address space 0.
     #[inline]
     pub fn pointer_bits(&self) -> u32 {
         self.pointer_bits
+    }
+
+    /// The width of a pointer in an address space: that of space 0, unless the layout lists it.
+    #[inline]
+    pub fn pointer_bits_in(&self, space: u32) -> u32 {
+        self.other_pointer(space).map_or(self.pointer_bits, |pointer| pointer.bits)
+    }
+
+    #[inline]
+    pub(crate) fn pointer_alignment_in(&self, space: u32) -> Alignment {
+        self.other_pointer(space).map_or(self.pointer, |pointer| pointer.alignment)
+    }
+
+    #[inline]
+    fn other_pointer(&self, space: u32) -> Option<&PointerLayout> {
+        if space == 0 {
+            return None;
+        }
+        self.other_pointers.iter().find(|pointer| pointer.space == space)
     }
 
     /// The stack's alignment, if the layout states it.

@@ -16,5 +16,5 @@ pub const TYPE_BYTES: u64 = 1 << 61;
 pub const LITERAL_DIGITS: usize = 100_000;
 /// The size in bytes of the largest input.
 pub const INPUT_BYTES: usize = (1 << 31) - 2;
-/// The most parts in one constant of a bitcode file, counting a shared part each time it is used.
+/// The most parts in one initialiser of a bitcode file, counting a shared part each time it is used.
 pub const CONSTANT_NODES: u32 = 1 << 26;

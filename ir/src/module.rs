@@ -21,6 +21,12 @@ pub struct Module {
     pub flags: Vec<ModuleFlag>,
     /// The strings of `llvm.ident`.
     pub idents: Vec<Vec<u8>>,
+    /// The strings of `llvm.commandline`, which `-frecord-command-line` makes.
+    pub command_lines: Vec<Vec<u8>>,
+    /// The libraries that `llvm.dependent-libraries` names.
+    pub dependent_libraries: Vec<Vec<u8>>,
+    /// The entries of `llvm.linker.options`, each a list of words.
+    pub linker_options: Vec<Vec<Vec<u8>>>,
     pub(crate) types: Types,
     pub(crate) globals: Vec<Global>,
     pub(crate) names: FxHashMap<Box<[u8]>, GlobalId>,
@@ -94,6 +100,9 @@ impl Module {
             asm: Vec::new(),
             flags: Vec::new(),
             idents: Vec::new(),
+            command_lines: Vec::new(),
+            dependent_libraries: Vec::new(),
+            linker_options: Vec::new(),
             types: Types::default(),
             globals: Vec::new(),
             names: FxHashMap::default(),
@@ -262,6 +271,17 @@ impl Module {
             function.intrinsic = Intrinsic::from_name(&global.name);
         }
         self.globals.push(global);
+    }
+
+    /// Keeps the strings of one entry of the named metadata `name`.
+    pub(crate) fn add_named_strings(&mut self, name: &[u8], strings: Vec<Vec<u8>>) {
+        let list = match name {
+            b"llvm.ident" => &mut self.idents,
+            b"llvm.commandline" => &mut self.command_lines,
+            b"llvm.dependent-libraries" => &mut self.dependent_libraries,
+            _ => return self.linker_options.push(strings),
+        };
+        list.extend(strings.into_iter().next());
     }
 
     /// The routine that a function's `personality` constant names.

@@ -436,7 +436,7 @@ impl Types {
         match self.kind(ty) {
             TypeKind::Int(bits) => bits.into(),
             TypeKind::Float(kind) => kind.bits().into(),
-            TypeKind::Pointer(_) => self.layout.pointer_bits().into(),
+            TypeKind::Pointer(space) => self.layout.pointer_bits_in(space).into(),
             TypeKind::Vector { element, lanes } => self.bit_size(element) * u64::from(lanes),
             TypeKind::Array { .. } | TypeKind::Struct(_) => self.size_of(ty).saturating_mul(8),
             _ => 0,
@@ -495,6 +495,7 @@ impl Types {
         match ty.tag() {
             INT => self.layout.int(ty.payload()),
             FLOAT => self.layout.float(FloatKind::ALL[ty.payload() as usize].bits()),
+            POINTER => self.layout.pointer_alignment_in(ty.payload()),
             _ => self.cached(ty).map_or(self.layout.pointer, |layout| layout.alignment),
         }
     }

@@ -362,6 +362,7 @@ impl Body {
     pub fn reset(&mut self, module: &Module, function: GlobalId) {
         self.function = function.0;
         self.block_count = 0;
+        self.func_sanitize.clear();
         self.nodes.clear();
         self.operands.clear();
         self.targets.clear();

@@ -188,6 +188,9 @@ pub(crate) struct BlockData {
 /// The code of one function.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
+    /// `!func_sanitize`: the words that UBSan expects just before the entry point; usually none.
+    /// They are here, and not in the function's header, because bitcode stores them with the body.
+    pub func_sanitize: Vec<crate::Constant>,
     function: u32,
     arg_count: u32,
     pub(crate) nodes: Vec<Node>,

@@ -1,7 +1,7 @@
 //! Printing attributes. Each is printed with a space before it.
 
 use super::{Printer, put};
-use crate::{Access, AttrSetId, CallConv, MemoryEffects, ParamAttrs, ParamFlags, Type};
+use crate::{Access, AttrSetId, CallConv, FnFlags, MemoryEffects, ParamAttrs, ParamFlags, Type};
 
 impl Printer<'_> {
     pub(super) fn convention(&mut self, conv: CallConv) {
@@ -52,7 +52,13 @@ impl Printer<'_> {
         for (number, id) in std::mem::take(&mut self.attr_groups).into_iter().enumerate() {
             let attrs = self.module.attrs(id);
             put!(self, "attributes #{number} = {{");
-            attrs.flags.keywords().for_each(|keyword| put!(self, " {keyword}"));
+            let mut flags = attrs.flags;
+            if flags.contains(FnFlags::UWTABLE_SYNC) {
+                flags -= FnFlags::UWTABLE;
+            }
+            for keyword in flags.keywords() {
+                put!(self, " {keyword}");
+            }
             if attrs.memory != MemoryEffects::default() {
                 self.memory(attrs.memory);
             }

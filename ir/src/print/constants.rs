@@ -84,6 +84,14 @@ impl Printer<'_> {
             ConstantKind::Undef => self.put("undef"),
             ConstantKind::Poison => self.put("poison"),
             &ConstantKind::Global(id) => self.global_name(id),
+            &ConstantKind::DsoLocalEquivalent(id) => {
+                self.put("dso_local_equivalent ");
+                self.global_name(id);
+            }
+            &ConstantKind::NoCfi(id) => {
+                self.put("no_cfi ");
+                self.global_name(id);
+            }
             &ConstantKind::BlockAddress(address) => self.block_address(address),
             ConstantKind::Data(bytes) => match self.module.types().element(ty, 0) {
                 Some(Type::I8) | None => {

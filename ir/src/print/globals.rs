@@ -128,6 +128,13 @@ impl Printer<'_> {
                 None => self.ty(global.value_type),
             }
             self.placement(global, ", ");
+            if let Some(id) = variable.associated {
+                let ty = crate::Type::pointer(self.module.global(id).address_space);
+                put!(self, ", !associated !{{{ty:?} ");
+                self.global_name(id);
+                self.put("}");
+            }
+            self.put_if(variable.excluded, ", !exclude !{}");
             variable.attrs.into_iter().for_each(|attrs| self.attr_group(attrs));
         } else if let GlobalKind::Alias(target) | GlobalKind::IFunc(target) = &global.kind {
             self.put(if matches!(global.kind, GlobalKind::Alias(_)) {
@@ -173,6 +180,11 @@ impl Printer<'_> {
         self.attr_group(function.attrs);
         self.placement(global, " ");
         self.function_properties(function);
+        if let Some(body) = body.filter(|body| !body.func_sanitize.is_empty()) {
+            self.put(" !func_sanitize !{");
+            self.list(&body.func_sanitize, Self::typed_constant);
+            self.put("}");
+        }
         match &locals {
             Some(locals) => self.body(locals),
             None => self.put("\n"),

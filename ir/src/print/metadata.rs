@@ -88,10 +88,19 @@ impl Printer<'_> {
             next += 1;
         }
         self.named_list("llvm.module.flags", &mut next, &module.flags, Self::flag);
-        self.named_list("llvm.ident", &mut next, &module.idents, |printer, ident| {
+        let string = |printer: &mut Self, text: &Vec<u8>| {
             printer.put("!");
-            printer.string(ident);
-        });
+            printer.string(text);
+        };
+        self.named_list("llvm.ident", &mut next, &module.idents, string);
+        self.named_list("llvm.commandline", &mut next, &module.command_lines, string);
+        self.named_list("llvm.dependent-libraries", &mut next, &module.dependent_libraries, string);
+        self.named_list(
+            "llvm.linker.options",
+            &mut next,
+            &module.linker_options,
+            |printer, words| printer.list(words, string),
+        );
     }
 
     /// Prints named metadata with a tuple for each item, numbering those from `next`.

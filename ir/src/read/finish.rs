@@ -40,7 +40,7 @@ impl Pending {
 
     /// The value of a constant operand of the instruction being read.
     pub fn lower(&mut self, module: &Module, body: &mut Body, constant: &Constant) -> Value {
-        Lowering { module, body, insts: &mut self.fresh }.value(constant)
+        Lowering::new(module, body, &mut self.fresh).value(constant)
     }
 
     /// Says that the last operand read was that of a phi's `edge`.

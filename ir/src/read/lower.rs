@@ -2,19 +2,34 @@
 //! expression becomes instructions.
 
 use crate::body::Def;
+use crate::constant::Evaluated;
 use crate::{
     Body, CastOp, ConstExpr, Constant, ConstantKind, Module, Op, Relocatable, Symbol, Type, Value,
 };
+use rustc_hash::FxHashMap;
 
 /// Makes the value of constants in one body.
 pub(super) struct Lowering<'a> {
-    pub module: &'a Module,
-    pub body: &'a mut Body,
+    module: &'a Module,
+    body: &'a mut Body,
     /// Receives the instructions that compute the values, in order and in no block.
-    pub insts: &'a mut Vec<Value>,
+    insts: &'a mut Vec<Value>,
+    evaluated: Evaluated,
+    /// The expressions that have become instructions, by address: a shared part is computed once.
+    computed: FxHashMap<*const ConstExpr, Value>,
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
+    pub fn new(module: &'a Module, body: &'a mut Body, insts: &'a mut Vec<Value>) -> Self {
+        Self {
+            module,
+            body,
+            insts,
+            evaluated: Evaluated::default(),
+            computed: FxHashMap::default(),
+        }
+    }
+
     pub fn value(&mut self, constant: &Constant) -> Value {
         let ty = constant.ty;
         match &constant.kind {
@@ -23,7 +38,9 @@ impl Lowering<'_> {
             ConstantKind::Zero => self.body.const_zero(ty),
             ConstantKind::Undef => self.body.const_undef(ty),
             ConstantKind::Poison => self.body.const_poison(ty),
-            &ConstantKind::Global(id) => self.body.intern(Def::Global(id, 0), ty),
+            &(ConstantKind::Global(id)
+            | ConstantKind::DsoLocalEquivalent(id)
+            | ConstantKind::NoCfi(id)) => self.body.intern(Def::Global(id, 0), ty),
             &ConstantKind::BlockAddress(block) => self.body.intern(Def::BlockAddress(block), ty),
             ConstantKind::Data(bytes) => self.data(ty, bytes),
             ConstantKind::Aggregate(elements) => self.aggregate(ty, elements),
@@ -63,7 +80,8 @@ impl Lowering<'_> {
 
     fn fold(&mut self, constant: &Constant) -> Option<Value> {
         let ty = constant.ty;
-        let Relocatable { plus, minus: None, offset } = self.module.relocatable(constant)? else {
+        let sum = self.module.relocatable_with(constant, &mut self.evaluated)?;
+        let Relocatable { plus, minus: None, offset, .. } = sum else {
             return None;
         };
         match plus {
@@ -77,11 +95,16 @@ impl Lowering<'_> {
     }
 
     fn expr(&mut self, ty: Type, expr: &ConstExpr) -> Value {
+        if let Some(&value) = self.computed.get(&std::ptr::from_ref(expr)) {
+            return value;
+        }
         let operands: Vec<Value> = expr.operands.iter().map(|part| self.value(part)).collect();
-        match (expr.op, &operands[..]) {
+        let value = match (expr.op, &operands[..]) {
             (Op::Cast(CastOp::Bitcast), &[from]) if self.body.ty(from) == ty => from,
             _ => self.inst(expr.op, ty, &operands),
-        }
+        };
+        self.computed.insert(expr, value);
+        value
     }
 
     fn inst(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {

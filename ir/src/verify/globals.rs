@@ -99,6 +99,7 @@ impl Module {
         if matches!(global.name(), b"llvm.global_ctors" | b"llvm.global_dtors") {
             ensure!(self.lists_structors(ty), "it must be an array of `{{ i32, ptr, ptr }}`");
         }
+        variable.associated.map_or(Ok(()), |id| self.check_address(id))?;
         let Some(initializer) = &variable.initializer else { return Ok(()) };
         self.check_type("the initialiser", initializer.ty, ty)?;
         let is_blank = || initializer.is_zero() && !variable.constant;
@@ -125,7 +126,9 @@ impl Module {
                 number_bits(ty).is_some_and(|bits| bits.div_ceil(64) as usize == words.len())
             }
             ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => types.is_sized(ty),
-            &ConstantKind::Global(id) => self.check_address(id).map(|()| ty.is_pointer())?,
+            &(ConstantKind::Global(id)
+            | ConstantKind::DsoLocalEquivalent(id)
+            | ConstantKind::NoCfi(id)) => self.check_address(id).map(|()| ty.is_pointer())?,
             ConstantKind::BlockAddress(_) => ty.is_pointer(),
             ConstantKind::Data(bytes) => data_width(types, ty).is_some_and(|width| {
                 bytes.len() as u64 == types.element_count(ty).saturating_mul(width as u64)

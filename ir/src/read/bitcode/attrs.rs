@@ -55,10 +55,11 @@ fn keyword(number: u64) -> &'static [u8] {
         (50, "inaccessiblemem_or_argmemonly"), (52, "writeonly"), (53, "speculatable"),
         (54, "strictfp"), (56, "nocf_check"), (58, "shadowcallstack"),
         (59, "speculative_load_hardening"), (60, "immarg"), (61, "willreturn"), (62, "nofree"),
-        (63, "nosync"), (65, "preallocated"), (66, "nomerge"), (67, "null_pointer_is_valid"),
+        (63, "nosync"), (64, "sanitize_memtag"), (65, "preallocated"), (66, "nomerge"),
+        (67, "null_pointer_is_valid"),
         (68, "noundef"), (71, "nocallback"), (72, "hot"), (75, "swiftasync"), (77, "elementtype"),
-        (84, "fn_ret_thunk_extern"), (86, "memory"), (89, "writable"), (91, "dead_on_unwind"),
-        (92, "range"), (102, "captures"), (103, "dead_on_return"),
+        (83, "presplitcoroutine"), (84, "fn_ret_thunk_extern"), (86, "memory"), (89, "writable"),
+        (91, "dead_on_unwind"), (92, "range"), (102, "captures"), (103, "dead_on_return"),
     ];
     KEYWORDS.binary_search_by_key(&number, |row| row.0).map_or(&[], |at| KEYWORDS[at].1.as_bytes())
 }
@@ -125,6 +126,9 @@ fn function_group(mut fields: Fields<'_>) -> Result<AttrSet> {
         match attribute(&mut fields)? {
             Attribute::Keyword(b"alignstack", bytes) => attrs.stack_align = alignment(bytes)?,
             Attribute::Keyword(b"memory", bits) => attrs.memory = memory_effects(bits),
+            Attribute::Keyword(b"uwtable", 1) => {
+                attrs.flags |= FnFlags::UWTABLE | FnFlags::UWTABLE_SYNC
+            }
             Attribute::Keyword(word, _) => {
                 attrs.flags |= FnFlags::from_keyword(word).unwrap_or_default();
                 attrs.memory = attrs.memory.intersect(implied_memory(word));

@@ -322,8 +322,7 @@ impl BodyReader<'_> {
         let value = match constant_entry(self.index, self.tables, self.first_constant(), number) {
             Some(Constant::Asm(asm)) => return Ok(self.body.const_asm((**asm).clone())),
             Some(Constant::Constant(tree)) => {
-                let scalars = self.module.types().scalars(tree.constant.ty);
-                if scalars.max(tree.nodes.into()) > 2 * VALUE_SCALARS {
+                if self.module.types().scalars(tree.constant.ty) > 2 * VALUE_SCALARS {
                     return Err(crate::read::types::too_many_scalars());
                 }
                 let value = self.pending.lower(self.module, self.body, &tree.constant);
@@ -408,7 +407,7 @@ impl BodyReader<'_> {
         let Some((&position, pairs)) =
             fields.0.split_first().filter(|(_, rest)| rest.len() % 2 == 0)
         else {
-            return Ok(());
+            return self.function_attachments(fields.0.as_chunks().0);
         };
         let inst = self.tables.insts.get(position as usize);
         let Some(inst) = *inst.ok_or_else(|| corrupt("metadata is attached to no instruction"))?
@@ -426,6 +425,18 @@ impl BodyReader<'_> {
                     self.body.set_flags(inst, flags | Flags::UNPREDICTABLE)
                 }
                 _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn function_attachments(&mut self, pairs: &[[u64; 2]]) -> Result<()> {
+        for &[kind, node] in pairs {
+            if self.index.metadata_kind(kind) == b"func_sanitize" {
+                let words = self.constants_of(self.numbering.id(node));
+                let words: Option<_> = words.map(|word| word.cloned()).collect();
+                let words = words.ok_or_else(|| corrupt("`!func_sanitize` is malformed"))?;
+                self.body.func_sanitize = words;
             }
         }
         Ok(())

@@ -10,7 +10,7 @@ codes! {
     block {
         INFO = 0, MODULE = 8, ATTRIBUTE_LISTS = 9, ATTRIBUTE_GROUPS = 10, CONSTANTS = 11,
         FUNCTION = 12, IDENTIFICATION = 13, NAMES = 14, METADATA = 15, ATTACHMENTS = 16, TYPES = 17,
-        BUNDLE_TAGS = 21, STRINGS = 23,
+        BUNDLE_TAGS = 21, METADATA_KINDS = 22, STRINGS = 23,
     }
     identification { PRODUCER = 1, EPOCH = 2, }
     module {

@@ -1,12 +1,12 @@
 //! Blocks of constants. A record may refer to a later one, so those with operands wait until the
 //! block ends. Constants share their parts, so a few bytes can stand for a huge tree: each entry
-//! keeps its depth and its size, and both are limited.
+//! keeps its depth, which is limited, and its size, which is limited for an initialiser.
 
 use super::codes::constant as code;
 use super::stream::{Extent, Fields, Record, Stream, corrupt, signed};
 use super::{Index, attrs, decode};
 use crate::constant::{data_width, number_bits};
-use crate::limits::{CONSTANT_NODES, NESTING_DEPTH};
+use crate::limits::NESTING_DEPTH;
 use crate::read::types::too_deep;
 use crate::{
     BlockAddress, Constant, ConstantKind, FloatKind, GlobalId, InlineAsm, Module, Op, Result, Type,
@@ -62,8 +62,8 @@ pub(super) struct Composite {
 enum Form {
     Aggregate,
     Expr(Op),
-    /// The operand itself.
-    Same,
+    /// A global's address in another form, such as `no_cfi`.
+    Address(fn(GlobalId) -> ConstantKind),
 }
 
 /// Reads constants into a table of values.
@@ -152,7 +152,10 @@ impl Reader<'_> {
         };
         let (form, operands) = match code {
             code::AGGREGATE => (Form::Aggregate, numbers.to_vec()),
-            code::DSO_LOCAL_EQUIVALENT | code::NO_CFI => (Form::Same, pick(&[1])?),
+            code::DSO_LOCAL_EQUIVALENT => {
+                (Form::Address(ConstantKind::DsoLocalEquivalent), pick(&[1])?)
+            }
+            code::NO_CFI => (Form::Address(ConstantKind::NoCfi), pick(&[1])?),
             code::CAST => (Form::Expr(decode::cast(fields.next()?)?), pick(&[2])?),
             code::UNARY => (Form::Expr(Op::FNeg), pick(&[1])?),
             code::BINARY => (
@@ -228,11 +231,11 @@ impl Reader<'_> {
         if depth > NESTING_DEPTH {
             return Err(too_deep());
         }
-        if nodes > CONSTANT_NODES {
-            bail!("a constant may have at most {CONSTANT_NODES} parts");
-        }
         let constant = match composite.form {
-            Form::Same => operands.swap_remove(0),
+            Form::Address(kind) => match operands[0].kind {
+                ConstantKind::Global(id) => Constant { ty: operands[0].ty, kind: kind(id) },
+                _ => return Err(mistyped()),
+            },
             Form::Expr(op) => self.module.constant_expr(op, Some(ty), operands)?,
             Form::Aggregate if Constant::elements_fit(types, ty, &operands) => {
                 Constant { ty, kind: ConstantKind::Aggregate(operands.into()) }

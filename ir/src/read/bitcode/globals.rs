@@ -5,6 +5,7 @@ use super::codes::module as code;
 use super::constants::Entry;
 use super::decode::{self, choose};
 use super::stream::{Fields, corrupt};
+use crate::limits::CONSTANT_NODES;
 use crate::read::types as checked;
 use crate::{
     CallConv, ComdatId, Constant, Function, Global, GlobalKind, Module, ParamAttrs, Result,
@@ -74,10 +75,10 @@ impl Tables<'_> {
         let attrs =
             Some(self.index.attr_list(attrs)?.function).filter(|&id| id != crate::AttrSetId::EMPTY);
         global.kind = GlobalKind::Variable(Variable {
-            initializer: None,
             constant,
             externally_initialized,
             attrs,
+            ..Variable::default()
         });
         draft.main = initializer;
         Ok(())
@@ -178,6 +179,9 @@ impl Draft {
     pub fn finish(self, module: &Module, values: &[Entry]) -> Result<Global> {
         let constant = |number: u64| match number.checked_sub(1).map(|at| values.get(at as usize)) {
             None => Ok(None),
+            Some(Some(Entry::Constant(tree))) if tree.nodes > CONSTANT_NODES => {
+                bail!("an initialiser may have at most {CONSTANT_NODES} parts")
+            }
             Some(Some(Entry::Constant(tree))) => Ok(Some(tree.constant.clone())),
             Some(_) => Err(corrupt("a global refers to a constant that is not defined")),
         };

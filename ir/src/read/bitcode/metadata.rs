@@ -86,6 +86,20 @@ pub(super) struct Named {
     pub nodes: Vec<MetaId>,
 }
 
+/// What a block of metadata says about the module, beside its nodes.
+#[derive(Default)]
+pub(super) struct Roots {
+    pub named: Vec<Named>,
+    pub attachments: Vec<GlobalAttachment>,
+}
+
+/// A node that is attached to a variable, or to a function that is only declared.
+pub(super) struct GlobalAttachment {
+    pub global: u64,
+    pub kind: u64,
+    pub node: MetaId,
+}
+
 impl Table {
     pub fn len(&self) -> u32 {
         self.entries.len() as u32
@@ -96,22 +110,31 @@ impl Table {
         self.pool.clear();
     }
 
-    /// Adds the nodes of a block, and returns its named metadata.
+    /// Adds the nodes of a block, and returns what refers to them.
     pub fn read(
         &mut self,
         stream: Stream<'_>,
         extent: Extent,
         record: &mut Record,
         numbering: Numbering,
-    ) -> Result<Vec<Named>> {
-        let (mut named, mut name) = (Vec::new(), Vec::new());
+    ) -> Result<Roots> {
+        let mut roots = Roots::default();
+        let mut name = Vec::new();
         stream.records(extent, record, |record| {
             match record.code {
-                code::KIND | code::GLOBAL_ATTACHMENT | code::INDEX_OFFSET | code::INDEX => {}
+                code::KIND | code::INDEX_OFFSET | code::INDEX => {}
+                code::GLOBAL_ATTACHMENT => {
+                    let mut fields = record.fields();
+                    let global = fields.next()?;
+                    for &[kind, node] in fields.0.as_chunks().0 {
+                        let node = numbering.id(node);
+                        roots.attachments.push(GlobalAttachment { global, kind, node });
+                    }
+                }
                 code::NAME => name = record.fields().bytes(),
                 code::NAMED => {
                     let nodes = record.numbers.iter().map(|&number| numbering.id(number)).collect();
-                    named.push(Named { name: std::mem::take(&mut name), nodes });
+                    roots.named.push(Named { name: std::mem::take(&mut name), nodes });
                 }
                 code::STRINGS => self
                     .strings(stream.bytes, record)
@@ -123,7 +146,7 @@ impl Table {
             }
             Ok(())
         })?;
-        Ok(named)
+        Ok(roots)
     }
 
     /// The blob holds the lengths, and then the strings end to end.

@@ -56,6 +56,8 @@ pub(super) struct Index {
     /// How many entries of `metadata` all functions share.
     shared_metadata: u32,
     bundle_tags: Vec<String>,
+    /// The name of each kind of attachment, by its number in this file.
+    metadata_kinds: FxHashMap<u64, Vec<u8>>,
     /// The blocks that constants outside functions name.
     labels: Labels,
     /// The blocks that constants inside functions name, found only if some body must know.
@@ -69,6 +71,11 @@ pub(super) struct Index {
 impl Index {
     fn stream<'a>(&'a self, bytes: &'a [u8]) -> Stream<'a> {
         Stream { bytes, info: &self.info }
+    }
+
+    /// The name of a kind of attachment; empty if the file gives none.
+    fn metadata_kind(&self, number: u64) -> &[u8] {
+        self.metadata_kinds.get(&number).map_or(&[], Vec::as_slice)
     }
 
     #[inline]

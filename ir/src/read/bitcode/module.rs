@@ -3,14 +3,15 @@
 use super::codes::{block, identification, module as code};
 use super::constants::{self, Entry as Value};
 use super::globals::{Draft, Tables};
-use super::metadata::{Named, Numbering, View};
+use super::metadata::{GlobalAttachment, Named, Numbering, View};
 use super::stream::{BlockInfo, Entry, Extent, Fields, Record, Stream, corrupt};
 use super::{Index, Span, attrs, decode, survey, types};
 use crate::module::BodySource;
 use crate::{
-    Comdat, ComdatKind, Constant, ConstantKind, DataLayout, Error, FlagValue, GlobalId, MetaId,
-    Module, ModuleFlag, Place, Result, Type, bail,
+    Comdat, ComdatKind, Constant, ConstantKind, DataLayout, Error, FlagValue, GlobalId, GlobalKind,
+    MetaId, Module, ModuleFlag, Place, Result, Type, bail,
 };
+use rustc_hash::FxHashMap;
 
 const MAGIC: &[u8] = b"BC\xc0\xde";
 /// Opens the header that Apple's tools put before the stream.
@@ -134,6 +135,7 @@ impl Reader<'_> {
         let drafts = self.drafts(file, &sections)?;
         self.constants(&drafts)?;
         self.globals(drafts).map_err(|error| error.at(file.module.place()))?;
+        self.metadata_kinds()?;
         self.metadata()?;
         self.bundle_tags()?;
         survey::debug_info(self.module, &mut self.index, self.bytes)
@@ -265,16 +267,18 @@ impl Reader<'_> {
     }
 
     fn metadata(&mut self) -> Result<()> {
-        let (mut named, mut table) = (Vec::new(), std::mem::take(&mut self.index.metadata));
+        let mut table = std::mem::take(&mut self.index.metadata);
+        let (mut named, mut attachments) = (Vec::new(), Vec::new());
         for extent in self.blocks(block::METADATA) {
-            named.extend(table.read(
-                self.index.stream(self.bytes),
-                extent,
-                &mut Record::default(),
-                Numbering::MODULE,
-            )?);
+            let stream = self.index.stream(self.bytes);
+            let roots = table.read(stream, extent, &mut Record::default(), Numbering::MODULE)?;
+            named.extend(roots.named);
+            attachments.extend(roots.attachments);
         }
         let view = View { bytes: self.bytes, module: &table, own: None };
+        for attachment in attachments {
+            self.attach(view, attachment)?;
+        }
         for Named { name, nodes } in named {
             let nodes = nodes.into_iter();
             match &*name {
@@ -282,16 +286,50 @@ impl Reader<'_> {
                     .module
                     .flags
                     .extend(nodes.filter_map(|node| module_flag(view, &self.index.values, node))),
-                b"llvm.ident" => self
-                    .module
-                    .idents
-                    .extend(nodes.filter_map(|node| Some(view.first_string(node)?.to_vec()))),
+                b"llvm.ident"
+                | b"llvm.commandline"
+                | b"llvm.dependent-libraries"
+                | b"llvm.linker.options" => {
+                    for node in nodes {
+                        let strings = view.elements(node).filter_map(|id| view.string(id?));
+                        self.module.add_named_strings(&name, strings.map(<[u8]>::to_vec).collect());
+                    }
+                }
                 b"llvm.dbg.cu" => self.module.compile_units.extend(nodes),
                 _ => {}
             }
         }
         self.index.shared_metadata = table.len();
         self.index.metadata = table;
+        Ok(())
+    }
+
+    fn attach(&mut self, view: View<'_>, attachment: GlobalAttachment) -> Result<()> {
+        let first = || {
+            let number = view.value(view.elements(attachment.node).next()??)?;
+            self.module.global_offset(self.index.values.get(number as usize)?.constant()?)
+        };
+        let first = first().map(|(id, _)| id);
+        let Some(global) = self.module.globals.get_mut(attachment.global as usize) else {
+            return Err(corrupt("metadata is attached to no global"));
+        };
+        match (self.index.metadata_kind(attachment.kind), &mut global.kind) {
+            (b"associated", GlobalKind::Variable(variable)) => variable.associated = first,
+            (b"exclude", GlobalKind::Variable(variable)) => variable.excluded = true,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn metadata_kinds(&mut self) -> Result<()> {
+        let Some(extent) = self.block(block::METADATA_KINDS) else { return Ok(()) };
+        let mut kinds = FxHashMap::default();
+        self.index.stream(self.bytes).records(extent, &mut Record::default(), |record| {
+            let mut fields = record.fields();
+            kinds.insert(fields.next()?, fields.bytes());
+            Ok(())
+        })?;
+        self.index.metadata_kinds = kinds;
         Ok(())
     }
 

@@ -199,6 +199,10 @@ impl Parser<'_> {
         match word {
             b"alignstack" => attrs.stack_align = Some(self.alignment_argument()?),
             b"memory" => attrs.memory = attrs.memory.intersect(self.memory_effects()?),
+            b"uwtable" if self.peek() == b'(' => {
+                let is_sync = self.parenthesized(|parser| Ok(parser.word() == b"sync"))?;
+                attrs.flags.set(FnFlags::UWTABLE_SYNC, is_sync);
+            }
             _ if self.eat(b'=') || self.peek() == b'(' => self.skip_argument()?,
             _ => {}
         }

@@ -32,6 +32,9 @@ pub(in crate::read) fn read_body(
     let Buffers { names, lists, pending, .. } = buffers;
     names.reset((span.end - span.params) as usize);
     let parser = Parser::new(module, index, Cursor::new(text, span.params as usize));
+    if let Some(node) = span.func_sanitize {
+        body.func_sanitize = parser.at_node(node).metadata_constants()?;
+    }
     let text_names = TextNames::default();
     let mut reader = BodyParser { parser, body, names, text_names, lists, pending };
     reader.arguments()?;

@@ -72,9 +72,10 @@ impl<'a> Parser<'a> {
             b"undef" if is_value => ConstantKind::Undef,
             b"poison" if is_value => ConstantKind::Poison,
             b"zeroinitializer" if is_value => return Ok(Constant::zero(ty)),
-            b"dso_local_equivalent" | b"no_cfi" if ty.is_pointer() => {
-                ConstantKind::Global(self.global()?)
+            b"dso_local_equivalent" if ty.is_pointer() => {
+                ConstantKind::DsoLocalEquivalent(self.global()?)
             }
+            b"no_cfi" if ty.is_pointer() => ConstantKind::NoCfi(self.global()?),
             b"blockaddress" if ty.is_pointer() => ConstantKind::BlockAddress(self.block_address()?),
             b"c" => self.string_constant(ty)?,
             b"splat" if ty.is_vector() => self.splat(ty)?,

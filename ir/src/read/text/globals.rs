@@ -119,12 +119,12 @@ impl<'a> Parser<'a> {
                 initializer,
                 constant,
                 externally_initialized,
-                attrs: None,
+                ..Variable::default()
             })
         };
         while self.eat(b',') {
             if self.peek() == b'!' {
-                self.attachment()?;
+                self.variable_attachment(global)?;
             } else if !self.placement(global)? {
                 self.skip_property()?;
             }
@@ -133,6 +133,20 @@ impl<'a> Parser<'a> {
             Some(self.function_attrs(|_| false)?).filter(|&id| id != crate::AttrSetId::EMPTY);
         if let GlobalKind::Variable(variable) = &mut global.kind {
             variable.attrs = attrs;
+        }
+        Ok(())
+    }
+
+    fn variable_attachment(&mut self, global: &mut Global) -> Result<()> {
+        let (kind, node) = self.attachment()?;
+        match (kind, &mut global.kind) {
+            (b"associated", GlobalKind::Variable(variable)) => {
+                let constants = self.at_node(node).metadata_constants()?;
+                let target = constants.first().and_then(|it| self.module.global_offset(it));
+                variable.associated = target.map(|(id, _)| id);
+            }
+            (b"exclude", GlobalKind::Variable(variable)) => variable.excluded = true,
+            _ => {}
         }
         Ok(())
     }
@@ -178,7 +192,7 @@ impl<'a> Parser<'a> {
         let (result_attrs, start) = (self.param_attrs()?, self.pos);
         let result = self.ty()?;
         self.ident(b'@')?;
-        let span = Span { params: self.pos as u32, open: 0, line: 0, end: 0 };
+        let span = Span { params: self.pos as u32, open: 0, line: 0, end: 0, func_sanitize: None };
         let (mut types, mut attrs, mut variadic) = (Vec::new(), Vec::new(), false);
         self.expect(b'(')?;
         self.list(b')', |parser| {
@@ -216,8 +230,12 @@ impl<'a> Parser<'a> {
     fn function_property(&mut self, function: &mut Function) -> Result<bool> {
         let start = self.pos;
         if self.peek() == b'!' {
-            if let (b"dbg", node) = self.attachment()? {
-                function.subprogram = Some(node);
+            match (self.attachment()?, &mut function.body) {
+                ((b"dbg", node), _) => function.subprogram = Some(node),
+                ((b"func_sanitize", node), BodySource::Text(span)) => {
+                    span.func_sanitize = Some(node)
+                }
+                _ => {}
             }
         } else if self.eat_word("personality") {
             let routine = self.typed_constant()?;

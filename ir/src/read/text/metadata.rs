@@ -151,6 +151,28 @@ impl<'a> Parser<'a> {
         })
     }
 
+    /// The strings of this tuple.
+    pub(super) fn metadata_strings(&mut self) -> Result<Vec<Vec<u8>>> {
+        let mut strings = Vec::new();
+        self.tuple(|element| {
+            if let Element::String(text) = element {
+                strings.push(text.into_owned());
+            }
+        })?;
+        Ok(strings)
+    }
+
+    /// The constants of this tuple.
+    pub(super) fn metadata_constants(&mut self) -> Result<Vec<Constant>> {
+        let mut constants = Vec::new();
+        self.tuple(|element| {
+            if let Element::Constant(constant) = element {
+                constants.push(constant);
+            }
+        })?;
+        Ok(constants)
+    }
+
     pub(super) fn module_flag(&mut self) -> Result<Option<ModuleFlag>> {
         let start = self.pos;
         let malformed = |parser: &Self| {

@@ -42,6 +42,8 @@ pub(crate) struct Span {
     /// The line of `open`.
     line: u32,
     end: u32,
+    /// The node of the function's `!func_sanitize`.
+    func_sanitize: Option<crate::MetaId>,
 }
 
 impl Span {

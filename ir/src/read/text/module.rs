@@ -210,9 +210,12 @@ impl Reader<'_> {
                     let flag = parser.at_node(node).module_flag()?;
                     self.module.flags.extend(flag);
                 }
-                b"llvm.ident" => {
-                    let ident = parser.at_node(node).metadata_string()?;
-                    self.module.idents.extend(ident);
+                b"llvm.ident"
+                | b"llvm.commandline"
+                | b"llvm.dependent-libraries"
+                | b"llvm.linker.options" => {
+                    let strings = parser.at_node(node).metadata_strings()?;
+                    self.module.add_named_strings(name, strings);
                 }
                 b"llvm.dbg.cu" => self.module.compile_units.push(node),
                 _ => {}

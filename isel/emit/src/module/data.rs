@@ -73,9 +73,11 @@ impl DataWriter<'_> {
                 }
                 _ => self.aggregate(constant, parts)?,
             },
-            ConstantKind::Global(_) | ConstantKind::BlockAddress(_) | ConstantKind::Expr(_) => {
-                self.expression(constant)?
-            }
+            ConstantKind::Global(_)
+            | ConstantKind::DsoLocalEquivalent(_)
+            | ConstantKind::NoCfi(_)
+            | ConstantKind::BlockAddress(_)
+            | ConstantKind::Expr(_) => self.expression(constant)?,
         })
     }
 

@@ -230,7 +230,10 @@ fn string_width(module: &Module, value: &Constant) -> Option<u32> {
 fn holds_address(module: &Module, value: &Constant) -> bool {
     match &value.kind {
         ConstantKind::Aggregate(parts) => parts.iter().any(|part| holds_address(module, part)),
-        ConstantKind::Global(_) | ConstantKind::BlockAddress(_) => true,
+        ConstantKind::Global(_)
+        | ConstantKind::DsoLocalEquivalent(_)
+        | ConstantKind::NoCfi(_)
+        | ConstantKind::BlockAddress(_) => true,
         ConstantKind::Expr(_) => {
             module.relocatable(value).is_none_or(|sum| sum.plus.is_some() != sum.minus.is_some())
         }
