@@ -57,6 +57,10 @@ impl<K: Hash + Eq, T> Interner<K, T> {
         entry.expect("an id is used with the module that made it")
     }
 
+    pub fn entries(&self) -> impl Iterator<Item = &T> {
+        self.segments.iter().filter_map(OnceLock::get).flatten().filter_map(OnceLock::get)
+    }
+
     pub fn entries_mut(&mut self) -> impl Iterator<Item = &mut T> {
         let slots = self.segments.iter_mut().filter_map(OnceLock::get_mut).flatten();
         slots.filter_map(OnceLock::get_mut)

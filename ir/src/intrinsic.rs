@@ -33,6 +33,9 @@ macro_rules! intrinsics {
         #[non_exhaustive]
         pub enum Intrinsic {
             $(#[doc = concat!("`llvm.", $name, "`.")] $variant,)*
+            /// A function of the runtime library that a pass has declared, under that function's own
+            /// name. It is called by the target's library convention.
+            Libcall,
             /// Any other name that starts with `llvm.`: a target's own, or a mistake.
             Other,
         }
@@ -42,14 +45,14 @@ macro_rules! intrinsics {
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)*
-                    Self::Other => "*",
+                    Self::Libcall | Self::Other => "*",
                 }
             }
 
             pub(crate) fn signature(self) -> &'static str {
                 match self {
                     $(Self::$variant => $signature,)*
-                    Self::Other => "*:.",
+                    Self::Libcall | Self::Other => "*:.",
                 }
             }
 

@@ -10,7 +10,9 @@ mod builder;
 pub mod cfg;
 mod constant;
 mod debug;
+mod declare;
 mod error;
+mod float;
 mod global;
 mod intern;
 pub mod interp;
@@ -33,6 +35,7 @@ pub use builder::Builder;
 pub use constant::{BlockAddress, ConstExpr, Constant, ConstantKind, Relocatable, Symbol};
 pub use debug::{CompileUnit, DebugLoc, LocalVariable, Location, MetaId, SourceFile, Subprogram};
 pub use error::{Error, Place, Result};
+pub use float::FloatLayout;
 pub use global::{
     Comdat, ComdatId, ComdatKind, Function, Global, GlobalId, GlobalKind, Linkage, TlsModel,
     UnnamedAddr, Variable, Visibility,

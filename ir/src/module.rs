@@ -33,6 +33,7 @@ pub struct Module {
     pub(crate) comdats: Vec<Comdat>,
     pub(crate) compile_units: Vec<MetaId>,
     pub(crate) source: Option<crate::read::Source>,
+    pub(crate) declarations: crate::declare::Declarations,
     attr_sets: Interner<AttrSet, AttrSet>,
     unnamed: u32,
 }
@@ -109,6 +110,7 @@ impl Module {
             comdats: Vec::new(),
             compile_units: Vec::new(),
             source: None,
+            declarations: Interner::default(),
             attr_sets: Interner::default(),
             unnamed: 0,
         };
@@ -154,7 +156,7 @@ impl Module {
     /// A global.
     #[inline]
     pub fn global(&self, id: GlobalId) -> &Global {
-        &self.globals[id.index()]
+        self.globals.get(id.index()).unwrap_or_else(|| self.declared(id))
     }
 
     /// A global, for editing.

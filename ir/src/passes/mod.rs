@@ -1,11 +1,13 @@
 //! Passes that change IR before instruction selection.
 
+mod capabilities;
 mod global_merge;
 mod loop_reduce;
 mod nrvo;
 mod promote;
 mod prune;
 
+pub use capabilities::Capabilities;
 pub use global_merge::{Packing, anchor_globals, merge_globals};
 pub use loop_reduce::{Addressing, LoopReducer};
 pub use nrvo::{Remark, RemarkKind, Scope, SourcePlace, nrvo};

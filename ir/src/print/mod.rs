@@ -41,6 +41,10 @@ impl Module {
     pub fn print(&self) -> Result<String> {
         let mut printer = Printer { is_whole_module: true, ..Printer::new(self) };
         printer.globals()?;
+        for global in self.missing_declarations() {
+            printer.put("\n");
+            printer.function(global, None);
+        }
         printer.attr_groups();
         printer.metadata();
         // Types come first in the text, but only now is it known which there are.

@@ -4,6 +4,7 @@
 //! selection patterns and calling conventions. A [`Machine`] is a target with one choice of CPU,
 //! features and ABI, and holds the tables that are derived from that data.
 
+mod capabilities;
 pub mod cc;
 mod code;
 pub mod codec;
@@ -20,6 +21,7 @@ mod inst;
 mod isa;
 pub mod lowering;
 mod machine;
+mod math;
 pub mod object;
 mod op;
 mod operand;
@@ -49,6 +51,7 @@ pub use inst::{
 };
 pub use isa::{EncodeError, Encoding, ParseError, Style};
 pub use machine::Machine;
+pub use math::MathFunction;
 pub use op::{Op, OpTraits};
 pub use operand::{
     BlockId, Modifier, Operand, RegOperand, Register, Role, SlotId, SymbolId, SymbolOperand,

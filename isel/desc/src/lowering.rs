@@ -20,6 +20,12 @@ pub struct Lowering {
     pub fused_tls_call: bool,
     /// The assembly that stands for the intrinsic of this name, where dagsmith has no way of its own.
     pub intrinsic: fn(&Machine, &str) -> Option<Snippet>,
+    /// The assembly that compares and swaps two aligned words, which makes atomics of that width
+    /// lock-free. It takes the address, the expected words and the new words, and gives the old
+    /// words; each pair in the order of memory. It must be sequentially consistent.
+    pub double_word_cmpxchg: fn(&Machine) -> Option<Snippet>,
+    /// The type of C's `long double`, which libm's functions that end in `l` take.
+    pub long_double: fn(&Machine) -> crate::Ty,
     /// A calling convention other than C's and `fastcc`, by LLVM's number.
     pub convention: fn(&Machine, u16) -> Option<&'static Convention>,
     /// The instruction that ends a function whose `"interrupt"` attribute has this value.
@@ -39,6 +45,8 @@ impl Lowering {
         result_stack: &[],
         fused_tls_call: false,
         intrinsic: |_, _| None,
+        double_word_cmpxchg: |_| None,
+        long_double: |_| crate::Ty::f128,
         convention: |_, _| None,
         interrupt_return: |_, _| None,
         frame_record: |machine| {

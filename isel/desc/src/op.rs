@@ -224,6 +224,8 @@ operators! {
     froundeven       (x)             []                       "rounds to nearest, ties to even.";
     frint            (x)             []                       "rounds in the current mode.";
     fnearbyint       (x)             []                       "rounds in the current mode, and never signals inexact.";
+    fmath            (x)             [CONVERTS]               "the [`MathFunction`](crate::MathFunction) in the node's payload; legalization replaces it.";
+    fmath2           (x, y)          [CONVERTS]               "`fmath` with a second operand, a float or an integer.";
     fpext            (x)             [CONVERTS]               "to a wider float.";
     fptrunc          (x)             [CONVERTS]               "to a narrower float.";
     fptosi           (x)             [CONVERTS]               "to a signed integer, towards zero. Out of range it is poison; in semantics it clamps, and a NaN counts as infinity.";

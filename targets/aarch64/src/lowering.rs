@@ -22,8 +22,24 @@ pub(crate) const LOWERING: Lowering = Lowering {
         ("S", Constraint::Symbol),
     ],
     intrinsic,
+    double_word_cmpxchg: |_| Some(DOUBLE_WORD_CMPXCHG),
     frame_record: |_| FrameRecord { return_address: 8, frame_pointer: 0 },
     ..Lowering::DEFAULT
+};
+
+/// A pair is read atomically only if a store to it then succeeds, so a failed comparison writes the
+/// old words back.
+const DOUBLE_WORD_CMPXCHG: Snippet = Snippet {
+    text: "1: ldaxp $0, $1, [$2]
+           cmp $0, $3
+           b.ne 2f
+           cmp $1, $4
+           b.ne 2f
+           stlxp w16, $5, $6, [$2]
+           b 3f
+           2: stlxp w16, $0, $1, [$2]
+           3: cbnz w16, 1b",
+    constraints: "=&r,=&r,r,r,r,r,r,~{cc},~{memory}",
 };
 
 fn is_one_quarter(number: i64, bits: i64) -> bool {

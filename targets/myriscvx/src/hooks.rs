@@ -2,12 +2,14 @@
 
 use dagsmith_desc::{Hooks, Machine, Ty};
 
-use crate::{A, C, D, F, M, MEDIUM_CODE, PIC, UNALIGNED, ZMMUL};
+use crate::{A, C, D, F, FORCED_ATOMICS, M, MEDIUM_CODE, PIC, UNALIGNED, ZMMUL};
 
 pub(crate) const HOOKS32: Hooks = Hooks {
     function_align: |machine| if machine.has(C) { 2 } else { 4 },
     strict_align: |machine| !machine.has(UNALIGNED),
-    max_atomic_bits: |machine| if machine.has(A) { machine.word().bits() } else { 0 },
+    max_atomic_bits: |machine| {
+        if machine.has(A) || machine.has(FORCED_ATOMICS) { machine.word().bits() } else { 0 }
+    },
     anchor_reach: 2047,
     lowering: crate::lowering::LOWERING,
     cpu_macros,

@@ -78,6 +78,7 @@ features! {
     ZMMUL     "zmmul"                "multiplication without division";
     RELAX     "relax"                "the linker may shorten calls and addresses";
     UNALIGNED "unaligned-scalar-mem" "loads and stores need no alignment";
+    FORCED_ATOMICS "forced-atomics"  "loads and stores are atomic without A, and `__sync` functions do the rest";
 }
 
 /// The registers have 64 bits.

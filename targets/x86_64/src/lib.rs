@@ -35,7 +35,7 @@ pub static X86_64: Target = Target {
     cpus: &[
         Cpu { name: "x86-64", features: SSE2 },
         Cpu { name: "generic", features: SSE2 },
-        Cpu { name: "x86-64-v2", features: SSE2.union(POPCNT) },
+        Cpu { name: "x86-64-v2", features: SSE2.union(POPCNT).union(CX16) },
         Cpu { name: "x86-64-v3", features: LEVEL_3 },
         Cpu { name: "x86-64-v4", features: LEVEL_3 },
     ],
@@ -56,8 +56,9 @@ features! {
     set FEATURES;
     SSE2   "sse2"   "floats and vectors in 128-bit registers, which the ABI needs";
     POPCNT "popcnt" "counting ones";
+    CX16   "cx16"   "comparing and swapping 16 bytes";
     LZCNT  "lzcnt"  "counting leading zeros";
     BMI    "bmi"    "counting trailing zeros";
 }
 
-const LEVEL_3: Features = SSE2.union(POPCNT).union(LZCNT).union(BMI);
+const LEVEL_3: Features = SSE2.union(POPCNT).union(CX16).union(LZCNT).union(BMI);

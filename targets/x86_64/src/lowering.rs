@@ -38,8 +38,16 @@ pub(crate) const LOWERING: Lowering = Lowering {
     fused_tls_call: true,
     from_intel_dialect: Some(crate::intel::translate),
     intrinsic,
+    double_word_cmpxchg: |machine| machine.has(crate::CX16).then_some(DOUBLE_WORD_CMPXCHG),
+    long_double: |_| Ty::f80,
     frame_record: |_| FrameRecord { return_address: 8, frame_pointer: 0 },
     ..Lowering::DEFAULT
+};
+
+/// `rbx` may be the base pointer, so it holds its operand only for the one instruction.
+const DOUBLE_WORD_CMPXCHG: Snippet = Snippet {
+    text: "movq %rbx, %r11\nmovq %rsi, %rbx\nlock cmpxchg16b (%rdi)\nmovq %r11, %rbx",
+    constraints: "={ax},={dx},{di},0,1,{si},{cx},~{r11},~{flags},~{memory}",
 };
 
 fn intrinsic(_: &Machine, name: &str) -> Option<Snippet> {
