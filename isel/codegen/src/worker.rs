@@ -387,7 +387,7 @@ impl Job<'_, '_> {
         if asked.reports.time_passes {
             selector.take_times().iter().for_each(|(phase, time)| tally.part(phase, time));
         }
-        frame::reserve_registers(self.machine, function);
+        frame::reserve_registers(self.machine, function).map_err(Error::new)?;
         Ok(function.blocks.iter().map(|block| block.insts.len() as u32).sum())
     }
 

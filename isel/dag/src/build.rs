@@ -25,6 +25,7 @@ mod params;
 mod phis;
 mod plan;
 mod profile;
+mod protection;
 mod slots;
 mod switch;
 mod tail;

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Inst, Machine, Operand, Reg, SymbolId};
+use crate::{Address, Inst, Machine, Operand, Reg, SymbolId};
 
 /// An instruction with its declared operands, outputs first, all registers physical.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -28,6 +28,10 @@ pub trait Sink {
     }
     /// A register that holds nothing here.
     fn scratch(&mut self) -> Reg;
+    /// The end of the memory that stands in for the red zone, in a function that has none.
+    fn red_zone(&mut self) -> Option<Address> {
+        None
+    }
 }
 
 /// A place to write instructions after registers are allocated.
@@ -71,5 +75,12 @@ impl<'a> Code<'a> {
     /// [`reach`](crate::Frame::reach) or [`jump_reach`](crate::Frame::jump_reach).
     pub fn scratch(&mut self) -> Reg {
         self.sink.scratch()
+    }
+
+    /// The address below which an expansion may overwrite the bytes that
+    /// [`red_zone_use`](crate::Hooks::red_zone_use) declares for its pseudo-instruction.
+    pub fn red_zone(&mut self) -> Address {
+        let base = self.machine.target().frame.stack_pointer;
+        self.sink.red_zone().unwrap_or(Address { base, offset: 0 })
     }
 }

@@ -28,8 +28,10 @@ mod operand;
 mod options;
 #[doc(hidden)]
 pub mod pattern;
+mod protection;
 mod pseudo;
 mod reg;
+mod reserved;
 #[doc(hidden)]
 pub mod rules;
 mod target;
@@ -44,7 +46,7 @@ pub use eval::Reading;
 pub use expr::{Expr, Stmt};
 pub use features::{Cpu, Feature, Features, Requires};
 pub use frame::{Address, Frame, PAGE_BYTES, ReturnAddress};
-pub use hooks::{ByteOrder, Hooks};
+pub use hooks::{ByteOrder, ClobberName, Hooks};
 pub use immediate::{ImmCodec, ImmKind};
 pub use inst::{
     Alias, Effects, Field, FixedBits, Form, Format, Inst, Kind, Meaning, OperandDecl, Place,
@@ -60,6 +62,7 @@ pub use options::{CodeModel, FramePointer, OptLevel, PicCalls, RelocationModel, 
 #[doc(hidden)]
 pub use paste::paste;
 pub use pattern::{AddressMode, Build, Formula, Guard, Pattern, SourceLine, VarKind};
+pub use protection::{BranchTargets, ReturnSigning, SigningKey, StackProbes};
 pub use pseudo::{Generic, generic};
 pub use reg::{Reg, RegClass, RegInfo, RegSet};
 pub use rules::{Rule, RuleOrigin, Rules};

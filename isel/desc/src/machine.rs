@@ -2,12 +2,11 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use crate::reserved::{RESERVE, fixed_registers};
 use crate::{
     Abi, CodeModel, Feature, Features, Inst, Pattern, Reg, RegClass, RegInfo, RegSet,
     RelocationModel, Target, TargetOptions, Ty,
 };
-
-const RESERVE: &str = "+reserve-";
 
 /// A target with one choice of CPU, features and ABI.
 #[derive(Debug)]
@@ -26,6 +25,7 @@ pub struct Machine {
     units: Vec<RegSet>,
     has_overlapping_registers: bool,
     reserved: RegSet,
+    fixed: RegSet,
     struct_value_reg: Option<Reg>,
     pub(crate) rules: crate::rules::Cache,
     pub(crate) isa: crate::isa::Tables,
@@ -58,6 +58,7 @@ impl Machine {
                 .map(|index| units_of(target, Reg(index as u8)))
                 .collect(),
             reserved: constant_registers.iter().map(|&(reg, _)| reg).collect(),
+            fixed: RegSet::EMPTY,
             constant_registers,
             has_overlapping_registers: target.registers.iter().any(|info| !info.parts.is_empty()),
         };
@@ -73,26 +74,14 @@ impl Machine {
             let holds = |ty: &Ty| ty.bytes() as usize >= bytes && machine.is_legal(*ty);
             [Ty::i8, Ty::i16, Ty::i32, Ty::i64].into_iter().find(holds)
         });
-        machine.reserved |= machine.reserved_by_user()?;
+        machine.fixed = fixed_registers(&machine)? - machine.reserved;
+        machine.reserved |= machine.fixed;
         if machine.pointer().bits() > machine.address().bits() {
             return Err(format!("no register class of {} holds a pointer", target.name));
         }
         machine.struct_value_reg = crate::cc::settle_struct_value(&machine)?;
         (target.hooks.validate)(&machine)?;
         Ok(machine)
-    }
-
-    /// The registers of features such as `+reserve-x18`, which is how clang records `-ffixed-x18`.
-    fn reserved_by_user(&self) -> Result<RegSet, String> {
-        let frame = self.target.frame;
-        let spare = RegSet::of(self.abi.c.callee_saved)
-            - RegSet::of(&[frame.frame_pointer, frame.base_pointer]);
-        let words = self.options.function_features.iter().chain(&self.options.features);
-        let reserve = |name: &str| {
-            let reg = self.reg_named(name).filter(|&reg| (spare | self.reserved).contains(reg));
-            reg.ok_or_else(|| format!("`{name}` cannot be reserved: it is not a callee-saved register that frames do without"))
-        };
-        words.filter_map(|word| word.strip_prefix(RESERVE)).map(reserve).collect()
     }
 
     /// A number that no other machine of this process has, for what is remembered about it.
@@ -247,6 +236,17 @@ impl Machine {
     #[inline]
     pub fn reserved(&self) -> RegSet {
         self.reserved
+    }
+
+    /// Those of them that only the system or an option reserves.
+    #[inline]
+    pub fn fixed(&self) -> RegSet {
+        self.fixed
+    }
+
+    /// Whether the triple names this system or environment, with any version: `linux`, `android`.
+    pub fn is_for(&self, system: &str) -> bool {
+        self.options.triple.split('-').skip(1).any(|part| part.starts_with(system))
     }
 
     /// Whether every register that a value of the class `inner` may get is in `outer`.

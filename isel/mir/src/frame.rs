@@ -17,6 +17,8 @@ pub struct FrameInfo {
     pub frame_pointer: bool,
     /// Bytes just below the caller's stack pointer that `Fixed` slots use, for variadic registers.
     pub fixed_below: u32,
+    /// The most bytes between two stack probes, if it makes any; a page by default.
+    pub probe_interval: Option<u32>,
     /// A register that is set aside for offsets and jumps that are out of reach.
     pub scratch: Option<Reg>,
     /// The block that starts with the prologue, if that is not the entry.
@@ -49,6 +51,8 @@ pub enum SlotKind {
     Canary,
     /// A register that the allocator spilled. Its address is never taken.
     Spill,
+    /// What the expansions of pseudo-instructions use in place of the red zone.
+    RedZone,
     /// At this offset from the caller's stack pointer at the call, where stack arguments begin.
     Fixed(i64),
 }

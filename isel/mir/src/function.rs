@@ -70,7 +70,7 @@ pub enum Stage {
 bitflags::bitflags! {
     /// What a function's IR attributes and calls ask of the machine passes.
     #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
-    pub struct Properties: u16 {
+    pub struct Properties: u32 {
         /// Small code matters more than fast code.
         const OPT_SIZE = 1;
         /// Only small code matters.
@@ -86,8 +86,32 @@ bitflags::bitflags! {
         /// It saves every callee-saved register, used or not.
         const SAVES_ALL = 1 << 6;
         /// It touches each page of the stack that it takes.
-        const PROBES_STACK = 1 << 12;
+        const PROBES_STACK = 1 << 7;
+        /// It starts with the mark on which an indirect call must land.
+        const MARKS_ENTRY = 1 << 8;
+        /// It marks each place in it at which an indirect jump may land.
+        const MARKS_TARGETS = 1 << 9;
+        /// It signs its return address before it saves it.
+        const SIGNS_RETURN = 1 << 10;
+        /// It signs its return address even if that stays in its register.
+        const SIGNS_IN_LEAF = 1 << 11;
+        /// It signs with the second key.
+        const SIGNS_WITH_B_KEY = 1 << 12;
+        /// It keeps nothing below the stack pointer, even for the length of one operation.
+        const NO_RED_ZONE = 1 << 13;
+        /// It preserves every register but those of its result.
+        const NO_CALLER_SAVED = 1 << 14;
+        /// Its caller may have left the stack misaligned.
+        const REALIGNS_STACK = 1 << 15;
     }
+}
+
+impl Properties {
+    /// With any of these, a function preserves the caller-saved registers too.
+    pub const KEEPS_EVERY_REGISTER: Properties = Self::INTERRUPT.union(Self::NO_CALLER_SAVED);
+    /// With any of these, a function cannot close its frame before its last call.
+    pub const FORBIDS_SIBLING_CALLS: Properties =
+        Self::KEEPS_EVERY_REGISTER.union(Self::NAKED).union(Self::REALIGNS_STACK);
 }
 
 /// A basic block.

@@ -46,6 +46,14 @@ bitflags::bitflags! {
         const NO_RETURN = 1 << 5;
         /// Before allocation: nothing reads the condition flags that it writes beside its result.
         const DEAD_FLAGS = 1 << 6;
+        /// A call or inline assembly that may return a second time, by an indirect jump.
+        const RETURNS_TWICE = 1 << 7;
+        /// An indirect call or jump whose target need not be marked.
+        const UNTRACKED = 1 << 8;
+        /// A call that preserves no register, whatever its convention says.
+        const CLOBBERS_ALL = 1 << 9;
+        /// A pseudo-instruction whose last two operands are the address that stands for the red zone.
+        const MOVED_RED_ZONE = 1 << 10;
         /// A copy whose two sides the allocator does not merge.
         const APART = 1 << 12;
     }

@@ -6,6 +6,7 @@
 mod abi;
 mod frame;
 mod fusion;
+mod hooks;
 pub mod immediates;
 pub mod instructions;
 mod lowering;
@@ -13,9 +14,7 @@ pub mod object;
 mod patterns;
 pub mod registers;
 
-use dagsmith_desc::{
-    Abi, Cpu, Extension, Features, FrontEnd, Hooks, Requires, Target, Ty, features,
-};
+use dagsmith_desc::{Abi, Cpu, Extension, Features, FrontEnd, Requires, Target, features};
 
 use instructions::*;
 
@@ -50,26 +49,7 @@ pub static AARCH64: Target = Target {
     frame: &frame::FRAME,
     object: &object::OBJECT,
     front_end: FrontEnd { clang_triple: "aarch64-unknown-linux-gnu", flags: |_, _| {} },
-    hooks: Hooks {
-        word: Ty::i64,
-        strict_align: |machine| machine.has(STRICT_ALIGN),
-        max_stores_per_memcpy: 16,
-        max_stores_per_memset: 16,
-        load_latency: |_| 1,
-        reaches_below: false,
-        saving_reach: 512,
-        narrow_writes_clear: true,
-        anchor_reach: 4095,
-        probe_stack: Some(|code, bytes| code.emit(&PROBE, &[bytes.into()])),
-        fuse: Some(fusion::fuse),
-        max_atomic_bits: |_| 64,
-        lowering: lowering::LOWERING,
-        cpu_macros: |_, macros| macros.push("__aarch64__=1".into()),
-        os_macros: |_, macros| {
-            macros.extend(["__ELF__=1", "__linux__=1", "__unix__=1"].map(String::from))
-        },
-        ..Hooks::DEFAULT
-    },
+    hooks: hooks::HOOKS,
 };
 
 features! {

@@ -27,7 +27,7 @@ macro_rules! declare {
         /// For a narrow access, which serves values of both widths.
         class GPR_LOW: i64 | i32 = [$([<X $x>],)+ XZR] names [$(concat!("w", $x),)+ "wzr"];
         /// For the target of a tail call: what an epilogue does not restore.
-        class GPR_TAIL: i64 = [X8, X9, X10, X11, X12, X13, X14, X15, X17, X0, X1, X2, X3, X4, X5, X6, X7];
+        class GPR_TAIL: i64 = [X8, X9, X10, X11, X12, X13, X14, X15, X17, X0, X1, X2, X3, X4, X5, X6, X7, X16];
         /// Negative, zero, carry and overflow. Semantics keep the carry inverted, as a borrow.
         class FLAGS: flags = [NZCV];
 

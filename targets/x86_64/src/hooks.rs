@@ -1,8 +1,8 @@
 //! Where x86-64 departs from the default hooks, and what it tells a C compiler.
 
-use dagsmith_desc::{Features, Hooks, Machine, Ty};
+use dagsmith_desc::{BranchTargets, Features, Hooks, Inst, Machine, Ty};
 
-use crate::instructions::PROBE;
+use crate::instructions::*;
 use crate::registers::RIP;
 
 pub(crate) const HOOKS: Hooks = Hooks {
@@ -14,6 +14,8 @@ pub(crate) const HOOKS: Hooks = Hooks {
     max_float_constant_cost: 0,
     stack_guard_offset: Some(0x28),
     probe_stack: Some(|code, bytes| code.emit(&PROBE, &[bytes.into()])),
+    branch_targets: Some(&BRANCH_TARGETS),
+    red_zone_use: Some(red_zone_use),
     push_and_pop: Some(crate::frame::PUSH_AND_POP),
     narrow_writes_clear: true,
     shorten_with_flags: crate::frame::shorten_with_flags,
@@ -26,6 +28,24 @@ pub(crate) const HOOKS: Hooks = Hooks {
     validate,
     ..Hooks::DEFAULT
 };
+
+static BRANCH_TARGETS: BranchTargets = BranchTargets {
+    request: "cf-protection-branch",
+    call_mark: &ENDBR64,
+    jump_mark: &ENDBR64,
+    untracked: &[
+        (&JMP_R, &JMP_R_NOTRACK),
+        (&JMP_M, &JMP_M_NOTRACK),
+        (&CALL_R, &CALL_R_NOTRACK),
+        (&CALL_M, &CALL_M_NOTRACK),
+        (&TAIL_R, &JMP_R_NOTRACK),
+    ],
+    tail_call_register: None,
+};
+
+fn red_zone_use(inst: &'static Inst) -> u32 {
+    if inst.expand.is_some() && EXTENDED.contains(&inst) { RED_ZONE_BYTES } else { 0 }
+}
 
 fn feature_names(machine: &Machine) -> impl Iterator<Item = &'static str> {
     machine

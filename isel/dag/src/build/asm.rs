@@ -87,18 +87,26 @@ impl DagBuilder<'_> {
         }
     }
 
-    /// Assembly that stands for an intrinsic. A result that is wider than a word is in several outputs.
-    pub(super) fn build_snippet(&mut self, inst: ir::Value, call: &ir::Call, asm: &ir::InlineAsm) {
+    /// Builds the assembly that stands for the intrinsic `name`, and says whether the target has any.
+    pub(super) fn build_snippet(&mut self, inst: ir::Value, call: &ir::Call, name: &str) -> bool {
+        let Some(snippet) = (self.machine.target().hooks.lowering.intrinsic)(self.machine, name)
+        else {
+            return false;
+        };
+        let mut asm = ir::InlineAsm::default();
+        (asm.text, asm.constraints) = (snippet.text.into(), snippet.constraints.into());
         let ty = self.body.ty(inst);
         if ty.int_bits().is_none_or(|bits| bits <= self.word.bits()) {
-            return self.build_asm(inst, call, asm);
+            self.build_asm(inst, call, &asm);
+            return true;
         }
         let ty = self.ty(ty);
         let words = vec![self.word; crate::Parts::of(self.machine, ty).count as usize];
-        if let Some(parts) = self.run_asm(call, asm, &words) {
+        if let Some(parts) = self.run_asm(call, &asm, &words) {
             let whole = self.join(ty, &parts);
             self.define(inst, whole);
         }
+        true
     }
 
     fn run_asm(&mut self, call: &ir::Call, asm: &ir::InlineAsm, results: &[Ty]) -> Option<Scalars> {

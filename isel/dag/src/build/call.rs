@@ -167,6 +167,7 @@ impl<'a> DagBuilder<'a> {
         let mut outgoing =
             Outgoing::new(callee, CCState::new(self.machine, convention), signature.result);
         outgoing.is_variadic = signature.variadic;
+        outgoing.flags = self.protection_flags(call, attrs);
         outgoing.flags.set(InstFlags::NO_UNWIND, attrs.contains(FnFlags::NOUNWIND));
         outgoing.flags.set(InstFlags::NO_RETURN, attrs.contains(FnFlags::NORETURN));
         for (index, &arg) in call.args.iter().enumerate() {

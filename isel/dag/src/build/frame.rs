@@ -39,10 +39,8 @@ impl DagBuilder<'_> {
             properties |= Properties::UNWIND_TABLE;
         }
         properties.set(Properties::INTERRUPT, attrs.string("interrupt").is_some());
-        let can_probe = self.machine.target().hooks.probe_stack.is_some();
-        properties
-            .set(Properties::PROBES_STACK, can_probe && attrs.string("probe-stack").is_some());
         self.cx.function.properties = properties;
+        self.take_protections(attrs);
         // A slot that needs more than the ABI's alignment makes the prologue align the stack.
         let distrusts = attrs.string("stackrealign").map(|_| 2 * convention.stack_align);
         let align = distrusts.max(attrs.stack_align.map(bytes_of));
@@ -71,6 +69,7 @@ impl DagBuilder<'_> {
             || policy == FramePointer::NonLeaf && function.frame.has_calls;
         function.frame.frame_pointer |=
             is_asked && !function.properties.contains(Properties::NAKED);
+        self.trust_jump_tables();
         if let Some(kind) = attrs.string("interrupt") {
             self.return_from_interrupt(kind);
         }
@@ -189,6 +188,12 @@ impl DagBuilder<'_> {
             frame,
             (self.machine.target().hooks.lowering.frame_record)(self.machine).return_address,
         )
+    }
+
+    /// The address to which the function `depth` calls up returns.
+    pub(super) fn return_address(&mut self, depth: u64) -> Value {
+        let slot = self.return_address_slot(depth);
+        self.load(self.pointer, slot, Memory::aligned(self.pointer.bytes()))
     }
 
     fn guard_memory(&self) -> Memory {

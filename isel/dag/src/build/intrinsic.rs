@@ -169,10 +169,7 @@ impl DagBuilder<'_> {
             StackGuard => self.stack_guard(),
             FrameAddress => self.frame_address(number(0)),
             AddressOfReturnAddress => self.return_address_slot(0),
-            ReturnAddress => {
-                let address = self.return_address_slot(number(0));
-                self.load(ty, address, Memory::aligned(ty.bytes()))
-            }
+            ReturnAddress => self.return_address(number(0)),
             SpOnEntry | EhDwarfCfa => self.argument_address(0, 0),
             LoadRelative => {
                 let (base, offset) = (self.value(args[0]), self.value(args[1]));
@@ -223,15 +220,7 @@ impl DagBuilder<'_> {
             self.build_declared_intrinsic(inst, call, &name);
             return true;
         }
-        let Some(snippet) = (self.machine.target().hooks.lowering.intrinsic)(self.machine, &name)
-        else {
-            return false;
-        };
-        let mut asm = ir::InlineAsm::default();
-        (asm.text, asm.constraints, asm.side_effects) =
-            (snippet.text.into(), snippet.constraints.into(), true);
-        self.build_snippet(inst, call, &asm);
-        true
+        self.build_snippet(inst, call, &name)
     }
 
     /// The node that the target's patterns match. It has a chain unless the call touches no memory.

@@ -3,7 +3,7 @@
 use dagsmith_desc::cc::{ArgFlags, Passing, Spot};
 use dagsmith_desc::{Op, Ty};
 use dagsmith_ir::{self as ir, CallConv, Intrinsic, Linkage, ParamFlags, TailKind, ValueKind};
-use dagsmith_mir::Properties;
+use dagsmith_mir::{InstFlags, Properties};
 use smallvec::{SmallVec, smallvec};
 
 use super::DagBuilder;
@@ -39,7 +39,7 @@ impl<'a> DagBuilder<'a> {
         passes_result
             && !self.options.disable_tail_calls
             && !self.tables.plan.calls_setjmp
-            && !self.cx.function.properties.intersects(Properties::INTERRUPT | Properties::NAKED)
+            && !self.cx.function.properties.intersects(Properties::FORBIDS_SIBLING_CALLS)
             && self.module.attrs(function.attrs).string("disable-tail-calls") != Some("true")
             && self.module.attrs(function.attrs).string(super::profile::EXIT).is_none()
     }
@@ -109,6 +109,7 @@ impl<'a> DagBuilder<'a> {
         same_results
             && fits_stack
             && !may_be_missing
+            && !outgoing.flags.contains(InstFlags::CLOBBERS_ALL)
             && self.incoming.handed_back.is_none()
             && self.incoming.canary.is_none()
             && theirs.callee_saved == own.callee_saved

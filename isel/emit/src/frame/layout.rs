@@ -158,7 +158,7 @@ impl Layout {
 fn place_slots(function: &MachineFunction) -> (Vec<u64>, u64) {
     let slots = &function.frame.slots;
     let rank = |kind| match kind {
-        SlotKind::Spill => Some(0),
+        SlotKind::Spill | SlotKind::RedZone => Some(0),
         SlotKind::Local => Some(1),
         SlotKind::Buffer => Some(2),
         SlotKind::Canary => Some(3),

@@ -1,12 +1,15 @@
 //! Frame lowering: lays out the stack, writes prologue and epilogues, and turns every
 //! pseudo-instruction that depends on the layout into the target's own.
 
+mod branch_targets;
 mod layout;
 mod prologue;
+pub(crate) mod red_zone;
 mod shrink_wrap;
 mod unwind;
 mod writer;
 
+pub use branch_targets::mark_branch_targets;
 use dagsmith_desc::{Address, Effects, Generic, Kind, Machine, Reg, RegSet};
 use dagsmith_mir::{BlockId, MachineFunction, MachineInst, Operand, Properties, Stage};
 use layout::Layout;
@@ -15,7 +18,10 @@ pub use unwind::repair_unwind_state;
 use writer::Writer;
 
 /// Decides which registers the frame needs for itself, before the others are allocated.
-pub fn reserve_registers(machine: &Machine, function: &mut MachineFunction) {
+///
+/// # Errors
+/// If the function needs a register that the system or an option reserves.
+pub fn reserve_registers(machine: &Machine, function: &mut MachineFunction) -> Result<(), String> {
     let frame = machine.target().frame;
     let realigns = function.frame.max_align() > function.convention(machine).stack_align;
     function.frame.frame_pointer |= realigns || function.frame.dynamic;
@@ -32,6 +38,7 @@ pub fn reserve_registers(machine: &Machine, function: &mut MachineFunction) {
     if function.frame.dynamic && (realigns || is_spare && !machine.target().hooks.reaches_below) {
         function.reserved.insert(frame.base_pointer);
     }
+    Ok(())
 }
 
 /// Lays out the frame of an allocated function and writes the code that uses it.

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use dagsmith_desc::{BlockId, Effects, Generic, Inst, Operand, SymbolId};
+use dagsmith_desc::{BlockId, Code, Effects, Generic, Inst, Operand, SymbolId};
 use dagsmith_ir::{Error, Result, bail};
 use dagsmith_mir::{InstFlags, MachineInst, Origin, Properties, Symbol};
 use smallvec::SmallVec;
@@ -12,6 +12,7 @@ use super::exceptions::CallSites;
 use super::inline_asm::AsmWriter;
 use super::lines::Lines;
 use super::patches;
+use crate::frame::red_zone;
 use crate::module::{data, linkage};
 use crate::stream::{Stream, Unwind};
 use crate::symbol::{Mark, Name, Value};
@@ -223,6 +224,7 @@ impl<'a, S: Stream> Walk<'a, S> {
             self.out.unwind(Unwind::Start);
             self.name_handlers();
         }
+        self.mark_entry();
         self.patch_room = before.or(self.patch_room(patches::AFTER)?);
         extras
             .prologue
@@ -329,6 +331,10 @@ impl<'a, S: Stream> Walk<'a, S> {
         let declared = &operands[..inst.desc.form.operands.len().min(operands.len())];
         match declared.iter().find_map(Operand::block) {
             Some(target) => self.branch(inst.desc, declared, target),
+            None if inst.flags.contains(InstFlags::MOVED_RED_ZONE) => {
+                let write = |code: &mut Code| red_zone::expand(code, inst.desc, operands);
+                crate::stream::hook(self.out, machine, None, write);
+            }
             None => crate::stream::instruction(self.out, machine, inst.desc, declared),
         }
         Ok(())

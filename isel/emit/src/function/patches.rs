@@ -1,10 +1,12 @@
 //! `-fpatchable-function-entry`: room around a function's entry for a tracer to write to, and a
 //! table of where that room is.
 
-use dagsmith_desc::SymbolId;
+use dagsmith_desc::{Generic, ReturnSigning, SymbolId};
 use dagsmith_ir::{Result, bail};
+use dagsmith_mir::Properties;
 use object::elf::{SHF_ALLOC, SHF_WRITE};
 
+use super::Subject;
 use super::code::Walk;
 use crate::module::placement::record_section;
 use crate::stream::Stream;
@@ -14,6 +16,34 @@ pub(super) const BEFORE: &str = "patchable-function-prefix";
 pub(super) const AFTER: &str = "patchable-function-entry";
 
 impl<S: Stream> Walk<'_, S> {
+    /// Writes the mark on which an indirect call lands, if the function needs one. It stands before
+    /// the room for patches, which a tracer overwrites.
+    #[inline]
+    pub fn mark_entry(&mut self) {
+        let machine = self.subject.machine;
+        if self.subject.function.properties.contains(Properties::MARKS_ENTRY)
+            && let Some(hook) = machine.target().hooks.branch_targets
+            && !self.starts_with_signing()
+        {
+            crate::stream::instruction(self.out, machine, hook.call_mark, &[]);
+        }
+    }
+
+    /// Whether the function's first bytes sign its return address, and serve as the mark.
+    fn starts_with_signing(&self) -> bool {
+        let Subject { machine, module, body, function, .. } = self.subject;
+        let source = module.function(body.function());
+        let has_room = module.attrs(source.attrs).string(AFTER).is_some_and(|count| count != "0");
+        let mut insts = function[function.layout[0]].insts.iter();
+        let first = insts.find(|inst| !inst.is(Generic::CfiBKeyFrame)).map(|inst| inst.desc);
+        let signs = |hook: &ReturnSigning| {
+            hook.marks_entry && [Some(hook.a_key.sign), Some(hook.b_key.sign)].contains(&first)
+        };
+        !has_room
+            && source.prologue.is_none()
+            && machine.target().hooks.return_signing.is_some_and(signs)
+    }
+
     /// Writes the shortest instruction that does nothing, as often as `attribute` says. Gives a
     /// label on the first.
     pub fn patch_room(&mut self, attribute: &str) -> Result<Option<SymbolId>> {

@@ -232,6 +232,10 @@ impl Parser<'_> {
                 "calls" => self.function.frame.has_calls = true,
                 "dynamic" => self.function.frame.dynamic = true,
                 "pointer" => self.function.frame.frame_pointer = true,
+                "probes" => {
+                    let interval = |word: &str| word.parse().ok().filter(|&bytes: &u32| bytes > 0);
+                    self.function.frame.probe_interval = Some(line.need("a size", interval)?);
+                }
                 "scratch" => self.function.frame.scratch = Some(self.reg(line)?),
                 "opens" => self.function.frame.opens_in = Some(block(line)?),
                 "closes" => self.function.frame.closes_in.push(block(line)?),
@@ -248,7 +252,13 @@ impl Parser<'_> {
         let kind = if line.keyword("fixed") {
             SlotKind::Fixed(line.number::<i32>()?.into())
         } else {
-            let kinds = [SlotKind::Local, SlotKind::Buffer, SlotKind::Canary, SlotKind::Spill];
+            let kinds = [
+                SlotKind::Local,
+                SlotKind::Buffer,
+                SlotKind::Canary,
+                SlotKind::Spill,
+                SlotKind::RedZone,
+            ];
             line.need("a kind of slot", |word| {
                 kinds.into_iter().find(|kind| format!("{kind:?}").to_lowercase() == word)
             })?

@@ -256,6 +256,7 @@ impl<'a> Printer<'a> {
             dynamic,
             frame_pointer,
             fixed_below,
+            probe_interval,
             scratch,
             opens_in,
             closes_in,
@@ -264,6 +265,7 @@ impl<'a> Printer<'a> {
         write!(f, "  frame outgoing {outgoing_bytes} below {fixed_below}")?;
         let facts = [(has_calls, "calls"), (dynamic, "dynamic"), (frame_pointer, "pointer")];
         facts.iter().filter(|fact| *fact.0).try_for_each(|fact| write!(f, " {}", fact.1))?;
+        probe_interval.iter().try_for_each(|bytes| write!(f, " probes {bytes}"))?;
         scratch.iter().try_for_each(|&reg| write!(f, " scratch {}", self.register(reg.into())))?;
         opens_in.iter().try_for_each(|block| write!(f, " opens bb{}", block.0))?;
         closes_in.iter().try_for_each(|block| write!(f, " closes bb{}", block.0))?;

@@ -1,6 +1,7 @@
 //! `x86_fp80`. Its values live in SSE registers, so the allocator treats them as any float. Each
 //! operation moves its operands to the x87 stack and its result back, through the red zone below
-//! the stack pointer, which the ABI keeps from signal handlers and no frame uses.
+//! the stack pointer, which the ABI keeps from signal handlers and no frame uses. A `noredzone`
+//! function lends a slot in its place to each row of `EXTENDED`.
 
 use dagsmith_desc::{Code, Inst, Operand, instructions};
 
@@ -82,6 +83,8 @@ instructions! {
 
 /// Where a value passes between the two kinds of register.
 const PASSAGE: i64 = -16;
+/// The passage, and two control words below it.
+pub(crate) const RED_ZONE_BYTES: u32 = 20;
 
 /// Writes `inst` with an address in the red zone between the operands `before` and `after`.
 pub(crate) fn in_red_zone(
@@ -91,7 +94,9 @@ pub(crate) fn in_red_zone(
     offset: i64,
     after: &[Operand],
 ) {
-    code.emit(inst, &[before, &[RSP.into(), NONE.into(), 1.into(), offset.into()], after].concat());
+    let top = code.red_zone();
+    let address = [top.base.into(), NONE.into(), 1.into(), (top.offset + offset).into()];
+    code.emit(inst, &[before, &address, after].concat());
 }
 
 fn push(code: &mut Code, x: Operand) {

@@ -1,0 +1,126 @@
+//! The protections that a function asks for, by its attributes or by the flags of its module:
+//! marked branch targets, a signed return address, and stack probes.
+//!
+//! This only records the requests in the machine function. Frame lowering and the emitter act on them.
+
+use dagsmith_desc::PAGE_BYTES;
+use dagsmith_ir::{self as ir, AttrSet, FnFlags};
+use dagsmith_mir::{InstFlags, Properties};
+
+use super::DagBuilder;
+
+/// The requests for marks on branch targets. Each target knows at most one.
+const BRANCH_REQUESTS: [&str; 2] = ["cf-protection-branch", "branch-target-enforcement"];
+/// Probes are never further apart than this, whatever `"stack-probe-size"` allows.
+const MAX_PROBE_INTERVAL: u64 = 1 << 30;
+
+impl DagBuilder<'_> {
+    pub(super) fn take_protections(&mut self, attrs: &AttrSet) {
+        self.take_branch_targets(attrs);
+        self.take_return_signing(attrs);
+        self.take_stack_probes(attrs);
+    }
+
+    /// Whether a module flag holds for every function that does not say otherwise. With the value 2,
+    /// it only sums up the attributes of the functions.
+    fn module_asks(&self, flag: &str) -> bool {
+        self.module.int_flag(flag) == Some(1)
+    }
+
+    fn refuse_protection(&mut self, request: &str) {
+        self.fail(format!("`{request}` is not supported for {}", self.machine.target().name));
+    }
+
+    fn take_branch_targets(&mut self, attrs: &AttrSet) {
+        for request in BRANCH_REQUESTS {
+            let by_attribute = attrs.string(request).map(|value| value != "false");
+            if !by_attribute.unwrap_or_else(|| self.module_asks(request)) {
+                continue;
+            }
+            if self.machine.target().hooks.branch_targets.is_none_or(|it| it.request != request) {
+                return self.refuse_protection(request);
+            }
+            let properties = &mut self.cx.function.properties;
+            properties.insert(Properties::MARKS_TARGETS);
+            properties.set(Properties::MARKS_ENTRY, !attrs.has(FnFlags::NOCF_CHECK));
+        }
+    }
+
+    fn take_return_signing(&mut self, attrs: &AttrSet) {
+        const SCOPE: &str = "sign-return-address";
+        const KEY: &str = "sign-return-address-key";
+        let signs_leaves = match attrs.string(SCOPE) {
+            None if self.module_asks(SCOPE) => self.module_asks("sign-return-address-all"),
+            None | Some("none") => return,
+            Some("non-leaf") => false,
+            Some("all") => true,
+            Some(other) => return self.fail(format!("`{SCOPE}` cannot be `{other}`")),
+        };
+        let uses_b_key = match attrs.string(KEY) {
+            None => self.module_asks("sign-return-address-with-bkey"),
+            Some("a_key") => false,
+            Some("b_key") => true,
+            Some(other) => return self.fail(format!("`{KEY}` cannot be `{other}`")),
+        };
+        if self.machine.target().hooks.return_signing.is_none() {
+            return self.refuse_protection(SCOPE);
+        }
+        let properties = &mut self.cx.function.properties;
+        properties.insert(Properties::SIGNS_RETURN);
+        properties.set(Properties::SIGNS_IN_LEAF, signs_leaves);
+        properties.set(Properties::SIGNS_WITH_B_KEY, uses_b_key);
+    }
+
+    fn take_stack_probes(&mut self, attrs: &AttrSet) {
+        const REQUEST: &str = "probe-stack";
+        const SIZE: &str = "stack-probe-size";
+        if attrs.string(REQUEST).or_else(|| self.module.string_flag(REQUEST)).is_none() {
+            return;
+        }
+        let size = match attrs.string(SIZE).map(str::parse::<u64>) {
+            Some(Ok(size)) => size,
+            Some(Err(_)) => return self.fail(format!("`{SIZE}` must be a number")),
+            None => self.module.int_flag(SIZE).unwrap_or(PAGE_BYTES).unsigned_abs(),
+        };
+        let align = self.cx.function.convention(self.machine).stack_align;
+        let interval = (size.min(MAX_PROBE_INTERVAL) as u32 / align).max(1) * align;
+        let hooks = &self.machine.target().hooks;
+        if hooks.stack_probes.is_none() && hooks.probe_stack.is_none() {
+            return self.refuse_protection(REQUEST);
+        } else if hooks.stack_probes.is_none() && i64::from(interval) < PAGE_BYTES {
+            return self.refuse_protection(SIZE);
+        }
+        self.cx.function.properties |= Properties::PROBES_STACK;
+        self.cx.function.frame.probe_interval = Some(interval);
+    }
+
+    /// What the attributes of a call, which are `attrs` with those of its callee, ask of the frame
+    /// and of the marks on branch targets.
+    #[inline]
+    pub(super) fn protection_flags(&mut self, call: &ir::Call, attrs: FnFlags) -> InstFlags {
+        let mut flags = InstFlags::empty();
+        if self.cx.function.properties.contains(Properties::MARKS_TARGETS) {
+            flags.set(InstFlags::RETURNS_TWICE, attrs.contains(FnFlags::RETURNS_TWICE));
+            flags.set(InstFlags::UNTRACKED, attrs.contains(FnFlags::NOCF_CHECK));
+        }
+        let module = self.module;
+        let saves_nothing = |set| module.attrs(set).string("no_callee_saved_registers").is_some();
+        let callee = call.direct.and_then(|id| module.global(id).function());
+        if saves_nothing(call.info.attrs) || callee.is_some_and(|it| saves_nothing(it.attrs)) {
+            flags |= InstFlags::CLOBBERS_ALL;
+            self.cx.function.properties |= Properties::SAVES_ALL;
+        }
+        flags
+    }
+
+    /// A jump table is read-only and its index is checked, so its jump needs no tracking.
+    pub(super) fn trust_jump_tables(&mut self) {
+        let function = &mut *self.cx.function;
+        if function.properties.contains(Properties::MARKS_TARGETS) {
+            let switches = function.blocks.iter_mut().filter(|block| block.jump_table.is_some());
+            for jump in switches.filter_map(|block| block.insts.last_mut()) {
+                jump.flags |= InstFlags::UNTRACKED;
+            }
+        }
+    }
+}

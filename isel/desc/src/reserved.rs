@@ -1,0 +1,37 @@
+//! The registers that a system or the user keeps from the compiler.
+
+use crate::{Machine, Reg, RegSet};
+
+/// How a feature starts that reserves a register. clang records `-ffixed-x18` as `+reserve-x18`.
+pub(crate) const RESERVE: &str = "+reserve-";
+
+/// The registers of the `platform_registers` hook, and of the features that reserve one.
+///
+/// A function that turns out to need such a register, for an argument or for its frame, is refused
+/// when it is compiled.
+pub(crate) fn fixed_registers(machine: &Machine) -> Result<RegSet, String> {
+    let mut fixed = RegSet::of((machine.target().hooks.platform_registers)(machine));
+    let options = machine.options();
+    for word in options.function_features.iter().chain(&options.features) {
+        if let Some(name) = word.strip_prefix(RESERVE) {
+            fixed.insert(reservable(machine, name)?);
+        } else if let Some(name) = word.strip_prefix("-reserve-")
+            && let Some(reg) = machine.reg_named(name)
+        {
+            fixed.remove(reg);
+        }
+    }
+    Ok(fixed)
+}
+
+fn reservable(machine: &Machine, name: &str) -> Result<Reg, String> {
+    // This is how clang spells `-ffixed-x30` for a link register, which calls go on writing.
+    let name = name.strip_suffix("-for-ra").unwrap_or(name);
+    let Some(reg) = machine.reg_named(name) else {
+        return Err(format!("{} has no register `{name}` to reserve", machine.target().name));
+    };
+    if machine.abi().c.stub_clobbers.contains(&reg) {
+        return Err(format!("`{name}` cannot be reserved: any call may overwrite it on its way"));
+    }
+    Ok(reg)
+}
