@@ -140,7 +140,10 @@ impl Global {
     /// Whether it speaks to the compiler and has no symbol: an intrinsic, `llvm.used`,
     /// `llvm.global_ctors`, or anything in the section `llvm.metadata`.
     pub fn is_reserved(&self) -> bool {
-        self.name.starts_with(b"llvm.") || self.section.as_deref() == Some(b"llvm.metadata")
+        // Other variables of such a name are data, as the `llvm.embedded.module` of `-fembed-bitcode` is.
+        let is_data = self.variable().is_some() && self.linkage != Linkage::Appending;
+        (self.name.starts_with(b"llvm.") && !is_data)
+            || self.section.as_deref() == Some(b"llvm.metadata")
     }
 }
 

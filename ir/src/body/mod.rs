@@ -339,6 +339,20 @@ impl Body {
         !matches!(self.node(value).def, Def::Arg(_) | Def::Inst(_))
     }
 
+    /// Whether a value of type `ty` can be read at `pointer` on any path: it lies within a variable
+    /// that is sure to exist.
+    pub fn cannot_fault(&self, module: &crate::Module, pointer: Value, ty: Type) -> bool {
+        let Def::Global(id, offset) = self.node(pointer).def else { return false };
+        let global = module.global(id);
+        let types = module.types();
+        let end =
+            u64::try_from(offset).ok().and_then(|start| start.checked_add(types.store_size(ty)));
+        global.variable().is_some()
+            && global.linkage != crate::Linkage::ExternWeak
+            && types.is_sized(global.value_type)
+            && end.is_some_and(|end| end <= types.size_of(global.value_type))
+    }
+
     /// The value zero-extended, if it is an integer constant of at most 64 bits.
     #[inline]
     pub fn as_uint(&self, value: Value) -> Option<u64> {

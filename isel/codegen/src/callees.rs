@@ -65,7 +65,10 @@ impl Callees {
 /// The units that a call to `id` may write, if the code of this module is what runs.
 fn written_by(shared: &Shared, id: GlobalId) -> Option<RegSet> {
     let (module, global) = (shared.module, shared.module.global(id));
-    let is_ours = !global.is_declaration() && global.is_dso_local() && !global.linkage.is_weak();
+    // Of the groups of one signature, the linker may keep another object's.
+    let is_replaceable =
+        !global.is_dso_local() || global.linkage.is_weak() || global.comdat.is_some();
+    let is_ours = !global.is_declaration() && !is_replaceable;
     let function = global.function().filter(|_| is_ours)?;
     let is_patched = module.attrs(function.attrs).strings().any(|it| it.0.starts_with("patchable"));
     let mut body = Body::new();

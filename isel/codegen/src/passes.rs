@@ -4,7 +4,7 @@ use dagsmith_desc::OptLevel::{self, O1, O2, O3};
 use dagsmith_emit::frame;
 use dagsmith_ir::{Error, Result};
 use dagsmith_mir::Stage::{self, Allocated, Lowered, Ssa};
-use dagsmith_mir::passes as machine;
+use dagsmith_mir::passes::{self as machine, CallAttributes};
 
 use crate::worker::Job;
 
@@ -97,13 +97,13 @@ pub(crate) static PASSES: &[Pass] = &[
         run: |job| job.plain(machine::fold_branches) },
     Pass { name: "tail-merge", alias: None, from: Some(O2), input: Machine(Lowered),
         about: "Share the common ends of blocks", counts: "Instructions removed",
-        run: |job| job.plain(machine::merge_tails) },
+        run: |job| Ok(machine::merge_tails(job.machine, &mut job.unit.function, CallAttributes::new(job.shared.module, &job.unit.body))) },
     Pass { name: "block-placement", alias: None, from: Some(O1), input: Machine(Lowered),
         about: "Order blocks so that hot edges fall through", counts: "Blocks moved",
         run: |job| job.plain(|_, f| machine::place_blocks(f)) },
     Pass { name: "tailduplication", alias: None, from: Some(O2), input: Machine(Lowered),
         about: "Copy short blocks and computed gotos over the jumps to them", counts: "Blocks copied",
-        run: |job| job.plain(|_, f| machine::duplicate_tails(f)) },
+        run: |job| Ok(machine::duplicate_tails(&mut job.unit.function, CallAttributes::new(job.shared.module, &job.unit.body))) },
     Pass { name: "fuse-accesses", alias: None, from: Some(O1), input: Machine(Lowered),
         about: "Join loads and stores into pairs, and with the steps of their bases", counts: "Instructions removed",
         run: |job| job.plain(machine::fuse_accesses) },

@@ -28,6 +28,13 @@ pub struct ObjectFormat {
     pub relaxation: Option<Relaxation>,
     /// The section that tells the linker what the code needs.
     pub attributes: Option<Attributes>,
+    /// The property by which an object tells the linker which protections all its code has.
+    pub feature_property: Option<FeatureProperty>,
+    /// Whether the local symbols `$x` and `$d` mark where instructions and data begin in code.
+    pub mapping_symbols: bool,
+    /// The name and number of the relocation that stores, in 32 bits, the distance from a datum to
+    /// a function or to its entry in the procedure linkage table.
+    pub plt_relocation: Option<(&'static str, u32)>,
     /// Instructions that do nothing, as bytes in memory, the longest first. They pad code.
     pub nops: &'static [&'static [u8]],
     /// Whether variables up to the module's `SmallDataLimit` go to `.sdata` and `.sbss`.
@@ -81,6 +88,9 @@ impl ObjectFormat {
         ],
         relaxation: None,
         attributes: None,
+        feature_property: None,
+        mapping_symbols: false,
+        plt_relocation: None,
         nops: &[],
         small_data: false,
         pushed_return_column: 0,
@@ -255,6 +265,15 @@ pub struct Relaxation {
     pub marker: u32,
     /// The relocation on padding of which the linker deletes what is not needed.
     pub align: u32,
+}
+
+/// A property in `.note.gnu.property`, of whose bits the linker keeps those that all objects have.
+#[derive(Clone, Copy, Debug)]
+pub struct FeatureProperty {
+    /// Its `pr_type`.
+    pub kind: u32,
+    /// Each bit, after the module flag that sets it.
+    pub bits: &'static [(&'static str, u32)],
 }
 
 /// A section of build attributes.

@@ -35,6 +35,16 @@ pub(crate) struct Group {
     pub comdat: bool,
 }
 
+/// The empty section whose flags say whether the stack must be executable.
+pub(crate) const STACK_NOTE: &str = ".note.GNU-stack";
+/// The section that says which protections the code has.
+pub(crate) const PROPERTY_NOTE: &str = ".note.gnu.property";
+
+const SHT_LLVM_LINKER_OPTIONS: u32 = 0x6fff_4c01;
+const SHT_LLVM_DEPENDENT_LIBRARIES: u32 = 0x6fff_4c04;
+const SHT_LLVM_OFFLOADING: u32 = 0x6fff_4c0b;
+const SHT_LLVM_LTO: u32 = 0x6fff_4c0c;
+
 const WRITABLE: u32 = SHF_ALLOC | SHF_WRITE;
 
 /// The names that imply a type and flags, alone or before a dot.
@@ -57,7 +67,12 @@ const FAMILIES: &[(&str, u32, u32)] = &[
     (".dtors", SHT_PROGBITS, WRITABLE),
     (".eh_frame", SHT_PROGBITS, SHF_ALLOC),
     (".gcc_except_table", SHT_PROGBITS, SHF_ALLOC),
-    (".note.GNU-stack", SHT_PROGBITS, 0),
+    (".llvm.lto", SHT_LLVM_LTO, 0),
+    (".llvm.offloading", SHT_LLVM_OFFLOADING, 0),
+    (".deplibs", SHT_LLVM_DEPENDENT_LIBRARIES, 0),
+    (".linker-options", SHT_LLVM_LINKER_OPTIONS, elf::SHF_EXCLUDE),
+    (STACK_NOTE, SHT_PROGBITS, 0),
+    (PROPERTY_NOTE, elf::SHT_NOTE, SHF_ALLOC),
     (".note", elf::SHT_NOTE, 0),
 ];
 
@@ -81,6 +96,14 @@ pub(crate) const KIND_WORDS: &[(&str, u32)] = &[
     ("init_array", elf::SHT_INIT_ARRAY),
     ("fini_array", elf::SHT_FINI_ARRAY),
     ("preinit_array", elf::SHT_PREINIT_ARRAY),
+];
+
+/// The words for types that only llvm-mc knows. They are read, and written as numbers.
+pub(crate) const LLVM_KIND_WORDS: &[(&str, u32)] = &[
+    ("llvm_linker_options", SHT_LLVM_LINKER_OPTIONS),
+    ("llvm_dependent_libraries", SHT_LLVM_DEPENDENT_LIBRARIES),
+    ("llvm_offloading", SHT_LLVM_OFFLOADING),
+    ("llvm_lto", SHT_LLVM_LTO),
 ];
 
 impl Section {
@@ -116,9 +139,14 @@ impl Section {
         (align <= size).then(|| Section::standard(name).merging(size as u32, 0))
     }
 
+    /// The section called `name`, of strings that the linker may merge.
+    pub fn of_strings(name: &'static str) -> Section {
+        Section::standard(name).merging(1, elf::SHF_STRINGS)
+    }
+
     /// The section that holds the names of the tools that made an object.
     pub fn comment() -> Section {
-        Section::standard(".comment").merging(1, elf::SHF_STRINGS)
+        Section::of_strings(".comment")
     }
 
     pub fn is_code(&self) -> bool {

@@ -29,6 +29,11 @@ pub(crate) trait Stream {
     fn zeros(&mut self, count: u64);
     /// A datum of 1, 2, 4 or 8 bytes.
     fn value(&mut self, value: Value, width: u8);
+    /// Four bytes for the distance from here to a function, or to its entry in the procedure linkage
+    /// table. `relocation` is the target's `plt_relocation`.
+    fn plt_distance(&mut self, target: Value, relocation: (&str, u32));
+    /// One instruction, given as its bytes.
+    fn encoded(&mut self, machine: &Machine, bytes: &[u8]);
     /// An instruction that has an encoding, and whose operands name no block.
     fn real(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]);
     /// A pseudo-instruction whose expansion only the linker may change, and assembly cannot spell.
@@ -103,6 +108,17 @@ pub(crate) enum Unwind {
     NegateRaState,
     /// The return address is signed with the second key.
     BKeyFrame,
+}
+
+bitflags::bitflags! {
+    /// The tables that `.cfi_` directives fill, as `.cfi_sections` chooses them.
+    #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+    pub(crate) struct UnwindTables: u8 {
+        /// `.eh_frame`, which is loaded with the program.
+        const EH_FRAME = 1;
+        /// `.debug_frame`, which only debuggers read.
+        const DEBUG_FRAME = 1 << 1;
+    }
 }
 
 /// An address in an unwind table, and its `DW_EH_PE` encoding.

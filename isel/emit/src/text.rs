@@ -266,9 +266,10 @@ impl<'a> Text<'a> {
         );
         out.extend(key.linked_to.as_ref().map(|_| 'o'));
         out.extend(key.group.as_ref().map(|_| 'G'));
-        let kind =
-            KIND_WORDS.iter().find(|&&(_, kind)| kind == section.kind).unwrap_or(&KIND_WORDS[0]);
-        out.extend(["\",@", kind.0]);
+        match KIND_WORDS.iter().find(|&&(_, kind)| kind == section.kind) {
+            Some((word, _)) => out.extend(["\",@", word]),
+            None => put!(out, "\",@{:#x}", section.kind),
+        }
         if section.flags & elf::SHF_MERGE != 0 {
             put!(out, ",{}", section.entry_size);
         }
@@ -381,6 +382,21 @@ impl Stream for Text<'_> {
         );
         self.names.value(&mut self.out, value);
         self.out.push('\n');
+    }
+
+    fn plt_distance(&mut self, target: Value, (name, _): (&str, u32)) {
+        // Of the spellings for this, only `.reloc` is the same for all targets and assemblers.
+        put!(self.out, "\t.reloc\t., {name}, ");
+        self.names.value(&mut self.out, target);
+        self.out.push('\n');
+        self.number(0, 4);
+    }
+
+    fn encoded(&mut self, machine: &Machine, bytes: &[u8]) {
+        match machine.decode(bytes) {
+            Some((decoded, _)) => self.real(machine, decoded.inst, &decoded.operands),
+            None => self.bytes(bytes),
+        }
     }
 
     fn real(&mut self, machine: &Machine, inst: &'static Inst, operands: &[Operand]) {

@@ -1,6 +1,8 @@
 //! Relocations and assembly conventions, as the ELF ABI for AArch64 defines them.
 
-use dagsmith_desc::object::{DataAction, DataRelocation, ObjectFormat, Relocation};
+use dagsmith_desc::object::{
+    DataAction, DataRelocation, FeatureProperty, ObjectFormat, Relocation,
+};
 use dagsmith_desc::{Machine, Modifier, Operand, Style, modifiers};
 
 use crate::registers::*;
@@ -16,7 +18,19 @@ pub(crate) static OBJECT: ObjectFormat = ObjectFormat {
         DataRelocation { action: DataAction::Distance, bits: 64, number: 260 },
         DataRelocation { action: DataAction::Distance, bits: 32, number: 261 },
         DataRelocation { action: DataAction::Distance, bits: 16, number: 262 },
+        DataRelocation { action: DataAction::Distance, bits: 32, number: 314 },
     ],
+    plt_relocation: Some(("R_AARCH64_PLT32", 314)),
+    // `GNU_PROPERTY_AARCH64_FEATURE_1_AND`, with BTI, PAC and GCS.
+    feature_property: Some(FeatureProperty {
+        kind: 0xc000_0000,
+        bits: &[
+            ("branch-target-enforcement", 1),
+            ("sign-return-address", 2),
+            ("guarded-control-stack", 4),
+        ],
+    }),
+    mapping_symbols: true,
     nops: &[&[0x1f, 0x20, 0x03, 0xd5]],
     comment: "//",
     memory_operand: ["[", "]"],

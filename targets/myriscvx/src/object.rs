@@ -24,6 +24,8 @@ pub static OBJECT: ObjectFormat = ObjectFormat {
         describe,
         features,
     }),
+    plt_relocation: Some(("R_RISCV_PLT32", 59)),
+    mapping_symbols: true,
     nops: &[&[0x13, 0, 0, 0], &[0x01, 0]],
     small_data: true,
     options: &[
@@ -110,7 +112,7 @@ const fn datum(action: DataAction, bits: u8, number: u32) -> DataRelocation {
 static DATA_RELOCATIONS: &[DataRelocation] = {
     use DataAction::*;
     &[
-        datum(Address, 32, 1), datum(Address, 64, 2), datum(Distance, 32, 57),
+        datum(Address, 32, 1), datum(Address, 64, 2), datum(Distance, 32, 57), datum(Distance, 32, 59),
         datum(Add, 8, 33), datum(Add, 16, 34), datum(Add, 32, 35), datum(Add, 64, 36),
         datum(Subtract, 8, 37), datum(Subtract, 16, 38), datum(Subtract, 32, 39), datum(Subtract, 64, 40),
         datum(Subtract, 6, 52),

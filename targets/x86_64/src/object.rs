@@ -2,7 +2,7 @@
 
 use dagsmith_desc::codec::Site;
 use dagsmith_desc::object::DataAction::{Address, Distance};
-use dagsmith_desc::object::{DataAction, DataRelocation, ObjectFormat};
+use dagsmith_desc::object::{DataAction, DataRelocation, FeatureProperty, ObjectFormat};
 use dagsmith_desc::{Inst, Machine, Modifier, Operand, Style, modifiers};
 
 use crate::instructions::{CALL_M, JMP_M, M, MOV64_RM, R, how};
@@ -19,6 +19,12 @@ pub(crate) static OBJECT: ObjectFormat = ObjectFormat {
         datum(Distance, 8, 15), datum(Distance, 16, 13), datum(Distance, 32, 2), datum(Distance, 64, 24),
         datum(Address, 32, 11), datum(Distance, 32, 4),
     ],
+    plt_relocation: Some(("R_X86_64_PLT32", 4)),
+    // `GNU_PROPERTY_X86_FEATURE_1_AND`, with IBT and SHSTK.
+    feature_property: Some(FeatureProperty {
+        kind: 0xc000_0002,
+        bits: &[("cf-protection-branch", 1), ("cf-protection-return", 2)],
+    }),
     nops: &[
         &[0x66, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0], &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0], &[0x0f, 0x1f, 0x80, 0, 0, 0, 0],
         &[0x66, 0x0f, 0x1f, 0x44, 0, 0], &[0x0f, 0x1f, 0x44, 0, 0], &[0x0f, 0x1f, 0x40, 0], &[0x0f, 0x1f, 0], &[0x90],

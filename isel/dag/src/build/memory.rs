@@ -30,7 +30,7 @@ impl DagBuilder<'_> {
         } else if ty.is_scalar() {
             let invariant = !memory.volatile
                 && self.body.flags(inst).contains(Flags::INVARIANT)
-                && self.body.is_constant(pointer);
+                && self.body.cannot_fault(self.module, pointer, ty);
             let ty = self.ty(ty);
             let value = self.load(ty, address, Memory { invariant, ..memory });
             self.define(inst, value);

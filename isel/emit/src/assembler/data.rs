@@ -130,6 +130,21 @@ impl Assembler<'_> {
         Ok(())
     }
 
+    /// Reads `., NAME, expression`, which has the linker fill the bytes that follow.
+    pub(super) fn relocation(&mut self, cursor: &mut Cursor) -> Result<()> {
+        cursor.expect(".")?;
+        cursor.expect(",")?;
+        let name = cursor.word();
+        let known = self.machines.current().target().object.plt_relocation;
+        let Some((_, number)) = known.filter(|(own, _)| *own == name) else {
+            bail!("`.reloc` does not support `{name}`")
+        };
+        cursor.expect(",")?;
+        let target = self.expression(cursor)?;
+        self.out.relocate(target, number);
+        Ok(())
+    }
+
     /// The contents of the file whose name is next.
     pub(super) fn read_file(&mut self, cursor: &mut Cursor) -> Result<Vec<u8>> {
         let name = cursor.string()?;

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::{Assembler, Cursor, Source};
 use crate::binary::Part;
-use crate::stream::{Pointer, SourceLine, Stream, Unwind, push_uleb};
+use crate::stream::{Pointer, SourceLine, Stream, Unwind, UnwindTables, push_uleb};
 
 /// The files that the source names.
 #[derive(Default)]
@@ -172,10 +172,23 @@ impl Assembler<'_> {
                 self.out.frame()?.shared.return_column = Some(self.register(cursor)?)
             }
             "signal_frame" => self.out.frame()?.shared.signal_handler = true,
-            // Debuggers read `.eh_frame` as well as `.debug_frame`.
-            "sections" => _ = cursor.take_rest(),
+            "sections" => self.out.unwind_tables = Some(unwind_tables(cursor)?),
             _ => return Err(Error::new(format!("the directive `{directive}` is not supported"))),
         }
         Ok(())
     }
+}
+
+/// Reads the list after `.cfi_sections`.
+fn unwind_tables(cursor: &mut Cursor) -> Result<UnwindTables> {
+    let mut tables = UnwindTables::empty();
+    cursor.list(|cursor| {
+        tables |= match cursor.word() {
+            ".eh_frame" => UnwindTables::EH_FRAME,
+            ".debug_frame" => UnwindTables::DEBUG_FRAME,
+            _ => bail!("expected `.eh_frame` or `.debug_frame`"),
+        };
+        Ok(())
+    })?;
+    Ok(tables)
 }

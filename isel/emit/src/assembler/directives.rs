@@ -31,6 +31,7 @@ impl Assembler<'_> {
             }
             ".p2align" | ".align" | ".balign" => self.align(cursor, name != ".balign"),
             ".org" => self.origin(cursor),
+            ".reloc" => self.relocation(cursor),
             ".incbin" => self.include_bytes(cursor),
 
             ".text" | ".data" | ".bss" | ".rodata" => {

@@ -5,7 +5,7 @@ use object::elf::SHF_MERGE;
 
 use super::{Assembler, Cursor};
 use crate::binary::Draft;
-use crate::section::{FLAG_LETTERS, Group, KIND_WORDS, Section};
+use crate::section::{FLAG_LETTERS, Group, KIND_WORDS, LLVM_KIND_WORDS, Section};
 use crate::stream::Stream;
 
 /// The sections that `.previous` and `.popsection` go back to.
@@ -121,7 +121,11 @@ impl Assembler<'_> {
             return self.bounded(cursor);
         }
         let word = cursor.name()?;
-        let kind = KIND_WORDS.iter().find(|(own, _)| *own == word).map(|&(_, kind)| kind);
+        let kind = KIND_WORDS
+            .iter()
+            .chain(LLVM_KIND_WORDS)
+            .find(|(own, _)| *own == word)
+            .map(|&(_, kind)| kind);
         kind.ok_or_else(|| Error::new(format!("the section type `{word}` is not supported")))
     }
 }

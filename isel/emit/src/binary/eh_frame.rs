@@ -1,4 +1,5 @@
-//! Writes `.eh_frame`, the table by which exceptions and debuggers walk the stack.
+//! Writes the tables by which exceptions and debuggers walk the stack: `.eh_frame`, and
+//! `.debug_frame`, which has the same rules under plainer headers and is not loaded.
 
 use dagsmith_desc::{Machine, ReturnAddress};
 use dagsmith_ir::{Result, bail};
@@ -7,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{CommonFrame, Frame, ObjectWriter};
 use crate::section::Section;
-use crate::stream::{Pointer, Unwind, push_sleb, push_uleb};
+use crate::stream::{Pointer, Unwind, UnwindTables, push_sleb, push_uleb};
 use crate::symbol::Value;
 
 /// The unit in which the table counts offsets on the stack.
@@ -21,6 +22,14 @@ pub(crate) fn pushed_bytes(machine: &Machine) -> i64 {
         machine.pointer().bytes().into()
     } else {
         0
+    }
+}
+
+/// The number under which the table keeps the return address.
+fn return_column(machine: &Machine) -> u16 {
+    match machine.target().frame.return_address {
+        ReturnAddress::Register(reg) => machine.reg(reg).dwarf,
+        ReturnAddress::Pushed => machine.target().object.pushed_return_column,
     }
 }
 
@@ -73,15 +82,56 @@ pub(super) fn encode_rule(out: &mut Vec<u8>, rule: Unwind, slot_size: i64) -> Re
 }
 
 impl ObjectWriter<'_> {
-    pub(super) fn write_unwind_table(&mut self) -> Result<()> {
+    pub(super) fn write_unwind_tables(&mut self) -> Result<()> {
         let frames = std::mem::take(&mut self.all.frames);
         if frames.is_empty() {
             return Ok(());
         }
-        let table = self.piece_for(&Section::standard(".eh_frame"));
+        let tables = self.all.unwind_tables.unwrap_or(UnwindTables::EH_FRAME);
+        if tables.contains(UnwindTables::EH_FRAME) {
+            self.write_eh_frame(&frames)?;
+        }
+        if tables.contains(UnwindTables::DEBUG_FRAME) {
+            self.write_debug_frame(&frames)?;
+        }
+        Ok(())
+    }
+
+    fn open_table(&mut self, name: &'static str) -> u32 {
+        let table = self.piece_for(&Section::standard(name));
         self.all.pieces[table as usize].align = self.entry_align();
+        table
+    }
+
+    fn write_debug_frame(&mut self, frames: &[Frame<u64>]) -> Result<()> {
+        let table = self.open_table(".debug_frame");
+        let address_bits = 8 * self.width(DW_EH_PE_absptr.0)?;
         let mut written = FxHashMap::default();
-        for frame in &frames {
+        for frame in frames {
+            let next = self.end_of(table);
+            let common =
+                *written.entry((frame.shared.return_column, frame.shared.simple)).or_insert(next);
+            if common == next {
+                self.begin_common_entry(table, u32::MAX, b"", frame.shared);
+                self.end_common_entry(table, common, frame.shared)?;
+            }
+            let start = self.end_of(table);
+            self.push_number(table, 0, 4);
+            let common = self.label(table, common);
+            self.push_fixup(table, common.into(), 32, 0);
+            let code = self.label(frame.piece, frame.start);
+            self.push_fixup(table, code.into(), address_bits, 0);
+            let length = self.distance(frame.piece, frame.start, frame.end);
+            self.push_value(table, length, address_bits, 0);
+            self.end_frame_entry(table, start, frame);
+        }
+        Ok(())
+    }
+
+    fn write_eh_frame(&mut self, frames: &[Frame<u64>]) -> Result<()> {
+        let table = self.open_table(".eh_frame");
+        let mut written = FxHashMap::default();
+        for frame in frames {
             let key = (frame.shared, frame.language_data.map(|pointer| pointer.encoding));
             let next = self.end_of(table);
             let common = *written.entry(key).or_insert(next);
@@ -113,13 +163,7 @@ impl ObjectWriter<'_> {
         shared: CommonFrame,
         data_encoding: Option<u8>,
     ) -> Result<()> {
-        let (machine, start) = (self.machine, self.end_of(table));
-        let (frame, slot_size) = (machine.target().frame, slot_size(machine));
-        let pushed = pushed_bytes(machine);
-        let return_column = match frame.return_address {
-            ReturnAddress::Register(reg) => machine.reg(reg).dwarf,
-            ReturnAddress::Pushed => machine.target().object.pushed_return_column,
-        };
+        let start = self.end_of(table);
         let personality_size = shared
             .personality
             .map_or(Ok(0), |pointer| self.width(pointer.encoding).map(|width| width + 1))?;
@@ -131,15 +175,10 @@ impl ObjectWriter<'_> {
             (b'S', shared.signal_handler),
             (b'B', shared.b_key),
         ];
-
+        let augmentation: Vec<u8> =
+            letters.iter().filter_map(|&(letter, present)| present.then_some(letter)).collect();
+        self.begin_common_entry(table, 0, &augmentation, shared);
         let out = self.tail(table);
-        // The length, the mark of a common entry, and the version.
-        out.extend([0, 0, 0, 0, 0, 0, 0, 0, 1]);
-        out.extend(letters.iter().filter(|(_, present)| *present).map(|(letter, _)| letter));
-        // The end of the letters, and the unit of addresses.
-        out.extend([0, 1]);
-        push_sleb(out, slot_size);
-        out.push(shared.return_column.unwrap_or(return_column) as u8);
         out.push(personality_size + u8::from(data_encoding.is_some()) + 1);
         if let Some(pointer) = shared.personality {
             out.push(pointer.encoding);
@@ -149,6 +188,37 @@ impl ObjectWriter<'_> {
         let out = self.tail(table);
         out.extend(data_encoding);
         out.push(code_encoding);
+        self.end_common_entry(table, start, shared)
+    }
+
+    /// The fields of a common information entry that both tables have. `id` tells it from a frame's.
+    fn begin_common_entry(
+        &mut self,
+        table: u32,
+        id: u32,
+        augmentation: &[u8],
+        shared: CommonFrame,
+    ) {
+        const VERSION: u8 = 1;
+        const ADDRESS_UNIT: u8 = 1;
+        let machine = self.machine;
+        self.push_number(table, 0, 4);
+        self.push_number(table, id.into(), 4);
+        let out = self.tail(table);
+        out.push(VERSION);
+        out.extend(augmentation);
+        out.extend([0, ADDRESS_UNIT]);
+        push_sleb(out, slot_size(machine));
+        out.push(shared.return_column.unwrap_or(return_column(machine)) as u8);
+    }
+
+    /// The rules that hold just after a call, and the end of the entry at `start`.
+    fn end_common_entry(&mut self, table: u32, start: u64, shared: CommonFrame) -> Result<()> {
+        let machine = self.machine;
+        let frame = machine.target().frame;
+        let slot_size = slot_size(machine);
+        let pushed = pushed_bytes(machine);
+        let out = self.tail(table);
         if !shared.simple {
             encode_rule(
                 out,
@@ -156,7 +226,11 @@ impl ObjectWriter<'_> {
                 slot_size,
             )?;
             if pushed != 0 {
-                encode_rule(out, Unwind::Saved { reg: return_column, offset: -pushed }, slot_size)?;
+                encode_rule(
+                    out,
+                    Unwind::Saved { reg: return_column(machine), offset: -pushed },
+                    slot_size,
+                )?;
             }
         }
         self.close_entry(table, start);
@@ -175,7 +249,12 @@ impl ObjectWriter<'_> {
             frame.language_data.map_or(Ok(0), |pointer| self.width(pointer.encoding))?;
         self.tail(table).push(data_size);
         frame.language_data.into_iter().try_for_each(|pointer| self.pointer(table, pointer))?;
+        self.end_frame_entry(table, start, frame);
+        Ok(())
+    }
 
+    /// The rules of `frame`, and the end of its entry at `start`.
+    fn end_frame_entry(&mut self, table: u32, start: u64, frame: &Frame<u64>) {
         let mut address = frame.start;
         for (index, &(at, first)) in frame.steps.iter().enumerate() {
             self.advance(table, frame.piece, address, at);
@@ -185,7 +264,6 @@ impl ObjectWriter<'_> {
             self.tail(table).extend_from_slice(&frame.program[first as usize..end]);
         }
         self.close_entry(table, start);
-        Ok(())
     }
 
     /// The linker only shortens a distance, so the form that holds it now will do.

@@ -11,6 +11,7 @@ use super::{
 };
 use crate::Output;
 use crate::section::{Section, SectionKey};
+use crate::stream::UnwindTables;
 use crate::symbol::{Name, Value, symbol_name};
 
 /// An object that grows by parts.
@@ -62,6 +63,11 @@ impl<'a> ObjectWriter<'a> {
         writer
     }
 
+    /// Chooses where the frames go, unless a later part does.
+    pub fn set_unwind_tables(&mut self, tables: UnwindTables) {
+        self.all.unwind_tables = Some(tables);
+    }
+
     pub fn append(&mut self, part: Part) -> Result<()> {
         let starts = part.pieces.iter().map(|piece| self.make_room(piece));
         let starts = starts.collect::<Result<smallvec::SmallVec<[Location; 4]>>>()?;
@@ -88,6 +94,7 @@ impl<'a> ObjectWriter<'a> {
                 ..*fixup
             };
             whole.fixups.extend(piece.fixups.iter().map(moved));
+            whole.data.extend(piece.data.iter().map(|run| start + run.start..start + run.end));
             whole.shrinkable.extend(piece.shrinkable.iter().map(|at| start + at));
             whole.rows.extend(piece.rows.iter().map(|&(at, line)| (start + at, line)));
         }
@@ -99,15 +106,19 @@ impl<'a> ObjectWriter<'a> {
             frame.steps.iter_mut().for_each(|(at, _)| *at += offset);
             self.all.frames.push(frame);
         }
+        self.all.unwind_tables = part.unwind_tables.or(self.all.unwind_tables);
         self.renumbered = numbers;
         Ok(())
     }
 
     pub fn finish(mut self) -> Result<Output> {
-        self.write_unwind_table()?;
+        self.write_unwind_tables()?;
         self.write_line_table();
         self.settle_symbols()?;
         let relocations = self.settle_fixups()?;
+        if self.machine.target().object.mapping_symbols {
+            super::mapping_symbols::add(&mut self.all);
+        }
         self.write_elf(&relocations)
     }
 
@@ -135,6 +146,9 @@ impl<'a> ObjectWriter<'a> {
                 "the section `{}` is too large",
                 whole.section.display_name()
             )));
+        }
+        if let Some(run) = whole.data.last_mut().filter(|run| run.end == whole.bytes.len()) {
+            run.end += len;
         }
         whole.pad(target.object, len, slack, None);
         whole.shrinkable.extend((slack != 0).then(|| whole.bytes.len() - slack));

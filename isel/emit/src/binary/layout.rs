@@ -206,7 +206,7 @@ impl Draft {
 
     /// After layout: the bytes, with only the symbols that are still needed.
     pub fn finish(&mut self, machine: &Machine) -> Result<Part> {
-        let mut part = Part::default();
+        let mut part = Part { unwind_tables: self.unwind_tables, ..Part::default() };
         part.pieces.reserve_exact(self.sections.len());
         for section in 0..self.sections.len() {
             part.pieces.push(self.write_section(machine, section)?);
@@ -239,6 +239,9 @@ impl Draft {
         piece.bytes.tail().reserve(sheet.bytes.len() + 4 * sheet.spans.len() + 8);
         piece.fixups.reserve(sheet.fixups.len() + sheet.spans.len() / 2);
         piece.rows.extend(sheet.rows.iter().map(|&(at, line)| (sheet.offset(at), line)));
+        piece
+            .data
+            .extend(sheet.data.iter().map(|run| sheet.offset(run.start)..sheet.offset(run.end)));
         let (mut written, mut fixups) = (0, sheet.fixups.iter().peekable());
         let mut passed = 0;
         for index in 0..=sheet.spans.len() {

@@ -18,8 +18,11 @@ mod evaluate;
 mod join;
 mod layout;
 mod line_table;
+mod mapping_symbols;
 mod memo;
 mod resolve;
+
+use std::ops::Range;
 
 pub(crate) use branch::Stretch;
 use dagsmith_desc::object::ObjectFormat;
@@ -32,7 +35,7 @@ pub(crate) use resolve::check_width;
 
 use crate::Output;
 use crate::section::Section;
-use crate::stream::{Pointer, SourceLine};
+use crate::stream::{Pointer, SourceLine, UnwindTables};
 use crate::symbol::{Mark, Name, Value};
 
 /// The largest section, in bytes.
@@ -44,6 +47,8 @@ pub(crate) struct Part {
     pub pieces: Vec<Piece>,
     pub symbols: Vec<Symbol>,
     pub frames: Vec<Frame<u64>>,
+    /// Where the frames of the whole object go, if this part has a say.
+    pub unwind_tables: Option<UnwindTables>,
 }
 
 /// A part's share of one section.
@@ -57,6 +62,8 @@ pub(crate) struct Piece {
     /// The offsets at which the linker may delete bytes, in order.
     pub shrinkable: Vec<u64>,
     pub rows: Vec<(u64, SourceLine)>,
+    /// In a section of code, the runs of bytes that are no instructions, in order.
+    pub data: Vec<Range<u64>>,
 }
 
 /// An offset in a piece.
@@ -207,8 +214,8 @@ impl<At> Frame<At> {
 
 impl Piece {
     fn new(section: Section) -> Piece {
-        let (bytes, fixups, shrinkable, rows) = Default::default();
-        Piece { section, align: 1, bytes, fixups, shrinkable, rows }
+        let (bytes, fixups, shrinkable, rows, data) = Default::default();
+        Piece { section, align: 1, bytes, fixups, shrinkable, rows, data }
     }
 
     /// Whether the distance between two offsets is the same after linking.

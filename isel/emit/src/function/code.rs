@@ -210,11 +210,14 @@ impl<'a, S: Stream> Walk<'a, S> {
         self.out.align(global.align.map_or(least, |align| align.bytes().max(least)));
         self.out.mark(symbol, Mark::FUNCTION);
         let extras = module.function(id);
-        extras
-            .prefix
-            .iter()
-            .try_for_each(|prefix| data::write_constant(self.out, module, prefix))?;
+        if let Some(prefix) = &extras.prefix {
+            data::write_constant(self.out, machine, module, prefix, None)?;
+        }
         let before = self.patch_room(patches::BEFORE)?;
+        // Under `-fsanitize=function`, a caller finds the function's type just below its address.
+        for word in &body.func_sanitize {
+            data::write_constant(self.out, machine, module, word, None)?;
+        }
         linkage::place(self.out, machine, module, symbol, id);
         if self.call_sites.are_needed() || self.subject.options.stack_size_section {
             self.out.place(self.start);
@@ -226,10 +229,9 @@ impl<'a, S: Stream> Walk<'a, S> {
         }
         self.mark_entry();
         self.patch_room = before.or(self.patch_room(patches::AFTER)?);
-        extras
-            .prologue
-            .iter()
-            .try_for_each(|prologue| data::write_constant(self.out, module, prologue))?;
+        if let Some(prologue) = &extras.prologue {
+            data::write_constant(self.out, machine, module, prologue, None)?;
+        }
         Ok(symbol)
     }
 

@@ -22,6 +22,16 @@ const RELATIVE: u8 = DW_EH_PE_pcrel.0 | DW_EH_PE_sdata4.0;
 /// Through a pointer in writable memory, so that the table needs no relocation at run time.
 const INDIRECT: u8 = RELATIVE | DW_EH_PE_indirect.0;
 
+/// How the names end of the routines that do nothing for a frame without landing pads. Rust's may
+/// be mangled.
+const KNOWN_PERSONALITIES: [&[u8]; 5] = [
+    b"__gxx_personality_v0",
+    b"__gcc_personality_v0",
+    b"__objc_personality_v0",
+    b"__gnat_eh_personality",
+    b"rust_eh_personality",
+];
+
 /// The stretches of code in which exceptions take the same way.
 pub(super) struct CallSites {
     personality: Option<GlobalId>,
@@ -36,14 +46,14 @@ struct CallSite {
 }
 
 impl Subject<'_> {
-    /// The personality routine, if there is a landing pad for it to find.
+    /// The personality routine, unless it is known to have nothing to do in this function.
     fn personality(&self) -> Option<GlobalId> {
         let routine = self.module.function(self.body.function()).personality?;
-        self.function
-            .layout
-            .iter()
-            .any(|&block| self.function[block].landing_pad.is_some())
-            .then_some(routine)
+        let has_pads =
+            self.function.layout.iter().any(|&block| self.function[block].landing_pad.is_some());
+        let name = self.module.global(routine).name();
+        let only_finds_pads = KNOWN_PERSONALITIES.iter().any(|known| name.ends_with(known));
+        (has_pads || !only_finds_pads).then_some(routine)
     }
 }
 

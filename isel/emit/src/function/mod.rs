@@ -19,6 +19,7 @@ use inline_asm::{Assembling, Copying, Prelude};
 pub use stack_usage::StackUsage;
 
 use crate::binary::{Caution, Draft, Part};
+use crate::module::notes::AsmNotes;
 use crate::module::placement::function_section;
 use crate::stream::Stream;
 use crate::text::{Names, Passage, Text};
@@ -46,6 +47,7 @@ pub struct EmittedFunction {
     /// The globals that its exception tables reach through a pointer in memory.
     pub(crate) indirect: Vec<GlobalId>,
     pub(crate) subprogram: Option<Box<Subprogram>>,
+    pub(crate) asm_notes: AsmNotes,
     frame_size: u64,
     has_dynamic_frame: bool,
 }
@@ -128,6 +130,11 @@ impl FunctionEmitter {
             references: function.symbols.iter().filter_map(named).collect(),
             indirect: exceptions::indirect_globals(subject),
             subprogram,
+            asm_notes: if function.inline_asms.is_empty() {
+                AsmNotes::empty()
+            } else {
+                AsmNotes::of(machine, &self.draft)
+            },
             frame_size: function.frame.size,
             has_dynamic_frame: function.frame.dynamic,
         })

@@ -63,7 +63,9 @@ impl<S: Stream> Walk<'_, S> {
             bail!("`{attribute}` is not supported for {}", machine.target().name);
         };
         let start = self.out.here();
-        self.out.bytes(&nop.repeat(count.into()));
+        for _ in 0..count {
+            self.out.encoded(machine, nop);
+        }
         Ok(Some(start))
     }
 

@@ -1,7 +1,9 @@
 //! Writes the bytes of a constant.
 
+use dagsmith_desc::Machine;
 use dagsmith_ir::{
-    CastOp, Constant, ConstantKind, Module, Op, Relocatable, Result, Symbol, TypeKind, bail,
+    CastOp, Constant, ConstantKind, GlobalId, Module, Op, Relocatable, Result, Symbol, TypeKind,
+    bail,
 };
 
 use crate::stream::Stream;
@@ -10,13 +12,16 @@ use crate::symbol::{Name, Value};
 /// Zeros at the end of an array are written as a run if there are more bytes of them than this.
 const LONGEST_SPELLED_ZEROS: usize = 8;
 
-/// Writes `constant`, and the padding that its type has at the end.
+/// Writes `constant`, and the padding that its type has at the end. `variable` is the one whose
+/// whole value it is, if there is one.
 pub(crate) fn write_constant(
     out: &mut dyn Stream,
+    machine: &Machine,
     module: &Module,
     constant: &Constant,
+    variable: Option<GlobalId>,
 ) -> Result<()> {
-    let mut writer = DataWriter { out, module, zeros: 0 };
+    let mut writer = DataWriter { out, machine, module, variable, offset: 0, zeros: 0 };
     writer.constant(constant)?;
     writer.flush();
     Ok(())
@@ -33,7 +38,11 @@ pub(super) fn value_of(out: &mut dyn Stream, sum: Relocatable) -> Value {
 
 struct DataWriter<'a> {
     out: &'a mut dyn Stream,
+    machine: &'a Machine,
     module: &'a Module,
+    variable: Option<GlobalId>,
+    /// Where the part that is being written lies in the whole constant.
+    offset: u64,
     /// Zeros that are not written yet, so that neighbours become one run.
     zeros: u64,
 }
@@ -108,8 +117,10 @@ impl DataWriter<'_> {
 
     fn aggregate(&mut self, whole: &Constant, parts: &[Constant]) -> Result<u64> {
         let (types, mut end) = (self.module.types(), 0);
+        let start = self.offset;
         for (part, index) in parts.iter().zip(0..) {
             let offset = types.element_offset(whole.ty, index);
+            self.offset = start + offset;
             self.zeros += offset - end;
             end = offset + self.contents(part)?;
         }
@@ -139,12 +150,30 @@ impl DataWriter<'_> {
         Ok(words)
     }
 
+    /// Writes `sum` if it is the distance from the variable to a `dso_local_equivalent`, as in a
+    /// relative vtable, and says whether it is. The plain distance would not link into a shared
+    /// library in which the function can be replaced.
+    fn plt_distance(&mut self, sum: Relocatable) -> bool {
+        let is_from_here = self.variable.is_some_and(|id| sum.minus == Some(Symbol::Global(id)));
+        let relocation = self.machine.target().object.plt_relocation;
+        let Some(relocation) = relocation.filter(|_| sum.through_plt && is_from_here) else {
+            return false;
+        };
+        let offset = sum.offset.wrapping_add_unsigned(self.offset);
+        let target = value_of(self.out, Relocatable { minus: None, offset, ..sum });
+        self.flush().plt_distance(target, relocation);
+        true
+    }
+
     fn expression(&mut self, constant: &Constant) -> Result<u64> {
         let (module, types) = (self.module, self.module.types());
         let (size, bits) = (types.store_size(constant.ty), types.bit_size(constant.ty));
         if let Some(sum) = module.relocatable(constant) {
             if let Some(number) = sum.as_number() {
                 return Ok(self.number(&[number as u64 & u64::MAX >> (64 - bits)], size));
+            }
+            if bits == 32 && self.plt_distance(sum) {
+                return Ok(size);
             }
             if bits == 8 * size && size.is_power_of_two() {
                 let value = value_of(self.out, sum);

@@ -30,9 +30,15 @@ impl Globals<'_> {
     pub fn write(&mut self) -> Result<()> {
         let module = self.module;
         let shared_flags = self.flags_of_named_sections();
-        for (id, global) in
-            module.globals().filter(|(_, global)| !global.is_declaration() && !global.is_reserved())
-        {
+        let defined = module
+            .globals()
+            .filter(|(_, global)| !global.is_declaration() && !global.is_reserved());
+        // llvm-mc links a section only to a symbol that it has seen defined.
+        let is_linked = |(_, global): &(GlobalId, &Global)| {
+            global.variable().is_some_and(|it| it.associated.is_some())
+        };
+        let first = defined.clone().filter(|global| !is_linked(global));
+        for (id, global) in first.chain(defined.filter(is_linked)) {
             let written = match &global.kind {
                 GlobalKind::Function(_) => Ok(()),
                 GlobalKind::Variable(_) => self.variable(id, &shared_flags),
@@ -57,7 +63,6 @@ impl Globals<'_> {
                 self.declare(id, global);
             }
         }
-        self.notes();
         Ok(())
     }
 
@@ -114,7 +119,7 @@ impl Globals<'_> {
         if is_virtual {
             self.out.zeros(datum.size);
         } else {
-            data::write_constant(self.out, module, datum.value)?;
+            data::write_constant(self.out, machine, module, datum.value, Some(id))?;
         }
         self.out.size(symbol, Value::number(datum.size as i64));
         self.note_references(datum.value);
@@ -213,12 +218,6 @@ impl Globals<'_> {
             }
             linkage::show_visibility(self.out, symbol, global);
         }
-    }
-
-    /// Names the front end, and says that the stack need not be executable.
-    fn notes(&mut self) {
-        self.module.idents.iter().for_each(|ident| self.out.ident(ident));
-        self.out.section(Section::standard(".note.GNU-stack"));
     }
 }
 

@@ -4,19 +4,21 @@ pub(crate) mod data;
 mod debug;
 mod globals;
 pub(crate) mod linkage;
+pub(crate) mod notes;
 pub(crate) mod placement;
 mod seams;
 
 use dagsmith_desc::{Features, Machine};
-use dagsmith_ir::{Error, Module, Result};
+use dagsmith_ir::{Error, FnFlags, Module, Result};
 use debug::DebugInfo;
 use globals::Globals;
+use notes::AsmNotes;
 
 use crate::assembler::{Assembler, Definitions, Source};
 use crate::binary::{Caution, Draft, ObjectWriter};
 use crate::function::Contents;
 use crate::section::Section;
-use crate::stream::Stream;
+use crate::stream::{Stream, UnwindTables};
 use crate::text::{Names, Text, source_text};
 use crate::{EmittedFunction, FileType, Options, Output};
 
@@ -31,6 +33,7 @@ pub struct ModuleWriter<'a> {
     debug: DebugInfo,
     /// The features that the assembler takes the next function to have.
     features: Features,
+    asm_notes: AsmNotes,
     error: Option<Error>,
 }
 
@@ -59,14 +62,23 @@ impl<'a> ModuleWriter<'a> {
     /// If the module's own assembly is wrong.
     pub fn new(options: &'a Options, machine: &'a Machine, module: &'a Module) -> Result<Self> {
         let asm = source_text(&module.asm);
+        let is_assembled = options.file_type == FileType::Object || options.check_inline_asm;
+        let mut assembled = None;
+        let mut asm_notes = AsmNotes::empty();
+        if is_assembled && !asm.is_empty() {
+            let mut draft = assemble(options, machine, &asm)?;
+            asm_notes = AsmNotes::of(machine, &draft);
+            assembled = Some(draft.finish(machine)?);
+        }
+        let only_debug_frame = only_debuggers_unwind(module);
         let file = match options.file_type {
             FileType::Assembly => {
                 let mut text = Text::new(options, machine, Names::new(module, None));
                 text.head(machine, module);
+                if only_debug_frame {
+                    text.verbatim("\t.cfi_sections .debug_frame");
+                }
                 if !asm.is_empty() {
-                    if options.check_inline_asm {
-                        assemble(options, machine, &asm)?;
-                    }
                     text.section(Section::standard(".text"));
                     text.verbatim(&asm);
                     text.options(machine, machine.features(), Features::all());
@@ -76,8 +88,11 @@ impl<'a> ModuleWriter<'a> {
             FileType::Object => {
                 let mut object = ObjectWriter::new(machine, Some(module));
                 object.source.clone_from(&module.source_filename);
-                if !asm.is_empty() {
-                    object.append(assemble(options, machine, &asm)?)?;
+                if only_debug_frame {
+                    object.set_unwind_tables(UnwindTables::DEBUG_FRAME);
+                }
+                if let Some(part) = assembled {
+                    object.append(part)?;
                 }
                 File::Object(object)
             }
@@ -92,6 +107,7 @@ impl<'a> ModuleWriter<'a> {
             usage,
             debug: DebugInfo::default(),
             features: machine.features(),
+            asm_notes,
             error: None,
         })
     }
@@ -102,6 +118,7 @@ impl<'a> ModuleWriter<'a> {
         let (module, id) = (self.module, function.id);
         function.references.iter().for_each(|id| self.usage[id.index()] |= Usage::REFERENCED);
         function.indirect.iter().for_each(|id| self.usage[id.index()] |= Usage::INDIRECT);
+        self.asm_notes |= function.asm_notes;
         let retained = self.usage[id.index()].contains(Usage::RETAINED);
         let section = || placement::function_section(self.options, module, id, retained);
         let added = match (&mut self.file, function.contents) {
@@ -134,11 +151,23 @@ impl<'a> ModuleWriter<'a> {
     /// # Errors
     /// If a symbol is defined twice, or the file cannot express a constant, a name or a size.
     pub fn finish(self) -> Result<Output> {
-        let ModuleWriter { options, machine, module, file, mut usage, mut debug, error, .. } = self;
+        let ModuleWriter {
+            options,
+            machine,
+            module,
+            file,
+            mut usage,
+            mut debug,
+            asm_notes,
+            error,
+            ..
+        } = self;
         error.map_or(Ok(()), Err)?;
         let mut write_rest = |out: &mut dyn Stream| {
             debug.write(out, machine, module);
-            Globals { options, machine, module, usage: &mut usage, out }.write()
+            Globals { options, machine, module, usage: &mut usage, out }.write()?;
+            notes::write(out, machine, module, asm_notes);
+            Ok::<_, Error>(())
         };
         match file {
             File::Text(mut text) => {
@@ -158,13 +187,29 @@ impl<'a> ModuleWriter<'a> {
     }
 }
 
+/// Whether functions have unwind rules only for the sake of their debug information.
+fn only_debuggers_unwind(module: &Module) -> bool {
+    let mut has_debug_info = false;
+    for function in module.definitions().map(|id| module.function(id)) {
+        let attrs = module.attrs(function.attrs);
+        if !attrs.has(FnFlags::NOUNWIND)
+            || attrs.has(FnFlags::UWTABLE)
+            || function.personality.is_some()
+        {
+            return false;
+        }
+        has_debug_info |= function.subprogram.is_some();
+    }
+    has_debug_info
+}
+
 /// Assembles the module's own assembly.
-fn assemble(options: &Options, machine: &Machine, source: &str) -> Result<crate::binary::Part> {
+fn assemble(options: &Options, machine: &Machine, source: &str) -> Result<Draft> {
     let mut draft = Draft::default();
     draft.start(machine);
     draft.section(Section::standard(".text"));
     Assembler::new(machine, &options.includes, &mut draft, Definitions::default())
         .read(source, Source::Embedded { line: 0 })?;
     draft.lay_out(machine, Caution::Exact)?;
-    draft.finish(machine)
+    Ok(draft)
 }

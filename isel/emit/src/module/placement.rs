@@ -4,18 +4,30 @@ use dagsmith_desc::{Features, Machine};
 use dagsmith_ir::{
     ComdatKind, Constant, ConstantKind, Global, GlobalId, Module, TypeKind, UnnamedAddr,
 };
-use object::elf::{SHF_ALLOC, SHF_EXECINSTR, SHF_GNU_RETAIN, SHF_STRINGS, SHF_TLS, SHF_WRITE};
+use object::elf::{
+    SHF_ALLOC, SHF_EXCLUDE, SHF_EXECINSTR, SHF_GNU_RETAIN, SHF_STRINGS, SHF_TLS, SHF_WRITE,
+};
 
+use super::linkage::is_common;
 use crate::Options;
 use crate::section::{Group, Section};
 use crate::symbol::{name_parts, symbol_name};
 
+/// The sections that tools read from the file, and that are no part of the program's image.
+const UNLOADED: [&[u8]; 6] = [
+    b".llvmbc",
+    b".llvmcmd",
+    b"__llvm_covmap",
+    b"__llvm_covfun",
+    b"__llvm_covdata",
+    b"__llvm_covnames",
+];
+
 /// The group that a global belongs to.
 pub(crate) fn group_of(module: &Module, global: &Global) -> Option<Group> {
     let comdat = module.comdat(global.comdat?);
-    let signature = module
-        .find(&comdat.name)
-        .map_or_else(|| comdat.name.clone(), |id| symbol_name(module.global(id)).into());
+    // Other compilers' objects must find the same signature, so a private name gets no prefix.
+    let signature = comdat.name.strip_prefix(b"\x01").unwrap_or(&comdat.name).into();
     Some(Group { signature, comdat: comdat.kind != ComdatKind::NoDeduplicate })
 }
 
@@ -124,6 +136,30 @@ impl<'a> Datum<'a> {
     }
 
     pub fn section(&self, options: &Options, machine: &Machine, module: &Module) -> Section {
+        let variable = self.global.variable();
+        // A symbol that no section of this object defines cannot be linked to.
+        let associated = variable
+            .and_then(|variable| Some(module.global(variable.associated?)))
+            .filter(|other| !other.is_declaration() && !is_common(other));
+        let apart = associated.is_some() || self.retained;
+        let mut section = self.section_by_contents(options, machine, module, apart);
+        section.key.linked_to = associated.map(|other| symbol_name(other).into());
+        if variable.is_some_and(|variable| variable.excluded) && self.global.section.is_some() {
+            section.flags = SHF_EXCLUDE;
+        } else if UNLOADED.contains(&&*section.key.name) {
+            section.flags &= !(SHF_ALLOC | SHF_WRITE);
+        }
+        retain(section, self.global, self.retained)
+    }
+
+    /// With `apart`, a section that no other variable has, unless it asks for one by name.
+    fn section_by_contents(
+        &self,
+        options: &Options,
+        machine: &Machine,
+        module: &Module,
+        apart: bool,
+    ) -> Section {
         let global = self.global;
         let constant = global
             .variable()
@@ -141,7 +177,7 @@ impl<'a> Datum<'a> {
                 SHF_WRITE
             };
         if let Some(section) = requested(module, global, flags) {
-            return retain(section, global, self.retained);
+            return section;
         }
         if let Some(attrs) = global.variable().and_then(|it| it.attrs).filter(|_| !thread_local) {
             let is_zero = !constant && is_zero;
@@ -154,10 +190,10 @@ impl<'a> Datum<'a> {
             if let Some(name) = module.attrs(attrs).string(pragma).filter(|name| !name.is_empty()) {
                 let mut section = named(module, global, name.as_bytes(), flags);
                 section.kind = if is_zero { object::elf::SHT_NOBITS } else { section.kind };
-                return retain(section, global, self.retained);
+                return section;
             }
         }
-        if let Some(section) = self.merged(module).filter(|_| constant && !thread_local) {
+        if let Some(section) = self.merged(module).filter(|_| constant && !thread_local && !apart) {
             return section;
         }
         let small_limit =
@@ -183,11 +219,7 @@ impl<'a> Datum<'a> {
                 }
             }
         };
-        retain(
-            in_family(module, global, family, options.data_sections || self.retained),
-            global,
-            self.retained,
-        )
+        in_family(module, global, family, options.data_sections || apart)
     }
 
     /// The section in which the linker keeps one copy of equal constants, if it may go there.
@@ -196,7 +228,6 @@ impl<'a> Datum<'a> {
         if global.unnamed_addr != UnnamedAddr::Global
             || !global.linkage.is_local()
             || global.comdat.is_some()
-            || self.retained
         {
             return None;
         }

@@ -1,6 +1,7 @@
 //! The optimisations of machine IR that no target owns. Each returns how many changes it made.
 
 mod branch_folding;
+mod call_attributes;
 mod call_region;
 mod cse;
 mod flags;
@@ -17,6 +18,7 @@ mod tail_merging;
 mod zero_extensions;
 
 pub use branch_folding::fold_branches;
+pub use call_attributes::CallAttributes;
 pub use call_region::split_at_calls;
 pub use cse::eliminate_common_subexpressions;
 use dagsmith_desc::Machine;

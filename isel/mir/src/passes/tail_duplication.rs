@@ -5,7 +5,7 @@
 
 use dagsmith_desc::{Effects, Generic};
 
-use super::only_jumps_to;
+use super::{CallAttributes, only_jumps_to};
 use crate::{BlockId, InstFlags, MachineFunction, Properties};
 
 const MOST_FOR_COMPUTED_GOTO: usize = 20;
@@ -14,7 +14,7 @@ const MOST_OTHERWISE: usize = 2;
 const MOST_WHEN_HOT: usize = 4;
 
 /// Copies short blocks over the jumps to them.
-pub fn duplicate_tails(function: &mut MachineFunction) -> u32 {
+pub fn duplicate_tails(function: &mut MachineFunction, attributes: CallAttributes) -> u32 {
     let mut copies = 0;
     for position in 0..function.layout.len() {
         let (block, next) = (function.layout[position], function.layout.get(position + 1).copied());
@@ -23,7 +23,9 @@ pub fn duplicate_tails(function: &mut MachineFunction) -> u32 {
         else {
             continue;
         };
-        if !pays(function, block, tail, next) {
+        if !pays(function, block, tail, next)
+            || function[tail].insts.iter().any(|inst| attributes.forbids_copying(inst))
+        {
             continue;
         }
         function[block].insts.pop();

@@ -5,14 +5,18 @@ use std::hash::BuildHasher;
 use dagsmith_desc::{Effects, Generic, Machine};
 use rustc_hash::FxBuildHasher;
 
-use super::{ends_in_computed_goto, only_jumps_to};
+use super::{CallAttributes, ends_in_computed_goto, only_jumps_to};
 use crate::{BlockId, Edge, MachineFunction, MachineInst, Operand, Properties};
 
 /// A tail is worth an extra jump on the way to it when it has this many instructions.
 const WORTH_A_JUMP: usize = 3;
 
 /// Moves tails that blocks have in common into one block, to which they all jump.
-pub fn merge_tails(machine: &Machine, function: &mut MachineFunction) -> u32 {
+pub fn merge_tails(
+    machine: &Machine,
+    function: &mut MachineFunction,
+    attributes: CallAttributes,
+) -> u32 {
     // Blocks that leave the function go to the same place too: `None`.
     let mut ways: Vec<(Option<BlockId>, BlockId)> = Vec::with_capacity(function.layout.len());
     for &block in &function.layout {
@@ -41,7 +45,7 @@ pub fn merge_tails(machine: &Machine, function: &mut MachineFunction) -> u32 {
         keyed.sort_by_key(|&(key, _)| key);
         for group in keyed.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
             let alike: &Vec<BlockId> = &group.iter().map(|&(_, block)| block).collect();
-            let length = common_tail(function, alike);
+            let length = common_tail(function, alike, attributes);
             // The hottest way into a block falls through, so a tail put there costs no jump.
             let free = !function[hottest].successors.is_empty() && alike.contains(&hottest);
             if length > 0 && (free || pays(function, alike, length)) {
@@ -82,12 +86,18 @@ fn fingerprint(function: &MachineFunction, block: BlockId) -> u64 {
     })
 }
 
-fn common_tail(function: &MachineFunction, blocks: &[BlockId]) -> usize {
+fn common_tail(
+    function: &MachineFunction,
+    blocks: &[BlockId],
+    attributes: CallAttributes,
+) -> usize {
     let same = |(a, b): &(&MachineInst, &MachineInst)| {
         a.desc == b.desc
             && a.flags == b.flags
             && function.operands[a] == function.operands[b]
             && !a.is(Generic::InlineAsm)
+            && !attributes.forbids_merging(a)
+            && !attributes.forbids_merging(b)
     };
     let first = body(function, blocks[0]);
     blocks[1..].iter().fold(first.len(), |length, &other| {

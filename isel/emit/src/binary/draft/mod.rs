@@ -3,6 +3,8 @@
 mod instructions;
 mod unwind;
 
+use std::ops::Range;
+
 use dagsmith_desc::{
     ByteOrder, Encoding, Features, Inst, Kind, Machine, Modifier, Operand, SymbolId, Target,
 };
@@ -17,7 +19,7 @@ use super::{
     Definition, Fixup, FixupKind, Formula, Frame, Position, SECTION_LIMIT, Symbol, eh_frame,
 };
 use crate::section::{Section, SectionKey};
-use crate::stream::{SourceLine, Step, Stream, Unwind};
+use crate::stream::{SourceLine, Step, Stream, Unwind, UnwindTables};
 use crate::symbol::{Mark, Name, Value};
 
 /// The largest alignment whose padding is not zeros.
@@ -32,6 +34,8 @@ pub(crate) struct Draft {
     pub line: u32,
     /// The offset in the unwinder's rule for the caller's stack, after those that were remembered.
     pub stack_offsets: Vec<i64>,
+    /// What the last `.cfi_sections` asked for.
+    pub unwind_tables: Option<UnwindTables>,
     pub(super) sections: IndexMap<SectionKey, Sheet, FxBuildHasher>,
     pub(super) symbols: Vec<Symbol>,
     pub(super) branches: Vec<Branch>,
@@ -76,6 +80,8 @@ pub(super) struct Sheet {
     pub spans: Vec<Span>,
     pub fixups: Vec<Fixup<Position>>,
     pub rows: Vec<(Position, SourceLine)>,
+    /// In a section of code, the runs of bytes that are no instructions.
+    pub data: Vec<Range<Position>>,
     /// The instructions that the linker may shorten.
     pub relaxable: Vec<Position>,
     /// After layout: the total size of the spans before each, and of all.
@@ -150,6 +156,7 @@ impl Sheet {
         self.spans.clear();
         self.fixups.clear();
         self.rows.clear();
+        self.data.clear();
         self.relaxable.clear();
         self.zeros = 0;
     }
@@ -168,6 +175,7 @@ impl Draft {
             self.named = FxHashMap::default();
         }
         (self.line, self.tag, self.open_frame, self.error) = Default::default();
+        self.unwind_tables = None;
         self.traits.granule = u64::MAX;
         self.set_machine(machine);
     }
@@ -228,6 +236,31 @@ impl Draft {
     pub(super) fn span(&mut self, kind: SpanKind, size: u64) {
         let (line, sheet) = (self.line, self.sheet());
         sheet.spans.push(Span { after: sheet.bytes.len(), size, kind, line });
+    }
+
+    /// Notes that what has been written since `start` is data, for the mapping symbols.
+    fn note_data(&mut self, start: Position) {
+        let end = self.position();
+        let sheet = self.sheet();
+        if sheet.header().is_code() {
+            match sheet.data.last_mut() {
+                Some(run) if run.end == start => run.end = end,
+                _ => sheet.data.push(start..end),
+            }
+        }
+    }
+
+    /// Has the linker apply the relocation `number` to the four bytes that follow.
+    pub fn relocate(&mut self, target: Value, number: u32) {
+        let kind = FixupKind::Site { number, bits: 32, relative: true, plain: false };
+        let fixup = Fixup { at: self.position(), value: target, kind, line: self.line };
+        self.sheet().fixups.push(fixup);
+    }
+
+    /// The bytes that have been written to the section `name`, less its padding.
+    pub fn contents_of(&self, name: &str) -> Option<&[u8]> {
+        let found = self.sections.iter().find(|(key, _)| *key.name == *name.as_bytes());
+        found.map(|(_, sheet)| &sheet.bytes[..])
     }
 
     /// The section that is being written.
@@ -344,6 +377,7 @@ impl Draft {
     }
 
     pub fn pad(&mut self, padding: Padding) {
+        let start = self.position();
         let (granule, sheet) = (self.traits.granule, self.sheet());
         if padding.is_stored(sheet.header()) && padding.align > FILL_LIMIT {
             return self
@@ -352,19 +386,29 @@ impl Draft {
         sheet.align = sheet.align.max(padding.align);
         let granule = (!sheet.relaxable.is_empty()).then_some(granule);
         if padding.align > 1 && !(sheet.bytes.is_empty() && sheet.spans.is_empty()) {
+            let follows_data = sheet.data.last().is_some_and(|run| run.end == start);
             self.span(SpanKind::Align { padding, granule }, 0);
+            if follows_data || padding.fill.is_some() {
+                self.note_data(start);
+            }
         }
     }
 
     pub fn leb(&mut self, value: Value, signed: bool) {
         match value.as_number() {
             Some(number) => self.bytes(&super::layout::leb(number, signed)),
-            None => self.span(SpanKind::Leb { value, signed }, 1),
+            None => self.data_span(SpanKind::Leb { value, signed }, 1),
         }
     }
 
     pub fn origin(&mut self, value: Value, fill: u8) {
-        self.span(SpanKind::Origin { value, fill }, 0);
+        self.data_span(SpanKind::Origin { value, fill }, 0);
+    }
+
+    fn data_span(&mut self, kind: SpanKind, size: u64) {
+        let start = self.position();
+        self.span(kind, size);
+        self.note_data(start);
     }
 }
 
@@ -414,26 +458,29 @@ impl Stream for Draft {
     }
 
     fn bytes(&mut self, bytes: &[u8]) {
+        let start = self.position();
         self.sheet().bytes.extend_from_slice(bytes);
+        self.note_data(start);
     }
 
     fn zeros(&mut self, count: u64) {
-        let sheet = self.sheet();
         if count < SHORTEST_ZEROS {
-            return sheet.bytes.resize(sheet.bytes.len() + count as usize, 0);
+            return self.bytes(&[0; SHORTEST_ZEROS as usize][..count as usize]);
         }
+        let sheet = self.sheet();
         sheet.zeros = sheet.zeros.saturating_add(count);
         if sheet.zeros > SECTION_LIMIT {
             let message = format!("the section `{}` is too large", sheet.header().display_name());
             return self.fail(Error::new(message));
         }
-        self.span(SpanKind::Zeros, count);
+        self.data_span(SpanKind::Zeros, count);
     }
 
     fn value(&mut self, value: Value, width: u8) {
+        let start = self.position();
         let bits = value.as_number().unwrap_or_else(|| {
             let fixup = Fixup {
-                at: self.position(),
+                at: start,
                 value,
                 kind: FixupKind::Datum { bits: width * 8 },
                 line: self.line,
@@ -442,14 +489,25 @@ impl Stream for Draft {
             0
         });
         Encoding { bits: bits as u64, len: width }.write(self.order(), &mut self.sheet().bytes);
+        self.note_data(start);
+    }
+
+    fn plt_distance(&mut self, target: Value, (_, number): (&str, u32)) {
+        self.relocate(target, number);
+        self.number(0, 4);
+    }
+
+    fn encoded(&mut self, _: &Machine, bytes: &[u8]) {
+        self.sheet().bytes.extend_from_slice(bytes);
     }
 
     fn array(&mut self, data: &[u8], width: u8) {
-        let (swaps, bytes) = (self.traits.big_endian, &mut self.sheet().bytes);
-        let start = bytes.len();
-        bytes.extend_from_slice(data);
-        if swaps {
-            bytes[start..].chunks_mut(width.into()).for_each(<[u8]>::reverse);
+        let start = self.sheet().bytes.len();
+        self.bytes(data);
+        if self.traits.big_endian {
+            for element in self.sheet().bytes[start..].chunks_mut(width.into()) {
+                element.reverse();
+            }
         }
     }
 
