@@ -1,7 +1,9 @@
 //! What the DAG builder asks a target about the parts of IR that no pattern can describe.
 
+use std::ops::RangeInclusive;
+
 use crate::cc::Convention;
-use crate::{Inst, Machine, Reg, RegClass, ReturnAddress};
+use crate::{Inst, Machine, Op, Reg, RegClass, ReturnAddress};
 
 /// Answers for the DAG builder. Write `Lowering { …, ..Lowering::DEFAULT }`.
 #[derive(Clone, Copy, Debug)]
@@ -28,6 +30,8 @@ pub struct Lowering {
     pub long_double: fn(&Machine) -> crate::Ty,
     /// A calling convention other than C's and `fastcc`, by LLVM's number.
     pub convention: fn(&Machine, u16) -> Option<&'static Convention>,
+    /// The address spaces besides 0. A module that uses any other is refused.
+    pub address_spaces: &'static [AddressSpace],
     /// The instruction that ends a function whose `"interrupt"` attribute has this value.
     pub interrupt_return: fn(&Machine, &str) -> Option<&'static Inst>,
     /// Where `llvm.frameaddress` and `llvm.returnaddress` find the caller.
@@ -48,6 +52,7 @@ impl Lowering {
         double_word_cmpxchg: |_| None,
         long_double: |_| crate::Ty::f128,
         convention: |_, _| None,
+        address_spaces: &[],
         interrupt_return: |_, _| None,
         frame_record: |machine| {
             let size = i64::from(machine.address().bytes());
@@ -57,6 +62,46 @@ impl Lowering {
         },
         clear_cache: |_| "__clear_cache",
     };
+
+    /// How the address space `number` is accessed, if the target has it.
+    pub fn address_space(&self, number: u32) -> Option<&'static SpaceAccess> {
+        if number == 0 {
+            return Some(&SpaceAccess::Flat);
+        }
+        let space = self.address_spaces.iter().find(|space| space.numbers.contains(&number))?;
+        Some(&space.access)
+    }
+}
+
+/// Address spaces that are accessed alike. Their pointers are as wide as ordinary ones.
+#[derive(Clone, Debug)]
+pub struct AddressSpace {
+    /// Their numbers in IR.
+    pub numbers: RangeInclusive<u32>,
+    /// How they are accessed.
+    pub access: SpaceAccess,
+}
+
+/// How memory is reached through the pointers of an address space.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum SpaceAccess {
+    /// It is another name for ordinary memory.
+    Flat,
+    /// By the assembly that this function gives for an operator (`load`, `store` or an atomic one)
+    /// and a number of bytes, which is a power of two up to a word. `None` refuses the access.
+    Assembly(fn(Op, u32) -> Option<AccessTemplate>),
+}
+
+/// The assembly for one access. An atomic access is sequentially consistent.
+#[derive(Clone, Debug)]
+pub struct AccessTemplate {
+    /// A template whose operands are word registers: `$0` gets what was in memory, in its low
+    /// bits, and is apart from the others. `$1` has the address, `$2` the value to write, and `$3`
+    /// the value that `atomic_cmpxchg` expects.
+    pub text: String,
+    /// The other registers that it overwrites.
+    pub clobbers: &'static [Reg],
 }
 
 /// From one template of inline assembly to another.

@@ -1,7 +1,9 @@
 //! Inline assembly's constraints, the frame record, and the intrinsics that use system registers.
 
 use dagsmith_desc::Machine;
-use dagsmith_desc::lowering::{Constraint, FrameRecord, Lowering, Snippet};
+use dagsmith_desc::lowering::{
+    AddressSpace, Constraint, FrameRecord, Lowering, Snippet, SpaceAccess,
+};
 
 use crate::immediates::{MASK_W, MASK_X, is_addend};
 use crate::instructions::{background, quarters};
@@ -23,6 +25,11 @@ pub(crate) const LOWERING: Lowering = Lowering {
     ],
     intrinsic,
     double_word_cmpxchg: |_| Some(DOUBLE_WORD_CMPXCHG),
+    // The two that are left out have pointers of 32 bits.
+    address_spaces: &[
+        AddressSpace { numbers: 1..=269, access: SpaceAccess::Flat },
+        AddressSpace { numbers: 272..=u32::MAX, access: SpaceAccess::Flat },
+    ],
     frame_record: |_| FrameRecord { return_address: 8, frame_pointer: 0 },
     ..Lowering::DEFAULT
 };

@@ -1,7 +1,7 @@
 //! Inline assembly's constraints, interrupts, and the intrinsics that read control registers.
 
 use dagsmith_desc::Machine;
-use dagsmith_desc::lowering::{Constraint, Lowering, Snippet};
+use dagsmith_desc::lowering::{AddressSpace, Constraint, Lowering, Snippet, SpaceAccess};
 
 use crate::instructions::{MRET, SRET};
 use crate::registers::{FPR32, FPR32C, FPR64, FPR64C, GPRC};
@@ -21,6 +21,7 @@ pub(crate) const LOWERING: Lowering = Lowering {
         ("S", Constraint::Symbol),
     ],
     intrinsic,
+    address_spaces: &[AddressSpace { numbers: 1..=u32::MAX, access: SpaceAccess::Flat }],
     interrupt_return: |_, kind| match kind {
         "machine" | "" => Some(&MRET),
         "supervisor" => Some(&SRET),

@@ -1,5 +1,7 @@
 //! Inline assembly's constraints, results on the x87 stack, and the intrinsics that are one instruction.
 
+mod address_spaces;
+
 use dagsmith_desc::lowering::Constraint::{Class, Number, Register, Symbol};
 use dagsmith_desc::lowering::{FrameRecord, Lowering, Snippet, StackedResult};
 use dagsmith_desc::{Machine, Ty};
@@ -35,6 +37,7 @@ pub(crate) const LOWERING: Lowering = Lowering {
         StackedResult { reg: ST0, push: &PUSH_80, pop: &POP_80 },
         StackedResult { reg: ST1, push: &UNDER_80, pop: &POP_80 },
     ],
+    address_spaces: address_spaces::ALL,
     fused_tls_call: true,
     from_intel_dialect: Some(crate::intel::translate),
     intrinsic,
