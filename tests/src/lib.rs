@@ -6,6 +6,7 @@ pub mod damage;
 pub mod desk;
 pub mod expressions;
 pub mod instructions;
+pub mod shapes;
 pub mod signatures;
 pub mod vectors;
 
@@ -43,13 +44,26 @@ pub fn fixtures(name: &str, extensions: &[&str]) -> Result<Vec<PathBuf>> {
 pub enum Verdict {
     /// It held.
     Passed,
-    /// It says nothing about a back end: clang rejects it, or llc fails it too.
+    /// It is skipped, since it says nothing about a back end: clang rejects it, or llc fails it too.
     Unfit,
 }
 
-/// Checks all `cases` in parallel, and fails with every failure. `DAGSMITH_ONLY=TEXT` keeps only
-/// the cases whose name contains the text.
+/// Checks all `cases` in parallel, and fails unless there are some and each passes.
+/// `DAGSMITH_ONLY=TEXT` keeps only the cases whose name contains the text.
 pub fn check_all<C: Debug + Sync>(
+    cases: impl IntoIterator<Item = C>,
+    check: impl Fn(&C) -> Result<Verdict> + Sync,
+) -> Result {
+    check_with_floor(100, cases, check)
+}
+
+/// Checks a suite in which some cases are [`Verdict::Unfit`]. None may fail, and at least `percent`
+/// in a hundred must pass, so that a broken tool cannot make the suite pass by skipping it.
+///
+/// A floor under 100 describes the whole of `cases`. Of those that `DAGSMITH_ONLY` picks, one must
+/// pass.
+pub fn check_with_floor<C: Debug + Sync>(
+    percent: usize,
     cases: impl IntoIterator<Item = C>,
     check: impl Fn(&C) -> Result<Verdict> + Sync,
 ) -> Result {
@@ -57,15 +71,23 @@ pub fn check_all<C: Debug + Sync>(
     let cases: Vec<C> = cases.into_iter().filter(|c| format!("{c:?}").contains(&only)).collect();
     let results: Vec<Result<Verdict>> = cases.par_iter().map(&check).collect();
     let count = |verdict| results.iter().flatten().filter(|&&found| found == verdict).count();
-    let (passed, unfit) = (count(Verdict::Passed), count(Verdict::Unfit));
-    let failed = cases.len() - passed - unfit;
-    let mut report = format!("{passed} passed, {failed} failed, {unfit} unfit");
+    let passed = count(Verdict::Passed);
+    let skipped = count(Verdict::Unfit);
+    let failed = cases.len() - passed - skipped;
+    let percent = if only.is_empty() || percent == 100 { percent } else { 0 };
+    let floor = (cases.len() * percent).div_ceil(100).max(1);
+    let mut report =
+        format!("{passed} passed, {failed} failed, {skipped} skipped; {floor} must pass");
     for (case, result) in cases.iter().zip(&results) {
-        if let Err(failure) = result {
-            report += &format!("\n{case:?}: {failure}");
+        match result {
+            Err(failure) => report += &format!("\n{case:?}: {failure}"),
+            Ok(Verdict::Unfit) if passed + failed < floor => {
+                report += &format!("\n{case:?}: skipped");
+            }
+            Ok(_) => {}
         }
     }
-    if failed > 0 || passed == 0 {
+    if failed > 0 || passed < floor {
         return Err(Failure(report));
     }
     println!("{report}");

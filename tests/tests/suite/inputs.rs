@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use dagsmith_harness::{Backend, Failure, Language, Machine, Result, Run, scratch, torture_tests};
-use dagsmith_tests::{Verdict, check_all, fixture, quick_or_full, same_output};
+use dagsmith_tests::{Verdict, check_with_floor, fixture, quick_or_full, same_output};
 
 use crate::dagsmith;
 
@@ -50,7 +50,12 @@ fn is_unfit(machine: Machine, bitcode: &Path) -> Result<bool> {
 fn clang(version: u32, flags: &[&str], language: Language, start: usize) -> Result {
     let machine = Machine::RV64GC;
     let step = quick_or_full(if language == Language::C { 160 } else { 80 }, 1);
-    check_all(torture_tests(language)?.into_iter().skip(start).step_by(step), |test| {
+    let floor = match language {
+        Language::C => 60,
+        Language::Cxx => 50,
+    };
+    let tests = torture_tests(language)?.into_iter().skip(start).step_by(step);
+    check_with_floor(floor, tests, |test| {
         let folder = scratch()?;
         let [text, bitcode] = ["test.ll", "test.bc"].map(|name| folder.path().join(name));
         let mut clang = Command::new(format!("clang-{version}"));

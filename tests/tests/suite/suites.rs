@@ -6,7 +6,7 @@ use std::process::Command;
 use dagsmith_harness::{
     Backend, Front, Language, Machine, Result, Run, csmith_program, scratch, torture_tests,
 };
-use dagsmith_tests::{Verdict, check_all, quick_or_full, same_output};
+use dagsmith_tests::{Verdict, check_all, check_with_floor, quick_or_full, same_output};
 
 use crate::dagsmith;
 
@@ -15,7 +15,12 @@ fn torture(machine: Machine, level: &str, language: Language, start: usize) -> R
     let front = Front::new(machine, &[level]).with(language.dialect());
     let (start, step) =
         quick_or_full((start, if language == Language::C { 50 } else { 25 }), (0, 1));
-    check_all(torture_tests(language)?.into_iter().skip(start).step_by(step), |test| {
+    let floor = match language {
+        Language::C => quick_or_full(85, 95),
+        Language::Cxx => quick_or_full(60, 83),
+    };
+    let tests = torture_tests(language)?.into_iter().skip(start).step_by(step);
+    check_with_floor(floor, tests, |test| {
         let folder = scratch()?;
         let module = folder.path().join("test.ll");
         if front.emit(test, &module).is_err() {
@@ -30,10 +35,11 @@ fn torture(machine: Machine, level: &str, language: Language, start: usize) -> R
     })
 }
 
-/// Each program prints the checksum that its llc build prints. Some never end, and are unfit.
+/// Each program prints the checksum that its llc build prints. Some never end, and are skipped.
 fn csmith(machine: Machine, level: &str, start: u32) -> Result {
     let front = Front::new(machine, &[level, "-I/usr/include/csmith"]);
-    check_all(quick_or_full(start..start + 6, 1..1001), |&seed| {
+    let (floor, seeds) = quick_or_full((50, start..start + 6), (85, 1..1001));
+    check_with_floor(floor, seeds, |&seed| {
         let folder = scratch()?;
         let module = folder.path().join("random.ll");
         front.emit(&csmith_program(seed)?, &module)?;
@@ -79,6 +85,7 @@ macro_rules! suites {
 
 suites! {
     torture_x86_64:                  torture(Machine::X86_64,   "-O2", Language::C,   3);
+    torture_x86_64_unoptimised_ir:   torture(Machine::X86_64,   "-O0", Language::C,   28);
     torture_x86_64_cxx:              torture(Machine::X86_64,   "-O2", Language::Cxx, 5);
     torture_rv64gc:                  torture(Machine::RV64GC,   "-O2", Language::C,   0);
     torture_rv64gc_unoptimised_ir:   torture(Machine::RV64GC,   "-O0", Language::C,   7);
@@ -92,4 +99,20 @@ suites! {
     csmith_rv64gc:                   csmith(Machine::RV64GC,    "-O2", 1);
     csmith_rv64gc_unoptimised_ir:    csmith(Machine::RV64GC,    "-O0", 7);
     csmith_rv32imac:                 csmith(Machine::RV32IMAC,  "-O2", 13);
+    csmith_rv32imac_unoptimised_ir:  csmith(Machine::RV32IMAC,  "-O0", 25);
+    csmith_x86_64:                   csmith(Machine::X86_64,    "-O2", 31);
+}
+
+#[test]
+fn skipped_cases_count_against_the_floor() {
+    // `DAGSMITH_ONLY` would filter the cases below, and lift the floor.
+    let name = std::env::var("DAGSMITH_ONLY").unwrap_or_default();
+    let cases = || (0..10).map(|number| (number, &name));
+    let skip_three = |&(number, _): &(u32, &String)| {
+        Ok(if number < 3 { Verdict::Unfit } else { Verdict::Passed })
+    };
+    assert!(check_all(cases(), skip_three).is_err());
+    assert!(check_all(cases().take(0), skip_three).is_err());
+    assert!(check_with_floor(70, cases(), skip_three).is_ok());
+    assert_eq!(check_with_floor(71, cases(), skip_three).is_err(), name.is_empty());
 }
