@@ -1,8 +1,8 @@
 //! Attributes of functions, calls, parameters and results. Those that affect code are flags and
-//! fields; the readers skip the rest.
+//! fields; the readers skip the rest, unless the [support table](crate::support) refuses them.
 
 use crate::constant::truncate;
-use crate::{Align, Error, Type, index_type};
+use crate::{Align, Type, index_type};
 
 /// Declares flags that are keywords of the text form.
 macro_rules! keyword_flags {
@@ -129,21 +129,6 @@ impl IntRange {
         let is_valid = is_rising && bounds.len().is_multiple_of(2);
         is_valid.then_some(Self { start, end })
     }
-}
-
-/// The refusal of a parameter's attribute that changes how it is passed, and is not supported.
-pub(crate) fn changes_calls(keyword: &[u8]) -> Option<Error> {
-    let is_refused = matches!(keyword, b"inalloca" | b"preallocated")
-        || matches!(keyword, b"swiftself" | b"swifterror" | b"swiftasync");
-    is_refused.then(|| Error::new(format!("`{}` is not supported", keyword.escape_ascii())))
-}
-
-/// Refuses an operand bundle, unless a correct program does the same without it.
-pub(crate) fn check_bundle(tag: &str) -> crate::Result<()> {
-    if tag != "kcfi" {
-        crate::bail!("the operand bundle `{tag}` is not supported");
-    }
-    Ok(())
 }
 
 /// What a function attribute from before `memory` allows. Any other keyword allows everything.

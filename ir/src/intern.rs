@@ -50,6 +50,10 @@ impl<K: Hash + Eq, T> Interner<K, T> {
         })
     }
 
+    pub fn len(&self) -> u32 {
+        self.ids.read().unwrap_or_else(PoisonError::into_inner).len() as u32
+    }
+
     #[inline]
     pub fn get(&self, id: u32) -> &T {
         let (segment, position) = locate(id);

@@ -24,6 +24,7 @@ mod op;
 pub mod passes;
 mod print;
 mod read;
+pub mod support;
 mod types;
 mod verify;
 

@@ -36,6 +36,7 @@ pub struct Module {
     pub(crate) declarations: crate::declare::Declarations,
     attr_sets: Interner<AttrSet, AttrSet>,
     unnamed: u32,
+    has_built_body: bool,
 }
 
 /// Where a function's body is kept.
@@ -113,6 +114,7 @@ impl Module {
             declarations: Interner::default(),
             attr_sets: Interner::default(),
             unnamed: 0,
+            has_built_body: false,
         };
         module.intern_attrs(AttrSet::default());
         module
@@ -191,6 +193,11 @@ impl Module {
     #[inline]
     pub fn attrs(&self, id: AttrSetId) -> &AttrSet {
         self.attr_sets.get(id.0)
+    }
+
+    /// Every attribute set so far, by rising id. Reading a body may add more.
+    pub fn attr_sets(&self) -> impl ExactSizeIterator<Item = &AttrSet> {
+        (0..self.attr_sets.len()).map(|id| self.attr_sets.get(id))
     }
 
     /// The id of an attribute set, which is added if it is new.
@@ -328,9 +335,16 @@ impl Module {
         ComdatId::from_index(self.comdats.len() - 1)
     }
 
+    /// Whether the module, or a body in it, was built and not read.
+    #[inline]
+    pub fn is_built(&self) -> bool {
+        self.source.is_none() || self.has_built_body
+    }
+
     /// Makes `body` the body of the function that it was made for or read from.
     pub fn set_body(&mut self, body: Body) {
         let function = body.function();
+        self.has_built_body = true;
         self.function_mut(function).body = BodySource::Built(Box::new(body));
     }
 }

@@ -6,6 +6,7 @@ use crate::layout::Alignment;
 use crate::{Align, DataLayout, keyword_enum};
 use std::fmt;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// A type. Equal types are equal words. It has no order, and its hash varies from run to run.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -254,6 +255,8 @@ struct Layout {
 pub struct Types {
     table: Interner<Compound, Entry>,
     layout: DataLayout,
+    /// Whether an address space other than 0 may be in use.
+    has_address_spaces: AtomicBool,
 }
 
 impl Types {
@@ -400,6 +403,20 @@ impl Types {
     #[inline]
     pub fn is_sized(&self, ty: Type) -> bool {
         self.entry(ty).map_or(ty.is_scalar(), |entry| entry.sized)
+    }
+
+    /// Notes that the input names the address space `space`.
+    pub(crate) fn note_address_space(&self, space: u32) {
+        if space != 0 {
+            self.has_address_spaces.store(true, Relaxed);
+        }
+    }
+
+    /// False if nothing that this thread has read so far names an address space other than 0. That
+    /// spares most modules a search for one.
+    #[inline]
+    pub fn may_have_address_spaces(&self) -> bool {
+        self.has_address_spaces.load(Relaxed)
     }
 
     pub(crate) fn depth(&self, ty: Type) -> u32 {

@@ -154,6 +154,12 @@ impl Body {
         })
     }
 
+    /// The attributes that each call has of its own.
+    #[inline]
+    pub fn call_attrs(&self) -> impl Iterator<Item = AttrSetId> {
+        self.calls.iter().map(|call| call.info.attrs)
+    }
+
     /// Makes a `call` that is in no block yet. [`Body::set_op`] and [`Body::set_targets`] turn it
     /// into an `invoke` or a `callbr`.
     pub fn create_call(

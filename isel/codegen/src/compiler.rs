@@ -12,6 +12,7 @@ use crate::machines::{self, Machines};
 use crate::mir_file::{self, MirFile};
 use crate::passes::{CALLEE_CLOBBERS, GLOBAL_MERGE};
 use crate::plan::Plan;
+use crate::support::Support;
 use crate::tally::Tally;
 use crate::worker::{Job, Shared, State, Task};
 use crate::{Observer, Options, Output, OutputKind, threads};
@@ -87,7 +88,7 @@ impl Compiler {
         let choice =
             resumed.map_or_else(|| options.target.clone(), |file| file.target(&options.target));
         let machines = Machines::new(&self.targets, &choice, &mut module, observer)?;
-        crate::unmet::report(&module, &machines.module().target().hooks, observer)?;
+        let support = Support::check_module(&module, machines.module())?;
         let rows = plan.rows(resumed.map(|file| file.after.as_str()))?;
         let schedule = |level| plan.schedule(&rows, machines.module().target(), level);
         let (schedule, unoptimised) = (schedule(options.level), schedule(OptLevel::O0));
@@ -100,6 +101,7 @@ impl Compiler {
         let shared = Shared {
             module: &module,
             machines: &machines,
+            support,
             options,
             plan,
             schedule,

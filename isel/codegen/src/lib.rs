@@ -12,9 +12,9 @@ mod options;
 mod output;
 mod passes;
 mod plan;
+mod support;
 mod tally;
 mod threads;
-mod unmet;
 mod worker;
 
 pub use compiler::Compiler;

@@ -1,12 +1,14 @@
 //! Which machine each function is compiled for, from the flags, the module and its attributes.
 
 use dagsmith_desc::{
-    ByteOrder, CodeModel, Features, Machine, RelocationModel, Target, TargetOptions,
+    ByteOrder, CodeModel, Features, Machine, RegSet, RelocationModel, Target, TargetOptions,
 };
+use dagsmith_ir::support::{Kind, Table};
 use dagsmith_ir::{AttrSet, AttrSetId, DataLayout, Error, GlobalId, Module, Result, bail};
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use crate::support::{check_features, check_triple};
 use crate::{Observer, TargetChoice};
 
 /// The machines of one module. They share a target and an ABI.
@@ -23,8 +25,28 @@ struct Variant<'a> {
     features: Option<&'a str>,
 }
 
+/// What tells two machines of a module apart. Many lists of features come to the same, and a
+/// machine's tables are too large to derive for each list.
+#[derive(PartialEq, Eq, Hash)]
+struct Identity {
+    cpu: Option<String>,
+    features: Features,
+    reserved: RegSet,
+}
+
+/// Makes the machine of each [`Variant`].
+struct Chooser<'a> {
+    target: &'static Target,
+    table: Table,
+    choice: &'a TargetChoice,
+    /// The options that all functions share.
+    common: TargetOptions,
+    machines: IndexMap<Identity, Machine, FxBuildHasher>,
+    unknown_cpus: FxHashSet<&'a str>,
+}
+
 impl Machines {
-    /// Settles the machines, and gives `module` a data layout that suits them.
+    /// Chooses the machines, and gives `module` a data layout that suits them.
     pub fn new(
         targets: &[&'static Target],
         choice: &TargetChoice,
@@ -33,46 +55,45 @@ impl Machines {
     ) -> Result<Machines> {
         let target = choose_target(targets, choice, &module.triple)?;
         let native = module.triple.is_empty() || answers_to(target, architecture(&module.triple));
-        let stands_in = architecture(&module.triple) == architecture(target.front_end.clang_triple);
-        if !native && !stands_in {
-            observer.warning(&format!(
-                "the module was made for {}, not {}; its CPU, features and data layout are set aside",
-                module.triple, target.name
-            ));
-        }
-        if !(native || stands_in) || !suits(module.data_layout(), target) {
-            module.set_data_layout(DataLayout::parse(target.data_layout)?);
-        }
-        let mut common = options_for(choice, module, native)?;
-        if common.triple.is_empty() {
-            common.triple = target.front_end.clang_triple.into();
-        }
+        let mut chooser = Chooser::new(target, choice, module, native, observer)?;
+        choose_layout(target, module, native, observer)?;
 
-        let mut variants = IndexSet::<Variant, FxBuildHasher>::default();
-        let mut first_users = Vec::new();
+        // The features of a foreign module choose nothing, but may still ask for a protection.
+        let own = targets.iter().find(|it| !native && answers_to(it, architecture(&module.triple)));
+        let foreign = own.map(|&own| (own, own.support()));
+        let mut by_variant = FxHashMap::default();
         let mut by_attrs = FxHashMap::default();
         for id in module.definitions() {
-            let attrs = module.function(id).attrs;
-            by_attrs.entry(attrs).or_insert_with(|| {
-                let variant =
-                    if native { Variant::of(module.attrs(attrs)) } else { Variant::default() };
-                let (index, new) = variants.insert_full(variant);
-                first_users.extend(new.then_some(id));
-                index
-            });
+            let set = module.function(id).attrs;
+            if by_attrs.contains_key(&set) {
+                continue;
+            }
+            let attrs = module.attrs(set);
+            let variant = if native { Variant::of(attrs) } else { Variant::default() };
+            let known = by_variant.get(&variant).copied();
+            if known.is_none() || has_conditions(&chooser.table, attrs) {
+                chooser.check(variant, attrs).map_err(|error| blame(module, id, error))?;
+            }
+            if let Some((own, table)) = &foreign {
+                let words: Vec<_> = Variant::of(attrs).words().into_iter().flatten().collect();
+                check_features(own, table, &words, attrs)
+                    .map_err(|error| blame(module, id, error))?;
+            }
+            let index = match known {
+                Some(index) => index,
+                None => chooser.add(variant, observer).map_err(|why| match variant.features {
+                    Some(_) if why.starts_with("the ABI") => blame(module, id, Error::new(why)),
+                    _ => Error::new(why),
+                })?,
+            };
+            by_variant.insert(variant, index);
+            by_attrs.insert(set, index);
         }
-        let implied = choice.abi.is_none();
-        let mut all = Vec::new();
-        for (variant, &user) in variants.iter().zip(&first_users) {
-            let options = variant.options(target, &common, implied, observer);
-            all.push(
-                Machine::new(target, options).map_err(|why| blame(module, user, *variant, why))?,
-            );
+        if by_attrs.is_empty() {
+            chooser.check(Variant::default(), &AttrSet::default())?;
+            chooser.add(Variant::default(), observer).map_err(Error::new)?;
         }
-        if all.is_empty() {
-            let options = Variant::default().options(target, &common, implied, observer);
-            all.push(Machine::new(target, options).map_err(Error::new)?);
-        }
+        let mut all: Vec<Machine> = chooser.machines.into_values().collect();
         if all.len() > 1 {
             all = unite(target, &all)?;
             by_attrs.values_mut().for_each(|index| *index += 1);
@@ -85,7 +106,7 @@ impl Machines {
         &self.all[0]
     }
 
-    /// The same, to keep.
+    /// The machine that describes the whole object, to keep.
     pub fn into_module(mut self) -> Machine {
         self.all.swap_remove(0)
     }
@@ -101,44 +122,146 @@ impl<'a> Variant<'a> {
         Variant { cpu: attrs.string("target-cpu"), features: attrs.string("target-features") }
     }
 
-    /// With `abi_implies_features`, code that names no features gets those that the ABI needs.
-    fn options(
-        self,
-        target: &Target,
-        common: &TargetOptions,
-        abi_implies_features: bool,
-        observer: &mut dyn Observer,
-    ) -> TargetOptions {
-        let mut options = common.clone();
-        match self.cpu.filter(|name| !name.is_empty()) {
-            Some(name) if target.cpus.iter().any(|cpu| cpu.name == name) => {
-                options.cpu = Some(name.into())
-            }
-            Some(name) => {
-                observer.warning(&format!("{} has no CPU `{name}`; it is set aside", target.name))
-            }
-            None => {}
-        }
-        let named = |name: &str| target.abis.iter().find(|abi| abi.names.contains(&name));
-        options.function_features = match (self.features, common.abi.as_deref().and_then(named)) {
-            (Some(list), _) => {
-                list.split(',').filter(|word| !word.is_empty()).map(Into::into).collect()
-            }
-            (None, Some(abi)) if abi_implies_features => spell(target, abi.requires.all),
-            (None, _) => Vec::new(),
-        };
-        options
+    /// Each `+feature` or `-feature`, if the function has a list.
+    fn words(self) -> Option<impl Iterator<Item = &'a str>> {
+        Some(self.features?.split(',').filter(|word| !word.is_empty()))
     }
 }
 
-fn blame(module: &Module, function: GlobalId, variant: Variant, why: String) -> Error {
-    let global = module.global(function);
-    match variant.features {
-        Some(_) if why.starts_with("the ABI") => {
-            Error::new(why).at_line(global.line).in_function(global.name())
+impl<'a> Chooser<'a> {
+    fn new(
+        target: &'static Target,
+        choice: &'a TargetChoice,
+        module: &Module,
+        native: bool,
+        observer: &mut dyn Observer,
+    ) -> Result<Self> {
+        let table = target.support();
+        let mut common = options_for(choice, module, native)?;
+        check_triple(&table, &common.triple)?;
+        if common.triple.is_empty() {
+            common.triple = target.front_end.clang_triple.into();
         }
-        _ => Error::new(why),
+        common.features = known_features(target, &table, &choice.features, observer);
+        let words: Vec<&str> = common.features.iter().map(String::as_str).collect();
+        check_features(target, &table, &words, &AttrSet::default())?;
+        let (machines, unknown_cpus) = Default::default();
+        Ok(Chooser { target, table, choice, common, machines, unknown_cpus })
     }
+
+    /// The features that `variant` lists, or else the default ones.
+    fn words(&self, variant: Variant<'a>) -> Vec<&'a str> {
+        match variant.words() {
+            Some(words) => words.collect(),
+            None => self.choice.default_features.iter().map(String::as_str).collect(),
+        }
+    }
+
+    /// Fails if a function with `attrs` is left with a feature that is refused.
+    fn check(&self, variant: Variant<'a>, attrs: &AttrSet) -> Result<()> {
+        let mut words = self.words(variant);
+        words.extend(self.common.features.iter().map(String::as_str));
+        check_features(self.target, &self.table, &words, attrs)
+    }
+
+    /// The index of the machine for `variant`, which is added if it is new.
+    fn add(&mut self, variant: Variant<'a>, observer: &mut dyn Observer) -> Result<usize, String> {
+        let target = self.target;
+        let mut options = self.common.clone();
+        match variant.cpu.filter(|name| !name.is_empty()) {
+            Some(name) if target.cpus.iter().any(|cpu| cpu.name == name) => {
+                options.cpu = Some(name.into())
+            }
+            Some(name) if self.unknown_cpus.insert(name) => {
+                observer.warning(&format!("{} has no CPU `{name}`; it is set aside", target.name))
+            }
+            _ => {}
+        }
+        options.function_features = self.words(variant).into_iter().map(Into::into).collect();
+        // Code that names no features gets those that the module's own ABI needs.
+        let named = |name: &str| target.abis.iter().find(|abi| abi.names.contains(&name));
+        if variant.features.is_none()
+            && options.function_features.is_empty()
+            && self.choice.abi.is_none()
+            && let Some(abi) = options.abi.as_deref().and_then(named)
+        {
+            options.function_features = spell(target, abi.requires.all);
+        }
+        let machine = Machine::new(target, options)?;
+        let cpu = machine.options().cpu.clone();
+        let identity = Identity { cpu, features: machine.features(), reserved: machine.reserved() };
+        let entry = self.machines.entry(identity);
+        let index = entry.index();
+        entry.or_insert(machine);
+        Ok(index)
+    }
+}
+
+/// Whether some features are refused only because a function has `attrs`.
+fn has_conditions(table: &Table, attrs: &AttrSet) -> bool {
+    table.conditional_rows().iter().any(|row| crate::support::applies(row, attrs))
+}
+
+/// The words of `-mattr`, each with its sign and in lower case as llc takes them, without those that
+/// LLVM does not define for the target.
+fn known_features(
+    target: &Target,
+    table: &Table,
+    words: &[String],
+    observer: &mut dyn Observer,
+) -> Vec<String> {
+    let is_known = |name: &str| {
+        target.features().any(|feature| feature.name == name)
+            || name.starts_with("reserve-")
+            || table.find(Kind::Feature, &format!("+{name}"), "").is_some()
+    };
+    let mut known = Vec::new();
+    for word in words {
+        let sign = if word.starts_with('-') { '-' } else { '+' };
+        let written = word.trim_start_matches(['+', '-']);
+        match [written.to_owned(), written.to_lowercase()].iter().find(|name| is_known(name)) {
+            Some(name) => known.push(format!("{sign}{name}")),
+            None => observer.warning(&format!(
+                "{} has no feature `{written}`, so it is ignored; -mattr=help lists the features",
+                target.name
+            )),
+        }
+    }
+    known
+}
+
+/// Gives `module` the target's data layout, unless its own suits the target.
+fn choose_layout(
+    target: &Target,
+    module: &mut Module,
+    native: bool,
+    observer: &mut dyn Observer,
+) -> Result<()> {
+    let stands_in = architecture(&module.triple) == architecture(target.front_end.clang_triple);
+    let layout = module.data_layout();
+    if !native && !stands_in {
+        observer.warning(&format!(
+            "the module was made for {}, not {}; its CPU, features and data layout are set aside",
+            module.triple, target.name
+        ));
+    } else if suits(layout, target) {
+        return Ok(());
+    } else if native && !layout.as_str().is_empty() {
+        let order = if layout.is_big_endian() { "big" } else { "little" };
+        let message = format!(
+            "the data layout is {order}-endian with pointers of {} bits, and that of {} is not",
+            layout.pointer_bits(),
+            target.name
+        );
+        return Err(Error::new(message).with_note(format!("it is `{}`", target.data_layout)));
+    }
+    module.set_data_layout(DataLayout::parse(target.data_layout)?);
+    Ok(())
+}
+
+fn blame(module: &Module, function: GlobalId, error: Error) -> Error {
+    let global = module.global(function);
+    error.at_line(global.line).in_function(global.name())
 }
 
 /// The machines with the one ABI that all can carry, after one that has all their features.
@@ -166,11 +289,10 @@ fn spell(target: &Target, features: Features) -> Vec<String> {
 /// The machine that the flags alone choose.
 pub(crate) fn from_flags(targets: &[&'static Target], choice: &TargetChoice) -> Result<Machine> {
     let target = choose_target(targets, choice, "")?;
-    let mut options = options_for(choice, &Module::new(), true)?;
-    if options.triple.is_empty() {
-        options.triple = target.front_end.clang_triple.into();
-    }
-    Machine::new(target, options).map_err(Error::new)
+    let mut chooser = Chooser::new(target, choice, &Module::new(), true, &mut ())?;
+    chooser.check(Variant::default(), &AttrSet::default())?;
+    let index = chooser.add(Variant::default(), &mut ()).map_err(Error::new)?;
+    Ok(chooser.machines.into_values().nth(index).expect("the machine was just added"))
 }
 
 /// The options that all functions share. Of a module that is not `native`, only what means the
@@ -179,9 +301,7 @@ fn options_for(choice: &TargetChoice, module: &Module, native: bool) -> Result<T
     let mut options = TargetOptions::default();
     let own_triple = if native { module.triple.as_str() } else { "" };
     options.triple = choice.triple.as_deref().unwrap_or(own_triple).into();
-    check_system(&options.triple)?;
     options.cpu.clone_from(&choice.cpu);
-    options.features.clone_from(&choice.features);
     let own_abi = module.string_flag("target-abi").filter(|name| native && !name.is_empty());
     options.abi = choice.abi.as_deref().or(own_abi).map(Into::into);
     options.relocation_model =
@@ -199,21 +319,6 @@ fn options_for(choice: &TargetChoice, module: &Module, native: bool) -> Result<T
     options.struct_value_reg.clone_from(&choice.struct_value_reg);
     options.disabled_insts.clone_from(&choice.disabled_insts);
     Ok(options)
-}
-
-/// Refuses a system that has an object format, and conventions, of its own.
-fn check_system(triple: &str) -> Result<()> {
-    const FOREIGN: [&str; 8] =
-        ["apple", "darwin", "macho", "windows", "mingw", "cygwin", "uefi", "coff"];
-    let mut parts = triple.split('-').skip(1);
-    if parts.any(|part| FOREIGN.iter().any(|name| part.starts_with(name))) {
-        let note =
-            format!("compile the source for a system such as {}-linux-gnu", architecture(triple));
-        return Err(
-            Error::new(format!("dagsmith writes ELF, which {triple} does not use")).with_note(note)
-        );
-    }
-    Ok(())
 }
 
 /// `-march` beats `-mtriple`, which beats the module's triple. With none, it is the first target.

@@ -125,6 +125,7 @@ impl MirFile {
             triple: flags.triple.or(own.triple),
             cpu: flags.cpu.or(own.cpu),
             features: [own.features, flags.features].concat(),
+            default_features: flags.default_features,
             abi: flags.abi.or(own.abi),
             relocation_model: flags.relocation_model.or(own.relocation_model),
             code_model: flags.code_model.or(own.code_model),

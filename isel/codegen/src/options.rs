@@ -44,6 +44,8 @@ pub struct TargetChoice {
     pub cpu: Option<String>,
     /// Features as `+name` or `-name`, which beat those of the functions.
     pub features: Vec<String>,
+    /// The features of functions that have no `"target-features"`, and of a module without functions.
+    pub default_features: Vec<String>,
     /// The ABI.
     pub abi: Option<String>,
     /// Whether the code is position-independent.

@@ -26,6 +26,7 @@ const WORTH_WARMING_UP: usize = 500;
 pub(crate) struct Shared<'a> {
     pub module: &'a Module,
     pub machines: &'a Machines,
+    pub support: crate::support::Support,
     pub options: &'a Options,
     pub plan: &'a Plan,
     pub schedule: Schedule,
@@ -173,6 +174,7 @@ impl Job<'_, '_> {
     fn read(&mut self) -> Result<()> {
         let (module, Task { id, listing }) = (self.shared.module, self.progress.task);
         module.read_body(id, &mut self.unit.body)?;
+        self.shared.support.check_body(module, &self.unit.body)?;
         self.tools.tally.lap("read bodies");
         self.unit.function.clear();
         let Some(listing) = listing else { return Ok(()) };

@@ -41,7 +41,7 @@ mod typed;
 #[doc(hidden)]
 pub use code::Sink;
 pub use code::{Code, McInst};
-pub use dagsmith_ir::Ordering;
+pub use dagsmith_ir::{Ordering, support};
 pub use eval::Reading;
 pub use expr::{Expr, Stmt};
 pub use features::{Cpu, Feature, Features, Requires};
@@ -66,6 +66,6 @@ pub use protection::{BranchTargets, ReturnSigning, SigningKey, StackProbes};
 pub use pseudo::{Generic, generic};
 pub use reg::{Reg, RegClass, RegInfo, RegSet};
 pub use rules::{Rule, RuleOrigin, Rules};
-pub use target::{Abi, Extension, FrontEnd, Target};
+pub use target::{Abi, Erratum, Extension, FrontEnd, Target};
 pub use ty::Ty;
 pub use typed::{Term, Typed};

@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use crate::reserved::{RESERVE, fixed_registers};
+use crate::reserved::fixed_registers;
+use crate::support::{Row, Table};
 use crate::{
     Abi, CodeModel, Feature, Features, Inst, Pattern, Reg, RegClass, RegInfo, RegSet,
     RelocationModel, Target, TargetOptions, Ty,
@@ -27,6 +28,8 @@ pub struct Machine {
     reserved: RegSet,
     fixed: RegSet,
     struct_value_reg: Option<Reg>,
+    /// The instructions that errata rule out.
+    avoided: Vec<&'static Inst>,
     pub(crate) rules: crate::rules::Cache,
     pub(crate) isa: crate::isa::Tables,
 }
@@ -41,6 +44,8 @@ impl Machine {
         let constant = |(info, index): (&RegInfo, u8)| Some((Reg(index), info.constant?));
         let constant_registers: Vec<_> =
             target.registers.iter().zip(0..).filter_map(constant).collect();
+        let errata = target.extensions.iter().flat_map(|extension| extension.errata);
+        let errata = errata.filter(|erratum| features.contains(erratum.feature));
         static MADE: AtomicU32 = AtomicU32::new(0);
         let mut machine = Machine {
             serial: MADE.fetch_add(1, Relaxed),
@@ -49,6 +54,7 @@ impl Machine {
             features,
             abi,
             struct_value_reg: None,
+            avoided: errata.flat_map(|erratum| erratum.avoids).copied().collect(),
             rules: Default::default(),
             isa: Default::default(),
             homes: [None; Ty::SIMPLE_COUNT],
@@ -263,6 +269,11 @@ impl Machine {
         };
         inst.requires.met_by(self.features) && !self.options.disabled_insts.iter().any(disabled)
     }
+
+    /// Whether the machine has `inst`, and no erratum keeps the selector from it.
+    pub(crate) fn may_select(&self, inst: &Inst) -> bool {
+        self.has_inst(inst) && !self.avoided.iter().any(|&avoided| std::ptr::eq(avoided, inst))
+    }
 }
 
 impl Target {
@@ -282,6 +293,16 @@ impl Target {
     /// Every written pattern, whatever features it needs.
     pub fn patterns(&self) -> impl Iterator<Item = &'static Pattern> + use<> {
         self.extensions.iter().flat_map(|extension| extension.patterns).flat_map(|set| set.iter())
+    }
+
+    /// The rows that it adds to the support table.
+    pub fn support_rows(&self) -> impl Iterator<Item = &'static Row> + use<> {
+        self.extensions.iter().flat_map(|extension| extension.support)
+    }
+
+    /// What it does about each thing that a module may ask for.
+    pub fn support(&self) -> Table {
+        Table::new(self.support_rows())
     }
 
     /// Every feature.
@@ -314,12 +335,8 @@ fn settle_features(target: &Target, options: &TargetOptions) -> Result<Features,
     let named = |word: &str| {
         target.features().find(|feature| feature.name == word.trim_start_matches(['+', '-']))
     };
-    let recorded = options.function_features.iter().filter(|word| named(word).is_some());
-    for word in recorded.chain(options.features.iter().filter(|word| !word.starts_with(RESERVE))) {
-        let Some(feature) = named(word) else {
-            let known = target.features().map(|feature| feature.name);
-            return Err(unknown("feature", word.trim_start_matches(['+', '-']), target, known));
-        };
+    for word in options.function_features.iter().chain(&options.features) {
+        let Some(feature) = named(word) else { continue };
         if word.starts_with('-') {
             let dependent = target.features().filter(|other| other.implies.contains(feature.bit));
             features -= dependent.fold(feature.bit, |bits, other| bits | other.bit);

@@ -8,10 +8,10 @@ pub struct TargetOptions {
     pub triple: String,
     /// The CPU; the target's first by default.
     pub cpu: Option<String>,
-    /// Features as a front end recorded them. They override the CPU's, and those that the target
-    /// does not know are passed over.
+    /// Features as a front end recorded them. They override the CPU's.
     pub function_features: Vec<String>,
-    /// Features as `+name` or `-name`, each overriding the CPU's and those before it.
+    /// Features as `+name` or `-name`, each overriding the CPU's and those before it. In both
+    /// lists, those that the target does not declare are for the support table to judge.
     pub features: Vec<String>,
     /// The ABI; by default the first of the target's that the features can carry.
     pub abi: Option<String>,

@@ -3,7 +3,7 @@
 use crate::{Machine, Reg, RegSet};
 
 /// How a feature starts that reserves a register. clang records `-ffixed-x18` as `+reserve-x18`.
-pub(crate) const RESERVE: &str = "+reserve-";
+const RESERVE: &str = "+reserve-";
 
 /// The registers of the `platform_registers` hook, and of the features that reserve one.
 ///

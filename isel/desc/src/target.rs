@@ -49,6 +49,11 @@ pub struct Extension {
     pub intrinsics: &'static [&'static str],
     /// Its sets of patterns.
     pub patterns: &'static [&'static [Pattern]],
+    /// Its rows of the [support table](crate::support): the features that LLVM has for this
+    /// architecture and it does not declare, and whatever else only it can judge.
+    pub support: &'static [crate::support::Row],
+    /// Instructions that misbehave on some of its CPUs.
+    pub errata: &'static [Erratum],
 }
 
 impl Extension {
@@ -59,7 +64,18 @@ impl Extension {
         aliases: &[],
         intrinsics: &[],
         patterns: &[],
+        support: &[],
+        errata: &[],
     };
+}
+
+/// Instructions that are not selected while a feature is on. Assembly may still use them.
+#[derive(Clone, Copy, Debug)]
+pub struct Erratum {
+    /// The feature that asks for the workaround.
+    pub feature: crate::Features,
+    /// The instructions to do without.
+    pub avoids: &'static [&'static Inst],
 }
 
 /// An ABI that `-target-abi` names.

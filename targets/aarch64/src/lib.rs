@@ -13,8 +13,9 @@ mod lowering;
 pub mod object;
 mod patterns;
 pub mod registers;
+mod support;
 
-use dagsmith_desc::{Abi, Cpu, Extension, Features, FrontEnd, Requires, Target, features};
+use dagsmith_desc::{Abi, Cpu, Erratum, Extension, Features, FrontEnd, Requires, Target, features};
 
 use instructions::*;
 
@@ -57,6 +58,7 @@ features! {
     FP           "fp-armv8"     "floats, which the ABI needs";
     NEON         "neon" [FP]    "vectors of 128 bits";
     STRICT_ALIGN "strict-align" "loads and stores must be aligned to their size";
+    FIX_835769   "fix-cortex-a53-835769" "no 64-bit multiply-add, which that erratum of the Cortex-A53 can spoil";
 }
 
 #[rustfmt::skip]
@@ -75,6 +77,9 @@ static STANDARD: Extension = Extension {
         EXTENSION_ALIASES, ACCESS_ALIASES, PAIR_ALIASES, CONTROL_ALIASES, FLOAT_ALIASES,
     ],
     patterns: patterns::PATTERNS,
+    support: support::ROWS,
+    // A 64-bit multiply-add that directly follows a load or a store can give a wrong sum.
+    errata: &[Erratum { feature: FIX_835769, avoids: &[&MADD_X, &MSUB_X, &SMADDL, &SMSUBL, &UMADDL, &UMSUBL] }],
     ..Extension::EMPTY
 };
 

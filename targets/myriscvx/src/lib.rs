@@ -12,6 +12,7 @@ mod lowering;
 pub mod object;
 pub mod patterns;
 pub mod registers;
+mod support;
 
 use dagsmith_desc::{Cpu, Extension, Features, FrontEnd, Target, features};
 
@@ -93,6 +94,7 @@ static STANDARD: Extension = Extension {
     instructions: &[BASE, SYSTEM, MULTIPLY, ATOMIC, SINGLE, DOUBLE, COMPRESSED, PSEUDO],
     aliases: &[BASE_ALIASES, SYSTEM_ALIASES, FLOAT_ALIASES, PSEUDO_ALIASES],
     patterns: patterns::PATTERNS,
+    support: support::ROWS,
     ..Extension::EMPTY
 };
 

@@ -14,6 +14,7 @@ mod lowering;
 mod object;
 mod patterns;
 pub mod registers;
+mod support;
 
 use dagsmith_desc::{Abi, Cpu, Extension, Features, FrontEnd, Requires, Target, features};
 
@@ -30,6 +31,7 @@ pub static X86_64: Target = Target {
         instructions: instructions::ALL,
         aliases: instructions::ALIASES,
         patterns: patterns::ALL,
+        support: support::ROWS,
         ..Extension::EMPTY
     }],
     cpus: &[

@@ -161,8 +161,6 @@ fn what_is_not_supported_is_refused_by_name() {
     ] {
         compile("", attributes, body).fails(&[words, "<stdin>:"]);
     }
-    compile("", "\"zero-call-used-regs\"=\"all\"", "")
-        .says(&["`zero-call-used-regs`, which has no effect"]);
 }
 
 #[test]

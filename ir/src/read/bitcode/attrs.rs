@@ -2,8 +2,9 @@
 
 use super::Index;
 use super::stream::{Extent, Fields, Record, Stream, corrupt, signed};
-use crate::attrs::{changes_calls, implied_memory};
+use crate::attrs::implied_memory;
 use crate::constant::truncate;
+use crate::support::{self, Kind};
 use crate::{
     Access, Align, AttrSet, AttrSetId, FnFlags, IntRange, MemoryEffects, Module, ParamAttrs,
     ParamFlags, Result,
@@ -145,8 +146,10 @@ fn param_group(mut fields: Fields<'_>, index: &Index) -> Result<ParamAttrs> {
     while !fields.is_empty() {
         let attribute = attribute(&mut fields)?;
         if let Attribute::Keyword(word, _) | Attribute::Typed(word, _) = attribute {
-            changes_calls(word).map_or(Ok(()), Err)?;
-            attrs.flags |= ParamFlags::from_keyword(word).unwrap_or_default();
+            match ParamFlags::from_keyword(word) {
+                Some(flag) => attrs.flags |= flag,
+                None => support::check(Kind::ParameterAttribute, word)?,
+            }
         }
         match attribute {
             Attribute::Keyword(b"align", bytes) => attrs.align = alignment(bytes)?,

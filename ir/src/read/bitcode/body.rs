@@ -9,7 +9,6 @@ use super::constants::{self, Entry as Constant};
 use super::metadata::{Numbering, Table, View};
 use super::stream::{Entry, Extent, Fields, Record, Stream, corrupt};
 use super::{Index, Span, survey};
-use crate::attrs::check_bundle;
 use crate::body::{Def, Node};
 use crate::debug::RawLocation;
 use crate::limits::VALUE_SCALARS;
@@ -17,6 +16,7 @@ use crate::module::BodySource;
 use crate::read::Lists;
 use crate::read::finish::Pending;
 use crate::read::number_map::NumberMap;
+use crate::support::{self, Kind, check_bundle};
 use crate::{
     Block, BlockAddress, Body, CastOp, DebugLoc, Error, Flags, Function, IntRange, MetaId, Module,
     Name, Op, Result, Type, Value, bail,
@@ -424,7 +424,8 @@ impl BodyReader<'_> {
                 attachment::UNPREDICTABLE => {
                     self.body.set_flags(inst, flags | Flags::UNPREDICTABLE)
                 }
-                _ => {}
+                attachment::ALIAS_TYPE => {}
+                _ => support::check(Kind::Metadata, self.index.metadata_kind(kind))?,
             }
         }
         Ok(())
@@ -432,7 +433,9 @@ impl BodyReader<'_> {
 
     fn function_attachments(&mut self, pairs: &[[u64; 2]]) -> Result<()> {
         for &[kind, node] in pairs {
-            if self.index.metadata_kind(kind) == b"func_sanitize" {
+            let kind = self.index.metadata_kind(kind);
+            support::check_function_attachment(kind)?;
+            if kind == b"func_sanitize" {
                 let words = self.constants_of(self.numbering.id(node));
                 let words: Option<_> = words.map(|word| word.cloned()).collect();
                 let words = words.ok_or_else(|| corrupt("`!func_sanitize` is malformed"))?;

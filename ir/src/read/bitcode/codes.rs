@@ -37,7 +37,8 @@ codes! {
         LOCAL_VARIABLE = 28, STRINGS = 35, GLOBAL_ATTACHMENT = 36, INDEX_OFFSET = 38, INDEX = 39,
     }
     attachment {
-        DEBUG = 0, PROFILE = 2, RANGE = 4, INVARIANT_LOAD = 6, NONTEMPORAL = 9, UNPREDICTABLE = 15,
+        DEBUG = 0, ALIAS_TYPE = 1, PROFILE = 2, RANGE = 4, INVARIANT_LOAD = 6, NONTEMPORAL = 9,
+        UNPREDICTABLE = 15,
     }
     name { VALUE = 1, BLOCK = 2, }
     inst {

@@ -7,10 +7,14 @@ use super::decode::{self, choose};
 use super::stream::{Fields, corrupt};
 use crate::limits::CONSTANT_NODES;
 use crate::read::types as checked;
+use crate::support::{self, Kind};
 use crate::{
     CallConv, ComdatId, Constant, Function, Global, GlobalKind, Module, ParamAttrs, Result,
     TlsModel, Type, UnnamedAddr, Variable, Visibility, bail,
 };
+
+/// How many fields the longest record has after its name.
+const FIELDS: usize = 19;
 
 /// What the records of globals refer to by number.
 pub(super) struct Tables<'a> {
@@ -49,7 +53,7 @@ impl Tables<'_> {
         Ok(draft)
     }
 
-    fn variable(&self, draft: &mut Draft, numbers: [u64; 17]) -> Result<()> {
+    fn variable(&self, draft: &mut Draft, numbers: [u64; FIELDS]) -> Result<()> {
         let [
             _,
             flags,
@@ -65,8 +69,19 @@ impl Tables<'_> {
             comdat,
             attrs,
             dso_local,
+            _partition,
+            partition_length,
+            sanitizers,
+            code_model,
             ..,
         ] = numbers;
+        const MEMORY_TAGGING: u64 = 1 << 2;
+        const CODE_MODELS: &[&str] = &["tiny", "small", "kernel", "medium", "large"];
+        check_property("partition", partition_length)?;
+        check_property("sanitize_memtag", sanitizers & MEMORY_TAGGING)?;
+        if let Some(number) = code_model.checked_sub(1) {
+            support::check_code_model(choose(CODE_MODELS, number, "a code model is unknown")?)?;
+        }
         let global = &mut draft.global;
         set_linkage(global, [linkage, visibility, unnamed, dso_local, flags >> 2])?;
         self.set_placement(global, [align, section, comdat])?;
@@ -84,7 +99,7 @@ impl Tables<'_> {
         Ok(())
     }
 
-    fn function(&self, draft: &mut Draft, numbers: [u64; 17]) -> Result<()> {
+    fn function(&self, draft: &mut Draft, numbers: [u64; FIELDS]) -> Result<()> {
         let [
             _,
             conv,
@@ -103,11 +118,12 @@ impl Tables<'_> {
             personality,
             dso_local,
             space,
+            _partition,
+            partition_length,
         ] = numbers;
         let global = &mut draft.global;
-        if gc != 0 {
-            bail!("garbage collection is not supported");
-        }
+        check_property("gc", gc)?;
+        check_property("partition", partition_length)?;
         if !global.value_type.is_function() {
             return Err(corrupt("a function has a type that is not a function's"));
         }
@@ -139,18 +155,26 @@ impl Tables<'_> {
     }
 }
 
-fn alias(draft: &mut Draft, code: u32, numbers: [u64; 17]) -> Result<()> {
+fn alias(draft: &mut Draft, code: u32, numbers: [u64; FIELDS]) -> Result<()> {
     let [_, space, target, linkage, visibility, rest @ ..] = numbers;
     let (global, placeholder) = (&mut draft.global, Constant::zero(Type::PTR));
     draft.main = target.saturating_add(1);
     if code == code::IFUNC {
         global.kind = GlobalKind::IFunc(placeholder);
-        return set_linkage(global, [linkage, visibility, 0, rest[0], space]);
+        let [dso_local, _partition, partition_length, ..] = rest;
+        check_property("partition", partition_length)?;
+        return set_linkage(global, [linkage, visibility, 0, dso_local, space]);
     }
-    let [_dll, tls, unnamed, dso_local, ..] = rest;
+    let [_dll, tls, unnamed, dso_local, _partition, partition_length, ..] = rest;
+    check_property("partition", partition_length)?;
     global.kind = GlobalKind::Alias(placeholder);
     global.thread_local = tls_model(tls)?;
     set_linkage(global, [linkage, visibility, unnamed, dso_local, space])
+}
+
+/// Checks a property that the global has unless its `field` is zero.
+fn check_property(keyword: &str, field: u64) -> Result<()> {
+    if field == 0 { Ok(()) } else { support::check(Kind::GlobalProperty, keyword.as_bytes()) }
 }
 
 fn set_linkage(

@@ -7,6 +7,7 @@ use super::metadata::{GlobalAttachment, Named, Numbering, View};
 use super::stream::{BlockInfo, Entry, Extent, Fields, Record, Stream, corrupt};
 use super::{Index, Span, attrs, decode, survey, types};
 use crate::module::BodySource;
+use crate::support::{self, Kind};
 use crate::{
     Comdat, ComdatKind, Constant, ConstantKind, DataLayout, Error, FlagValue, GlobalId, GlobalKind,
     MetaId, Module, ModuleFlag, Place, Result, Type, bail,
@@ -136,7 +137,7 @@ impl Reader<'_> {
         self.constants(&drafts)?;
         self.globals(drafts).map_err(|error| error.at(file.module.place()))?;
         self.metadata_kinds()?;
-        self.metadata()?;
+        self.metadata().map_err(|error| error.at(file.module.place()))?;
         self.bundle_tags()?;
         survey::debug_info(self.module, &mut self.index, self.bytes)
     }
@@ -280,6 +281,7 @@ impl Reader<'_> {
             self.attach(view, attachment)?;
         }
         for Named { name, nodes } in named {
+            support::check(Kind::NamedMetadata, &name)?;
             let nodes = nodes.into_iter();
             match &*name {
                 b"llvm.module.flags" => self
@@ -313,7 +315,13 @@ impl Reader<'_> {
         let Some(global) = self.module.globals.get_mut(attachment.global as usize) else {
             return Err(corrupt("metadata is attached to no global"));
         };
-        match (self.index.metadata_kind(attachment.kind), &mut global.kind) {
+        let kind = self.index.metadata_kind(attachment.kind);
+        let allowed = match global.function() {
+            Some(_) => support::check_function_attachment(kind),
+            None => support::check(Kind::Metadata, kind),
+        };
+        allowed.map_err(|error| error.with_note(format!("`@{}` has it", global.display_name())))?;
+        match (kind, &mut global.kind) {
             (b"associated", GlobalKind::Variable(variable)) => variable.associated = first,
             (b"exclude", GlobalKind::Variable(variable)) => variable.excluded = true,
             _ => {}

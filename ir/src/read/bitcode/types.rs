@@ -40,8 +40,8 @@ impl Definition {
             code::DOUBLE_DOUBLE => Type::float(FloatKind::DoubleDouble),
             code::MMX => types.vector(Type::I64, 1),
             code::INTEGER => checked::int(fields.next()?)?,
-            code::POINTER => Type::pointer(checked::address_space(fields.next()?)?),
-            code::TYPED_POINTER => Type::pointer(checked::address_space(fields.array::<2>()?[1])?),
+            code::POINTER => pointer(types, fields.next()?)?,
+            code::TYPED_POINTER => pointer(types, fields.array::<2>()?[1])?,
             code::ARRAY => checked::array(types, first()?, fields.next()?)?,
             code::VECTOR if self.numbers.get(2) > Some(&0) => {
                 return Err(checked::scalable_vector());
@@ -70,6 +70,12 @@ impl Definition {
             _ => return Err(corrupt("a kind of type is unknown")),
         })
     }
+}
+
+fn pointer(types: &Types, space: u64) -> Result<Type> {
+    let space = checked::address_space(space)?;
+    types.note_address_space(space);
+    Ok(Type::pointer(space))
 }
 
 pub(super) fn read(stream: Stream<'_>, extent: Extent, types: &Types) -> Result<Vec<Type>> {

@@ -4,7 +4,8 @@
 use super::Parser;
 use super::constant::is_value_word;
 use super::types::is_type_word;
-use crate::attrs::{changes_calls, implied_memory};
+use crate::attrs::implied_memory;
+use crate::support::{self, Kind};
 use crate::{
     Access, Align, AttrSet, AttrSetId, CallConv, ConstantKind, FnFlags, IntRange, MemoryEffects,
     ParamAttrs, ParamFlags, Result,
@@ -107,10 +108,8 @@ impl Parser<'_> {
                 attrs.flags |= ParamFlags::NOCAPTURE;
                 self.advance("(none)".len());
             }
-            _ if let Some(refusal) = changes_calls(word) => {
-                return Err(start.locate(start.pos, refusal));
-            }
             _ => {
+                start.placed(start.pos, support::check(Kind::ParameterAttribute, word))?;
                 start.check_skippable()?;
                 if self.peek() == b'(' {
                     self.skip_group()?;

@@ -7,6 +7,7 @@ use super::{Index, Parser, Span};
 use crate::body::Def;
 use crate::read::finish::Pending;
 use crate::read::{Buffers, Lists};
+use crate::support::{self, Kind};
 use crate::{
     Block, BlockAddress, Body, CastOp, DebugLoc, Flags, MetaId, Module, Op, Result, Type, Value,
 };
@@ -188,9 +189,10 @@ impl<'a> BodyParser<'a, '_> {
             if self.peek() != b'!' {
                 return Err(self.expected("metadata"));
             }
+            let start = self.pos;
             let (kind, node) = self.attachment()?;
             if let Some(inst) = inst.filter(|_| kind != b"tbaa") {
-                self.attach(inst, kind, node)?;
+                self.attach(inst, kind, node).map_err(|error| self.locate(start, error))?;
             }
         }
         Ok(())
@@ -210,7 +212,10 @@ impl<'a> BodyParser<'a, '_> {
                     self.body.set_range(inst, range);
                 }
             }
-            _ => self.body.set_flags(inst, flags | Flags::from_metadata(kind)),
+            _ => {
+                support::check(Kind::Metadata, kind)?;
+                self.body.set_flags(inst, flags | Flags::from_metadata(kind));
+            }
         }
         Ok(())
     }

@@ -4,9 +4,9 @@ use super::Parser;
 use super::body::BodyParser;
 use super::constant::is_value_word;
 use super::metadata::Element;
-use crate::attrs::check_bundle;
 use crate::body::List;
 use crate::read::{types as checked, upgrade};
+use crate::support::check_bundle;
 use crate::{
     AttrSetId, CallInfo, FnFlags, FunctionType, InlineAsm, Intrinsic, Op, Result, TailKind, Type,
     Value,

@@ -5,9 +5,10 @@ use super::outline::{Entity, Group, Kind};
 use super::{Parser, Span};
 use crate::module::BodySource;
 use crate::read::types as checked;
+use crate::support;
 use crate::{
-    Function, FunctionType, Global, GlobalKind, Linkage, ParamAttrs, Result, TlsModel, Type,
-    UnnamedAddr, Variable, Visibility,
+    Function, FunctionType, Global, GlobalKind, Linkage, MetaId, ParamAttrs, Result, TlsModel,
+    Type, UnnamedAddr, Variable, Visibility,
 };
 
 /// A parameter in a function's header.
@@ -81,7 +82,9 @@ impl<'a> Parser<'a> {
         } else if self.eat_word("align") {
             global.align = Some(self.alignment()?);
         } else if self.eat_word("partition") {
-            self.raw_string()?;
+            if !self.string()?.is_empty() {
+                self.check_property(start, b"partition")?;
+            }
         } else if self.eat_word("comdat") {
             let named = |it: &mut Self| it.expect(b'$').and_then(|()| it.name());
             let own = (self.peek() == b'(').then(|| self.parenthesized(named)).transpose()?;
@@ -138,7 +141,9 @@ impl<'a> Parser<'a> {
     }
 
     fn variable_attachment(&mut self, global: &mut Global) -> Result<()> {
+        let start = self.pos;
         let (kind, node) = self.attachment()?;
+        self.placed(start, support::check(support::Kind::Metadata, kind))?;
         match (kind, &mut global.kind) {
             (b"associated", GlobalKind::Variable(variable)) => {
                 let constants = self.at_node(node).metadata_constants()?;
@@ -151,13 +156,28 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    fn function_attachment(&mut self) -> Result<(&'a [u8], MetaId)> {
+        let start = self.pos;
+        let (kind, node) = self.attachment()?;
+        self.placed(start, support::check_function_attachment(kind)).map(|()| (kind, node))
+    }
+
+    fn check_property(&self, start: usize, keyword: &[u8]) -> Result<()> {
+        self.placed(start, support::check(support::Kind::GlobalProperty, keyword))
+    }
+
     /// Skips a property that does not affect code, such as `no_sanitize_address`.
     fn skip_property(&mut self) -> Result<()> {
         if !self.peek().is_ascii_lowercase() {
             return Err(self.expected("a property such as `align`"));
         }
         self.check_skippable()?;
-        self.word();
+        let (start, keyword) = (self.pos, self.word());
+        if keyword == b"code_model" {
+            let model = self.unicode_string()?;
+            return self.placed(start, support::check_code_model(&model));
+        }
+        self.check_property(start, keyword)?;
         match self.peek() {
             b'"' => self.raw_string().map(drop),
             b'(' => self.skip_group(),
@@ -185,7 +205,7 @@ impl<'a> Parser<'a> {
         defines: bool,
     ) -> Result<Function> {
         while self.peek() == b'!' {
-            self.attachment()?;
+            self.function_attachment()?;
         }
         self.qualifiers(global)?;
         let conv = self.calling_convention()?;
@@ -230,7 +250,7 @@ impl<'a> Parser<'a> {
     fn function_property(&mut self, function: &mut Function) -> Result<bool> {
         let start = self.pos;
         if self.peek() == b'!' {
-            match (self.attachment()?, &mut function.body) {
+            match (self.function_attachment()?, &mut function.body) {
                 ((b"dbg", node), _) => function.subprogram = Some(node),
                 ((b"func_sanitize", node), BodySource::Text(span)) => {
                     span.func_sanitize = Some(node)
@@ -245,9 +265,7 @@ impl<'a> Parser<'a> {
             function.prefix = Some(self.typed_constant()?);
         } else if self.eat_word("prologue") {
             function.prologue = Some(self.typed_constant()?);
-        } else if self.at_word("gc") {
-            return Err(self.error("garbage collection is not supported"));
-        } else if self.peek().is_ascii_lowercase() && !self.at_line_start() {
+        } else if self.at_word("gc") || self.peek().is_ascii_lowercase() && !self.at_line_start() {
             self.skip_property()?;
         } else {
             return Ok(false);

@@ -4,6 +4,7 @@
 use super::cursor::{Cursor, Ident, is_word_byte};
 use super::outline::{Entity, Group, Kind, outline};
 use super::{Index, NamedType, Parser, types};
+use crate::support;
 use crate::{
     Comdat, ComdatKind, DataLayout, Function, FunctionType, Global, GlobalId, GlobalKind, Module,
     Result, Type,
@@ -203,6 +204,8 @@ impl Reader<'_> {
             parser.pos = entity.value;
             parser.node_list()
         })?;
+        let allowed = support::check(support::Kind::NamedMetadata, name);
+        entity.start.placed(entity.start.pos, allowed)?;
         for node in nodes {
             let parser = Parser::new(self.module, &self.index, entity.start);
             match name {

@@ -198,7 +198,9 @@ impl Parser<'_> {
         self.expect(b'(')?;
         let (start, number) = (self.pos, self.uint()?);
         self.expect(b')')?;
-        self.placed(start, checked::address_space(number)).map(Some)
+        let space = self.placed(start, checked::address_space(number))?;
+        self.module.types().note_address_space(space);
+        Ok(Some(space))
     }
 
     fn function_type(&mut self, result: Type) -> Result<Type> {

@@ -120,7 +120,7 @@ impl Origin {
     pub fn is_available(self, machine: &Machine) -> bool {
         let mut available =
             self.pattern().is_none_or(|pattern| pattern.requires.met_by(machine.features()));
-        self.for_each_inst(&mut |inst| available &= machine.has_inst(inst));
+        self.for_each_inst(&mut |inst| available &= machine.may_select(inst));
         available
     }
 

@@ -14,6 +14,7 @@ pub static EXTENSION: Extension = Extension {
     aliases: &[ALIASES],
     intrinsics: &[ORC_B_32, ORC_B_64],
     patterns: &[PATTERNS],
+    ..Extension::EMPTY
 };
 
 features! { set FEATURES from 17; ZBB "zbb" "basic bit manipulation"; }
