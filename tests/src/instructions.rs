@@ -1,10 +1,10 @@
-//! Random instances of MYRISCVX's instructions, for comparing them with outside tools.
+//! Random instances of instructions, for comparing them with outside tools.
 
 use dagsmith::myriscvx::{MYRISCVX32, MYRISCVX64};
-use dagsmith_desc::{Inst, Kind, Machine, McInst, Operand, OperandDecl, TargetOptions};
+use dagsmith_desc::{Inst, Kind, Machine, McInst, Operand, OperandDecl, Place, TargetOptions};
 use fastrand::Rng;
 
-/// Both widths, with every part of the instruction set.
+/// Both widths of MYRISCVX, with every part of the instruction set.
 pub fn full_machines() -> [Machine; 2] {
     [&MYRISCVX32, &MYRISCVX64].map(|target| {
         let mut options = TargetOptions::default();
@@ -47,5 +47,14 @@ pub fn random_instance(machine: &Machine, inst: &'static Inst, rng: &mut Rng) ->
             break operand;
         }
     };
-    McInst { inst, operands: inst.form.operands.iter().map(operand).collect() }
+    let mut sample = McInst { inst, operands: inst.form.operands.iter().map(operand).collect() };
+    // Inputs first, since an output may be tied to one.
+    for (index, declared) in inst.form.operands.iter().enumerate().rev() {
+        match declared.place {
+            Place::Fixed(reg) => sample.operands[index] = reg.into(),
+            Place::Tied(input) => sample.operands[index] = sample.operands[usize::from(input)],
+            _ => {}
+        }
+    }
+    sample
 }

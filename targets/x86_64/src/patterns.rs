@@ -12,7 +12,7 @@ use crate::{BMI, LZCNT};
 
 #[rustfmt::skip]
 pub(crate) static ALL: &[&[Pattern]] = &[
-    ADDRESSES, WIDTHS, ACCESSES, SUMS32, SUMS64, COUNTS, SIGNS_SS, SIGNS_SD,
+    ADDRESSES, WIDTHS, ACCESSES, SUMS32, SUMS64, COUNTS, TRUNCATIONS, SIGNS_SS, SIGNS_SD,
     conditions::INTEGERS32, conditions::INTEGERS64, conditions::TRUTHS, conditions::COMPARISONS,
     conditions::FLOATS32, conditions::FLOATS64, conditions::FLOATS80,
     vector::LANES, vector::MOVES, vector::ARITHMETIC, vector::SHIFTS, vector::COMPARISONS,
@@ -113,6 +113,18 @@ patterns! {
     set COUNTS;
     trailing_zeros(x: GR64) (cttz x) => (BSF64 64 x)                 where [!BMI];
     leading_zeros(x: GR64)  (ctlz x) => (XOR64_RI (BSR64 127 x) 63)  where [!LZCNT];
+}
+
+// Out of range a conversion is poison, so the least integer will do.
+patterns! {
+    set TRUNCATIONS;
+    single_to_long(x: FR32)   (fptosi x) => (CVTTSS2SI_32 x);
+    single_to_quad(x: FR32)   (fptosi x) => (CVTTSS2SI_64 x);
+    double_to_long(x: FR64)   (fptosi x) => (CVTTSD2SI_32 x);
+    double_to_quad(x: FR64)   (fptosi x) => (CVTTSD2SI_64 x);
+    extended_to_quad(x: FR80) (fptosi x) => (TO_QUAD x);
+    singles_to_longs(x: VR)   (fptosi.v4i32 x)   => (CVTTPS2DQ x);
+    doubles_to_longs(x: VR)   (fptosi32.v4i32 x) => (CVTTPD2DQ x);
 }
 
 macro_rules! signs {

@@ -115,13 +115,6 @@ fn is_predictable(McInst { inst, operands }: &McInst) -> bool {
 fn every_aarch64_encoding_and_alias_is_llvm_mcs() -> Result {
     let machine = Machine::new(&dagsmith::aarch64::AARCH64, Default::default()).unwrap();
     let mut samples = samples(&machine, 16);
-    for McInst { inst, operands } in &mut samples {
-        for (index, declared) in inst.form.operands.iter().enumerate() {
-            if let Place::Tied(input) = declared.place {
-                operands[index] = operands[usize::from(input)];
-            }
-        }
-    }
     samples.retain(is_predictable);
     for style in [PLAIN, Style::default()] {
         let lines: Vec<String> = samples.iter().map(|it| text(&machine, it, style)).collect();

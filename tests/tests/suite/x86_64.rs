@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use dagsmith::x86_64::X86_64;
-use dagsmith_desc::{Inst, Kind, McInst, Operand, Place, Style, TargetOptions};
+use dagsmith_desc::{Inst, Kind, McInst, Style, TargetOptions};
 use dagsmith_harness::{Machine, Result, Run, scratch};
 use dagsmith_tests::instructions::random_instance;
 use dagsmith_tests::{Verdict, check_all, fixture, fixtures, instructions_in};
@@ -29,14 +29,11 @@ fn samples(machine: &dagsmith_desc::Machine, each: usize) -> Vec<(String, Vec<u8
     };
     let mut sample = |inst| loop {
         let McInst { mut operands, .. } = random_instance(machine, inst, &mut rng);
-        for (index, declared) in inst.form.operands.iter().enumerate().rev() {
-            operands[index] = match (declared.place, operands[index]) {
-                (Place::Fixed(reg), _) => reg.into(),
-                (Place::Tied(input), _) => operands[usize::from(input)],
-                // Short forms turn on small numbers.
-                (_, Operand::Imm(_)) if rng.u8(..3) == 0 => rng.i64(-130..130).into(),
-                (_, operand) => operand,
-            };
+        // Short forms turn on small numbers.
+        for operand in &mut operands {
+            if operand.imm().is_some() && rng.u8(..3) == 0 {
+                *operand = rng.i64(-130..130).into();
+            }
         }
         let (mut line, mut bytes) = (String::new(), Vec::new());
         if machine.write(inst, &operands, &mut bytes).is_ok() {

@@ -141,6 +141,45 @@ impl<'a> Simulator<'a> {
         self.steps
     }
 
+    /// The address of the next instruction.
+    pub fn pc(&self) -> u64 {
+        self.pc
+    }
+
+    /// Makes the instruction at `pc` the next.
+    pub fn set_pc(&mut self, pc: u64) {
+        self.pc = pc & self.memory.address_mask;
+    }
+
+    /// The bits of `reg`, with zeros above them.
+    pub fn register(&self, reg: Reg) -> u128 {
+        let info = self.machine.reg(reg);
+        let bits = self.program.bits(reg);
+        let value = match (info.constant, info.parts) {
+            (Some(value), _) => value as u128,
+            (None, []) => self.program.register(reg),
+            (None, parts) => parts
+                .iter()
+                .rev()
+                .fold(0, |high, &part| high << self.program.bits(part) | self.register(part)),
+        };
+        value & u128::MAX >> (128 - bits)
+    }
+
+    /// Gives `reg` the low bits of `value`. A constant register keeps its value.
+    pub fn set_register(&mut self, reg: Reg, mut value: u128) {
+        self.program.set_register(reg, value);
+        for &part in self.machine.reg(reg).parts {
+            self.set_register(part, value);
+            value >>= self.program.bits(part);
+        }
+    }
+
+    /// The bytes from `address` to the end of its segment; none where there is no memory.
+    pub fn memory_from(&self, address: u64) -> &[u8] {
+        self.memory.bytes_from(address)
+    }
+
     /// Runs until the program exits, and gives its status; or until it has executed `limit`
     /// instructions in all. What it prints is appended to `console`.
     pub fn run(&mut self, limit: u64, console: &mut Vec<u8>) -> Result<u8, Fault> {
@@ -220,7 +259,7 @@ impl<'a> Simulator<'a> {
 
     fn describe(&self, pc: u64) -> String {
         let mut text = self.image.names.describe(pc);
-        if let Some((inst, _)) = self.machine.decode(self.memory.code(pc)) {
+        if let Some((inst, _)) = self.machine.decode(self.memory.bytes_from(pc)) {
             let line = crate::disassemble::line(
                 self.machine,
                 &inst,
@@ -293,7 +332,7 @@ impl<'a> Simulator<'a> {
 
     /// Adds the instruction at `pc`, and gives the address after it unless it may jump.
     fn translate_one(&mut self, pc: u64) -> Result<Option<u64>, Cause> {
-        let bytes = self.memory.code(pc);
+        let bytes = self.memory.bytes_from(pc);
         let bad = || Cause::BadOpcode(bytes.iter().copied().take(4).collect());
         let (decoded, size) = self.machine.decode(bytes).ok_or_else(bad)?;
         let (inst, next) = (decoded.inst, pc + size as u64);

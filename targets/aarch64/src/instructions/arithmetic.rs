@@ -195,6 +195,11 @@ macro_rules! extended {
                 [<ADD_ $name _ $w>] "add" [op = 0x059] { rd = (add rn (shl $y amount)) }
                 [<SUB_ $name _ $w>] "sub" [op = 0x259] { rd = (sub rn (shl $y amount)) }
             })+
+            // Only this form of `cmp` can name the stack pointer. No rule selects it.
+            form CompareBase: EXTENDED (rn: BASE_X, rm: GPR_X) -> (f: FLAGS @ NZCV) "{rn}, {rm}, uxtx"
+                    [sf = 1, option = 3, amount = 0, rd = 31] {
+                CMP_SP_X "cmp" [op = 0x359] effects [FUSED] { f = (sub_flags rn rm) }
+            }
         }
         aliases! {
             set EXTENDING_ALIASES;
@@ -202,6 +207,7 @@ macro_rules! extended {
               "sub" $plain == ([<SUB_ $name _ $w>] rd rn rm 0);)+
             "add" "{rd}, {rn}, {rm}" => (ADD_UXTX_X rd rn rm 0);
             "sub" "{rd}, {rn}, {rm}" => (SUB_UXTX_X rd rn rm 0);
+            "cmp" "sp, {rm}"         == (CMP_SP_X [NZCV] [SP] rm);
             "mov" "sp, {rn}"         == (ADDI_X [SP] rn 0);
             "mov" "{rd}, sp"         == (ADDI_X rd [SP] 0);
         }

@@ -240,8 +240,8 @@ macro_rules! floats {
             [<FRINTI $a>] "frinti" [kind = UNSIGNED, size = $d + 2, code = 0x19] { rd = (fnearbyint.$v rn) }
             [<SCVTF $a>]  "scvtf"  [kind = SIGNED,   size = $d,     code = 0x1d] { rd = (sitofp.$v rn) }
             [<UCVTF $a>]  "ucvtf"  [kind = UNSIGNED, size = $d,     code = 0x1d] { rd = (uitofp.$v rn) }
-            [<FCVTZS $a>] "fcvtzs" [kind = SIGNED,   size = $d + 2, code = 0x1b] { rd = (fptosi.$ints rn) }
-            [<FCVTZU $a>] "fcvtzu" [kind = UNSIGNED, size = $d + 2, code = 0x1b] { rd = (fptoui.$ints rn) }
+            [<FCVTZS $a>] "fcvtzs" [kind = SIGNED,   size = $d + 2, code = 0x1b] { rd = (and (fptosi.$ints rn) (fsetord.$v rn rn)) }
+            [<FCVTZU $a>] "fcvtzu" [kind = UNSIGNED, size = $d + 2, code = 0x1b] { rd = (and (fptoui.$ints rn) (fsetord.$v rn rn)) }
         })+
     }}};
 }

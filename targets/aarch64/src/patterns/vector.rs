@@ -48,6 +48,10 @@ patterns! {
     double(x: VECTOR, n: LANE_2D)                  (extract_lane.v2f64 x n)  => (DUP_LANE_2D x n);
     insert_single(x: VECTOR, y: FPR_S, n: LANE_4S) (insert_lane.v4f32 x y n) => (INS_LANE_4S x y 0 n);
     insert_double(x: VECTOR, y: FPR_D, n: LANE_2D) (insert_lane.v2f64 x y n) => (INS_LANE_2D x y 0 n);
+    singles_to_signed(x: VECTOR)                   (fptosi.v4i32 x)          => (FCVTZS_4S x);
+    singles_to_unsigned(x: VECTOR)                 (fptoui.v4i32 x)          => (FCVTZU_4S x);
+    doubles_to_signed(x: VECTOR)                   (fptosi.v2i64 x)          => (FCVTZS_2D x);
+    doubles_to_unsigned(x: VECTOR)                 (fptoui.v2i64 x)          => (FCVTZU_2D x);
     spend_mask(m: VECTOR, x: VECTOR, y: VECTOR)    (blend m x y) if one_use(m) => (BSL_V m x y);
     ones_in_halves(x: VECTOR)                      (ctpop.v8i16 x)           => (UADDLP_8H (CNT_16B x));
     ones_in_words(x: VECTOR)                       (ctpop.v4i32 x)           => (UADDLP_4S (UADDLP_8H (CNT_16B x)));

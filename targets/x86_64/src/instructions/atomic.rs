@@ -13,8 +13,9 @@ use crate::registers::*;
 pub(super) static ORDER: ImmKind = ImmKind::unsigned(3);
 
 /// `$load` reads memory and `$extend` a register, with the sign, into a register of the class `$held`.
+/// `$finish` follows a `cmpxchg`, which leaves even the upper half of `RAX` as it is when it succeeds.
 macro_rules! exchanges {
-    ($($n:literal $ty:ident $class:ident $held:ident $reg:ident $rm:ident $wide:literal $load:ident [$($extend:ident)?]
+    ($($n:literal $ty:ident $class:ident $held:ident $reg:ident $rm:ident $wide:literal $load:ident [$($extend:ident)?] [$($finish:ident)?]
        $xchg:literal $xadd:literal $cmpxchg:literal;)+) => { paste! {$(
         instructions! {
             set [<EXCHANGES $n>];
@@ -40,15 +41,15 @@ macro_rules! exchanges {
             }
             form [<AtomicCompare $n>]: pseudo (old: $held @ RAX, new: $held, b: BASE, i: INDEX, s: SCALE, d: SIMM32, order: ORDER) -> (out: $held @ RAX) "" [] clobbers [EFLAGS] {
                 [<ATOMIC_CMPXCHG $n>] "" [] { out = (atomic_cmpxchg.$ty old new (@MEM b i s d) order) }
-                    => (LOCK), ([<CMPXCHG $n _MR>] b i s d new) $(, ($extend out old))?;
+                    => (LOCK), ([<CMPXCHG $n _MR>] b i s d new) $(, ($finish out old))?;
             }
         }
     )+}};
 }
 
 exchanges! {
-    8  i8  GR8  GR32 BYTE_REG BYTE_RM 0 MOVSBL_RM [MOVSBL_RR] "xchgb" "xaddb" "cmpxchgb";
-    16 i16 GR16 GR32 W        W       1 MOVSWL_RM [MOVSWL_RR] "xchgw" "xaddw" "cmpxchgw";
-    32 i32 GR32 GR32 L        L       1 MOV32_RM  []          "xchgl" "xaddl" "cmpxchgl";
-    64 i64 GR64 GR64 Q        Q       1 MOV64_RM  []          "xchgq" "xaddq" "cmpxchgq";
+    8  i8  GR8  GR32 BYTE_REG BYTE_RM 0 MOVSBL_RM [MOVSBL_RR] [MOVSBL_RR] "xchgb" "xaddb" "cmpxchgb";
+    16 i16 GR16 GR32 W        W       1 MOVSWL_RM [MOVSWL_RR] [MOVSWL_RR] "xchgw" "xaddw" "cmpxchgw";
+    32 i32 GR32 GR32 L        L       1 MOV32_RM  []          [MOV32_RR]  "xchgl" "xaddl" "cmpxchgl";
+    64 i64 GR64 GR64 Q        Q       1 MOV64_RM  []          []          "xchgq" "xaddq" "cmpxchgq";
 }

@@ -95,7 +95,7 @@ macro_rules! conditionals {
                 $([<J $cc _SHORT>] $jump [op = 0x70 | $number] { means ([<J $cc>] f target) })+
             }
             form SetByte: R (rm: GR8, f: FLAGS @ EFLAGS) -> (out: GR8 = rm) "%{rm}" [how = BYTE_RM, reg = 0] {
-                $([<SET $cc>] $set [op = 0x0f90 | $number] { out = (or.i64 (and rm {-256}) (flags_hold $flags $table)) })+
+                $([<SET $cc>] $set [op = 0x0f90 | $number] { out = (or.i64 (and.i64 rm {-256}) (flags_hold $flags $table)) })+
             }
             form Truth: pseudo (f: FLAGS @ EFLAGS) -> (out: GR64) "" [] {
                 $([<TRUTH_ $cc>] "" [] { out = (flags_hold $flags $table) } => ([<SET $cc>] out out f), (MOVZBL_RR out out);)+

@@ -70,7 +70,8 @@ instructions! {
     form ToSingle:    pseudo (x: FR80) -> (out: FR32) "" [] { TO_SINGLE   "" [] { out = (fptrunc x) } => {|code, all| narrow(code, [&FSTPS, &MOVSS_RM], all)}; }
     form ToDouble:    pseudo (x: FR80) -> (out: FR64) "" [] { TO_DOUBLE   "" [] { out = (fptrunc x) } => {|code, all| narrow(code, [&FSTPL, &MOVSD_RM], all)}; }
     form ToInteger:   pseudo (x: FR80) -> (out: GR64) "" [] clobbers [EFLAGS] {
-        TO_QUAD "" [] { out = (fptosi x) } => {truncate};
+        TO_QUAD "" [] { out = (select (fsetolt x (fneg (sitofp.f80 {i64::MIN}))) (fptosi x) {i64::MIN}) }
+            => {truncate};
     }
     form PushResult: pseudo (x: FR80) "" [] {
         PUSH_80  "" [] {} => {|code, all| push(code, all[0])};

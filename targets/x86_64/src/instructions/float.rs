@@ -1,6 +1,6 @@
 //! Singles and doubles in the SSE registers, and the moves of those registers.
 //!
-//! A conversion to an integer that is out of range gives the least integer, where its semantics clamp.
+//! A conversion to an integer gives the least integer for a NaN, and for a float out of range.
 
 use dagsmith_desc::{instructions, paste};
 
@@ -48,8 +48,8 @@ macro_rules! scalars {
             }
             form [<FromLong $x>]: R (rm: GR32) -> (reg: $class) "%{rm}, %{reg}" [how = L] { [<CVTSI2 $x _32>]  $from [op = $prefix | 0x2a] { reg = (sitofp rm) } }
             form [<FromQuad $x>]: R (rm: GR64) -> (reg: $class) "%{rm}, %{reg}" [how = Q] { [<CVTSI2 $x _64>]  $from [op = $prefix | 0x2a] { reg = (sitofp rm) } }
-            form [<ToLong $x>]:   R (rm: $class) -> (reg: GR32) "%{rm}, %{reg}" [how = L] { [<CVTT $x 2SI_32>] $to   [op = $prefix | 0x2c] { reg = (fptosi rm) } }
-            form [<ToQuad $x>]:   R (rm: $class) -> (reg: GR64) "%{rm}, %{reg}" [how = Q] { [<CVTT $x 2SI_64>] $to   [op = $prefix | 0x2c] { reg = (fptosi rm) } }
+            form [<ToLong $x>]:   R (rm: $class) -> (reg: GR32) "%{rm}, %{reg}" [how = L] { [<CVTT $x 2SI_32>] $to   [op = $prefix | 0x2c] { reg = (select (fsetolt rm (fneg (sitofp.$ty {-1 << 31}))) (fptosi rm) {-1 << 31}) } }
+            form [<ToQuad $x>]:   R (rm: $class) -> (reg: GR64) "%{rm}, %{reg}" [how = Q] { [<CVTT $x 2SI_64>] $to   [op = $prefix | 0x2c] { reg = (select (fsetolt rm (fneg (sitofp.$ty {i64::MIN}))) (fptosi rm) {i64::MIN}) } }
 
             form [<Zero $x>]: pseudo () -> (out: $class) "" [] {
                 [<ZERO_ $x>] "" [] { out = (bitcast (trunc.$int 0)) } => (XORPS out out out);

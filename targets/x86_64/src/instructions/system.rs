@@ -51,6 +51,10 @@ instructions! {
         XGETBV  "xgetbv"  [op = 0x0f01,   reg = 2, rm = 0] {}
         RDTSCP  "rdtscp"  [op = 0x0f01,   reg = 7, rm = 1] {}
     }
+    form ShadowStack: R (rm: GR64) "%{rm}" [how = Q] {
+        RDSSPQ  "rdsspq"  [op = 0xf30f1e, reg = 1] {}
+        INCSSPQ "incsspq" [op = 0xf30fae, reg = 5] {}
+    }
     form Interrupt: R (imm: UIMM8) "${imm}" [how = BARE, reg = 0, rm = 0] { INT "int" [op = 0xcd] {} }
     form Touch: M (b: BASE, i: INDEX, s: SCALE, d: SIMM32) "{@}" [] {
         NOPL        "nopl"        [how = L, op = 0x0f1f, reg = 0] { nothing }

@@ -6,6 +6,13 @@ use super::how::*;
 use super::*;
 use crate::registers::*;
 
+/// 2<sup>31</sup> as two singles. From there on, and for a NaN, a conversion gives the least `i32`.
+const SINGLE_LIMITS: i64 = 0x4f00_0000_4f00_0000;
+/// 2<sup>31</sup> as a double.
+const DOUBLE_LIMIT: i64 = 0x41e0 << 48;
+/// The least `i32`, twice.
+const LEAST_LONGS: i64 = i64::MIN | 1 << 31;
+
 instructions! {
     set VECTORS;
     form Lanes: R (reg: VR, rm: VR) -> (out: VR = reg) "%{rm}, %{reg}" [how = L] {
@@ -77,8 +84,10 @@ instructions! {
     form ConvertLanes: R (rm: VR) -> (reg: VR) "%{rm}, %{reg}" [how = L] {
         CVTDQ2PS  "cvtdq2ps"  [op = 0x000f5b] { reg = (sitofp.v4f32 rm) }
         CVTDQ2PD  "cvtdq2pd"  [op = 0xf30fe6] { reg = (si32tofp.v2f64 rm) }
-        CVTTPS2DQ "cvttps2dq" [op = 0xf30f5b] { reg = (fptosi.v4i32 rm) }
-        CVTTPD2DQ "cvttpd2dq" [op = 0x660fe6] { reg = (fptosi32.v4i32 rm) }
+        CVTTPS2DQ "cvttps2dq" [op = 0xf30f5b] { reg = (blend (fsetuge.v4f32 rm {SINGLE_LIMITS}) {LEAST_LONGS} (fptosi.v4i32 rm)) }
+        CVTTPD2DQ "cvttpd2dq" [op = 0x660fe6] {
+            reg = (blend (unzip_even.v4i32 (fsetuge.v2f64 rm {DOUBLE_LIMIT}) 0) {LEAST_LONGS} (fptosi32.v4i32 rm))
+        }
         CVTPS2PD  "cvtps2pd"  [op = 0x000f5a] { reg = (fpext.v2f64 rm) }
         CVTPD2PS  "cvtpd2ps"  [op = 0x660f5a] { reg = (fptrunc.v4f32 rm) }
     }

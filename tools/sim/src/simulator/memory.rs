@@ -68,7 +68,7 @@ impl Memory {
     }
 
     /// The bytes from `address` to the end of its segment.
-    pub fn code(&self, address: u64) -> &[u8] {
+    pub fn bytes_from(&self, address: u64) -> &[u8] {
         let mut rests = self
             .regions
             .iter()

@@ -23,8 +23,8 @@ pub(super) struct Program {
     /// The upper half of each value that is no constant. A constant has two equal halves.
     pub highs: Vec<i64>,
     constants: FxHashMap<i64, Slot>,
-    /// For each register, the widest integer that it holds.
-    widths: Vec<Ty>,
+    /// For each register, the bits of the widest value that it holds.
+    bits: Vec<u32>,
 }
 
 impl Program {
@@ -37,20 +37,34 @@ impl Program {
                 .filter(|class| class.members.contains(Reg(index as u8)));
             let bits =
                 classes.flat_map(|class| class.types).map(|&ty| machine.resolve(ty).bits()).max();
-            Ty::int(bits.unwrap_or(machine.word().bits()).min(64))
+            bits.unwrap_or(machine.word().bits())
         };
-        let widths = (0..machine.target().registers.len()).map(width).collect();
         Program {
             steps: Vec::new(),
             slots: vec![0; TEMPORARIES.end as usize],
             highs: vec![0; TEMPORARIES.end as usize],
             constants: FxHashMap::default(),
-            widths,
+            bits: (0..machine.target().registers.len()).map(width).collect(),
         }
     }
 
+    pub fn bits(&self, reg: Reg) -> u32 {
+        self.bits[reg.index()]
+    }
+
+    /// The integer type from which the slot of `reg` is sign-extended.
     pub fn width(&self, reg: Reg) -> Ty {
-        self.widths[reg.index()]
+        Ty::int(self.bits(reg).min(64))
+    }
+
+    pub fn register(&self, reg: Reg) -> u128 {
+        u128::from(self.highs[reg.index()] as u64) << 64
+            | u128::from(self.slots[reg.index()] as u64)
+    }
+
+    pub fn set_register(&mut self, reg: Reg, value: u128) {
+        self.slots[reg.index()] = self.width(reg).wrap(value as i64);
+        self.highs[reg.index()] = (value >> 64) as i64;
     }
 
     /// The steps of the instruction whose bytes are at `place`, unless it is opaque.
@@ -337,9 +351,9 @@ impl Translator<'_> {
 
     /// The low bits of a value that may be wider than `ty`.
     fn narrow(&mut self, ty: Ty, value: Slot) -> Option<Slot> {
-        match (self.known(value), self.program.widths.get(value as usize)) {
+        match (self.known(value), self.program.bits.get(value as usize)) {
             (Some(number), _) => Some(self.constant(ty.wrap(number))),
-            (_, Some(width)) if width.bits() <= ty.bits() => Some(value),
+            (_, Some(&bits)) if bits.min(64) <= ty.bits() => Some(value),
             _ if is_wide(ty) => Some(value),
             _ => self.sum(ty, value, 0),
         }
