@@ -24,8 +24,10 @@ pub struct Options {
     pub tail_call_opt: bool,
     /// The number of threads; 0 for one on each core. The output does not depend on it.
     pub threads: usize,
-    /// Check the machine IR after each pass, and the result of register allocation.
+    /// Check each DAG after each phase, the machine IR after each pass, and the register allocation.
     pub verify: bool,
+    /// A seed with which to reorder each DAG at random after each phase, as a test of its edges.
+    pub shuffle_dags: Option<u64>,
     /// Which passes run.
     pub passes: PassChoice,
     /// What to say about the work.

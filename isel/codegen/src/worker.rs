@@ -372,6 +372,8 @@ impl Job<'_, '_> {
         options.disable_tail_calls = asked.disable_tail_calls;
         options.tail_call_opt = asked.tail_call_opt;
         options.disabled = self.progress.schedule.skipped_in_selection;
+        options.verify = asked.verify;
+        options.shuffle = asked.shuffle_dags;
         options.timed = asked.reports.time_passes;
         let observer = if self.is_watched() { self.observer.dag() } else { None };
         let Unit { body, function, .. } = &mut *self.unit;

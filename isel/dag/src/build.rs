@@ -26,6 +26,7 @@ mod phis;
 mod plan;
 mod profile;
 mod protection;
+mod queue;
 mod slots;
 mod switch;
 mod tail;
@@ -39,17 +40,16 @@ use std::ops::Range;
 use dagsmith_desc::cc::Extend;
 use dagsmith_desc::{Machine, Op, OptLevel, Ty, generic};
 use dagsmith_ir::{self as ir, Block, Body, Error, Module, Result};
-use dagsmith_mir::{BlockId, MachineInst, Origin, Properties};
+use dagsmith_mir::{BlockId, Origin, Properties};
 
 use self::params::Incoming;
 use self::phis::Phis;
 use self::plan::Plan;
+pub(crate) use self::queue::Queue;
 use self::values::Home;
-use crate::pipeline::Pipeline;
+use crate::context::Splits;
+use crate::graph::Exit;
 use crate::{Context, Dag, Input, Optional, Options, Value};
-
-/// How many blocks are built before they are selected.
-const BATCH: u32 = 32;
 
 /// The builder's buffers, which last from function to function.
 #[derive(Default)]
@@ -84,9 +84,11 @@ pub(crate) struct DagBuilder<'a> {
     cx: Context<'a>,
     dag: &'a mut Dag,
     tables: &'a mut Tables,
-    pipeline: Pipeline<'a>,
+    queue: &'a mut Queue,
     word: Ty,
     pointer: Ty,
+    /// How many IR blocks, in reverse post-order, have had their turn.
+    position: usize,
     /// The IR block and the machine block that are being built.
     source: Block,
     block: BlockId,
@@ -107,7 +109,7 @@ impl<'a> DagBuilder<'a> {
         cx: Context<'a>,
         dag: &'a mut Dag,
         tables: &'a mut Tables,
-        pipeline: Pipeline<'a>,
+        queue: &'a mut Queue,
     ) -> Self {
         let Input { module, body, machine, options } = input;
         DagBuilder {
@@ -119,9 +121,10 @@ impl<'a> DagBuilder<'a> {
             cx,
             dag,
             tables,
-            pipeline,
+            queue,
             word: machine.word(),
             pointer: machine.pointer(),
+            position: 0,
             source: Block::ENTRY,
             block: BlockId(0),
             stamp: 0,
@@ -132,7 +135,8 @@ impl<'a> DagBuilder<'a> {
         }
     }
 
-    pub(crate) fn build_function(mut self) -> Result<()> {
+    /// Decides what must be known before any DAG is built.
+    pub(crate) fn begin(&mut self) {
         self.take_attributes();
         let (body, tables) = (self.body, &mut *self.tables);
         refill(&mut tables.homes, body.value_count(), Home::NOWHERE);
@@ -146,21 +150,35 @@ impl<'a> DagBuilder<'a> {
             self.cx.function[id].ir_block = Some(block.index() as u32);
         }
         self.assign_slots();
-        for position in 0..self.tables.plan.cfg.reverse_post_order().len() {
-            let block = self.tables.plan.cfg.reverse_post_order()[position] as usize;
-            if self.tables.reached[block] {
-                self.build_block(Block::from_index(block));
-            }
-            if self.error.is_some() {
-                break;
+    }
+
+    /// Builds the next IR blocks, until the queue is full. Returns whether there were any.
+    pub(crate) fn fill_queue(&mut self) -> bool {
+        let start = self.position;
+        while !self.queue.is_full()
+            && self.error.is_none()
+            && let Some(&block) = self.tables.plan.cfg.reverse_post_order().get(self.position)
+        {
+            self.position += 1;
+            if self.tables.reached[block as usize] {
+                self.build_block(Block::from_index(block as usize));
             }
         }
-        self.flush();
+        self.position > start
+    }
+
+    /// The DAGs that have been built, and the function that their instructions go to.
+    pub(crate) fn built(&mut self) -> (&mut Queue, &mut Context<'a>) {
+        (self.queue, &mut self.cx)
+    }
+
+    /// Completes the function, once all of its DAGs have become instructions.
+    pub(crate) fn finish(mut self, splits: &Splits) -> Result<()> {
         if let Some(error) = self.error {
             return Err(error);
         }
-        self.write_phis();
-        self.lay_out();
+        self.write_phis(splits);
+        self.lay_out(splits);
         self.split_goto_edges();
         self.finish_returns();
         self.error.map_or(Ok(()), Err)
@@ -192,7 +210,7 @@ impl<'a> DagBuilder<'a> {
     }
 
     /// Puts the machine blocks in the order of their IR blocks.
-    fn lay_out(&mut self) {
+    fn lay_out(&mut self, splits: &Splits) {
         let (function, tables) = (&mut *self.cx.function, &mut *self.tables);
         for &(_, block) in self.body.address_taken() {
             let (id, span) = (machine_block(block), &mut tables.spans[block.index()]);
@@ -209,7 +227,7 @@ impl<'a> DagBuilder<'a> {
         for span in &tables.spans {
             for &block in &tables.layout[span.start as usize..span.end as usize] {
                 function.layout.push(block);
-                function.layout.extend(self.pipeline.splits().after(block));
+                function.layout.extend(splits.after(block));
             }
         }
     }
@@ -217,9 +235,6 @@ impl<'a> DagBuilder<'a> {
     /// Starts the DAG of a machine block.
     fn open(&mut self, block: BlockId) {
         self.stamp += 1;
-        if self.stamp.is_multiple_of(BATCH) {
-            self.flush();
-        }
         self.cx.function.layout.push(block);
         self.block = block;
         self.chain = Dag::ENTRY;
@@ -230,17 +245,13 @@ impl<'a> DagBuilder<'a> {
         self.tables.exports.clear();
     }
 
-    /// Hands in the DAG, whose instructions `last` follows.
-    fn close(&mut self, last: Option<MachineInst>) {
+    /// Puts the DAG in the queue. Control leaves it by its last node, or else by `exit`.
+    fn close(&mut self, exit: Option<Exit>) {
         self.dag.root = Some(self.last_chain());
+        self.dag.tables.exit = exit;
         if self.error.is_none() {
-            self.pipeline.submit(self.dag, self.block, last);
+            self.queue.push(self.dag, self.block);
         }
-    }
-
-    /// Selects the DAGs that were handed in. They are older than any failure of the builder's own.
-    fn flush(&mut self) {
-        self.error = self.pipeline.flush(&mut self.cx).err().or(self.error.take());
     }
 
     /// One more machine block for the current IR block.

@@ -9,7 +9,7 @@ mod incoming;
 mod library;
 mod outgoing;
 
-pub use library::{LibraryArg, LibraryResult, library_call};
+pub use library::{LibraryArg, library_call};
 
 pub(crate) use incoming::{argument_address, lower_formal_arguments, lower_return, read_live_in};
 pub(crate) use library::{library_arg, library_call_to};

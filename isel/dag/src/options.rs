@@ -39,6 +39,10 @@ pub struct Options {
     pub disabled: Optional,
     /// Whether [`Selector::take_times`](crate::Selector::take_times) has anything to give.
     pub timed: bool,
+    /// Check each DAG after each phase. A build with debug assertions always does.
+    pub verify: bool,
+    /// A seed with which to put each DAG's nodes in a random order after each phase, as a test.
+    pub shuffle: Option<u64>,
 }
 
 macro_rules! optimisations {
@@ -69,7 +73,6 @@ optimisations! {
     INLINE_MEMORY  7 "inline-memory"     "Expands small `memcpy`, `memmove` and `memset`.";
     SHARE_SLOTS    8 "stack-coloring"    "Gives one slot to locals whose lifetimes do not overlap.";
     VECTORS        15 "vector-operations" "Computes in vector registers, and not lane by lane.";
-    REPEATS        9 "repeated-blocks"   "Gives a block the code of an earlier one like it, which only saves time.";
     LIKELY_CASES   10 "likely-cases"     "Tests first for the case that a switch's weights favour.";
     GOTO_EDGES     11 "goto-edges"       "Makes the constants of phis after a computed goto, and not before it.";
     SHARE_OUTPUTS  13 "share-outputs"    "Has one instruction give two values, such as a quotient and its remainder.";
@@ -113,24 +116,24 @@ impl Optional {
 
 /// The time that each phase has taken.
 #[derive(Clone, Copy, Default, Debug)]
-pub struct Times(pub(crate) [Duration; Phase::NAMES.len()]);
+pub struct Times(pub(crate) [Duration; Timer::NAMES.len()]);
 
 impl Times {
     /// Each phase's name and time, in the order in which they run.
     pub fn iter(&self) -> impl Iterator<Item = (&'static str, Duration)> + use<> {
-        Phase::NAMES.into_iter().zip(self.0)
+        Timer::NAMES.into_iter().zip(self.0)
     }
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Phase {
+pub(crate) enum Timer {
     Build,
     Combine,
     Legalize,
     Select,
-    Schedule,
+    Emit,
 }
 
-impl Phase {
-    const NAMES: [&str; 5] = ["build", "combine", "legalize", "select", "schedule"];
+impl Timer {
+    const NAMES: [&str; 5] = ["build", "combine", "legalize", "select", "emit MIR"];
 }

@@ -47,6 +47,7 @@ random! {
     random_sse:              X86_64  []                              200;
     random_neon_as_text:     AARCH64 ["-O0", "-filetype=asm"]        300;
     random_sse_as_text:      X86_64  ["-O0", "-filetype=asm"]        400;
+    random_sse_shuffled:     X86_64  ["-shuffle-dags=1"]             600;
     random_with_moves_alone: AARCH64 ["-mattr=-neon,+strict-align"]  500;
 }
 

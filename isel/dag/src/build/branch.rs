@@ -1,12 +1,13 @@
 //! Jumps and conditional branches, with an estimate of which way each goes.
 
-use dagsmith_desc::{Effects, Inst, Op, Ty, generic};
+use dagsmith_desc::{Effects, Op, Ty};
 use dagsmith_ir::{self as ir, BinaryOp, Block, FloatPredicate, IntPredicate, ValueKind};
-use dagsmith_mir::{BlockId, Edge, MachineInst, Operand, Origin, Probability};
+use dagsmith_mir::{BlockId, Edge, Origin, Probability};
 
 use super::plan::{Uses, as_junction, live_successors};
 use super::{DagBuilder, machine_block};
-use crate::{Dag, Node, Optional, Value};
+use crate::graph::Exit;
+use crate::{Node, Optional, Value};
 
 /// How likely the way to an error or an exception is.
 pub(super) const RARE: Probability = 1.0 / 2048.0;
@@ -28,29 +29,14 @@ impl DagBuilder<'_> {
         self.close_with_jump(to);
     }
 
-    /// The same, where the successors are recorded.
+    /// Ends the machine block with a jump whose edge is recorded already.
     pub(super) fn close_with_jump(&mut self, to: BlockId) {
-        if self.pipeline.is_observed() {
-            let target = self.dag.block(to);
-            self.terminate(Op::br, &[target]);
-            return self.close(None);
-        }
-        // The target names its jump, so there is nothing to select.
-        let jump = self.last_inst(self.machine.target().frame.jump, &[Operand::Block(to)]);
-        if self.last_chain() == Dag::ENTRY {
-            self.cx.function[self.block].insts.push(jump);
-        } else {
-            self.close(Some(jump));
-        }
+        self.close_with_exit(Some(to));
     }
 
-    #[inline]
-    fn last_inst(&mut self, desc: &'static Inst, operands: &[Operand]) -> MachineInst {
-        self.cx.function.operands.exact_inst(
-            desc,
-            operands,
-            self.dag.origin.unwrap_or(Origin::NONE),
-        )
+    fn close_with_exit(&mut self, target: Option<BlockId>) {
+        let origin = self.dag.origin.unwrap_or(Origin::NONE);
+        self.close(Some(Exit { target, origin }));
     }
 
     /// Ends the machine block with a branch to the first target if `condition` holds, which is
@@ -74,8 +60,7 @@ impl DagBuilder<'_> {
 
     /// Ends a machine block that control never leaves.
     pub(super) fn end_unreachable(&mut self) {
-        let last = self.last_inst(&generic::UNREACHABLE, &[]);
-        self.close(Some(last));
+        self.close_with_exit(None);
     }
 
     pub(super) fn build_jump(&mut self, to: Block) {

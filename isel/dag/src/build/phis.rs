@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use dagsmith_desc::cc::Extend;
-use dagsmith_desc::{Ty, generic};
+use dagsmith_desc::{Generic, Ty, generic};
 use dagsmith_ir::{self as ir, Block, Body, IntPredicate, ValueKind};
 use dagsmith_mir::{BlockId, MachineInst, Operand, Origin, Register};
 use smallvec::SmallVec;
@@ -12,7 +12,8 @@ use super::packed::Crossing;
 use super::plan::Plan;
 use super::values::{Held, Storage, nth_register};
 use super::{DagBuilder, machine_block, refill};
-use crate::known::Known;
+use crate::context::Splits;
+use crate::graph::known_bits::Known;
 use crate::{Optional, Parts};
 
 /// The end of a list.
@@ -59,6 +60,8 @@ pub(super) struct Phis {
     cursors: Vec<Arrival>,
     operands: Vec<Operand>,
     written: Vec<MachineInst>,
+    /// The blocks that start the builder's own loops, whose `PHI`s are written already.
+    loop_heads: Vec<BlockId>,
 }
 
 /// A variable of a loop that the builder itself makes, out of a single machine block.
@@ -78,6 +81,7 @@ impl Phis {
         );
         self.inputs.clear();
         self.arrivals.clear();
+        self.loop_heads.clear();
         for &block in plan.cfg.reverse_post_order() {
             for &phi in body
                 .phis(Block::from_index(block as usize))
@@ -165,11 +169,7 @@ impl DagBuilder<'_> {
         for index in 0..parts.count {
             let input =
                 |cursor: &Arrival| nth_register(phis.inputs[cursor.inputs as usize].first, index);
-            self.pipeline.note_phi(
-                nth_register(phi.first, index),
-                cursors.iter().map(input),
-                promise,
-            );
+            self.queue.push_phi(nth_register(phi.first, index), cursors.iter().map(input), promise);
         }
     }
 
@@ -246,7 +246,7 @@ impl DagBuilder<'_> {
     pub(super) fn connect(&mut self, span: Range<usize>) {
         let (function, tables) = (&*self.cx.function, &mut *self.tables);
         for &from in &function.layout[span] {
-            for edge in function[self.pipeline.splits().end_of(from)]
+            for edge in function[from]
                 .successors
                 .iter()
                 .filter(|edge| edge.to.index() < self.body.block_count())
@@ -262,7 +262,18 @@ impl DagBuilder<'_> {
         }
     }
 
-    pub(super) fn write_phis(&mut self) {
+    pub(super) fn write_phis(&mut self, splits: &Splits) {
+        for head in self.tables.phis.loop_heads.drain(..) {
+            let function = &mut *self.cx.function;
+            let phis = function.blocks[head.index()].insts.iter();
+            for phi in phis.take_while(|inst| inst.is(Generic::Phi)) {
+                for operand in &mut function.operands[phi] {
+                    if let Operand::Block(from) = operand {
+                        *from = splits.end_of(*from);
+                    }
+                }
+            }
+        }
         for block in self.body.blocks() {
             if self.tables.phis.lists[block.index()].arrivals == NONE {
                 continue;
@@ -270,7 +281,7 @@ impl DagBuilder<'_> {
             self.tables.phis.rewind(block);
             for &phi in self.body.phis(block).iter().rev() {
                 if let Storage::Registers(first, _) = self.tables.homes[phi.index()].storage {
-                    self.write_phi(phi, first);
+                    self.write_phi(phi, first, splits);
                 }
             }
             let written = &mut self.tables.phis.written;
@@ -278,7 +289,7 @@ impl DagBuilder<'_> {
         }
     }
 
-    fn write_phi(&mut self, phi: ir::Value, first: Register) {
+    fn write_phi(&mut self, phi: ir::Value, first: Register, splits: &Splits) {
         let carriers = self.carriers(self.body.ty(phi), Crossing::Block);
         let count: u32 = carriers.iter().map(|&ty| self.part_count(ty)).sum();
         let phis = &mut self.tables.phis;
@@ -287,7 +298,7 @@ impl DagBuilder<'_> {
             phis.operands.push(Operand::write(nth_register(first, index)));
             for cursor in &phis.cursors {
                 let input = nth_register(phis.inputs[cursor.inputs as usize].first, index);
-                let from = self.pipeline.splits().end_of(cursor.from);
+                let from = splits.end_of(cursor.from);
                 phis.operands.extend([Operand::read(input), Operand::Block(from)]);
             }
             let origin = Origin(phi.index() as u32);
@@ -320,9 +331,8 @@ impl DagBuilder<'_> {
         let (next, again) = step(self, current);
         let next = next.map(|value| self.export(value, Extend::Any));
         self.branch(again, [head, exit], 0.5);
-        self.flush();
-        let [before, latch] =
-            [before, self.block].map(|block| self.pipeline.splits().end_of(block));
+        let latch = self.block;
+        self.tables.phis.loop_heads.push(head);
         let origin = self.dag.origin.unwrap_or(Origin::NONE);
         let mut phis = SmallVec::<[MachineInst; 8]>::new();
         for (variable, next) in variables.iter().zip(next) {

@@ -2,10 +2,10 @@
 
 use dagsmith_desc::{Op, Ty};
 
-use super::{Builder, Combines, rule};
+use super::{Combiner, Combines, rule};
 use crate::{NodeFlags, Value};
 
-impl Builder<'_, '_> {
+impl Combiner<'_, '_> {
     /// `x` and `c`, if `value` is their sum.
     #[inline]
     pub(super) fn as_offset(&self, value: Value) -> Option<(Value, i64)> {

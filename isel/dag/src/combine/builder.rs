@@ -2,11 +2,12 @@
 
 use dagsmith_desc::{Machine, Op, OpTraits, Ty};
 use dagsmith_mir::{Origin, Properties, Slot};
+use rustc_hash::FxHashMap;
 
 use super::Combines;
 use super::memory::Content;
-use crate::known::{Analysis, Known};
-use crate::legalize::is_selectable;
+use crate::graph::known_bits::{Analysis, Known};
+use crate::graph::legality::is_selectable;
 use crate::{Context, Dag, Fired, Legality, Node, NodeId, Rewrite, Value};
 
 /// Writes a tree of operators through anything that has the methods `unary`, `binary`, `convert`,
@@ -71,18 +72,18 @@ pub(crate) struct Facts {
     uses: Vec<u32>,
     /// What the latest accesses left in memory, oldest first.
     pub(super) contents: Vec<Content>,
-    /// Whether a slot, symbol or constant may have been added to the function for this DAG.
-    pub(crate) added_to_function: bool,
+    /// For each load that was narrowed, the load that now reads in its place, until a side effect
+    /// has been chained after that one too.
+    pub(super) narrowed: FxHashMap<NodeId, NodeId>,
 }
 
 /// Rules call each other no deeper than this, so that none can loop.
 const DEEPEST: u32 = 12;
 
 /// Makes nodes in their simplest form.
-pub(crate) struct Builder<'a, 'cx> {
+pub(crate) struct Combiner<'a, 'cx> {
     pub(crate) dag: &'a mut Dag,
-    /// Private, since a DAG's key in the memo must have all that its code depends on.
-    cx: &'a mut Context<'cx>,
+    pub(crate) cx: &'a mut Context<'cx>,
     pub(crate) machine: &'cx Machine,
     /// What the new nodes must keep to.
     pub(super) legality: Legality,
@@ -98,7 +99,7 @@ pub(crate) struct Builder<'a, 'cx> {
     depth: u32,
 }
 
-impl<'a, 'cx> Builder<'a, 'cx> {
+impl<'a, 'cx> Combiner<'a, 'cx> {
     /// A builder for the empty `dag`.
     pub(crate) fn new(
         dag: &'a mut Dag,
@@ -111,8 +112,9 @@ impl<'a, 'cx> Builder<'a, 'cx> {
         facts.analysis.clear();
         facts.uses.clear();
         facts.contents.clear();
+        facts.narrowed.clear();
         let (machine, last_write) = (cx.machine, Dag::ENTRY.node());
-        Builder {
+        Combiner {
             dag,
             cx,
             machine,
@@ -354,7 +356,6 @@ impl<'a, 'cx> Builder<'a, 'cx> {
 
     /// The function, for adding to it what the DAG is to name.
     pub(crate) fn for_adding(&mut self) -> (&mut Context<'cx>, &mut Dag) {
-        self.facts.added_to_function = true;
         (self.cx, self.dag)
     }
 
@@ -366,7 +367,6 @@ impl<'a, 'cx> Builder<'a, 'cx> {
 
     /// Whether the function asks for any of `properties`.
     pub(crate) fn wants(&self, properties: Properties) -> bool {
-        debug_assert!(crate::context::SIZE_MINDED.contains(properties));
         self.cx.function.properties.intersects(properties)
     }
 }

@@ -3,9 +3,9 @@
 use dagsmith_desc::{Op, OpTraits, Ty};
 
 use super::fold::holds;
-use super::{Builder, Combines, rule, tree};
-use crate::known::low_bits;
-use crate::legalize::is_selectable;
+use super::{Combiner, Combines, rule, tree};
+use crate::graph::known_bits::low_bits;
+use crate::graph::legality::is_selectable;
 use crate::{Legality, Node, Value};
 
 /// The comparison that orders unsigned integers as `op` orders its own.
@@ -37,7 +37,7 @@ pub(crate) fn against_neighbour(op: Op, ty: Ty, c: i64) -> Option<(Op, i64)> {
     (holds(op, neighbour, c) != holds(op, c, c)).then_some((other, neighbour))
 }
 
-impl Builder<'_, '_> {
+impl Combiner<'_, '_> {
     /// The outcome of comparing `x` and `y` of type `ty`, if their known bits settle it.
     pub(super) fn decide(&mut self, op: Op, ty: Ty, x: Value, y: Value) -> Option<bool> {
         let (left, right) = (self.known(x), self.known(y));

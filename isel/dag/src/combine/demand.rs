@@ -5,8 +5,8 @@
 
 use dagsmith_desc::{Op, Ty};
 
-use super::{Builder, Combines, tree};
-use crate::known::{fill_down, low_bits};
+use super::{Combiner, Combines, tree};
+use crate::graph::known_bits::{fill_down, low_bits};
 use crate::{Node, Value};
 
 /// How many operators deep a demand reaches.
@@ -21,7 +21,7 @@ struct Demand {
     alone: bool,
 }
 
-impl Builder<'_, '_> {
+impl Combiner<'_, '_> {
     /// A value that agrees with `x` in `bits`, and is no dearer.
     #[inline]
     pub(super) fn demand(&mut self, x: Value, bits: u64) -> Value {

@@ -6,8 +6,8 @@
 use dagsmith_desc::{Op, Ty};
 use dagsmith_mir::Properties;
 
-use super::{Builder, Combines, rule, tree};
-use crate::known::low_bits;
+use super::{Combiner, Combines, rule, tree};
+use crate::graph::known_bits::low_bits;
 use crate::{Node, NodeFlags, Value};
 
 /// A scaled reciprocal.
@@ -41,7 +41,7 @@ fn inverse(odd: u64) -> u64 {
     (0..5).fold(odd, |guess, _| guess.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(guess))))
 }
 
-impl Builder<'_, '_> {
+impl Combiner<'_, '_> {
     pub(super) fn combine_division(&mut self, node: &Node, x: Value, y: Value) -> Option<Value> {
         use Op::*;
         self.require(Combines::DIVIDE)?;

@@ -2,14 +2,14 @@
 
 use dagsmith_desc::{Op, Ty};
 
-use super::{Builder, Combines, rule, tree};
-use crate::known::low_bits;
+use super::{Combiner, Combines, rule, tree};
+use crate::graph::known_bits::low_bits;
 use crate::{Legality, Node, Value};
 
 /// How many operators deep an extension is pushed.
 const REACH: u32 = 3;
 
-impl Builder<'_, '_> {
+impl Combiner<'_, '_> {
     pub(super) fn combine_unary(&mut self, node: &Node, x: Value) -> Option<Value> {
         use Op::*;
         let (op, ty, source) = (node.op, node.ty, self.dag[x]);

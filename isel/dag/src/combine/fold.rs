@@ -4,7 +4,7 @@
 
 use dagsmith_desc::{Op, OpTraits, Ty};
 
-use super::Builder;
+use super::Combiner;
 use crate::{Legality, Node, Value};
 
 /// `op` of two constants of type `ty`; `None` where it is undefined or no integer operator.
@@ -58,7 +58,7 @@ pub(super) fn holds(op: Op, x: i64, y: i64) -> bool {
     }
 }
 
-impl Builder<'_, '_> {
+impl Combiner<'_, '_> {
     #[inline]
     pub(super) fn fold_unary(&mut self, node: &Node, x: Value) -> Option<Value> {
         use Op::*;

@@ -3,11 +3,11 @@
 use dagsmith_desc::{Op, OpTraits, Ty};
 
 use super::fold::evaluate;
-use super::{Builder, Combines, rule};
-use crate::known::low_bits;
+use super::{Combiner, Combines, rule};
+use crate::graph::known_bits::low_bits;
 use crate::{Legality, Node, Value};
 
-impl Builder<'_, '_> {
+impl Combiner<'_, '_> {
     pub(super) fn combine_and(&mut self, ty: Ty, x: Value, y: Value) -> Option<Value> {
         if self.is_on(Combines::BITS) {
             let (left, right) = (self.known(x), self.known(y));

@@ -5,10 +5,11 @@
 
 use dagsmith_desc::{ByteOrder, Op, Ty};
 use dagsmith_mir::SlotKind;
+use smallvec::{SmallVec, smallvec};
 
-use super::{Builder, Combines, rule, tree};
-use crate::legalize::is_selectable;
-use crate::{Legality, Memory, Node, NodeId, Value};
+use super::{Combiner, Combines, rule, tree};
+use crate::graph::legality::is_selectable;
+use crate::{Legality, Memory, Node, NodeId, Rewrite, Value};
 
 /// How many accesses are remembered.
 const WINDOW: usize = 12;
@@ -44,13 +45,56 @@ pub(crate) struct Read {
     pub(crate) chain: Value,
 }
 
-impl Builder<'_, '_> {
+impl Combiner<'_, '_> {
     /// Notes a node that may read or write any memory.
     pub(crate) fn pass_side_effect(&mut self, op: Op) {
         self.facts.contents.clear();
-        self.last_write = NodeId(self.dag.node_count() as u32);
+        self.begin_write();
         self.in_call =
             op == Op::callseq_start || self.in_call && op != Op::callseq_end && op != Op::tail_call;
+    }
+
+    /// Notes that the next nodes belong to a side effect, past which no earlier load may move.
+    #[inline]
+    pub(crate) fn begin_write(&mut self) {
+        self.last_write = NodeId(self.dag.node_count() as u32);
+    }
+
+    /// If the old node `id` is a side effect that waits for a load, has it wait for the narrower
+    /// loads that were made in place of that one too.
+    ///
+    /// Those stand later in the arena than the load, and perhaps later than the `token_factor` that
+    /// takes its chain, so they can only be joined to the chain where it is used.
+    #[inline]
+    pub(crate) fn follow_narrowed_loads(&mut self, rewrite: &mut Rewrite, id: NodeId) {
+        if !self.facts.narrowed.is_empty() {
+            self.join_narrowed_loads(rewrite, id);
+        }
+    }
+
+    #[inline(never)]
+    fn join_narrowed_loads(&mut self, rewrite: &mut Rewrite, id: NodeId) {
+        let old = &rewrite.old;
+        if !old.has_effect(id) || !rewrite.is_live(id) || old.glued_to(id).is_some() {
+            return;
+        }
+        let Some(chain) = old.chains(id).next() else { return };
+        let mut joined: SmallVec<[Value; 4]> = smallvec![rewrite.get(chain)];
+        let mut work = joined.clone();
+        while let Some(next) = work.pop() {
+            let node = &self.dag[next];
+            if let Some(narrow) = self.facts.narrowed.remove(&next.node()) {
+                joined.push(narrow.chain());
+                work.push(narrow.chain());
+            } else if matches!(node.op, Op::token_factor | Op::copy_from_reg | Op::copy_to_reg) {
+                // No load is narrowed across any other node that passes a chain on.
+                work.extend(self.dag.chains(next.node()));
+            }
+        }
+        if joined.len() > 1 {
+            self.dag.origin = Some(old[id].origin);
+            rewrite.replace(chain, self.dag.token_factor(&joined));
+        }
     }
 
     #[inline]
@@ -91,7 +135,12 @@ impl Builder<'_, '_> {
     /// Writes the load `node`, unless its value is at hand.
     pub(crate) fn load(&mut self, node: Node, address: Value, chain: Value) -> Read {
         if !self.is_tracked(&node) {
-            self.facts.contents.iter_mut().for_each(|content| content.unread = None);
+            for content in &mut self.facts.contents {
+                content.unread = None;
+            }
+            if node.memory().volatile {
+                self.begin_write();
+            }
             let load = self.dag.add(node, &[address, chain]);
             return Read { value: load.value(), chain: load.chain() };
         }
@@ -130,11 +179,11 @@ impl Builder<'_, '_> {
         chain: Value,
     ) -> Value {
         let whole = value;
+        self.begin_write();
         // A new operand inside a call sequence might itself become a call.
         if !self.in_call && self.is_scalar(value) && node.suffix != self.dag.ty(value) {
             value = self.attempt(|b| Some(b.demand(value, node.suffix.mask()))).unwrap_or(value);
         }
-        self.last_write = NodeId(self.dag.node_count() as u32);
         if !self.is_tracked(&node) {
             self.facts.contents.clear();
             return self.dag.add(node, &[value, address, chain]).chain();
@@ -319,6 +368,12 @@ impl Builder<'_, '_> {
             return None;
         }
         let address = tree!(self, (add {old.operand(0)} offset));
-        rule!(self, "narrow-load", { self.dag.add(node, &[address, old.operand(1)]).value() })
+        let narrow = self.dag.add(node, &[address, old.operand(1)]);
+        if !old.memory().invariant
+            && let Some(earlier) = self.facts.narrowed.insert(x.node(), narrow)
+        {
+            self.facts.narrowed.insert(narrow, earlier);
+        }
+        rule!(self, "narrow-load", { narrow.value() })
     }
 }

@@ -4,7 +4,7 @@ use dagsmith_desc::{Op, Ty};
 use dagsmith_mir::Properties;
 use smallvec::SmallVec;
 
-use super::{Builder, Combines, rule};
+use super::{Combiner, Combines, rule};
 use crate::Value;
 
 /// The most terms that stand in for a call.
@@ -30,7 +30,7 @@ fn signed_digits(c: i64, bits: u32) -> SmallVec<[Digit; 4]> {
     digits
 }
 
-impl Builder<'_, '_> {
+impl Combiner<'_, '_> {
     pub(super) fn combine_mul(&mut self, ty: Ty, x: Value, y: Value) -> Option<Value> {
         self.require(Combines::MULTIPLY)?;
         let c = self.dag.as_constant(y)?;

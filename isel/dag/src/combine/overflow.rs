@@ -2,7 +2,7 @@
 
 use dagsmith_desc::{Op, Ty};
 
-use super::{Builder, Combines, rule};
+use super::{Combiner, Combines, rule};
 use crate::{Legality, Node, Value};
 
 /// The results of an operator that reports overflow.
@@ -12,7 +12,7 @@ pub(crate) struct Checked {
     pub(crate) overflows: Value,
 }
 
-impl Builder<'_, '_> {
+impl Combiner<'_, '_> {
     /// The plain operator, where the known bits of `x` and `y` rule out an overflow.
     pub(crate) fn simplify_pair(&mut self, node: &Node, x: Value, y: Value) -> Option<Checked> {
         use Op::*;

@@ -2,11 +2,11 @@
 
 use dagsmith_desc::{Op, OpTraits, Ty};
 
-use super::{Builder, Combines, rule, tree};
-use crate::legalize::branches;
+use super::{Combiner, Combines, rule, tree};
+use crate::graph::legality::branches;
 use crate::{Legality, Node, Value};
 
-impl Builder<'_, '_> {
+impl Combiner<'_, '_> {
     pub(super) fn combine_select(
         &mut self,
         ty: Ty,

@@ -2,13 +2,13 @@
 
 use dagsmith_desc::{Op, Ty};
 
-use super::{Builder, Combines, rule};
-use crate::known::low_bits;
+use super::{Combiner, Combines, rule};
+use crate::graph::known_bits::low_bits;
 use crate::{Node, Value};
 
 const LOW_HALF: u64 = 0xffff_ffff;
 
-impl Builder<'_, '_> {
+impl Combiner<'_, '_> {
     pub(super) fn combine_shift(&mut self, op: Op, ty: Ty, x: Value, y: Value) -> Option<Value> {
         let amount =
             self.dag.as_constant(y).filter(|amount| (1..ty.bits().into()).contains(amount))? as u32;

@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 
 use super::matching::{Binding, Found};
 use super::{Cover, Input};
+use crate::graph::verify::FoldedLoad;
 use crate::{Node, NodeId, Unsupported, Value};
 
 /// Results that are selected in turn nest no deeper than this, unless rules undo each other.
@@ -39,6 +40,9 @@ impl Cover<'_> {
         let Some(found) = &best else { return Err(self.cannot_select(id).into()) };
         if self.explain {
             self.record(id, found);
+        }
+        if let Some(load) = found.outer.load {
+            self.out.folded_loads.push(FoldedLoad { load, user: self.current });
         }
         let root = self.dag[id];
         let accessor = found.outer.load.filter(|_| !root.op.is(OpTraits::WRITES));
@@ -202,8 +206,7 @@ impl Cover<'_> {
     #[inline(always)]
     fn in_register(&mut self, value: Value) -> Input {
         let node = &self.dag[value];
-        // An observer is shown the copy as a node of its own.
-        if node.op == Op::copy_from_reg && node.register().is_virtual() && !self.explain {
+        if node.op == Op::copy_from_reg && node.register().is_virtual() {
             Input::Fixed(Operand::read(node.register()))
         } else {
             self.need(value)

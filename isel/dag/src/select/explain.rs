@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use dagsmith_desc::lowering::intrinsic_id;
 use dagsmith_desc::rules::{Check, MAX_SLOTS, Shape, Table};
-use dagsmith_desc::{Features, ImmKind, Machine, Op, OpTraits, Rule, RuleOrigin, Ty};
+use dagsmith_desc::{Build, Features, ImmKind, Machine, Op, OpTraits, Rule, RuleOrigin, Ty};
 use rustc_hash::FxHashMap;
 
 use super::matching::{Found, Place, Refusal, Slots, UNIT, passes};
@@ -83,6 +83,19 @@ impl Cover<'_> {
     #[cold]
     pub(super) fn record_constant(&mut self, rule: &Rule) {
         self.push_choice(rule, Vec::new());
+    }
+
+    /// Records the rule that describes the target's jump, if the DAG ends with one.
+    #[cold]
+    pub(super) fn record_jump(&mut self) {
+        let jump = self.machine.target().frame.jump;
+        let gives_jump = |rule: &&Rule| matches!(rule.to[..], [Build::Inst(inst, ..)] if std::ptr::eq(inst, jump));
+        if self.dag.tables.exit.is_some_and(|exit| exit.target.is_some())
+            && let Some(rule) = self.rules.table(Op::br).rules.iter().find(gives_jump)
+        {
+            self.current = NodeId::EXIT;
+            self.push_choice(rule, Vec::new());
+        }
     }
 
     fn push_choice(&mut self, rule: &Rule, misses: Vec<NearMiss>) {

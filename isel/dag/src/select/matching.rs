@@ -9,7 +9,7 @@ use dagsmith_desc::rules::{
 };
 use dagsmith_desc::{Build, Guard, Op, OpTraits, Rule, Ty, VarKind};
 
-use super::{Cover, has_effect, is_plain_load, is_sum};
+use super::{Cover, is_sum};
 use crate::{Dag, Node, NodeId, Value};
 
 /// The cost of one instruction. A shared constant costs each of its users a part of that.
@@ -258,9 +258,10 @@ impl<'a> Cover<'a> {
             let id = slots[usize::from(slot)].node();
             let node = &self.dag[id];
             let dies = dying >> user & 1 != 0 && self.out[id].uses == 1;
-            if node.op.is(OpTraits::CHAINED) || node.op == Op::intrinsic && has_effect(self.dag, id)
+            if node.op.is(OpTraits::CHAINED) || node.op == Op::intrinsic && self.dag.has_effect(id)
             {
-                if !(dies && place == Place::Root && is_plain_load(node) && self.memory_stays(id)) {
+                if !(dies && place == Place::Root && node.is_plain_load() && self.memory_stays(id))
+                {
                     return Err(Refusal::Pinned(id));
                 }
                 folded.load = Some(id);
@@ -293,7 +294,7 @@ impl<'a> Cover<'a> {
     /// Whether nothing may write memory between `load` and the node that is being selected.
     fn memory_stays(&self, load: NodeId) -> bool {
         let between = load.0 + 1..self.current.0;
-        let writes = |id| has_effect(self.dag, id) && self.dag[id].op != Op::copy_to_reg;
+        let writes = |id| self.dag.has_effect(id) && self.dag[id].op != Op::copy_to_reg;
         between.len() <= FOLDING_DISTANCE && !between.map(NodeId).any(writes)
     }
 

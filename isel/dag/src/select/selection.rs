@@ -8,7 +8,8 @@ use dagsmith_desc::{Inst, Op, Ty};
 use dagsmith_mir::{InstFlags, Operand, Register};
 
 use super::Choice;
-use crate::legalize::Usage;
+use crate::graph::Usage;
+use crate::graph::verify::FoldedLoad;
 use crate::{Dag, NodeId, Value};
 
 /// The instructions that were chosen for one DAG.
@@ -19,6 +20,8 @@ pub struct Selection {
     pub(crate) placed: Vec<NodeId>,
     pub(crate) steps: Vec<Step>,
     pub(crate) inputs: Vec<Input>,
+    /// The loads that have become a part of another node's instruction.
+    pub(crate) folded_loads: Vec<FoldedLoad>,
     pub(super) choices: Vec<Choice>,
 }
 
@@ -120,6 +123,7 @@ impl Selection {
         self.placed.clear();
         self.steps.clear();
         self.inputs.clear();
+        self.folded_loads.clear();
         self.choices.clear();
         let plan = |usage: &Usage| Plan {
             state: if usage.has_effect() { State::Needed } else { State::Unneeded },

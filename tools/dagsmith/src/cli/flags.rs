@@ -95,8 +95,10 @@ pub const CODE: Group<Settings> = Group { title: "Code generation", flags: &[
         Switch(|s, on| s.options.tail_call_opt = on)),
     flag("threads", "The number of threads; by default one for each core",
         Value("N", |s, v| set(&mut s.options.threads, thread_count(v)?))),
-    flag("verify-machineinstrs", "Check the code after each pass, and the register allocation",
+    flag("verify-machineinstrs", "Check each DAG, the code after each pass, and the register allocation",
         Switch(|s, on| s.options.verify = on)),
+    flag("shuffle-dags", "Reorder each DAG at random after each phase, to test its chains and glue",
+        Value("SEED", |s, v| set(&mut s.options.shuffle_dags, Some(seed(v)?)))),
 ]};
 
 #[rustfmt::skip]
@@ -188,6 +190,10 @@ fn thread_count(value: &str) -> Verdict<usize> {
     const MOST: usize = 1024;
     let count = value.parse().ok().filter(|&count| count <= MOST);
     count.ok_or_else(|| format!("`{value}` is not a number from 0 to {MOST}"))
+}
+
+fn seed(value: &str) -> Verdict<u64> {
+    value.parse().map_err(|_| format!("`{value}` is not a number"))
 }
 
 fn bound(field: &mut Option<Boundary>, boundary: Boundary) -> Verdict {

@@ -6,10 +6,11 @@
 use std::fmt::{self, Display, Formatter};
 
 use dagsmith_desc::{Op, OpTraits, Ty};
-use dagsmith_mir::Origin;
+use dagsmith_mir::{BlockId, Operand, Origin};
 use rustc_hash::FxHashMap;
 
 use super::{Stage, View, labels, selected};
+use crate::graph::Exit;
 use crate::{Dag, NodeId, Value};
 
 /// One DAG at one stage. It prints as LLVM prints its DAGs.
@@ -239,9 +240,32 @@ impl<'a> Drawing<'a> {
         self.drawn[value.node().index()][value.result()].clone()
     }
 
-    fn finish(self) -> Graph {
-        let root = match self.get(self.view.dag.root.unwrap_or(Dag::ENTRY)) {
-            Some(GraphOperand::Result { node, .. }) => node,
+    /// Draws the jump that ends the block, after the chain `last`, and gives its index.
+    fn draw_jump(&mut self, last: GraphOperand, target: BlockId, origin: Origin) -> usize {
+        let is_instruction = self.view.selection.is_some();
+        let jump = self.view.machine.target().frame.jump;
+        let target = GraphOperand::Leaf(labels::operand(self.view, Operand::Block(target)));
+        self.nodes.push(GraphNode {
+            number: 0,
+            name: if is_instruction { jump.name } else { Op::br.name() }.into(),
+            op: Op::br,
+            source: NodeId::EXIT,
+            is_instruction,
+            is_new: false,
+            results: vec![Ty::ch],
+            operands: vec![last, target],
+            origin,
+        });
+        self.nodes.len() - 1
+    }
+
+    fn finish(mut self) -> Graph {
+        let dag = self.view.dag;
+        let root = match (self.get(dag.root.unwrap_or(Dag::ENTRY)), dag.tables.exit) {
+            (Some(last), Some(Exit { target: Some(target), origin })) => {
+                self.draw_jump(last, target, origin)
+            }
+            (Some(GraphOperand::Result { node, .. }), _) => node,
             _ => 0,
         };
         let block = labels::block_name(self.view.body, self.view.function, self.view.block);

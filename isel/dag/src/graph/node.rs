@@ -1,6 +1,6 @@
 //! A DAG node in 32 bytes, and references to its results.
 
-use dagsmith_desc::{Op, Ty};
+use dagsmith_desc::{Op, OpTraits, Ty};
 use dagsmith_mir::Origin;
 
 /// A node: its position in its DAG.
@@ -8,6 +8,9 @@ use dagsmith_mir::Origin;
 pub struct NodeId(pub(crate) u32);
 
 impl NodeId {
+    /// Stands for the jump that ends a block, which is not in the arena.
+    pub(crate) const EXIT: NodeId = NodeId(u32::MAX);
+
     /// Its position in its DAG.
     #[inline]
     pub fn index(self) -> usize {
@@ -41,6 +44,7 @@ impl NodeId {
 
 /// One result of a node. Results have fixed numbers: value, second value, chain, glue.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
+#[doc(alias = "SDValue")]
 pub struct Value(pub(crate) u32);
 
 impl Value {
@@ -64,10 +68,21 @@ impl Value {
     pub fn is_token(self) -> bool {
         self.result() >= 2
     }
+
+    #[inline]
+    pub(crate) fn is_chain(self) -> bool {
+        self.result() == 2
+    }
+
+    #[inline]
+    pub(crate) fn is_glue(self) -> bool {
+        self.result() == 3
+    }
 }
 
 /// An operation. Its operands are its values, then its chains, then glue.
 #[derive(Clone, Copy, Debug)]
+#[doc(alias = "SDNode")]
 pub struct Node {
     /// The operator.
     pub op: Op,
@@ -203,6 +218,12 @@ impl Node {
             volatile: self.payload >> 32 & 1 != 0,
             invariant: self.payload >> 33 & 1 != 0,
         }
+    }
+
+    /// Whether it reads memory and does nothing else, so that it may be dropped or folded.
+    #[inline]
+    pub(crate) fn is_plain_load(&self) -> bool {
+        self.op.is(OpTraits::READS) && !self.op.is(OpTraits::WRITES) && !self.memory().volatile
     }
 
     /// For a `symbol` node, the symbol and its offset.

@@ -7,10 +7,11 @@
 mod diamond;
 mod registers;
 
-use dagsmith_desc::{Machine, Op, OptLevel, Ty};
+use dagsmith_desc::{Machine, Op, OptLevel, Ty, generic};
 use dagsmith_mir::{BlockId, MachineFunction, Operand, Origin, Register};
 use smallvec::SmallVec;
 
+use crate::graph::Exit;
 use crate::select::{Input, Selection, State};
 use crate::{Context, Dag, NodeId, Value};
 
@@ -88,6 +89,9 @@ impl Scheduler {
             }
         }
         self.late.drain(..).for_each(|export| writer.export(export));
+        if let Some(exit) = dag.tables.exit {
+            writer.write_exit(exit);
+        }
         writer.block
     }
 }
@@ -100,6 +104,18 @@ fn may_leave(op: Op) -> bool {
 }
 
 impl Writer<'_> {
+    #[inline]
+    fn write_exit(&mut self, Exit { target, origin }: Exit) {
+        let operands = &mut self.function.operands;
+        let inst = match target {
+            Some(to) => {
+                operands.exact_inst(self.machine.target().frame.jump, &[Operand::Block(to)], origin)
+            }
+            None => operands.exact_inst(&generic::UNREACHABLE, &[], origin),
+        };
+        self.function[self.block].insts.push(inst);
+    }
+
     /// Whether a node adds a constant to a virtual register of another block, and goes to another.
     #[inline]
     fn is_step(&self, id: NodeId) -> bool {

@@ -1,19 +1,66 @@
-//! The DAG of one block: an arena of nodes in which each node comes after its operands.
+//! The SelectionDAG of one block.
 //!
-//! That order is also a valid schedule, and every phase keeps it so: a phase writes a new arena
-//! from the old one (see [`Rewrite`](crate::Rewrite)), and never moves a chained node past another.
-//! So nothing that may become a call is made between the copies of a call sequence and its call,
-//! or before the copies from a block's live-in registers.
+//! # The problem
+//!
+//! A block's instructions stand in one order, but most of that order is an accident. Selection
+//! wants to see only what must hold: which operation needs which value, and which accesses to
+//! memory must not pass each other.
+//!
+//! # The idea
+//!
+//! A node is an operation, and an edge is a dependence of one of three kinds.
+//!
+//! - A *value* is data, with a type.
+//! - A *chain* orders side effects. A store takes the chains of the loads before it, and later
+//!   accesses take the store's. A `token_factor` joins several chains into one.
+//! - *Glue* keeps two nodes next to each other, as a copy into an argument register and its call.
+//!
+//! ```text
+//! %x = load i64, ptr %p        t2: i64,ch = load t0, t1
+//! %y = lshr i64 %x, 32         t3: i64 = srl t2, Constant:i64<32>
+//! store i64 0, ptr %q          t5: ch = store t2:1, Constant:i64<0>, t4
+//! ```
+//!
+//! The store does not use `%x`, but it may overwrite it, so it takes the load's chain `t2:1`. The
+//! shift is free to run before the store or after it.
+//!
+//! Nodes live in one array, the arena, and name each other by index. Equal nodes are shared as they
+//! are made. There are no use lists: a phase writes a new arena from the old one ([`Rewrite`]).
+//!
+//! # Invariants
+//!
+//! [`verify`] checks these after each phase.
+//!
+//! - A node stands after its operands, so the arena is one valid order to run the nodes in. Any
+//!   other order that the edges allow is as good, and [`shuffle`] tries them.
+//! - Two accesses that may conflict are joined by a path.
+//! - Only constants stand between glued nodes.
+//! - A call sequence holds nothing that may itself become a call.
+//! - The reads of the block's live-in registers come first.
+
+pub(crate) mod known_bits;
+pub(crate) mod legality;
+mod node;
+mod parts;
+mod rewrite;
+pub(crate) mod shuffle;
+mod usage;
+pub(crate) mod verify;
 
 use std::ops::{Index, Range};
 
-use dagsmith_desc::{Op, OpTraits, Ty};
+use dagsmith_desc::{Op, OpTraits, RegSet, Ty};
 use dagsmith_mir::{BlockId, InstFlags, Operand, Origin, Register, SlotId, SymbolId};
 
-use crate::{Memory, Node, NodeId, Value};
+pub(crate) use self::legality::Legality;
+pub use self::node::{Memory, Node, NodeFlags, NodeId, Value};
+pub(crate) use self::parts::Parts;
+pub(crate) use self::rewrite::Rewrite;
+pub(crate) use self::usage::Usage;
 
 /// The SelectionDAG of one block.
 #[derive(Default, Debug)]
+#[doc(alias = "SelectionDAG")]
 pub struct Dag {
     pub(crate) nodes: Vec<Node>,
     pub(crate) pool: Vec<Value>,
@@ -34,6 +81,18 @@ pub(crate) struct Tables {
     pub words: Vec<u64>,
     pub sites: Vec<(Range<usize>, InstFlags)>,
     pub site_operands: Vec<Operand>,
+    pub exit: Option<Exit>,
+}
+
+/// How control leaves a block after the DAG's root, unless the root always leaves it.
+///
+/// It is a field and not a node, since no phase has anything to do to it: the target names its
+/// jump. Graphs draw a jump as a `br` on the root.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Exit {
+    /// The block that it jumps to; `None` for `unreachable`.
+    pub target: Option<BlockId>,
+    pub origin: Origin,
 }
 
 const FIRST_BUCKETS: usize = 128;
@@ -47,6 +106,7 @@ impl Dag {
         self.tables.words.clear();
         self.tables.sites.clear();
         self.tables.site_operands.clear();
+        self.tables.exit = None;
         self.clear_nodes();
     }
 
@@ -114,6 +174,59 @@ impl Dag {
         }
         std::hint::cold_path();
         [node.suffix, Ty::ch, Ty::glue][value.result() - 1]
+    }
+
+    /// The chains that a node takes.
+    pub(crate) fn chains(&self, id: NodeId) -> impl Iterator<Item = Value> {
+        self.operands(id).iter().copied().filter(|operand| operand.is_chain())
+    }
+
+    /// The node to which `id` is glued, which runs just before it.
+    pub(crate) fn glued_to(&self, id: NodeId) -> Option<NodeId> {
+        self.operands(id).last().filter(|operand| operand.is_glue()).map(|glue| glue.node())
+    }
+
+    /// Whether a node reads one of `live_ins`, the registers with which the block starts.
+    pub(crate) fn reads_live_in(&self, id: NodeId, live_ins: RegSet) -> bool {
+        let node = &self[id];
+        node.op == Op::copy_from_reg
+            && self.operands(id) == [Dag::ENTRY]
+            && node.register().physical().is_some_and(|reg| live_ins.contains(reg))
+    }
+
+    /// Whether a node is needed even if its values are not.
+    #[inline]
+    pub(crate) fn has_effect(&self, id: NodeId) -> bool {
+        let node = &self[id];
+        if node.op.is(OpTraits::CHAINED) {
+            node.op != Op::copy_from_reg && !node.is_plain_load()
+        } else {
+            node.op == Op::intrinsic && self.operands(id).iter().any(|operand| operand.is_token())
+        }
+    }
+
+    /// The live nodes, operands first.
+    pub(crate) fn live_nodes(&self) -> Vec<NodeId> {
+        let mut uses = Vec::new();
+        self.count_uses(&mut uses);
+        self.ids().filter(|id| uses[id.index()].is_live()).collect()
+    }
+
+    /// For each node, whether the root reaches it through chains alone.
+    ///
+    /// Any other chain is *private*: it belongs to a library call without side effects, or to the
+    /// accesses to a scratch slot, and stays only while something uses the value at its end.
+    pub(crate) fn root_chain(&self) -> Vec<bool> {
+        let mut reached = vec![false; self.node_count()];
+        reached[self.root.unwrap_or(Dag::ENTRY).node().index()] = true;
+        for id in self.ids().rev() {
+            if reached[id.index()] {
+                for chain in self.chains(id) {
+                    reached[chain.node().index()] = true;
+                }
+            }
+        }
+        reached
     }
 
     /// The value of a `constant` node, sign-extended.

@@ -1,18 +1,34 @@
 //! Draws a DAG whose instructions are chosen, with a node for each instruction.
 
 use dagsmith_desc::{Effects, Kind, Op, Ty};
+use dagsmith_mir::Register;
+use rustc_hash::FxHashMap;
 
 use super::graph::Drawing;
 use super::{GraphOperand, labels};
 use crate::select::{Input, State, Step};
-use crate::{NodeId, Selection, Value};
+use crate::{Dag, NodeId, Selection, Value};
 
 pub(super) fn draw(drawing: &mut Drawing, selection: &Selection) {
     let dag = drawing.view.dag;
-    let mut selected = Selected { drawing, selection, steps: vec![0; selection.steps.len()] };
+    let mut selected = Selected {
+        drawing,
+        selection,
+        steps: vec![0; selection.steps.len()],
+        registers: FxHashMap::default(),
+        folded_loads: selection.folded_loads.iter().map(|it| (it.user, it.load)).collect(),
+        unordered: Vec::new(),
+    };
+    let root_chain = dag.root_chain();
     for id in dag.ids() {
+        if !selected.drawing.live[id.index()] {
+            continue;
+        }
+        if root_chain[id.index()] && dag.has_effect(id) {
+            selected.follow_folded_loads(id);
+        }
         match (selection[id].state, dag[id].op) {
-            _ if !selected.drawing.live[id.index()] => {}
+            (_, Op::copy_from_reg) if dag[id].register().is_virtual() => selected.read(id),
             (_, Op::entry_token | Op::token_factor) | (State::Placed, Op::copy_from_reg) => {
                 selected.drawing.draw(id);
             }
@@ -24,6 +40,9 @@ pub(super) fn draw(drawing: &mut Drawing, selection: &Selection) {
             (State::Diamond, _) => selected.diamond(id),
             _ => selected.pass_tokens(id),
         }
+        if let Some(&load) = selected.folded_loads.get(&id) {
+            selected.chain_as_load(id, load, root_chain[load.index()]);
+        }
     }
 }
 
@@ -32,9 +51,52 @@ struct Selected<'d, 'a> {
     selection: &'d Selection,
     /// The graph's node for each step that is drawn.
     steps: Vec<usize>,
+    /// The value that reads each virtual register of another block.
+    registers: FxHashMap<Register, Value>,
+    /// For each node whose instruction does a load, that load.
+    folded_loads: FxHashMap<NodeId, NodeId>,
+    /// The chains of the instructions that have taken in a load since the last side effect.
+    unordered: Vec<GraphOperand>,
 }
 
 impl Selected<'_, '_> {
+    fn read(&mut self, id: NodeId) {
+        self.drawing.draw(id);
+        self.registers.insert(self.drawing.view.dag[id].register(), id.value());
+    }
+
+    /// Gives the instruction of `user` that does `load` the place of that load in the chain.
+    fn chain_as_load(&mut self, user: NodeId, load: NodeId, is_on_root_chain: bool) {
+        let loads =
+            |&step: &usize| self.selection.steps[step].desc.effects.contains(Effects::LOADS);
+        let Some(step) = self.selection[user].steps().find(loads) else { return };
+        let chain = self.drawing.get(load.chain());
+        let node = &mut self.drawing.nodes[self.steps[step]];
+        if node.results.contains(&Ty::ch) {
+            return;
+        }
+        node.operands.splice(..0, chain);
+        let own = GraphOperand::Result { node: self.steps[step], result: node.results.len() };
+        node.results.push(Ty::ch);
+        self.unordered.extend(is_on_root_chain.then_some(own));
+    }
+
+    /// Has the side effect `id` wait for the instructions that have taken in a load.
+    fn follow_folded_loads(&mut self, id: NodeId) {
+        let dag = self.drawing.view.dag;
+        let Some(chain) = dag.chains(id).next().filter(|&chain| chain != Dag::ENTRY) else {
+            return;
+        };
+        if !self.unordered.is_empty() {
+            let operands = self.drawing.get(chain).into_iter().chain(self.unordered.drain(..));
+            let node =
+                self.drawing.push(id, "TokenFactor".into(), vec![Ty::ch], operands.collect());
+            self.drawing.nodes[node].op = Op::token_factor;
+            self.drawing.drawn[chain.node().index()][chain.result()] =
+                Some(GraphOperand::Result { node, result: 0 });
+        }
+    }
+
     /// Lets the users of a node that is gone follow what it followed.
     fn pass_tokens(&mut self, id: NodeId) {
         for &token in self.drawing.view.dag.operands(id).iter().filter(|value| value.is_token()) {
@@ -101,6 +163,11 @@ impl Selected<'_, '_> {
             Input::Value(value) => self.value(value),
             Input::Output { step, index } => {
                 Some(GraphOperand::Result { node: self.steps[step as usize], result: index.into() })
+            }
+            Input::Fixed(operand)
+                if let Some(&read) = operand.reg().and_then(|reg| self.registers.get(&reg)) =>
+            {
+                self.drawing.get(read)
             }
             Input::Fixed(operand) => {
                 Some(GraphOperand::Leaf(labels::operand(self.drawing.view, operand)))

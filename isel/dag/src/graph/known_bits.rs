@@ -6,7 +6,7 @@
 use dagsmith_desc::{Op, OpTraits, Ty};
 use dagsmith_mir::Register;
 
-use crate::{Dag, Node, NodeId, Value};
+use super::{Dag, Node, NodeId, Value};
 
 /// What is known about an integer of up to 64 bits. Of other values nothing is known.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -197,13 +197,6 @@ impl Analysis {
         (self.stale, self.complete) = (None, 0);
     }
 
-    /// Trades what is known about the nodes of one DAG for that about another's.
-    #[inline]
-    pub(crate) fn swap_nodes(&mut self, other: &mut Vec<Known>) {
-        std::mem::swap(&mut self.nodes, other);
-        (self.stale, self.complete) = (None, 0);
-    }
-
     /// Forgets a node that has changed, and those after it.
     #[inline]
     pub(crate) fn forget_from(&mut self, id: NodeId) {
@@ -231,6 +224,16 @@ impl Analysis {
                 self.registers.resize(index + 1, Known::NOTHING);
             }
             self.registers[index] = known;
+        }
+    }
+
+    /// Records for later blocks what is known about the virtual registers that `dag` writes.
+    pub(crate) fn record_exports(&mut self, dag: &Dag) {
+        for node in dag.nodes.iter().filter(|node| node.op == Op::copy_to_reg) {
+            if node.register().is_virtual() {
+                let known = self.bits(dag, node.operand(0));
+                self.set_register(node.register(), known);
+            }
         }
     }
 

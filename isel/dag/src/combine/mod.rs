@@ -17,13 +17,13 @@ mod overflow;
 mod select;
 mod shift;
 
-use dagsmith_desc::{Op, OpTraits, OptLevel};
+use dagsmith_desc::{Op, OpTraits};
+use dagsmith_mir::Origin;
 
-pub(crate) use builder::{Builder, Facts, Term, rule, tree};
+pub(crate) use builder::{Combiner, Facts, Term, rule, tree};
 pub(crate) use compare::to_unsigned;
 
-use crate::legalize::has_illegal_types;
-use crate::{Context, Dag, Legality, Node, NodeId, Rewrite, Simplifier, Value};
+use crate::{Context, Dag, Legality, Node, NodeId, Rewrite, Value};
 
 macro_rules! groups {
     ($($flag:ident $bit:literal $name:literal $about:literal;)+) => {
@@ -68,57 +68,63 @@ pub struct CombinePart {
     pub group: Combines,
 }
 
-impl Simplifier {
-    /// Rewrites `dag` into a cheaper one that is as legal as it was.
+/// One use of a combine rule.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Fired {
+    /// The IR instruction whose node was rewritten.
+    pub origin: Origin,
+    /// The rule's name.
+    pub rule: &'static str,
+}
+
+/// The settings and buffers of a sweep through the combine rules, be it the combiner's own or a
+/// legalizer's.
+#[derive(Default, Debug)]
+pub(crate) struct Sweep {
+    /// The groups of rules that are on.
+    pub groups: Combines,
+    /// While this is `Some`, each rule that fires is appended to it.
+    pub log: Option<Vec<Fired>>,
+    pub facts: Facts,
+    rewrite: Rewrite,
+}
+
+impl Sweep {
+    /// Empties `dag`, and gives the old nodes and the constructor of the new ones.
+    #[inline]
+    pub fn begin<'a, 'cx>(
+        &'a mut self,
+        dag: &'a mut Dag,
+        cx: &'a mut Context<'cx>,
+        legality: Legality,
+    ) -> (&'a mut Rewrite, Combiner<'a, 'cx>) {
+        self.rewrite.begin(dag);
+        let log = self.log.as_mut();
+        (&mut self.rewrite, Combiner::new(dag, cx, &mut self.facts, log, self.groups, legality))
+    }
+
+    /// Rewrites `dag` into a cheaper one that keeps to `legality`.
+    #[doc(alias = "DAGCombiner")]
     pub fn combine(&mut self, dag: &mut Dag, cx: &mut Context, legality: Legality) {
-        if legality == Legality::Anything {
-            self.facts.analysis.clear();
-            (self.expanded, self.facts.added_to_function) = (false, false);
-        }
-        if cx.level == OptLevel::O0 {
-            return;
-        }
-        if legality != Legality::Anything {
-            if std::mem::take(&mut self.expanded) {
-                self.sweep(dag, cx, legality);
-            }
-            return;
-        }
-        let is_suspect = |any, node: &Node| any | MAY_NEED_OWN_TYPE[node.op as usize];
-        if !has_illegal_types(cx.machine, dag) {
-            self.sweep(dag, cx, Legality::Types);
-        } else if dag.nodes.iter().fold(false, is_suspect)
-            && dag.nodes.iter().any(|node| needs_own_type(dag, node))
-        {
-            self.sweep(dag, cx, legality);
-        } else {
-            self.saw_illegal_type = true;
-        }
-    }
-
-    fn sweep(&mut self, dag: &mut Dag, cx: &mut Context, legality: Legality) {
-        let groups = self.groups(cx);
-        let rewrite = &mut self.rewrite;
-        rewrite.begin(dag);
-        let mut b = Builder::new(dag, cx, &mut self.facts, self.log.as_mut(), groups, legality);
+        let (rewrite, mut combiner) = self.begin(dag, cx, legality);
         for id in rewrite.old.ids() {
-            if rewrite.enter(id, b.dag) {
+            if rewrite.enter(id, combiner.dag) {
+                combiner.follow_narrowed_loads(rewrite, id);
                 let mut operands = rewrite.operands(id);
-                b.carry_over(rewrite, id, &mut operands);
-                b.inherit_uses(rewrite, id, &operands);
+                combiner.carry_over(rewrite, id, &mut operands);
+                combiner.inherit_uses(rewrite, id, &operands);
             }
         }
-        rewrite.finish(dag);
-        dag.trade_tables(&mut rewrite.old);
-        if legality == Legality::Operations {
-            self.settle(dag, cx);
-        }
+        rewrite.finish(combiner.dag);
     }
+}
 
-    /// The groups that are on.
-    pub(crate) fn groups(&self, cx: &Context) -> Combines {
-        if cx.level == OptLevel::O0 { Combines::empty() } else { !self.disabled }
-    }
+/// Whether some rule must see a node of `dag` before the type legalizer changes its type.
+#[inline]
+pub(crate) fn needs_original_types(dag: &Dag) -> bool {
+    let is_suspect = |any, node: &Node| any | MAY_NEED_OWN_TYPE[node.op as usize];
+    dag.nodes.iter().fold(false, is_suspect)
+        && dag.nodes.iter().any(|node| needs_own_type(dag, node))
 }
 
 const MAY_NEED_OWN_TYPE: &[bool; 256] = &{
@@ -142,7 +148,7 @@ fn needs_own_type(dag: &Dag, node: &Node) -> bool {
     }
 }
 
-impl Builder<'_, '_> {
+impl Combiner<'_, '_> {
     /// Copies the old node `id`, which carries a value or a chain and computes nothing, unless it is
     /// dead or has many operands.
     #[inline(always)]

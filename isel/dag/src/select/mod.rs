@@ -10,7 +10,7 @@ mod matching;
 mod selection;
 mod share;
 
-use dagsmith_desc::{Inst, Machine, Op, OpTraits, Rules, Ty, generic};
+use dagsmith_desc::{Inst, Machine, Op, Rules, Ty, generic};
 use dagsmith_mir::{BlockId, InstFlags, MachineFunction, Operand, SlotId};
 
 pub use explain::{Choice, NearMiss};
@@ -19,8 +19,8 @@ pub(crate) use selection::{Input, State, Step, floats};
 
 use self::expand::Selected;
 use crate::context::SIZE_MINDED;
-use crate::known::Analysis;
-use crate::legalize::Usage;
+use crate::graph::Usage;
+use crate::graph::known_bits::Analysis;
 use crate::{Context, Dag, Node, NodeId, Unsupported, Value};
 
 /// Stands for the target of the branch that a `select` becomes, until that block is made.
@@ -29,6 +29,8 @@ pub(crate) const SELECT_TARGET: BlockId = BlockId(u32::MAX);
 /// Selects instructions for DAGs. A thread keeps one and reuses its buffers.
 #[derive(Default, Debug)]
 pub(crate) struct Matcher {
+    /// Whether each rule that is applied is recorded, for an observer.
+    pub(crate) records_choices: bool,
     /// Whether the choices that are recorded list their near misses.
     pub(crate) near_misses: bool,
     /// Whether one instruction may give the values of two nodes.
@@ -71,7 +73,6 @@ impl Matcher {
         cx: &Context,
         usages: &[Usage],
         known: &mut Analysis,
-        explain: bool,
     ) -> Result<(), Unsupported> {
         self.selection.begin(dag, usages);
         self.buffers.pending.clear();
@@ -87,7 +88,7 @@ impl Matcher {
             buffers: &mut self.buffers,
             current: Dag::ENTRY.node(),
             depth: 0,
-            explain,
+            explain: self.records_choices,
             near_misses: self.near_misses,
             shares_outputs: self.shares_outputs,
         };
@@ -100,6 +101,9 @@ impl Matcher {
         }
         while let Some(id) = cover.buffers.pending.pop() {
             cover.select_node(id).map_err(|error| *error)?;
+        }
+        if cover.explain {
+            cover.record_jump();
         }
         Ok(())
     }
@@ -157,10 +161,6 @@ impl Cover<'_> {
             }
             Op::assert_sext | Op::assert_zext | Op::freeze => self.need(node.operand(0)),
             Op::undef => self.generic(&generic::IMPLICIT_DEF, node.ty, &[]),
-            // A call without stack arguments needs no room. Only an observer is shown its brackets.
-            Op::callseq_start | Op::callseq_end if node.payload == 0 && !self.explain => {
-                Input::Nothing
-            }
             Op::callseq_start => {
                 self.generic(&generic::CALLSEQ_START, Ty::none, &[node.payload.into()])
             }
@@ -307,21 +307,4 @@ struct SlotAddress {
 #[inline]
 fn is_sum(node: &Node) -> bool {
     node.op == Op::add || node.op == Op::or && node.flags.contains(crate::NodeFlags::DISJOINT)
-}
-
-/// Whether `node` reads memory and does nothing else, so that it may be dropped or folded.
-#[inline]
-fn is_plain_load(node: &Node) -> bool {
-    node.op.is(OpTraits::READS) && !node.op.is(OpTraits::WRITES) && !node.memory().volatile
-}
-
-/// Whether the node `id` is needed even if its values are not.
-#[inline]
-pub(crate) fn has_effect(dag: &Dag, id: NodeId) -> bool {
-    let node = &dag[id];
-    if node.op.is(OpTraits::CHAINED) {
-        node.op != Op::copy_from_reg && !is_plain_load(node)
-    } else {
-        node.op == Op::intrinsic && dag.operands(id).iter().any(|operand| operand.is_token())
-    }
 }

@@ -4,8 +4,7 @@
 
 use smallvec::SmallVec;
 
-use crate::graph::Uses;
-use crate::{Dag, Node, NodeId, Value};
+use super::{Dag, Node, NodeId, Uses, Value};
 
 /// The state of one phase. A thread keeps one and reuses its buffers.
 #[derive(Default, Debug)]
@@ -93,16 +92,9 @@ impl Rewrite {
         self.forward[old.index()] = [new.value(), new.second(), new.chain(), new.glue()];
     }
 
-    /// Writes an old node as it is, on what its operands have become.
-    #[inline]
-    pub fn keep(&mut self, id: NodeId, dag: &mut Dag) -> NodeId {
-        let new = dag.add(self.old[id], &self.operands(id));
-        self.replace_node(id, new);
-        new
-    }
-
     /// Gives `dag` its root.
-    pub fn finish(&self, dag: &mut Dag) {
+    pub fn finish(&mut self, dag: &mut Dag) {
         dag.root = self.old.root.map(|root| self.get(root));
+        dag.trade_tables(&mut self.old);
     }
 }

@@ -5,8 +5,8 @@
 //! is legal follows from its register classes and its patterns.
 
 mod bits;
-mod check;
 mod compare;
+mod coverage;
 mod encoding;
 mod expand;
 mod float;
@@ -20,69 +20,78 @@ mod value;
 use dagsmith_desc::{Machine, Op, OpTraits, Ty};
 use smallvec::SmallVec;
 
-pub(crate) use check::{Usage, branches, has_illegal_types, is_selectable};
-use check::{has_illegal_type, is_costly_constant, settle_operations};
 use value::Typed;
 
-use crate::combine::Builder;
-use crate::{Context, Dag, Legality, Node, NodeId, Rewrite, Simplifier, Unsupported, Value};
+use crate::combine::{Combiner, Sweep};
+use crate::graph::Usage;
+use crate::graph::legality::{branches, has_illegal_type, is_costly_constant, is_selectable};
+use crate::{Context, Dag, Legality, Node, NodeId, Rewrite, Unsupported, Value};
 
 /// The width up to which libgcc multiplies, divides and converts integers.
 pub(crate) fn widest_library_integer(machine: &Machine) -> u32 {
     (2 * machine.word().bits()).max(64)
 }
 
-impl Simplifier {
-    /// Leaves only types that registers hold. Returns whether there was anything to do.
-    pub fn legalize_types(&mut self, dag: &mut Dag, cx: &mut Context) -> Result<bool, Unsupported> {
-        let needed =
-            std::mem::take(&mut self.saw_illegal_type) || has_illegal_types(cx.machine, dag);
-        if needed {
-            self.legalize(dag, cx, Legality::Types)?;
-        }
-        Ok(needed)
-    }
+/// The legalizers' buffers, which last from DAG to DAG.
+#[derive(Default, Debug)]
+pub(crate) struct Legalization {
+    /// How the nodes are used, as of the last look at what the selector can cover.
+    pub usages: Vec<Usage>,
+    retyped: Vec<bool>,
+}
 
-    /// Leaves only operations that patterns cover. Returns whether there was anything to do.
-    pub fn legalize_operations(
+impl Legalization {
+    /// Leaves only types that registers hold. Returns whether some value has become several words.
+    #[doc(alias = "DAGTypeLegalizer")]
+    pub fn legalize_types(
         &mut self,
+        sweep: &mut Sweep,
         dag: &mut Dag,
         cx: &mut Context,
     ) -> Result<bool, Unsupported> {
-        // The lowering of a library call writes simple operators that may need a second sweep.
-        const MOST_SWEEPS: u32 = 4;
-        let mut sweeps = 0;
-        while !self.settle(dag, cx) && sweeps < MOST_SWEEPS {
-            self.legalize(dag, cx, Legality::Operations)?;
-            sweeps += 1;
-        }
-        Ok(sweeps > 0)
+        self.legalize(sweep, dag, cx, Legality::Types)
     }
 
-    /// Drops unused loads and settles how the others extend. Returns whether patterns cover all.
-    pub(crate) fn settle(&mut self, dag: &mut Dag, cx: &Context) -> bool {
-        settle_operations(cx.machine, dag, &mut self.usages, &mut self.facts.analysis)
+    /// Leaves only operations that patterns cover.
+    #[doc(alias = "LegalizeDAG")]
+    pub fn legalize_operations(
+        &mut self,
+        sweep: &mut Sweep,
+        dag: &mut Dag,
+        cx: &mut Context,
+    ) -> Result<(), Unsupported> {
+        // The lowering of a library call writes simple operators that may need a second sweep.
+        const MAX_SWEEPS: u32 = 4;
+        let mut sweeps = 0;
+        while !self.check_coverage(sweep, dag, cx) && sweeps < MAX_SWEEPS {
+            self.legalize(sweep, dag, cx, Legality::Operations)?;
+            sweeps += 1;
+        }
+        Ok(())
+    }
+
+    /// Works out [`Legalization::usages`], and returns whether patterns cover every node.
+    pub fn check_coverage(&mut self, sweep: &mut Sweep, dag: &mut Dag, cx: &Context) -> bool {
+        coverage::check_coverage(cx.machine, dag, &mut self.usages, &mut sweep.facts.analysis)
     }
 
     fn legalize(
         &mut self,
+        sweep: &mut Sweep,
         dag: &mut Dag,
         cx: &mut Context,
         goal: Legality,
-    ) -> Result<(), Unsupported> {
-        let groups = self.groups(cx);
-        let rewrite = &mut self.rewrite;
-        rewrite.begin(dag);
-        let (machine, retyped) = (cx.machine, &mut self.retyped);
-        retyped.clear();
-        retyped.resize(4 * rewrite.old.node_count(), false);
-        let b = Builder::new(dag, cx, &mut self.facts, self.log.as_mut(), groups, goal);
+    ) -> Result<bool, Unsupported> {
+        let machine = cx.machine;
+        let (rewrite, b) = sweep.begin(dag, cx, goal);
+        self.retyped.clear();
+        self.retyped.resize(4 * rewrite.old.node_count(), false);
         let mut legalizer = Legalizer {
             b,
             machine,
             word: machine.word(),
             goal,
-            retyped,
+            retyped: &mut self.retyped,
             has_split: false,
             depth: 0,
             stored_vector: None,
@@ -90,6 +99,7 @@ impl Simplifier {
             error: None,
         };
         for id in rewrite.old.ids() {
+            legalizer.b.follow_narrowed_loads(rewrite, id);
             let is_passed_on = goal == Legality::Types && legalizer.pass_on(rewrite, id);
             if !is_passed_on && rewrite.enter(id, legalizer.b.dag) {
                 let as_condition =
@@ -100,18 +110,14 @@ impl Simplifier {
                 }
             }
         }
-        // Rules have run on every node that was made. Only among the words of wide values, whose
-        // users were not counted, does another sweep find more.
-        self.expanded = goal == Legality::Types && legalizer.has_split;
-        rewrite.finish(dag);
-        dag.trade_tables(&mut rewrite.old);
-        Ok(())
+        rewrite.finish(legalizer.b.dag);
+        Ok(legalizer.has_split)
     }
 }
 
 /// The state of one sweep.
 struct Legalizer<'a, 'cx> {
-    b: Builder<'a, 'cx>,
+    b: Combiner<'a, 'cx>,
     machine: &'cx Machine,
     word: Ty,
     goal: Legality,
@@ -329,6 +335,7 @@ impl Legalizer<'_, '_> {
                 loaded.value
             }
             Op::store => {
+                self.b.begin_write();
                 let chain = self.store(
                     node.suffix,
                     operands[0],
@@ -374,6 +381,9 @@ impl Legalizer<'_, '_> {
     /// A node that has no expansion, such as an atomic or a branch, with narrow integers in registers.
     fn promote_in_place(&mut self, node: Node, operands: &[Typed]) -> NodeId {
         let in_register = |this: &Self, ty: Ty| if ty.is_int() { this.container(ty) } else { ty };
+        if node.op != Op::brcond && !matches!(node.op, Op::copy_from_reg | Op::copy_to_reg) {
+            self.b.begin_write();
+        }
         let mut raw = SmallVec::<[Value; 4]>::new();
         for (position, &operand) in operands.iter().enumerate() {
             let register = in_register(self, operand.ty);

@@ -1,0 +1,125 @@
+//! Tells whether patterns cover a whole DAG, as they do most without any further legalization.
+
+use dagsmith_desc::{Machine, Op, OpTraits, Ty};
+
+use crate::graph::known_bits::Analysis;
+use crate::graph::legality::{branches, is_costly_constant, is_selectable};
+use crate::graph::{Dag, Node, NodeId, Usage, Value};
+
+/// Finds how each node is used, and returns whether the selector can cover them all.
+///
+/// On the way it does the two things that need no new node: a load whose value is unused becomes
+/// its chain, and one that may extend in any way takes a way that the machine has.
+pub(super) fn check_coverage(
+    machine: &Machine,
+    dag: &mut Dag,
+    usages: &mut Vec<Usage>,
+    known: &mut Analysis,
+) -> bool {
+    known.forget_stale();
+    // One more entry takes the operands that nodes lack, which spares a branch on their number.
+    let spare = dag.node_count();
+    usages.clear();
+    usages.resize(spare + 1, Usage::default());
+    let usages = &mut usages[..=spare];
+    usages[dag.root.unwrap_or(Dag::ENTRY).node().index()] = Usage(Usage::LIVE);
+    let (mut covered, mut has_large_constants) = (true, false);
+    for index in (1..spare).rev() {
+        let (id, usage) = (NodeId(index as u32), usages[index]);
+        if !usage.is_live() {
+            continue;
+        }
+        let mut flags = [Usage::PLAIN; 3];
+        if is_plumbing(dag[id].op) {
+            let node = &dag[id];
+            if node.count == 0 {
+                has_large_constants |=
+                    node.op == Op::constant && i32::try_from(node.payload).is_err();
+                continue;
+            }
+            let is_needed = !matches!(node.op, Op::token_factor | Op::copy_from_reg);
+            usages[index].0 |= u32::from(is_needed) * Usage::EFFECT;
+        } else {
+            if dag[id].op == Op::extload {
+                known.forget_from(id);
+            }
+            finalize_load(machine, &mut dag.nodes[index], usage);
+            covered &= examine(machine, dag, id, usage, &mut flags);
+            usages[index].0 |= u32::from(dag.has_effect(id)) * Usage::EFFECT;
+        }
+        let mut note =
+            |operand: Value, flags| usages[operand.node().index().min(spare)].add(operand, flags);
+        match dag[id] {
+            Node { count: 0..=3, operands, .. } => {
+                (0..3).for_each(|at| note(operands[at], flags[at]))
+            }
+            _ => {
+                let flags = flags.into_iter().chain(std::iter::repeat(Usage::PLAIN));
+                dag.operands(id)
+                    .iter()
+                    .zip(flags)
+                    .for_each(|(&operand, flags)| note(operand, flags));
+            }
+        }
+    }
+    let takes_costly = |id: NodeId| {
+        let is_costly =
+            |it: &Value| !it.is_token() && is_costly_constant(machine, &dag[id], &dag[*it]);
+        usages[id.index()].is_live() && dag.operands(id).iter().any(is_costly)
+    };
+    covered && !(has_large_constants && dag.ids().any(takes_costly))
+}
+
+/// Whether the selector can cover a node. Takes from `flags` what its operands are not used for.
+#[inline(always)]
+fn examine(machine: &Machine, dag: &Dag, id: NodeId, usage: Usage, flags: &mut [u32; 3]) -> bool {
+    let node = &dag[id];
+    if let Some(address) = node.op.address_operand() {
+        flags[address] &= !Usage::COMPUTED_WITH;
+    } else if branches(machine, node) && dag[node.operand(0)].op.is(OpTraits::COMPARES) {
+        let compare = &dag[node.operand(0)];
+        let takes = |op| machine.rules().supports_branch(op, dag.ty(compare.operand(0)));
+        if takes(compare.op) {
+            flags[0] &= !Usage::AS_VALUE;
+        } else if compare.op.swapped().is_some_and(takes) {
+            return false;
+        }
+    }
+    usage.is_condition() || is_selectable(machine, dag, node, dag.operands(id))
+}
+
+/// The commonest of the operators that every machine has.
+#[inline]
+fn is_plumbing(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        token_factor
+            | copy_from_reg
+            | copy_to_reg
+            | constant
+            | block
+            | symbol
+            | callseq_start
+            | callseq_end
+    )
+}
+
+#[inline]
+fn finalize_load(machine: &Machine, node: &mut Node, usage: Usage) {
+    if !matches!(node.op, Op::load | Op::extload | Op::sextload | Op::zextload) {
+        return;
+    }
+    if usage.count() == 0 && !node.memory().volatile {
+        *node = node.as_chain(node.operand(1));
+    } else if node.op == Op::extload {
+        let rules = machine.rules();
+        let signed = node.suffix == Ty::i32 && rules.supports(Op::shl32, node.ty, Ty::none);
+        let choices =
+            if signed { [Op::sextload, Op::zextload] } else { [Op::zextload, Op::sextload] };
+        node.op = choices
+            .into_iter()
+            .find(|&op| rules.supports(op, node.ty, node.suffix))
+            .unwrap_or(Op::extload);
+    }
+}
