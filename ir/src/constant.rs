@@ -360,7 +360,7 @@ impl Module {
 }
 
 /// An integer operation on sign-extended numbers of `bits` bits, unless it is undefined.
-fn fold(op: BinaryOp, left: i64, right: i64, bits: u32) -> Option<i64> {
+pub(crate) fn fold(op: BinaryOp, left: i64, right: i64, bits: u32) -> Option<i64> {
     let (a, b) = (truncate(left as u64, bits), truncate(right as u64, bits));
     let shift = (b < bits.into()).then_some(b);
     Some(match op {

@@ -17,7 +17,7 @@ pub(crate) type Declarations = Interner<(String, Type), Global>;
 impl Module {
     /// The function `name` of the function type `ty`: an intrinsic if the name starts with `llvm.`,
     /// and otherwise an [`Intrinsic::Libcall`].
-    pub fn declare(&self, name: String, ty: Type) -> GlobalId {
+    pub(crate) fn declare(&self, name: String, ty: Type) -> GlobalId {
         let index = self.declarations.intern((name, ty), |(name, _)| {
             let params = vec![ParamAttrs::default(); self.types.function_type(ty).params.len()];
             let mut function = Function::new(params.into());

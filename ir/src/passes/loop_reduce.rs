@@ -264,13 +264,12 @@ impl Rewrite<'_> {
     /// Scaling drops the counter's top bits, so those must be known not to matter.
     fn can_count(&self, body: &Body, stream: &Stream, test: ExitTest) -> bool {
         let Term { value: None, factor } = stream.address.scale else { return false };
-        let spare = self
-            .scope
-            .index
-            .int_bits()
-            .unwrap_or(0)
-            .saturating_sub(factor.trailing_zeros() + 2)
-            .min(62);
+        let bits = self.scope.index.int_bits().unwrap_or(0);
+        let spare = bits.saturating_sub(factor.trailing_zeros() + 3).min(62);
+        // Only short strides must leave their object on the way round the address space. A long one
+        // may wrap, even to zero.
+        let stride = i128::from(factor) * i128::from(self.counter.step);
+        let is_bounded = stream.bounded && stride.unsigned_abs().ilog2() + 4 < bits;
         let is_small = |value| match (body.as_int(value), body.op(value)) {
             (Some(number), _) => number.unsigned_abs() >> spare == 0,
             (_, Some(Op::Cast(CastOp::ZExt))) => {
@@ -288,8 +287,8 @@ impl Rewrite<'_> {
         factor % 2 != 0
             || (is_small(self.counter.start)
                 && is_small(test.limit)
-                && (stream.bounded || is_reached()))
-            || (stream.bounded && self.counter.step.abs() == 1 && self.runs_to_its_end(body))
+                && (is_bounded || is_reached()))
+            || (is_bounded && self.counter.step.abs() == 1 && self.runs_to_its_end(body))
     }
 
     /// Whether nothing but its latch ends the loop, so that it would run off its object first.

@@ -2,6 +2,8 @@
 
 use dagsmith_desc::OptLevel::{self, O1, O2, O3};
 use dagsmith_emit::frame;
+use dagsmith_ir::passes::expand::{self, Candidates};
+use dagsmith_ir::passes::lower_constant_intrinsics;
 use dagsmith_ir::{Error, Result};
 use dagsmith_mir::Stage::{self, Allocated, Lowered, Ssa};
 use dagsmith_mir::passes::{self as machine, CallAttributes};
@@ -44,6 +46,9 @@ pub(crate) const CALLEE_CLOBBERS: &str = "ipra";
 
 #[rustfmt::skip]
 pub(crate) static PASSES: &[Pass] = &[
+    Pass { name: "lower-constant-intrinsics", alias: None, from: None, input: Ir,
+        about: "Answer is.constant and objectsize, and drop what the answers rule out", counts: "Questions answered",
+        run: |job| job.lower(Candidates::CONSTANT_INTRINSICS, |module, body, _| lower_constant_intrinsics(module, body)) },
     Pass { name: ELISION, alias: None, from: Some(O1), input: Ir,
         about: "Build returned and assigned structs in place", counts: "Copies elided",
         run: |job| job.elide_copies() },
@@ -53,6 +58,21 @@ pub(crate) static PASSES: &[Pass] = &[
     Pass { name: GLOBAL_MERGE, alias: None, from: Some(O2), input: Ir,
         about: "Reach neighbouring variables from one register", counts: "Anchors taken",
         run: |job| job.anchor_globals() },
+    Pass { name: "expand-fixed-point", alias: None, from: None, input: Ir,
+        about: "Compute fixed-point products and quotients in a wider integer", counts: "Operations expanded",
+        run: |job| job.lower(Candidates::FIXED_POINT, |module, body, _| expand::expand_fixed_point(module, body)) },
+    Pass { name: "expand-large-div-rem", alias: None, from: None, input: Ir,
+        about: "Divide integers that are too wide for the library in a loop", counts: "Divisions expanded",
+        run: |job| job.lower(Candidates::WIDE_DIVISION, expand::expand_wide_division) },
+    Pass { name: "expand-inline-memory", alias: None, from: None, input: Ir,
+        about: "Turn long copies and fills that may call nothing into loops", counts: "Calls expanded",
+        run: |job| job.lower(Candidates::INLINE_MEMORY, expand::expand_inline_memory) },
+    Pass { name: "expand-fp", alias: None, from: None, input: Ir,
+        about: "Give constrained float operations their place, rounding and exceptions", counts: "Operations expanded",
+        run: |job| job.lower(Candidates::FLOATS, |module, body, _| expand::expand_floats(module, body)) },
+    Pass { name: "atomic-expand", alias: None, from: None, input: Ir,
+        about: "Turn atomics that are no instruction into loops and calls", counts: "Operations expanded",
+        run: |job| job.lower(Candidates::ATOMICS, expand::expand_atomics) },
     Pass { name: "isel", alias: Some("finalize-isel"), from: None, input: Selection,
         about: "Select instructions, a SelectionDAG for each block", counts: "Instructions selected",
         run: |job| job.select() },

@@ -67,7 +67,7 @@ impl Plan {
     /// The rows to consider for IR, or for machine IR that stands after the pass `resumed_after`.
     pub fn rows(&self, resumed_after: Option<&str>) -> Result<Vec<&'static Pass>> {
         let natural = resumed_after.map(position).transpose()?.map_or(0, |last| last + 1);
-        let rows: Vec<&Pass> = if self.only.is_empty() {
+        let mut rows: Vec<&Pass> = if self.only.is_empty() {
             let (start, end) = (self.start.unwrap_or(natural), self.end.unwrap_or(PASSES.len()));
             if end < start {
                 bail!("this machine IR is past the point at which it should stop");
@@ -86,6 +86,17 @@ impl Plan {
                     bail!("`{}` works on IR, and this is machine IR", pass.name)
                 }
                 _ => has_machine_ir |= pass.input == Input::Selection,
+            }
+        }
+        // Selection takes only lowered IR, wherever the pipeline starts.
+        if let Some(selection) = rows.iter().position(|pass| pass.input == Input::Selection) {
+            let lowerings =
+                PASSES.iter().filter(|pass| pass.input == Input::Ir && pass.from.is_none());
+            if lowerings
+                .clone()
+                .any(|pass| rows[..selection].iter().all(|row| row.name != pass.name))
+            {
+                rows.splice(selection..selection, lowerings);
             }
         }
         if rows.is_empty() && !has_machine_ir && self.end.is_none() {

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use dagsmith_dag::Selector;
 use dagsmith_desc::Machine;
 use dagsmith_emit::{EmittedFunction, FunctionEmitter, frame};
-use dagsmith_ir::passes::{Addressing, LoopReducer, anchor_globals};
+use dagsmith_ir::passes::expand::Candidates;
+use dagsmith_ir::passes::{Addressing, Capabilities, LoopReducer, anchor_globals};
 use dagsmith_ir::passes::{RemarkKind, nrvo};
 use dagsmith_ir::{Body, Error, FnFlags, GlobalId, Module, Result, Value, bail};
 use dagsmith_mir::text::{Listing, Style, parse_function};
@@ -83,6 +84,8 @@ pub(crate) struct Progress<'a> {
     printed: String,
     /// Whether the analysis of control flow is known to be that of the function.
     is_analysed: bool,
+    /// Which lowering passes have anything to look at.
+    candidates: Candidates,
 }
 
 /// One function in one pass.
@@ -110,6 +113,7 @@ impl<'a> Progress<'a> {
             begun: false,
             printed: String::new(),
             is_analysed: false,
+            candidates: Candidates::empty(),
         }
     }
 }
@@ -175,6 +179,7 @@ impl Job<'_, '_> {
         let (module, Task { id, listing }) = (self.shared.module, self.progress.task);
         module.read_body(id, &mut self.unit.body)?;
         self.shared.support.check_body(module, &self.unit.body)?;
+        self.progress.candidates = Candidates::find(module, &self.unit.body);
         self.tools.tally.lap("read bodies");
         self.unit.function.clear();
         let Some(listing) = listing else { return Ok(()) };
@@ -319,6 +324,18 @@ impl Job<'_, '_> {
         }
         self.keeps_analysis = true;
         Ok(pass(self.machine, &mut self.unit.function, &mut self.unit.analysis))
+    }
+
+    /// Runs a pass that lowers one `kind` of instruction, if the function has any.
+    pub fn lower(
+        &mut self,
+        kind: Candidates,
+        pass: fn(&Module, &mut Body, &dyn Capabilities) -> Result<u32>,
+    ) -> Result<u32> {
+        if !self.progress.candidates.contains(kind) {
+            return Ok(0);
+        }
+        pass(self.shared.module, &mut self.unit.body, self.machine)
     }
 
     pub fn elide_copies(&mut self) -> Result<u32> {

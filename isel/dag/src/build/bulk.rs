@@ -10,10 +10,11 @@ use smallvec::SmallVec;
 use super::DagBuilder;
 use super::memory::bytes_of;
 use crate::calls::offset_address;
+use crate::legalize::libcalls::{MEMCPY, MEMMOVE, MEMSET};
 use crate::{Context, Dag, Memory, Optional, Value};
 
-/// The most bytes that `memcpy.inline` and `memset.inline` may cover.
-const MOST_INLINE_BYTES: u64 = 1 << 20;
+/// A one in each byte.
+const ONES: i64 = 0x0101_0101_0101_0101;
 
 /// One access of an expansion.
 #[derive(Clone, Copy)]
@@ -60,7 +61,7 @@ pub(super) fn copy_in_call(
         let args = values.each_ref().map(|parts| crate::LibraryArg { ty, signed: false, parts });
         if state.analyze_arguments(&[crate::calls::library_arg(ty, false); 3]).is_ok()
             && state.stack_bytes() == 0
-            && let Ok(called) = crate::library_call(cx, dag, chain, "memcpy", &args, Ty::none)
+            && let Ok(called) = crate::library_call(cx, dag, chain, MEMCPY, &args, Ty::none)
         {
             return called.chain;
         }
@@ -85,16 +86,16 @@ impl DagBuilder<'_> {
         let (hooks, size) = (&self.machine.target().hooks, self.body.as_uint(call.args[2]));
         let (to, mut from) = (self.value(call.args[0]), self.value(call.args[1]));
         let (name, most) = match intrinsic {
-            MemMove => ("memmove", hooks.max_stores_per_memmove),
-            MemSet | MemSetInline => ("memset", hooks.max_stores_per_memset),
-            _ => ("memcpy", hooks.max_stores_per_memcpy),
+            MemMove => (MEMMOVE, hooks.max_stores_per_memmove),
+            MemSet | MemSetInline => (MEMSET, hooks.max_stores_per_memset),
+            _ => (MEMCPY, hooks.max_stores_per_memcpy),
         };
         let sets = matches!(intrinsic, MemSet | MemSetInline);
         if let Some(size) = size {
             let source_align = if sets { u32::MAX } else { self.known_align(call, 1, from) };
             let align = self.known_align(call, 0, to).min(source_align);
-            let is_forced =
-                matches!(intrinsic, MemCpyInline | MemSetInline) && size <= MOST_INLINE_BYTES;
+            // `expand-inline-memory` has left only those of a small constant length.
+            let is_forced = matches!(intrinsic, MemCpyInline | MemSetInline);
             if is_forced || self.is_small(size, align, most) {
                 let memory = Memory {
                     volatile: self.body.as_uint(call.args[3]) != Some(0),
@@ -123,7 +124,7 @@ impl DagBuilder<'_> {
             self.copy_inline([to, from], size, Memory::aligned(align), false);
         } else {
             let size = self.dag.constant(self.pointer, size as i64);
-            self.call_runtime("memcpy", &[to, from, size], Type::VOID);
+            self.call_runtime(MEMCPY, &[to, from, size], Type::VOID);
         }
     }
 
@@ -193,18 +194,27 @@ impl DagBuilder<'_> {
         }
     }
 
+    /// `byte` in each byte of a `ty`, with no call.
+    fn repeat_byte(&mut self, byte: Value, ty: Ty) -> Value {
+        let mut pattern = self.resize(byte, ty, Extend::Zero);
+        if ty != Ty::i8 && self.machine.rules().supports(Op::mul, self.word, Ty::none) {
+            return self.with_number(Op::mul, pattern, ONES);
+        }
+        for doubling in 3..ty.bits().ilog2() {
+            let upper = self.with_number(Op::shl, pattern, 1 << doubling);
+            pattern = self.binary(Op::or, pattern, upper);
+        }
+        pattern
+    }
+
     fn fill_inline(&mut self, to: Value, byte: Value, size: u64, memory: Memory) {
-        const ONES: i64 = 0x0101_0101_0101_0101;
         let all = self.chunks(size, memory.align);
         let widest = all.clone().find(|chunk| chunk.ty.is_int()).map_or(Ty::i8, |chunk| chunk.ty);
         let vector =
             all.clone().next().filter(|it| it.ty.is_vector()).map(|_| self.splat_byte(byte));
         let pattern = match self.dag.as_constant(byte) {
             Some(byte) => self.dag.constant(widest, (byte & 0xff).wrapping_mul(ONES)),
-            None => {
-                let byte = self.resize(byte, widest, Extend::Zero);
-                if widest == Ty::i8 { byte } else { self.with_number(Op::mul, byte, ONES) }
-            }
+            None => self.repeat_byte(byte, widest),
         };
         for Chunk { ty, offset } in all {
             let (address, chain) = (self.offset(to, offset), self.effect_chain());

@@ -6,9 +6,9 @@ use dagsmith_desc::cc::Extend;
 use dagsmith_desc::{Op, Ty};
 use dagsmith_ir::{self as ir, BinaryOp, CastOp, Flags, FloatPredicate, IntPredicate};
 
+use super::DagBuilder;
 use super::types::{first_scalar, scalar_count};
 use super::values::Scalars;
-use super::{DagBuilder, divide};
 use crate::{Node, NodeFlags, Value};
 
 impl DagBuilder<'_> {
@@ -39,15 +39,6 @@ impl DagBuilder<'_> {
             ExtractValue | InsertValue => self.build_member(inst, op),
             ExtractElement | InsertElement | ShuffleVector => self.build_lane_move(inst, op),
             Cast(CastOp::Bitcast) => self.build_bitcast(inst),
-            Binary(op)
-                if divide::needs_loop(
-                    self.machine,
-                    op,
-                    self.module.types().scalar(self.body.ty(inst)),
-                ) =>
-            {
-                self.build_long_division(inst, op);
-            }
             Phi => unreachable!("phis open their block"),
             _ if self.body.ty(inst).is_scalar() => {
                 let node = self.pure_scalar(inst, op);

@@ -10,6 +10,7 @@ use dagsmith_mir::Properties;
 use super::DagBuilder;
 use super::values::Scalars;
 use crate::calls::Glued;
+use crate::legalize::libcalls;
 use crate::{Memory, Node, Value};
 
 impl DagBuilder<'_> {
@@ -26,6 +27,7 @@ impl DagBuilder<'_> {
             MemCpy | MemCpyInline | MemMove | MemSet | MemSetInline => {
                 return self.build_bulk(inst, call, intrinsic, rest);
             }
+            Libcall => self.build_libcall(inst, call),
             LifetimeStart | LifetimeEnd | InvariantEnd | Assume | DoNothing | SideEffect
             | FakeUse | PseudoProbe | VarAnnotation | VaEnd | Prefetch => {}
             MaskedLoad | MaskedStore | MaskedGather | MaskedScatter | MaskedExpandLoad
@@ -54,6 +56,16 @@ impl DagBuilder<'_> {
         ControlFlow::Continue(())
     }
 
+    /// A call that an IR pass has made to the runtime library.
+    fn build_libcall(&mut self, inst: ir::Value, call: &ir::Call) {
+        let callee = self.module.global(call.direct.expect("it is declared")).display_name();
+        let args: Scalars = call.args.iter().map(|&arg| self.value(arg)).collect();
+        let outgoing = self.runtime(callee.into_owned(), &args, false, self.body.ty(inst));
+        if let Some(&result) = self.make_call(outgoing).first() {
+            self.define(inst, result);
+        }
+    }
+
     /// Builds an intrinsic in the way that serves every target, if there is one.
     fn compute_intrinsic(
         &mut self,
@@ -65,25 +77,15 @@ impl DagBuilder<'_> {
         if ty == Type::VOID {
             return self.build_effect(call, intrinsic);
         }
-        let mut scalars = match intrinsic {
-            Intrinsic::Constrained => self.constrained(inst, call)?,
-            _ => match self.ask(inst, args, intrinsic) {
-                Some(answer) => Scalars::from_elem(answer, 1),
-                None if !intrinsic.is_pure() => return None,
-                None => self
-                    .packed_intrinsic(inst, args, intrinsic)
-                    .or_else(|| self.across_lanes(inst, args, intrinsic))
-                    .or_else(|| self.on_each_lane(inst, args, intrinsic))
-                    .or_else(|| self.search_lanes(inst, args, intrinsic))
-                    .or_else(|| self.fixed_point(args, intrinsic))?,
-            },
+        let scalars = match self.ask(inst, args, intrinsic) {
+            Some(answer) => Scalars::from_elem(answer, 1),
+            None if !intrinsic.is_pure() => return None,
+            None => self
+                .packed_intrinsic(inst, args, intrinsic)
+                .or_else(|| self.across_lanes(inst, args, intrinsic))
+                .or_else(|| self.on_each_lane(inst, args, intrinsic))
+                .or_else(|| self.search_lanes(inst, args, intrinsic))?,
         };
-        // C's types need not be the ones that the call asks for.
-        if intrinsic == Intrinsic::FrExp {
-            for (scalar, leaf) in scalars.iter_mut().zip(self.leaves(ty)) {
-                *scalar = self.resize(*scalar, leaf.ty, Extend::Sign);
-            }
-        }
         self.define_scalars(inst, &scalars);
         Some(())
     }
@@ -103,7 +105,7 @@ impl DagBuilder<'_> {
                     let chain = self.effect_chain();
                     self.chain = self.dag.add(Node::new(op, Ty::none), &[chain]).chain();
                 } else {
-                    self.call_runtime("abort", &[], Type::VOID);
+                    self.call_runtime(libcalls::ABORT, &[], Type::VOID);
                 }
             }
             VaStart | StackRestore => {
@@ -152,13 +154,6 @@ impl DagBuilder<'_> {
         let ty = self.ty(Some(body.ty(inst)).filter(|ty| ty.is_scalar())?);
         let number = |index: usize| body.as_uint(args[index]).unwrap_or(0);
         Some(match intrinsic {
-            IsConstant => {
-                let is_number = body.is_constant(args[0])
-                    && !matches!(body.kind(args[0]), ValueKind::Global { .. });
-                self.dag.constant(ty, is_number.into())
-            }
-            ObjectSize => self.dag.constant(ty, if number(1) == 0 { -1 } else { 0 }),
-            AllowRuntimeCheck | AllowUbsanCheck => self.dag.constant(ty, 1),
             InvariantStart | DynamicAreaOffset => self.dag.constant(ty, 0),
             EhTypeIdFor => {
                 let id = self.type_id(args[0]);

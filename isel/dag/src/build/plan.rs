@@ -12,7 +12,7 @@ use dagsmith_ir::{
     ParamFlags, Type, Value,
 };
 
-use super::{address, divide, refill};
+use super::{address, refill};
 use crate::Optional;
 
 /// How many sunk values may stand on one another, which bounds the work at each use.
@@ -246,10 +246,6 @@ impl Sweep<'_> {
     #[inline]
     fn makes_blocks(&self, inst: Value, op: Op) -> bool {
         match op {
-            Op::Binary(op) => {
-                divide::needs_loop(self.machine, op, self.module.types().scalar(self.body.ty(inst)))
-            }
-            Op::AtomicRmw(..) | Op::CmpXchg { .. } => true,
             // The probes of a dynamic `alloca` are a loop.
             Op::Alloca { .. } => {
                 self.machine.target().hooks.probe_stack.is_some()
@@ -260,10 +256,6 @@ impl Sweep<'_> {
                         .attrs(self.module.function(self.body.function()).attrs)
                         .string("probe-stack")
                         .is_some()
-            }
-            Op::Call if self.body.ty(inst).is_int() => {
-                let intrinsic = self.body.call(inst).and_then(|call| call.intrinsic(self.module));
-                intrinsic.is_some_and(super::fixed_point::divides)
             }
             _ => false,
         }

@@ -2,79 +2,37 @@
 //! to and from the 16-bit floats. All round to nearest, ties to even.
 
 use dagsmith_desc::{Op, Ty};
+use dagsmith_ir::{FloatKind, FloatLayout};
 
 use super::{Legalizer, Typed};
 use crate::combine::tree;
 use crate::{Node, NodeFlags};
 
-/// The fields of a float type.
-#[derive(Clone, Copy)]
-pub(super) struct Layout {
-    exponent_bits: u32,
-    /// The bits below the binary point.
-    fraction_bits: u32,
-    /// The bit before the point is stored.
-    explicit_one: bool,
-}
-
-impl Layout {
-    pub(super) fn of(ty: Ty) -> Layout {
-        let (exponent_bits, fraction_bits) = match ty {
-            Ty::f16 => (5, 10),
-            Ty::bf16 => (8, 7),
-            Ty::f32 => (8, 23),
-            Ty::f64 => (11, 52),
-            Ty::f80 => (15, 63),
-            _ => (15, 112),
-        };
-        Layout { exponent_bits, fraction_bits, explicit_one: ty == Ty::f80 }
-    }
-
-    pub(super) fn precision(self) -> u32 {
-        self.fraction_bits + 1
-    }
-
-    fn bias(self) -> u32 {
-        (1 << (self.exponent_bits - 1)) - 1
-    }
-
-    /// The exponent field of infinities and NaNs.
-    fn top_exponent(self) -> u32 {
-        (1 << self.exponent_bits) - 1
-    }
-
-    fn exponent_shift(self) -> u32 {
-        self.fraction_bits + u32::from(self.explicit_one)
-    }
-
-    /// The bits of two to the power `exponent`, or of infinity if that is too large.
-    pub(super) fn power_of_two(self, exponent: u32) -> u128 {
-        let field = (self.bias() + exponent).min(self.top_exponent());
-        u128::from(field) << self.exponent_shift()
-            | u128::from(self.explicit_one) << self.fraction_bits
-    }
-
-    fn infinity(self) -> u128 {
-        self.power_of_two(self.top_exponent())
-    }
-
-    pub(super) fn quiet_nan(self) -> u128 {
-        self.infinity() | 1 << (self.fraction_bits - 1)
-    }
+/// The layout of the float type `ty`.
+pub(super) fn layout(ty: Ty) -> FloatLayout {
+    let kind = match ty {
+        Ty::f16 => FloatKind::Half,
+        Ty::bf16 => FloatKind::BFloat,
+        Ty::f32 => FloatKind::Float,
+        Ty::f64 => FloatKind::Double,
+        Ty::f80 => FloatKind::Fp80,
+        _ => FloatKind::Fp128,
+    };
+    kind.layout().expect("these are binary floats")
 }
 
 /// A float's fields.
-struct Fields {
-    negative: Typed,
+pub(super) struct Fields {
+    pub negative: Typed,
     /// The biased exponent, as an `i32`.
-    exponent: Typed,
+    pub exponent: Typed,
     /// The bits below the point, in an integer as wide as the float.
-    fraction: Typed,
+    pub fraction: Typed,
 }
 
 impl Legalizer<'_, '_> {
-    fn fields(&mut self, x: Typed) -> Fields {
-        let (layout, int) = (Layout::of(x.ty), x.ty.as_int());
+    pub(super) fn fields(&mut self, x: Typed) -> Fields {
+        let (layout, int) = (layout(x.ty), x.ty.as_int());
         let bits = self.bitcast(int, x);
         Fields {
             negative: tree!(self, (setlt bits 0)),
@@ -84,7 +42,7 @@ impl Legalizer<'_, '_> {
     }
 
     /// The float of type `ty` from the bits of its magnitude.
-    fn with_sign(&mut self, ty: Ty, magnitude: Typed, negative: Typed) -> Typed {
+    pub(super) fn with_sign(&mut self, ty: Ty, magnitude: Typed, negative: Typed) -> Typed {
         let int = ty.as_int();
         tree!(self, (bitcast[ty] (or (anyext[int] magnitude) (shl (anyext[int] negative) {int.bits() - 1}))))
     }
@@ -104,7 +62,7 @@ impl Legalizer<'_, '_> {
 
     /// `fptosi` or `fptoui`.
     pub(super) fn decode_to_integer(&mut self, to: Ty, x: Typed) -> Typed {
-        let (layout, fields) = (Layout::of(x.ty), self.fields(x));
+        let (layout, fields) = (layout(x.ty), self.fields(x));
         let wide = if to.bits() > x.ty.bits() { to } else { x.ty.as_int() };
         let digits = tree!(self, (or (zext[wide] {fields.fraction}) {self.single_bit(wide, layout.fraction_bits)}));
         let scale = tree!(self, (sub {fields.exponent} {layout.bias() + layout.fraction_bits}));
@@ -119,7 +77,7 @@ impl Legalizer<'_, '_> {
 
     /// `sitofp` or `uitofp`.
     pub(super) fn encode_integer(&mut self, to: Ty, x: Typed, signed: bool) -> Typed {
-        let (layout, int) = (Layout::of(to), to.as_int());
+        let (layout, int) = (layout(to), to.as_int());
         let negative = if signed { tree!(self, (setlt x 0)) } else { self.constant(Ty::i1, 0) };
         let magnitude = if signed { tree!(self, (abs x)) } else { x };
         // The digits, a rounding bit and a sticky bit.
@@ -135,7 +93,7 @@ impl Legalizer<'_, '_> {
         let highest = self.constant(Ty::i32, (layout.bias() + wide.bits() - 1).into());
         let exponent = tree!(self, (add (sub highest (zext[Ty::i32] zeros)) (zext[Ty::i32] carry)));
         let mut stored = tree!(self, (and digits {self.low_mask(int, layout.fraction_bits)}));
-        if layout.explicit_one {
+        if layout.has_integer_bit {
             stored = tree!(self, (or stored {self.single_bit(int, layout.fraction_bits)}));
         }
         let finite = tree!(self, (or stored (shl (zext[int] exponent) {layout.exponent_shift()})));
@@ -148,7 +106,7 @@ impl Legalizer<'_, '_> {
 
     /// From `f16` to `f32`.
     pub(super) fn widen_half(&mut self, x: Typed) -> Typed {
-        let (half, single, int) = (Layout::of(Ty::f16), Layout::of(Ty::f32), Ty::i32);
+        let (half, single, int) = (layout(Ty::f16), layout(Ty::f32), Ty::i32);
         let Fields { negative, exponent, fraction } = self.fields(x);
         let (gap, rebias) =
             (single.fraction_bits - half.fraction_bits, single.bias() - half.bias());
@@ -166,7 +124,7 @@ impl Legalizer<'_, '_> {
     pub(super) fn narrow_to_half(&mut self, to: Ty, x: Typed) -> Typed {
         /// How many bits of the fraction are looked at. The last one stands for all below it.
         const KEPT: u32 = 16;
-        let (from, half, int) = (Layout::of(x.ty), Layout::of(to), Ty::i32);
+        let (from, half, int) = (layout(x.ty), layout(to), Ty::i32);
         let Fields { negative, exponent, fraction } = self.fields(x);
         let fraction = self.shift_sticky(fraction, from.fraction_bits - KEPT, int);
         let digits = tree!(self, (or fraction (shl (zext[int] (setne exponent 0)) KEPT)));

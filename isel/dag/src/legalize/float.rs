@@ -2,7 +2,7 @@
 
 use dagsmith_desc::{Op, Ty};
 
-use super::encoding::Layout;
+use super::encoding::layout;
 use super::{Legalizer, Typed};
 use crate::combine::tree;
 use crate::{Legality, Node, NodeFlags};
@@ -46,6 +46,8 @@ impl Legalizer<'_, '_> {
             fneg | fabs | fcopysign => self.change_sign(op, x, operands[operands.len() - 1]),
             fmuladd if self.b.supports(fma, ty) => self.lower(Node::new(fma, ty), operands),
             fmuladd => tree!(self, (fadd (fmul x {operands[1]}) {operands[2]})),
+            // No wider type holds its sum exactly, so the IR pass `expand-fp` rewrites it.
+            fma if ty == Ty::bf16 => self.cannot(&node, operands),
             _ if ty.bits() == 16 => {
                 // Twice the precision and two bits more make the second rounding harmless.
                 let wide = if op == fma { Ty::f64 } else { Ty::f32 };
@@ -91,7 +93,7 @@ impl Legalizer<'_, '_> {
         // Equal operands differ at most in their sign bit.
         let tied = tree!(self, (bitcast[ty] ({merge} (bitcast[int] x) (bitcast[int] y))));
         let ordered = tree!(self, (select (fsetoeq x y) tied (select ({order} x y) x y)));
-        let nan = self.float_constant(ty, Layout::of(ty).quiet_nan());
+        let nan = self.float_constant(ty, layout(ty).quiet_nan());
         match op {
             Op::fminimum | Op::fmaximum => tree!(self, (select (fsetord x y) ordered nan)),
             _ => tree!(self, (select (fsetord y y) ordered (select (fsetord x x) x nan))),
@@ -140,7 +142,7 @@ impl Legalizer<'_, '_> {
             let wider = tree!(self, (fpext[Ty::f32] x));
             self.convert(op, to, wider)
         } else if with(Op::fptosi, bits).is_some() {
-            let limit = self.float_constant(x.ty, Layout::of(x.ty).power_of_two(bits - 1));
+            let limit = self.float_constant(x.ty, layout(x.ty).power_of_two(bits as i32 - 1));
             let large =
                 tree!(self, (xor (fptosi[to] (fsub x limit)) {self.single_bit(to, bits - 1)}));
             tree!(self, (select (fsetolt x limit) (fptosi[to] x) large))
@@ -168,15 +170,13 @@ impl Legalizer<'_, '_> {
         } else if to == Ty::f16 || to == Ty::bf16 && bits <= 24 {
             // An integer that `f32` must round is far beyond the range of `f16`.
             tree!(self, (fptrunc[to] {self.convert(op, Ty::f32, x)}))
-        } else if with(Op::sitofp, bits).is_some() && bits >= Layout::of(to).precision() + 3 {
+        } else if with(Op::sitofp, bits).is_some() && bits >= layout(to).precision() + 3 {
             let half = tree!(self, (sitofp[to] (or (srl x 1) (and x 1))));
             tree!(self, (select (setlt x 0) (fadd half half) (sitofp[to] x)))
-        } else if with(Op::sitofp, bits).is_some() && bits <= Layout::of(to).precision() {
-            let (signed, range) = (
-                tree!(self, (sitofp[to] x)),
-                self.float_constant(to, Layout::of(to).power_of_two(bits)),
-            );
-            tree!(self, (select (setlt x 0) (fadd signed range) signed))
+        } else if with(Op::sitofp, bits).is_some() && bits <= layout(to).precision() {
+            let range = self.float_constant(to, layout(to).power_of_two(bits as i32));
+            let zero = self.float_constant(to, 0);
+            tree!(self, (fadd (sitofp[to] x) (select (setlt x 0) range zero)))
         } else if let Some(int) = self.library_integer(bits).filter(|_| to != Ty::bf16) {
             let x = self.resize(how, int, x);
             self.conversion_call(op, to, x)
@@ -189,8 +189,8 @@ impl Legalizer<'_, '_> {
         let int = if node.suffix == Ty::none { node.ty } else { node.suffix };
         let x = if x.ty.bits() == 16 { tree!(self, (fpext[Ty::f32] x)) } else { x };
         let signed = node.op == Op::fptosi_sat;
-        let (layout, magnitude) = (Layout::of(x.ty), int.bits() - u32::from(signed));
-        let limit = layout.power_of_two(magnitude);
+        let (layout, magnitude) = (layout(x.ty), int.bits() - u32::from(signed));
+        let limit = layout.power_of_two(magnitude as i32);
         let above = self.float_constant(x.ty, limit);
         let below =
             self.float_constant(x.ty, if signed { limit | 1 << (x.ty.bits() - 1) } else { 0 });

@@ -40,6 +40,7 @@ impl Legalizer<'_, '_> {
                 self.resize(node.op, ty, x)
             }
             Op::bitcast => self.bitcast(ty, x),
+            Op::fmath | Op::fmath2 => self.lower_math(node, operands),
             Op::build_parts => self.build_parts(ty, operands),
             Op::extract_part => self.extract_part(ty, x, node.payload as u32),
             Op::extract_lane if !self.is_legal(ty) => self.lane_from_memory(node, operands),

@@ -10,8 +10,9 @@ mod coverage;
 mod encoding;
 mod expand;
 mod float;
-mod library;
+pub(crate) mod libcalls;
 mod lower;
+mod math;
 mod memory;
 mod promote;
 mod split;
@@ -26,11 +27,6 @@ use crate::combine::{Combiner, Sweep};
 use crate::graph::Usage;
 use crate::graph::legality::{branches, has_illegal_type, is_costly_constant, is_selectable};
 use crate::{Context, Dag, Legality, Node, NodeId, Rewrite, Unsupported, Value};
-
-/// The width up to which libgcc multiplies, divides and converts integers.
-pub(crate) fn widest_library_integer(machine: &Machine) -> u32 {
-    (2 * machine.word().bits()).max(64)
-}
 
 /// The legalizers' buffers, which last from DAG to DAG.
 #[derive(Default, Debug)]

@@ -1,13 +1,19 @@
 //! Passes that change IR before instruction selection.
+//!
+//! Some lower what selection cannot do, and run at every level: [`lower_constant_intrinsics`] and
+//! the passes of [`expand`]. The others optimise.
 
-mod capabilities;
+mod constant_intrinsics;
+pub mod expand;
 mod global_merge;
 mod loop_reduce;
 mod nrvo;
 mod promote;
 mod prune;
+mod rewriter;
 
-pub use capabilities::Capabilities;
+pub use constant_intrinsics::lower_constant_intrinsics;
+pub use expand::Capabilities;
 pub use global_merge::{Packing, anchor_globals, merge_globals};
 pub use loop_reduce::{Addressing, LoopReducer};
 pub use nrvo::{Remark, RemarkKind, Scope, SourcePlace, nrvo};

@@ -1,12 +1,19 @@
-//! The calls to libgcc and libm that stand in for instructions.
+//! The names of the runtime's functions, and the calls to libgcc and libm that stand in for
+//! instructions. No other file of this crate spells such a name.
 
-use dagsmith_desc::{Op, Ty};
+use dagsmith_desc::{MathFunction, Op, Ty};
+use dagsmith_ir::passes::Capabilities;
 use smallvec::SmallVec;
 
 use super::value::Words;
 use super::{Legalizer, Typed};
 use crate::combine::tree;
 use crate::{Dag, LibraryArg, Node, Value, library_call};
+
+pub(crate) const MEMCPY: &str = "memcpy";
+pub(crate) const MEMMOVE: &str = "memmove";
+pub(crate) const MEMSET: &str = "memset";
+pub(crate) const ABORT: &str = "abort";
 
 /// GCC's name for the machine mode of `ty`.
 fn mode(ty: Ty) -> &'static str {
@@ -49,7 +56,7 @@ impl Legalizer<'_, '_> {
 
     /// The width up to which libgcc has integer functions.
     pub(super) fn widest_library_integer(&self) -> u32 {
-        super::widest_library_integer(self.machine)
+        self.machine.max_libcall_bits()
     }
 
     /// A multiplication, division or remainder.
@@ -70,28 +77,60 @@ impl Legalizer<'_, '_> {
         self.resize(Op::trunc, x.ty, result)
     }
 
-    /// Float arithmetic, if a library has it.
-    pub(super) fn float_call(&mut self, op: Op, operands: &[Typed]) -> Option<Typed> {
-        let ty = operands[0].ty;
+    /// The name of libm's function for floats of type `ty`, from its name for `double`.
+    fn libm_name(&self, stem: &str, ty: Ty) -> String {
         let suffix = match ty {
             Ty::f32 => "f",
             Ty::f64 => "",
-            Ty::f128 if self.is_legal(Ty::f80) => "f128",
-            _ => "l",
+            _ if ty == (self.machine.target().hooks.lowering.long_double)(self.machine) => "l",
+            Ty::f80 => "f64x",
+            _ => "f128",
         };
+        format!("{stem}{suffix}")
+    }
+
+    /// Float arithmetic, if a library has it.
+    pub(super) fn float_call(&mut self, op: Op, operands: &[Typed]) -> Option<Typed> {
         use Op::*;
+        let ty = operands[0].ty;
         let name = match op {
             fadd | fsub | fmul | fdiv => format!("__{}{}3", &op.name()[1..], mode(ty)),
             fsqrt | ffloor | fceil | ftrunc | fround | froundeven | frint | fnearbyint => {
-                format!("{}{suffix}", &op.name()[1..])
+                self.libm_name(&op.name()[1..], ty)
             }
-            frem => format!("fmod{suffix}"),
-            fma => format!("fma{suffix}"),
-            fminnum => format!("fmin{suffix}"),
-            fmaxnum => format!("fmax{suffix}"),
+            frem => self.libm_name("fmod", ty),
+            fma => self.libm_name("fma", ty),
+            fminnum => self.libm_name("fmin", ty),
+            fmaxnum => self.libm_name("fmax", ty),
             _ => return None,
         };
         Some(self.call(name, ty, false, operands))
+    }
+
+    /// A function of floats of 32 bits or more, whose operands and `result` have their C types.
+    pub(super) fn math_call(
+        &mut self,
+        function: MathFunction,
+        result: Ty,
+        operands: &[Typed],
+    ) -> Typed {
+        let ty = operands[0].ty;
+        let name = match function {
+            MathFunction::PowI => format!("__powi{}2", mode(ty)),
+            MathFunction::LRound | MathFunction::LRint if result != self.c_long() => {
+                self.libm_name(&format!("l{}", function.name()), ty)
+            }
+            _ => self.libm_name(function.name(), ty),
+        };
+        self.call(name, result, true, operands)
+    }
+
+    pub(super) fn c_int(&self) -> Ty {
+        Ty::int(self.machine.int_bits())
+    }
+
+    pub(super) fn c_long(&self) -> Ty {
+        Ty::int(self.machine.pointer().bits().max(32))
     }
 
     /// A conversion between floats of 32 bits or more, or between one and an integer that libgcc has.
@@ -130,8 +169,7 @@ impl Legalizer<'_, '_> {
             fsetueq => return tree!(self, (or (fsetuno x y) (fsetoeq x y))),
             _ => return tree!(self, (and (fsetord x y) (fsetune x y))),
         };
-        let int = Ty::int(self.word.bits().min(32));
-        let order = self.call(format!("__{stem}{}2", mode(x.ty)), int, false, &[x, y]);
+        let order = self.call(format!("__{stem}{}2", mode(x.ty)), self.c_int(), false, &[x, y]);
         self.binary(test, order, 0)
     }
 }
