@@ -44,7 +44,9 @@ struct Member {
 
 /// Packs the writable variables that only this module can define, the smallest first.
 pub fn merge_globals(module: &mut Module, packing: Packing) {
-    let retained: FxHashSet<GlobalId> = module.used().collect();
+    // The linker keeps or drops these by their own sections.
+    let anchors = module.globals().filter_map(|(_, global)| global.variable()?.associated);
+    let retained: FxHashSet<GlobalId> = module.used().chain(anchors).collect();
     let mut members: Vec<Member> = module
         .globals()
         .filter(|(id, _)| !retained.contains(id))
@@ -80,6 +82,8 @@ fn as_member(module: &Module, id: GlobalId, packing: Packing) -> Option<Member> 
         || global.linkage == Linkage::External && global.is_dso_local() && stays_ours;
     let is_plain = global.section.is_none()
         && variable.attrs.is_none()
+        && variable.associated.is_none()
+        && !variable.excluded
         && global.comdat.is_none()
         && global.thread_local.is_none()
         && global.address_space == 0
