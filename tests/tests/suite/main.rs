@@ -35,6 +35,7 @@ mod semantics;
 mod simulator;
 mod snapshots;
 mod suites;
+mod support;
 mod vectors;
 mod x86_64;
 
