@@ -29,6 +29,8 @@ long leaf(volatile long *p, long a, long b) {
   return a * b + *p + local + __builtin_popcountl(b);
 }
 
+long double extended(long double x) { return x * x; }
+
 int atomic(int *p) { return __atomic_fetch_add(p, 1, __ATOMIC_SEQ_CST); }
 
 void loop(float *restrict to, const float *restrict from, int count) {

@@ -246,7 +246,7 @@ fn choose_layout(
         ));
     } else if suits(layout, target) {
         return Ok(());
-    } else if native && !layout.as_str().is_empty() {
+    } else if !layout.as_str().is_empty() {
         let order = if layout.is_big_endian() { "big" } else { "little" };
         let message = format!(
             "the data layout is {order}-endian with pointers of {} bits, and that of {} is not",
@@ -255,7 +255,11 @@ fn choose_layout(
         );
         return Err(Error::new(message).with_note(format!("it is `{}`", target.data_layout)));
     }
-    module.set_data_layout(DataLayout::parse(target.data_layout)?);
+    let own = DataLayout::parse(target.data_layout)?;
+    if !suits(&own, target) {
+        bail!("the data layout of {} disagrees with its byte order or its pointer", target.name);
+    }
+    module.set_data_layout(own);
     Ok(())
 }
 

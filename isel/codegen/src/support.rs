@@ -175,7 +175,7 @@ impl Support {
                 "its pointers have {bits} bits, and {} has pointers of one width only",
                 self.target.name
             )
-        } else if self.target.support_rows().all(|row| row.kind != Kind::AddressSpace) {
+        } else if self.target.hooks.lowering.address_space(space).is_none() {
             format!("{} does not say how to reach that memory", self.target.name)
         } else {
             return Ok(());

@@ -10,7 +10,7 @@ use dagsmith::Target;
 use dagsmith::ir::support::{Class, Kind};
 use dagsmith::ir::{FlagValue, Module};
 use dagsmith_harness::{Failure, Result, Run, scratch};
-use dagsmith_tests::{Verdict, check_all, fixture, quick_or_full};
+use dagsmith_tests::{Verdict, check_with_floor, fixture, quick_or_full};
 
 use super::{LINUX_TARGETS, compile};
 
@@ -19,7 +19,8 @@ fn plain_flags() -> Result<Vec<String>> {
     let help = Command::new("clang-22").arg("--help-hidden").text()?;
     let words = help.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     let is_plain = |word: &&str| {
-        ["-f", "-m", "-g", "-pg"].iter().any(|start| word.starts_with(start)) && !word.contains(['=', '<'])
+        ["-f", "-m", "-g", "-pg"].iter().any(|start| word.starts_with(start))
+            && !word.contains(['=', '<'])
     };
     Ok(words.filter(is_plain).map(String::from).collect())
 }
@@ -38,7 +39,8 @@ fn llc_object(ir: &[u8]) -> Result<Option<Vec<u8>>> {
     let folder = scratch()?;
     fs::write(folder.path().join("probe.ll"), ir)?;
     let mut llc = Command::new("llc-22");
-    llc.args(["-relocation-model=pic", "-filetype=obj", "probe.ll", "-o", "-"]).current_dir(&folder);
+    llc.args(["-relocation-model=pic", "-filetype=obj", "probe.ll", "-o", "-"])
+        .current_dir(&folder);
     Ok(llc.run().ok().map(|output| output.stdout))
 }
 
@@ -53,7 +55,9 @@ fn requests(ir: &[u8]) -> Result<HashSet<(Kind, String, String)>> {
         }
         for (key, value) in attrs.strings() {
             match key {
-                "target-features" => value.split(',').for_each(|word| _ = add(Kind::Feature, word, "")),
+                "target-features" => {
+                    value.split(',').for_each(|word| _ = add(Kind::Feature, word, ""))
+                }
                 _ if key.starts_with("no-builtin-") => {}
                 _ => _ = add(Kind::StringAttribute, key, value),
             }
@@ -106,12 +110,16 @@ impl Baseline {
         };
         let (before, after) = (requests(&self.ir)?, requests(&ir)?);
         let changes: Vec<_> = after.symmetric_difference(&before).collect();
-        let classes = changes.iter().map(|change| self.class(change)).collect::<Result<Vec<_>>>()?;
+        let classes =
+            changes.iter().map(|change| self.class(change)).collect::<Result<Vec<_>>>()?;
         let is_explained = !classes.is_empty() && classes.iter().all(|&it| it == Class::Harmless);
         if ours != self.ours || is_explained || llc_object(&ir)? == self.llc {
             return Ok(Verdict::Passed);
         }
-        Err(Failure(format!("on {} only llc's object changes; the IR differs in {changes:?}", self.triple)))
+        Err(Failure(format!(
+            "on {} only llc's object changes; the IR differs in {changes:?}",
+            self.triple
+        )))
     }
 }
 
@@ -122,9 +130,12 @@ fn a_flag_that_changes_llcs_code_is_done_refused_or_explained() -> Result {
     let listed = listed.lines().filter(|line| line.starts_with('-')).map(String::from);
     let plain = plain_flags()?;
     assert!(plain.len() > 500, "clang's help lists only {} flags", plain.len());
-    let flags: Vec<String> = listed.chain(plain.into_iter().step_by(quick_or_full(40, 1))).collect();
+    let flags: Vec<String> =
+        listed.chain(plain.into_iter().step_by(quick_or_full(40, 1))).collect();
     let baselines = LINUX_TARGETS.iter().map(|&(target, triple)| Baseline::new(target, triple));
     let baselines = baselines.collect::<Result<Vec<_>>>()?;
-    let cases = flags.iter().flat_map(|flags| (0..baselines.len()).map(move |index| (flags, index)));
-    check_all(cases, |&(flags, index)| baselines[index].check(flags))
+    let cases =
+        flags.iter().flat_map(|flags| (0..baselines.len()).map(move |index| (flags, index)));
+    // Most flags are for other targets or languages, or leave the IR as it is.
+    check_with_floor(quick_or_full(50, 15), cases, |&(flags, index)| baselines[index].check(flags))
 }

@@ -19,11 +19,17 @@ fn probe(target: &Target, row: &Row, name: &str) -> String {
     let function = |head: &str, tail: &str, body: &str| {
         format!("define {head} void @f(ptr %p) {tail} {{\n  {body}\n  ret void\n}}\n")
     };
-    let with = if let Scope::With(attribute) = row.scope { format!("\"{attribute}\"") } else { String::new() };
+    let with = if let Scope::With(attribute) = row.scope {
+        format!("\"{attribute}\"")
+    } else {
+        String::new()
+    };
     let architecture = target.aliases.first().unwrap_or(&target.name);
     match row.kind {
         Kind::FunctionAttribute => function("", key, ""),
-        Kind::ParameterAttribute if key.starts_with("swift") => format!("declare void @f(ptr {key})"),
+        Kind::ParameterAttribute if key.starts_with("swift") => {
+            format!("declare void @f(ptr {key})")
+        }
         Kind::ParameterAttribute => format!("declare void @f(ptr {key}(i8))"),
         Kind::StringAttribute => function("", &format!("\"{key}\"=\"{}\"", value_or("1")), ""),
         Kind::Feature => function("", &format!("{with} \"target-features\"=\"{key}\""), ""),
@@ -36,7 +42,10 @@ fn probe(target: &Target, row: &Row, name: &str) -> String {
         Kind::Metadata => function("", "", &format!("call void %p(), !{key} !{{}}")),
         Kind::NamedMetadata => format!("!{key} = !{{!0}}\n!0 = !{{}}"),
         Kind::ModuleFlag => {
-            format!("!llvm.module.flags = !{{!0}}\n!0 = !{{i32 1, !\"{key}\", i32 {}}}", value_or("1"))
+            format!(
+                "!llvm.module.flags = !{{!0}}\n!0 = !{{i32 1, !\"{key}\", i32 {}}}",
+                value_or("1")
+            )
         }
         Kind::TriplePart => format!("target triple = \"{architecture}-unknown-{key}\""),
         Kind::LayoutItem => {
@@ -47,7 +56,9 @@ fn probe(target: &Target, row: &Row, name: &str) -> String {
             "define i8 @f(ptr addrspace({0}) %p) {{\n  %x = load i8, ptr addrspace({0}) %p\n  ret i8 %x\n}}",
             first_number(key)
         ),
-        Kind::Clobber => function("", "", &format!("call void asm sideeffect \"\", \"~{{{key}}}\"()")),
+        Kind::Clobber => {
+            function("", "", &format!("call void asm sideeffect \"\", \"~{{{key}}}\"()"))
+        }
         kind => panic!("{kind:?} needs a probe"),
     }
 }
@@ -64,7 +75,8 @@ fn names(target: &'static Target, class: Class) -> Vec<(&'static Row, &'static s
     let is_in_force = |&(row, name): &(&'static Row, &str)| {
         let (key, value) = name.split_once('=').unwrap_or((name, ""));
         let is_general = target.support_rows().all(|own| !std::ptr::eq(own, row));
-        let is_found = table.find(row.kind, key, value).is_some_and(|found| std::ptr::eq(found, row));
+        let is_found =
+            table.find(row.kind, key, value).is_some_and(|found| std::ptr::eq(found, row));
         let is_replaced = row.kind == Kind::AddressSpace && is_general && has_own_spaces;
         (is_found || matches!(row.scope, Scope::With(_))) && !is_replaced
     };
@@ -82,10 +94,13 @@ fn refusal(target: &Target, input: impl Into<Vec<u8>>, name: &str) -> Result<Ver
 #[test]
 fn each_refused_name_is_an_error_in_text() -> Result {
     TARGETS.iter().try_for_each(|target| {
-        check_all(names(target, Class::Refused).into_iter().map(|(row, name)| (name, target.name, row)), |&(name, _, row)| {
-            let shown = if row.kind == Kind::AddressSpace { first_number(name) } else { name };
-            refusal(target, probe(target, row, name), shown)
-        })
+        check_all(
+            names(target, Class::Refused).into_iter().map(|(row, name)| (name, target.name, row)),
+            |&(name, _, row)| {
+                let shown = if row.kind == Kind::AddressSpace { first_number(name) } else { name };
+                refusal(target, probe(target, row, name), shown)
+            },
+        )
     })
 }
 
@@ -99,12 +114,14 @@ fn each_refused_name_is_an_error_in_bitcode() -> Result {
             || matches!(kind, Metadata | NamedMetadata | AddressSpace | Convention)
     };
     let (target, _) = LINUX_TARGETS[1];
-    let cases = names(target, Class::Refused).into_iter().filter(|(row, _)| is_read_apart(row.kind));
+    let cases =
+        names(target, Class::Refused).into_iter().filter(|(row, _)| is_read_apart(row.kind));
     check_all(cases.map(|(row, name)| (name, row)), |&(name, row)| {
         let folder = scratch()?;
         fs::write(folder.path().join("probe.ll"), probe(target, row, name))?;
         let mut assemble = Command::new("llvm-as-22");
-        let bitcode = assemble.args(["-disable-verify", "probe.ll", "-o", "-"]).current_dir(&folder).run()?;
+        let bitcode =
+            assemble.args(["-disable-verify", "probe.ll", "-o", "-"]).current_dir(&folder).run()?;
         let shown = match row.kind {
             Kind::AddressSpace => first_number(name),
             // Bitcode has only a number for it.
@@ -118,15 +135,21 @@ fn each_refused_name_is_an_error_in_bitcode() -> Result {
 #[test]
 fn what_is_not_refused_compiles() -> Result {
     for (target, _) in LINUX_TARGETS {
-        let (harmless, implemented) = (names(target, Class::Harmless), names(target, Class::Implemented));
-        let of_kind = |kind| harmless.iter().filter(move |(row, _)| row.kind == kind).map(|case| case.1);
+        let (harmless, implemented) =
+            (names(target, Class::Harmless), names(target, Class::Implemented));
+        let of_kind =
+            |kind| harmless.iter().filter(move |(row, _)| row.kind == kind).map(|case| case.1);
         let features = of_kind(Kind::Feature).collect::<Vec<_>>().join(",");
-        let strings = of_kind(Kind::StringAttribute).map(|name| format!("\"{}\" ", name.replace('=', "\"=\"")));
-        let strings: String = strings.collect();
-        let ir = format!("define void @f() {strings} \"target-features\"=\"{features}\" {{ ret void }}");
+        let strings = of_kind(Kind::StringAttribute)
+            .map(|name| format!("\"{}\" ", name.replace('=', "\"=\"")));
+        let keywords = of_kind(Kind::FunctionAttribute).filter(|&name| name != "memory");
+        let attrs: String = keywords.map(|name| format!("{name} ")).chain(strings).collect();
+        let ir =
+            format!("define void @f() {attrs} \"target-features\"=\"{features}\" {{ ret void }}");
         compile(target, ir).map_err(|error| Failure(error.to_string()))?;
 
-        let is_simple = |kind| matches!(kind, Kind::Convention | Kind::AddressSpace | Kind::Clobber);
+        let is_simple =
+            |kind| matches!(kind, Kind::Convention | Kind::AddressSpace | Kind::Clobber);
         let cases = harmless.iter().chain(&implemented).filter(|(row, _)| is_simple(row.kind));
         check_all(cases.map(|&(row, name)| (name, target.name, row)), |&(name, _, row)| {
             let object = compile(target, probe(target, row, name));
@@ -141,19 +164,27 @@ fn a_built_module_is_checked_too() {
     let error = |target, parameter: Type, edit: &dyn Fn(&mut Module, &mut AttrSet)| {
         let (mut module, mut attrs) = (Module::new(), AttrSet::default());
         edit(&mut module, &mut attrs);
-        let function = module.add_function("f", module.types().function(Type::VOID, &[parameter])).unwrap();
+        let function =
+            module.add_function("f", module.types().function(Type::VOID, &[parameter])).unwrap();
         module.function_mut(function).attrs = module.intern_attrs(attrs);
         let mut builder = Builder::new(&module, function);
         builder.ret(None);
         let body = builder.finish().unwrap();
         module.set_body(body);
-        compiler(target).compile_module(module, &mut ()).err().map(|error| error.to_string()).unwrap_or_default()
+        compiler(target)
+            .compile_module(module, &mut ())
+            .err()
+            .map(|error| error.to_string())
+            .unwrap_or_default()
     };
     let (x86, tiny) = (&dagsmith::x86_64::X86_64, &dagsmith::tiny16::TINY16);
     assert_eq!(error(x86, Type::PTR, &|_, _| {}), "");
     assert!(error(tiny, Type::pointer(1), &|_, _| {}).contains("address space 1"));
-    assert!(error(x86, Type::PTR, &|_, attrs| attrs.flags = FnFlags::SAFESTACK).contains("`safestack`"));
-    let retpoline = error(x86, Type::PTR, &|_, attrs| attrs.set_string("target-features", "+retpoline"));
+    assert!(
+        error(x86, Type::PTR, &|_, attrs| attrs.flags = FnFlags::SAFESTACK).contains("`safestack`")
+    );
+    let retpoline =
+        error(x86, Type::PTR, &|_, attrs| attrs.set_string("target-features", "+retpoline"));
     assert!(retpoline.contains("`+retpoline`") && retpoline.contains("`f`"), "{retpoline}");
     let kcfi = ModuleFlag { behavior: 4, key: "kcfi".into(), value: FlagValue::Int(1) };
     assert!(error(x86, Type::PTR, &|module, _| module.flags.push(kcfi.clone())).contains("`kcfi`"));

@@ -38,7 +38,9 @@ fn every_attribute_metadata_kind_and_bundle_has_a_row() -> Result {
         let definitions: Vec<&str> =
             definitions.split("\ndef ").skip(1).filter_map(|rest| rest.split(';').next()).collect();
         let names = |keep: &dyn Fn(&str) -> bool| -> Vec<&str> {
-            let kept = definitions.iter().filter(|text| text.contains("Attr<\"") && keep(text));
+            let kept = definitions
+                .iter()
+                .filter(|text| text.contains("Attr<\"") && !text.contains("Rule") && keep(text));
             kept.filter_map(|text| text.split('"').nth(1)).collect()
         };
         let is_string = |text: &str| text.contains("StrBoolAttr") || text.contains("StrAttr");
@@ -46,7 +48,9 @@ fn every_attribute_metadata_kind_and_bundle_has_a_row() -> Result {
         let on_values = names(&|text| text.contains("ParamAttr") || text.contains("RetAttr"));
         expect_rows(&table, &[Kind::ParameterAttribute], &on_values, 25);
         // On a call, `preallocated` only stands beside the same attribute of an argument.
-        let on_functions = names(&|text| text.contains("FnAttr") && !is_string(text) && !text.contains("\"preallocated"));
+        let on_functions = names(&|text| {
+            text.contains("FnAttr") && !is_string(text) && !text.contains("\"preallocated")
+        });
         expect_rows(&table, &[Kind::FunctionAttribute], &on_functions, 50);
 
         let kinds = header(version, "IR/FixedMetadataKinds.def")?;
@@ -80,9 +84,13 @@ fn every_feature_has_a_row() -> Result {
 
 /// The members of the C++ enumeration `name`, each with what follows it.
 fn enumerators(header: &str, name: &str) -> Vec<String> {
-    let body = header.split(name).nth(1).and_then(|rest| rest.split("};").next()).unwrap_or_default();
+    let body =
+        header.split(name).nth(1).and_then(|rest| rest.split("};").next()).unwrap_or_default();
     let code: String = body.lines().filter_map(|line| line.split("//").next()).collect();
-    code.split(',').map(|member| member.trim().into()).filter(|it: &String| !it.is_empty()).collect()
+    code.split(',')
+        .map(|member| member.trim().into())
+        .filter(|it: &String| !it.is_empty())
+        .collect()
 }
 
 #[test]
@@ -97,12 +105,14 @@ fn every_part_of_a_triple_has_a_row() -> Result {
     for (version, file) in [(14, "ADT/Triple.h"), (22, "TargetParser/Triple.h")] {
         let header = header(version, file)?;
         let lists = ["VendorType", "OSType", "EnvironmentType", "ObjectFormatType"];
-        let members = lists.iter().flat_map(|list| enumerators(&header, &format!("enum {list} {{")));
+        let members =
+            lists.iter().flat_map(|list| enumerators(&header, &format!("enum {list} {{")));
         let spell = |member: String| match SPELLINGS.iter().find(|spelling| spelling.0 == member) {
             Some(spelling) => spelling.1.into(),
             None => member.to_lowercase(),
         };
-        let is_part = |member: &String| !member.starts_with("Unknown") && !member.starts_with("Last");
+        let is_part =
+            |member: &String| !member.starts_with("Unknown") && !member.starts_with("Last");
         let parts: Vec<String> = members.filter(is_part).map(spell).collect();
         expect_rows(&Table::default(), &[Kind::TriplePart], &parts, 70);
     }
@@ -120,9 +130,16 @@ fn every_convention_is_implemented_by_a_row_or_refused() -> Result {
     // LLVM prints the keyword of each.
     let folder = scratch()?;
     let declare = |(index, number)| format!("declare cc {number} void @f{index}()\n");
-    fs::write(folder.path().join("all.ll"), numbers.iter().enumerate().map(declare).collect::<String>())?;
-    let printed = Command::new("opt-22").args(["-disable-verify", "-S", "all.ll"]).current_dir(&folder).text()?;
-    let heads = printed.lines().filter_map(|line| line.strip_prefix("declare")?.split("void").next());
+    fs::write(
+        folder.path().join("all.ll"),
+        numbers.iter().enumerate().map(declare).collect::<String>(),
+    )?;
+    let printed = Command::new("opt-22")
+        .args(["-disable-verify", "-S", "all.ll"])
+        .current_dir(&folder)
+        .text()?;
+    let heads =
+        printed.lines().filter_map(|line| line.strip_prefix("declare")?.split("void").next());
     let keywords = heads.map(|head| if head.trim().is_empty() { "ccc" } else { head.trim() });
     let conventions: Vec<(u32, &str)> = numbers.iter().copied().zip(keywords).collect();
     assert_eq!(conventions.len(), numbers.len());
@@ -133,10 +150,14 @@ fn every_convention_is_implemented_by_a_row_or_refused() -> Result {
             let row = table.find(Kind::Convention, keyword, "");
             let is_implemented = row.is_some_and(|row| row.class == Class::Implemented);
             let definition = format!("define cc {number} void @f() {{ ret void }}");
-            let call = format!("define void @f(ptr %p) {{ call cc {number} void %p()\n ret void }}");
+            let call =
+                format!("define void @f(ptr %p) {{ call cc {number} void %p()\n ret void }}");
             match [definition, call].map(|ir| compile(target, ir).is_ok()) {
                 found if found == [is_implemented; 2] => Ok(Verdict::Passed),
-                found => Err(Failure(format!("on {}, a definition and a call compile: {found:?}", target.name))),
+                found => Err(Failure(format!(
+                    "on {}, a definition and a call compile: {found:?}",
+                    target.name
+                ))),
             }
         })
     })

@@ -53,7 +53,10 @@ fn section(page: &mut String, title: &str, rows: &[&Row], features: &str) {
         let mut lines = String::from(if kind == Kind::Feature { features } else { "" });
         lines.extend(rows.iter().filter(|row| row.kind == kind).map(|row| row_line(row)));
         if !lines.is_empty() {
-            _ = write!(page, "\n### {heading}\n\n| Names | Class | Effect or reason |\n|---|---|---|\n{lines}");
+            _ = write!(
+                page,
+                "\n### {heading}\n\n| Names | Class | Effect or reason |\n|---|---|---|\n{lines}"
+            );
         }
     }
 }
