@@ -34,6 +34,8 @@ bitflags::bitflags! {
         const SLOT_SHARING = 1 << 6;
         /// Removing copies, spills and reloads of values that are in place already.
         const COPY_PROPAGATION = 1 << 7;
+        /// Finding the blocks between a definition and its last use in which the value is dead.
+        const LIVENESS_HOLES = 1 << 8;
     }
 }
 
@@ -41,6 +43,7 @@ impl Parts {
     /// Each part with its name in `-disable-pass`, and what it does.
     #[rustfmt::skip]
     pub const NAMES: &[(&str, Parts, &str)] = &[
+        ("liveness-holes", Parts::LIVENESS_HOLES, "Finds the blocks before a value's last use in which it is dead"),
         ("coalesce", Parts::COALESCE, "Merges the two sides of copies, phis and ties"),
         ("region-split", Parts::REGION_SPLIT, "Splits a value around regions of several blocks"),
         ("local-split", Parts::LOCAL_SPLIT, "Splits a value inside a block"),
@@ -92,6 +95,7 @@ macro_rules! counters {
 }
 
 counters! {
+    widened        "Intervals whose holes were not searched for";
     coalesced      "Copies, phi inputs and ties coalesced";
     commuted       "Instructions commuted to save a copy";
     evictions      "Intervals evicted";

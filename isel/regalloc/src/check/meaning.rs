@@ -6,7 +6,7 @@ use dagsmith_mir::{
 };
 use rustc_hash::FxHashMap;
 
-/// The result of a step or a phi, a register that a block is given, or a constant.
+/// The result of an instruction or a phi, a register that a block is given, or a constant.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub(super) struct Value(pub u32);
 
@@ -19,17 +19,18 @@ pub(super) struct Wanted {
 
 /// What the allocator may do with an instruction.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum InstKind {
     /// A copy, a spill or a reload, which it may add and remove.
     Copy,
     /// It depends on no register, so it may be repeated, moved and removed.
     Constant,
     Undefined,
     /// It must stay, in its order.
-    Step,
+    Fixed,
 }
 
-pub(super) struct Step {
+/// An instruction that the allocator must keep, as it was before allocation.
+pub(super) struct FixedInst {
     pub desc: &'static Inst,
     pub origin: Origin,
     pub operands: Vec<Operand>,
@@ -47,9 +48,10 @@ pub(super) struct Phi {
 pub(super) struct BlockMeaning {
     pub live_ins: Vec<(Reg, Value)>,
     pub phis: Vec<Phi>,
-    pub steps: Vec<Step>,
+    pub fixed_insts: Vec<FixedInst>,
 }
 
+/// What each instruction of a function reads and writes, noted before allocation.
 #[derive(Default)]
 pub(crate) struct Meaning {
     blocks: Vec<BlockMeaning>,
@@ -121,7 +123,12 @@ impl Meaning {
         self.blocks.get(block.index())
     }
 
-    pub(super) fn kind(&self, machine: &Machine, inst: &MachineInst, operands: &[Operand]) -> Kind {
+    pub(super) fn kind(
+        &self,
+        machine: &Machine,
+        inst: &MachineInst,
+        operands: &[Operand],
+    ) -> InstKind {
         let physical = |operand: &Operand| operand.reg()?.physical();
         let is_reserved =
             |operand: &Operand| physical(operand).is_some_and(|reg| self.reserved.contains(reg));
@@ -135,17 +142,17 @@ impl Meaning {
         let only_result =
             operands.first().is_some_and(|first| first.defined().is_some() && !is_reserved(first));
         match inst.desc.generic {
-            Some(Generic::ImplicitDef) => Kind::Undefined,
-            Some(Generic::Spill | Generic::Reload) => Kind::Copy,
-            Some(Generic::Copy) if !operands.iter().any(is_reserved) => Kind::Copy,
+            Some(Generic::ImplicitDef) => InstKind::Undefined,
+            Some(Generic::Spill | Generic::Reload) => InstKind::Copy,
+            Some(Generic::Copy) if !operands.iter().any(is_reserved) => InstKind::Copy,
             _ if inst.is_pure()
                 && inst.desc.form.clobbers.is_empty()
                 && only_result
                 && operands[1..].iter().all(is_fixed) =>
             {
-                Kind::Constant
+                InstKind::Constant
             }
-            _ => Kind::Step,
+            _ => InstKind::Fixed,
         }
     }
 
@@ -164,10 +171,10 @@ impl Meaning {
         let operands = &function.operands[inst];
         let reg = |index: usize| operands.get(index).and_then(Operand::reg);
         let wanted = match (self.kind(machine, inst, operands), reg(1)) {
-            (Kind::Copy, Some(source)) => self.read(machine, source),
-            (Kind::Constant, _) => self.name_constant(inst.desc, &operands[1..]),
-            (Kind::Copy | Kind::Undefined, _) => Wanted::default(),
-            (Kind::Step, _) => {
+            (InstKind::Copy, Some(source)) => self.read(machine, source),
+            (InstKind::Constant, _) => self.name_constant(inst.desc, &operands[1..]),
+            (InstKind::Copy | InstKind::Undefined, _) => Wanted::default(),
+            (InstKind::Fixed, _) => {
                 let regs = || operands.iter().enumerate();
                 let inputs = regs().filter_map(|(index, operand)| Some((index, operand.used()?)));
                 let inputs = inputs.filter(|(_, reg)| {
@@ -179,14 +186,14 @@ impl Meaning {
                     Some((index, self.define(machine, function, operand.defined()?)))
                 });
                 let outputs = outputs.collect();
-                let step = Step {
+                let original = FixedInst {
                     desc: inst.desc,
                     origin: inst.origin,
                     operands: operands.to_vec(),
                     inputs,
                     outputs,
                 };
-                return self.blocks[block.index()].steps.push(step);
+                return self.blocks[block.index()].fixed_insts.push(original);
             }
         };
         if let Some(result) = reg(0) {

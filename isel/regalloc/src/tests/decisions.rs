@@ -144,6 +144,32 @@ fn slots_are_shared_unless_setjmp_may_return_again() {
     assert_eq!(f.allocate().slots, 2);
 }
 
+/// A value whose last use is in a loop, and an exit before the loop that calls a function.
+fn dead_at_a_call() -> Builder {
+    let mut f = Builder::new(THREE);
+    let [body, early, exit] = [10.0, 1.0, 1.0].map(|frequency| f.new_block(frequency));
+    let value = f.define();
+    f.branch(value, body, 0.5, early);
+    f.block = early;
+    f.call(&[]);
+    f.ret();
+    f.block = body;
+    f.read(value);
+    let other = f.define();
+    f.branch(other, body, 0.9, exit);
+    f.block = exit;
+    f.ret();
+    f
+}
+
+#[test]
+fn a_widened_interval_has_no_holes_and_reaches_the_end_of_its_loop() {
+    let exact = dead_at_a_call().allocate();
+    assert_eq!((exact.widened, exact.slots), (0, 0));
+    let widened = without(Parts::LIVENESS_HOLES, dead_at_a_call());
+    assert_eq!((widened.widened, widened.slots), (1, 1));
+}
+
 #[test]
 fn a_frame_out_of_reach_keeps_a_scratch_register() {
     use dagsmith_desc::Frame;

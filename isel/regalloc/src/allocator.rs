@@ -1,0 +1,173 @@
+//! Runs the phases in order, and owns the tables and buffers that they use.
+
+use dagsmith_desc::Machine;
+use dagsmith_mir::{Analysis, MachineFunction};
+
+use crate::assign::{AssignBuffers, Greedy};
+use crate::check::Meaning;
+use crate::coalesce::{CoalesceBuffers, Coalescer};
+use crate::collect::Collector;
+use crate::liveness::Liveness;
+use crate::model::{EdgeBundles, FunctionInfo, LiveIntervals, Locations, Matrix, SplitSegments};
+use crate::observe::{self, Log, Observer};
+use crate::options::{Error, Options, Parts, Stats};
+use crate::prepare::Preparation;
+use crate::recolour::{Recolouring, WeightedHint};
+use crate::resolve::{Moves, Resolver};
+use crate::rewrite::{RewriteBuffers, Rewriter};
+use crate::spill::{self, SpillSlots, StorePlacement};
+
+/// Allocates registers. A thread keeps one, so that its buffers are allocated once.
+#[doc(alias("RAGreedy", "RegAllocGreedy"))]
+#[derive(Default)]
+pub struct Allocator {
+    tables: Tables,
+    buffers: Buffers,
+    disabled: Parts,
+    stats: Stats,
+}
+
+/// What one phase hands to the next.
+#[derive(Default)]
+struct Tables {
+    info: FunctionInfo,
+    intervals: LiveIntervals,
+    matrix: Matrix,
+    bundles: EdgeBundles,
+    split_segments: SplitSegments,
+    slots: SpillSlots,
+    moves: Moves,
+}
+
+/// What each phase keeps to itself.
+#[derive(Default)]
+struct Buffers {
+    prepare: Preparation,
+    liveness: Liveness,
+    coalesce: CoalesceBuffers,
+    assign: AssignBuffers,
+    recolour: Vec<WeightedHint>,
+    stores: StorePlacement,
+    rewrite: RewriteBuffers,
+}
+
+impl Allocator {
+    /// Takes `function` from SSA form to `Stage::Allocated`. It brings `analysis` up to date first,
+    /// and may then add blocks on edges.
+    ///
+    /// # Errors
+    /// If an instruction needs more registers than there are, or the checker finds a fault.
+    pub fn allocate(
+        &mut self,
+        machine: &Machine,
+        function: &mut MachineFunction,
+        analysis: &mut Analysis,
+        options: Options,
+        observer: Option<&mut dyn Observer>,
+    ) -> Result<Stats, Error> {
+        self.disabled = options.disabled;
+        self.stats = Stats::default();
+        let mut log = Log::new(machine, observer);
+        self.buffers.prepare.begin(function, analysis);
+        let meaning = options.verify.then(|| Meaning::of(machine, function, analysis));
+        self.buffers.prepare.lower_tied_operands(machine, function, &mut self.stats);
+
+        // Only the spill slots show whether the frame needs a scratch register. If that register
+        // has been given away by then, allocation starts again without it.
+        let slots_before = function.frame.slots.len();
+        let stats_before = self.stats;
+        loop {
+            let overhang = self.build_intervals(machine, function, analysis);
+            self.assign_registers(function, &mut log)?;
+            self.assign_spill_slots(machine, function);
+            let Tables { info, matrix, .. } = &mut self.tables;
+            if spill::reserve_scratch(machine, function, info, matrix, overhang) {
+                break;
+            }
+            function.frame.slots.truncate(slots_before);
+            self.stats = stats_before;
+        }
+
+        self.resolve_and_rewrite(machine, function, &mut log);
+        if let Some(meaning) = meaning {
+            meaning.check(machine, function)?;
+        }
+        Ok(self.stats)
+    }
+
+    /// Finds the coalesced registers and their intervals. Returns how far outside its stack slot an
+    /// access may point, in bytes.
+    ///
+    /// If a phi needs a copy on an edge that cannot hold one, it is isolated, and the work is done
+    /// again. If that leaves others in need of one, all phis on such edges are isolated.
+    fn build_intervals(
+        &mut self,
+        machine: &Machine,
+        function: &mut MachineFunction,
+        analysis: &Analysis,
+    ) -> u64 {
+        let Allocator { tables, buffers, disabled, stats } = self;
+        let Tables { info, intervals, matrix, .. } = tables;
+        let disabled = *disabled;
+        let stats_before = *stats;
+        for isolate_all in [false, true, true] {
+            info.numbering.compute(function, analysis);
+            let pinned = buffers.prepare.pinned();
+            let collector = Collector::new(machine, function, disabled, info, matrix, stats);
+            let overhang = collector.run(pinned);
+            buffers.liveness.compute(info, disabled, intervals, stats);
+            let coalescer = Coalescer { function, disabled, info, intervals, stats };
+            let stuck = coalescer.run(&mut buffers.coalesce);
+            if stuck.is_empty() {
+                return overhang;
+            }
+            let chosen = (!isolate_all).then_some(stuck);
+            buffers.prepare.isolate_phis(machine, function, &info.numbering, chosen);
+            *stats = stats_before;
+        }
+        unreachable!("isolated phis always coalesce")
+    }
+
+    /// Leaves each interval with a register, or split into parts that have one.
+    fn assign_registers(&mut self, function: &MachineFunction, log: &mut Log) -> Result<(), Error> {
+        let Allocator { tables, buffers, disabled, stats } = self;
+        let Tables { info, intervals, matrix, bundles, split_segments, .. } = tables;
+        let disabled = *disabled;
+        bundles.invalidate();
+        let own = &mut buffers.assign;
+        Greedy { function, info, disabled, intervals, matrix, bundles, stats, log, own }.run()?;
+        split_segments.compute(info, intervals);
+        if !disabled.contains(Parts::RECOLOUR) {
+            Recolouring { function, info, split_segments, intervals, matrix, stats, log }
+                .run(&mut buffers.recolour);
+        }
+        Ok(())
+    }
+
+    fn assign_spill_slots(&mut self, machine: &Machine, function: &mut MachineFunction) {
+        let Tables { info, intervals, split_segments, slots, .. } = &mut self.tables;
+        let locations = Locations { info, intervals, split_segments };
+        slots.assign(machine, function, locations, self.disabled, &mut self.stats);
+    }
+
+    /// Finds the moves that the assignment needs, and writes both into the function.
+    fn resolve_and_rewrite(
+        &mut self,
+        machine: &Machine,
+        function: &mut MachineFunction,
+        log: &mut Log,
+    ) {
+        let Allocator { tables, buffers, disabled, stats } = self;
+        let Tables { info, intervals, matrix, bundles, split_segments, slots, moves } = tables;
+        let disabled = *disabled;
+        let locations = Locations { info, intervals, split_segments };
+        let stores = buffers.stores.run(locations, slots, bundles, disabled);
+        Resolver { function, locations, slots, matrix, moves }.run(stores);
+        log.chart(|| observe::chart(function, locations, slots));
+        Rewriter { machine, locations, slots, matrix, moves, disabled }.run(
+            function,
+            stats,
+            &mut buffers.rewrite,
+        );
+    }
+}

@@ -1,0 +1,153 @@
+//! The values that registers and slots are sure to hold at one place in a function.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use dagsmith_desc::{Machine, Reg};
+use dagsmith_mir::{Clobbers, SlotId};
+use rustc_hash::FxHashMap;
+
+use super::meaning::{Value, Wanted};
+
+/// What an instruction names.
+#[derive(Clone, Copy)]
+pub(super) enum Holder {
+    Reg(Reg),
+    Slot(SlotId),
+}
+
+/// The smallest thing that is written on its own.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+enum Cell {
+    Unit(Reg),
+    /// The part of a slot in which the unit with this index of a register is stored.
+    Slot(SlotId, u8),
+    /// Holds the phis whose input was undefined: whatever is read for them is right.
+    Anywhere,
+}
+
+/// The share of a value that lies in the unit with this index of its register.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+struct Piece {
+    value: Value,
+    index: u8,
+}
+
+const WHOLE: u32 = u32::MAX;
+
+/// For a cell and a piece, how many of the piece's low bits are there.
+#[derive(Clone, Default, Debug)]
+pub(super) struct Contents(BTreeMap<(Cell, Piece), u32>);
+
+/// The cells of `holder`, if it holds a register of `count` units.
+fn cells(machine: &Machine, holder: Holder, count: usize) -> Vec<Cell> {
+    match holder {
+        Holder::Reg(reg) => machine.units(reg).iter().map(Cell::Unit).collect(),
+        Holder::Slot(slot) => (0..count as u8).map(|index| Cell::Slot(slot, index)).collect(),
+    }
+}
+
+impl Contents {
+    fn bits(&self, cell: Cell, piece: Piece) -> Option<u32> {
+        let anywhere = (Cell::Anywhere, Piece { index: 0, ..piece });
+        self.0.get(&(cell, piece)).or_else(|| self.0.get(&anywhere)).copied()
+    }
+
+    pub fn holds(&self, machine: &Machine, reg: Reg, wanted: Wanted) -> bool {
+        let Some(value) = wanted.value else { return true };
+        let units = machine.units(reg);
+        units.iter().zip(0..).all(|(unit, index)| {
+            let bits = self.bits(Cell::Unit(unit), Piece { value, index });
+            bits.is_some_and(|bits| bits >= wanted.bits / units.len() as u32)
+        })
+    }
+
+    /// The entries of the cells from `first` to `last`.
+    fn span(first: Cell, last: Cell) -> RangeInclusive<(Cell, Piece)> {
+        (first, Piece { value: Value(0), index: 0 })
+            ..=(last, Piece { value: Value(u32::MAX), index: u8::MAX })
+    }
+
+    fn overwrite(&mut self, machine: &Machine, holder: Holder) {
+        let mut erase = |first, last| {
+            self.0.extract_if(Contents::span(first, last), |_, _| true).for_each(drop)
+        };
+        match holder {
+            Holder::Reg(reg) => {
+                for unit in machine.units(reg).iter() {
+                    erase(Cell::Unit(unit), Cell::Unit(unit));
+                }
+            }
+            Holder::Slot(slot) => erase(Cell::Slot(slot, 0), Cell::Slot(slot, u8::MAX)),
+        }
+    }
+
+    pub fn define(&mut self, machine: &Machine, reg: Reg, value: Option<Value>) {
+        self.overwrite(machine, Holder::Reg(reg));
+        for (unit, index) in machine.units(reg).iter().zip(0..) {
+            self.0.extend(value.map(|value| ((Cell::Unit(unit), Piece { value, index }), WHOLE)));
+        }
+    }
+
+    /// Moves `bits` bits, of which each unit of the register that takes part has an equal share.
+    pub fn copy(&mut self, machine: &Machine, to: Holder, from: Holder, bits: u32) {
+        let count = match (to, from) {
+            (Holder::Reg(reg), _) | (_, Holder::Reg(reg)) => machine.units(reg).len(),
+            _ => 1,
+        };
+        let mut moved = Vec::new();
+        for (to, from) in cells(machine, to, count).into_iter().zip(cells(machine, from, count)) {
+            let contents = self.0.range(Contents::span(from, from));
+            moved.extend(
+                contents.map(|(&(_, piece), &held)| ((to, piece), held.min(bits / count as u32))),
+            );
+        }
+        self.overwrite(machine, to);
+        self.0.extend(moved);
+    }
+
+    pub fn clobber(&mut self, machine: &Machine, clobbers: &Clobbers) {
+        for reg in clobbers.whole.iter() {
+            self.overwrite(machine, Holder::Reg(reg));
+        }
+        for reg in clobbers.partly.iter() {
+            self.copy(machine, Holder::Reg(reg), Holder::Reg(reg), clobbers.kept_bits);
+        }
+    }
+
+    /// Crosses an edge: each phi is now wherever its input is, and no longer where it was.
+    pub fn enter(&mut self, phis: impl Iterator<Item = (Value, Wanted)>) {
+        let phis: FxHashMap<Value, Wanted> = phis.collect();
+        if phis.is_empty() {
+            return;
+        }
+        let mut places: FxHashMap<Value, Vec<(Cell, u8, u32)>> = FxHashMap::default();
+        for (&(cell, piece), &bits) in &self.0 {
+            places.entry(piece.value).or_default().push((cell, piece.index, bits));
+        }
+        self.0.retain(|(_, piece), _| !phis.contains_key(&piece.value));
+        for (&value, input) in &phis {
+            let undefined = [(Cell::Anywhere, 0, WHOLE)];
+            let found = input
+                .value
+                .map_or(&undefined[..], |input| places.get(&input).map_or(&[], Vec::as_slice));
+            for &(cell, index, bits) in found {
+                // Above a narrow input that is all there, any bits are right.
+                self.0.insert(
+                    (cell, Piece { value, index }),
+                    if bits >= input.bits { WHOLE } else { bits },
+                );
+            }
+        }
+    }
+
+    /// Keeps what `other` is sure of too, and says whether anything changed.
+    pub fn meet(&mut self, other: &Contents) -> bool {
+        let keys = self.0.keys().chain(other.0.keys());
+        let both = keys.filter_map(|&(cell, piece)| {
+            Some(((cell, piece), self.bits(cell, piece)?.min(other.bits(cell, piece)?)))
+        });
+        let met: BTreeMap<_, _> = both.collect();
+        met != std::mem::replace(&mut self.0, met.clone())
+    }
+}

@@ -1,0 +1,169 @@
+//! Lanes of bits, with a bit for each slot, in which a long segment is searched in logarithmic time.
+//!
+//! A large function can have as many long intervals as instructions. Scanning each one's words
+//! would be quadratic, so its bitmap gets a summary: a tree in which each bit says whether a word
+//! of the level below is not zero.
+
+use std::ops::Range;
+
+use crate::model::{LiveSegment, SlotIndex};
+use crate::support::bits::{self, Extent};
+use crate::support::{Id, id_types, refill};
+
+/// Lanes of up to this many words have no summary. Scanning them costs less than keeping one.
+const MAX_SCANNED_WORDS: usize = 512;
+
+id_types! {
+    /// A row of the matrix: a register unit, or a set of registers that calls overwrite.
+    #[doc(alias = "RegUnit")]
+    pub(crate) struct Lane;
+}
+
+#[derive(Default)]
+pub(super) struct Bitmap {
+    /// The lanes, end to end.
+    words: Vec<u64>,
+    /// The number of words in a lane.
+    stride: usize,
+    /// The levels of the summary of `words`, from the widest to one of a single word.
+    summary: Vec<Vec<u64>>,
+}
+
+impl Bitmap {
+    pub fn reset(&mut self, lanes: usize, end: SlotIndex) {
+        self.stride = end.index() / 64 + 1;
+        refill(&mut self.words, lanes * self.stride, 0);
+        self.summary.clear();
+        let mut length = self.words.len();
+        while self.stride > MAX_SCANNED_WORDS && length > 1 {
+            length = length.div_ceil(64);
+            self.summary.push(vec![0; length]);
+        }
+    }
+
+    #[inline]
+    pub fn stride(&self) -> usize {
+        self.stride
+    }
+
+    /// The index of a lane's first word.
+    #[inline]
+    fn base(&self, lane: Lane) -> usize {
+        lane.index() * self.stride
+    }
+
+    #[inline]
+    pub fn words(&self, lane: Lane) -> &[u64] {
+        &self.words[self.base(lane)..]
+    }
+
+    #[inline]
+    pub fn word(&self, lane: Lane, word: usize) -> u64 {
+        self.words[self.base(lane) + word]
+    }
+
+    #[inline]
+    pub fn fill(&mut self, lane: Lane, segment: LiveSegment) {
+        let base = self.base(lane);
+        bits::fill(&mut self.words[base..], segment);
+        if self.stride > MAX_SCANNED_WORDS {
+            self.update_summary(lane, segment);
+        }
+    }
+
+    #[inline]
+    pub fn clear(&mut self, lane: Lane, segment: LiveSegment) {
+        let base = self.base(lane);
+        bits::clear(&mut self.words[base..], segment);
+        if self.stride > MAX_SCANNED_WORDS {
+            self.update_summary(lane, segment);
+        }
+    }
+
+    /// Whether `lane` has a set bit in any of `segments`.
+    #[inline]
+    pub fn any(&self, lane: Lane, segments: &[LiveSegment]) -> bool {
+        let words = self.words(lane);
+        let search = |among| self.first_nonzero(lane, among);
+        segments.iter().any(|&segment| bits::any_by(words, segment, search))
+    }
+
+    /// The first set bit of `lane` in `segment`.
+    #[inline]
+    pub fn first(&self, lane: Lane, segment: LiveSegment) -> Option<SlotIndex> {
+        bits::first_by(self.words(lane), segment, |among| self.first_nonzero(lane, among))
+    }
+
+    #[inline]
+    fn first_nonzero(&self, lane: Lane, among: Range<usize>) -> Option<usize> {
+        if self.stride <= MAX_SCANNED_WORDS || among.len() < 8 {
+            return bits::first_nonzero(self.words(lane), among);
+        }
+        let base = self.base(lane);
+        let word = next_set_bit(&self.summary, base + among.start)? - base;
+        (word < among.end).then_some(word)
+    }
+
+    #[inline(never)]
+    fn update_summary(&mut self, lane: Lane, changed: LiveSegment) {
+        let extent = Extent::of(changed);
+        let mut first = self.base(lane) + extent.first;
+        let mut last = self.base(lane) + extent.last;
+        let mut below = &self.words;
+        for level in &mut self.summary {
+            let mut flipped = 0;
+            for word in first..last + 1 {
+                let entry = &mut level[word / 64];
+                let wrong = (*entry >> (word % 64) & 1) ^ u64::from(below[word] != 0);
+                *entry ^= wrong << (word % 64);
+                flipped |= wrong;
+            }
+            if flipped == 0 {
+                return;
+            }
+            below = level;
+            first /= 64;
+            last /= 64;
+        }
+    }
+}
+
+/// The first set bit of `levels[0]` at or after `from`. Each further level summarises the last.
+fn next_set_bit(levels: &[Vec<u64>], from: usize) -> Option<usize> {
+    let (level, above) = levels.split_first()?;
+    let rest = level.get(from / 64)? >> (from % 64);
+    if rest != 0 {
+        return Some(from + rest.trailing_zeros() as usize);
+    }
+    let word = next_set_bit(above, from / 64 + 1)?;
+    Some(word * 64 + level[word].trailing_zeros() as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_summary_finds_what_a_scan_finds() {
+        const SLOTS: u32 = 200_000;
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut bitmap = Bitmap::default();
+        bitmap.reset(3, SlotIndex::from_u32(SLOTS));
+        assert_eq!(bitmap.summary.len(), 3);
+        let mut found = 0;
+        for _ in 0..3000 {
+            let lane = Lane(rng.u32(..3));
+            let start = rng.u32(..SLOTS);
+            let longest = 1 << rng.u32(..19);
+            let end = SLOTS.min(start + rng.u32(1..=longest));
+            let segment =
+                LiveSegment { start: SlotIndex::from_u32(start), end: SlotIndex::from_u32(end) };
+            let expected = bits::first(bitmap.words(lane), segment);
+            assert_eq!(bitmap.first(lane, segment), expected);
+            assert_eq!(bitmap.any(lane, &[segment]), expected.is_some());
+            found += u32::from(expected.is_some());
+            if rng.u8(..4) == 0 { bitmap.fill(lane, segment) } else { bitmap.clear(lane, segment) }
+        }
+        assert!((300..2700).contains(&found), "{found}");
+    }
+}

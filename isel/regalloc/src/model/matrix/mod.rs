@@ -1,0 +1,248 @@
+//! The interference matrix: which physical register is busy at which slot.
+//!
+//! The allocator's commonest question is whether a register is free throughout an interval. Most
+//! intervals span a few instructions, so the matrix is a bitmap, and the answer is usually one
+//! `and` of a word with a mask. There is a *lane* of bits for each register unit, with a bit for
+//! each slot. A unit is a register that has no parts. A pair occupies the lanes of both its halves,
+//! which is all that the allocator knows about overlapping registers.
+//!
+//! ```text
+//! slot     0 1 2 3 4 5 6 7 8 9
+//! r0       1 1 1 0 0 1 1 1 0 0    an argument until slot 3, then interval #4
+//! r1       0 0 0 1 1 1 1 1 1 0    interval #2
+//! calls    0 0 0 0 0 0 0 1 0 0    the write slot of a call
+//! ```
+//!
+//! A call would set a bit in dozens of lanes, so each set of registers that calls overwrite has one
+//! lane of its own. [`Matrix::usable_registers`] consults those, and [`Matrix::is_free`] does not.
+//!
+//! A busy slot belongs either to one interval, which can be evicted, or to an instruction that
+//! names the register, which cannot. Only eviction asks which, so [`owners`] are recorded from the
+//! first eviction on.
+
+mod bitmap;
+mod owners;
+
+use dagsmith_desc::{Machine, Reg, RegSet};
+use dagsmith_mir::MachineFunction;
+
+use super::{FunctionInfo, IntervalId, LiveIntervals, LiveSegment, SlotIndex};
+use crate::support::Id;
+use crate::support::bits::Extent;
+use bitmap::Bitmap;
+pub(crate) use bitmap::Lane;
+use owners::Owners;
+
+#[doc(alias("LiveRegMatrix", "LiveIntervalUnion"))]
+#[derive(Default)]
+pub(crate) struct Matrix {
+    bitmap: Bitmap,
+    owners: Owners,
+    /// The units of each register. Empty if each is its own unit, as on most targets.
+    units: Vec<RegSet>,
+    /// The number of registers, whose lanes come before those of calls.
+    registers: usize,
+    /// The registers that some interval has had.
+    used: RegSet,
+}
+
+/// Calls `visit` with the lane of each unit of `reg`.
+#[inline]
+fn for_each_lane(units: &[RegSet], reg: Reg, mut visit: impl FnMut(Lane)) {
+    match units.get(reg.index()) {
+        None => visit(Lane::new(reg.index())),
+        Some(units) => {
+            for unit in units.iter() {
+                visit(Lane::new(unit.index()));
+            }
+        }
+    }
+}
+
+impl Matrix {
+    /// Starts a function that has the slots up to `end`, with every register free.
+    pub fn reset(&mut self, machine: &Machine, function: &MachineFunction, end: SlotIndex) {
+        self.registers = machine.target().registers.len();
+        self.bitmap.reset(self.registers + function.clobbers.len(), end);
+        self.owners.stop();
+        self.units.clear();
+        if machine.has_overlapping_registers() {
+            self.units.extend((0..self.registers).map(|index| machine.units(Reg(index as u8))));
+        }
+        self.used = RegSet::EMPTY;
+    }
+
+    /// Calls `visit` with the lane of each unit of `reg`.
+    #[inline]
+    pub fn for_each_lane(&self, reg: Reg, visit: impl FnMut(Lane)) {
+        for_each_lane(&self.units, reg, visit);
+    }
+
+    /// Whether `test` holds for the lane of every unit of `reg`.
+    #[inline]
+    pub fn all_lanes(&self, reg: Reg, mut test: impl FnMut(Lane) -> bool) -> bool {
+        match self.units.get(reg.index()) {
+            None => test(Lane::new(reg.index())),
+            Some(units) => units.iter().all(|unit| test(Lane::new(unit.index()))),
+        }
+    }
+
+    /// The lane of the calls that overwrite entry `clobbers` of the function's table of them.
+    #[inline]
+    pub fn call_lane(&self, clobbers: usize) -> Lane {
+        Lane::new(self.registers + clobbers)
+    }
+
+    /// The bits of a lane, by slot. Those past the function's last slot mean nothing.
+    #[inline]
+    pub fn words(&self, lane: Lane) -> &[u64] {
+        self.bitmap.words(lane)
+    }
+
+    /// The first slot of `segment` at which `lane` is busy.
+    #[inline]
+    pub fn first_busy(&self, lane: Lane, segment: LiveSegment) -> Option<SlotIndex> {
+        self.bitmap.first(lane, segment)
+    }
+
+    /// Whether no interval or operand holds `reg` anywhere in `segments`.
+    #[doc(alias = "checkInterference")]
+    #[inline]
+    pub fn is_free(&self, reg: Reg, segments: &[LiveSegment]) -> bool {
+        self.all_lanes(reg, |lane| !self.bitmap.any(lane, segments))
+    }
+
+    /// The first register of `order` that is `usable` and free throughout `segments`.
+    #[inline]
+    pub fn first_free(
+        &self,
+        order: &[Reg],
+        usable: RegSet,
+        segments: &[LiveSegment],
+    ) -> Option<Reg> {
+        let mut order = order.iter().copied();
+        if !self.units.is_empty() {
+            return order.find(|&reg| usable.contains(reg) && self.is_free(reg, segments));
+        }
+        // The first word rules out most registers, and is all that a short interval has.
+        let extent = Extent::of(segments[0]);
+        let mask = extent.mask(extent.first);
+        let is_short = extent.first == extent.last && segments.len() == 1;
+        order.find(|&reg| {
+            self.bitmap.word(Lane::new(reg.index()), extent.first) & mask == 0
+                && usable.contains(reg)
+                && (is_short || self.is_free(reg, segments))
+        })
+    }
+
+    /// The registers of an interval's class that survive the calls in it.
+    #[doc(alias = "checkRegMaskInterference")]
+    #[inline]
+    pub fn usable_registers(
+        &self,
+        function: &MachineFunction,
+        info: &FunctionInfo,
+        intervals: &LiveIntervals,
+        id: IntervalId,
+    ) -> RegSet {
+        let vreg = &info.vregs[intervals[id].vreg];
+        let mut usable = info.classes[vreg.class].allocatable;
+        for &segment in intervals.segments(id) {
+            if !info.numbering.crosses_call(segment) {
+                continue;
+            }
+            if let [only] = &function.clobbers[..] {
+                return usable - only.for_type(vreg.ty);
+            }
+            // A call does not overwrite a result of its own.
+            let start = segment.start.next().inst().write_slot();
+            let across = [LiveSegment { start, end: segment.end }];
+            for (index, clobbers) in function.clobbers.iter().enumerate() {
+                let lost = clobbers.for_type(vreg.ty) & usable;
+                if !lost.is_empty() && self.bitmap.any(self.call_lane(index), &across) {
+                    usable = usable - lost;
+                }
+            }
+        }
+        usable
+    }
+
+    /// Whether some interval has had `reg`, so that the function saves it if it must.
+    #[inline]
+    pub fn is_used(&self, reg: Reg) -> bool {
+        self.used.contains(reg)
+    }
+
+    /// Records a call whose write slot is `slot`.
+    #[inline]
+    pub fn add_call(&mut self, clobbers: usize, slot: SlotIndex) {
+        self.bitmap.fill(self.call_lane(clobbers), LiveSegment::at(slot));
+    }
+
+    /// Takes `reg` for something that cannot be evicted.
+    #[inline]
+    pub fn reserve(&mut self, reg: Reg, segment: LiveSegment) {
+        self.reserve_units(reg, |_| segment);
+    }
+
+    /// Takes each unit of `reg`, for something that cannot be evicted, in a segment of its own.
+    #[inline]
+    pub fn reserve_units(&mut self, reg: Reg, mut segment: impl FnMut(Lane) -> LiveSegment) {
+        for_each_lane(&self.units, reg, |lane| self.bitmap.fill(lane, segment(lane)));
+    }
+
+    /// Gives `reg` to an interval. It must be free there.
+    #[inline]
+    pub fn assign(&mut self, intervals: &mut LiveIntervals, id: IntervalId, reg: Reg) {
+        intervals[id].reg = Some(reg);
+        self.used.insert(reg);
+        let segments = intervals.segments(id);
+        for &segment in segments {
+            self.reserve(reg, segment);
+        }
+        if self.owners.is_recording() {
+            self.record_owner(reg, segments, id);
+        }
+    }
+
+    /// Takes its register away from an interval.
+    pub fn unassign(&mut self, intervals: &mut LiveIntervals, id: IntervalId) {
+        let Some(reg) = intervals[id].reg.take() else { return };
+        for_each_lane(&self.units, reg, |lane| {
+            for &segment in intervals.segments(id) {
+                self.bitmap.clear(lane, segment);
+                if self.owners.is_recording() {
+                    self.owners.remove(lane, segment);
+                }
+            }
+        });
+    }
+
+    /// Makes [`Matrix::owner`] work from now on.
+    pub fn record_owners(&mut self, intervals: &LiveIntervals) {
+        if self.owners.is_recording() {
+            return;
+        }
+        self.owners.start(self.registers, self.bitmap.stride());
+        for (id, interval) in intervals.entries() {
+            if let Some(reg) = interval.reg {
+                self.record_owner(reg, intervals.segments(id), id);
+            }
+        }
+    }
+
+    fn record_owner(&mut self, reg: Reg, segments: &[LiveSegment], id: IntervalId) {
+        for_each_lane(&self.units, reg, |lane| {
+            for &segment in segments {
+                self.owners.insert(lane, segment, id);
+            }
+        });
+    }
+
+    /// The interval that holds `lane` at a busy slot, and the end of its segment there. `None` if
+    /// an instruction needs the register itself.
+    #[inline]
+    pub fn owner(&self, lane: Lane, slot: SlotIndex) -> Option<(IntervalId, SlotIndex)> {
+        self.owners.find(lane, slot)
+    }
+}
