@@ -51,15 +51,23 @@ fn clang(version: u32, flags: &[&str], language: Language, start: usize) -> Resu
     let machine = Machine::RV64GC;
     let step = quick_or_full(if language == Language::C { 160 } else { 80 }, 1);
     let floor = match language {
-        Language::C => 60,
-        Language::Cxx => 50,
+        Language::C => quick_or_full(70, 90),
+        Language::Cxx => quick_or_full(50, 75),
     };
+    // Left to itself, clang 14 takes the bare-metal gcc's installation, which has no C library.
+    let folders: &[&str] = match language {
+        Language::C => &[""],
+        Language::Cxx => &["/c++/12", "/c++/12/riscv64-linux-gnu", ""],
+    };
+    let headers: Vec<String> =
+        folders.iter().map(|it| format!("-isystem/usr/riscv64-linux-gnu/include{it}")).collect();
     let tests = torture_tests(language)?.into_iter().skip(start).step_by(step);
     check_with_floor(floor, tests, |test| {
         let folder = scratch()?;
         let [text, bitcode] = ["test.ll", "test.bc"].map(|name| folder.path().join(name));
         let mut clang = Command::new(format!("clang-{version}"));
         clang.arg(format!("--target={}", machine.triple)).args(language.dialect()).args(flags);
+        clang.args(&headers);
         if clang.args(["-w", "-c", "-emit-llvm"]).arg(test).arg("-o").arg(&bitcode).run().is_err() {
             return Ok(Verdict::Unfit);
         }
