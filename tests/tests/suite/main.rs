@@ -19,6 +19,7 @@ mod extension;
 mod faults;
 mod features;
 mod graphs;
+mod growth;
 mod hooks;
 mod inputs;
 mod intrinsics;
