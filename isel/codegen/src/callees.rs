@@ -7,7 +7,7 @@
 use std::sync::OnceLock;
 
 use dagsmith_desc::{Effects, Machine, RegSet, ReturnAddress};
-use dagsmith_ir::{Body, GlobalId, Module};
+use dagsmith_ir::{Body, Global, GlobalId, Module};
 use dagsmith_mir::{Clobbers, MachineFunction, Operand, Properties, Symbol};
 
 use crate::worker::{Shared, State, Task};
@@ -65,11 +65,7 @@ impl Callees {
 /// The units that a call to `id` may write, if the code of this module is what runs.
 fn written_by(shared: &Shared, id: GlobalId) -> Option<RegSet> {
     let (module, global) = (shared.module, shared.module.global(id));
-    // Of the groups of one signature, the linker may keep another object's.
-    let is_replaceable =
-        !global.is_dso_local() || global.linkage.is_weak() || global.comdat.is_some();
-    let is_ours = !global.is_declaration() && !is_replaceable;
-    let function = global.function().filter(|_| is_ours)?;
+    let function = global.function().filter(|_| is_exact_definition(global))?;
     let is_patched = module.attrs(function.attrs).strings().any(|it| it.0.starts_with("patchable"));
     let mut body = Body::new();
     module.read_body(id, &mut body).ok()?;
@@ -85,6 +81,19 @@ fn written_by(shared: &Shared, id: GlobalId) -> Option<RegSet> {
     state.tools.is_trial = true;
     state.compile(shared, &[Task { id, listing: None }], &mut (), |_| Ok(())).ok()?;
     units_written(shared.machines.of(module, id), &state.units[0].function)
+}
+
+/// Whether a call to `global` runs the very code that this module has for it. A definition that the
+/// linker or the loader may exchange does the same work at best, and may do it in other registers.
+#[doc(alias = "mayBeDerefined")]
+fn is_exact_definition(global: &Global) -> bool {
+    let section = global.section.as_deref().unwrap_or_default();
+    let may_be_discarded = global.comdat.is_some() || section.starts_with(b".gnu.linkonce");
+    !global.is_declaration()
+        && global.is_dso_local()
+        && !global.linkage.is_weak()
+        // A local symbol goes with its section, and then nothing is left that may call it.
+        && (global.linkage.is_local() || !may_be_discarded)
 }
 
 fn units_written(machine: &Machine, function: &MachineFunction) -> Option<RegSet> {

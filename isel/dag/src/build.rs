@@ -6,6 +6,7 @@
 //! own, its block becomes several machine blocks.
 
 mod address;
+mod address_space;
 mod asm;
 mod atomic;
 mod branch;
@@ -21,7 +22,6 @@ mod lane_search;
 mod math;
 mod memory;
 mod packed;
-mod params;
 mod phis;
 mod plan;
 mod profile;
@@ -29,9 +29,7 @@ mod protection;
 mod queue;
 mod slots;
 mod switch;
-mod tail;
 mod types;
-mod va_list;
 mod values;
 mod vector;
 
@@ -42,11 +40,11 @@ use dagsmith_desc::{Machine, Op, OptLevel, Ty, generic};
 use dagsmith_ir::{self as ir, Block, Body, Error, Module, Result};
 use dagsmith_mir::{BlockId, Origin, Properties};
 
-use self::params::Incoming;
 use self::phis::Phis;
 use self::plan::Plan;
 pub(crate) use self::queue::Queue;
 use self::values::Home;
+use crate::calls::Incoming;
 use crate::context::Splits;
 use crate::graph::Exit;
 use crate::{Context, Dag, Input, Optional, Options, Value};
@@ -96,7 +94,9 @@ pub(crate) struct DagBuilder<'a> {
     stamp: u32,
     /// The chain of the last side effect.
     chain: Value,
-    incoming: Incoming,
+    incoming: Incoming<values::Held>,
+    /// Where an `invoke` saves the stack pointer, if it must; found when the first one asks.
+    saved_stack: Option<Option<dagsmith_mir::SlotId>>,
     /// Found when a dynamic `alloca` first asks.
     stack_boundary: Option<u32>,
     /// The first failure. Building goes on with stand-ins, and no later DAG is selected.
@@ -130,6 +130,7 @@ impl<'a> DagBuilder<'a> {
             stamp: 0,
             chain: Dag::ENTRY,
             incoming: Incoming::default(),
+            saved_stack: None,
             stack_boundary: None,
             error: None,
         }
@@ -191,7 +192,7 @@ impl<'a> DagBuilder<'a> {
         self.open(machine_block(block));
         self.define_phis(phis);
         if block == Block::ENTRY {
-            self.lower_formal_arguments();
+            self.calls().lower_formal_arguments();
             self.store_canary();
             self.call_profiler(profile::ENTRY);
         }

@@ -7,15 +7,18 @@
 
 mod state;
 mod struct_value;
+mod vector;
 
 pub use state::{Arg, CCState, Extend, Location, Part, Passing, Spot};
 pub(crate) use struct_value::settle_struct_value;
+pub use vector::{MAX_VECTOR_INTEGER_BITS, VectorParts};
 
 use crate::{Reg, Ty};
 
 /// Where arguments and results go, and what a call preserves. Made by
 /// [`calling_convention!`](crate::calling_convention).
 #[derive(Debug)]
+#[doc(alias = "CallingConv")]
 pub struct Convention {
     /// The name in the description.
     pub name: &'static str,
@@ -23,6 +26,8 @@ pub struct Convention {
     pub arguments: &'static [Rule],
     /// The table for results. A result that it cannot place goes through a hidden pointer.
     pub returns: &'static [Rule],
+    /// The most registers that a result may take, of whatever kinds.
+    pub max_result_registers: usize,
     /// The register for the address of a returned struct; by default it is the first argument.
     pub struct_value: Option<Reg>,
     /// The register in which the callee hands that address back.
@@ -54,6 +59,7 @@ impl Convention {
         name: "",
         arguments: &[],
         returns: &[],
+        max_result_registers: usize::MAX,
         struct_value: None,
         struct_value_result: None,
         callee_saved: &[],
@@ -87,16 +93,20 @@ pub struct Rule {
 pub enum Action {
     /// Takes the first of these registers that is free.
     Regs(&'static [Reg]),
-    /// The same, but only if all parts of the group fit.
+    /// Takes the first of these registers that is free, but only if all parts of the group fit.
     Together(&'static [Reg]),
-    /// The same as `Regs`, in the low bits of a wider float whose other bits are ones.
+    /// Takes a register as `Regs` does, in the low bits of a wider float whose other bits are ones.
     Boxed(Ty, &'static [Reg]),
+    /// Takes a register as `Regs` does, converted to a wider float.
+    Converted(Ty, &'static [Reg]),
     /// Gives up one of these registers if an odd number of them is free.
     AlignPair(&'static [Reg]),
     /// Gives up all of these registers.
     Exhaust(&'static [Reg]),
     /// Takes whole words on the stack, at the argument's own alignment if that is larger.
     Stack,
+    /// Takes whole words on the stack at this alignment, whatever the argument's own is.
+    StackAligned(u32),
     /// Takes only its own bytes on the stack; a group still starts on a word.
     StackPacked,
     /// Widens an integer.
@@ -108,7 +118,8 @@ pub enum Action {
     /// Replaces a value of more than this many words by the address of a copy.
     IndirectOver(u32),
     /// Copies the memory of a `byval` argument among the stack arguments. Without this row the
-    /// caller passes the address of a copy.
+    /// caller passes the address of a copy. It also does for a variadic argument, if `va_list` is a
+    /// cursor and variadic words go in registers.
     CopyToStack,
     /// Anything else.
     Custom(fn(&mut CCState, &Part) -> Option<Spot>),
@@ -134,7 +145,7 @@ bitflags::bitflags! {
         const VARIADIC = 1 << 6;
         /// It is an integer in one of the compiler's own library calls.
         const LIBRARY = 1 << 7;
-        /// It is an element of an array, whose elements form a group.
+        /// It is in an array whose scalars or vectors all have one type, and which is a group.
         const ARRAY = 1 << 8;
         /// It is one word of a wider value, whose words form a group.
         const SPLIT = 1 << 9;
@@ -142,6 +153,10 @@ bitflags::bitflags! {
         const FIRST = 1 << 10;
         /// It is the first word of a value that is aligned to two words.
         const PAIR = 1 << 11;
+        /// It is part of an aggregate or of a vector.
+        const MEMBER = 1 << 12;
+        /// It is one word of a value that has exactly two.
+        const HALF = 1 << 13;
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::cc::Convention;
+use crate::cc::{Convention, VectorParts};
 use crate::{Inst, Machine, Op, Reg, RegClass, ReturnAddress};
 
 /// Answers for the DAG builder. Write `Lowering { …, ..Lowering::DEFAULT }`.
@@ -28,8 +28,15 @@ pub struct Lowering {
     pub double_word_cmpxchg: fn(&Machine) -> Option<Snippet>,
     /// The type of C's `long double`, which libm's functions that end in `l` take.
     pub long_double: fn(&Machine) -> crate::Ty,
-    /// A calling convention other than C's and `fastcc`, by LLVM's number.
+    /// A calling convention other than C's and `fastcc`, by LLVM's number. Without one, `coldcc` is
+    /// C's, and `tailcc` has the tables of `fastcc`.
     pub convention: fn(&Machine, u16) -> Option<&'static Convention>,
+    /// How a vector crosses a call, from the type of its lanes and their number.
+    pub vector_parts: fn(&Machine, crate::Ty, u32) -> VectorParts,
+    /// The extension under which other compilers pass a vector of over 128 bits in wider registers,
+    /// if a CPU's name and a list of `+name` and `-name` turn it on. Such a vector is then refused
+    /// in a call that may cross the module's border.
+    pub wide_vector_extension: fn(&str, &[&str]) -> Option<&'static str>,
     /// The address spaces besides 0. A module that uses any other is refused.
     pub address_spaces: &'static [AddressSpace],
     /// The instruction that ends a function whose `"interrupt"` attribute has this value.
@@ -52,6 +59,8 @@ impl Lowering {
         double_word_cmpxchg: |_| None,
         long_double: |_| crate::Ty::f128,
         convention: |_, _| None,
+        vector_parts: VectorParts::by_default,
+        wide_vector_extension: |_, _| None,
         address_spaces: &[],
         interrupt_return: |_, _| None,
         frame_record: |machine| {

@@ -3,8 +3,8 @@
 //! The front end passes a homogeneous aggregate as an array, and any other small struct as words.
 //! Such a group goes whole in registers or whole on the stack, and then closes its bank.
 
-use dagsmith_desc::cc::{Bank, VaField, VaList};
-use dagsmith_desc::{Reg, Ty, calling_convention};
+use dagsmith_desc::cc::{Bank, VaField, VaList, VectorParts};
+use dagsmith_desc::{Machine, Reg, Ty, calling_convention};
 
 use crate::registers::*;
 
@@ -16,7 +16,7 @@ calling_convention! {
     AAPCS {
         arguments {
             any if BYVAL                                        => CopyToStack;
-            i64 if NEST                                         => Regs(&[X18]);
+            i64 if NEST                                         => Regs(&[X15]);
             f16 | bf16 | f32 | f64 | f128 | v128 if ARRAY       => Together(FLOATS);
             f16 | bf16 | f32 | f64 | f128 | v128 if ARRAY       => Exhaust(FLOATS);
             f16 | bf16 | f32 | f64 | f128 | v128 if ARRAY       => StackPacked;
@@ -26,18 +26,19 @@ calling_convention! {
             i1 unless SEXT | ZEXT                               => Promote(Ty::i8);
             i8                                                  => ZeroExtend;
             i1                                                  => Promote(Ty::i32);
+            i64 if ARRAY                                        => Together(WORDS);
+            i64 if ARRAY                                        => Exhaust(WORDS);
             i64 if PAIR                                         => AlignPair(WORDS);
-            i8 | i32 | i64                                      => Together(WORDS);
-            i8 | i32 | i64                                      => Exhaust(WORDS);
+            i8 | i32 | i64                                      => Regs(WORDS);
             i8 | i32 | i64                                      => Stack;
         }
         returns {
             f16 | bf16 | f32 | f64 | f128 | v128                => Regs(FLOATS);
+            f16 | bf16 | f32 | f64 | f128 | v128                => Stack;
             i8 | i16                                            => Promote(Ty::i32);
             i1 unless SEXT | ZEXT                               => Promote(Ty::i8);
             i8                                                  => ZeroExtend;
             i1                                                  => Promote(Ty::i32);
-            i64 if PAIR                                         => AlignPair(WORDS);
             i8 | i32 | i64                                      => Regs(WORDS);
         }
         struct_value: Some(X8),
@@ -51,4 +52,22 @@ calling_convention! {
         stub_clobbers: &[X16, X17],
         exception: Some([X0, X1]),
     }
+}
+
+/// The standard has only vectors of 64 and 128 bits. The others are passed as LLVM passes them.
+pub(crate) fn vector_parts(_: &Machine, lane: Ty, count: u32) -> VectorParts {
+    let promoted = |ty| VectorParts::promoted(ty, lane, count);
+    if let Some(parts) = promoted(Ty::f64).or_else(|| promoted(Ty::v128)) {
+        return parts;
+    }
+    let ty = match lane.bits() * count.next_power_of_two() {
+        _ if !VectorParts::holds(lane) => None,
+        _ if count == 1 && matches!(lane, Ty::f16 | Ty::bf16) => None,
+        ..64 if lane.is_int() && count > 1 => None,
+        ..=64 => Some(Ty::f64),
+        128 => Some(Ty::v128),
+        _ if count.is_power_of_two() => Some(Ty::v128),
+        _ => (lane.bits() == 64).then_some(Ty::f64),
+    };
+    ty.map_or(VectorParts::Lanes, |ty| VectorParts::Registers { ty, lane_bits: lane.bits() })
 }

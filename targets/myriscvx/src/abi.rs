@@ -3,7 +3,8 @@
 //! The tables speak of words, so each serves 32 and 64 bits. The front end has already flattened
 //! small structs into scalars. A float that gets no float register travels as an integer.
 
-use dagsmith_desc::{Abi, Features, Reg, Requires, calling_convention};
+use dagsmith_desc::cc::{MAX_VECTOR_INTEGER_BITS, VectorParts};
+use dagsmith_desc::{Abi, Features, Machine, Reg, Requires, Ty, calling_convention};
 
 use crate::registers::*;
 use crate::{D, F};
@@ -37,7 +38,7 @@ macro_rules! conventions {
                 arguments {
                     $(
                         $($float)|+ unless VARIADIC => Regs($floats);
-                        f16 | bf16  unless VARIADIC => Boxed(dagsmith_desc::Ty::f32, $floats);
+                        f16 | bf16  unless VARIADIC => Boxed(Ty::f32, $floats);
                     )?
                     word if NEST            => Regs(&[T2]);
                     i32  if LIBRARY         => SignExtend;
@@ -49,10 +50,11 @@ macro_rules! conventions {
                 returns {
                     $(
                         $($float)|+ => Regs(&[FA0, FA1]);
-                        f16 | bf16  => Boxed(dagsmith_desc::Ty::f32, &[FA0, FA1]);
+                        f16 | bf16  => Boxed(Ty::f32, &[FA0, FA1]);
                     )?
                     word => Regs(&[A0, A1]);
                 }
+                max_result_registers: 2,
                 callee_saved: $saved,
                 callee_saved_float_bits: $bits,
                 stack_align: 16,
@@ -68,6 +70,18 @@ const NONE: &[Reg] = &[];
 conventions!(SOFT   FAST_SOFT   STACK_SOFT:               saves SAVED_WORDS, 0);
 conventions!(SINGLE FAST_SINGLE STACK_SINGLE: [f32]       saves SAVED_ALL,   32);
 conventions!(DOUBLE FAST_DOUBLE STACK_DOUBLE: [f32 | f64] saves SAVED_ALL,   64);
+
+/// A front end passes C's vectors as integers or by address. One that is left in IR is passed as LLVM
+/// passes it: floats that the machine has go one by one, and other lanes are the words of one integer.
+pub(crate) fn vector_parts(machine: &Machine, lane: Ty, count: u32) -> VectorParts {
+    let lane_bits = lane.bits().next_power_of_two().max(machine.word().bits());
+    let is_scalar = if lane.is_float() { machine.is_legal(lane) } else { count == 1 };
+    if is_scalar || count.saturating_mul(lane_bits) > MAX_VECTOR_INTEGER_BITS {
+        VectorParts::Lanes
+    } else {
+        VectorParts::Integer { lane_bits }
+    }
+}
 
 macro_rules! abis {
     ($([$($name:literal),+] $needs:expr => $c:ident, $fast:ident, $library:ident;)+) => {

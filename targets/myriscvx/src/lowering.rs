@@ -21,6 +21,7 @@ pub(crate) const LOWERING: Lowering = Lowering {
         ("S", Constraint::Symbol),
     ],
     intrinsic,
+    vector_parts: crate::abi::vector_parts,
     address_spaces: &[AddressSpace { numbers: 1..=u32::MAX, access: SpaceAccess::Flat }],
     interrupt_return: |_, kind| match kind {
         "machine" | "" => Some(&MRET),

@@ -160,9 +160,10 @@ fn operand_modifier(
 }
 
 fn flags(machine: &Machine) -> u32 {
-    let float_abi = match machine.abi().names[0] {
-        "ilp32f" | "lp64f" => 2,
-        "ilp32d" | "lp64d" => 4,
+    // The linker joins only objects of one float ABI, so this names that of the libraries that we call.
+    let float_abi = match machine.abi().library.callee_saved_float_bits {
+        32 => 2,
+        64 => 4,
         _ => 0,
     };
     float_abi | u32::from(machine.has_named("c"))

@@ -45,7 +45,7 @@ pub static X86_64: Target = Target {
         names: &["sysv"],
         requires: Requires::NOTHING.with(SSE2),
         c: &abi::C,
-        fast: &abi::C,
+        fast: &abi::FAST,
         library: &abi::C,
     }],
     frame: &frame::FRAME,

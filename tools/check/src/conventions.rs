@@ -99,8 +99,10 @@ impl Inspection<'_> {
     fn registers_in(&mut self, table: &[Rule]) -> RegSet {
         let mut all = RegSet::EMPTY;
         for rule in table {
-            if let Action::Regs(regs) | Action::Together(regs) | Action::Boxed(_, regs) =
-                rule.action
+            if let Action::Regs(regs)
+            | Action::Together(regs)
+            | Action::Boxed(_, regs)
+            | Action::Converted(_, regs) = rule.action
             {
                 let twice = regs.iter().enumerate().find(|(at, reg)| regs[..*at].contains(reg));
                 if let Some((_, &reg)) = twice {

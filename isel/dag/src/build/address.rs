@@ -102,26 +102,35 @@ impl DagBuilder<'_> {
 
     pub(super) fn global_address(&mut self, id: GlobalId, offset: i64) -> Value {
         let global = self.module.global(id);
-        if global.function().is_some_and(|function| function.intrinsic.is_some()) {
-            self.fail(format!("the intrinsic `{}` has no address", global.display_name()));
+        match global.function() {
+            Some(function) if function.intrinsic.is_some() => {
+                self.fail(format!("the intrinsic `{}` has no address", global.display_name()));
+            }
+            Some(_) if global.linkage.is_local() => self.calls().check_escaping_function(id),
+            _ => {}
         }
         let symbol = self.cx.function.intern(Symbol::Global(id));
         let symbol = self.dag.symbol(symbol, 0);
         let address = match global.thread_local {
             Some(model) => self.thread_local_address(symbol, model, global.is_dso_local()),
+            None if global.linkage == Linkage::ExternWeak && self.needs_got_for_null(global) => {
+                self.dag.op(Op::got_address, self.pointer, &[symbol])
+            }
             None => {
-                // An undefined weak symbol is null, which may be out of reach of the code.
-                let may_be_far =
-                    global.linkage == Linkage::ExternWeak && self.machine.has(Features::RELATIVE);
-                if may_be_far {
-                    self.dag.op(Op::got_address, self.pointer, &[symbol])
-                } else {
-                    let align = global.align.map_or(0, |align| align.bytes());
-                    self.symbol_address(symbol, global.is_dso_local(), align)
-                }
+                let align = global.align.map_or(0, |align| align.bytes());
+                self.symbol_address(symbol, global.is_dso_local(), align)
             }
         };
         self.offset(address, offset)
+    }
+
+    /// Whether only the global offset table can make the address of a weak declaration null.
+    /// Relative code may not reach zero. And if static code names a symbol of a shared library, the
+    /// linker gives it a stub or a copy, whose address stays when the library loses the symbol.
+    fn needs_got_for_null(&self, global: &ir::Global) -> bool {
+        self.machine.has(Features::RELATIVE)
+            || !global.is_dso_local()
+                && self.machine.rules().supports(Op::got_address, self.pointer, Ty::none)
     }
 
     fn symbol_address(&mut self, symbol: Value, is_local: bool, align: u64) -> Value {

@@ -2,13 +2,14 @@
 
 use dagsmith_desc::RegSet;
 use dagsmith_desc::cc::Extend;
-use dagsmith_ir::{self as ir, Clause, Type, ValueKind};
-use dagsmith_mir::{BlockId, InstFlags, LandingPad};
+use dagsmith_ir::{self as ir, Clause, Intrinsic, Type, ValueKind};
+use dagsmith_mir::{BlockId, InstFlags, LandingPad, SlotKind};
 
 use super::branch::RARE;
-use super::values::Scalars;
+use super::values::{Scalars, Storage};
 use super::{DagBuilder, machine_block};
-use crate::calls::read_live_in;
+use crate::calls::{callee_pops, read_live_in};
+use crate::{Memory, Value};
 
 impl DagBuilder<'_> {
     pub(super) fn build_invoke(&mut self, inst: ir::Value) {
@@ -24,7 +25,14 @@ impl DagBuilder<'_> {
             Some(_) => return self.fail("an intrinsic cannot be invoked"),
             None => {}
         }
-        let mut outgoing = self.outgoing(&call);
+        if self.has_special_pointer(call.args) && self.build_call_in_space(&call) {
+            return;
+        }
+        if let Some((address, memory)) = self.saved_stack_pointer() {
+            let stack = self.stack_pointer();
+            self.store(stack, address, memory);
+        }
+        let mut outgoing = self.calls().outgoing(&call);
         outgoing.unwind = Some(machine_block(pad));
         outgoing.flags -= InstFlags::NO_UNWIND;
         let results = self.make_call(outgoing);
@@ -62,6 +70,40 @@ impl DagBuilder<'_> {
             .map(|(leaf, word)| self.resize(word, leaf.ty, Extend::Zero))
             .collect();
         self.define_scalars(inst, &scalars);
+        if let Some((address, memory)) = self.saved_stack_pointer() {
+            let stack = self.load(self.pointer, address, memory);
+            self.release_stack(stack);
+        }
+    }
+
+    /// Where each `invoke` saves the stack pointer for its landing pad, in a function that moves it
+    /// at run time. There a call makes room for its own arguments, and an exception skips the code
+    /// that gives the room back.
+    fn saved_stack_pointer(&mut self) -> Option<(Value, Memory)> {
+        let size = self.pointer.bytes();
+        if self.saved_stack.is_none() {
+            let is_needed = self.body.all_insts().any(|inst| self.may_move_stack(inst));
+            let frame = &mut self.cx.function.frame;
+            self.saved_stack =
+                Some(is_needed.then(|| frame.new_slot(size.into(), size, SlotKind::Local)));
+        }
+        let address = self.dag.frame_index(self.pointer, self.saved_stack??);
+        Some((address, Memory::aligned(size)))
+    }
+
+    fn may_move_stack(&self, inst: ir::Value) -> bool {
+        match self.body.op(inst) {
+            Some(ir::Op::Alloca { .. }) => {
+                self.tables.plan.is_built_in_place(inst)
+                    && !matches!(self.tables.homes[inst.index()].storage, Storage::Address(_))
+            }
+            Some(ir::Op::Call | ir::Op::Invoke) => {
+                let call = self.body.call(inst).expect("it is a call");
+                callee_pops(self.options, call.info.conv, false)
+                    || call.intrinsic(self.module) == Some(Intrinsic::StackRestore)
+            }
+            _ => false,
+        }
     }
 
     fn selector_for(&mut self, clause: Clause) -> i32 {

@@ -18,6 +18,10 @@ impl DagBuilder<'_> {
         use ir::Op::*;
         let op = self.body.op(inst).expect("a block holds instructions");
         match op {
+            Load(_) | CmpXchg { .. } | AtomicRmw(..) | VaArg if self.is_special_access(inst, 0) => {
+                self.build_access_in_space(inst, op);
+            }
+            Store(_) if self.is_special_access(inst, 1) => self.build_access_in_space(inst, op),
             Load(access) => self.build_load(inst, access),
             Store(access) => self.build_store(inst, access),
             Call => return self.build_call(inst, rest),
@@ -25,7 +29,7 @@ impl DagBuilder<'_> {
             CondBr => self.build_conditional(inst),
             Switch => self.build_switch(inst),
             IndirectBr => self.build_indirect_jump(inst),
-            Ret => self.build_return(inst),
+            Ret => self.calls().lower_return(inst),
             Invoke => self.build_invoke(inst),
             CallBr => self.build_asm_goto(inst),
             Resume => self.build_resume(inst),
@@ -35,7 +39,7 @@ impl DagBuilder<'_> {
             Fence(ordering, scope) => self.build_fence(ordering, scope),
             CmpXchg { access, failure } => self.build_cmpxchg(inst, access, failure),
             AtomicRmw(op, access) => self.build_rmw(inst, op, access),
-            VaArg => self.build_va_arg(inst),
+            VaArg => self.calls().lower_va_arg(inst),
             ExtractValue | InsertValue => self.build_member(inst, op),
             ExtractElement | InsertElement | ShuffleVector => self.build_lane_move(inst, op),
             Cast(CastOp::Bitcast) => self.build_bitcast(inst),

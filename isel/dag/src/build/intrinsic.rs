@@ -111,7 +111,7 @@ impl DagBuilder<'_> {
             VaStart | StackRestore => {
                 let address = self.value(args[0]);
                 if intrinsic == VaStart {
-                    self.build_va_start(address)
+                    self.calls().lower_va_start(address)
                 } else {
                     self.release_stack(address)
                 }
@@ -119,7 +119,7 @@ impl DagBuilder<'_> {
             VaCopy | ClearCache | StackProtector => {
                 let [x, y] = [args[0], args[1]].map(|arg| self.value(arg));
                 match intrinsic {
-                    VaCopy => self.build_va_copy(x, y),
+                    VaCopy => self.calls().lower_va_copy(x, y),
                     ClearCache => {
                         let (name, flags) = (
                             (self.machine.target().hooks.lowering.clear_cache)(self.machine),

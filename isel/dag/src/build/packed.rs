@@ -15,6 +15,7 @@ mod convert;
 mod inst;
 mod memory;
 mod operators;
+mod parts;
 mod shuffle;
 
 use dagsmith_desc::cc::Extend;

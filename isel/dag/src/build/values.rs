@@ -43,7 +43,7 @@ impl Home {
 
 /// A scalar that was put in registers for a later machine block.
 #[derive(Clone, Copy)]
-pub(super) struct Held {
+pub(crate) struct Held {
     pub ty: Ty,
     pub first: Register,
     /// Its node in the DAG that exported it, which has this stamp.

@@ -4,10 +4,12 @@ use dagsmith_desc::cc::{Arg, Extend, Location};
 use dagsmith_desc::{Op, Ty};
 use smallvec::smallvec;
 
-use super::{Pieces, Types, assert_extended, is_big_endian, offset_address, resize, temporary};
+use super::nodes::{assert_extended, is_big_endian, offset_address, resize, temporary};
+use super::{Pieces, Types};
 use crate::{Context, Dag, Memory, Node, Parts, Value};
 
 /// What the locations `at` of the scalar `arg` hold, lowest part first.
+#[doc(alias = "getCopyToParts")]
 pub(super) fn to_locations(
     cx: &mut Context,
     dag: &mut Dag,
@@ -18,6 +20,8 @@ pub(super) fn to_locations(
 ) -> Pieces {
     if at.ty == arg.ty {
         return smallvec![value[0]];
+    } else if at.is_converted {
+        return smallvec![dag.op(Op::fpext, at.ty, &[value[0]])];
     }
     let mut bits = match types {
         Types::Any => cut_whole(dag, value[0], at),
@@ -68,6 +72,7 @@ fn cut_legal(cx: &mut Context, dag: &mut Dag, arg: &Arg, value: &[Value], at: &L
 }
 
 /// The scalar `arg` from what its locations `at` hold, lowest part first.
+#[doc(alias = "getCopyFromParts")]
 pub(super) fn from_locations(
     cx: &mut Context,
     dag: &mut Dag,
@@ -78,6 +83,8 @@ pub(super) fn from_locations(
 ) -> Pieces {
     if at.ty == arg.ty {
         return held;
+    } else if at.is_converted {
+        return smallvec![dag.op(Op::fptrunc, arg.ty, &[held[0]])];
     }
     let top = held.len() - 1;
     let used = Ty::int(arg.ty.bits() - top as u32 * at.ty.bits());

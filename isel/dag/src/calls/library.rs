@@ -8,8 +8,11 @@ use dagsmith_mir::{InstFlags, Symbol};
 use smallvec::{SmallVec, smallvec};
 
 use super::convert::load_pieces;
-use super::outgoing::{Call, hidden_pointer, lower_call, lower_call_result};
-use super::{Binding, Pieces, Types, callee_operand, no_place, temporary};
+use super::nodes::temporary;
+use super::sequence::{
+    Binding, Call, CallKind, callee_operand, emit_call, hidden_pointer, lower_call_result,
+};
+use super::{Pieces, Types, no_place};
 use crate::{Context, Dag, Memory, Parts, Value};
 
 /// An argument of a library call.
@@ -37,6 +40,7 @@ pub struct LibraryResult {
 ///
 /// All new nodes have legal types. Besides the call sequence they are `add`, `and`, `or`,
 /// `sext_inreg`, assertions, integer casts, moves of a float's bits, loads and stores.
+#[doc(alias = "makeLibCall")]
 pub fn library_call(
     cx: &mut Context,
     dag: &mut Dag,
@@ -50,7 +54,7 @@ pub fn library_call(
     library_call_to(cx, dag, chain, callee, inputs, returns)
 }
 
-/// The same for a `callee` that is a node.
+/// A [`library_call`] whose `callee` is a node.
 pub(crate) fn library_call_to(
     cx: &mut Context,
     dag: &mut Dag,
@@ -72,7 +76,7 @@ pub(crate) fn library_call_to(
         temporary(cx, dag, size.into(), memory.align)
     });
     if let Some(slot) = slot {
-        args.push(hidden_pointer(cx));
+        args.push(hidden_pointer(machine));
         values.push(smallvec![slot]);
     }
     args.extend(inputs.iter().map(|input| library_arg(input.ty, input.signed)));
@@ -90,9 +94,9 @@ pub(crate) fn library_call_to(
         extra: &[],
         flags: InstFlags::NO_UNWIND,
         unwind: None,
-        tail: false,
+        kind: CallKind::Returning { popped: 0 },
     };
-    let mut run = lower_call(cx, dag, chain, &call, |_, _, chain, _, _| chain);
+    let mut run = emit_call(cx, dag, chain, &call, |_, _, chain, _, _| chain);
     let in_registers = lower_call_result(cx, dag, &mut run, &call, result).pop();
     let parts = match slot {
         Some(slot) => {

@@ -2,10 +2,15 @@
 
 use smallvec::SmallVec;
 
-use super::{Action, ArgFlags, Convention, Rule};
+use super::{Action, ArgFlags, Convention, Rule, VaList};
 use crate::{Machine, Reg, RegSet, Ty};
 
+/// The table for a `byval` argument that is passed in place.
+const COPY_TO_STACK: &[Rule] = crate::calling_convention!(@table { any => CopyToStack; });
+
 /// One scalar of an argument or a result.
+#[doc(alias = "OutputArg")]
+#[doc(alias = "InputArg")]
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[non_exhaustive]
 pub struct Arg {
@@ -78,6 +83,7 @@ pub enum Passing {
 /// Where one part of a scalar goes.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[non_exhaustive]
+#[doc(alias = "CCValAssign")]
 pub struct Location {
     /// The index of the scalar.
     pub arg: u32,
@@ -93,6 +99,8 @@ pub struct Location {
     pub passing: Passing,
     /// How the bits above the scalar are filled.
     pub extend: Extend,
+    /// It holds the value of a float in a wider format, and not the float's bits.
+    pub is_converted: bool,
 }
 
 /// The registers and stack that the values of one call have taken so far.
@@ -106,6 +114,8 @@ pub struct CCState<'a> {
     stack_align: u32,
     /// The current group did not fit the registers of a `Together` row.
     group_spilled: bool,
+    /// See [`CCState::pass_in_place`].
+    in_place: bool,
     locations: SmallVec<[Location; 8]>,
 }
 
@@ -132,17 +142,26 @@ impl<'a> CCState<'a> {
             stack_bytes: 0,
             stack_align: convention.stack_align,
             group_spilled: false,
+            in_place: false,
             locations: SmallVec::new(),
         }
     }
 
-    /// The same for one of the compiler's own library calls, which no option changes.
+    /// The state before the first value of one of the compiler's own library calls, which no option changes.
     pub fn for_library(machine: &'a Machine) -> Self {
         let convention = machine.abi().library;
         CCState { struct_value: convention.struct_value, ..CCState::new(machine, convention) }
     }
 
+    /// Passes nothing as the address of a copy, whatever the table says, because the caller's frame
+    /// may be gone when the callee runs.
+    pub fn pass_in_place(&mut self) {
+        self.in_place = true;
+    }
+
     /// Places the arguments, or gives the first one that the table has no place for.
+    #[doc(alias = "AnalyzeCallOperands")]
+    #[doc(alias = "AnalyzeFormalArguments")]
     pub fn analyze_arguments(&mut self, args: &[Arg]) -> Result<(), Arg> {
         // The struct-value register is set aside first, so that no argument takes it.
         if let Some(reg) = self.struct_value
@@ -154,10 +173,13 @@ impl<'a> CCState<'a> {
     }
 
     /// Places the results, and says whether all of them fit in registers.
+    #[doc(alias = "AnalyzeReturn")]
+    #[doc(alias = "AnalyzeCallResult")]
     pub fn analyze_results(&mut self, results: &[Arg]) -> bool {
         let in_register =
             |at: &Location| at.passing == Passing::Value && matches!(at.spot, Spot::Reg(_));
         self.analyze(self.convention.returns, results).is_ok()
+            && self.locations.len() <= self.convention.max_result_registers
             && self.locations.iter().all(in_register)
     }
 
@@ -218,10 +240,14 @@ impl<'a> CCState<'a> {
                 spot: Spot::Stack(0),
                 passing: Passing::Value,
                 extend: Extend::Any,
+                is_converted: false,
             };
             match self.struct_value {
                 Some(reg) if arg.flags.contains(ArgFlags::SRET) => {
                     self.locations.push(Location { spot: Spot::Reg(reg), ..location });
+                }
+                _ if self.in_place && arg.flags.contains(ArgFlags::BYVAL) => {
+                    self.place(COPY_TO_STACK, arg, part, location).ok_or(*arg)?;
                 }
                 _ => self.place(table, arg, part, location).ok_or(*arg)?,
             }
@@ -260,6 +286,7 @@ impl<'a> CCState<'a> {
                 part.align = 1;
             }
             part.flags.set(ArgFlags::PAIR, part.align >= 2 * word.bytes());
+            part.flags.set(ArgFlags::HALF, whole.ty.bits() == 2 * word.bits());
             let number = if big_endian { count - 1 - index } else { index };
             self.place(
                 table,
@@ -314,6 +341,17 @@ impl<'a> CCState<'a> {
                 return if self.group_spilled { None } else { self.take(regs) };
             }
             Action::Boxed(ty, regs) => return self.take(regs).inspect(|_| part.ty = ty),
+            Action::Converted(ty, regs) => {
+                let spot = self.take(regs)?;
+                part.ty = ty;
+                at.is_converted = true;
+                return Some(spot);
+            }
+            Action::StackAligned(align) => {
+                return Some(
+                    self.take_stack(part.ty.bytes().next_multiple_of(word.bytes()), align),
+                );
+            }
             Action::Stack => {
                 let size = part.ty.bytes().next_multiple_of(word.bytes());
                 return Some(self.take_stack(size, align.max(word.bytes())));
@@ -322,7 +360,7 @@ impl<'a> CCState<'a> {
                 let least = if part.flags.contains(ArgFlags::FIRST) { word.bytes() } else { 1 };
                 return Some(self.take_stack(part.ty.bytes(), align.max(least)));
             }
-            Action::CopyToStack if part.flags.contains(ArgFlags::BYVAL) => {
+            Action::CopyToStack if self.can_copy_to_stack(part.flags) => {
                 at.passing = Passing::Memory;
                 let size = arg.size.next_multiple_of(word.bytes());
                 self.stack_align = self.stack_align.max(arg.align);
@@ -334,7 +372,9 @@ impl<'a> CCState<'a> {
             Action::Promote(ty) => part.ty = self.machine.resolve(ty),
             Action::SignExtend => part.flags = (part.flags - ArgFlags::ZEXT) | ArgFlags::SEXT,
             Action::ZeroExtend => part.flags = (part.flags - ArgFlags::SEXT) | ArgFlags::ZEXT,
-            Action::IndirectOver(words) if part.ty.bits() > words * word.bits() => {
+            Action::IndirectOver(words)
+                if !self.in_place && part.ty.bits() > words * word.bits() =>
+            {
                 at.passing = Passing::Reference;
                 part.ty = self.machine.pointer();
                 part.align = part.ty.bytes();
@@ -343,6 +383,18 @@ impl<'a> CCState<'a> {
             Action::CopyToStack | Action::AlignPair(_) | Action::IndirectOver(_) => {}
         }
         None
+    }
+
+    /// Whether an argument is `byval`, and the callee would find it on the stack. A cursor reads
+    /// the saved registers first, so it would miss a variadic one that later words have overtaken.
+    fn can_copy_to_stack(&self, flags: ArgFlags) -> bool {
+        let may_be_overtaken = || {
+            let table = self.convention.arguments;
+            matches!(self.convention.va_list, VaList::Cursor)
+                && Convention::registers(self.machine, table, ArgFlags::VARIADIC).next().is_some()
+        };
+        flags.contains(ArgFlags::BYVAL)
+            && !(flags.contains(ArgFlags::VARIADIC) && may_be_overtaken())
     }
 }
 

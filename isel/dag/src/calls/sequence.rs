@@ -1,16 +1,19 @@
-//! The caller's side of a call.
+//! The nodes of a call sequence and of a return, once every value has its location.
 
-use dagsmith_desc::cc::{Arg, ArgFlags, CCState, Location, Passing, Spot};
-use dagsmith_desc::{Op, Reg, Ty};
-use dagsmith_mir::{BlockId, InstFlags, Operand, Register, SlotKind};
+use dagsmith_desc::cc::{Arg, ArgFlags, CCState, Extend, Location, Passing, Spot};
+use dagsmith_desc::{Features, Machine, Op, PicCalls, Reg, Ty};
+use dagsmith_mir::{BlockId, InstFlags, Operand, Register, SlotKind, SymbolId};
 use smallvec::{SmallVec, smallvec};
 
 use super::convert::{from_locations, store_pieces, to_locations};
-use super::{Pieces, Types, is_big_endian, offset_address, temporary};
+use super::nodes::{
+    argument_address, is_big_endian, offset_address, read_stack_pointer, temporary,
+};
+use super::{Pieces, Types};
 use crate::{Context, Dag, Memory, Node, NodeId, Value};
 
 /// A call whose arguments and results have their locations.
-pub(crate) struct Call<'a> {
+pub(super) struct Call<'a> {
     pub types: Types,
     /// A `symbol` node or an address.
     pub callee: Value,
@@ -25,8 +28,45 @@ pub(crate) struct Call<'a> {
     pub flags: InstFlags,
     /// The block to which an exception leads.
     pub unwind: Option<BlockId>,
-    /// It leaves the frame first, and its stack arguments replace the function's own.
-    pub tail: bool,
+    pub kind: CallKind,
+}
+
+/// What a call does with the stack.
+#[derive(Clone, Copy)]
+pub(super) enum CallKind {
+    /// The caller makes room for the stack arguments, and the callee gives back `popped` bytes of it.
+    Returning { popped: u32 },
+    /// The caller leaves its frame and jumps. The stack arguments replace its own, and start `shift`
+    /// bytes above where those did.
+    Tail { shift: i64 },
+}
+
+/// How the linker may resolve a symbol.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(super) enum Binding {
+    /// It is in the same image.
+    Local,
+    /// It may be in another image, and may be bound at its first call.
+    Preemptible,
+    /// It may be in another image, and is bound when the program starts.
+    Eager,
+}
+
+/// The operand of a call to `symbol`: the symbol itself, or its address from the global offset table.
+pub(super) fn callee_operand(
+    machine: &Machine,
+    dag: &mut Dag,
+    symbol: SymbolId,
+    binding: Binding,
+) -> Value {
+    let symbol = dag.symbol(symbol, 0);
+    let through_got = machine.has(Features::PIC)
+        && match binding {
+            Binding::Local => false,
+            Binding::Preemptible => machine.options().pic_calls == PicCalls::Got,
+            Binding::Eager => true,
+        };
+    if through_got { dag.op(Op::got_address, machine.address(), &[symbol]) } else { symbol }
 }
 
 /// The end of a run of glued nodes.
@@ -70,41 +110,54 @@ impl Glued {
     }
 }
 
+/// The registers among `locations`.
+pub(super) fn registers_of(locations: &[Location]) -> impl Iterator<Item = Reg> {
+    locations.iter().filter_map(|at| match at.spot {
+        Spot::Reg(reg) => Some(reg),
+        Spot::Stack(_) => None,
+    })
+}
+
 /// The locations of each scalar in turn.
 pub(super) fn by_scalar(locations: &[Location]) -> impl Iterator<Item = &[Location]> {
     locations.chunk_by(|a, b| a.arg == b.arg)
 }
 
-impl Call<'_> {
-    /// The stack that the call takes.
-    pub(crate) fn stack_bytes(&self) -> u32 {
-        match self.arguments.stack_bytes() {
-            0 => 0,
-            bytes => bytes.next_multiple_of(self.arguments.stack_align()),
+/// The stack that a call takes for `arguments`, when its callee pops `popped` bytes.
+fn call_frame_bytes(cx: &Context, arguments: &CCState, popped: u32) -> u32 {
+    match arguments.stack_bytes().max(popped) {
+        0 => 0,
+        bytes => {
+            let own = cx.function.convention(cx.machine).stack_align;
+            bytes.next_multiple_of(arguments.stack_align().max(own))
         }
     }
 }
 
-/// Writes a call from `callseq_start` to the call itself. `copy_memory` writes the copy of a
-/// `byval` argument among the stack arguments, from its description, source and destination.
-pub(crate) fn lower_call(
+/// Writes the copy of a `byval` argument among the stack arguments, from the chain, the argument's
+/// description, and its source and destination. Gives the chain after it.
+pub(crate) type CopyByVal = fn(&mut Context, &mut Dag, Value, &Arg, [Value; 2]) -> Value;
+
+/// Writes a call from `callseq_start` to the call itself.
+pub(super) fn emit_call(
     cx: &mut Context,
     dag: &mut Dag,
     mut chain: Value,
     call: &Call,
-    mut copy_memory: impl FnMut(&mut Context, &mut Dag, Value, &Arg, [Value; 2]) -> Value,
+    copy_byval: CopyByVal,
 ) -> Glued {
     let locations = call.arguments.locations();
     let held = convert_arguments(cx, dag, &mut chain, call);
-    if !call.tail {
+    if let CallKind::Returning { popped } = call.kind {
+        let bytes = call_frame_bytes(cx, call.arguments, popped);
         let frame = &mut cx.function.frame;
         frame.has_calls = true;
-        frame.outgoing_bytes = frame.outgoing_bytes.max(call.stack_bytes());
+        frame.outgoing_bytes = frame.outgoing_bytes.max(bytes);
         if call.arguments.stack_align() > call.arguments.convention().stack_align {
             // A slot with that alignment has the frame realigned.
             frame.new_slot(0, call.arguments.stack_align(), SlotKind::Local);
         }
-        let start = Node::new(Op::callseq_start, Ty::none).with_payload(call.stack_bytes().into());
+        let start = Node::new(Op::callseq_start, Ty::none).with_payload(bytes.into());
         chain = dag.add(start, &[chain]).chain();
     }
     let mut stack_pointer = None;
@@ -120,22 +173,21 @@ pub(crate) fn lower_call(
         let arg = &call.args[at.arg as usize];
         let size = if at.passing == Passing::Memory { arg.size } else { at.ty.bytes() };
         let memory = Memory::aligned(call.arguments.convention().stack_align).at(offset);
-        let address = if call.tail {
-            let slot =
-                cx.function.frame.new_slot(size.into(), memory.align, SlotKind::Fixed(offset));
-            dag.frame_index(cx.machine.address(), slot)
-        } else {
-            let base =
-                *stack_pointer.get_or_insert_with(|| read_stack_pointer(cx, dag, &mut chain));
-            offset_address(dag, base, offset)
+        let address = match call.kind {
+            CallKind::Tail { shift } => argument_address(cx, dag, offset + shift, size),
+            CallKind::Returning { .. } => {
+                let base =
+                    *stack_pointer.get_or_insert_with(|| read_stack_pointer(cx, dag, &mut chain));
+                offset_address(dag, base, offset)
+            }
         };
         chain = match at.passing {
-            Passing::Memory => copy_memory(cx, dag, chain, arg, [value, address]),
+            Passing::Memory => copy_byval(cx, dag, chain, arg, [value, address]),
             _ => dag.store(dag.ty(value), value, address, chain, memory),
         };
     }
-    call.extra.iter().for_each(|&extra| registers.push(extra));
-    emit_call(cx, dag, chain, call, &registers)
+    registers.extend_from_slice(call.extra);
+    copy_to_registers_and_call(cx, dag, chain, call, &registers)
 }
 
 /// What each location of the arguments holds.
@@ -156,7 +208,8 @@ fn convert_arguments(
         let ty = dag.ty(value[0]);
         let pieces = match at.passing {
             Passing::Reference if value.len() > 1 || ty == arg.ty => {
-                let memory = Memory::aligned(arg.align.min(cx.machine.abi().c.stack_align));
+                let align = arg.align.max(cx.machine.word().bytes());
+                let memory = Memory::aligned(align.min(cx.machine.abi().c.stack_align));
                 let size = (ty.bytes() * value.len() as u32).next_multiple_of(memory.align);
                 let slot = temporary(cx, dag, size.into(), memory.align);
                 *chain = store_pieces(cx, dag, value, slot, *chain, memory);
@@ -179,14 +232,7 @@ fn convert_arguments(
     held
 }
 
-pub(crate) fn read_stack_pointer(cx: &Context, dag: &mut Dag, chain: &mut Value) -> Value {
-    let mut run = Glued::after(*chain);
-    let value = run.read(dag, cx.machine.target().frame.stack_pointer, cx.machine.address());
-    *chain = run.chain;
-    value
-}
-
-fn emit_call(
+fn copy_to_registers_and_call(
     cx: &mut Context,
     dag: &mut Dag,
     chain: Value,
@@ -200,31 +246,38 @@ fn emit_call(
         operands.push(Operand::read(reg));
     }
     let mut flags = call.flags;
-    if !call.tail {
-        for at in call.results {
-            if let Spot::Reg(reg) = at.spot {
-                operands.push(Operand::write(reg));
-            }
+    let op = match call.kind {
+        CallKind::Returning { .. } => {
+            operands.extend(registers_of(call.results).map(Operand::write));
+            operands.push(cx.function.clobbers_of(cx.machine, call.arguments.convention()));
+            operands.extend(call.unwind.map(Operand::Block));
+            flags.set(InstFlags::LEAVES, call.unwind.is_some());
+            Op::call
         }
-        operands.push(cx.function.clobbers_of(cx.machine, call.arguments.convention()));
-        call.unwind.into_iter().for_each(|pad| operands.push(Operand::Block(pad)));
-        flags.set(InstFlags::LEAVES, call.unwind.is_some());
-    }
-    let op = if call.tail { Op::tail_call } else { Op::call };
+        CallKind::Tail { shift } => {
+            operands.extend(pop_operand(cx, shift));
+            Op::tail_call
+        }
+    };
     let node = Node::new(op, Ty::none).with_payload(dag.new_site(&operands, flags));
     run.add(dag, node, &[call.callee]);
     run
 }
 
 /// Closes the call sequence that `run` ends, and gives the value of each of `results`.
-pub(crate) fn lower_call_result(
+#[doc(alias = "LowerCallResult")]
+pub(super) fn lower_call_result(
     cx: &mut Context,
     dag: &mut Dag,
     run: &mut Glued,
     call: &Call,
     results: &[Arg],
 ) -> SmallVec<[Pieces; 2]> {
-    let end = Node::new(Op::callseq_end, Ty::none).with_payload(call.stack_bytes().into());
+    let CallKind::Returning { popped } = call.kind else {
+        unreachable!("a tail call has no result")
+    };
+    let left = call_frame_bytes(cx, call.arguments, popped) - popped;
+    let end = Node::new(Op::callseq_end, Ty::none).with_payload(left.into());
     run.add(dag, end, &[]);
     let mut values = SmallVec::<[Pieces; 2]>::new();
     for locations in by_scalar(call.results) {
@@ -238,14 +291,60 @@ pub(crate) fn lower_call_result(
     for (value, locations) in values.iter_mut().zip(by_scalar(call.results)) {
         let (held, mut at) = (std::mem::take(value), locations[0]);
         if !call.arguments.convention().extends_results {
-            at.extend = dagsmith_desc::cc::Extend::Any;
+            at.extend = Extend::Any;
         }
         *value = from_locations(cx, dag, call.types, &results[at.arg as usize], held, &at);
     }
     values
 }
 
+/// Copies `values` to the registers of their `locations`, and returns, popping `popped` bytes of
+/// arguments. `extra` is one more register that the caller reads.
+pub(super) fn emit_return(
+    cx: &mut Context,
+    dag: &mut Dag,
+    chain: Value,
+    (results, values): (&[Arg], &[Value]),
+    locations: &[Location],
+    extra: Option<(Reg, Value)>,
+    popped: u32,
+) -> Value {
+    let mut registers = SmallVec::<[(Reg, Value); 4]>::from_iter(extra);
+    for locations in by_scalar(locations) {
+        let index = locations[0].arg as usize;
+        let value = &values[index..=index];
+        let pieces = to_locations(cx, dag, Types::Any, &results[index], value, &locations[0]);
+        for (reg, at) in registers_of(locations).zip(locations) {
+            registers.push((reg, pieces[usize::from(at.part)]));
+        }
+    }
+    let mut run = Glued::after(chain);
+    let mut operands = SmallVec::<[Operand; 4]>::new();
+    for &(reg, value) in &registers {
+        run.write(dag, reg, value);
+        operands.push(Operand::read(reg));
+    }
+    operands.extend(pop_operand(cx, popped.into()));
+    let node =
+        Node::new(Op::ret, Ty::none).with_payload(dag.new_site(&operands, InstFlags::empty()));
+    run.add(dag, node, &[]).chain()
+}
+
+/// The last operand of a return or tail call that leaves the stack pointer `bytes` higher than it
+/// was on entry. Frame lowering writes that step, for which a scratch register is set aside here.
+#[inline]
+fn pop_operand(cx: &mut Context, bytes: i64) -> Option<Operand> {
+    if bytes == 0 {
+        return None;
+    }
+    if let Some(&scratch) = cx.machine.target().frame.scratch.first() {
+        cx.function.frame.scratch = Some(scratch);
+        cx.function.reserved.insert(scratch);
+    }
+    Some(Operand::Imm(bytes))
+}
+
 /// The hidden argument through which a result that does not fit the registers comes back.
-pub(crate) fn hidden_pointer(cx: &Context) -> Arg {
-    Arg::new(cx.machine.pointer(), ArgFlags::SRET)
+pub(super) fn hidden_pointer(machine: &Machine) -> Arg {
+    Arg::new(machine.pointer(), ArgFlags::SRET)
 }
