@@ -87,6 +87,7 @@ impl Compiler {
         let (options, plan) = (&self.options, &self.plan);
         let choice =
             resumed.map_or_else(|| options.target.clone(), |file| file.target(&options.target));
+        crate::entry_marks::spare_direct_callees(&mut module);
         let machines = Machines::new(&self.targets, &choice, &mut module, observer)?;
         let support = Support::check_module(&module, machines.module())?;
         let rows = plan.rows(resumed.map(|file| file.after.as_str()))?;

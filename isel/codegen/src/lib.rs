@@ -5,6 +5,7 @@
 
 mod callees;
 mod compiler;
+mod entry_marks;
 mod machines;
 mod mir_file;
 mod observer;

@@ -1,6 +1,6 @@
 //! Properties of a target that have a default.
 
-use crate::lowering::{Lowering, Snippet};
+use crate::lowering::Lowering;
 use crate::{
     BranchTargets, Code, Inst, Machine, McInst, Operand, OptLevel, Reg, ReturnSigning, StackProbes,
     Ty,
@@ -15,15 +15,6 @@ pub enum ByteOrder {
     Little,
     /// Highest byte first.
     Big,
-}
-
-/// What inline assembly overwrites when it lists a name among its clobbers.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum ClobberName {
-    /// This register, of which the name is a part or a wider view.
-    Overlaps(Reg),
-    /// State in which compiled code keeps nothing.
-    Unused,
 }
 
 /// Properties of a target that have a default, by subject. Write `Hooks { …, ..Hooks::DEFAULT }`.
@@ -64,8 +55,9 @@ pub struct Hooks {
     pub program_counter: Option<Reg>,
     /// An instruction that writes a class of half a word clears the other half of the register.
     pub narrow_writes_clear: bool,
-    /// What a name means in the clobbers of inline assembly, if no register class has it.
-    pub clobber_name: fn(&str) -> Option<ClobberName>,
+    /// The register of which a name in a list of clobbers is a part, or a wider view, if no class
+    /// gives it that name. Any other name stands for state in which compiled code keeps nothing.
+    pub register_alias: fn(&str) -> Option<Reg>,
 
     // Frames
     /// Push a word and pop it. With them, a prologue saves registers as it moves the stack pointer.
@@ -102,9 +94,9 @@ pub struct Hooks {
     pub branch_targets: Option<&'static BranchTargets>,
     /// The instructions that sign and authenticate a return address.
     pub return_signing: Option<&'static ReturnSigning>,
-    /// The assembly for an intrinsic of this name, where marked branch targets or a shadow stack
-    /// call for other code than `lowering.intrinsic` gives.
-    pub protected_intrinsic: fn(&str) -> Option<Snippet>,
+    /// The text that replaces that of `lowering.intrinsic` for an intrinsic of this name, where
+    /// marked branch targets or a shadow stack call for other code. The constraints stay.
+    pub protected_intrinsic: fn(&str) -> Option<&'static str>,
 
     // Costs
     /// How many stores an inline `memcpy` may take.
@@ -155,7 +147,7 @@ impl Hooks {
         platform_registers: |_| &[],
         program_counter: None,
         narrow_writes_clear: false,
-        clobber_name: |_| None,
+        register_alias: |_| None,
 
         push_and_pop: None,
         reaches_below: true,

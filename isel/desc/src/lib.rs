@@ -46,7 +46,7 @@ pub use eval::Reading;
 pub use expr::{Expr, Stmt};
 pub use features::{Cpu, Feature, Features, Requires};
 pub use frame::{Address, Frame, PAGE_BYTES, ReturnAddress};
-pub use hooks::{ByteOrder, ClobberName, Hooks};
+pub use hooks::{ByteOrder, Hooks};
 pub use immediate::{ImmCodec, ImmKind};
 pub use inst::{
     Alias, Effects, Field, FixedBits, Form, Format, Inst, Kind, Meaning, OperandDecl, Place,

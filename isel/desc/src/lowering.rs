@@ -148,7 +148,8 @@ pub enum Constraint {
 pub struct Snippet {
     /// The template, with `$0` for the first operand.
     pub text: &'static str,
-    /// The constraints, as IR writes them.
+    /// The constraints, as IR writes them. An `=*m` for which the call has no argument gets 32
+    /// bytes of the frame.
     pub constraints: &'static str,
 }
 

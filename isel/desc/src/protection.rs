@@ -47,13 +47,13 @@ pub struct SigningKey {
 /// The pieces from which frame lowering builds stack probes.
 #[derive(Clone, Copy, Debug)]
 pub struct StackProbes {
-    /// Stores to the word at the stack pointer, and changes no register.
+    /// Accesses the word at the stack pointer, and changes nothing but the flags.
     pub touch: fn(&mut Code),
     /// Branches to a block unless the stack pointer equals a register. It may change the flags.
     pub branch_unless_at: fn(&mut Code, Reg, Operand),
     /// The longest step of the stack pointer for which `add_immediate` needs no other register.
     pub max_step: i64,
     /// The ABI's limit on the untouched bytes just above the stack pointer at a call, for probes
-    /// that are the given number of bytes apart.
+    /// that are the given number of bytes apart. It is less than that number.
     pub unprobed_at_call: fn(i64) -> i64,
 }

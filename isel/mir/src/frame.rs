@@ -1,6 +1,8 @@
 //! What a function needs on its stack, before and after the frame is laid out.
 
-use dagsmith_desc::{BlockId, Reg, SlotId};
+use dagsmith_desc::{BlockId, Machine, Reg, SlotId};
+
+use crate::{MachineFunction, Properties};
 
 /// The objects in a function's frame, and the facts that decide its shape.
 #[derive(Clone, Default, Debug)]
@@ -73,5 +75,21 @@ impl FrameInfo {
     pub(crate) fn clear(&mut self) {
         self.slots.clear();
         *self = FrameInfo { slots: std::mem::take(&mut self.slots), ..FrameInfo::default() };
+    }
+}
+
+impl MachineFunction {
+    /// The alignment that the prologue gives the stack pointer, if it cannot count on the caller's.
+    pub fn realignment(&self, machine: &Machine) -> Option<u32> {
+        let (needed, given) = (self.frame.max_align(), self.convention(machine).stack_align);
+        let is_distrusted = self.properties.contains(Properties::REALIGNS_STACK);
+        (needed > given || is_distrusted).then_some(needed.max(given))
+    }
+
+    /// Whether the base pointer is reserved to keep the place that the stack pointer has after the
+    /// prologue.
+    pub fn has_base_pointer(&self, machine: &Machine) -> bool {
+        let own = self.reserved - machine.reserved();
+        self.frame.dynamic && own.contains(machine.target().frame.base_pointer)
     }
 }

@@ -1,5 +1,22 @@
 //! Machine IR: a function as target instructions, from selection to emission.
 //!
+//! Between instruction selection and the assembler, a dozen passes must read and change code for
+//! any target. They can because an instruction is only a pointer to its description, which says what
+//! it reads, writes and does, and a range of operands in its function's pool. A few generic
+//! pseudo-instructions, such as `COPY`, `PHI` and `SPILL`, stand for what is not decided yet.
+//!
+//! A [`MachineFunction`] goes through three [stages](Stage), each of which decides more:
+//!
+//! ```text
+//! ssa                       allocated                 lowered
+//! virtual registers, PHI    physical registers        prologue and epilogues
+//! slots                     slots, SPILL, RELOAD      offsets from a register
+//!
+//! %1 = LD slot0, 0          $a0 = LD slot0, 0         $a0 = LD $sp, 8
+//! ```
+//!
+//! [`verify`] checks a stage's invariants, and [`text`] prints and reads any stage.
+//!
 //! What holds at every stage:
 //!
 //! - A block ends in explicit terminators and never falls through. The emitter drops a jump to the
@@ -37,5 +54,5 @@ pub use function::{
     Block, Clobbers, Edge, MachineFunction, OperandPool, Probability, Properties, Stage, VirtualReg,
 };
 pub use inst::{InstFlags, MachineInst, Origin};
-pub use symbol::{AsmOperand, InlineAsm, JumpTable, LandingPad, PoolConstant, Symbol};
+pub use symbol::{AsmOperand, InlineAsm, JumpTable, LandingPad, PoolConstant, StandIn, Symbol};
 pub use verify::{Fault, verify};

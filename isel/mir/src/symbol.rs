@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::GlobalId;
-use dagsmith_desc::{BlockId, RegClass};
+use dagsmith_desc::{BlockId, Reg, RegClass};
 
 /// What a [`SymbolId`](crate::SymbolId) of a machine function stands for.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
@@ -60,6 +60,18 @@ pub struct InlineAsm {
     pub template: Vec<u8>,
     /// The operands in the template's numbering.
     pub operands: Vec<AsmOperand>,
+    /// The operands that are not in the registers which their constraints name.
+    pub stand_ins: Vec<StandIn>,
+}
+
+/// A register that holds an operand of inline assembly in place of one that the frame may reserve.
+/// Frame lowering copies between the two, just before the statement and just after it.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct StandIn {
+    /// The register that the constraint names, and the text gets.
+    pub named: Reg,
+    /// The register of the instruction's operand.
+    pub reg: Reg,
 }
 
 /// Where an `INLINE_ASM` instruction keeps one operand of its template.

@@ -3,7 +3,7 @@
 //! `x16` is never allocated. A linker's stub may overwrite it at any call, and with it at hand no
 //! offset is out of reach.
 
-use dagsmith_desc::{Address, Code, Frame, Inst, Operand, Reg, ReturnAddress, Ty};
+use dagsmith_desc::{Address, Code, Frame, Inst, Operand, Reg, ReturnAddress, StackProbes, Ty};
 
 use crate::immediates::SIMM9;
 use crate::instructions::*;
@@ -25,6 +25,17 @@ pub(crate) static FRAME: Frame = Frame {
     store: |code, ty, reg, address| access(code, accesses(ty, reg)[1], reg, address),
     add_immediate,
     align_down,
+};
+
+/// Under the System V ABI, a caller leaves at most 1,024 bytes untouched.
+pub(crate) static STACK_PROBES: StackProbes = StackProbes {
+    touch: |code| code.emit(&LDR_X, &[XZR.into(), SP.into(), 0.into()]),
+    branch_unless_at: |code, end, head| {
+        code.emit(&CMP_SP_X, &[NZCV, SP, end].map(Operand::from));
+        code.emit(&B_NE, &[NZCV.into(), head]);
+    },
+    max_step: 1 << 23,
+    unprobed_at_call: |interval| (interval / 4).min(1024),
 };
 
 fn is_float(reg: Reg) -> bool {

@@ -4,7 +4,7 @@ use dagsmith_desc::lowering::Snippet;
 use dagsmith_desc::{BranchTargets, Hooks, Machine, Reg, ReturnSigning, SigningKey, Ty};
 
 use crate::instructions::*;
-use crate::registers::{X16, X18};
+use crate::registers::{V0, X16, X18};
 use crate::{STRICT_ALIGN, fusion, lowering};
 
 pub(crate) const HOOKS: Hooks = Hooks {
@@ -18,8 +18,9 @@ pub(crate) const HOOKS: Hooks = Hooks {
     narrow_writes_clear: true,
     anchor_reach: 4095,
     platform_registers,
+    register_alias,
     system_guard_offset,
-    probe_stack: Some(|code, bytes| code.emit(&PROBE, &[bytes.into()])),
+    stack_probes: Some(&crate::frame::STACK_PROBES),
     branch_targets: Some(&BRANCH_TARGETS),
     return_signing: Some(&RETURN_SIGNING),
     fuse: Some(fusion::fuse),
@@ -51,6 +52,12 @@ static RETURN_SIGNING: ReturnSigning = ReturnSigning {
 fn platform_registers(machine: &Machine) -> &'static [Reg] {
     let has_use = ["android", "fuchsia", "ohos", "liteos"].iter().any(|name| machine.is_for(name));
     if has_use { &[X18] } else { &[] }
+}
+
+/// The lowest byte of a vector register, and SVE's view of the whole.
+fn register_alias(name: &str) -> Option<Reg> {
+    let number: u8 = name.strip_prefix(['b', 'z'])?.parse().ok()?;
+    (number < 32).then(|| Reg(V0.0 + number))
 }
 
 fn system_guard_offset(machine: &Machine) -> Option<i64> {

@@ -1,6 +1,6 @@
 //! The stack, and the sequences that move registers and address it after allocation.
 
-use dagsmith_desc::{Address, Code, Frame, Inst, Operand, Reg, ReturnAddress, Ty};
+use dagsmith_desc::{Address, Code, Frame, Inst, Operand, Reg, ReturnAddress, StackProbes, Ty};
 
 use crate::instructions::*;
 use crate::registers::*;
@@ -21,6 +21,14 @@ pub(crate) static FRAME: Frame = Frame {
     store: |code, ty, reg, address| access(code, accesses(ty, reg)[1], reg, address),
     add_immediate,
     align_down,
+};
+
+/// As in GCC's code, a caller leaves at most 1,024 bytes untouched.
+pub(crate) static STACK_PROBES: StackProbes = StackProbes {
+    touch: |code| access(code, &LW, ZERO, Address { base: SP, offset: 0 }),
+    branch_unless_at: |code, end, head| code.emit(&BNE, &[SP.into(), end.into(), head]),
+    max_step: 4096,
+    unprobed_at_call: |interval| (interval / 4).min(1024),
 };
 
 fn far_jump(code: &mut Code, target: Operand) {

@@ -11,6 +11,8 @@ pub(crate) const HOOKS32: Hooks = Hooks {
         if machine.has(A) || machine.has(FORCED_ATOMICS) { machine.word().bits() } else { 0 }
     },
     anchor_reach: 2047,
+    system_guard_offset,
+    stack_probes: Some(&crate::frame::STACK_PROBES),
     lowering: crate::lowering::LOWERING,
     cpu_macros,
     os_macros,
@@ -19,6 +21,16 @@ pub(crate) const HOOKS32: Hooks = Hooks {
 };
 
 pub(crate) const HOOKS64: Hooks = Hooks { word: Ty::i64, max_constant_cost: 5, ..HOOKS32 };
+
+fn system_guard_offset(machine: &Machine) -> Option<i64> {
+    if machine.is_for("android") {
+        Some(-0x18)
+    } else if machine.is_for("fuchsia") {
+        Some(-0x10)
+    } else {
+        machine.target().hooks.stack_guard_offset
+    }
+}
 
 /// The features that name a part of the instruction set, in the order of an architecture's name.
 fn extensions(machine: &Machine) -> impl Iterator<Item = &'static str> {
@@ -62,7 +74,7 @@ fn cpu_macros(machine: &Machine, macros: &mut Vec<String>) {
 
 fn os_macros(machine: &Machine, macros: &mut Vec<String>) {
     macros.push("__ELF__=1".into());
-    if machine.options().triple.split('-').any(|word| word == "linux") {
+    if machine.is_for("linux") {
         macros.extend(["__linux__=1", "__unix__=1"].map(String::from));
     }
 }

@@ -1,6 +1,8 @@
 //! The stack, and the sequences that move registers and address it after allocation.
 
-use dagsmith_desc::{Address, Code, Frame, Inst, McInst, Operand, Reg, ReturnAddress, Ty};
+use dagsmith_desc::{
+    Address, Code, Frame, Inst, McInst, Operand, Reg, ReturnAddress, StackProbes, Ty,
+};
 
 use crate::instructions::*;
 use crate::registers::*;
@@ -33,6 +35,20 @@ pub(crate) const PUSH_AND_POP: [fn(&mut Code, Reg); 2] = [
     |code, reg| code.emit(&PUSH, &[RSP, reg, RSP].map(Operand::from)),
     |code, reg| code.emit(&POP, &[RSP, reg, RSP].map(Operand::from)),
 ];
+
+/// A call pushes, and so probes. What is left untouched must also leave room for the red zone.
+pub(crate) static STACK_PROBES: StackProbes = StackProbes {
+    touch: |code| {
+        let [base, index, scale, offset] = operands(Address { base: RSP, offset: 0 });
+        code.emit(&OR64_MI, &[EFLAGS.into(), base, index, scale, offset, 0.into()]);
+    },
+    branch_unless_at: |code, end, head| {
+        code.emit(&CMP64_RR, &[EFLAGS, RSP, end].map(Operand::from));
+        code.emit(&JNE, &[EFLAGS.into(), head]);
+    },
+    max_step: 1 << 30,
+    unprobed_at_call: |interval| (interval - 128).max(0),
+};
 
 fn operands(at: Address) -> [Operand; 4] {
     [at.base.into(), NONE.into(), 1.into(), at.offset.into()]

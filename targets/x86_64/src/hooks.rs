@@ -1,9 +1,9 @@
 //! Where x86-64 departs from the default hooks, and what it tells a C compiler.
 
-use dagsmith_desc::{BranchTargets, Features, Hooks, Inst, Machine, Ty};
+use dagsmith_desc::{BranchTargets, Features, Hooks, Inst, Machine, Reg, Ty};
 
 use crate::instructions::*;
-use crate::registers::RIP;
+use crate::registers::*;
 
 pub(crate) const HOOKS: Hooks = Hooks {
     word: Ty::i64,
@@ -13,7 +13,11 @@ pub(crate) const HOOKS: Hooks = Hooks {
     max_atomic_bits: |_| 64,
     max_float_constant_cost: 0,
     stack_guard_offset: Some(0x28),
-    probe_stack: Some(|code, bytes| code.emit(&PROBE, &[bytes.into()])),
+    system_guard_offset,
+    guard_load,
+    stack_probes: Some(&crate::frame::STACK_PROBES),
+    protected_intrinsic,
+    register_alias,
     branch_targets: Some(&BRANCH_TARGETS),
     red_zone_use: Some(red_zone_use),
     push_and_pop: Some(crate::frame::PUSH_AND_POP),
@@ -42,6 +46,73 @@ static BRANCH_TARGETS: BranchTargets = BranchTargets {
     ],
     tail_call_register: None,
 };
+
+/// `__builtin_setjmp` and `__builtin_longjmp` under CET. The fourth word of the buffer holds the
+/// shadow stack's pointer, to which `longjmp` pops, at most 255 entries at a time. Where there is no
+/// shadow stack, `rdsspq` leaves its zero alone.
+fn protected_intrinsic(name: &str) -> Option<&'static str> {
+    let text = match name {
+        "llvm.eh.sjlj.setjmp" => {
+            "leaq 1f(%rip), %rax\nmovq %rax, 8(%rdi)\nmovq %rbx, 32(%rdi)\n\
+             xorl %eax, %eax\nrdsspq %rax\nmovq %rax, 24(%rdi)\nxorl %eax, %eax\njmp 2f\n\
+             1: endbr64\nmovl $$1, %eax\n2:"
+        }
+        "llvm.eh.sjlj.longjmp" => {
+            "xorl %ecx, %ecx\nrdsspq %rcx\ntestq %rcx, %rcx\nje 2f\n\
+             movq 24(%rdi), %rax\nsubq %rcx, %rax\njbe 2f\nshrq $$3, %rax\n\
+             1: movl $$255, %ecx\ncmpq %rcx, %rax\ncmovbq %rax, %rcx\n\
+             incsspq %rcx\nsubq %rcx, %rax\njne 1b\n\
+             2: movq (%rdi), %rbp\nmovq 16(%rdi), %rsp\nmovq 32(%rdi), %rbx\njmpq *8(%rdi)"
+        }
+        _ => return None,
+    };
+    Some(text)
+}
+
+/// Only these C libraries keep a guard in the thread's control block.
+fn system_guard_offset(machine: &Machine) -> Option<i64> {
+    if machine.is_for("fuchsia") {
+        return Some(0x10);
+    }
+    let has_slot = ["linux", "android", "hurd", "kfreebsd"].iter().any(|name| machine.is_for(name));
+    machine.target().hooks.stack_guard_offset.filter(|_| has_slot)
+}
+
+fn guard_load(segment: &str, is_symbol: bool) -> Option<&'static str> {
+    match (segment, is_symbol) {
+        ("fs" | "", false) => Some("movq %fs:${1:c}, $0"),
+        ("fs" | "", true) => Some("movq %fs:${1:c}(%rip), $0"),
+        ("gs", false) => Some("movq %gs:${1:c}, $0"),
+        ("gs", true) => Some("movq %gs:${1:c}(%rip), $0"),
+        _ => None,
+    }
+}
+
+/// The second bytes and second words of the general registers, and the AVX views of the SSE ones.
+fn register_alias(name: &str) -> Option<Reg> {
+    let numbered = |number: &str, regs: &[Reg]| regs.get(number.parse::<usize>().ok()?).copied();
+    if let Some(number) = name.strip_prefix("ymm").or(name.strip_prefix("zmm")) {
+        return numbered(number, VR.order);
+    }
+    if let Some(numbered_name) = name.strip_suffix("bh").or(name.strip_suffix("wh"))
+        && let Some(number) = numbered_name.strip_prefix('r')
+    {
+        return numbered(
+            number,
+            &[RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15],
+        );
+    }
+    Some(match name {
+        "ah" | "hax" => RAX,
+        "bh" | "hbx" => RBX,
+        "ch" | "hcx" => RCX,
+        "dh" | "hdx" => RDX,
+        "sih" | "hsi" => RSI,
+        "dih" | "hdi" => RDI,
+        "bph" | "hbp" => RBP,
+        _ => return None,
+    })
+}
 
 fn red_zone_use(inst: &'static Inst) -> u32 {
     if inst.expand.is_some() && EXTENDED.contains(&inst) { RED_ZONE_BYTES } else { 0 }

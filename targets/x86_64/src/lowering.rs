@@ -66,8 +66,8 @@ fn intrinsic(_: &Machine, name: &str) -> Option<Snippet> {
             ("xgetbv\nshlq $$32, %rdx\norq %rdx, %rax", "={ax},{cx},~{dx},~{flags}")
         }
         "llvm.get.rounding" | "llvm.flt.rounds" => (
-            "fnstcw -2(%rsp)\nmovzwl -2(%rsp), %ecx\nshrl $$9, %ecx\nandl $$6, %ecx\nmovl $$0x2d, $0\nshrl %cl, $0\nandl $$3, $0",
-            "=r,~{cx},~{flags}",
+            "fnstcw $1\nmovzwl $1, %ecx\nshrl $$9, %ecx\nandl $$6, %ecx\nmovl $$0x2d, $0\nshrl %cl, $0\nandl $$3, $0",
+            "=r,=*m,~{cx},~{flags}",
         ),
         // The buffer holds the frame pointer, where to resume, the stack pointer, and last the
         // base pointer. No other register survives.

@@ -35,7 +35,8 @@ fn each_seed_gives_an_order_of_its_own() {
                 %l = or i64 %w, %x  %r = sub i64 %y, %z  %s = xor i64 %l, %r
                 store i64 %s, ptr %p
                 ret void }";
-    let compile = |seed| Outcome::of(&mut desk().command(&format!("-shuffle-dags={seed}")), ir).quiet();
+    let compile =
+        |seed| Outcome::of(&mut desk().command(&format!("-shuffle-dags={seed}")), ir).quiet();
     let outputs: std::collections::BTreeSet<String> = (0..6).map(compile).collect();
     assert!(outputs.len() > 2);
     assert_eq!(compile(1), compile(1));

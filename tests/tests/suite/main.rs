@@ -18,6 +18,7 @@ mod expressions;
 mod extension;
 mod faults;
 mod features;
+mod frame_registers;
 mod graphs;
 mod growth;
 mod hooks;

@@ -142,11 +142,11 @@ impl DagBuilder<'_> {
     }
 
     /// The address of a variable that the compiler itself brings in.
-    pub(super) fn external_address(&mut self, name: &'static str) -> Value {
+    pub(super) fn external_address(&mut self, name: &str) -> Value {
         if let Some(id) = self.module.find(name) {
             return self.global_address(id, 0);
         }
-        let symbol = self.cx.function.intern(Symbol::External(name.into()));
+        let symbol = self.cx.function.intern(Symbol::External(name.to_owned().into()));
         let symbol = self.dag.symbol(symbol, 0);
         self.symbol_address(symbol, false, 0)
     }

@@ -273,7 +273,11 @@ impl DagBuilder<'_> {
         let class = self.machine.class_for(self.word);
         let named =
             (1..operands.len() as u32).map(|index| AsmOperand { index, memory: false, class });
-        let asm = InlineAsm { template: template.text.into_bytes(), operands: named.collect() };
+        let asm = InlineAsm {
+            stand_ins: Vec::new(),
+            template: template.text.into_bytes(),
+            operands: named.collect(),
+        };
         self.cx.function.inline_asms.push(asm);
         operands.extend(template.clobbers.iter().map(|&reg| early(reg.into())));
 

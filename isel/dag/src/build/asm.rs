@@ -2,6 +2,8 @@
 //! constraint asks.
 
 mod constraints;
+mod snippets;
+mod stand_ins;
 
 use dagsmith_desc::cc::Extend;
 use dagsmith_desc::lowering::Constraint;
@@ -9,10 +11,11 @@ use dagsmith_desc::{Op, Reg, RegClass, RegSet, Ty};
 use dagsmith_ir::{self as ir, Block, Type, ValueKind};
 use dagsmith_mir::{
     AsmOperand, BlockId, Clobbers, InlineAsm, InstFlags, Operand, RegOperand, Register, Role,
-    SlotKind, Symbol, SymbolOperand,
+    SlotKind, StandIn, Symbol, SymbolOperand,
 };
 
 use self::constraints::{Direction, Item, parse};
+pub(super) use self::snippets::SnippetInput;
 use super::packed::Crossing;
 use super::plan::Uses;
 use super::values::{Scalars, Storage};
@@ -21,7 +24,16 @@ use crate::calls::Glued;
 use crate::{Memory, Node, Value};
 
 /// The most operands of one statement, so that a tie can name any.
-const MOST_OPERANDS: usize = 100;
+const MAX_OPERANDS: usize = 100;
+/// The size of the memory that a target's own assembly gets for an operand without an argument.
+const TEMPORARY_BYTES: u64 = 32;
+
+/// Who wrote a statement.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    Program,
+    Target { returns_twice: bool },
+}
 
 /// Registers of one class that hold one value, lowest part first.
 #[derive(Clone)]
@@ -52,11 +64,17 @@ struct Statement {
     inputs: Vec<(Register, Value)>,
     outputs: Vec<Output>,
     clobbers: RegSet,
+    stand_ins: Vec<StandIn>,
     /// For `asm goto`, whose outputs must be in physical registers: those that are spoken for.
     taken: Option<RegSet>,
 }
 
 impl Statement {
+    /// Its first operand is left for its index in the function's table.
+    fn new(text: Vec<u8>) -> Self {
+        Statement { text, operands: vec![Operand::Imm(0)], ..Statement::default() }
+    }
+
     fn add(
         &mut self,
         operands: impl IntoIterator<Item = Operand>,
@@ -73,49 +91,45 @@ type Outcome<T> = Result<T, String>;
 impl DagBuilder<'_> {
     /// Keeps memory accesses on their side, as an empty statement does.
     pub(super) fn compiler_barrier(&mut self) {
-        let statement = Statement { operands: vec![Operand::Imm(0)], ..Statement::default() };
+        let statement = Statement::new(Vec::new());
         self.chain =
             self.emit_statement(statement.operands.clone(), &statement, InstFlags::empty()).chain;
     }
 
-    pub(super) fn build_asm(&mut self, inst: ir::Value, call: &ir::Call, asm: &ir::InlineAsm) {
+    pub(crate) fn build_asm(&mut self, inst: ir::Value, call: &ir::Call, asm: &ir::InlineAsm) {
+        self.build_statement(inst, call, asm, Source::Program);
+    }
+
+    fn build_statement(
+        &mut self,
+        inst: ir::Value,
+        call: &ir::Call,
+        asm: &ir::InlineAsm,
+        source: Source,
+    ) {
         let types = self.carriers(self.body.ty(inst), Crossing::Call);
-        if let Some(results) = self.run_asm(call, asm, &types).filter(|results| !results.is_empty())
+        if let Some(results) =
+            self.run_asm(call, asm, &types, source).filter(|results| !results.is_empty())
         {
             let scalars = self.receive(self.body.ty(inst), &results, Crossing::Call);
             self.define_scalars(inst, &scalars);
         }
     }
 
-    /// Builds the assembly that stands for the intrinsic `name`, and says whether the target has any.
-    pub(super) fn build_snippet(&mut self, inst: ir::Value, call: &ir::Call, name: &str) -> bool {
-        let Some(snippet) = (self.machine.target().hooks.lowering.intrinsic)(self.machine, name)
-        else {
-            return false;
-        };
-        let mut asm = ir::InlineAsm::default();
-        (asm.text, asm.constraints) = (snippet.text.into(), snippet.constraints.into());
-        let ty = self.body.ty(inst);
-        if ty.int_bits().is_none_or(|bits| bits <= self.word.bits()) {
-            self.build_asm(inst, call, &asm);
-            return true;
-        }
-        let ty = self.ty(ty);
-        let words = vec![self.word; crate::Parts::of(self.machine, ty).count as usize];
-        if let Some(parts) = self.run_asm(call, &asm, &words) {
-            let whole = self.join(ty, &parts);
-            self.define(inst, whole);
-        }
-        true
-    }
-
-    fn run_asm(&mut self, call: &ir::Call, asm: &ir::InlineAsm, results: &[Ty]) -> Option<Scalars> {
+    fn run_asm(
+        &mut self,
+        call: &ir::Call,
+        asm: &ir::InlineAsm,
+        results: &[Ty],
+        source: Source,
+    ) -> Option<Scalars> {
         let statement = self
-            .plan_statement(call, asm, results, None)
+            .plan_statement(call, asm, results, None, source)
             .map_err(|message| self.fail(message))
             .ok()?;
-        let mut run =
-            self.emit_statement(statement.operands.clone(), &statement, InstFlags::empty());
+        let mut flags = InstFlags::empty();
+        flags.set(InstFlags::RETURNS_TWICE, source == Source::Target { returns_twice: true });
+        let mut run = self.emit_statement(statement.operands.clone(), &statement, flags);
         Some(self.take_outputs(&statement, &mut run))
     }
 
@@ -131,10 +145,11 @@ impl DagBuilder<'_> {
         };
         let labels: Vec<BlockId> = targets.iter().map(&mut way_to).collect();
         let types = self.carriers(ty, Crossing::Call);
-        let mut statement = match self.plan_statement(&call, asm, &types, Some(&labels[1..])) {
-            Ok(statement) => statement,
-            Err(message) => return self.fail(message),
-        };
+        let mut statement =
+            match self.plan_statement(&call, asm, &types, Some(&labels[1..]), Source::Program) {
+                Ok(statement) => statement,
+                Err(message) => return self.fail(message),
+            };
         let addresses = statement.outputs.iter().map(|output| output.address);
         let addresses: Vec<_> =
             addresses.map(|address| Some(self.export(address?, Extend::Any))).collect();
@@ -189,10 +204,10 @@ impl DagBuilder<'_> {
         function.inline_asms.push(InlineAsm {
             template: statement.text.clone(),
             operands: statement.template.clone(),
+            stand_ins: statement.stand_ins.clone(),
         });
         // A clobbered register may not hold an input either, so it is an early output.
-        let named: RegSet =
-            statement.operands.iter().filter_map(|operand| operand.reg()?.physical()).collect();
+        let named = statement.fixed_operands();
         let early = |reg: Reg| {
             Operand::Reg(RegOperand { reg: reg.into(), role: Role::EarlyDef, tied: None })
         };
@@ -251,7 +266,10 @@ impl DagBuilder<'_> {
         asm: &ir::InlineAsm,
         results: &[Ty],
         labels: Option<&[BlockId]>,
+        source: Source,
     ) -> Outcome<Statement> {
+        // A statement that asks for an aligned stack may make a call.
+        self.cx.function.frame.has_calls |= asm.align_stack;
         let text = match self.machine.target().hooks.lowering.from_intel_dialect {
             _ if !asm.intel_dialect => asm.text.to_vec(),
             Some(translate) => {
@@ -260,13 +278,11 @@ impl DagBuilder<'_> {
             None => return Err("inline assembly in Intel's dialect is not supported".into()),
         };
         let items = parse(self.machine, &asm.constraints)?;
-        if items.iter().filter(|item| item.direction != Direction::Clobber).count() > MOST_OPERANDS
-        {
-            return Err(format!("inline assembly has at most {MOST_OPERANDS} operands"));
+        if items.iter().filter(|item| item.direction != Direction::Clobber).count() > MAX_OPERANDS {
+            return Err(format!("inline assembly has at most {MAX_OPERANDS} operands"));
         }
         let named = |item: &Item| item.registers().collect::<RegSet>();
-        let mut statement =
-            Statement { text, operands: vec![Operand::Imm(0)], ..Statement::default() };
+        let mut statement = Statement::new(text);
         statement.taken = labels
             .map(|_| items.iter().map(named).fold(self.machine.reserved(), |all, regs| all | regs));
         let (mut args, mut results) = (call.args.iter().copied().enumerate(), results.iter());
@@ -286,6 +302,10 @@ impl DagBuilder<'_> {
                     *results.next().ok_or_else(mismatch)?,
                     None,
                 )?,
+                _ if item.is_indirect && args.len() == 0 && source != Source::Program => {
+                    let address = self.temporary(TEMPORARY_BYTES, self.word.bytes());
+                    self.add_address(&mut statement, address);
+                }
                 _ => {
                     let (index, arg) = args.next().ok_or_else(mismatch)?;
                     let pointee =
@@ -294,6 +314,7 @@ impl DagBuilder<'_> {
                 }
             }
         }
+        statement.use_stand_ins(self.machine)?;
         if results.next().is_some() { Err(mismatch()) } else { Ok(statement) }
     }
 
@@ -361,9 +382,7 @@ impl DagBuilder<'_> {
                 self.store_scalars(self.body.ty(arg), &scalars, slot, 0, memory);
                 slot
             };
-            let reg = self.new_registers(self.pointer).first;
-            statement.inputs.push((reg, address));
-            statement.add([Operand::read(reg)], true, self.machine.class_for(self.pointer));
+            self.add_address(statement, address);
             return Ok(());
         }
         let [mut value] = self.carry(self.body.ty(arg), &scalars, Crossing::Call)[..] else {
@@ -381,6 +400,18 @@ impl DagBuilder<'_> {
             }
             value = self.load(ty, value, Memory::aligned(1));
         }
+        self.add_input(statement, item, value)
+    }
+
+    /// A memory operand.
+    fn add_address(&mut self, statement: &mut Statement, address: Value) {
+        let reg = self.new_registers(self.pointer).first;
+        statement.inputs.push((reg, address));
+        statement.add([Operand::read(reg)], true, self.machine.class_for(self.pointer));
+    }
+
+    /// An input in registers.
+    fn add_input(&mut self, statement: &mut Statement, item: &Item, value: Value) -> Outcome<()> {
         let group = match item.tie {
             Some(number) => self.tie(statement, number)?,
             None => self.choose_registers(item, self.dag.ty(value))?,

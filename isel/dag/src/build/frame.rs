@@ -1,19 +1,19 @@
-//! What a function asks of its frame: attributes, dynamic allocas, the canary, and frame addresses.
+//! What a function asks of its frame: attributes, dynamic allocas, and frame addresses.
 
 use dagsmith_desc::cc::Extend;
 use dagsmith_desc::{Effects, FramePointer, Op, Ty};
 use dagsmith_ir::{self as ir, Align, FnFlags, Type};
-use dagsmith_mir::{InstFlags, Properties};
+use dagsmith_mir::{InstFlags, Properties, SlotKind};
 
 use super::DagBuilder;
-use super::branch::RARE;
+use super::asm::SnippetInput;
 use super::memory::bytes_of;
-use super::values::{Held, Storage};
+use super::values::Storage;
 use crate::calls::{Glued, read_stack_pointer};
 use crate::{Memory, Node, Value};
 
 /// The most frames that `llvm.frameaddress` and `llvm.returnaddress` climb.
-const MOST_FRAMES: u64 = 65_535;
+const MAX_FRAMES: u64 = 65_535;
 
 impl DagBuilder<'_> {
     pub(super) fn take_attributes(&mut self) {
@@ -28,6 +28,7 @@ impl DagBuilder<'_> {
             (FnFlags::OPTSIZE, Properties::OPT_SIZE),
             (FnFlags::MINSIZE, Properties::OPT_SIZE | Properties::MIN_SIZE),
             (FnFlags::NAKED, Properties::NAKED),
+            (FnFlags::NOREDZONE, Properties::NO_RED_ZONE),
             (FnFlags::UWTABLE, Properties::UNWIND_TABLE),
         ] {
             properties |= if attrs.has(flag) { property } else { Properties::empty() };
@@ -39,14 +40,16 @@ impl DagBuilder<'_> {
             properties |= Properties::UNWIND_TABLE;
         }
         properties.set(Properties::INTERRUPT, attrs.string("interrupt").is_some());
+        properties
+            .set(Properties::NO_CALLER_SAVED, attrs.string("no_caller_saved_registers").is_some());
+        let realigns = attrs.string("stackrealign").is_some() || attrs.stack_align.is_some();
+        properties.set(Properties::REALIGNS_STACK, realigns && !attrs.has(FnFlags::NAKED));
         self.cx.function.properties = properties;
-        self.take_protections(attrs);
-        // A slot that needs more than the ABI's alignment makes the prologue align the stack.
-        let distrusts = attrs.string("stackrealign").map(|_| 2 * convention.stack_align);
-        let align = distrusts.max(attrs.stack_align.map(bytes_of));
-        if let Some(align) = align.filter(|&align| align > convention.stack_align) {
-            self.cx.function.frame.new_slot(1, align, dagsmith_mir::SlotKind::Local);
+        if let Some(align) = attrs.stack_align.filter(|_| !attrs.has(FnFlags::NAKED)) {
+            // The prologue aligns the stack for the most demanding slot.
+            self.cx.function.frame.new_slot(0, bytes_of(align), SlotKind::Local);
         }
+        self.take_protections(attrs);
         for unsupported in
             (attrs.flags & (FnFlags::SAFESTACK | FnFlags::SHADOWCALLSTACK)).keywords()
         {
@@ -59,12 +62,17 @@ impl DagBuilder<'_> {
         let attrs = self.module.attrs(self.function().attrs);
         let function = &mut *self.cx.function;
         function.properties.set(Properties::CALLS_SETJMP, self.tables.plan.calls_setjmp);
-        let policy = match attrs.string("frame-pointer") {
-            Some("all") => FramePointer::All,
-            Some("non-leaf" | "non-leaf-no-reserve") => FramePointer::NonLeaf,
-            Some(_) => FramePointer::None,
-            None => self.options.frame_pointer,
+        // Where the register is reserved, a function without a frame leaves its caller's chain intact.
+        let (policy, is_reserved) = match attrs.string("frame-pointer") {
+            Some("all") => (FramePointer::All, true),
+            Some("non-leaf") => (FramePointer::NonLeaf, true),
+            Some("non-leaf-no-reserve") => (FramePointer::NonLeaf, false),
+            Some(other) => (FramePointer::None, other == "reserved"),
+            None => (self.options.frame_pointer, self.options.frame_pointer != FramePointer::None),
         };
+        if is_reserved {
+            function.reserved.insert(self.machine.target().frame.frame_pointer);
+        }
         let is_asked = policy == FramePointer::All
             || policy == FramePointer::NonLeaf && function.frame.has_calls;
         function.frame.frame_pointer |=
@@ -107,8 +115,8 @@ impl DagBuilder<'_> {
         if align > stack_align {
             address = self.with_number(Op::and, address, -align);
         }
-        if self.cx.function.properties.contains(Properties::PROBES_STACK) {
-            address = self.probe_stack(top, address);
+        if let Some(interval) = self.cx.function.frame.probe_interval {
+            address = self.probe_stack(top, address, interval);
         }
         self.set_stack_pointer(address);
         self.define(inst, address);
@@ -128,15 +136,18 @@ impl DagBuilder<'_> {
         })
     }
 
-    /// Touches each page from `top` down to `bottom`, and gives `bottom` in the block that follows.
-    fn probe_stack(&mut self, top: Value, bottom: Value) -> Value {
+    /// Takes the stack pointer from `top` down to `bottom` in steps of at most `interval` bytes, with
+    /// a probe after each, and gives `bottom` in the block that follows.
+    fn probe_stack(&mut self, top: Value, bottom: Value, interval: u32) -> Value {
         let held = self.export(bottom, Extend::Any);
         self.build_loop([top], |this, [above]| {
-            let (next, bottom) =
-                (this.offset(above, -dagsmith_desc::PAGE_BYTES), this.import(held));
-            let next = this.binary(Op::umax, next, bottom);
+            let bottom = this.import(held);
+            // A size so large that `bottom` has wrapped around must run into the guard too.
+            let left = this.binary(Op::sub, above, bottom);
+            let step = this.with_number(Op::umin, left, interval.into());
+            let next = this.binary(Op::sub, above, step);
             this.set_stack_pointer(next);
-            this.load(this.pointer, next, this.guard_memory());
+            this.load(this.pointer, next, this.volatile_word());
             ([next], this.compare(Op::setne, next, bottom))
         });
         self.import(held)
@@ -166,15 +177,15 @@ impl DagBuilder<'_> {
 
     /// The frame pointer of the function `depth` calls up.
     pub(super) fn frame_address(&mut self, depth: u64) -> Value {
-        if depth > MOST_FRAMES {
-            self.fail(format!("at most {MOST_FRAMES} frames can be climbed"));
+        if depth > MAX_FRAMES {
+            self.fail(format!("at most {MAX_FRAMES} frames can be climbed"));
         }
         self.cx.function.frame.frame_pointer = true;
         let mut run = Glued::after(self.effect_chain());
         let mut frame = run.read(self.dag, self.machine.target().frame.frame_pointer, self.pointer);
         self.chain = run.chain;
         let record = (self.machine.target().hooks.lowering.frame_record)(self.machine);
-        for _ in 0..depth.min(MOST_FRAMES) {
+        for _ in 0..depth.min(MAX_FRAMES) {
             let address = self.offset(frame, record.frame_pointer);
             frame = self.load(self.pointer, address, Memory::aligned(self.pointer.bytes()));
         }
@@ -193,49 +204,12 @@ impl DagBuilder<'_> {
     /// The address to which the function `depth` calls up returns.
     pub(super) fn return_address(&mut self, depth: u64) -> Value {
         let slot = self.return_address_slot(depth);
-        self.load(self.pointer, slot, Memory::aligned(self.pointer.bytes()))
-    }
-
-    fn guard_memory(&self) -> Memory {
-        Memory { volatile: true, ..Memory::aligned(self.pointer.bytes()) }
-    }
-
-    /// The value that the canary must have.
-    pub(super) fn stack_guard(&mut self) -> Value {
-        let hooks = &self.machine.target().hooks;
-        let address = match hooks.stack_guard_offset {
-            Some(offset) => {
-                let thread = self.dag.leaf(Op::thread_pointer, self.pointer, 0);
-                self.offset(thread, offset)
-            }
-            None => self.external_address(hooks.stack_guard),
-        };
-        self.load(self.pointer, address, self.guard_memory())
-    }
-
-    pub(super) fn store_canary(&mut self) {
-        if let Some(slot) = self.incoming.canary {
-            let (guard, address) = (self.stack_guard(), self.dag.frame_index(self.pointer, slot));
-            self.store(guard, address, self.guard_memory());
+        let address = self.load(self.pointer, slot, Memory::aligned(self.pointer.bytes()));
+        let may_be_signed =
+            depth > 0 || self.cx.function.properties.contains(Properties::SIGNS_RETURN);
+        match self.machine.target().hooks.return_signing.filter(|_| may_be_signed) {
+            Some(signing) => self.apply_snippet(signing.strip, SnippetInput::Value(address)),
+            None => address,
         }
-    }
-
-    /// Goes on in a new block if the canary is intact, and carries `values` there.
-    pub(super) fn check_canary(&mut self, values: &mut [Value]) {
-        let Some(slot) = self.incoming.canary else { return };
-        let held: Vec<Held> = values.iter().map(|&value| self.export(value, Extend::Any)).collect();
-        let (guard, address) = (self.stack_guard(), self.dag.frame_index(self.pointer, slot));
-        let canary = self.load(self.pointer, address, self.guard_memory());
-        let is_intact = self.compare(Op::seteq, guard, canary);
-        let (intact, smashed) = (self.new_block(), self.new_block());
-        self.branch(is_intact, [intact, smashed], 1.0 - RARE);
-        self.open(smashed);
-        let mut failure =
-            self.runtime(self.machine.target().hooks.stack_guard_failure, &[], false, Type::VOID);
-        failure.flags |= InstFlags::NO_RETURN;
-        self.make_call(failure);
-        self.end_unreachable();
-        self.open(intact);
-        values.iter_mut().zip(held).for_each(|(value, held)| *value = self.import(held));
     }
 }

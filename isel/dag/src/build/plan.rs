@@ -248,14 +248,10 @@ impl Sweep<'_> {
         match op {
             // The probes of a dynamic `alloca` are a loop.
             Op::Alloca { .. } => {
-                self.machine.target().hooks.probe_stack.is_some()
-                    && (self.body.block_of(inst) != Some(Block::ENTRY)
-                        || self.body.as_uint(self.body.operands(inst)[0]).is_none())
-                    && self
-                        .module
-                        .attrs(self.module.function(self.body.function()).attrs)
-                        .string("probe-stack")
-                        .is_some()
+                let attrs = self.module.attrs(self.module.function(self.body.function()).attrs);
+                (self.body.block_of(inst) != Some(Block::ENTRY)
+                    || self.body.as_uint(self.body.operands(inst)[0]).is_none())
+                    && super::protection::asks_for_probes(self.module, attrs)
             }
             _ => false,
         }

@@ -5,7 +5,6 @@ use dagsmith_ir::Type;
 use dagsmith_mir::Properties;
 
 use super::DagBuilder;
-use crate::Memory;
 
 /// The attributes whose values name the functions to call.
 pub(super) const ENTRY: &str = "instrument-function-entry-inlined";
@@ -26,9 +25,7 @@ impl DagBuilder<'_> {
     /// latter, and the others pass over it.
     #[cold]
     fn report_to(&mut self, name: &str) {
-        let (own, slot) =
-            (self.global_address(self.body.function(), 0), self.return_address_slot(0));
-        let args = [own, self.load(self.pointer, slot, Memory::aligned(self.pointer.bytes()))];
+        let args = [self.global_address(self.body.function(), 0), self.return_address(0)];
         let skipped = usize::from(!name.starts_with("__cyg_profile_func_"));
         self.call_runtime(name.to_owned(), &args[skipped..], Type::VOID);
     }

@@ -1,7 +1,10 @@
 //! The protections that a function asks for, by its attributes or by the flags of its module:
 //! marked branch targets, a signed return address, and stack probes.
 //!
-//! This only records the requests in the machine function. Frame lowering and the emitter act on them.
+//! This only records the requests in the machine function; frame lowering and the emitter act on
+//! them. The stack protector, in `canary`, is ordinary code in the DAG.
+
+mod canary;
 
 use dagsmith_desc::PAGE_BYTES;
 use dagsmith_ir::{self as ir, AttrSet, FnFlags};
@@ -11,8 +14,14 @@ use super::DagBuilder;
 
 /// The requests for marks on branch targets. Each target knows at most one.
 const BRANCH_REQUESTS: [&str; 2] = ["cf-protection-branch", "branch-target-enforcement"];
+const PROBE_REQUEST: &str = "probe-stack";
 /// Probes are never further apart than this, whatever `"stack-probe-size"` allows.
 const MAX_PROBE_INTERVAL: u64 = 1 << 30;
+
+/// Whether a function with these attributes probes its stack.
+pub(crate) fn asks_for_probes(module: &ir::Module, attrs: &AttrSet) -> bool {
+    attrs.string(PROBE_REQUEST).or_else(|| module.string_flag(PROBE_REQUEST)).is_some()
+}
 
 impl DagBuilder<'_> {
     pub(super) fn take_protections(&mut self, attrs: &AttrSet) {
@@ -72,9 +81,8 @@ impl DagBuilder<'_> {
     }
 
     fn take_stack_probes(&mut self, attrs: &AttrSet) {
-        const REQUEST: &str = "probe-stack";
         const SIZE: &str = "stack-probe-size";
-        if attrs.string(REQUEST).or_else(|| self.module.string_flag(REQUEST)).is_none() {
+        if !asks_for_probes(self.module, attrs) {
             return;
         }
         let size = match attrs.string(SIZE).map(str::parse::<u64>) {
@@ -86,7 +94,7 @@ impl DagBuilder<'_> {
         let interval = (size.min(MAX_PROBE_INTERVAL) as u32 / align).max(1) * align;
         let hooks = &self.machine.target().hooks;
         if hooks.stack_probes.is_none() && hooks.probe_stack.is_none() {
-            return self.refuse_protection(REQUEST);
+            return self.refuse_protection(PROBE_REQUEST);
         } else if hooks.stack_probes.is_none() && i64::from(interval) < PAGE_BYTES {
             return self.refuse_protection(SIZE);
         }

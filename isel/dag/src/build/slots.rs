@@ -10,9 +10,9 @@ use super::{DagBuilder, refill};
 use crate::Optional;
 
 /// Only this many of the largest locals may share, so that a set of them is one word.
-const MOST_SHARED: usize = 64;
+const MAX_SHARED: usize = 64;
 /// A flow that has not settled after this many sweeps is given up.
-const MOST_SWEEPS: usize = 8;
+const MAX_SWEEPS: usize = 8;
 /// Under plain `ssp`, smaller arrays need no canary unless an attribute says otherwise.
 const BUFFER_BYTES: u64 = 8;
 
@@ -170,7 +170,7 @@ impl DagBuilder<'_> {
 
     /// Sorts the locals, largest first, and gives each that may share a bit, and the set of those
     /// that it may be alive with. `None` if the markers do not tell.
-    fn find_overlaps(&self, lifetimes: &mut Lifetimes) -> Option<[u64; MOST_SHARED]> {
+    fn find_overlaps(&self, lifetimes: &mut Lifetimes) -> Option<[u64; MAX_SHARED]> {
         let (body, cfg) = (self.body, &self.tables.plan.cfg);
         let Lifetimes { locals, markers, bits, alive } = lifetimes;
         self.find_markers(markers)?;
@@ -183,14 +183,14 @@ impl DagBuilder<'_> {
         let started: Vec<_> = locals
             .iter()
             .filter(|local| bits[local.alloca.index()] != 0)
-            .take(MOST_SHARED)
+            .take(MAX_SHARED)
             .collect();
         markers.iter().for_each(|marker| bits[marker.alloca.index()] = 0);
         started.iter().zip(0..).for_each(|(local, index)| bits[local.alloca.index()] = 1 << index);
 
         refill(alive, body.block_count(), 0);
-        let mut overlaps = [0; MOST_SHARED];
-        for _ in 0..MOST_SWEEPS {
+        let mut overlaps = [0; MAX_SHARED];
+        for _ in 0..MAX_SWEEPS {
             let (mut changed, mut markers) = (false, markers.iter().peekable());
             for &block in cfg.reverse_post_order() {
                 let mut set =

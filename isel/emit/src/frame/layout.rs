@@ -10,10 +10,10 @@
 //! outgoing arguments            the stack pointer, unless it moves at run time
 //! ```
 
-use dagsmith_desc::{Address, Effects, Machine, Reg, RegSet, ReturnAddress, Ty};
+use dagsmith_desc::{Address, Effects, Machine, Reg, RegSet, ReturnAddress, SigningKey, Ty};
 use dagsmith_mir::{MachineFunction, Properties, SlotId, SlotKind};
 
-use super::written_by;
+use super::{probes, written_by};
 
 /// A register that the prologue saves.
 pub(super) struct Saved {
@@ -42,6 +42,8 @@ pub(super) struct Layout {
     pub dynamic: bool,
     /// Whether the base pointer keeps the place that it had then.
     pub has_base: bool,
+    /// The instructions that sign and authenticate the return address, if it is signed.
+    pub signing: Option<SigningKey>,
     stack_align: u64,
     slots: Vec<Address>,
 }
@@ -60,8 +62,6 @@ impl Layout {
         let return_address_depth =
             i64::from(info.fixed_below) + i64::from(machine.address().bytes());
         let record = (hooks.lowering.frame_record)(machine);
-        let realign = Some(info.max_align()).filter(|&align| align > stack_align);
-        let owns_base = (function.reserved - machine.reserved()).contains(target.base_pointer);
         let mut layout = Layout {
             saved: Vec::new(),
             entry_depth,
@@ -71,18 +71,20 @@ impl Layout {
                 .frame_pointer
                 .then_some(return_address_depth + record.return_address),
             pushes: false,
-            realign,
+            realign: function.realignment(machine),
             dynamic: info.dynamic,
-            has_base: info.dynamic && (realign.is_some() || owns_base && !hooks.reaches_below),
+            has_base: function.has_base_pointer(machine),
+            signing: None,
             stack_align: stack_align.into(),
             slots: Vec::new(),
         };
         let mut saves_end = top as u64;
-        for (reg, ty) in registers_to_save(machine, function) {
+        for (reg, ty) in registers_to_save(machine, function, layout.pointers(machine)) {
             let size = u64::from(ty.bytes());
             saves_end = (saves_end + size).next_multiple_of(size.min(layout.stack_align));
             layout.saved.push(Saved { reg, ty, offset: -(saves_end as i64) });
         }
+        layout.signing = layout.signing_key(machine, function);
         let (offsets, locals) = place_slots(function);
         let limit = 1u64 << (machine.pointer().bits() - 1).min(48);
         if locals + saves_end + layout.stack_align >= limit {
@@ -93,6 +95,8 @@ impl Layout {
         if info.has_calls || info.dynamic || locals + saves_end > entry_depth as u64 {
             layout.depth = layout.align_stack((locals + saves_end) as i64);
             let reach = if layout.saved.len() > 2 { hooks.saving_reach } else { i64::MAX };
+            // Registers are saved before any probe, so that the saves count as one.
+            let reach = probes::interval(function).map_or(reach, |bytes| reach.min(bytes / 2));
             let one_step = layout.depth <= target.reach.min(reach) || layout.saved.is_empty();
             layout.saving_depth =
                 if one_step { layout.depth } else { layout.align_stack(saves_end as i64) };
@@ -124,7 +128,30 @@ impl Layout {
 
     /// Whether the function needs no prologue.
     pub fn is_empty(&self) -> bool {
-        self.depth == self.entry_depth
+        self.depth == self.entry_depth && self.signing.is_none()
+    }
+
+    /// The frame pointer and the base pointer, as far as the frame has them.
+    pub fn pointers(&self, machine: &Machine) -> RegSet {
+        let target = machine.target().frame;
+        let frame_pointer = self.frame_pointer_depth.map(|_| target.frame_pointer);
+        frame_pointer.into_iter().chain(self.has_base.then_some(target.base_pointer)).collect()
+    }
+
+    /// Whether the return address comes to lie in memory.
+    pub fn stores_return_address(&self, machine: &Machine) -> bool {
+        match machine.target().frame.return_address {
+            ReturnAddress::Register(link) => self.saved.iter().any(|saved| saved.reg == link),
+            ReturnAddress::Pushed => true,
+        }
+    }
+
+    fn signing_key(&self, machine: &Machine, function: &MachineFunction) -> Option<SigningKey> {
+        let has = |property| function.properties.contains(property);
+        let signs = has(Properties::SIGNS_RETURN)
+            && (has(Properties::SIGNS_IN_LEAF) || self.stores_return_address(machine));
+        let hook = machine.target().hooks.return_signing.filter(|_| signs)?;
+        Some(if has(Properties::SIGNS_WITH_B_KEY) { hook.b_key } else { hook.a_key })
     }
 
     pub fn address(&self, slot: SlotId) -> Address {
@@ -177,21 +204,21 @@ fn place_slots(function: &MachineFunction) -> (Vec<u64>, u64) {
 }
 
 /// The registers whose values the function owes its caller and overwrites, with the type to save.
-fn registers_to_save(machine: &Machine, function: &MachineFunction) -> Vec<(Reg, Ty)> {
+fn registers_to_save(
+    machine: &Machine,
+    function: &MachineFunction,
+    pointers: RegSet,
+) -> Vec<(Reg, Ty)> {
     if function.properties.contains(Properties::NAKED) {
         return Vec::new();
     }
     let (target, convention) = (machine.target().frame, function.convention(machine));
-    let interrupt = function.properties.contains(Properties::INTERRUPT);
+    let keeps_all = function.properties.intersects(Properties::KEEPS_EVERY_REGISTER);
     let link = match target.return_address {
         ReturnAddress::Register(reg) => Some(reg),
         ReturnAddress::Pushed => None,
     };
-    let mut written = (function.reserved - machine.reserved())
-        & RegSet::of(&[target.frame_pointer, target.base_pointer]);
-    if function.frame.has_calls || function.frame.frame_pointer {
-        written |= link.into_iter().collect();
-    }
+    let mut written = pointers;
     if function.properties.contains(Properties::SAVES_ALL) {
         written |= RegSet::of(convention.callee_saved);
     }
@@ -201,18 +228,27 @@ fn registers_to_save(machine: &Machine, function: &MachineFunction) -> Vec<(Reg,
             written |= written_by(function, inst);
         }
     }
-    if interrupt {
+    if keeps_all {
         written |=
             function.clobbers.iter().fold(RegSet::EMPTY, |all, clobbers| all | clobbers.partly);
     }
+    // A reserved register is a global variable: what is written to it outlives the function.
+    let global = machine.fixed() - link.into_iter().collect();
+    written = written - global;
+    if function.frame.has_calls || function.frame.frame_pointer {
+        written |= link.into_iter().collect();
+    }
     let owed = RegSet::of(convention.callee_saved) | link.into_iter().collect();
-    let candidates = if interrupt { written - machine.reserved() } else { RegSet::EMPTY };
+    let candidates = match keeps_all {
+        true => written - machine.reserved() - result_registers(function),
+        false => RegSet::EMPTY,
+    };
     let written_units = machine.units_of(written);
 
     let first =
         link.into_iter().chain(function.frame.frame_pointer.then_some(target.frame_pointer));
     let mut seen = RegSet::EMPTY;
-    let float_bits = if interrupt { u32::MAX } else { convention.callee_saved_float_bits };
+    let float_bits = if keeps_all { u32::MAX } else { convention.callee_saved_float_bits };
     let ordered =
         first.chain(convention.callee_saved.iter().copied()).chain((candidates - owed).iter());
     let needed = ordered.filter(|&reg| {
@@ -222,6 +258,14 @@ fn registers_to_save(machine: &Machine, function: &MachineFunction) -> Vec<(Reg,
         fresh && !(units & written_units).is_empty()
     });
     needed.filter_map(|reg| Some((reg, widest_type(machine, reg, float_bits)?))).collect()
+}
+
+/// The registers that the function's returns read.
+fn result_registers(function: &MachineFunction) -> RegSet {
+    let ends = function.layout.iter().filter_map(|&block| function[block].insts.last());
+    let operands =
+        ends.filter(|end| end.has(Effects::RETURN)).flat_map(|end| &function.operands[end]);
+    operands.filter_map(|operand| operand.used()?.physical()).collect()
 }
 
 /// The widest type that `reg` holds, of floats and vectors only up to `float_bits`.

@@ -1,10 +1,41 @@
-//! Frame lowering: lays out the stack, writes prologue and epilogues, and turns every
-//! pseudo-instruction that depends on the layout into the target's own.
+//! Frame lowering, which LLVM calls prologue and epilogue insertion.
+//!
+//! Until registers are allocated, nobody knows how many spill slots a function has, or which
+//! callee-saved registers it overwrites. So earlier phases name stack objects as abstract slots, and
+//! mark calls with `CALLSEQ_START` and `CALLSEQ_END`. This module gives each slot an address, and
+//! writes the code that opens and closes the frame, from the few sequences of a target's
+//! [`Frame`](dagsmith_desc::Frame).
+//!
+//! | Step | When | What it decides |
+//! |---|---|---|
+//! | [`reserve_registers`] | Before allocation | Whether there is a frame pointer, and a base pointer |
+//! | [`shrink_wrap`] | After allocation | The blocks in which the frame opens and closes |
+//! | [`lower_frame`] | Next | The layout; prologue, epilogues, probes and the address of each slot |
+//! | [`mark_branch_targets`] | After block placement | Where indirect jumps may land |
+//! | [`repair_unwind_state`] | Last | The unwind rules for the final order of blocks |
+//!
+//! Locals are reached from the register whose distance to them is a constant:
+//!
+//! | The frame | Locals | Incoming arguments |
+//! |---|---|---|
+//! | Has a fixed size | Stack pointer | Stack pointer |
+//! | Is realigned | Stack pointer | Frame pointer |
+//! | Is dynamic: it has an `alloca` of variable size | Frame or base pointer | Frame pointer |
+//! | Is both | Base pointer | Frame pointer |
+//!
+//! A signal may arrive between any two instructions, so at each of them:
+//!
+//! - Nothing that is live lies below the stack pointer.
+//! - The unwind rules give the canonical frame address (CFA), which is the caller's stack pointer,
+//!   and say where each saved register is and whether the return address is signed.
 
 mod branch_targets;
+mod inline_asm;
 mod layout;
+mod probes;
 mod prologue;
 pub(crate) mod red_zone;
+mod reserve;
 mod shrink_wrap;
 mod unwind;
 mod writer;
@@ -13,33 +44,11 @@ pub use branch_targets::mark_branch_targets;
 use dagsmith_desc::{Address, Effects, Generic, Kind, Machine, Reg, RegSet};
 use dagsmith_mir::{BlockId, MachineFunction, MachineInst, Operand, Properties, Stage};
 use layout::Layout;
+use probes::StackAllocator;
+pub use reserve::reserve_registers;
 pub use shrink_wrap::shrink_wrap;
 pub use unwind::repair_unwind_state;
 use writer::Writer;
-
-/// Decides which registers the frame needs for itself, before the others are allocated.
-///
-/// # Errors
-/// If the function needs a register that the system or an option reserves.
-pub fn reserve_registers(machine: &Machine, function: &mut MachineFunction) -> Result<(), String> {
-    let frame = machine.target().frame;
-    let realigns = function.frame.max_align() > function.convention(machine).stack_align;
-    function.frame.frame_pointer |= realigns || function.frame.dynamic;
-    function.reserved |= machine.reserved();
-    let at_hand = frame.scratch.iter().copied().find(|&reg| machine.reserved().contains(reg));
-    function.frame.scratch = function.frame.scratch.or(at_hand);
-    if function.frame.frame_pointer {
-        function.reserved.insert(frame.frame_pointer);
-    }
-    // Inline assembly, a convention or an option may have another use for the register.
-    let is_spare = function.inline_asms.is_empty()
-        && function.convention(machine).callee_saved.contains(&frame.base_pointer)
-        && !function.reserved.contains(frame.base_pointer);
-    if function.frame.dynamic && (realigns || is_spare && !machine.target().hooks.reaches_below) {
-        function.reserved.insert(frame.base_pointer);
-    }
-    Ok(())
-}
 
 /// Lays out the frame of an allocated function and writes the code that uses it.
 ///
@@ -51,9 +60,12 @@ pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<
     let opens = function.frame.opens_in.take().unwrap_or(function.layout[0]);
     let closes = std::mem::take(&mut function.frame.closes_in);
     let framed = framed_blocks(function, opens, &closes);
+    let held_on_edges = inline_asm::lend_registers(machine, function, &layout);
+    red_zone::point_at_slot(machine, function, &layout)?;
     let mut old = Vec::new();
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
+    // Counted from the end, since a probe loop puts new blocks after the one at hand.
+    for blocks_left in (1..=function.layout.len()).rev() {
+        let block = function.layout[function.layout.len() - blocks_left];
         let is_plain = |inst: &MachineInst| {
             inst.desc.generic.is_none() && !inst.has(Effects::RETURN) && !has_slot(function, inst)
         };
@@ -85,6 +97,8 @@ pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<
             layout.realign.map_or(0, |align| align - function.convention(machine).stack_align);
         function.frame.size = (layout.depth - layout.entry_depth) as u64 + u64::from(realignment);
     }
+    // A far jump would overwrite it on the way.
+    function.frame.scratch.take_if(|reg| held_on_edges.contains(*reg));
     function.stage = Stage::Lowered;
     Ok(())
 }
@@ -112,9 +126,7 @@ fn lower(out: &mut Writer, layout: &Layout, inst: MachineInst) {
     match inst.desc.generic {
         Some(Generic::Copy) => {
             let (dst, src) = (reg(0), reg(1));
-            if dst != src {
-                out.write(|code| (frame.copy)(code, inst.ty, dst, src));
-            }
+            out.copy(inst.ty, dst, src);
         }
         Some(Generic::Spill) => {
             let (src, address) = (reg(0), slot(1));
@@ -129,12 +141,17 @@ fn lower(out: &mut Writer, layout: &Layout, inst: MachineInst) {
             let offset = offset.wrapping_add(operands[2].imm().unwrap_or(0));
             out.add_immediate(dst, base, offset);
         }
-        Some(end @ (Generic::CallSeqStart | Generic::CallSeqEnd)) => {
-            if out.function.frame.dynamic {
-                let bytes = layout.align_stack(operands[0].imm().unwrap_or(0));
-                let offset = if end == Generic::CallSeqStart { -bytes } else { bytes };
-                out.add_immediate(frame.stack_pointer, frame.stack_pointer, offset);
-            }
+        Some(Generic::CallSeqStart | Generic::CallSeqEnd) if !layout.dynamic => {}
+        Some(Generic::CallSeqStart) => {
+            let bytes = layout.align_stack(operands[0].imm().unwrap_or(0));
+            let mut stack = StackAllocator::new(out.machine, out.function);
+            probes::probe_ahead(out, bytes);
+            stack.allocate(out, bytes);
+            stack.prepare_for_calls(out);
+        }
+        Some(Generic::CallSeqEnd) => {
+            let bytes = layout.align_stack(operands[0].imm().unwrap_or(0));
+            out.add_immediate(frame.stack_pointer, frame.stack_pointer, bytes);
         }
         Some(Generic::ImplicitDef | Generic::Barrier) => {}
         _ => {

@@ -1,45 +1,68 @@
 //! The code that opens and closes a frame, with what the unwind table must know at each step.
 
-use dagsmith_desc::{Address, Code, PAGE_BYTES, Reg, generic};
+use dagsmith_desc::{Address, Code, Inst, Reg, generic};
 use dagsmith_mir::{InstFlags, Properties};
 
 use super::layout::Layout;
+use super::probes::{StackAllocator, probe_ahead};
 use super::writer::Writer;
 
+/// Writes the prologue.
 pub(super) fn open(out: &mut Writer, layout: &Layout) {
     let frame = out.machine.target().frame;
-    let sp = frame.stack_pointer;
     out.flags = InstFlags::PROLOGUE;
-    let hooks = &out.machine.target().hooks;
-    let reach = layout.depth + layout.realign.map_or(0, i64::from) - layout.entry_depth;
-    if let Some(probe) = hooks.probe_stack
-        && reach >= PAGE_BYTES
-        && out.function.properties.contains(Properties::PROBES_STACK)
-    {
-        out.write(|code| probe(code, reach));
-    }
-    match hooks.push_and_pop.filter(|_| layout.pushes) {
-        Some([push, _]) => push_saved(out, layout, push),
-        None => store_saved(out, layout),
-    }
-    if layout.depth != layout.saving_depth {
-        out.add_immediate(sp, sp, layout.saving_depth - layout.depth);
-        if layout.frame_pointer_depth.is_none() {
-            out.note_caller_stack(sp, layout.depth);
+    if let Some(key) = layout.signing {
+        if out.function.properties.contains(Properties::SIGNS_WITH_B_KEY) {
+            out.note(&generic::CFI_B_KEY_FRAME, &[]);
         }
+        toggle_signature(out, key.sign);
     }
-    if let Some(align) = layout.realign {
-        out.write(|code| (frame.align_down)(code, sp, align));
+    probe_ahead(out, layout.depth + layout.realign.map_or(0, i64::from) - layout.entry_depth);
+    let mut stack = StackAllocator::at_entry(out.machine, out.function, layout.entry_depth);
+    match out.machine.target().hooks.push_and_pop.filter(|_| layout.pushes) {
+        Some([push, _]) => push_saved(out, layout, push),
+        None => store_saved(out, layout, &mut stack),
     }
+    if let Some(lowest) = layout.saved.last() {
+        stack.note_access(layout.saving_depth + lowest.offset);
+    }
+    allocate_locals(out, layout, &mut stack);
     if layout.has_base {
-        out.add_immediate(frame.base_pointer, sp, 0);
+        out.add_immediate(frame.base_pointer, frame.stack_pointer, 0);
     }
     out.flags = InstFlags::empty();
 }
 
-fn store_saved(out: &mut Writer, layout: &Layout) {
+/// Signs the return address, or authenticates it, and tells the unwinder.
+fn toggle_signature(out: &mut Writer, inst: &'static Inst) {
+    out.write(|code| code.emit(inst, &[]));
+    out.note(&generic::CFI_NEGATE_RA_STATE, &[]);
+}
+
+/// Takes the stack pointer from the saved registers to its final place.
+fn allocate_locals(out: &mut Writer, layout: &Layout, stack: &mut StackAllocator) {
+    let bytes = layout.depth - layout.saving_depth;
+    stack.cfa_offset = layout.frame_pointer_depth.is_none().then_some(layout.saving_depth);
+    match layout.realign {
+        Some(align) => stack.allocate_aligned(out, bytes, align),
+        None => stack.allocate(out, bytes),
+    }
+    if bytes != 0 && layout.frame_pointer_depth.is_none() {
+        out.note_caller_stack(out.machine.target().frame.stack_pointer, layout.depth);
+    }
+    if layout.dynamic {
+        stack.touch(out);
+    } else if layout.stores_return_address(out.machine) || !out.function.inline_asms.is_empty() {
+        stack.prepare_for_calls(out);
+    }
+}
+
+fn store_saved(out: &mut Writer, layout: &Layout, stack: &mut StackAllocator) {
     let sp = out.machine.target().frame.stack_pointer;
-    out.add_immediate(sp, sp, layout.entry_depth - layout.saving_depth);
+    // The register that a probe loop would use may be one of those to save.
+    let unsaved = stack.loop_register.take_if(|_| !layout.saved.is_empty());
+    stack.allocate(out, layout.saving_depth - layout.entry_depth);
+    stack.loop_register = stack.loop_register.or(unsaved);
     out.note_caller_stack(sp, layout.saving_depth);
     for saved in &layout.saved {
         out.store(
@@ -77,7 +100,16 @@ fn set_frame_pointer(out: &mut Writer, layout: &Layout, stack_depth: i64) {
     }
 }
 
+/// Writes an epilogue.
 pub(super) fn close(out: &mut Writer, layout: &Layout) {
+    restore_saved(out, layout);
+    if let Some(key) = layout.signing {
+        toggle_signature(out, key.authenticate);
+    }
+}
+
+/// Gives the stack pointer and the saved registers the values that they had on entry.
+fn restore_saved(out: &mut Writer, layout: &Layout) {
     let frame = out.machine.target().frame;
     let sp = frame.stack_pointer;
     match layout.frame_pointer_depth {

@@ -5,7 +5,63 @@
 //! instruction gets the slot's address as two more operands, which its expansion sees as
 //! [`Code::red_zone`].
 
-use dagsmith_desc::{Address, Code, Inst, Operand, Reg, Sink, SymbolId};
+use dagsmith_desc::{Address, Code, Inst, Machine, Operand, Reg, Sink, SlotId, SymbolId};
+use dagsmith_mir::{InstFlags, MachineFunction, MachineInst, Properties, SlotKind};
+
+use super::layout::Layout;
+
+/// How many bytes `inst` would keep in the red zone, if the function has none.
+#[inline]
+pub(super) fn bytes_in_frame(
+    machine: &Machine,
+    function: &MachineFunction,
+    inst: &MachineInst,
+) -> u32 {
+    match machine.target().hooks.red_zone_use {
+        Some(bytes) if function.properties.contains(Properties::NO_RED_ZONE) => bytes(inst.desc),
+        _ => 0,
+    }
+}
+
+/// Adds the slot, if some instruction needs it.
+pub(super) fn add_slot(machine: &Machine, function: &mut MachineFunction) {
+    if function.properties.contains(Properties::NO_RED_ZONE) {
+        let insts = function.layout.iter().flat_map(|&block| &function[block].insts);
+        let bytes = insts.map(|inst| bytes_in_frame(machine, function, inst)).max().unwrap_or(0);
+        if bytes > 0 {
+            let align = function.convention(machine).stack_align;
+            function.frame.new_slot(bytes.next_multiple_of(align).into(), align, SlotKind::RedZone);
+        }
+    }
+}
+
+/// Gives the instructions that need the slot the address of its end.
+pub(super) fn point_at_slot(
+    machine: &Machine,
+    function: &mut MachineFunction,
+    layout: &Layout,
+) -> Result<(), String> {
+    let slots = &function.frame.slots;
+    let Some(slot) = slots.iter().position(|slot| slot.kind == SlotKind::RedZone) else {
+        return Ok(());
+    };
+    let start = layout.address(SlotId(slot as u32));
+    if start.offset.abs() + slots[slot].size as i64 > machine.target().frame.reach {
+        return Err("its frame is too large for a function without a red zone".into());
+    }
+    let end = [Operand::read(start.base), (start.offset + slots[slot].size as i64).into()];
+    for block in function.layout.clone() {
+        for index in 0..function[block].insts.len() {
+            let mut inst = function[block].insts[index];
+            if bytes_in_frame(machine, function, &inst) > 0 {
+                function.operands.append(&mut inst, &end);
+                inst.flags |= InstFlags::MOVED_RED_ZONE;
+                function[block].insts[index] = inst;
+            }
+        }
+    }
+    Ok(())
+}
 
 /// Writes the expansion of `inst`, whose last two `operands` say where the slot ends.
 pub(crate) fn expand(code: &mut Code, inst: &'static Inst, operands: &[Operand]) {

@@ -8,12 +8,12 @@ use dagsmith_mir::{
     Analysis, BlockId, MachineFunction, MachineInst, Operand, Properties, SlotKind,
 };
 
-use super::written_by;
+use super::{red_zone, written_by};
 
 /// Each place to which control may leave the framed part costs an epilogue.
-const MOST_EXITS: usize = 3;
+const MAX_EXITS: usize = 3;
 /// A frame that opens more often than this for each call might as well open at once.
-const MOST_FREQUENT: f32 = 0.95;
+const MAX_FREQUENCY: f32 = 0.95;
 
 /// Chooses where an allocated function opens and closes its frame; 1 if that is not at its ends.
 pub fn shrink_wrap(
@@ -21,14 +21,15 @@ pub fn shrink_wrap(
     function: &mut MachineFunction,
     analysis: &mut Analysis,
 ) -> u32 {
-    let unfit = Properties::CALLS_SETJMP
-        | Properties::INTERRUPT
+    let rules_out = Properties::CALLS_SETJMP
+        | Properties::KEEPS_EVERY_REGISTER
+        | Properties::SIGNS_IN_LEAF
         | Properties::NAKED
         | Properties::SAVES_ALL;
     let entry = function.layout[0];
-    if function.properties.intersects(unfit)
+    if function.properties.intersects(rules_out)
         || function.frame.dynamic
-        || function.frame.max_align() > function.convention(machine).stack_align
+        || function.realignment(machine).is_some()
         || function.frame.scratch.is_some_and(|reg| !machine.reserved().contains(reg))
         || function.layout.len() < 2
         || function[entry].insts.iter().any(|inst| inst.has(Effects::CALL))
@@ -60,7 +61,7 @@ pub fn shrink_wrap(
     while analysis.loop_of(opens).is_some() || function[opens].landing_pad.is_some() {
         opens = analysis.immediate_dominator(opens).unwrap_or(entry);
     }
-    if opens == entry || function[opens].frequency > MOST_FREQUENT || is_in_cycle(function, opens) {
+    if opens == entry || function[opens].frequency > MAX_FREQUENCY || is_in_cycle(function, opens) {
         return 0;
     }
     let Some(exits) = exits_below(function, analysis, opens) else { return 0 };
@@ -96,14 +97,18 @@ fn needs_frame(
     let touches = |regs: RegSet| !(machine.units_of(regs) & guarded).is_empty();
     let operands = &function.operands[inst];
     // A return reads saved registers only as the caller left them.
-    !inst.has(Effects::RETURN)
-        && (inst.has(Effects::CALL)
-            || inst.is(Generic::InlineAsm)
-            || operands.iter().any(|operand| matches!(operand, Operand::Slot(_)))
-            || touches(
-                written_by(function, inst)
-                    | operands.iter().filter_map(|operand| operand.used()?.physical()).collect(),
-            ))
+    red_zone::bytes_in_frame(machine, function, inst) > 0
+        || !inst.has(Effects::RETURN)
+            && (inst.has(Effects::CALL)
+                || inst.is(Generic::InlineAsm)
+                || operands.iter().any(|operand| matches!(operand, Operand::Slot(_)))
+                || touches(
+                    written_by(function, inst)
+                        | operands
+                            .iter()
+                            .filter_map(|operand| operand.used()?.physical())
+                            .collect(),
+                ))
 }
 
 /// Whether control can come back to `start`, which a loop with several entries may hide.
@@ -114,7 +119,7 @@ fn is_in_cycle(function: &MachineFunction, start: BlockId) -> bool {
 /// Whether code behind `exits` may reach a local through a pointer. By then it would lie below the
 /// stack pointer, where a signal or an interrupt overwrites it.
 fn locals_may_outlive(function: &MachineFunction, exits: &[(BlockId, BlockId)]) -> bool {
-    let is_safe = |kind| matches!(kind, SlotKind::Spill | SlotKind::Fixed(0..));
+    let is_safe = |kind| matches!(kind, SlotKind::Spill | SlotKind::RedZone | SlotKind::Fixed(0..));
     if function.frame.slots.iter().all(|slot| is_safe(slot.kind)) {
         return false;
     }
@@ -151,6 +156,6 @@ fn exits_below(
         }
     }
     exits.sort_unstable();
-    let most = if function.properties.contains(Properties::OPT_SIZE) { 1 } else { MOST_EXITS };
+    let most = if function.properties.contains(Properties::OPT_SIZE) { 1 } else { MAX_EXITS };
     (exits.chunk_by(|a, b| a.0 == b.0).count() <= most).then_some(exits)
 }

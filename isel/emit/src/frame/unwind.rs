@@ -13,6 +13,7 @@ use super::writer::Writer;
 struct State {
     caller_stack: Address,
     saved: RegSet,
+    is_signed: bool,
 }
 
 /// Adds the unwind rows that the final layout calls for.
@@ -26,8 +27,11 @@ pub fn repair_unwind_state(machine: &Machine, function: &mut MachineFunction) {
     } else {
         0
     };
-    let mut current =
-        State { caller_stack: Address { base: frame.stack_pointer, offset }, saved: RegSet::EMPTY };
+    let mut current = State {
+        caller_stack: Address { base: frame.stack_pointer, offset },
+        saved: RegSet::EMPTY,
+        is_signed: false,
+    };
 
     let mut saved_at = [0; 128];
     let mut states: Vec<Option<[u32; 2]>> = vec![None; function.blocks.len()];
@@ -55,6 +59,9 @@ pub fn repair_unwind_state(machine: &Machine, function: &mut MachineFunction) {
             let mut out = Writer::new(machine, function, block);
             if before.caller_stack != current.caller_stack {
                 out.note_caller_stack(before.caller_stack.base, before.caller_stack.offset);
+            }
+            if before.is_signed != current.is_signed {
+                out.note(&generic::CFI_NEGATE_RA_STATE, &[]);
             }
             for reg in (before.saved - current.saved).iter() {
                 out.note(&generic::CFI_SAVED, &[reg.into(), saved_at[reg.index()].into()]);
@@ -91,6 +98,7 @@ fn run(
                 saved_at[reg.index()] = offset;
             }
             Some(Generic::CfiRestored) => state.saved.remove(operands().0),
+            Some(Generic::CfiNegateRaState) => state.is_signed = !state.is_signed,
             _ => {}
         }
     }

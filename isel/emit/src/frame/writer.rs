@@ -1,7 +1,9 @@
 //! Appends the sequences of a target's frame hooks to a block.
 
 use dagsmith_desc::{Address, Code, Inst, Machine, Reg, Sink, Ty, generic};
-use dagsmith_mir::{BlockId, InstFlags, MachineFunction, MachineInst, Operand, Origin, SymbolId};
+use dagsmith_mir::{
+    BlockId, Edge, InstFlags, MachineFunction, MachineInst, Operand, Origin, SymbolId,
+};
 
 pub(super) struct Writer<'a> {
     pub machine: &'a Machine,
@@ -32,9 +34,44 @@ impl<'a> Writer<'a> {
         let frame = self.machine.target().frame;
         if offset != 0 {
             self.write(|code| (frame.add_immediate)(code, dst, Address { base, offset }));
-        } else if dst != base {
-            self.write(|code| (frame.copy)(code, code.machine().address(), dst, base));
+        } else {
+            self.copy(self.machine.address(), dst, base);
         }
+    }
+
+    pub fn copy(&mut self, ty: Ty, dst: Reg, src: Reg) {
+        if dst != src {
+            self.write(|code| (code.machine().target().frame.copy)(code, ty, dst, src));
+        }
+    }
+
+    /// Writes a loop of one block that runs `turns` times, and goes on in a new block after it.
+    /// `body` ends in the branch back to the block that it is given.
+    pub fn write_loop(&mut self, turns: i64, body: impl FnOnce(&mut Self, BlockId)) {
+        let head = self.start_block();
+        body(self, head);
+        self.start_block();
+        let (block, leaves) = (&mut self.function[head], 1.0 / turns as f32);
+        block.successors[0].probability = leaves;
+        block.successors.push(Edge { to: head, probability: 1.0 - leaves });
+        block.frequency /= leaves;
+        block.loop_depth += 1;
+    }
+
+    /// Jumps to a new block, which follows in the layout and takes over the successors.
+    fn start_block(&mut self) -> BlockId {
+        let (old, new) = (self.block, self.function.new_block());
+        self.emit(self.machine.target().frame.jump, &[Operand::Block(new)]);
+        let function = &mut *self.function;
+        function[new].successors = std::mem::take(&mut function[old].successors);
+        function[new].jump_table = function[old].jump_table.take();
+        function[new].frequency = function[old].frequency;
+        function[new].loop_depth = function[old].loop_depth;
+        function[old].add_successor(new, 1.0);
+        let before = function.layout.iter().take_while(|&&block| block != old).count();
+        function.layout.insert(before + 1, new);
+        self.block = new;
+        new
     }
 
     pub fn load(&mut self, ty: Ty, dst: Reg, address: Address) {

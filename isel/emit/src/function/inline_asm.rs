@@ -213,6 +213,8 @@ impl Template<'_> {
     ) -> Result<Option<String>> {
         let machine = self.subject.machine;
         let format = machine.target().object;
+        let stand_in = self.entry.stand_ins.iter().find(|it| operand.reg() == Some(it.reg.into()));
+        let operand = stand_in.map_or(operand, |stand_in| stand_in.named.into());
         let mut plain = match (operand, operand.reg().and_then(|reg| reg.physical())) {
             (_, Some(reg)) => place
                 .class

@@ -8,7 +8,7 @@ use super::lex::Line;
 use crate::{
     AsmOperand, BlockId, Clobbers, Edge, InlineAsm, InstFlags, JumpTable, LandingPad,
     MachineFunction, Operand, Origin, PoolConstant, Properties, RegOperand, Register, Role, SlotId,
-    SlotKind, Stage, Symbol, SymbolOperand, VirtualReg,
+    SlotKind, Stage, StandIn, Symbol, SymbolOperand, VirtualReg,
 };
 
 /// Numbers of blocks and virtual registers may have gaps, but they size tables. A function's
@@ -215,7 +215,12 @@ impl Parser<'_> {
                     line.eat(':').then(|| line.need("a register class", |word| self.class(word)));
                 Ok(AsmOperand { memory, index, class: class.transpose()? })
             })?;
-            self.function.inline_asms.push(InlineAsm { template, operands });
+            let mut stand_ins = Vec::new();
+            while !line.is_empty() {
+                stand_ins
+                    .push(StandIn { reg: self.reg(line)?, named: self.reg(after(line, "for")?)? });
+            }
+            self.function.inline_asms.push(InlineAsm { template, operands, stand_ins });
         } else {
             return Err(line.error("expected a block's label, a fact about the function, or the next entry of one of its tables"));
         }

@@ -223,14 +223,19 @@ impl<'a> Printer<'a> {
                 if table.relative { "relative " } else { "" }
             )?;
         }
-        for (index, InlineAsm { template, operands }) in
+        for (index, InlineAsm { template, operands, stand_ins }) in
             self.function.inline_asms.iter().enumerate()
         {
             let operands = list(operands.iter().map(|AsmOperand { index, memory, class }| {
                 let class = class.map(|class| format!(":{}", class.name)).unwrap_or_default();
                 format!("{}{index}{class}", if *memory { "memory " } else { "" })
             }));
-            writeln!(f, "  asm{index} {} ({operands})", Quoted(template))?;
+            write!(f, "  asm{index} {} ({operands})", Quoted(template))?;
+            for stand_in in stand_ins {
+                let [reg, named] = [stand_in.reg, stand_in.named].map(Register::from);
+                write!(f, " {} for {}", self.register(reg), self.register(named))?;
+            }
+            f.write_char('\n')?;
         }
         Ok(())
     }

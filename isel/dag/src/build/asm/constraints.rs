@@ -78,23 +78,31 @@ fn parse_item<'a>(machine: &Machine, text: &'a str) -> Result<Item<'a>, String> 
             // Of several alternatives, each a whole set of choices, any that fits will do.
             '|' | '&' | '%' | '*' | '?' => item.is_early |= first == '&',
             '0'..='9' => item.tie = item.tie.or(Some(code.parse().map_err(|_| unknown())?)),
-            '{' => match machine.reg_named(&code[1..length - 1].to_ascii_lowercase()) {
-                Some(reg) => item.choices.push(Constraint::Register(reg)),
-                // `memory`, the flags, and registers of extensions that the compiler never uses.
-                None if direction == Direction::Clobber => {}
-                None => {
-                    return Err(format!(
-                        "{} has no register `{}`",
-                        machine.target().name,
-                        &code[1..length - 1]
-                    ));
+            '{' => {
+                let name = code[1..length - 1].to_ascii_lowercase();
+                match machine.reg_named(&name) {
+                    Some(reg) => item.choices.push(Constraint::Register(reg)),
+                    None if direction == Direction::Clobber => {
+                        item.choices.extend(overlapped(machine, &name).map(Constraint::Register));
+                    }
+                    None => {
+                        return Err(format!("{} has no register `{name}`", machine.target().name));
+                    }
                 }
-            },
+            }
             _ => add_choices(machine, code.trim_start_matches('^'), &mut item.choices)
                 .ok_or_else(unknown)?,
         }
     }
     Ok(item)
+}
+
+/// The registers that a clobber overwrites which is not itself the name of one: a part or a wider
+/// view of a register, or a tuple, whose members LLVM joins with underscores. That leaves `memory`,
+/// the flags, and registers of extensions, in which no value lives across inline assembly.
+fn overlapped(machine: &Machine, name: &str) -> impl Iterator<Item = Reg> {
+    let alias = machine.target().hooks.register_alias;
+    name.split('_').filter_map(move |member| machine.reg_named(member).or_else(|| alias(member)))
 }
 
 fn add_choices(machine: &Machine, code: &str, choices: &mut Vec<Constraint>) -> Option<()> {
