@@ -215,6 +215,21 @@ impl Module {
         &self.comdats[id.index()]
     }
 
+    /// The least alignment of a variable that the module defines. If it states none, LLVM's
+    /// optimiser counts on its type's preferred one, and on 16 bytes for a larger variable.
+    pub fn alignment_of(&self, variable: &Global) -> u64 {
+        const LARGE: u64 = 16;
+        if let Some(stated) = variable.align {
+            return stated.bytes();
+        }
+        let preferred = self.types.preferred_align_of(variable.value_type).bytes();
+        if self.types.size_of(variable.value_type) > LARGE {
+            preferred.max(LARGE)
+        } else {
+            preferred
+        }
+    }
+
     /// The value of a module flag.
     pub fn flag(&self, key: &str) -> Option<&FlagValue> {
         self.flags.iter().find(|flag| flag.key == key).map(|flag| &flag.value)

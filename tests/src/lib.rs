@@ -5,6 +5,7 @@ pub mod copies;
 pub mod damage;
 pub mod desk;
 pub mod expressions;
+pub mod hazards;
 pub mod instructions;
 pub mod shapes;
 pub mod signatures;

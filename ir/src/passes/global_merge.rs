@@ -89,8 +89,7 @@ fn as_member(module: &Module, id: GlobalId, packing: Packing) -> Option<Member> 
         && global.address_space == 0
         && !global.is_reserved();
     let size = module.types().size_of(value.ty);
-    let asked = global.align.unwrap_or_else(|| module.types().preferred_align_of(value.ty));
-    let align = (packing.align)(size, asked.bytes());
+    let align = (packing.align)(size, module.alignment_of(global));
     let fits = size > packing.small_data && size <= LARGEST && align <= 64;
     (is_ours && is_plain && fits).then(|| Member {
         id,

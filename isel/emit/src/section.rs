@@ -47,7 +47,7 @@ const SHT_LLVM_LTO: u32 = 0x6fff_4c0c;
 
 const WRITABLE: u32 = SHF_ALLOC | SHF_WRITE;
 
-/// The names that imply a type and flags, alone or before a dot.
+/// The names that imply a type and flags, alone or before a dot. Anything may follow `.note`.
 const FAMILIES: &[(&str, u32, u32)] = &[
     (".text", SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR),
     (".rodata", SHT_PROGBITS, SHF_ALLOC),
@@ -110,8 +110,11 @@ impl Section {
     /// The section called `name`, with the type and flags that the name implies.
     pub fn named(name: impl Into<Cow<'static, [u8]>>) -> Section {
         let name = name.into();
-        let belongs =
-            |family: &str| matches!(name.strip_prefix(family.as_bytes()), Some([] | [b'.', ..]));
+        let belongs = |family: &str| match name.strip_prefix(family.as_bytes()) {
+            Some([] | [b'.', ..]) => true,
+            Some(_) => family == ".note",
+            None => false,
+        };
         let family = FAMILIES.iter().find(|(family, ..)| belongs(family));
         let (kind, flags) = family.map_or((SHT_PROGBITS, 0), |&(_, kind, flags)| (kind, flags));
         let key = SectionKey { name, group: None, unique: None, linked_to: None };

@@ -314,7 +314,10 @@ impl ObjectWriter<'_> {
                 _ => None,
             };
             let Some(mut entry) = entry else { continue };
-            entry.name = Some(symbol.name_bytes().map_or(nameless, |name| writer.add_string(name)));
+            if symbol.kind != elf::STT_SECTION {
+                entry.name =
+                    Some(symbol.name_bytes().map_or(nameless, |name| writer.add_string(name)));
+            }
             if entry.st_info >> 4 == elf::STB_LOCAL {
                 table.indices[index] = writer.reserve_symbol_index(entry.section).0;
                 table.entries.push(entry);

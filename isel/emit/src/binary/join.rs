@@ -30,6 +30,7 @@ pub(crate) struct ObjectWriter<'a> {
     by_key: FxHashMap<SectionKey, u32>,
     /// The labels that tables have made for places in code.
     by_location: FxHashMap<(u32, u64), SymbolId>,
+    section_symbols: FxHashMap<u32, SymbolId>,
     renumbered: Vec<SymbolId>,
 }
 
@@ -52,6 +53,7 @@ impl<'a> ObjectWriter<'a> {
             by_global: vec![None; module.map_or(0, Module::global_count)],
             by_key: FxHashMap::default(),
             by_location: FxHashMap::default(),
+            section_symbols: FxHashMap::default(),
             renumbered: Vec::new(),
         };
         let text = writer.piece_for(&Section::standard(".text"));
@@ -193,6 +195,18 @@ impl<'a> ObjectWriter<'a> {
                 Definition::At(Location { piece, offset }),
                 0,
             ));
+            SymbolId(self.all.symbols.len() as u32 - 1)
+        })
+    }
+
+    /// The `STT_SECTION` symbol of `piece`.
+    pub(super) fn section_symbol(&mut self, piece: u32) -> SymbolId {
+        *self.section_symbols.entry(piece).or_insert_with(|| {
+            let start = Definition::At(Location { piece, offset: 0 });
+            self.all.symbols.push(Symbol {
+                kind: object::elf::STT_SECTION,
+                ..Symbol::new(Name::NONE, start, 0)
+            });
             SymbolId(self.all.symbols.len() as u32 - 1)
         })
     }

@@ -158,12 +158,49 @@ impl ObjectWriter<'_> {
             let fixups = std::mem::take(&mut self.all.pieces[piece as usize].fixups);
             let mut relocations = Vec::with_capacity(2 * fixups.len());
             for fixup in &fixups {
+                let first = relocations.len();
                 self.settle(piece, fixup, &mut relocations)
                     .map_err(|error| error.at_line(fixup.line))?;
+                if let [relocation] = &mut relocations[first..]
+                    && self.may_name_section(fixup.kind)
+                {
+                    self.name_section(relocation);
+                }
             }
             all.push(relocations);
         }
         Ok(all)
+    }
+
+    /// Whether only the sum of its symbol and its addend matters to the relocation of a fixup. A
+    /// linker that shortens code moves symbols, and not addends.
+    fn may_name_section(&self, kind: FixupKind) -> bool {
+        let format = self.machine.target().object;
+        format.relaxation.is_none()
+            && match kind {
+                FixupKind::Operand { modifier, .. } => {
+                    format.modifier(modifier).base == Base::Address
+                }
+                FixupKind::Site { plain, .. } => plain,
+                FixupKind::Datum { .. } => true,
+                FixupKind::Padding => false,
+            }
+    }
+
+    /// Replaces a private label in code by its section and offset. In the symbol table, tools would
+    /// take the label for the end of the function around it.
+    fn name_section(&mut self, relocation: &mut Relocation) {
+        let Some(symbol) = relocation.symbol.map(|id| &self.all.symbols[id.index()]) else {
+            return;
+        };
+        if let Definition::At(at) = symbol.definition
+            && symbol.is_private()
+            && symbol.is_final()
+            && self.all.pieces[at.piece as usize].section.is_code()
+        {
+            relocation.symbol = Some(self.section_symbol(at.piece));
+            relocation.addend = relocation.addend.wrapping_add_unsigned(at.offset);
+        }
     }
 
     fn settle(&mut self, piece: u32, fixup: &Fixup<u64>, out: &mut Vec<Relocation>) -> Result<()> {

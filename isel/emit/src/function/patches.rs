@@ -71,8 +71,12 @@ impl<S: Stream> Walk<'_, S> {
 
     pub fn list_patch_room(&mut self, start: SymbolId) {
         let (module, width) = (self.subject.module, self.subject.machine.pointer().bytes());
-        let mut section =
-            record_section(module, self.subject.body.function(), "__patchable_function_entries");
+        let function = self.subject.body.function();
+        let asked = module
+            .attrs(module.function(function).attrs)
+            .string("patchable-function-entry-section");
+        let name = asked.filter(|name| !name.is_empty()).unwrap_or("__patchable_function_entries");
+        let mut section = record_section(module, function, name);
         section.flags |= SHF_ALLOC | SHF_WRITE;
         self.out.section(section);
         self.out.align(width.into());

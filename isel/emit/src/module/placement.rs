@@ -99,9 +99,9 @@ pub(crate) fn companion_section(
 }
 
 /// The section called `name` for a record about a function, which the linker drops with the function.
-pub(crate) fn record_section(module: &Module, function: GlobalId, name: &'static str) -> Section {
+pub(crate) fn record_section(module: &Module, function: GlobalId, name: &str) -> Section {
     let global = module.global(function);
-    let mut section = Section::standard(name);
+    let mut section = Section::named(name.as_bytes().to_vec());
     section.key.group = group_of(module, global);
     section.key.linked_to = Some(symbol_name(global).into());
     section
@@ -126,8 +126,7 @@ impl<'a> Datum<'a> {
         retained: bool,
     ) -> Self {
         let size = module.types().size_of(value.ty);
-        let mut align =
-            global.align.unwrap_or_else(|| module.types().preferred_align_of(value.ty)).bytes();
+        let mut align = module.alignment_of(global);
         // The variables of a named section are often read as an array.
         if let (None, Ok(asked)) = (&global.section, u32::try_from(align)) {
             align = align.max((machine.target().hooks.data_align)(machine, size, asked).into());

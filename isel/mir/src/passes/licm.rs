@@ -5,7 +5,7 @@
 
 use dagsmith_desc::{Effects, Generic, Machine};
 
-use super::{append_to_body, movable_result, replace_uses, virtual_inputs};
+use super::{append_to_body, end_of_body, movable_result, replace_uses, virtual_inputs};
 use crate::{Analysis, BlockId, MachineFunction, MachineInst, Register};
 
 /// How many times as often as the way into a loop an instruction must run to be hoisted. In a loop
@@ -20,6 +20,9 @@ struct Loop {
     /// How often it is entered.
     entries: f32,
     calls: bool,
+    /// The virtual registers that are defined after the place that hoisted instructions may get: by
+    /// an instruction that also sets the flags for the branch into the loop.
+    defined_late: Vec<usize>,
     hoisted: Vec<MachineInst>,
 }
 
@@ -64,6 +67,13 @@ pub fn hoist_loop_invariants(
 impl<'a> Hoister<'a> {
     fn new(machine: &'a Machine, function: &MachineFunction, analysis: &'a Analysis) -> Self {
         let mut loops: Vec<Loop> = (0..analysis.loop_count()).map(|_| Loop::default()).collect();
+        for (index, data) in loops.iter_mut().enumerate() {
+            let above = block_above(analysis, index);
+            let last = &function[above].insts[end_of_body(function, above)..];
+            let operands = last.iter().flat_map(|inst| &function.operands[inst]);
+            data.defined_late
+                .extend(operands.filter_map(|operand| operand.defined()?.virtual_index()));
+        }
         let mut defined_in = vec![None; function.vregs.len()];
         let mut computed_with = vec![false; function.vregs.len()];
         for block in analysis.order() {
@@ -133,10 +143,12 @@ impl<'a> Hoister<'a> {
                 self.defined_in[index]
                     .is_some_and(|l| self.analysis.loop_encloses(around, l as usize))
             };
-            if virtual_inputs(inputs).any(varies) {
+            if virtual_inputs(inputs)
+                .any(|index| varies(index) || self.loops[around].defined_late.contains(&index))
+            {
                 break;
             }
-            let Loop { entries, calls, hoisted } = &self.loops[around];
+            let Loop { entries, calls, hoisted, .. } = &self.loops[around];
             let twin = hoisted
                 .iter()
                 .find(|other| other.desc == inst.desc && function.operands[other][1..] == *inputs);
@@ -160,6 +172,13 @@ impl<'a> Hoister<'a> {
     }
 }
 
+/// The nearest block through which every path into the loop `index` goes.
+fn block_above(analysis: &Analysis, index: usize) -> BlockId {
+    analysis
+        .immediate_dominator(analysis.loop_header(index))
+        .expect("the entry block heads no loop")
+}
+
 /// Puts what each loop has given up at the end of its header's dominator, or on the edge from it.
 fn place_hoisted(
     machine: &Machine,
@@ -174,7 +193,7 @@ fn place_hoisted(
     loops.sort_by_key(|&(index, _)| analysis.loop_depth(index));
     for (index, Loop { hoisted, .. }) in loops {
         let header = analysis.loop_header(index);
-        let above = analysis.immediate_dominator(header).expect("the entry block heads no loop");
+        let above = block_above(analysis, index);
         let mut ways_in =
             analysis.predecessors(header).filter(|&from| !analysis.loop_contains(index, from));
         if function[above].successors.len() > 1

@@ -85,12 +85,19 @@ fn ends_in_computed_goto(function: &MachineFunction, block: BlockId) -> bool {
         && block.insts.last().is_some_and(|last| last.has(dagsmith_desc::Effects::INDIRECT))
 }
 
-/// Puts `insts` before the terminators of `block`, and before what sets physical registers for them.
+/// Puts `insts` at the [`end_of_body`] of `block`.
 fn append_to_body(
     function: &mut MachineFunction,
     block: BlockId,
     insts: impl IntoIterator<Item = MachineInst>,
 ) {
+    let at = end_of_body(function, block);
+    function[block].insts.splice(at..at, insts);
+}
+
+/// The last place in `block` where an instruction can be put: before the terminators, and before
+/// what sets physical registers for them.
+fn end_of_body(function: &MachineFunction, block: BlockId) -> usize {
     let body = &function[block].insts[..function[block].first_terminator()];
     let sets_physical = |inst: &&MachineInst| {
         !inst.flags.contains(crate::InstFlags::DEAD_FLAGS)
@@ -99,8 +106,7 @@ fn append_to_body(
                 .filter_map(Operand::defined)
                 .any(|reg| !reg.is_virtual())
     };
-    let at = body.len() - body.iter().rev().take_while(sets_physical).count();
-    function[block].insts.splice(at..at, insts);
+    body.len() - body.iter().rev().take_while(sets_physical).count()
 }
 
 /// Replaces each virtual register that is read by its entry in `replacements`.

@@ -34,7 +34,11 @@ pub fn schedule_loads(machine: &Machine, function: &mut MachineFunction) -> u32 
         let is_fixed = |inst: &MachineInst| {
             !(inst.desc.effects - Effects::LOADS - Effects::STORES).is_empty()
                 || inst.flags.intersects(InstFlags::VOLATILE | InstFlags::PROLOGUE)
-                || operands[inst].first().and_then(Operand::defined) == stack_pointer.reg()
+                || operands[inst]
+                    .iter()
+                    .take(inst.desc.form.outputs.into())
+                    .any(|output| output.reg() == stack_pointer.reg())
+                || inst.desc.form.clobbers.contains(&machine.target().frame.stack_pointer)
         };
         for stretch in function.blocks[block.index()].insts.split_inclusive_mut(is_fixed) {
             if stretch.len() > 2

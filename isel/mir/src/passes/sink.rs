@@ -66,7 +66,9 @@ impl Sinker<'_> {
         self.leaving.clear();
         for (index, inst) in function[block].insts.iter().enumerate().rev() {
             let place = self.place_for(function, block, inst, memory_changes);
-            memory_changes |= !inst.is_removable() && !inst.has(Effects::TERMINATES);
+            memory_changes |= !inst.is_removable()
+                && !(inst.desc.effects - Effects::TERMINATES - Effects::LOADS).is_empty()
+                || inst.flags.contains(InstFlags::VOLATILE);
             match place {
                 Place::Here if inst.is(Generic::Phi) => {}
                 Place::Here => self.note_uses(&function.operands[inst], Place::Block(block)),
@@ -111,7 +113,9 @@ impl Sinker<'_> {
         {
             return Place::Unused;
         }
+        // After `setjmp` returns again, an input may have changed while the result has not.
         if matches!(place, Place::Unused | Place::Here)
+            || function.properties.contains(crate::Properties::CALLS_SETJMP)
             || place == Place::Block(block)
             || inst.is(Generic::Phi)
         {

@@ -37,6 +37,7 @@ pub fn merge_tails(
         groups.map(|group| group.iter().map(|way| way.1).collect()).collect();
     let (mut made, mut keyed) = (Vec::new(), Vec::new());
     let mut saved = 0;
+    let mut cfa_rules = None;
     while let Some(mut blocks) = work.pop() {
         let hottest = hottest(function, &blocks);
         blocks.retain(|&block| !body(function, block).is_empty());
@@ -46,6 +47,13 @@ pub fn merge_tails(
         for group in keyed.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
             let alike: &Vec<BlockId> = &group.iter().map(|&(_, block)| block).collect();
             let length = common_tail(function, alike, attributes);
+            let length = clear_of_scratch(machine, function, alike[0], length);
+            if may_differ_in_frame(function, alike[0], length) {
+                let rules = cfa_rules.get_or_insert_with(|| last_cfa_rules(function));
+                if alike.iter().any(|block| rules[block.index()] != rules[alike[0].index()]) {
+                    continue;
+                }
+            }
             // The hottest way into a block falls through, so a tail put there costs no jump.
             let free = !function[hottest].successors.is_empty() && alike.contains(&hottest);
             if length > 0 && (free || pays(function, alike, length)) {
@@ -109,6 +117,55 @@ fn common_tail(
             .take_while(same)
             .count()
     })
+}
+
+/// The longest end of `block`, up to `length`, that takes no value in the frame's scratch register
+/// from the code before it. The jump to a shared tail may become a far jump, which overwrites that.
+fn clear_of_scratch(
+    machine: &Machine,
+    function: &MachineFunction,
+    block: BlockId,
+    length: usize,
+) -> usize {
+    let Some(scratch) = machine.target().frame.far_jump.and(function.frame.scratch) else {
+        return length;
+    };
+    let scratch = Some(scratch.into());
+    let mut is_live = false;
+    let mut longest = 0;
+    for (inst, count) in body(function, block).iter().rev().zip(1..=length) {
+        let operands = &function.operands[inst];
+        is_live &= !operands.iter().any(|operand| operand.defined() == scratch);
+        is_live |= operands.iter().any(|operand| operand.used() == scratch);
+        if !is_live {
+            longest = count;
+        }
+    }
+    longest
+}
+
+/// Whether the last `length` instructions of `block` could run both with and without a frame, as a
+/// trap can after shrink wrapping. One unwind rule could not then describe both.
+fn may_differ_in_frame(function: &MachineFunction, block: BlockId, length: usize) -> bool {
+    let insts = body(function, block);
+    let tail = &insts[insts.len() - length..];
+    matches!(tail, [_, .., last] if last.is(Generic::Unreachable))
+        && !tail.iter().any(|inst| inst.has(Effects::CALL))
+}
+
+/// For each block, the operands of the last `CFI_CFA` on a path to its end.
+fn last_cfa_rules(function: &MachineFunction) -> Vec<Option<Vec<Operand>>> {
+    let mut rules = vec![None; function.blocks.len()];
+    let mut work = vec![(function.layout[0], &[][..])];
+    while let Some((block, before)) = work.pop() {
+        if rules[block.index()].is_none() {
+            let own = function[block].insts.iter().rfind(|inst| inst.is(Generic::CfiCfa));
+            let after = own.map_or(before, |inst| &function.operands[inst]);
+            rules[block.index()] = Some(after.to_vec());
+            work.extend(function[block].successors.iter().map(|edge| (edge.to, after)));
+        }
+    }
+    rules
 }
 
 fn pays(function: &MachineFunction, blocks: &[BlockId], length: usize) -> bool {

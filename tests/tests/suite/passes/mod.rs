@@ -1,5 +1,7 @@
 //! Each optimisation of the pass table does its job, and `-disable-pass` turns it off.
 
+mod machine;
+
 use crate::desk;
 
 /// The instructions and labels of `ir`, a line each.
@@ -247,7 +249,7 @@ fn split_at_calls_lets_an_early_return_leave_its_arguments_in_place() {
 
 #[test]
 fn each_part_changes_the_instructions_that_it_is_about() {
-    for case in include_str!("../../passes/parts.txt").split("\n;; ").skip(1) {
+    for case in include_str!("../../../passes/parts.txt").split("\n;; ").skip(1) {
         let (heading, ir) = case.split_once('\n').unwrap();
         let [part, start, expected] = heading.split(": ").collect::<Vec<_>>()[..] else {
             panic!("the heading `{heading}` has not three fields")
