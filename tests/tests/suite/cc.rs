@@ -1,9 +1,10 @@
-//! `dagsmith cc` and `dagsmith c++`, by hand and as the compiler of make, CMake and the `cc` crate.
+//! `dagsmith cc` and `dagsmith c++`, run by hand. `faults/driver` has a case for each of many flags.
 
-use std::fs;
-use std::path::Path;
+#[cfg(unix)]
+mod build_systems;
+mod flags;
 
-use dagsmith_harness::{Machine, Program, Result, Run};
+use dagsmith_harness::{Machine, Result, Run};
 use dagsmith_tests::desk::{Desk, Outcome};
 
 const CC: &str = "cc --target=riscv64-linux-gnu";
@@ -18,11 +19,6 @@ fn desk() -> Desk {
 
 fn run(desk: &Desk, program: &str) -> Result<String> {
     Machine::RV64GC.runner(&desk.path(program), 60).current_dir(desk.path("")).text()
-}
-
-/// The compiler as a build system is told of it.
-fn compiler() -> String {
-    format!("{} {CC}", crate::dagsmith_path().display())
 }
 
 #[test]
@@ -101,7 +97,11 @@ fn macros_follow_the_features_and_the_abi() {
 #[ignore = "needs clang-22"]
 fn back_end_flags_pass_through_mllvm() {
     let desk = desk().with("six.c", "struct S { int v[6]; } f(int x) { return (struct S){{x}}; }");
-    assert!(desk.run("cc -O2 -S -o - -mllvm -struct-value-reg=a3 six.c").quiet().contains("(a3)"));
+    assert!(
+        desk.run(&format!("{CC} -O2 -S -o - -mllvm -struct-value-reg=a3 six.c"))
+            .quiet()
+            .contains("(a3)")
+    );
     desk.run("cc -c -mllvm -no-such-flag six.c").fails(&["there is no flag -no-such-flag"]);
 }
 
@@ -138,54 +138,4 @@ int g(int c) { return f(c).v[3]; }";
             "fails.c:3",
         ]);
     }
-}
-
-#[test]
-#[ignore = "needs clang-22, make, the cross gcc and qemu-user"]
-fn the_makefile_of_bzip2_builds_a_working_program() -> Result {
-    let desk = desk();
-    desk.tool("cp").arg("-R").arg(Program::BZIP2.folder()?).arg("bzip2").run()?;
-    desk.tool("make").args(["-C", "bzip2", "bzip2", &format!("CC={}", compiler())]).run()?;
-    let bzip2 = |flag: &str, file: &Path| {
-        Machine::RV64GC.runner(&desk.path("bzip2/bzip2"), 60).arg(flag).arg(file).run()
-    };
-    let (original, packed) = (desk.path("bzip2/bzlib.c"), desk.path("bzlib.c.bz2"));
-    fs::write(&packed, bzip2("-c", &original)?.stdout)?;
-    assert!(fs::metadata(&packed)?.len() < fs::metadata(&original)?.len() / 3);
-    assert!(bzip2("-dc", &packed)?.stdout == fs::read(original)?);
-    Ok(())
-}
-
-#[test]
-#[ignore = "needs clang-22, cmake, make, the cross gcc and qemu-user"]
-fn cmake_builds_with_it() -> Result {
-    let lists = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\ninclude_directories(inc)
-add_library(twice SHARED twice.c)\nadd_executable(p main.c)\ntarget_link_libraries(p twice)\n";
-    let desk = desk().with("CMakeLists.txt", lists);
-    let flags = ["-B", "build", "-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_BUILD_TYPE=Release"];
-    let said = desk.tool("cmake").args(flags).env("CC", compiler()).text()?;
-    assert!(said.contains("Detecting C compiler ABI info - done"), "{said}");
-    desk.tool("cmake").args(["--build", "build"]).run()?;
-    assert_eq!(run(&desk, "build/p")?, "8\n");
-    Ok(())
-}
-
-/// The crate reads `CC` from the environment, so the test runs itself again with that set.
-#[test]
-#[ignore = "needs clang-22, the cross gcc and qemu-user"]
-fn the_cc_crate_builds_with_it() -> Result {
-    if std::env::var("CC") != Ok(compiler()) {
-        let mut again = std::process::Command::new(std::env::current_exe()?);
-        again.args(["--ignored", "--exact", "cc::the_cc_crate_builds_with_it"]);
-        assert!(again.env("CC", compiler()).text()?.contains("1 passed"));
-        return Ok(());
-    }
-    let desk = desk();
-    let mut build = cc::Build::new();
-    build.target("riscv64gc-unknown-linux-gnu").host("x86_64-unknown-linux-gnu").opt_level(2);
-    build.debug(true).cargo_metadata(false).out_dir(desk.path("")).file(desk.path("twice.c"));
-    build.compile("twice");
-    desk.run(&format!("{CC} -Iinc main.c libtwice.a")).quiet();
-    assert_eq!(run(&desk, "a.out")?, "8\n");
-    Ok(())
 }

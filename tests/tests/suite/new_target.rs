@@ -62,6 +62,18 @@ fn edits() -> impl Iterator<Item = impl Fn(&Desk)> {
     })
 }
 
+/// Changes to the template's convention that the stand-in's own would contradict.
+const OTHER_CONVENTIONS: [(&str, &str); 4] = [
+    ("stack_align: 8", "stack_align: 4"),
+    ("any  if BYVAL        => CopyToStack;", ""),
+    ("word unless VARIADIC", "word"),
+    (
+        "stack_align: 8,",
+        "stack_align: 8, va_list: { use dagsmith::desc::cc::{VaField, VaList};
+            VaList::Record { banks: &[], fields: &[VaField::Area, VaField::Stack] } },",
+    ),
+];
+
 #[test]
 #[ignore = "needs clang, and builds a crate"]
 fn the_tutorial_works() {
@@ -84,7 +96,17 @@ fn the_tutorial_works() {
 
     edits.next().unwrap()(&desk);
     assert!(desk.read("demo/src/lib.rs").contains("BYTE_ORDER: ByteOrder = ByteOrder::Big"));
-    check().quiet();
+    assert!(check().quiet().contains("ok    C programs: 2 checked"));
     greets();
     assert!(edits.next().is_none());
+
+    let macros = cargo(&desk, "run -q -- cc -E -dM hello.c").quiet().to_lowercase();
+    assert!(!macros.contains("mips") && !macros.contains("sparc"), "{macros}");
+    let original = desk.read("demo/src/abi.rs");
+    for (old, new) in OTHER_CONVENTIONS {
+        assert!(original.contains(old), "{old}");
+        std::fs::write(desk.path("demo/src/abi.rs"), original.replace(old, new)).unwrap();
+        let report = cargo(&desk, "run -q -- check-target -programs=0").quiet();
+        assert!(report.contains("ok    C programs: 2 checked"), "{new}\n{report}");
+    }
 }

@@ -2,8 +2,9 @@
 //!
 //! The parts run from the cheapest to the dearest: encodings, conventions, patterns, the
 //! operations that can be compiled, and programs, whose compiled code must do on the simulator what
-//! their IR does in the interpreter.
+//! their IR does in the interpreter. Given a C compiler, it runs C programs last.
 
+mod c_programs;
 mod conventions;
 mod coverage;
 mod dice;
@@ -59,9 +60,13 @@ const PARTS: &[(&str, Part)] = &[
     ("operations", coverage::check),
     ("built-in programs", programs::check_built_in),
     ("random programs", programs::check_random),
+    ("C programs", c_programs::check),
 ];
 
-/// Checks `target`.
+/// Compiles the text of a C file to an object under the given options, or says why it cannot.
+pub type CCompiler<'a> = &'a dyn Fn(&str, &dagsmith_codegen::Options) -> Result<Vec<u8>, String>;
+
+/// Checks `target`, all but its C programs.
 ///
 /// # Errors
 /// If the settings describe no machine of the target. What is wrong with the target is in the report.
@@ -70,7 +75,21 @@ pub fn check(
     settings: &Settings,
     progress: &mut dyn Progress,
 ) -> dagsmith_ir::Result<Report> {
-    let subject = Subject::new(target, settings)?;
+    check_with_c(target, settings, None, progress)
+}
+
+/// Checks `target`, and with a `c_compiler` its front end too.
+///
+/// # Errors
+/// As for [`check`].
+pub fn check_with_c(
+    target: &'static Target,
+    settings: &Settings,
+    c_compiler: Option<CCompiler>,
+    progress: &mut dyn Progress,
+) -> dagsmith_ir::Result<Report> {
+    let mut subject = Subject::new(target, settings)?;
+    subject.c_compiler = c_compiler;
     let mut report = Report::new(target.name);
     for &(title, part) in PARTS {
         let mut section = Section::new(title);

@@ -19,15 +19,15 @@ const SUITE: &[(&str, &str)] = suite!(
     "01-return" "02-call" "03-string" "04-recursion" "05-arguments" "06-structs" "07-pointers" "08-switch" "09-decimal" "10-frames"
 );
 
-const LEVELS: [OptLevel; 2] = [OptLevel::O2, OptLevel::O0];
+pub(crate) const LEVELS: [OptLevel; 2] = [OptLevel::O2, OptLevel::O0];
 const STEP_LIMIT: u64 = 20_000_000;
 /// Random programs stop after this many failures, since each takes time to shrink.
 const MOST_FAILURES: usize = 3;
 
 /// What a program did.
 #[derive(PartialEq, Eq)]
-struct Behaviour {
-    status: u8,
+pub(crate) struct Behaviour {
+    pub status: u8,
     output: Vec<u8>,
 }
 
@@ -149,6 +149,11 @@ fn simulate(variant: &Variant, level: OptLevel, text: &str) -> Result<Behaviour,
     let compiled = Compiler::new(&[variant.machine.target()], options)
         .and_then(|compiler| compiler.compile(text.to_owned(), &mut ()));
     let bytes = compiled.map_err(|error| format!("it does not compile: {error}"))?.to_vec();
+    run_object(variant, bytes)
+}
+
+/// Links an object with the runtime, and simulates it.
+pub(crate) fn run_object(variant: &Variant, bytes: Vec<u8>) -> Result<Behaviour, String> {
     let inputs = [Input { name: "the program".into(), bytes }];
     let image = dagsmith_sim::link(&variant.machine, &inputs, &Layout::default())
         .map_err(|error| format!("it does not link: {error}"))?;

@@ -4,12 +4,13 @@ use dagsmith_codegen::{Compiler, Options, TargetChoice};
 use dagsmith_desc::{Features, Machine, Requires, Target};
 use dagsmith_ir::Result;
 
-use crate::Settings;
+use crate::{CCompiler, Settings};
 
 pub(crate) struct Subject<'a> {
     pub target: &'static Target,
     pub settings: &'a Settings,
     pub variants: Vec<Variant>,
+    pub c_compiler: Option<CCompiler<'a>>,
 }
 
 /// One choice of CPU, features and ABI.
@@ -28,7 +29,7 @@ impl<'a> Subject<'a> {
                 full.filter(|full| full.machine.features() != variants[0].machine.features()),
             );
         }
-        Ok(Subject { target, settings, variants })
+        Ok(Subject { target, settings, variants, c_compiler: None })
     }
 
     /// Whether some choice of options meets `requires`. Only the word cannot be chosen.

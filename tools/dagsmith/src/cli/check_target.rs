@@ -2,16 +2,17 @@
 
 use std::ffi::OsString;
 
-use dagsmith_check::{Progress, Section};
-use dagsmith_codegen::Compiler;
+use dagsmith_check::{CCompiler, Progress, Section};
+use dagsmith_codegen::{Compiler, Options};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::args::{self, Action::Value, Bound, Group, Verdict, flag, set};
 use super::flags::{self, Settings};
-use super::{Exit, Result, Targets, console};
+use super::{Exit, Result, Targets, cc, console, files, temporary};
 
 const USAGE: &str = "Checks a target's encodings, conventions and patterns, says which operations it lacks, and runs\n\
-    programs on its simulator. Unless flags choose a machine, it checks the default CPU and one with every feature.\n\n\
+    programs on its simulator, C among them if clang is there.\n\
+    Unless flags choose a machine, it checks the default CPU and one with every feature.\n\n\
     Usage: dagsmith check-target [NAME] [FLAG...]\n";
 
 #[rustfmt::skip]
@@ -41,10 +42,23 @@ pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
     check.machine = settings.options.target.clone();
     let target = Compiler::new(targets, settings.options)?.target()?;
     let mut display = Display { bar: ProgressBar::hidden(), written: Ok(()) };
-    let report = dagsmith_check::check(target, &check, &mut display)?;
+    let compile = |text: &str, options: &Options| {
+        compile_c(targets, text, options).map_err(Exit::into_message)
+    };
+    let c_compiler = cc::has_front_end().then_some(&compile as CCompiler);
+    let report = dagsmith_check::check_with_c(target, &check, c_compiler, &mut display)?;
     display.written?;
     console::print(&format!("{}\n", report.verdict()))?;
     if report.passed() { Ok(()) } else { Err(Exit::Status(1)) }
+}
+
+/// The object of a C file, as `dagsmith run` would make it. clang optimises as hard as the back end.
+fn compile_c(targets: Targets, text: &str, options: &Options) -> Result<Vec<u8>> {
+    let folder = temporary::folder()?;
+    let path = folder.path().join("check.c");
+    files::write(&path, |out| out.write_all(text.as_bytes()))?;
+    let level = format!("-{:?}", options.level).into();
+    Ok(cc::compile_alone(targets, &path, &[level], options)?.to_vec())
 }
 
 /// A bar on the terminal while a part runs, and its result as soon as it is done.

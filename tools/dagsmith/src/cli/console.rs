@@ -33,6 +33,14 @@ impl Exit {
         Exit::Failed(render(error, Some(input)))
     }
 
+    /// What it would print, for a caller that shows that elsewhere.
+    pub fn into_message(self) -> String {
+        match self {
+            Exit::Failed(message) => message,
+            Exit::Status(_) => "see the message above".to_owned(),
+        }
+    }
+
     pub fn report(self) -> ExitCode {
         match self {
             Exit::Failed(message) => {
@@ -88,9 +96,13 @@ fn snippet(
     snippet.annotation(AnnotationKind::Primary.span(span))
 }
 
+/// Whether messages on standard error are coloured.
+pub fn is_coloured() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()
+}
+
 fn renderer() -> Renderer {
-    let coloured = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    if coloured { Renderer::styled() } else { Renderer::plain() }
+    if is_coloured() { Renderer::styled() } else { Renderer::plain() }
 }
 
 pub fn warn(message: &str) {

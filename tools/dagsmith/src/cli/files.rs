@@ -2,19 +2,17 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use memmap2::{Mmap, MmapOptions};
-
-use super::{Exit, Result};
+use super::{Exit, Result, temporary};
 
 /// The bytes of an input. Clones share them, so an error can quote what the compiler was given.
 #[derive(Clone)]
 pub struct Input {
     /// What messages call it.
     pub name: String,
-    bytes: Arc<dyn AsRef<[u8]> + Send + Sync>,
+    bytes: Arc<Vec<u8>>,
 }
 
 impl Input {
@@ -24,9 +22,6 @@ impl Input {
 
     /// Reads a file, or standard input for `-`.
     pub fn read(path: &Path) -> Result<Self> {
-        if let Some(bytes) = map(path) {
-            return Ok(Input { name: path.display().to_string(), bytes: Arc::new(bytes) });
-        }
         let (name, read) = if is_standard_stream(path) {
             let mut bytes = Vec::new();
             ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
@@ -40,20 +35,8 @@ impl Input {
 
 impl AsRef<[u8]> for Input {
     fn as_ref(&self) -> &[u8] {
-        (*self.bytes).as_ref()
+        &self.bytes
     }
-}
-
-/// Maps a large file, since copying it would take a fiftieth of the time to compile it.
-#[expect(unsafe_code, reason = "no mapping of a file is safe")]
-fn map(path: &Path) -> Option<Mmap> {
-    const LARGE: u64 = 1 << 18;
-    if is_standard_stream(path) || fs::metadata(path).ok()?.len() < LARGE {
-        return None;
-    }
-    // SAFETY: nobody may write an input while it is compiled, as with llc. We do not: an output
-    // takes the place of a file by renaming.
-    unsafe { MmapOptions::new().populate().map(&File::open(path).ok()?) }.ok()
 }
 
 /// Whether `path` is `-`.
@@ -99,13 +82,23 @@ fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
         return stream(File::options().append(true).open(path)?, content);
     }
     // A symbolic link stays, and its file is replaced.
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
-    let create = |path: &Path| File::create_new(path);
-    let mut partial = tempfile::Builder::new().prefix(".dagsmith-").make_in(folder, create)?;
+    let path = follow_links(path)?;
+    let mut partial = temporary::file_in(path.parent().unwrap_or(&path))?;
     stream(partial.as_file_mut(), content)?;
     if let Some(old) = old {
         partial.as_file().set_permissions(old.permissions())?;
     }
     partial.persist(&path).map(drop).map_err(|failure| failure.error)
+}
+
+/// The absolute path of the file that `path` leads to, which need not exist yet.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    const MAX_LINKS: usize = 40;
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MAX_LINKS {
+        let Ok(link) = fs::read_link(&path) else { return Ok(path) };
+        path.pop();
+        path.push(link);
+    }
+    Err(io::Error::other("its symbolic links form a loop"))
 }

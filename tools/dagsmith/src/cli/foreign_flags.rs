@@ -47,8 +47,8 @@ foreign_flags! {
         "binutils-version" "time-trace-file" "time-trace-granularity"
     }
     Unsupported {
-        "emulated-tls" "enable-tlsdesc" "use-ctors" "stackrealign" "stack-size-section" "dwarf64"
-        "nozero-initialized-in-bss" "basic-block-address-map" "call-graph-section" "crel" "gsframe"
+        "emulated-tls" "enable-tlsdesc" "stackrealign" "dwarf64"
+        "basic-block-address-map" "call-graph-section" "crel" "gsframe"
         "fdpic" "separate-named-sections" "force-dwarf-frame-section" "trap-unreachable"
         "trap-func" "fatal-warnings" "split-dwarf-file" "split-dwarf-output" "load"
         "load-pass-plugin" "passes" "pass-remarks-output" "align-all-functions"

@@ -5,6 +5,7 @@ mod args;
 mod assemble;
 mod cc;
 mod check_target;
+mod command_name;
 mod compile;
 mod console;
 mod files;
@@ -15,6 +16,7 @@ mod patterns;
 mod program;
 pub mod snapshot;
 mod targets;
+mod temporary;
 mod view;
 mod watch;
 
@@ -69,7 +71,9 @@ pub fn main(targets: &[&'static Target]) -> ExitCode {
 }
 
 fn run(targets: Targets) -> Result {
-    let mut words = args::expand_response_files(std::env::args_os().skip(1))?;
+    let mut given = std::env::args_os();
+    let implied = given.next().and_then(|name| command_name::implied_words(&name));
+    let mut words = args::expand_response_files(implied.into_iter().flatten().chain(given))?;
     let first =
         words.first().filter(|word| !Path::new(word).is_file()).and_then(|word| word.to_str());
     match first {
@@ -96,9 +100,14 @@ fn check_spelling(word: &str) -> Result {
     }
 }
 
+/// Whether `name` is one of the names of `target`.
+fn answers_to(target: &Target, name: &str) -> bool {
+    target.name == name || target.aliases.contains(&name)
+}
+
 /// The target that `name` names, by any of its names.
 fn find_target(targets: Targets, name: &str) -> Result<&'static Target> {
-    let named = |target: &&Target| target.name == name || target.aliases.contains(&name);
+    let named = |target: &&Target| answers_to(target, name);
     targets.iter().copied().find(named).ok_or_else(|| {
         let known: Vec<&str> = targets.iter().map(|target| target.name).collect();
         Exit::error(format!("there is no target `{name}`; the targets are {}", known.join(", ")))

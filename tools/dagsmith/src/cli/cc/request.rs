@@ -1,12 +1,15 @@
-//! Sorting a gcc-style command line: what is for clang, what is for the linker, what is for the
-//! back end, and what the driver itself must do. A flag that no table here names goes to clang.
+//! A command line in clang's syntax, sorted by the table of [`routes`].
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use clap_lex::OsStrExt;
 
+use super::back_end;
+use super::pattern::listed;
+use super::routes::{self, Route};
 use crate::cli::console::{self, Exit, Result};
+use crate::cli::files;
 
 /// What one run of `dagsmith cc` is asked for.
 #[derive(Default)]
@@ -16,18 +19,10 @@ pub struct Request {
     pub target: Option<String>,
     /// `-o`.
     pub output: Option<PathBuf>,
-    /// The inputs and the linker's flags, whose order matters.
-    pub items: Vec<Item>,
-    /// Flags for every run of clang on a source.
-    pub front: Vec<OsString>,
-    /// Those of them that choose the CPU, its features and the ABI.
-    pub machine: Vec<OsString>,
-    /// Flags in llc's syntax.
-    pub back: Vec<OsString>,
-    /// The linker that `-fuse-ld` names.
-    pub linker: Option<String>,
-    /// `-v`.
-    pub verbose: bool,
+    /// What `-mllvm` gives to the back end, in llc's syntax.
+    pub back_end: Vec<OsString>,
+    /// The inputs and all other flags, in order.
+    pub arguments: Vec<Argument>,
 }
 
 /// How far to go. The earliest that is asked for wins.
@@ -35,8 +30,8 @@ pub struct Request {
 pub enum Goal {
     /// `--help`.
     Help,
-    /// No machine code: preprocessing, IR, or the answer to a question. clang does it all.
-    FrontEnd,
+    /// Preprocessing, IR, or the answer to a question.
+    NoCode,
     /// `-S`.
     Assembly,
     /// `-c`.
@@ -45,158 +40,180 @@ pub enum Goal {
     Program,
 }
 
-pub enum Item {
-    Source(Source),
-    /// An object, a library or a flag.
-    ForLinker(OsString),
+pub enum Argument {
+    Input(Input),
+    Flag(Flag),
 }
 
-pub struct Source {
+pub struct Input {
     pub path: PathBuf,
-    /// As `-x` names it.
-    pub language: String,
+    /// What the last `-x` before it says.
+    language: Option<String>,
 }
 
+pub struct Flag {
+    /// The first word, as text.
+    pub name: String,
+    /// That word as it was written, and the value if that is a word of its own.
+    pub words: Vec<OsString>,
+    pub route: Route,
+}
+
+/// What an input holds, as far as the driver cares.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum InputKind {
+    /// C or C++, which one run of clang turns into IR.
+    Source,
+    Assembly,
+    /// An object or a library.
+    Binary,
+    /// Only clang's plan will tell.
+    Other,
+}
+
+/// Each kind with its names in `-x`, and its extensions.
 #[rustfmt::skip]
-const LANGUAGES: &[(&str, &[&str])] = &[
-    ("c",                  &["c"]),
-    ("cpp-output",         &["i"]),
-    ("c++",                &["cc", "cp", "cpp", "cxx", "c++", "C", "CPP"]),
-    ("c++-cpp-output",     &["ii"]),
-    ("c-header",           &["h"]),
-    ("c++-header",         &["hh", "hpp", "hxx"]),
-    ("ir",                 &["ll", "bc"]),
-    ("assembler",          &["s"]),
-    ("assembler-with-cpp", &["S", "sx"]),
+const INPUT_KINDS: &[(InputKind, &str, &str)] = &[
+    (InputKind::Source,   "c c++ cpp-output c++-cpp-output", "c i cc cp cpp cxx c++ C CPP ii"),
+    (InputKind::Assembly, "assembler assembler-with-cpp",    "s S"),
+    (InputKind::Binary,   "",                                "o a so lo obj"),
 ];
-
-// In these lists a final `*` stands for any ending.
-
-/// Flags whose value is the next word.
-const SEPARATE: &str = "-o -x -target --target -mllvm -D -U -I -F -B -include -imacros -isystem \
-    -iquote -idirafter -iprefix -iwithprefix -iwithprefixbefore -isysroot --sysroot -include-pch \
-    -MF -MT -MQ -MJ -Xclang -Xpreprocessor -Xassembler -Xlinker --param -L -l -T -u -z -e";
-const LINKER_ONLY: &str = "-l* -L* -Wl,* -Xlinker -T* -u -z -e -r -s -shared* -static* -pie -no-pie \
-    -rdynamic -nostdlib* -nostartfiles -nodefaultlibs -nolibc -specs=* --specs=*";
-const BOTH: &str = "-pthread --sysroot* -B* -fopenmp -fsanitize=*";
-const FRONT_END_GOALS: &str =
-    "-E -M -MM -fsyntax-only -emit-llvm -### --version -dump* -print-* --print-*";
-const MACHINE: &str = "-march=* -mabi=* -mcpu=*";
-const BACK_END: &[(&str, &str)] = &[
-    ("-ffunction-sections", "-function-sections"),
-    ("-fno-function-sections", "-function-sections=false"),
-    ("-fdata-sections", "-data-sections"),
-    ("-fno-data-sections", "-data-sections=false"),
-    ("-fverbose-asm", "-asm-verbose"),
-    ("-fno-verbose-asm", "-asm-verbose=false"),
-    ("-O", "-O1"),
-    ("-Og", "-O1"),
-    ("-Ofast", "-O3"),
-    ("-O0", "-O0"),
-    ("-O1", "-O1"),
-    ("-O2", "-O2"),
-    ("-Os", "-Os"),
-    ("-Oz", "-Oz"),
-    ("-O*", "-O3"),
-];
-
-fn listed(list: &str, flag: &str) -> bool {
-    let matches =
-        |row: &str| row.strip_suffix('*').map_or(row == flag, |start| flag.starts_with(start));
-    list.split_whitespace().any(matches)
-}
 
 impl Request {
-    /// `c_language` is what a `.c` file is taken for.
-    pub fn parse(words: Vec<OsString>, c_language: &str) -> Result<Self> {
-        let mut request = Request { back: vec!["-O0".into()], ..Request::default() };
+    pub fn parse(words: Vec<OsString>) -> Result<Self> {
+        let mut request = Request::default();
         let mut language = None;
+        let mut flags_ended = false;
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
-            if word == "-" || !word.starts_with("-") {
-                request.add_input(word, language.as_deref(), c_language);
-                continue;
-            }
-            let flag = word.to_string_lossy();
-            let missing = || Exit::error(format!("{flag} needs a value"));
-            let next =
-                listed(SEPARATE, &flag).then(|| words.next().ok_or_else(missing)).transpose()?;
-            let value = |name: &str| {
-                word.strip_prefix(name).map(|joined| next.as_deref().unwrap_or(joined))
-            };
-            let text = |value: &OsStr| value.to_string_lossy().trim_start_matches('=').to_owned();
-            if let Some(name) = value("-x") {
-                language = Some(text(name)).filter(|name| name != "none");
-            } else if let Some(path) = value("-o") {
-                request.output = Some(path.into());
-            } else if let Some(triple) = value("--target").or(value("-target")) {
-                request.target = Some(text(triple));
-            } else if let Some(flag) = value("-mllvm") {
-                request.back.push(flag.strip_prefix("=").unwrap_or(flag).into());
-            } else if let Some(name) = value("-fuse-ld") {
-                request.linker = Some(text(name));
+            if flags_ended || word == "-" || !word.starts_with("-") {
+                request.add_input(word.into(), language.clone());
+            } else if word == "--" {
+                flags_ended = true;
             } else {
-                request.add_flag(&flag, [word.clone()].into_iter().chain(next).collect());
+                let flag = Flag::read(word, &mut words)?;
+                if let Some(name) = flag.value("--language").or(flag.value("-x")) {
+                    language = Some(text(name)).filter(|name| name != "none");
+                }
+                request.add_flag(flag);
             }
         }
         Ok(request)
     }
 
-    fn add_input(&mut self, path: OsString, language: Option<&str>, c_language: &str) {
-        let extension = Path::new(&path).extension().and_then(OsStr::to_str).unwrap_or_default();
-        let by_name = LANGUAGES.iter().find(|row| row.1.contains(&extension)).map(|row| row.0);
-        let by_name = if by_name == Some("c") || path == "-" { Some(c_language) } else { by_name };
-        self.items.push(match language.or(by_name) {
-            Some(language) => {
-                Item::Source(Source { path: path.into(), language: language.to_owned() })
-            }
-            None => Item::ForLinker(path),
-        });
+    fn add_input(&mut self, mut path: PathBuf, language: Option<String>) {
+        if path.as_os_str().starts_with("-") && !files::is_standard_stream(&path) {
+            path = Path::new(".").join(path);
+        }
+        self.arguments.push(Argument::Input(Input { path, language }));
     }
 
-    /// `words` are the flag and its value, if that is a word of its own.
-    fn add_flag(&mut self, flag: &str, words: Vec<OsString>) {
-        let goal = match flag {
-            "-c" => Goal::Object,
-            "-S" => Goal::Assembly,
-            "--help" => Goal::Help,
-            _ if listed(FRONT_END_GOALS, flag) => Goal::FrontEnd,
+    fn add_flag(&mut self, mut flag: Flag) {
+        let goal = match flag.name.as_str() {
+            "-c" | "--compile" => Goal::Object,
+            "-S" | "--assemble" => Goal::Assembly,
+            "-help" | "--help" => Goal::Help,
+            _ if flag.route == Route::NoCode => Goal::NoCode,
             _ => Goal::Program,
         };
         self.goal = self.goal.min(goal);
-        if let Some((_, back)) = BACK_END.iter().find(|(front, _)| listed(front, flag)) {
-            self.back.push(back.into());
-        }
-        if listed(MACHINE, flag) {
-            self.machine.extend_from_slice(&words);
-        }
-        if listed(LINKER_ONLY, flag) || listed(BOTH, flag) {
-            self.items.extend(words.iter().cloned().map(Item::ForLinker));
-        }
-        if flag == "-v" {
-            self.verbose = true;
-        } else if listed("-flto -flto=*", flag) {
-            console::warn(&format!("{flag} has no effect in dagsmith"));
-        } else if !listed(LINKER_ONLY, flag) {
-            self.front.extend(words);
+        if let Some(path) = flag.output() {
+            self.output = Some(path.into());
+        } else if let Some(triple) = flag.value("--target").or(flag.value("-target")) {
+            self.target = Some(text(triple));
+        } else if let Some(option) = flag.value("-mllvm").map(OsString::from) {
+            if back_end::is_for_optimiser(&option.to_string_lossy()) {
+                flag.words = vec!["-mllvm".into(), option];
+                self.arguments.push(Argument::Flag(flag));
+            } else {
+                self.back_end.push(option);
+            }
+        } else if flag.route == Route::Lto {
+            console::warn(&format!("{} has no effect in dagsmith", flag.name));
+        } else {
+            self.arguments.push(Argument::Flag(flag));
         }
     }
 
-    pub fn sources(&self) -> impl Iterator<Item = &Source> {
-        self.items
-            .iter()
-            .filter_map(|item| if let Item::Source(source) = item { Some(source) } else { None })
+    pub fn inputs(&self) -> impl Iterator<Item = &Input> {
+        self.arguments.iter().filter_map(|argument| match argument {
+            Argument::Input(input) => Some(input),
+            Argument::Flag(_) => None,
+        })
     }
 
-    /// Whether a flag for clang is in `list`.
+    pub fn flags(&self) -> impl Iterator<Item = &Flag> {
+        self.arguments.iter().filter_map(|argument| match argument {
+            Argument::Input(_) => None,
+            Argument::Flag(flag) => Some(flag),
+        })
+    }
+
+    /// The first flag that takes `route`.
+    pub fn flag_for(&self, route: Route) -> Option<&Flag> {
+        self.flags().find(|flag| flag.route == route)
+    }
+
+    /// Whether a flag is in `list`.
     pub fn has(&self, list: &str) -> bool {
-        self.front.iter().any(|flag| listed(list, &flag.to_string_lossy()))
+        self.flags().any(|flag| listed(list, &flag.name))
+    }
+
+    pub fn is_verbose(&self) -> bool {
+        self.has("-v --verbose")
+    }
+
+    /// The source, if the whole job is to compile one to a file whose name clang need not know.
+    pub fn plain_source(&self) -> Option<&Path> {
+        let mut inputs = self.inputs();
+        let input = inputs.next()?;
+        let is_plain = self.goal != Goal::Program
+            && inputs.next().is_none()
+            && input.kind() == InputKind::Source
+            && !files::is_standard_stream(&input.path)
+            && self.flags().all(|flag| !matches!(flag.route, Route::Plan | Route::Database));
+        is_plain.then_some(&input.path)
     }
 }
 
-impl Source {
-    /// The name in the current folder that its output has by default.
-    pub fn output_name(&self, extension: &str) -> PathBuf {
-        Path::new(self.path.file_name().unwrap_or_default()).with_extension(extension)
+impl Input {
+    pub fn kind(&self) -> InputKind {
+        let extension = self.path.extension().and_then(OsStr::to_str).unwrap_or_default();
+        let row = INPUT_KINDS.iter().find(|(_, languages, extensions)| match &self.language {
+            Some(language) => listed(languages, language),
+            None => listed(extensions, extension),
+        });
+        row.map_or(InputKind::Other, |&(kind, ..)| kind)
     }
+}
+
+impl Flag {
+    fn read(word: OsString, rest: &mut impl Iterator<Item = OsString>) -> Result<Flag> {
+        let name = word.to_string_lossy().into_owned();
+        let mut words = vec![word];
+        if routes::takes_next_word(&name) {
+            words.push(rest.next().ok_or_else(|| Exit::error(format!("{name} needs a value")))?);
+        }
+        Ok(Flag { route: routes::route(&name), name, words })
+    }
+
+    /// The value, if this is the flag `name`. A value is the next word, or follows a name of one
+    /// letter at once, or follows a longer name after `=`.
+    pub fn value(&self, name: &str) -> Option<&OsStr> {
+        let rest = self.words[0].strip_prefix(name)?;
+        match self.words.get(1) {
+            Some(next) => rest.is_empty().then_some(next),
+            None if name.len() == 2 => Some(rest),
+            None => rest.strip_prefix("="),
+        }
+    }
+
+    fn output(&self) -> Option<&OsStr> {
+        let is_another = listed("-objcmt-* -object -object-file-name=*", &self.name);
+        self.value("--output").or(self.value("-o")).filter(|_| !is_another)
+    }
+}
+
+fn text(value: &OsStr) -> String {
+    value.to_string_lossy().into_owned()
 }

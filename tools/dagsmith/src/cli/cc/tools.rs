@@ -1,73 +1,98 @@
 //! Finding and running the programs that `dagsmith cc` relies on.
 
 use std::env;
-use std::io::Write;
-use std::path::PathBuf;
-use std::process::{Command, ExitStatus, Stdio};
+use std::ffi::OsStr;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
 
-use dagsmith_desc::Target;
 use dagsmith_ir::Error;
 
-use crate::cli::Targets;
 use crate::cli::console::{self, Exit, Result};
+use crate::cli::{files, temporary};
 
-/// `DAGSMITH_CLANG`, or else the newest clang on the path.
-pub fn clang() -> Result<PathBuf> {
-    if let Some(chosen) = env::var_os("DAGSMITH_CLANG").filter(|chosen| !chosen.is_empty()) {
-        return Ok(chosen.into());
+/// The names `clang-N` that are looked for. Asking for each costs less than listing `/usr/bin`.
+const CLANG_VERSIONS: std::ops::RangeInclusive<u32> = 14..=32;
+
+/// The front end.
+pub struct Clang {
+    pub path: PathBuf,
+    /// Its major version, if its path tells.
+    pub version: Option<u32>,
+}
+
+impl Clang {
+    /// `DAGSMITH_CLANG`, or else the newest clang on the path.
+    pub fn find() -> Result<Clang> {
+        if let Some(chosen) = chosen("DAGSMITH_CLANG") {
+            let is_bare = chosen.components().count() == 1;
+            let on_path = chosen.to_str().filter(|_| is_bare).and_then(find);
+            return Ok(Clang::at(on_path.unwrap_or(chosen)));
+        }
+        let numbered = CLANG_VERSIONS.rev().find_map(|version| {
+            Some(Clang { path: find(&format!("clang-{version}"))?, version: Some(version) })
+        });
+        let plain = find_all("clang").find(|path| !is_dagsmith(path)).map(Clang::at);
+        match (plain, numbered) {
+            (Some(plain), Some(numbered)) => {
+                let version = plain.version.or_else(|| plain.ask_version());
+                Ok(if version > numbered.version { Clang { version, ..plain } } else { numbered })
+            }
+            (Some(only), None) | (None, Some(only)) => Ok(only),
+            (None, None) => Err(Error::new("cannot find clang on the path")
+                .with_note(
+                    "install it (on Debian, `apt install clang-22`), or name one in DAGSMITH_CLANG",
+                )
+                .into()),
+        }
     }
-    let version_in = |name: &str| name.strip_prefix("clang-")?.parse::<u32>().ok();
-    let entries = folders().into_iter().flat_map(std::fs::read_dir).flatten().flatten();
-    let numbered =
-        entries.filter_map(|entry| Some((version_in(entry.file_name().to_str()?)?, entry.path())));
-    // A plain `clang` is most often a link to a file with the version in its name or its folder's.
-    let plain = find("clang").and_then(|path| {
-        let file = path.canonicalize().ok()?;
-        let parts = file.iter().filter_map(|part| part.to_str());
+
+    /// A plain `clang` is most often a link to a file with the version in its name or its folder's.
+    fn at(path: PathBuf) -> Clang {
+        let version_in = |part: &OsStr| {
+            let name = part.to_str()?;
+            name.strip_prefix("clang-").or(name.strip_prefix("llvm-"))?.parse().ok()
+        };
         let version =
-            parts.filter_map(|part| version_in(&part.replace("llvm-", "clang-"))).next_back();
-        Some((version.or_else(|| asked_version(&path))?, path))
-    });
-    // Of equal versions, the first on the path wins.
-    let newest = numbered.chain(plain).min_by_key(|&(version, _)| std::cmp::Reverse(version));
-    newest.map(|(_, path)| path).ok_or_else(|| {
-        let advice =
-            "install it (on Debian, `apt install clang-22`), or name one in DAGSMITH_CLANG";
-        Error::new("cannot find clang on the path").with_note(advice).into()
-    })
+            path.canonicalize().ok().and_then(|file| file.iter().rev().find_map(version_in));
+        Clang { path, version }
+    }
+
+    fn ask_version(&self) -> Option<u32> {
+        let answer = Command::new(&self.path).arg("-dumpversion").output().ok()?.stdout;
+        String::from_utf8_lossy(&answer).split('.').next()?.trim().parse().ok()
+    }
 }
 
-fn asked_version(clang: &PathBuf) -> Option<u32> {
-    let answer = Command::new(clang).arg("-dumpversion").output().ok()?.stdout;
-    String::from_utf8_lossy(&answer).split('.').next()?.trim().parse().ok()
+/// Whether `path` is a link to one of dagsmith's commands, which would run itself without end.
+fn is_dagsmith(path: &Path) -> bool {
+    let file = path.canonicalize().unwrap_or_default();
+    file.file_name().is_some_and(|name| name.to_string_lossy().starts_with("dagsmith"))
 }
 
-/// The gcc or g++ (`driver`) for `triple`. One toolchain may serve all widths of an architecture.
-pub fn gcc(driver: &str, triple: &str, target: &Target, targets: Targets) -> Option<PathBuf> {
-    let (arch, system) = triple.split_once('-').unwrap_or((triple, "elf"));
-    let system =
-        system.trim_start_matches("unknown-").trim_start_matches("pc-").trim_start_matches("none-");
-    let bare = system == "elf";
-    let kin = targets.iter().filter(|other| bare && std::ptr::eq(other.object, target.object));
-    let arches = [arch].into_iter().chain(kin.map(|other| clang_arch(other)));
-    let mut names = arches.flat_map(|arch| {
-        ["", "unknown-", "none-", "pc-"].map(|vendor| format!("{arch}-{vendor}{system}-{driver}"))
-    });
-    names.find_map(|name| find(&name))
+/// The program that an environment variable names.
+pub fn chosen(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).filter(|name| !name.is_empty()).map(PathBuf::from)
 }
 
-/// What clang calls the architecture that stands for `target`.
-pub fn clang_arch(target: &Target) -> &'static str {
-    target.front_end.clang_triple.split('-').next().unwrap_or_default()
+/// The first program of this name on the path.
+pub fn find(name: &str) -> Option<PathBuf> {
+    find_all(name).next()
 }
 
-fn folders() -> Vec<PathBuf> {
-    env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect()
-}
-
-fn find(name: &str) -> Option<PathBuf> {
+fn find_all(name: &str) -> impl Iterator<Item = PathBuf> + use<> {
     let name = format!("{name}{}", env::consts::EXE_SUFFIX);
-    folders().into_iter().map(|folder| folder.join(&name)).find(|path| path.is_file())
+    let folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    folders.into_iter().map(move |folder| folder.join(&name)).filter(|path| path.is_file())
+}
+
+/// Which streams of a program are kept. The others are this process's.
+#[derive(Clone, Copy)]
+pub enum Capture {
+    Nothing,
+    Output,
+    Errors,
+    Both,
 }
 
 /// Runs programs, which report their own failures.
@@ -78,39 +103,102 @@ pub struct Runner {
 }
 
 impl Runner {
+    pub const QUIET: Runner = Runner { verbose: false };
+
     pub fn run(self, command: &mut Command) -> Result {
-        self.show(command);
-        let status = command.status().map_err(|error| cannot_run(command, &error))?;
+        let status = self.output(command, None, Capture::Nothing)?.status;
         check(command, status)
     }
 
     /// What `command` writes when it reads `input`, or with none, this process's standard input.
     pub fn capture(self, command: &mut Command, input: Option<&[u8]>) -> Result<Vec<u8>> {
-        self.show(command);
-        command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::inherit() });
-        let output = command.stdout(Stdio::piped()).spawn().and_then(|mut child| {
-            if let Some((mut pipe, input)) = child.stdin.take().zip(input) {
-                // clang reads all of its input before it writes. If it stops early, its status says so.
-                let _ = pipe.write_all(input);
-            }
-            child.wait_with_output()
-        });
-        let output = output.map_err(|error| cannot_run(command, &error))?;
+        let output = self.output(command, input, Capture::Output)?;
         check(command, output.status).map(|()| output.stdout)
     }
 
-    fn show(self, command: &Command) {
+    /// How `command` ends. Arguments that are too long for the system go through a response file.
+    pub fn output(
+        self,
+        command: &mut Command,
+        input: Option<&[u8]>,
+        capture: Capture,
+    ) -> Result<Output> {
         if self.verbose {
-            console::eprint(&format!(" {command:?}\n"));
+            show(command);
         }
+        let output = match spawn(command, input, capture) {
+            Err(error) if error.kind() == io::ErrorKind::ArgumentListTooLong => {
+                let folder = temporary::folder()?;
+                let mut short = with_response_file(command, &folder.path().join("arguments"))?;
+                spawn(&mut short, input, capture).and_then(Child::wait_with_output)
+            }
+            child => child.and_then(Child::wait_with_output),
+        };
+        output.map_err(|error| {
+            Exit::error(format!("cannot run {}: {error}", command.get_program().display()))
+        })
     }
 }
 
-fn cannot_run(command: &Command, error: &std::io::Error) -> Exit {
-    Exit::error(format!("cannot run {}: {error}", command.get_program().display()))
+fn spawn(command: &mut Command, input: Option<&[u8]>, capture: Capture) -> io::Result<Child> {
+    match capture {
+        Capture::Nothing => &mut *command,
+        Capture::Output => command.stdout(Stdio::piped()),
+        Capture::Errors => command.stderr(Stdio::piped()),
+        Capture::Both => command.stdout(Stdio::piped()).stderr(Stdio::piped()),
+    };
+    if input.is_some() {
+        command.stdin(Stdio::piped());
+    }
+    let mut child = command.spawn()?;
+    if let Some((mut pipe, input)) = child.stdin.take().zip(input) {
+        // clang reads all of its input before it writes. If it stops early, its status says so.
+        let _ = pipe.write_all(input);
+    }
+    Ok(child)
 }
 
-fn check(command: &Command, status: ExitStatus) -> Result {
+/// `command`, with its arguments moved to the file `path`.
+fn with_response_file(command: &Command, path: &Path) -> Result<Command> {
+    files::write(path, |out| {
+        command.get_args().try_for_each(|word| out.write_all(&[&quoted(word)[..], b"\n"].concat()))
+    })?;
+    let mut argument = std::ffi::OsString::from("@");
+    argument.push(path);
+    let mut short = Command::new(command.get_program());
+    short.arg(argument).envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    Ok(short)
+}
+
+/// `word` as a shell, and a reader of response files, take it.
+fn quoted(word: &OsStr) -> Vec<u8> {
+    let bytes = word.as_encoded_bytes();
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"+,-./:=_".contains(byte);
+    if !bytes.is_empty() && bytes.iter().all(is_plain) {
+        return bytes.to_vec();
+    }
+    let mut quoted = vec![b'"'];
+    for &byte in bytes {
+        if b"\"\\$`".contains(&byte) {
+            quoted.push(b'\\');
+        }
+        quoted.push(byte);
+    }
+    quoted.push(b'"');
+    quoted
+}
+
+/// Prints a command as clang does. CMake reads the linker's from there.
+fn show(command: &Command) {
+    let mut line = Vec::new();
+    for word in [command.get_program()].into_iter().chain(command.get_args()) {
+        line.push(b' ');
+        line.extend(quoted(word));
+    }
+    console::eprint(&format!("{}\n", String::from_utf8_lossy(&line)));
+}
+
+pub fn check(command: &Command, status: ExitStatus) -> Result {
     match status.code() {
         Some(0) => Ok(()),
         Some(_) => Err(Exit::Status(1)),

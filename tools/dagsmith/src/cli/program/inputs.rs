@@ -67,31 +67,28 @@ impl Sources {
     }
 
     fn object(&self, targets: Targets, path: &Path) -> Result<Object> {
-        let mut options = self.settings.options.clone();
-        let extension = path.extension().and_then(|extension| extension.to_str());
-        let input = match extension {
-            Some("c" | "cc" | "cpp" | "cxx") => {
-                cc::ir_of(targets, path, &self.front_end, &mut options)?
-            }
-            _ => Input::read(path)?,
-        };
-        let (bytes, machine) = if dagsmith_sim::is_elf(input.as_ref()) {
-            (
-                input.as_ref().to_vec(),
-                machine_of(targets, &self.settings, TargetOptions::default(), &input)?,
-            )
-        } else {
-            let output = compile::compile(&Compiler::new(targets, options)?, &input)?;
-            let machine = output.machine();
-            (
-                output.to_vec(),
-                Machine::new(machine.target(), machine.options().clone()).map_err(Exit::error)?,
-            )
-        };
-        Ok(Object {
+        let options = &self.settings.options;
+        let object = |bytes, machine| Object {
             input: dagsmith_sim::Input { name: path.display().to_string(), bytes },
             machine,
-        })
+        };
+        let output = match path.extension().and_then(|extension| extension.to_str()) {
+            Some("c" | "cc" | "cpp" | "cxx") => {
+                cc::compile_alone(targets, path, &self.front_end, options)?
+            }
+            _ => {
+                let input = Input::read(path)?;
+                if dagsmith_sim::is_elf(input.as_ref()) {
+                    let machine =
+                        machine_of(targets, &self.settings, TargetOptions::default(), &input)?;
+                    return Ok(object(input.as_ref().to_vec(), machine));
+                }
+                compile::compile(&Compiler::new(targets, options.clone())?, &input)?
+            }
+        };
+        let machine = output.machine();
+        let machine = Machine::new(machine.target(), machine.options().clone());
+        Ok(object(output.to_vec(), machine.map_err(Exit::error)?))
     }
 }
 
