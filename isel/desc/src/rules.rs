@@ -4,19 +4,19 @@
 //! All that is derived for one root operator is made when that operator is first asked for.
 
 mod constants;
-mod direct;
 mod origin;
 mod rule;
+mod template;
 mod trie;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-#[doc(hidden)]
-pub use direct::{Direct, DirectInput, Outputs};
 pub use origin::Origin as RuleOrigin;
 pub use rule::Rule;
 #[doc(hidden)]
 pub use rule::{Operand as RuleOperand, output_index};
+#[doc(hidden)]
+pub use template::{InputTemplate, InstTemplate, Template, ValueTemplate};
 #[doc(hidden)]
 pub use trie::{
     AddressUse, Check, MAX_SLOTS, NO_SLOT, Shape, ShapeTraits, SwitchKey, Table, TrieNode,

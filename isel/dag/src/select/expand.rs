@@ -3,15 +3,13 @@
 use std::ops::Range;
 
 use dagsmith_desc::pattern::MAX_VARS;
-use dagsmith_desc::rules::{Direct, DirectInput, Outputs};
-use dagsmith_desc::{
-    Build, Effects, Guard, Inst, Kind, Modifier, Op, OpTraits, RegClass, RuleOrigin, Ty,
-};
+use dagsmith_desc::rules::{InputTemplate, InstTemplate, Template, ValueTemplate};
+use dagsmith_desc::{Build, Effects, Guard, Inst, Modifier, Op, OpTraits, RegClass, Ty};
 use dagsmith_mir::{BlockId, InstFlags, Operand, SymbolOperand};
 use smallvec::SmallVec;
 
 use super::matching::{Binding, Found};
-use super::{Cover, Input};
+use super::{Cover, Input, Step};
 use crate::graph::verify::FoldedLoad;
 use crate::{Node, NodeId, Unsupported, Value};
 
@@ -24,8 +22,7 @@ struct Expansion<'e> {
     root: Node,
     /// For the instructions that access memory.
     memory: InstFlags,
-    /// The variables that are the parts of an address, and what each part has become.
-    part_vars: &'e [u8],
+    /// What each part of the address has become.
     parts: &'e [Input],
 }
 
@@ -51,9 +48,8 @@ impl Cover<'_> {
         if found.address.is_some() {
             self.address_parts(found, root, &mut parts)?;
         }
-        let part_vars = found.outer.shape.address.as_ref().map_or(&[][..], |mode| &mode.parts);
         let binding = &found.outer.binding;
-        self.expand(&Expansion { binding, root, memory, part_vars, parts: &parts })
+        self.expand(&Expansion { binding, root, memory, parts: &parts })
     }
 
     /// Appends the steps that make a constant.
@@ -68,7 +64,7 @@ impl Cover<'_> {
             self.record_constant(rule);
         }
         let memory = InstFlags::INVARIANT;
-        self.expand(&Expansion { binding, root, memory, part_vars: &[], parts: &[] })
+        self.expand(&Expansion { binding, root, memory, parts: &[] })
     }
 
     fn address_parts(
@@ -79,10 +75,10 @@ impl Cover<'_> {
     ) -> Selected<()> {
         let Some(address) = &found.address else { return Ok(()) };
         let binding = &address.binding;
-        let RuleOrigin::Address(mode, _) = binding.rule.origin else { return Ok(()) };
+        let Template::Address(templates) = &binding.rule.template else { return Ok(()) };
         self.pin_guarded_values(binding);
         let memory = InstFlags::INVARIANT;
-        let expansion = Expansion { binding, root, memory, part_vars: &[], parts: &[] };
+        let expansion = Expansion { binding, root, memory, parts: &[] };
         let base = binding.register_value(&binding.rule.to[0]);
         let slot = base
             .filter(|&base| {
@@ -91,18 +87,15 @@ impl Cover<'_> {
             .and_then(|base| {
                 self.slot_address(base).filter(|at| at.base == base).map(|at| at.slot)
             });
-        for (index, (build, &(_, kind))) in binding.rule.to.iter().zip(mode.parts).enumerate() {
-            match (slot, &binding.rule.direct) {
-                (Some(slot), _) if index == 0 => parts.push(Input::Fixed(Operand::Slot(slot))),
-                (Some(_), _) if index + 1 == mode.parts.len() => {
-                    let offset = binding.number(self.dag, build).unwrap_or(0);
-                    parts.push(Input::Fixed(Operand::Imm(offset + found.slot_offset)));
+        for (index, template) in templates.iter().enumerate() {
+            parts.push(match slot {
+                Some(slot) if index == 0 => Input::Fixed(Operand::Slot(slot)),
+                Some(_) if index + 1 == templates.len() => {
+                    let offset = binding.number(self.dag, &binding.rule.to[index]).unwrap_or(0);
+                    Input::Fixed(Operand::Imm(offset + found.slot_offset))
                 }
-                (_, Some(direct)) => {
-                    self.direct_input(&expansion, direct.inputs[index], |_, part| parts.push(part))?
-                }
-                (_, None) => parts.push(self.input(&expansion, build, kind)?),
-            }
+                _ => self.input(&expansion, template)?,
+            });
         }
         Ok(())
     }
@@ -111,19 +104,36 @@ impl Cover<'_> {
     fn expand(&mut self, expansion: &Expansion) -> Selected<[Input; 2]> {
         self.pin_guarded_values(expansion.binding);
         let root = &expansion.root;
-        if let Some(Direct { inst: Some(inst), inputs }) = &expansion.binding.rule.direct {
-            return self.expand_directly(expansion, *inst, inputs);
-        }
-        let types = [root.ty, if root.op.is(OpTraits::PAIR) { root.suffix } else { Ty::none }];
-        let (mut results, mut count) = ([Input::Nothing; 2], 0);
-        for build in &expansion.binding.rule.to {
-            let ty = types.get(count).copied().unwrap_or(Ty::none);
-            let value = match *build {
-                Build::Inst(inst, output, inputs) => {
-                    self.step(expansion, inst, output, inputs, ty)?
+        match &expansion.binding.rule.template {
+            Template::Inst(template) => {
+                let value = self.instruction(expansion, template, root.ty)?;
+                if template.outputs.has_spare_value()
+                    && self.shares_outputs
+                    && self.depth == 0
+                    && let Input::Output { step, index } = value
+                {
+                    self.share_outputs(template.inst, expansion.binding, step, index);
                 }
-                _ => self.value(expansion, build, ty)?,
-            };
+                Ok([if root.ty == Ty::none { Input::Nothing } else { value }, Input::Nothing])
+            }
+            Template::Values(templates) => self.values(expansion, templates),
+            Template::Address(_) => unreachable!("an address is a part of another rule"),
+        }
+    }
+
+    /// Makes each of `templates`. The first two that have values are those of the root.
+    fn values(
+        &mut self,
+        expansion: &Expansion,
+        templates: &[ValueTemplate],
+    ) -> Selected<[Input; 2]> {
+        let root = &expansion.root;
+        let types = [root.ty, if root.op.is(OpTraits::PAIR) { root.suffix } else { Ty::none }];
+        let mut results = [Input::Nothing; 2];
+        let mut count = 0;
+        for template in templates {
+            let ty = types.get(count).copied().unwrap_or(Ty::none);
+            let value = self.value(expansion, template, ty)?;
             if !matches!(value, Input::Nothing) && ty != Ty::none {
                 results[count] = value;
                 count += 1;
@@ -132,58 +142,45 @@ impl Cover<'_> {
         Ok(results)
     }
 
+    /// Appends the step of `template`, after those that make its inputs, and gives its value in a
+    /// place that takes a `ty`.
     #[inline(always)]
-    fn expand_directly(
+    fn instruction(
         &mut self,
         expansion: &Expansion,
-        (inst, outputs): (&'static Inst, Outputs),
-        inputs: &[DirectInput],
-    ) -> Selected<[Input; 2]> {
-        let first = self.out.inputs.len();
-        for &input in inputs {
-            self.direct_input(expansion, input, |cover, input| cover.out.inputs.push(input))?;
+        template: &InstTemplate,
+        ty: Ty,
+    ) -> Selected<Input> {
+        let (implicit, mut flags) = self.site_of(expansion, template.inst);
+        flags.set(InstFlags::DEAD_FLAGS, template.outputs.wastes_flags(ty));
+        let implicit = &self.dag.tables.site_operands[implicit];
+        let inputs = self.out.reserve_inputs(template.inputs.len(), implicit);
+        for (position, input) in &template.inputs {
+            let input = self.input(expansion, input)?;
+            self.out.inputs[inputs.start as usize + usize::from(*position)] = input;
         }
-        let (ty, step) = (expansion.root.ty, self.out.steps.len() as u32);
-        let (implicit, mut flags) = self.site_of(expansion, inst);
-        flags.set(InstFlags::DEAD_FLAGS, outputs.wastes_flags(ty));
-        self.out.close_step(first, inst, ty, flags, &self.dag.tables.site_operands[implicit]);
-        let index = outputs.value(ty).filter(|_| ty != Ty::none);
-        if outputs.has_spare_value()
-            && self.shares_outputs
-            && self.depth == 0
-            && let Some(taken) = index
-        {
-            self.share_outputs(inst, expansion.binding, step, taken);
-        }
-        Ok([index.map_or(Input::Nothing, |index| Input::Output { step, index }), Input::Nothing])
+        let step = self.out.steps.len() as u32;
+        self.out.steps.push(Step { desc: template.inst, ty, flags, inputs });
+        Ok(template.outputs.value(ty).map_or(Input::Nothing, |index| Input::Output { step, index }))
     }
 
-    /// It appends no step, since a constant has none until all else is selected.
     #[inline(always)]
-    fn direct_input(
-        &mut self,
-        expansion: &Expansion,
-        input: DirectInput,
-        mut take: impl FnMut(&mut Self, Input),
-    ) -> Selected<()> {
+    fn input(&mut self, expansion: &Expansion, template: &InputTemplate) -> Selected<Input> {
         let binding = expansion.binding;
-        // An input that is returned goes through memory in pieces, and stalls whoever reads it whole.
-        match input {
-            DirectInput::Register(var, class) => match binding.register_value(&Build::Var(var)) {
-                Some(value) if self.dag[value].op != Op::constant => {
-                    let input = self.in_register(value);
-                    take(self, input);
-                }
-                _ => {
-                    self.made_input(expansion, &Build::Var(var), class).map(|it| take(self, it))?
-                }
+        Ok(match *template {
+            InputTemplate::Register(var, class) => match binding.register_value(&Build::Var(var)) {
+                Some(value) if self.dag[value].op != Op::constant => self.in_register(value),
+                _ => self.in_class(expansion, &ValueTemplate::Leaf(Build::Var(var)), class)?,
             },
-            DirectInput::Immediate(var) => take(self, Input::Fixed(self.variable(binding, var))),
-            DirectInput::Part(index) => take(self, expansion.parts[usize::from(index)]),
-            DirectInput::Number(value) => take(self, Input::Fixed(Operand::Imm(value))),
-            DirectInput::Physical(reg) => take(self, Input::Fixed(Operand::read(reg))),
-        }
-        Ok(())
+            InputTemplate::Immediate(var) => Input::Fixed(self.variable(binding, var)),
+            InputTemplate::Part(index) => expansion.parts[usize::from(index)],
+            InputTemplate::Number(value) => Input::Fixed(Operand::Imm(value)),
+            InputTemplate::Physical(reg) => Input::Fixed(Operand::read(reg)),
+            InputTemplate::Computed(ref build) => {
+                self.immediate(binding, build).map_or(Input::Nothing, Input::Fixed)
+            }
+            InputTemplate::Value(ref value, class) => self.in_class(expansion, value, class)?,
+        })
     }
 
     /// The operands that `inst` gets after its declared ones, among the DAG's, and its flags.
@@ -223,43 +220,21 @@ impl Cover<'_> {
         }
     }
 
-    /// What `build` becomes as an operand of the kind `kind`.
-    #[inline(always)]
-    fn input(&mut self, expansion: &Expansion, build: &Build, kind: Kind) -> Selected<Input> {
-        if let Build::Var(var) = build
-            && let Some(part) = expansion.part_vars.iter().position(|own| own == var)
-        {
-            return Ok(expansion.parts[part]);
-        }
-        let binding = expansion.binding;
-        let Kind::Reg(class) = kind else {
-            return Ok(self.immediate(binding, build).map_or(Input::Nothing, Input::Fixed));
-        };
-        match binding.register_value(build) {
-            Some(value)
-                if self.dag[value].op != Op::constant && self.dag.ty(value) != Ty::flags =>
-            {
-                Ok(self.in_register(value))
-            }
-            _ => self.made_input(expansion, build, class),
-        }
-    }
-
-    /// The same in a register, for all but a variable whose value is simply there.
-    fn made_input(
+    /// `template` in a register of `class`, which for a number may be one that always holds it.
+    fn in_class(
         &mut self,
         expansion: &Expansion,
-        build: &Build,
+        template: &ValueTemplate,
         class: &RegClass,
     ) -> Selected<Input> {
         let binding = expansion.binding;
-        let number = match binding.register_value(build) {
+        let number = template.as_leaf().and_then(|build| match binding.register_value(build) {
             Some(value) => self.dag.as_constant(value),
             None => binding.number(self.dag, build),
-        };
+        });
         match number.and_then(|number| self.rules.constant_register(class, number)) {
             Some(reg) => Ok(Input::Fixed(Operand::read(reg))),
-            None => self.value(expansion, build, self.machine.resolve(class.types[0])),
+            None => self.value(expansion, template, self.machine.resolve(class.types[0])),
         }
     }
 
@@ -291,17 +266,20 @@ impl Cover<'_> {
         }
     }
 
-    /// `build` in a register, in a place that takes a `ty`.
-    fn value(&mut self, expansion: &Expansion, build: &Build, ty: Ty) -> Selected<Input> {
-        let value = match *build {
-            Build::Inst(inst, output, inputs) => {
-                return self.step(expansion, inst, output, inputs, ty);
-            }
-            Build::Phys(reg) => return Ok(Input::Fixed(Operand::read(reg))),
-            _ => self.node(expansion, build, ty)?,
+    /// `template` in a register, in a place that takes a `ty`.
+    fn value(
+        &mut self,
+        expansion: &Expansion,
+        template: &ValueTemplate,
+        ty: Ty,
+    ) -> Selected<Input> {
+        let value = match template {
+            ValueTemplate::Inst(inst) => return self.instruction(expansion, inst, ty),
+            &ValueTemplate::Leaf(Build::Phys(reg)) => return Ok(Input::Fixed(Operand::read(reg))),
+            _ => self.node(expansion, template, ty)?,
         };
         // Flags are not kept: each user computes them again.
-        if self.dag.ty(value) != Ty::flags && !matches!(build, Build::Node(..)) {
+        if self.dag.ty(value) != Ty::flags && template.as_leaf().is_some() {
             return Ok(self.need(value));
         }
         self.select_in_turn(value)
@@ -319,25 +297,29 @@ impl Cover<'_> {
         Ok(results?[value.result()])
     }
 
-    /// `build` as a value of the DAG.
-    fn node(&mut self, expansion: &Expansion, build: &Build, ty: Ty) -> Selected<Value> {
+    /// `template` as a value of the DAG.
+    fn node(&mut self, expansion: &Expansion, template: &ValueTemplate, ty: Ty) -> Selected<Value> {
         let binding = expansion.binding;
-        match *build {
-            Build::Node(op, suffix, operands) => self.operator(expansion, op, suffix, operands, ty),
-            Build::Inst(..) | Build::Phys(_) | Build::Symbol { .. } => {
-                let made = match build {
-                    Build::Symbol { .. } => self.immediate(binding, build).map(Input::Fixed),
-                    _ => Some(self.value(expansion, build, ty)?),
-                };
-                let node = Node::new(Op::machine, ty).with_payload(self.out.inputs.len() as i64);
-                self.out.inputs.push(made.unwrap_or(Input::Nothing));
-                Ok(self.add_node(node, &[]).value())
+        let made = match template {
+            ValueTemplate::Node(op, suffix, operands) => {
+                return self.operator(expansion, *op, *suffix, operands, ty);
             }
-            Build::Var(var) if self.is_kept_whole(binding, var) => {
-                Ok(binding.values[usize::from(var)])
+            ValueTemplate::Inst(_) | ValueTemplate::Leaf(Build::Phys(_)) => {
+                self.value(expansion, template, ty)?
             }
-            _ => Ok(self.constant(ty, binding.number(self.dag, build).unwrap_or(0))),
-        }
+            ValueTemplate::Leaf(symbol @ Build::Symbol { .. }) => {
+                self.immediate(binding, symbol).map_or(Input::Nothing, Input::Fixed)
+            }
+            &ValueTemplate::Leaf(Build::Var(var)) if self.is_kept_whole(binding, var) => {
+                return Ok(binding.values[usize::from(var)]);
+            }
+            ValueTemplate::Leaf(number) => {
+                return Ok(self.constant(ty, binding.number(self.dag, number).unwrap_or(0)));
+            }
+        };
+        let node = Node::new(Op::machine, ty).with_payload(self.out.inputs.len() as i64);
+        self.out.inputs.push(made);
+        Ok(self.add_node(node, &[]).value())
     }
 
     /// Whether a variable stands for a register, a symbol or a block, and not for a number.
@@ -356,7 +338,7 @@ impl Cover<'_> {
         expansion: &Expansion,
         op: Op,
         suffix: Ty,
-        operands: &[Build],
+        operands: &[ValueTemplate],
         place: Ty,
     ) -> Selected<Value> {
         if suffix.is_shape() {
@@ -373,7 +355,8 @@ impl Cover<'_> {
             _ if suffix != Ty::none && !op.has_suffix() => suffix,
             _ => place,
         };
-        let matched = operands.iter().find_map(|build| expansion.binding.register_value(build));
+        let matched =
+            operands.iter().find_map(|it| expansion.binding.register_value(it.as_leaf()?));
         let source = match op.is(OpTraits::CONVERTS | OpTraits::COMPARES | OpTraits::CHAINED) {
             true => matched.map_or(self.machine.word(), |value| self.dag.ty(value)),
             false => ty,
@@ -393,39 +376,6 @@ impl Cover<'_> {
             node.payload = expansion.root.payload;
         }
         Ok(self.add_node(node, &values).value())
-    }
-
-    fn step(
-        &mut self,
-        expansion: &Expansion,
-        inst: &'static Inst,
-        output: Option<&str>,
-        builds: &[Build],
-        ty: Ty,
-    ) -> Selected<Input> {
-        let declared = &inst.form.operands[inst.form.outputs.into()..];
-        let takes_flags = |kind| matches!(kind, Kind::Reg(class) if class.types[0] == Ty::flags);
-        let mut inputs = [Input::Nothing; MAX_VARS];
-        let mut flags_input = None;
-        for (index, (build, declared)) in builds.iter().zip(declared).enumerate() {
-            if takes_flags(declared.kind) {
-                flags_input = Some(index);
-            } else {
-                inputs[index] = self.input(expansion, build, declared.kind)?;
-            }
-        }
-        // Last, so that nothing comes between the flags and their user.
-        if let Some(index) = flags_input {
-            inputs[index] = self.input(expansion, &builds[index], declared[index].kind)?;
-        }
-
-        let (implicit, mut flags) = self.site_of(expansion, inst);
-        let outputs = Outputs::of(inst, output);
-        flags.set(InstFlags::DEAD_FLAGS, outputs.wastes_flags(ty));
-        let step = self.out.steps.len() as u32;
-        let implicit = &self.dag.tables.site_operands[implicit];
-        self.out.push_step(inst, ty, flags, &inputs[..builds.len()], implicit);
-        Ok(outputs.value(ty).map_or(Input::Nothing, |index| Input::Output { step, index }))
     }
 }
 

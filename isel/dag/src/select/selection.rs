@@ -66,7 +66,7 @@ pub(crate) struct Step {
     /// The type of its value, where its description does not say.
     pub ty: Ty,
     pub flags: InstFlags,
-    inputs: Range<u32>,
+    pub(super) inputs: Range<u32>,
 }
 
 /// An input of a step, or a result of a node.
@@ -150,25 +150,21 @@ impl Selection {
         inputs: &[Input],
         operands: &[Operand],
     ) -> Input {
-        let first = self.inputs.len();
-        // Too few for a call to `memcpy` to pay.
-        inputs.iter().for_each(|&input| self.inputs.push(input));
-        self.close_step(first, desc, ty, flags, operands)
+        let range = self.reserve_inputs(inputs.len(), operands);
+        self.inputs[range.start as usize..][..inputs.len()].copy_from_slice(inputs);
+        self.steps.push(Step { desc, ty, flags, inputs: range });
+        Input::Output { step: self.steps.len() as u32 - 1, index: 0 }
     }
 
-    /// The same for a step whose inputs have been pushed, from `first` on.
+    /// Makes room for the inputs of a step: `count` that are yet to be made, and then `operands`.
     #[inline(always)]
-    pub(super) fn close_step(
-        &mut self,
-        first: usize,
-        desc: &'static Inst,
-        ty: Ty,
-        flags: InstFlags,
-        operands: &[Operand],
-    ) -> Input {
-        operands.iter().for_each(|&operand| self.inputs.push(Input::Fixed(operand)));
-        self.steps.push(Step { desc, ty, flags, inputs: first as u32..self.inputs.len() as u32 });
-        Input::Output { step: self.steps.len() as u32 - 1, index: 0 }
+    pub(super) fn reserve_inputs(&mut self, count: usize, operands: &[Operand]) -> Range<u32> {
+        let first = self.inputs.len();
+        self.inputs.resize(first + count, Input::Nothing);
+        for &operand in operands {
+            self.inputs.push(Input::Fixed(operand));
+        }
+        first as u32..self.inputs.len() as u32
     }
 
     /// Gives a node the steps from `first_step` on.

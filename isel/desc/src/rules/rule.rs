@@ -2,8 +2,8 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::direct::Direct;
 use super::origin::{Origin, at_full_width, extending_load};
+use super::template::Template;
 use crate::pattern::{Constants, MAX_VARS, Notation};
 use crate::{
     AddressMode, Build, Expr, Guard, ImmKind, Inst, Kind, Machine, Op, Pattern, RegClass, Target,
@@ -24,9 +24,9 @@ pub struct Rule {
     /// A bit for each variable that stands for the width of the word, and matches nothing.
     #[doc(hidden)]
     pub width_vars: u32,
-    /// Its result, if that is an address or one instruction, on variables and literals alone.
+    /// Its result, as the selector reads it.
     #[doc(hidden)]
-    pub direct: Option<Direct>,
+    pub template: Template,
     /// What it becomes.
     pub to: SmallVec<[Build; 1]>,
     /// What it was made from.
@@ -115,7 +115,7 @@ impl Rule {
         let mut rule = Rule {
             register_vars: bits(|kind| kind.class().is_some()),
             width_vars: bits(|kind| matches!(kind, VarKind::WordBits)),
-            direct: None,
+            template: Template::Values(Vec::new()),
             word_bits: machine.word().bits().into(),
             origin,
             vars,
@@ -135,7 +135,7 @@ impl Rule {
             };
             rule.survey(machine, result, part);
         }
-        rule.direct = Direct::new(machine, &rule);
+        rule.template = Template::new(machine, &rule);
         match origin {
             Origin::Semantics(inst, at) => {
                 (rule.selects(inst, at) && !moves_stack(machine, inst)).then_some(rule)
