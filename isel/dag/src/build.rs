@@ -12,16 +12,13 @@ mod atomic;
 mod branch;
 mod bulk;
 mod call;
-mod divide;
 mod exception;
-mod fixed_point;
 mod frame;
 mod inst;
 mod intrinsic;
-mod lane_search;
 mod math;
 mod memory;
-mod packed;
+mod parts;
 mod phis;
 mod plan;
 mod profile;
@@ -57,8 +54,6 @@ pub(crate) struct Tables {
     homes: Vec<Home>,
     /// The scalars of the aggregates and vectors in the current DAG.
     scalars: Vec<Value>,
-    /// For the nodes of the current DAG that are lanes of a vector register: which.
-    sources: Vec<Option<packed::Source>>,
     phis: Phis,
     /// The chains of the loads and exports that nothing follows yet.
     loads: Vec<Value>,
@@ -241,7 +236,6 @@ impl<'a> DagBuilder<'a> {
         self.chain = Dag::ENTRY;
         self.dag.clear();
         self.tables.scalars.clear();
-        self.tables.sources.clear();
         self.tables.loads.clear();
         self.tables.exports.clear();
     }
@@ -305,46 +299,38 @@ impl<'a> DagBuilder<'a> {
         self.cx.function.properties.intersects(Properties::OPT_SIZE | Properties::MIN_SIZE)
     }
 
-    /// `op` of `x` and `y`, of their type.
     #[inline]
     fn binary(&mut self, op: Op, x: Value, y: Value) -> Value {
-        self.dag.op(op, self.dag.ty(x), &[x, y])
+        self.dag.binary(op, x, y)
     }
-
-    /// `op` of `x` and a number.
     #[inline]
     fn with_number(&mut self, op: Op, x: Value, number: i64) -> Value {
-        let y = self.dag.constant(self.dag.ty(x), number);
-        self.binary(op, x, y)
+        self.dag.with_number(op, x, number)
     }
-
     #[inline]
     fn compare(&mut self, op: Op, x: Value, y: Value) -> Value {
-        self.dag.op(op, Ty::i1, &[x, y])
+        self.dag.compare(op, x, y)
     }
-
     fn compare_with(&mut self, op: Op, x: Value, number: i64) -> Value {
-        let y = self.dag.constant(self.dag.ty(x), number);
-        self.compare(op, x, y)
+        self.dag.compare_with(op, x, number)
     }
-
     fn select(&mut self, condition: Value, x: Value, y: Value) -> Value {
-        self.dag.op(Op::select, self.dag.ty(x), &[condition, x, y])
+        self.dag.select(condition, x, y)
     }
-
     #[inline]
     fn resize(&mut self, x: Value, ty: Ty, extend: Extend) -> Value {
-        crate::calls::resize(self.dag, x, ty, extend)
+        self.dag.resize(x, ty, extend)
     }
-
     #[inline]
     fn bitcast(&mut self, x: Value, ty: Ty) -> Value {
-        if self.dag.ty(x) == ty { x } else { self.dag.op(Op::bitcast, ty, &[x]) }
+        self.dag.bitcast(x, ty)
     }
-
     #[inline]
     fn offset(&mut self, address: Value, offset: i64) -> Value {
-        crate::calls::offset_address(self.dag, address, offset)
+        self.dag.offset(address, offset)
+    }
+    fn zero(&mut self, ty: Ty) -> Value {
+        self.dag.zero(ty)
     }
 }
 

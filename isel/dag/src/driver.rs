@@ -22,6 +22,7 @@ use crate::graph::shuffle::shuffle;
 use crate::graph::verify::{Subject, verify};
 use crate::graph::{Dag, Legality};
 use crate::legalize::Legalization;
+use crate::legalize::vectors::legalize_vectors;
 use crate::options::{Input, Optional, Timer, Times};
 use crate::select::Matcher;
 use crate::view::{Observer, Stage, View};
@@ -42,6 +43,14 @@ struct Phase {
 /// What happens to a DAG once it is built.
 #[rustfmt::skip]
 const PHASES: &[Phase] = &[
+    Phase { name: "the combine of vectors", timer: Timer::Combine,
+        is_needed: |job| job.dag.has_vectors() && job.optimises(),
+        run: |job| job.combine(Legality::Anything),
+        legality: Legality::Anything, stage: Some(Stage::VectorsCombined) },
+    Phase { name: "vector legalization", timer: Timer::Legalize,
+        is_needed: |job| job.dag.has_vectors(),
+        run: |job| job.legalize_vectors(),
+        legality: Legality::Anything, stage: None },
     // The type legalizer applies the rules too, so the combiner leaves it most DAGs.
     Phase { name: "the first combine", timer: Timer::Combine,
         is_needed: |job| job.optimises() && (!job.has_illegal_types || needs_original_types(job.dag)),
@@ -90,6 +99,7 @@ struct Buffers {
     matcher: Matcher,
     scheduler: Scheduler,
     splits: Splits,
+    computes_in_vector_registers: bool,
 }
 
 impl Selector {
@@ -129,6 +139,7 @@ impl Buffers {
         let optimises = level > OptLevel::O0;
         let disabled = input.options.disabled;
         self.splits.clear();
+        self.computes_in_vector_registers = !disabled.contains(Optional::VECTORS);
         self.sweep.facts.analysis.clear_registers();
         self.sweep.groups = if optimises { !disabled.combines() } else { Combines::empty() };
         self.sweep.log = observer.map(|_| Vec::new());
@@ -196,6 +207,12 @@ impl Job<'_, '_> {
 
     fn combine(&mut self, legality: Legality) -> Result<(), Unsupported> {
         self.buffers.sweep.combine(self.dag, self.cx, legality);
+        Ok(())
+    }
+
+    fn legalize_vectors(&mut self) -> Result<(), Unsupported> {
+        legalize_vectors(self.dag, self.cx, self.buffers.computes_in_vector_registers)?;
+        self.has_illegal_types = has_illegal_types(self.cx.machine, self.dag);
         Ok(())
     }
 
@@ -276,7 +293,9 @@ impl<'a> Watch<'a> {
         stage: Option<Stage>,
     ) -> Result<(), Unsupported> {
         let is_selected = stage == Some(Stage::Selected);
-        if let Some(stage) = stage {
+        if let Some(stage) =
+            stage.filter(|&it| it != Stage::VectorsCombined || job.dag.has_vectors())
+        {
             self.show(job, stage);
         }
         if self.verifies {

@@ -4,7 +4,10 @@
 //! Integer operands have the result's type unless a row says otherwise, shift amounts included.
 //! A comparison gives 0 or 1 in any integer type, and a condition is an integer that is 0 or 1.
 //!
-//! With a shape as its suffix, an operator works on each lane of vectors: `(add.v4i32 x y)`. A
+//! Until vectors are legalized, an operator whose type is a vector works on each lane. From then on,
+//! and so in every description, vectors are registers.
+//!
+//! With a shape as its suffix, an operator works on each lane of registers: `(add.v4i32 x y)`. A
 //! comparison then fills a lane with ones or zeros. A conversion's shape is that of its result: one
 //! that widens reads the lower half of its operand, and one that narrows gives zeros as its upper
 //! half. `and`, `or`, `xor` and `blend` need no shape, and a number in a vector's place stands for
@@ -238,6 +241,17 @@ operators! {
     fptoui32         (x)             [CONVERTS]               "`fptoui` to 32 bits, sign-extended.";
     si32tofp         (x)             [CONVERTS]               "`sitofp` of the low 32 bits.";
     ui32tofp         (x)             [CONVERTS]               "`uitofp` of the low 32 bits.";
+
+    build_vector     ()              []                       "a vector of its operands; lanes past them are undefined. Like the next nine, it is legalized away.";
+    extract_element  (x, n)          [CONVERTS]               "lane `n` of any vector.";
+    insert_element   (x, y, n)       [CONVERTS]               "any vector `x` with `y` in lane `n`.";
+    vector_shuffle   (x, y)          [CONVERTS]               "the lanes of `x` and `y` that the node's mask lists.";
+    reduce           (x)             [CONVERTS]               "the node's operator over all lanes, in any order.";
+    reduce_in_order  (start, x)      [CONVERTS]               "the node's operator over `start` and then each lane in turn.";
+    masked_load      (p, mask, y)    [CHAINED, READS, CONVERTS] "the lanes at `p`, or at a vector of addresses, where `mask` holds, and those of `y` elsewhere.";
+    masked_store     (x, p, mask)    [CHAINED, WRITES]        "writes the lanes of `x` where `mask` holds, at `p` or at a vector of addresses.";
+    expand_load      (p, mask, y)    [CHAINED, READS, CONVERTS] "`masked_load` of lanes that lie in memory without gaps.";
+    compress_store   (x, p, mask)    [CHAINED, WRITES]        "`masked_store` that leaves no gaps in memory.";
 
     splat            (x)             []                       "the scalar `x` in every lane.";
     first_lane       (x)             []                       "the scalar `x` in the first lane; the others are undefined in a DAG and zero in semantics.";

@@ -226,6 +226,8 @@ impl dagsmith_dag::Observer for Explorer {
         }
         let Some(dag) = self.current.dags.last_mut() else { return };
         let text = graph.to_string();
+        // A DAG without vectors skips a stage, which then shows what the one before it does.
+        dag.pictures.resize(view.stage as usize, None);
         let choices = view.selection.map_or(&[][..], |selection| selection.choices());
         dag.pictures.push((text != dag.text).then(|| picture::draw(&graph, choices, view.fired)));
         dag.text = text;

@@ -142,7 +142,7 @@ impl DagBuilder<'_> {
             return self.refuse_in_space("this atomic store", at.space);
         }
         let (address, memory) = self.temporary_for(ty);
-        self.store_scalars(ty, &scalars, address, 0, memory);
+        self.store_value(ty, &scalars, address, memory);
         self.copy_in_spaces(at, Pointer { address, space: 0 }, self.module.types().store_size(ty));
     }
 

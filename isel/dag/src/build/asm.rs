@@ -16,7 +16,7 @@ use dagsmith_mir::{
 
 use self::constraints::{Direction, Item, parse};
 pub(super) use self::snippets::SnippetInput;
-use super::packed::Crossing;
+use super::parts::Boundary;
 use super::plan::Uses;
 use super::values::{Scalars, Storage};
 use super::{DagBuilder, machine_block};
@@ -107,11 +107,11 @@ impl DagBuilder<'_> {
         asm: &ir::InlineAsm,
         source: Source,
     ) {
-        let types = self.carriers(self.body.ty(inst), Crossing::Call);
+        let types = self.part_types(self.body.ty(inst), Boundary::InlineAsm);
         if let Some(results) =
             self.run_asm(call, asm, &types, source).filter(|results| !results.is_empty())
         {
-            let scalars = self.receive(self.body.ty(inst), &results, Crossing::Call);
+            let scalars = self.join_parts(self.body.ty(inst), &results, Boundary::InlineAsm);
             self.define_scalars(inst, &scalars);
         }
     }
@@ -144,7 +144,7 @@ impl DagBuilder<'_> {
             known.unwrap_or_else(|| ways.push_mut((*to, self.new_block())).1)
         };
         let labels: Vec<BlockId> = targets.iter().map(&mut way_to).collect();
-        let types = self.carriers(ty, Crossing::Call);
+        let types = self.part_types(ty, Boundary::InlineAsm);
         let mut statement =
             match self.plan_statement(&call, asm, &types, Some(&labels[1..]), Source::Program) {
                 Ok(statement) => statement,
@@ -184,8 +184,8 @@ impl DagBuilder<'_> {
             let results = self.take_outputs(&statement, &mut Glued::after(self.chain));
             if let Some(slot) = slot.filter(|_| self.tables.plan.has(inst, Uses::EXPORTED)) {
                 let address = self.dag.frame_index(self.pointer, slot);
-                let scalars = self.receive(ty, &results, Crossing::Call);
-                self.store_scalars(ty, &scalars, address, 0, memory);
+                let scalars = self.join_parts(ty, &results, Boundary::InlineAsm);
+                self.store_value(ty, &scalars, address, memory);
                 self.tables.homes[inst.index()].storage = Storage::Memory(slot);
             }
             self.feed_phis(|block| block == to);
@@ -379,19 +379,19 @@ impl DagBuilder<'_> {
                 scalars[0]
             } else {
                 let (slot, memory) = self.temporary_for(self.body.ty(arg));
-                self.store_scalars(self.body.ty(arg), &scalars, slot, 0, memory);
+                self.store_value(self.body.ty(arg), &scalars, slot, memory);
                 slot
             };
             self.add_address(statement, address);
             return Ok(());
         }
-        let [mut value] = self.carry(self.body.ty(arg), &scalars, Crossing::Call)[..] else {
+        let [mut value] = self.split_parts(&scalars, Boundary::InlineAsm)[..] else {
             return Err(format!("the constraint `{}` needs a scalar", item.text));
         };
         if item.is_indirect {
             let pointee =
                 pointee.ok_or("an indirect operand of inline assembly needs `elementtype`")?;
-            let ty = match self.carriers(pointee, Crossing::Call)[..] {
+            let ty = match self.part_types(pointee, Boundary::InlineAsm)[..] {
                 [ty] if u64::from(ty.bytes()) == self.module.types().store_size(pointee) => ty,
                 _ => self.refuse_type(pointee),
             };
@@ -459,11 +459,12 @@ impl DagBuilder<'_> {
         let bits = self.bitcast(value, ty.as_int());
         let extend = if ty == Ty::i32 { Extend::Sign } else { Extend::Zero };
         let wide = self.resize(bits, Ty::int(group.held.bits() * count as u32), extend);
-        let mut parts = self.regroup(&[wide], group.held, count);
-        if crate::calls::is_big_endian(self.machine) {
-            parts.reverse();
-        }
-        parts
+        let register = |index| {
+            let held = group.held.as_int();
+            let bits = if count == 1 { wide } else { self.dag.extract_part(held, wide, index) };
+            self.dag.bitcast(bits, group.held)
+        };
+        (0..count as u32).map(register).collect()
     }
 
     /// The operand for a constant that one of the constraint's choices takes as it is.

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::DagBuilder;
 use super::memory::bytes_of;
 use crate::calls::offset_address;
+use crate::graph::vector::{has_vector_registers, repeat};
 use crate::legalize::libcalls::{MEMCPY, MEMMOVE, MEMSET};
 use crate::{Context, Dag, Memory, Optional, Value};
 
@@ -130,7 +131,7 @@ impl DagBuilder<'_> {
 
     /// The accesses of an expansion, in vector registers unless the function keeps out of them.
     fn chunks(&self, size: u64, align: u32) -> impl Iterator<Item = Chunk> + Clone + use<> {
-        let takes_vectors = super::packed::has_vectors(self.machine)
+        let takes_vectors = has_vector_registers(self.machine)
             && !self.options.disabled.contains(Optional::VECTORS)
             && !self.module.attrs(self.function().attrs).has(ir::FnFlags::NOIMPLICITFLOAT);
         chunks(self.machine, if takes_vectors { Ty::v128 } else { self.word }, size, align)
@@ -207,6 +208,15 @@ impl DagBuilder<'_> {
         pattern
     }
 
+    /// As many copies of `byte` as fill a vector register.
+    fn splat_byte(&mut self, byte: Value) -> Value {
+        if let Some(constant) = self.dag.as_constant(byte) {
+            return self.dag.register_constant(self.machine, repeat(8, constant as u64), u128::MAX);
+        }
+        let ty = self.dag.vector_of(Ty::i8, Ty::v16i8.lanes());
+        self.dag.splat(ty, byte)
+    }
+
     fn fill_inline(&mut self, to: Value, byte: Value, size: u64, memory: Memory) {
         let all = self.chunks(size, memory.align);
         let widest = all.clone().find(|chunk| chunk.ty.is_int()).map_or(Ty::i8, |chunk| chunk.ty);
@@ -218,7 +228,10 @@ impl DagBuilder<'_> {
         };
         for Chunk { ty, offset } in all {
             let (address, chain) = (self.offset(to, offset), self.effect_chain());
-            let value = vector.filter(|_| ty.is_vector()).unwrap_or(pattern);
+            let (ty, value) = match vector {
+                Some(vector) if ty.is_vector() => (self.dag.ty(vector), vector),
+                _ => (ty, pattern),
+            };
             self.chain = self.dag.store(ty, value, address, chain, memory.at(offset));
         }
     }

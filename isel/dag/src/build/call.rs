@@ -9,6 +9,7 @@ use dagsmith_ir::{self as ir, CallConv, Type};
 use dagsmith_mir::{BlockId, InstFlags};
 
 use super::DagBuilder;
+use super::parts::Boundary;
 use super::values::{Held, Scalars};
 use crate::calls::{
     Builder, CallLowering, CopyByVal, FunctionFacts, Incoming, OutgoingCall, Values,
@@ -172,12 +173,16 @@ impl<'a> Builder<'a> for DagBuilder<'a> {
 
     #[inline]
     fn split_into_parts(&mut self, ty: Type, nodes: &[Value]) -> Values {
-        if ty.is_scalar() { nodes.into() } else { self.split_members(ty, nodes) }
+        if ty.is_scalar() { nodes.into() } else { self.split_parts(nodes, Boundary::Call) }
     }
 
     #[inline]
     fn join_parts(&mut self, ty: Type, parts: &[Value]) -> Values {
-        if ty.is_scalar() || parts.is_empty() { parts.into() } else { self.join_members(ty, parts) }
+        if ty.is_scalar() || parts.is_empty() {
+            parts.into()
+        } else {
+            DagBuilder::join_parts(self, ty, parts, Boundary::Call)
+        }
     }
 
     fn export_node(&mut self, node: Value) -> Held {
@@ -201,7 +206,7 @@ impl<'a> Builder<'a> for DagBuilder<'a> {
     }
 
     fn store_nodes(&mut self, ty: Type, nodes: &[Value], address: Value, memory: Memory) {
-        self.store_scalars(ty, nodes, address, 0, memory);
+        self.store_value(ty, nodes, address, memory);
     }
 
     fn copy_memory(&mut self, to: Value, from: Value, size: u64, align: u32) {

@@ -6,9 +6,9 @@ use dagsmith_desc::cc::Extend;
 use dagsmith_desc::{Op, Ty};
 use dagsmith_ir::{self as ir, BinaryOp, CastOp, Flags, FloatPredicate, IntPredicate};
 
-use super::DagBuilder;
 use super::types::{first_scalar, scalar_count};
 use super::values::Scalars;
+use super::{DagBuilder, vector};
 use crate::{Node, NodeFlags, Value};
 
 impl DagBuilder<'_> {
@@ -41,8 +41,16 @@ impl DagBuilder<'_> {
             AtomicRmw(op, access) => self.build_rmw(inst, op, access),
             VaArg => self.calls().lower_va_arg(inst),
             ExtractValue | InsertValue => self.build_member(inst, op),
-            ExtractElement | InsertElement | ShuffleVector => self.build_lane_move(inst, op),
-            Cast(CastOp::Bitcast) => self.build_bitcast(inst),
+            ExtractElement | InsertElement | ShuffleVector => {
+                let node = vector::lane_move(self, inst, op);
+                self.define_scalars(inst, &[node]);
+            }
+            Cast(CastOp::Bitcast) => {
+                let source = self.operand(self.body.operands(inst)[0]);
+                let ty = self.ty(self.body.ty(inst));
+                let node = self.dag.bitcast(source, ty);
+                self.define_scalars(inst, &[node]);
+            }
             Phi => unreachable!("phis open their block"),
             _ if self.body.ty(inst).is_scalar() => {
                 let node = self.pure_scalar(inst, op);
@@ -66,34 +74,26 @@ impl DagBuilder<'_> {
         self.operate(inst, op, operands)
     }
 
-    /// The same instruction on each lane of a vector, or each scalar of an aggregate.
+    /// An instruction that only computes, on a vector or on each leaf of an aggregate.
     fn build_each_scalar(&mut self, inst: ir::Value, op: ir::Op) {
-        if let Some(lanes) = self.packed_inst(inst, op) {
-            return self.define_scalars(inst, &lanes);
+        if let ir::Op::GetElementPtr { .. } = op {
+            let addresses = vector::element_addresses(self, inst);
+            return self.define_scalars(inst, &[addresses]);
         }
+        let operands = self.body.operands(inst);
+        let build_leaf = |this: &mut Self, index| {
+            let mut nodes = [Value::NONE; 3];
+            for (node, &operand) in nodes.iter_mut().zip(operands) {
+                *node = this.leaf(operand, index);
+            }
+            if let ir::Op::Binary(BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr) = op {
+                nodes[1] = vector::shift_amount(this, operands[1], nodes[1]);
+            }
+            this.operate(inst, op, nodes)
+        };
         let count = scalar_count(self.module.types(), self.body.ty(inst));
-        let mut scalars = Scalars::with_capacity(count);
-        for index in 0..count {
-            scalars.push(if let ir::Op::GetElementPtr { .. } = op {
-                self.element_address(inst, |this, operand| this.lane(operand, index))
-            } else {
-                let mut operands = [Value::NONE; 3];
-                for (node, &operand) in operands.iter_mut().zip(self.body.operands(inst)) {
-                    *node = self.lane(operand, index);
-                }
-                self.operate(inst, op, operands)
-            });
-        }
-        self.define_scalars(inst, &scalars);
-    }
-
-    /// One scalar of a value. A scalar stands for every lane.
-    pub(super) fn lane(&mut self, value: ir::Value, index: usize) -> Value {
-        if self.body.ty(value).is_scalar() {
-            return self.value(value);
-        }
-        let first = self.first_of(value);
-        self.tables.scalars[first + index]
+        let nodes: Scalars = (0..count).map(|index| build_leaf(self, index)).collect();
+        self.define_scalars(inst, &nodes);
     }
 
     #[inline]
@@ -104,7 +104,7 @@ impl DagBuilder<'_> {
             ir::Op::ICmp(predicate) => self.compare(int_comparison(predicate), x, y),
             ir::Op::FCmp(predicate) => self.float_compare(predicate, flags, x, y),
             ir::Op::Cast(op) => {
-                let ty = self.lane_ty(self.body.ty(inst));
+                let ty = self.ty(self.body.ty(inst));
                 self.cast(op, ty, flags, x)
             }
             ir::Op::Select => self.select(x, y, z),
@@ -138,9 +138,10 @@ impl DagBuilder<'_> {
         x: Value,
         y: Value,
     ) -> Value {
+        let ty = self.dag.with_lane(self.dag.ty(x), Ty::i1);
         match float_comparison(predicate) {
-            Some(op) => self.with_flags(op, Ty::i1, flags, x, y),
-            None => self.dag.constant(Ty::i1, (predicate == FloatPredicate::True).into()),
+            Some(op) => self.with_flags(op, ty, flags, x, y),
+            None => self.dag.number(ty, (predicate == FloatPredicate::True).into()),
         }
     }
 
@@ -173,17 +174,14 @@ impl DagBuilder<'_> {
     fn build_member(&mut self, inst: ir::Value, op: ir::Op) {
         let (types, operands) = (self.module.types(), self.body.operands(inst));
         let first = first_scalar(types, self.body.ty(operands[0]), self.body.indices(inst));
-        let scalars = if op == ir::Op::ExtractValue {
-            let start = self.first_of(operands[0]) + first;
-            Scalars::from_slice(
-                &self.tables.scalars[start..][..scalar_count(types, self.body.ty(inst))],
-            )
-        } else {
-            let (mut whole, member) = (self.scalars(operands[0]), self.scalars(operands[1]));
-            whole[first..][..member.len()].copy_from_slice(&member);
-            whole
-        };
-        self.define_scalars(inst, &scalars);
+        if op == ir::Op::InsertValue {
+            let member = self.scalars(operands[1]);
+            return self.define_with_member(inst, operands[0], first, &member);
+        }
+        let start = self.first_of(operands[0]) + first;
+        let count = scalar_count(types, self.body.ty(inst));
+        let member = Scalars::from_slice(&self.tables.scalars[start..][..count]);
+        self.define_scalars(inst, &member);
     }
 }
 

@@ -7,8 +7,8 @@ use dagsmith_desc::{Op, Reg, Ty};
 use dagsmith_ir::{self as ir, Intrinsic, Type, ValueKind};
 use dagsmith_mir::Properties;
 
-use super::DagBuilder;
 use super::values::Scalars;
+use super::{DagBuilder, vector};
 use crate::calls::Glued;
 use crate::legalize::libcalls;
 use crate::{Memory, Node, Value};
@@ -32,7 +32,7 @@ impl DagBuilder<'_> {
             | FakeUse | PseudoProbe | VarAnnotation | VaEnd | Prefetch => {}
             MaskedLoad | MaskedStore | MaskedGather | MaskedScatter | MaskedExpandLoad
             | MaskedCompressStore => {
-                self.build_masked(inst, call, intrinsic);
+                vector::build_masked(self, inst, call, intrinsic);
             }
             Expect
             | ExpectWithProbability
@@ -80,11 +80,10 @@ impl DagBuilder<'_> {
         let scalars = match self.ask(inst, args, intrinsic) {
             Some(answer) => Scalars::from_elem(answer, 1),
             None if !intrinsic.is_pure() => return None,
-            None => self
-                .packed_intrinsic(inst, args, intrinsic)
-                .or_else(|| self.across_lanes(inst, args, intrinsic))
-                .or_else(|| self.on_each_lane(inst, args, intrinsic))
-                .or_else(|| self.search_lanes(inst, args, intrinsic))?,
+            None => match vector::across_lanes(self, inst, args, intrinsic) {
+                Some(node) => Scalars::from_elem(node, 1),
+                None => self.on_each_lane(inst, args, intrinsic)?,
+            },
         };
         self.define_scalars(inst, &scalars);
         Some(())
@@ -223,10 +222,20 @@ impl DagBuilder<'_> {
         let mut operands =
             vec![self.dag.constant(self.word, dagsmith_desc::lowering::intrinsic_id(name))];
         for &arg in call.args {
-            operands.extend(self.scalars(arg));
+            for node in self.scalars(arg) {
+                match self.dag.vector_type(self.dag.ty(node)) {
+                    Some(it) => operands
+                        .extend((0..it.lanes).map(|lane| self.dag.extract_element(node, lane))),
+                    None => operands.push(node),
+                }
+            }
         }
         let result = self.body.ty(inst);
-        let ty = if result == Type::VOID { Ty::none } else { self.ty(result) };
+        let ty = match result {
+            Type::VOID => Ty::none,
+            _ if result.is_scalar() => self.ty(result),
+            _ => self.refuse_type(result),
+        };
         let has_effect = ty == Ty::none || !call.memory(self.module).any().is_empty();
         operands.extend(has_effect.then(|| self.effect_chain()));
         let node = self.dag.add(Node::new(Op::intrinsic, ty), &operands);

@@ -3,53 +3,34 @@
 use dagsmith_desc::cc::Extend;
 use dagsmith_desc::{MathFunction, Op, OpTraits, Ty};
 use dagsmith_ir::{self as ir, Intrinsic};
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
 use super::DagBuilder;
 use super::inst::node_flags;
 use super::values::Scalars;
 use crate::{Node, NodeFlags, Value};
 
-/// The one or two results of a lane.
-type Results = SmallVec<[Value; 2]>;
-
 /// A carryless product has a few operations for each bit.
 const MAX_CARRYLESS_BITS: u32 = 256;
 
 impl DagBuilder<'_> {
-    /// Builds `intrinsic` on each lane of `args`, if it is of that kind.
+    /// Builds `intrinsic`, if it is of that kind, and gives its one or two results.
     pub(super) fn on_each_lane(
         &mut self,
         inst: ir::Value,
         args: &[ir::Value],
         intrinsic: Intrinsic,
     ) -> Option<Scalars> {
-        self.map_lanes(inst, args, |this, ty, operands| this.on_lane(inst, intrinsic, ty, operands))
-    }
-
-    /// Gives the first result of every lane, and then the second ones.
-    fn map_lanes(
-        &mut self,
-        inst: ir::Value,
-        args: &[ir::Value],
-        mut build: impl FnMut(&mut Self, Ty, &[Value]) -> Option<Results>,
-    ) -> Option<Scalars> {
-        let (types, result) = (self.module.types(), self.body.ty(inst));
+        let types = self.module.types();
+        let result = self.body.ty(inst);
         let first = if result.is_struct() { types.element(result, 0)? } else { result };
-        if !types.scalar(first).is_scalar()
-            || args.iter().any(|&arg| !types.scalar(self.body.ty(arg)).is_scalar())
-        {
+        let is_leaf = |ty| types.scalar(ty).is_scalar();
+        if !is_leaf(first) || !args.iter().all(|&arg| is_leaf(self.body.ty(arg))) {
             return None;
         }
-        let (ty, mut firsts, mut seconds) = (self.lane_ty(first), Scalars::new(), Scalars::new());
-        for index in 0..types.lanes(first).unwrap_or(1) as usize {
-            let operands: Scalars = args.iter().map(|&arg| self.lane(arg, index)).collect();
-            let results = build(self, ty, &operands)?;
-            firsts.push(results[0]);
-            seconds.extend(results.get(1).copied());
-        }
-        firsts.extend(seconds);
-        Some(firsts)
+        let ty = self.ty(first);
+        let operands: Scalars = args.iter().map(|&arg| self.operand(arg)).collect();
+        self.on_lane(inst, intrinsic, ty, &operands)
     }
 
     fn on_lane(
@@ -58,13 +39,14 @@ impl DagBuilder<'_> {
         intrinsic: Intrinsic,
         ty: Ty,
         operands: &[Value],
-    ) -> Option<Results> {
+    ) -> Option<Scalars> {
         use Intrinsic::*;
         let (x, y) = (*operands.first()?, *operands.last()?);
         if let Some(op) = operator(intrinsic) {
             let mut node = Node::new(op, ty).with_flags(node_flags(self.body.flags(inst)));
             if op.is(OpTraits::PAIR) {
-                let pair = self.dag.add(node.with_suffix(Ty::i1), operands);
+                let overflows = self.dag.with_lane(ty, Ty::i1);
+                let pair = self.dag.add(node.with_suffix(overflows), operands);
                 return Some(smallvec![pair.value(), pair.second()]);
             } else if matches!(op, Op::fptosi_sat | Op::fptoui_sat) {
                 node.suffix = ty;
@@ -97,11 +79,13 @@ impl DagBuilder<'_> {
                 self.binary(Op::and, x, mask)
             }
             ConvertToFp16 => {
-                let half = self.dag.op(Op::fptrunc, Ty::f16, &[x]);
+                let half = self.dag.with_lane(ty, Ty::f16);
+                let half = self.dag.op(Op::fptrunc, half, &[x]);
                 self.bitcast(half, ty)
             }
             ConvertFromFp16 => {
-                let half = self.bitcast(x, Ty::f16);
+                let half = self.dag.with_lane(ty, Ty::f16);
+                let half = self.bitcast(x, half);
                 self.dag.op(Op::fpext, ty, &[half])
             }
             _ => return None,
@@ -114,10 +98,10 @@ impl DagBuilder<'_> {
     }
 
     /// `sincos`, `modf` or `frexp`, as a node for each result.
-    fn two_results(&mut self, inst: ir::Value, intrinsic: Intrinsic, x: Value) -> Option<Results> {
+    fn two_results(&mut self, inst: ir::Value, intrinsic: Intrinsic, x: Value) -> Option<Scalars> {
         use MathFunction::*;
         let ty = self.dag.ty(x);
-        let second = self.lane_ty(self.module.types().element(self.body.ty(inst), 1)?);
+        let second = self.ty(self.module.types().element(self.body.ty(inst), 1)?);
         Some(match intrinsic {
             Intrinsic::SinCos => smallvec![self.math(Sin, ty, &[x]), self.math(Cos, ty, &[x])],
             Intrinsic::ModF => {
@@ -139,8 +123,10 @@ impl DagBuilder<'_> {
 
     fn carryless_product(&mut self, x: Value, y: Value) -> Value {
         let ty = self.dag.ty(x);
-        let (top, mut product) = (i64::from(ty.bits()) - 1, self.zero(ty));
-        if ty.bits() > MAX_CARRYLESS_BITS {
+        let bits = self.dag.lane_ty(ty).bits();
+        let top = i64::from(bits) - 1;
+        let mut product = self.dag.zero(ty);
+        if bits > MAX_CARRYLESS_BITS {
             self.fail(format!("`llvm.clmul` takes at most {MAX_CARRYLESS_BITS} bits"));
             return product;
         }
@@ -175,7 +161,7 @@ fn math_function(intrinsic: Intrinsic) -> Option<MathFunction> {
 }
 
 /// The operator that an intrinsic is, on its first arguments.
-pub(super) fn operator(intrinsic: Intrinsic) -> Option<Op> {
+fn operator(intrinsic: Intrinsic) -> Option<Op> {
     use Intrinsic::*;
     Some(match intrinsic {
         Abs => Op::abs,

@@ -5,7 +5,7 @@ use dagsmith_ir::{self as ir, Align, Flags, MemAccess, Ordering, Type};
 use dagsmith_mir::SlotId;
 
 use super::DagBuilder;
-use super::types::scalar_count;
+use super::types::Leaf;
 use super::values::Scalars;
 use crate::{Dag, Memory, Value};
 
@@ -35,8 +35,7 @@ impl DagBuilder<'_> {
             let value = self.load(ty, address, Memory { invariant, ..memory });
             self.define(inst, value);
         } else {
-            let mut scalars = Scalars::new();
-            self.load_scalars(ty, address, 0, memory, &mut scalars);
+            let scalars = self.load_value(ty, address, memory);
             self.define_scalars(inst, &scalars);
         }
     }
@@ -53,7 +52,7 @@ impl DagBuilder<'_> {
             self.store(value, address, memory);
         } else {
             let scalars = self.scalars(value);
-            self.store_scalars(ty, &scalars, address, 0, memory);
+            self.store_value(ty, &scalars, address, memory);
         }
     }
 
@@ -80,7 +79,7 @@ impl DagBuilder<'_> {
         (base.op == Op::frame_index).then_some((SlotId(base.payload as u32), offset))
     }
 
-    /// Loads a scalar. Only a side effect waits for an ordinary load.
+    /// Loads a scalar or a vector. Only a side effect waits for an ordinary load.
     #[inline]
     pub(super) fn load(&mut self, ty: Ty, address: Value, memory: Memory) -> Value {
         if memory.volatile {
@@ -104,89 +103,22 @@ impl DagBuilder<'_> {
         }
     }
 
-    /// The integer that a vector is in memory, if its lanes are not whole bytes.
-    fn packed_ty(&mut self, ty: Type) -> Option<Ty> {
-        let types = self.module.types();
-        let is_packed = ty.is_vector() && !types.bit_size(types.scalar(ty)).is_multiple_of(8);
-        is_packed.then(|| self.whole_ty(ty))
-    }
-
-    fn load_scalars(
-        &mut self,
-        ty: Type,
-        base: Value,
-        offset: u64,
-        memory: Memory,
-        scalars: &mut Scalars,
-    ) {
-        let types = self.module.types();
-        if let Some(packed) = self.packed_ty(ty) {
-            let address = self.offset(base, offset as i64);
-            let bits = self.load(packed, address, memory.at(offset as i64));
-            let lane = self.lane_ty(ty);
-            scalars.extend(self.regroup(&[bits], lane, scalar_count(types, ty)));
-        } else if !ty.is_aggregate() {
-            let done = self.load_packed(ty, (base, offset as i64), memory, scalars);
-            for leaf in &self.leaves(ty)[done..] {
-                let offset = (offset + leaf.offset) as i64;
-                let address = self.offset(base, offset);
-                scalars.push(self.load(leaf.ty, address, memory.at(offset)));
-            }
-        } else if types.size_of(ty) != 0 {
-            for index in 0..types.element_count(ty) {
-                let element = types.element(ty, index).expect("the index is in range");
-                self.load_scalars(
-                    element,
-                    base,
-                    offset + types.element_offset(ty, index),
-                    memory,
-                    scalars,
-                );
-            }
+    /// Stores the leaves of a value of any type.
+    pub(super) fn store_value(&mut self, ty: Type, nodes: &[Value], base: Value, memory: Memory) {
+        for (leaf, &node) in self.leaves(ty).iter().zip(nodes) {
+            let address = self.offset(base, leaf.offset as i64);
+            self.store(node, address, memory.at(leaf.offset as i64));
         }
     }
 
-    pub(super) fn store_scalars(
-        &mut self,
-        ty: Type,
-        mut scalars: &[Value],
-        base: Value,
-        offset: u64,
-        memory: Memory,
-    ) {
-        let types = self.module.types();
-        if let Some(packed) = self.packed_ty(ty) {
-            let bits = self.regroup(scalars, packed, 1)[0];
-            let address = self.offset(base, offset as i64);
-            self.store(bits, address, memory.at(offset as i64));
-        } else if !ty.is_aggregate() {
-            let done = self.store_packed(ty, scalars, (base, offset as i64), memory);
-            for (leaf, &scalar) in self.leaves(ty).iter().zip(scalars).skip(done) {
-                let offset = (offset + leaf.offset) as i64;
-                let address = self.offset(base, offset);
-                self.store(scalar, address, memory.at(offset));
-            }
-        } else if types.size_of(ty) != 0 {
-            for index in 0..types.element_count(ty) {
-                let element = types.element(ty, index).expect("the index is in range");
-                let own;
-                (own, scalars) = scalars.split_at(scalar_count(types, element));
-                self.store_scalars(
-                    element,
-                    own,
-                    base,
-                    offset + types.element_offset(ty, index),
-                    memory,
-                );
-            }
-        }
-    }
-
-    /// Loads a value of any type.
-    pub(super) fn load_value(&mut self, ty: Type, address: Value, memory: Memory) -> Scalars {
-        let mut scalars = Scalars::new();
-        self.load_scalars(ty, address, 0, memory, &mut scalars);
-        scalars
+    /// Loads the leaves of a value of any type.
+    pub(super) fn load_value(&mut self, ty: Type, base: Value, memory: Memory) -> Scalars {
+        let leaves = self.leaves(ty);
+        let load = |leaf: Leaf| {
+            let address = self.offset(base, leaf.offset as i64);
+            self.load(leaf.ty, address, memory.at(leaf.offset as i64))
+        };
+        leaves.into_iter().map(load).collect()
     }
 
     pub(super) fn load_from_slot(&mut self, ty: Type, slot: SlotId) -> Scalars {

@@ -8,7 +8,7 @@ use dagsmith_ir::{self as ir, Block, Body, IntPredicate, ValueKind};
 use dagsmith_mir::{BlockId, MachineInst, Operand, Origin, Register};
 use smallvec::SmallVec;
 
-use super::packed::Crossing;
+use super::parts::Boundary;
 use super::plan::Plan;
 use super::values::{Held, Storage, nth_register};
 use super::{DagBuilder, machine_block, refill};
@@ -141,7 +141,7 @@ impl DagBuilder<'_> {
                 self.new_registers(ty);
                 self.note_phi(Held::new(ty, first), extend, complete);
             } else {
-                for ty in self.carriers(ty, Crossing::Block) {
+                for ty in self.part_types(ty, Boundary::Block) {
                     self.new_registers(ty);
                 }
             }
@@ -223,7 +223,7 @@ impl DagBuilder<'_> {
                 return first;
             }
             let scalars = self.scalars(value);
-            return self.export_all(ty, &scalars);
+            return self.export_all(&scalars);
         }
         let ty = self.ty(ty);
         let extend = self.extension(phi, ty);
@@ -290,8 +290,8 @@ impl DagBuilder<'_> {
     }
 
     fn write_phi(&mut self, phi: ir::Value, first: Register, splits: &Splits) {
-        let carriers = self.carriers(self.body.ty(phi), Crossing::Block);
-        let count: u32 = carriers.iter().map(|&ty| self.part_count(ty)).sum();
+        let types = self.part_types(self.body.ty(phi), Boundary::Block);
+        let count: u32 = types.iter().map(|&ty| self.part_count(ty)).sum();
         let phis = &mut self.tables.phis;
         for index in (0..count).rev() {
             phis.operands.clear();

@@ -154,6 +154,10 @@ impl Plan {
         self.entries[value.index()].count != 0
     }
 
+    pub fn has_one_use(&self, value: Value) -> bool {
+        self.entries[value.index()].count == 1
+    }
+
     #[inline]
     pub fn is_built_in_place(&self, inst: Value) -> bool {
         self.has(inst, Uses::BUILT_IN_PLACE)

@@ -1,4 +1,4 @@
-//! How an IR type falls into scalars of the DAG's types.
+//! How an IR type falls into *leaves*: the scalars and vectors in it, each of which is one node.
 
 use dagsmith_desc::Ty;
 use dagsmith_ir::{FloatKind, Type, TypeKind, Types};
@@ -6,23 +6,20 @@ use smallvec::SmallVec;
 
 use super::DagBuilder;
 
-/// The widest integer that a node may have, with room for the expansions that double it.
-pub(super) const WIDEST_INTEGER: u32 = 16_384;
-
-/// One scalar of a value.
+/// One scalar or vector of a value.
 #[derive(Clone, Copy)]
 pub(super) struct Leaf {
     pub ty: Ty,
-    /// Where it lies in memory, unless it is a lane that is not whole bytes.
+    /// Where it lies in memory.
     pub offset: u64,
 }
 
 pub(super) type Leaves = SmallVec<[Leaf; 4]>;
 
-/// How many scalars a value of type `ty` has.
+/// How many leaves a value of type `ty` has.
 pub(super) fn scalar_count(types: &Types, ty: Type) -> usize {
     match types.kind(ty) {
-        TypeKind::Vector { lanes, .. } => lanes as usize,
+        TypeKind::Vector { .. } => 1,
         TypeKind::Array { element, length } => scalar_count(types, element) * length as usize,
         TypeKind::Struct(record) => {
             record.fields.iter().map(|&field| scalar_count(types, field)).sum()
@@ -31,7 +28,7 @@ pub(super) fn scalar_count(types: &Types, ty: Type) -> usize {
     }
 }
 
-/// The position of the first scalar of the member that `indices` select.
+/// The position of the first leaf of the member that `indices` select.
 pub(super) fn first_scalar(types: &Types, mut ty: Type, indices: &[u32]) -> usize {
     let mut first = 0;
     for &index in indices {
@@ -49,11 +46,11 @@ pub(super) fn first_scalar(types: &Types, mut ty: Type, indices: &[u32]) -> usiz
 }
 
 impl DagBuilder<'_> {
-    /// The DAG's type for a scalar.
+    /// The DAG's type for a scalar or a vector.
     #[inline]
     pub(super) fn ty(&mut self, ty: Type) -> Ty {
         match ty.int_bits() {
-            Some(bits @ ..=WIDEST_INTEGER) => Ty::int(bits),
+            Some(bits @ ..=Ty::MAX_OPERAND_BITS) => Ty::int(bits),
             _ if ty.is_pointer() => self.pointer,
             _ => match ty.float_kind() {
                 Some(FloatKind::Half) => Ty::f16,
@@ -62,9 +59,21 @@ impl DagBuilder<'_> {
                 Some(FloatKind::Double) => Ty::f64,
                 Some(FloatKind::Fp128) => Ty::f128,
                 Some(FloatKind::Fp80) if self.machine.is_legal(Ty::f80) => Ty::f80,
+                _ if ty.is_vector() => self.vector_ty(ty),
                 _ => self.refuse_type(ty),
             },
         }
+    }
+
+    fn vector_ty(&mut self, ty: Type) -> Ty {
+        let types = self.module.types();
+        let lanes = types.lanes(ty).expect("it is a vector");
+        let lane = self.lane_ty(ty);
+        if self.dag.is_short_of_vector_types() {
+            self.fail("a block has too many different types of odd vectors");
+            return self.dag.vector_of(Ty::i8, 1);
+        }
+        self.dag.vector_of(lane, lanes)
     }
 
     /// The DAG's type for a scalar, or for a lane of a vector.
@@ -76,16 +85,17 @@ impl DagBuilder<'_> {
     #[cold]
     pub(super) fn refuse_type(&mut self, ty: Type) -> Ty {
         let name = self.module.type_name(ty);
+        let limit = Ty::MAX_OPERAND_BITS;
         self.fail(match ty.is_int() {
             true => {
-                format!("`{name}` is too wide: code is generated for up to {WIDEST_INTEGER} bits")
+                format!("`{name}` is too wide: code is generated for up to {limit} bits")
             }
             false => format!("{} has no values of type `{name}`", self.machine.target().name),
         });
         if ty.is_float() { Ty::f64 } else { self.word }
     }
 
-    /// The scalars of `ty`, in order.
+    /// The leaves of `ty`, in order.
     pub(super) fn leaves(&mut self, ty: Type) -> Leaves {
         let mut leaves = Leaves::new();
         self.add_leaves(ty, 0, &mut leaves);
@@ -94,12 +104,8 @@ impl DagBuilder<'_> {
 
     fn add_leaves(&mut self, ty: Type, offset: u64, leaves: &mut Leaves) {
         let types = self.module.types();
-        if ty.is_scalar() {
+        if ty.is_scalar() || ty.is_vector() {
             leaves.push(Leaf { ty: self.ty(ty), offset });
-        } else if let Some(lanes) = types.lanes(ty).filter(|_| ty.is_vector()) {
-            let ty = self.lane_ty(ty);
-            let lane = |index| Leaf { ty, offset: offset + index * u64::from(ty.bytes()) };
-            leaves.extend((0..lanes.into()).map(lane));
         } else if ty.is_aggregate() && types.size_of(ty) != 0 {
             for index in 0..types.element_count(ty) {
                 let element = types.element(ty, index).expect("the index is in range");

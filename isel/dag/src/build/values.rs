@@ -7,7 +7,7 @@ use dagsmith_mir::{Register, SlotId};
 use smallvec::{SmallVec, smallvec};
 
 use super::DagBuilder;
-use super::packed::Crossing;
+use super::parts::Boundary;
 use super::plan::Uses;
 use super::types::scalar_count;
 use crate::{Dag, Node, Optional, Parts, Value};
@@ -96,7 +96,7 @@ impl DagBuilder<'_> {
             ValueKind::Int(bits) => self.dag.constant(ty, bits as i64),
             ValueKind::Zero => self.zero(ty),
             ValueKind::WideInt(words) => self.wide_integer(ty, words),
-            ValueKind::Float(bits) => self.float(ty, bits),
+            ValueKind::Float(bits) => self.dag.float(ty, bits),
             ValueKind::Global { id, offset } => self.global_address(id, offset),
             ValueKind::BlockAddress(address) => self.block_address(address),
             ValueKind::Undef | ValueKind::Poison => self.dag.leaf(Op::undef, ty, 0),
@@ -121,15 +121,18 @@ impl DagBuilder<'_> {
         }
     }
 
-    pub(super) fn float(&mut self, ty: Ty, bits: u128) -> Value {
-        match ty.bits() {
-            ..=64 => self.dag.leaf(Op::float_constant, ty, bits as i64),
-            _ => self.dag.wide_constant(ty, &[bits as u64, (bits >> 64) as u64]),
-        }
+    /// The node of a scalar or a vector.
+    pub(super) fn operand(&mut self, value: ir::Value) -> Value {
+        self.leaf(value, 0)
     }
 
-    pub(super) fn zero(&mut self, ty: Ty) -> Value {
-        if ty.is_float() { self.float(ty, 0) } else { self.dag.constant(ty, 0) }
+    /// One leaf of a value. A scalar stands for every leaf.
+    pub(super) fn leaf(&mut self, value: ir::Value, index: usize) -> Value {
+        if self.body.ty(value).is_scalar() {
+            return self.value(value);
+        }
+        let first = self.first_of(value);
+        self.tables.scalars[first + index]
     }
 
     /// The nodes of a value of any type.
@@ -156,16 +159,21 @@ impl DagBuilder<'_> {
         let ty = self.body.ty(value);
         match (self.tables.homes[value.index()].storage, self.body.kind(value)) {
             (Storage::Registers(mut first, _), _) => {
-                let carriers = self.carriers(ty, Crossing::Block);
+                let types = self.part_types(ty, Boundary::Block);
                 let import = |ty: Ty| {
                     let held = Held::new(ty, first);
                     first = nth_register(first, Parts::of(self.machine, ty).count);
                     self.import(held)
                 };
-                let carried: Scalars = carriers.into_iter().map(import).collect();
-                self.receive(ty, &carried, Crossing::Block)
+                let parts: Scalars = types.into_iter().map(import).collect();
+                self.join_parts(ty, &parts, Boundary::Block)
             }
             (Storage::Memory(slot), _) => self.load_from_slot(ty, slot),
+            (_, ValueKind::Aggregate(lanes)) if ty.is_vector() => {
+                let lanes: Scalars = lanes.iter().map(|&lane| self.value(lane)).collect();
+                self.ty(ty);
+                smallvec![self.dag.build_vector(&lanes)]
+            }
             (_, ValueKind::Aggregate(elements)) => {
                 elements.iter().flat_map(|&element| self.scalars(element)).collect()
             }
@@ -206,8 +214,37 @@ impl DagBuilder<'_> {
             return self.define(value, scalars[0]);
         }
         self.remember(value, scalars);
+        self.export_if_needed(value);
+    }
+
+    /// Gives `inst` the leaves of the aggregate `source`, with `member` in place from `first` on.
+    ///
+    /// Where nothing else uses `source` it takes them over, so a chain of insertions copies nothing.
+    pub(super) fn define_with_member(
+        &mut self,
+        inst: ir::Value,
+        source: ir::Value,
+        first: usize,
+        member: &[Value],
+    ) {
+        let start = self.first_of(source);
+        if self.tables.plan.has_one_use(source) {
+            let home = &mut self.tables.homes[inst.index()];
+            (home.stamp, home.node) = (self.stamp, Value(start as u32));
+        } else {
+            let copy = self.scalars(source);
+            self.remember(inst, &copy);
+        }
+        let start = self.first_of(inst) + first;
+        self.tables.scalars[start..][..member.len()].copy_from_slice(member);
+        self.export_if_needed(inst);
+    }
+
+    /// Puts an aggregate or a vector in registers, if another block uses it.
+    fn export_if_needed(&mut self, value: ir::Value) {
         if self.tables.plan.has(value, Uses::EXPORTED) {
-            let first = self.export_all(self.body.ty(value), scalars);
+            let nodes = self.scalars(value);
+            let first = self.export_all(&nodes);
             self.tables.homes[value.index()].storage = Storage::Registers(first, Extend::Any);
         }
     }
@@ -241,9 +278,9 @@ impl DagBuilder<'_> {
     }
 
     /// Puts the scalars of a `ty` in consecutive new registers, and gives the first.
-    pub(super) fn export_all(&mut self, ty: Type, scalars: &[Value]) -> Register {
+    pub(super) fn export_all(&mut self, scalars: &[Value]) -> Register {
         let first = self.next_register();
-        for scalar in self.carry(ty, scalars, Crossing::Block) {
+        for scalar in self.split_parts(scalars, Boundary::Block) {
             self.export(scalar, Extend::Any);
         }
         first

@@ -77,12 +77,11 @@ pub(crate) use self::call::OutgoingCall;
 pub use self::library::{LibraryArg, library_call};
 pub(crate) use self::library::{library_arg, library_call_to};
 pub(crate) use self::nodes::{
-    argument_address, is_big_endian, offset_address, read_live_in, read_stack_pointer, resize,
-    temporary,
+    argument_address, is_big_endian, offset_address, read_live_in, read_stack_pointer, temporary,
 };
 pub(crate) use self::params::Incoming;
 pub(crate) use self::sequence::{CopyByVal, Glued};
-pub(crate) use self::signature::{callee_pops, members};
+pub(crate) use self::signature::callee_pops;
 use crate::Value;
 
 /// The nodes of one part: one of the part's own type, or else its legal [`Parts`](crate::Parts).

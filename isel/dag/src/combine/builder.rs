@@ -91,6 +91,8 @@ pub(crate) struct Combiner<'a, 'cx> {
     pub(super) last_write: NodeId,
     /// The latest nodes are inside a call sequence.
     pub(super) in_call: bool,
+    /// Vectors have not been legalized yet, and the DAG has some.
+    pub(super) has_vectors: bool,
     pub(super) facts: &'a mut Facts,
     groups: Combines,
     log: Option<&'a mut Vec<Fired>>,
@@ -115,6 +117,7 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
         facts.narrowed.clear();
         let (machine, last_write) = (cx.machine, Dag::ENTRY.node());
         Combiner {
+            has_vectors: dag.has_vectors(),
             dag,
             cx,
             machine,
@@ -206,7 +209,7 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
         };
         let result = match (op.is(OpTraits::COMPARES), self.legality) {
             (false, _) => ty,
-            (true, Legality::Anything) => Ty::i1,
+            (true, Legality::Anything) => self.dag.with_lane(ty, Ty::i1),
             (true, _) => self.machine.word(),
         };
         self.make(Node::new(op, result), &[x, y])
@@ -235,7 +238,7 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
 
     #[inline]
     pub(crate) fn constant(&mut self, ty: Ty, value: i64) -> Value {
-        self.dag.constant(ty, value)
+        self.dag.number(ty, value)
     }
 
     /// The operator that gives `value`. A second result has none of its own.

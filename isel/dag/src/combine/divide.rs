@@ -8,7 +8,7 @@ use dagsmith_mir::Properties;
 
 use super::{Combiner, Combines, rule, tree};
 use crate::graph::known_bits::low_bits;
-use crate::{Node, NodeFlags, Value};
+use crate::{Legality, Node, NodeFlags, Value};
 
 /// A scaled reciprocal.
 #[derive(Clone, Copy)]
@@ -46,8 +46,8 @@ impl Combiner<'_, '_> {
         use Op::*;
         self.require(Combines::DIVIDE)?;
         let (op, ty) = (node.op, node.ty);
-        let c = self.dag.as_constant(y).filter(|&c| c != 0 && ty.bits() > 1)?;
-        let unsigned = c as u64 & ty.mask();
+        let c = self.dag.as_number(y).filter(|&c| c != 0 && ty.lane().bits() > 1)?;
+        let unsigned = c as u64 & ty.lane().mask();
         let signed = matches!(op, sdiv | srem) && !(c > 0 && self.is_non_negative(x));
         let divides = matches!(op, sdiv | udiv);
         let quotient = match signed {
@@ -72,7 +72,7 @@ impl Combiner<'_, '_> {
                     false => rule!(self, "divide-by-shift", (sub x (and rounded {-1i64 << zeros}))),
                 }
             }
-            _ if !self.multiplies_quickly(ty) => return None,
+            _ if !self.multiplies_quickly(if signed { mulhs } else { mulhu }, ty) => return None,
             true => self.signed_quotient(ty, x, c),
             false => self.unsigned_quotient(ty, x, unsigned),
         };
@@ -80,8 +80,11 @@ impl Combiner<'_, '_> {
         rule!(self, "divide-by-reciprocal", result)
     }
 
-    /// Whether the high half of a product of `ty` is quicker than a division, and not too long.
-    fn multiplies_quickly(&self, ty: Ty) -> bool {
+    /// Whether the operator `high` on a `ty` is quicker than a division, and not too long.
+    fn multiplies_quickly(&self, high: Op, ty: Ty) -> bool {
+        if ty.has_lanes() {
+            return self.multiplies_lanes_quickly(high, ty);
+        }
         let word = self.machine.word();
         let small =
             if ty.bits() > word.bits() { Properties::OPT_SIZE } else { Properties::empty() };
@@ -97,22 +100,29 @@ impl Combiner<'_, '_> {
         if zeros == 0 {
             return x;
         }
+        let bits = ty.lane().bits();
         let signs =
-            if self.known(x).sign_bits >= zeros { x } else { tree!(self, (sra x {ty.bits() - 1})) };
-        tree!(self, (add x (srl signs {ty.bits() - zeros})))
+            if self.known(x).sign_bits >= zeros { x } else { tree!(self, (sra x {bits - 1})) };
+        tree!(self, (add x (srl signs {bits - zeros})))
+    }
+
+    /// The register that will hold the scalar `ty`, if that is wider and types may still change.
+    fn wider_register(&self, ty: Ty) -> Option<Ty> {
+        let register =
+            (self.legality == Legality::Anything && ty.is_int()).then(|| self.register_for(ty));
+        register.filter(|register| register.bits() > ty.bits())
     }
 
     fn unsigned_quotient(&mut self, ty: Ty, x: Value, divisor: u64) -> Value {
-        let (bits, largest) = (ty.bits(), self.known(x).max(ty));
+        let bits = ty.lane().bits();
+        let largest = self.known(x).max(ty.lane());
         let Reciprocal { factor, shift } = Reciprocal::of(divisor, largest, bits);
         if factor >> bits == 0 {
             return tree!(self, (srl (mulhu x {factor as u64}) shift));
-        } else if self.legality == crate::Legality::Anything
-            && bits < self.register_for(ty).bits()
-            && self.supports(Op::mulhu, self.register_for(ty))
+        } else if let Some(register) = self.wider_register(ty)
+            && self.supports(Op::mulhu, register)
         {
             // A register has room for the factor's top bit.
-            let register = self.register_for(ty);
             let quotient = self.convert(Op::zext, register, x);
             let quotient = self.unsigned_quotient(register, quotient, divisor);
             return self.convert(Op::trunc, ty, quotient);
@@ -128,11 +138,12 @@ impl Combiner<'_, '_> {
     }
 
     fn signed_quotient(&mut self, ty: Ty, x: Value, divisor: i64) -> Value {
-        let bits = ty.bits();
+        let bits = ty.lane().bits();
         let Reciprocal { factor, shift } =
             Reciprocal::of(divisor.unsigned_abs(), low_bits(bits - 1) + 1, bits);
-        let register = self.register_for(ty);
-        let floor = if self.legality == crate::Legality::Anything && 2 * bits <= register.bits() {
+        let floor = if let Some(register) =
+            self.wider_register(ty).filter(|it| 2 * bits <= it.bits())
+        {
             tree!(self, (trunc[ty] (sra (mul (sext[register] x) {factor as u64}) {bits + shift})))
         } else {
             let high = tree!(self, (mulhs x {factor as u64}));

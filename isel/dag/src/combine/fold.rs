@@ -94,9 +94,9 @@ impl Combiner<'_, '_> {
     pub(super) fn fold_binary(&mut self, node: &Node, x: Value, y: Value) -> Option<Value> {
         use Op::*;
         let (op, ty) = (node.op, node.ty);
-        let value = match (op, self.dag.as_constant(x), self.dag.as_constant(y)) {
+        let value = match (op, self.dag.as_number(x), self.dag.as_number(y)) {
             (_, Some(x), Some(y)) if op.is(OpTraits::COMPARES) => holds(op, x, y).into(),
-            (_, Some(x), Some(y)) => evaluate(op, ty, x, y)?,
+            (_, Some(x), Some(y)) => evaluate(op, ty.lane(), x, y)?,
             (add | sub | or | xor | shl | srl | sra | rotl | rotr, _, Some(0))
             | (mul | sdiv | udiv, _, Some(1))
             | (and, _, Some(-1))

@@ -16,6 +16,7 @@ mod multiply;
 mod overflow;
 mod select;
 mod shift;
+mod vector;
 
 use dagsmith_desc::{Op, OpTraits};
 use dagsmith_mir::Origin;
@@ -53,6 +54,7 @@ groups! {
     LOADS      8  "combine-loads"      "Narrows loads, and folds extensions into them.";
     FORWARD    9  "combine-forward"    "Takes the value of a load from an earlier store or load.";
     STORES     10 "combine-stores"     "Merges neighbouring stores, and drops overwritten ones.";
+    VECTORS    12 "combine-vectors"    "Follows lanes through insertions and shuffles.";
     BLOCKS     11 "combine-blocks"     "Carries known bits and extensions from block to block.";
 }
 
@@ -187,7 +189,7 @@ impl Combiner<'_, '_> {
             }
             Op::brcond => operands[0] = self.branch_condition(operands[0]),
             op if op.is(OpTraits::CHAINED) || op == Op::intrinsic => self.pass_side_effect(op),
-            op if op.is(OpTraits::PAIR) => {
+            op if op.is(OpTraits::PAIR) && !node.ty.has_lanes() => {
                 if let Some(pair) = self.simplify_pair(&node, operands[0], operands[1]) {
                     rewrite.replace(id.value(), pair.result);
                     return rewrite.replace(id.second(), pair.overflows);
@@ -208,6 +210,9 @@ impl Combiner<'_, '_> {
         use Op::*;
         let (op, ty) = (node.op, node.ty);
         match *operands {
+            [x, ..] if self.has_vectors && (ty.has_lanes() || self.dag.ty(x).has_lanes()) => {
+                self.combine_vector(node, operands)
+            }
             _ if node.suffix.is_shape() => None,
             [x] => self.fold_unary(node, x).or_else(|| self.combine_unary(node, x)),
             [condition, x, y] if op == select => self.combine_select(ty, condition, x, y),

@@ -38,6 +38,7 @@
 //! - A call sequence holds nothing that may itself become a call.
 //! - The reads of the block's live-in registers come first.
 
+mod construct;
 pub(crate) mod known_bits;
 pub(crate) mod legality;
 mod node;
@@ -45,6 +46,7 @@ mod parts;
 mod rewrite;
 pub(crate) mod shuffle;
 mod usage;
+pub(crate) mod vector;
 pub(crate) mod verify;
 
 use std::ops::{Index, Range};
@@ -82,6 +84,8 @@ pub(crate) struct Tables {
     pub sites: Vec<(Range<usize>, InstFlags)>,
     pub site_operands: Vec<Operand>,
     pub exit: Option<Exit>,
+    /// Present from the first vector type until vectors are legalized.
+    pub vectors: Option<Box<vector::VectorTables>>,
 }
 
 /// How control leaves a block after the DAG's root, unless the root always leaves it.
@@ -107,6 +111,7 @@ impl Dag {
         self.tables.sites.clear();
         self.tables.site_operands.clear();
         self.tables.exit = None;
+        self.tables.vectors = None;
         self.clear_nodes();
     }
 

@@ -226,6 +226,17 @@ impl Node {
         self.op.is(OpTraits::READS) && !self.op.is(OpTraits::WRITES) && !self.memory().volatile
     }
 
+    /// For an `extract_part`, the number of the piece.
+    #[inline]
+    pub(crate) fn part_index(&self) -> u32 {
+        self.payload as u32
+    }
+
+    /// For a reduction, the operator that joins the lanes.
+    pub(crate) fn reduction(&self) -> Op {
+        Op::ALL[self.payload as usize]
+    }
+
     /// For a `symbol` node, the symbol and its offset.
     #[inline]
     pub fn symbol(&self) -> (dagsmith_mir::SymbolId, i32) {

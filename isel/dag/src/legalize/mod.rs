@@ -17,6 +17,7 @@ mod memory;
 mod promote;
 mod split;
 mod value;
+pub(crate) mod vectors;
 
 use dagsmith_desc::{Machine, Op, OpTraits, Ty};
 use smallvec::SmallVec;

@@ -175,7 +175,8 @@ impl<'a> Drawing<'a> {
         let values = self.view.dag.operands(id).iter().filter(|operand| !operand.is_token());
         let values = values.filter_map(|&operand| self.get(operand));
         let operands = labels::register_operand(self.view, node).into_iter().chain(values);
-        let index = self.push(id, labels::name(node), Vec::new(), operands.collect());
+        let index =
+            self.push(id, labels::name(self.view.dag, node), Vec::new(), operands.collect());
         for value in [id.value(), id.second()] {
             if value == id.value() && node.ty != Ty::none || node.op.is(OpTraits::PAIR) {
                 self.add_result(index, value);

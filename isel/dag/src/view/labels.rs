@@ -1,11 +1,12 @@
 //! The text for nodes and their leaves. Names that LLVM has for the same thing are LLVM's.
 
-use dagsmith_desc::{Modifier, Op, OpTraits, Ty};
+use dagsmith_desc::{MathFunction, Modifier, Op, OpTraits, Ty};
 use dagsmith_ir::{Block, Body, Name};
 use dagsmith_mir::{BlockId, MachineFunction, Operand, Register, Symbol, SymbolId};
 
 use super::{GraphOperand, View};
-use crate::Node;
+use crate::graph::vector::ANY_LANE;
+use crate::graph::{Dag, Node};
 
 /// The name of the IR block from which a machine block came, without its `%`.
 pub fn block_name(body: &Body, function: &MachineFunction, block: BlockId) -> String {
@@ -32,7 +33,7 @@ pub(super) fn leaf(view: &View, node: &Node) -> Option<String> {
             let words = view.dag.words(node).iter().rev().map(|word| format!("{word:016x}"));
             format!("Constant:{ty}<0x{}>", words.collect::<String>())
         }
-        Op::undef => format!("undef:{ty}"),
+        Op::undef => format!("undef:{}", view.dag.type_name(ty)),
         Op::frame_index => format!("FrameIndex:{ty}<{payload}>"),
         Op::block => operand(view, Operand::Block(BlockId(payload as u32))),
         Op::symbol => symbol(view, node.symbol().0, node.symbol().1),
@@ -41,12 +42,21 @@ pub(super) fn leaf(view: &View, node: &Node) -> Option<String> {
 }
 
 /// The operator of a node, with its details.
-pub(super) fn name(node: &Node) -> String {
+pub(super) fn name(dag: &Dag, node: &Node) -> String {
     let mut details = Vec::new();
     if node.suffix != Ty::none && !node.op.is(OpTraits::PAIR) {
-        details.push(node.suffix.to_string());
+        details.push(dag.type_name(node.suffix));
+    } else if node.ty.extended_index().is_some() {
+        details.push(dag.type_name(node.ty));
     }
-    if node.op.address_operand().is_some() {
+    if node.op == Op::vector_shuffle {
+        let lane = |&lane: &u32| if lane == ANY_LANE { "u".into() } else { lane.to_string() };
+        details.push(dag.shuffle_mask(node).iter().map(lane).collect::<Vec<_>>().join(","));
+    } else if matches!(node.op, Op::reduce | Op::reduce_in_order) {
+        details.push(node.reduction().name().into());
+    } else if matches!(node.op, Op::fmath | Op::fmath2) {
+        details.push(MathFunction::from_payload(node.payload).name().into());
+    } else if node.op.address_operand().is_some() {
         let memory = node.memory();
         details.push(format!("align {}", memory.align));
         details.extend(memory.volatile.then(|| "volatile".into()));

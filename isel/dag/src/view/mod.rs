@@ -30,7 +30,9 @@ pub trait Observer {
 pub enum Stage {
     /// It is as it was built from the IR.
     Built,
-    /// The combiner has run for the first time.
+    /// Its vectors are combined. A DAG without vectors does not have this stage.
+    VectorsCombined,
+    /// Its only vectors are registers, and the combiner has run.
     Combined,
     /// Registers hold all of its types.
     TypesLegalized,
@@ -46,6 +48,7 @@ impl Stage {
     /// Every stage, in order.
     pub const ALL: &[Stage] = &[
         Stage::Built,
+        Stage::VectorsCombined,
         Stage::Combined,
         Stage::TypesLegalized,
         Stage::Legalized,
@@ -55,14 +58,22 @@ impl Stage {
 
     /// Its name in flags and files. As in llc, that is the name of the phase that comes next.
     pub fn name(self) -> &'static str {
-        ["dag-combine1", "legalize-types", "legalize", "dag-combine2", "isel", "sched"]
-            [self as usize]
+        [
+            "dag-combine1",
+            "legalize-vectors",
+            "legalize-types",
+            "legalize",
+            "dag-combine2",
+            "isel",
+            "sched",
+        ][self as usize]
     }
 
     /// What a DAG at this stage is called.
     pub fn title(self) -> &'static str {
         match self {
             Stage::Built => "Initial",
+            Stage::VectorsCombined => "Optimized vector",
             Stage::Combined => "Optimized lowered",
             Stage::TypesLegalized => "Type-legalized",
             Stage::Legalized => "Legalized",

@@ -35,6 +35,8 @@ pub struct Wanted {
 pub const FLAGS: Group<Wanted> = Group { title: "Viewing", flags: &[
     flag("view-dag-combine1-dags", "Write each DAG as it is built, for Graphviz",
         Switch(|w, on| w.view(Stage::Built, on))),
+    flag("view-legalize-vectors-dags", "The same before its vectors are legalized, if it has any",
+        Switch(|w, on| w.view(Stage::VectorsCombined, on))),
     flag("view-legalize-types-dags", "The same before its types are legalized",
         Switch(|w, on| w.view(Stage::Combined, on))),
     flag("view-legalize-dags", "The same before its operations are legalized",

@@ -29,7 +29,7 @@ struct Bytes {
     /// `None` for a constant address.
     base: Option<Value>,
     offset: i64,
-    size: u32,
+    size: i64,
 }
 
 /// The accesses that a node depends on. Bit 0 of `mask` stands for access number `count - 1`.
@@ -97,9 +97,11 @@ impl Access {
         if touches_any && dag.has_effect(id) {
             return Some(Access { node: id, writes: true, is_private, bytes: None });
         }
-        let address = dag.operands(id)[node.op.address_operand()?];
-        let (base, offset) = split_address(dag, address);
-        let bytes = Some(Bytes { base, offset, size: node.suffix.bytes() });
+        node.op.is(OpTraits::READS | OpTraits::WRITES).then_some(())?;
+        let bytes = node.op.address_operand().map(|position| {
+            let (base, offset) = split_address(dag, dag.operands(id)[position]);
+            Bytes { base, offset, size: dag.bits(node.suffix).div_ceil(8) as i64 }
+        });
         let access = Access { node: id, writes: dag.has_effect(id), is_private, bytes };
         (!node.memory().invariant).then_some(access)
     }
@@ -153,7 +155,7 @@ fn may_conflict(subject: &Subject, a: &Access, b: &Access) -> bool {
     }
     let (Some(x), Some(y)) = (a.bytes, b.bytes) else { return !a.is_private };
     let distance = subject.machine.pointer().wrap(y.offset.wrapping_sub(x.offset));
-    let overlap = -i64::from(y.size) < distance && distance < x.size.into();
+    let overlap = -y.size < distance && distance < x.size;
     let [first, second] = [a, b].map(|access| &dag[access.node]);
     // One access may be cut into pieces, whose addresses the combiner may rewrite apart.
     if first.origin == second.origin && dag.chains(a.node).eq(dag.chains(b.node)) {

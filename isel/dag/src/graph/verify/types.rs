@@ -30,7 +30,8 @@ pub(super) fn check_node(subject: &Subject, id: NodeId) -> Result<(), Fault> {
 
     let types: Vec<Ty> = values.iter().map(|&value| dag.ty(value)).collect();
     if !is_well_typed(dag, node, &types) {
-        let message = format!("cannot give {} from {types:?}", node.ty);
+        let names: Vec<String> = types.iter().map(|&ty| dag.type_name(ty)).collect();
+        let message = format!("cannot give {} from [{}]", dag.type_name(node.ty), names.join(", "));
         return Err(Fault { node: id, message });
     }
     let is_held = subject.machine.is_legal(node.ty) || matches!(node.ty, Ty::none | Ty::flags);
@@ -50,9 +51,45 @@ fn is_result(dag: &Dag, value: Value) -> bool {
     }
 }
 
-fn is_well_typed(_: &Dag, node: &Node, operands: &[Ty]) -> bool {
+fn is_well_typed(dag: &Dag, node: &Node, operands: &[Ty]) -> bool {
     use Op::*;
     let ty = node.ty;
+    let lanes = |ty| dag.vector_type(ty).map(|vector| vector.lanes);
+    let lane = |ty| dag.lane_ty(ty);
+    match (node.op, operands) {
+        (bitcast, &[from]) => dag.bits(from) == dag.bits(ty),
+        (load, &[address]) => address.is_int() && node.suffix == ty,
+        (store, &[value, address]) => address.is_int() && dag.bits(node.suffix) <= dag.bits(value),
+        _ if !ty.has_lanes() && !operands.iter().any(|it| it.has_lanes()) => {
+            fits_scalars(node, ty, operands)
+        }
+        (splat | build_vector, _) => operands.iter().all(|&it| it == lane(ty)),
+        (extract_element, &[vector, index]) => lane(vector) == ty && index.is_int(),
+        (insert_element, &[vector, new, index]) => {
+            vector == ty && new == lane(ty) && index.is_int()
+        }
+        (vector_shuffle, &[x, y]) => {
+            x == y && lane(x) == lane(ty) && lanes(ty) == Some(dag.shuffle_mask(node).len() as u32)
+        }
+        (reduce | reduce_in_order, _) => operands.iter().all(|&it| lane(it) == ty),
+        (build_parts, _) => operands.iter().all(|it| it.is_vector()),
+        (extract_part, _) => ty.is_vector(),
+        (masked_load | expand_load, &[_, mask, data])
+        | (masked_store | compress_store, &[data, _, mask]) => {
+            lane(mask) == Ty::i1 && lanes(mask) == lanes(data)
+        }
+        // Any other operator works lane by lane, and a scalar operand serves all lanes.
+        _ => {
+            let scalars: Vec<Ty> = operands.iter().map(|&it| lane(it)).collect();
+            operands.iter().all(|&it| lanes(it).is_none() || lanes(it) == lanes(ty))
+                && fits_scalars(&Node { suffix: lane(node.suffix), ..*node }, lane(ty), &scalars)
+        }
+    }
+}
+
+/// Whether `node` can give a `ty` from `operands`, all of which are scalars or registers.
+fn fits_scalars(node: &Node, ty: Ty, operands: &[Ty]) -> bool {
+    use Op::*;
     match (node.op, operands) {
         // The selector's rules say which scalars an operator on the lanes of a register takes.
         _ if node.suffix.is_shape() => true,
@@ -61,14 +98,11 @@ fn is_well_typed(_: &Dag, node: &Node, operands: &[Ty]) -> bool {
         (fptrunc | fpext, &[from]) => from.is_float() && ty.is_float(),
         (fptosi | fptoui, &[from]) => from.is_float() && ty.is_int(),
         (sitofp | uitofp, &[from]) => from.is_int() && ty.is_float(),
-        (bitcast, &[from]) => from.bits() == ty.bits(),
         (select, &[condition, x, y]) => condition.is_int() && x == ty && y == ty,
         (brcond, &[condition, _]) => condition.is_int(),
-        (load, &[address]) => address.is_int() && node.suffix == ty,
         (extload | sextload | zextload, &[address]) => {
             address.is_int() && node.suffix.bits() < ty.bits()
         }
-        (store, &[value, address]) => address.is_int() && node.suffix.bits() <= value.bits(),
         (op, &[x, y]) if op.is(OpTraits::COMPARES) => x == y && ty.is_int(),
         (op, _) if op.is(OpTraits::CONVERTS | OpTraits::CHAINED) || op.arity() == 0 => true,
         _ => operands.iter().all(|&operand| operand == ty),

@@ -5,12 +5,11 @@ use dagsmith_desc::{Op, Ty};
 use smallvec::SmallVec;
 
 use super::shuffle::Wanted;
-use super::{BITS, DagBuilder, Source, ints, shape_for};
-use crate::known::low_bits;
-use crate::{Dag, Memory, Value};
-
-/// A constant that takes more instructions than this is read from memory.
-const LONGEST_CONSTANT: u32 = 2;
+use super::split::Source;
+use super::{VectorLegalizer, ints, shape_for};
+use crate::graph::known_bits::low_bits;
+use crate::graph::vector::{REGISTER_BITS, repeat};
+use crate::graph::{Dag, Memory, Value};
 
 /// The lanes of a register by where they come from, each with its index. The others are free.
 #[derive(Default)]
@@ -22,7 +21,7 @@ struct Sorted {
     constant: u128,
 }
 
-impl DagBuilder<'_> {
+impl VectorLegalizer<'_, '_> {
     /// A register whose first lanes, of `width` bits each, are `lanes`.
     pub(super) fn pack_register(&mut self, lanes: &[Value], width: u32) -> Value {
         let sorted = self.sort_lanes(lanes, width);
@@ -59,8 +58,8 @@ impl DagBuilder<'_> {
                     .push((index, self.extract(shape, source.vector, source.index.into())));
             }
         }
-        let constants =
-            (sorted.constant != 0).then(|| self.constant_with(sorted.bits, sorted.constant));
+        let constants = (sorted.constant != 0)
+            .then(|| self.dag.register_constant(self.machine, sorted.bits, sorted.constant));
         let inserts = self.machine.rules().supports_lanes(Op::insert_lane, shape, Some(1));
         if vector.is_none() && constants.is_some() && (inserts || sorted.scalars.is_empty()) {
             return self.insert_all(constants, &sorted.scalars, shape);
@@ -131,7 +130,7 @@ impl DagBuilder<'_> {
             parts[index as usize] = Some(self.first_lane(shape, scalar)?);
         }
         while parts.len() > 1 {
-            let shape = ints(BITS / parts.len() as u32);
+            let shape = ints(REGISTER_BITS / parts.len() as u32);
             let join = |pair: &[Option<Value>]| match *pair {
                 [low, Some(high)] => {
                     self.covered(Op::zip_low, shape, &[low.unwrap_or(high), high]).map(Some)
@@ -165,10 +164,10 @@ impl DagBuilder<'_> {
     fn as_lane_of(&mut self, ty: Ty, scalar: Value) -> Value {
         match self.dag.ty(scalar) {
             own if own == ty => scalar,
-            Ty::i1 => self.resize(scalar, ty, Extend::Sign),
+            Ty::i1 => self.dag.resize(scalar, ty, Extend::Sign),
             own => {
-                let bits = self.bitcast(scalar, own.as_int());
-                self.resize(bits, ty, Extend::Any)
+                let bits = self.dag.bitcast(scalar, own.as_int());
+                self.dag.resize(bits, ty, Extend::Any)
             }
         }
     }
@@ -179,14 +178,14 @@ impl DagBuilder<'_> {
         let memory = Memory::aligned(Ty::v128.bytes().min(self.machine.abi().c.stack_align));
         let (slot, mut chain) = (self.temporary(Ty::v128.bytes().into(), memory.align), Dag::ENTRY);
         for (&value, offset) in lanes.iter().zip((0..).step_by(lane.bytes() as usize)) {
-            let (value, address) = (self.as_lane_of(lane, value), self.offset(slot, offset));
+            let (value, address) = (self.as_lane_of(lane, value), self.dag.offset(slot, offset));
             chain = self.dag.store(lane, value, address, chain, memory.at(offset));
         }
         self.dag.load(Ty::v128, slot, chain, memory).value()
     }
 
     pub(super) fn vector_constant(&mut self, bits: u128) -> Value {
-        self.constant_with(bits, u128::MAX)
+        self.dag.register_constant(self.machine, bits, u128::MAX)
     }
 
     /// Either half of `x`, if it is a constant whose halves are equal.
@@ -198,30 +197,6 @@ impl DagBuilder<'_> {
 
     /// The low `width` bits of `lane` in every lane.
     pub(super) fn repeated(&mut self, width: u32, lane: u64) -> Value {
-        self.vector_constant(repeat(width, lane & low_bits(width)))
+        self.vector_constant(repeat(width, lane))
     }
-
-    /// A constant that has `bits` where `defined` has ones. Free bits repeat the others if they can.
-    fn constant_with(&mut self, bits: u128, defined: u128) -> Value {
-        let with_period = |width: u32| {
-            let lanes = (0..BITS).step_by(width as usize).map(|shift| (bits >> shift) as u64);
-            repeat(width, lanes.fold(0, |all, lane| all | lane) & low_bits(width))
-        };
-        let repeating =
-            [8, 16, 32, 64].map(with_period).into_iter().find(|it| it & defined == bits);
-        let most = LONGEST_CONSTANT.min(self.machine.target().hooks.max_constant_cost);
-        match repeating {
-            Some(it) if self.machine.rules().constant_cost(Ty::v128, it as i64) <= most => {
-                self.dag.constant(Ty::v128, it as i64)
-            }
-            _ => {
-                let bits = repeating.unwrap_or(bits);
-                self.dag.wide_constant(Ty::v128, &[bits as u64, (bits >> 64) as u64])
-            }
-        }
-    }
-}
-
-fn repeat(width: u32, lane: u64) -> u128 {
-    u128::from(lane) * (u128::MAX / u128::from(low_bits(width)))
 }

@@ -3,11 +3,10 @@
 
 use dagsmith_desc::cc::Extend;
 use dagsmith_desc::{Op, Ty};
-use dagsmith_ir::{CastOp, Type};
 
-use super::{DagBuilder, Packed, Scalars, ints, lanes_in_register};
-use crate::Value;
-use crate::build::types::scalar_count;
+use super::split::{Packed, lanes_in_register};
+use super::{VectorLegalizer, ints};
+use crate::graph::{Node, NodeFlags, Value};
 
 /// What a lane gets above it when it is widened.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,7 +17,7 @@ pub(super) enum Fill {
     Mask,
 }
 
-impl DagBuilder<'_> {
+impl VectorLegalizer<'_, '_> {
     /// The integers of `packed`, cut or widened to `width` bits.
     pub(super) fn resize_lanes(
         &mut self,
@@ -97,32 +96,45 @@ impl DagBuilder<'_> {
         })
     }
 
-    /// A cast of `lanes` to lanes of type `to`, which take `width` bits.
-    pub(super) fn cast_lanes(
-        &mut self,
-        op: CastOp,
-        lanes: &[Value],
-        to: Ty,
-        width: u32,
-    ) -> Option<Packed> {
-        use CastOp::*;
-        let from = self.dag.ty(lanes[0]);
-        let fill = if matches!(op, SExt | SiToFp) { Fill::Sign } else { Fill::Zeros };
-        let mut packed = self.pack(lanes, if from == Ty::i1 { width } else { from.bits() });
+    /// The upper half of each lane of `packed`.
+    pub(super) fn upper_halves(&mut self, packed: Packed) -> Option<Packed> {
+        let half = packed.width / 2;
+        if self.has_rule(Op::unzip_odd, ints(half)) {
+            return self.halved(&packed, |this, x, y| {
+                this.covered(Op::unzip_odd, ints(half), &[x, y.unwrap_or(x)])
+            });
+        }
+        let shape = ints(packed.width);
+        let lowered =
+            self.each_register(&[packed], |this, x| this.shift(Op::srl_by, shape, x[0], half))?;
+        self.resize_lanes(lowered, half, Fill::Zeros)
+    }
+
+    /// The conversion `node` of the old vector `x` to lanes of type `to`, which take `width` bits.
+    pub(super) fn convert(&mut self, node: &Node, x: Value, to: Ty, width: u32) -> Option<Packed> {
+        use Op::*;
+        let from = self.type_of(x).lane;
+        let op = match node.op {
+            uitofp if node.flags.contains(NodeFlags::NNEG) => sitofp,
+            anyext if from == Ty::i1 => sext,
+            op => op,
+        };
+        let fill = if matches!(op, sext | sitofp) { Fill::Sign } else { Fill::Zeros };
+        let mut packed = self.registers(x, if from == Ty::i1 { width } else { from.bits() });
         if from == Ty::i1 && fill == Fill::Zeros {
             packed =
                 self.each_register(&[packed], |this, x| this.with_bits(Op::and, x[0], width, 1))?;
         }
         match (op, from, to) {
-            (FpExt, Ty::f32, Ty::f64) => self.doubled(&packed, |this, x, is_high| {
+            (fpext, Ty::f32, Ty::f64) => self.doubled(&packed, |this, x, is_high| {
                 this.of_half(Op::fpext, Ty::v2f64, x, is_high)
             }),
-            (FpTrunc, Ty::f64, Ty::f32) => self.narrowed(Op::fptrunc, Ty::v4f32, &packed),
-            (SiToFp | UiToFp, _, Ty::f32 | Ty::f64) if from.bits() <= width => {
+            (fptrunc, Ty::f64, Ty::f32) => self.narrowed(Op::fptrunc, Ty::v4f32, &packed),
+            (sitofp | uitofp, _, Ty::f32 | Ty::f64) if from.bits() <= width => {
                 self.convert_to_floats(packed, to, fill, from.bits())
             }
-            (FpToSi | FpToUi, Ty::f32 | Ty::f64, _) if to != Ty::i1 && width <= from.bits() => {
-                self.convert_to_integers(packed, width, op == FpToSi)
+            (fptosi | fptoui, Ty::f32 | Ty::f64, _) if to != Ty::i1 && width <= from.bits() => {
+                self.convert_to_integers(packed, width, op == fptosi)
             }
             _ if !from.is_int() || !to.is_int() => None,
             (.., Ty::i1) => {
@@ -176,77 +188,73 @@ impl DagBuilder<'_> {
         self.resize_lanes(whole, width, Fill::Zeros)
     }
 
-    /// The bits of `lanes`, which are a value of type `from`, as the scalars of a `to`.
-    pub(in crate::build) fn packed_bitcast(
-        &mut self,
-        lanes: &[Value],
-        from: Type,
-        to: Type,
-    ) -> Option<Scalars> {
-        let widths = [from, to].map(|ty| self.working_width(ty));
-        if widths == [None; 2] {
-            return None;
-        }
-        let types = self.module.types();
-        let (own, lane, count) = (self.dag.ty(lanes[0]), self.lane_ty(to), scalar_count(types, to));
-        let is_packed = self.present_width(lanes).is_some();
-        // The pieces in which the side that is not a vector enters or leaves the registers.
+    /// Gives the old value `result` the bits of the old value `source`, if either is in registers.
+    pub(super) fn bitcast_in_registers(&mut self, result: Value, source: Value) -> Option<()> {
+        let [from, to] = [source, result].map(|value| self.vector_type(value));
+        let widths = [from, to].map(|vector| self.working_width(vector?));
+        let [own, lane] = [source, result].map(|it| self.dag.lane_ty(self.rewrite.old.ty(it)));
+        let count = to.map_or(1, |vector| vector.lanes as usize);
+        let is_packed = from.is_some() && self.present_width(source).is_some();
+        // The pieces in which the side that is not in registers enters or leaves them.
         let piece_of = |scalar: Ty| match scalar.bits() {
             8 | 16 | 32 | 64 => Some(scalar),
             bits => bits.is_multiple_of(64).then_some(Ty::i64),
         };
-        let pieces = |piece: Ty| (types.bit_size(to) / u64::from(piece.bits())) as usize;
+        let pieces = |piece: Ty| count * lane.bits() as usize / piece.bits() as usize;
         match widths {
-            [_, None] if own == Ty::i1 && is_packed && count == 1 && self.error.is_none() => {
-                let bits = self.mask_bits(lanes)?;
-                self.regroup(&[bits], lane, 1).into()
+            [Some(_), None] if own == Ty::i1 && is_packed && count == 1 => {
+                let bits = self.mask_bits(source)?;
+                let lanes = self.regroup(&[bits], lane, 1);
+                self.set_lanes(result, lanes);
             }
-            _ if own == Ty::i1 || lane == Ty::i1 => None,
+            _ if own == Ty::i1 || lane == Ty::i1 => return None,
             [Some(own_width), Some(width)] => {
-                let packed = Packed { width, count, ..self.pack(lanes, own_width) };
-                Some(self.unpack(&packed, lane))
+                let packed = Packed { width, count, ..self.registers(source, own_width) };
+                self.set_registers(result, packed);
             }
             [Some(own_width), None] if is_packed || lane.is_float() => {
                 let piece = piece_of(lane)?;
-                let packed = Packed {
-                    width: piece.bits(),
-                    count: pieces(piece),
-                    ..self.pack(lanes, own_width)
-                };
+                let packed = self.registers(source, own_width);
+                let packed = Packed { width: piece.bits(), count: pieces(piece), ..packed };
                 let parts = self.unpack(&packed, piece);
-                Some(self.regroup(&parts, lane, count))
+                let lanes = self.regroup(&parts, lane, count);
+                self.set_lanes(result, lanes);
             }
             [None, Some(width)] => {
                 let piece = piece_of(own)?;
-                let parts = self.regroup(lanes, piece, pieces(piece));
+                let scalars = self.scalars(source);
+                let parts = self.regroup(&scalars, piece, pieces(piece));
                 let packed = Packed { width, count, ..self.pack(&parts, piece.bits()) };
-                Some(self.unpack(&packed, lane))
+                self.set_registers(result, packed);
             }
-            _ => None,
+            _ => return None,
         }
+        Some(())
     }
 
-    /// An integer with a bit for each lane of a mask that is in registers.
-    fn mask_bits(&mut self, lanes: &[Value]) -> Option<Value> {
-        let mut width = self.present_width(lanes)?;
+    /// An integer with a bit for each lane of an old mask that is in registers.
+    fn mask_bits(&mut self, old: Value) -> Option<Value> {
+        let count = self.type_of(old).lanes as usize;
+        let mut width = self.present_width(old)?;
         // Narrower lanes need fewer registers, and may be the only ones that a rule takes.
         while width > 8
-            && (lanes.len() > lanes_in_register(width)
+            && (count > lanes_in_register(width)
                 || !self.has_rule(Op::lane_signs, ints(width))
                     && self.has_rule(Op::lane_signs, Ty::v16i8))
         {
             width /= 2;
         }
-        let (mask, ty) = (self.pack(lanes, width), Ty::int(lanes.len() as u32));
+        let mask = self.registers(old, width);
+        let ty = Ty::int(count as u32);
         let mut bits = self.dag.constant(ty, 0);
         for (&register, first) in mask.registers.iter().zip((0..).step_by(lanes_in_register(width)))
         {
             let own =
                 self.covered(Op::lane_signs, ints(width), &[self.with_same_signs(register, width)]);
-            let own = own.or_else(|| self.weigh_lanes(register, width, lanes.len()))?;
-            let own = self.resize(own, ty, Extend::Zero);
-            let placed = self.with_number(Op::shl, own, first);
-            bits = self.binary(Op::or, placed, bits);
+            let own = own.or_else(|| self.weigh_lanes(register, width, count))?;
+            let own = self.dag.resize(own, ty, Extend::Zero);
+            let placed = self.dag.with_number(Op::shl, own, first);
+            bits = self.dag.binary(Op::or, placed, bits);
         }
         Some(bits)
     }
@@ -273,7 +281,7 @@ impl DagBuilder<'_> {
             bits = self.bitwise(Op::or, bits, upper)?;
         }
         let [low, high] = [0, each / 2].map(|index| self.extract(shape, bits, index));
-        let high = self.with_number(Op::shl, high, if width == 8 { 8 } else { 0 });
-        Some(self.binary(Op::or, low, high))
+        let high = self.dag.with_number(Op::shl, high, if width == 8 { 8 } else { 0 });
+        Some(self.dag.binary(Op::or, low, high))
     }
 }

@@ -4,11 +4,12 @@
 use dagsmith_desc::{Op, OpTraits, Ty};
 
 use super::shuffle::Wanted;
-use super::{DagBuilder, ints};
-use crate::Value;
-use crate::known::low_bits;
+use super::{VectorLegalizer, ints};
+use crate::combine::to_unsigned;
+use crate::graph::Value;
+use crate::graph::known_bits::low_bits;
 
-impl DagBuilder<'_> {
+impl VectorLegalizer<'_, '_> {
     /// `op` on each lane of registers of one shape.
     pub(super) fn lanewise(&mut self, op: Op, shape: Ty, operands: &[Value]) -> Option<Value> {
         let (x, y) = (operands[0], operands[operands.len().min(2) - 1]);
@@ -42,7 +43,7 @@ impl DagBuilder<'_> {
             (Op::xor, Some(-1), Some(opposite)) => Some(opposite),
             _ => {
                 let is_covered = self.machine.rules().supports(op, Ty::v128, Ty::none);
-                is_covered.then(|| self.binary(op, x, y))
+                is_covered.then(|| self.dag.binary(op, x, y))
             }
         }
     }
@@ -113,7 +114,7 @@ impl DagBuilder<'_> {
                 let width = shape.lane().bits();
                 let [x, y] = [x, y].map(|it| self.with_bits(xor, it, width, 1 << (width - 1)));
                 let signed = [setlt, setle, setgt, setge].into_iter();
-                let signed = { signed }.find(|&it| crate::combine::to_unsigned(it) == op)?;
+                let signed = { signed }.find(|&it| to_unsigned(it) == op)?;
                 self.lanewise(signed, shape, &[x?, y?])
             }
             _ => None,

@@ -6,8 +6,8 @@ use dagsmith_desc::eval::Operation;
 use dagsmith_desc::{Op, Ty};
 use smallvec::SmallVec;
 
-use super::{DagBuilder, ints};
-use crate::Value;
+use super::{VectorLegalizer, ints};
+use crate::graph::Value;
 
 const BYTES: usize = Ty::v128.bytes() as usize;
 
@@ -127,7 +127,7 @@ fn candidates(wanted: Wanted) -> impl Iterator<Item = Move> {
     std::iter::once(shift).chain(of_lanes.flatten()).chain(swaps)
 }
 
-impl DagBuilder<'_> {
+impl VectorLegalizer<'_, '_> {
     /// A register with the `wanted` bytes of `sources`.
     pub(super) fn shuffle(&mut self, wanted: Wanted, sources: [Value; 2]) -> Option<Value> {
         let [first, second] = [0, 1].map(|source| wanted.of_source(source));

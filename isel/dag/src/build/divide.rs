@@ -1,1 +1,0 @@
-//! Empty: `ir/src/passes/expand` does this work.
