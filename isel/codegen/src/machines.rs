@@ -98,6 +98,7 @@ impl Machines {
             all = unite(target, &all)?;
             by_attrs.values_mut().for_each(|index| *index += 1);
         }
+        all[0].check_functions_in_data(module)?;
         Ok(Machines { all, by_attrs })
     }
 

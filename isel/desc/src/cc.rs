@@ -8,6 +8,7 @@
 mod state;
 mod struct_value;
 mod vector;
+mod wide_vectors;
 
 pub use state::{Arg, CCState, Extend, Location, Part, Passing, Spot};
 pub(crate) use struct_value::settle_struct_value;

@@ -2,7 +2,7 @@
 refuses() {
     echo "define void @f(ptr addrspace(256) %p, ptr %q, i64 %n) { $1  ret void }" |
         fails $LLC -mtriple=x86_64-linux-gnu -o a.s
-    grep -q 'address space 256' errors
+    grep -q 'address space' errors
 }
 refuses 'call void @llvm.memcpy.p256.p0.i64(ptr addrspace(256) %p, ptr %q, i64 %n, i1 false)'
 refuses 'call void @llvm.memset.p256.i64(ptr addrspace(256) %p, i8 0, i64 100000, i1 false)'

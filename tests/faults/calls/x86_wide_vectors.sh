@@ -8,6 +8,7 @@ for on in '"target-features"="+avx"' '"target-features"="+avx512f"' '"target-cpu
     echo "define void @f(ptr %g) $on { call void (...) %g(<32 x i8> poison)  ret void }" | refuses
     local="define internal void @g(<8 x float> %x) $on { ret void }"
     echo "$local define ptr @f() { ret ptr @g }" | refuses
+    echo "$local @table = global [1 x ptr] [ptr @g]" | refuses
     echo "$local define void @f() $on { call void @g(<8 x float> poison)  ret void }" | compile
     echo "define void @f(<4 x float> %x) $on { ret void }" | compile
 done

@@ -25,7 +25,7 @@ impl DagBuilder<'_> {
             Some(_) => return self.fail("an intrinsic cannot be invoked"),
             None => {}
         }
-        if self.has_special_pointer(call.args) && self.build_call_in_space(&call) {
+        if self.refuses_special_pointers(inst) {
             return;
         }
         if let Some((address, memory)) = self.saved_stack_pointer() {
@@ -40,6 +40,13 @@ impl DagBuilder<'_> {
             self.define_scalars(inst, &results);
         }
         self.build_jump(normal);
+    }
+
+    /// Refuses an `invoke` or a `callbr` that would reach memory through a special pointer, and says
+    /// whether it did.
+    pub(super) fn refuses_special_pointers(&mut self, inst: ir::Value) -> bool {
+        let call = self.body.call(inst).expect("it is a call");
+        self.has_special_pointer(call.args) && self.build_call_in_space(&call)
     }
 
     /// Ends the block of a call that may leave to `pad`, and opens the one that gets its `results`.

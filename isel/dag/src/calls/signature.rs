@@ -1,7 +1,7 @@
 //! From IR types and attributes to what a convention's table places, and which table that is.
 
+use dagsmith_desc::ReturnAddress;
 use dagsmith_desc::cc::{Arg, ArgFlags, CCState, Convention};
-use dagsmith_desc::{ReturnAddress, Ty};
 use dagsmith_ir::{self as ir, Align, CallConv, ParamAttrs, ParamFlags, Type, Types};
 use smallvec::SmallVec;
 
@@ -168,41 +168,16 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         if !ty.is_scalar()
             && ty != Type::VOID
             && !peer.is_some_and(|id| self.module.global(id).linkage.is_local())
+            && let Err(why) = self.machine.check_vector_width(self.module, self.body.function(), ty)
         {
-            self.refuse_wide_vectors(ty, self.body.function());
+            self.builder.refuse(why);
         }
     }
 
     /// Checks the signature of a local function whose address is taken, and may so leave the module.
-    #[cold]
     pub(crate) fn check_escaping_function(&mut self, id: ir::GlobalId) {
-        let signature = self.module.types().function_type(self.module.global(id).value_type);
-        for &ty in signature.params.iter().chain([&signature.result]) {
-            self.refuse_wide_vectors(ty, id);
-        }
-    }
-
-    /// Refuses the wide vectors in `ty`, if the features of `function` give them wide registers.
-    fn refuse_wide_vectors(&mut self, ty: Type, function: ir::GlobalId) {
-        let types = self.module.types();
-        let is_wide = |&member: &Type| {
-            let lane_bits = types.bit_size(types.scalar(member)).next_power_of_two().max(8);
-            let lanes = types.lanes(member).unwrap_or(0);
-            lane_bits <= 64 && lane_bits * u64::from(lanes) > Ty::v128.bits().into()
-        };
-        let Some(vector) = members(types, ty).into_iter().find(is_wide) else { return };
-        let attrs = self.module.attrs(self.module.function(function).attrs);
-        let options = self.machine.options();
-        let cpu = attrs.string("target-cpu").or(options.cpu.as_deref()).unwrap_or_default();
-        let own = attrs.string("target-features").unwrap_or_default().split(',');
-        let features: Vec<&str> = own.chain(options.features.iter().map(String::as_str)).collect();
-        let lowering = &self.machine.target().hooks.lowering;
-        if let Some(extension) = (lowering.wide_vector_extension)(cpu, &features) {
-            self.builder.refuse(format!(
-                "`{}` cannot be passed to or from another module: {extension} puts it in wider \
-                 registers, which are not supported",
-                self.module.type_name(vector)
-            ));
+        if let Err(why) = self.machine.check_foreign_callers(self.module, id) {
+            self.builder.refuse(why);
         }
     }
 }
