@@ -31,6 +31,9 @@ pub struct Lowering {
     /// A calling convention other than C's and `fastcc`, by LLVM's number. Without one, `coldcc` is
     /// C's, and `tailcc` has the tables of `fastcc`.
     pub convention: fn(&Machine, u16) -> Option<&'static Convention>,
+    /// A `coldcc` function preserves every register that holds no result, as other compilers'
+    /// callers expect.
+    pub cold_preserves_all: bool,
     /// How a vector crosses a call, from the type of its lanes and their number.
     pub vector_parts: fn(&Machine, crate::Ty, u32) -> VectorParts,
     /// The extension under which other compilers pass a vector of over 128 bits in wider registers,
@@ -59,6 +62,7 @@ impl Lowering {
         double_word_cmpxchg: |_| None,
         long_double: |_| crate::Ty::f128,
         convention: |_, _| None,
+        cold_preserves_all: false,
         vector_parts: VectorParts::by_default,
         wide_vector_extension: |_, _| None,
         address_spaces: &[],

@@ -36,7 +36,7 @@ generic_instructions! {
     Spill        SPILL         [STORES] "`src, slot`: saves a register, as the instruction's type.";
     Reload       RELOAD        [LOADS]  "`dst, slot`: restores a register, as the instruction's type.";
     CallSeqStart CALLSEQ_START [OPAQUE] "`bytes`: makes room for a call's stack arguments, if it has any.";
-    CallSeqEnd   CALLSEQ_END   [OPAQUE] "`bytes`: gives that room back.";
+    CallSeqEnd   CALLSEQ_END   [OPAQUE] "`bytes`: gives that room back, or what the callee has not popped of it.";
     InlineAsm    INLINE_ASM    [OPAQUE] "`index, operands…`: an entry of the function's table of inline assembly.";
     Unreachable  UNREACHABLE   [OPAQUE] "Ends a block that control never leaves. It has no bytes.";
     Barrier      BARRIER       [OPAQUE] "Keeps memory accesses on their side of it. It has no bytes.";

@@ -38,6 +38,7 @@ pub(crate) const LOWERING: Lowering = Lowering {
         StackedResult { reg: ST1, push: &UNDER_80, pop: &POP_80 },
     ],
     convention: crate::abi::numbered_convention,
+    cold_preserves_all: true,
     vector_parts: crate::abi::vector_parts,
     wide_vector_extension: crate::abi::wide_vector_extension,
     address_spaces: address_spaces::ALL,

@@ -7,6 +7,7 @@
 //! may also be built with a convention that the library does not follow.
 
 mod disputes;
+mod ir;
 mod types;
 
 use std::ops::Range;
@@ -15,9 +16,10 @@ use dagsmith_harness::Machine;
 use fastrand::Rng;
 
 use disputes::Dialect;
+pub use ir::Repertoire;
 use types::{Leaf, Type};
 
-/// The C source of a batch of signatures.
+/// The source of a batch of signatures.
 pub struct Batch {
     /// Defines `void call_N(void)` for each seed.
     pub callers: String,

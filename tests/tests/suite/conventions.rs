@@ -1,13 +1,13 @@
 //! Random signatures: against gcc in both directions on every standard ABI, and against dagsmith
-//! itself under the conventions that gcc does not have.
+//! itself under the conventions that gcc does not have. Those that only IR can spell go against llc.
 
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use dagsmith_harness::{Backend, Failure, Machine, Result, Run, scratch};
-use dagsmith_tests::signatures::Batch;
-use dagsmith_tests::{Verdict, check_all, quick_or_full};
+use dagsmith_tests::signatures::{Batch, Repertoire};
+use dagsmith_tests::{Verdict, check_all, check_with_floor, quick_or_full};
 
 use crate::dagsmith;
 
@@ -95,4 +95,61 @@ conventions! {
     rv64_struct_value_in_t4: RV64GC     ["-struct-value-reg=t4"] Itself 18;
     rv32_stack_only:         RV32IMAC   ["-target-abi=stack"]    Itself 20;
     rv64_stack_only:         RV64IMAC   ["-target-abi=stack"]    Itself 22;
+}
+
+/// Checks signatures in IR, with llc on the other side of each call if it is `against_llc`.
+fn check_ir(machine: Machine, against_llc: bool, conventions: &[&'static str]) -> Result {
+    let batches = quick_or_full(0..2, 0..2000 / SIGNATURES_IN_A_BATCH);
+    let cases = batches.flat_map(|batch| [(batch, true), (batch, false)]);
+    // llc crashes on a few signatures, and their batches say nothing.
+    check_with_floor(if against_llc { 75 } else { 100 }, cases, |&(batch, we_call)| {
+        let mut conventions = conventions.to_vec();
+        if !we_call && machine.arch() == "x86_64" {
+            // After an argument that is aligned to 16, llc's callers expect more to be popped than
+            // its own callees pop.
+            conventions.retain(|&convention| convention != "tailcc");
+        }
+        // llc has `va_arg` for few targets and types.
+        let repertoire = Repertoire { conventions: &conventions, variadic: !we_call };
+        let seeds = batch * SIGNATURES_IN_A_BATCH..(batch + 1) * SIGNATURES_IN_A_BATCH;
+        let Batch { callers, callees, main } = Batch::generate_ir(machine, repertoire, seeds);
+        let [ours, theirs] = if we_call { [callers, callees] } else { [callees, callers] };
+
+        let folder = scratch()?;
+        let path = |name: &str| folder.path().join(name);
+        for (name, text) in [("ours.ll", ours), ("theirs.ll", theirs), ("main.c", main)] {
+            fs::write(path(name), text)?;
+        }
+        let partner = if against_llc { Backend::llc(machine) } else { dagsmith(machine) };
+        let compiled = partner.compile(&path("theirs.ll"), &path("theirs.o"));
+        if compiled.is_err() && against_llc {
+            return Ok(Verdict::Unfit);
+        }
+        let backend = dagsmith(machine).with(&[if batch % 2 == 0 { "-O2" } else { "-O0" }]);
+        let partners = [path("theirs.o"), path("main.c")];
+        let run = compiled
+            .and_then(|()| backend.run(&path("ours.ll"), &[&partners[0], &partners[1]], 20));
+        run.map(|_| Verdict::Passed).map_err(|failure| {
+            Failure(format!("{failure}\n    the sources are in {}", folder.keep().display()))
+        })
+    })
+}
+
+macro_rules! conventions_in_ir {
+    ($($name:ident: $machine:ident $against_llc:literal $conventions:tt;)*) => {$(
+        #[test]
+        #[ignore = "needs llc-22, the cross gcc, picolibc and qemu-user"]
+        fn $name() -> Result {
+            check_ir(Machine::$machine, $against_llc, &$conventions)
+        }
+    )*};
+}
+
+conventions_in_ir! {
+    ir_system_v:    X86_64   true  ["ccc", "ccc", "ccc", "fastcc", "coldcc", "tailcc", "x86_64_sysvcc"];
+    ir_aapcs64:     AARCH64  true  ["ccc", "ccc", "fastcc", "tailcc"];
+    ir_lp64d:       RV64GC   true  ["ccc"];
+    ir_ilp32:       RV32IMAC true  ["ccc"];
+    ir_rv64_itself: RV64GC   false ["fastcc", "coldcc", "tailcc", "tailcc"];
+    ir_rv32_itself: RV32IMAC false ["fastcc", "coldcc", "tailcc", "tailcc"];
 }

@@ -2,7 +2,7 @@
 
 use dagsmith_desc::cc::{Arg, ArgFlags, CCState, Convention, Extend, Location, Passing, Spot};
 use dagsmith_desc::{Reg, Ty};
-use dagsmith_ir::{self as ir, ParamFlags};
+use dagsmith_ir::{self as ir, CallConv, ParamFlags};
 use dagsmith_mir::{Properties, SlotId};
 use smallvec::{SmallVec, smallvec};
 
@@ -80,6 +80,11 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
     pub(crate) fn lower_formal_arguments(&mut self) {
         if self.function().properties.contains(Properties::NAKED) {
             return;
+        }
+        if self.ir_function().conv == CallConv::COLD
+            && self.machine.target().hooks.lowering.cold_preserves_all
+        {
+            self.function().properties |= Properties::NO_CALLER_SAVED;
         }
         let signature = self.ir_signature();
         self.check_vector_width(signature.result, Some(self.body.function()));

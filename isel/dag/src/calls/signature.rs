@@ -48,7 +48,6 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         let abi = self.machine.abi();
         let declared = || (self.machine.target().hooks.lowering.convention)(self.machine, conv.0);
         let convention = match conv {
-            _ if callee_pops(self.options, conv, is_variadic) => None,
             CallConv::FAST if !is_variadic => Some(abi.fast),
             CallConv::C | CallConv::FAST => Some(abi.c),
             CallConv::COLD => declared().or(Some(abi.c)),

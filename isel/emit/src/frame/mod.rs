@@ -23,6 +23,8 @@
 //! | Is dynamic: it has an `alloca` of variable size | Frame or base pointer | Frame pointer |
 //! | Is both | Base pointer | Frame pointer |
 //!
+//! A function that pops its own arguments has one more step around all that: see [`callee_pops`].
+//!
 //! A signal may arrive between any two instructions, so at each of them:
 //!
 //! - Nothing that is live lies below the stack pointer.
@@ -30,6 +32,7 @@
 //!   and say where each saved register is and whether the return address is signed.
 
 mod branch_targets;
+mod callee_pops;
 mod inline_asm;
 mod layout;
 mod probes;
@@ -55,6 +58,7 @@ use writer::Writer;
 /// # Errors
 /// If the frame is larger than the target's addresses can span, or lacks a register that it needs.
 pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<(), String> {
+    let growth = callee_pops::ArgumentGrowth::reserve(function);
     let layout = Layout::new(machine, function)?;
     let wraps = !function.properties.contains(Properties::NAKED) && !layout.is_empty();
     let opens = function.frame.opens_in.take().unwrap_or(function.layout[0]);
@@ -96,6 +100,9 @@ pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<
         let realignment =
             layout.realign.map_or(0, |align| align - function.convention(machine).stack_align);
         function.frame.size = (layout.depth - layout.entry_depth) as u64 + u64::from(realignment);
+    }
+    if let Some(growth) = growth {
+        growth.write(machine, function)?;
     }
     // A far jump would overwrite it on the way.
     function.frame.scratch.take_if(|reg| held_on_edges.contains(*reg));
@@ -143,14 +150,14 @@ fn lower(out: &mut Writer, layout: &Layout, inst: MachineInst) {
         }
         Some(Generic::CallSeqStart | Generic::CallSeqEnd) if !layout.dynamic => {}
         Some(Generic::CallSeqStart) => {
-            let bytes = layout.align_stack(operands[0].imm().unwrap_or(0));
+            let bytes = operands[0].imm().unwrap_or(0);
             let mut stack = StackAllocator::new(out.machine, out.function);
             probes::probe_ahead(out, bytes);
             stack.allocate(out, bytes);
             stack.prepare_for_calls(out);
         }
         Some(Generic::CallSeqEnd) => {
-            let bytes = layout.align_stack(operands[0].imm().unwrap_or(0));
+            let bytes = operands[0].imm().unwrap_or(0);
             out.add_immediate(frame.stack_pointer, frame.stack_pointer, bytes);
         }
         Some(Generic::ImplicitDef | Generic::Barrier) => {}
