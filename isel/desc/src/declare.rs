@@ -4,10 +4,13 @@
 //! `const` functions here check each row and name it when they stop the build.
 
 mod check;
+mod double_word;
+mod family;
 mod instructions;
 mod registers;
 
 pub use check::{Row, check_alias, check_class, check_form, check_format, placeholder};
+pub use dagsmith_family::expand as expand_family;
 
 use crate::Extension;
 

@@ -86,7 +86,8 @@ impl Parts {
     /// The other opcodes of an instruction with an immediate, for the cases that they cover.
     #[inline]
     fn short_opcodes(self) -> Short {
-        let (opcode, wide) = (self.opcode, self.opcode & 1);
+        let opcode = self.opcode;
+        let wide = opcode & 1;
         let mut short = Short::default();
         match (self.escape, opcode) {
             (0, 0x68 | 0x69 | 0x81) => short.byte = Some(opcode + 2),
@@ -114,13 +115,18 @@ struct Short {
 
 #[inline]
 fn write(fields: &Fields, in_memory: bool) -> Option<Bytes> {
-    let (it, mut out) = (Parts::of(fields.word, in_memory), Bytes::default());
-    it.prefixes().for_each(|byte| out.push(byte));
+    let it = Parts::of(fields.word, in_memory);
+    let mut out = Bytes::default();
+    for byte in it.prefixes() {
+        out.push(byte);
+    }
     let rex = u8::from(it.has(how::Q)) << 3 | it.reg >> 1 & 4 | it.index >> 2 & 2 | it.rm >> 3 & 1;
     if rex != 0 || it.needs_rex() {
         out.push(0x40 | rex);
     }
-    it.escapes().for_each(|byte| out.push(byte));
+    for byte in it.escapes() {
+        out.push(byte);
+    }
 
     let slot = usize::from(in_memory);
     let imm = fields.numbers[slot];
@@ -152,8 +158,10 @@ fn triple(top: u8, middle: u8, low: u8) -> u8 {
 
 #[inline]
 fn write_address(it: Parts, fields: &Fields, out: &mut Bytes) -> Option<()> {
-    let (offset, has_index) = (fields.numbers[0], it.index != NONE);
-    if if has_index { it.rm == RIP } else { it.scale != 0 } {
+    let offset = fields.numbers[0];
+    let has_index = it.index != NONE;
+    let is_encodable = if has_index { it.rm != RIP } else { it.scale == 0 };
+    if !is_encodable {
         return None;
     }
     let (mode, len) = match it.rm {
@@ -194,14 +202,16 @@ impl Reader<'_> {
 }
 
 fn read(bytes: &[u8], wanted: &Fields, in_memory: bool) -> Option<(Fields, usize)> {
-    let (mut it, mut fields, mut input) =
-        (Parts::of(wanted.word, in_memory), *wanted, Reader(bytes));
+    let mut it = Parts::of(wanted.word, in_memory);
+    let mut fields = *wanted;
+    let mut input = Reader(bytes);
     input.expect(it.prefixes())?;
     let rex = if input.0.first()? & 0xf0 == 0x40 { input.byte()? } else { 0 };
     (it.has(how::Q) == (rex & 8 != 0)).then_some(())?;
     input.expect(it.escapes())?;
 
-    let (opcode, slot) = (input.byte()?, usize::from(in_memory));
+    let opcode = input.byte()?;
+    let slot = usize::from(in_memory);
     let mut imm_len = wanted.numbers[slot].bits / 8;
     let short = if imm_len == 0 { Short::default() } else { it.short_opcodes() };
     let mut has_modrm = !it.has(how::BARE | how::IN_OPCODE);
@@ -211,13 +221,17 @@ fn read(bytes: &[u8], wanted: &Fields, in_memory: bool) -> Option<(Fields, usize
         _ if opcode == it.opcode => {}
         found if found == short.byte => imm_len = 1,
         found if found == short.one => imm_len = 0,
-        found if found == short.accumulator => (it.rm, has_modrm) = (0, false),
+        found if found == short.accumulator => {
+            it.rm = 0;
+            has_modrm = false;
+        }
         _ => return None,
     }
     if has_modrm {
         let modrm = input.byte()?;
         (in_memory == (modrm >> 6 != 3)).then_some(())?;
-        (it.reg, it.rm) = (rex << 1 & 8 | modrm >> 3 & 7, it.rm | modrm & 7);
+        it.reg = rex << 1 & 8 | modrm >> 3 & 7;
+        it.rm |= modrm & 7;
         if in_memory {
             fields.numbers[0].value = read_address(&mut it, rex, modrm >> 6, &mut input)?;
         }
@@ -234,12 +248,14 @@ fn read(bytes: &[u8], wanted: &Fields, in_memory: bool) -> Option<(Fields, usize
 /// Sets the base, the index and the scale, and gives the offset.
 fn read_address(it: &mut Parts, rex: u8, mode: u8, input: &mut Reader) -> Option<i64> {
     let has_sib = it.rm & 7 == 4;
-    (it.index, it.scale) = (NONE, 0);
+    it.index = NONE;
+    it.scale = 0;
     if has_sib {
         let sib = input.byte()?;
         it.rm = it.rm & 8 | sib & 7;
         if let index @ (..=3 | 5..) = rex << 2 & 8 | sib >> 3 & 7 {
-            (it.index, it.scale) = (index, sib >> 6);
+            it.index = index;
+            it.scale = sib >> 6;
         }
     }
     if mode == 0 && it.rm & 7 == 5 {

@@ -15,6 +15,7 @@ mod object;
 mod patterns;
 pub mod registers;
 mod support;
+mod tables;
 
 use dagsmith_desc::{Abi, Cpu, Extension, Features, FrontEnd, Requires, Target, features};
 

@@ -140,12 +140,7 @@ fn check_round_trips(
             machine.read_as(inst, &bytes)
         };
         let decoded = decoded.filter(|&(_, len)| len == bytes.len()).map(|(decoded, _)| decoded);
-        let is_explained = |other: &McInst| {
-            inst.semantics.is_empty()
-                && !other.inst.semantics.is_empty()
-                && text(machine, other, false) == text(machine, &sample, false)
-        };
-        if !decoded.as_ref().is_some_and(|decoded| *decoded == sample || is_explained(decoded)) {
+        if decoded.as_ref() != Some(&sample) {
             let back = decoded.map_or("nothing".into(), |decoded| {
                 format!("`{}`", text(machine, &decoded, false))
             });

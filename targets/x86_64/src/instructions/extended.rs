@@ -9,10 +9,11 @@ use super::how::*;
 use super::*;
 use crate::patterns::MEM;
 use crate::registers::*;
+use crate::tables::family;
 
-instructions! {
+family! { instructions! {
     set X87;
-    form Access: M (b: BASE, i: INDEX, s: SCALE, d: SIMM32) "{@}" [how = L] {
+    form Access: M ($address) "{@}" [how = L] {
         FLDS    "flds"    [op = 0xd9, reg = 0] {}
         FSTPS   "fstps"   [op = 0xd9, reg = 3] {}
         FLDL    "fldl"    [op = 0xdd, reg = 0] {}
@@ -39,15 +40,15 @@ instructions! {
     form WithSecond: R () "%st(1), %st" [how = L] { FUCOMIP "fucomip" [op = 0xdf, reg = 5, rm = 1] {} }
     form Exchange:   R () "%st(1)"      [how = L] { FXCH    "fxch"    [op = 0xd9, reg = 1, rm = 1] {} }
     form Discard:    R () "%st(0)"      [how = L] { FSTP    "fstp"    [op = 0xdd, reg = 3, rm = 0] {} }
-}
+}}
 
-instructions! {
+family! { instructions! {
     set EXTENDED;
-    form LoadExtended: pseudo (b: BASE, i: INDEX, s: SCALE, d: SIMM32) -> (out: FR80) "" [] {
-        LOAD_80 "" [] { out = (load.f80 (@MEM b i s d)) } => {|code, all| { code.emit(&FLDT, &all[1..]); pop(code, all[0]) }};
+    form LoadExtended: pseudo ($address) -> (out: FR80) "" [] {
+        LOAD_80 "" [] { out = (load.f80 $at) } => {load};
     }
-    form StoreExtended: pseudo (b: BASE, i: INDEX, s: SCALE, d: SIMM32, x: FR80) "" [] {
-        STORE_80 "" [] { (store.f80 x (@MEM b i s d)) } => {|code, all| { push(code, all[4]); code.emit(&FSTPT, &all[..4]) }};
+    form StoreExtended: pseudo ($address, x: FR80) "" [] {
+        STORE_80 "" [] { (store.f80 x $at) } => {store};
     }
     form BinaryExtended: pseudo (x: FR80, y: FR80) -> (out: FR80) "" [] {
         ADD_80 "" [] { out = (fadd x y) } => {|code, all| compute(code, &FADDP, all)};
@@ -61,17 +62,30 @@ instructions! {
         SQRT_80 "" [] { out = (fsqrt x) } => {|code, all| compute(code, &FSQRT, all)};
     }
     form CompareExtended: pseudo (x: FR80, y: FR80) -> (f: FLAGS @ EFLAGS) "" [] {
-        UCOMI_80 "" [] { f = (select (fsetuno x y) 22 (select (fsetolt x y) 2 (select (fsetoeq x y) 4 0))) }
-            => (PUSH_80 y), (PUSH_80 x), (FUCOMIP), (FSTP);
+        let $x = x;
+        let $y = y;
+        UCOMI_80 "" [] { f = $float_flags } => (PUSH_80 y), (PUSH_80 x), (FUCOMIP), (FSTP);
     }
-    form FromSingle:  pseudo (x: FR32) -> (out: FR80) "" [] { FROM_SINGLE "" [] { out = (fpext x) }   => {|code, all| widen(code, [&MOVSS_MR, &FLDS], all)}; }
-    form FromDouble:  pseudo (x: FR64) -> (out: FR80) "" [] { FROM_DOUBLE "" [] { out = (fpext x) }   => {|code, all| widen(code, [&MOVSD_MR, &FLDL], all)}; }
-    form FromInteger: pseudo (x: GR64) -> (out: FR80) "" [] { FROM_QUAD   "" [] { out = (sitofp x) }  => {|code, all| widen(code, [&MOV64_MR, &FILDLL], all)}; }
-    form ToSingle:    pseudo (x: FR80) -> (out: FR32) "" [] { TO_SINGLE   "" [] { out = (fptrunc x) } => {|code, all| narrow(code, [&FSTPS, &MOVSS_RM], all)}; }
-    form ToDouble:    pseudo (x: FR80) -> (out: FR64) "" [] { TO_DOUBLE   "" [] { out = (fptrunc x) } => {|code, all| narrow(code, [&FSTPL, &MOVSD_RM], all)}; }
-    form ToInteger:   pseudo (x: FR80) -> (out: GR64) "" [] clobbers [EFLAGS] {
-        TO_QUAD "" [] { out = (select (fsetolt x (fneg (sitofp.f80 {i64::MIN}))) (fptosi x) {i64::MIN}) }
-            => {truncate};
+    form FromSingle: pseudo (x: FR32) -> (out: FR80) "" [] {
+        FROM_SINGLE "" [] { out = (fpext x) }   => {|code, all| widen(code, &MOVSS_MR, &FLDS, all)};
+    }
+    form FromDouble: pseudo (x: FR64) -> (out: FR80) "" [] {
+        FROM_DOUBLE "" [] { out = (fpext x) }   => {|code, all| widen(code, &MOVSD_MR, &FLDL, all)};
+    }
+    form FromInteger: pseudo (x: GR64) -> (out: FR80) "" [] {
+        FROM_QUAD   "" [] { out = (sitofp x) }  => {|code, all| widen(code, &MOV64_MR, &FILDLL, all)};
+    }
+    form ToSingle: pseudo (x: FR80) -> (out: FR32) "" [] {
+        TO_SINGLE   "" [] { out = (fptrunc x) } => {|code, all| narrow(code, &FSTPS, &MOVSS_RM, all)};
+    }
+    form ToDouble: pseudo (x: FR80) -> (out: FR64) "" [] {
+        TO_DOUBLE   "" [] { out = (fptrunc x) } => {|code, all| narrow(code, &FSTPL, &MOVSD_RM, all)};
+    }
+    form ToInteger: pseudo (x: FR80) -> (out: GR64) "" [] clobbers [EFLAGS] {
+        let $x = x;
+        let $ty = f80;
+        let $least = {i64::MIN};
+        TO_QUAD     "" [] { out = $truncated }  => {truncate};
     }
     form PushResult: pseudo (x: FR80) "" [] {
         PUSH_80  "" [] {} => {|code, all| push(code, all[0])};
@@ -80,7 +94,7 @@ instructions! {
     form PopResult: pseudo () -> (out: FR80) "" [] {
         POP_80 "" [] {} => {|code, all| pop(code, all[0])};
     }
-}
+}}
 
 /// Where a value passes between the two kinds of register.
 const PASSAGE: i64 = -16;
@@ -110,19 +124,31 @@ fn pop(code: &mut Code, out: Operand) {
     in_red_zone(code, &MOVUPS_RM, &[out], PASSAGE, &[]);
 }
 
+fn load(code: &mut Code, operands: &[Operand]) {
+    code.emit(&FLDT, &operands[1..]);
+    pop(code, operands[0]);
+}
+
+fn store(code: &mut Code, operands: &[Operand]) {
+    push(code, operands[4]);
+    code.emit(&FSTPT, &operands[..4]);
+}
+
 fn compute(code: &mut Code, inst: &'static Inst, operands: &[Operand]) {
-    operands[1..].iter().for_each(|&input| push(code, input));
+    for &input in &operands[1..] {
+        push(code, input);
+    }
     code.emit(inst, &[]);
     pop(code, operands[0]);
 }
 
-fn widen(code: &mut Code, [store, load]: [&'static Inst; 2], operands: &[Operand]) {
+fn widen(code: &mut Code, store: &'static Inst, load: &'static Inst, operands: &[Operand]) {
     in_red_zone(code, store, &[], PASSAGE, &operands[1..]);
     in_red_zone(code, load, &[], PASSAGE, &[]);
     pop(code, operands[0]);
 }
 
-fn narrow(code: &mut Code, [store, load]: [&'static Inst; 2], operands: &[Operand]) {
+fn narrow(code: &mut Code, store: &'static Inst, load: &'static Inst, operands: &[Operand]) {
     push(code, operands[1]);
     in_red_zone(code, store, &[], PASSAGE, &[]);
     in_red_zone(code, load, &operands[..1], PASSAGE, &[]);
@@ -131,11 +157,12 @@ fn narrow(code: &mut Code, [store, load]: [&'static Inst; 2], operands: &[Operan
 /// Stores an integer while the control word rounds towards zero.
 fn truncate(code: &mut Code, operands: &[Operand]) {
     const TOWARDS_ZERO: i64 = 0xc00;
-    let (saved, changed) = (PASSAGE - 2, PASSAGE - 4);
+    let saved = PASSAGE - 2;
+    let changed = PASSAGE - 4;
     in_red_zone(code, &FNSTCW, &[], saved, &[]);
     in_red_zone(code, &FNSTCW, &[], changed, &[]);
     in_red_zone(code, &OR16_MI, &[EFLAGS.into()], changed, &[TOWARDS_ZERO.into()]);
     in_red_zone(code, &FLDCW, &[], changed, &[]);
-    narrow(code, [&FISTPLL, &MOV64_RM], operands);
+    narrow(code, &FISTPLL, &MOV64_RM, operands);
     in_red_zone(code, &FLDCW, &[], saved, &[]);
 }

@@ -1,13 +1,14 @@
-//! Prefixes, fences, the probe of the stack, and what inline assembly asks of the CPU.
+//! Prefixes, fences, and what inline assembly asks of the CPU.
 
-use dagsmith_desc::{Code, Operand, Ordering, PAGE_BYTES, instructions};
+use dagsmith_desc::{Code, Operand, Ordering, instructions};
 
 use super::atomic::ORDER;
 use super::how::*;
 use super::*;
 use crate::registers::*;
+use crate::tables::family;
 
-instructions! {
+family! { instructions! {
     set SYSTEM;
     form Prefix: PREFIX () "" [] {
         LOCK   "lock"   [op = 0xf0] { nothing }
@@ -56,7 +57,7 @@ instructions! {
         INCSSPQ "incsspq" [op = 0xf30fae, reg = 5] {}
     }
     form Interrupt: R (imm: UIMM8) "${imm}" [how = BARE, reg = 0, rm = 0] { INT "int" [op = 0xcd] {} }
-    form Touch: M (b: BASE, i: INDEX, s: SCALE, d: SIMM32) "{@}" [] {
+    form Touch: M ($address) "{@}" [] {
         NOPL        "nopl"        [how = L, op = 0x0f1f, reg = 0] { nothing }
         NOPW        "nopw"        [how = W, op = 0x0f1f, reg = 0] { nothing }
         PREFETCHNTA "prefetchnta" [how = L, op = 0x0f18, reg = 0] { nothing }
@@ -67,35 +68,13 @@ instructions! {
         CMPXCHG16B  "cmpxchg16b"  [how = Q, op = 0x0fc7, reg = 1] {}
     }
     form Fence: pseudo (order: ORDER) "" [] {
-        FENCE "" [] { (fence order) } => {|code, all| if all[0] == Operand::Imm(Ordering::SeqCst as i64) { code.emit(&MFENCE, &[]) }};
+        FENCE "" [] { (fence order) } => {fence};
     }
-    form Probe: pseudo (bytes: IMM64) "" [] clobbers [EFLAGS] {
-        PROBE "" [] {} => {|code, all| probe(code, all[0].imm().unwrap_or(0))};
-    }
-}
+}}
 
-/// Reads a word of each page below the stack pointer, down to the last of `bytes`.
-fn probe(code: &mut Code, bytes: i64) {
-    const MOST_UNROLLED: i64 = 4;
-    let [flags, sp, none, cursor] = [EFLAGS, RSP, NONE, R11].map(Operand::from);
-    let touch = |code: &mut Code, index, offset: i64| {
-        code.emit(&TEST64_MR, &[flags, sp, index, 1.into(), offset.into(), sp])
-    };
-    let pages = bytes / PAGE_BYTES;
-    if pages <= MOST_UNROLLED {
-        (1..=pages).for_each(|page| touch(code, none, -page * PAGE_BYTES));
-        return touch(code, none, -bytes);
+/// Only a sequentially consistent fence orders anything that the CPU does not order by itself.
+fn fence(code: &mut Code, operands: &[Operand]) {
+    if operands[0] == Operand::Imm(Ordering::SeqCst as i64) {
+        code.emit(&MFENCE, &[]);
     }
-    let again = code.new_label();
-    in_red_zone(code, &MOV64_MR, &[], -8, &[cursor]);
-    code.emit(&MOVABS, &[cursor, (-pages * PAGE_BYTES).into()]);
-    in_red_zone(code, &MOV64_MR, &[], -16, &[cursor]);
-    code.emit(&MOV32_RI, &[cursor, 0.into()]);
-    code.place(again);
-    code.emit(&SUB64_RI, &[cursor, flags, cursor, PAGE_BYTES.into()]);
-    touch(code, cursor, 0);
-    in_red_zone(code, &CMP64_RM, &[flags, cursor], -16, &[]);
-    code.emit(&JNE, &[flags, again.into()]);
-    touch(code, cursor, -(bytes % PAGE_BYTES));
-    in_red_zone(code, &MOV64_RM, &[cursor], -8, &[]);
 }

@@ -3,7 +3,14 @@
 //!
 //! A name ends in its operands, destination first: `R` is a register, `M` memory and `I` an
 //! immediate. An address is the four operands `b`, `i`, `s` and `d`: base, index, scale and
-//! displacement.
+//! displacement. Rows that come in several sizes or conditions are families over the tables in
+//! `tables.rs`.
+
+#![allow(
+    clippy::eq_op,
+    clippy::identity_op,
+    reason = "a family computes its fields with the same formula for every row"
+)]
 
 mod arithmetic;
 mod atomic;
@@ -12,6 +19,7 @@ mod control;
 mod extended;
 mod float;
 mod moves;
+mod stored;
 mod system;
 mod vector;
 
@@ -23,18 +31,18 @@ use dagsmith_desc::{Alias, ImmKind, Inst, formats};
 pub use extended::*;
 pub use float::*;
 pub use moves::*;
+pub use stored::*;
 pub use system::*;
 pub use vector::*;
 
 use crate::codec::{REGISTERS_ONLY, WITH_ADDRESS};
 
+/// Of two rules that are equally good, and of two spellings that fit, the earlier wins.
 #[rustfmt::skip]
 pub(crate) static ALL: &[&[&Inst]] = &[
-    MOVES, COMPARES8, COMPARES16, COMPARES32, COMPARES64, ARITHMETIC32, ARITHMETIC64,
-    UPDATES8, UPDATES16, UPDATES32, UPDATES64, NARROW8, NARROW16, DOUBLE_WORDS,
-    CARRIES32, CARRIES64, PRODUCTS32, PRODUCTS64,
-    SHIFTS32, SHIFTS64, NARROW_SHIFTS8, NARROW_SHIFTS16, BITS, JUMPS, CONDITIONALS, SINGLE, DOUBLE, SSE, X87, EXTENDED,
-    EXCHANGES8, EXCHANGES16, EXCHANGES32, EXCHANGES64, SYSTEM, VECTORS, VECTOR_SHIFTS, VECTOR_FLOATS,
+    MOVES, COMPARES, ARITHMETIC, UPDATES, OPAQUE_ARITHMETIC, CARRIES, DOUBLE_WORDS, PRODUCTS, SHIFTS, BITS,
+    JUMPS, CONDITIONALS, FLOATS, SSE, X87, EXTENDED, EXCHANGES, SYSTEM, VECTORS, VECTOR_SHIFTS, VECTOR_FLOATS,
+    STORED,
 ];
 
 pub(crate) static ALIASES: &[&[Alias]] = &[MOVE_ALIASES, SHIFT_ALIASES, CONDITION_ALIASES];
@@ -43,7 +51,7 @@ formats! {
     /// Registers only. `op` is a mandatory prefix, an escape and the opcode, a byte each; the
     /// escape `38` stands for `0f 38`. `how` has the flags of [`how`].
     R: 48 via REGISTERS_ONLY {                  rm[47:36]          reg[35:32] how[31:24] op[23:0] imm[] }
-    /// The same with an address in place of the second register.
+    /// The fields of `R`, with an address in place of the second register.
     M: 56 via WITH_ADDRESS   { s[55:52] i[51:44] b[43:36] d[]      reg[35:32] how[31:24] op[23:0] imm[] }
     /// A prefix that is written as an instruction.
     PREFIX: 8  { op[7:0] }
@@ -61,7 +69,7 @@ pub mod how {
     pub const L: u64 = 0;
     /// The operands have 16 bits.
     pub const W: u64 = 1;
-    /// They have 64 bits.
+    /// The operands have 64 bits.
     pub const Q: u64 = 2;
     /// `reg` is a byte register.
     pub const BYTE_REG: u64 = 4;
@@ -97,11 +105,11 @@ const fn distance<const BITS: u8, const LEN: i64>() -> ImmKind {
 
 /// The immediate of an instruction on bytes.
 pub static IMM8: ImmKind = either_sign::<8>();
-/// That of an instruction on 16 bits.
+/// The immediate of an instruction on 16 bits.
 pub static IMM16: ImmKind = either_sign::<16>();
-/// That of an instruction on 32 bits.
+/// The immediate of an instruction on 32 bits.
 pub static IMM32: ImmKind = either_sign::<32>();
-/// That of an instruction on 64 bits, and the displacement of an address.
+/// The immediate of an instruction on 64 bits, and the displacement of an address.
 pub static SIMM32: ImmKind = ImmKind::signed(32);
 /// Any number.
 pub static IMM64: ImmKind = ImmKind::signed(64);

@@ -1,0 +1,143 @@
+//! Selection patterns: what does not follow from one instruction's semantics.
+
+mod conditions;
+mod vector;
+
+use dagsmith_desc::{Features, ImmKind, Modifier, Pattern, address_mode, patterns};
+
+use crate::instructions::*;
+use crate::object::{GOTPCREL, GOTTPOFF, TPOFF};
+use crate::registers::*;
+use crate::tables::family;
+use crate::{BMI, LZCNT};
+
+#[rustfmt::skip]
+pub(crate) static ALL: &[&[Pattern]] = &[
+    ADDRESSES, WIDTHS, ACCESSES, SUMS, COUNTS, TRUNCATIONS, SIGNS,
+    conditions::INTEGERS, conditions::BOOLEANS, conditions::NARROW_COMPARISONS, conditions::FLOAT_COMPARISONS,
+    vector::LANES, vector::MOVES, vector::ARITHMETIC, vector::SHIFTS, vector::COMPARISONS,
+];
+
+const PLAIN: Modifier = Modifier::NONE;
+const RELATIVE: Features = Features::RELATIVE;
+
+/// A shift that an address can do to its index.
+static STEP: ImmKind = ImmKind::unsigned(2);
+
+address_mode! {
+    /// A base, plus an index times a scale, plus a displacement. A zero is no register.
+    MEM(b: BASE, i: INDEX, s: SCALE, d: SIMM32) = (add (add b (mul i s)) d);
+    register(p: GR64)                                   p                         => p, 0, 1, 0;
+    offset(p: GR64, c: SIMM32)                          (add p c)                 => p, 0, 1, c;
+    sum(p: GR64, x: GR64)                               (add p x)                 => p, x, 1, 0;
+    sum_offset(p: GR64, x: GR64, c: SIMM32)             (add (add p x) c)         => p, x, 1, c;
+    offset_sum(p: GR64, x: GR64, c: SIMM32)             (add (add p c) x)         => p, x, 1, c;
+    scaled(p: GR64, x: GR64, n: STEP)                   (add p (shl x n))         => p, x, {1 << n}, 0;
+    scaled_offset(p: GR64, x: GR64, n: STEP, c: SIMM32) (add (add p (shl x n)) c) => p, x, {1 << n}, c;
+    offset_scaled(p: GR64, x: GR64, n: STEP, c: SIMM32) (add (add p c) (shl x n)) => p, x, {1 << n}, c;
+    index_offset(x: GR64, n: STEP, c: SIMM32)           (add (shl x n) c)         => 0, x, {1 << n}, c;
+
+    global(s: SYMBOL)                     (global_address s)                      => [RIP], 0, 1, s;
+    global_offset(s: SYMBOL, c: CONSTANT) (add (global_address s) c) if nearby(c) => [RIP], 0, 1, (%PLAIN s c);
+    table(s: SYMBOL, x: GR64)             (add (global_address s) x)              => x, 0, 1, s where [!RELATIVE];
+    scaled_table(s: SYMBOL, x: GR64, n: STEP) (add (global_address s) (shl x n))
+        => 0, x, {1 << n}, s where [!RELATIVE];
+    thread_local(s: SYMBOL)               (tls_local_exec s)                      => (MOV64_FS 0), 0, 1, (%TPOFF s);
+}
+
+// The word at the thread pointer is the thread pointer.
+patterns! {
+    set ADDRESSES;
+    thread_register()       (thread_pointer)     => (MOV64_FS 0);
+    from_table(s: SYMBOL)   (got_address s)      => (MOV64_RM [RIP] 0 1 (%GOTPCREL s));
+    initial_exec(s: SYMBOL) (tls_initial_exec s) => (LEA64 (MOV64_FS 0) (MOV64_RM [RIP] 0 1 (%GOTTPOFF s)) 1 0);
+}
+
+// An instruction on 32 bits is shorter, and clears the other half.
+patterns! {
+    set WIDTHS;
+    truncate(x: GR64)              (trunc x) -> i32                      => x;
+    widen(x: GR32)                 (anyext x) -> i64                     => x;
+    unsigned(c: CONSTANT)          c -> i64 if is_unsigned(c)            => (MOV32_RI c);
+    extend_half(x: GR64)           (sext_inreg.i32 x)                    => (MOVSLQ_RR x);
+    extend_byte(x: GR64)           (sext_inreg.i8 x)                     => (MOVSBQ_RR x);
+    extend_word(x: GR64)           (sext_inreg.i16 x)                    => (MOVSWQ_RR x);
+    low_byte(x: GR64)              (and x 0xff) -> i64                   => (MOVZBL_RR x);
+    low_word(x: GR64)              (and x 0xffff) -> i64                 => (MOVZWL_RR x);
+    low_half(x: GR64)              (and x 0xffff_ffff)                   => (MOVZLQ_RR x);
+    low_mask(x: GR64, c: CONSTANT) (and x c) -> i64 if holds(c >> 31 == 1 && c != 0xffff_ffff) => (AND32_RI x c);
+}
+
+family! { patterns! {
+    set ACCESSES;
+    load_half($address)                  (zextload.i32 $at) -> i64       => (MOV32_RM b i s d);
+    load_quadruple($address)             (load.f128 $at) -> f128         => (MOVUPS_RM b i s d);
+    store_quadruple(x: FR128, $address)  (store.f128 x $at)              => (MOVUPS_MR b i s d x);
+    fill_byte(c: CONSTANT, $address)     (store.i8 (sext.i32 c) $at)     => (MOV8_MI b i s d {c as i8 as i64});
+    fill_word(c: CONSTANT, $address)     (store.i16 (sext.i32 c) $at)    => (MOV16_MI b i s d {c as i16 as i64});
+    fill_low_byte(c: CONSTANT, $address) (store.i8 (sext.i64 c) $at)     => (MOV8_MI b i s d {c as i8 as i64});
+    fill_low_word(c: CONSTANT, $address) (store.i16 (sext.i64 c) $at)    => (MOV16_MI b i s d {c as i16 as i64});
+    fill_low_half(c: CONSTANT, $address) (store.i32 (sext.i64 c) $at)    => (MOV32_MI b i s d {c as i32 as i64});
+    store_single(x: GR32, $address)      (store.f32 (bitcast.f32 x) $at) => (MOV32_MR b i s d x);
+    store_double(x: GR64, $address)      (store.f64 (bitcast.f64 x) $at) => (MOV64_MR b i s d x);
+}}
+
+// A sum is a `lea`, which needs no copy and leaves the flags alone. After allocation it becomes
+// an `add` or a shift where it can.
+family! { patterns! {
+    set SUMS;
+    let $LEA = [<LEA $bits>];
+    for SIZES[32 64] {
+        [<sum $bits>](x: $class, y: $class)        (add x y)                                  => ($LEA x y 1 0);
+        [<step $bits>](x: $class, c: $imm)         (add x c)                                  => ($LEA x 0 1 c);
+        [<double $bits>](x: $class)                (shl x 1)                                  => ($LEA x x 1 0);
+        [<scale $bits>](x: $class, n: STEP)        (shl x n) if holds(n > 1)                  => ($LEA 0 x {1 << n} 0);
+        [<multiple $bits>](x: $class, c: CONSTANT) (mul x c) if holds(matches!(c, 3 | 5 | 9)) => ($LEA x x {c - 1} 0);
+        [<sum_step $bits>](x: $class, y: $class, c: $imm)   (add (add x y) c) if one_use()    => ($LEA x y 1 c);
+        [<scaled_sum $bits>](x: $class, y: $class, n: STEP) (add x (shl y n))                 => ($LEA x y {1 << n} 0);
+        [<scaled_step $bits>](y: $class, n: STEP, c: $imm)  (add (shl y n) c)                 => ($LEA 0 y {1 << n} c);
+        [<scaled_sum_step $bits>](x: $class, y: $class, n: STEP, c: $imm) (add (add x (shl y n)) c) if one_use()
+            => ($LEA x y {1 << n} c);
+    }
+}}
+
+// A scan of zero leaves its destination as it is.
+patterns! {
+    set COUNTS;
+    trailing_zeros(x: GR64) (cttz x) => (BSF64 64 x)                 where [!BMI];
+    leading_zeros(x: GR64)  (ctlz x) => (XOR64_RI (BSR64 127 x) 63)  where [!LZCNT];
+}
+
+// Out of range a conversion is poison, so the least integer will do.
+patterns! {
+    set TRUNCATIONS;
+    single_to_long(x: FR32)   (fptosi x) => (CVTTSS2SI_32 x);
+    single_to_quad(x: FR32)   (fptosi x) => (CVTTSS2SI_64 x);
+    double_to_long(x: FR64)   (fptosi x) => (CVTTSD2SI_32 x);
+    double_to_quad(x: FR64)   (fptosi x) => (CVTTSD2SI_64 x);
+    extended_to_quad(x: FR80) (fptosi x) => (TO_QUAD x);
+    singles_to_longs(x: VR)   (fptosi.v4i32 x)   => (CVTTPS2DQ x);
+    doubles_to_longs(x: VR)   (fptosi32.v4i32 x) => (CVTTPD2DQ x);
+}
+
+family! { patterns! {
+    set SIGNS;
+    for SCALARS {
+        let $sign_bit = ([<FROM_BITS_ $FORMAT>] {-1 << ($width - 1)});
+        let $other_bits = ([<FROM_BITS_ $FORMAT>] {!(-1 << ($width - 1))});
+        [<zero_ $format>](x: $int_class)  (bitcast x) if zero_bits(x, -1) => ([<ZERO_ $FORMAT>]);
+        [<negate_ $format>](x: $class)    (fneg x)                        => ([<XOR_ $FORMAT>] x $sign_bit);
+        [<absolute_ $format>](x: $class)  (fabs x)                        => ([<AND_ $FORMAT>] x $other_bits);
+        [<sign_ $format>](x: $class, y: $class) (fcopysign x y)
+            => ([<OR_ $FORMAT>] ([<AND_ $FORMAT>] x $other_bits) ([<AND_ $FORMAT>] y $sign_bit));
+    }
+}}
+
+/// Whether a symbol plus `c` is sure to be in reach of a relocation.
+fn nearby(c: i64) -> bool {
+    (-0x100_0000..0x100_0000).contains(&c)
+}
+
+fn is_unsigned(c: i64) -> bool {
+    u32::try_from(c).is_ok()
+}
