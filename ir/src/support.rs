@@ -213,10 +213,12 @@ impl Table {
         in_table(self).or_else(|| in_table(&GENERAL))
     }
 
-    /// The row that refuses `name`, if one does. The values `false` and `0` ask for nothing.
+    /// The row that refuses `name`, if one does. An attribute that is `false`, and a flag or an
+    /// address space that is 0, ask for nothing.
     pub fn refusing(&self, kind: Kind, name: &str, value: &str) -> Option<&'static Row> {
         let row = self.find(kind, name, value)?;
-        (row.class == Class::Refused && !matches!(value, "false" | "0")).then_some(row)
+        let nothing = if kind == Kind::StringAttribute { "false" } else { "0" };
+        (row.class == Class::Refused && value != nothing).then_some(row)
     }
 
     /// Fails if `name` is refused when it has `value`.

@@ -31,6 +31,12 @@ long leaf(volatile long *p, long a, long b) {
 
 long double extended(long double x) { return x * x; }
 
+struct Block {
+  long words[8];
+};
+
+void copy(struct Block *to, const struct Block *from) { *to = *from; }
+
 int atomic(int *p) { return __atomic_fetch_add(p, 1, __ATOMIC_SEQ_CST); }
 
 void loop(float *restrict to, const float *restrict from, int count) {

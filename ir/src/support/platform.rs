@@ -6,9 +6,9 @@ use super::Row;
 #[rustfmt::skip]
 pub(super) static ROWS: &[Row] = &[
     Row::implemented(TriplePart, "linux, none, unknown, elf", "The systems that dagsmith is tested on"),
-    Row::implemented(TriplePart, "android, androideabi, fuchsia",
-        "They reserve a register and place the canary. Before `android29` a thread-local variable is an error, since it \
-         must be emulated"),
+    Row::implemented(TriplePart, "android, androideabi, fuchsia, liteos, ohos",
+        "They may reserve a register or place the canary. Except on Fuchsia and from `android29`, a thread-local variable \
+         is an error, since it must be emulated"),
     Row::harmless(TriplePart,
         "amd, csr, fsl, ibm, img, intel, mesa, meta, mti, myriad, nvidia, oe, pc, suse",
         "A vendor changes no code"),
@@ -28,7 +28,7 @@ pub(super) static ROWS: &[Row] = &[
     Row::refused(TriplePart, "gnu_ilp32, gnuabin32, gnux32, muslabin32, muslwali, muslx32, code16",
         "The target has pointers of one width only"),
     Row::refused(TriplePart,
-        "cheriotrtos, elfiamcu, lfi, liteos, lv2, nacl, ohos, openbsd, pauthtest, ps4, ps5, scei, sie",
+        "cheriotrtos, elfiamcu, lfi, lv2, nacl, openbsd, pauthtest, ps4, ps5, scei, sie",
         "That system has conventions of its own, which dagsmith does not follow"),
     Row::refused(TriplePart,
         "amdhsa, amdpal, amplification, anyhit, callable, closesthit, compute, cuda, domain, geometry, hull, intersection,
@@ -48,5 +48,6 @@ pub(super) static ROWS: &[Row] = &[
     Row::refused(AddressSpace, "1 to 16777215", "The target does not say how to reach that memory"),
 
     Row::implemented(Clobber, "memory", "Accesses do not move across the statement"),
-    Row::implemented(Clobber, "cc", "The statement may change the condition flags, as it may each register that it names"),
+    Row::harmless(Clobber, "cc",
+        "No condition is kept across a statement. Each name of a register that the target declares is implemented"),
 ];

@@ -92,8 +92,7 @@ impl Support {
         let mut check = |global: &Global| {
             if emulates_tls && global.thread_local.is_some() {
                 let message = "emulated thread-local storage is not supported";
-                let note =
-                    "Android has the native kind from API level 29; put that level in the triple";
+                let note = "this system lacks the native kind, which Android has from `android29`";
                 return Err(Error::new(message).with_note(note));
             }
             if global.address_space != 0 {
@@ -216,7 +215,9 @@ fn emulates_tls(triple: &str) -> bool {
     const FIRST_ANDROID_WITH_TLS: u32 = 29;
     triple.split('-').map(split_version).any(|(name, version)| {
         let major = version.split('.').next().and_then(|major| major.parse().ok());
-        name.starts_with("android") && major.unwrap_or(0) < FIRST_ANDROID_WITH_TLS
+        let is_old_android =
+            name.starts_with("android") && major.unwrap_or(0) < FIRST_ANDROID_WITH_TLS;
+        is_old_android || matches!(name, "ohos" | "liteos")
     })
 }
 

@@ -1,7 +1,7 @@
 //! The rows of the support table that only AArch64 can fill. The features that it declares need none.
 
 use dagsmith_desc::support::Kind::{
-    AddressSpace, Convention, Feature, ModuleFlag, StringAttribute,
+    AddressSpace, Clobber, Convention, Feature, ModuleFlag, StringAttribute,
 };
 use dagsmith_desc::support::{Row, Scope};
 
@@ -93,4 +93,9 @@ pub(crate) static ROWS: &[Row] = &[
 
     Row::harmless(AddressSpace, "1 to 269, 272 to 16777215", "They are other names for ordinary memory"),
     Row::refused(AddressSpace, "270, 271", "The pointers of `__ptr32` have 32 bits"),
+
+    Row::implemented(Clobber, "b0, b31, z0, z31, x20_x21",
+        "A part or a widening of a register stands for the register, and a tuple for its members"),
+    Row::harmless(Clobber, "sp, wsp, fpcr, fpmr, fpsr, ffr, vg, p0, p15, pn0, pn15, za, zt0",
+        "No value lives across a statement in these, or in the numbers between them"),
 ];

@@ -1,6 +1,8 @@
 //! The rows of the support table that only RISC-V can fill. The features that it declares need none.
 
-use dagsmith_desc::support::Kind::{AddressSpace, Convention, Feature, Metadata, ModuleFlag};
+use dagsmith_desc::support::Kind::{
+    AddressSpace, Clobber, Convention, Feature, Metadata, ModuleFlag,
+};
 use dagsmith_desc::support::{Row, Scope};
 
 #[rustfmt::skip]
@@ -75,4 +77,7 @@ pub(crate) static ROWS: &[Row] = &[
     Row::refused(Convention, "riscv_vector_cc, riscv_vls_cc", "The target has no vector registers"),
 
     Row::harmless(AddressSpace, "1 to 16777215", "They are other names for ordinary memory"),
+
+    Row::harmless(Clobber, "sp, fflags, frm, ssp, vl, vlenb, vtype, vxrm, vxsat, v0, v31",
+        "No value lives across a statement in these, or in the numbers between them"),
 ];

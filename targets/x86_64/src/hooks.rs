@@ -136,10 +136,7 @@ pub(crate) fn front_end_flags(machine: &Machine, flags: &mut Vec<String>) {
 }
 
 fn validate(machine: &Machine) -> Result<(), String> {
-    let triple = &machine.options().triple;
-    if triple.ends_with("x32") {
-        Err(format!("x86-64 has only 64-bit pointers, which `{triple}` does not use"))
-    } else if machine.has(Features::MEDIUM_CODE) {
+    if machine.has(Features::MEDIUM_CODE) {
         Err("x86-64 has only the small code model".into())
     } else if let Some(name) = machine.options().disabled_insts.first() {
         Err(format!("`{name}` cannot be disabled: x86-64 leaves out instructions only by -mattr"))

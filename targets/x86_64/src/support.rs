@@ -1,7 +1,7 @@
 //! The rows of the support table that only x86-64 can fill. The features that it declares need none.
 
 use dagsmith_desc::support::Kind::{
-    AddressSpace, Convention, Feature, ModuleFlag, StringAttribute,
+    AddressSpace, Clobber, Convention, Feature, ModuleFlag, StringAttribute,
 };
 use dagsmith_desc::support::{Row, Scope};
 
@@ -66,4 +66,11 @@ pub(crate) static ROWS: &[Row] = &[
     Row::harmless(AddressSpace, "1 to 255, 272", "They are other names for ordinary memory"),
     Row::implemented(AddressSpace, "256 to 258", "Accesses are relative to `%gs`, `%fs` and `%ss`"),
     Row::refused(AddressSpace, "270, 271", "The pointers of `__ptr32` have 32 bits"),
+
+    Row::implemented(Clobber, "ah, bh, ch, dh, ymm0, ymm15, zmm0, zmm15",
+        "A part or a widening of a register stands for the register, as do the numbers between these"),
+    Row::harmless(Clobber,
+        "dirflag, eflags, flags, fpcr, fpsr, mxcsr, rsp, ssp, cs, ds, es, fs, gs, ss, st, st(1), st(7), mm0, mm7, k0, k7,
+         xmm16, xmm31, ymm16, ymm31, zmm16, zmm31, r16, r31, tmm0, tmm7, cr0, cr15, dr0, dr15, bnd0, bnd3",
+        "No value lives across a statement in these, or in the numbers between them"),
 ];

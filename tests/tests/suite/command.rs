@@ -229,7 +229,7 @@ fn a_flag_that_has_nothing_to_work_on_warns() {
 fn a_system_that_does_not_use_elf_is_refused() {
     pipe("-mtriple=riscv64-apple-darwin23", PRODUCT).fails(&["writes ELF"]);
     let module = format!("target triple = \"riscv64-pc-windows-msvc\"\n{PRODUCT}");
-    pipe("", &module).fails(&["writes ELF", "riscv64-linux-gnu"]);
+    pipe("", &module).fails(&["`windows`", "writes ELF"]);
     assert!(gives("-mtriple=riscv64-linux-gnu", &module, "product:"));
 }
 

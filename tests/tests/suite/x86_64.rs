@@ -121,7 +121,7 @@ fn what_it_cannot_do_is_an_error() {
     desk.run("-march=x86-64 f.ll").fails(&["llvm.x86.sse42.crc32.32.32"]);
     desk.run("-march=x86-64 -mattr=-sse2 f.ll").fails(&["needs -mattr=+sse2"]);
     desk.run("-march=x86-64 -code-model=medium f.ll").fails(&["only the small code model"]);
-    desk.run("-mtriple=x86_64-linux-gnux32 f.ll").fails(&["only 64-bit pointers"]);
+    desk.run("-mtriple=x86_64-linux-gnux32 f.ll").fails(&["`gnux32`", "pointers of one width"]);
 }
 
 /// What `body` becomes without a pass, and with it.

@@ -50,11 +50,6 @@ impl DagBuilder<'_> {
             self.cx.function.frame.new_slot(0, bytes_of(align), SlotKind::Local);
         }
         self.take_protections(attrs);
-        for unsupported in
-            (attrs.flags & (FnFlags::SAFESTACK | FnFlags::SHADOWCALLSTACK)).keywords()
-        {
-            self.fail(format!("the attribute `{unsupported}` is not supported"));
-        }
     }
 
     /// Settles what depends on the whole function: the frame pointer, and how it returns.

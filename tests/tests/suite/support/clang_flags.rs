@@ -44,9 +44,13 @@ fn llc_object(ir: &[u8]) -> Result<Option<Vec<u8>>> {
     Ok(llc.run().ok().map(|output| output.stdout))
 }
 
+fn read(ir: &[u8]) -> Result<Module> {
+    Module::read(ir.to_vec()).map_err(|error| Failure(error.to_string()))
+}
+
 /// Each attribute, feature and module flag that `ir` has, with its value.
 fn requests(ir: &[u8]) -> Result<HashSet<(Kind, String, String)>> {
-    let module = Module::read(ir.to_vec()).map_err(|error| Failure(error.to_string()))?;
+    let module = read(ir)?;
     let mut found = HashSet::new();
     let mut add = |kind, name: &str, value: &str| found.insert((kind, name.into(), value.into()));
     for attrs in module.attr_sets() {
@@ -89,10 +93,13 @@ impl Baseline {
         Ok(Baseline { target, triple, llc: llc_object(&ir)?, ir, ours })
     }
 
-    /// The class of a request. A feature that is declared, or turned off, leaves the code a choice.
+    /// The class of a request. A feature that is declared, or turned off, leaves the code a choice,
+    /// and a register that is reserved may be one that the probe never gets.
     fn class(&self, (kind, name, value): &(Kind, String, String)) -> Result<Class> {
         let is_declared = || self.target.features().any(|feature| feature.name == &name[1..]);
-        if *kind == Kind::Feature && (name.starts_with('-') || is_declared()) {
+        if *kind == Kind::Feature
+            && (name.starts_with('-') || name.starts_with("+reserve-") || is_declared())
+        {
             return Ok(Class::Harmless);
         }
         let row = self.target.support().find(*kind, name, value);
@@ -112,7 +119,11 @@ impl Baseline {
         let changes: Vec<_> = after.symmetric_difference(&before).collect();
         let classes =
             changes.iter().map(|change| self.class(change)).collect::<Result<Vec<_>>>()?;
-        let is_explained = !classes.is_empty() && classes.iter().all(|&it| it == Class::Harmless);
+        let is_explained = match classes.is_empty() {
+            // Only instructions or symbols differ, and the reader has kept the difference.
+            true => read(&ir)?.print() != read(&self.ir)?.print(),
+            false => classes.iter().all(|&class| class == Class::Harmless),
+        };
         if ours != self.ours || is_explained || llc_object(&ir)? == self.llc {
             return Ok(Verdict::Passed);
         }
