@@ -203,3 +203,12 @@ fn on_32_bits_without_floats() -> Result {
 fn with_libatomic_and_glibc() -> Result {
     agree(Machine::RV64GC, HOSTED_FAMILIES, &["-O2", "-mattr=-a"])
 }
+
+#[test]
+#[ignore = "needs llc-22, the cross gcc and qemu-user"]
+fn atomics_of_other_machines() -> Result {
+    // Only those on integers: llc crashes on `atomicrmw` of `fp128` for AArch64.
+    let atomics = &HOSTED_FAMILIES[..2];
+    agree(Machine::AARCH64, atomics, &["-O2"])?;
+    agree(Machine::X86_64, atomics, &["-O2", "-mattr=+cx16"])
+}

@@ -31,6 +31,7 @@ mod mistakes;
 mod mutation;
 mod new_target;
 mod nrvo;
+mod numeric;
 mod passes;
 mod programs;
 mod semantics;
