@@ -68,8 +68,8 @@ impl Candidates {
                     found |= Self::WIDE_DIVISION;
                 }
                 Op::Call => {
-                    let callee = body.operands[node.operands.range().end - 1];
-                    if let Some(intrinsic) = body.intrinsic_at(module, callee) {
+                    let callee = body.operands[node.operands.range()].last();
+                    if let Some(intrinsic) = callee.and_then(|&it| body.intrinsic_at(module, it)) {
                         found |= Self::of_call(intrinsic, module.types().scalar(node.ty));
                     }
                 }
