@@ -27,7 +27,6 @@ const PREDICATES: [&str; 10] = ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "
 /// `@call` runs a function three times: with pointers that are equal, that overlap, and that are apart.
 const PRELUDE: &str = r#"
 @memory = internal global [16 x i64] zeroinitializer, align 16
-@absent = extern_weak constant i64
 @site = internal global ptr null
 @context = internal global [5 x ptr] zeroinitializer
 @format = private constant [4 x i8] c"%x\0A\00"
@@ -336,7 +335,7 @@ impl Function {
         self.begin(&never);
         let null = self.define("inttoptr i64 %zero to ptr".into());
         let faulting = match self.rng.u32(..3) {
-            0 => self.define("load i64, ptr @absent, !invariant.load !{}".into()),
+            0 => self.define("load i64, ptr inttoptr (i64 16 to ptr), !invariant.load !{}".into()),
             1 => self.define(format!("load i64, ptr {null}, !invariant.load !{{}}")),
             _ => {
                 let divisor = self.define("trunc i64 %zero to i32".into());

@@ -1,7 +1,7 @@
 ; A variable of more than 16 bytes that states no alignment has 16, on which LLVM's optimiser counts.
 ; RUN: runs x86_64
 ; RUN: runs aarch64
-; RUN: runs riscv64
+; RUN: BE="-mattr=+d -target-abi=lp64d" runs riscv64
 
 @odd = internal global i8 1
 @data = internal global [17 x i8] c"0123456789abcdefg"
