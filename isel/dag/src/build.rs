@@ -90,8 +90,7 @@ pub(crate) struct DagBuilder<'a> {
     /// The chain of the last side effect.
     chain: Value,
     incoming: Incoming<values::Held>,
-    /// Where an `invoke` saves the stack pointer, if it must; found when the first one asks.
-    saved_stack: Option<Option<dagsmith_mir::SlotId>>,
+    exceptions: exception::Exceptions,
     /// Found when a dynamic `alloca` first asks.
     stack_boundary: Option<u32>,
     /// The first failure. Building goes on with stand-ins, and no later DAG is selected.
@@ -125,7 +124,7 @@ impl<'a> DagBuilder<'a> {
             stamp: 0,
             chain: Dag::ENTRY,
             incoming: Incoming::default(),
-            saved_stack: None,
+            exceptions: exception::Exceptions::default(),
             stack_boundary: None,
             error: None,
         }

@@ -1,15 +1,28 @@
 //! Exceptions: `invoke`, `landingpad` and `resume`.
 
+use std::hash::Hash;
+
 use dagsmith_desc::RegSet;
 use dagsmith_desc::cc::Extend;
 use dagsmith_ir::{self as ir, Clause, Intrinsic, Type, ValueKind};
-use dagsmith_mir::{BlockId, InstFlags, LandingPad, SlotKind};
+use dagsmith_mir::{BlockId, InstFlags, LandingPad, SlotId, SlotKind};
+use rustc_hash::FxHashMap;
 
 use super::branch::RARE;
 use super::values::{Scalars, Storage};
 use super::{DagBuilder, machine_block};
 use crate::calls::{callee_pops, read_live_in};
 use crate::{Memory, Value};
+
+/// What the landing pads of one function share.
+#[derive(Default)]
+pub(super) struct Exceptions {
+    /// Where an `invoke` saves the stack pointer, if it must; found when the first one asks.
+    saved_stack: Option<Option<SlotId>>,
+    /// The position of each entry of the machine function's `type_infos` and `filters`.
+    type_infos: FxHashMap<Option<ir::GlobalId>, usize>,
+    filters: FxHashMap<Vec<u32>, usize>,
+}
 
 impl DagBuilder<'_> {
     pub(super) fn build_invoke(&mut self, inst: ir::Value) {
@@ -88,13 +101,13 @@ impl DagBuilder<'_> {
     /// that gives the room back.
     fn saved_stack_pointer(&mut self) -> Option<(Value, Memory)> {
         let size = self.pointer.bytes();
-        if self.saved_stack.is_none() {
+        if self.exceptions.saved_stack.is_none() {
             let is_needed = self.body.all_insts().any(|inst| self.may_move_stack(inst));
             let frame = &mut self.cx.function.frame;
-            self.saved_stack =
+            self.exceptions.saved_stack =
                 Some(is_needed.then(|| frame.new_slot(size.into(), size, SlotKind::Local)));
         }
-        let address = self.dag.frame_index(self.pointer, self.saved_stack??);
+        let address = self.dag.frame_index(self.pointer, self.exceptions.saved_stack??);
         Some((address, Memory::aligned(size)))
     }
 
@@ -124,7 +137,8 @@ impl DagBuilder<'_> {
                 .map(|_| self.type_id(list))
                 .collect(),
         };
-        -1 - position_or_push(&mut self.cx.function.filters, filter) as i32
+        let positions = &mut self.exceptions.filters;
+        -1 - position_or_push(&mut self.cx.function.filters, positions, filter) as i32
     }
 
     /// The selector of the type that `info` describes, from one.
@@ -133,7 +147,8 @@ impl DagBuilder<'_> {
         if global.is_none() && self.body.kind(info) != ValueKind::Zero {
             self.fail("an exception's type is described by a global, or by null");
         }
-        position_or_push(&mut self.cx.function.type_infos, global) as u32 + 1
+        let positions = &mut self.exceptions.type_infos;
+        position_or_push(&mut self.cx.function.type_infos, positions, global) as u32 + 1
     }
 
     pub(super) fn build_resume(&mut self, inst: ir::Value) {
@@ -147,9 +162,13 @@ impl DagBuilder<'_> {
     }
 }
 
-fn position_or_push<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
-    list.iter().position(|known| *known == item).unwrap_or_else(|| {
-        list.push(item);
+fn position_or_push<T: Clone + Eq + Hash>(
+    list: &mut Vec<T>,
+    positions: &mut FxHashMap<T, usize>,
+    item: T,
+) -> usize {
+    *positions.entry(item).or_insert_with_key(|item| {
+        list.push(item.clone());
         list.len() - 1
     })
 }

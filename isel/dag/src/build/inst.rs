@@ -31,6 +31,7 @@ impl DagBuilder<'_> {
             IndirectBr => self.build_indirect_jump(inst),
             Ret => self.calls().lower_return(inst),
             Invoke => self.build_invoke(inst),
+            CallBr if self.refuses_special_pointers(inst) => {}
             CallBr => self.build_asm_goto(inst),
             Resume => self.build_resume(inst),
             Unreachable => self.end_unreachable(),

@@ -77,7 +77,7 @@ pub(crate) use self::call::OutgoingCall;
 pub use self::library::{LibraryArg, library_call};
 pub(crate) use self::library::{library_arg, library_call_to};
 pub(crate) use self::nodes::{
-    argument_address, is_big_endian, offset_address, read_live_in, read_stack_pointer, temporary,
+    argument_address, offset_address, read_live_in, read_stack_pointer, temporary,
 };
 pub(crate) use self::params::Incoming;
 pub(crate) use self::sequence::{CopyByVal, Glued};
