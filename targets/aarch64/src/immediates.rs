@@ -50,7 +50,7 @@ pub static AMOUNT_X: ImmKind = ImmKind::unsigned(6);
 pub static SCALE: ImmKind = steps!(3, 5 from 0 by 1 at 0);
 /// Where a 16-bit immediate goes in a low half.
 pub static QUARTER_W: ImmKind = steps!(2, 2 from 0 by 16 at 0);
-/// Where it goes in a whole register.
+/// Where a 16-bit immediate goes in a whole register.
 pub static QUARTER_X: ImmKind = ImmKind::unsigned(2).scaled(4);
 /// A bit of an upper half.
 pub static UPPER_BIT: ImmKind = steps!(5, 32 from 32 by 1 at 0);
@@ -63,7 +63,7 @@ pub static MASK_W: ImmKind = ImmKind::unsigned(13).coded(
     },
     |bits| mask_of(bits).filter(|_| bits >> 12 == 0).map(|mask| (mask as u32).into()),
 );
-/// The same for 64 bits.
+/// The immediate of 64-bit logic: a rotated run of ones, repeated.
 pub static MASK_X: ImmKind = ImmKind::unsigned(13)
     .coded(|value| mask_bits(value as u64), |bits| mask_of(bits).map(u64::cast_signed));
 
@@ -85,16 +85,17 @@ fn mask_bits(mask: u64) -> Option<u64> {
 
 fn mask_of(bits: u64) -> Option<u64> {
     let size = 1 << (bits >> 12 << 6 | !bits & 63).checked_ilog2()?;
-    let (ones, rotation) = (bits % size + 1, (bits >> 6 & 63) as u32);
+    let ones = bits % size + 1;
+    let rotation = (bits >> 6 & 63) as u32;
     let run = u64::MAX >> (64 - ones);
     let mask =
         (0..64).step_by(size as usize).fold(0, |mask, at| mask | run << at).rotate_right(rotation);
     (mask_bits(mask) == Some(bits)).then_some(mask)
 }
 
-/// The amount of `lsl`, as the fields of the `ubfm` that it is.
+/// The amount of a 32-bit `lsl`, as the fields of the `ubfm` that it is.
 pub static LEFT_W: ImmKind = ImmKind::unsigned(13).coded(left_bits::<32>, left_of::<32>);
-/// The same for 64 bits.
+/// The amount of a 64-bit `lsl`, as the fields of the `ubfm` that it is.
 pub static LEFT_X: ImmKind = ImmKind::unsigned(13).coded(left_bits::<64>, left_of::<64>);
 
 fn left_bits<const WIDTH: i64>(amount: i64) -> Option<u64> {
@@ -141,7 +142,7 @@ macro_rules! condition {
 
 /// One of the [conditions](dagsmith_desc::conditions).
 pub static CONDITION: ImmKind = condition!(0);
-/// The same, encoded as its opposite.
+/// One of the [conditions](dagsmith_desc::conditions), encoded as its opposite.
 pub static OPPOSITE: ImmKind = condition!(1);
 
 /// The offset of an access that does not scale it.

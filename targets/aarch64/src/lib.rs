@@ -14,6 +14,7 @@ pub mod object;
 mod patterns;
 pub mod registers;
 mod support;
+mod tables;
 
 use dagsmith_desc::{Abi, Cpu, Erratum, Extension, Features, FrontEnd, Requires, Target, features};
 
@@ -64,18 +65,8 @@ features! {
 #[rustfmt::skip]
 static STANDARD: Extension = Extension {
     features: FEATURES,
-    instructions: &[
-        SUMS_W,  SUMS_LSL_W,  SUMS_LSR_W,  SUMS_ASR_W,               ARITHMETIC_W, BITS_W,
-        SUMS_X,  SUMS_LSL_X,  SUMS_LSR_X,  SUMS_ASR_X,               ARITHMETIC_X, BITS_X,
-        LOGIC_W, LOGIC_LSL_W, LOGIC_LSR_W, LOGIC_ASR_W, LOGIC_ROR_W,
-        LOGIC_X, LOGIC_LSL_X, LOGIC_LSR_X, LOGIC_ASR_X, LOGIC_ROR_X,
-        EXTENDING, DOUBLE_WORDS, PRODUCTS, EXTENSIONS, ACCESSING, PAIRING, ATOMIC, CONTROL, FLOAT, CONVERSIONS,
-        PRECISIONS, INTEGER_LANES, NARROW_LANES, LOWER_LANES, UPPER_LANES, FLOAT_LANES, OTHER_LANES, VECTOR_BITS,
-    ],
-    aliases: &[
-        ARITHMETIC_ALIASES_W, ARITHMETIC_ALIASES_X, EXTENDING_ALIASES, BITS_ALIASES_W, BITS_ALIASES_X,
-        EXTENSION_ALIASES, ACCESS_ALIASES, PAIR_ALIASES, CONTROL_ALIASES, FLOAT_ALIASES,
-    ],
+    instructions: ALL,
+    aliases: ALIASES,
     patterns: patterns::PATTERNS,
     support: support::ROWS,
     // A 64-bit multiply-add that directly follows a load or a store can give a wrong sum.

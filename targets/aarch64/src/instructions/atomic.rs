@@ -1,9 +1,10 @@
 //! Ordered and exclusive accesses, and the loops that make atomic updates of them.
 
-use dagsmith_desc::{Code, ImmKind, Inst, Operand, Ordering, formats, instructions, paste};
+use dagsmith_desc::{Code, ImmKind, Inst, Operand, Ordering, formats, instructions};
 
 use super::*;
 use crate::registers::*;
+use crate::tables::family;
 
 formats! {
     /// An ordered or exclusive access.
@@ -25,79 +26,91 @@ struct Cell {
 }
 
 // The semantics of exclusive accesses are those of one thread, whose reservation nothing breaks.
-macro_rules! cells {
-    ($($s:ident $w:ident $size:tt $ty:ident $load:ident $store:ident $extend:expr,
-       $ldar:tt $stlr:tt $ldxr:tt $ldaxr:tt $stxr:tt $stlxr:tt;)+) => { paste! {
-        instructions! {
-            set ATOMIC;
-            $(form [<Acquire $s>]: EXCLUSIVE (rn: BASE_X) -> (rt: [<GPR_ $w>]) "{rt}, [{rn}]" [size = $size, rs = 31, rt2 = 31] {
-                [<LDAR_ $s>]  $ldar  [op = 0x46, ordered = 1] effects [OPAQUE, FUSED] { rt = (zextload.$ty rn) }
-                [<LDXR_ $s>]  $ldxr  [op = 0x42, ordered = 0] effects [OPAQUE, FUSED] { rt = (zextload.$ty rn) }
-                [<LDAXR_ $s>] $ldaxr [op = 0x42, ordered = 1] effects [OPAQUE, FUSED] { rt = (zextload.$ty rn) }
-            }
-            form [<Release $s>]: EXCLUSIVE (rt: [<GPR_ $w>], rn: BASE_X) "{rt}, [{rn}]" [size = $size, rs = 31, rt2 = 31] {
-                [<STLR_ $s>]  $stlr  [op = 0x44, ordered = 1] effects [OPAQUE, FUSED] { (store.$ty rt rn) }
-            }
-            form [<Commit $s>]: EXCLUSIVE (rt: [<GPR_ $w>], rn: BASE_X) -> (#[early] rs: GPR_W) "{rs}, {rt}, [{rn}]" [size = $size, op = 0x40, rt2 = 31] {
-                [<STXR_ $s>]  $stxr  [ordered = 0] effects [OPAQUE, FUSED] { rs = 0; (store.$ty rt rn) }
-                [<STLXR_ $s>] $stlxr [ordered = 1] effects [OPAQUE, FUSED] { rs = 0; (store.$ty rt rn) }
-            }
-            form [<Read $s>]: pseudo (p: BASE_X, order: ORDER) -> (rd: [<GPR_ $w>]) "" [] {
-                [<ATOMIC_LOAD_ $s>]  "" [] { rd = (atomic_load.$ty p order) } => {|code, all| [<CELL_ $s>].read(code, all)};
-            }
-            form [<Write $s>]: pseudo (x: [<GPR_ $w>], p: BASE_X, order: ORDER) "" [] {
-                [<ATOMIC_STORE_ $s>] "" [] { (atomic_store.$ty x p order) }   => {|code, all| access(code, [<CELL_ $s>].store, all)};
-            }
-            form [<Update $s>]: pseudo (x: [<GPR_ $w>], p: BASE_X, order: ORDER) -> (#[early] rd: [<GPR_ $w>], #[early] new: [<GPR_ $w>]) "" [] {
-                [<ATOMIC_SWAP_ $s>]  "" [] { rd = (atomic_swap.$ty x p order) } => {|code, all| [<CELL_ $s>].update(code, None, all)};
-                [<ATOMIC_ADD_ $s>]   "" [] { rd = (atomic_add.$ty x p order) }  => {|code, all| [<CELL_ $s>].update(code, Some(&ADD_X), all)};
-                [<ATOMIC_AND_ $s>]   "" [] { rd = (atomic_and.$ty x p order) }  => {|code, all| [<CELL_ $s>].update(code, Some(&AND_X), all)};
-                [<ATOMIC_OR_ $s>]    "" [] { rd = (atomic_or.$ty x p order) }   => {|code, all| [<CELL_ $s>].update(code, Some(&ORR_X), all)};
-                [<ATOMIC_XOR_ $s>]   "" [] { rd = (atomic_xor.$ty x p order) }  => {|code, all| [<CELL_ $s>].update(code, Some(&EOR_X), all)};
-            }
-            form [<Exchange $s>]: pseudo (old: [<GPR_ $w>], new: [<GPR_ $w>], p: BASE_X, order: ORDER) -> (#[early] rd: [<GPR_ $w>]) "" [] {
-                [<CMPXCHG_ $s>]      "" [] { rd = (atomic_cmpxchg.$ty old new p order) } => {|code, all| [<CELL_ $s>].exchange(code, all)};
-            })+
-            form ReservePair: EXCLUSIVE (rn: BASE_X) -> (rt: GPR_X, rt2: GPR_X) "{rt}, {rt2}, [{rn}]"
-                [size = 3, op = 0x43, rs = 31] {
-                LDXP_X  "ldxp"  [ordered = 0] effects [OPAQUE, FUSED] { rt = (load.i64 rn); rt2 = (load.i64 (add rn 8)) }
-                LDAXP_X "ldaxp" [ordered = 1] effects [OPAQUE, FUSED] { rt = (load.i64 rn); rt2 = (load.i64 (add rn 8)) }
-            }
-            form CommitPair: EXCLUSIVE (rt: GPR_X, rt2: GPR_X, rn: BASE_X) -> (#[early] rs: GPR_W)
-                "{rs}, {rt}, {rt2}, [{rn}]" [size = 3, op = 0x41] {
-                STXP_X  "stxp"  [ordered = 0] effects [OPAQUE, FUSED] { rs = 0; (store.i64 rt rn); (store.i64 rt2 (add rn 8)) }
-                STLXP_X "stlxp" [ordered = 1] effects [OPAQUE, FUSED] { rs = 0; (store.i64 rt rn); (store.i64 rt2 (add rn 8)) }
-            }
-            form ReservePairW: EXCLUSIVE (rn: BASE_X) -> (rt: GPR_W, rt2: GPR_W) "{rt}, {rt2}, [{rn}]"
-                [size = 2, op = 0x43, rs = 31] {
-                LDXP_W  "ldxp"  [ordered = 0] effects [OPAQUE, FUSED] { rt = (load.i32 rn); rt2 = (load.i32 (add rn 4)) }
-                LDAXP_W "ldaxp" [ordered = 1] effects [OPAQUE, FUSED] { rt = (load.i32 rn); rt2 = (load.i32 (add rn 4)) }
-            }
-            form CommitPairW: EXCLUSIVE (rt: GPR_W, rt2: GPR_W, rn: BASE_X) -> (#[early] rs: GPR_W)
-                "{rs}, {rt}, {rt2}, [{rn}]" [size = 2, op = 0x41] {
-                STXP_W  "stxp"  [ordered = 0] effects [OPAQUE, FUSED] { rs = 0; (store.i32 rt rn); (store.i32 rt2 (add rn 4)) }
-                STLXP_W "stlxp" [ordered = 1] effects [OPAQUE, FUSED] { rs = 0; (store.i32 rt rn); (store.i32 rt2 (add rn 4)) }
-            }
-            form Fence: pseudo (order: ORDER) "" [] {
-                FENCE "" [] { (fence order) } => {fence};
-            }
-        }
+family! {
+    table SIZES {
+        S  suffix  size  ty   width  LOAD   STORE  extend;
+        B  "b"     0     i8   W      LDRB   STRB   [Some(&SXTB_W)];
+        H  "h"     1     i16  W      LDRH   STRH   [Some(&SXTH_W)];
+        W  ""      2     i32  W      LDR_W  STR_W  None;
+        X  ""      3     i64  X      LDR_X  STR_X  None;
+    }
+    let $unmoved = effects [OPAQUE, FUSED];
+    let $CELL = [<CELL_ $S>];
 
-        $(static [<CELL_ $s>]: Cell = Cell {
-            load: [&$load, &[<LDAR_ $s>]],
-            store: [&$store, &[<STLR_ $s>]],
-            reserve: [&[<LDXR_ $s>], &[<LDAXR_ $s>]],
-            commit: [&[<STXR_ $s>], &[<STLXR_ $s>]],
+    instructions! {
+        set ATOMIC;
+        for SIZES { for WIDTHS[$width] {
+            form [<Acquire $S>]: EXCLUSIVE (rn: BASE_X) -> (rt: $GPR) "{rt}, [{rn}]" [size = $size, rs = 31, rt2 = 31] {
+                [<LDAR_ $S>]  "ldar$suffix"  [op = 0x46, ordered = 1] $unmoved { rt = (zextload.$ty rn) }
+                [<LDXR_ $S>]  "ldxr$suffix"  [op = 0x42, ordered = 0] $unmoved { rt = (zextload.$ty rn) }
+                [<LDAXR_ $S>] "ldaxr$suffix" [op = 0x42, ordered = 1] $unmoved { rt = (zextload.$ty rn) }
+            }
+            form [<Release $S>]: EXCLUSIVE (rt: $GPR, rn: BASE_X) "{rt}, [{rn}]" [size = $size, rs = 31, rt2 = 31] {
+                [<STLR_ $S>]  "stlr$suffix"  [op = 0x44, ordered = 1] $unmoved { (store.$ty rt rn) }
+            }
+            form [<Commit $S>]: EXCLUSIVE (rt: $GPR, rn: BASE_X) -> (#[early] rs: GPR_W)
+                    "{rs}, {rt}, [{rn}]" [size = $size, rt2 = 31] {
+                [<STXR_ $S>]  "stxr$suffix"  [op = 0x40, ordered = 0] $unmoved { rs = 0; (store.$ty rt rn) }
+                [<STLXR_ $S>] "stlxr$suffix" [op = 0x40, ordered = 1] $unmoved { rs = 0; (store.$ty rt rn) }
+            }
+
+            form [<Read $S>]: pseudo (p: BASE_X, order: ORDER) -> (rd: $GPR) "" [] {
+                [<ATOMIC_LOAD_ $S>] "" [] { rd = (atomic_load.$ty p order) } => {|code, all| $CELL.read(code, all)};
+            }
+            form [<Write $S>]: pseudo (x: $GPR, p: BASE_X, order: ORDER) "" [] {
+                [<ATOMIC_STORE_ $S>] "" [] { (atomic_store.$ty x p order) }
+                    => {|code, all| access(code, $CELL.store, all)};
+            }
+            table UPDATES {
+                OP    operator     combine;
+                SWAP  atomic_swap  None;
+                ADD   atomic_add   [Some(&ADD_X)];
+                AND   atomic_and   [Some(&AND_X)];
+                OR    atomic_or    [Some(&ORR_X)];
+                XOR   atomic_xor   [Some(&EOR_X)];
+            }
+            form [<Update $S>]: pseudo (x: $GPR, p: BASE_X, order: ORDER)
+                    -> (#[early] rd: $GPR, #[early] new: $GPR) "" [] {
+                for UPDATES {
+                    [<ATOMIC_ $OP _ $S>] "" [] { rd = ($operator.$ty x p order) }
+                        => {|code, all| $CELL.update(code, $combine, all)};
+                }
+            }
+            form [<Exchange $S>]: pseudo (old: $GPR, new: $GPR, p: BASE_X, order: ORDER) -> (#[early] rd: $GPR) "" [] {
+                [<CMPXCHG_ $S>] "" [] { rd = (atomic_cmpxchg.$ty old new p order) }
+                    => {|code, all| $CELL.exchange(code, all)};
+            }
+        }}
+
+        for SIZES[X W] { for WIDTHS[$width] {
+            let $next = (add rn {$bits / 8});
+            form [<ReservePair $S>]: EXCLUSIVE (rn: BASE_X) -> (rt: $GPR, rt2: $GPR)
+                    "{rt}, {rt2}, [{rn}]" [size = $size, op = 0x43, rs = 31] {
+                [<LDXP_ $S>]  "ldxp"  [ordered = 0] $unmoved { rt = (load.$ty rn); rt2 = (load.$ty $next) }
+                [<LDAXP_ $S>] "ldaxp" [ordered = 1] $unmoved { rt = (load.$ty rn); rt2 = (load.$ty $next) }
+            }
+            form [<CommitPair $S>]: EXCLUSIVE (rt: $GPR, rt2: $GPR, rn: BASE_X) -> (#[early] rs: GPR_W)
+                    "{rs}, {rt}, {rt2}, [{rn}]" [size = $size, op = 0x41] {
+                [<STXP_ $S>]  "stxp"  [ordered = 0] $unmoved { rs = 0; (store.$ty rt rn); (store.$ty rt2 $next) }
+                [<STLXP_ $S>] "stlxp" [ordered = 1] $unmoved { rs = 0; (store.$ty rt rn); (store.$ty rt2 $next) }
+            }
+        }}
+
+        form Fence: pseudo (order: ORDER) "" [] {
+            FENCE "" [] { (fence order) } => {fence};
+        }
+    }
+
+    for SIZES {
+        static $CELL: Cell = Cell {
+            load: [&$LOAD, &[<LDAR_ $S>]],
+            store: [&$STORE, &[<STLR_ $S>]],
+            reserve: [&[<LDXR_ $S>], &[<LDAXR_ $S>]],
+            commit: [&[<STXR_ $S>], &[<STLXR_ $S>]],
             extend: $extend,
-            differ: &[<EOR_ $w>],
-        };)+
-    }};
-}
-cells! {
-    B W 0 i8  LDRB  STRB  Some(&SXTB_W), "ldarb" "stlrb" "ldxrb" "ldaxrb" "stxrb" "stlxrb";
-    H W 1 i16 LDRH  STRH  Some(&SXTH_W), "ldarh" "stlrh" "ldxrh" "ldaxrh" "stxrh" "stlxrh";
-    W W 2 i32 LDR_W STR_W None,          "ldar"  "stlr"  "ldxr"  "ldaxr"  "stxr"  "stlxr";
-    X X 3 i64 LDR_X STR_X None,          "ldar"  "stlr"  "ldxr"  "ldaxr"  "stxr"  "stlxr";
+            differ: &[<EOR_ $width>],
+        };
+    }
 }
 
 const ACQUIRE: i64 = Ordering::Acquire as i64;
@@ -111,8 +124,10 @@ fn sides(operands: &[Operand]) -> [usize; 2] {
 }
 
 fn fence(code: &mut Code, operands: &[Operand]) {
-    let (loads, all) = (9, 11);
-    code.emit(&DMB, &[Operand::Imm(if sides(operands)[1] == 0 { loads } else { all })]);
+    const ISHLD: i64 = 9;
+    const ISH: i64 = 11;
+    let [_, releases] = sides(operands);
+    code.emit(&DMB, &[Operand::Imm(if releases == 0 { ISHLD } else { ISH })]);
 }
 
 fn access(code: &mut Code, [plain, ordered]: [&'static Inst; 2], operands: &[Operand]) {
@@ -130,25 +145,30 @@ impl Cell {
     }
 
     fn extend(&self, code: &mut Code, reg: Operand) {
-        self.extend.into_iter().for_each(|inst| code.emit(inst, &[reg, reg]));
+        if let Some(inst) = self.extend {
+            code.emit(inst, &[reg, reg]);
+        }
     }
 
     fn update(&self, code: &mut Code, combine: Option<&'static Inst>, operands: &[Operand]) {
-        let ([rd, new, x, p], [acquire, release]) =
-            (std::array::from_fn(|at| operands[at]), sides(operands));
+        let [rd, new, x, p] = std::array::from_fn(|at| operands[at]);
+        let [acquire, release] = sides(operands);
         let again = code.new_label();
         code.place(again);
         code.emit(self.reserve[acquire], &[rd, p]);
-        combine.into_iter().for_each(|inst| code.emit(inst, &[new, rd, x]));
+        if let Some(inst) = combine {
+            code.emit(inst, &[new, rd, x]);
+        }
         code.emit(self.commit[release], &[X16.into(), if combine.is_some() { new } else { x }, p]);
         code.emit(&CBNZ_W, &[X16.into(), again.into()]);
         self.extend(code, rd);
     }
 
     fn exchange(&self, code: &mut Code, operands: &[Operand]) {
-        let ([rd, old, new, p], [acquire, release]) =
-            (std::array::from_fn(|at| operands[at]), sides(operands));
-        let (again, done) = (code.new_label(), code.new_label());
+        let [rd, old, new, p] = std::array::from_fn(|at| operands[at]);
+        let [acquire, release] = sides(operands);
+        let again = code.new_label();
+        let done = code.new_label();
         code.place(again);
         code.emit(self.reserve[acquire], &[rd, p]);
         self.extend(code, rd);

@@ -1,10 +1,11 @@
 //! Shifts, bit fields, extensions and constants.
 
-use dagsmith_desc::{Code, Inst, Operand, aliases, formats, instructions, paste};
+use dagsmith_desc::{Code, Inst, Operand, aliases, formats, instructions};
 
 use super::*;
 use crate::immediates::*;
 use crate::registers::*;
+use crate::tables::family;
 
 formats! {
     /// A bit field: its rotation, and its top bit.
@@ -13,76 +14,86 @@ formats! {
     WIDE:  32 { sf[31] op[30:23] shift[22:21] imm[20:5]                rd[4:0] }
 }
 
-macro_rules! bits {
-    ($w:ident $sf:tt $bits:tt) => { paste! {
-        instructions! {
-            set [<BITS_ $w>];
-            form [<Shift $w>]: THREE (rn: [<GPR_ $w>], rm: [<GPR_ $w>]) -> (rd: [<GPR_ $w>]) "{rd}, {rn}, {rm}" [sf = $sf, op = 0xd6] {
-                [<LSL_ $w>]   "lsl"   [low = 8]  { rd = (shl rn (mod_width rm)) }
-                [<LSR_ $w>]   "lsr"   [low = 9]  { rd = (srl rn (mod_width rm)) }
-                [<ASR_ $w>]   "asr"   [low = 10] { rd = (sra rn (mod_width rm)) }
-                [<ROR_ $w>]   "ror"   [low = 11] { rd = (rotr rn rm) }
-            }
-            form [<Unary $w>]: THREE (rn: [<GPR_ $w>]) -> (rd: [<GPR_ $w>]) "{rd}, {rn}" [sf = $sf, op = 0x2d6, rm = 0] {
-                [<RBIT_ $w>]  "rbit"  [low = 0]       { rd = (bitreverse rn) }
-                [<REV16_ $w>] "rev16" [low = 1]       { rd = (or (and (srl rn 8) 0x00ff_00ff_00ff_00ff) (shl (and rn 0x00ff_00ff_00ff_00ff) 8)) }
-                [<REV_ $w>]   "rev"   [low = 2 + $sf] { rd = (bswap rn) }
-                [<CLZ_ $w>]   "clz"   [low = 4]       { rd = (ctlz rn) }
-                [<CLS_ $w>]   "cls"   [low = 5]       { rd = (sub (ctlz (xor rn (sra rn {$bits - 1}))) 1) }
-            }
-            form [<Left $w>]: MASKED (rn: [<GPR_ $w>], imm: [<LEFT_ $w>]) -> (rd: [<GPR_ $w>]) "{rd}, {rn}, #{imm}" [sf = $sf] {
-                [<LSLI_ $w>]  "lsl"   [op = 0xa6] { rd = (shl rn imm) }
-            }
-            form [<Right $w>]: FIELD (rn: [<GPR_ $w>], immr: [<AMOUNT_ $w>]) -> (rd: [<GPR_ $w>]) "{rd}, {rn}, #{immr}" [sf = $sf, n = $sf, imms = $bits - 1] {
-                [<LSRI_ $w>]  "lsr"   [op = 0xa6] { rd = (srl rn immr) }
-                [<ASRI_ $w>]  "asr"   [op = 0x26] { rd = (sra rn immr) }
-            }
-            form [<Field $w>]: FIELD (rn: [<GPR_ $w>], immr: [<AMOUNT_ $w>], imms: [<AMOUNT_ $w>]) -> (rd: [<GPR_ $w>])
-                    "{rd}, {rn}, #{immr}, #{imms}" [sf = $sf, n = $sf] {
-                [<UBFM_ $w>]  "ubfm"  [op = 0xa6] { rd = (srl (shl rn (sub {$bits - 1} imms)) (mod_width (sub (sub immr imms) 1))) }
-                [<SBFM_ $w>]  "sbfm"  [op = 0x26] { rd = (sra (shl rn (sub {$bits - 1} imms)) (mod_width (sub (sub immr imms) 1))) }
-            }
-            form [<Insert $w>]: FIELD (rd: [<GPR_ $w>], rn: [<GPR_ $w>], immr: [<AMOUNT_ $w>], imms: [<AMOUNT_ $w>]) -> (out: [<GPR_ $w>] = rd)
-                    "{rd}, {rn}, #{immr}, #{imms}" [sf = $sf, n = $sf] {
-                [<BFM_ $w>]   "bfm"   [op = 0x66] {
-                    out = (xor rd (and (xor rd (rotr rn immr)) (srl (shl {-1} (sub {$bits - 1} imms)) (mod_width (sub (sub immr imms) 1)))))
-                }
-            }
-            form [<Extract $w>]: THREE (rn: [<GPR_ $w>], rm: [<GPR_ $w>], low: [<AMOUNT_ $w>]) -> (rd: [<GPR_ $w>]) "{rd}, {rn}, {rm}, #{low}" [sf = $sf] {
-                [<EXTR_ $w>]  "extr"  [op = 0x9c | $sf << 1] { rd = (fshr rn rm low) }
-            }
-            form [<Wide $w>]: WIDE (imm: UIMM16, shift: [<QUARTER_ $w>]) -> (rd: [<GPR_ $w>]) "{rd}, #{imm}, lsl #{shift}" [sf = $sf] {
-                [<MOVN_ $w>]  "movn"  [op = 0x25] { rd = (xor (shl imm shift) {-1}) }
-                [<MOVZ_ $w>]  "movz"  [op = 0xa5] { rd = (shl imm shift) }
-            }
-            form [<Keep $w>]: WIDE (rd: [<GPR_ $w>], imm: UIMM16, shift: [<QUARTER_ $w>]) -> (out: [<GPR_ $w>] = rd) "{rd}, #{imm}, lsl #{shift}" [sf = $sf] {
-                [<MOVK_ $w>]  "movk"  [op = 0xe5] { out = (or (and rd (xor (shl 0xffff shift) {-1})) (shl imm shift)) }
-            }
-
-            form [<Constant $w>]: pseudo (imm: ANY) -> (rd: [<GPR_ $w>]) "{rd}, #{imm}" [] {
-                [<MOVI_ $w>]  "mov"   [] effects [] {} => {|code, all| load_immediate(code, $bits, all[0], all[1].imm().unwrap_or(0))};
-            }
-            form [<Span $w>]: pseudo (rn: [<GPR_ $w>], low: [<AMOUNT_ $w>], width: [<LEFT_ $w>]) -> (rd: [<GPR_ $w>]) "{rd}, {rn}, #{low}, #{width}" [] {
-                [<UBFX_ $w>]  "ubfx"  [] effects [] {} => {|code, all| extract(code, &[<UBFM_ $w>], all)};
-                [<SBFX_ $w>]  "sbfx"  [] effects [] {} => {|code, all| extract(code, &[<SBFM_ $w>], all)};
-                [<BFXIL_ $w>] "bfxil" [] effects [] {} => {|code, all| extract(code, &[<BFM_ $w>], all)};
-                [<UBFIZ_ $w>] "ubfiz" [] effects [] {} => {|code, all| deposit(code, &[<UBFM_ $w>], $bits, all)};
-                [<SBFIZ_ $w>] "sbfiz" [] effects [] {} => {|code, all| deposit(code, &[<SBFM_ $w>], $bits, all)};
-                [<BFI_ $w>]   "bfi"   [] effects [] {} => {|code, all| deposit(code, &[<BFM_ $w>], $bits, all)};
-            }
+family! { instructions! {
+    set BITS;
+    for WIDTHS {
+        form [<Shift $W>]: THREE (rn: $GPR, rm: $GPR) -> (rd: $GPR) "{rd}, {rn}, {rm}" [sf = $sf, op = 0xd6] {
+            [<LSL_ $W>]   "lsl"   [low = 8]  { rd = (shl rn (mod_width rm)) }
+            [<LSR_ $W>]   "lsr"   [low = 9]  { rd = (srl rn (mod_width rm)) }
+            [<ASR_ $W>]   "asr"   [low = 10] { rd = (sra rn (mod_width rm)) }
+            [<ROR_ $W>]   "ror"   [low = 11] { rd = (rotr rn rm) }
+        }
+        form [<Unary $W>]: THREE (rn: $GPR) -> (rd: $GPR) "{rd}, {rn}" [sf = $sf, op = 0x2d6, rm = 0] {
+            let $even = 0x00ff_00ff_00ff_00ff;
+            [<RBIT_ $W>]  "rbit"  [low = 0]       { rd = (bitreverse rn) }
+            [<REV16_ $W>] "rev16" [low = 1]       { rd = (or (and (srl rn 8) $even) (shl (and rn $even) 8)) }
+            [<REV_ $W>]   "rev"   [low = 2 + $sf] { rd = (bswap rn) }
+            [<CLZ_ $W>]   "clz"   [low = 4]       { rd = (ctlz rn) }
+            [<CLS_ $W>]   "cls"   [low = 5]       { rd = (sub (ctlz (xor rn (sra rn {$bits - 1}))) 1) }
+        }
+        form [<Left $W>]: MASKED (rn: $GPR, imm: $LEFT) -> (rd: $GPR) "{rd}, {rn}, #{imm}" [sf = $sf] {
+            [<LSLI_ $W>]  "lsl"   [op = 0xa6] { rd = (shl rn imm) }
+        }
+        form [<Right $W>]: FIELD (rn: $GPR, immr: $AMOUNT) -> (rd: $GPR)
+                "{rd}, {rn}, #{immr}" [sf = $sf, n = $sf, imms = $bits - 1] {
+            [<LSRI_ $W>]  "lsr"   [op = 0xa6] { rd = (srl rn immr) }
+            [<ASRI_ $W>]  "asr"   [op = 0x26] { rd = (sra rn immr) }
         }
 
-        aliases! {
-            set [<BITS_ALIASES_ $w>];
-            "mov"  "{rd}, #{imm}"        == ([<MOVZ_ $w>] rd imm 0);
-            "movz" "{rd}, #{imm}"        => ([<MOVZ_ $w>] rd imm 0);
-            "movn" "{rd}, #{imm}"        == ([<MOVN_ $w>] rd imm 0);
-            "movk" "{rd}, #{imm}"        == ([<MOVK_ $w>] rd rd imm 0);
-            "ror"  "{rd}, {rn}, #{low}"  == ([<EXTR_ $w>] rd rn rn low);
+        // A field is shifted up until its top bit is the register's, and then down to its place.
+        let $up = (sub {$bits - 1} imms);
+        let $down = (mod_width (sub (sub immr imms) 1));
+        form [<Field $W>]: FIELD (rn: $GPR, immr: $AMOUNT, imms: $AMOUNT) -> (rd: $GPR)
+                "{rd}, {rn}, #{immr}, #{imms}" [sf = $sf, n = $sf] {
+            [<UBFM_ $W>]  "ubfm"  [op = 0xa6] { rd = (srl (shl rn $up) $down) }
+            [<SBFM_ $W>]  "sbfm"  [op = 0x26] { rd = (sra (shl rn $up) $down) }
         }
-    }};
-}
-each_width!(bits);
+        form [<Insert $W>]: FIELD (rd: $GPR, rn: $GPR, immr: $AMOUNT, imms: $AMOUNT) -> (out: $GPR = rd)
+                "{rd}, {rn}, #{immr}, #{imms}" [sf = $sf, n = $sf] {
+            [<BFM_ $W>]   "bfm"   [op = 0x66]
+                { out = (xor rd (and (xor rd (rotr rn immr)) (srl (shl {-1} $up) $down))) }
+        }
+        form [<Extract $W>]: THREE (rn: $GPR, rm: $GPR, low: $AMOUNT) -> (rd: $GPR)
+                "{rd}, {rn}, {rm}, #{low}" [sf = $sf] {
+            [<EXTR_ $W>]  "extr"  [op = 0x9c | $sf << 1] { rd = (fshr rn rm low) }
+        }
+
+        form [<Wide $W>]: WIDE (imm: UIMM16, shift: [<QUARTER_ $W>]) -> (rd: $GPR)
+                "{rd}, #{imm}, lsl #{shift}" [sf = $sf] {
+            [<MOVN_ $W>]  "movn"  [op = 0x25] { rd = (xor (shl imm shift) {-1}) }
+            [<MOVZ_ $W>]  "movz"  [op = 0xa5] { rd = (shl imm shift) }
+        }
+        form [<Keep $W>]: WIDE (rd: $GPR, imm: UIMM16, shift: [<QUARTER_ $W>]) -> (out: $GPR = rd)
+                "{rd}, #{imm}, lsl #{shift}" [sf = $sf] {
+            [<MOVK_ $W>]  "movk"  [op = 0xe5] { out = (or (and rd (xor (shl 0xffff shift) {-1})) (shl imm shift)) }
+        }
+
+        form [<Constant $W>]: pseudo (imm: ANY) -> (rd: $GPR) "{rd}, #{imm}" [] {
+            [<MOVI_ $W>]  "mov"   [] effects [] {}
+                => {|code, all| load_immediate(code, $bits, all[0], all[1].imm().unwrap_or(0))};
+        }
+        form [<Span $W>]: pseudo (rn: $GPR, low: $AMOUNT, width: $LEFT) -> (rd: $GPR)
+                "{rd}, {rn}, #{low}, #{width}" [] {
+            [<UBFX_ $W>]  "ubfx"  [] effects [] {} => {|code, all| extract(code, &[<UBFM_ $W>], all)};
+            [<SBFX_ $W>]  "sbfx"  [] effects [] {} => {|code, all| extract(code, &[<SBFM_ $W>], all)};
+            [<BFXIL_ $W>] "bfxil" [] effects [] {} => {|code, all| extract(code, &[<BFM_ $W>], all)};
+            [<UBFIZ_ $W>] "ubfiz" [] effects [] {} => {|code, all| deposit(code, &[<UBFM_ $W>], $bits, all)};
+            [<SBFIZ_ $W>] "sbfiz" [] effects [] {} => {|code, all| deposit(code, &[<SBFM_ $W>], $bits, all)};
+            [<BFI_ $W>]   "bfi"   [] effects [] {} => {|code, all| deposit(code, &[<BFM_ $W>], $bits, all)};
+        }
+    }
+}}
+
+family! { aliases! {
+    set BITS_ALIASES;
+    for WIDTHS {
+        "mov"  "{rd}, #{imm}"       == ([<MOVZ_ $W>] rd imm 0);
+        "movz" "{rd}, #{imm}"       => ([<MOVZ_ $W>] rd imm 0);
+        "movn" "{rd}, #{imm}"       == ([<MOVN_ $W>] rd imm 0);
+        "movk" "{rd}, #{imm}"       == ([<MOVK_ $W>] rd rd imm 0);
+        "ror"  "{rd}, {rn}, #{low}" == ([<EXTR_ $W>] rd rn rn low);
+    }
+}}
 
 instructions! {
     set EXTENSIONS;
@@ -155,5 +166,7 @@ pub(crate) fn load_immediate(code: &mut Code, bits: i64, rd: Operand, value: i64
         if fill == 0 { movz } else { movn },
         &[rd, quarter(value ^ fill, first), first.into()],
     );
-    shifts.for_each(|shift| code.emit(movk, &[rd, rd, quarter(value, shift), shift.into()]));
+    for shift in shifts {
+        code.emit(movk, &[rd, rd, quarter(value, shift), shift.into()]);
+    }
 }

@@ -1,14 +1,13 @@
 //! Branches, calls, the addresses of symbols, and the system instructions that programs use.
 
 use dagsmith_desc::conditions::*;
-use dagsmith_desc::{
-    Code, Format, ImmKind, Operand, PAGE_BYTES, aliases, formats, instructions, paste,
-};
+use dagsmith_desc::{Format, ImmKind, aliases, formats, instructions};
 
 use super::*;
 use crate::immediates::*;
 use crate::object::*;
 use crate::registers::*;
+use crate::tables::family;
 
 formats! {
     /// A jump.
@@ -131,9 +130,12 @@ instructions! {
     }
     // One pseudo-instruction is made again more cheaply than it is spilled, where two are not.
     form Locate: pseudo (symbol: ADDRESS) -> (rd: GPR_X) "{rd}, {symbol}" [] {
-        LOCAL_ADDRESS "" [] { rd = (global_address symbol) }   => (ADRP rd symbol), (ADDI_X rd rd (%LO12 symbol));
-        GOT_ADDRESS   "" [] { rd = (got_address symbol) }      => (ADRP rd (%GOT symbol)), (LDR_X rd rd (%GOT_LO12 symbol));
-        TLS_OFFSET    "" [] effects [] {}                      => (ADRP rd (%GOTTPREL symbol)), (LDR_X rd rd (%GOTTPREL_LO12 symbol));
+        LOCAL_ADDRESS "" [] { rd = (global_address symbol) }
+            => (ADRP rd symbol), (ADDI_X rd rd (%LO12 symbol));
+        GOT_ADDRESS   "" [] { rd = (got_address symbol) }
+            => (ADRP rd (%GOT symbol)), (LDR_X rd rd (%GOT_LO12 symbol));
+        TLS_OFFSET    "" [] effects [] {}
+            => (ADRP rd (%GOTTPREL symbol)), (LDR_X rd rd (%GOTTPREL_LO12 symbol));
     }
     form Thread: pseudo () -> (rd: GPR_X) "{rd}" [] {
         THREAD_POINTER "" [] { rd = (thread_pointer) } => (MRS rd {THREAD});
@@ -141,12 +143,9 @@ instructions! {
     // The linker rewrites the first five as a whole. The function keeps every other register.
     form Descriptor: pseudo (symbol: ADDRESS) -> (rd: GPR_X @ X0) "{symbol}" [] clobbers [X1, X30, NZCV] {
         TLS_DESCRIPTOR "" [] effects [OPAQUE] { rd = (tls_descriptor symbol) } =>
-            (ADRP [X0] (%TLSDESC symbol)), (LDR_X [X1] [X0] (%TLSDESC_LO12 symbol)), (ADDI_X [X0] [X0] (%TLSDESC_LO12 symbol)),
-            (TLSDESC_CALL symbol), (BLR [X1]), (MRS [X1] {THREAD}), (ADD_X [X0] [X0] [X1]);
-    }
-
-    form Probe: pseudo (bytes: ANY) "{bytes}" [] clobbers [NZCV] {
-        PROBE "" [] effects [OPAQUE] {} => {|code, all| probe(code, all[0].imm().unwrap_or(0))};
+            (ADRP [X0] (%TLSDESC symbol)), (LDR_X [X1] [X0] (%TLSDESC_LO12 symbol)),
+            (ADDI_X [X0] [X0] (%TLSDESC_LO12 symbol)), (TLSDESC_CALL symbol), (BLR [X1]),
+            (MRS [X1] {THREAD}), (ADD_X [X0] [X0] [X1]);
     }
 
     form Bare: WHOLE () "" [] {
@@ -197,44 +196,24 @@ instructions! {
     }
 }
 
-/// Touches each page of `bytes` below the stack pointer. A limit past 16 MiB needs a second register.
-fn probe(code: &mut Code, bytes: i64) {
-    let [flags, sp, zero, cursor, limit] = [NZCV, SP, XZR, X16, X17].map(Operand::from);
-    let (pages, again) = (bytes / PAGE_BYTES, code.new_label());
-    let is_far = !UIMM12.fits(pages);
-    if is_far {
-        code.emit(&STR_X_PRE, &[sp, limit, sp, (-16).into()]);
-        load_immediate(code, 64, limit, -pages * PAGE_BYTES);
+// Each branch on a condition without its dot, and under the condition's other name.
+family! { aliases! {
+    set CONTROL_ALIASES;
+    "isb" "sy"        => (ISB);
+    "isb" "#15"       => (ISB);
+    "ret" "x30"       => (RET);
+    "dmb" "#{domain}" => (DMB domain);
+    "dsb" "#{domain}" => (DSB domain);
+    table SPELLINGS {
+        op      CC;
+        "beq"   EQ;  "bne"   NE;
+        "bhs"   HS;  "bcs"   HS;  "b.cs"  HS;
+        "blo"   LO;  "bcc"   LO;  "b.cc"  LO;
+        "bmi"   MI;  "bpl"   PL;
+        "bvs"   VS;  "bvc"   VC;
+        "bhi"   HI;  "bls"   LS;
+        "bge"   GE;  "blt"   LT;
+        "bgt"   GT;  "ble"   LE;
     }
-    load_immediate(code, 64, cursor, 0);
-    code.place(again);
-    code.emit(&SUBU_X, &[cursor, cursor, 1.into()]);
-    code.emit(&STR_X_INDEX, &[zero, sp, cursor]);
-    match is_far {
-        true => code.emit(&CMP_X, &[flags, cursor, limit]),
-        false => code.emit(&CMNU_X, &[flags, cursor, pages.into()]),
-    }
-    code.emit(&B_NE, &[flags, again.into()]);
-    if is_far {
-        code.emit(&LDR_X_POST, &[limit, sp, sp, 16.into()]);
-    }
-    load_immediate(code, 64, cursor, -bytes);
-    code.emit(&STR_X_INDEX, &[zero, sp, cursor]);
-}
-
-/// Each condition after a dot under its other name, and with no dot.
-macro_rules! spellings {
-    ($($name:ident $($spelling:literal)+,)+) => { paste! { aliases! {
-        set CONTROL_ALIASES;
-        "isb" "sy"  => (ISB);
-        "isb" "#15" => (ISB);
-        "ret" "x30" => (RET);
-        "dmb" "#{domain}" => (DMB domain);
-        "dsb" "#{domain}" => (DSB domain);
-        $($($spelling "{target}" => ([<B_ $name>] [NZCV] target);)+)+
-    }}};
-}
-spellings! {
-    EQ "beq", NE "bne", HS "bhs" "bcs" "b.cs", LO "blo" "bcc" "b.cc", MI "bmi", PL "bpl", VS "bvs",
-    VC "bvc", HI "bhi", LS "bls", GE "bge", LT "blt", GT "bgt", LE "ble",
-}
+    for SPELLINGS { $op "{target}" => ([<B_ $CC>] [NZCV] target); }
+}}

@@ -1,22 +1,23 @@
 //! The operators on vectors that are not one NEON instruction's semantics.
 
-use dagsmith_desc::{paste, patterns};
+use dagsmith_desc::patterns;
 
 use crate::NEON;
 use crate::instructions::*;
 use crate::registers::*;
+use crate::tables::family;
 
 patterns! {
     set CONSTANTS;
-    byte_mask(c: BYTE_MASK)           c -> v128                              => (MOVI_2D c);
-    bytes(c: CONSTANT)                c -> v128 if repeats(c, 8)             => (MOVI_16B {c & 0xff});
-    half_byte(c: CONSTANT)            c -> v128 if repeats(c, 16)            => (MOVI_8H [byte c 16] [place c 16]);
-    inverted_half_byte(c: CONSTANT)   c -> v128 if repeats(c, 16)            => (MVNI_8H {byte(!c, 16)} {place(!c, 16)});
-    single_byte(c: CONSTANT)          c -> v128 if repeats(c, 32)            => (MOVI_4S [byte c 32] [place c 32]);
-    inverted_single_byte(c: CONSTANT) c -> v128 if repeats(c, 32)            => (MVNI_4S {byte(!c, 32)} {place(!c, 32)});
-    any_half(c: CONSTANT)             c -> v128 if repeats(c, 16)            => (DUP_8H {c & 0xffff});
-    any_single(c: CONSTANT)           c -> v128 if repeats(c, 32)            => (DUP_4S {c >> 32});
-    any_double(c: CONSTANT)           c -> v128                              => (DUP_2D c);
+    byte_mask(c: BYTE_MASK)           c -> v128                   => (MOVI_2D c);
+    bytes(c: CONSTANT)                c -> v128 if repeats(c, 8)  => (MOVI_16B {c & 0xff});
+    half_byte(c: CONSTANT)            c -> v128 if repeats(c, 16) => (MOVI_8H [byte c 16] [place c 16]);
+    inverted_half_byte(c: CONSTANT)   c -> v128 if repeats(c, 16) => (MVNI_8H {byte(!c, 16)} {place(!c, 16)});
+    single_byte(c: CONSTANT)          c -> v128 if repeats(c, 32) => (MOVI_4S [byte c 32] [place c 32]);
+    inverted_single_byte(c: CONSTANT) c -> v128 if repeats(c, 32) => (MVNI_4S {byte(!c, 32)} {place(!c, 32)});
+    any_half(c: CONSTANT)             c -> v128 if repeats(c, 16) => (DUP_8H {c & 0xffff});
+    any_single(c: CONSTANT)           c -> v128 if repeats(c, 32) => (DUP_4S {c >> 32});
+    any_double(c: CONSTANT)           c -> v128                   => (DUP_2D c);
 }
 
 fn repeats(c: i64, width: u32) -> bool {
@@ -55,17 +56,16 @@ patterns! {
     spend_mask(m: VECTOR, x: VECTOR, y: VECTOR)    (blend m x y) if one_use(m) => (BSL_V m x y);
     ones_in_halves(x: VECTOR)                      (ctpop.v8i16 x)           => (UADDLP_8H (CNT_16B x));
     ones_in_words(x: VECTOR)                       (ctpop.v4i32 x)           => (UADDLP_4S (UADDLP_8H (CNT_16B x)));
-    ones_in_longs(x: VECTOR)                       (ctpop.v2i64 x)           => (UADDLP_2D (UADDLP_4S (UADDLP_8H (CNT_16B x))));
+    ones_in_longs(x: VECTOR)                       (ctpop.v2i64 x)
+        => (UADDLP_2D (UADDLP_4S (UADDLP_8H (CNT_16B x))));
 }
 
 // A negative amount shifts to the right.
-macro_rules! shifts {
-    ($($a:ident $v:ident),+) => { paste! { patterns! {
-        set SHIFTS;
-        $([<left_ $v>](x: VECTOR, n: VECTOR)       (shl.$v x n) => ([<USHL $a>] x n);
-          [<right_ $v>](x: VECTOR, n: VECTOR)      (srl.$v x n) => ([<USHL $a>] x ([<NEG $a>] n));
-          [<arithmetic_ $v>](x: VECTOR, n: VECTOR) (sra.$v x n) => ([<SSHL $a>] x ([<NEG $a>] n));)+
-    }}};
-}
-
-shifts!(_16B v16i8, _8H v8i16, _4S v4i32, _2D v2i64);
+family! { patterns! {
+    set SHIFTS;
+    for ARRANGEMENTS {
+        [<left_ $shape>](x: VECTOR, n: VECTOR)       (shl.$shape x n) => ([<USHL $T>] x n);
+        [<right_ $shape>](x: VECTOR, n: VECTOR)      (srl.$shape x n) => ([<USHL $T>] x ([<NEG $T>] n));
+        [<arithmetic_ $shape>](x: VECTOR, n: VECTOR) (sra.$shape x n) => ([<SSHL $T>] x ([<NEG $T>] n));
+    }
+}}

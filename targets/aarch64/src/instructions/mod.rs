@@ -1,6 +1,13 @@
 //! The instructions of Armv8.0 that compilers use, a file for each kind, and the layouts that they share.
 //!
 //! A name that ends in `_W` or `_X` works on 32 or 64 bits, and one in `_S` or `_D` on a single or a double.
+//! Such rows are families over the tables in `tables.rs`.
+
+#![allow(
+    clippy::eq_op,
+    clippy::identity_op,
+    reason = "a family computes its fields with the same formula for every row"
+)]
 
 mod arithmetic;
 mod atomic;
@@ -8,6 +15,7 @@ mod bits;
 mod control;
 mod float;
 mod memory;
+mod stored;
 mod vector;
 
 pub use arithmetic::*;
@@ -16,7 +24,23 @@ pub use bits::*;
 pub use control::*;
 pub use float::*;
 pub use memory::*;
+pub use stored::*;
 pub use vector::*;
+
+use dagsmith_desc::{Alias, Inst};
+
+/// Of two rules that are equally good, and of two spellings that fit, the earlier wins.
+#[rustfmt::skip]
+pub(crate) static ALL: &[&[&Inst]] = &[
+    SUMS, ARITHMETIC, BITS, LOGIC, EXTENDING, DOUBLE_WORDS, PRODUCTS, EXTENSIONS, ACCESSING, PAIRING, ATOMIC, CONTROL,
+    FLOAT, CONVERSIONS, INTEGER_LANES, NARROW_LANES, WIDENING_LANES, FLOAT_LANES, OTHER_LANES, VECTOR_BITS, STORED,
+];
+
+#[rustfmt::skip]
+pub(crate) static ALIASES: &[&[Alias]] = &[
+    ARITHMETIC_ALIASES, EXTENDING_ALIASES, BITS_ALIASES, EXTENSION_ALIASES, ACCESS_ALIASES, PAIR_ALIASES,
+    CONTROL_ALIASES, FLOAT_ALIASES,
+];
 
 dagsmith_desc::formats! {
     /// Up to three registers.
@@ -28,12 +52,3 @@ dagsmith_desc::formats! {
     /// An instruction without operands.
     WHOLE:  32 { bits[31:0] }
 }
-
-/// Calls a macro for each width, with its letter, the bit that selects it, and its number of bits.
-macro_rules! each_width {
-    ($declare:ident $($more:tt)*) => {
-        $declare!(W 0 32 $($more)*);
-        $declare!(X 1 64 $($more)*);
-    };
-}
-pub(crate) use each_width;
