@@ -101,7 +101,7 @@ CALLER(looped_then_page, 1, 44900, under_a_page)
 CALLER(aligned_then_page, 2048, 16, under_a_page)
 
 APART int rarely(int i) {
-  if (i != 1)
+  if (i > 5)
     return i;
   volatile char b[50000];
   b[i] = 7;

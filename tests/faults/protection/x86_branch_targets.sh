@@ -23,7 +23,7 @@ void table(int x) {
 }
 }
 E
-code() { llvm-objdump-22 -d --no-show-raw-insn --disassemble-symbols="$1" a.o >code && cat code; }
+code() { x86_64-linux-gnu-objdump --no-show-raw-insn --disassemble="$1" a.o >code && cat code; }
 for level in -O0 -O2; do
   F=a.cpp ir x86_64-linux-gnu $level -fcf-protection
   $LLC $level -verify-machineinstrs -filetype=obj case.ll -o a.o
