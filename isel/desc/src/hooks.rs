@@ -62,6 +62,9 @@ pub struct Hooks {
     // Frames
     /// Push a word and pop it. With them, a prologue saves registers as it moves the stack pointer.
     pub push_and_pop: Option<[StackMove; 2]>,
+    /// Whether a store can lower its base first. The last register is then saved at the very bottom
+    /// of its area, so that `fuse` can join that store with the step of the stack pointer.
+    pub pre_indexed_stores: bool,
     /// Whether accesses reach as far below a register as above it. If not, a function that moves
     /// its stack pointer at run time reaches its locals from the base pointer.
     pub reaches_below: bool,
@@ -150,6 +153,7 @@ impl Hooks {
         register_alias: |_| None,
 
         push_and_pop: None,
+        pre_indexed_stores: false,
         reaches_below: true,
         saving_reach: i64::MAX,
         red_zone_use: None,

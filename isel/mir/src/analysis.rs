@@ -20,14 +20,17 @@ impl Analysis {
     pub fn update(&mut self, function: &MachineFunction) {
         self.in_layout.clear();
         self.in_layout.resize(function.blocks.len(), false);
-        function.layout.iter().for_each(|block| self.in_layout[block.index()] = true);
+        for block in function.layout.iter() {
+            self.in_layout[block.index()] = true;
+        }
         let successors = |node: u32| {
             let edges = &function.blocks[node as usize].successors;
             edges[..if self.in_layout[node as usize] { edges.len() } else { 0 }]
                 .iter()
                 .map(|edge| edge.to.0)
         };
-        let (count, entry) = (function.blocks.len(), function.layout[0].0);
+        let count = function.blocks.len();
+        let entry = function.layout[0].0;
         if self.cfg.node_count() == count
             && self.cfg.reverse_post_order()[0] == entry
             && (0..count as u32)

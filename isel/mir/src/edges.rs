@@ -32,12 +32,13 @@ impl MachineFunction {
             }
         }
         if let Some(table) = block.jump_table {
-            self.jump_tables[table as usize]
-                .targets
-                .iter_mut()
-                .for_each(|target| *target = redirect(*target));
+            for target in self.jump_tables[table as usize].targets.iter_mut() {
+                *target = redirect(*target);
+            }
         }
-        block.successors.iter_mut().for_each(|edge| edge.to = redirect(edge.to));
+        for edge in block.successors.iter_mut() {
+            edge.to = redirect(edge.to);
+        }
         if block.successors.len() > 2 {
             block.successors.sort_by_key(|edge| edge.to);
         }
@@ -85,15 +86,21 @@ impl MachineFunction {
 
         made.sort_unstable_by_key(|&(from, to, _)| (to, from));
         for group in made.chunk_by(|a, b| a.1 == b.1) {
-            group.iter().for_each(|&(from, _, middle)| renamed[from.index()] = middle);
+            for &(from, _, middle) in group.iter() {
+                renamed[from.index()] = middle;
+            }
             self.rename_phi_inputs(group[0].1, |source| renamed[source.index()]);
-            group.iter().for_each(|&(from, ..)| renamed[from.index()] = from);
+            for &(from, ..) in group.iter() {
+                renamed[from.index()] = from;
+            }
         }
 
         made.sort_unstable();
         for group in made.chunk_by(|a, b| a.0 == b.0) {
             let from = group[0].0;
-            group.iter().for_each(|&(_, to, middle)| renamed[to.index()] = middle);
+            for &(_, to, middle) in group.iter() {
+                renamed[to.index()] = middle;
+            }
             for index in 0..self[from].successors.len() {
                 let edge = self[from].successors[index];
                 if renamed[edge.to.index()] != edge.to {
@@ -101,17 +108,23 @@ impl MachineFunction {
                 }
             }
             self.retarget(from, |target| renamed[target.index()]);
-            group.iter().for_each(|&(_, to, _)| renamed[to.index()] = to);
+            for &(_, to, _) in group.iter() {
+                renamed[to.index()] = to;
+            }
         }
 
         // For each source, where its edges start in `made`.
         let mut starts = vec![u32::MAX; first];
-        made.iter().enumerate().rev().for_each(|(at, edge)| starts[edge.0.index()] = at as u32);
+        for (at, edge) in made.iter().enumerate().rev() {
+            starts[edge.0.index()] = at as u32;
+        }
         let room = Vec::with_capacity(self.layout.len() + made.len());
         for block in std::mem::replace(&mut self.layout, room) {
             self.layout.push(block);
             let after = made.get(starts[block.index()] as usize..).unwrap_or_default().iter();
-            after.take_while(|edge| edge.0 == block).for_each(|edge| self.layout.push(edge.2));
+            for edge in after.take_while(|edge| edge.0 == block) {
+                self.layout.push(edge.2);
+            }
         }
         BlockId(first as u32)
     }
@@ -136,7 +149,9 @@ impl MachineFunction {
         work.push(self.layout[0]);
         while let Some(block) = work.pop() {
             if !std::mem::replace(&mut reached[block.index()], true) {
-                self[block].successors.iter().for_each(|edge| work.push(edge.to));
+                for edge in self[block].successors.iter() {
+                    work.push(edge.to);
+                }
             }
         }
         self.layout.retain(|block| reached[block.index()]);

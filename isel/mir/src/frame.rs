@@ -81,7 +81,8 @@ impl FrameInfo {
 impl MachineFunction {
     /// The alignment that the prologue gives the stack pointer, if it cannot count on the caller's.
     pub fn realignment(&self, machine: &Machine) -> Option<u32> {
-        let (needed, given) = (self.frame.max_align(), self.convention(machine).stack_align);
+        let needed = self.frame.max_align();
+        let given = self.convention(machine).stack_align;
         let is_distrusted = self.properties.contains(Properties::REALIGNS_STACK);
         (needed > given || is_distrusted).then_some(needed.max(given))
     }

@@ -241,9 +241,12 @@ impl OperandPool {
         operands: &[Operand],
         origin: Origin,
     ) -> MachineInst {
-        let (first_operand, operand_count) = (self.0.len() as u32, operands.len() as u32);
+        let first_operand = self.0.len() as u32;
+        let operand_count = operands.len() as u32;
         // Too few for a call to `memcpy` to pay.
-        operands.iter().for_each(|&operand| self.0.push(operand));
+        for &operand in operands.iter() {
+            self.0.push(operand);
+        }
         MachineInst {
             desc,
             first_operand,
@@ -280,7 +283,8 @@ impl OperandPool {
         insts: impl Iterator<Item = MachineInst>,
         copies: &mut Vec<MachineInst>,
     ) -> &mut [Operand] {
-        let (first, shift) = (self.0.len(), self.0.len().wrapping_sub(operands.start) as u32);
+        let first = self.0.len();
+        let shift = self.0.len().wrapping_sub(operands.start) as u32;
         let moved = |inst: MachineInst| MachineInst {
             first_operand: inst.first_operand.wrapping_add(shift),
             ..inst

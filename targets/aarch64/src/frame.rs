@@ -43,7 +43,9 @@ fn is_float(reg: Reg) -> bool {
 }
 
 fn copy(code: &mut Code, ty: Ty, to: Reg, from: Reg) {
-    let (rd, rn, narrow) = (to.into(), from.into(), ty.bits() <= 32);
+    let rd = to.into();
+    let rn = from.into();
+    let narrow = ty.bits() <= 32;
     match (is_float(to), is_float(from)) {
         _ if to == SP || from == SP => code.emit(&ADDI_X, &[rd, rn, 0.into()]),
         (false, false) => code.emit(if narrow { &ORR_W } else { &ORR_X }, &[rd, XZR.into(), rn]),
@@ -80,7 +82,8 @@ fn access(code: &mut Code, [scaled, unscaled]: [&'static Inst; 2], reg: Reg, at:
 
 /// A signal may come at any time, so the stack pointer stays aligned and below all live data.
 fn add_immediate(code: &mut Code, reg: Reg, Address { base, offset }: Address) {
-    let (rd, rn) = (Operand::from(reg), Operand::from(base));
+    let rd = Operand::from(reg);
+    let rn = Operand::from(base);
     let [low, upper] = if offset < 0 { [&SUBI_X, &SUBU_X] } else { [&ADDI_X, &ADDU_X] };
     match [offset.unsigned_abs() >> 12, offset.unsigned_abs() & 0xfff].map(u64::cast_signed) {
         [0, bytes] => code.emit(low, &[rd, rn, bytes.into()]),

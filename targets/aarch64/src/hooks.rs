@@ -13,6 +13,7 @@ pub(crate) const HOOKS: Hooks = Hooks {
     max_stores_per_memcpy: 16,
     max_stores_per_memset: 16,
     load_latency: |_| 1,
+    pre_indexed_stores: true,
     reaches_below: false,
     saving_reach: 512,
     narrow_writes_clear: true,

@@ -42,7 +42,8 @@ fn is_float(reg: Reg) -> bool {
 
 fn copy(code: &mut Code, ty: Ty, to: Reg, from: Reg) {
     let single = ty.bits() <= 32 || !code.machine().has(crate::D);
-    let (rd, rs) = (to.into(), from.into());
+    let rd = to.into();
+    let rs = from.into();
     match (is_float(to), is_float(from)) {
         (false, false) => code.emit(&ADDI, &[rd, rs, 0.into()]),
         (true, true) => code.emit(if single { &FSGNJ_S } else { &FSGNJ_D }, &[rd, rs, rs]),
@@ -67,7 +68,8 @@ fn access(code: &mut Code, inst: &'static Inst, reg: Reg, address: Address) {
 
 /// A signal may come at any time, so the stack pointer stays aligned and below all live data.
 fn add_immediate(code: &mut Code, reg: Reg, Address { base, offset }: Address) {
-    let (rd, rs) = (Operand::from(reg), Operand::from(base));
+    let rd = Operand::from(reg);
+    let rs = Operand::from(base);
     let first = offset.clamp(-2048, 2032);
     if SIMM12.fits(offset) {
         code.emit(&ADDI, &[rd, rs, offset.into()]);
@@ -82,7 +84,8 @@ fn add_immediate(code: &mut Code, reg: Reg, Address { base, offset }: Address) {
 }
 
 fn align_down(code: &mut Code, reg: Reg, align: u32) {
-    let (rd, mask) = (Operand::from(reg), -i64::from(align));
+    let rd = Operand::from(reg);
+    let mask = -i64::from(align);
     if SIMM12.fits(mask) {
         return code.emit(&ANDI, &[rd, rd, mask.into()]);
     }

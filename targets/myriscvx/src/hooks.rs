@@ -106,7 +106,9 @@ pub(crate) fn front_end_flags(machine: &Machine, flags: &mut Vec<String>) {
     // gcc picks its libraries by this name, so it leaves out what the letters imply.
     let implied =
         |name: &str| (name == "zmmul" && machine.has(M)) || matches!(name, "zicsr" | "zifencei");
-    words.iter().filter(|name| !implied(name)).for_each(|name| arch.extend(["_", name]));
+    for name in words.iter().filter(|name| !implied(name)) {
+        arch.extend(["_", name]);
+    }
     let float = match float_abi(machine) {
         64 => "d",
         32 => "f",

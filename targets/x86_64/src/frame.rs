@@ -106,7 +106,8 @@ pub(crate) fn shorten_with_flags(inst: &'static Inst, operands: &[Operand]) -> O
         _ => return None,
     };
     let [out, base, index] = [0, 1, 2].map(|at| operands[at].reg()?.physical());
-    let (out, scale) = (out?, operands[3].imm()?);
+    let out = out?;
+    let scale = operands[3].imm()?;
     match (base?, index?, operands[4].imm()?) {
         (RSP, NONE, offset @ -0x7fff_ffff..0) if out == RSP => updated(&SUB64_RI, (-offset).into()),
         (base, NONE, offset) if base == out => updated(step, offset.into()),

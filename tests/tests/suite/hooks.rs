@@ -1,8 +1,11 @@
 //! Each hook changes what it says that it changes, on a target that is otherwise MYRISCVX.
 
 use dagsmith::desc::cc::Convention;
-use dagsmith::desc::lowering::{FrameRecord, Lowering};
+use dagsmith::desc::lowering::{FrameRecord, Lowering, Snippet};
 use dagsmith::desc::{Abi, ByteOrder, Hooks, Machine, OptLevel, Target, TargetOptions, Ty};
+use dagsmith::desc::{BranchTargets, ReturnSigning, SigningKey};
+use dagsmith::myriscvx::instructions::{ECALL, FENCE_I};
+use dagsmith::myriscvx::registers::{A1, S1};
 use dagsmith::myriscvx::{MYRISCVX32, MYRISCVX64};
 use dagsmith::{Compiler, Error, Options};
 use dagsmith_tests::instructions_in;
@@ -302,6 +305,82 @@ fn saving_reach_opens_a_large_frame_in_two_steps() {
     let body =
         r#"%x = alloca [608 x i8]; call void asm "", "r,~{s1},~{s2},~{s3}"(ptr %x); ret void"#;
     changes(with!(saving_reach: 256), &function("void @f()", body), "sp, -624", "sp, -16");
+}
+
+#[test]
+fn pre_indexed_stores_put_the_last_save_at_the_bottom() {
+    let ir = "declare void @g()\n".to_owned() + &function("void @f()", "call void @g(); ret void");
+    changes(with!(pre_indexed_stores: true), &ir, "sw ra, 12(sp)", "sw ra, 0(sp)");
+}
+
+#[test]
+fn platform_registers_are_not_allocated() {
+    let body = r#"%x = call i32 asm "li $0, 1", "=r,~{a0}"(); ret i32 %x"#;
+    changes(
+        with!(platform_registers: |_| &[A1]),
+        &function("i32 @f()", body),
+        "li a1, 1",
+        "li a2, 1",
+    );
+}
+
+#[test]
+fn register_alias_gives_a_clobber_its_register() {
+    let target = with!(register_alias: |name| (name == "upper").then_some(S1));
+    let ir = function("void @f()", r#"call void asm "", "~{upper}"(); ret void"#);
+    changes(target, &ir, "ret", "sw s1");
+}
+
+#[test]
+fn the_guard_may_lie_near_the_thread_pointer_or_in_a_segment() {
+    let ir = protected("sspreq", "i32");
+    changes(with!(stack_guard_offset: Some(-44)), &ir, "__stack_chk_guard", "-44(");
+    changes(with!(system_guard_offset: |_| Some(-52)), &ir, "__stack_chk_guard", "-52(");
+    let flags =
+        "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"stack-protector-guard-reg\", !\"far\"}";
+    let target = with!(stack_guard_offset: Some(8), guard_load: |_, _| Some("lw $0, $1(gp)"));
+    assert!(assembly(target, &(ir.clone() + flags)).contains("8(gp)"));
+    assert!(compile(&MYRISCVX32, Options::default(), &(ir + flags)).is_err());
+}
+
+#[test]
+fn a_large_frame_is_probed_by_either_hook_or_refused() {
+    let ir = protected(r#""probe-stack"="inline-asm""#, "[9000 x i8]");
+    let own = with!(stack_probes: None, probe_stack: Some(|code, _| code.emit(&ECALL, &[])));
+    changes(own, &ir, "lw zero, 0(sp)", "ecall");
+    let error = compile(with!(stack_probes: None), Options::default(), &ir).unwrap_err();
+    assert!(error.to_string().contains("probe-stack"), "{error}");
+}
+
+#[test]
+fn branch_targets_mark_entries_and_addressed_blocks() {
+    static MARKS: BranchTargets = BranchTargets {
+        request: "branch-target-enforcement",
+        call_mark: &ECALL,
+        jump_mark: &FENCE_I,
+        untracked: &[],
+        tail_call_register: None,
+    };
+    let body = "indirectbr ptr %p, [label %there]; there:; ret ptr blockaddress(@f, %there)";
+    let ir = function(r#"ptr @f(ptr %p) "branch-target-enforcement""#, body);
+    let code = compile(with!(branch_targets: Some(&MARKS)), Options::default(), &ir).unwrap();
+    assert!(instructions_in(&code).starts_with("ecall; jr a0; fence.i; "), "{code}");
+}
+
+#[test]
+fn return_signing_brackets_the_frame() {
+    const KEY: SigningKey = SigningKey { sign: &ECALL, authenticate: &FENCE_I };
+    static SIGNING: ReturnSigning = ReturnSigning {
+        a_key: KEY,
+        b_key: KEY,
+        marks_entry: false,
+        strip: Snippet { text: "", constraints: "=r,0" },
+    };
+    let ir = "declare void @g()\n".to_owned()
+        + &function(r#"void @f() "sign-return-address"="non-leaf""#, "call void @g(); ret void");
+    let code = compile(with!(return_signing: Some(&SIGNING)), Options::default(), &ir).unwrap();
+    let code = instructions_in(&code);
+    assert!(code.starts_with("ecall; addi sp") && code.ends_with("16; fence.i; ret; "), "{code}");
 }
 
 #[test]

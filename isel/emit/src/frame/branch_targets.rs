@@ -23,7 +23,9 @@ pub fn mark_branch_targets(machine: &Machine, function: &mut MachineFunction) ->
         let data = &function[block];
         is_target[block.index()] |= data.address_taken || data.landing_pad.is_some();
         if data.jump_table.is_some() && data.insts.last().is_some_and(|it| is_tracked(hook, it)) {
-            data.successors.iter().for_each(|edge| is_target[edge.to.index()] = true);
+            for edge in data.successors.iter() {
+                is_target[edge.to.index()] = true;
+            }
         }
         // `asm goto` may jump to its labels through a register.
         for inst in data.insts.iter().filter(|inst| inst.flags.contains(InstFlags::LEAVES)) {

@@ -93,7 +93,7 @@ fn allocate(out: &mut Writer, bytes: i64, cfa_offset: Option<i64>) {
     probes::probe_ahead(out, bytes);
     stack.allocate(out, bytes);
     if let Some(offset) = stack.cfa_offset {
-        out.note_caller_stack(out.machine.target().frame.stack_pointer, offset);
+        out.note_cfa(out.machine.target().frame.stack_pointer, offset);
     }
     stack.touch(out);
 }
@@ -131,6 +131,6 @@ fn move_stack(out: &mut Writer, bytes: i64) {
     }
     out.add_immediate(sp, sp, below + bytes);
     if below != 0 {
-        out.note_caller_stack(sp, size);
+        out.note_cfa(sp, size);
     }
 }

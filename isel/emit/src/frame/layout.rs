@@ -50,7 +50,8 @@ pub(super) struct Layout {
 
 impl Layout {
     pub fn new(machine: &Machine, function: &MachineFunction) -> Result<Layout, String> {
-        let (target, info) = (machine.target().frame, &function.frame);
+        let target = machine.target().frame;
+        let info = &function.frame;
         let stack_align = function.convention(machine).stack_align;
         let entry_depth = if target.return_address == ReturnAddress::Pushed {
             machine.address().bytes().into()
@@ -102,7 +103,7 @@ impl Layout {
                 if one_step { layout.depth } else { layout.align_stack(saves_end as i64) };
         }
         // A store at the very bottom can also move the stack pointer.
-        if let (Some(last), Some(_)) = (layout.saved.last_mut(), hooks.fuse)
+        if let Some(last) = layout.saved.last_mut().filter(|_| hooks.pre_indexed_stores)
             && (locals == 0 || layout.saving_depth != layout.depth)
         {
             last.offset = -layout.saving_depth;
@@ -212,7 +213,8 @@ fn registers_to_save(
     if function.properties.contains(Properties::NAKED) {
         return Vec::new();
     }
-    let (target, convention) = (machine.target().frame, function.convention(machine));
+    let target = machine.target().frame;
+    let convention = function.convention(machine);
     let keeps_all = function.properties.intersects(Properties::KEEPS_EVERY_REGISTER);
     let link = match target.return_address {
         ReturnAddress::Register(reg) => Some(reg),

@@ -73,22 +73,23 @@ pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<
         let is_plain = |inst: &MachineInst| {
             inst.desc.generic.is_none() && !inst.has(Effects::RETURN) && !has_slot(function, inst)
         };
-        let (opens, closes) = (wraps && block == opens, wraps && closes.contains(&block));
+        let opens = wraps && block == opens;
+        let closes = wraps && closes.contains(&block);
         if !opens && !closes && function[block].insts.iter().all(is_plain) {
             continue;
         }
         std::mem::swap(&mut old, &mut function[block].insts);
         let mut out = Writer::new(machine, function, block);
         if opens {
-            prologue::open(&mut out, &layout);
+            prologue::write_prologue(&mut out, &layout);
         }
         if closes {
-            prologue::close(&mut out, &layout);
+            prologue::write_epilogue(&mut out, &layout);
         }
         for inst in old.drain(..) {
             out.origin = inst.origin;
             if inst.has(Effects::RETURN) && wraps && framed[block.index()] {
-                prologue::close(&mut out, &layout);
+                prologue::write_epilogue(&mut out, &layout);
             }
             lower(&mut out, &layout, inst);
         }
@@ -132,19 +133,23 @@ fn lower(out: &mut Writer, layout: &Layout, inst: MachineInst) {
     };
     match inst.desc.generic {
         Some(Generic::Copy) => {
-            let (dst, src) = (reg(0), reg(1));
+            let dst = reg(0);
+            let src = reg(1);
             out.copy(inst.ty, dst, src);
         }
         Some(Generic::Spill) => {
-            let (src, address) = (reg(0), slot(1));
+            let src = reg(0);
+            let address = slot(1);
             out.store(inst.ty, src, address);
         }
         Some(Generic::Reload) => {
-            let (dst, address) = (reg(0), slot(1));
+            let dst = reg(0);
+            let address = slot(1);
             out.load(inst.ty, dst, address);
         }
         Some(Generic::SlotAddress) => {
-            let (dst, Address { base, offset }) = (reg(0), slot(1));
+            let dst = reg(0);
+            let Address { base, offset } = slot(1);
             let offset = offset.wrapping_add(operands[2].imm().unwrap_or(0));
             out.add_immediate(dst, base, offset);
         }
@@ -196,8 +201,8 @@ fn resolve_slot(out: &mut Writer, layout: &Layout, inst: &MachineInst) {
         address = out.bring_near(address, loaded, |offset| kind.fits(offset));
     }
     let operands = &mut out.function.operands[inst];
-    (operands[base], operands[offset]) =
-        (Operand::read(address.base), Operand::Imm(address.offset));
+    operands[base] = Operand::read(address.base);
+    operands[offset] = Operand::Imm(address.offset);
 }
 
 /// Whether `reg`, which `inst` writes, can hold its address first.

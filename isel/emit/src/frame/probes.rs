@@ -182,7 +182,7 @@ impl StackAllocator {
 
     fn note_depth(&self, out: &mut Writer) {
         if let Some(depth) = self.cfa_offset {
-            out.note_caller_stack(out.machine.target().frame.stack_pointer, depth);
+            out.note_cfa(out.machine.target().frame.stack_pointer, depth);
         }
     }
 
@@ -192,7 +192,7 @@ impl StackAllocator {
         let final_offset = self.cfa_offset.map(|depth| depth + stride * count);
         out.add_immediate(end, out.machine.target().frame.stack_pointer, -stride * count);
         if let Some(depth) = final_offset {
-            out.note_caller_stack(end, depth);
+            out.note_cfa(end, depth);
         }
         out.write_loop(count, |out, head| {
             self.step(out, stride);

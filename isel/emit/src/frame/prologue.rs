@@ -7,8 +7,8 @@ use super::layout::Layout;
 use super::probes::{StackAllocator, probe_ahead};
 use super::writer::Writer;
 
-/// Writes the prologue.
-pub(super) fn open(out: &mut Writer, layout: &Layout) {
+/// Opens the frame.
+pub(super) fn write_prologue(out: &mut Writer, layout: &Layout) {
     let frame = out.machine.target().frame;
     out.flags = InstFlags::PROLOGUE;
     if let Some(key) = layout.signing {
@@ -48,7 +48,7 @@ fn allocate_locals(out: &mut Writer, layout: &Layout, stack: &mut StackAllocator
         None => stack.allocate(out, bytes),
     }
     if bytes != 0 && layout.frame_pointer_depth.is_none() {
-        out.note_caller_stack(out.machine.target().frame.stack_pointer, layout.depth);
+        out.note_cfa(out.machine.target().frame.stack_pointer, layout.depth);
     }
     if layout.dynamic {
         stack.touch(out);
@@ -63,7 +63,7 @@ fn store_saved(out: &mut Writer, layout: &Layout, stack: &mut StackAllocator) {
     let unsaved = stack.loop_register.take_if(|_| !layout.saved.is_empty());
     stack.allocate(out, layout.saving_depth - layout.entry_depth);
     stack.loop_register = stack.loop_register.or(unsaved);
-    out.note_caller_stack(sp, layout.saving_depth);
+    out.note_cfa(sp, layout.saving_depth);
     for saved in &layout.saved {
         out.store(
             saved.ty,
@@ -82,7 +82,7 @@ fn push_saved(out: &mut Writer, layout: &Layout, push: fn(&mut Code, Reg)) {
     for (index, saved) in layout.saved.iter().enumerate() {
         out.write(|code| push(code, saved.reg));
         if index == 0 || layout.frame_pointer_depth.is_none() {
-            out.note_caller_stack(sp, -saved.offset);
+            out.note_cfa(sp, -saved.offset);
         }
         out.note(&generic::CFI_SAVED, &[saved.reg.into(), saved.offset.into()]);
         if saved.reg == out.machine.target().frame.frame_pointer {
@@ -96,12 +96,12 @@ fn set_frame_pointer(out: &mut Writer, layout: &Layout, stack_depth: i64) {
     let frame = out.machine.target().frame;
     if let Some(depth) = layout.frame_pointer_depth {
         out.add_immediate(frame.frame_pointer, frame.stack_pointer, stack_depth - depth);
-        out.note_caller_stack(frame.frame_pointer, depth);
+        out.note_cfa(frame.frame_pointer, depth);
     }
 }
 
-/// Writes an epilogue.
-pub(super) fn close(out: &mut Writer, layout: &Layout) {
+/// Closes the frame.
+pub(super) fn write_epilogue(out: &mut Writer, layout: &Layout) {
     restore_saved(out, layout);
     if let Some(key) = layout.signing {
         toggle_signature(out, key.authenticate);
@@ -119,17 +119,17 @@ fn restore_saved(out: &mut Writer, layout: &Layout) {
         _ => out.add_immediate(sp, sp, layout.depth - layout.saving_depth),
     }
     if layout.frame_pointer_depth.is_some() || layout.depth != layout.saving_depth {
-        out.note_caller_stack(sp, layout.saving_depth);
+        out.note_cfa(sp, layout.saving_depth);
     }
     if let Some([_, pop]) = out.machine.target().hooks.push_and_pop.filter(|_| layout.pushes) {
         for saved in layout.saved.iter().rev() {
             out.write(|code| pop(code, saved.reg));
-            out.note_caller_stack(sp, -saved.offset - i64::from(saved.ty.bytes()));
+            out.note_cfa(sp, -saved.offset - i64::from(saved.ty.bytes()));
         }
-        return layout
-            .saved
-            .iter()
-            .for_each(|saved| out.note(&generic::CFI_RESTORED, &[saved.reg.into()]));
+        for saved in &layout.saved {
+            out.note(&generic::CFI_RESTORED, &[saved.reg.into()]);
+        }
+        return;
     }
     for saved in &layout.saved {
         out.load(
@@ -143,5 +143,5 @@ fn restore_saved(out: &mut Writer, layout: &Layout) {
     for saved in &layout.saved {
         out.note(&generic::CFI_RESTORED, &[saved.reg.into()]);
     }
-    out.note_caller_stack(sp, layout.entry_depth);
+    out.note_cfa(sp, layout.entry_depth);
 }

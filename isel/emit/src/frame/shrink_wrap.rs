@@ -124,7 +124,9 @@ fn locals_may_outlive(function: &MachineFunction, exits: &[(BlockId, BlockId)]) 
         return false;
     }
     let mut behind = reached_from(function, exits.iter().map(|&(to, _)| to).collect());
-    exits.iter().for_each(|(to, _)| behind[to.index()] = true);
+    for (to, _) in exits.iter() {
+        behind[to.index()] = true;
+    }
     let blocks = function.layout.iter().filter(|block| behind[block.index()]);
     blocks
         .flat_map(|&block| &function[block].insts)

@@ -11,7 +11,7 @@ use super::writer::Writer;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct State {
-    caller_stack: Address,
+    cfa: Address,
     saved: RegSet,
     is_signed: bool,
 }
@@ -28,7 +28,7 @@ pub fn repair_unwind_state(machine: &Machine, function: &mut MachineFunction) {
         0
     };
     let mut current = State {
-        caller_stack: Address { base: frame.stack_pointer, offset },
+        cfa: Address { base: frame.stack_pointer, offset },
         saved: RegSet::EMPTY,
         is_signed: false,
     };
@@ -46,7 +46,9 @@ pub fn repair_unwind_state(machine: &Machine, function: &mut MachineFunction) {
                 distinct.push(run(function, block, distinct[before as usize], &mut saved_at));
             }
             states[block.index()] = Some([before, after]);
-            function[block].successors.iter().for_each(|edge| work.push((edge.to, after)));
+            for edge in function[block].successors.iter() {
+                work.push((edge.to, after));
+            }
         }
     }
 
@@ -57,8 +59,8 @@ pub fn repair_unwind_state(machine: &Machine, function: &mut MachineFunction) {
         if before != current {
             let body = std::mem::take(&mut function[block].insts);
             let mut out = Writer::new(machine, function, block);
-            if before.caller_stack != current.caller_stack {
-                out.note_caller_stack(before.caller_stack.base, before.caller_stack.offset);
+            if before.cfa != current.cfa {
+                out.note_cfa(before.cfa.base, before.cfa.offset);
             }
             if before.is_signed != current.is_signed {
                 out.note(&generic::CFI_NEGATE_RA_STATE, &[]);
@@ -66,9 +68,9 @@ pub fn repair_unwind_state(machine: &Machine, function: &mut MachineFunction) {
             for reg in (before.saved - current.saved).iter() {
                 out.note(&generic::CFI_SAVED, &[reg.into(), saved_at[reg.index()].into()]);
             }
-            (current.saved - before.saved)
-                .iter()
-                .for_each(|reg| out.note(&generic::CFI_RESTORED, &[reg.into()]));
+            for reg in (current.saved - before.saved).iter() {
+                out.note(&generic::CFI_RESTORED, &[reg.into()]);
+            }
             function[block].insts.extend(body);
         }
         current = after;
@@ -90,7 +92,7 @@ fn run(
         match inst.desc.generic {
             Some(Generic::CfiCfa) => {
                 let (base, offset) = operands();
-                state.caller_stack = Address { base, offset };
+                state.cfa = Address { base, offset };
             }
             Some(Generic::CfiSaved) => {
                 let (reg, offset) = operands();

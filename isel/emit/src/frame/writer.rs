@@ -18,7 +18,8 @@ pub(super) struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(machine: &'a Machine, function: &'a mut MachineFunction, block: BlockId) -> Self {
-        let (origin, flags) = (Origin::NONE, InstFlags::empty());
+        let origin = Origin::NONE;
+        let flags = InstFlags::empty();
         Writer { machine, function, block, origin, flags, lacks_scratch: false }
     }
 
@@ -51,7 +52,8 @@ impl<'a> Writer<'a> {
         let head = self.start_block();
         body(self, head);
         self.start_block();
-        let (block, leaves) = (&mut self.function[head], 1.0 / turns as f32);
+        let block = &mut self.function[head];
+        let leaves = 1.0 / turns as f32;
         block.successors[0].probability = leaves;
         block.successors.push(Edge { to: head, probability: 1.0 - leaves });
         block.frequency /= leaves;
@@ -60,7 +62,8 @@ impl<'a> Writer<'a> {
 
     /// Jumps to a new block, which follows in the layout and takes over the successors.
     fn start_block(&mut self) -> BlockId {
-        let (old, new) = (self.block, self.function.new_block());
+        let old = self.block;
+        let new = self.function.new_block();
         self.emit(self.machine.target().frame.jump, &[Operand::Block(new)]);
         let function = &mut *self.function;
         function[new].successors = std::mem::take(&mut function[old].successors);
@@ -104,7 +107,8 @@ impl<'a> Writer<'a> {
         Address { base, offset }
     }
 
-    pub fn note_caller_stack(&mut self, base: Reg, offset: i64) {
+    /// Says that the canonical frame address, the caller's stack pointer, is now `base + offset`.
+    pub fn note_cfa(&mut self, base: Reg, offset: i64) {
         self.note(&generic::CFI_CFA, &[base.into(), offset.into()]);
     }
 

@@ -194,7 +194,8 @@ impl Parser<'_> {
         } else if line.keyword("filter") {
             self.function.filters.push(parenthesised(line, |line| line.number())?);
         } else if next(line, "clobbers", self.function.clobbers.len()) {
-            let (whole, kept_bits) = (self.regs(line)?, after(line, "above")?.number()?);
+            let whole = self.regs(line)?;
+            let kept_bits = after(line, "above")?.number()?;
             self.function.clobbers.push(Clobbers { whole, kept_bits, partly: self.regs(line)? });
         } else if next(line, "slot", self.function.frame.slots.len()) {
             self.slot(line)?;
@@ -210,7 +211,8 @@ impl Parser<'_> {
         } else if next(line, "asm", self.function.inline_asms.len()) {
             let template = line.name()?;
             let operands = parenthesised(line, |line| {
-                let (memory, index) = (line.keyword("memory"), line.number()?);
+                let memory = line.keyword("memory");
+                let index = line.number()?;
                 let class =
                     line.eat(':').then(|| line.need("a register class", |word| self.class(word)));
                 Ok(AsmOperand { memory, index, class: class.transpose()? })
@@ -343,7 +345,8 @@ impl Parser<'_> {
             Origin::NONE
         };
         let inst = self.function.push(block, desc, &operands, origin);
-        (inst.ty, inst.flags) = (ty, flags);
+        inst.ty = ty;
+        inst.flags = flags;
         Ok(())
     }
 
@@ -377,7 +380,8 @@ impl Parser<'_> {
         let offset = if line.eat('+') { line.number()? } else { 0 };
         let mut modifier = Modifier::NONE;
         if line.keyword("as") {
-            let (start, name) = (line.clone(), line.name()?);
+            let start = line.clone();
+            let name = line.name()?;
             let named =
                 self.machine.target().object.modifier_named(&String::from_utf8_lossy(&name));
             modifier = named.ok_or_else(|| start.error("expected a relocation operator"))?;
