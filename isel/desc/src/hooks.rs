@@ -55,6 +55,8 @@ pub struct Hooks {
     pub program_counter: Option<Reg>,
     /// An instruction that writes a class of half a word clears the other half of the register.
     pub narrow_writes_clear: bool,
+    /// On a 64-bit machine, 32-bit arithmetic extends the sign of its result at no cost.
+    pub sign_extends_32_bits: bool,
     /// The register of which a name in a list of clobbers is a part, or a wider view, if no class
     /// gives it that name. Any other name stands for state in which compiled code keeps nothing.
     pub register_alias: fn(&str) -> Option<Reg>,
@@ -150,6 +152,7 @@ impl Hooks {
         platform_registers: |_| &[],
         program_counter: None,
         narrow_writes_clear: false,
+        sign_extends_32_bits: false,
         register_alias: |_| None,
 
         push_and_pop: None,

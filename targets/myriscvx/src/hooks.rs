@@ -20,7 +20,8 @@ pub(crate) const HOOKS32: Hooks = Hooks {
     ..Hooks::DEFAULT
 };
 
-pub(crate) const HOOKS64: Hooks = Hooks { word: Ty::i64, max_constant_cost: 5, ..HOOKS32 };
+pub(crate) const HOOKS64: Hooks =
+    Hooks { word: Ty::i64, max_constant_cost: 5, sign_extends_32_bits: true, ..HOOKS32 };
 
 fn system_guard_offset(machine: &Machine) -> Option<i64> {
     if machine.is_for("android") {
