@@ -122,7 +122,8 @@ pub struct IntRange {
 impl IntRange {
     /// One range that covers those of `!range` metadata: pairs of bounds, in rising order.
     pub(crate) fn covering(ty: Type, bounds: &[Option<u64>]) -> Option<Self> {
-        let (start, end) = ((*bounds.first()?)?, (*bounds.last()?)?);
+        let start = (*bounds.first()?)?;
+        let end = (*bounds.last()?)?;
         let bits = ty.int_bits()?.min(64);
         let distance = |bound: &Option<u64>| Some(truncate((*bound)?.wrapping_sub(start), bits));
         let is_rising = bounds.iter().map(distance).is_sorted_by(|low, high| low < high);
@@ -133,7 +134,8 @@ impl IntRange {
 
 /// What a function attribute from before `memory` allows. Any other keyword allows everything.
 pub(crate) fn implied_memory(keyword: &[u8]) -> MemoryEffects {
-    let (all, none) = (Access::all(), Access::empty());
+    let all = Access::all();
+    let none = Access::empty();
     let only = |arguments, inaccessible| MemoryEffects { arguments, inaccessible, other: none };
     match keyword {
         b"readnone" => MemoryEffects::uniform(none),

@@ -252,7 +252,8 @@ impl Builder<'_> {
     /// Room for one `ty` in the frame. Wherever it is asked for, it is made in the entry block, so
     /// that a loop does not grow the stack.
     pub fn alloca(&mut self, ty: Type) -> Value {
-        let (align, one) = (self.module.types().preferred_align_of(ty), self.int(Type::I32, 1));
+        let align = self.module.types().preferred_align_of(ty);
+        let one = self.int(Type::I32, 1);
         let inst = self.body.create(Op::Alloca { ty, align }, Type::PTR, &[one], &[]);
         let entry = self.body.insts(Block::ENTRY);
         let is_ended =
@@ -347,7 +348,8 @@ impl Builder<'_> {
 
     /// Runs inline assembly that has side effects, as a function of the type `ty`.
     pub fn inline_asm(&mut self, ty: Type, text: &str, constraints: &str, args: &[Value]) -> Value {
-        let (text, constraints) = (text.into(), constraints.into());
+        let text = text.into();
+        let constraints = constraints.into();
         let asm = self.body.const_asm(InlineAsm {
             text,
             constraints,

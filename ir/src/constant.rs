@@ -189,7 +189,8 @@ impl Constant {
 
     /// The constant as the value of a module flag, if it is an integer.
     pub(crate) fn flag_value(&self) -> Option<FlagValue> {
-        let (value, bits) = (self.bits()?, self.ty.int_bits()?);
+        let value = self.bits()?;
+        let bits = self.ty.int_bits()?;
         Some(FlagValue::Int(if bits == 1 { value as i64 } else { sign_extend(value, bits) }))
     }
 
@@ -220,7 +221,9 @@ impl Constant {
             ConstantKind::Expr(expr) => &expr.operands,
             _ => return,
         };
-        parts.iter().for_each(|part| part.for_each_symbol(visit));
+        for part in parts.iter() {
+            part.for_each_symbol(visit);
+        }
     }
 }
 
@@ -241,10 +244,12 @@ impl Relocatable {
 
     fn add(mut self, mut other: Self) -> Option<Self> {
         if self.plus == other.minus {
-            (self.plus, other.minus) = (None, None);
+            self.plus = None;
+            other.minus = None;
         }
         if self.minus == other.plus {
-            (self.minus, other.plus) = (None, None);
+            self.minus = None;
+            other.plus = None;
         }
         if self.plus.and(other.plus).or(self.minus.and(other.minus)).is_some() {
             return None;
@@ -361,7 +366,8 @@ impl Module {
 
 /// An integer operation on sign-extended numbers of `bits` bits, unless it is undefined.
 pub(crate) fn fold(op: BinaryOp, left: i64, right: i64, bits: u32) -> Option<i64> {
-    let (a, b) = (truncate(left as u64, bits), truncate(right as u64, bits));
+    let a = truncate(left as u64, bits);
+    let b = truncate(right as u64, bits);
     let shift = (b < bits.into()).then_some(b);
     Some(match op {
         BinaryOp::Mul => left.wrapping_mul(right),

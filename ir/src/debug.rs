@@ -147,7 +147,9 @@ impl Module {
     /// Decodes a location of `body`.
     pub fn location(&self, body: &Body, loc: DebugLoc) -> Option<Location> {
         let raw = self.raw_location(body, loc)?;
-        let (mut file, mut subprogram, mut scope) = (None, None, raw.scope);
+        let mut file = None;
+        let mut subprogram = None;
+        let mut scope = raw.scope;
         // The bound ends the walk round a corrupt, circular chain of scopes.
         for _ in 0..NESTING_DEPTH {
             match scope.and_then(|id| self.meta_node(id)) {
@@ -155,7 +157,8 @@ impl Module {
                     (file, scope) = (file.or(own), parent)
                 }
                 Some(MetaNode::Subprogram(entry)) => {
-                    (file, subprogram) = (file.or(entry.file), scope);
+                    file = file.or(entry.file);
+                    subprogram = scope;
                     break;
                 }
                 _ => break,

@@ -438,7 +438,9 @@ impl Types {
 
     pub(crate) fn set_data_layout(&mut self, layout: DataLayout) {
         self.layout = layout;
-        self.table.entries_mut().for_each(|entry| entry.layout = OnceLock::new());
+        for entry in self.table.entries_mut() {
+            entry.layout = OnceLock::new();
+        }
     }
 
     /// The integer type as wide as a pointer.
@@ -541,7 +543,8 @@ impl Types {
     }
 
     fn lay_out_struct(&self, structure: &StructType) -> Layout {
-        let (mut end, mut widest) = (0, Align::ONE);
+        let mut end = 0;
+        let mut widest = Align::ONE;
         let place = |&field: &Type| {
             let align = if structure.packed { Align::ONE } else { self.align_of(field) };
             let offset = align.round_up(end);

@@ -217,7 +217,9 @@ impl Body {
                 *holder = Block::NONE;
             }
         }
-        insts.iter().for_each(|&inst| self.append(block, inst));
+        for &inst in insts.iter() {
+            self.append(block, inst);
+        }
     }
 
     /// Takes every instruction that `keep` rejects out of its block, in one sweep.
@@ -291,11 +293,13 @@ impl Body {
         let mut kept = 0;
         for edge in 0..values.len() {
             if keep(values[edge], blocks[edge]) {
-                (values[kept], blocks[kept]) = (values[edge], blocks[edge]);
+                values[kept] = values[edge];
+                blocks[kept] = blocks[edge];
                 kept += 1;
             }
         }
-        (node.operands.len, node.targets.len) = (kept as u32, kept as u32);
+        node.operands.len = kept as u32;
+        node.targets.len = kept as u32;
     }
 
     /// Sets what [`Body::indices`] returns.
@@ -413,7 +417,9 @@ impl Body {
     pub fn retain_blocks(&mut self, mut keep: impl FnMut(Block) -> bool) {
         let live: Vec<bool> = self.blocks().map(&mut keep).collect();
         let mut stays = live.clone();
-        self.address_taken.iter().for_each(|entry| stays[entry.1.index()] = true);
+        for entry in self.address_taken.iter() {
+            stays[entry.1.index()] = true;
+        }
         for block in self.blocks().filter(|block| !live[block.index()]) {
             self.set_insts(block, &[]);
             if stays[block.index()] {
@@ -435,9 +441,13 @@ impl Body {
                 if self.op(inst) == Some(Op::Phi) {
                     self.retain_incoming(inst, |_, from| live[from.index()]);
                 }
-                self.targets_mut(inst).iter_mut().for_each(|to| *to = renumbered[to.index()]);
+                for to in self.targets_mut(inst).iter_mut() {
+                    *to = renumbered[to.index()];
+                }
             }
         }
-        self.address_taken.iter_mut().for_each(|entry| entry.1 = renumbered[entry.1.index()]);
+        for entry in self.address_taken.iter_mut() {
+            entry.1 = renumbered[entry.1.index()];
+        }
     }
 }

@@ -104,7 +104,9 @@ impl List {
     #[inline]
     pub fn of_few<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Self {
         let start = pool.len();
-        items.iter().for_each(|&item| pool.push(item));
+        for &item in items.iter() {
+            pool.push(item);
+        }
         Self::since(start, pool)
     }
 

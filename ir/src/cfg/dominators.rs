@@ -89,7 +89,8 @@ impl Dominators {
             first = if at(skip).depth >= depth { skip } else { parent };
         }
         while first != second {
-            let (a, b) = (at(first), at(second));
+            let a = at(first);
+            let b = at(second);
             (first, second) =
                 if a.skip != b.skip { (a.skip, b.skip) } else { (a.parent, b.parent) };
         }
@@ -193,7 +194,8 @@ impl Dominators {
 
     /// Puts the tree in preorder.
     fn number(&mut self, cfg: &Cfg) {
-        let (order, nodes) = (cfg.reverse_post_order(), &mut self.nodes[..]);
+        let order = cfg.reverse_post_order();
+        let nodes = &mut self.nodes[..];
         for &node in order[1..].iter().rev() {
             nodes[node as usize].size += 1;
             let TreeNode { parent, size, .. } = nodes[node as usize];
@@ -207,7 +209,8 @@ impl Dominators {
             let above = &mut nodes[parent as usize];
             let start = above.start + above.size;
             above.size += size;
-            (nodes[node as usize].start, nodes[node as usize].size) = (start, 1);
+            nodes[node as usize].start = start;
+            nodes[node as usize].size = 1;
             self.preorder[start as usize] = node;
         }
     }

@@ -72,10 +72,9 @@ impl Loops {
         }
         self.number();
         let innermost = &mut self.innermost;
-        innermost
-            .iter_mut()
-            .filter(|id| **id != NONE)
-            .for_each(|id| *id = self.found[*id as usize].id);
+        for id in innermost.iter_mut().filter(|id| **id != NONE) {
+            *id = self.found[*id as usize].id;
+        }
     }
 
     /// Walks back from the latches in `pending` to `header`.
@@ -90,7 +89,9 @@ impl Loops {
                     continue;
                 }
                 let nested = &mut self.found[inner as usize];
-                (nested.parent, nested.outer, node) = (own, own, nested.header);
+                nested.parent = own;
+                nested.outer = own;
+                node = nested.header;
                 self.found[own as usize].size += nested.size;
             } else {
                 self.innermost[node as usize] = own;
@@ -124,7 +125,8 @@ impl Loops {
             if let Some(parent) = present(parent) {
                 own.parent = self.found[parent as usize].id;
                 let outer = &mut self.loops[own.parent as usize];
-                (id, own.depth) = (own.parent + outer.size, outer.depth + 1);
+                id = own.parent + outer.size;
+                own.depth = outer.depth + 1;
                 outer.size += size;
             } else {
                 next_root += size;

@@ -46,16 +46,18 @@ impl Lists {
     /// Groups `(key, item)` pairs by key, keeping their order.
     fn group(&mut self, keys: usize, pairs: impl Iterator<Item = (u32, u32)> + Clone) {
         refill(&mut self.starts, keys + 2, 0);
-        pairs.clone().for_each(|(key, _)| self.starts[key as usize + 2] += 1);
+        for (key, _) in pairs.clone() {
+            self.starts[key as usize + 2] += 1;
+        }
         for key in 2..keys + 2 {
             self.starts[key] += self.starts[key - 1];
         }
         refill(&mut self.items, self.starts[keys + 1] as usize, 0);
-        pairs.for_each(|(key, item)| {
+        for (key, item) in pairs {
             let next = &mut self.starts[key as usize + 1];
             self.items[*next as usize] = item;
             *next += 1;
-        });
+        }
     }
 }
 

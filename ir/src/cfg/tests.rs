@@ -4,7 +4,8 @@ use super::*;
 
 /// The nodes that paths from `start` reach without entering `avoided`.
 fn reach(edges: &[Vec<u32>], start: u32, avoided: Option<u32>) -> Vec<bool> {
-    let (mut seen, mut pending) = (vec![false; edges.len()], vec![start]);
+    let mut seen = vec![false; edges.len()];
+    let mut pending = vec![start];
     while let Some(node) = pending.pop() {
         if Some(node) != avoided && !std::mem::replace(&mut seen[node as usize], true) {
             pending.extend(&edges[node as usize]);
@@ -28,7 +29,8 @@ impl All {
     }
 
     fn check_dominators(&self, edges: &[Vec<u32>]) {
-        let (tree, live) = (&self.tree, reach(edges, 0, None));
+        let tree = &self.tree;
+        let live = reach(edges, 0, None);
         let nodes = || (0..edges.len() as u32).filter(|&node| live[node as usize]);
         for a in nodes() {
             let without = reach(edges, 0, Some(a));

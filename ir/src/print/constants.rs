@@ -155,7 +155,8 @@ impl Printer<'_> {
     /// Prints the integer or float of type `ty` that has these bits, low word first.
     pub(super) fn number(&mut self, ty: Type, words: &[u64]) {
         let word = |position: usize| words.get(position).copied().unwrap_or(0);
-        let (low, high) = (word(0), word(1));
+        let low = word(0);
+        let high = word(1);
         match (ty.float_kind(), ty.int_bits().unwrap_or(64)) {
             (Some(FloatKind::Half), _) => put!(self, "0xH{low:04X}"),
             (Some(FloatKind::BFloat), _) => put!(self, "0xR{low:04X}"),
@@ -172,11 +173,9 @@ impl Printer<'_> {
             }
             (None, _) => {
                 self.put("u0x0");
-                words
-                    .iter()
-                    .rev()
-                    .skip_while(|&&word| word == 0)
-                    .for_each(|word| put!(self, "{word:016X}"));
+                for word in words.iter().rev().skip_while(|&&word| word == 0) {
+                    put!(self, "{word:016X}");
+                }
             }
         }
     }

@@ -46,7 +46,8 @@ impl Printer<'_> {
 
     pub(super) fn globals(&mut self) -> Result<()> {
         let module = self.module;
-        let (mut body, mut is_after_data) = (Body::new(), false);
+        let mut body = Body::new();
+        let mut is_after_data = false;
         for (id, global) in
             module.globals().filter(|(_, global)| !self.is_implicit(global)).collect::<Vec<_>>()
         {
@@ -135,7 +136,9 @@ impl Printer<'_> {
                 self.put("}");
             }
             self.put_if(variable.excluded, ", !exclude !{}");
-            variable.attrs.into_iter().for_each(|attrs| self.attr_group(attrs));
+            if let Some(attrs) = variable.attrs {
+                self.attr_group(attrs);
+            }
         } else if let GlobalKind::Alias(target) | GlobalKind::IFunc(target) = &global.kind {
             self.put(if matches!(global.kind, GlobalKind::Alias(_)) {
                 " alias "

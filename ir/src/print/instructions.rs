@@ -44,7 +44,9 @@ impl Printer<'_> {
             self.put(" fast");
             flags -= Flags::FAST;
         }
-        flags.keywords().for_each(|keyword| put!(self, " {keyword}"));
+        for keyword in flags.keywords() {
+            put!(self, " {keyword}");
+        }
         self.predicate(op);
         if let Some(access) = access_of(op) {
             let is_implied = !matches!(op, Op::Load(_) | Op::Store(_));
@@ -74,7 +76,8 @@ impl Printer<'_> {
     /// Prints the values of an instruction, and the type that comes before them.
     fn operands(&mut self, locals: &Locals<'_>, inst: Value, op: Op) {
         let body = locals.body;
-        let (ty, operands) = (body.ty(inst), body.operands(inst));
+        let ty = body.ty(inst);
+        let operands = body.operands(inst);
         let leading = match op {
             Op::Load(_) => Some(ty),
             Op::GetElementPtr { source } | Op::Alloca { ty: source, .. } => Some(source),
@@ -120,7 +123,9 @@ impl Printer<'_> {
                 }
             }
             Op::ExtractValue | Op::InsertValue => {
-                body.indices(inst).iter().for_each(|it| put!(self, ", {it}"))
+                for it in body.indices(inst).iter() {
+                    put!(self, ", {it}");
+                }
             }
             Op::ShuffleVector => self.mask(body.indices(inst)),
             Op::Phi => self.list(body.incoming(inst), |printer, (value, from)| {
@@ -193,7 +198,8 @@ impl Printer<'_> {
     }
 
     fn call(&mut self, locals: &Locals<'_>, inst: Value, op: Op, call: &Call<'_>) {
-        let (body, info) = (locals.body, call.info);
+        let body = locals.body;
+        let info = call.info;
         let signature = self.module.types().function_type(info.ty);
         self.put(match info.tail {
             TailKind::Tail if op == Op::Call => "tail ",

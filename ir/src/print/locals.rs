@@ -55,7 +55,9 @@ impl<'a> Locals<'a> {
         for &(address, block) in body.address_taken() {
             blocks[block.index()] = namer.unique(Name::Text(label_name(address).as_bytes()));
         }
-        body.args().for_each(|arg| values[arg.index()] = namer.unique(body.name(arg)));
+        for arg in body.args() {
+            values[arg.index()] = namer.unique(body.name(arg));
+        }
         for block in body.blocks() {
             if let Printed::Missing = blocks[block.index()] {
                 blocks[block.index()] = namer.unique(body.block_name(block));

@@ -32,7 +32,9 @@ impl Printer<'_> {
         self.put_if(flags.contains(Flags::UNPREDICTABLE), ", !unpredictable !{}");
         if let Some(weights) = body.branch_weights(inst).filter(|weights| !weights.is_empty()) {
             self.put(", !prof !{!\"branch_weights\"");
-            weights.iter().for_each(|weight| put!(self, ", i32 {weight}"));
+            for weight in weights.iter() {
+                put!(self, ", i32 {weight}");
+            }
             self.put("}");
         }
         if let Some(range) = body.range(inst) {
@@ -54,7 +56,8 @@ impl Printer<'_> {
 
     /// Says which source variable `inst` holds, if it is the alloca of one.
     pub(super) fn variable_record(&mut self, locals: &Locals<'_>, inst: Value) {
-        let (module, body) = (self.module, locals.body);
+        let module = self.module;
+        let body = locals.body;
         let scope = module.function(body.function()).subprogram;
         let is_wanted = self.is_whole_module
             && scope.is_some()

@@ -65,7 +65,8 @@ impl Module {
         let mut printer = Printer { spans: Some(Vec::new()), ..Printer::new(self) };
         printer.function(self.global(body.function()), Some(body));
         let between = |text: &str| text.lines().map(|line| (None, line.into())).collect::<Vec<_>>();
-        let (mut pieces, mut done) = (Vec::new(), 0);
+        let mut pieces = Vec::new();
+        let mut done = 0;
         for (inst, span) in printer.spans.unwrap_or_default() {
             pieces.extend(between(&printer.out[done..span.start]));
             pieces.push((Some(inst), printer.out[span.clone()].trim_end().into()));

@@ -74,7 +74,9 @@ impl Pending {
             body.append(block, inst);
         }
         let unclaimed = self.edge_code.iter_mut().rev().take_while(|code| code.phi.is_none());
-        unclaimed.for_each(|code| code.phi = Some(user));
+        for code in unclaimed {
+            code.phi = Some(user);
+        }
     }
 
     /// Completes a body whose blocks and values are all defined.
@@ -83,7 +85,8 @@ impl Pending {
         let mut computed = FxHashMap::default();
         for EdgeCode { phi, edge, insts } in self.edge_code.drain(..) {
             let Some(phi) = phi else { continue };
-            let (value, from) = (body.operands(phi)[edge], body.targets(phi)[edge]);
+            let value = body.operands(phi)[edge];
+            let from = body.targets(phi)[edge];
             let first = *computed.entry((phi, from)).or_insert(value);
             body.operands_mut(phi)[edge] = first;
             for inst in insts.into_iter().filter(|_| first == value) {

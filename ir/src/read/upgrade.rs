@@ -58,7 +58,8 @@ pub(super) fn declarations(module: &mut Module) {
 
 /// Upgrades old calls of intrinsics, and any `callbr`.
 pub(super) fn calls(module: &Module, body: &mut Body, calls: &[Value]) {
-    let (mut markers, mut is_marking_unclear) = (Vec::new(), false);
+    let mut markers = Vec::new();
+    let mut is_marking_unclear = false;
     for &inst in calls {
         let Some(call) = body.call(inst) else { continue };
         let Some(intrinsic) = call.intrinsic(module) else {
@@ -68,7 +69,9 @@ pub(super) fn calls(module: &Module, body: &mut Body, calls: &[Value]) {
         let Some(removed) = removed_param(intrinsic, call.args.len()) else { continue };
         let align = body.as_uint(call.args[removed.position]).and_then(Align::new);
         retain_arguments(module, body, inst, |at| at != removed.position);
-        removed.aligns.iter().for_each(|&at| body.arg_attrs_mut(inst)[at].align = align);
+        for &at in removed.aligns.iter() {
+            body.arg_attrs_mut(inst)[at].align = align;
+        }
         if matches!(intrinsic, Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) {
             match alloca_behind(body, body.operands(inst)[0]) {
                 Some(alloca) => body.operands_mut(inst)[0] = alloca,

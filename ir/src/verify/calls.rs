@@ -39,13 +39,15 @@ impl Module {
 
 impl Verifier<'_> {
     pub(super) fn call(&self, inst: Value, op: Op) -> Result<()> {
-        let (body, module) = (self.body, self.module);
+        let body = self.body;
+        let module = self.module;
         let Some(call) = body.call(inst).filter(|call| call.info.ty.is_function()) else {
             bail!("a call needs a callee and a function type");
         };
         ensure!(body.ty(call.callee).is_pointer(), "the callee is not a pointer");
         let signature = self.types.function_type(call.info.ty);
-        let (given, fixed) = (call.args.len(), signature.params.len());
+        let given = call.args.len();
+        let fixed = signature.params.len();
         ensure!(
             given == fixed || (given > fixed && signature.variadic),
             "the call has {given} arguments, but its type takes {fixed}"
@@ -122,7 +124,9 @@ impl Verifier<'_> {
 
     /// Checks that the constraints describe the call's results, arguments and labels.
     fn constraints(&self, inst: Value, call: &Call<'_>, asm: &InlineAsm) -> Result<()> {
-        let (mut results, mut args, mut labels) = (0, 0, 0);
+        let mut results = 0;
+        let mut args = 0;
+        let mut labels = 0;
         for constraint in asm.constraints.split(',').filter(|_| !asm.constraints.is_empty()) {
             let is_indirect = constraint.trim_start_matches(['=', '&', '%']).starts_with('*');
             match constraint.chars().next() {

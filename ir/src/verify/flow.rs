@@ -47,7 +47,8 @@ impl Verifier<'_> {
 
     fn block(&mut self, block: Block) -> Result<()> {
         let body = self.body;
-        let (insts, phis) = (body.insts(block), body.phis(block).len());
+        let insts = body.insts(block);
+        let phis = body.phis(block).len();
         let mut previous_phi = None;
         for &phi in &insts[..phis] {
             let result = self.phi(block, phi, previous_phi.replace(phi));
@@ -55,7 +56,8 @@ impl Verifier<'_> {
             self.buffers.defined[phi.index()] = true;
         }
         for (position, &inst) in insts.iter().enumerate().skip(phis) {
-            let (node, rest) = (body.node(inst), &insts[position + 1..]);
+            let node = body.node(inst);
+            let rest = &insts[position + 1..];
             let is_in_place = node.block == block && !self.buffers.defined[inst.index()];
             if !(is_in_place && self.is_plainly_right(block, node, rest.is_empty())) {
                 let result = self.in_full(block, inst, position == phis, rest);
@@ -152,7 +154,8 @@ impl Verifier<'_> {
             return dominators.dominates(home.0, block.0);
         }
         // The result exists only along the normal edge, which must be the one way into its target.
-        let (cfg, normal) = (&self.buffers.cfg, self.body.targets(value)[0].0);
+        let cfg = &self.buffers.cfg;
+        let normal = self.body.targets(value)[0].0;
         let is_back_edge = |from| dominators.dominates(normal, from) || !cfg.is_reachable(from);
         let mut ways_in = cfg.predecessors(normal).iter().filter(|&&from| !is_back_edge(from));
         dominators.dominates(normal, block.0) && ways_in.nth(1).is_none()
@@ -160,7 +163,8 @@ impl Verifier<'_> {
 
     /// `previous` is the phi before this one, which has been checked.
     fn phi(&mut self, block: Block, phi: Value, previous: Option<Value>) -> Result<()> {
-        let (body, ty) = (self.body, self.body.ty(phi));
+        let body = self.body;
+        let ty = self.body.ty(phi);
         self.first_class(ty)?;
         ensure!(
             body.operands(phi).len() == body.targets(phi).len(),
@@ -187,7 +191,8 @@ impl Verifier<'_> {
         self.buffers.edges.clear();
         self.buffers.edges.extend(self.body.incoming(phi).map(|(value, from)| (from, value)));
         self.buffers.edges.sort_unstable();
-        let (edges, predecessors) = (&self.buffers.edges, self.buffers.cfg.predecessors(block.0));
+        let edges = &self.buffers.edges;
+        let predecessors = self.buffers.cfg.predecessors(block.0);
         for position in 0..edges.len().max(predecessors.len()) {
             let listed = edges.get(position).map_or(Block::NONE, |edge| edge.0);
             let actual = predecessors.get(position).map_or(Block::NONE, |&from| Block(from));

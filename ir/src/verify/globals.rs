@@ -119,7 +119,8 @@ impl Module {
     }
 
     fn check_constant(&self, constant: &Constant) -> Result<()> {
-        let (types, ty) = (self.types(), constant.ty);
+        let types = self.types();
+        let ty = constant.ty;
         let fits = match &constant.kind {
             ConstantKind::Bits(_) => number_bits(ty).is_some_and(|bits| bits <= 64),
             ConstantKind::WideBits(words) => {

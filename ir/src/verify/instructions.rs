@@ -9,7 +9,9 @@ impl Verifier<'_> {
     /// Checks an instruction other than a phi.
     #[inline]
     pub(super) fn instruction(&mut self, inst: Value, op: Op) -> Result<()> {
-        let (body, module, ty) = (self.body, self.module, self.body.ty(inst));
+        let body = self.body;
+        let module = self.module;
+        let ty = self.body.ty(inst);
         self.value_size(ty)?;
         match op {
             Op::Call | Op::Invoke | Op::CallBr => return self.call(inst, op),
@@ -21,7 +23,9 @@ impl Verifier<'_> {
         let (mut few, many): ([Type; 4], SmallVec<[Type; 8]>);
         let operands = if values.len() <= 4 {
             few = [Type::VOID; 4];
-            few.iter_mut().zip(values).for_each(|(ty, &value)| *ty = body.ty(value));
+            for (ty, &value) in few.iter_mut().zip(values) {
+                *ty = body.ty(value);
+            }
             &few[..values.len()]
         } else {
             many = values.iter().map(|&value| body.ty(value)).collect();
@@ -61,7 +65,8 @@ impl Verifier<'_> {
     }
 
     pub(super) fn aggregate(&self, value: Value) -> Result<()> {
-        let (body, ty) = (self.body, self.body.ty(value));
+        let body = self.body;
+        let ty = self.body.ty(value);
         self.value_size(ty)?;
         let elements = body.operands(value);
         let fits = |(&element, position): (&Value, u64)| {
@@ -151,7 +156,8 @@ impl Verifier<'_> {
     }
 
     fn indexed(&self, inst: Value, op: Op, operands: &[Type]) -> Result<bool> {
-        let (ty, indices) = (self.body.ty(inst), self.body.indices(inst));
+        let ty = self.body.ty(inst);
+        let indices = self.body.indices(inst);
         ensure!(!indices.is_empty(), "`{}` needs an index", op.name());
         Ok(match (op, operands) {
             (Op::ExtractValue, &[whole]) => self.types.member(whole, indices) == Some(ty),
@@ -175,7 +181,8 @@ impl Verifier<'_> {
     /// Checks a terminator that is not a switch or a call.
     #[inline]
     fn exit(&self, inst: Value, op: Op, operands: &[Type]) -> Result<bool> {
-        let (module, targets) = (self.module, self.body.targets(inst).len());
+        let module = self.module;
+        let targets = self.body.targets(inst).len();
         match (op, operands, targets) {
             (Op::Br, [], 1) | (Op::Unreachable, [], 0) => {}
             (Op::CondBr, &[condition], 2) => {
@@ -231,7 +238,8 @@ impl Verifier<'_> {
     }
 
     fn clauses(&self, pad: Value, cleanup: bool) -> Result<()> {
-        let (body, clauses) = (self.body, self.body.operands(pad));
+        let body = self.body;
+        let clauses = self.body.operands(pad);
         self.first_class(body.ty(pad))?;
         self.needs_personality(Op::LandingPad { cleanup })?;
         ensure!(cleanup || !clauses.is_empty(), "a `landingpad` needs a clause or `cleanup`");

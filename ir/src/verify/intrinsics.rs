@@ -32,12 +32,14 @@ impl Verifier<'_> {
 
     /// Checks that a part that is extracted or inserted lies inside its vector.
     fn subvector(&self, call: &Call<'_>, intrinsic: Intrinsic, result: Type) -> Result<()> {
-        let (body, types) = (self.body, self.types);
+        let body = self.body;
+        let types = self.types;
         let (whole, part, index) = match (intrinsic, call.args) {
             (Intrinsic::VectorExtract, &[whole, index]) => (body.ty(whole), result, index),
             (Intrinsic::VectorInsert, &[_, part, index]) => (result, body.ty(part), index),
             (Intrinsic::PartialReduceAdd, &[sums, terms]) => {
-                let (whole, part) = (body.ty(terms), body.ty(sums));
+                let whole = body.ty(terms);
+                let part = body.ty(sums);
                 let divides = types
                     .lanes(whole)
                     .zip(types.lanes(part))

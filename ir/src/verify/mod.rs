@@ -74,7 +74,8 @@ impl Module {
     /// The error that `what` has the type `found` where `wanted` is needed.
     #[cold]
     fn mismatch(&self, what: impl std::fmt::Display, found: Type, wanted: Type) -> Error {
-        let (found, wanted) = (self.type_name(found), self.type_name(wanted));
+        let found = self.type_name(found);
+        let wanted = self.type_name(wanted);
         Error::new(format!("{what} has type `{found}`, not `{wanted}`"))
     }
 

@@ -11,7 +11,8 @@ impl Verifier<'_> {
     #[inline(always)]
     pub(super) fn is_plainly_right(&self, block: Block, node: &Node, is_last: bool) -> bool {
         let Def::Inst(op) = node.def else { return false };
-        let (ty, at_hand) = (node.ty, |value| self.scalar_at_hand(value, block));
+        let ty = node.ty;
+        let at_hand = |value| self.scalar_at_hand(value, block);
         let is_whole = |ty: Type| ty.is_int() || ty.is_pointer();
         match (op, &self.body.operands[node.operands.range()]) {
             (Op::Load(access), &[address]) => {

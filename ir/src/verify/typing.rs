@@ -10,7 +10,8 @@ use smallvec::SmallVec;
 /// Whether a cast can turn `from` into `to`.
 fn is_valid_cast(types: &Types, op: CastOp, from: Type, to: Type) -> bool {
     use CastOp::*;
-    let (source, result) = (types.scalar(from), types.scalar(to));
+    let source = types.scalar(from);
+    let result = types.scalar(to);
     let widths = number_bits(source).cmp(&number_bits(result));
     let lanes_agree = types.lanes(from) == types.lanes(to);
     let fits = match op {
@@ -85,7 +86,9 @@ impl Module {
     pub(super) fn ill_typed(&self, op: Op, ty: Type, operands: &[Type]) -> Error {
         let names: Vec<_> =
             operands.iter().map(|&ty| format!("`{}`", self.type_name(ty))).collect();
-        let (name, names, ty) = (op.name(), names.join(", "), self.type_name(ty));
+        let name = op.name();
+        let names = names.join(", ");
+        let ty = self.type_name(ty);
         Error::new(match op {
             _ if operands.is_empty() => format!("`{name}` needs operands"),
             Op::Cast(_) => format!("`{name}` cannot turn {names} into `{ty}`"),
@@ -102,7 +105,8 @@ impl Module {
         operands: &[Type],
         constant: impl Fn(usize) -> Option<i64>,
     ) -> Result<()> {
-        let (types, op) = (self.types(), Op::GetElementPtr { source });
+        let types = self.types();
+        let op = Op::GetElementPtr { source };
         let is_index = |&index: &Type| {
             index.is_int()
                 || (types.scalar(index).is_int() && types.lanes(index) == types.lanes(ty))

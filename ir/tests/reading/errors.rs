@@ -182,7 +182,7 @@ fn what_is_not_supported_is_named() {
     let table = r#"
         ^declare <vscale x 4 x i8> @f() => scalable vectors are not supported
         ^declare target("x") @f() => target extension types
-        ^define void @f() gc "shadow-stack" { ret void } => garbage collection
+        ^define void @f() gc "shadow-stack" { ret void } => the property `gc`
         ^declare void @f(ptr inalloca(i8)) => `inalloca` is not supported
         ^declare x86_stdcallcc void @f() => `x86_stdcallcc` is not supported
         define void @f() {|^%p = cleanuppad within none []|} => funclets

@@ -97,7 +97,7 @@ fn attributes_and_metadata_from_the_future_are_skipped() {
     let new = r#"
         @g = global i8 0, novel_property, align 2, !novel !0
         define novel(1) signext i8 @f(ptr novel novel(a: (1, 2)) "k"="v" %p) novel nounwind #0 !novel !0 {
-          %x = call novel signext i8 @f(ptr novel null) novel(3) [ "kcfi"(i32 1) ], !novel !DINovel(field: "(")
+          %x = call novel signext i8 @f(ptr novel null) novel(3) [ "convergencectrl"(i32 1) ], !novel !DINovel(field: "(")
             #dbg_novel(i8 %x, !0)
           ret i8 %x
         }

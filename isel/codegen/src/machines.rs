@@ -96,7 +96,9 @@ impl Machines {
         let mut all: Vec<Machine> = chooser.machines.into_values().collect();
         if all.len() > 1 {
             all = unite(target, &all)?;
-            by_attrs.values_mut().for_each(|index| *index += 1);
+            for index in by_attrs.values_mut() {
+                *index += 1;
+            }
         }
         all[0].check_functions_in_data(module)?;
         Ok(Machines { all, by_attrs })

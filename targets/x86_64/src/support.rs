@@ -58,13 +58,16 @@ pub(crate) static ROWS: &[Row] = &[
         "The code suits a shadow stack, and the object's note says so"),
     Row::harmless(ModuleFlag, "override-stack-alignment=16", "It is the ABI's alignment"),
 
+    Row::implemented(Convention, "x86_64_sysvcc", "It is the ABI's convention for C"),
+    Row::implemented(Convention, "coldcc", "The callee preserves every register that holds no result"),
     Row::refused(Convention,
         "intel_ocl_bicc, win64cc, x86_fastcallcc, x86_intrcc, x86_regcallcc, x86_stdcallcc, x86_thiscallcc,
          x86_vectorcallcc",
         "The target has no table for them"),
 
-    Row::harmless(AddressSpace, "1 to 255, 272", "They are other names for ordinary memory"),
-    Row::implemented(AddressSpace, "256 to 258", "Accesses are relative to `%gs`, `%fs` and `%ss`"),
+    Row::harmless(AddressSpace, "1 to 255, 258, 272", "They are other names for ordinary memory"),
+    Row::implemented(AddressSpace, "256, 257",
+        "Accesses are relative to `%gs` and `%fs`. One that no instruction can make so is an error"),
     Row::refused(AddressSpace, "270, 271", "The pointers of `__ptr32` have 32 bits"),
 
     Row::implemented(Clobber, "ah, bh, ch, dh, ymm0, ymm15, zmm0, zmm15",

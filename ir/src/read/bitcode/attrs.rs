@@ -179,7 +179,8 @@ pub(super) fn read(
     module: &Module,
     index: &Index,
 ) -> Result<Vec<AttrList>> {
-    let (mut groups, mut record) = (FxHashMap::default(), Record::default());
+    let mut groups = FxHashMap::default();
+    let mut record = Record::default();
     if let Some(extent) = group_block {
         stream.records(extent, &mut record, |record| {
             let mut fields = record.fields();

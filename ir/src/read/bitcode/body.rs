@@ -132,9 +132,11 @@ impl BodyReader<'_> {
                 Err(corrupt("constants come too late"))
             }
             block::CONSTANTS => {
-                let (module, index, first) =
-                    (self.module, self.index, self.first_constant() as usize);
-                let (entries, global_count) = (&mut self.tables.constants, module.global_count());
+                let module = self.module;
+                let index = self.index;
+                let first = self.first_constant() as usize;
+                let entries = &mut self.tables.constants;
+                let global_count = module.global_count();
                 constants::Reader { module, index, first, entries, global_count }
                     .read(stream, extent, record)?;
                 self.next = self.first_constant() + self.tables.constants.len() as u32;
@@ -161,7 +163,9 @@ impl BodyReader<'_> {
                 if count > self.span.extent.bytes() as u64 * 2 || self.body.block_count() > 0 {
                     return Err(corrupt("the number of blocks is wrong"));
                 }
-                (0..count).for_each(|_| _ = self.body.add_block());
+                for _ in 0..count {
+                    _ = self.body.add_block();
+                }
             }
             code::LOCATION | code::SAME_LOCATION => self.locate(record.code, fields)?,
             code::DEBUG_DECLARE => fields
@@ -237,7 +241,8 @@ impl BodyReader<'_> {
 
     /// Finds the blocks that a constant anywhere in the module names.
     fn taken_addresses(&mut self) -> Result<()> {
-        let (index, function) = (self.index, self.body.function());
+        let index = self.index;
+        let function = self.body.function();
         let own = self.tables.constants.iter().filter_map(Constant::block_address);
         for address in own.clone() {
             if !self.module.global(address.function).function().is_some_and(Function::has_body) {
@@ -470,7 +475,8 @@ impl BodyReader<'_> {
 
     fn name(&mut self, record: &Record) -> Result<()> {
         let mut fields = record.fields();
-        let (number, text) = (fields.next()?, fields.name()?);
+        let number = fields.next()?;
+        let text = fields.name()?;
         match (record.code, self.defined(number as u32)) {
             (name::BLOCK, _) => self.body.set_block_name(self.target(number)?, Name::Text(&text)),
             // A cast that was dropped shares its operand's value, which has a name of its own.

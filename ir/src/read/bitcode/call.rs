@@ -62,8 +62,8 @@ impl BodyReader<'_> {
         if !ty.is_function() {
             return Err(corrupt("a call has a type that is not a function's"));
         }
-        let (signature, callee) =
-            (self.module.types().function_type(ty), self.typed_value(fields)?);
+        let signature = self.module.types().function_type(ty);
+        let callee = self.typed_value(fields)?;
         let intrinsic = self.body.intrinsic_at(self.module, callee);
         // The bundles of `llvm.assume` only inform optimisers.
         if let Some(refusal) =
@@ -76,7 +76,8 @@ impl BodyReader<'_> {
             return Ok(None);
         }
         self.arguments(signature, fields)?;
-        let (attrs, count) = (self.index.attr_list(head.attrs)?, self.lists.operands.len());
+        let attrs = self.index.attr_list(head.attrs)?;
+        let count = self.lists.operands.len();
         let arg_attrs = List::append(
             &mut self.body.arg_attrs,
             std::iter::repeat_n(ParamAttrs::default(), count),

@@ -79,7 +79,8 @@ pub(super) struct Reader<'a> {
 
 impl Reader<'_> {
     pub fn read(&mut self, stream: Stream<'_>, extent: Extent, record: &mut Record) -> Result<()> {
-        let (mut ty, mut waiting) = (Type::I32, Vec::new());
+        let mut ty = Type::I32;
+        let mut waiting = Vec::new();
         stream.records(extent, record, |record| {
             if record.code == code::SET_TYPE {
                 ty = self.index.ty(record.fields().next()?)?;
@@ -218,14 +219,17 @@ impl Reader<'_> {
     }
 
     fn build(&self, composite: &Composite) -> Result<Tree> {
-        let (ty, types) = (composite.ty, self.module.types());
-        let (mut depth, mut nodes) = (0, 1u32);
+        let ty = composite.ty;
+        let types = self.module.types();
+        let mut depth = 0;
+        let mut nodes = 1u32;
         let mut operands = Vec::with_capacity(composite.operands.len());
         for &number in &composite.operands {
             let Some(Entry::Constant(tree)) = self.get(number) else {
                 return Err(corrupt("an operand of a constant is not a constant"));
             };
-            (depth, nodes) = (depth.max(tree.depth + 1), nodes.saturating_add(tree.nodes));
+            depth = depth.max(tree.depth + 1);
+            nodes = nodes.saturating_add(tree.nodes);
             operands.push(tree.constant.clone());
         }
         if depth > NESTING_DEPTH {
@@ -277,7 +281,8 @@ pub(super) fn block_address(mut fields: Fields<'_>, global_count: usize) -> Resu
 
 fn asm(mut fields: Fields<'_>) -> Result<InlineAsm> {
     let [_, flags, length] = fields.array()?;
-    let (text, length) = (fields.take(length)?.bytes(), fields.next()?);
+    let text = fields.take(length)?.bytes();
+    let length = fields.next()?;
     let constraints = fields.take(length)?.unicode();
     let [side_effects, align_stack, intel_dialect, unwinds] =
         [1, 2, 4, 8].map(|bit| flags & bit != 0);

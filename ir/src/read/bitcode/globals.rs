@@ -86,7 +86,8 @@ impl Tables<'_> {
         set_linkage(global, [linkage, visibility, unnamed, dso_local, flags >> 2])?;
         self.set_placement(global, [align, section, comdat])?;
         global.thread_local = tls_model(tls)?;
-        let (constant, externally_initialized) = (flags & 1 != 0, external != 0);
+        let constant = flags & 1 != 0;
+        let externally_initialized = external != 0;
         let attrs =
             Some(self.index.attr_list(attrs)?.function).filter(|&id| id != crate::AttrSetId::EMPTY);
         global.kind = GlobalKind::Variable(Variable {
@@ -135,11 +136,14 @@ impl Tables<'_> {
             self.module.types().function_type(global.value_type).params.len()
         ];
         attrs.apply(&mut params);
-        let (conv, result) = (CallConv(conv as u16), attrs.result);
+        let conv = CallConv(conv as u16);
+        let result = attrs.result;
         let function =
             Function { conv, result, attrs: attrs.function, ..Function::new(params.into()) };
         global.kind = GlobalKind::Function(Box::new(function));
-        (draft.main, draft.prefix, draft.prologue) = (personality, prefix, prologue);
+        draft.main = personality;
+        draft.prefix = prefix;
+        draft.prologue = prologue;
         draft.has_body = is_declaration == 0;
         Ok(())
     }
@@ -157,7 +161,8 @@ impl Tables<'_> {
 
 fn alias(draft: &mut Draft, code: u32, numbers: [u64; FIELDS]) -> Result<()> {
     let [_, space, target, linkage, visibility, rest @ ..] = numbers;
-    let (global, placeholder) = (&mut draft.global, Constant::zero(Type::PTR));
+    let global = &mut draft.global;
+    let placeholder = Constant::zero(Type::PTR);
     draft.main = target.saturating_add(1);
     if code == code::IFUNC {
         global.kind = GlobalKind::IFunc(placeholder);
@@ -209,14 +214,15 @@ impl Draft {
             Some(Some(Entry::Constant(tree))) => Ok(Some(tree.constant.clone())),
             Some(_) => Err(corrupt("a global refers to a constant that is not defined")),
         };
-        let (mut global, main) = (self.global, constant(self.main)?);
+        let mut global = self.global;
+        let main = constant(self.main)?;
         match (&mut global.kind, main) {
             (GlobalKind::Variable(variable), initializer) => variable.initializer = initializer,
             (GlobalKind::Function(function), personality) => {
                 function.personality =
                     personality.map_or(Ok(None), |it| module.personality(&it))?;
-                (function.prefix, function.prologue) =
-                    (constant(self.prefix)?, constant(self.prologue)?);
+                function.prefix = constant(self.prefix)?;
+                function.prologue = constant(self.prologue)?;
             }
             (GlobalKind::Alias(target) | GlobalKind::IFunc(target), Some(main)) => *target = main,
             (_, None) => {}

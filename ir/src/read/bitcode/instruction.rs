@@ -108,7 +108,8 @@ impl BodyReader<'_> {
 
     fn cast(&mut self, fields: &mut Fields<'_>) -> Result<Value> {
         let from = self.typed_value(fields)?;
-        let (ty, op) = (self.index.ty(fields.next()?)?, decode::cast(fields.next()?)?);
+        let ty = self.index.ty(fields.next()?)?;
+        let op = decode::cast(fields.next()?)?;
         let inst = self.body.create(op, ty, &[from], &[]);
         Ok(self.flagged(inst, op, fields.or_zero()))
     }
@@ -169,7 +170,8 @@ impl BodyReader<'_> {
         let Some(second) = fields.optional() else {
             return Ok(self.body.create(Op::Br, Type::VOID, &[], &[first]));
         };
-        let (second, condition) = (self.target(second)?, self.value(fields, Type::I1)?);
+        let second = self.target(second)?;
+        let condition = self.value(fields, Type::I1)?;
         Ok(self.body.create(Op::CondBr, Type::VOID, &[condition], &[first, second]))
     }
 
@@ -205,8 +207,8 @@ impl BodyReader<'_> {
         if packed & (IN_ALLOCA | SWIFT_ERROR) != 0 {
             bail!("`inalloca` and `swifterror` are not supported");
         }
-        let (ty, count) =
-            (self.index.ty(ty)?, self.numbered(count as u32, self.index.ty(count_type)?)?);
+        let ty = self.index.ty(ty)?;
+        let count = self.numbered(count as u32, self.index.ty(count_type)?)?;
         let align = decode::align(packed & 31 | (packed >> 8 & 7) << 5)?;
         let align = align.unwrap_or_else(|| self.module.types().preferred_align_of(ty));
         let pointer = Type::pointer(checked::address_space(fields.or_zero())?);
@@ -227,13 +229,15 @@ impl BodyReader<'_> {
     }
 
     fn load(&mut self, is_atomic: bool, fields: &mut Fields<'_>) -> Result<Value> {
-        let (address, ty) = (self.typed_value(fields)?, self.index.ty(fields.next()?)?);
+        let address = self.typed_value(fields)?;
+        let ty = self.index.ty(fields.next()?)?;
         let access = self.access(ty, is_atomic, fields)?;
         Ok(self.body.create(Op::Load(access), ty, &[address], &[]))
     }
 
     fn store(&mut self, is_atomic: bool, fields: &mut Fields<'_>) -> Result<Value> {
-        let (address, value) = (self.typed_value(fields)?, self.typed_value(fields)?);
+        let address = self.typed_value(fields)?;
+        let value = self.typed_value(fields)?;
         let access = self.access(self.body.ty(value), is_atomic, fields)?;
         Ok(self.body.create(Op::Store(access), Type::VOID, &[value, address], &[]))
     }
@@ -256,13 +260,16 @@ impl BodyReader<'_> {
     ) -> Result<MemAccess> {
         let align =
             decode::align(align)?.unwrap_or_else(|| self.module.types().atomic_align_of(ty));
-        let (ordering, scope) = (decode::ordering(ordering)?, decode::scope(scope));
+        let ordering = decode::ordering(ordering)?;
+        let scope = decode::scope(scope);
         Ok(MemAccess { align, volatile: volatile != 0, ordering, scope })
     }
 
     fn compare_exchange(&mut self, fields: &mut Fields<'_>) -> Result<Value> {
-        let (address, [old, new]) = (self.typed_value(fields)?, self.two_of_a_type(fields)?);
-        let (order, [failure, weak]) = (fields.array()?, fields.array()?);
+        let address = self.typed_value(fields)?;
+        let [old, new] = self.two_of_a_type(fields)?;
+        let order = fields.array()?;
+        let [failure, weak] = fields.array()?;
         let access = self.atomic_access(self.body.ty(old), order, fields.or_zero())?;
         let op = Op::CmpXchg { access, failure: decode::ordering(failure)? };
         Ok(self.make(op, &[address, old, new], weak))

@@ -251,8 +251,8 @@ pub(in crate::read) fn debug_node(bytes: &[u8], index: &Index, id: MetaId) -> Op
             MetaNode::Scope { file: referenced(file), parent: referenced(parent) }
         }
         (code::SUBPROGRAM, &[name, linkage_name, file, line, scope_line, unit]) => {
-            let ([name, linkage_name], [file, unit]) =
-                ([name, linkage_name].map(string), [file, unit].map(referenced));
+            let [name, linkage_name] = [name, linkage_name].map(string);
+            let [file, unit] = [file, unit].map(referenced);
             MetaNode::Subprogram(Box::new(Subprogram {
                 name,
                 linkage_name,

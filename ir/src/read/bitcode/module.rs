@@ -49,9 +49,12 @@ struct File<'a> {
 impl<'a> File<'a> {
     fn read(bytes: &'a [u8]) -> Result<Self> {
         let info = BlockInfo::default();
-        let (stream, mut record) = (Stream { bytes, info: &info }, Record::default());
+        let stream = Stream { bytes, info: &info };
+        let mut record = Record::default();
         let mut top = stream.open(Extent::top_level(Self::stream_range(bytes)?));
-        let (mut module, mut strings, mut producer) = (None, None, String::new());
+        let mut module = None;
+        let mut strings = None;
+        let mut producer = String::new();
         while !top.is_exhausted() {
             let Entry::Block(extent) = top.next(&mut record)? else { break };
             match extent.id {
@@ -145,7 +148,8 @@ impl Reader<'_> {
     fn gather(&mut self, extent: Extent) -> Result<()> {
         let mut block = self.index.stream(self.bytes).open(extent);
         loop {
-            let (place, mut record) = (block.place(), Record::default());
+            let place = block.place();
+            let mut record = Record::default();
             match block.next(&mut record)? {
                 Entry::End => return Ok(()),
                 Entry::Record => self.records.push((place, record)),
@@ -164,7 +168,8 @@ impl Reader<'_> {
 
     /// Reads the records that refer to no table, and returns the names of sections.
     fn header(&mut self, file: &File<'_>) -> Result<Vec<Box<[u8]>>> {
-        let (module, mut sections) = (&mut *self.module, Vec::new());
+        let module = &mut *self.module;
+        let mut sections = Vec::new();
         let mut read = |code, mut fields: Fields<'_>| {
             match code {
                 code::VERSION if fields.0 != [2] => {
@@ -213,7 +218,8 @@ impl Reader<'_> {
             Value::from(Constant { ty: Type::pointer(draft.global.address_space), kind })
         };
         let mut values = drafts.iter().enumerate().map(address).collect();
-        let (module, index) = (&*self.module, &self.index);
+        let module = &*self.module;
+        let index = &self.index;
         let mut reader = constants::Reader {
             module,
             index,
@@ -269,7 +275,8 @@ impl Reader<'_> {
 
     fn metadata(&mut self) -> Result<()> {
         let mut table = std::mem::take(&mut self.index.metadata);
-        let (mut named, mut attachments) = (Vec::new(), Vec::new());
+        let mut named = Vec::new();
+        let mut attachments = Vec::new();
         for extent in self.blocks(block::METADATA) {
             let stream = self.index.stream(self.bytes);
             let roots = table.read(stream, extent, &mut Record::default(), Numbering::MODULE)?;
@@ -364,7 +371,8 @@ fn module_flag(view: View<'_>, values: &[Value], node: MetaId) -> Option<ModuleF
     };
     let mut elements = view.elements(node);
     let FlagValue::Int(behavior) = number(elements.next()??)? else { return None };
-    let (key, value) = (unicode(elements.next()??)?, elements.next()??);
+    let key = unicode(elements.next()??)?;
+    let value = elements.next()??;
     let value = number(value)
         .or_else(|| unicode(value).map(FlagValue::String))
         .or_else(|| strings(value))?;

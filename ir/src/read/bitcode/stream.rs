@@ -178,7 +178,8 @@ impl Bits<'_> {
     fn vbr(&mut self, width: u32) -> u64 {
         let more = 1 << (width - 1);
         let mut chunk = self.fixed(width);
-        let (mut value, mut shift) = (chunk & (more - 1), 0);
+        let mut value = chunk & (more - 1);
+        let mut shift = 0;
         while chunk & more != 0 {
             chunk = self.fixed(width);
             shift = (shift + width - 1).min(63);
@@ -263,8 +264,9 @@ impl<'a> Stream<'a> {
         const SET_BLOCK_ID: u32 = 1;
         const KNOWN_BLOCKS: usize = 64;
         let mut info = BlockInfo((0..KNOWN_BLOCKS).map(|_| Vec::new()).collect());
-        let (mut block, mut record, mut current) =
-            (self.open(extent), Record::default(), usize::MAX);
+        let mut block = self.open(extent);
+        let mut record = Record::default();
+        let mut current = usize::MAX;
         loop {
             let entry = block.next(&mut record)?;
             let defined = std::mem::take(&mut block.own);
@@ -341,7 +343,8 @@ impl BlockReader<'_> {
     fn plain_record(&mut self, record: &mut Record) -> Result<()> {
         record.code = self.bits.vbr(6) as u32;
         let length = self.bits.vbr(6);
-        let (length, mut bits) = (self.length(length)?, self.bits);
+        let length = self.length(length)?;
+        let mut bits = self.bits;
         record.numbers.clear();
         record.numbers.extend((0..length).map(|_| bits.vbr(6)));
         self.bits = bits;
@@ -375,10 +378,12 @@ impl BlockReader<'_> {
     }
 
     fn inner_block(&mut self) -> Result<Extent> {
-        let (id, width) = (self.bits.vbr(8) as u32, self.bits.vbr(4));
+        let id = self.bits.vbr(8) as u32;
+        let width = self.bits.vbr(4);
         self.bits.align();
         let length = self.bits.fixed(32) as usize * 32;
-        let (start, end) = (self.bits.pos, self.bits.pos + length);
+        let start = self.bits.pos;
+        let end = self.bits.pos + length;
         if end > self.bits.bytes.len() * 8 {
             return Err(
                 Error::new("the bitcode is cut short: a block runs past its end").at(self.place())
@@ -395,7 +400,8 @@ impl BlockReader<'_> {
         /// Far more than LLVM uses. Literals take no bits, so each use of a long one would be cheap
         /// to write and dear to read.
         const MOST_FIELDS: u64 = 128;
-        let (mut fields, mut tail) = (Vec::new(), Tail::None);
+        let mut fields = Vec::new();
+        let mut tail = Tail::None;
         let mut left = Some(self.bits.vbr(5)).filter(|&count| count <= MOST_FIELDS).unwrap_or(0);
         while left > 0 {
             left -= 1;

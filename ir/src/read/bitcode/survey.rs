@@ -15,7 +15,8 @@ pub(super) fn debug_info(module: &mut Module, index: &mut Index, bytes: &[u8]) -
     if module.compile_units.is_empty() {
         return Ok(());
     }
-    let (mut table, mut record) = (std::mem::take(&mut index.metadata), Record::default());
+    let mut table = std::mem::take(&mut index.metadata);
+    let mut record = Record::default();
     let stream = index.stream(bytes);
     for function in module.globals.iter_mut().filter_map(Global::function_mut) {
         let BodySource::Bitcode(span) = &mut function.body else { continue };
@@ -49,8 +50,9 @@ pub(super) fn debug_info(module: &mut Module, index: &mut Index, bytes: &[u8]) -
 
 /// Finds the blocks that the constants inside functions name.
 pub(super) fn labels_in_bodies(module: &Module, index: &Index, bytes: &[u8]) -> Result<Labels> {
-    let (stream, mut record, mut labels) =
-        (index.stream(bytes), Record::default(), Labels::default());
+    let stream = index.stream(bytes);
+    let mut record = Record::default();
+    let mut labels = Labels::default();
     for function in module.globals.iter().filter_map(Global::function) {
         let BodySource::Bitcode(span) = &function.body else { continue };
         let mut body = stream.open(span.extent);
@@ -80,7 +82,9 @@ pub(super) fn with_address_users(
     index: &Index,
     bytes: &[u8],
 ) -> Result<Vec<GlobalId>> {
-    let (stream, mut record, mut found) = (index.stream(bytes), Record::default(), Vec::new());
+    let stream = index.stream(bytes);
+    let mut record = Record::default();
+    let mut found = Vec::new();
     for (number, global) in module.globals.iter().enumerate() {
         let Some(BodySource::Bitcode(span)) = global.function().map(|it| &it.body) else {
             continue;

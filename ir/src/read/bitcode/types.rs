@@ -48,7 +48,8 @@ impl Definition {
             }
             code::VECTOR => checked::vector(types, first()?, fields.next()?)?,
             code::FUNCTION => {
-                let (result, variadic) = (first()?, fields.next()? != 0);
+                let result = first()?;
+                let variadic = fields.next()? != 0;
                 checked::function(
                     types,
                     FunctionType { result, params: parts[1..].into(), variadic },
@@ -59,7 +60,8 @@ impl Definition {
                     (self.code != code::LITERAL_STRUCT)
                         .then(|| number.to_string().into_bytes().into())
                 };
-                let (packed, opaque) = (fields.next()? != 0, self.code == code::OPAQUE);
+                let packed = fields.next()? != 0;
+                let opaque = self.code == code::OPAQUE;
                 let name = self.name.clone().or_else(numbered);
                 checked::structure(
                     types,
@@ -79,7 +81,8 @@ fn pointer(types: &Types, space: u64) -> Result<Type> {
 }
 
 pub(super) fn read(stream: Stream<'_>, extent: Extent, types: &Types) -> Result<Vec<Type>> {
-    let (mut definitions, mut name) = (Vec::new(), None);
+    let mut definitions = Vec::new();
+    let mut name = None;
     stream.records(extent, &mut Record::default(), |record| {
         match record.code {
             code::COUNT => {}

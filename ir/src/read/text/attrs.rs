@@ -82,7 +82,8 @@ impl Parser<'_> {
         if self.peek() == b'"' {
             return self.string_attr().map(|_| true);
         }
-        let (start, word) = (self.cursor, self.peek_word());
+        let start = self.cursor;
+        let word = self.peek_word();
         let flag = ParamFlags::from_keyword(word);
         if flag.is_none() && (is_type_word(word) || is_value_word(word) || word == b"addrspace") {
             return Ok(false);

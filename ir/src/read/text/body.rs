@@ -63,7 +63,8 @@ impl<'a> BodyParser<'a, '_> {
     fn blocks(&mut self) -> Result<()> {
         self.expect(b'{')?;
         loop {
-            let (start, label) = (self.pos, self.label()?);
+            let start = self.pos;
+            let label = self.label()?;
             let block = self.define_block(start, label)?;
             while !self.statement(block)? {}
             while self.eat_word("uselistorder") {
@@ -93,7 +94,8 @@ impl<'a> BodyParser<'a, '_> {
     /// Reads an instruction or a debug record, and says whether it ends the block.
     #[inline]
     fn statement(&mut self, block: Block) -> Result<bool> {
-        let (start, line) = (self.pos, self.line);
+        let start = self.pos;
+        let line = self.line;
         let name = match self.peek() {
             b'%' if let Some(name) = self.printed_result() => Some(name),
             b'%' => {
@@ -110,7 +112,8 @@ impl<'a> BodyParser<'a, '_> {
         };
         let node = &mut self.body.nodes[inst.index()];
         node.line = line;
-        let (ty, ends_block) = (node.ty, matches!(&node.def, Def::Inst(op) if op.is_terminator()));
+        let ty = node.ty;
+        let ends_block = matches!(&node.def, Def::Inst(op) if op.is_terminator());
         if matches!(node.def, Def::Inst(Op::Cast(CastOp::Bitcast)))
             && self.elide_cast(start, &name, inst)?
         {
@@ -236,7 +239,8 @@ impl<'a> BodyParser<'a, '_> {
             b"assign" => 4,
             _ => return self.skip_group(),
         };
-        let (mut address, mut variable) = (None, None);
+        let mut address = None;
+        let mut variable = None;
         self.expect(b'(')?;
         for position in 0.. {
             self.eat_word("metadata");

@@ -35,9 +35,12 @@ impl BodyParser<'_, '_> {
 
     pub(super) fn call(&mut self, op: Op, tail: TailKind) -> Result<Option<Value>> {
         let flags = self.flags(Op::Call);
-        let (conv, result) = (self.calling_convention()?, self.param_attrs()?);
+        let conv = self.calling_convention()?;
+        let result = self.param_attrs()?;
         let space = self.address_space()?.unwrap_or(0);
-        let (start, mut written, pointee) = (self.pos, self.call_type()?, self.pointee);
+        let start = self.pos;
+        let mut written = self.call_type()?;
+        let pointee = self.pointee;
         let callee =
             if self.eat_word("asm") { self.asm()? } else { self.value(Type::pointer(space))? };
         // Before LLVM 3.7, a variadic call gave the type of a pointer to its callee.
@@ -140,9 +143,10 @@ impl BodyParser<'_, '_> {
     }
 
     fn asm(&mut self) -> Result<Value> {
-        let (side_effects, align_stack) =
-            (self.eat_word("sideeffect"), self.eat_word("alignstack"));
-        let (intel_dialect, unwinds) = (self.eat_word("inteldialect"), self.eat_word("unwind"));
+        let side_effects = self.eat_word("sideeffect");
+        let align_stack = self.eat_word("alignstack");
+        let intel_dialect = self.eat_word("inteldialect");
+        let unwinds = self.eat_word("unwind");
         let text = self.string()?.into_owned();
         self.expect(b',')?;
         let constraints = self.unicode_string()?;
@@ -158,7 +162,8 @@ impl BodyParser<'_, '_> {
         }
         self.expect(b'[')?;
         self.list(b']', |parser| {
-            let (start, tag) = (parser.pos, parser.unicode_string()?);
+            let start = parser.pos;
+            let tag = parser.unicode_string()?;
             parser.placed(start, check_bundle(&tag))?;
             parser.skip_group()
         })

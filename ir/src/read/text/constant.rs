@@ -117,7 +117,8 @@ impl<'a> Parser<'a> {
         let start = self.pos;
         let ty = self.ty()?;
         if self.module.types().element(whole, position) != Some(ty) {
-            let (ty, whole) = (self.module.type_name(ty), self.module.type_name(whole));
+            let ty = self.module.type_name(ty);
+            let whole = self.module.type_name(whole);
             let message = format!("element {position} of `{whole}` cannot have type `{ty}`");
             return Err(self.error_at(start, message));
         }
@@ -125,7 +126,8 @@ impl<'a> Parser<'a> {
     }
 
     fn aggregate(&mut self, ty: Type) -> Result<ConstantKind> {
-        let (start, types) = (self.pos, self.module.types());
+        let start = self.pos;
+        let types = self.module.types();
         let packed = self.at_packed();
         let close = match (types.kind(ty), self.peek()) {
             (TypeKind::Array { .. }, b'[') => b']',
@@ -143,7 +145,8 @@ impl<'a> Parser<'a> {
             self.expect(b'>')?;
         }
         if elements.count != types.element_count(ty) {
-            let (name, wanted) = (self.module.type_name(ty), types.element_count(ty));
+            let name = self.module.type_name(ty);
+            let wanted = types.element_count(ty);
             let message = format!("`{name}` has {wanted} elements, not {}", elements.count);
             return Err(self.error_at(start, message));
         }
@@ -189,8 +192,8 @@ impl<'a> Parser<'a> {
         })?;
         let constant = self.placed(start, self.module.constant_expr(op, result, operands))?;
         if let Some(wanted) = wanted.filter(|&wanted| wanted != constant.ty) {
-            let (found, wanted) =
-                (self.module.type_name(constant.ty), self.module.type_name(wanted));
+            let found = self.module.type_name(constant.ty);
+            let wanted = self.module.type_name(wanted);
             let message = format!("the expression has type `{found}`, not `{wanted}`");
             return Err(self.error_at(start, message));
         }

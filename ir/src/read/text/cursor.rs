@@ -112,7 +112,8 @@ impl<'a> Cursor<'a> {
         if let Some(&[b'\n', b' ', b' ', next]) = self.rest().first_chunk()
             && CLASSES[usize::from(next)] != TRIVIA
         {
-            (self.line, self.pos) = (self.line + 1, self.pos + 3);
+            self.line = self.line + 1;
+            self.pos = self.pos + 3;
             return;
         }
         // LLVM lists a block's predecessors in a comment, far to the right of its label.
@@ -268,7 +269,8 @@ impl<'a> Cursor<'a> {
 
     #[cold]
     fn eat_many_digits(&mut self, skip: usize) -> Option<u64> {
-        let (mut value, mut length) = (0u64, skip);
+        let mut value = 0u64;
+        let mut length = skip;
         let mut byte = self.peek_at(length);
         while byte.is_ascii_digit() {
             value = value.wrapping_mul(10).wrapping_add(u64::from(byte - b'0'));
@@ -304,7 +306,8 @@ impl<'a> Cursor<'a> {
         if self.peek() != b'"' {
             return Err(self.expected("a string"));
         }
-        let (start, end) = (self.pos, self.string_end(self.pos)?);
+        let start = self.pos;
+        let end = self.string_end(self.pos)?;
         self.jump(end);
         self.advance(0);
         Ok(&self.text[start + 1..end - 1])
@@ -370,7 +373,9 @@ impl<'a> Cursor<'a> {
 
     fn group_end<const OPEN: u8, const CLOSE: u8>(&self) -> Result<usize> {
         let unclosed = || self.error(format_args!("this `{}` is never closed", OPEN as char));
-        let (mut pos, mut depth, mut next) = (self.pos + 1, 1usize, 0);
+        let mut pos = self.pos + 1;
+        let mut depth = 1usize;
+        let mut next = 0;
         while depth > 0 {
             if next < pos {
                 next = pos + memchr3(OPEN, CLOSE, b'"', &self.text[pos..]).ok_or_else(unclosed)?;
@@ -505,7 +510,8 @@ fn unescape(raw: &[u8]) -> Cow<'_, [u8]> {
         return raw.into();
     }
     let hex = |digit: u8| (digit as char).to_digit(16).map(|value| value as u8);
-    let (mut bytes, mut rest) = (Vec::with_capacity(raw.len()), raw);
+    let mut bytes = Vec::with_capacity(raw.len());
+    let mut rest = raw;
     while let [first, tail @ ..] = rest {
         let escape = match *rest {
             [b'\\', b'\\', ..] => Some((b'\\', 2)),

@@ -172,7 +172,8 @@ impl<'a> Parser<'a> {
             return Err(self.expected("a property such as `align`"));
         }
         self.check_skippable()?;
-        let (start, keyword) = (self.pos, self.word());
+        let start = self.pos;
+        let keyword = self.word();
         if keyword == b"code_model" {
             let model = self.unicode_string()?;
             return self.placed(start, support::check_code_model(&model));
@@ -192,7 +193,9 @@ impl<'a> Parser<'a> {
             return Ok(None);
         }
         self.pointee = None;
-        let (ty, attrs, pos) = (self.ty()?, self.param_attrs()?, self.pos);
+        let ty = self.ty()?;
+        let attrs = self.param_attrs()?;
+        let pos = self.pos;
         let name = (self.peek() == b'%').then(|| self.ident(b'%')).transpose()?;
         Ok(Some(Param { ty, attrs, name, pos }))
     }
@@ -209,11 +212,14 @@ impl<'a> Parser<'a> {
         }
         self.qualifiers(global)?;
         let conv = self.calling_convention()?;
-        let (result_attrs, start) = (self.param_attrs()?, self.pos);
+        let result_attrs = self.param_attrs()?;
+        let start = self.pos;
         let result = self.ty()?;
         self.ident(b'@')?;
         let span = Span { params: self.pos as u32, open: 0, line: 0, end: 0, func_sanitize: None };
-        let (mut types, mut attrs, mut variadic) = (Vec::new(), Vec::new(), false);
+        let mut types = Vec::new();
+        let mut attrs = Vec::new();
+        let mut variadic = false;
         self.expect(b'(')?;
         self.list(b')', |parser| {
             let param = parser.param()?;
@@ -277,7 +283,8 @@ impl<'a> Parser<'a> {
         if self.peek() != b'{' {
             return Err(self.expected("the `{` of the function's body"));
         }
-        (span.open, span.line) = (self.pos as u32, self.line);
+        span.open = self.pos as u32;
+        span.line = self.line;
         match last_group.filter(|group| group.open == self.pos) {
             Some(group) => self.pos = group.end,
             None => self.skip_group()?,

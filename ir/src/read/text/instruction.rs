@@ -177,7 +177,8 @@ impl BodyParser<'_, '_> {
     fn shuffle_vector(&mut self) -> Result<Value> {
         let operands = [self.typed_value()?, self.next_value()?];
         self.expect(b',')?;
-        let (start, mask) = (self.pos, self.typed_constant()?);
+        let start = self.pos;
+        let mask = self.typed_constant()?;
         let inst = self.body.create_shuffle(self.parser.module.types(), operands, &mask);
         self.placed(start, inst)
     }
@@ -209,7 +210,8 @@ impl BodyParser<'_, '_> {
         let cleanup = at_keyword(self, "cleanup") && self.eat_word("cleanup");
         self.lists.clear();
         while at_keyword(self, "catch") || at_keyword(self, "filter") {
-            let (start, is_filter) = (self.pos, self.word() == b"filter");
+            let start = self.pos;
+            let is_filter = self.word() == b"filter";
             let clause = self.typed_value()?;
             if is_filter != self.body.ty(clause).is_array() {
                 return Err(self.error_at(start, "`catch` takes a pointer, and `filter` an array"));
@@ -227,7 +229,9 @@ impl BodyParser<'_, '_> {
             return Err(self.error("`inalloca` and `swifterror` are not supported"));
         }
         let ty = self.ty()?;
-        let (mut count, mut align, mut space) = (None, None, 0);
+        let mut count = None;
+        let mut align = None;
+        let mut space = 0;
         while self.more_operands() {
             if self.eat_word("align") {
                 align = Some(self.alignment()?);
@@ -260,7 +264,8 @@ impl BodyParser<'_, '_> {
     }
 
     fn load(&mut self) -> Result<Value> {
-        let (atomic, volatile) = (self.eat_word("atomic"), self.eat_word("volatile"));
+        let atomic = self.eat_word("atomic");
+        let volatile = self.eat_word("volatile");
         let ty = self.pointee_type()?;
         let address = self.typed_value()?;
         let access = MemAccess { volatile, ..self.access(ty, atomic)? };
@@ -268,7 +273,8 @@ impl BodyParser<'_, '_> {
     }
 
     fn store(&mut self) -> Result<Value> {
-        let (atomic, volatile) = (self.eat_word("atomic"), self.eat_word("volatile"));
+        let atomic = self.eat_word("atomic");
+        let volatile = self.eat_word("volatile");
         let operands = [self.typed_value()?, self.next_value()?];
         let access = MemAccess { volatile, ..self.access(self.body.ty(operands[0]), atomic)? };
         self.make(Op::Store(access), Type::VOID, Flags::empty(), &operands)
@@ -278,7 +284,8 @@ impl BodyParser<'_, '_> {
     #[inline(always)]
     fn access(&mut self, ty: Type, atomic: bool) -> Result<MemAccess> {
         if atomic {
-            let (scope, ordering) = (self.sync_scope()?, self.ordering()?);
+            let scope = self.sync_scope()?;
+            let ordering = self.ordering()?;
             return Ok(MemAccess { scope, ordering, ..MemAccess::plain(self.atomic_align(ty)?) });
         }
         let align = self.written_align()?;
@@ -312,7 +319,8 @@ impl BodyParser<'_, '_> {
     }
 
     fn fence(&mut self) -> Result<Value> {
-        let (scope, ordering) = (self.sync_scope()?, self.ordering()?);
+        let scope = self.sync_scope()?;
+        let ordering = self.ordering()?;
         self.make(Op::Fence(ordering, scope), Type::VOID, Flags::empty(), &[])
     }
 
@@ -320,7 +328,9 @@ impl BodyParser<'_, '_> {
         let flags = if self.eat_word("weak") { Flags::WEAK } else { Flags::empty() };
         let volatile = self.eat_word("volatile");
         let operands = [self.typed_value()?, self.next_value()?, self.next_value()?];
-        let (scope, ordering, failure) = (self.sync_scope()?, self.ordering()?, self.ordering()?);
+        let scope = self.sync_scope()?;
+        let ordering = self.ordering()?;
+        let failure = self.ordering()?;
         let align = self.atomic_align(self.body.ty(operands[1]))?;
         let op = Op::CmpXchg { access: MemAccess { align, volatile, ordering, scope }, failure };
         let ty = self.body.result_type(self.module.types(), op, &operands);
@@ -391,7 +401,8 @@ impl BodyParser<'_, '_> {
     }
 
     fn switch_arm(&mut self) -> Result<()> {
-        let (value, target) = (self.typed_value()?, self.next_target()?);
+        let value = self.typed_value()?;
+        let target = self.next_target()?;
         self.lists.operands.push(value);
         self.lists.targets.push(target);
         Ok(())

@@ -98,7 +98,8 @@ impl<'a> BodyParser<'a, '_> {
             Local::Promised(value) => ("was used with", self.body.ty(value)),
             Local::Label(_) => ("has", Type::LABEL),
         };
-        let (found, wanted) = (self.module.type_name(found), self.module.type_name(wanted));
+        let found = self.module.type_name(found);
+        let wanted = self.module.type_name(wanted);
         self.error_at(pos, format_args!("`%{name}` {verb} type `{found}`, not `{wanted}`"))
     }
 
@@ -227,7 +228,9 @@ impl<'a> BodyParser<'a, '_> {
             let name = self.ident(b'%')?;
             return Err(self.error_at(mention as usize, format_args!("`%{name}` is not defined")));
         }
-        self.body.targets.iter_mut().for_each(|target| *target = slots[target.index()].block);
+        for target in self.body.targets.iter_mut() {
+            *target = slots[target.index()].block;
+        }
         Ok(())
     }
 }

@@ -225,7 +225,8 @@ impl<'a> Parser<'a> {
         self.expect(b'(')?;
         self.list(b')', |parser| parser.field(&mut fields))?;
         let Fields { line, column, scope_line, scope, inlined_at, file, unit, .. } = fields;
-        let (name, detail) = (fields.name.into_owned(), fields.detail.into_owned());
+        let name = fields.name.into_owned();
+        let detail = fields.detail.into_owned();
         Ok(Some(match kind {
             b"DILocation" => MetaNode::Location(RawLocation { line, column, scope, inlined_at }),
             b"DIFile" => MetaNode::File(Box::new(SourceFile { name, directory: detail })),

@@ -51,7 +51,9 @@ impl Integer {
 
     fn negative(mut words: Vec<u64>) -> Self {
         let mut carry = true;
-        words.iter_mut().for_each(|word| (*word, carry) = (!*word).overflowing_add(carry.into()));
+        for word in words.iter_mut() {
+            (*word, carry) = (!*word).overflowing_add(carry.into());
+        }
         Self { words, fill: if carry { 0 } else { u64::MAX } }
     }
 
@@ -87,7 +89,8 @@ fn decimal_words(digits: &[u8]) -> Option<Vec<u64>> {
         let mut carry = small_number(chunk, 10)?;
         for word in &mut words {
             let product = u128::from(*word) * scale + u128::from(carry);
-            (*word, carry) = (product as u64, (product >> 64) as u64);
+            *word = product as u64;
+            carry = (product >> 64) as u64;
         }
         if carry != 0 {
             words.push(carry);

@@ -152,7 +152,8 @@ impl<'a> Outliner<'a, '_> {
     }
 
     fn group(&mut self) -> Result<()> {
-        let (open, braces) = (self.cursor.pos, self.cursor.peek() == b'{');
+        let open = self.cursor.pos;
+        let braces = self.cursor.peek() == b'{';
         self.cursor.skip_group()?;
         let end = self.cursor.pos;
         if let Some(Kind::Function { name: Some(_), defines: true, body }) = self.current()

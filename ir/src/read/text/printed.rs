@@ -143,9 +143,11 @@ impl<'a> BodyParser<'a, '_> {
     fn go_to(&mut self, rest: &Rest<'_>) {
         self.pos = self.place_of(rest);
         if rest.is_at_next_line() {
-            (self.line, self.pos) = (self.line + 1, self.pos + "\n  ".len());
+            self.line = self.line + 1;
+            self.pos = self.pos + "\n  ".len();
         } else if let [b'\n', b'\n', b'0'..=b'9' | b'a'..=b'z', ..] = rest.0 {
-            (self.line, self.pos) = (self.line + 2, self.pos + "\n\n".len());
+            self.line = self.line + 2;
+            self.pos = self.pos + "\n\n".len();
         } else {
             self.advance(0);
         }
@@ -222,7 +224,8 @@ impl<'a> BodyParser<'a, '_> {
         rest.take("load ")?;
         let ty = rest.ty()?;
         rest.take(", ptr ")?;
-        let (address, access) = (self.printed_value(rest, Type::PTR)?, rest.access()?);
+        let address = self.printed_value(rest, Type::PTR)?;
+        let access = rest.access()?;
         rest.end()?;
         Some(self.body.create(Op::Load(access), ty, &[address], &[]))
     }
@@ -232,7 +235,8 @@ impl<'a> BodyParser<'a, '_> {
         rest.take("store ")?;
         let (_, value) = self.printed_operand(rest)?;
         rest.take(", ptr ")?;
-        let (address, access) = (self.printed_value(rest, Type::PTR)?, rest.access()?);
+        let address = self.printed_value(rest, Type::PTR)?;
+        let access = rest.access()?;
         rest.end()?;
         Some(self.body.create(Op::Store(access), Type::VOID, &[value, address], &[]))
     }

@@ -58,7 +58,8 @@ pub(super) fn define_named(
 
 /// The first bytes of tokens that surely do not continue a type.
 static STARTS_OPERAND: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0);
+    let mut table = [false; 256];
+    let mut byte = 0;
     while byte < 128 {
         table[byte as usize] =
             matches!(byte, b'%' | b'@' | b'[' | b'-' | b'0'..=b'9' | b'b'..=b'z');
@@ -78,7 +79,8 @@ pub(super) fn common_type(text: [u8; 4]) -> Option<(Type, usize)> {
     const TYPES: &[(u32, Type); 8] = &{
         let names = [b"i1\0\0", b"i8\0\0", b"i16\0", b"i32\0", b"i64\0", b"ptr\0"];
         let types = [Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::PTR];
-        let (mut table, mut index) = ([(u32::MAX, Type::VOID); 8], 0);
+        let mut table = [(u32::MAX, Type::VOID); 8];
+        let mut index = 0;
         while index < names.len() {
             let name = u32::from_le_bytes(*names[index]);
             assert!(table[place(name)].0 == u32::MAX, "each has a place of its own");
@@ -125,7 +127,8 @@ impl Parser<'_> {
     }
 
     fn any_type(&mut self) -> Result<Type> {
-        let (start, missing) = (self.pos, self.missing.len());
+        let start = self.pos;
+        let missing = self.missing.len();
         let ty = match self.peek() {
             b'%' => self.named_type()?,
             b'{' => self.struct_type(None)?,
@@ -196,7 +199,8 @@ impl Parser<'_> {
             return Ok(None);
         }
         self.expect(b'(')?;
-        let (start, number) = (self.pos, self.uint()?);
+        let start = self.pos;
+        let number = self.uint()?;
         self.expect(b')')?;
         let space = self.placed(start, checked::address_space(number))?;
         self.module.types().note_address_space(space);
@@ -205,7 +209,8 @@ impl Parser<'_> {
 
     fn function_type(&mut self, result: Type) -> Result<Type> {
         let start = self.pos;
-        let (mut params, mut variadic) = (Vec::new(), false);
+        let mut params = Vec::new();
+        let mut variadic = false;
         self.expect(b'(')?;
         self.list(b')', |parser| {
             variadic = parser.ellipsis()?;

@@ -60,7 +60,9 @@ fn requests(ir: &[u8]) -> Result<HashSet<(Kind, String, String)>> {
         for (key, value) in attrs.strings() {
             match key {
                 "target-features" => {
-                    value.split(',').for_each(|word| _ = add(Kind::Feature, word, ""))
+                    for word in value.split(',') {
+                        _ = add(Kind::Feature, word, "");
+                    }
                 }
                 _ if key.starts_with("no-builtin-") => {}
                 _ => _ = add(Kind::StringAttribute, key, value),
@@ -115,7 +117,8 @@ impl Baseline {
             Ok(object) => object,
             Err(_) => return Ok(Verdict::Passed),
         };
-        let (before, after) = (requests(&self.ir)?, requests(&ir)?);
+        let before = requests(&self.ir)?;
+        let after = requests(&ir)?;
         let changes: Vec<_> = after.symmetric_difference(&before).collect();
         let classes =
             changes.iter().map(|change| self.class(change)).collect::<Result<Vec<_>>>()?;

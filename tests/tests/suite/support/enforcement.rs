@@ -135,8 +135,8 @@ fn each_refused_name_is_an_error_in_bitcode() -> Result {
 #[test]
 fn what_is_not_refused_compiles() -> Result {
     for (target, _) in LINUX_TARGETS {
-        let (harmless, implemented) =
-            (names(target, Class::Harmless), names(target, Class::Implemented));
+        let harmless = names(target, Class::Harmless);
+        let implemented = names(target, Class::Implemented);
         let of_kind =
             |kind| harmless.iter().filter(move |(row, _)| row.kind == kind).map(|case| case.1);
         let features = of_kind(Kind::Feature).collect::<Vec<_>>().join(",");
@@ -162,7 +162,8 @@ fn what_is_not_refused_compiles() -> Result {
 #[test]
 fn a_built_module_is_checked_too() {
     let error = |target, parameter: Type, edit: &dyn Fn(&mut Module, &mut AttrSet)| {
-        let (mut module, mut attrs) = (Module::new(), AttrSet::default());
+        let mut module = Module::new();
+        let mut attrs = AttrSet::default();
         edit(&mut module, &mut attrs);
         let function =
             module.add_function("f", module.types().function(Type::VOID, &[parameter])).unwrap();
@@ -177,7 +178,8 @@ fn a_built_module_is_checked_too() {
             .map(|error| error.to_string())
             .unwrap_or_default()
     };
-    let (x86, tiny) = (&dagsmith::x86_64::X86_64, &dagsmith::tiny16::TINY16);
+    let x86 = &dagsmith::x86_64::X86_64;
+    let tiny = &dagsmith::tiny16::TINY16;
     assert_eq!(error(x86, Type::PTR, &|_, _| {}), "");
     assert!(error(tiny, Type::pointer(1), &|_, _| {}).contains("address space 1"));
     assert!(
