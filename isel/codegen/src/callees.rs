@@ -10,14 +10,15 @@ use dagsmith_desc::{Effects, Machine, RegSet, ReturnAddress};
 use dagsmith_ir::{Body, Global, GlobalId, Module};
 use dagsmith_mir::{Clobbers, MachineFunction, Operand, Properties, Symbol};
 
-use crate::worker::{Shared, State, Task};
+use crate::worker::{Compilation, Task, Worker};
 
 /// A larger callee is likely to write every register that it may.
-const LARGEST: usize = 400;
+const MAX_CALLEE_SIZE: usize = 400;
 /// The allocator pays for each kind of call in a function.
-const MOST_KINDS: usize = 8;
+const MAX_CLOBBER_SETS: usize = 8;
 
 /// For each global, the register units that a call to it may write, once someone has asked.
+#[doc(alias("RegUsageInfoCollector", "RegUsageInfoPropagation"))]
 pub(crate) struct Callees(Vec<OnceLock<Option<RegSet>>>);
 
 impl Callees {
@@ -28,7 +29,7 @@ impl Callees {
     /// Narrows what the calls of `function` overwrite, and gives the number of calls that gained.
     pub fn narrow_clobbers(
         &self,
-        shared: &Shared,
+        compilation: &Compilation,
         machine: &Machine,
         function: &mut MachineFunction,
     ) -> u32 {
@@ -38,11 +39,12 @@ impl Callees {
                 let call = function.blocks[block].insts[position];
                 if call.has(Effects::CALL)
                     && !call.has(Effects::RETURN)
-                    && function.clobbers.len() < MOST_KINDS
+                    && function.clobbers.len() < MAX_CLOBBER_SETS
                     && let Some(&Operand::Symbol(callee)) = function.operands[&call].first()
                     && let (&Symbol::Global(id), 0) =
                         (&function.symbols[callee.symbol.index()], callee.offset)
-                    && let Some(units) = *self.0[id.index()].get_or_init(|| written_by(shared, id))
+                    && let Some(units) =
+                        *self.0[id.index()].get_or_init(|| written_by(compilation, id))
                 {
                     for index in 0..function.operands[&call].len() {
                         let Operand::Clobbers(kind) = function.operands[&call][index] else {
@@ -63,24 +65,25 @@ impl Callees {
 }
 
 /// The units that a call to `id` may write, if the code of this module is what runs.
-fn written_by(shared: &Shared, id: GlobalId) -> Option<RegSet> {
-    let (module, global) = (shared.module, shared.module.global(id));
+fn written_by(compilation: &Compilation, id: GlobalId) -> Option<RegSet> {
+    let module = compilation.module;
+    let global = compilation.module.global(id);
     let function = global.function().filter(|_| is_exact_definition(global))?;
     let is_patched = module.attrs(function.attrs).strings().any(|it| it.0.starts_with("patchable"));
     let mut body = Body::new();
     module.read_body(id, &mut body).ok()?;
     let calls = |inst| body.call(inst).is_some_and(|call| call.intrinsic(module).is_none());
     if is_patched
-        || body.all_insts().count() > LARGEST
+        || body.all_insts().count() > MAX_CALLEE_SIZE
         || function.prologue.is_some()
         || body.all_insts().any(calls)
     {
         return None;
     }
-    let mut state = State::new(shared.options);
-    state.tools.is_trial = true;
-    state.compile(shared, &[Task { id, listing: None }], &mut (), |_| Ok(())).ok()?;
-    units_written(shared.machines.of(module, id), &state.units[0].function)
+    let mut worker = Worker::new(compilation.options);
+    worker.buffers.is_trial = true;
+    worker.compile(compilation, &[Task { id, listing: None }], &mut (), |_| Ok(())).ok()?;
+    units_written(compilation.machines.of(module, id), &worker.units[0].function)
 }
 
 /// Whether a call to `global` runs the very code that this module has for it. A definition that the

@@ -1,7 +1,7 @@
 //! One compilation, from the input's bytes to the output's.
 
 use dagsmith_desc::{Features, Machine, OptLevel, Target};
-use dagsmith_emit::{FileType, ModuleWriter};
+use dagsmith_emit::{EmittedFunction, FileType, ModuleWriter, StackUsage};
 use dagsmith_ir::passes::{Packing, merge_globals};
 use dagsmith_ir::{Error, Module, Result};
 use dagsmith_mir::text::split_functions;
@@ -11,18 +11,19 @@ use crate::callees::Callees;
 use crate::machines::{self, Machines};
 use crate::mir_file::{self, MirFile};
 use crate::passes::{CALLEE_CLOBBERS, GLOBAL_MERGE};
-use crate::plan::Plan;
+use crate::pipeline::Pipeline;
+use crate::statistics::Statistics;
 use crate::support::Support;
-use crate::tally::Tally;
-use crate::worker::{Job, Shared, State, Task};
+use crate::worker::{Compilation, PassContext, Stopped, Task, Worker};
 use crate::{Observer, Options, Output, OutputKind, threads};
 
 /// Compiles modules, for one of a list of targets and with one set of options.
 #[derive(Clone, Debug)]
+#[doc(alias("addPassesToEmitFile", "llc"))]
 pub struct Compiler {
     targets: Vec<&'static Target>,
     options: Options,
-    plan: Plan,
+    pipeline: Pipeline,
 }
 
 impl Compiler {
@@ -31,7 +32,7 @@ impl Compiler {
     /// # Errors
     /// If the options name a pass that does not exist, or contradict each other.
     pub fn new(targets: &[&'static Target], options: Options) -> Result<Compiler> {
-        Ok(Compiler { targets: targets.to_vec(), plan: Plan::new(&options)?, options })
+        Ok(Compiler { targets: targets.to_vec(), pipeline: Pipeline::new(&options)?, options })
     }
 
     /// The target for a module that names none.
@@ -59,14 +60,14 @@ impl Compiler {
         input: impl AsRef<[u8]> + Send + Sync + 'static,
         observer: &mut dyn Observer,
     ) -> Result<Output> {
-        let mut tally = Tally::new(&self.options.reports);
+        let mut statistics = Statistics::new(&self.options.reports);
         let mut resumed = MirFile::read(input.as_ref())?;
         let module = match &mut resumed {
             Some(file) => Module::read(std::mem::take(&mut file.ir))?,
             None => Module::read(input)?,
         };
-        tally.lap("read module");
-        self.run(module, resumed.as_ref(), tally, observer)
+        statistics.lap("read module");
+        self.run(module, resumed.as_ref(), statistics, observer)
     }
 
     /// Compiles a module that was built or read.
@@ -74,37 +75,39 @@ impl Compiler {
     /// # Errors
     /// The first thing in the module that is not valid or not supported.
     pub fn compile_module(&self, module: Module, observer: &mut dyn Observer) -> Result<Output> {
-        self.run(module, None, Tally::new(&self.options.reports), observer)
+        self.run(module, None, Statistics::new(&self.options.reports), observer)
     }
 
     fn run(
         &self,
         mut module: Module,
         resumed: Option<&MirFile>,
-        mut tally: Tally,
+        mut statistics: Statistics,
         observer: &mut dyn Observer,
     ) -> Result<Output> {
-        let (options, plan) = (&self.options, &self.plan);
+        let options = &self.options;
+        let pipeline = &self.pipeline;
         let choice =
             resumed.map_or_else(|| options.target.clone(), |file| file.target(&options.target));
         crate::entry_marks::spare_direct_callees(&mut module);
         let machines = Machines::new(&self.targets, &choice, &mut module, observer)?;
         let support = Support::check_module(&module, machines.module())?;
-        let rows = plan.rows(resumed.map(|file| file.after.as_str()))?;
-        let schedule = |level| plan.schedule(&rows, machines.module().target(), level);
-        let (schedule, unoptimised) = (schedule(options.level), schedule(OptLevel::O0));
+        let rows = pipeline.rows(resumed.map(|file| file.after.as_str()))?;
+        let target = machines.module().target();
+        let schedule = pipeline.schedule(&rows, target, options.level);
+        let unoptimised = pipeline.schedule(&rows, target, OptLevel::O0);
         let runs = |name| schedule.passes.iter().any(|pass| pass.name == name);
         if runs(GLOBAL_MERGE) && !options.output.data_sections {
             merge_variables(&mut module, machines.module());
         }
-        let is_whole = resumed.is_none() && plan.early_output(&rows, false).is_none();
+        let is_whole = resumed.is_none() && pipeline.early_output(&rows, false).is_none();
         let callees = (is_whole && runs(CALLEE_CLOBBERS)).then(|| Callees::new(&module));
-        let shared = Shared {
+        let compilation = Compilation {
             module: &module,
             machines: &machines,
             support,
             options,
-            plan,
+            pipeline,
             schedule,
             unoptimised,
             callees,
@@ -115,31 +118,16 @@ impl Compiler {
                 observer.warning(&format!("the module defines no function `{name}` to show"));
             }
         }
-        tally.lap("choose machines");
+        statistics.lap("choose machines");
 
         let mut stack_usage = Vec::new();
-        let (kind, bytes) = match plan.early_output(&rows, resumed.is_some()) {
+        let (mut kind, mut bytes) = match pipeline.early_output(&rows, resumed.is_some()) {
             None => {
-                let mut writer = ModuleWriter::new(&options.output, machines.module(), &module)?;
-                tally.lap("write module");
-                for_each_function(
-                    &shared,
-                    &tasks,
-                    &mut tally,
-                    observer,
-                    |job| job.emit(),
-                    |emitted| {
-                        if options.reports.stack_usage {
-                            stack_usage.push(emitted.stack_usage(&module));
-                        }
-                        writer.add(emitted);
-                        Ok(())
-                    },
-                )?;
                 let is_object = options.output.file_type == FileType::Object;
+                let kind = if is_object { OutputKind::Object } else { OutputKind::Assembly };
                 (
-                    if is_object { OutputKind::Object } else { OutputKind::Assembly },
-                    writer.finish()?,
+                    kind,
+                    emit_module(&compilation, &tasks, &mut statistics, observer, &mut stack_usage)?,
                 )
             }
             Some(kind) => {
@@ -148,41 +136,78 @@ impl Compiler {
                     stopped.push(function);
                     Ok(())
                 };
-                for_each_function(&shared, &tasks, &mut tally, observer, |job| job.stop(), keep)?;
-                let listings: String =
-                    stopped.iter().flat_map(|function| ["\n", &function.listing]).collect();
-                stopped.into_iter().for_each(|function| module.set_body(function.body));
-                let mut text = module.print()?;
-                if kind == OutputKind::MachineIr {
-                    let after = rows
-                        .last()
-                        .map(|pass| pass.name)
-                        .or(resumed.map(|file| file.after.as_str()));
-                    text = mir_file::write(
-                        machines.module(),
-                        after.unwrap_or_default(),
-                        &text,
-                        &listings,
-                    );
-                }
+                for_each_function(
+                    &compilation,
+                    &tasks,
+                    &mut statistics,
+                    observer,
+                    |cx| cx.stop(),
+                    keep,
+                )?;
+                let last_pass =
+                    rows.last().map(|pass| pass.name).or(resumed.map(|file| file.after.as_str()));
+                let text = print_stopped(&mut module, machines.module(), kind, last_pass, stopped)?;
                 (kind, text.into_bytes().into())
             }
         };
-        tally.lap("write module");
+        statistics.lap("write module");
         if options.reports.time_passes || options.reports.stats {
-            observer.report(&tally.report());
+            observer.report(&statistics.report());
         }
-        let (kind, bytes) = if options.discard_output {
-            (OutputKind::Nothing, Vec::new().into())
-        } else {
-            (kind, bytes)
-        };
+        if options.discard_output {
+            kind = OutputKind::Nothing;
+            bytes = Default::default();
+        }
         Ok(Output { kind, bytes, machine: machines.into_module(), stack_usage })
     }
 }
 
+/// Compiles every function and writes the file. Fills `stack_usage` if the options ask for that.
+fn emit_module(
+    compilation: &Compilation,
+    tasks: &[Task],
+    statistics: &mut Statistics,
+    observer: &mut dyn Observer,
+    stack_usage: &mut Vec<StackUsage>,
+) -> Result<dagsmith_emit::Output> {
+    let Compilation { module, machines, options, .. } = *compilation;
+    let mut writer = ModuleWriter::new(&options.output, machines.module(), module)?;
+    statistics.lap("write module");
+    let add = |emitted: EmittedFunction| {
+        if options.reports.stack_usage {
+            stack_usage.push(emitted.stack_usage(module));
+        }
+        writer.add(emitted);
+        Ok(())
+    };
+    for_each_function(compilation, tasks, statistics, observer, |cx| cx.emit(), add)?;
+    writer.finish()
+}
+
+/// The IR, or the file of machine IR, of a pipeline that has stopped after `last_pass`.
+fn print_stopped(
+    module: &mut Module,
+    machine: &Machine,
+    kind: OutputKind,
+    last_pass: Option<&str>,
+    functions: Vec<Stopped>,
+) -> Result<String> {
+    let mut listings = String::new();
+    for function in functions {
+        listings.extend(["\n", &function.listing]);
+        module.set_body(function.body);
+    }
+    let ir = module.print()?;
+    if kind != OutputKind::MachineIr {
+        return Ok(ir);
+    }
+    Ok(mir_file::write(machine, last_pass.unwrap_or_default(), &ir, &listings))
+}
+
+/// The part of `global-merge` that changes the module: it packs variables together.
 fn merge_variables(module: &mut Module, machine: &Machine) {
-    let (hooks, small_data) = (&machine.target().hooks, machine.target().object.small_data);
+    let hooks = &machine.target().hooks;
+    let small_data = machine.target().object.small_data;
     let align = |size, asked: u64| match u32::try_from(asked) {
         Ok(own) => asked.max((hooks.data_align)(machine, size, own).into()),
         Err(_) => asked,
@@ -222,30 +247,32 @@ fn tasks<'a>(module: &Module, resumed: Option<&'a MirFile>) -> Result<Vec<Task<'
 
 /// Takes each function through the passes and `finish`, and gives the results to `take` in order.
 fn for_each_function<T: Send>(
-    shared: &Shared,
+    compilation: &Compilation,
     tasks: &[Task],
-    tally: &mut Tally,
+    statistics: &mut Statistics,
     observer: &mut dyn Observer,
-    finish: fn(&mut Job) -> Result<T>,
+    finish: fn(&mut PassContext) -> Result<T>,
     mut take: impl FnMut(T) -> Result<()> + Send,
 ) -> Result<()> {
-    let options = shared.options;
+    let options = compilation.options;
     let mut take_all = |batch: Vec<T>| batch.into_iter().try_for_each(&mut take);
-    let states = if observer.watches() || options.reports.follow_functions() {
-        let mut state = State::new(options);
+    let workers = if observer.watches() || options.reports.follow_functions() {
+        let mut worker = Worker::new(options);
         for task in tasks.chunks(1) {
-            take_all(state.compile(shared, task, observer, finish)?)?;
+            take_all(worker.compile(compilation, task, observer, finish)?)?;
         }
-        vec![state]
+        vec![worker]
     } else {
-        let (batches, sizes) = batches(shared.module, tasks);
-        let work = |state: &mut State, index: usize| {
-            state.compile(shared, batches[index], &mut (), finish)
+        let (batches, sizes) = batches(compilation.module, tasks);
+        let work = |worker: &mut Worker, index: usize| {
+            worker.compile(compilation, batches[index], &mut (), finish)
         };
-        threads::run_in_order(&sizes, options.threads, || State::new(options), work, take_all)?
+        threads::run_in_order(&sizes, options.threads, || Worker::new(options), work, take_all)?
     };
-    states.into_iter().for_each(|state| tally.add(state.tools.tally));
-    tally.skip();
+    for worker in workers {
+        statistics.add(worker.buffers.statistics);
+    }
+    statistics.skip();
     Ok(())
 }
 
@@ -255,16 +282,17 @@ fn batches<'a, 't>(
     mut tasks: &'a [Task<'t>],
 ) -> (Vec<&'a [Task<'t>]>, Vec<usize>) {
     /// More would push the functions themselves out of the cache.
-    const MOST_INSTRUCTIONS: usize = 4000;
-    const MOST_FUNCTIONS: usize = 32;
-    let (mut batches, mut sizes) = (Vec::new(), Vec::new());
+    const MAX_INSTRUCTIONS: usize = 4000;
+    const MAX_FUNCTIONS: usize = 32;
+    let mut batches = Vec::new();
+    let mut sizes = Vec::new();
     while let [first, others @ ..] = tasks {
         let mut size = module.body_size(first.id);
         let fits = |task: &&Task| {
             let grown = size + module.body_size(task.id);
-            (grown <= MOST_INSTRUCTIONS).then(|| size = grown).is_some()
+            (grown <= MAX_INSTRUCTIONS).then(|| size = grown).is_some()
         };
-        let count = 1 + others.iter().take(MOST_FUNCTIONS - 1).take_while(fits).count();
+        let count = 1 + others.iter().take(MAX_FUNCTIONS - 1).take_while(fits).count();
         let batch;
         (batch, tasks) = tasks.split_at(count);
         batches.push(batch);

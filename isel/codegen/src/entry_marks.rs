@@ -39,7 +39,9 @@ fn taken_addresses(module: &Module) -> Option<Vec<bool>> {
     for (id, global) in module.globals() {
         match &global.kind {
             GlobalKind::Function(function) => {
-                function.personality.into_iter().for_each(&mut take);
+                if let Some(routine) = function.personality {
+                    take(routine);
+                }
                 for data in function.prefix.iter().chain(&function.prologue) {
                     visit_constant(data, &mut take);
                 }
@@ -49,7 +51,9 @@ fn taken_addresses(module: &Module) -> Option<Vec<bool>> {
                 }
             }
             GlobalKind::Variable(variable) => {
-                variable.initializer.iter().for_each(|value| visit_constant(value, &mut take));
+                if let Some(value) = &variable.initializer {
+                    visit_constant(value, &mut take);
+                }
             }
             GlobalKind::Alias(target) | GlobalKind::IFunc(target) => {
                 visit_constant(target, &mut take)

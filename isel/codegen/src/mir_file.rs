@@ -94,7 +94,8 @@ impl MirFile {
 
     fn field(&mut self, line: &str) -> Result<()> {
         let (key, value) = line[1..].split_once(':').unwrap_or((line, ""));
-        let (target, value) = (&mut self.target, value.trim());
+        let target = &mut self.target;
+        let value = value.trim();
         let list = || value.split(',').map(String::from).collect();
         match (key.trim(), value) {
             ("after", _) => self.after = value.into(),
@@ -119,7 +120,8 @@ impl MirFile {
 
     /// The file's choice of machine, with what `flags` change.
     pub fn target(&self, flags: &TargetChoice) -> TargetChoice {
-        let (own, flags) = (self.target.clone(), flags.clone());
+        let own = self.target.clone();
+        let flags = flags.clone();
         TargetChoice {
             march: flags.march.or(own.march),
             triple: flags.triple.or(own.triple),

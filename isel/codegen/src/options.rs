@@ -5,6 +5,7 @@ use dagsmith_desc::{CodeModel, FramePointer, OptLevel, PicCalls, RelocationModel
 /// How to compile. Start from `Options::default()`, which is `-O2` to assembly.
 #[derive(Clone, Default, Debug)]
 #[non_exhaustive]
+#[doc(alias = "TargetOptions")]
 pub struct Options {
     /// Which machine the code is for.
     pub target: TargetChoice,

@@ -6,27 +6,28 @@ use dagsmith_ir::passes::expand::{self, Candidates};
 use dagsmith_ir::passes::lower_constant_intrinsics;
 use dagsmith_ir::{Error, Result};
 use dagsmith_mir::Stage::{self, Allocated, Lowered, Ssa};
-use dagsmith_mir::passes::{self as machine, CallAttributes};
+use dagsmith_mir::passes as machine;
 
-use crate::worker::Job;
+use crate::worker::PassContext;
 
 /// A row of the table.
+#[doc(alias = "MachineFunctionPass")]
 pub(crate) struct Pass {
     pub name: &'static str,
     /// What llc calls it, where that differs.
     pub alias: Option<&'static str>,
     /// The lowest level at which it runs. One without is needed for correct code.
     pub from: Option<OptLevel>,
-    pub input: Input,
+    pub input: PassInput,
     pub about: &'static str,
     /// What the number that `run` returns counts.
     pub counts: &'static str,
-    pub run: fn(&mut Job) -> Result<u32>,
+    pub run: fn(&mut PassContext) -> Result<u32>,
 }
 
 /// What a pass works on.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Input {
+pub(crate) enum PassInput {
     /// IR, which it leaves as IR.
     Ir,
     /// IR, from which it makes machine IR.
@@ -35,7 +36,7 @@ pub(crate) enum Input {
     Machine(Stage),
 }
 
-use Input::{Ir, Machine, Selection};
+use PassInput::{Ir, Machine, Selection};
 
 /// The pass that runs even when it is off, for the locals that the program asserts it will elide.
 pub(crate) const ELISION: &str = "nrvo";
@@ -48,97 +49,97 @@ pub(crate) const CALLEE_CLOBBERS: &str = "ipra";
 pub(crate) static PASSES: &[Pass] = &[
     Pass { name: "lower-constant-intrinsics", alias: None, from: None, input: Ir,
         about: "Answer is.constant and objectsize, and drop what the answers rule out", counts: "Questions answered",
-        run: |job| job.lower(Candidates::CONSTANT_INTRINSICS, |module, body, _| lower_constant_intrinsics(module, body)) },
+        run: |cx| cx.lower(Candidates::CONSTANT_INTRINSICS, |module, body, _| lower_constant_intrinsics(module, body)) },
     Pass { name: ELISION, alias: None, from: Some(O1), input: Ir,
         about: "Build returned and assigned structs in place", counts: "Copies elided",
-        run: |job| job.elide_copies() },
+        run: |cx| cx.elide_copies() },
     Pass { name: "loop-reduce", alias: None, from: Some(O2), input: Ir,
         about: "Step pointers through loops in place of indexing", counts: "Loop variables changed",
-        run: |job| job.reduce_loops() },
+        run: |cx| cx.reduce_loops() },
     Pass { name: GLOBAL_MERGE, alias: None, from: Some(O2), input: Ir,
         about: "Reach neighbouring variables from one register", counts: "Anchors taken",
-        run: |job| job.anchor_globals() },
+        run: |cx| cx.anchor_globals() },
     Pass { name: "expand-fixed-point", alias: None, from: None, input: Ir,
         about: "Compute fixed-point products and quotients in a wider integer", counts: "Operations expanded",
-        run: |job| job.lower(Candidates::FIXED_POINT, |module, body, _| expand::expand_fixed_point(module, body)) },
+        run: |cx| cx.lower(Candidates::FIXED_POINT, |module, body, _| expand::expand_fixed_point(module, body)) },
     Pass { name: "expand-large-div-rem", alias: None, from: None, input: Ir,
         about: "Divide integers that are too wide for the library in a loop", counts: "Divisions expanded",
-        run: |job| job.lower(Candidates::WIDE_DIVISION, expand::expand_wide_division) },
+        run: |cx| cx.lower(Candidates::WIDE_DIVISION, expand::expand_wide_division) },
     Pass { name: "expand-inline-memory", alias: None, from: None, input: Ir,
         about: "Turn long copies and fills that may call nothing into loops", counts: "Calls expanded",
-        run: |job| job.lower(Candidates::INLINE_MEMORY, expand::expand_inline_memory) },
+        run: |cx| cx.lower(Candidates::INLINE_MEMORY, expand::expand_inline_memory) },
     Pass { name: "expand-fp", alias: None, from: None, input: Ir,
         about: "Give constrained float operations their place, rounding and exceptions", counts: "Operations expanded",
-        run: |job| job.lower(Candidates::FLOATS, |module, body, _| expand::expand_floats(module, body)) },
+        run: |cx| cx.lower(Candidates::FLOATS, |module, body, _| expand::expand_floats(module, body)) },
     Pass { name: "atomic-expand", alias: None, from: None, input: Ir,
         about: "Turn atomics that are no instruction into loops and calls", counts: "Operations expanded",
-        run: |job| job.lower(Candidates::ATOMICS, expand::expand_atomics) },
+        run: |cx| cx.lower(Candidates::ATOMICS, expand::expand_atomics) },
     Pass { name: "isel", alias: Some("finalize-isel"), from: None, input: Selection,
         about: "Select instructions, a SelectionDAG for each block", counts: "Instructions selected",
-        run: |job| job.select() },
+        run: |cx| cx.select() },
     Pass { name: "block-freq", alias: Some("machine-block-freq"), from: None, input: Machine(Ssa),
         about: "Estimate how often each block runs", counts: "",
-        run: |job| job.analysed(|_, f, analysis| { machine::estimate_frequencies(f, analysis); 0 }) },
+        run: |cx| cx.analysed(|_, f, analysis| { machine::estimate_frequencies(f, analysis); 0 }) },
     Pass { name: "zext-elim", alias: None, from: Some(O1), input: Machine(Ssa),
         about: "Drop zero extensions that narrow instructions have done", counts: "Extensions removed",
-        run: |job| job.analysed(|m, f, _| machine::drop_zero_extensions(m, f)) },
+        run: |cx| cx.analysed(|m, f, _| machine::drop_zero_extensions(m, f)) },
     Pass { name: "machine-cse", alias: None, from: Some(O1), input: Machine(Ssa),
         about: "Reuse what a dominating block has computed", counts: "Instructions removed",
-        run: |job| job.analysed(|m, f, analysis| machine::eliminate_common_subexpressions(m, f, analysis)) },
+        run: |cx| cx.analysed(|m, f, analysis| machine::eliminate_common_subexpressions(m, f, analysis)) },
     Pass { name: "machinelicm", alias: Some("early-machinelicm"), from: Some(O1), input: Machine(Ssa),
         about: "Move invariant instructions out of loops", counts: "Instructions hoisted",
-        run: |job| job.analysed(machine::hoist_loop_invariants) },
+        run: |cx| cx.analysed(machine::hoist_loop_invariants) },
     Pass { name: "machine-sink", alias: None, from: Some(O1), input: Machine(Ssa),
         about: "Move instructions down to the paths that use them", counts: "Instructions moved or removed",
-        run: |job| job.analysed(machine::sink_instructions) },
+        run: |cx| cx.analysed(machine::sink_instructions) },
     Pass { name: "split-at-calls", alias: None, from: Some(O2), input: Machine(Ssa),
         about: "Leave values in place on the paths that make no call", counts: "Values split",
-        run: |job| job.analysed(|_, f, analysis| machine::split_at_calls(f, analysis)) },
+        run: |cx| cx.analysed(|_, f, analysis| machine::split_at_calls(f, analysis)) },
     Pass { name: CALLEE_CLOBBERS, alias: None, from: Some(O3), input: Machine(Ssa),
         about: "Keep values in the registers that a callee leaves alone", counts: "Calls that overwrite less",
-        run: |job| job.narrow_clobbers() },
+        run: |cx| cx.narrow_clobbers() },
     Pass { name: "greedy", alias: Some("virtregrewriter"), from: None, input: Machine(Ssa),
         about: "Allocate registers", counts: "",
-        run: |job| job.allocate() },
+        run: |cx| cx.allocate() },
     Pass { name: "rename-registers", alias: None, from: Some(O2), input: Machine(Allocated),
         about: "Give the registers of short encodings to the busiest values", counts: "Registers renamed",
-        run: |job| job.plain(machine::rename_registers) },
+        run: |cx| cx.plain(machine::rename_registers) },
     Pass { name: "shrink-wrap", alias: None, from: Some(O1), input: Machine(Allocated),
         about: "Open the frame only on the paths that need it", counts: "Frames moved",
-        run: |job| Ok(frame::shrink_wrap(job.machine, &mut job.unit.function, &mut job.unit.analysis)) },
+        run: |cx| Ok(frame::shrink_wrap(cx.machine, &mut cx.unit.function, &mut cx.unit.analysis)) },
     Pass { name: "prologepilog", alias: None, from: None, input: Machine(Allocated),
         about: "Lay out the frame, and write the prologue and epilogues", counts: "",
-        run: |job| frame::lower_frame(job.machine, &mut job.unit.function).map(|()| 0).map_err(Error::new) },
+        run: |cx| frame::lower_frame(cx.machine, &mut cx.unit.function).map(|()| 0).map_err(Error::new) },
     Pass { name: "reuse-flags", alias: None, from: Some(O1), input: Machine(Lowered),
         about: "Remove comparisons whose flags are there already", counts: "Comparisons removed",
-        run: |job| job.plain(machine::reuse_flags) },
+        run: |cx| cx.plain(machine::reuse_flags) },
     Pass { name: "branch-folder", alias: None, from: Some(O1), input: Machine(Lowered),
         about: "Remove blocks that only jump", counts: "Blocks removed",
-        run: |job| job.plain(machine::fold_branches) },
+        run: |cx| cx.plain(machine::fold_branches) },
     Pass { name: "tail-merge", alias: None, from: Some(O2), input: Machine(Lowered),
         about: "Share the common ends of blocks", counts: "Instructions removed",
-        run: |job| Ok(machine::merge_tails(job.machine, &mut job.unit.function, CallAttributes::new(job.shared.module, &job.unit.body))) },
+        run: |cx| cx.with_attributes(machine::merge_tails) },
     Pass { name: "block-placement", alias: None, from: Some(O1), input: Machine(Lowered),
         about: "Order blocks so that hot edges fall through", counts: "Blocks moved",
-        run: |job| job.plain(|_, f| machine::place_blocks(f)) },
+        run: |cx| cx.plain(|_, f| machine::place_blocks(f)) },
     Pass { name: "tailduplication", alias: None, from: Some(O2), input: Machine(Lowered),
         about: "Copy short blocks and computed gotos over the jumps to them", counts: "Blocks copied",
-        run: |job| Ok(machine::duplicate_tails(&mut job.unit.function, CallAttributes::new(job.shared.module, &job.unit.body))) },
+        run: |cx| cx.with_attributes(|_, f, attributes| machine::duplicate_tails(f, attributes)) },
     Pass { name: "fuse-accesses", alias: None, from: Some(O1), input: Machine(Lowered),
         about: "Join loads and stores into pairs, and with the steps of their bases", counts: "Instructions removed",
-        run: |job| job.plain(machine::fuse_accesses) },
+        run: |cx| cx.plain(machine::fuse_accesses) },
     Pass { name: "orient-branches", alias: None, from: Some(O1), input: Machine(Lowered),
         about: "Branch the likelier way where neither falls through", counts: "Branches turned",
-        run: |job| job.plain(machine::orient_branches) },
+        run: |cx| cx.plain(machine::orient_branches) },
     Pass { name: "post-RA-sched", alias: Some("postmisched"), from: Some(O2), input: Machine(Lowered),
         about: "Put other work between a load and its use", counts: "Instructions moved ahead",
-        run: |job| job.plain(machine::schedule_loads) },
+        run: |cx| cx.plain(machine::schedule_loads) },
     Pass { name: "branch-targets", alias: None, from: None, input: Machine(Lowered),
         about: "Mark where indirect jumps may land, under branch protection", counts: "Targets marked",
-        run: |job| job.plain(frame::mark_branch_targets) },
+        run: |cx| cx.plain(frame::mark_branch_targets) },
     Pass { name: "cfi-fixup", alias: None, from: None, input: Machine(Lowered),
         about: "Keep the unwind table true for the final order of blocks", counts: "",
-        run: |job| job.plain(|m, f| { frame::repair_unwind_state(m, f); 0 }) },
+        run: |cx| cx.plain(|m, f| { frame::repair_unwind_state(m, f); 0 }) },
 ];
 
 /// A pass, or a part of one that can be turned off.
@@ -154,6 +155,7 @@ pub struct PassInfo {
 }
 
 /// The passes in the order in which they run, each followed by its optional parts.
+#[doc(alias = "TargetPassConfig")]
 pub fn passes() -> impl Iterator<Item = PassInfo> {
     PASSES.iter().flat_map(|pass| {
         let parts: Vec<_> = match pass.name {

@@ -55,7 +55,8 @@ pub(crate) fn run_in_order<S: Send, T: Send>(
         order.sort_by_key(|&job| sizes[job] < total / threads / 8);
     }
 
-    let (taken, first_failure) = (AtomicUsize::new(0), AtomicUsize::new(usize::MAX));
+    let taken = AtomicUsize::new(0);
+    let first_failure = AtomicUsize::new(usize::MAX);
     let queue = Mutex::new(Queue { next: 0, waiting: VecDeque::new(), take, error: None });
     let serve = || {
         let mut state = start();

@@ -6,6 +6,7 @@ use dagsmith_ir::{Error, Result};
 
 /// The kind of output.
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
+#[doc(alias = "CodeGenFileType")]
 pub enum FileType {
     /// Assembly text for GNU as or llvm-mc.
     #[default]

@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 
 /// A shorter run of zeros is stored like any other bytes.
-const SHORTEST_HOLE: u64 = 4096;
+const MIN_HOLE: u64 = 4096;
 
 /// A finished file. Long runs of zeros in it take no memory.
 #[derive(Clone, PartialEq, Eq, Default, Debug)]
@@ -34,10 +34,11 @@ impl Output {
 
     /// Writes all of it.
     pub fn write_to(&self, out: &mut (impl Write + ?Sized)) -> io::Result<()> {
-        self.runs().try_for_each(|(bytes, zeros)| {
+        for (bytes, zeros) in self.runs() {
             out.write_all(bytes)?;
-            io::copy(&mut io::repeat(0).take(zeros), out).map(drop)
-        })
+            io::copy(&mut io::repeat(0).take(zeros), out)?;
+        }
+        Ok(())
     }
 
     /// All of it in memory.
@@ -70,7 +71,7 @@ impl Output {
     }
 
     pub(crate) fn push_zeros(&mut self, count: u64) {
-        if count < SHORTEST_HOLE {
+        if count < MIN_HOLE {
             self.stored.resize(self.stored.len() + count as usize, 0);
         } else {
             self.holes.push(Hole { after: self.stored.len(), total: self.hidden() + count });

@@ -6,6 +6,7 @@ use object::elf::{self, SHF_ALLOC, SHF_EXECINSTR, SHF_TLS, SHF_WRITE, SHT_NOBITS
 
 /// A section's header.
 #[derive(Clone, PartialEq, Eq, Debug)]
+#[doc(alias = "MCSection")]
 pub(crate) struct Section {
     pub key: SectionKey,
     /// Its `SHT_` type.
@@ -125,7 +126,7 @@ impl Section {
         Section::named(name.as_bytes())
     }
 
-    /// The same section, of entries that the linker may merge.
+    /// This section, as one of entries that the linker may merge.
     pub fn merging(self, entry_size: u32, flags: u32) -> Section {
         Section { entry_size, flags: self.flags | elf::SHF_MERGE | flags, ..self }
     }

@@ -1,4 +1,4 @@
-//! Symbols as both kinds of output know them: their names, their marks and sums of them.
+//! Symbols as both kinds of output know them: their names, their attributes and sums of them.
 
 use dagsmith_desc::SymbolId;
 use dagsmith_ir::{Global, GlobalId, Linkage};
@@ -63,6 +63,7 @@ pub(crate) fn symbol_name(global: &Global) -> Vec<u8> {
 
 /// `plus - minus + addend`.
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
+#[doc(alias("MCValue", "MCExpr"))]
 pub(crate) struct Value {
     pub plus: Option<SymbolId>,
     pub minus: Option<SymbolId>,
@@ -90,7 +91,7 @@ impl Value {
         Value { plus: self.minus, minus: self.plus, addend: self.addend.wrapping_neg() }
     }
 
-    /// The same sum of other symbols.
+    /// This sum with each symbol replaced by what `rename` gives for it.
     pub fn map(self, mut rename: impl FnMut(SymbolId) -> SymbolId) -> Value {
         Value { plus: self.plus.map(&mut rename), minus: self.minus.map(&mut rename), ..self }
     }
@@ -104,37 +105,38 @@ impl From<SymbolId> for Value {
 
 /// Something that is said about a symbol, with its ELF number.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(crate) enum Mark {
+#[doc(alias = "MCSymbolAttr")]
+pub(crate) enum SymbolAttribute {
     Binding(u8),
     Visibility(u8),
     Kind(u8),
 }
 
-impl Mark {
-    pub const GLOBAL: Mark = Mark::Binding(elf::STB_GLOBAL);
-    pub const WEAK: Mark = Mark::Binding(elf::STB_WEAK);
-    pub const HIDDEN: Mark = Mark::Visibility(elf::STV_HIDDEN);
-    pub const PROTECTED: Mark = Mark::Visibility(elf::STV_PROTECTED);
-    pub const FUNCTION: Mark = Mark::Kind(elf::STT_FUNC);
-    pub const OBJECT: Mark = Mark::Kind(elf::STT_OBJECT);
-    pub const INDIRECT_FUNCTION: Mark = Mark::Kind(elf::STT_GNU_IFUNC);
+impl SymbolAttribute {
+    pub const GLOBAL: SymbolAttribute = SymbolAttribute::Binding(elf::STB_GLOBAL);
+    pub const WEAK: SymbolAttribute = SymbolAttribute::Binding(elf::STB_WEAK);
+    pub const HIDDEN: SymbolAttribute = SymbolAttribute::Visibility(elf::STV_HIDDEN);
+    pub const PROTECTED: SymbolAttribute = SymbolAttribute::Visibility(elf::STV_PROTECTED);
+    pub const FUNCTION: SymbolAttribute = SymbolAttribute::Kind(elf::STT_FUNC);
+    pub const OBJECT: SymbolAttribute = SymbolAttribute::Kind(elf::STT_OBJECT);
+    pub const INDIRECT_FUNCTION: SymbolAttribute = SymbolAttribute::Kind(elf::STT_GNU_IFUNC);
 
-    /// Each mark's word: a directive of its own, or for a kind what follows `.type`.
-    pub const WORDS: &[(&str, Mark)] = &[
-        (".globl", Mark::GLOBAL),
-        (".global", Mark::GLOBAL),
-        (".weak", Mark::WEAK),
-        (".local", Mark::Binding(elf::STB_LOCAL)),
-        (".hidden", Mark::HIDDEN),
-        (".protected", Mark::PROTECTED),
-        (".internal", Mark::Visibility(elf::STV_INTERNAL)),
-        ("function", Mark::FUNCTION),
-        ("STT_FUNC", Mark::FUNCTION),
-        ("object", Mark::OBJECT),
-        ("STT_OBJECT", Mark::OBJECT),
-        ("tls_object", Mark::Kind(elf::STT_TLS)),
-        ("notype", Mark::Kind(elf::STT_NOTYPE)),
-        ("gnu_indirect_function", Mark::INDIRECT_FUNCTION),
-        ("gnu_unique_object", Mark::Binding(elf::STB_GNU_UNIQUE)),
+    /// Each attribute's word: a directive of its own, or for a kind what follows `.type`.
+    pub const WORDS: &[(&str, SymbolAttribute)] = &[
+        (".globl", SymbolAttribute::GLOBAL),
+        (".global", SymbolAttribute::GLOBAL),
+        (".weak", SymbolAttribute::WEAK),
+        (".local", SymbolAttribute::Binding(elf::STB_LOCAL)),
+        (".hidden", SymbolAttribute::HIDDEN),
+        (".protected", SymbolAttribute::PROTECTED),
+        (".internal", SymbolAttribute::Visibility(elf::STV_INTERNAL)),
+        ("function", SymbolAttribute::FUNCTION),
+        ("STT_FUNC", SymbolAttribute::FUNCTION),
+        ("object", SymbolAttribute::OBJECT),
+        ("STT_OBJECT", SymbolAttribute::OBJECT),
+        ("tls_object", SymbolAttribute::Kind(elf::STT_TLS)),
+        ("notype", SymbolAttribute::Kind(elf::STT_NOTYPE)),
+        ("gnu_indirect_function", SymbolAttribute::INDIRECT_FUNCTION),
+        ("gnu_unique_object", SymbolAttribute::Binding(elf::STB_GNU_UNIQUE)),
     ];
 }

@@ -1,4 +1,4 @@
-//! Reduces sums and formulas of symbols, as far as the distances that are known allow.
+//! Evaluates expressions of symbols, as far as the distances that are known allow.
 
 use dagsmith_desc::SymbolId;
 use dagsmith_ir::{Error, Result, bail};
@@ -11,7 +11,8 @@ const DEFINITIONS_LIMIT: u32 = 256;
 
 /// An operation whose operands were not known when it was read.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Formula {
+#[doc(alias = "MCBinaryExpr")]
+pub(crate) struct BinaryExpr {
     pub operator: Operator,
     pub left: Value,
     pub right: Value,
@@ -86,13 +87,17 @@ impl<'a> Evaluator<'a> {
 
     /// `value` in terms of labels and undefined symbols alone.
     pub fn reduce(&mut self, value: Value) -> Result<Value> {
-        let (plus, minus) = (self.symbol(value.plus)?, self.symbol(value.minus)?);
+        let plus = self.symbol(value.plus)?;
+        let minus = self.symbol(value.minus)?;
         let sum = self.add(plus, minus.negated()).ok_or_else(not_a_sum)?;
         Ok(Value { addend: sum.addend.wrapping_add(value.addend), ..sum })
     }
 
     /// The result of an operation, unless it needs the value of a symbol.
-    pub fn combine(&self, Formula { operator, left, right }: Formula) -> Result<Option<Value>> {
+    pub fn combine(
+        &self,
+        BinaryExpr { operator, left, right }: BinaryExpr,
+    ) -> Result<Option<Value>> {
         Ok(match (operator, left.as_number(), right.as_number()) {
             (_, Some(a), Some(b)) => Some(Value::number(operator.apply(a, b)?)),
             (Operator::Add, ..) => self.add(left, right),
@@ -104,7 +109,7 @@ impl<'a> Evaluator<'a> {
     fn symbol(&mut self, symbol: Option<SymbolId>) -> Result<Value> {
         let Some(symbol) = symbol else { return Ok(Value::default()) };
         let definition = &self.symbols[symbol.index()].definition;
-        if matches!(definition, Definition::Equal(_) | Definition::Formula(_)) {
+        if matches!(definition, Definition::Equal(_) | Definition::BinaryExpr(_)) {
             let Some(left) = self.budget.checked_sub(1) else {
                 bail!(
                     "a symbol is defined by itself, or through more than {DEFINITIONS_LIMIT} others"
@@ -114,23 +119,27 @@ impl<'a> Evaluator<'a> {
         }
         match definition {
             &Definition::Equal(value) => self.reduce(value),
-            Definition::Formula(formula) => {
-                let (left, right) = (self.reduce(formula.left)?, self.reduce(formula.right)?);
-                self.combine(Formula { left, right, ..**formula })?.ok_or_else(not_a_sum)
+            Definition::BinaryExpr(expr) => {
+                let left = self.reduce(expr.left)?;
+                let right = self.reduce(expr.right)?;
+                self.combine(BinaryExpr { left, right, ..**expr })?.ok_or_else(not_a_sum)
             }
             _ => Ok(symbol.into()),
         }
     }
 
     fn add(&self, a: Value, b: Value) -> Option<Value> {
-        let (mut added, mut taken) = ([a.plus, b.plus], [a.minus, b.minus]);
+        let mut added = [a.plus, b.plus];
+        let mut taken = [a.minus, b.minus];
         let mut addend = a.addend.wrapping_add(b.addend);
         for plus in &mut added {
             for minus in &mut taken {
                 if let Some(distance) =
                     minus.zip(*plus).and_then(|(from, to)| self.between(from, to))
                 {
-                    (*plus, *minus, addend) = (None, None, addend.wrapping_add(distance));
+                    *plus = None;
+                    *minus = None;
+                    addend = addend.wrapping_add(distance);
                 }
             }
         }

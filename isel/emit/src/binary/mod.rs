@@ -1,91 +1,100 @@
-//! From a stream to an ELF object, in three steps.
+//! From a streamer's calls to an ELF object.
 //!
-//! 1. A [`Draft`] takes the stream of one function, or of one assembly file. Branches and padding
-//!    have no size yet.
-//! 2. Layout sizes them, and gives a [`Part`]: bytes, and the fixups that are still open. All this
-//!    happens on the function's own thread.
-//! 3. An [`ObjectWriter`] joins the parts, adds the unwind and line tables, and settles each fixup
-//!    or leaves it to the linker.
+//! # The problem
 //!
-//! Where the linker may shorten code, a distance across such code is not known here. Each section
-//! lists those places, and everything that measures a distance asks [`Piece::is_rigid`].
+//! The size of a branch depends on the distance to its target, which depends on the sizes of the
+//! branches between. Some values are known only when all functions are joined, and some only to the
+//! linker. A relaxing linker even deletes bytes, so that a distance inside one function may be unknown.
+//!
+//! # The idea
+//!
+//! Each value is resolved at the first stage that can know it, and is otherwise handed on as a fixup.
+//!
+//! 1. An [`Assembler`] takes one function, or one assembly file. What has no size yet is a fragment.
+//! 2. Its layout sizes the fragments, and gives a [`Chunk`]: bytes, and the fixups that are still
+//!    open. All this happens on the function's own thread.
+//! 3. An [`ObjectWriter`] joins the chunks, adds the unwind and line tables, and fills each fixup or
+//!    turns it into a relocation.
+//!
+//! In a function with a loop that calls `g`, the branch back is resolved in step 2. If `g` is a local
+//! function of the same section, the call is resolved in step 3. Otherwise it becomes a relocation.
+//!
+//! # Invariants
+//!
+//! - An offset inside a chunk is final: joining only adds the chunk's start to it.
+//! - Each section lists the points at which the linker may delete bytes, and whatever measures a
+//!   distance asks [`SectionData::is_fixed_distance`] first.
 
-mod branch;
-mod draft;
-mod eh_frame;
-mod elf;
+mod assembler;
+mod cfi;
 mod evaluate;
-mod join;
-mod layout;
-mod line_table;
-mod mapping_symbols;
-mod memo;
-mod resolve;
+mod writer;
 
 use std::ops::Range;
 
-pub(crate) use branch::Stretch;
+pub(crate) use assembler::{Assembler, LongBranch, Padding, RangeCheck};
 use dagsmith_desc::object::ObjectFormat;
 use dagsmith_desc::{Inst, Modifier, SymbolId};
-pub(crate) use draft::{Draft, Padding};
-pub(crate) use evaluate::{Formula, Operator};
-pub(crate) use join::ObjectWriter;
-pub(crate) use layout::Caution;
-pub(crate) use resolve::check_width;
+use dagsmith_ir::{Result, bail};
+pub(crate) use evaluate::{BinaryExpr, Operator};
+pub(crate) use writer::ObjectWriter;
 
 use crate::Output;
 use crate::section::Section;
-use crate::stream::{Pointer, SourceLine, UnwindTables};
-use crate::symbol::{Mark, Name, Value};
+use crate::streamer::{Pointer, SourceLine, UnwindTables};
+use crate::symbol::{Name, SymbolAttribute, Value};
 
 /// The largest section, in bytes.
 const SECTION_LIMIT: u64 = 1 << 62;
 
-/// Code and data whose offsets are settled.
+/// The code and data of one function or assembly file, after layout.
 #[derive(Default, Debug)]
-pub(crate) struct Part {
-    pub pieces: Vec<Piece>,
+pub(crate) struct Chunk {
+    pub sections: Vec<SectionData>,
     pub symbols: Vec<Symbol>,
-    pub frames: Vec<Frame<u64>>,
-    /// Where the frames of the whole object go, if this part has a say.
+    pub frames: Vec<Fde<u64>>,
+    /// Where the frames of the whole object go, if this chunk has a say.
     pub unwind_tables: Option<UnwindTables>,
 }
 
-/// A part's share of one section.
+/// A chunk's share of one section.
 #[derive(Debug)]
-pub(crate) struct Piece {
-    pub section: Section,
+pub(crate) struct SectionData {
+    pub header: Section,
     pub align: u64,
     pub bytes: Output,
-    /// In the order of their offsets.
+    /// The open fixups, in the order of their offsets.
     pub fixups: Vec<Fixup<u64>>,
     /// The offsets at which the linker may delete bytes, in order.
-    pub shrinkable: Vec<u64>,
+    pub relax_points: Vec<u64>,
+    /// The rows of the line table, by offset.
     pub rows: Vec<(u64, SourceLine)>,
     /// In a section of code, the runs of bytes that are no instructions, in order.
-    pub data: Vec<Range<u64>>,
+    pub data_runs: Vec<Range<u64>>,
 }
 
-/// An offset in a piece.
+/// An offset in a section.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) struct Location {
-    pub piece: u32,
+    pub section: u32,
     pub offset: u64,
 }
 
-/// A point in a section of a draft: after so many fixed bytes and so many spans.
+/// A point in a section before layout: after so many fixed bytes and so many fragments.
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
 pub(crate) struct Position {
     section: u32,
-    spans: u32,
+    fragments: u32,
     bytes: usize,
 }
 
+/// What is known about a symbol so far.
 #[derive(Clone, Debug)]
+#[doc(alias = "MCSymbol")]
 pub(crate) struct Symbol {
     pub name: Name,
     pub definition: Definition,
-    /// Without one, it is local if it is defined and global if not.
+    /// Its `STB_` binding. A symbol without one is local if it is defined, and global if not.
     pub binding: Option<u8>,
     pub visibility: u8,
     pub kind: u8,
@@ -94,15 +103,18 @@ pub(crate) struct Symbol {
     pub line: u32,
 }
 
+/// What gives a symbol its value.
 #[derive(Clone, Debug)]
 pub(crate) enum Definition {
     None,
-    /// A label in a draft.
-    Drafted(Position),
-    /// A label in a part.
+    /// A label whose offset is not known yet.
+    BeforeLayout(Position),
+    /// A label after layout.
     At(Location),
+    /// A sum, as `.set` gives it.
     Equal(Value),
-    Formula(Box<Formula>),
+    /// An operation that must wait for layout.
+    BinaryExpr(Box<BinaryExpr>),
     Common {
         size: u64,
         align: u64,
@@ -111,6 +123,7 @@ pub(crate) enum Definition {
 
 /// Bytes that wait for the value of symbols.
 #[derive(Clone, Copy, Debug)]
+#[doc(alias = "MCFixup")]
 pub(crate) struct Fixup<At> {
     pub at: At,
     pub value: Value,
@@ -126,17 +139,18 @@ pub(crate) enum FixupKind {
     /// `plain` if it has no operator.
     Site { number: u32, bits: u8, relative: bool, plain: bool },
     /// A datum of whole bytes, or the low 6 bits of one.
-    Datum { bits: u8 },
+    Data { bits: u8 },
     /// As much padding as the value says, of which the linker keeps what is needed.
     Padding,
 }
 
-/// A function's entry in the unwind table.
+/// A frame description entry: one function's share of the unwind table.
 #[derive(Clone, Default, Debug)]
-pub(crate) struct Frame<At> {
-    pub shared: CommonFrame,
+#[doc(alias = "MCDwarfFrameInfo")]
+pub(crate) struct Fde<At> {
+    pub cie: Cie,
     pub language_data: Option<Pointer>,
-    pub piece: u32,
+    pub section: u32,
     pub start: At,
     pub end: At,
     /// Its rules, without the instructions that advance the address.
@@ -145,15 +159,15 @@ pub(crate) struct Frame<At> {
     pub steps: Vec<(At, u32)>,
 }
 
-/// What frames share through a common information entry.
+/// A common information entry: what several [`Fde`]s share.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default, Debug)]
-pub(crate) struct CommonFrame {
+pub(crate) struct Cie {
     pub personality: Option<Pointer>,
     pub return_column: Option<u16>,
     pub signal_handler: bool,
     /// Return addresses are signed with the second key.
     pub b_key: bool,
-    /// It does not start from the state that a call leaves.
+    /// `.cfi_startproc simple`: the rules do not start from the state that a call leaves.
     pub simple: bool,
 }
 
@@ -171,13 +185,14 @@ impl Symbol {
         if let Definition::Equal(value) = self.definition { value.as_number() } else { None }
     }
 
-    fn apply(&mut self, mark: Mark) {
-        match mark {
+    fn apply(&mut self, attribute: SymbolAttribute) {
+        match attribute {
             // As in GNU as, `.globl` does not undo `.weak`.
-            Mark::GLOBAL if self.binding.is_some_and(|own| own != object::elf::STB_LOCAL) => {}
-            Mark::Binding(binding) => self.binding = Some(binding),
-            Mark::Visibility(visibility) => self.visibility = visibility,
-            Mark::Kind(kind) => self.kind = kind,
+            SymbolAttribute::GLOBAL
+                if self.binding.is_some_and(|own| own != object::elf::STB_LOCAL) => {}
+            SymbolAttribute::Binding(binding) => self.binding = Some(binding),
+            SymbolAttribute::Visibility(visibility) => self.visibility = visibility,
+            SymbolAttribute::Kind(kind) => self.kind = kind,
         }
     }
 
@@ -191,9 +206,9 @@ impl Symbol {
     fn rename(&mut self, mut rename: impl FnMut(SymbolId) -> SymbolId) {
         match &mut self.definition {
             Definition::Equal(value) => *value = value.map(&mut rename),
-            Definition::Formula(formula) => {
-                formula.left = formula.left.map(&mut rename);
-                formula.right = formula.right.map(&mut rename);
+            Definition::BinaryExpr(expr) => {
+                expr.left = expr.left.map(&mut rename);
+                expr.right = expr.right.map(&mut rename);
             }
             _ => {}
         }
@@ -203,31 +218,38 @@ impl Symbol {
     }
 }
 
-impl<At> Frame<At> {
+impl<At> Fde<At> {
     fn rename(&mut self, mut rename: impl FnMut(SymbolId) -> SymbolId) {
-        for pointer in [&mut self.shared.personality, &mut self.language_data].into_iter().flatten()
-        {
+        for pointer in [&mut self.cie.personality, &mut self.language_data].into_iter().flatten() {
             pointer.symbol = rename(pointer.symbol);
         }
     }
 }
 
-impl Piece {
-    fn new(section: Section) -> Piece {
-        let (bytes, fixups, shrinkable, rows, data) = Default::default();
-        Piece { section, align: 1, bytes, fixups, shrinkable, rows, data }
+impl SectionData {
+    fn new(header: Section) -> SectionData {
+        SectionData {
+            header,
+            align: 1,
+            bytes: Output::default(),
+            fixups: Vec::new(),
+            relax_points: Vec::new(),
+            rows: Vec::new(),
+            data_runs: Vec::new(),
+        }
     }
 
     /// Whether the distance between two offsets is the same after linking.
-    fn is_rigid(&self, a: u64, b: u64) -> bool {
-        is_rigid(&self.shrinkable, a, b)
+    fn is_fixed_distance(&self, a: u64, b: u64) -> bool {
+        is_fixed_distance(&self.relax_points, a, b)
     }
 
     /// Appends `len` bytes of padding. With `slack`, the linker deletes those that it does not need.
     fn pad(&mut self, format: &ObjectFormat, len: u64, slack: u64, fill: Option<u8>) {
         self.fill(format, len - slack, fill);
         if slack != 0 {
-            let (at, value) = (self.bytes.len(), Value::number(slack as i64));
+            let at = self.bytes.len();
+            let value = Value::number(slack as i64);
             self.fixups.push(Fixup { at, value, kind: FixupKind::Padding, line: 0 });
             self.fill(format, slack, None);
         }
@@ -237,7 +259,7 @@ impl Piece {
         if let Some(byte @ 1..) = fill {
             return self.bytes.tail().extend(std::iter::repeat_n(byte, len as usize));
         }
-        let nops = if self.section.is_code() && fill.is_none() && !self.section.is_virtual() {
+        let nops = if self.header.is_code() && fill.is_none() && !self.header.is_virtual() {
             format.nops
         } else {
             &[]
@@ -247,15 +269,17 @@ impl Piece {
         self.bytes.push_zeros(odd);
         len -= odd;
         for nop in nops {
-            (0..len / nop.len() as u64).for_each(|_| self.bytes.tail().extend_from_slice(nop));
+            for _ in 0..len / nop.len() as u64 {
+                self.bytes.tail().extend_from_slice(nop);
+            }
             len %= nop.len() as u64;
         }
     }
 }
 
-fn is_rigid(shrinkable: &[u64], a: u64, b: u64) -> bool {
-    let first = shrinkable.partition_point(|&at| at < a.min(b));
-    shrinkable.get(first).is_none_or(|&at| at >= a.max(b))
+fn is_fixed_distance(relax_points: &[u64], a: u64, b: u64) -> bool {
+    let first = relax_points.partition_point(|&at| at < a.min(b));
+    relax_points.get(first).is_none_or(|&at| at >= a.max(b))
 }
 
 /// The padding that takes `offset` to a multiple of `align`. After code that may shrink, by
@@ -263,4 +287,17 @@ fn is_rigid(shrinkable: &[u64], a: u64, b: u64) -> bool {
 fn padding_at(offset: u64, align: u64, granule: Option<u64>) -> u64 {
     let step = granule.map_or(align, |granule| granule.min(align));
     offset.next_multiple_of(step) - offset + (align - step)
+}
+
+/// The part of the padding to `align` that the linker decides on.
+fn slack(align: u64, granule: Option<u64>) -> u64 {
+    granule.map_or(0, |granule| align.saturating_sub(granule))
+}
+
+/// Refuses a number that fits in `bits` bits with neither sign.
+pub(crate) fn check_width(number: i64, bits: u8) -> Result<()> {
+    if bits < 64 && !(-1 << (bits - 1)..1 << bits).contains(&number) {
+        bail!("{number} does not fit in {bits} bits");
+    }
+    Ok(())
 }

@@ -1,7 +1,8 @@
-//! Writes a function's table for the Itanium C++ ABI's personality routines, which Rust's reads too.
+//! Writes a function's language-specific data area (LSDA) for the Itanium C++ ABI's personality
+//! routines, which Rust's reads too.
 //!
-//! The table lists stretches of code, each with its landing pad and a chain of actions; after them
-//! come the types that actions name, counted backwards, and the lists of types that filters allow.
+//! The table lists call sites: ranges of code, each with its landing pad and a chain of actions. After
+//! them come the types that actions name, counted backwards, and the lists of types that filters allow.
 
 use dagsmith_desc::{BlockId, Effects, SymbolId};
 use dagsmith_ir::GlobalId;
@@ -11,11 +12,11 @@ use gimli::constants::{
 };
 use rustc_hash::FxHashMap;
 
-use super::Subject;
-use super::code::Walk;
-use crate::module::linkage::pointer_name;
-use crate::module::placement::companion_section;
-use crate::stream::{Pointer, Stream, Unwind, pad_leb, push_sleb, push_uleb};
+use super::FunctionContext;
+use super::printer::AsmPrinter;
+use crate::globals::linkage::pointer_name;
+use crate::globals::placement::companion_section;
+use crate::streamer::{CfiDirective, Pointer, Streamer, pad_leb, push_sleb, push_uleb};
 use crate::symbol::{Name, Value};
 
 const RELATIVE: u8 = DW_EH_PE_pcrel.0 | DW_EH_PE_sdata4.0;
@@ -32,7 +33,7 @@ const KNOWN_PERSONALITIES: [&[u8]; 5] = [
     b"rust_eh_personality",
 ];
 
-/// The stretches of code in which exceptions take the same way.
+/// The call sites: ranges of code in which every exception goes to the same landing pad.
 pub(super) struct CallSites {
     personality: Option<GlobalId>,
     table: SymbolId,
@@ -45,7 +46,7 @@ struct CallSite {
     pad: Option<BlockId>,
 }
 
-impl Subject<'_> {
+impl FunctionContext<'_> {
     /// The personality routine, unless it is known to have nothing to do in this function.
     fn personality(&self) -> Option<GlobalId> {
         let routine = self.module.function(self.body.function()).personality?;
@@ -58,15 +59,15 @@ impl Subject<'_> {
 }
 
 /// The globals for which the module must have a pointer.
-pub(super) fn indirect_globals(subject: Subject) -> Vec<GlobalId> {
+pub(super) fn indirect_globals(context: FunctionContext) -> Vec<GlobalId> {
     let with_types =
-        |routine| subject.function.type_infos.iter().flatten().copied().chain([routine]).collect();
-    subject.personality().map(with_types).unwrap_or_default()
+        |routine| context.function.type_infos.iter().flatten().copied().chain([routine]).collect();
+    context.personality().map(with_types).unwrap_or_default()
 }
 
 impl CallSites {
-    pub fn new(subject: Subject) -> CallSites {
-        CallSites { personality: subject.personality(), table: SymbolId(0), sites: Vec::new() }
+    pub fn new(context: FunctionContext) -> CallSites {
+        CallSites { personality: context.personality(), table: SymbolId(0), sites: Vec::new() }
     }
 
     pub fn are_needed(&self) -> bool {
@@ -109,26 +110,26 @@ impl Actions {
     }
 }
 
-impl<S: Stream> Walk<'_, S> {
+impl<S: Streamer> AsmPrinter<'_, S> {
     /// Tells the unwind table about the personality routine and this table.
     pub fn name_handlers(&mut self) {
         let Some(routine) = self.call_sites.personality else { return };
-        let symbol = self.out.symbol(pointer_name(self.subject.module, routine));
-        self.out.unwind(Unwind::Personality(Pointer { encoding: INDIRECT, symbol }));
+        let symbol = self.out.symbol(pointer_name(self.context.module, routine));
+        self.out.unwind(CfiDirective::Personality(Pointer { encoding: INDIRECT, symbol }));
         self.call_sites.table = self.out.symbol(Name::Label { kind: "exception", number: 0 });
-        self.out.unwind(Unwind::LanguageData(Pointer {
+        self.out.unwind(CfiDirective::LanguageData(Pointer {
             encoding: RELATIVE,
             symbol: self.call_sites.table,
         }));
     }
 
-    /// Starts a new stretch if an exception from this call takes another way than the last one's.
+    /// Starts a new call site if this call has another landing pad than the one before it.
     #[inline]
     pub fn note_call(&mut self, inst: &MachineInst) {
         if !self.call_sites.are_needed() || inst.has(Effects::RETURN) {
             return;
         }
-        let function = self.subject.function;
+        let function = self.context.function;
         let pad = function.operands[inst]
             .iter()
             .filter_map(|operand| operand.block())
@@ -140,8 +141,9 @@ impl<S: Stream> Walk<'_, S> {
     }
 
     /// `end` is the label after the function's code.
+    #[doc(alias("EHStreamer", "LSDA"))]
     pub fn write_exception_table(&mut self, end: SymbolId) {
-        let Subject { options, module, body, function, .. } = self.subject;
+        let FunctionContext { options, module, body, function, .. } = self.context;
         if !self.call_sites.are_needed() {
             return;
         }
@@ -164,11 +166,13 @@ impl<S: Stream> Walk<'_, S> {
         for (index, (site, action)) in sites.iter().zip(&first_actions).enumerate() {
             let site_end = sites.get(index + 1).map_or(end, |next| next.begin);
             let pad =
-                site.pad.map(|pad| Value::distance(self.start, self.subject.block_label(pad)));
+                site.pad.map(|pad| Value::distance(self.start, self.context.block_label(pad)));
             self.out.value(Value::distance(self.start, site.begin), 4);
             self.out.value(Value::distance(site.begin, site_end), 4);
             self.out.value(pad.unwrap_or_default(), 4);
-            action.iter().for_each(|&byte| self.out.number(byte.into(), 1));
+            for &byte in action {
+                self.out.number(byte.into(), 1);
+            }
         }
         self.out.bytes(&actions.bytes);
         for info in function.type_infos.iter().rev() {
@@ -183,10 +187,13 @@ impl<S: Stream> Walk<'_, S> {
 
 /// The filters' lists of types, and the offset of each.
 fn filter_lists(filters: &[Vec<u32>]) -> (Vec<u8>, Vec<usize>) {
-    let (mut bytes, mut offsets) = (Vec::new(), Vec::new());
+    let mut bytes = Vec::new();
+    let mut offsets = Vec::new();
     for filter in filters {
         offsets.push(bytes.len());
-        filter.iter().chain(&[0]).for_each(|&index| push_uleb(&mut bytes, index.into()));
+        for &index in filter.iter().chain(&[0]) {
+            push_uleb(&mut bytes, index.into());
+        }
     }
     (bytes, offsets)
 }

@@ -6,15 +6,15 @@ use dagsmith_desc::{Operand, SymbolId};
 use dagsmith_ir::{Error, Result, bail};
 use dagsmith_mir::{AsmOperand, InlineAsm, MachineInst};
 
-use super::Subject;
-use super::code::Walk;
+use super::FunctionContext;
+use super::printer::AsmPrinter;
 use crate::FileType;
-use crate::assembler::{Assembler, Definitions, Source};
-use crate::binary::Draft;
+use crate::binary::Assembler;
+use crate::parser::{AsmParser, Definitions, Source};
 use crate::section::Section;
-use crate::stream::Stream;
+use crate::streamer::Streamer;
 use crate::symbol::{Name, PRIVATE};
-use crate::text::{Text, put, source_text, write_name};
+use crate::text::{AsmStreamer, put, source_text, write_name};
 
 /// What an instruction that is not checked is taken to need, in bytes.
 const UNCHECKED_SIZE: u64 = 8;
@@ -28,17 +28,22 @@ pub(super) struct Expanded {
     line: u32,
 }
 
-/// Writes inline assembly to a stream of the type `S`.
+/// Writes inline assembly to a streamer of the type `S`.
 pub(super) trait AsmWriter<S> {
-    fn write(&mut self, subject: Subject, out: &mut S, asm: Expanded) -> Result<()>;
+    fn write(&mut self, context: FunctionContext, out: &mut S, asm: Expanded) -> Result<()>;
 }
 
-/// Copies it into assembly text.
+/// Copies inline assembly into assembly text.
 pub(super) struct Copying;
 
-impl AsmWriter<Text<'_>> for Copying {
-    fn write(&mut self, subject: Subject, out: &mut Text, asm: Expanded) -> Result<()> {
-        let comment = subject.machine.target().object.comment;
+impl AsmWriter<AsmStreamer<'_>> for Copying {
+    fn write(
+        &mut self,
+        context: FunctionContext,
+        out: &mut AsmStreamer,
+        asm: Expanded,
+    ) -> Result<()> {
+        let comment = context.machine.target().object.comment;
         if !asm.text.trim().is_empty() {
             out.verbatim(&format!(
                 "\t{comment}APP\n\t{}\n\t{comment}NO_APP\n",
@@ -49,7 +54,7 @@ impl AsmWriter<Text<'_>> for Copying {
     }
 }
 
-/// Assembles it. Each piece sees the macros and local labels of those before it in the function.
+/// Assembles inline assembly. Each piece sees the macros and local labels of those before it in the function.
 pub(super) struct Assembling<'a> {
     prelude: &'a mut Prelude,
     definitions: Option<Definitions>,
@@ -63,21 +68,22 @@ pub(super) struct Prelude {
 }
 
 impl Prelude {
-    fn of(&mut self, subject: Subject) -> Definitions {
-        let (machine, source) = (subject.machine, &subject.module.asm[..]);
+    fn of(&mut self, context: FunctionContext) -> Definitions {
+        let machine = context.machine;
+        let source = &context.module.asm[..];
         if self.source != source {
-            let mut draft = Draft::default();
-            draft.start(machine);
-            draft.section(Section::standard(".text"));
-            let mut assembler = Assembler::new(
+            let mut assembler = Assembler::default();
+            assembler.start(machine);
+            assembler.section(Section::standard(".text"));
+            let mut parser = AsmParser::new(
                 machine,
-                &subject.options.includes,
-                &mut draft,
+                &context.options.includes,
+                &mut assembler,
                 Definitions::default(),
             );
             // The module reports the mistakes in its assembly.
-            let _ = assembler.read(&source_text(source), Source::Embedded { line: 0 });
-            *self = Prelude { source: source.into(), definitions: assembler.into_prelude() };
+            let _ = parser.read(&source_text(source), Source::Embedded { line: 0 });
+            *self = Prelude { source: source.into(), definitions: parser.into_prelude() };
         }
         self.definitions.clone()
     }
@@ -89,22 +95,30 @@ impl<'a> Assembling<'a> {
     }
 }
 
-impl AsmWriter<Draft> for Assembling<'_> {
-    fn write(&mut self, subject: Subject, out: &mut Draft, asm: Expanded) -> Result<()> {
-        let Subject { options, machine, .. } = subject;
+impl AsmWriter<Assembler> for Assembling<'_> {
+    fn write(
+        &mut self,
+        context: FunctionContext,
+        out: &mut Assembler,
+        asm: Expanded,
+    ) -> Result<()> {
+        let FunctionContext { options, machine, .. } = context;
         if options.file_type == FileType::Assembly && !options.check_inline_asm {
             out.zeros(UNCHECKED_SIZE * asm.text.split(['\n', ';']).count() as u64);
         } else if !asm.text.trim().is_empty() {
-            asm.labels.iter().for_each(|(name, label)| out.bind(name, *label));
-            let (section, definitions) = (out.current_section().clone(), self.definitions.take());
-            let mut assembler = Assembler::new(
+            for (name, label) in &asm.labels {
+                out.bind(name, *label);
+            }
+            let section = out.current_section().clone();
+            let definitions = self.definitions.take();
+            let mut parser = AsmParser::new(
                 machine,
                 &options.includes,
                 out,
-                definitions.unwrap_or_else(|| self.prelude.of(subject)),
+                definitions.unwrap_or_else(|| self.prelude.of(context)),
             );
-            assembler.read(&asm.text, Source::Embedded { line: asm.line })?;
-            self.definitions = Some(assembler.into_definitions());
+            parser.read(&asm.text, Source::Embedded { line: asm.line })?;
+            self.definitions = Some(parser.into_definitions());
             out.set_machine(machine);
             out.section(section);
             out.line = 0;
@@ -113,25 +127,26 @@ impl AsmWriter<Draft> for Assembling<'_> {
     }
 }
 
-impl<S: Stream> Walk<'_, S> {
+impl<S: Streamer> AsmPrinter<'_, S> {
     pub fn inline_asm(&mut self, inst: &MachineInst, writer: &mut impl AsmWriter<S>) -> Result<()> {
-        let (subject, operands) = (self.subject, &self.subject.function.operands[inst]);
+        let context = self.context;
+        let operands = &self.context.function.operands[inst];
         let entry = operands
             .first()
-            .and_then(|index| subject.function.inline_asms.get(index.imm()? as usize));
+            .and_then(|index| context.function.inline_asms.get(index.imm()? as usize));
         let entry =
             entry.ok_or_else(|| Error::new("the inline assembly is missing from its function"))?;
         let expanded =
             Expanded { text: String::new(), labels: Vec::new(), line: self.line_of(inst) };
-        let mut template = Template { subject, entry, operands, number: self.asm_count, expanded };
+        let mut template = Template { context, entry, operands, number: self.asm_count, expanded };
         self.asm_count += 1;
         template.expand(&source_text(&entry.template))?;
-        writer.write(subject, self.out, template.expanded)
+        writer.write(context, self.out, template.expanded)
     }
 }
 
 struct Template<'a> {
-    subject: Subject<'a>,
+    context: FunctionContext<'a>,
     entry: &'a InlineAsm,
     operands: &'a [Operand],
     /// Its number in the function.
@@ -143,7 +158,8 @@ impl Template<'_> {
     fn expand(&mut self, mut rest: &str) -> Result<()> {
         // Of the dialects in `$(a$|b$)`, the first is kept: this is where the others began.
         // Outside of such a choice, `$|` and `$)` are how clang writes `|` and `}`.
-        let (mut in_choice, mut other_dialects) = (false, None);
+        let mut in_choice = false;
+        let mut other_dialects = None;
         while let Some((before, after)) = rest.split_once('$') {
             let text = &mut self.expanded.text;
             text.push_str(before);
@@ -178,10 +194,11 @@ impl Template<'_> {
     }
 
     fn substitute(&mut self, number: &str, modifier: &str) -> Result<()> {
-        let (machine, text) = (self.subject.machine, &mut self.expanded.text);
+        let machine = self.context.machine;
+        let text = &mut self.expanded.text;
         match (number, modifier) {
             ("", "uid") => {
-                put!(text, "{}{:06}", self.subject.body.function().index() + 1, self.number)
+                put!(text, "{}{:06}", self.context.body.function().index() + 1, self.number)
             }
             ("", "comment") => text.push_str(machine.target().object.comment),
             ("", "private") => text.push_str(PRIVATE),
@@ -211,7 +228,7 @@ impl Template<'_> {
         operand: Operand,
         modifier: &str,
     ) -> Result<Option<String>> {
-        let machine = self.subject.machine;
+        let machine = self.context.machine;
         let format = machine.target().object;
         let stand_in = self.entry.stand_ins.iter().find(|it| operand.reg() == Some(it.reg.into()));
         let operand = stand_in.map_or(operand, |stand_in| stand_in.named.into());
@@ -219,13 +236,13 @@ impl Template<'_> {
             (_, Some(reg)) => place
                 .class
                 .map_or(machine.reg(reg).name, |class| {
-                    machine.reg_name(class, reg, self.subject.options.style())
+                    machine.reg_name(class, reg, self.context.options.style())
                 })
                 .into(),
             (Operand::Imm(value), _) => {
                 if modifier == "n" { value.wrapping_neg() } else { value }.to_string()
             }
-            (Operand::Block(block), _) => self.symbol(self.subject.block_label(block), 0)?,
+            (Operand::Block(block), _) => self.symbol(self.context.block_label(block), 0)?,
             (Operand::Symbol(symbol), _) => self.symbol(symbol.symbol, symbol.offset)?,
             _ => return Ok(None),
         };
@@ -247,8 +264,9 @@ impl Template<'_> {
     }
 
     fn symbol(&mut self, symbol: SymbolId, offset: i32) -> Result<String> {
-        let (name, mut text) = (self.subject.name_of(symbol), String::new());
-        write_name(&mut text, self.subject.module, Some(self.subject.body.function()), &name)?;
+        let name = self.context.name_of(symbol);
+        let mut text = String::new();
+        write_name(&mut text, self.context.module, Some(self.context.body.function()), &name)?;
         if matches!(name, Name::Label { .. }) {
             self.expanded.labels.push((text.clone(), symbol));
         }

@@ -1,10 +1,10 @@
-//! Says which source line each stretch of a function's code came from.
+//! Says which source line each run of a function's instructions came from.
 
 use dagsmith_ir::{Body, DebugLoc, Module, Subprogram, Value};
 use dagsmith_mir::Origin;
 
-use super::Subject;
-use crate::stream::{SourceLine, Stream};
+use super::FunctionContext;
+use crate::streamer::{SourceLine, Streamer};
 use crate::symbol::Name;
 
 /// The function's entry in the debug information, if its unit asks for any.
@@ -14,7 +14,7 @@ pub(super) fn subprogram(module: &Module, body: &Body) -> Option<Box<Subprogram>
         .then(|| Box::new(entry))
 }
 
-impl Subject<'_> {
+impl FunctionContext<'_> {
     /// The IR instruction that `origin` names. Machine IR that was read from a file may name none.
     pub fn value_of(&self, origin: Origin) -> Option<Value> {
         ((origin.0 as usize) < self.body.value_count())
@@ -32,12 +32,12 @@ pub(super) struct Lines {
 
 impl Lines {
     /// Blames the prologue on the line that opens the function.
-    pub fn begin(&mut self, subject: Subject, out: &mut impl Stream) {
-        let Some(&Subprogram { file: Some(file), line, scope_line, .. }) = subject.subprogram
+    pub fn begin(&mut self, context: FunctionContext, out: &mut impl Streamer) {
+        let Some(&Subprogram { file: Some(file), line, scope_line, .. }) = context.subprogram
         else {
             return;
         };
-        let begin = out.symbol(Name::begin_of(subject.body.function()));
+        let begin = out.symbol(Name::begin_of(context.body.function()));
         out.place(begin);
         let line = if scope_line == 0 { line } else { scope_line };
         out.source_line(SourceLine {
@@ -49,9 +49,9 @@ impl Lines {
     }
 
     /// Code that belongs to no line stays with the line before it.
-    pub fn follow(&mut self, subject: Subject, origin: Origin, out: &mut impl Stream) {
+    pub fn follow(&mut self, context: FunctionContext, origin: Origin, out: &mut impl Streamer) {
         let Some(location) =
-            subject.value_of(origin).and_then(|value| subject.body.debug_loc(value))
+            context.value_of(origin).and_then(|value| context.body.debug_loc(value))
         else {
             return;
         };
@@ -59,7 +59,7 @@ impl Lines {
             return;
         }
         let Some(place) =
-            subject.module.location(subject.body, location).filter(|place| place.line != 0)
+            context.module.location(context.body, location).filter(|place| place.line != 0)
         else {
             return;
         };

@@ -1,28 +1,37 @@
 //! Turns one machine function into its share of the output.
 //!
-//! A function is always encoded, since only its bytes say which branches reach. For assembly it is
-//! then written a second time, as text, with the long branches spelled out.
+//! Machine IR has one form of each branch and knows no distances, so only a function's bytes say
+//! which branches are in range. A function is therefore always encoded, even for assembly:
+//!
+//! 1. The [`AsmPrinter`] walks it into an [`Assembler`], and tags each branch with its number.
+//! 2. Layout lengthens what it can by itself, and reports the branches that are still out of range.
+//! 3. Those get their next [`BranchForm`], which needs the target's far jump, and step 1 is repeated.
+//! 4. For assembly, the printer walks it once more into text, with the long forms spelled out, since
+//!    not every outside assembler would lengthen them.
+//!
+//! A branch `beq a0, a1, far` so becomes `bne a0, a1, 1f; j far; 1:`, and if the jump is out of range
+//! too, a far jump takes its place. Forms only grow, so the rounds end; nearly always there is one.
 
-mod code;
 mod exceptions;
 mod inline_asm;
 mod lines;
 mod patches;
+mod printer;
 mod stack_usage;
 mod tables;
 
-use code::{Reach, Walk};
 use dagsmith_desc::{Features, Machine};
 use dagsmith_ir::{Body, GlobalId, Module, Result, Subprogram};
 use dagsmith_mir::{MachineFunction, Origin, Symbol};
 use inline_asm::{Assembling, Copying, Prelude};
+use printer::{AsmPrinter, BranchForm};
 pub use stack_usage::StackUsage;
 
-use crate::binary::{Caution, Draft, Part};
-use crate::module::notes::AsmNotes;
-use crate::module::placement::function_section;
-use crate::stream::Stream;
-use crate::text::{Names, Passage, Text};
+use crate::binary::{Assembler, Chunk, RangeCheck};
+use crate::globals::placement::function_section;
+use crate::parser::AsmNotes;
+use crate::streamer::Streamer;
+use crate::text::{AsmStreamer, FunctionText, Names};
 use crate::{FileType, Options};
 
 /// The rounds in which only the jumps that do not reach are made longer.
@@ -30,10 +39,11 @@ const EXACT_ROUNDS: u32 = 4;
 
 /// Emits functions. A thread keeps one, so that its buffers are allocated once.
 #[derive(Default)]
+#[doc(alias("AsmPrinter", "BranchRelaxation"))]
 pub struct FunctionEmitter {
-    draft: Draft,
+    assembler: Assembler,
     /// The form of each branch, in the order of emission. Those past the end are direct.
-    reaches: Vec<Reach>,
+    branch_forms: Vec<BranchForm>,
     prelude: Prelude,
 }
 
@@ -53,10 +63,10 @@ pub struct EmittedFunction {
 }
 
 pub(crate) enum Contents {
-    /// It starts in the function's section, which it does not name.
-    Text(Passage),
-    /// Its first piece is the function's section.
-    Binary(Part),
+    /// Assembly, which starts in the function's section and does not name it.
+    Text(FunctionText),
+    /// Bytes, whose first section is the function's.
+    Binary(Chunk),
 }
 
 /// One machine instruction in a [listing](FunctionEmitter::list), or what stands between two.
@@ -71,9 +81,9 @@ pub struct ListingEntry {
     pub bytes: Vec<u8>,
 }
 
-/// What is being emitted.
+/// The function that is being emitted, with all that is known about it.
 #[derive(Clone, Copy)]
-struct Subject<'a> {
+struct FunctionContext<'a> {
     options: &'a Options,
     machine: &'a Machine,
     module: &'a Module,
@@ -89,7 +99,7 @@ impl FunctionEmitter {
     /// Saves time before a few hundred instructions or more are emitted, if other work came between.
     #[doc(hidden)]
     pub fn warm_up(&self) {
-        self.draft.warm_up();
+        self.assembler.warm_up();
     }
 
     /// Emits `function`, whose frame is lowered and whose IR is `body`.
@@ -104,8 +114,9 @@ impl FunctionEmitter {
         body: &Body,
         function: &MachineFunction,
     ) -> Result<EmittedFunction> {
-        let (id, subprogram) = (body.function(), lines::subprogram(module, body));
-        let subject = Subject {
+        let id = body.function();
+        let subprogram = lines::subprogram(module, body);
+        let context = FunctionContext {
             options,
             machine,
             module,
@@ -114,9 +125,9 @@ impl FunctionEmitter {
             subprogram: subprogram.as_deref(),
             listed: false,
         };
-        let contents = self.encode(subject).and_then(|()| match options.file_type {
-            FileType::Object => self.draft.finish(machine).map(Contents::Binary),
-            FileType::Assembly => self.print(subject).0.finish().map(Contents::Text),
+        let contents = self.encode(context).and_then(|()| match options.file_type {
+            FileType::Object => self.assembler.finish(machine).map(Contents::Binary),
+            FileType::Assembly => self.print(context).0.finish().map(Contents::Text),
         });
         let global = module.global(id);
         let contents =
@@ -128,12 +139,12 @@ impl FunctionEmitter {
             contents,
             features: machine.features(),
             references: function.symbols.iter().filter_map(named).collect(),
-            indirect: exceptions::indirect_globals(subject),
+            indirect: exceptions::indirect_globals(context),
             subprogram,
             asm_notes: if function.inline_asms.is_empty() {
                 AsmNotes::empty()
             } else {
-                AsmNotes::of(machine, &self.draft)
+                AsmNotes::of(machine, &self.assembler)
             },
             frame_size: function.frame.size,
             has_dynamic_frame: function.frame.dynamic,
@@ -152,12 +163,19 @@ impl FunctionEmitter {
         body: &Body,
         function: &MachineFunction,
     ) -> Result<Vec<ListingEntry>> {
-        let subject =
-            Subject { options, machine, module, body, function, subprogram: None, listed: true };
-        self.encode(subject)?;
-        let offsets: Vec<_> = self.draft.bookmarks().map(|at| at.offset as usize).collect();
-        let code = self.draft.finish(machine)?.pieces[0].bytes.to_vec();
-        let (mut text, origins) = self.print(subject);
+        let context = FunctionContext {
+            options,
+            machine,
+            module,
+            body,
+            function,
+            subprogram: None,
+            listed: true,
+        };
+        self.encode(context)?;
+        let offsets: Vec<_> = self.assembler.bookmarks().map(|at| at.offset as usize).collect();
+        let code = self.assembler.finish(machine)?.sections[0].bytes.to_vec();
+        let (mut text, origins) = self.print(context);
         let starts = std::mem::take(&mut text.bookmarks);
         let text = text.finish()?.text;
         let entry = |(index, origin): (usize, Origin)| ListingEntry {
@@ -173,51 +191,56 @@ impl FunctionEmitter {
             .collect())
     }
 
-    /// Lays the function out in the draft, with every branch in a form that reaches.
-    fn encode(&mut self, subject: Subject) -> Result<()> {
-        let Subject { options, machine, module, .. } = subject;
-        self.reaches.clear();
+    /// Lays the function out in the assembler, with every branch in a form that reaches.
+    fn encode(&mut self, context: FunctionContext) -> Result<()> {
+        let FunctionContext { options, machine, module, .. } = context;
+        self.branch_forms.clear();
         for round in 0.. {
-            self.draft.start(machine);
-            self.draft.section(function_section(options, module, subject.body.function(), false));
+            self.assembler.start(machine);
+            self.assembler.section(function_section(
+                options,
+                module,
+                context.body.function(),
+                false,
+            ));
             let mut asm = Assembling::new(&mut self.prelude);
-            Walk::new(subject, &mut self.draft, &self.reaches).run(&mut asm)?;
-            self.draft.lay_out(
+            AsmPrinter::new(context, &mut self.assembler, &self.branch_forms).run(&mut asm)?;
+            self.assembler.lay_out(
                 machine,
-                if round < EXACT_ROUNDS { Caution::Exact } else { Caution::Wary },
+                if round < EXACT_ROUNDS { RangeCheck::Exact } else { RangeCheck::Conservative },
             )?;
-            if !self.lengthen(|stretch| stretch.too_far) {
+            if !self.lengthen(|branch| branch.too_far) {
                 break;
             }
         }
         Ok(())
     }
 
-    /// Gives the next longer form to the stretched branches that `chosen` picks. Says if there were any.
-    fn lengthen(&mut self, chosen: impl Fn(&crate::binary::Stretch) -> bool) -> bool {
+    /// Gives the next longer form to the long branches that `chosen` picks. Says if there were any.
+    fn lengthen(&mut self, chosen: impl Fn(&crate::binary::LongBranch) -> bool) -> bool {
         let mut changed = false;
-        for stretch in self.draft.stretched().filter(chosen) {
-            let tag = stretch.tag as usize;
-            self.reaches.resize(self.reaches.len().max(tag + 1), Reach::Direct);
-            let before = self.reaches[tag];
-            self.reaches[tag] = before.longer();
-            changed |= self.reaches[tag] != before;
+        for branch in self.assembler.long_branches().filter(chosen) {
+            let tag = branch.tag as usize;
+            self.branch_forms.resize(self.branch_forms.len().max(tag + 1), BranchForm::Direct);
+            let before = self.branch_forms[tag];
+            self.branch_forms[tag] = before.longer();
+            changed |= self.branch_forms[tag] != before;
         }
         changed
     }
 
     /// The function as text, and the origin of each entry if it is listed.
-    fn print<'a>(&mut self, subject: Subject<'a>) -> (Text<'a>, Vec<Origin>) {
+    fn print<'a>(&mut self, context: FunctionContext<'a>) -> (AsmStreamer<'a>, Vec<Origin>) {
         /// About how long the text of a block is.
         const BLOCK_TEXT: usize = 128;
         self.lengthen(|_| true);
-        let mut text = Text::new(
-            subject.options,
-            subject.machine,
-            Names::new(subject.module, Some(subject.body.function())),
+        let mut text = AsmStreamer::new(
+            context.options,
+            context.machine,
+            Names::new(context.module, Some(context.body.function())),
         );
-        text.out.reserve(BLOCK_TEXT * subject.function.layout.len());
-        let origins = Walk::new(subject, &mut text, &self.reaches).run(&mut Copying);
+        text.out.reserve(BLOCK_TEXT * context.function.layout.len());
+        let origins = AsmPrinter::new(context, &mut text, &self.branch_forms).run(&mut Copying);
         let origins = origins.unwrap_or_else(|error| {
             text.fail(error);
             Vec::new()

@@ -1,37 +1,37 @@
-//! `-fpatchable-function-entry`: room around a function's entry for a tracer to write to, and a
-//! table of where that room is.
+//! What stands at a function's entry: the mark for indirect calls, and the room that
+//! `-fpatchable-function-entry` leaves for a tracer, with the table of where that room is.
 
 use dagsmith_desc::{Generic, ReturnSigning, SymbolId};
 use dagsmith_ir::{Result, bail};
 use dagsmith_mir::Properties;
 use object::elf::{SHF_ALLOC, SHF_WRITE};
 
-use super::Subject;
-use super::code::Walk;
-use crate::module::placement::record_section;
-use crate::stream::Stream;
+use super::FunctionContext;
+use super::printer::AsmPrinter;
+use crate::globals::placement::record_section;
+use crate::streamer::Streamer;
 
 /// The attributes that count the instructions before the function's symbol, and after it.
 pub(super) const BEFORE: &str = "patchable-function-prefix";
 pub(super) const AFTER: &str = "patchable-function-entry";
 
-impl<S: Stream> Walk<'_, S> {
+impl<S: Streamer> AsmPrinter<'_, S> {
     /// Writes the mark on which an indirect call lands, if the function needs one. It stands before
     /// the room for patches, which a tracer overwrites.
     #[inline]
     pub fn mark_entry(&mut self) {
-        let machine = self.subject.machine;
-        if self.subject.function.properties.contains(Properties::MARKS_ENTRY)
+        let machine = self.context.machine;
+        if self.context.function.properties.contains(Properties::MARKS_ENTRY)
             && let Some(hook) = machine.target().hooks.branch_targets
             && !self.starts_with_signing()
         {
-            crate::stream::instruction(self.out, machine, hook.call_mark, &[]);
+            crate::streamer::instruction(self.out, machine, hook.call_mark, &[]);
         }
     }
 
     /// Whether the function's first bytes sign its return address, and serve as the mark.
     fn starts_with_signing(&self) -> bool {
-        let Subject { machine, module, body, function, .. } = self.subject;
+        let FunctionContext { machine, module, body, function, .. } = self.context;
         let source = module.function(body.function());
         let has_room = module.attrs(source.attrs).string(AFTER).is_some_and(|count| count != "0");
         let mut insts = function[function.layout[0]].insts.iter();
@@ -47,16 +47,17 @@ impl<S: Stream> Walk<'_, S> {
     /// Writes the shortest instruction that does nothing, as often as `attribute` says. Gives a
     /// label on the first.
     pub fn patch_room(&mut self, attribute: &str) -> Result<Option<SymbolId>> {
-        let (machine, module) = (self.subject.machine, self.subject.module);
-        let attrs = module.attrs(module.function(self.subject.body.function()).attrs);
+        let machine = self.context.machine;
+        let module = self.context.module;
+        let attrs = module.attrs(module.function(self.context.body.function()).attrs);
         let Some(count) = attrs.string(attribute).filter(|count| *count != "0") else {
             return Ok(None);
         };
         let Ok(count) = count.parse::<u16>() else {
             bail!("`{attribute}` must be a number up to {}", u16::MAX)
         };
-        let (nops, align) =
-            (machine.target().object.nops, (machine.target().hooks.function_align)(machine));
+        let nops = machine.target().object.nops;
+        let align = (machine.target().hooks.function_align)(machine);
         let Some(nop) =
             nops.iter().rfind(|nop| nop.len().is_multiple_of(align as usize)).or(nops.last())
         else {
@@ -70,8 +71,9 @@ impl<S: Stream> Walk<'_, S> {
     }
 
     pub fn list_patch_room(&mut self, start: SymbolId) {
-        let (module, width) = (self.subject.module, self.subject.machine.pointer().bytes());
-        let function = self.subject.body.function();
+        let module = self.context.module;
+        let width = self.context.machine.pointer().bytes();
+        let function = self.context.body.function();
         let asked = module
             .attrs(module.function(function).attrs)
             .string("patchable-function-entry-section");

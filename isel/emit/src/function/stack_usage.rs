@@ -3,9 +3,9 @@
 use dagsmith_ir::Module;
 
 use super::EmittedFunction;
-use super::code::Walk;
-use crate::module::placement::record_section;
-use crate::stream::{Stream, push_uleb};
+use super::printer::AsmPrinter;
+use crate::globals::placement::record_section;
+use crate::streamer::{Streamer, push_uleb};
 
 /// How much stack a function takes, without its callees.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -38,17 +38,17 @@ impl EmittedFunction {
     }
 }
 
-impl<S: Stream> Walk<'_, S> {
+impl<S: Streamer> AsmPrinter<'_, S> {
     /// Writes the function's entry of `.stack_sizes`: its address, and the size as LEB128.
     pub fn write_stack_size(&mut self) {
-        let subject = self.subject;
-        if !subject.options.stack_size_section || subject.function.frame.dynamic {
+        let context = self.context;
+        if !context.options.stack_size_section || context.function.frame.dynamic {
             return;
         }
-        self.out.section(record_section(subject.module, subject.body.function(), ".stack_sizes"));
-        self.out.value(self.start.into(), subject.machine.pointer().bytes() as u8);
+        self.out.section(record_section(context.module, context.body.function(), ".stack_sizes"));
+        self.out.value(self.start.into(), context.machine.pointer().bytes() as u8);
         let mut size = Vec::new();
-        push_uleb(&mut size, subject.function.frame.size);
+        push_uleb(&mut size, context.function.frame.size);
         self.out.bytes(&size);
     }
 }

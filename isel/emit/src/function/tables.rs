@@ -3,17 +3,17 @@
 use dagsmith_desc::SymbolId;
 use dagsmith_mir::{JumpTable, PoolConstant, Symbol};
 
-use super::Subject;
-use super::code::Walk;
-use crate::module::placement::companion_section;
+use super::FunctionContext;
+use super::printer::AsmPrinter;
+use crate::globals::placement::companion_section;
 use crate::section::Section;
-use crate::stream::Stream;
+use crate::streamer::Streamer;
 use crate::symbol::Value;
 
-impl<S: Stream> Walk<'_, S> {
+impl<S: Streamer> AsmPrinter<'_, S> {
     pub fn write_tables(&mut self) {
-        let function = self.subject.function;
-        let live = self.subject.live_tables();
+        let function = self.context.function;
+        let live = self.context.live_tables();
         for (symbol, index) in function.symbols.iter().zip(0..) {
             match *symbol {
                 Symbol::Constant(entry) => {
@@ -33,21 +33,22 @@ impl<S: Stream> Walk<'_, S> {
 
     fn read_only_section(&self) -> Section {
         companion_section(
-            self.subject.options,
-            self.subject.module,
-            self.subject.body.function(),
+            self.context.options,
+            self.context.module,
+            self.context.body.function(),
             ".rodata",
         )
     }
 
     fn constant(&mut self, label: SymbolId, constant: &PoolConstant) {
-        let (size, align) = (constant.bytes.len() as u64, constant.align.into());
+        let size = constant.bytes.len() as u64;
+        let align = constant.align.into();
         let merged = Section::of_constants(size, align);
         let align = if merged.is_some() { size } else { align };
         self.out.section(merged.unwrap_or_else(|| self.read_only_section()));
         self.out.align(align);
         self.out.place(label);
-        let order = self.subject.machine.target().hooks.byte_order;
+        let order = self.context.machine.target().hooks.byte_order;
         let width = 1 << size.trailing_zeros().min(3);
         for word in constant.bytes.chunks(width) {
             self.out.number(dagsmith_desc::Encoding::read(order, word).bits, width as u8);
@@ -56,28 +57,30 @@ impl<S: Stream> Walk<'_, S> {
 
     /// The address of a table that is not `live` may still be computed, so it keeps its label.
     fn jump_table(&mut self, label: SymbolId, table: &JumpTable, live: bool) {
-        let width = if table.relative { 4 } else { self.subject.machine.pointer().bytes() as u8 };
+        let width = if table.relative { 4 } else { self.context.machine.pointer().bytes() as u8 };
         self.out.section(self.read_only_section());
         self.out.align(width.into());
         self.out.place(label);
         for &block in table.targets.iter().filter(|_| live) {
             let entry = Value {
                 minus: table.relative.then_some(label),
-                ..self.subject.block_label(block).into()
+                ..self.context.block_label(block).into()
             };
             self.out.value(entry, width);
         }
     }
 }
 
-impl Subject<'_> {
+impl FunctionContext<'_> {
     /// Which jump tables a block of the layout still jumps through.
     fn live_tables(&self) -> Vec<bool> {
         let function = self.function;
         let mut live = vec![false; function.jump_tables.len()];
         if !live.is_empty() {
             let used = function.layout.iter().filter_map(|&block| function[block].jump_table);
-            used.for_each(|table| live[table as usize] = true);
+            for table in used {
+                live[table as usize] = true;
+            }
         }
         live
     }

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::section::Section;
-use crate::stream::{Stream, push_uleb};
+use crate::streamer::{Streamer, push_uleb};
 use crate::symbol::{Name, Value};
 
 /// The kinds of entry, by their number less one: the tag, and each attribute with its form.
@@ -62,7 +62,7 @@ impl DebugInfo {
     }
 
     /// All functions go in one unit, since an assembler makes one line table.
-    pub fn write(&mut self, out: &mut dyn Stream, machine: &Machine, module: &Module) {
+    pub fn write(&mut self, out: &mut dyn Streamer, machine: &Machine, module: &Module) {
         let functions = std::mem::take(&mut self.functions);
         let Some(unit) = functions.first().and_then(|(_, first)| module.compile_unit(first.unit?))
         else {
@@ -78,11 +78,14 @@ impl DebugInfo {
         out.bytes(&abbreviation_table());
         let lines = open(out, ".debug_line");
         let ranges = open(out, ".debug_ranges");
-        bounds.iter().flatten().for_each(|&label| out.value(label.into(), width));
+        for &label in bounds.iter().flatten() {
+            out.value(label.into(), width);
+        }
         out.zeros(2 * u64::from(width));
 
         out.section(Section::standard(".debug_info"));
-        let (start, end) = (out.new_label(), out.new_label());
+        let start = out.new_label();
+        let end = out.new_label();
         out.value(Value::distance(start, end), 4);
         out.place(start);
         out.number(4, 2);
@@ -100,7 +103,9 @@ impl DebugInfo {
         out.value(ranges.into(), 4);
         for ((id, entry), bounds) in functions.iter().zip(bounds) {
             self.function(out, module, *id, entry);
-            bounds.into_iter().for_each(|label| out.value(label.into(), width));
+            for label in bounds {
+                out.value(label.into(), width);
+            }
         }
         out.number(0, 1);
         out.place(end);
@@ -109,7 +114,7 @@ impl DebugInfo {
     /// A function's entry, up to its addresses.
     fn function(
         &mut self,
-        out: &mut dyn Stream,
+        out: &mut dyn Streamer,
         module: &Module,
         id: GlobalId,
         entry: &Subprogram,
@@ -138,19 +143,21 @@ fn abbreviation_table() -> Vec<u8> {
             .into_iter()
             .chain(fields)
             .chain([0, 0]);
-        all.for_each(|number| push_uleb(&mut table, number.into()));
+        for number in all {
+            push_uleb(&mut table, number.into());
+        }
     }
     table.push(0);
     table
 }
 
 /// Switches to a section, and gives a label at its start.
-fn open(out: &mut dyn Stream, section: &'static str) -> SymbolId {
+fn open(out: &mut dyn Streamer, section: &'static str) -> SymbolId {
     out.section(Section::standard(section));
     out.here()
 }
 
-fn string(out: &mut dyn Stream, text: &[u8]) {
+fn string(out: &mut dyn Streamer, text: &[u8]) {
     out.bytes(&[until_zero(text), &[0]].concat());
 }
 

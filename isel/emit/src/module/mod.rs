@@ -1,28 +1,26 @@
 //! Joins emitted functions and the module's data into one file.
 
-pub(crate) mod data;
+mod assembly_file;
 mod debug;
-mod globals;
-pub(crate) mod linkage;
-pub(crate) mod notes;
-pub(crate) mod placement;
-mod seams;
+mod notes;
+mod variables;
 
 use dagsmith_desc::{Features, Machine};
 use dagsmith_ir::{Error, FnFlags, Module, Result};
 use debug::DebugInfo;
-use globals::Globals;
-use notes::AsmNotes;
+use variables::VariableWriter;
 
-use crate::assembler::{Assembler, Definitions, Source};
-use crate::binary::{Caution, Draft, ObjectWriter};
+use crate::binary::{Assembler, ObjectWriter, RangeCheck};
 use crate::function::Contents;
+use crate::globals::placement;
+use crate::parser::{AsmNotes, AsmParser, Definitions, Source};
 use crate::section::Section;
-use crate::stream::{Stream, UnwindTables};
-use crate::text::{Names, Text, source_text};
+use crate::streamer::{Streamer, UnwindTables};
+use crate::text::{AsmStreamer, Names, source_text};
 use crate::{EmittedFunction, FileType, Options, Output};
 
 /// Writes one module. The output depends only on the order in which functions are added.
+#[doc(alias = "doFinalization")]
 pub struct ModuleWriter<'a> {
     options: &'a Options,
     machine: &'a Machine,
@@ -38,7 +36,7 @@ pub struct ModuleWriter<'a> {
 }
 
 enum File<'a> {
-    Text(Text<'a>),
+    Text(AsmStreamer<'a>),
     Object(ObjectWriter<'a>),
 }
 
@@ -66,14 +64,14 @@ impl<'a> ModuleWriter<'a> {
         let mut assembled = None;
         let mut asm_notes = AsmNotes::empty();
         if is_assembled && !asm.is_empty() {
-            let mut draft = assemble(options, machine, &asm)?;
-            asm_notes = AsmNotes::of(machine, &draft);
-            assembled = Some(draft.finish(machine)?);
+            let mut assembler = assemble(options, machine, &asm)?;
+            asm_notes = AsmNotes::of(machine, &assembler);
+            assembled = Some(assembler.finish(machine)?);
         }
         let only_debug_frame = only_debuggers_unwind(module);
         let file = match options.file_type {
             FileType::Assembly => {
-                let mut text = Text::new(options, machine, Names::new(module, None));
+                let mut text = AsmStreamer::new(options, machine, Names::new(module, None));
                 text.head(machine, module);
                 if only_debug_frame {
                     text.verbatim("\t.cfi_sections .debug_frame");
@@ -91,14 +89,16 @@ impl<'a> ModuleWriter<'a> {
                 if only_debug_frame {
                     object.set_unwind_tables(UnwindTables::DEBUG_FRAME);
                 }
-                if let Some(part) = assembled {
-                    object.append(part)?;
+                if let Some(chunk) = assembled {
+                    object.append(chunk)?;
                 }
                 File::Object(object)
             }
         };
         let mut usage = vec![Usage::empty(); module.global_count()];
-        module.used().for_each(|id| usage[id.index()] |= Usage::RETAINED);
+        for id in module.used() {
+            usage[id.index()] |= Usage::RETAINED;
+        }
         Ok(ModuleWriter {
             options,
             machine,
@@ -115,28 +115,33 @@ impl<'a> ModuleWriter<'a> {
     /// Appends a function that was emitted with the same options. [`finish`](Self::finish) reports
     /// what goes wrong.
     pub fn add(&mut self, function: EmittedFunction) {
-        let (module, id) = (self.module, function.id);
-        function.references.iter().for_each(|id| self.usage[id.index()] |= Usage::REFERENCED);
-        function.indirect.iter().for_each(|id| self.usage[id.index()] |= Usage::INDIRECT);
+        let module = self.module;
+        let id = function.id;
+        for id in &function.references {
+            self.usage[id.index()] |= Usage::REFERENCED;
+        }
+        for id in &function.indirect {
+            self.usage[id.index()] |= Usage::INDIRECT;
+        }
         self.asm_notes |= function.asm_notes;
         let retained = self.usage[id.index()].contains(Usage::RETAINED);
         let section = || placement::function_section(self.options, module, id, retained);
         let added = match (&mut self.file, function.contents) {
-            (File::Text(text), Contents::Text(passage)) => {
+            (File::Text(text), Contents::Text(code)) => {
                 let before = std::mem::replace(&mut self.features, function.features);
                 text.options(self.machine, function.features, before ^ function.features);
                 text.section(section());
-                text.splice(module, &passage, &mut self.debug);
+                text.splice(module, &code, &mut self.debug);
                 Ok(())
             }
-            (File::Object(object), Contents::Binary(mut part)) => {
+            (File::Object(object), Contents::Binary(mut chunk)) => {
                 if retained {
-                    part.pieces[0].section = section();
+                    chunk.sections[0].header = section();
                 }
-                for (_, row) in &mut part.pieces[0].rows {
+                for (_, row) in &mut chunk.sections[0].rows {
                     row.file = self.debug.file_number(module, row.file);
                 }
-                object.append(part)
+                object.append(chunk)
             }
             _ => Err(Error::new("it was emitted for another type of file")),
         };
@@ -163,9 +168,9 @@ impl<'a> ModuleWriter<'a> {
             ..
         } = self;
         error.map_or(Ok(()), Err)?;
-        let mut write_rest = |out: &mut dyn Stream| {
+        let mut write_rest = |out: &mut dyn Streamer| {
             debug.write(out, machine, module);
-            Globals { options, machine, module, usage: &mut usage, out }.write()?;
+            VariableWriter { options, machine, module, usage: &mut usage, out }.write()?;
             notes::write(out, machine, module, asm_notes);
             Ok::<_, Error>(())
         };
@@ -175,11 +180,11 @@ impl<'a> ModuleWriter<'a> {
                 Ok(text.finish()?.text.into_bytes().into())
             }
             File::Object(mut object) => {
-                let mut draft = Draft::default();
-                draft.start(machine);
-                write_rest(&mut draft)?;
-                draft.lay_out(machine, Caution::Exact)?;
-                object.append(draft.finish(machine)?)?;
+                let mut assembler = Assembler::default();
+                assembler.start(machine);
+                write_rest(&mut assembler)?;
+                assembler.lay_out(machine, RangeCheck::Exact)?;
+                object.append(assembler.finish(machine)?)?;
                 object.files.extend(debug.paths);
                 object.finish()
             }
@@ -204,12 +209,12 @@ fn only_debuggers_unwind(module: &Module) -> bool {
 }
 
 /// Assembles the module's own assembly.
-fn assemble(options: &Options, machine: &Machine, source: &str) -> Result<Draft> {
-    let mut draft = Draft::default();
-    draft.start(machine);
-    draft.section(Section::standard(".text"));
-    Assembler::new(machine, &options.includes, &mut draft, Definitions::default())
+fn assemble(options: &Options, machine: &Machine, source: &str) -> Result<Assembler> {
+    let mut assembler = Assembler::default();
+    assembler.start(machine);
+    assembler.section(Section::standard(".text"));
+    AsmParser::new(machine, &options.includes, &mut assembler, Definitions::default())
         .read(source, Source::Embedded { line: 0 })?;
-    draft.lay_out(machine, Caution::Exact)?;
-    Ok(draft)
+    assembler.lay_out(machine, RangeCheck::Exact)?;
+    Ok(assembler)
 }

@@ -5,41 +5,12 @@ use dagsmith_desc::object::FeatureProperty;
 use dagsmith_ir::Module;
 use object::elf::NT_GNU_PROPERTY_TYPE_0;
 
-use crate::binary::Draft;
+use crate::parser::AsmNotes;
 use crate::section::{PROPERTY_NOTE, STACK_NOTE, Section};
-use crate::stream::Stream;
-
-bitflags::bitflags! {
-    /// The notes that inline or module-level assembly has written itself. Its author knows what that
-    /// code needs, so the module adds no second note, which a linker would combine with the first.
-    #[derive(Clone, Copy, Default)]
-    pub(crate) struct AsmNotes: u8 {
-        /// Whether the stack is executable.
-        const STACK = 1;
-        /// The target's [`FeatureProperty`].
-        const FEATURES = 1 << 1;
-    }
-}
-
-impl AsmNotes {
-    /// Those among what has been assembled into `draft`.
-    pub fn of(machine: &Machine, draft: &Draft) -> AsmNotes {
-        let mut notes = AsmNotes::empty();
-        notes.set(AsmNotes::STACK, draft.contents_of(STACK_NOTE).is_some());
-        if let Some(property) = machine.target().object.feature_property
-            && let Some(bytes) = draft.contents_of(PROPERTY_NOTE)
-        {
-            let mut words = bytes
-                .chunks_exact(4)
-                .map(|word| dagsmith_desc::Encoding::read(draft.order(), word).bits);
-            notes.set(AsmNotes::FEATURES, words.any(|word| word == u64::from(property.kind)));
-        }
-        notes
-    }
-}
+use crate::streamer::Streamer;
 
 /// Writes the module's notes, but for those that its assembly has `written`.
-pub(super) fn write(out: &mut dyn Stream, machine: &Machine, module: &Module, written: AsmNotes) {
+pub(super) fn write(out: &mut dyn Streamer, machine: &Machine, module: &Module, written: AsmNotes) {
     write_strings(out, Section::of_strings(".deplibs"), &module.dependent_libraries);
     write_strings(out, Section::standard(".linker-options"), &module.linker_options.concat());
     write_strings(out, Section::of_strings(".GCC.command.line"), &module.command_lines);
@@ -56,7 +27,7 @@ pub(super) fn write(out: &mut dyn Stream, machine: &Machine, module: &Module, wr
     }
 }
 
-fn write_strings(out: &mut dyn Stream, section: Section, strings: &[Vec<u8>]) {
+fn write_strings(out: &mut dyn Streamer, section: Section, strings: &[Vec<u8>]) {
     if !strings.is_empty() {
         out.section(section);
     }
@@ -67,7 +38,7 @@ fn write_strings(out: &mut dyn Stream, section: Section, strings: &[Vec<u8>]) {
 
 /// Writes a note of one property, with a bit for each protection that the module's flags claim.
 fn write_features(
-    out: &mut dyn Stream,
+    out: &mut dyn Streamer,
     machine: &Machine,
     module: &Module,
     property: FeatureProperty,

@@ -6,6 +6,7 @@ use super::only_jumps_to;
 use crate::{BlockId, MachineFunction, Operand};
 
 /// Leads edges past empty blocks, drops branches that decide nothing, and drops dead blocks.
+#[doc(alias = "BranchFolder")]
 pub fn fold_branches(machine: &Machine, function: &mut MachineFunction) -> u32 {
     let before = function.layout.len();
     // Dropping a branch may empty its block. A few rounds find nearly all, at a bounded cost.

@@ -1,7 +1,7 @@
 //! Keeps values out of saved registers until control is on its way to a call.
 //!
 //! An argument that must survive a call would get a saved register from the entry on, and so would
-//! have even an early return open the frame. A copy where the calls begin gives it two lives.
+//! have even an early return open the frame. A copy where the calls begin splits its live range.
 
 use dagsmith_desc::{Effects, Generic};
 
@@ -11,9 +11,9 @@ use crate::{
 };
 
 /// In a larger function the frame is a small part of the work.
-const MOST_BLOCKS: usize = 48;
+const MAX_BLOCKS: usize = 48;
 /// A region that is entered more often than this for each call might as well be the whole function.
-const MOST_FREQUENT: f32 = 0.95;
+const MAX_FREQUENCY: f32 = 0.95;
 
 /// Where a block lies, as seen from the block that dominates all calls.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,11 +23,14 @@ enum Zone {
     After,
 }
 
+/// How a value lives, as seen from the region of the calls.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Life {
+enum Liveness {
     /// It is defined inside, is a constant, or is needed after the region anyway.
     Whole,
+    /// It is defined before the region.
     Enters,
+    /// It is defined before the region, and used in it after a call.
     MeetsCall,
 }
 
@@ -42,11 +45,12 @@ pub fn split_at_calls(function: &mut MachineFunction, analysis: &Analysis) -> u3
             zones[block.index()] = Zone::After;
         }
     }
-    let lives = lives(function, analysis, &zones);
-    let mut names: Vec<Register> = (0..lives.len()).map(Register::from_virtual).collect();
+    let classes = classes(function, analysis, &zones);
+    let mut names: Vec<Register> = (0..classes.len()).map(Register::from_virtual).collect();
     let mut copies = Vec::new();
-    for index in (0..lives.len()).filter(|&index| lives[index] == Life::MeetsCall) {
-        let (own, vreg) = (names[index], function.vregs[index]);
+    for index in (0..classes.len()).filter(|&index| classes[index] == Liveness::MeetsCall) {
+        let own = names[index];
+        let vreg = function.vregs[index];
         names[index] = function.new_vreg(vreg.class, vreg.ty);
         let mut copy = function.operands.copy(vreg.ty, names[index], own, Origin::NONE);
         copy.flags |= InstFlags::APART;
@@ -57,7 +61,7 @@ pub fn split_at_calls(function: &mut MachineFunction, analysis: &Analysis) -> u3
         for inst in &function.blocks[block.index()].insts {
             let operands = &mut function.operands[inst];
             for index in 0..operands.len() {
-                if zones[place_of_use(block, inst, operands, index).index()] == Zone::Inside
+                if zones[block_of_use(block, inst, operands, index).index()] == Zone::Inside
                     && let Operand::Reg(input) = &mut operands[index]
                     && let (Role::Use, Some(number)) = (input.role, input.reg.virtual_index())
                 {
@@ -77,10 +81,10 @@ fn is_call(inst: &MachineInst) -> bool {
 
 /// The block outside loops that dominates all calls, if control often avoids it.
 fn region_start(function: &MachineFunction, analysis: &Analysis) -> Option<BlockId> {
-    if !function.frame.has_calls || function.layout.len() > MOST_BLOCKS {
+    if !function.frame.has_calls || function.layout.len() > MAX_BLOCKS {
         return None;
     }
-    let is_frequent = |block: BlockId| function[block].frequency > MOST_FREQUENT;
+    let is_frequent = |block: BlockId| function[block].frequency > MAX_FREQUENCY;
     let mut calling = analysis.order().filter(|&block| function[block].insts.iter().any(is_call));
     let first = calling.next().filter(|&first| first != function.layout[0])?;
     let mut start = calling.fold(first, |start, block| analysis.common_dominator(start, block));
@@ -93,13 +97,13 @@ fn region_start(function: &MachineFunction, analysis: &Analysis) -> Option<Block
 
 /// A phi reads its input at the end of the block that the input comes from.
 #[inline]
-fn place_of_use(block: BlockId, inst: &MachineInst, operands: &[Operand], index: usize) -> BlockId {
+fn block_of_use(block: BlockId, inst: &MachineInst, operands: &[Operand], index: usize) -> BlockId {
     let source = operands.get(index + 1).filter(|_| inst.is(Generic::Phi));
     source.and_then(Operand::block).unwrap_or(block)
 }
 
-fn lives(function: &MachineFunction, analysis: &Analysis, zones: &[Zone]) -> Vec<Life> {
-    let mut lives = vec![Life::Whole; function.vregs.len()];
+fn classes(function: &MachineFunction, analysis: &Analysis, zones: &[Zone]) -> Vec<Liveness> {
+    let mut classes = vec![Liveness::Whole; function.vregs.len()];
     let mut has_called = false;
     for block in analysis.order() {
         for inst in &function[block].insts {
@@ -108,22 +112,24 @@ fn lives(function: &MachineFunction, analysis: &Analysis, zones: &[Zone]) -> Vec
                 let Some(number) = operand.reg().and_then(Register::virtual_index) else {
                     continue;
                 };
-                let zone = zones[place_of_use(block, inst, operands, index).index()];
+                let zone = zones[block_of_use(block, inst, operands, index).index()];
                 let is_variable = || {
                     inst.is(Generic::Copy)
                         || !inst.is_pure()
                         || virtual_inputs(operands).next().is_some()
                 };
                 let may_follow_call = has_called || analysis.loop_of(block).is_some();
-                lives[number] = match (zone, operand.used(), lives[number]) {
-                    (Zone::Before, None, _) if is_variable() => Life::Enters,
-                    (Zone::Inside, Some(_), Life::Enters) if may_follow_call => Life::MeetsCall,
-                    (Zone::After, ..) => Life::Whole,
-                    (.., life) => life,
+                classes[number] = match (zone, operand.used(), classes[number]) {
+                    (Zone::Before, None, _) if is_variable() => Liveness::Enters,
+                    (Zone::Inside, Some(_), Liveness::Enters) if may_follow_call => {
+                        Liveness::MeetsCall
+                    }
+                    (Zone::After, ..) => Liveness::Whole,
+                    (.., liveness) => liveness,
                 };
             }
             has_called |= is_call(inst);
         }
     }
-    lives
+    classes
 }

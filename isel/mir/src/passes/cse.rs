@@ -1,4 +1,7 @@
 //! Common subexpressions across blocks, which selection, seeing one block at a time, leaves behind.
+//!
+//! Blocks are visited in reverse post-order, so a dominator comes before what it dominates. A hash
+//! table keeps the latest instruction of each kind and inputs; a later one that it dominates is removed.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
@@ -8,13 +11,14 @@ use rustc_hash::FxBuildHasher;
 use super::{movable_result, replace_uses, virtual_inputs};
 use crate::{Analysis, BlockId, MachineFunction, MachineInst, Operand, Register};
 
+/// An instruction whose result later ones may reuse.
 struct Available {
     inst: MachineInst,
     block: BlockId,
-    stretch: u32,
+    region: u32,
 }
 
-struct Table {
+struct ValueTable {
     /// Open addressing by the hash of an instruction: an index into `available`, and that hash.
     buckets: Vec<(u32, u32)>,
     available: Vec<Available>,
@@ -25,6 +29,7 @@ struct Table {
 }
 
 /// Removes each pure instruction that a dominating one has already computed, and needless copies.
+#[doc(alias = "MachineCSE")]
 pub fn eliminate_common_subexpressions(
     machine: &Machine,
     function: &mut MachineFunction,
@@ -32,26 +37,26 @@ pub fn eliminate_common_subexpressions(
 ) -> u32 {
     let mut replacements: Vec<Register> =
         (0..function.vregs.len()).map(Register::from_virtual).collect();
-    let mut table = Table {
+    let mut table = ValueTable {
         buckets: vec![(u32::MAX, 0); (function.vregs.len() * 3 / 2 + 1).next_power_of_two()],
         available: Vec::with_capacity(function.vregs.len() / 2),
         numbers: replacements.clone(),
         constants: vec![false; function.vregs.len()],
     };
-    // A stretch is code that is reached from its start with no call or join on the way.
-    let mut stretch_at_end = vec![0; function.blocks.len()];
-    let mut stretches = 0;
+    // A region is code that is reached from its start with no call or join on the way.
+    let mut region_at_end = vec![0; function.blocks.len()];
+    let mut region_count = 0;
     let mut removed = 0;
     for block in analysis.order() {
-        stretches += 1;
-        let mut stretch = analysis
+        region_count += 1;
+        let mut region = analysis
             .only_predecessor(block)
-            .map_or(stretches, |before| stretch_at_end[before.index()]);
+            .map_or(region_count, |before| region_at_end[before.index()]);
         let mut insts = std::mem::take(&mut function[block].insts);
         insts.retain(|inst| {
             if inst.has(Effects::CALL) {
-                stretches += 1;
-                stretch = stretches;
+                region_count += 1;
+                region = region_count;
             }
             if !inst.is_pure() || inst.is(Generic::Phi) {
                 return true;
@@ -61,7 +66,7 @@ pub fn eliminate_common_subexpressions(
             let earlier = if inst.is(Generic::Copy) {
                 function.operands[inst][1].reg()
             } else {
-                let here = Available { inst: *inst, block, stretch };
+                let here = Available { inst: *inst, block, region };
                 table.find_or_offer(function, analysis, here, result)
             };
             let Some(earlier) =
@@ -74,7 +79,7 @@ pub fn eliminate_common_subexpressions(
             false
         });
         function[block].insts = insts;
-        stretch_at_end[block.index()] = stretch;
+        region_at_end[block.index()] = region;
     }
     if removed > 0 {
         replace_uses(function.operands.all_mut(), &replacements);
@@ -82,7 +87,7 @@ pub fn eliminate_common_subexpressions(
     removed
 }
 
-impl Table {
+impl ValueTable {
     #[inline]
     fn numbered(&self, operand: &Operand) -> Operand {
         let index = operand.used().and_then(Register::virtual_index);
@@ -104,12 +109,15 @@ impl Table {
             |inst: &MachineInst| function.operands[inst][1..].iter().map(|it| self.numbered(it));
         let mut hasher = FxBuildHasher.build_hasher();
         here.inst.desc.hash(&mut hasher);
-        inputs(&here.inst).for_each(|input| match input {
-            Operand::Reg(input) => hasher.write_u32(input.reg.code()),
-            Operand::Imm(number) => hasher.write_i64(number),
-            other => other.hash(&mut hasher),
-        });
-        let (key, mask) = (hasher.finish() as u32, self.buckets.len() - 1);
+        for input in inputs(&here.inst) {
+            match input {
+                Operand::Reg(input) => hasher.write_u32(input.reg.code()),
+                Operand::Imm(number) => hasher.write_i64(number),
+                other => other.hash(&mut hasher),
+            };
+        }
+        let key = hasher.finish() as u32;
+        let mask = self.buckets.len() - 1;
         let mut at = key as usize & mask;
         while self.buckets[at].0 != u32::MAX && self.buckets[at].1 != key {
             at = (at + 1) & mask;
@@ -122,7 +130,7 @@ impl Table {
             // A constant is cheaper to make again than to keep in a saved register.
             let is_constant = self.constants[result.virtual_index()?];
             if analysis.dominates(earlier.block, here.block)
-                && (earlier.stretch == here.stretch || !is_constant)
+                && (earlier.region == here.region || !is_constant)
             {
                 return Some(holder);
             } else if is_constant && function.vreg(holder) == function.vreg(result) {

@@ -9,11 +9,11 @@ use dagsmith_desc::{Effects, Expr, Generic, Inst, Kind, Machine, McInst, Op, Reg
 use crate::{MachineFunction, MachineInst, Operand, OperandPool};
 
 /// How many instructions may stand between a comparison and the one that makes it needless.
-const REACH: usize = 8;
+const WINDOW: usize = 8;
 
 /// The flags that later instructions read.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Wanted {
+enum LiveFlags {
     None,
     SignAndZero,
     All,
@@ -26,6 +26,7 @@ struct Flags<'a> {
 }
 
 /// Gives the number of comparisons that it removed.
+#[doc(alias = "optimizeCompareInstr")]
 pub fn reuse_flags(machine: &Machine, function: &mut MachineFunction) -> u32 {
     let Some(class) = machine.class_for(Ty::flags) else { return 0 };
     let mut flags = Flags { machine, reg: class.order[0].into(), operands: &mut function.operands };
@@ -34,21 +35,22 @@ pub fn reuse_flags(machine: &Machine, function: &mut MachineFunction) -> u32 {
 
 impl Flags<'_> {
     fn sweep(&mut self, insts: &mut Vec<MachineInst>) -> u32 {
-        let (mut wanted, mut kept) = (Wanted::None, insts.len());
+        let mut live = LiveFlags::None;
+        let mut kept = insts.len();
         for index in (0..insts.len()).rev() {
             let (before, [inst, ..]) = insts.split_at_mut(index) else { break };
-            if wanted == Wanted::None {
+            if live == LiveFlags::None {
                 if let Some(short) = self.shortened(inst) {
                     *inst = short;
                 }
             } else if self.writes_flags(inst) {
-                if self.is_provided(inst, wanted, &mut before[index.saturating_sub(REACH)..]) {
+                if self.is_provided(inst, live, &mut before[index.saturating_sub(WINDOW)..]) {
                     continue;
                 }
-                wanted = Wanted::None;
+                live = LiveFlags::None;
             }
             if self.reads_flags(inst) {
-                wanted = wanted.max(read_by(inst.desc));
+                live = live.max(read_by(inst.desc));
             }
             kept -= 1;
             if kept != index {
@@ -101,7 +103,7 @@ impl Flags<'_> {
     fn is_provided(
         &mut self,
         compare: &MachineInst,
-        wanted: Wanted,
+        live: LiveFlags,
         before: &mut [MachineInst],
     ) -> bool {
         let own = &self.operands[compare];
@@ -124,7 +126,7 @@ impl Flags<'_> {
         }
         let Some(tested) = tested_register(compare.desc, own) else { return false };
         let writer = if is_read_between { *last } else { self.shortened(last).unwrap_or(*last) };
-        let provides = left_by(writer.desc) >= wanted
+        let provides = left_by(writer.desc) >= live
             && self.operands[&writer][0].reg() == Some(tested)
             && type_of(writer.desc, 0) == type_of(compare.desc, 1);
         if provides {
@@ -152,35 +154,35 @@ fn tested_register(inst: &Inst, operands: &[Operand]) -> Option<Register> {
 }
 
 /// The flags that `inst` leaves as a comparison of its first output with zero would.
-fn left_by(inst: &Inst) -> Wanted {
+fn left_by(inst: &Inst) -> LiveFlags {
     let [
         Stmt { output: Some(0), value: Expr::Node(op, ..) },
         Stmt { value: Expr::Node(flags, ..), .. },
     ] = inst.semantics
     else {
-        return Wanted::None;
+        return LiveFlags::None;
     };
     match (op, flags) {
-        (Op::and | Op::or | Op::xor, Op::logic_flags) => Wanted::All,
-        (Op::add, Op::add_flags) | (Op::sub, Op::sub_flags) => Wanted::SignAndZero,
-        _ => Wanted::None,
+        (Op::and | Op::or | Op::xor, Op::logic_flags) => LiveFlags::All,
+        (Op::add, Op::add_flags) | (Op::sub, Op::sub_flags) => LiveFlags::SignAndZero,
+        _ => LiveFlags::None,
     }
 }
 
 /// The flags on which an instruction that reads them depends.
-fn read_by(inst: &Inst) -> Wanted {
+fn read_by(inst: &Inst) -> LiveFlags {
     let condition = match inst.semantics {
         [Stmt { value: Expr::Node(Op::brcond | Op::select, _, [condition, ..]), .. }] => condition,
         [only] => &only.value,
-        _ => return Wanted::All,
+        _ => return LiveFlags::All,
     };
     match *condition {
         // Carry and overflow choose among the four bits of each digit of the table.
         Expr::Node(Op::flags_hold, _, &[Expr::Var(_), Expr::Lit(table)])
             if (table & 0x1111) * 15 == table =>
         {
-            Wanted::SignAndZero
+            LiveFlags::SignAndZero
         }
-        _ => Wanted::All,
+        _ => LiveFlags::All,
     }
 }

@@ -10,13 +10,14 @@ use crate::{Analysis, BlockId, MachineFunction};
 const LEAVES_LOOP: f32 = 1.0 / 32.0;
 /// An exit that is more likely than this is so for a reason, such as a branch weight.
 const KNOWN_LIKELY: f32 = 0.8;
-const MOST_ITERATIONS: f32 = 4096.0;
+const MAX_ITERATIONS: f32 = 4096.0;
 /// Frequencies stay in a range in which sums of them keep some precision.
 const RANGE: (f32, f32) = (1e-6, 1e12);
 /// Only this many exits of a loop are followed further, which bounds the cost of deep nests.
-const MOST_EXITS: usize = 256;
+const MAX_EXITS: usize = 256;
 
 /// Sets the `frequency` and `loop_depth` of every block.
+#[doc(alias = "MachineBlockFrequencyInfo")]
 pub fn estimate_frequencies(function: &mut MachineFunction, analysis: &Analysis) {
     // The function's body is one more region, after the loops.
     let body = analysis.loop_count();
@@ -49,7 +50,8 @@ pub fn estimate_frequencies(function: &mut MachineFunction, analysis: &Analysis)
             flow.spread(region, header, successors(function, header), 1.0, inside);
         }
         for block in std::iter::successors(first_member[region], |it| next_member[it.index()]) {
-            let (mass, header) = (flow.mass[block.index()], header.unwrap_or(function.layout[0]));
+            let mass = flow.mass[block.index()];
+            let header = header.unwrap_or(function.layout[0]);
             match analysis.loop_headed_by(block).map(|inner| std::mem::take(&mut flow.exits[inner]))
             {
                 Some(exits) => flow.spread(region, header, exits.into_iter(), mass, inside),
@@ -125,12 +127,14 @@ impl Flow {
     /// Scales a region's exits to one entry, and gives its number of iterations.
     fn close(&mut self, region: usize) -> f32 {
         let exits = &mut self.exits[region];
-        if exits.len() > MOST_EXITS {
+        if exits.len() > MAX_EXITS {
             exits.sort_by(|a, b| b.1.total_cmp(&a.1));
-            exits.truncate(MOST_EXITS);
+            exits.truncate(MAX_EXITS);
         }
         let leaving = exits.iter().map(|exit| exit.1).sum::<f32>().max(f32::MIN_POSITIVE);
-        exits.iter_mut().for_each(|exit| exit.1 /= leaving);
-        (1.0 / leaving).min(MOST_ITERATIONS)
+        for exit in exits.iter_mut() {
+            exit.1 /= leaving;
+        }
+        (1.0 / leaving).min(MAX_ITERATIONS)
     }
 }

@@ -8,12 +8,12 @@ use dagsmith_desc::{Effects, Generic, Machine};
 use super::{append_to_body, end_of_body, movable_result, replace_uses, virtual_inputs};
 use crate::{Analysis, BlockId, MachineFunction, MachineInst, Register};
 
-/// How many times as often as the way into a loop an instruction must run to be hoisted. In a loop
+/// How many times as often as its loop is entered an instruction must run to be hoisted. In a loop
 /// that calls, the value also costs a save and a restore.
 const GAIN: f32 = 1.5;
 const GAIN_WITH_CALLS: f32 = 4.0;
 /// How many loops an instruction may leave at once.
-const MOST_LEVELS: usize = 8;
+const MAX_LEVELS: usize = 8;
 
 #[derive(Default)]
 struct Loop {
@@ -34,11 +34,12 @@ struct Hoister<'a> {
     defined_in: Vec<Option<u32>>,
     /// Whether anything but a phi or a copy reads it. If not, hoisting only trades it for a move.
     computed_with: Vec<bool>,
-    /// What stands for each register. Empty until an instruction meets its twin.
+    /// What stands for each register. Empty until an instruction meets its duplicate.
     replacements: Vec<Register>,
 }
 
 /// Moves pure instructions whose inputs do not change in a loop to before that loop.
+#[doc(alias = "MachineLICM")]
 pub fn hoist_loop_invariants(
     machine: &Machine,
     function: &mut MachineFunction,
@@ -134,11 +135,12 @@ impl<'a> Hoister<'a> {
         replace_uses(&mut function.operands[inst], &self.replacements);
         let inputs = &function.operands[inst][1..];
         let class = function.vregs[result];
-        let (mut best, mut frequency) = (None, function[block].frequency);
+        let mut best = None;
+        let mut frequency = function[block].frequency;
         let nest = std::iter::successors(self.analysis.loop_of(block), |&inner| {
             self.analysis.loop_parent(inner)
         });
-        for around in nest.take(MOST_LEVELS) {
+        for around in nest.take(MAX_LEVELS) {
             let varies = |index: usize| {
                 self.defined_in[index]
                     .is_some_and(|l| self.analysis.loop_encloses(around, l as usize))
@@ -149,20 +151,22 @@ impl<'a> Hoister<'a> {
                 break;
             }
             let Loop { entries, calls, hoisted, .. } = &self.loops[around];
-            let twin = hoisted
+            let duplicate = hoisted
                 .iter()
                 .find(|other| other.desc == inst.desc && function.operands[other][1..] == *inputs);
-            if let Some(twin) = twin.and_then(|twin| function.operands[twin][0].reg())
-                && function.vreg(twin) == Some(class)
+            if let Some(duplicate) =
+                duplicate.and_then(|duplicate| function.operands[duplicate][0].reg())
+                && function.vreg(duplicate) == Some(class)
             {
                 let rest = self.replacements.len()..function.vregs.len();
                 self.replacements.extend(rest.map(Register::from_virtual));
-                self.replacements[result] = twin;
+                self.replacements[result] = duplicate;
                 return true;
             }
             let gain = if *calls { GAIN_WITH_CALLS } else { GAIN };
             if frequency > entries * gain && hoisted.len() < class.class.order.len() {
-                (best, frequency) = (Some(around), *entries);
+                best = Some(around);
+                frequency = *entries;
             }
         }
         let Some(around) = best else { return false };
@@ -194,10 +198,10 @@ fn place_hoisted(
     for (index, Loop { hoisted, .. }) in loops {
         let header = analysis.loop_header(index);
         let above = block_above(analysis, index);
-        let mut ways_in =
+        let mut entering =
             analysis.predecessors(header).filter(|&from| !analysis.loop_contains(index, from));
         if function[above].successors.len() > 1
-            && ways_in.all(|from| from == above)
+            && entering.all(|from| from == above)
             && function.can_split_edge(above, header)
         {
             edges.push((above, header));

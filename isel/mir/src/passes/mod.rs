@@ -1,4 +1,29 @@
 //! The optimisations of machine IR that no target owns. Each returns how many changes it made.
+//!
+//! # The problem
+//!
+//! Selection sees one block at a time. It leaves the same constant in many blocks, work inside loops
+//! and on paths that do not need it, and a jump at the end of every block.
+//!
+//! # The idea
+//!
+//! Each pass is one sweep with a bound on every search, and knows an instruction only by its
+//! [`Effects`](dagsmith_desc::Effects), its [`InstFlags`](crate::InstFlags) and its operands. Before
+//! allocation the passes move values (CSE, hoisting, sinking); after it they rearrange blocks and
+//! neighbouring instructions.
+//!
+//! # What a pass may not do
+//!
+//! | Instruction | Stays as it is because |
+//! |---|---|
+//! | Volatile or atomic access, fence, call, inline assembly | It is never removed, and no access moves past it |
+//! | Load | It may fault and may see a store, so it never runs on a new path or passes one. An `INVARIANT` load can do neither |
+//! | Reader or writer of a physical register | Before allocation, such a register lives inside one block. Flags that nothing reads are marked `DEAD_FLAGS` |
+//! | Landing pad, block whose address is taken | Something other than a branch leads there, so the block is never bypassed |
+//! | Call or trap that is `nomerge`, `noduplicate` or `convergent` | Its address or its number matters: see [`CallAttributes`] |
+//!
+//! So in `x = load p; store q; br c, rare, usual`, sinking may take `a * b` down to `rare`, but not `x`,
+//! even if only `rare` uses it. `tests/passes` has such cases for each pass.
 
 mod branch_folding;
 mod call_attributes;

@@ -1,13 +1,13 @@
-//! Where neither way out of a block falls through, has the branch take the likelier one, so that
+//! Where neither successor of a block falls through, has the branch go to the likelier one, so that
 //! the jump behind it runs less often.
 
 use dagsmith_desc::{Effects, Machine};
 
 use crate::{MachineFunction, Operand};
 
-/// Turns branches round for the final layout, and gives how many.
+/// Inverts branches for the final layout, and gives how many.
 pub fn orient_branches(machine: &Machine, function: &mut MachineFunction) -> u32 {
-    let mut turned = 0;
+    let mut inverted = 0;
     for (position, id) in function.layout.iter().enumerate() {
         let block = &mut function.blocks[id.index()];
         let terminators = block.first_terminator();
@@ -29,10 +29,12 @@ pub fn orient_branches(machine: &Machine, function: &mut MachineFunction) -> u32
         {
             branch.desc = inverse;
             let targets = function.operands[&*branch].iter_mut().filter(|it| it.block().is_some());
-            targets.for_each(|target| *target = Operand::Block(likely.to));
+            for target in targets {
+                *target = Operand::Block(likely.to);
+            }
             function.operands[&*jump][0] = Operand::Block(other.to);
-            turned += 1;
+            inverted += 1;
         }
     }
-    turned
+    inverted
 }

@@ -21,6 +21,7 @@ struct Candidates {
 }
 
 /// Reorders the layout, and gives the number of blocks that moved.
+#[doc(alias = "MachineBlockPlacement")]
 pub fn place_blocks(function: &mut MachineFunction) -> u32 {
     if function.layout.len() < 3 {
         return 0;
@@ -35,9 +36,12 @@ pub fn place_blocks(function: &mut MachineFunction) -> u32 {
     let mut other_end: Vec<BlockId> = (0..count as u32).map(BlockId).collect();
     for (from, to) in keys.into_iter().map(|key| edges[key as u32 as usize]) {
         if next[from.index()].is_none() && is_head[to.index()] && other_end[from.index()] != to {
-            (next[from.index()], is_head[to.index()]) = (Some(to), false);
-            let (head, tail) = (other_end[from.index()], other_end[to.index()]);
-            (other_end[head.index()], other_end[tail.index()]) = (tail, head);
+            next[from.index()] = Some(to);
+            is_head[to.index()] = false;
+            let head = other_end[from.index()];
+            let tail = other_end[to.index()];
+            other_end[head.index()] = tail;
+            other_end[tail.index()] = head;
         }
     }
 
@@ -47,7 +51,9 @@ pub fn place_blocks(function: &mut MachineFunction) -> u32 {
     heads[1..]
         .sort_by_cached_key(|&head| chain(head).all(|block| function[block].frequency < COLD));
     let mut layout = Vec::with_capacity(function.layout.len());
-    heads.into_iter().flat_map(chain).for_each(|block| layout.push(block));
+    for block in heads.into_iter().flat_map(chain) {
+        layout.push(block);
+    }
     let moved = layout.iter().zip(&function.layout).filter(|(new, old)| new != old).count();
     function.layout = layout;
     moved as u32
@@ -55,9 +61,12 @@ pub fn place_blocks(function: &mut MachineFunction) -> u32 {
 
 fn candidates(function: &MachineFunction) -> Candidates {
     let mut position = vec![0u32; function.blocks.len()];
-    function.layout.iter().zip(0..).for_each(|(block, at)| position[block.index()] = at);
+    for (block, at) in function.layout.iter().zip(0..) {
+        position[block.index()] = at;
+    }
     let room = function.layout.len() * 2;
-    let (mut edges, mut keys) = (Vec::with_capacity(room), Vec::with_capacity(room));
+    let mut edges = Vec::with_capacity(room);
+    let mut keys = Vec::with_capacity(room);
     for &from in &function.layout {
         let block = &function[from];
         let Some(jump) = block.insts.last().filter(|last| last.has(Effects::JUMP)) else {

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use crate::{MachineFunction, Operand, Properties};
 
-struct Census {
+struct RegisterCounts {
     /// How often each register is an operand that an encoding names.
     mentions: [u32; 128],
     used: RegSet,
@@ -27,13 +27,14 @@ pub fn rename_registers(machine: &Machine, function: &mut MachineFunction) -> u3
     {
         return 0;
     }
-    let census = Census::take(machine, function);
+    let counts = RegisterCounts::of(machine, function);
     let saved = RegSet::of(function.convention(machine).callee_saved);
-    let spare = census.classes.iter().fold(RegSet::EMPTY, |all, &class| all | class) - saved;
+    let spare = counts.classes.iter().fold(RegSet::EMPTY, |all, &class| all | class) - saved;
     let clobbers = function.clobbers.iter().flat_map(|it| [it.whole, it.partly]);
-    let sets: SmallVec<[RegSet; 12]> = clobbers.chain([saved]).chain(census.classes).collect();
+    let sets: SmallVec<[RegSet; 12]> = clobbers.chain([saved]).chain(counts.classes).collect();
     let mut names: [Reg; 128] = std::array::from_fn(|index| Reg(index as u8));
-    let (mut left, mut renamed) = ((census.used | spare) - census.pinned, 0);
+    let mut left = (counts.used | spare) - counts.pinned;
+    let mut renamed = 0;
     while let Some(first) = left.iter().next() {
         let side = |alike: RegSet, &set: &RegSet| match set.contains(first) {
             true => alike & set,
@@ -43,16 +44,16 @@ pub fn rename_registers(machine: &Machine, function: &mut MachineFunction) -> u3
         left = left - alike;
         let holds = |class: &&&RegClass| class.members.covers(alike);
         let Some(class) = target.classes.iter().find(holds) else { continue };
-        if (alike & census.used).is_empty() {
+        if (alike & counts.used).is_empty() {
             continue;
         }
         let best: SmallVec<[Reg; 32]> =
             class.order.iter().copied().filter(|&reg| alike.contains(reg)).collect();
         let mut busiest = best.clone();
-        busiest.sort_by_key(|reg| !census.mentions[reg.index()]);
+        busiest.sort_by_key(|reg| !counts.mentions[reg.index()]);
         for (old, new) in busiest.into_iter().zip(best) {
             names[old.index()] = new;
-            renamed += u32::from(old != new && census.used.contains(old));
+            renamed += u32::from(old != new && counts.used.contains(old));
         }
     }
     if renamed > 0 {
@@ -67,18 +68,21 @@ pub fn rename_registers(machine: &Machine, function: &mut MachineFunction) -> u3
     renamed
 }
 
-impl Census {
-    fn take(machine: &Machine, function: &MachineFunction) -> Census {
+impl RegisterCounts {
+    fn of(machine: &Machine, function: &MachineFunction) -> RegisterCounts {
         let mut pinned = function.reserved | machine.reserved();
         if let ReturnAddress::Register(link) = machine.target().frame.return_address {
             pinned.insert(link);
         }
-        let (mut mentions, mut classes) = ([0; 128], SmallVec::<[RegSet; 8]>::new());
-        let (mut unnamed, mut last_class) = (RegSet::EMPTY, None);
+        let mut mentions = [0; 128];
+        let mut classes = SmallVec::<[RegSet; 8]>::new();
+        let mut unnamed = RegSet::EMPTY;
+        let mut last_class = None;
         for &block in &function.layout {
             pinned |= function[block].live_ins;
             for inst in &function[block].insts {
-                let (form, operands) = (inst.desc.form, &function.operands[inst]);
+                let form = inst.desc.form;
+                let operands = &function.operands[inst];
                 let physical = |operand: &Operand| operand.reg()?.physical();
                 if operands.len() > form.operands.len() {
                     let others: RegSet =
@@ -107,6 +111,6 @@ impl Census {
         }
         let all = classes.iter().fold(RegSet::EMPTY, |all, &class| all | class);
         let named: RegSet = all.iter().filter(|reg| mentions[reg.index()] > 0).collect();
-        Census { mentions, used: named | unnamed, pinned, classes }
+        RegisterCounts { mentions, used: named | unnamed, pinned, classes }
     }
 }

@@ -2,7 +2,7 @@
 //! use of its value.
 //!
 //! It runs after allocation, so it adds no instruction and no register. It looks only a few
-//! instructions ahead, and only at the stretches of a block that would stall.
+//! instructions ahead, and only at the regions of a block that would stall.
 
 use dagsmith_desc::{Effects, Machine, RegSet};
 use smallvec::SmallVec;
@@ -14,38 +14,41 @@ const WINDOW: usize = 6;
 
 /// What decides an instruction's place. Registers are sets of units.
 #[derive(Clone, Copy)]
-struct Item {
+struct SchedUnit {
     inst: MachineInst,
     reads: RegSet,
     writes: RegSet,
 }
 
 /// Reorders instructions to hide the latency of loads, and gives the number that moved ahead.
+#[doc(alias = "PostRAScheduler")]
 pub fn schedule_loads(machine: &Machine, function: &mut MachineFunction) -> u32 {
     let latency = (machine.target().hooks.load_latency)(machine) as usize;
     if latency < 2 {
         return 0;
     }
-    let stack_pointer = Operand::write(machine.target().frame.stack_pointer);
-    let (mut moved, mut items) = (0, Vec::new());
+    let stack_pointer = machine.target().frame.stack_pointer;
+    let mut moved = 0;
+    let mut units = Vec::new();
     for block in &function.layout {
         let operands = &function.operands;
         // An access must stay on its side of whatever opens or closes the frame.
+        let moves_stack = |inst: &MachineInst| {
+            let mut outputs = operands[inst].iter().take(inst.desc.form.outputs.into());
+            outputs.any(|output| output.reg() == Some(stack_pointer.into()))
+                || inst.desc.form.clobbers.contains(&stack_pointer)
+        };
         let is_fixed = |inst: &MachineInst| {
             !(inst.desc.effects - Effects::LOADS - Effects::STORES).is_empty()
                 || inst.flags.intersects(InstFlags::VOLATILE | InstFlags::PROLOGUE)
-                || operands[inst]
-                    .iter()
-                    .take(inst.desc.form.outputs.into())
-                    .any(|output| output.reg() == stack_pointer.reg())
-                || inst.desc.form.clobbers.contains(&machine.target().frame.stack_pointer)
+                || moves_stack(inst)
         };
-        for stretch in function.blocks[block.index()].insts.split_inclusive_mut(is_fixed) {
-            if stretch.len() > 2
-                && stretch.windows(2).any(|pair| stalls(operands, &pair[0], &pair[1]))
+        for region in function.blocks[block.index()].insts.split_inclusive_mut(is_fixed) {
+            if region.len() > 2
+                && region.windows(2).any(|pair| stalls(operands, &pair[0], &pair[1]))
             {
-                let movable = stretch.len() - usize::from(is_fixed(&stretch[stretch.len() - 1]));
-                moved += schedule(machine, operands, &mut stretch[..movable], latency, &mut items);
+                let movable = region.len() - usize::from(is_fixed(&region[region.len() - 1]));
+                moved += schedule(machine, operands, &mut region[..movable], latency, &mut units);
             }
         }
     }
@@ -65,18 +68,22 @@ fn schedule(
     operands: &OperandPool,
     insts: &mut [MachineInst],
     latency: usize,
-    items: &mut Vec<Item>,
+    units: &mut Vec<SchedUnit>,
 ) -> u32 {
-    items.clear();
-    items.extend(insts.iter().map(|inst| Item::new(machine, operands, inst)));
+    units.clear();
+    units.extend(insts.iter().map(|inst| SchedUnit::new(machine, operands, inst)));
     // What the loads of the last cycles have yet to deliver, as a ring.
     let mut in_flight: SmallVec<[RegSet; 4]> = smallvec::smallvec![RegSet::EMPTY; latency - 1];
-    let (in_flight, mut oldest, mut moved) = (&mut in_flight[..], 0, 0);
+    let in_flight = &mut in_flight[..];
+    let mut oldest = 0;
+    let mut moved = 0;
     for (position, inst) in insts.iter_mut().enumerate() {
-        let end = items.len().min(position + WINDOW);
-        let window = &mut items[position..end];
+        let end = units.len().min(position + WINDOW);
+        let window = &mut units[position..end];
         let choice = choose(window, in_flight.iter().fold(RegSet::EMPTY, |all, &regs| all | regs));
-        (0..choice).rev().for_each(|at| window.swap(at, at + 1));
+        for at in (0..choice).rev() {
+            window.swap(at, at + 1);
+        }
         *inst = window[0].inst;
         in_flight[oldest] = if inst.has(Effects::LOADS) { window[0].writes } else { RegSet::EMPTY };
         oldest = if oldest + 1 == in_flight.len() { 0 } else { oldest + 1 };
@@ -86,44 +93,47 @@ fn schedule(
 }
 
 /// The first load that can issue now, or else the first of any instruction, or else the first.
-fn choose(window: &[Item], awaited: RegSet) -> usize {
-    let (mut reads, mut writes, mut effects) = (RegSet::EMPTY, RegSet::EMPTY, Effects::empty());
+fn choose(window: &[SchedUnit], awaited: RegSet) -> usize {
+    let mut reads = RegSet::EMPTY;
+    let mut writes = RegSet::EMPTY;
+    let mut effects = Effects::empty();
     let mut first_ready = None;
-    for (index, item) in window.iter().enumerate() {
-        let passes_memory = !(item.inst.has(Effects::STORES) && !effects.is_empty()
-            || item.inst.has(Effects::LOADS) && effects.contains(Effects::STORES));
+    for (index, unit) in window.iter().enumerate() {
+        let passes_memory = !(unit.inst.has(Effects::STORES) && !effects.is_empty()
+            || unit.inst.has(Effects::LOADS) && effects.contains(Effects::STORES));
         if passes_memory
-            && (item.reads & (writes | awaited) | item.writes & (reads | writes)).is_empty()
+            && (unit.reads & (writes | awaited) | unit.writes & (reads | writes)).is_empty()
         {
-            if item.inst.has(Effects::LOADS) {
+            if unit.inst.has(Effects::LOADS) {
                 return index;
             }
             first_ready.get_or_insert(index);
         }
-        (reads, writes, effects) =
-            (reads | item.reads, writes | item.writes, effects | item.inst.desc.effects);
+        reads = reads | unit.reads;
+        writes = writes | unit.writes;
+        effects = effects | unit.inst.desc.effects;
     }
     first_ready.unwrap_or(0)
 }
 
-impl Item {
+impl SchedUnit {
     #[inline]
-    fn new(machine: &Machine, operands: &OperandPool, inst: &MachineInst) -> Item {
+    fn new(machine: &Machine, operands: &OperandPool, inst: &MachineInst) -> SchedUnit {
         let clobbered = inst
             .desc
             .form
             .clobbers
             .iter()
             .fold(RegSet::EMPTY, |all, &reg| all | machine.units(reg));
-        let mut item = Item { inst: *inst, reads: RegSet::EMPTY, writes: clobbered };
+        let mut unit = SchedUnit { inst: *inst, reads: RegSet::EMPTY, writes: clobbered };
         for operand in &operands[inst] {
             if let Operand::Reg(operand) = operand
                 && let Some(reg) = operand.reg.physical()
             {
-                *(if operand.role == Role::Use { &mut item.reads } else { &mut item.writes }) |=
+                *(if operand.role == Role::Use { &mut unit.reads } else { &mut unit.writes }) |=
                     machine.units(reg);
             }
         }
-        item
+        unit
     }
 }

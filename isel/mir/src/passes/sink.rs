@@ -11,11 +11,11 @@ use crate::{Analysis, BlockId, InstFlags, MachineFunction, MachineInst, Operand}
 /// A block on an edge may cost a jump, so it is made only for an edge this unlikely.
 const RARE_EDGE: f32 = 0.4;
 /// How far the search for a common dominator goes, which bounds its cost in deep trees.
-const MOST_STEPS: usize = 32;
+const MAX_STEPS: usize = 32;
 
-/// The latest place at which a value may be computed.
+/// The latest point at which a value may be computed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Place {
+enum SinkPoint {
     Unused,
     Block(BlockId),
     Edge(BlockId, BlockId),
@@ -25,14 +25,15 @@ enum Place {
 struct Sinker<'a> {
     machine: &'a Machine,
     analysis: &'a Analysis,
-    latest: Vec<Place>,
+    latest: Vec<SinkPoint>,
     /// What has been moved and where to, last instruction first.
-    moved: Vec<(Place, MachineInst)>,
+    moved: Vec<(SinkPoint, MachineInst)>,
     /// The positions of what leaves the block at hand, last first.
     leaving: Vec<usize>,
 }
 
 /// Moves each instruction to the coldest block that still dominates its uses.
+#[doc(alias("MachineSink", "DeadMachineInstructionElim"))]
 pub fn sink_instructions(
     machine: &Machine,
     function: &mut MachineFunction,
@@ -41,7 +42,7 @@ pub fn sink_instructions(
     let mut sinker = Sinker {
         machine,
         analysis,
-        latest: vec![Place::Unused; function.vregs.len()],
+        latest: vec![SinkPoint::Unused; function.vregs.len()],
         moved: Vec::new(),
         leaving: Vec::new(),
     };
@@ -49,7 +50,7 @@ pub fn sink_instructions(
         for phi in &function[block].insts[..function[block].phi_count()] {
             for input in function.operands[phi][1..].chunks_exact(2) {
                 if let Some(from) = input[1].block() {
-                    sinker.note_uses(&input[..1], Place::Edge(from, block));
+                    sinker.note_uses(&input[..1], SinkPoint::Edge(from, block));
                 }
             }
         }
@@ -65,17 +66,17 @@ impl Sinker<'_> {
         let mut memory_changes = false;
         self.leaving.clear();
         for (index, inst) in function[block].insts.iter().enumerate().rev() {
-            let place = self.place_for(function, block, inst, memory_changes);
-            memory_changes |= !inst.is_removable()
-                && !(inst.desc.effects - Effects::TERMINATES - Effects::LOADS).is_empty()
-                || inst.flags.contains(InstFlags::VOLATILE);
-            match place {
-                Place::Here if inst.is(Generic::Phi) => {}
-                Place::Here => self.note_uses(&function.operands[inst], Place::Block(block)),
-                Place::Unused => self.leaving.push(index),
+            let point = self.sink_point(function, block, inst, memory_changes);
+            memory_changes |= is_barrier_to_loads(inst);
+            match point {
+                SinkPoint::Here if inst.is(Generic::Phi) => {}
+                SinkPoint::Here => {
+                    self.note_uses(&function.operands[inst], SinkPoint::Block(block))
+                }
+                SinkPoint::Unused => self.leaving.push(index),
                 _ => {
-                    self.note_uses(&function.operands[inst], place);
-                    self.moved.push((place, *inst));
+                    self.note_uses(&function.operands[inst], point);
+                    self.moved.push((point, *inst));
                     self.leaving.push(index);
                 }
             }
@@ -92,47 +93,49 @@ impl Sinker<'_> {
     }
 
     #[inline]
-    fn place_for(
+    fn sink_point(
         &self,
         function: &MachineFunction,
         block: BlockId,
         inst: &MachineInst,
         memory_changes: bool,
-    ) -> Place {
+    ) -> SinkPoint {
         if !inst.is_removable() {
-            return Place::Here;
+            return SinkPoint::Here;
         }
         let operands = &function.operands[inst];
         let latest = |operand: &Operand| {
-            operand.defined().map(|reg| reg.virtual_index().map_or(Place::Here, |i| self.latest[i]))
+            operand
+                .defined()
+                .map(|reg| reg.virtual_index().map_or(SinkPoint::Here, |i| self.latest[i]))
         };
-        let Some(place) = operands.first().and_then(latest) else { return Place::Here };
-        if place == Place::Unused
+        let Some(point) = operands.first().and_then(latest) else { return SinkPoint::Here };
+        if point == SinkPoint::Unused
             && (inst.flags.contains(InstFlags::DEAD_FLAGS) && inst.desc.form.outputs == 2
-                || operands.iter().filter_map(latest).all(|place| place == Place::Unused))
+                || operands.iter().filter_map(latest).all(|point| point == SinkPoint::Unused))
         {
-            return Place::Unused;
+            return SinkPoint::Unused;
         }
         // After `setjmp` returns again, an input may have changed while the result has not.
-        if matches!(place, Place::Unused | Place::Here)
+        if matches!(point, SinkPoint::Unused | SinkPoint::Here)
             || function.properties.contains(crate::Properties::CALLS_SETJMP)
-            || place == Place::Block(block)
+            || point == SinkPoint::Block(block)
             || inst.is(Generic::Phi)
         {
-            return Place::Here;
+            return SinkPoint::Here;
         }
         let reads_memory = inst.has(Effects::LOADS) && !inst.flags.contains(InstFlags::INVARIANT);
         if (reads_memory && memory_changes)
             || movable_result(self.machine, function, inst).is_none()
         {
-            return Place::Here;
+            return SinkPoint::Here;
         }
-        match place {
-            Place::Edge(from, to) if from == block => self.onto_edge(function, inst, from, to),
-            Place::Edge(target, _) | Place::Block(target) => {
+        match point {
+            SinkPoint::Edge(from, to) if from == block => self.onto_edge(function, inst, from, to),
+            SinkPoint::Edge(target, _) | SinkPoint::Block(target) => {
                 self.coldest_above(function, block, target, reads_memory)
             }
-            Place::Unused | Place::Here => Place::Here,
+            SinkPoint::Unused | SinkPoint::Here => SinkPoint::Here,
         }
     }
 
@@ -143,7 +146,7 @@ impl Sinker<'_> {
         inst: &MachineInst,
         from: BlockId,
         to: BlockId,
-    ) -> Place {
+    ) -> SinkPoint {
         let edges = &function[from].successors;
         let rare = edges.len() == 2
             && edges.iter().any(|edge| edge.to == to && edge.probability < RARE_EDGE);
@@ -151,9 +154,9 @@ impl Sinker<'_> {
         if (rare && !small || edges.len() == 2 && self.steps_too_early(function, inst, to))
             && function.can_split_edge(from, to)
         {
-            Place::Edge(from, to)
+            SinkPoint::Edge(from, to)
         } else {
-            Place::Here
+            SinkPoint::Here
         }
     }
 
@@ -169,13 +172,13 @@ impl Sinker<'_> {
         let Some(current) = operands.get(1).and_then(Operand::used) else { return false };
         let steps = |phi: &MachineInst| match &function.operands[phi][..] {
             [result, inputs @ ..] if result.reg() == Some(current) => {
-                inputs.iter().take(2 * MOST_STEPS).any(|input| input.reg() == operands[0].reg())
+                inputs.iter().take(2 * MAX_STEPS).any(|input| input.reg() == operands[0].reg())
             }
             _ => false,
         };
         let phis = function[header].insts.iter().take_while(|inst| inst.is(Generic::Phi));
-        current.virtual_index().is_some_and(|index| self.latest[index] != Place::Unused)
-            && phis.take(MOST_STEPS).any(steps)
+        current.virtual_index().is_some_and(|index| self.latest[index] != SinkPoint::Unused)
+            && phis.take(MAX_STEPS).any(steps)
     }
 
     /// The coldest block on the way down the dominator tree from `block` to `target`.
@@ -186,11 +189,12 @@ impl Sinker<'_> {
         block: BlockId,
         target: BlockId,
         reads_memory: bool,
-    ) -> Place {
-        let (mut best, mut frequency) = (Place::Here, function[block].frequency * 0.95);
-        let way_up =
+    ) -> SinkPoint {
+        let mut best = SinkPoint::Here;
+        let mut frequency = function[block].frequency * 0.95;
+        let dominators =
             std::iter::successors(Some(target), |&below| self.analysis.immediate_dominator(below));
-        for candidate in way_up.take(MOST_STEPS).take_while(|&candidate| candidate != block) {
+        for candidate in dominators.take(MAX_STEPS).take_while(|&candidate| candidate != block) {
             let into = &function[candidate];
             if into.frequency < frequency
                 && into.live_ins.is_empty()
@@ -201,57 +205,65 @@ impl Sinker<'_> {
                     .is_none_or(|around| self.analysis.loop_contains(around, block))
                 && (!reads_memory || self.analysis.only_predecessor(candidate) == Some(block))
             {
-                (best, frequency) = (Place::Block(candidate), into.frequency);
+                best = SinkPoint::Block(candidate);
+                frequency = into.frequency;
             }
         }
         best
     }
 
     #[inline(always)]
-    fn note_uses(&mut self, operands: &[Operand], place: Place) {
+    fn note_uses(&mut self, operands: &[Operand], point: SinkPoint) {
         for index in virtual_inputs(operands) {
             let latest = &mut self.latest[index];
             *latest = match *latest {
-                Place::Unused => place,
-                known if known == place || known == Place::Here => known,
-                known => above_both(self.analysis, known, place),
+                SinkPoint::Unused => point,
+                known if known == point || known == SinkPoint::Here => known,
+                known => above_both(self.analysis, known, point),
             };
         }
     }
 }
 
-/// The latest place that comes before two others.
+/// Whether a load must stay above `inst`.
+#[inline]
+fn is_barrier_to_loads(inst: &MachineInst) -> bool {
+    let harmless = Effects::TERMINATES | Effects::LOADS | Effects::MAY_TRAP;
+    !harmless.contains(inst.desc.effects) || inst.flags.contains(InstFlags::VOLATILE)
+}
+
+/// The latest point that comes before two others.
 #[inline(never)]
-fn above_both(analysis: &Analysis, first: Place, second: Place) -> Place {
-    let (Place::Block(a) | Place::Edge(a, _), Place::Block(b) | Place::Edge(b, _)) =
+fn above_both(analysis: &Analysis, first: SinkPoint, second: SinkPoint) -> SinkPoint {
+    let (SinkPoint::Block(a) | SinkPoint::Edge(a, _), SinkPoint::Block(b) | SinkPoint::Edge(b, _)) =
         (first, second)
     else {
-        return Place::Here;
+        return SinkPoint::Here;
     };
-    let way_up = std::iter::successors(Some(a), |&below| analysis.immediate_dominator(below));
-    way_up
-        .take(MOST_STEPS)
+    let dominators = std::iter::successors(Some(a), |&below| analysis.immediate_dominator(below));
+    dominators
+        .take(MAX_STEPS)
         .find(|&above| analysis.dominates(above, b))
-        .map_or(Place::Here, Place::Block)
+        .map_or(SinkPoint::Here, SinkPoint::Block)
 }
 
 fn place_moved(
     machine: &Machine,
     function: &mut MachineFunction,
     analysis: &mut Analysis,
-    mut moved: Vec<(Place, MachineInst)>,
+    mut moved: Vec<(SinkPoint, MachineInst)>,
 ) {
     moved.reverse();
-    moved.sort_by_key(|(place, _)| *place);
+    moved.sort_by_key(|(point, _)| *point);
     let groups = || moved.chunk_by(|a, b| a.0 == b.0);
-    let edge_of = |group: &[(Place, _)]| {
-        if let Place::Edge(from, to) = group[0].0 { Some((from, to)) } else { None }
+    let edge_of = |group: &[(SinkPoint, _)]| {
+        if let SinkPoint::Edge(from, to) = group[0].0 { Some((from, to)) } else { None }
     };
     let edges: Vec<_> = groups().filter_map(edge_of).collect();
     let mut next_on_edge = function.split_edges(machine, &edges);
     for group in groups() {
         let insts = group.iter().map(|(_, inst)| *inst);
-        if let Place::Block(block) = group[0].0 {
+        if let SinkPoint::Block(block) = group[0].0 {
             let at = function[block].phi_count();
             function[block].insts.splice(at..at, insts);
         } else {

@@ -8,22 +8,26 @@ use dagsmith_desc::{Effects, Generic};
 use super::{CallAttributes, only_jumps_to};
 use crate::{BlockId, InstFlags, MachineFunction, Properties};
 
-const MOST_FOR_COMPUTED_GOTO: usize = 20;
-const MOST_OTHERWISE: usize = 2;
-/// The same where the jump runs more often than the function is called.
-const MOST_WHEN_HOT: usize = 4;
+/// How many instructions are copied of a block that ends in an indirect jump.
+const MAX_COMPUTED_GOTO_SIZE: usize = 20;
+/// How many instructions are copied of any other block.
+const MAX_SIZE: usize = 2;
+/// How many are copied of such a block where the jump runs more often than the function is called.
+const MAX_HOT_SIZE: usize = 4;
 
 /// Copies short blocks over the jumps to them.
+#[doc(alias = "TailDuplicator")]
 pub fn duplicate_tails(function: &mut MachineFunction, attributes: CallAttributes) -> u32 {
     let mut copies = 0;
     for position in 0..function.layout.len() {
-        let (block, next) = (function.layout[position], function.layout.get(position + 1).copied());
+        let block = function.layout[position];
+        let next = function.layout.get(position + 1).copied();
         let Some(tail) =
             only_jumps_to(function, block).filter(|&tail| tail != block && Some(tail) != next)
         else {
             continue;
         };
-        if !pays(function, block, tail, next)
+        if !is_profitable(function, block, tail, next)
             || function[tail].insts.iter().any(|inst| attributes.forbids_copying(inst))
         {
             continue;
@@ -46,9 +50,14 @@ pub fn duplicate_tails(function: &mut MachineFunction, attributes: CallAttribute
     copies
 }
 
-fn pays(function: &MachineFunction, block: BlockId, tail: BlockId, next: Option<BlockId>) -> bool {
+fn is_profitable(
+    function: &MachineFunction,
+    block: BlockId,
+    tail: BlockId,
+    next: Option<BlockId>,
+) -> bool {
     let tail = &function[tail];
-    if tail.insts.len() > MOST_FOR_COMPUTED_GOTO
+    if tail.insts.len() > MAX_COMPUTED_GOTO_SIZE
         || tail
             .insts
             .iter()
@@ -68,11 +77,11 @@ fn pays(function: &MachineFunction, block: BlockId, tail: BlockId, next: Option<
         _ if has(Effects::INDIRECT)
             && tail.insts.iter().all(|inst| inst.desc.generic.is_none()) =>
         {
-            MOST_FOR_COMPUTED_GOTO
+            MAX_COMPUTED_GOTO_SIZE
         }
         _ if has(Effects::INDIRECT) => 0,
-        _ if function[block].frequency > 1.0 => MOST_WHEN_HOT,
-        _ => MOST_OTHERWISE,
+        _ if function[block].frequency > 1.0 => MAX_HOT_SIZE,
+        _ => MAX_SIZE,
     };
     // A copy that ends in a jump of its own gains only if that jump is rare or falls through.
     let ends_well = !has(Effects::JUMP)

@@ -1,4 +1,4 @@
-//! Shares the instructions with which several blocks end on their way to the same place.
+//! Shares the instructions with which several blocks end before they go to the same place.
 
 use std::hash::BuildHasher;
 
@@ -8,34 +8,36 @@ use rustc_hash::FxBuildHasher;
 use super::{CallAttributes, ends_in_computed_goto, only_jumps_to};
 use crate::{BlockId, Edge, MachineFunction, MachineInst, Operand, Properties};
 
-/// A tail is worth an extra jump on the way to it when it has this many instructions.
+/// A tail is worth an extra jump on the path to it when it has this many instructions.
 const WORTH_A_JUMP: usize = 3;
 
 /// Moves tails that blocks have in common into one block, to which they all jump.
+#[doc(alias = "TailMergeBlocks")]
 pub fn merge_tails(
     machine: &Machine,
     function: &mut MachineFunction,
     attributes: CallAttributes,
 ) -> u32 {
     // Blocks that leave the function go to the same place too: `None`.
-    let mut ways: Vec<(Option<BlockId>, BlockId)> = Vec::with_capacity(function.layout.len());
+    let mut edges: Vec<(Option<BlockId>, BlockId)> = Vec::with_capacity(function.layout.len());
     for &block in &function.layout {
         if function[block].successors.is_empty() {
-            ways.push((None, block));
+            edges.push((None, block));
         } else if let Some(next) = only_jumps_to(function, block)
             && (!ends_in_computed_goto(function, next)
                 || function.properties.contains(Properties::OPT_SIZE))
         {
-            ways.push((Some(next), block));
+            edges.push((Some(next), block));
         }
     }
-    ways.sort_unstable_by_key(|&(next, block)| {
+    edges.sort_unstable_by_key(|&(next, block)| {
         u64::from(next.map_or(0, |next| next.0 + 1)) << 32 | u64::from(block.0)
     });
-    let groups = ways.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1);
+    let groups = edges.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1);
     let mut work: Vec<Vec<BlockId>> =
-        groups.map(|group| group.iter().map(|way| way.1).collect()).collect();
-    let (mut made, mut keyed) = (Vec::new(), Vec::new());
+        groups.map(|group| group.iter().map(|edge| edge.1).collect()).collect();
+    let mut made = Vec::new();
+    let mut keyed = Vec::new();
     let mut saved = 0;
     let mut cfa_rules = None;
     while let Some(mut blocks) = work.pop() {
@@ -54,9 +56,9 @@ pub fn merge_tails(
                     continue;
                 }
             }
-            // The hottest way into a block falls through, so a tail put there costs no jump.
+            // The hottest path into a block falls through, so a tail put there costs no jump.
             let free = !function[hottest].successors.is_empty() && alike.contains(&hottest);
-            if length > 0 && (free || pays(function, alike, length)) {
+            if length > 0 && (free || is_profitable(function, alike, length)) {
                 made.push((
                     self::hottest(function, alike),
                     share_tail(machine, function, alike, length),
@@ -168,7 +170,7 @@ fn last_cfa_rules(function: &MachineFunction) -> Vec<Option<Vec<Operand>>> {
     rules
 }
 
-fn pays(function: &MachineFunction, blocks: &[BlockId], length: usize) -> bool {
+fn is_profitable(function: &MachineFunction, blocks: &[BlockId], length: usize) -> bool {
     let insts = body(function, blocks[0]);
     let size = |inst: &MachineInst| {
         if inst.desc.generic.is_some() { 0 } else { 1 + usize::from(inst.has(Effects::CALL)) }

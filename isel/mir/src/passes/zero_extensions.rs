@@ -10,7 +10,7 @@ type Position = (BlockId, u32);
 const NOWHERE: Position = (BlockId(0), u32::MAX);
 
 /// The most values that are followed through copies and phis for one extension.
-const MOST_SOURCES: usize = 16;
+const MAX_SOURCES: usize = 16;
 
 /// Makes a copy of each zero extension whose input is extended already.
 pub fn drop_zero_extensions(machine: &Machine, function: &mut MachineFunction) -> u32 {
@@ -41,7 +41,9 @@ pub fn drop_zero_extensions(machine: &Machine, function: &mut MachineFunction) -
             continue;
         };
         // A copy or a spill must now keep the zeros too.
-        sources.into_iter().for_each(|source| function.vregs[source].ty = machine.word());
+        for source in sources {
+            function.vregs[source].ty = machine.word();
+        }
         let copy = function.operands.copy(machine.word(), result, input, inst.origin);
         copies.push((block, position, copy));
     }
@@ -74,9 +76,9 @@ fn cleared_sources(
     function: &MachineFunction,
     definitions: &[Position],
     reg: Register,
-) -> Option<SmallVec<[usize; MOST_SOURCES]>> {
-    let mut sources: SmallVec<[usize; MOST_SOURCES]> = smallvec![reg.virtual_index()?];
-    for next in 0..MOST_SOURCES {
+) -> Option<SmallVec<[usize; MAX_SOURCES]>> {
+    let mut sources: SmallVec<[usize; MAX_SOURCES]> = smallvec![reg.virtual_index()?];
+    for next in 0..MAX_SOURCES {
         let Some(&source) = sources.get(next) else { return Some(sources) };
         let (block, position) = definitions[Register::from_virtual(source).code() as usize];
         let inst = function[block].insts.get(position as usize)?;
@@ -84,7 +86,7 @@ fn cleared_sources(
             for input in function.operands[inst].iter().filter_map(|operand| operand.used()) {
                 let input = input
                     .virtual_index()
-                    .filter(|_| function.operands[inst].len() <= 2 * MOST_SOURCES)?;
+                    .filter(|_| function.operands[inst].len() <= 2 * MAX_SOURCES)?;
                 sources.extend(Some(input).filter(|input| !sources.contains(input)));
             }
         } else if inst.desc.semantics.is_empty()

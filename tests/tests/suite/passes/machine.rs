@@ -100,7 +100,8 @@ fn no_pass_changes_what_a_program_prints() -> Result {
             let flags = format!("{machine} {level} -verify-machineinstrs -stats -filetype=obj");
             let statistics = desk.run(&format!("{flags} a.ll -o a.o")).says(&[]).err;
             acted.lock().unwrap().extend(statistics.split_whitespace().map(String::from));
-            desk.run(&format!("run {machine} a.o"))
+            // Wrong code may loop for ever.
+            desk.run(&format!("run {machine} --max-steps=2000000 a.o"))
         };
         let expected = run("-O0").quiet();
         assert_eq!(expected.lines().count(), FUNCTIONS as usize);

@@ -1,0 +1,233 @@
+//! A branch or jump, and the forms that it takes as its target gets further away.
+
+use dagsmith_desc::{
+    ByteOrder, Code, Encoding, Inst, Kind, Machine, Modifier, Operand, Reg, Sink, SymbolId,
+    SymbolOperand,
+};
+use dagsmith_ir::Error;
+use smallvec::SmallVec;
+
+use super::Assembler;
+use super::cache::Key;
+use super::fragment::FragmentKind;
+use crate::binary::{Fixup, FixupKind, SectionData};
+use crate::streamer::Streamer;
+use crate::symbol::Value;
+
+/// An instruction with a plain pc-relative operand.
+pub(super) struct Branch {
+    pub target: Value,
+    /// The form that it has now.
+    pub form: Form,
+    /// In the long form: the inverse branch that skips the jump.
+    pub skip: Option<Encoding>,
+    /// Even its longest form does not reach.
+    pub too_far: bool,
+    /// The form that it was written in.
+    written: Form,
+    /// It had a short form where it was written, so its inverse may take one.
+    shortens: bool,
+    /// Where its operands start in the assembler's pool.
+    operands: u32,
+    tag: Option<u32>,
+}
+
+/// An encoded instruction that waits for a distance.
+#[derive(Clone, Copy)]
+pub(super) struct Form {
+    inst: &'static Inst,
+    bits: u64,
+    /// The operand that holds the distance.
+    index: u8,
+    len: u8,
+}
+
+/// A tagged branch that does not reach its target as it was written.
+#[derive(Clone, Copy)]
+pub(crate) struct LongBranch {
+    pub tag: u32,
+    /// Even the longest form that layout can give it is out of range.
+    pub too_far: bool,
+}
+
+impl Form {
+    fn new(machine: &Machine, inst: &'static Inst, operands: &[Operand]) -> Option<Form> {
+        let mut declared = inst.form.operands.iter();
+        let index = declared
+            .position(|operand| matches!(operand.kind, Kind::Imm(kind) if kind.pc_relative))?;
+        let Encoding { bits, len } = machine.encode(inst, operands).ok()?;
+        Some(Form { inst, bits, index: index as u8, len })
+    }
+
+    #[inline]
+    fn reaches(&self, distance: i64) -> bool {
+        matches!(self.inst.form.operands[usize::from(self.index)].kind, Kind::Imm(kind) if kind.fits(distance))
+    }
+
+    #[inline]
+    fn with(&self, distance: i64) -> Option<Encoding> {
+        let bits = self.inst.form.operands[usize::from(self.index)].insert(self.bits, distance)?;
+        Some(Encoding { bits, len: self.len })
+    }
+}
+
+impl Assembler {
+    /// Adds a branch to `target`, its operand at `index`, in its shortest form.
+    pub(super) fn branch(
+        &mut self,
+        machine: &Machine,
+        inst: &'static Inst,
+        operands: &[Operand],
+        index: usize,
+        target: SymbolOperand,
+    ) {
+        let first = self.branch_operands.len();
+        for &operand in operands {
+            self.branch_operands.push(operand);
+        }
+        self.branch_operands[first + index] = Operand::Imm(0);
+        let key = Key::new(inst, operands);
+        let [written, form] = match key.and_then(|key| self.branch_forms.get(&key)) {
+            Some(&forms) => forms,
+            None => {
+                let written = match machine.encode(inst, operands) {
+                    Ok(Encoding { bits, len }) => Form { inst, bits, index: index as u8, len },
+                    Err(error) => return self.fail(Error::new(error.to_string())),
+                };
+                let short = machine.shorten(inst, &self.branch_operands[first..]);
+                let short = short.and_then(|short| Form::new(machine, short.inst, &short.operands));
+                let forms = [written, short.unwrap_or(written)];
+                if let Some(key) = key {
+                    self.branch_forms.insert(key, forms);
+                }
+                forms
+            }
+        };
+        self.fragment(FragmentKind::Branch(self.branches.len() as u32), form.len.into());
+        self.branches.push(Branch {
+            target: Value::offset(target.symbol, target.offset.into()),
+            form,
+            skip: None,
+            too_far: false,
+            written,
+            shortens: form.inst != inst,
+            operands: first as u32,
+            tag: self.tag.take(),
+        });
+    }
+
+    /// After layout: the tagged branches that did not reach.
+    pub fn long_branches(&self) -> impl Iterator<Item = LongBranch> {
+        let long = self.branches.iter().filter(|branch| branch.skip.is_some() || branch.too_far);
+        long.filter_map(|branch| Some(LongBranch { tag: branch.tag?, too_far: branch.too_far }))
+    }
+}
+
+impl Branch {
+    pub fn size(&self) -> u64 {
+        (self.skipped() + self.form.len).into()
+    }
+
+    fn skipped(&self) -> u8 {
+        self.skip.map_or(0, |skip| skip.len)
+    }
+
+    /// Whether it covers `distance`, counted from its first byte.
+    #[inline]
+    pub fn reaches(&self, distance: i64) -> bool {
+        self.form.reaches(distance.wrapping_sub(self.skipped().into()))
+    }
+
+    /// Takes the next longer form, if there is one.
+    pub fn grow(&mut self, machine: &Machine, pool: &[Operand]) -> bool {
+        if self.skip.is_some() {
+            return false;
+        }
+        if self.form.inst != self.written.inst {
+            self.form = self.written;
+            return true;
+        }
+        // Only a branch that reaches less far than a jump has anything to gain.
+        if self.written.reaches(machine.target().frame.jump_reach) {
+            return false;
+        }
+        let Some((skip, jump)) = self.long_form(machine, pool) else { return false };
+        self.skip = Some(skip);
+        self.form = jump;
+        true
+    }
+
+    /// The inverse branch over a jump, and that jump.
+    fn long_form(&self, machine: &Machine, pool: &[Operand]) -> Option<(Encoding, Form)> {
+        let inverse = machine.inverse_branch(self.written.inst)?;
+        let jump = plain_jump(machine)?;
+        let operands = &pool[self.operands as usize..][..inverse.form.operands.len()];
+        let short = machine.shorten(inverse, operands).filter(|_| self.shortens);
+        let skip = match short {
+            Some(short) => Form::new(machine, short.inst, &short.operands)?,
+            None => Form::new(machine, inverse, operands)?,
+        };
+        Some((skip.with((skip.len + jump.len).into())?, jump))
+    }
+
+    /// Writes the branch. `distance` is given if it is known. With `open`, a fixup remains too.
+    pub fn write(
+        &self,
+        section: &mut SectionData,
+        order: ByteOrder,
+        distance: Option<i64>,
+        open: bool,
+        line: u32,
+    ) {
+        if let Some(skip) = self.skip {
+            skip.write(order, section.bytes.tail());
+        }
+        let Form { inst, bits, index, len } = self.form;
+        if open {
+            let kind =
+                FixupKind::Operand { inst, index, modifier: Modifier::NONE, relaxable: false };
+            section.fixups.push(Fixup { at: section.bytes.len(), value: self.target, kind, line });
+        }
+        let filled =
+            distance.and_then(|distance| self.form.with(distance - i64::from(self.skipped())));
+        filled.unwrap_or(Encoding { bits, len }).write(order, section.bytes.tail());
+    }
+
+    pub fn mnemonic(&self) -> &'static str {
+        self.written.inst.mnemonic
+    }
+}
+
+/// The target's jump, if it is one real instruction.
+fn plain_jump(machine: &Machine) -> Option<Form> {
+    let jump = machine.target().frame.jump;
+    let label = Operand::from(SymbolId(0));
+    let Some(expand) = jump.expand else { return Form::new(machine, jump, &[label]) };
+    let mut expansion = JumpForms { machine, forms: SmallVec::new() };
+    expand(&mut Code::new(machine, &mut expansion), &[label]);
+    if let [only] = expansion.forms[..] { only } else { None }
+}
+
+/// The forms that a jump expands to; `None` for anything else that it asks for.
+struct JumpForms<'a> {
+    machine: &'a Machine,
+    forms: SmallVec<[Option<Form>; 1]>,
+}
+
+impl Sink for JumpForms<'_> {
+    fn emit(&mut self, inst: &'static Inst, operands: &[Operand]) {
+        self.forms.push(Form::new(self.machine, inst, operands));
+    }
+
+    fn new_label(&mut self) -> SymbolId {
+        self.forms.push(None);
+        SymbolId(0)
+    }
+
+    fn place(&mut self, _: SymbolId) {}
+
+    fn scratch(&mut self) -> Reg {
+        self.forms.push(None);
+        Reg(0)
+    }
+}

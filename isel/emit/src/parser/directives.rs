@@ -1,0 +1,173 @@
+//! Finds the reader of each directive, and reads those that are about symbols.
+
+use dagsmith_ir::{Error, Result, bail};
+use object::elf::STB_LOCAL;
+
+use super::{AsmParser, Cursor};
+use crate::binary::Definition;
+use crate::section::Section;
+use crate::streamer::Streamer;
+use crate::symbol::{SymbolAttribute, Value};
+
+impl AsmParser<'_> {
+    pub(super) fn directive(&mut self, name: &str, cursor: &mut Cursor) -> Result<()> {
+        match name {
+            ".byte" => self.integers(cursor, 1),
+            ".short" | ".half" | ".hword" | ".2byte" => self.integers(cursor, 2),
+            ".long" | ".int" | ".4byte" => self.integers(cursor, 4),
+            ".quad" | ".dword" | ".xword" | ".8byte" => self.integers(cursor, 8),
+            ".word" => {
+                self.integers(cursor, self.machines.current().target().object.word_directive)
+            }
+            ".float" | ".single" => self.floats(cursor, 4),
+            ".double" => self.floats(cursor, 8),
+            ".uleb128" | ".sleb128" => self.lebs(cursor, name == ".sleb128"),
+            ".ascii" => self.strings(cursor, b""),
+            ".asciz" | ".string" => self.strings(cursor, b"\0"),
+            ".zero" | ".space" | ".skip" => self.space(cursor),
+            ".fill" => self.fill(cursor),
+            ".align" if self.machines.current().target().object.aligns_in_bytes => {
+                self.align(cursor, false)
+            }
+            ".p2align" | ".align" | ".balign" => self.align(cursor, name != ".balign"),
+            ".org" => self.origin(cursor),
+            ".reloc" => self.relocation(cursor),
+            ".incbin" => self.include_bytes(cursor),
+
+            ".text" | ".data" | ".bss" | ".rodata" => {
+                self.switch_to(Section::named(name.as_bytes().to_vec()))
+            }
+            ".section" => self.section(cursor).and_then(|section| self.switch_to(section)),
+            ".pushsection" => self.section(cursor).and_then(|section| self.push_section(section)),
+            ".popsection" => self.pop_section(),
+            ".previous" => self.previous_section(),
+            ".ident" => self.ident(cursor),
+
+            ".set" | ".equ" | ".equiv" => {
+                let symbol = cursor.name()?;
+                cursor.expect(",")?;
+                self.assign(&symbol, cursor, name != ".equiv")
+            }
+            ".type" => self.symbol_type(cursor),
+            ".size" => self.size(cursor),
+            ".comm" | ".lcomm" => self.common(cursor, name == ".lcomm"),
+            ".symver" => self.version(cursor),
+
+            ".macro" => self.define_macro(cursor),
+            ".purgem" => self.purge_macro(cursor),
+            ".exitm" => self.exit_macro(),
+            ".rept" => self.repeat(cursor),
+            ".irp" | ".irpc" => self.iterate(cursor, name == ".irpc"),
+            ".endm" | ".endr" => bail!("this `{name}` ends nothing"),
+            ".include" => self.include(cursor),
+            ".end" => {
+                self.input.stop();
+                Ok(())
+            }
+            ".err" => bail!("the source asks for an error here"),
+            ".error" => Err(Error::new(String::from_utf8_lossy(&cursor.string()?))),
+
+            ".option" => self.option(cursor),
+            ".attribute" => self.attribute(cursor),
+            ".file" => self.file(cursor),
+            ".loc" => self.source_line(cursor),
+            // These only allow a linker to optimise, or are for people.
+            ".addrsig" | ".addrsig_sym" | ".extern" | ".warning" | ".print" => {
+                Ok(_ = cursor.take_rest())
+            }
+            _ if name.starts_with(".cfi_") => self.unwind(name, cursor),
+            _ if super::macros::is_conditional(name) => self.conditional(name, cursor),
+            _ => self.symbol_attributes(name, cursor),
+        }
+    }
+
+    fn symbol_attributes(&mut self, directive: &str, cursor: &mut Cursor) -> Result<()> {
+        let Some(&(_, attribute)) =
+            SymbolAttribute::WORDS.iter().find(|(word, _)| *word == directive)
+        else {
+            bail!("the directive `{directive}` is not supported");
+        };
+        cursor.list(|cursor| {
+            let symbol = self.out.named(&cursor.name()?);
+            self.out.symbol_attribute(symbol, attribute);
+            Ok(())
+        })
+    }
+
+    /// Gives `name` the value of an expression. With `again`, it may have had another.
+    pub(super) fn assign(&mut self, name: &str, cursor: &mut Cursor, again: bool) -> Result<()> {
+        if name == "." {
+            return self.origin(cursor);
+        }
+        let value = self.expression(cursor)?;
+        let mut symbol = self.out.named(name);
+        if again && matches!(self.out.symbol_info(symbol).definition, Definition::Equal(_)) {
+            symbol = self.out.reassign(name, symbol);
+        }
+        self.out.equate(symbol, value);
+        Ok(())
+    }
+
+    fn symbol_type(&mut self, cursor: &mut Cursor) -> Result<()> {
+        let symbol = self.out.named(&cursor.name()?);
+        cursor.eat(",");
+        cursor.take_while(|c| matches!(c, '@' | '%'));
+        let kind = cursor.name()?;
+        let Some(&(_, attribute)) =
+            SymbolAttribute::WORDS.iter().find(|(word, _)| *word == kind && !word.starts_with('.'))
+        else {
+            bail!("there is no type of symbol called `{kind}`");
+        };
+        if let SymbolAttribute::Binding(_) = attribute {
+            self.out.symbol_attribute(symbol, SymbolAttribute::OBJECT);
+        }
+        self.out.symbol_attribute(symbol, attribute);
+        Ok(())
+    }
+
+    fn size(&mut self, cursor: &mut Cursor) -> Result<()> {
+        let symbol = self.out.named(&cursor.name()?);
+        cursor.expect(",")?;
+        let size = self.expression(cursor)?;
+        self.out.size(symbol, size);
+        Ok(())
+    }
+
+    fn common(&mut self, cursor: &mut Cursor, local: bool) -> Result<()> {
+        /// Without an alignment, a common symbol is aligned to its size, up to this.
+        const NATURAL_ALIGN: u64 = 16;
+        let symbol = self.out.named(&cursor.name()?);
+        cursor.expect(",")?;
+        let size: u64 = self.bounded(cursor)?;
+        let align = if cursor.eat(",") {
+            self.byte_alignment(cursor)?
+        } else {
+            size.min(NATURAL_ALIGN).next_power_of_two()
+        };
+        if !local && self.out.symbol_info(symbol).binding != Some(STB_LOCAL) {
+            self.out.common(symbol, size, align);
+            return Ok(());
+        }
+        self.aside(Section::standard(".bss"), |out| {
+            out.align(align);
+            out.place(symbol);
+            out.zeros(size);
+            out.symbol_attribute(symbol, SymbolAttribute::OBJECT);
+            out.size(symbol, Value::number(size as i64));
+        });
+        Ok(())
+    }
+
+    /// The name with its version stands for the plain one. The object's writer knows it by its `@`.
+    fn version(&mut self, cursor: &mut Cursor) -> Result<()> {
+        let plain = self.out.named(&cursor.name()?);
+        cursor.expect(",")?;
+        let name = cursor.take_while(|c| c == '@' || super::cursor::is_name_char(c));
+        if !matches!(name.matches('@').count(), 1 | 2) {
+            bail!("expected a name such as `symbol@VERSION` or `symbol@@VERSION`");
+        }
+        let versioned = self.out.named(name);
+        self.out.equate(versioned, plain.into());
+        Ok(())
+    }
+}
