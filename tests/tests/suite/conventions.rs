@@ -104,10 +104,11 @@ fn check_ir(machine: Machine, against_llc: bool, conventions: &[&'static str]) -
     // llc crashes on a few signatures, and their batches say nothing.
     check_with_floor(if against_llc { 75 } else { 100 }, cases, |&(batch, we_call)| {
         let mut conventions = conventions.to_vec();
-        if !we_call && machine.arch() == "x86_64" {
-            // After an argument that is aligned to 16, llc's callers expect more to be popped than
-            // its own callees pop.
-            conventions.retain(|&convention| convention != "tailcc");
+        if machine.arch() == "x86_64" {
+            // llc disagrees with itself. Its `coldcc` callees restore a register over a float result.
+            // After an argument aligned to 16, its `tailcc` callers expect too much to be popped.
+            let faulty = if we_call { "coldcc" } else { "tailcc" };
+            conventions.retain(|&convention| convention != faulty);
         }
         // llc has `va_arg` for few targets and types.
         let repertoire = Repertoire { conventions: &conventions, variadic: !we_call };
@@ -146,10 +147,12 @@ macro_rules! conventions_in_ir {
 }
 
 conventions_in_ir! {
-    ir_system_v:    X86_64   true  ["ccc", "ccc", "ccc", "fastcc", "coldcc", "tailcc", "x86_64_sysvcc"];
-    ir_aapcs64:     AARCH64  true  ["ccc", "ccc", "fastcc", "tailcc"];
-    ir_lp64d:       RV64GC   true  ["ccc"];
-    ir_ilp32:       RV32IMAC true  ["ccc"];
-    ir_rv64_itself: RV64GC   false ["fastcc", "coldcc", "tailcc", "tailcc"];
-    ir_rv32_itself: RV32IMAC false ["fastcc", "coldcc", "tailcc", "tailcc"];
+    ir_system_v:    X86_64     true  ["ccc", "ccc", "ccc", "fastcc", "coldcc", "tailcc", "x86_64_sysvcc"];
+    ir_aapcs64:     AARCH64    true  ["ccc", "ccc", "fastcc", "tailcc"];
+    ir_lp64d:       RV64GC     true  ["ccc"];
+    ir_ilp32:       RV32IMAC   true  ["ccc"];
+    ir_ilp32d:      RV32IMAFDC true  ["ccc"];
+    ir_lp64f:       RV64IMAFC  true  ["ccc"];
+    ir_rv64_itself: RV64GC     false ["fastcc", "coldcc", "tailcc", "tailcc"];
+    ir_rv32_itself: RV32IMAC   false ["fastcc", "coldcc", "tailcc", "tailcc"];
 }
