@@ -28,6 +28,7 @@ calling_convention! {
             i1                                                  => Promote(Ty::i32);
             i64 if ARRAY                                        => Together(WORDS);
             i64 if ARRAY                                        => Exhaust(WORDS);
+            i64 if ARRAY unless FIRST                           => StackAligned(8);
             i64 if PAIR                                         => AlignPair(WORDS);
             i8 | i32 | i64                                      => Regs(WORDS);
             i8 | i32 | i64                                      => Stack;
