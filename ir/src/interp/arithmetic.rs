@@ -22,7 +22,8 @@ pub(super) struct Wrapped {
 
 /// `add`, `sub`, `mul`, or `shl` by less than the width.
 pub(super) fn wrapping(op: BinaryOp, a: u128, b: u128, width: u32) -> Wrapped {
-    let (x, y) = (signed(a, width), signed(b, width));
+    let x = signed(a, width);
+    let y = signed(b, width);
     let ((bits, carried), exact) = match op {
         BinaryOp::Add => (a.overflowing_add(b), x.checked_add(y)),
         BinaryOp::Sub => (a.overflowing_sub(b), x.checked_sub(y)),
@@ -53,7 +54,8 @@ pub(super) fn binary(
         return Err(undefined("the quotient overflows"));
     }
     let (Some(a), Some(b)) = (a, b) else { return Ok(None) };
-    let (x, y) = (signed(a, width), signed(b, width));
+    let x = signed(a, width);
+    let y = signed(b, width);
     let exact = |lost: bool| !(lost && flags.contains(Flags::EXACT));
     let bits = match op {
         Shl | LShr | AShr if b >= width.into() => None,
@@ -146,7 +148,10 @@ pub(super) fn intrinsic(
 ) -> Result<Option<u128>> {
     use Intrinsic::*;
     let [a, b, c] = [0, 1, 2].map(|index| args.get(index).copied().unwrap_or(0));
-    let (x, y, least, unused) = (signed(a, width), signed(b, width), 1 << (width - 1), 128 - width);
+    let x = signed(a, width);
+    let y = signed(b, width);
+    let least = 1 << (width - 1);
+    let unused = 128 - width;
     let clamped = |op, limit: u128, as_signed: bool| {
         let result = wrapping(op, a, b, width);
         if if as_signed { result.as_signed } else { result.as_unsigned } {

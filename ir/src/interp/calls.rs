@@ -8,11 +8,13 @@ use crate::{BinaryOp, Body, Error, Intrinsic, ParamFlags, Result, Type, Value, b
 impl Interpreter<'_> {
     /// `args` ends with the callee.
     pub(super) fn call(&mut self, body: &Body, inst: Value, mut args: Vec<Datum>) -> Result<()> {
-        let (module, call) = (self.module, body.call(inst).expect("the instruction is a call"));
+        let module = self.module;
+        let call = body.call(inst).expect("the instruction is a call");
         let address = args.pop().unwrap_or(Datum::Poison).decisive("the callee")? as u64;
         let &id =
             self.functions.get(&address).ok_or_else(|| undefined("the callee is no function"))?;
-        let (global, function) = (module.global(id), module.function(id));
+        let global = module.global(id);
+        let function = module.function(id);
         if function.intrinsic.is_none()
             && (global.value_type != call.info.ty || function.conv != call.info.conv)
         {

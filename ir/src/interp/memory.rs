@@ -8,7 +8,7 @@ use crate::{Align, DataLayout, Result, bail};
 
 /// No object starts below this, so that null and small offsets from it fault.
 const FIRST_ADDRESS: usize = 256;
-const MOST_BYTES: u64 = 1 << 26;
+const MAX_BYTES: u64 = 1 << 26;
 
 pub(super) struct Memory {
     bytes: Vec<Option<u8>>,
@@ -20,7 +20,7 @@ pub(super) struct Memory {
 
 impl Memory {
     pub fn new(layout: &DataLayout) -> Memory {
-        let limit = MOST_BYTES.min(u64::MAX >> 64u32.saturating_sub(layout.pointer_bits()));
+        let limit = MAX_BYTES.min(u64::MAX >> 64u32.saturating_sub(layout.pointer_bits()));
         Memory {
             bytes: vec![None; FIRST_ADDRESS],
             objects: Vec::new(),
@@ -74,10 +74,9 @@ impl Memory {
     pub fn write(&mut self, address: u64, size: u64, number: Option<u128>) -> Result<()> {
         let span = self.span(address, size)?;
         let bytes = &mut self.bytes[span];
-        bytes
-            .iter_mut()
-            .zip(0..)
-            .for_each(|(byte, at)| *byte = number.map(|number| (number >> (8 * at)) as u8));
+        for (byte, at) in bytes.iter_mut().zip(0..) {
+            *byte = number.map(|number| (number >> (8 * at)) as u8);
+        }
         if self.big_endian {
             bytes.reverse();
         }
@@ -91,7 +90,8 @@ impl Memory {
     }
 
     pub fn copy(&mut self, to: u64, from: u64, size: u64) -> Result<()> {
-        let (to, from) = (self.span(to, size)?, self.span(from, size)?);
+        let to = self.span(to, size)?;
+        let from = self.span(from, size)?;
         self.bytes.copy_within(from, to.start);
         Ok(())
     }

@@ -25,9 +25,9 @@ use crate::{
 };
 
 /// The deepest recursion.
-const MOST_FRAMES: usize = 100_000;
+const MAX_FRAMES: usize = 100_000;
 /// The most elements in an aggregate that is held as one value.
-const MOST_PARTS: u64 = 1 << 16;
+const MAX_PARTS: u64 = 1 << 16;
 
 /// What a program did.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -249,7 +249,7 @@ impl<'a> Interpreter<'a> {
     fn elements(&self, ty: Type) -> Result<impl Iterator<Item = (Type, u64)> + use<'a>> {
         let types = self.module.types();
         let count = types.element_count(ty);
-        if count > MOST_PARTS || types.size_of(ty) > MOST_PARTS * 16 {
+        if count > MAX_PARTS || types.size_of(ty) > MAX_PARTS * 16 {
             bail!("the interpreter takes no value of this size");
         }
         Ok((0..count).filter_map(move |index| {
@@ -291,8 +291,8 @@ impl<'a> Interpreter<'a> {
 
     /// Starts a call of a function with a body. Memory past `mark` is its own.
     fn enter(&mut self, function: GlobalId, mut args: Vec<Datum>, mark: u64) -> Result<()> {
-        if self.frames.len() >= MOST_FRAMES {
-            bail!("calls nest deeper than {MOST_FRAMES}");
+        if self.frames.len() >= MAX_FRAMES {
+            bail!("calls nest deeper than {MAX_FRAMES}");
         }
         if !self.bodies.contains_key(&function) {
             let mut body = Body::new();

@@ -67,7 +67,9 @@ impl Interpreter<'_> {
 
     /// An instruction that only has a result.
     fn compute(&self, body: &Body, inst: Value, op: Op, args: &[Datum]) -> Result<Datum> {
-        let (ty, flags, indices) = (body.ty(inst), body.flags(inst), body.indices(inst));
+        let ty = body.ty(inst);
+        let flags = body.flags(inst);
+        let indices = body.indices(inst);
         let types = self.module.types();
         let operand_type = |index: usize| body.ty(body.operands(inst)[index]);
         Ok(match op {
@@ -104,8 +106,8 @@ impl Interpreter<'_> {
                 let offset = body.gep_terms(types, inst, |term| terms.push(term));
                 let mut sum = args[0].bits().map(|base| base.wrapping_add(offset as u128));
                 for term in terms {
-                    let (index, width) =
-                        (self.value(body, term.index)?.bits(), self.width(body.ty(term.index))?);
+                    let index = self.value(body, term.index)?.bits();
+                    let width = self.width(body.ty(term.index))?;
                     let scaled = index.map(|index| {
                         (signed(index, width) as u128).wrapping_mul(term.stride.into())
                     });
@@ -114,7 +116,8 @@ impl Interpreter<'_> {
                 sum.map(|sum| cut(sum, types.data_layout().pointer_bits())).into()
             }
             Op::Binary(_) | Op::FNeg | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::Select => {
-                let (from, to) = (self.width(operand_type(0))?, self.width(ty)?);
+                let from = self.width(operand_type(0))?;
+                let to = self.width(ty)?;
                 self.lanewise(ty, args, |lane| scalar(op, flags, lane, from, to))?
             }
             _ => bail!("the interpreter does not take this `{}`", op.name()),
@@ -141,7 +144,8 @@ impl Interpreter<'_> {
     /// The same bits in other lanes.
     fn reshape(&self, value: &Datum, from: Type, to: Type) -> Result<Datum> {
         let types = self.module.types();
-        let (old, new) = (self.width(from)? as usize, self.width(to)? as usize);
+        let old = self.width(from)? as usize;
+        let new = self.width(to)? as usize;
         let total = types.bit_size(to) as usize;
         let big = types.data_layout().is_big_endian();
         let place = |lane: usize, width: usize| if big { total / width - 1 - lane } else { lane };
@@ -211,14 +215,18 @@ impl Interpreter<'_> {
 
     /// Goes to `to`, whose phis all take their values at once.
     fn jump(&mut self, body: &Body, to: Block) -> Result<()> {
-        let (from, phis) = (self.frame().block, body.phis(to));
+        let from = self.frame().block;
+        let phis = body.phis(to);
         let input = |&phi: &Value| {
             body.incoming(phi).find(|edge| edge.1 == from).expect("a phi names each predecessor").0
         };
         let values = self.values(body, &phis.iter().map(input).collect::<Vec<_>>())?;
         let frame = self.frame();
-        phis.iter().zip(values).for_each(|(phi, value)| frame.values[phi.index()] = value);
-        (frame.block, frame.next) = (to, phis.len());
+        for (phi, value) in phis.iter().zip(values) {
+            frame.values[phi.index()] = value;
+        }
+        frame.block = to;
+        frame.next = phis.len();
         Ok(())
     }
 }

@@ -55,13 +55,15 @@ pub fn merge_globals(module: &mut Module, packing: Packing) {
     members.sort_by_key(|member| (member.is_zero, member.size));
     let mut rest = &mut members[..];
     while let Some(&Member { is_zero, .. }) = rest.first() {
-        let (mut count, mut end) = (0, 0u64);
+        let mut count = 0;
+        let mut end = 0u64;
         for member in rest.iter_mut().take_while(|member| member.is_zero == is_zero) {
             member.offset = end.next_multiple_of(member.align);
             if member.offset > packing.reach {
                 break;
             }
-            (count, end) = (count + 1, member.offset + member.size);
+            count += 1;
+            end = member.offset + member.size;
         }
         let pack;
         (pack, rest) = rest.split_at_mut(count);
@@ -104,7 +106,8 @@ fn write_pack(module: &mut Module, members: &[Member], size: u64) {
     let padding = |bytes| Constant::zero(module.types().array(Type::I8, bytes));
     let mut value = padding(size);
     if !members[0].is_zero {
-        let (mut fields, mut end) = (Vec::new(), 0);
+        let mut fields = Vec::new();
+        let mut end = 0;
         for member in members {
             fields.extend((member.offset > end).then(|| padding(member.offset - end)));
             fields
@@ -123,9 +126,11 @@ fn write_pack(module: &mut Module, members: &[Member], size: u64) {
     let first = module.global(members[0].id);
     let name = [b"merged.", first.name()].concat();
     let name = if module.find(&name).is_some() { Vec::new() } else { name };
-    let (ty, variable) = (value.ty, Variable { initializer: Some(value), ..Variable::default() });
+    let ty = value.ty;
+    let variable = Variable { initializer: Some(value), ..Variable::default() };
     let mut pack = Global::new(name, ty, GlobalKind::Variable(variable));
-    (pack.linkage, pack.line) = (Linkage::Private, first.line);
+    pack.linkage = Linkage::Private;
+    pack.line = first.line;
     pack.align = members.iter().map(|member| member.align).max().and_then(Align::new);
     let pack = module.add_global(pack).expect("the name is new");
     for member in members {
@@ -134,7 +139,8 @@ fn write_pack(module: &mut Module, members: &[Member], size: u64) {
         let sum = ConstExpr { op, operands: vec![Constant::global(pack), offset] };
         let address = Constant { ty: Type::PTR, kind: ConstantKind::Expr(Arc::new(sum)) };
         let global = module.global_mut(member.id);
-        (global.kind, global.align) = (GlobalKind::Alias(address), None);
+        global.kind = GlobalKind::Alias(address);
+        global.align = None;
     }
 }
 
@@ -175,7 +181,8 @@ pub fn anchor_globals(module: &Module, body: &mut Body, reach: u64) -> u32 {
     let (weights, calls) = weigh_blocks(module, body);
     let worth = if calls { WORTH_WITH_CALLS } else { WORTH };
     mentions.sort_by_key(|mention| mention.variable);
-    let (mut made, mut anchors) = (Vec::new(), 0);
+    let mut made = Vec::new();
+    let mut anchors = 0;
     let mut addresses = FxHashMap::default();
     for group in mentions.chunk_by(|a, b| a.variable == b.variable) {
         let weight = |it: &Mention| body.block_of(it.inst).map_or(0, |at| weights[at.index()]);
@@ -217,7 +224,9 @@ fn mentions(module: &Module, body: &Body, reach: u64) -> Vec<Mention> {
     let is_near = |value| variable_at(module, body, value).is_some_and(|at| at.1 as u64 <= reach);
     if body.shared_constants().any(is_near) {
         for block in body.blocks() {
-            body.insts(block).iter().filter_map(mention).for_each(|it| mentions.push(it));
+            for it in body.insts(block).iter().filter_map(mention) {
+                mentions.push(it);
+            }
         }
     }
     mentions

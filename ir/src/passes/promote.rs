@@ -202,7 +202,9 @@ impl Edits {
             return;
         }
         let mut stays = vec![true; body.value_count()];
-        self.removed.iter().for_each(|inst| stays[inst.index()] = false);
+        for inst in self.removed.iter() {
+            stays[inst.index()] = false;
+        }
         body.retain_insts(|inst| stays[inst.index()]);
         self.phis.sort_by_key(|phi| phi.0);
         for phis in self.phis.chunk_by(|first, second| first.0 == second.0) {
@@ -216,7 +218,9 @@ impl Edits {
                 chain.push(index);
                 value = next;
             }
-            chain.drain(..).for_each(|index| self.loaded[index] = value);
+            for index in chain.drain(..) {
+                self.loaded[index] = value;
+            }
             value
         });
     }

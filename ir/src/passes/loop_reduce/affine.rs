@@ -8,11 +8,11 @@ use crate::cfg::{Cfg, LoopId, Loops};
 use crate::{BinaryOp, Block, Body, CastOp, Flags, Module, Op, Type, Value};
 
 /// How many instructions of one address are looked through.
-const MOST_STEPS: usize = 16;
+const MAX_STEPS: usize = 16;
 /// Accesses share a pointer when they are closer than this, which most offsets reach.
 const NEAR: u64 = 2000;
 /// No access in a larger block is rewritten, since putting an instruction there takes a search.
-const MOST_INSTRUCTIONS: usize = 512;
+const MAX_INSTRUCTIONS: usize = 512;
 
 /// An integer or a pointer, as a phi that grows by a constant in each iteration.
 #[derive(Clone, Copy)]
@@ -97,7 +97,7 @@ impl<'a> Scope<'a> {
         let small = loops
             .own_nodes(id)
             .iter()
-            .all(|&node| body.insts(Block(node)).len() <= MOST_INSTRUCTIONS);
+            .all(|&node| body.insts(Block(node)).len() <= MAX_INSTRUCTIONS);
         let index = module.types().pointer_int();
         (is_plain(before) && is_plain(latch) && small && loops.loop_of(latch.0) == Some(id))
             .then_some(Scope { module, loops, id, before, header: Block(header), latch, index })
@@ -135,7 +135,8 @@ impl<'a> Scope<'a> {
     /// `pointer` as a function of `counter`, if it is a linear one and not constant.
     pub fn address(&self, body: &Body, counter: Counter, mut pointer: Value) -> Option<Affine> {
         let mut work = SmallVec::<[(Value, Term); 4]>::new();
-        let (mut constant, mut steps) = (0i64, 0..MOST_STEPS);
+        let mut constant = 0i64;
+        let mut steps = 0..MAX_STEPS;
         while !self.is_invariant(body, pointer) {
             steps.next().filter(|_| {
                 body.ty(pointer) == Type::PTR
@@ -167,13 +168,15 @@ impl<'a> Scope<'a> {
             [affine.base, other.base].map(|it| self.dissect(body, it));
         let constant = affine.constant.wrapping_add(start.wrapping_sub(from));
         if own == theirs && constant.abs_diff(other.constant) < NEAR {
-            (affine.base, affine.constant) = (other.base, constant);
+            affine.base = other.base;
+            affine.constant = constant;
         }
     }
 
     /// A pointer as a sum of values times factors, and a constant.
     fn dissect(&self, body: &Body, mut pointer: Value) -> (SmallVec<[(Value, u64); 4]>, i64) {
-        let (mut terms, mut constant) = (SmallVec::<[_; 4]>::new(), 0i64);
+        let mut terms = SmallVec::<[_; 4]>::new();
+        let mut constant = 0i64;
         for _ in 0..4 {
             if !matches!(body.op(pointer), Some(Op::GetElementPtr { .. })) {
                 break;
@@ -187,7 +190,8 @@ impl<'a> Scope<'a> {
                 constant = constant.wrapping_add(count.wrapping_mul(term.stride as i64));
                 terms.push((index, term.stride));
             });
-            (pointer, constant) = (body.operands(pointer)[0], constant.wrapping_add(offset));
+            pointer = body.operands(pointer)[0];
+            constant = constant.wrapping_add(offset);
         }
         terms.push((pointer, 1));
         terms.sort_unstable();
@@ -209,10 +213,9 @@ impl<'a> Scope<'a> {
             let first = affine.scale.factor == 0;
             (first || (affine.scale.value, affine.extension) == (weight.value, extension)).then(
                 || {
-                    (affine.scale, affine.extension) = (
-                        Term { factor: affine.scale.factor.wrapping_add(weight.factor), ..weight },
-                        extension,
-                    );
+                    affine.scale =
+                        Term { factor: affine.scale.factor.wrapping_add(weight.factor), ..weight };
+                    affine.extension = extension;
                 },
             )
         };
@@ -323,7 +326,8 @@ impl Writer<'_> {
 
     /// The product of two terms.
     pub fn scaled(&mut self, first: Term, second: Term) -> Value {
-        let (mut factor, mut product) = (first.factor.wrapping_mul(second.factor), None);
+        let mut factor = first.factor.wrapping_mul(second.factor);
+        let mut product = None;
         for value in first.value.into_iter().chain(second.value) {
             match self.body.as_int(value) {
                 Some(number) => factor = factor.wrapping_mul(number),
@@ -362,7 +366,8 @@ impl Writer<'_> {
         let products = affine.terms.iter().map(|&[first, second]| (first, second));
         let counted = [Term { value: Some(count), factor: 1 }, Term { value: None, factor: more }]
             .map(|count| (affine.scale, count));
-        let (mut pointer, mut constant) = (affine.base, affine.constant);
+        let mut pointer = affine.base;
+        let mut constant = affine.constant;
         for (first, second) in products.chain(counted) {
             let bytes = self.scaled(first, second);
             match self.body.as_int(bytes) {

@@ -22,7 +22,8 @@ impl Rewrite<'_> {
         let Scope { header, latch, .. } = *self.scope;
         let branch =
             Some(body.terminator(latch)).filter(|&last| body.op(last) == Some(Op::CondBr))?;
-        let (compare, targets) = (body.operands(branch)[0], body.targets(branch));
+        let compare = body.operands(branch)[0];
+        let targets = body.targets(branch);
         let Op::ICmp(predicate) = body.op(compare)? else { return None };
         let stays = targets[0] == header;
         if self.uses[compare.index()] != 1
@@ -59,7 +60,8 @@ impl Rewrite<'_> {
         bound: Value,
     ) -> Option<Value> {
         use IntPredicate::*;
-        let (ty, step) = (body.ty(bound), i128::from(self.counter.step));
+        let ty = body.ty(bound);
+        let step = i128::from(self.counter.step);
         let size = 1i128 << ty.int_bits().filter(|&bits| bits <= 64)?;
         let least = if matches!(order, Slt | Sle | Sgt | Sge) { -size / 2 } else { 0 };
         let read = |number: i64| (i128::from(number) - least).rem_euclid(size) + least;
@@ -136,7 +138,8 @@ impl Rewrite<'_> {
         body.set_flags(heir.next, Flags::empty());
         self.replace_test(body, test, [heir.next, last]);
         self.uses[heir.next.index()] += 1;
-        (self.uses[phi.index()], self.uses[next.index()]) = (0, 0);
+        self.uses[phi.index()] = 0;
+        self.uses[next.index()] = 0;
         dead.extend([phi, next]);
         true
     }
@@ -151,7 +154,8 @@ impl Rewrite<'_> {
 
     /// Whether `heir` has its last value in the counter's last iteration, and in no earlier one.
     fn ends_with(&self, body: &Body, heir: Counter, test: ExitTest) -> bool {
-        let (step, index) = (self.counter.step.unsigned_abs(), self.scope.index);
+        let step = self.counter.step.unsigned_abs();
+        let index = self.scope.index;
         let (Some(own), Some(bits)) = (body.ty(test.limit).int_bits(), index.int_bits()) else {
             return false;
         };
@@ -186,8 +190,10 @@ impl Rewrite<'_> {
 
     /// Writes before the loop what `heir` is after its last step.
     fn last_value(&mut self, body: &mut Body, heir: Counter, test: ExitTest) -> Value {
-        let (Counter { start, step, .. }, index) = (self.counter, self.scope.index);
-        let (ty, first_new) = (body.ty(start), body.value_count());
+        let Counter { start, step, .. } = self.counter;
+        let index = self.scope.index;
+        let ty = body.ty(start);
+        let first_new = body.value_count();
         let constant = self.constant_distance(body, test);
         let mut outside = self.scope.writer(body, self.scope.before, test.compare);
         let (bytes, rest) = match constant {

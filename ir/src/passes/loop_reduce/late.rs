@@ -6,7 +6,7 @@ use crate::cfg::{Cfg, Dominators, Loops};
 use crate::{BinaryOp, Block, Body, Op, Value};
 
 /// No more values than this are moved in one loop, since each move shifts a block.
-const MOST_VARIABLES: usize = 16;
+const MAX_VARIABLES: usize = 16;
 const NONE: u32 = u32::MAX;
 
 /// A phi of a loop's header, and what it gets from `latch`.
@@ -66,7 +66,7 @@ fn find_variables(body: &Body, loops: &Loops, roles: &mut [u32]) -> Vec<Variable
     use BinaryOp::*;
     let mut variables = Vec::new();
     for id in loops.all() {
-        for &phi in body.phis(Block(loops.header(id))).iter().take(MOST_VARIABLES) {
+        for &phi in body.phis(Block(loops.header(id))).iter().take(MAX_VARIABLES) {
             let mut inside = body.incoming(phi).filter(|(_, from)| loops.contains(id, from.0));
             let (Some((next, latch)), None) = (inside.next(), inside.next()) else { continue };
             let is_cheap = matches!(
@@ -101,7 +101,8 @@ fn find_variables(body: &Body, loops: &Loops, roles: &mut [u32]) -> Vec<Variable
 
 /// Puts a variable's next value into its latch, as late as its readers allow and the phi asks.
 fn delay(body: &mut Body, variable: &Variable) -> bool {
-    let (next, insts) = (variable.next, body.insts(variable.latch));
+    let next = variable.next;
+    let insts = body.insts(variable.latch);
     let place = |value| insts.iter().position(|&inst| inst == value);
     let opens = |inst: &&Value| matches!(body.op(**inst), Some(Op::Phi | Op::LandingPad { .. }));
     let phis = insts.iter().take_while(opens).count();

@@ -19,9 +19,9 @@ use crate::cfg::{Cfg, Dominators, LoopId, Loops};
 use crate::{BinaryOp, Block, Body, CastOp, Flags, FnFlags, Module, Op, Type, Value};
 
 /// A loop gets at most this many new pointers, since each takes a register.
-const MOST_POINTERS: usize = 6;
+const MAX_POINTERS: usize = 6;
 /// Only this many counters of a loop are looked at, which bounds the cost.
-const MOST_COUNTERS: usize = 8;
+const MAX_COUNTERS: usize = 8;
 /// What an instruction weighs that runs in every iteration, and one that runs in some.
 const ALWAYS: u32 = 4;
 const SOMETIMES: u32 = 2;
@@ -72,7 +72,9 @@ impl LoopReducer {
             loops.map(|id| self.reduce(module, body, id, addressing, &mut dead)).sum();
         if !dead.is_empty() {
             let mut is_dead = vec![false; body.value_count()];
-            dead.iter().for_each(|inst| is_dead[inst.index()] = true);
+            for inst in dead.iter() {
+                is_dead[inst.index()] = true;
+            }
             body.retain_insts(|inst| !is_dead[inst.index()]);
         }
         changes
@@ -88,17 +90,17 @@ impl LoopReducer {
         dead: &mut Vec<Value>,
     ) -> u32 {
         let Some(scope) = Scope::new(module, body, &self.cfg, &self.loops, id) else { return 0 };
-        let counters = |body: &Body| -> SmallVec<[Counter; MOST_COUNTERS]> {
+        let counters = |body: &Body| -> SmallVec<[Counter; MAX_COUNTERS]> {
             let phis = body.phis(scope.header).iter();
-            phis.filter_map(|&phi| scope.counter(body, phi)).take(MOST_COUNTERS).collect()
+            phis.filter_map(|&phi| scope.counter(body, phi)).take(MAX_COUNTERS).collect()
         };
         let first = counters(body);
         let Some(&counter) = first.first() else { return 0 };
         if self.uses.is_empty() {
             self.uses.resize(body.value_count(), 0);
-            body.all_insts()
-                .flat_map(|inst| body.operands(inst))
-                .for_each(|operand| self.uses[operand.index()] += 1);
+            for operand in body.all_insts().flat_map(|inst| body.operands(inst)) {
+                self.uses[operand.index()] += 1;
+            }
         }
         let flags = module.attrs(module.function(body.function()).attrs).flags;
         let mut rewrite = Rewrite {
@@ -171,7 +173,9 @@ impl Rewrite<'_> {
         for (value, lost) in deaths.lost_uses {
             self.uses[value.index()] -= lost;
         }
-        deaths.dead.iter().for_each(|value| self.uses[value.index()] = 0);
+        for value in deaths.dead.iter() {
+            self.uses[value.index()] = 0;
+        }
         dead.extend(deaths.dead);
     }
 
@@ -199,7 +203,7 @@ impl Rewrite<'_> {
                         streams[index].accesses.push(access);
                         streams[index].bounded |= bounded;
                     }
-                    None if streams.len() == MOST_POINTERS => return None,
+                    None if streams.len() == MAX_POINTERS => return None,
                     None => streams.push(Stream {
                         address,
                         accesses: smallvec::smallvec![access],
@@ -244,7 +248,8 @@ impl Rewrite<'_> {
     fn cost(&self, body: &Body, inst: Value) -> u32 {
         match body.op(inst) {
             Some(Op::GetElementPtr { .. }) => {
-                let (mut cost, mut free) = (0, self.addressing.scaled_index);
+                let mut cost = 0;
+                let mut free = self.addressing.scaled_index;
                 body.gep_terms(self.scope.module.types(), inst, |term| match term.stride {
                     _ if self.scope.is_invariant(body, term.index) => {}
                     1 | 2 | 4 | 8 if free => free = false,
@@ -324,7 +329,9 @@ impl Rewrite<'_> {
 
     fn step_pointer(&mut self, body: &mut Body, stream: &Stream, test: Option<ExitTest>) {
         let Scope { header, latch, before, .. } = *self.scope;
-        let (address, counter, origin) = (&stream.address, self.counter, stream.accesses[0].0);
+        let address = &stream.address;
+        let counter = self.counter;
+        let origin = stream.accesses[0].0;
         let first_new = body.value_count();
         let mut outside = self.scope.writer(body, before, origin);
         let start = outside.counter_start(counter, address.extension);
@@ -360,7 +367,9 @@ impl Rewrite<'_> {
             .map(Value::from_index)
             .filter(|&value| body.op(value).is_some());
         let used = new.flat_map(|inst| body.operands(inst)).chain(results);
-        used.for_each(|operand| self.uses[operand.index()] += 1);
+        for operand in used {
+            self.uses[operand.index()] += 1;
+        }
     }
 }
 

@@ -5,9 +5,9 @@ use super::{Deaths, Rewrite};
 use crate::{BinaryOp, Block, Body, CastOp, Flags, Op, Value};
 
 /// How many operators of a product are looked through.
-const DEEPEST: u32 = 5;
+const MAX_DEPTH: u32 = 5;
 /// A counter gets at most this many new variables, since each takes a register.
-const MOST_PRODUCTS: u32 = 3;
+const MAX_PRODUCTS: u32 = 3;
 
 impl Rewrite<'_> {
     /// Gives each product of the counter a variable where that saves an instruction.
@@ -18,7 +18,7 @@ impl Rewrite<'_> {
             for position in 0..body.insts(block).len() {
                 let insts = &body.insts(block)[position..];
                 if body.op(insts[0]) != Some(Op::Binary(BinaryOp::Mul))
-                    || made == MOST_PRODUCTS
+                    || made == MAX_PRODUCTS
                     || self.uses.get(insts[0].index()).is_none_or(|&uses| uses == 0)
                     || body.ty(insts[0]).int_bits() > self.scope.index.int_bits()
                     || !self.runs_always(block)
@@ -55,8 +55,10 @@ impl Rewrite<'_> {
 
     /// How many instructions only `root` needs, if it is a linear function of the counter.
     fn private_operators(&self, body: &Body, root: Value) -> Option<u32> {
-        let (mut value, mut count, mut is_private) = (root, 0, true);
-        for _ in 0..DEEPEST {
+        let mut value = root;
+        let mut count = 0;
+        let mut is_private = true;
+        for _ in 0..MAX_DEPTH {
             count += u32::from(is_private && matches!(body.op(value), Some(Op::Binary(_))));
             value = self.varying_operand(body, value)?;
             if value == self.counter.phi {
@@ -69,7 +71,8 @@ impl Rewrite<'_> {
 
     fn step_product(&mut self, body: &mut Body, root: Value, dead: &mut Vec<Value>) {
         let Scope { header, latch, before, .. } = *self.scope;
-        let (ty, first_new) = (body.ty(root), body.value_count());
+        let ty = body.ty(root);
+        let first_new = body.value_count();
         let source = self.varying_operand(body, root).expect("it is linear");
         let [first, stride] =
             self.start_and_stride(&mut self.scope.writer(body, before, root), root);

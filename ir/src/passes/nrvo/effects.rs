@@ -133,7 +133,8 @@ struct Gatherer<'a> {
 
 impl Gatherer<'_> {
     fn instruction(&mut self, inst: Value) -> Result<(), Obstacle> {
-        let (body, types) = (self.body, self.module.types());
+        let body = self.body;
+        let types = self.module.types();
         let (Some(op), operands) = (body.op(inst), body.operands(inst)) else { return Ok(()) };
         self.uses_of_numeric_addresses(inst);
         match op {
@@ -154,7 +155,11 @@ impl Gatherer<'_> {
                 self.compare(inst, operands[0], operands[1])
             }
             Op::Call | Op::Invoke | Op::CallBr => return self.call(inst),
-            _ => operands.iter().for_each(|&operand| self.leak(inst, operand)),
+            _ => {
+                for &operand in operands.iter() {
+                    self.leak(inst, operand);
+                }
+            }
         }
         match op {
             Op::Fence(..) | Op::CmpXchg { .. } | Op::AtomicRmw(..) | Op::VaArg => {
@@ -237,7 +242,8 @@ impl Gatherer<'_> {
     /// An address that has become a number may be compared with anything, unless it only serves
     /// to test an alignment or to measure a distance within its object.
     fn uses_of_numeric_addresses(&mut self, inst: Value) {
-        let (body, objects) = (self.body, self.objects);
+        let body = self.body;
+        let objects = self.objects;
         let object_of = |number| {
             let is_address = body.op(number) == Some(Op::Cast(CastOp::PtrToInt));
             is_address.then(|| objects.pointee(body.operands(number)[0]).object()).flatten()
@@ -320,7 +326,8 @@ impl Gatherer<'_> {
     }
 
     fn opaque_call(&mut self, inst: Value, call: &Call) {
-        let (module, body) = (self.module, self.body);
+        let module = self.module;
+        let body = self.body;
         let is_pure = call.intrinsic(module).is_some_and(Intrinsic::is_pure);
         let mut memory = call.memory(module);
         if is_pure {

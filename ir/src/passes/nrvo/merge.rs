@@ -122,7 +122,9 @@ impl<'a> Merger<'a> {
         for (object, annotation) in &self.effects.annotations {
             carries[*object] |= assertions.contains(annotation);
         }
-        copies.iter().for_each(|(_, copy)| carries[copy.to.object] |= carries[copy.from.object]);
+        for (_, copy) in copies.iter() {
+            carries[copy.to.object] |= carries[copy.from.object];
+        }
         carries
     }
 
@@ -159,7 +161,8 @@ impl<'a> Merger<'a> {
 
     /// Whether a copy now moves bytes to where they already are.
     fn is_idle(&self, copy: Transfer) -> bool {
-        let (to, from) = (self.locate(copy.to), self.locate(copy.from));
+        let to = self.locate(copy.to);
+        let from = self.locate(copy.from);
         !copy.is_volatile && to.object == from.object && to.offset == from.offset
     }
 
@@ -168,7 +171,8 @@ impl<'a> Merger<'a> {
         if copy.is_volatile {
             return Err(Obstacle::Volatile);
         }
-        let (mut host, mut guest) = (self.locate(copy.to), self.locate(copy.from));
+        let mut host = self.locate(copy.to);
+        let mut guest = self.locate(copy.from);
         if host.object == guest.object {
             return Err(Obstacle::Elsewhere);
         }
@@ -252,7 +256,8 @@ impl<'a> Merger<'a> {
 
     /// Checks that the address of `object` is not compared with what may be that of `other`.
     fn check_comparisons(&mut self, object: ObjectId, other: ObjectId) -> Result<(), Obstacle> {
-        let (uses, other_uses) = (&self.effects.uses[object], &self.effects.uses[other]);
+        let uses = &self.effects.uses[object];
+        let other_uses = &self.effects.uses[other];
         self.budget.spend(uses.comparisons.len())?;
         let may_be_other = |pointee| match pointee {
             Pointee::Object { id, .. } => id == other,

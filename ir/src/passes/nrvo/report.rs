@@ -194,7 +194,8 @@ impl Reporter<'_> {
     }
 
     fn explain(&self, obstacle: Obstacle) -> String {
-        let (name, place) = (|value| self.name(value), |inst| self.place(inst));
+        let name = |value| self.name(value);
+        let place = |inst| self.place(inst);
         match obstacle {
             Obstacle::Volatile => "the copy is volatile".into(),
             Obstacle::Elsewhere => "they are different parts of the same storage".into(),
@@ -202,7 +203,9 @@ impl Reporter<'_> {
                 format!("{} does not fit in {}", name(guest), name(host))
             }
             Obstacle::Alignment { guest, needs, has } => {
-                let (guest, needs, has) = (name(guest), needs.bytes(), has.bytes());
+                let guest = name(guest);
+                let needs = needs.bytes();
+                let has = has.bytes();
                 format!("{guest} needs an alignment of {needs} and would have only {has}")
             }
             Obstacle::Unwinds(at) => format!(
@@ -211,11 +214,14 @@ impl Reporter<'_> {
             ),
             Obstacle::ReturnsTwice => "the function calls setjmp".into(),
             Obstacle::Compared { object, other, at } => {
-                let (object, other, at) = (name(object), name(other), place(at));
+                let object = name(object);
+                let other = name(other);
+                let at = place(at);
                 format!("the address of {object} may be compared with that of {other}{at}")
             }
             Obstacle::UsedTogether { objects, escaped, at } => {
-                let ([first, second], at) = (objects.map(name), place(at));
+                let [first, second] = objects.map(name);
+                let at = place(at);
                 let how = escaped.map(|it| format!(", as the address of {} has escaped", name(it)));
                 format!("{first} and {second} may be used at once{at}{}", how.unwrap_or_default())
             }

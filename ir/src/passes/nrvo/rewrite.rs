@@ -13,7 +13,9 @@ pub(super) fn apply(module: &Module, body: &mut Body, plan: &Plan, assertions: &
     }
     let mut stays = vec![true; body.value_count()];
     let removed = elided.iter().chain(&plan.stale_markers).chain(assertions);
-    removed.for_each(|inst| stays[inst.index()] = false);
+    for inst in removed {
+        stays[inst.index()] = false;
+    }
 
     // A host may have been declared after its guest, so the hosts go to the top.
     let mut hosts = Vec::new();

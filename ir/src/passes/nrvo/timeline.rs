@@ -49,7 +49,8 @@ impl Timeline {
         paths: &Paths,
         budget: &mut Budget,
     ) -> Result<Self, Exhausted> {
-        let (uses, size) = (&effects.uses[id], objects.all[id].size);
+        let uses = &effects.uses[id];
+        let size = objects.all[id].size;
         let tracer = Tracer { effects, paths, uses, size, cuts: Cuts::new(size, uses, effects) };
         let is_public =
             objects.slot == Some(id) && !objects.slot_flags.contains(ParamFlags::NOALIAS);
@@ -62,7 +63,8 @@ impl Timeline {
         let visits = tracer.forward(on_entry, budget)?;
         let needed = tracer.backward(&visits, budget)?;
 
-        let (mut events, mut holdings) = (Vec::new(), Vec::new());
+        let mut events = Vec::new();
+        let mut holdings = Vec::new();
         for (node, visit) in visits {
             visit.holdings(paths, node, needed_after(paths, &needed, node), &mut holdings);
             events.extend(visit.events);

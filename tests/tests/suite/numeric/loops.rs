@@ -24,7 +24,9 @@ struct Loop {
 
 impl Loop {
     fn random(rng: &mut Rng, number: usize, pointer_bits: u32) -> Loop {
-        let bits = if rng.u32(..3) == 0 { pick(rng, &[8, 16, 32, 64]) } else { pointer_bits };
+        // Half of them have the form in which a pointer takes over the test, if the numbers allow.
+        let is_plain = rng.bool();
+        let bits = if is_plain || rng.bool() { pointer_bits } else { pick(rng, &[8, 16, 32, 64]) };
         let ty = format!("i{bits}");
         let index = format!("i{pointer_bits}");
         // Scaling drops the top `lost` bits, so a counter may be far from zero with its offset near it.
@@ -36,8 +38,8 @@ impl Loop {
         let turns = pick(rng, &[1, 2, 3, 4, 4, 8, 16]);
         let limit = wrap(start + turns * step + if rng.u32(..4) == 0 { far(rng) } else { 0 }, bits);
 
-        let first = if rng.bool() { start.to_string() } else { "%start".into() };
-        let last = if rng.bool() { limit.to_string() } else { "%limit".into() };
+        let first = if is_plain || rng.bool() { start.to_string() } else { "%start".into() };
+        let last = if is_plain || rng.bool() { limit.to_string() } else { "%limit".into() };
         let extend = match bits.cmp(&pointer_bits) {
             std::cmp::Ordering::Less => pick(rng, &["sext", "zext"]),
             std::cmp::Ordering::Equal => "bitcast",
@@ -54,7 +56,7 @@ impl Loop {
         );
         let read =
             |address| format!("%byte = load i8, ptr {address}\n%item = zext i8 %byte to i16");
-        let (variable, work) = match rng.u32(..6) {
+        let (variable, work) = match if is_plain { 3 } else { rng.u32(..5) } {
             0 => (
                 "%p = phi ptr [%base, %entry], [%p.next, %latch]".into(),
                 format!("{}\n%p.next = getelementptr i8, ptr %p, {index} {stride}", read("%p")),
@@ -112,8 +114,8 @@ impl Loop {
                br i1 %goes_on, label %header, label %end
              end: ret i16 %more
              }}\n",
-            flags = pick(rng, &["", "", "", "nsw", "nuw"]),
-            predicate = pick(rng, PREDICATES),
+            flags = if is_plain { "" } else { pick(rng, &["", "", "nsw", "nuw"]) },
+            predicate = if is_plain { "ne" } else { pick(rng, PREDICATES) },
             tested = pick(rng, &["%next", "%next", "%i"]),
         );
         let call = format!(
@@ -193,7 +195,7 @@ fn strength_reduction_changes_no_result() {
 #[ignore = "needs the cross gcc, picolibc and qemu-user"]
 fn compiled_loops_give_what_the_interpreter_does() -> Result {
     const COUNT: usize = 60;
-    let seeds = quick_or_full(0..2, 0..50);
+    let seeds = quick_or_full(0..3, 0..50);
     check_all(seeds.flat_map(|seed| Runner::ALL.map(|runner| (runner, seed))), |&(runner, seed)| {
         let mut rng = Rng::with_seed(seed);
         let mut text = globals() + &main_of_checks(COUNT);

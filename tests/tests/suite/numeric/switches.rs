@@ -19,29 +19,39 @@ struct Switch {
 }
 
 impl Switch {
-    /// Groups of labels, each of which suits a range, a bit test, a table or none of them.
+    /// Groups of labels, each of which suits a range, a bit test or a table. They often touch each
+    /// other and an end of the type, where a test may rely on what earlier ones have ruled out.
     fn random(rng: &mut Rng) -> Switch {
         let bits = pick(rng, WIDTHS);
         let targets = rng.u32(1..10);
-        let min = wrap(1 << (bits - 1), bits);
-        let mut labels = BTreeMap::new();
+        let mut offsets = Vec::new();
         let mut next = 0;
-        for _ in 0..rng.u32(1..7) {
-            let starts =
-                [next, next, next + 64, 0, 1, -20, min, min - 20, 1 << 31, rng.i128(..) >> 8];
-            next = pick(rng, &starts);
-            let max_gap = pick(rng, &[1, 1, 2, 4, 9, 30, 1000]);
+        for _ in 0..pick(rng, &[1, 2, 2, 2, 3, 3, 4, 7]) {
+            if !offsets.is_empty() && rng.u32(..3) == 0 {
+                next += pick(rng, &[1, 5, 64, 1000, 1 << 31, 1 << 62]);
+            }
+            let (runs, lengths, spread): (u32, &[i128], u32) = match rng.u32(..5) {
+                0 | 1 => (1, &[1, 2, 10, 64], 1),
+                2 | 3 => (rng.u32(2..6), &[1, 1, 3, 18], pick(rng, &[1, 1, 2, 3])),
+                _ => (rng.u32(4..12), &[1, 1, 1, 2], 10),
+            };
             let first_target = rng.u32(..=targets);
-            let spread = pick(rng, &[1, 2, 3, 10]);
-            for _ in 0..rng.u32(1..12) {
+            let max_hole = pick(rng, &[1, 1, 3, 12]);
+            for run in 0..runs {
+                next += if run == 0 { 0 } else { rng.i128(i128::from(spread == 1)..=max_hole) };
                 let target = (first_target + rng.u32(..spread)) % (targets + 1);
-                for _ in 0..pick(rng, &[1, 1, 1, 2, 5]) {
-                    labels.insert(wrap(next, bits), target);
-                    next += 1;
-                }
-                next += rng.i128(0..max_gap);
+                let end = next + pick(rng, lengths);
+                offsets.extend((next..end).map(|offset| (offset, target)));
+                next = end;
             }
         }
+        let min = 1 << (bits - 1);
+        let anywhere = rng.i128(..) >> 8;
+        let first = pick(rng, &[0, 0, min, min, -next, min - next, 1, -next / 2, anywhere]);
+        let labels: BTreeMap<i128, u32> = offsets
+            .into_iter()
+            .map(|(offset, target)| (wrap(first + offset, bits), target))
+            .collect();
         let has_default = rng.u32(..5) != 0 || labels.values().all(|&target| target == 0);
         Switch { bits, labels, targets, has_default }
     }
@@ -49,7 +59,11 @@ impl Switch {
     /// The keys to try, each with its target. Some equal a label only in their low bits.
     fn trials(&self) -> Vec<(i128, u32)> {
         let ends = [0, 1 << (self.bits - 1)];
-        let near = self.labels.keys().chain(&ends).flat_map(|&label| {
+        let ends_a_run = |&&key: &&i128| {
+            [key - 1, key + 1].iter().any(|other| self.labels.get(other) != self.labels.get(&key))
+        };
+        let edges = self.labels.keys().filter(ends_a_run);
+        let near = edges.chain(&ends).flat_map(|&label| {
             [-2, -1, 0, 1, 2, 32, -64, 1 << 16, 1 << 32].map(|distance| label + distance)
         });
         let keys: BTreeSet<i128> = near.map(|key| wrap(key, self.bits)).collect();
@@ -77,7 +91,7 @@ impl Switch {
         let stored_bits = self.bits.next_power_of_two().max(16);
         let stored = format!("i{stored_bits}");
         let extension = pick(rng, &["", "signext", "zeroext"]);
-        let attribute = pick(rng, &["", "", "", "optsize", "\"no-jump-tables\"=\"true\""]);
+        let attribute = pick(rng, &["", "", "optsize", "\"no-jump-tables\"=\"true\""]);
         let cases: String = self
             .labels
             .iter()
@@ -148,7 +162,7 @@ fn every_key_reaches_its_target() -> Result {
     let cases = seeds.flat_map(|seed| Runner::ALL.map(|runner| (runner, seed)));
     check_all(cases, |&(runner, seed)| {
         // The keys of more switches would not fit 64 kB.
-        let count = if runner.pointer_bits() == 16 { 10 } else { 60 };
+        let count = if runner.pointer_bits() == 16 { 10 } else { 100 };
         runner.run(&module(seed, count), if seed % 4 == 3 { "-O0" } else { "-O2" })
     })
 }
