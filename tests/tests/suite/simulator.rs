@@ -47,6 +47,44 @@ fn objects_and_executables_say_what_they_are_for() {
 }
 
 #[test]
+fn printf_stops_at_a_conversion_that_it_lacks() {
+    let ir = r#"@format = constant [9 x i8] c"%d %.3s!\00"
+        declare i32 @printf(ptr, ...)
+        define i32 @main() {
+          call i32 (ptr, ...) @printf(ptr @format, i32 7, ptr @format)
+          ret i32 0
+        }"#;
+    let outcome = crate::desk().with("a.ll", ir).run("run -march=myriscvx32 a.ll");
+    assert_eq!(outcome.out, "7 \nprintf: unsupported conversion: %.3s!\n");
+    assert_eq!(outcome.status, Some(134));
+}
+
+#[test]
+fn addresses_come_from_the_global_offset_table_on_every_target() {
+    let ir = "@absent = extern_weak global i32
+        @present = global i32 40
+        declare extern_weak i32 @missing()
+        define i32 @two() noinline nonlazybind { ret i32 2 }
+        define i32 @main() {
+          %no_data = icmp eq ptr @absent, null
+          %no_code = icmp eq ptr @missing, null
+          %neither = and i1 %no_data, %no_code
+          %forty = load volatile i32, ptr @present
+          %two = call i32 @two()
+          %sum = add i32 %forty, %two
+          %status = select i1 %neither, i32 %sum, i32 1
+          ret i32 %status
+        }";
+    let desk = crate::desk().with("a.ll", ir);
+    for target in ["x86-64", "aarch64", "myriscvx64"] {
+        for model in ["static", "pic"] {
+            let outcome = desk.run(&format!("run -march={target} -relocation-model={model} a.ll"));
+            assert_eq!(outcome.status, Some(42), "{target}, {model}: {}", outcome.err);
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs clang-22"]
 fn the_runtime_does_what_c_expects() -> Result {
     let desk = crate::desk().with("runtime.c", std::fs::read(fixture("c/runtime.c"))?);

@@ -1,7 +1,7 @@
 //! Applies relocations. The instruction at a place is decoded to find the field that takes the number.
 
-use dagsmith_desc::object::{Base, DataAction, DataRelocation};
-use dagsmith_desc::{Encoding, Inst, Kind, Machine, Modifier, OperandDecl, Place, Ty};
+use dagsmith_desc::object::{Base, DataAction, DataRelocation, ObjectFormat};
+use dagsmith_desc::{Encoding, Inst, Kind, Machine, Modifier, OperandDecl, Place, Ty, codec};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -10,31 +10,56 @@ use super::{Linker, SymbolRef};
 use crate::elf::{Home, Relocation, Section};
 use crate::{LinkError, Result, bail};
 
-/// The relocations of a target's instructions, the other way round.
-struct Operators {
+/// What each ELF number of a target's relocations of instructions means.
+#[derive(Default)]
+struct RelocationTable {
+    /// Those that fill a field of an instruction word.
     by_number: FxHashMap<u32, dagsmith_desc::object::Relocation>,
     /// The instructions that take each operator, those with the most fixed bits first.
     takers: FxHashMap<Modifier, Vec<&'static Inst>>,
+    /// Those that fill whole bytes, which a codec wrote, with the distance to an entry of the
+    /// global offset table.
+    got_distances: FxHashMap<u32, DataRelocation>,
 }
 
-impl Operators {
-    fn new(machine: &Machine) -> Operators {
-        let (target, mut operators) = (
-            machine.target(),
-            Operators { by_number: Default::default(), takers: Default::default() },
-        );
+impl RelocationTable {
+    fn new(machine: &Machine) -> RelocationTable {
+        let target = machine.target();
+        let mut table = RelocationTable::default();
         let mut all: Vec<_> =
             target.instructions().filter(|inst| symbol_operand(inst).is_some()).collect();
         all.sort_by_key(|inst| inst.fixed.mask.count_zeros());
         for modifier in (0..target.object.modifiers.len()).map(|index| Modifier(index as u8)) {
             for &inst in &all {
                 if let Some(row) = target.object.relocation(inst, modifier) {
-                    operators.by_number.insert(row.number, row);
-                    operators.takers.entry(modifier).or_default().push(inst);
+                    table.by_number.insert(row.number, row);
+                    table.takers.entry(modifier).or_default().push(inst);
+                }
+                if matches!(target.object.modifier(modifier).base, Base::GotEntry) {
+                    table.add_got_distances(target.object, inst, modifier);
                 }
             }
         }
-        operators
+        table
+    }
+
+    fn add_got_distances(&mut self, format: &ObjectFormat, inst: &Inst, modifier: Modifier) {
+        let Some(number_of) = format.site_relocation else { return };
+        let mut site = codec::Site::default();
+        site.relative = true;
+        for len in [1, 2, 4, 8] {
+            site.len = len;
+            if let Some(number) = number_of(inst, modifier, site) {
+                let row = DataRelocation { action: DataAction::Distance, bits: 8 * len, number };
+                self.got_distances.insert(number, row);
+            }
+        }
+    }
+
+    fn needs_got_entry(&self, format: &ObjectFormat, number: u32) -> bool {
+        let base = self.by_number.get(&number).map(|row| format.modifier(row.modifier).base);
+        matches!(base, Some(Base::GotEntry | Base::GotAddress))
+            || self.got_distances.contains_key(&number)
     }
 }
 
@@ -81,20 +106,17 @@ impl Linker<'_> {
 
     /// The symbols that need an entry in the global offset table.
     pub(super) fn table_entries(&self) -> IndexSet<SymbolRef> {
-        let (operators, format) = (Operators::new(self.machine), self.machine.target().object);
-        let looks_up = |site: &Site| {
-            operators.by_number.get(&site.row.number).is_some_and(|row| {
-                matches!(format.modifier(row.modifier).base, Base::GotEntry | Base::GotAddress)
-            })
-        };
-        self.sites().filter(looks_up).map(Site::symbol).collect()
+        let table = RelocationTable::new(self.machine);
+        let format = self.machine.target().object;
+        let sites = self.sites().filter(|site| table.needs_got_entry(format, site.row.number));
+        sites.map(Site::symbol).collect()
     }
 
     pub(super) fn relocate(&self, placement: &mut Placement) -> Result {
         let Placement { segments, table, entries } = placement;
         let relocator = Relocator {
             linker: self,
-            operators: Operators::new(self.machine),
+            relocations: RelocationTable::new(self.machine),
             table: *table,
             entries,
         };
@@ -124,7 +146,7 @@ impl Linker<'_> {
 
 struct Relocator<'a> {
     linker: &'a Linker<'a>,
-    operators: Operators,
+    relocations: RelocationTable,
     table: u64,
     entries: &'a IndexSet<SymbolRef>,
 }
@@ -135,9 +157,13 @@ impl Relocator<'_> {
         let format = self.linker.machine.target().object;
         if let Some(row) = format.data_relocations.iter().find(|row| row.number == site.row.number)
         {
-            return self.datum(site, row, place);
+            return self.datum(site, row, self.target(site), place);
         }
-        let Some(row) = self.operators.by_number.get(&site.row.number) else {
+        if let Some(row) = self.relocations.got_distances.get(&site.row.number) {
+            let entry = self.whole(site, Base::GotAddress)?;
+            return self.datum(site, row, entry.wrapping_add_signed(site.row.addend), place);
+        }
+        let Some(row) = self.relocations.by_number.get(&site.row.number) else {
             bail!("the relocation {} is unknown", site.row.number);
         };
         let whole = self.whole(site, format.modifier(row.modifier).base)?;
@@ -179,7 +205,7 @@ impl Relocator<'_> {
             .machine
             .target()
             .object
-            .modifier(self.operators.by_number.get(&row.number)?.modifier)
+            .modifier(self.relocations.by_number.get(&row.number)?.modifier)
             .base;
         (row.offset == label.value && base != Base::Partner)
             .then_some((Site { section, row, ..site }, base))
@@ -204,7 +230,7 @@ impl Relocator<'_> {
             ))
         };
         let Some((inst, operand, bits)) =
-            self.operators.takers.get(&modifier).into_iter().flatten().find_map(is_there)
+            self.relocations.takers.get(&modifier).into_iter().flatten().find_map(is_there)
         else {
             bail!("no instruction there takes the relocation {}", site.row.number);
         };
@@ -233,13 +259,13 @@ impl Relocator<'_> {
         Ok(inst.size())
     }
 
-    fn datum(&self, site: Site, row: &DataRelocation, place: &mut [u8]) -> Result {
+    fn datum(&self, site: Site, row: &DataRelocation, target: u64, place: &mut [u8]) -> Result {
         let ty = Ty::int(row.bits.into());
         let Some(place) = place.get_mut(..ty.bytes() as usize) else {
             bail!("the datum lies outside its section")
         };
-        let (old, target, pointer) =
-            (self.get(place), self.target(site), self.linker.machine.pointer());
+        let old = self.get(place);
+        let pointer = self.linker.machine.pointer();
         let distance = pointer.wrap(target.wrapping_sub(site.address()) as i64);
         let new = match row.action {
             DataAction::Address if target & pointer.mask() & !ty.mask() == 0 => target,

@@ -1,6 +1,7 @@
 ; printf for integers, characters, strings and pointers, with the flags `-` and `0`, a width, and
-; the lengths l, ll, z and j. From any other conversion on, the format is printed as it stands.
+; the lengths l, ll, z and j. Any other conversion stops the program, with a message.
 
+@printf.unsupported = private constant [33 x i8] c"\0Aprintf: unsupported conversion: "
 define signext $int @printf(ptr %format, ...) nounwind {
 entry:
   %list = alloca [4 x i64]
@@ -82,12 +83,14 @@ field:
   br label %text
 unknown:
   %rest = call $size @strlen(ptr %at)
+  call void @write(ptr @printf.unsupported, $size 33, $size 1)
   call void @write(ptr %at, $size %rest, $size 1)
-  br label %done
+  call void @write(ptr @printf.unsupported, $size 1, $size 1)
+  call void @abort()
+  unreachable
 done:
-  %count = phi $size [ %total, %text ], [ -1, %unknown ]
   call void @llvm.va_end.p0(ptr %list)
-  %wide = sext $size %count to i65
+  %wide = sext $size %total to i65
   %result = trunc i65 %wide to $int
   ret $int %result
 }
