@@ -37,7 +37,8 @@ pub(crate) fn fuse(first: &McInst, second: &McInst) -> Option<McInst> {
 /// The register to which `inst` adds a number in place, and that number.
 fn step_of(inst: &McInst) -> Option<(Register, i64)> {
     let sign = [(&ADDI_X, 1), (&SUBI_X, -1)].into_iter().find(|&(own, _)| own == inst.inst)?.1;
-    let (reg, step) = (inst.operands[0].reg()?, inst.operands[2].imm()?);
+    let reg = inst.operands[0].reg()?;
+    let step = inst.operands[2].imm()?;
     (inst.operands[1].reg() == Some(reg) && step != 0).then_some((reg, sign * step))
 }
 
@@ -69,7 +70,8 @@ impl Transfer {
         if clashes || !alike || self.high.or(next.high).is_some() {
             return None;
         }
-        let (size, start) = (i64::from(self.single.accessed()?.bytes()), next.offset + self.step);
+        let size = i64::from(self.single.accessed()?.bytes());
+        let start = next.offset + self.step;
         match start - self.offset {
             distance if distance == size => Some(Transfer { high: Some(next.low), ..self }),
             distance if distance == -size => {

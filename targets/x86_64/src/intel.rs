@@ -32,7 +32,8 @@ fn without_comments(mut text: &str) -> String {
 }
 
 fn statement(machine: &Machine, text: &str) -> Result<String, String> {
-    let (mut out, mut text) = (String::new(), text.trim());
+    let mut out = String::new();
+    let mut text = text.trim();
     // Labels and prefixes stay as they are.
     let (mnemonic, rest) = loop {
         let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
@@ -108,7 +109,9 @@ fn register(machine: &Machine, text: &str) -> Option<String> {
 
 /// The sum between brackets, whose terms are registers, a scaled one, and constants.
 fn address(machine: &Machine, sum: &str) -> Option<String> {
-    let (mut offset, mut base, mut index) = (String::new(), None, None);
+    let mut offset = String::new();
+    let mut base = None;
+    let mut index = None;
     let sum = sum.replace('-', "+-");
     for term in sum.split('+').map(str::trim).filter(|term| !term.is_empty()) {
         let (left, right) =

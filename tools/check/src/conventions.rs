@@ -33,7 +33,8 @@ struct Inspection<'a> {
 
 impl Inspection<'_> {
     fn run(&mut self) {
-        let (convention, frame) = (self.convention, self.machine.target().frame);
+        let convention = self.convention;
+        let frame = self.machine.target().frame;
         let saved = RegSet::of(convention.callee_saved);
         let link = if let ReturnAddress::Register(reg) = frame.return_address {
             RegSet::of(&[reg])
@@ -46,23 +47,23 @@ impl Inspection<'_> {
             | convention.struct_value_result.into_iter().collect();
         let stack = self.machine.target().hooks.lowering.result_stack;
         let results = results - stack.iter().map(|entry| entry.reg).collect();
-        for (carriers, duty) in [(arguments, "an argument"), (results, "a result")] {
+        for (registers, duty) in [(arguments, "an argument"), (results, "a result")] {
             self.refuse(
-                carriers,
+                registers,
                 self.machine.reserved(),
                 duty,
                 "is reserved",
                 "take it out of the table",
             );
             self.refuse(
-                carriers,
+                registers,
                 link,
                 duty,
                 "holds the return address",
                 "take it out of the table",
             );
             self.refuse(
-                carriers,
+                registers,
                 saved,
                 duty,
                 "is callee-saved",
@@ -119,7 +120,7 @@ impl Inspection<'_> {
 
     fn refuse(
         &mut self,
-        carriers: RegSet,
+        registers: RegSet,
         taken: RegSet,
         duty: &str,
         conflict: &str,
@@ -129,7 +130,7 @@ impl Inspection<'_> {
         let overlaps = |reg: &Reg| {
             taken.iter().any(|other| !(machine.units(other) & machine.units(*reg)).is_empty())
         };
-        for reg in carriers.iter().filter(overlaps) {
+        for reg in registers.iter().filter(overlaps) {
             self.fail(
                 format!("{} carries {duty}, but it {conflict}", machine.reg(reg).name),
                 advice,

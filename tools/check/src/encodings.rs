@@ -3,8 +3,8 @@
 
 use dagsmith_desc::{Encoding, Inst, Kind, Machine, McInst, Operand, Place, Style};
 
-use crate::dice::Dice;
 use crate::patterns::agree;
+use crate::rng::Rng;
 use crate::subject::{Subject, Variant};
 use crate::{Progress, Section};
 
@@ -15,7 +15,7 @@ const COLLISION_TRIES: usize = 512;
 pub(crate) fn check(subject: &Subject, section: &mut Section, progress: &mut dyn Progress) {
     let possible = |inst: &&Inst| inst.form.format.is_some() && subject.can_meet(inst.requires);
     let insts: Vec<&Inst> = subject.target.instructions().filter(possible).collect();
-    let mut dice = Dice::new(subject.settings.seed);
+    let mut rng = Rng::new(subject.settings.seed);
     progress.begin(section.title, insts.len());
     for inst in insts {
         let mut known = subject.variants.iter().rev().map(|variant| &variant.machine);
@@ -34,9 +34,9 @@ pub(crate) fn check(subject: &Subject, section: &mut Section, progress: &mut dyn
                 section.checked += 1;
                 // What a codec writes is known only from samples, which must decode as themselves.
                 if inst.codec().is_none() {
-                    check_collisions(machine, inst, &mut dice, section);
+                    check_collisions(machine, inst, &mut rng, section);
                 }
-                check_round_trips(machine, inst, &mut dice, section);
+                check_round_trips(machine, inst, &mut rng, section);
                 if inst.semantics.is_empty() && inst.means.is_empty() {
                     section
                         .leave_unchecked("as they are opaque and cannot be simulated", inst.name);
@@ -55,7 +55,8 @@ fn is_self_contained(inst: &Inst) -> bool {
 
 /// Whether `special` says what some cases of an opaque instruction do. The decoder prefers it.
 fn explains(special: &Inst, general: &Inst) -> bool {
-    let (more, fewer) = (special.fixed.mask, general.fixed.mask);
+    let more = special.fixed.mask;
+    let fewer = general.fixed.mask;
     general.semantics.is_empty()
         && general.means.is_empty()
         && special.size() == general.size()
@@ -63,12 +64,7 @@ fn explains(special: &Inst, general: &Inst) -> bool {
         && more & fewer == fewer
 }
 
-fn check_collisions(
-    machine: &Machine,
-    inst: &'static Inst,
-    dice: &mut Dice,
-    section: &mut Section,
-) {
+fn check_collisions(machine: &Machine, inst: &'static Inst, rng: &mut Rng, section: &mut Section) {
     let order = machine.target().hooks.byte_order;
     let bytes_of = |inst: &Inst, bits| {
         let mut bytes = Vec::new();
@@ -76,23 +72,24 @@ fn check_collisions(
         bytes.resize(8, 0);
         u64::from_le_bytes(std::array::from_fn(|index| bytes[index]))
     };
-    let (mask, value) = (bytes_of(inst, inst.fixed.mask), bytes_of(inst, inst.fixed.value));
+    let mask = bytes_of(inst, inst.fixed.mask);
+    let value = bytes_of(inst, inst.fixed.value);
     for other in machine
         .instructions()
         .take_while(|&other| other != inst)
         .filter(|other| is_self_contained(other) && other.codec().is_none())
     {
-        let (other_mask, other_value) =
-            (bytes_of(other, other.fixed.mask), bytes_of(other, other.fixed.value));
+        let other_mask = bytes_of(other, other.fixed.mask);
+        let other_value = bytes_of(other, other.fixed.value);
         if (value ^ other_value) & mask & other_mask != 0
             || explains(inst, other)
             || explains(other, inst)
         {
             continue;
         }
-        let seed = dice.next();
+        let seed = rng.next();
         let words = (0..COLLISION_TRIES)
-            .map(|_| (dice.next() & !(mask | other_mask) | value | other_value).to_le_bytes());
+            .map(|_| (rng.next() & !(mask | other_mask) | value | other_value).to_le_bytes());
         let read = |inst: &'static Inst, bytes: &[u8]| {
             machine.decode_as(inst, Encoding::read(order, &bytes[..inst.size()]).bits)
         };
@@ -110,14 +107,9 @@ fn check_collisions(
     }
 }
 
-fn check_round_trips(
-    machine: &Machine,
-    inst: &'static Inst,
-    dice: &mut Dice,
-    section: &mut Section,
-) {
+fn check_round_trips(machine: &Machine, inst: &'static Inst, rng: &mut Rng, section: &mut Section) {
     let row = format!("{} ({})", inst.name, inst.source);
-    let samples: Vec<McInst> = (0..SAMPLES).filter_map(|_| sample(machine, inst, dice)).collect();
+    let samples: Vec<McInst> = (0..SAMPLES).filter_map(|_| sample(machine, inst, rng)).collect();
     if samples.is_empty() {
         section.fail(
             format!("{row} has an operand with no value"),
@@ -179,16 +171,15 @@ fn is_same(machine: &Machine, parsed: &McInst, original: &McInst) -> bool {
     bytes(machine, &parsed.clone().lengthened()) == bytes(machine, &original.clone().lengthened())
 }
 
-fn sample(machine: &Machine, inst: &'static Inst, dice: &mut Dice) -> Option<McInst> {
+fn sample(machine: &Machine, inst: &'static Inst, rng: &mut Rng) -> Option<McInst> {
     let declared = inst.form.operands;
     let mut operands: Vec<Operand> = Vec::new();
     for operand in declared {
         operands.push(match (operand.place, operand.kind) {
             (Place::Fixed(reg), _) => reg.into(),
-            (_, Kind::Reg(class)) => dice.pick(class.order).into(),
+            (_, Kind::Reg(class)) => rng.pick(class.order).into(),
             (_, Kind::Imm(kind)) => {
-                let mut values =
-                    (0..SAMPLES).filter_map(|_| dice.immediate(kind).map(Operand::Imm));
+                let mut values = (0..SAMPLES).filter_map(|_| rng.immediate(kind).map(Operand::Imm));
                 values.find(|value| kind.codec.is_some() || machine.admits(operand.kind, value))?
             }
         });

@@ -1,18 +1,18 @@
 //! Tells the author of a target what is wrong with its description, and what to do next.
 //!
-//! The parts run from the cheapest to the dearest: encodings, conventions, patterns, the
+//! The parts run from the cheapest to the most expensive: encodings, conventions, patterns, the
 //! operations that can be compiled, and programs, whose compiled code must do on the simulator what
 //! their IR does in the interpreter. Given a C compiler, it runs C programs last.
 
 mod c_programs;
 mod conventions;
 mod coverage;
-mod dice;
 mod encodings;
 mod patterns;
 mod programs;
 mod random;
 mod report;
+mod rng;
 mod subject;
 
 use dagsmith_desc::Target;

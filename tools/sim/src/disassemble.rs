@@ -4,7 +4,7 @@ use dagsmith_desc::{Encoding, Machine, McInst, Modifier, Style};
 use object::elf;
 
 use crate::Result;
-use crate::elf::{File, Home, Relocation, Section};
+use crate::elf::{File, Relocation, Section, SymbolSection};
 use crate::image::{Name, Names};
 
 /// The instructions of every section of code in an object or an executable, with their addresses
@@ -13,7 +13,7 @@ pub fn disassemble(machine: &Machine, bytes: &[u8], style: Style) -> Result<Stri
     let file = File::read_for(machine.target(), bytes)?;
     let mut names = vec![Vec::new(); file.sections.len()];
     for symbol in file.symbols.iter().filter(|symbol| symbol.is_named()) {
-        if let Home::Section(index) = symbol.home {
+        if let SymbolSection::Index(index) = symbol.section {
             names[index].push(Name::of(symbol, symbol.value));
         }
     }
@@ -64,9 +64,10 @@ struct Listing<'a> {
 impl Listing<'_> {
     fn section(&mut self, section: &Section, names: &Names) {
         self.out += &format!("\nDisassembly of section {}:\n", section.name);
-        let (mut labels, mut relocations) =
-            (names.all.iter().peekable(), section.relocations.iter().peekable());
-        let (mut offset, mut is_data) = (0, false);
+        let mut labels = names.all.iter().peekable();
+        let mut relocations = section.relocations.iter().peekable();
+        let mut offset = 0;
+        let mut is_data = false;
         while offset < section.bytes.len() {
             let address = section.address.wrapping_add(offset as u64);
             while let Some(name) = labels.next_if(|name| name.address <= address) {
@@ -109,7 +110,8 @@ impl Listing<'_> {
 
     /// Appends a comment with the symbol that the linker puts in the instruction that starts `bytes`.
     fn relocation(&mut self, row: &Relocation, bytes: &[u8]) {
-        let (format, symbol) = (self.machine.target().object, &self.file.symbols[row.symbol].name);
+        let format = self.machine.target().object;
+        let symbol = &self.file.symbols[row.symbol].name;
         if symbol.is_empty() {
             return;
         }

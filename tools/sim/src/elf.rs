@@ -16,7 +16,7 @@ pub(crate) struct File {
     pub is_64: bool,
     pub order: ByteOrder,
     pub entry: u64,
-    /// By their index in the file, as symbols are.
+    /// The sections, and below the symbols, each at the index that it has in the file.
     pub sections: Vec<Section>,
     pub symbols: Vec<Symbol>,
     pub segments: Vec<crate::image::Segment>,
@@ -28,7 +28,7 @@ pub(crate) struct Section {
     pub flags: u32,
     pub address: u64,
     pub align: u64,
-    /// More than its bytes where it is all zeros.
+    /// Its size in memory. A section of zeros has no `bytes`.
     pub size: u64,
     pub bytes: Vec<u8>,
     /// In the order of their offsets.
@@ -45,20 +45,21 @@ pub(crate) struct Relocation {
 
 pub(crate) struct Symbol {
     pub name: String,
-    pub home: Home,
+    pub section: SymbolSection,
     pub value: u64,
     pub size: u64,
     pub binding: u8,
     pub kind: u8,
 }
 
+/// Where a symbol is defined.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Home {
+pub(crate) enum SymbolSection {
     Undefined,
     Absolute,
     /// Zeros for the linker to place; the value is their alignment.
     Common,
-    Section(usize),
+    Index(usize),
 }
 
 impl Symbol {
@@ -206,7 +207,8 @@ fn read_sections<H: FileHeader>(
 ) -> Result<Vec<Section>> {
     let mut sections = Vec::new();
     for header in table.iter() {
-        let (contents, kind) = (header.data(endian, bytes)?, header.sh_type(endian));
+        let contents = header.data(endian, bytes)?;
+        let kind = header.sh_type(endian);
         sections.push(Section {
             name: text(table.section_name(endian, header)?),
             kind,
@@ -256,22 +258,24 @@ fn read_symbols<H: FileHeader>(
     let mut symbols = Vec::new();
     for (index, symbol) in table.enumerate() {
         let mut name = table.symbol_name(endian, symbol)?;
-        let home = match (table.symbol_section(endian, symbol, index)?, symbol.st_shndx(endian)) {
+        let section = match (table.symbol_section(endian, symbol, index)?, symbol.st_shndx(endian))
+        {
             (Some(section), _) => {
                 let header = sections.section(section)?;
                 if symbol.st_type() == elf::STT_SECTION {
                     name = sections.section_name(endian, header)?;
                 }
-                Home::Section(section.0)
+                SymbolSection::Index(section.0)
             }
-            (_, elf::SHN_ABS) => Home::Absolute,
-            (_, elf::SHN_COMMON) => Home::Common,
-            _ => Home::Undefined,
+            (_, elf::SHN_ABS) => SymbolSection::Absolute,
+            (_, elf::SHN_COMMON) => SymbolSection::Common,
+            _ => SymbolSection::Undefined,
         };
-        let (value, size) = (symbol.st_value(endian).into(), symbol.st_size(endian).into());
+        let value = symbol.st_value(endian).into();
+        let size = symbol.st_size(endian).into();
         symbols.push(Symbol {
             name: text(name),
-            home,
+            section,
             value,
             size,
             binding: symbol.st_bind(),

@@ -40,4 +40,4 @@ const CONSOLE_PORT: i64 = -16;
 /// A store to this address ends the program, with its low byte as the status.
 const EXIT_PORT: i64 = -8;
 /// The most bytes of memory that an image may ask for, and of a flat file.
-const MOST_MEMORY: u64 = 1 << 30;
+const MAX_MEMORY: u64 = 1 << 30;

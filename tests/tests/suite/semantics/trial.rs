@@ -56,9 +56,9 @@ impl Trial {
         for _ in 0..MAX_DRAWS {
             let Some(sample) = random_operands(semantics.cpu, inst, rng) else { continue };
             let state = random_state(semantics, &sample, slot, rng);
-            let mut draft = Draft { semantics, slot, sample, state };
-            if let Some(outcome) = draft.make_runnable(rng)? {
-                return Ok(draft.finish(round, &outcome));
+            let mut candidate = Candidate { semantics, slot, sample, state };
+            if let Some(outcome) = candidate.make_runnable(rng)? {
+                return Ok(candidate.finish(round, &outcome));
             }
         }
         Err("no operands were found with which it can run".into())
@@ -138,7 +138,7 @@ fn random_state(semantics: &Semantics, sample: &McInst, slot: Slot, rng: &mut Rn
 
 /// A trial whose operands may still change.
 #[derive(Clone)]
-struct Draft<'a> {
+struct Candidate<'a> {
     semantics: &'a Semantics<'a>,
     slot: Slot,
     sample: McInst,
@@ -154,7 +154,7 @@ enum Input {
     Memory(usize),
 }
 
-impl Draft<'_> {
+impl Candidate<'_> {
     /// What it does, unless its operands cannot be encoded together.
     fn outcome(&self) -> Result<Option<Outcome>, String> {
         let machine = &self.semantics.cpu.machine;
@@ -286,7 +286,7 @@ impl Draft<'_> {
     }
 
     fn finish(self, round: usize, outcome: &Outcome) -> Trial {
-        let Draft { semantics, slot, sample, state } = self;
+        let Candidate { semantics, slot, sample, state } = self;
         let machine = &semantics.cpu.machine;
         let long = sample.clone().lengthened();
         let reservation =

@@ -17,7 +17,7 @@ pub(super) struct Candidate {
     inst: &'static Inst,
 }
 
-/// The earlier ones are preferred. `x`, `y` and `p` are registers.
+/// The semantics of each, the preferred ones first. `x`, `y` and `p` are registers.
 #[rustfmt::skip]
 const SEMANTICS: &[&str] = &[
     "(ret)", "(br label)", "(call symbol)", "(call p)", "(brind p)", "(trap)",
@@ -33,7 +33,7 @@ const SEMANTICS: &[&str] = &[
 static ANY_CONSTANT: ImmKind = ImmKind::signed(64);
 static SYMBOL: ImmKind = ImmKind::symbol();
 
-/// `None` for a machine with no register for its word.
+/// The imaginary instructions for `machine`; `None` if it has no register for its word.
 pub(super) fn candidates(machine: &Machine) -> Option<Vec<Candidate>> {
     let register = Kind::Reg(machine.class_for(machine.word())?);
     let fits = |text: &&&str| {

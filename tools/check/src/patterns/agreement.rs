@@ -1,4 +1,4 @@
-//! Whether two instructions do the same, as a special case must that shares another's encoding.
+//! Whether two instructions have the same effect. They may share an encoding only if they do.
 
 use dagsmith_desc::eval::Reading;
 use dagsmith_desc::{Machine, McInst, Operand, Reg, Typed};
@@ -8,7 +8,7 @@ use super::execution::{Effect, Execution};
 /// The registers that an instruction writes, with their values, and what else it does.
 type Outcome = (Vec<(Reg, i128)>, Vec<Effect>);
 
-/// Whether `a` and `b` have semantics, and the same outcome in the world that `seed` makes up.
+/// Whether `a` and `b` have semantics, and the same outcome on the registers and memory that `seed` gives.
 pub(crate) fn agree(machine: &Machine, a: &McInst, b: &McInst, seed: u64) -> bool {
     outcome(machine, a, seed).is_some_and(|first| Some(first) == outcome(machine, b, seed))
 }

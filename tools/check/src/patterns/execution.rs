@@ -1,4 +1,6 @@
-//! Runs either side of a pattern in a made-up world, and records what it does there.
+//! Evaluates either side of a pattern, and records its stores and jumps.
+//!
+//! Memory and fixed registers hold a hash of a seed and their address, so both sides read the same values.
 
 use dagsmith_desc::eval::Reading;
 use dagsmith_desc::object::Base;
@@ -9,13 +11,13 @@ use dagsmith_desc::{
     Typed, VarKind,
 };
 
-use crate::dice::Dice;
+use crate::rng::Rng;
 
 /// Why a pattern cannot be checked.
-pub(super) struct Unknown(pub &'static str);
+pub(super) struct Unchecked(pub &'static str);
 
-pub(super) const LINKER: Unknown = Unknown("as only the linker knows their values");
-pub(super) const OPAQUE: Unknown = Unknown("as they use instructions with no semantics");
+pub(super) const LINKER: Unchecked = Unchecked("as only the linker knows their values");
+pub(super) const OPAQUE: Unchecked = Unchecked("as they use instructions with no semantics");
 
 /// Something that can be seen from outside.
 #[derive(PartialEq, Eq)]
@@ -31,17 +33,17 @@ pub(super) struct Execution<'a> {
     pub pc: Option<i64>,
     /// Decides what memory and fixed registers hold.
     seed: u64,
-    /// Stores first, by address.
+    /// What it has done: the stores first, by address.
     pub effects: Vec<Effect>,
 }
 
 /// A value with its type, or poison.
-type Outcome = Result<Option<(i128, Ty)>, Unknown>;
+type Outcome = Result<Option<(i128, Ty)>, Unchecked>;
 
 /// The value of each variable of `rule`. The number that was drawn for a vector is its seed.
 pub(super) fn values_of(rule: &Rule, vars: &Constants) -> Vec<i128> {
     let value = |(var, &(_, kind)): (usize, &(&str, VarKind))| match type_of(&rule.tree, var) {
-        Some(Ty::v128) if kind.class().is_some() => Dice::new(vars[var] as u64).vector(),
+        Some(Ty::v128) if kind.class().is_some() => Rng::new(vars[var] as u64).vector(),
         ty => ty.unwrap_or(Ty::none).spread(vars[var]),
     };
     rule.vars.iter().enumerate().map(value).collect()
@@ -60,13 +62,13 @@ impl<'a> Execution<'a> {
         Execution { machine, pc: None, seed, effects: Vec::new() }
     }
 
-    /// The same world before anything was done in it.
+    /// An execution with the same memory and registers, and no effects yet.
     pub fn restarted(&self) -> Self {
         Execution::new(self.machine, self.seed)
     }
 
-    pub fn story(&self) -> String {
-        let tell = |effect: &Effect| match effect {
+    pub fn describe_effects(&self) -> String {
+        let describe = |effect: &Effect| match effect {
             Effect::Store { address, byte } => format!("store {byte:#x} at {address:#x}"),
             Effect::Jump(address) => format!("jump to {address:#x}"),
             Effect::Other(op, operands) => format!("{} {operands:?}", op.name()),
@@ -74,7 +76,7 @@ impl<'a> Execution<'a> {
         if self.effects.is_empty() {
             "do nothing".into()
         } else {
-            self.effects.iter().map(tell).collect::<Vec<_>>().join(", ")
+            self.effects.iter().map(describe).collect::<Vec<_>>().join(", ")
         }
     }
 
@@ -83,7 +85,7 @@ impl<'a> Execution<'a> {
         tree: &Typed,
         reading: Reading,
         vars: &[i128],
-    ) -> Result<Option<i128>, Unknown> {
+    ) -> Result<Option<i128>, Unchecked> {
         let mut unknown = None;
         let value = tree.evaluate(self.machine, reading, vars, &mut |node, values| {
             self.act(node, values).map_err(|why| unknown = Some(why)).ok()
@@ -91,35 +93,35 @@ impl<'a> Execution<'a> {
         unknown.map_or(Ok(value), Err)
     }
 
-    fn noise(&self, key: u64) -> i64 {
-        Dice::new(self.seed ^ key.wrapping_mul(0x9e37_79b9)).next() as i64
+    fn hash(&self, key: u64) -> i64 {
+        Rng::new(self.seed ^ key.wrapping_mul(0x9e37_79b9)).next() as i64
     }
 
     pub fn fixed_register(&self, reg: Reg) -> i64 {
-        self.machine.reg(reg).constant.unwrap_or(self.noise(reg.0.into()))
+        self.machine.reg(reg).constant.unwrap_or(self.hash(reg.0.into()))
     }
 
     /// What a node that is not pure gives.
-    fn act(&mut self, node: &Typed, whole: &[i128]) -> Result<i128, Unknown> {
+    fn act(&mut self, node: &Typed, whole: &[i128]) -> Result<i128, Unchecked> {
         let values: Vec<i64> = whole.iter().map(|&value| value as i64).collect();
         let (op, suffix) = match node.term {
             Term::Phys(reg) => return Ok(self.fixed_register(reg).into()),
             Term::Op(op, suffix) => (op, suffix),
             _ => unreachable!("variables, numbers and addresses have values of their own"),
         };
-        let (pointer, big) =
-            (self.machine.pointer(), self.machine.target().hooks.byte_order == ByteOrder::Big);
+        let pointer = self.machine.pointer();
+        let big = self.machine.target().hooks.byte_order == ByteOrder::Big;
         let size = u64::from(suffix.bytes());
         let place = |start: i64, byte: u64| {
             (start as u64).wrapping_add(if big { size - 1 - byte } else { byte }) & pointer.mask()
         };
         match op {
             _ if size > 8 && !suffix.is_vector() && !suffix.is_shape() => {
-                return Err(Unknown("as their scalars are wider than 64 bits"));
+                return Err(Unchecked("as their scalars are wider than 64 bits"));
             }
             Op::load | Op::extload | Op::sextload | Op::zextload => {
                 let bits = (0..size).fold(0, |bits, byte| {
-                    bits | i128::from(self.noise(place(values[0], byte)) as u8) << (8 * byte)
+                    bits | i128::from(self.hash(place(values[0], byte)) as u8) << (8 * byte)
                 });
                 let is_whole = op == Op::zextload || suffix.is_vector();
                 return Ok(if is_whole { bits } else { suffix.wrap(bits as i64).into() });
@@ -141,16 +143,20 @@ impl<'a> Execution<'a> {
             _ if op.is(OpTraits::CHAINED) => self.effects.push(Effect::Other(op, values.to_vec())),
             Op::pc if let Some(pc) = self.pc => return Ok(pc.into()),
             Op::thread_pointer | Op::pc | Op::next_pc => {
-                return Err(Unknown("as they depend on where code or a thread is"));
+                return Err(Unchecked("as they depend on where code or a thread is"));
             }
             _ if op.takes_symbol() => return Err(LINKER),
-            _ => return Err(Unknown("as their operators cannot be evaluated")),
+            _ => return Err(Unchecked("as their operators cannot be evaluated")),
         }
-        Ok(suffix.wrap(self.noise(values.iter().fold(0, |sum, &value| sum ^ value as u64))).into())
+        Ok(suffix.wrap(self.hash(values.iter().fold(0, |sum, &value| sum ^ value as u64))).into())
     }
 
     /// The values that the result of `rule` gives for its tree, unless one is poison.
-    pub fn results(&mut self, rule: &Rule, vars: &Constants) -> Result<Option<Vec<i128>>, Unknown> {
+    pub fn results(
+        &mut self,
+        rule: &Rule,
+        vars: &Constants,
+    ) -> Result<Option<Vec<i128>>, Unchecked> {
         let mut values = Vec::new();
         for build in &rule.to {
             let Some((value, ty)) = self.build(rule, build, vars, rule.tree.ty)? else {
@@ -196,7 +202,7 @@ impl<'a> Execution<'a> {
                         .wrapping_add(offset.map_or(0, |var| vars[usize::from(var)])),
                 )
             }
-            _ => build.number(vars).ok_or(Unknown("as their results cannot be evaluated"))?,
+            _ => build.number(vars).ok_or(Unchecked("as their results cannot be evaluated"))?,
         };
         Ok(Some((wanted.spread(value), word)))
     }
@@ -263,7 +269,8 @@ impl<'a> Execution<'a> {
         let shape = Expr::Node(op, suffix, &VARIABLES[..operands.len()]);
         let wanted = Some(wanted).filter(|&ty| ty != Ty::none);
         let first_guess = Typed::infer(self.machine, &shape, &|_| None, wanted);
-        let (mut values, mut types) = (Vec::new(), Vec::new());
+        let mut values = Vec::new();
+        let mut types = Vec::new();
         for (operand, place) in operands.iter().zip(&first_guess.operands) {
             let Some((value, ty)) = self.build(rule, operand, vars, place.ty)? else {
                 return Ok(None);

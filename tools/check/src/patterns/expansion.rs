@@ -7,7 +7,7 @@ use dagsmith_desc::{
     SymbolOperand, Typed,
 };
 
-use super::execution::{Execution, LINKER, OPAQUE, Unknown};
+use super::execution::{Execution, LINKER, OPAQUE, Unchecked};
 
 /// Where the expansion is taken to start.
 const START: i64 = 0x1234;
@@ -47,13 +47,13 @@ impl Sink for Listing<'_> {
 
 impl Listing<'_> {
     /// What the linker puts in an operand of the instruction at `pc`.
-    fn resolve(&self, operand: SymbolOperand, pc: i64) -> Result<i64, Unknown> {
+    fn resolve(&self, operand: SymbolOperand, pc: i64) -> Result<i64, Unchecked> {
         let part = self.machine.target().object.modifier(operand.modifier).part;
         self.start_of(operand, pc)
             .map(|number| if operand.modifier == Modifier::NONE { number } else { part(number) })
     }
 
-    fn start_of(&self, operand: SymbolOperand, pc: i64) -> Result<i64, Unknown> {
+    fn start_of(&self, operand: SymbolOperand, pc: i64) -> Result<i64, Unchecked> {
         let address = self.symbols[operand.symbol.index()].wrapping_add(operand.offset.into());
         match self.machine.target().object.modifier(operand.modifier).base {
             Base::Address => Ok(address),
@@ -80,7 +80,7 @@ impl Execution<'_> {
         &mut self,
         inst: &'static Inst,
         values: &mut [i128],
-    ) -> Result<(), Unknown> {
+    ) -> Result<(), Unchecked> {
         let machine = self.machine;
         let mut listing = Listing { machine, insts: Vec::new(), symbols: Vec::new(), end: START };
         let mut taken = machine.reserved() | RegSet::of(inst.form.clobbers);
@@ -135,7 +135,7 @@ impl Execution<'_> {
         operands: &[Operand],
         inputs: &[i128],
         registers: &mut [i128],
-    ) -> Result<(), Unknown> {
+    ) -> Result<(), Unchecked> {
         if inst.semantics.is_empty() || inst.effects.intersects(dagsmith_desc::Effects::TERMINATES)
         {
             return Err(OPAQUE);

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::Statement;
-use crate::dice::Dice;
+use crate::rng::Rng;
 
 /// What a machine can do without a library that the simulator does not have.
 #[derive(Clone, Copy)]
@@ -17,33 +17,29 @@ const WHOLE_WIDTHS: &[u32] = &[8, 16, 32, 64];
 const PREDICATES: &[&str] = &["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];
 
 /// Writes a statement whose result has so many bits.
-type Kind = fn(&mut Writer, u32) -> String;
+type Generator = fn(&mut Writer, u32) -> String;
 
 #[rustfmt::skip]
-const KINDS: &[Kind] = &[
+const GENERATORS: &[Generator] = &[
     plain, plain, plain, plain, shift, shift, divide, convert, convert, compare, select, intrinsic, intrinsic,
     overflow, branch, repeat, switch, memory, table, call, call, struct_call, variadic_call, float,
 ];
 
 struct Writer<'a> {
-    dice: &'a mut Dice,
+    rng: &'a mut Rng,
     abilities: Abilities,
     done: Vec<Statement>,
     inputs: Vec<usize>,
     definitions: String,
 }
 
-pub(super) fn generate(dice: &mut Dice, abilities: Abilities, count: usize) -> Vec<Statement> {
-    let mut writer = Writer {
-        dice,
-        abilities,
-        done: Vec::new(),
-        inputs: Vec::new(),
-        definitions: String::new(),
-    };
+pub(super) fn generate(rng: &mut Rng, abilities: Abilities, count: usize) -> Vec<Statement> {
+    let mut writer =
+        Writer { rng, abilities, done: Vec::new(), inputs: Vec::new(), definitions: String::new() };
     for _ in 0..count {
-        let bits = writer.dice.pick(WIDTHS);
-        let code = writer.dice.pick(KINDS)(&mut writer, bits).replace("iN", &format!("i{bits}"));
+        let bits = writer.rng.pick(WIDTHS);
+        let code =
+            writer.rng.pick(GENERATORS)(&mut writer, bits).replace("iN", &format!("i{bits}"));
         let definitions =
             std::mem::take(&mut writer.definitions).replace("iN", &format!("i{bits}"));
         writer.done.push(Statement {
@@ -61,11 +57,11 @@ impl Writer<'_> {
     fn value(&mut self, bits: u32) -> String {
         let fitting: Vec<usize> =
             (0..self.done.len()).filter(|&index| self.done[index].bits == bits).collect();
-        self.inputs.push(match (fitting.last(), self.dice.below(5)) {
+        self.inputs.push(match (fitting.last(), self.rng.below(5)) {
             (Some(&latest), 0 | 1) if !self.inputs.contains(&latest) => latest,
-            (Some(_), 2 | 3) => self.dice.pick(&fitting),
+            (Some(_), 2 | 3) => self.rng.pick(&fitting),
             _ => {
-                self.done.push(Statement::input(bits, self.dice.number(bits)));
+                self.done.push(Statement::input(bits, self.rng.number(bits)));
                 self.done.len() - 1
             }
         });
@@ -74,15 +70,15 @@ impl Writer<'_> {
 
     /// A value or a constant.
     fn operand(&mut self, bits: u32) -> String {
-        if self.dice.one_in(3) { self.dice.number(bits).to_string() } else { self.value(bits) }
+        if self.rng.one_in(3) { self.rng.number(bits).to_string() } else { self.value(bits) }
     }
 
     /// The line that defines the `i1` `%$.if`.
     fn condition(&mut self) -> String {
-        let bits = self.dice.pick(WIDTHS);
+        let bits = self.rng.pick(WIDTHS);
         format!(
             "%$.if = icmp {} i{bits} {}, {}",
-            self.dice.pick(PREDICATES),
+            self.rng.pick(PREDICATES),
             self.value(bits),
             self.operand(bits)
         )
@@ -91,7 +87,7 @@ impl Writer<'_> {
     /// An instruction that takes `value` from one width to another.
     fn resize(&mut self, value: &str, from: u32, to: u32) -> String {
         let op = match from.cmp(&to) {
-            std::cmp::Ordering::Less => self.dice.pick(&["zext", "sext"]),
+            std::cmp::Ordering::Less => self.rng.pick(&["zext", "sext"]),
             std::cmp::Ordering::Equal => "bitcast",
             std::cmp::Ordering::Greater => "trunc",
         };
@@ -114,9 +110,10 @@ impl Writer<'_> {
 }
 
 fn plain(w: &mut Writer, bits: u32) -> String {
-    let op = w.dice.pick(&["add", "sub", "mul", "and", "or", "xor"]);
-    let (value, other) = (w.value(bits), w.operand(bits));
-    if w.dice.one_in(6) {
+    let op = w.rng.pick(&["add", "sub", "mul", "and", "or", "xor"]);
+    let value = w.value(bits);
+    let other = w.operand(bits);
+    if w.rng.one_in(6) {
         format!("%$ = {op} iN {other}, {value}")
     } else {
         format!("%$ = {op} iN {value}, {other}")
@@ -124,9 +121,10 @@ fn plain(w: &mut Writer, bits: u32) -> String {
 }
 
 fn shift(w: &mut Writer, bits: u32) -> String {
-    let (op, value) = (w.dice.pick(&["shl", "lshr", "ashr"]), w.value(bits));
-    match w.dice.one_in(2) {
-        true => format!("%$ = {op} iN {value}, {}", w.dice.below(bits as usize)),
+    let op = w.rng.pick(&["shl", "lshr", "ashr"]);
+    let value = w.value(bits);
+    match w.rng.one_in(2) {
+        true => format!("%$ = {op} iN {value}, {}", w.rng.below(bits as usize)),
         false => {
             format!("%$.by = and iN {}, {}\n%$ = {op} iN {value}, %$.by", w.value(bits), bits - 1)
         }
@@ -134,9 +132,10 @@ fn shift(w: &mut Writer, bits: u32) -> String {
 }
 
 fn divide(w: &mut Writer, bits: u32) -> String {
-    let (op, value) = (w.dice.pick(&["udiv", "sdiv", "urem", "srem"]), w.value(bits));
-    if w.dice.one_in(2) {
-        let divisor = w.dice.number(bits);
+    let op = w.rng.pick(&["udiv", "sdiv", "urem", "srem"]);
+    let value = w.value(bits);
+    if w.rng.one_in(2) {
+        let divisor = w.rng.number(bits);
         return format!(
             "%$ = {op} iN {value}, {}",
             if divisor == 0 || divisor == -1 { 7 } else { divisor }
@@ -152,7 +151,7 @@ fn divide(w: &mut Writer, bits: u32) -> String {
 }
 
 fn convert(w: &mut Writer, bits: u32) -> String {
-    let from = w.dice.pick(WIDTHS);
+    let from = w.rng.pick(WIDTHS);
     let value = w.value(from);
     format!("%$ = {}", w.resize(&value, from, bits))
 }
@@ -172,18 +171,18 @@ fn select(w: &mut Writer, bits: u32) -> String {
 
 fn intrinsic(w: &mut Writer, bits: u32) -> String {
     let first = w.value(bits);
-    let (name, rest) = match w.dice.below(7) {
-        0 => (w.dice.pick(&["abs", "ctlz", "cttz"]), ", i1 false".into()),
+    let (name, rest) = match w.rng.below(7) {
+        0 => (w.rng.pick(&["abs", "ctlz", "cttz"]), ", i1 false".into()),
         1 if bits.is_multiple_of(16) => ("bswap", String::new()),
-        1 | 2 => (w.dice.pick(&["ctpop", "bitreverse"]), String::new()),
-        3 => (w.dice.pick(&["fshl", "fshr"]), format!(", iN {first}, iN {}", w.operand(bits))),
+        1 | 2 => (w.rng.pick(&["ctpop", "bitreverse"]), String::new()),
+        3 => (w.rng.pick(&["fshl", "fshr"]), format!(", iN {first}, iN {}", w.operand(bits))),
         4 => (
-            w.dice.pick(&["fshl", "fshr"]),
+            w.rng.pick(&["fshl", "fshr"]),
             format!(", iN {}, iN {}", w.value(bits), w.operand(bits)),
         ),
-        5 => (w.dice.pick(&["smin", "smax", "umin", "umax"]), format!(", iN {}", w.operand(bits))),
+        5 => (w.rng.pick(&["smin", "smax", "umin", "umax"]), format!(", iN {}", w.operand(bits))),
         _ => (
-            w.dice.pick(&["sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"]),
+            w.rng.pick(&["sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"]),
             format!(", iN {}", w.operand(bits)),
         ),
     };
@@ -191,7 +190,7 @@ fn intrinsic(w: &mut Writer, bits: u32) -> String {
 }
 
 fn overflow(w: &mut Writer, bits: u32) -> String {
-    let name = w.dice.pick(&["sadd", "uadd", "ssub", "usub", "smul", "umul"]);
+    let name = w.rng.pick(&["sadd", "uadd", "ssub", "usub", "smul", "umul"]);
     format!(
         "%$.pair = call {{ iN, i1 }} @llvm.{name}.with.overflow.iN(iN {}, iN {})
          %$.value = extractvalue {{ iN, i1 }} %$.pair, 0
@@ -203,7 +202,9 @@ fn overflow(w: &mut Writer, bits: u32) -> String {
 }
 
 fn branch(w: &mut Writer, bits: u32) -> String {
-    let (condition, a, b) = (w.condition(), w.value(bits), w.operand(bits));
+    let condition = w.condition();
+    let a = w.value(bits);
+    let b = w.operand(bits);
     format!(
         "{condition}
          br i1 %$.if, label %$.then, label %$.else
@@ -219,8 +220,12 @@ fn branch(w: &mut Writer, bits: u32) -> String {
 
 /// A loop whose two phis swap, which a naive order of copies gets wrong.
 fn repeat(w: &mut Writer, bits: u32) -> String {
-    let (counter, op) = (w.dice.pick(WHOLE_WIDTHS), w.dice.pick(&["add", "sub", "xor"]));
-    let (limit, a, b, step) = (w.value(counter), w.value(bits), w.operand(bits), w.operand(bits));
+    let counter = w.rng.pick(WHOLE_WIDTHS);
+    let op = w.rng.pick(&["add", "sub", "xor"]);
+    let limit = w.value(counter);
+    let a = w.value(bits);
+    let b = w.operand(bits);
+    let step = w.operand(bits);
     format!(
         "%$.limit = and i{counter} {limit}, 7
          br label %$.in
@@ -240,16 +245,19 @@ fn repeat(w: &mut Writer, bits: u32) -> String {
 }
 
 fn switch(w: &mut Writer, bits: u32) -> String {
-    let (key, stride, arms) =
-        (w.dice.pick(WHOLE_WIDTHS), w.dice.pick(&[1, 1, 2, 9]), 2 + w.dice.below(5));
-    let cases = (0..2 + w.dice.below(10))
-        .map(|case| format!("i{key} {}, label %$.{}", case * stride, w.dice.below(arms)));
+    let key = w.rng.pick(WHOLE_WIDTHS);
+    let stride = w.rng.pick(&[1, 1, 2, 9]);
+    let arms = 2 + w.rng.below(5);
+    let cases = (0..2 + w.rng.below(10))
+        .map(|case| format!("i{key} {}, label %$.{}", case * stride, w.rng.below(arms)));
     let cases = cases.collect::<Vec<_>>().join(" ");
     let mut code = format!(
         "%$.key = and i{key} {}, 15\nswitch i{key} %$.key, label %$.0 [ {cases} ]\n",
         w.value(key)
     );
-    (0..arms).for_each(|arm| _ = write!(code, "$.{arm}:\nbr label %$.end\n"));
+    for arm in 0..arms {
+        _ = write!(code, "$.{arm}:\nbr label %$.end\n");
+    }
     let inputs: Vec<_> =
         (0..arms).map(|arm| format!("[ {}, %$.{arm} ]", w.operand(bits))).collect();
     code + "$.end:\n%$ = phi iN " + &inputs.join(", ")
@@ -257,15 +265,17 @@ fn switch(w: &mut Writer, bits: u32) -> String {
 
 /// Stores and a load that overlap, at any alignment, in a frame of its own.
 fn memory(w: &mut Writer, bits: u32) -> String {
-    let (first, second, loaded) =
-        (w.dice.pick(WHOLE_WIDTHS), w.dice.pick(WHOLE_WIDTHS), w.dice.pick(WHOLE_WIDTHS));
+    let first = w.rng.pick(WHOLE_WIDTHS);
+    let second = w.rng.pick(WHOLE_WIDTHS);
+    let loaded = w.rng.pick(WHOLE_WIDTHS);
     let mut place = |bits: u32| {
-        let offset = w.dice.below(9) & if w.dice.one_in(4) { !0 } else { !(bits as usize / 8 - 1) };
+        let offset = w.rng.below(9) & if w.rng.one_in(4) { !0 } else { !(bits as usize / 8 - 1) };
         (offset, 1 << (offset | 8).trailing_zeros())
     };
     let [(at0, align0), (at1, align1), (at2, align2)] = [first, second, loaded].map(&mut place);
-    let (volatile, length, result) =
-        (w.dice.pick(&["", "volatile "]), w.dice.below(17), w.resize("%got", loaded, bits));
+    let volatile = w.rng.pick(&["", "volatile "]);
+    let length = w.rng.below(17);
+    let result = w.resize("%got", loaded, bits);
     w.definitions = format!(
         "define internal iN @$(i{first} %a, i{second} %b) {{
          %area = alloca [24 x i8], align 8
@@ -285,12 +295,12 @@ fn memory(w: &mut Writer, bits: u32) -> String {
 }
 
 fn table(w: &mut Writer, bits: u32) -> String {
-    let (key, element) = (w.dice.pick(WHOLE_WIDTHS), w.dice.pick(WHOLE_WIDTHS));
-    let entries: Vec<_> =
-        (0..8).map(|_| format!("i{element} {}", w.dice.number(element))).collect();
+    let key = w.rng.pick(WHOLE_WIDTHS);
+    let element = w.rng.pick(WHOLE_WIDTHS);
+    let entries: Vec<_> = (0..8).map(|_| format!("i{element} {}", w.rng.number(element))).collect();
     w.definitions = format!(
         "@$ = {} [8 x i{element}] [{}]",
-        w.dice.pick(&["global", "private constant"]),
+        w.rng.pick(&["global", "private constant"]),
         entries.join(", ")
     );
     format!(
@@ -305,10 +315,10 @@ fn table(w: &mut Writer, bits: u32) -> String {
 
 /// A call with enough arguments to run out of registers, direct or through a pointer.
 fn call(w: &mut Writer, bits: u32) -> String {
-    let widths: Vec<u32> = (0..w.dice.below(12)).map(|_| w.dice.pick(WIDTHS)).collect();
+    let widths: Vec<u32> = (0..w.rng.below(12)).map(|_| w.rng.pick(WIDTHS)).collect();
     let types: Vec<_> = widths
         .iter()
-        .map(|bits| format!("i{bits}{}", w.dice.pick(&["", " signext", " zeroext"])))
+        .map(|bits| format!("i{bits}{}", w.rng.pick(&["", " signext", " zeroext"])))
         .collect();
     let params = types
         .iter()
@@ -324,14 +334,14 @@ fn call(w: &mut Writer, bits: u32) -> String {
         .join(", ");
     let head = format!(
         "{}{}iN",
-        w.dice.pick(&["", "", "fastcc "]),
-        w.dice.pick(&["", "signext ", "zeroext "])
+        w.rng.pick(&["", "", "fastcc "]),
+        w.rng.pick(&["", "signext ", "zeroext "])
     );
     w.definitions = format!(
         "define internal {head} @$({params}) {{\n{}\nret iN %mixed\n}}",
         w.mix(&widths, bits)
     );
-    match w.dice.below(3) {
+    match w.rng.below(3) {
         0 => format!("%$ = call {head} @$({args})"),
         1 => {
             w.definitions += "\n@$.address = global ptr @$";
@@ -351,7 +361,7 @@ fn call(w: &mut Writer, bits: u32) -> String {
 
 /// A struct that is returned as a value, and then passed in memory.
 fn struct_call(w: &mut Writer, bits: u32) -> String {
-    let widths: Vec<u32> = (0..1 + w.dice.below(5)).map(|_| w.dice.pick(WHOLE_WIDTHS)).collect();
+    let widths: Vec<u32> = (0..1 + w.rng.below(5)).map(|_| w.rng.pick(WHOLE_WIDTHS)).collect();
     let list = |each: &dyn Fn(usize, u32) -> String, between: &str| {
         widths
             .iter()
@@ -387,7 +397,7 @@ fn struct_call(w: &mut Writer, bits: u32) -> String {
 }
 
 fn variadic_call(w: &mut Writer, bits: u32) -> String {
-    let widths: Vec<u32> = (0..1 + w.dice.below(10)).map(|_| w.dice.pick(&[32, 64])).collect();
+    let widths: Vec<u32> = (0..1 + w.rng.below(10)).map(|_| w.rng.pick(&[32, 64])).collect();
     let reads: String = widths
         .iter()
         .enumerate()
@@ -410,13 +420,15 @@ fn variadic_call(w: &mut Writer, bits: u32) -> String {
 /// Arithmetic that can make no NaN, whose bits would not be the same on every machine.
 fn float(w: &mut Writer, bits: u32) -> String {
     let (ty, raw) = match w.abilities {
-        Abilities { double: true, .. } if w.dice.one_in(2) => ("double", 64),
+        Abilities { double: true, .. } if w.rng.one_in(2) => ("double", 64),
         Abilities { float: true, .. } => ("float", 32),
         _ => return plain(w, bits),
     };
-    let [from_a, from_b] = [(); 2].map(|()| w.dice.pick(&["sitofp", "uitofp"]));
-    let (a, b, op) = (w.value(32), w.value(32), w.dice.pick(&["fadd", "fsub", "fmul", "fdiv"]));
-    let test = w.dice.pick(&["oeq", "one", "olt", "ole", "ogt", "oge", "ult", "uge", "une"]);
+    let [from_a, from_b] = [(); 2].map(|()| w.rng.pick(&["sitofp", "uitofp"]));
+    let a = w.value(32);
+    let b = w.value(32);
+    let op = w.rng.pick(&["fadd", "fsub", "fmul", "fdiv"]);
+    let test = w.rng.pick(&["oeq", "one", "olt", "ole", "ogt", "oge", "ult", "uge", "une"]);
     format!(
         "%$.odd = or i32 {b}, 1
          %$.a = {from_a} i32 {a} to {ty}

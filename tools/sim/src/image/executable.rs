@@ -18,7 +18,8 @@ struct Placed<'a> {
 }
 
 pub(super) fn write(image: &Image, machine: &Machine) -> Result<Vec<u8>> {
-    let (format, mut out) = (machine.target().object, Vec::new());
+    let format = machine.target().object;
+    let mut out = Vec::new();
     let endian = crate::elf::endianness(machine.target().hooks.byte_order);
     let mut writer = Writer::new(endian, machine.pointer().bits() > 32, &mut out);
     let attributes =
@@ -36,7 +37,8 @@ pub(super) fn write(image: &Image, machine: &Machine) -> Result<Vec<u8>> {
     writer.reserve_shstrtab();
     writer.reserve_section_headers();
 
-    let (e_machine, e_flags) = (format.machine, (format.flags)(machine));
+    let e_machine = format.machine;
+    let e_flags = (format.flags)(machine);
     let header = FileHeader {
         os_abi: 0,
         abi_version: 0,
@@ -55,11 +57,15 @@ pub(super) fn write(image: &Image, machine: &Machine) -> Result<Vec<u8>> {
         writer.write(section.bytes);
     }
     writer.write_null_symbol();
-    symbols.iter().for_each(|symbol| writer.write_symbol(symbol));
+    for symbol in symbols.iter() {
+        writer.write_symbol(symbol);
+    }
     writer.write_strtab();
     writer.write_shstrtab();
     writer.write_null_section_header();
-    sections.iter().for_each(|section| writer.write_section_header(&section.header));
+    for section in sections.iter() {
+        writer.write_section_header(&section.header);
+    }
     writer.write_symtab_section_header(
         1 + image.names.all.iter().filter(|name| !name.is_global).count() as u32,
     );
@@ -118,7 +124,9 @@ fn reserve_symbols<'a>(writer: &mut Writer<'a>, image: &'a Image, sections: &[Pl
         let text = writer.add_string(name.text.as_bytes());
         writer.reserve_symbol_index(section);
         let binding = if name.is_global { elf::STB_GLOBAL } else { elf::STB_LOCAL };
-        let (st_info, st_value, st_size) = (binding << 4 | name.kind, name.address, name.size);
+        let st_info = binding << 4 | name.kind;
+        let st_value = name.address;
+        let st_size = name.size;
         Sym {
             name: Some(text),
             section,

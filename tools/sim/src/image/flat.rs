@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use dagsmith_desc::{ByteOrder, Encoding};
 
 use super::{Image, Segment};
-use crate::{MOST_MEMORY, Result, bail};
+use crate::{MAX_MEMORY, Result, bail};
 
 fn loaded(image: &Image) -> impl Iterator<Item = &Segment> {
     image.segments.iter().filter(|segment| !segment.bytes.is_empty())
@@ -15,7 +15,7 @@ pub(super) fn binary(image: &Image) -> Result<Vec<u8>> {
     let start = loaded(image).next().map_or(0, |segment| segment.address);
     let mut out = Vec::new();
     for segment in loaded(image) {
-        if segment.address - start > MOST_MEMORY / 4 {
+        if segment.address - start > MAX_MEMORY / 4 {
             bail!("{start:#x} and {:#x} are too far apart for a flat binary", segment.address);
         }
         out.resize((segment.address - start) as usize, 0);
@@ -45,7 +45,8 @@ pub(super) fn intel_hex(image: &Image) -> Result<Vec<u8>> {
                 address + bytes.len() as u64 - 1
             );
         }
-        let (mut address, mut rest) = (*address, &bytes[..]);
+        let mut address = *address;
+        let mut rest = &bytes[..];
         while !rest.is_empty() {
             if address >> 16 != upper {
                 upper = address >> 16;
@@ -54,7 +55,8 @@ pub(super) fn intel_hex(image: &Image) -> Result<Vec<u8>> {
             // A line ends at a multiple of 16, so it never crosses into the next 64 KB.
             let (line, after) = rest.split_at(rest.len().min(16 - address as usize % 16));
             record(DATA, address as u16, line);
-            (address, rest) = (address + line.len() as u64, after);
+            address += line.len() as u64;
+            rest = after;
         }
     }
     record(START_ADDRESS, 0, &(image.entry as u32).to_be_bytes());
@@ -73,7 +75,8 @@ pub(super) fn verilog(image: &Image, order: ByteOrder, word_bytes: u8) -> Result
             words.entry(address / width).or_default()[(address % width) as usize] = byte;
         }
     }
-    let (mut out, mut next) = (String::new(), None);
+    let mut out = String::new();
+    let mut next = None;
     for (index, bytes) in words {
         if next != Some(index) {
             out += &format!("@{index:08x}\n");

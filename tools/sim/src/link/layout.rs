@@ -5,9 +5,9 @@ use indexmap::IndexSet;
 use object::elf;
 
 use super::{Global, Layout, Linker, SymbolRef};
-use crate::elf::{Home, Section};
+use crate::elf::{Section, SymbolSection};
 use crate::image::Segment;
-use crate::{CONSOLE_PORT, MOST_MEMORY, Result, bail};
+use crate::{CONSOLE_PORT, MAX_MEMORY, Result, bail};
 
 /// The heap and the stack together, where the address space has room for them.
 const FREE_MEMORY: u64 = 64 << 20;
@@ -25,7 +25,7 @@ enum Part {
 
 /// The memory of the image, before it is relocated.
 pub(super) struct Placement {
-    /// What cannot be written, and what can.
+    /// The read-only segment and the writable one.
     pub segments: [Segment; 2],
     /// The address of the global offset table.
     pub table: u64,
@@ -33,7 +33,7 @@ pub(super) struct Placement {
     pub entries: IndexSet<SymbolRef>,
 }
 
-/// Nothing here unwinds, so unwind tables are left out.
+/// Whether `section` is part of the image. The runtime does not unwind, so unwind tables are not.
 pub(super) fn is_loaded(section: &Section) -> bool {
     section.flags & elf::SHF_ALLOC != 0
         && section.name != ".eh_frame"
@@ -77,10 +77,10 @@ impl Segment {
         let start = self.end().checked_next_multiple_of(align);
         let end = start
             .and_then(|start| start.checked_add(size))
-            .filter(|end| end - self.address <= MOST_MEMORY);
+            .filter(|end| end - self.address <= MAX_MEMORY);
         let (Some(start), Some(end)) = (start, end) else {
             bail!(
-                "the sections at {:#x} take more than the limit of {MOST_MEMORY} bytes",
+                "the sections at {:#x} take more than the limit of {MAX_MEMORY} bytes",
                 self.address
             );
         };
@@ -96,9 +96,10 @@ impl Segment {
 impl Linker<'_> {
     pub(super) fn place(&mut self, layout: &Layout, entry: &str) -> Result<Placement> {
         let pointer = self.machine.pointer();
-        let (step, small) = (u64::from(pointer.bytes()), pointer.bits() <= 16);
+        let step = u64::from(pointer.bytes());
+        let small = pointer.bits() <= 16;
         let first = match self.globals[entry] {
-            Global::Defined { symbol, .. } => Some((symbol.object, self.symbol(symbol).home)),
+            Global::Defined { symbol, .. } => Some((symbol.object, self.symbol(symbol).section)),
             _ => None,
         };
         let mut fixed =
@@ -138,7 +139,7 @@ impl Linker<'_> {
         &mut self,
         segment: &mut Segment,
         part: Part,
-        first: Option<(usize, Home)>,
+        first: Option<(usize, SymbolSection)>,
     ) -> Result {
         let mut sections = Vec::new();
         for (object, file) in self.objects.iter_mut().map(|object| &mut object.file).enumerate() {
@@ -147,11 +148,9 @@ impl Linker<'_> {
                 .iter_mut()
                 .enumerate()
                 .filter(|(_, section)| is_loaded(section) && part_of(section) == part);
-            sections.extend(
-                own.map(|(index, section)| {
-                    (first != Some((object, Home::Section(index))), section)
-                }),
-            );
+            sections.extend(own.map(|(index, section)| {
+                (first != Some((object, SymbolSection::Index(index))), section)
+            }));
         }
         sections.sort_by_key(|(later, section)| (*later, priority(section)));
         for (_, section) in sections {

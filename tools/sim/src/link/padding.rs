@@ -5,7 +5,7 @@
 
 use dagsmith_desc::Machine;
 
-use crate::elf::{File, Home, Section};
+use crate::elf::{File, Section, SymbolSection};
 use crate::{Result, bail};
 
 /// Bytes that were deleted.
@@ -26,7 +26,7 @@ pub(super) fn trim(machine: &Machine, file: &mut File) -> Result {
         file.sections.iter_mut().map(|section| trim_section(machine, section, relaxation.align));
     let gaps = trimmed.collect::<Result<Vec<_>>>()?;
     for symbol in &mut file.symbols {
-        if let Home::Section(index) = symbol.home {
+        if let SymbolSection::Index(index) = symbol.section {
             let end = moved(&gaps[index], symbol.value.saturating_add(symbol.size));
             symbol.value = moved(&gaps[index], symbol.value);
             symbol.size = end.saturating_sub(symbol.value);
@@ -41,10 +41,12 @@ pub(super) fn trim(machine: &Machine, file: &mut File) -> Result {
 }
 
 fn trim_section(machine: &Machine, section: &mut Section, align_number: u32) -> Result<Vec<Gap>> {
-    let (mut gaps, mut kept, mut done) = (Vec::new(), Vec::new(), 0);
+    let mut gaps = Vec::new();
+    let mut kept = Vec::new();
+    let mut done = 0;
     for row in section.relocations.iter().filter(|row| row.number == align_number) {
-        let (start, end) =
-            (row.offset as usize, row.offset.saturating_add(row.addend as u64) as usize);
+        let start = row.offset as usize;
+        let end = row.offset.saturating_add(row.addend as u64) as usize;
         if start < done || end > section.bytes.len() {
             bail!("the padding at {}+{start:#x} lies outside the code", section.name);
         }
@@ -60,8 +62,11 @@ fn trim_section(machine: &Machine, section: &mut Section, align_number: u32) -> 
     }
     if !gaps.is_empty() {
         kept.extend(&section.bytes[done..]);
-        (section.size, section.bytes) = (kept.len() as u64, kept);
-        section.relocations.iter_mut().for_each(|row| row.offset = moved(&gaps, row.offset));
+        section.size = kept.len() as u64;
+        section.bytes = kept;
+        for row in &mut section.relocations {
+            row.offset = moved(&gaps, row.offset);
+        }
     }
     Ok(gaps)
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::layout::{Placement, is_loaded};
 use super::{Linker, SymbolRef};
-use crate::elf::{Home, Relocation, Section};
+use crate::elf::{Relocation, Section, SymbolSection};
 use crate::{LinkError, Result, bail};
 
 /// What each ELF number of a target's relocations of instructions means.
@@ -127,8 +127,8 @@ impl Linker<'_> {
                 segment.bytes.get_mut(offset(segment.address)?..).filter(|rest| !rest.is_empty())
             });
             relocator.apply(site, place.unwrap_or_default()).map_err(|why| {
-                let (object, symbol) =
-                    (&self.objects[site.object].name, &self.symbol(site.symbol()).name);
+                let object = &self.objects[site.object].name;
+                let symbol = &self.symbol(site.symbol()).name;
                 LinkError(format!(
                     "{object}: at {}+{:#x}, `{symbol}`: {why}",
                     site.section.name, site.row.offset
@@ -195,7 +195,7 @@ impl Relocator<'_> {
 
     fn partner<'a>(&'a self, site: Site<'a>) -> Option<(Site<'a>, Base)> {
         let label = self.linker.symbol(site.symbol());
-        let Home::Section(index) = label.home else { return None };
+        let SymbolSection::Index(index) = label.section else { return None };
         let section = &self.linker.objects[site.object].file.sections[index];
         let row = section
             .relocations
@@ -220,7 +220,8 @@ impl Relocator<'_> {
         place: &mut [u8],
     ) -> Result<usize> {
         let machine = self.linker.machine;
-        let (format, pointer) = (machine.target().object, machine.pointer());
+        let format = machine.target().object;
+        let pointer = machine.pointer();
         let is_there = |&inst: &&'static Inst| {
             let bits = self.get(place.get(..inst.size())?);
             (bits & inst.fixed.mask == inst.fixed.value).then_some((
@@ -242,7 +243,8 @@ impl Relocator<'_> {
         {
             whole = (whole >> kind.scale).wrapping_sub(site.address() >> kind.scale) << kind.scale;
         }
-        let (signed, unsigned) = (pointer.wrap(whole as i64), (whole & pointer.mask()) as i64);
+        let signed = pointer.wrap(whole as i64);
+        let unsigned = (whole & pointer.mask()) as i64;
         let reached = modifier == Modifier::NONE
             || Ty::int(format.operator_bits.into()).wrap(signed) == signed;
         let filled = [unsigned, signed]

@@ -1,35 +1,36 @@
-//! What each step does.
+//! What each micro-operation does.
 
 use std::ops::Range;
 
 use super::memory::Memory;
-use super::step::{Action, Step, Wide};
+use super::micro_op::{Action, MicroOp, Wide};
 use super::translate::Program;
 use super::{Cause, Stop};
 
 impl Program {
-    /// Does `steps`, and gives the address to go on at, which is `next` unless one jumps. With a
-    /// stop comes the index of its step.
+    /// Does `ops`, and gives the address to go on at, which is `next` unless one jumps. With a
+    /// stop comes the index of the one that caused it.
     #[inline]
     pub(super) fn execute(
         &mut self,
-        steps: Range<u32>,
+        ops: Range<u32>,
         mut next: u64,
         memory: &mut Memory,
     ) -> Result<u64, (u32, Stop)> {
-        let (slots, highs) = (&mut self.slots[..], &mut self.highs[..]);
-        let mut rest = self.steps[steps.start as usize..steps.end as usize].iter();
-        while let Some(step) = rest.next() {
-            match step.value(slots, highs, memory, &mut next) {
-                Ok(value) => slots[step.to as usize] = value,
-                Err(stop) => return Err((steps.end - 1 - rest.len() as u32, stop)),
+        let slots = &mut self.slots[..];
+        let highs = &mut self.highs[..];
+        let mut rest = self.ops[ops.start as usize..ops.end as usize].iter();
+        while let Some(op) = rest.next() {
+            match op.value(slots, highs, memory, &mut next) {
+                Ok(value) => slots[op.to as usize] = value,
+                Err(stop) => return Err((ops.end - 1 - rest.len() as u32, stop)),
             }
         }
         Ok(next)
     }
 }
 
-impl Step {
+impl MicroOp {
     #[inline]
     fn value(
         &self,
@@ -39,7 +40,8 @@ impl Step {
         next: &mut u64,
     ) -> Result<i64, Stop> {
         let value = |index: usize| slots[self.from[index] as usize];
-        let (x, y) = (value(0), value(1));
+        let x = value(0);
+        let y = value(1);
         Ok(match self.action {
             Action::Add { unused } => x.wrapping_add(y) << unused >> unused,
             Action::Sub { unused } => x.wrapping_sub(y) << unused >> unused,

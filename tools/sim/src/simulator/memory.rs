@@ -6,7 +6,7 @@ use super::{Cause, Stop};
 use crate::{CONSOLE_PORT, EXIT_PORT, Image};
 
 pub(super) struct Memory {
-    /// The writable ones first, since most accesses go there.
+    /// The segments, the writable ones first, since most accesses go there.
     regions: Vec<Region>,
     order: ByteOrder,
     pub address_mask: u64,
@@ -29,7 +29,7 @@ pub(super) struct Access {
 }
 
 impl Access {
-    /// No access needs more alignment than a word has.
+    /// An access to a `ty` of up to 8 bytes. None needs more alignment than a word has.
     pub fn new(machine: &Machine, ty: Ty) -> Option<Access> {
         let strict = (machine.target().hooks.strict_align)(machine);
         let align =

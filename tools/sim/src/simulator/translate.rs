@@ -1,4 +1,4 @@
-//! From an instruction's semantics and operands to steps over one array of values.
+//! From an instruction's semantics and operands to micro-operations over one array of values.
 //!
 //! The array holds the registers, then the values within one instruction, then constants. Each
 //! value is sign-extended from its type. A second array holds the upper halves of 128-bit values.
@@ -10,15 +10,15 @@ use dagsmith_desc::{Kind, Machine, McInst, Op, OpTraits, Reg, ReturnAddress, Ter
 use rustc_hash::FxHashMap;
 
 use super::memory::Access;
-use super::step::{Action, Comparison, Slot, Step, Wide, unused};
+use super::micro_op::{Action, Comparison, MicroOp, Slot, Wide, unused};
 
 /// Takes the results that nothing reads.
 const DISCARD: Slot = 128;
 const TEMPORARIES: Range<Slot> = 129..512;
 
-/// The steps of all instructions so far, and the values that they work on.
+/// The micro-operations of all instructions so far, and the values that they work on.
 pub(super) struct Program {
-    pub steps: Vec<Step>,
+    pub ops: Vec<MicroOp>,
     pub slots: Vec<i64>,
     /// The upper half of each value that is no constant. A constant has two equal halves.
     pub highs: Vec<i64>,
@@ -40,7 +40,7 @@ impl Program {
             bits.unwrap_or(machine.word().bits())
         };
         Program {
-            steps: Vec::new(),
+            ops: Vec::new(),
             slots: vec![0; TEMPORARIES.end as usize],
             highs: vec![0; TEMPORARIES.end as usize],
             constants: FxHashMap::default(),
@@ -67,14 +67,14 @@ impl Program {
         self.highs[reg.index()] = (value >> 64) as i64;
     }
 
-    /// The steps of the instruction whose bytes are at `place`, unless it is opaque.
+    /// The micro-operations of the instruction whose bytes are at `place`, unless it is opaque.
     pub fn translate(
         &mut self,
         machine: &Machine,
         decoded: McInst,
         place: Range<u64>,
     ) -> Option<Range<u32>> {
-        let start = self.steps.len() as u32;
+        let start = self.ops.len() as u32;
         Translator {
             program: self,
             machine,
@@ -84,7 +84,7 @@ impl Program {
             delayed: Vec::new(),
         }
         .instruction()?;
-        Some(start..self.steps.len() as u32)
+        Some(start..self.ops.len() as u32)
     }
 }
 
@@ -95,7 +95,7 @@ struct Translator<'a> {
     place: Range<u64>,
     free: Range<Slot>,
     /// Stores and jumps, which wait until every statement has read what it needs.
-    delayed: Vec<Step>,
+    delayed: Vec<MicroOp>,
 }
 
 fn is_wide(ty: Ty) -> bool {
@@ -109,14 +109,15 @@ impl Translator<'_> {
         let operands: Vec<Slot> = (0..inst.form.operands.len())
             .map(|index| self.operand(index))
             .collect::<Option<_>>()?;
-        let (mut results, mut wide_results) = (Vec::new(), Vec::new());
+        let mut results = Vec::new();
+        let mut wide_results = Vec::new();
         for (stmt, tree) in inst.semantics.iter().zip(&trees) {
             let mut value = self.tree(tree, &operands)?;
             if let Some(output) = stmt.output {
                 let reg = self.decoded.operands[usize::from(output)].reg()?.physical()?;
                 if is_wide(tree.ty) {
-                    let from = [self.step(Action::Wide(Wide::Copy), &[value])?; 3];
-                    wide_results.push(Step {
+                    let from = [self.push(Action::Wide(Wide::Copy), &[value])?; 3];
+                    wide_results.push(MicroOp {
                         action: Action::Wide(Wide::Copy),
                         to: reg.0.into(),
                         from,
@@ -136,9 +137,9 @@ impl Translator<'_> {
                 results.push((reg, value));
             }
         }
-        self.program.steps.append(&mut self.delayed);
-        self.program.steps.append(&mut wide_results);
-        match (&results[..], self.program.steps.last_mut()) {
+        self.program.ops.append(&mut self.delayed);
+        self.program.ops.append(&mut wide_results);
+        match (&results[..], self.program.ops.last_mut()) {
             (&[(reg, value)], Some(last))
                 if TEMPORARIES.contains(&value)
                     && last.to == value
@@ -146,14 +147,19 @@ impl Translator<'_> {
             {
                 last.to = reg.0.into();
             }
-            _ => results.into_iter().try_for_each(|(reg, value)| self.write(reg, value))?,
+            _ => {
+                for (reg, value) in results {
+                    self.write(reg, value)?;
+                }
+            }
         }
         (!trees.is_empty()).then_some(())
     }
 
     /// The value of an input; a pc-relative one is the address that it leads to.
     fn operand(&mut self, index: usize) -> Option<Slot> {
-        let (form, operand) = (self.decoded.inst.form, self.decoded.operands[index]);
+        let form = self.decoded.inst.form;
+        let operand = self.decoded.operands[index];
         match form.operands[index].kind {
             _ if index < form.outputs.into() => Some(DISCARD),
             Kind::Imm(kind) if kind.pc_relative => {
@@ -217,7 +223,7 @@ impl Translator<'_> {
         let access = Access::new(self.machine, if is_wide(suffix) { Ty::i64 } else { suffix })?;
         match (op, values) {
             (Op::load, _) if is_wide(suffix) => {
-                self.step(Action::Wide(Wide::Load(access)), &[base, offset])
+                self.push(Action::Wide(Wide::Load(access)), &[base, offset])
             }
             (Op::store, &[value]) if is_wide(suffix) => {
                 self.delay(Action::Wide(Wide::Store(access)), [base, offset, value]);
@@ -225,16 +231,16 @@ impl Translator<'_> {
             }
             _ if is_wide(suffix) => None,
             (Op::zextload, _) => {
-                self.step(Action::Load { access, unused: unused(ty) }, &[base, offset])
+                self.push(Action::Load { access, unused: unused(ty) }, &[base, offset])
             }
-            (_, []) => self.step(Action::Load { access, unused: unused(suffix) }, &[base, offset]),
+            (_, []) => self.push(Action::Load { access, unused: unused(suffix) }, &[base, offset]),
             (Op::store | Op::atomic_store, &[value]) => {
                 self.delay(Action::Store(access), [base, offset, value]);
                 Some(DISCARD)
             }
             (_, &[first, ..]) => {
-                let address = self.step(Action::Add { unused: 0 }, &[base, offset])?;
-                self.step(Action::Update(operation, access), &[first, *values.last()?, address])
+                let address = self.push(Action::Add { unused: 0 }, &[base, offset])?;
+                self.push(Action::Update(operation, access), &[first, *values.last()?, address])
             }
         }
     }
@@ -246,15 +252,15 @@ impl Translator<'_> {
             (Op::br | Op::brind | Op::tail_call, &[target]) => (always, target),
             (Op::call, &[target]) => (always, self.call(target)?),
             (Op::ret, _) => (always, self.return_address()?),
-            (Op::trap | Op::debug_trap, _) => return self.step(Action::Trap, &[]).map(drop),
+            (Op::trap | Op::debug_trap, _) => return self.push(Action::Trap, &[]).map(drop),
             _ => return None,
         };
         // The jump takes over a comparison that was made just for it.
-        let (comparison, x, y) = match self.program.steps.last() {
-            Some(&Step { action: Action::Compare(comparison), to, from: [x, y, _] })
+        let (comparison, x, y) = match self.program.ops.last() {
+            Some(&MicroOp { action: Action::Compare(comparison), to, from: [x, y, _] })
                 if to == condition && TEMPORARIES.contains(&to) =>
             {
-                self.program.steps.pop();
+                self.program.ops.pop();
                 (comparison, x, y)
             }
             _ => (Comparison::DIFFERS, condition, self.constant(0)),
@@ -265,12 +271,15 @@ impl Translator<'_> {
 
     /// Leaves the return address where the target says, and gives a copy of `target` from before.
     fn call(&mut self, target: Slot) -> Option<Slot> {
-        let (frame, pointer) = (self.machine.target().frame, self.machine.address());
-        let (target, back) = (self.sum(pointer, target, 0)?, self.address(self.place.end));
+        let frame = self.machine.target().frame;
+        let pointer = self.machine.address();
+        let target = self.sum(pointer, target, 0)?;
+        let back = self.address(self.place.end);
         match frame.return_address {
             ReturnAddress::Register(link) => self.write(link, back)?,
             ReturnAddress::Pushed => {
-                let (top, zero) = (self.move_stack(-i64::from(pointer.bytes()))?, self.constant(0));
+                let top = self.move_stack(-i64::from(pointer.bytes()))?;
+                let zero = self.constant(0);
                 self.delay(Action::Store(Access::new(self.machine, pointer)?), [top, zero, back]);
             }
         }
@@ -278,12 +287,13 @@ impl Translator<'_> {
     }
 
     fn return_address(&mut self) -> Option<Slot> {
-        let (pointer, bytes) = (self.machine.address(), i64::from(self.machine.address().bytes()));
+        let pointer = self.machine.address();
+        let bytes = i64::from(self.machine.address().bytes());
         match self.machine.target().frame.return_address {
             ReturnAddress::Register(link) => self.read(link),
             ReturnAddress::Pushed => {
                 let from = [self.move_stack(bytes)?, self.constant(-bytes)];
-                self.step(
+                self.push(
                     Action::Load { access: Access::new(self.machine, pointer)?, unused: 0 },
                     &from,
                 )
@@ -301,7 +311,7 @@ impl Translator<'_> {
     fn apply(&mut self, operation: Operation, values: &[Slot]) -> Option<Slot> {
         if operation.has_vectors() {
             operation.apply_to_vectors([0; 3])?;
-            return self.step(Action::Wide(Wide::Apply(operation)), values);
+            return self.push(Action::Wide(Wide::Apply(operation)), values);
         }
         let known = |index: usize| values.get(index).map_or(Some(0), |&slot| self.known(slot));
         // Whether an operation has a value does not depend on its operands.
@@ -309,7 +319,7 @@ impl Translator<'_> {
         match operation.op {
             _ if (0..3).all(|index| known(index).is_some()) => Some(self.constant(folded)),
             Op::sext_inreg => self.sum(operation.suffix, values[0], 0),
-            _ => self.step(Action::of(operation, known(1)), values),
+            _ => self.push(Action::of(operation, known(1)), values),
         }
     }
 
@@ -328,18 +338,19 @@ impl Translator<'_> {
             return Some(info.constant.map_or(reg.0.into(), |value| self.constant(value)));
         };
         lower.iter().rev().try_fold(self.read(top)?, |high, &part| {
-            let (width, low) = (self.program.width(part), self.read(part)?);
+            let width = self.program.width(part);
+            let low = self.read(part)?;
             let high = self.apply_to_number(Op::shl, high, width.bits().into())?;
             let low = self.apply_to_number(Op::and, low, width.mask() as i64)?;
-            self.step(Action::Add { unused: 0 }, &[high, low])
+            self.push(Action::Add { unused: 0 }, &[high, low])
         })
     }
 
     fn write(&mut self, reg: Reg, mut value: Slot) -> Option<()> {
         if is_plain(self.machine, reg) {
-            let (action, zero) =
-                (Action::Add { unused: unused(self.program.width(reg)) }, self.constant(0));
-            self.program.steps.push(Step { action, to: reg.0.into(), from: [value, zero, zero] });
+            let action = Action::Add { unused: unused(self.program.width(reg)) };
+            let zero = self.constant(0);
+            self.program.ops.push(MicroOp { action, to: reg.0.into(), from: [value, zero, zero] });
         }
         for &part in self.machine.reg(reg).parts {
             let rest =
@@ -361,18 +372,19 @@ impl Translator<'_> {
 
     fn sum(&mut self, ty: Ty, value: Slot, number: i64) -> Option<Slot> {
         let values = [value, self.constant(number)];
-        self.step(Action::Add { unused: unused(ty) }, &values)
+        self.push(Action::Add { unused: unused(ty) }, &values)
     }
 
-    fn step(&mut self, action: Action, values: &[Slot]) -> Option<Slot> {
-        let (to, zero) = (self.free.next()?, self.constant(0));
+    fn push(&mut self, action: Action, values: &[Slot]) -> Option<Slot> {
+        let to = self.free.next()?;
+        let zero = self.constant(0);
         let from = std::array::from_fn(|index| values.get(index).copied().unwrap_or(zero));
-        self.program.steps.push(Step { action, to, from });
+        self.program.ops.push(MicroOp { action, to, from });
         Some(to)
     }
 
     fn delay(&mut self, action: Action, from: [Slot; 3]) {
-        self.delayed.push(Step { action, to: DISCARD, from });
+        self.delayed.push(MicroOp { action, to: DISCARD, from });
     }
 
     fn address(&mut self, address: u64) -> Slot {

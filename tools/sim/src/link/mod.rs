@@ -8,7 +8,7 @@ use dagsmith_desc::Machine;
 use indexmap::IndexMap;
 use object::elf;
 
-use crate::elf::{File, Home, Section, Symbol};
+use crate::elf::{File, Section, Symbol, SymbolSection};
 use crate::image::{Name, Names};
 use crate::runtime::Runtime;
 use crate::{Image, LinkError, Result, bail};
@@ -45,7 +45,9 @@ pub fn link(machine: &Machine, inputs: &[Input], layout: &Layout) -> Result<Imag
     for (name, address) in &layout.symbols {
         linker.globals.insert(name.clone(), Global::Address(*address));
     }
-    inputs.iter().try_for_each(|input| linker.add(input))?;
+    for input in inputs {
+        linker.add(input)?;
+    }
     linker.globals.entry(entry.into()).or_insert(Global::Wanted { by: None });
     linker.add_runtime()?;
 
@@ -103,7 +105,7 @@ impl Linker<'_> {
         self.objects.push(Object { name: input.name.clone(), file });
         for index in 0..self.objects[object].file.symbols.len() {
             self.resolve(SymbolRef { object, index })?;
-            self.house_common(SymbolRef { object, index });
+            self.allocate_common(SymbolRef { object, index });
         }
         Ok(())
     }
@@ -134,13 +136,13 @@ impl Linker<'_> {
     fn resolve(&mut self, at: SymbolRef) -> Result {
         let symbol = self.symbol(at);
         let name = symbol.name.clone();
-        let strength = match (symbol.binding, symbol.home) {
-            (elf::STB_LOCAL, _) | (elf::STB_WEAK, Home::Undefined) => return Ok(()),
-            (_, Home::Undefined) => {
+        let strength = match (symbol.binding, symbol.section) {
+            (elf::STB_LOCAL, _) | (elf::STB_WEAK, SymbolSection::Undefined) => return Ok(()),
+            (_, SymbolSection::Undefined) => {
                 self.globals.entry(name).or_insert(Global::Wanted { by: Some(at.object) });
                 return Ok(());
             }
-            (_, Home::Common) => Strength::Common { size: symbol.size },
+            (_, SymbolSection::Common) => Strength::Common { size: symbol.size },
             (elf::STB_GLOBAL, _) => Strength::Strong,
             _ => Strength::Weak,
         };
@@ -159,11 +161,11 @@ impl Linker<'_> {
     }
 
     /// Gives a common symbol a section of its own.
-    fn house_common(&mut self, at: SymbolRef) {
+    fn allocate_common(&mut self, at: SymbolRef) {
         let File { symbols, sections, .. } = &mut self.objects[at.object].file;
         let symbol = &mut symbols[at.index];
-        if symbol.home == Home::Common {
-            symbol.home = Home::Section(sections.len());
+        if symbol.section == SymbolSection::Common {
+            symbol.section = SymbolSection::Index(sections.len());
             sections.push(Section {
                 name: ".bss".into(),
                 kind: elf::SHT_NOBITS,
@@ -184,7 +186,8 @@ impl Linker<'_> {
         })
     }
 
-    /// A member may need others, also through calls that only the code generator makes.
+    /// Adds the runtime's functions until none is wanted. One may need others, also through calls
+    /// that only the code generator makes.
     fn add_runtime(&mut self) -> Result {
         let mut runtime = Runtime::new(self.machine);
         loop {
@@ -193,7 +196,9 @@ impl Linker<'_> {
             if objects.is_empty() {
                 return Ok(());
             }
-            objects.iter().try_for_each(|object| self.add(object))?;
+            for object in &objects {
+                self.add(object)?;
+            }
         }
     }
 
@@ -220,7 +225,7 @@ impl Linker<'_> {
         }
     }
 
-    /// Zero for a weak symbol that nothing defines.
+    /// The address of the global `name`: zero for a weak symbol that nothing defines.
     fn global_address(&self, name: &str) -> u64 {
         match self.globals.get(name) {
             Some(&Global::Defined { symbol, .. }) => self.own_address(symbol),
@@ -231,8 +236,8 @@ impl Linker<'_> {
 
     fn own_address(&self, at: SymbolRef) -> u64 {
         let symbol = self.symbol(at);
-        match symbol.home {
-            Home::Section(index) => {
+        match symbol.section {
+            SymbolSection::Index(index) => {
                 self.objects[at.object].file.sections[index].address.wrapping_add(symbol.value)
             }
             _ => symbol.value,
@@ -253,7 +258,7 @@ impl Linker<'_> {
         for (object, Object { file, .. }) in self.objects.iter().enumerate() {
             for (index, symbol) in file.symbols.iter().enumerate() {
                 let at = SymbolRef { object, index };
-                let placed = matches!(symbol.home, Home::Section(home) if layout::is_loaded(&file.sections[home]));
+                let placed = matches!(symbol.section, SymbolSection::Index(at) if layout::is_loaded(&file.sections[at]));
                 if placed && symbol.is_named() && self.definition(at) == Some(at) {
                     all.push(Name::of(symbol, self.own_address(at)));
                 }

@@ -8,7 +8,7 @@ mod statements;
 
 use std::fmt::Write;
 
-use crate::dice::Dice;
+use crate::rng::Rng;
 pub(crate) use statements::Abilities;
 
 /// Writes out what `main` has stored in `@out`. It is folded up, as it is the same in every report.
@@ -56,22 +56,24 @@ pub(crate) struct Program {
 
 impl Program {
     pub fn new(seed: u64, abilities: Abilities) -> Program {
-        let mut dice = Dice::new(seed);
-        let count = 4 + dice.below(40);
-        let statements = statements::generate(&mut dice, abilities, count);
+        let mut rng = Rng::new(seed);
+        let count = 4 + rng.below(40);
+        let statements = statements::generate(&mut rng, abilities, count);
         // Showing all would give every value a second use, which keeps patterns from matching.
         let is_read =
             |index: usize| statements[index..].iter().any(|later| later.inputs.contains(&index));
         let shown =
-            (0..statements.len()).filter(|&index| !is_read(index) || dice.one_in(4)).collect();
+            (0..statements.len()).filter(|&index| !is_read(index) || rng.one_in(4)).collect();
         Program { statements, shown }
     }
 
     /// The program as IR.
     pub fn text(&self) -> String {
-        let (mut definitions, mut main) = (String::new(), String::new());
+        let mut definitions = String::new();
+        let mut main = String::new();
         for index in self.needed() {
-            let (statement, name) = (&self.statements[index], format!("v{index}"));
+            let statement = &self.statements[index];
+            let name = format!("v{index}");
             let mut code = statement.code.replace('$', &name);
             for (position, input) in statement.inputs.iter().enumerate() {
                 code = code.replace(&format!("{{{position}}}"), &format!("%v{input}"));
@@ -81,7 +83,8 @@ impl Program {
         }
         for (position, &index) in self.shown.iter().enumerate() {
             let bits = self.statements[index].bits;
-            let (stored, mut value) = (bits.next_power_of_two().max(8), format!("%v{index}"));
+            let stored = bits.next_power_of_two().max(8);
+            let mut value = format!("%v{index}");
             if stored != bits {
                 _ = writeln!(main, "  {value}.shown = zext i{bits} {value} to i{stored}");
                 value += ".shown";
@@ -102,10 +105,14 @@ impl Program {
     /// The statements on which those that are shown depend, in order.
     fn needed(&self) -> Vec<usize> {
         let mut needed = vec![false; self.statements.len()];
-        self.shown.iter().for_each(|&index| needed[index] = true);
+        for &index in self.shown.iter() {
+            needed[index] = true;
+        }
         for index in (0..needed.len()).rev() {
             if needed[index] {
-                self.statements[index].inputs.iter().for_each(|&input| needed[input] = true);
+                for &input in self.statements[index].inputs.iter() {
+                    needed[input] = true;
+                }
             }
         }
         (0..needed.len()).filter(|&index| needed[index]).collect()

@@ -14,7 +14,7 @@ use crate::subject::{Subject, Variant};
 use crate::{Progress, Section};
 
 /// The most sets of imaginary instructions that are tried for one that is smaller still.
-const MOST_TRIES: usize = 300;
+const MAX_TRIES: usize = 300;
 
 struct Probe {
     name: String,
@@ -27,7 +27,7 @@ struct Probe {
 const BINARY: &[&str] = &["add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "and", "or", "xor", "shl", "lshr", "ashr"];
 const PREDICATES: &[&str] = &["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];
 
-/// `T` is the type.
+/// The names and bodies of the probes that are made for each integer type `T`.
 #[rustfmt::skip]
 const TYPED: &[(&str, &str)] = &[
     ("a constant",  "ret T 93"),
@@ -64,7 +64,9 @@ fn probes() -> Vec<Probe> {
     let mut add = |name: String, body: &str, ty: &str| {
         probes.push(Probe { name, body: body.replace('T', ty), ty: ty.into() })
     };
-    UNTYPED.iter().for_each(|(name, body)| add((*name).into(), body, "i8"));
+    for (name, body) in UNTYPED.iter() {
+        add((*name).into(), body, "i8");
+    }
     for ty in ["i8", "i16", "i32", "i64"] {
         for op in BINARY {
             add(
@@ -86,7 +88,9 @@ fn probes() -> Vec<Probe> {
                 ty,
             );
         }
-        TYPED.iter().for_each(|(name, body)| add(format!("{name} {ty}"), body, ty));
+        for (name, body) in TYPED.iter() {
+            add(format!("{name} {ty}"), body, ty);
+        }
     }
     probes
 }
@@ -160,10 +164,10 @@ fn closing_set(variant: &Variant, failed: &[&Probe]) -> Option<Vec<Candidate>> {
     let vital: u32 = members(best).map(|index| 1 << index).filter(|bit| !closes(all & !bit)).sum();
     let mut sets = vec![vital];
     let mut tries = 0;
-    while sets.first().is_some_and(|set| set.count_ones() < best.count_ones()) && tries < MOST_TRIES
+    while sets.first().is_some_and(|set| set.count_ones() < best.count_ones()) && tries < MAX_TRIES
     {
         best =
-            sets.iter().take(MOST_TRIES - tries).copied().find(|&set| closes(set)).unwrap_or(best);
+            sets.iter().take(MAX_TRIES - tries).copied().find(|&set| closes(set)).unwrap_or(best);
         tries += sets.len();
         let later = |set: u32| {
             members(all & !vital)

@@ -1,4 +1,4 @@
-//! The steps that instructions are translated into.
+//! The micro-operations that instructions are translated into.
 
 use dagsmith_desc::eval::Operation;
 use dagsmith_desc::{Op, Ty};
@@ -8,13 +8,13 @@ use super::memory::Access;
 /// An index into the array of values.
 pub(super) type Slot = u32;
 
-pub(super) struct Step {
+pub(super) struct MicroOp {
     pub action: Action,
     pub to: Slot,
     pub from: [Slot; 3],
 }
 
-/// What a step does with its values `x`, `y` and `z`. `unused` is 64 less the width of its result.
+/// What a micro-operation does with `x`, `y` and `z`. `unused` is 64 less the width of its result.
 #[repr(u8)]
 pub(super) enum Action {
     Add {
@@ -37,7 +37,7 @@ pub(super) enum Action {
         left: u8,
         right: u8,
     },
-    /// The same with zeros.
+    /// Shifts `x` to the left, then to the right with zeros.
     UnsignedField {
         left: u8,
         right: u8,
@@ -77,7 +77,7 @@ impl Comparison {
     }
 }
 
-/// What a step does with values of 128 bits.
+/// What a micro-operation does with values of 128 bits.
 #[derive(Clone, Copy)]
 pub(super) enum Wide {
     Copy,

@@ -1,12 +1,16 @@
 //! Runs an image by the semantics that its target declares.
 //!
-//! When an instruction is first reached, it and those up to the next jump are translated into one
-//! stretch of steps, which can be entered at any of them. Code cannot be written, so a translation
+//! Walking an instruction's expression trees each time that it runs would be slow. So when an
+//! instruction is first reached, it and those up to the next jump are decoded and translated into
+//! one *block* of micro-operations over an array of values. `addi a0, a1, 4` becomes a single `Add`
+//! of the slots of `a1` and of the constant 4, into the slot of `a0`.
+//!
+//! A block can be entered at any of its instructions. Code cannot be written, so a translation
 //! stays right.
 
 mod execute;
 mod memory;
-mod step;
+mod micro_op;
 mod translate;
 
 use std::collections::BTreeMap;
@@ -16,7 +20,7 @@ use dagsmith_desc::{Inst, Machine, Reg, Style};
 
 use crate::Image;
 use memory::Memory;
-use step::Action;
+use micro_op::Action;
 use translate::Program;
 
 /// A CPU and its memory.
@@ -44,10 +48,11 @@ struct Translated {
     inst: &'static Inst,
     address: u64,
     next: u64,
-    steps: Range<u32>,
-    /// The index of the last instruction of its stretch.
+    /// Its micro-operations.
+    ops: Range<u32>,
+    /// The index of the last instruction of its block.
     last: usize,
-    /// How often execution came into the stretch here, and how often it left after this.
+    /// How often execution came into the block here, and how often it left after this.
     entries: u64,
     exits: u64,
 }
@@ -69,7 +74,7 @@ pub struct Fault {
 #[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Cause {
-    /// It has taken as many steps as it may. With a higher limit, it goes on.
+    /// It has executed as many instructions as it may. With a higher limit, it goes on.
     #[error("the program is still running after {0} instructions")]
     Limit(u64),
     /// It read an address at which there is no memory.
@@ -188,7 +193,7 @@ impl<'a> Simulator<'a> {
             if self.steps >= limit {
                 break Cause::Limit(self.steps).into();
             }
-            match self.execute_stretch(limit - self.steps) {
+            match self.execute_block(limit - self.steps) {
                 Ok(pc) => last = pc,
                 Err(stop) => break stop,
             }
@@ -213,7 +218,8 @@ impl<'a> Simulator<'a> {
     ) -> Result<u8, Fault> {
         let registers = self.machine.target().registers;
         loop {
-            let (before, steps) = (self.program.slots[..registers.len()].to_vec(), self.steps);
+            let before = self.program.slots[..registers.len()].to_vec();
+            let steps = self.steps;
             let line = self.describe(self.pc);
             let outcome = self.run(limit.min(steps + 1), console);
             if self.steps > steps {
@@ -272,24 +278,24 @@ impl<'a> Simulator<'a> {
         text
     }
 
-    /// Executes up to `most` instructions of one stretch, and gives the address of the last.
+    /// Executes up to `limit` instructions of one block, and gives the address of the last.
     #[inline]
-    fn execute_stretch(&mut self, most: u64) -> Result<u64, Stop> {
+    fn execute_block(&mut self, limit: u64) -> Result<u64, Stop> {
         let first = match self.window.indices.get(self.pc.wrapping_sub(self.window.start) as usize)
         {
             Some(&index @ 1..) => index as usize - 1,
             _ => self.translate()?,
         };
         let translated = &mut self.translated;
-        let mut last = first + ((translated[first].last - first) as u64).min(most - 1) as usize;
-        let steps = translated[first].steps.start..translated[last].steps.end;
-        let outcome = match self.program.execute(steps, translated[last].next, &mut self.memory) {
+        let mut last = first + ((translated[first].last - first) as u64).min(limit - 1) as usize;
+        let ops = translated[first].ops.start..translated[last].ops.end;
+        let outcome = match self.program.execute(ops, translated[last].next, &mut self.memory) {
             Ok(next) => {
                 self.pc = next;
                 Ok(translated[last].address)
             }
-            Err((step, stop)) => {
-                last = first + translated[first..].partition_point(|it| it.steps.end <= step);
+            Err((op, stop)) => {
+                last = first + translated[first..].partition_point(|it| it.ops.end <= op);
                 self.pc = translated[last].address;
                 Err(stop)
             }
@@ -326,7 +332,9 @@ impl<'a> Simulator<'a> {
             follower = self.translate_one(pc).unwrap_or_default();
         }
         let last = self.translated.len() - 1;
-        self.translated[first..].iter_mut().for_each(|it| it.last = last);
+        for it in self.translated[first..].iter_mut() {
+            it.last = last;
+        }
         Ok(first)
     }
 
@@ -335,13 +343,16 @@ impl<'a> Simulator<'a> {
         let bytes = self.memory.bytes_from(pc);
         let bad = || Cause::BadOpcode(bytes.iter().copied().take(4).collect());
         let (decoded, size) = self.machine.decode(bytes).ok_or_else(bad)?;
-        let (inst, next) = (decoded.inst, pc + size as u64);
-        let steps = self.program.translate(self.machine, decoded.lengthened(), pc..next);
-        let steps = steps.ok_or(Cause::Opaque)?;
-        let own = &self.program.steps[steps.start as usize..];
-        let jumps = own.iter().any(|step| matches!(step.action, Action::JumpIf(_)));
-        let (last, entries, exits) = (self.translated.len(), 0, 0);
-        self.translated.push(Translated { inst, address: pc, next, steps, last, entries, exits });
+        let inst = decoded.inst;
+        let next = pc + size as u64;
+        let ops = self.program.translate(self.machine, decoded.lengthened(), pc..next);
+        let ops = ops.ok_or(Cause::Opaque)?;
+        let own = &self.program.ops[ops.start as usize..];
+        let jumps = own.iter().any(|op| matches!(op.action, Action::JumpIf(_)));
+        let last = self.translated.len();
+        let entries = 0;
+        let exits = 0;
+        self.translated.push(Translated { inst, address: pc, next, ops, last, entries, exits });
         self.window.indices[(pc - self.window.start) as usize] = last as u32 + 1;
         Ok((!jumps).then_some(next))
     }

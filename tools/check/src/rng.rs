@@ -3,11 +3,11 @@
 use dagsmith_desc::ImmKind;
 
 /// A SplitMix64 generator.
-pub(crate) struct Dice(u64);
+pub(crate) struct Rng(u64);
 
-impl Dice {
-    pub fn new(seed: u64) -> Dice {
-        Dice(seed)
+impl Rng {
+    pub fn new(seed: u64) -> Rng {
+        Rng(seed)
     }
 
     pub fn next(&mut self) -> u64 {
@@ -54,7 +54,7 @@ impl Dice {
         (0..128 / width).map(lane).fold(0, |vector, lane| vector << width | lane)
     }
 
-    /// The value of some bits as an immediate, if they have one.
+    /// A value of `kind`, unless the bits that were drawn stand for none.
     pub fn immediate(&mut self, kind: &ImmKind) -> Option<i64> {
         if !kind.names.is_empty() && self.one_in(2) {
             return kind.decode(self.pick(kind.names).0);

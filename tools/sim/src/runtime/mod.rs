@@ -12,7 +12,7 @@ use crate::{CONSOLE_PORT, EXIT_PORT, Input, LinkError, Result};
 /// GCC's name for each width.
 const MODES: [(&str, u32); 5] = [("qi", 8), ("hi", 16), ("si", 32), ("di", 64), ("ti", 128)];
 
-/// Who calls a function, which settles its convention.
+/// Who calls a function, which decides its convention.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Caller {
     Program,
@@ -35,12 +35,12 @@ pub(crate) struct Runtime<'a> {
 impl<'a> Runtime<'a> {
     pub fn new(machine: &'a Machine) -> Runtime<'a> {
         let mut runtime = Runtime { machine, members: Vec::new() };
-        runtime.read(include_str!("runtime/start.ll"), Caller::Program);
-        runtime.read(include_str!("runtime/library.ll"), Caller::Program);
-        runtime.read(include_str!("runtime/printf.ll"), Caller::Program);
-        runtime.read(include_str!("runtime/memory.ll"), Caller::Compiler);
+        runtime.read(include_str!("start.ll"), Caller::Program);
+        runtime.read(include_str!("library.ll"), Caller::Program);
+        runtime.read(include_str!("printf.ll"), Caller::Program);
+        runtime.read(include_str!("memory.ll"), Caller::Compiler);
         for (mode, bits) in MODES {
-            let source = include_str!("runtime/integers.ll")
+            let source = include_str!("integers.ll")
                 .replace("$T", &format!("i{bits}"))
                 .replace("$mode", mode);
             runtime.read(&source, Caller::Compiler);
@@ -105,8 +105,9 @@ impl<'a> Runtime<'a> {
     }
 
     fn options(&self, caller: Caller) -> Options {
-        let (machine, target, mut options) =
-            (self.machine, self.machine.target(), Options::default());
+        let machine = self.machine;
+        let target = self.machine.target();
+        let mut options = Options::default();
         let own = machine.abi();
         let is_standard = |abi: &&Abi| {
             std::ptr::eq(abi.c, own.library) && abi.requires.met_by(machine.features())
@@ -125,15 +126,18 @@ impl<'a> Runtime<'a> {
         features.sort_by_key(|feature| feature.starts_with('+'));
 
         let choice = &mut options.target;
-        (choice.march, choice.abi) = (Some(target.name.into()), Some(abi.names[0].into()));
-        (choice.cpu, choice.features) = (machine.options().cpu.clone(), features);
+        choice.march = Some(target.name.into());
+        choice.abi = Some(abi.names[0].into());
+        choice.cpu = machine.options().cpu.clone();
+        choice.features = features;
         choice.relocation_model = Some(machine.options().relocation_model);
         choice.code_model = Some(machine.options().code_model);
         choice.disabled_insts = machine.options().disabled_insts.clone();
         choice.struct_value_reg =
             machine.options().struct_value_reg.clone().filter(|_| caller == Caller::Program);
-        (options.output.file_type, options.size, options.threads) =
-            (FileType::Object, SizeLevel::Small, 1);
+        options.output.file_type = FileType::Object;
+        options.size = SizeLevel::Small;
+        options.threads = 1;
         options
     }
 }

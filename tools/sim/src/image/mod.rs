@@ -5,8 +5,8 @@ mod flat;
 
 use dagsmith_desc::Machine;
 
-use crate::elf::{File, Home};
-use crate::{MOST_MEMORY, Result, bail};
+use crate::elf::{File, SymbolSection};
+use crate::{MAX_MEMORY, Result, bail};
 
 /// A linked program.
 #[derive(Clone, Debug)]
@@ -17,7 +17,7 @@ pub struct Image {
     pub(crate) names: Names,
 }
 
-/// A stretch of memory. What cannot be written can be executed.
+/// A range of memory. What cannot be written can be executed.
 #[derive(Clone, Debug)]
 pub(crate) struct Segment {
     pub address: u64,
@@ -51,10 +51,9 @@ impl Image {
         if file.kind != object::elf::ET_EXEC {
             bail!("not a statically linked executable");
         }
-        let placed = file
-            .symbols
-            .iter()
-            .filter(|symbol| symbol.is_named() && matches!(symbol.home, Home::Section(_)));
+        let placed = file.symbols.iter().filter(|symbol| {
+            symbol.is_named() && matches!(symbol.section, SymbolSection::Index(_))
+        });
         let names = Names::new(placed.map(|symbol| Name::of(symbol, symbol.value)).collect());
         Image::new(machine, file.entry, file.segments, names)
     }
@@ -68,7 +67,8 @@ impl Image {
         segments.retain(|segment| segment.size > 0);
         segments.sort_by_key(|segment| segment.address);
         let ports = crate::CONSOLE_PORT as u64 & machine.pointer().mask();
-        let (mut end, mut total) = (0, 0);
+        let mut end = 0;
+        let mut total = 0;
         for Segment { address, size, .. } in &segments {
             if *address < end {
                 bail!("the code and the data overlap at {address:#x}");
@@ -81,20 +81,10 @@ impl Image {
             }
             total += size;
         }
-        if total > MOST_MEMORY {
-            bail!("the image takes {total} bytes of memory; the limit is {MOST_MEMORY}");
+        if total > MAX_MEMORY {
+            bail!("the image takes {total} bytes of memory; the limit is {MAX_MEMORY}");
         }
         Ok(Image { entry, segments, names })
-    }
-
-    /// The address at which it starts.
-    pub fn entry(&self) -> u64 {
-        self.entry
-    }
-
-    /// The address of a function or a variable.
-    pub fn address_of(&self, name: &str) -> Option<u64> {
-        self.names.all.iter().find(|found| found.text == name).map(|found| found.address)
     }
 
     /// The contents of its file.

@@ -10,15 +10,15 @@ pub(crate) use agreement::agree;
 use dagsmith_desc::eval::{Operation, Reading};
 use dagsmith_desc::pattern::Constants;
 use dagsmith_desc::{Guard, Machine, Op, OpTraits, Rule, RuleOrigin, Term, Ty, Typed, VarKind};
-use execution::{Execution, Unknown, values_of};
+use execution::{Execution, Unchecked, values_of};
 
-use crate::dice::Dice;
+use crate::rng::Rng;
 use crate::subject::Subject;
 use crate::{Progress, Section};
 
 /// How many cases that pass a pattern's guards are compared, and how many are drawn to find them.
 const CASES: usize = 400;
-const MOST_DRAWS: usize = 200_000;
+const MAX_DRAWS: usize = 200_000;
 /// The flags that `usub_flags` defines.
 const ZERO_AND_CARRY: u64 = 0b0110;
 
@@ -30,9 +30,9 @@ pub(crate) fn check(subject: &Subject, section: &mut Section, progress: &mut dyn
             && subject.can_meet(rule.origin.requires())
     });
     progress.begin(section.title, rules.len());
-    let mut dice = Dice::new(subject.settings.seed);
+    let mut rng = Rng::new(subject.settings.seed);
     for rule in &rules {
-        match (Trial { machine, rule }).run(&mut dice) {
+        match (Trial { machine, rule }).run(&mut rng) {
             Ok(None) => section.checked += 1,
             Ok(Some(counterexample)) => {
                 section.checked += 1;
@@ -46,7 +46,7 @@ pub(crate) fn check(subject: &Subject, section: &mut Section, progress: &mut dyn
                     "correct its result, or add a guard that rules this case out",
                 );
             }
-            Err(Unknown(reason)) => section.leave_unchecked(reason, rule.origin.name()),
+            Err(Unchecked(reason)) => section.leave_unchecked(reason, rule.origin.name()),
         }
         progress.step();
     }
@@ -65,12 +65,13 @@ struct Trial<'a> {
 
 impl Trial<'_> {
     /// A counterexample, if there is one.
-    fn run(&self, dice: &mut Dice) -> Result<Option<String>, Unknown> {
-        let (mut compared, mut last_good) = (0, None);
-        for _ in 0..MOST_DRAWS {
-            let Some(vars) = self.draw(dice, last_good) else { continue };
+    fn run(&self, rng: &mut Rng) -> Result<Option<String>, Unchecked> {
+        let mut compared = 0;
+        let mut last_good = None;
+        for _ in 0..MAX_DRAWS {
+            let Some(vars) = self.draw(rng, last_good) else { continue };
             last_good = Some(vars);
-            let mut wanted = Execution::new(self.machine, dice.next());
+            let mut wanted = Execution::new(self.machine, rng.next());
             let Some(expected) = self.expected(&mut wanted, &vars)? else { continue };
             let mut done = wanted.restarted();
             let got = done.results(self.rule, &vars)?;
@@ -83,42 +84,42 @@ impl Trial<'_> {
             }
         }
         if compared == 0 {
-            Err(Unknown("as no values were found that pass their guards"))
+            Err(Unchecked("as no values were found that pass their guards"))
         } else {
             Ok(None)
         }
     }
 
     /// Values for the variables that pass the guards. Rare ones are found from earlier ones.
-    fn draw(&self, dice: &mut Dice, earlier: Option<Constants>) -> Option<Constants> {
+    fn draw(&self, rng: &mut Rng, earlier: Option<Constants>) -> Option<Constants> {
         let rule = self.rule;
-        let earlier = earlier.filter(|_| dice.one_in(2));
+        let earlier = earlier.filter(|_| rng.one_in(2));
         let mut vars = earlier.unwrap_or(rule.blank_constants);
         for (index, &(_, kind)) in rule.vars.iter().enumerate() {
-            let Some(ty) = self.type_of(index).filter(|_| earlier.is_none() || dice.one_in(2))
+            let Some(ty) = self.type_of(index).filter(|_| earlier.is_none() || rng.one_in(2))
             else {
                 continue;
             };
             vars[index] = match kind {
                 // A symbol or a block: an aligned address that every code model reaches.
                 _ if ty == Ty::none => {
-                    dice.next() as i64 & ((1 << (self.machine.pointer().bits().min(31) - 1)) - 4)
+                    rng.next() as i64 & ((1 << (self.machine.pointer().bits().min(31) - 1)) - 4)
                 }
                 VarKind::Imm(own) => {
-                    kind.admits(ty, ty.wrap(dice.immediate(own)?)).filter(|&value| {
+                    kind.admits(ty, ty.wrap(rng.immediate(own)?)).filter(|&value| {
                         !own.below_word || value < self.machine.word().bits().into()
                     })?
                 }
-                _ if index > 0 && dice.one_in(8) => {
-                    ty.wrap(vars[dice.below(index)].wrapping_add(dice.below(3) as i64 - 1))
+                _ if index > 0 && rng.one_in(8) => {
+                    ty.wrap(vars[rng.below(index)].wrapping_add(rng.below(3) as i64 - 1))
                 }
                 VarKind::Constant if ty.is_vector() => {
-                    let width = dice.pick(&[8, 16, 32, 64]);
+                    let width = rng.pick(&[8, 16, 32, 64]);
                     let ones = Ty::int(width).mask();
-                    ((dice.number(width) as u64 & ones) * (u64::MAX / ones)) as i64
+                    ((rng.number(width) as u64 & ones) * (u64::MAX / ones)) as i64
                 }
-                _ if ty.is_float() && dice.one_in(2) => float(ty, dice),
-                _ => dice.number(ty.bits()),
+                _ if ty.is_float() && rng.one_in(2) => float(ty, rng),
+                _ => rng.number(ty.bits()),
             };
         }
         for guard in rule.guards {
@@ -149,8 +150,9 @@ impl Trial<'_> {
         &self,
         execution: &mut Execution,
         vars: &Constants,
-    ) -> Result<Option<Expected>, Unknown> {
-        let (tree, vars) = (&self.rule.tree, &values_of(self.rule, vars));
+    ) -> Result<Option<Expected>, Unchecked> {
+        let tree = &self.rule.tree;
+        let vars = &values_of(self.rule, vars);
         let Some(first) = execution.evaluate(tree, Reading::Dag, vars)? else { return Ok(None) };
         let mut values = Vec::from_iter((tree.ty != Ty::none).then_some(first));
         let mut mask = self.bits_that_matter();
@@ -194,8 +196,13 @@ impl Trial<'_> {
         if got.len() < expected.len() {
             return Some("the result gives too few values".into());
         }
-        (wanted.effects != done.effects)
-            .then(|| format!("expected it to {}, but it would {}", wanted.story(), done.story()))
+        (wanted.effects != done.effects).then(|| {
+            format!(
+                "expected it to {}, but it would {}",
+                wanted.describe_effects(),
+                done.describe_effects()
+            )
+        })
     }
 
     fn bits_that_matter(&self) -> u128 {
@@ -240,9 +247,9 @@ fn is_nan(tree: &Typed, bits: i128) -> bool {
             || (tree.ty == Ty::f64 && f64::from_bits(bits as u64).is_nan()))
 }
 
-fn float(ty: Ty, dice: &mut Dice) -> i64 {
-    let whole = dice.number(64) as f64;
-    let value = dice.pick(&[
+fn float(ty: Ty, rng: &mut Rng) -> i64 {
+    let whole = rng.number(64) as f64;
+    let value = rng.pick(&[
         0.0,
         -0.0,
         0.5,
