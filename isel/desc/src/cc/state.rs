@@ -222,9 +222,9 @@ impl<'a> CCState<'a> {
         self.stack_align
     }
 
-    /// Takes `size` bytes of stack, aligned as far as the stack pointer is.
+    /// Takes `size` bytes of stack, aligned no further than the convention's stack pointer.
     pub fn take_stack(&mut self, size: u32, align: u32) -> Spot {
-        let offset = self.stack_bytes.next_multiple_of(align.min(self.stack_align));
+        let offset = self.stack_bytes.next_multiple_of(align.min(self.convention.stack_align));
         self.stack_bytes = offset.saturating_add(size).min(i32::MAX as u32);
         Spot::Stack(offset)
     }
@@ -363,8 +363,11 @@ impl<'a> CCState<'a> {
             Action::CopyToStack if self.can_copy_to_stack(part.flags) => {
                 at.passing = Passing::Memory;
                 let size = arg.size.next_multiple_of(word.bytes());
+                // Only the copy is aligned beyond the stack's boundary: `va_arg` cannot know of it
+                // when it aligns a later argument.
                 self.stack_align = self.stack_align.max(arg.align);
-                return Some(self.take_stack(size, arg.align.max(boundary).max(word.bytes())));
+                self.stack_bytes = self.stack_bytes.next_multiple_of(arg.align.max(1));
+                return Some(self.take_stack(size, boundary.max(word.bytes())));
             }
             Action::Custom(place) => return place(self, part),
             Action::AlignPair(regs) if self.free(regs).count() % 2 == 1 => _ = self.take(regs),
