@@ -79,8 +79,8 @@ pub(crate) fn check_random(subject: &Subject, section: &mut Section, progress: &
                 float: variant.machine.is_legal(Ty::f32),
                 double: variant.machine.is_legal(Ty::f64),
             };
-            let (program, level) =
-                (Program::new(seed, abilities), LEVELS[usize::from(seed % 4 == 3)]);
+            let program = Program::new(seed, abilities);
+            let level = LEVELS[usize::from(seed % 4 == 3)];
             let fails = |program: &Program| {
                 simulate(variant, level, &program.text()) != Ok(interpret(variant, &program.text()))
             };
@@ -145,7 +145,8 @@ fn interpret(variant: &Variant, text: &str) -> Behaviour {
 
 fn simulate(variant: &Variant, level: OptLevel, text: &str) -> Result<Behaviour, String> {
     let mut options = variant.options();
-    (options.level, options.output.file_type) = (level, FileType::Object);
+    options.level = level;
+    options.output.file_type = FileType::Object;
     let compiled = Compiler::new(&[variant.machine.target()], options)
         .and_then(|compiler| compiler.compile(text.to_owned(), &mut ()));
     let bytes = compiled.map_err(|error| format!("it does not compile: {error}"))?.to_vec();

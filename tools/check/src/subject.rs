@@ -63,7 +63,9 @@ impl Variant {
     /// Options that compile for it, on one thread and with every check on.
     pub fn options(&self) -> Options {
         let mut options = Options::default();
-        (options.target, options.threads, options.verify) = (self.choice.clone(), 1, true);
+        options.target = self.choice.clone();
+        options.threads = 1;
+        options.verify = true;
         options
     }
 

@@ -238,7 +238,8 @@ pub fn expand_response_files(
 ) -> Result<Vec<OsString>> {
     const MOST_FILES: usize = 1000;
     let mut pending: Vec<OsString> = words.rev().collect();
-    let (mut expanded, mut files) = (Vec::new(), 0);
+    let mut expanded = Vec::new();
+    let mut files = 0;
     while let Some(word) = pending.pop() {
         // As in gcc and llc, a word that names no file is an ordinary word.
         let Some(path) = word.strip_prefix("@").map(PathBuf::from).filter(|path| path.exists())

@@ -29,7 +29,8 @@ const FILES: Group<Request> = Group { title: "Files", flags: &[
 ]};
 
 pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
-    let (mut settings, mut request) = (Settings::default(), Request::default());
+    let mut settings = Settings::default();
+    let mut request = Request::default();
     let tables: &mut [&mut dyn args::Table] =
         &mut [&mut Bound(&[&FILES], &mut request), &mut Bound(&[&flags::TARGET], &mut settings)];
     let path = args::single_input(args::parse(words, USAGE, tables)?)?;

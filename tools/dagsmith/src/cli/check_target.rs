@@ -28,7 +28,8 @@ fn number(value: &str) -> Verdict<u64> {
 }
 
 pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
-    let (mut settings, mut check) = (Settings::default(), dagsmith_check::Settings::default());
+    let mut settings = Settings::default();
+    let mut check = dagsmith_check::Settings::default();
     let names = args::parse(
         words,
         USAGE,

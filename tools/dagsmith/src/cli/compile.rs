@@ -25,7 +25,8 @@ const QUERIES: Group<Option<Query>> = Group { title: "Information", flags: &[
 ]};
 
 pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
-    let (mut settings, mut query) = (Settings::default(), None);
+    let mut settings = Settings::default();
+    let mut query = None;
     let mut wanted = watch::Wanted::default();
     let tables: &mut [&mut dyn args::Table] = &mut [
         &mut Bound(flags::ALL, &mut settings),

@@ -151,7 +151,8 @@ pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
     let most = simulation.max_steps.unwrap_or(u64::MAX);
     // The output is shown between bursts, so that a program that never ends is seen at work.
     let outcome = loop {
-        let (mut printed, mut trace) = (Vec::new(), String::new());
+        let mut printed = Vec::new();
+        let mut trace = String::new();
         let outcome = match simulation.trace {
             true => simulator.trace(most.min(simulator.steps() + 100), &mut printed, &mut trace),
             false => simulator.run(most.min(simulator.steps() + 1_000_000), &mut printed),
@@ -182,7 +183,8 @@ fn counts(simulator: &Simulator) -> String {
 }
 
 pub fn objdump(targets: Targets, words: Vec<OsString>) -> Result {
-    let (mut style, mut settings) = (Style::default(), Settings::default());
+    let mut style = Style::default();
+    let mut settings = Settings::default();
     let tables: &mut [&mut dyn Table] =
         &mut [&mut Bound(&[&LISTING], &mut style), &mut Bound(&[&flags::TARGET], &mut settings)];
     let paths = args::parse(words, OBJDUMP_USAGE, tables)?;

@@ -46,7 +46,9 @@ pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
         check_choice(&module, &chosen)?;
     }
     let failure = compiler.compile(input.clone(), &mut explorer).err();
-    explorer.warnings().iter().for_each(|warning| console::warn(warning));
+    for warning in explorer.warnings().iter() {
+        console::warn(warning);
+    }
     let page = explorer.page(&input.name, failure.as_ref());
     files::write(&destination, |out| out.write_all(page.as_bytes()))?;
     let Some(error) = failure else { return Ok(()) };

@@ -95,6 +95,7 @@ const CLASSES: &[(&str, Class)] = &[
     ("-fseparate-named-sections",          Refused("-fseparate-named-sections")),
     ("-exception-model=*",                 Refused("exceptions other than DWARF's")),
     ("-fms-hotpatch",                      Refused("-fms-hotpatch")),
+    ("-working-directory*",                Refused("-working-directory")),
     ("-fjmc",                              Refused("-fjmc")),
     ("-flto -flto=* -fthinlto-index=*",    Refused("link-time optimisation")),
     ("-inline-asm=* -mllvm=-x86-asm-syntax=* --output-asm-variant=*", Refused("-masm=intel")),

@@ -123,9 +123,13 @@ impl Driver<'_> {
         mut for_text: Command,
         input: Option<&[u8]>,
     ) -> Result<Vec<u8>> {
-        match output.status.success() || output.stdout.is_empty() {
-            true => conclude(clang, output),
-            false => self.runner.capture(&mut for_text, input),
+        match (output.status.success(), output.stdout.is_empty()) {
+            // An empty input would pass for an empty module.
+            (true, true) => {
+                Err(Exit::error(format!("{} wrote no IR", clang.get_program().display())))
+            }
+            (false, false) => self.runner.capture(&mut for_text, input),
+            _ => conclude(clang, output),
         }
     }
 

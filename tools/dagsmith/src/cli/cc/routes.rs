@@ -68,7 +68,8 @@ const SEPARATE: &str = "-o --output -x --language -target --target -mllvm -mmlir
     -dumpdir -fdebug-compilation-dir -fmodule-implementation-of -fmodules-user-build-path -fnew-alignment \
     -ftrapv-handler -gen-cdb-fragment-path -meabi -module-dependency-dir -mthread-model -object-file-name \
     -resource-dir -rpath -serialize-diagnostics -specs -vfsoverlay -working-directory -ccc-gcc-name \
-    -ccc-install-dir --analyzer-output --assert --config --define-macro --dyld-prefix --encoding --for-linker \
+    -ccc-install-dir -darwin-target-variant -darwin-target-variant-triple -dsym-dir -hlsl-entry \
+    -fexperimental-openacc-macro-override --analyzer-output --assert --config --define-macro --dyld-prefix --encoding --for-linker \
     --force-link --imacros --include --include-directory --include-directory-after --include-prefix \
     --include-with-prefix --include-with-prefix-after --include-with-prefix-before --library-directory \
     --no-system-header-prefix --param --prefix --print-file-name --print-prog-name --rtlib \

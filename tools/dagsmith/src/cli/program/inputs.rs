@@ -135,9 +135,11 @@ pub fn machine_of(
         true => vec![Compiler::new(targets, settings.options.clone())?.target()?],
         false => targets.to_vec(),
     };
-    (options.cpu, options.features, options.abi) = (choice.cpu, choice.features, choice.abi);
-    (options.struct_value_reg, options.disabled_insts) =
-        (choice.struct_value_reg, choice.disabled_insts);
+    options.cpu = choice.cpu;
+    options.features = choice.features;
+    options.abi = choice.abi;
+    options.struct_value_reg = choice.struct_value_reg;
+    options.disabled_insts = choice.disabled_insts;
     options.relocation_model = choice.relocation_model.unwrap_or_default();
     options.code_model = choice.code_model.unwrap_or_default();
     dagsmith_sim::machine_of(&candidates, input.as_ref(), options).map_err(about(input))

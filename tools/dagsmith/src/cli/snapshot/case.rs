@@ -80,7 +80,8 @@ struct Compilation<'a> {
 impl Compilation<'_> {
     fn record(&self, snapshot: &mut String) -> Result {
         let mut options = self.run.options(self.input, &Settings::default())?;
-        (options.verify, options.threads) = (true, 1);
+        options.verify = true;
+        options.threads = 1;
         let stages = &self.header.stages;
         let mut recorder = Recorder(stages.iter().map(|stage| (stage.point, None)).collect());
         let output = self.compile(options.clone(), &mut recorder)?;

@@ -49,7 +49,8 @@ pub(super) fn run(targets: Targets, words: Vec<OsString>) -> Result {
         }
     }
     let count = |outcome| outcomes.iter().filter(|&&other| other == outcome).count();
-    let (differ, blessed) = (count(Outcome::Differs), count(Outcome::Blessed));
+    let differ = count(Outcome::Differs);
+    let blessed = count(Outcome::Blessed);
     let failed = differ + count(Outcome::Failed);
     let blessed = if bless { format!(", {blessed} blessed") } else { String::new() };
     let advice =
