@@ -26,13 +26,19 @@ impl Switch {
         let targets = rng.u32(1..10);
         let mut offsets = Vec::new();
         let mut next = 0;
-        for _ in 0..pick(rng, &[1, 2, 2, 2, 3, 3, 4, 7]) {
-            if !offsets.is_empty() && rng.u32(..3) == 0 {
+        // In a tight switch, full masks and short ranges take turns, with nothing between them.
+        let is_tight = rng.u32(..3) == 0;
+        let parity = rng.u32(..2);
+        for group in 0..pick(rng, &[1, 2, 2, 2, 3, 3, 4, 7]) {
+            let kind = if is_tight { (group + parity) % 2 * 3 } else { rng.u32(..8) };
+            if !is_tight && group > 0 && rng.u32(..3) == 0 {
                 next += pick(rng, &[1, 5, 64, 1000, 1 << 31, 1 << 62]);
             }
-            let (runs, lengths, spread): (u32, &[i128], u32) = match rng.u32(..5) {
-                0 | 1 => (1, &[1, 2, 10, 64], 1),
-                2 | 3 => (rng.u32(2..6), &[1, 1, 3, 18], pick(rng, &[1, 1, 2, 3])),
+            let (runs, lengths, spread): (u32, &[i128], u32) = match kind {
+                0..=2 => (1, &[1, 2, 10, 10, 10, 64], 1),
+                // These fill a mask, so that the next group is a cluster of its own.
+                3 | 4 => (3, &[18, 19, 20], 1),
+                5 | 6 => (rng.u32(2..6), &[1, 1, 3, 18], pick(rng, &[1, 1, 2, 3])),
                 _ => (rng.u32(4..12), &[1, 1, 1, 2], 10),
             };
             let first_target = rng.u32(..=targets);
