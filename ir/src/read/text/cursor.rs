@@ -112,8 +112,8 @@ impl<'a> Cursor<'a> {
         if let Some(&[b'\n', b' ', b' ', next]) = self.rest().first_chunk()
             && CLASSES[usize::from(next)] != TRIVIA
         {
-            self.line = self.line + 1;
-            self.pos = self.pos + 3;
+            self.line += 1;
+            self.pos += 3;
             return;
         }
         // LLVM lists a block's predecessors in a comment, far to the right of its label.

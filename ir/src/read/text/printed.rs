@@ -143,11 +143,11 @@ impl<'a> BodyParser<'a, '_> {
     fn go_to(&mut self, rest: &Rest<'_>) {
         self.pos = self.place_of(rest);
         if rest.is_at_next_line() {
-            self.line = self.line + 1;
-            self.pos = self.pos + "\n  ".len();
+            self.line += 1;
+            self.pos += "\n  ".len();
         } else if let [b'\n', b'\n', b'0'..=b'9' | b'a'..=b'z', ..] = rest.0 {
-            self.line = self.line + 2;
-            self.pos = self.pos + "\n\n".len();
+            self.line += 2;
+            self.pos += "\n\n".len();
         } else {
             self.advance(0);
         }
