@@ -13,18 +13,18 @@ use dagsmith_desc::OptLevel;
 use dagsmith_ir::{self as ir, Error, FnFlags, Result};
 use dagsmith_mir::{BlockId, MachineFunction};
 
-use crate::build::{DagBuilder, Queue, Tables};
-use crate::combine::{Combines, Sweep, needs_original_types};
+use crate::build::{BuilderBuffers, DagBuilder, Queue};
+use crate::combine::{Sweep, needs_original_types};
 use crate::context::{Context, Splits, Unsupported};
-use crate::emit::Scheduler;
+use crate::emit::Emitter;
 use crate::graph::legality::has_illegal_types;
 use crate::graph::shuffle::shuffle;
 use crate::graph::verify::{Subject, verify};
 use crate::graph::{Dag, Legality};
 use crate::legalize::Legalization;
 use crate::legalize::vectors::legalize_vectors;
-use crate::options::{Input, Optional, Timer, Times};
-use crate::select::Matcher;
+use crate::options::{Combines, Input, Optional, Timer, Times};
+use crate::select::SelectorBuffers;
 use crate::view::{Observer, Stage, View};
 
 /// A row of [`PHASES`].
@@ -85,7 +85,7 @@ const PHASES: &[Phase] = &[
 pub struct Selector {
     /// The DAG that is being built.
     dag: Dag,
-    tables: Tables,
+    builder_buffers: BuilderBuffers,
     queue: Queue,
     buffers: Buffers,
     times: Times,
@@ -96,8 +96,8 @@ pub struct Selector {
 struct Buffers {
     sweep: Sweep,
     legalization: Legalization,
-    matcher: Matcher,
-    scheduler: Scheduler,
+    selector: SelectorBuffers,
+    emitter: Emitter,
     splits: Splits,
     computes_in_vector_registers: bool,
 }
@@ -122,7 +122,8 @@ impl Selector {
         let mut watch = Watch::new(input, &mut self.times, observer.map(|it| it as _));
 
         let cx = Context { machine: input.machine, function, level };
-        let builder = DagBuilder::new(input, cx, &mut self.dag, &mut self.tables, &mut self.queue);
+        let builder =
+            DagBuilder::new(input, cx, &mut self.dag, &mut self.builder_buffers, &mut self.queue);
         let global = input.module.global(id);
         select_function(builder, &mut self.buffers, &mut watch)
             .map_err(|error| error.at_line(global.line).in_function(global.name()))
@@ -140,12 +141,12 @@ impl Buffers {
         let disabled = input.options.disabled;
         self.splits.clear();
         self.computes_in_vector_registers = !disabled.contains(Optional::VECTORS);
-        self.sweep.facts.analysis.clear_registers();
+        self.sweep.state.analysis.clear_registers();
         self.sweep.groups = if optimises { !disabled.combines() } else { Combines::empty() };
         self.sweep.log = observer.map(|_| Vec::new());
-        self.matcher.records_choices = observer.is_some();
-        self.matcher.near_misses = observer.is_some_and(|it| it.wants_near_misses());
-        self.matcher.shares_outputs = optimises && !disabled.contains(Optional::SHARE_OUTPUTS);
+        self.selector.records_choices = observer.is_some();
+        self.selector.near_misses = observer.is_some_and(|it| it.wants_near_misses());
+        self.selector.shares_outputs = optimises && !disabled.contains(Optional::SHARE_OUTPUTS);
     }
 }
 
@@ -158,8 +159,8 @@ fn select_function(
     while builder.fill_queue() {
         watch.charge(Timer::Build);
         let (queue, cx) = builder.built();
-        while let Some((dag, block)) = queue.pop(&mut buffers.sweep.facts.analysis) {
-            buffers.sweep.facts.analysis.clear();
+        while let Some((dag, block)) = queue.pop(&mut buffers.sweep.state.analysis) {
+            buffers.sweep.state.analysis.clear();
             let has_illegal_types = has_illegal_types(cx.machine, dag);
             let mut job = Job { dag, block, cx, buffers, has_illegal_types, has_split: false };
             job.run(watch).map_err(|unsupported| watch.locate(unsupported))?;
@@ -228,19 +229,19 @@ impl Job<'_, '_> {
     }
 
     fn record_exports(&mut self) -> Result<(), Unsupported> {
-        self.buffers.sweep.facts.analysis.record_exports(self.dag);
+        self.buffers.sweep.state.analysis.record_exports(self.dag);
         Ok(())
     }
 
     fn select(&mut self) -> Result<(), Unsupported> {
-        let Buffers { sweep, legalization, matcher, .. } = self.buffers;
-        matcher.select(self.dag, self.cx, &legalization.usages, &mut sweep.facts.analysis)
+        let Buffers { sweep, legalization, selector, .. } = self.buffers;
+        selector.select(self.dag, self.cx, &legalization.usages, &mut sweep.state.analysis)
     }
 
     fn emit(&mut self) {
-        let Buffers { scheduler, matcher, splits, .. } = self.buffers;
+        let Buffers { emitter, selector, splits, .. } = self.buffers;
         let laid_out = self.cx.function.layout.len();
-        let end = scheduler.schedule(self.dag, matcher.selection(), self.cx, self.block);
+        let end = emitter.emit(self.dag, selector.selection(), self.cx, self.block);
         if end != self.block {
             splits.record(self.block, self.cx.function.layout.drain(laid_out..));
         }
@@ -299,7 +300,7 @@ impl<'a> Watch<'a> {
             self.show(job, stage);
         }
         if self.verifies {
-            let selection = job.buffers.matcher.selection();
+            let selection = job.buffers.selector.selection();
             let subject = Subject {
                 machine: job.cx.machine,
                 function: job.cx.function,
@@ -320,7 +321,7 @@ impl<'a> Watch<'a> {
         if let Some(rng) = self.shuffler.as_mut().filter(|_| !is_selected) {
             shuffle(job.dag, job.cx.function[job.block].live_ins, rng);
             let Buffers { sweep, legalization, .. } = job.buffers;
-            sweep.facts.analysis.clear();
+            sweep.state.analysis.clear();
             if legality == Legality::Operations {
                 legalization.check_coverage(sweep, job.dag, job.cx);
             }
@@ -341,7 +342,7 @@ impl<'a> Watch<'a> {
             function: job.cx.function,
             dag: job.dag,
             fired: &fired,
-            selection: (stage == Stage::Selected).then(|| job.buffers.matcher.selection()),
+            selection: (stage == Stage::Selected).then(|| job.buffers.selector.selection()),
         });
     }
 

@@ -6,8 +6,6 @@ use dagsmith_desc::{FramePointer, Machine, OptLevel};
 use dagsmith_ir::{Body, Module};
 use dagsmith_mir::Properties;
 
-use crate::Combines;
-
 /// One function to select instructions for.
 #[derive(Clone, Copy)]
 pub struct Input<'a> {
@@ -77,6 +75,49 @@ optimisations! {
     GOTO_EDGES     11 "goto-edges"       "Makes the constants of phis after a computed goto, and not before it.";
     SHARE_OUTPUTS  13 "share-outputs"    "Has one instruction give two values, such as a quotient and its remainder.";
     KNOWN_INPUTS   12 "known-inputs"     "Gives a phi the variable that a branch has found equal to its constant.";
+}
+
+macro_rules! groups {
+    ($($flag:ident $bit:literal $name:literal $about:literal;)+) => {
+        bitflags::bitflags! {
+            /// Groups of combine rules. Constants are folded whichever are on.
+            #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
+            pub(crate) struct Combines: u16 { $(#[doc = $about] const $flag = 1 << $bit;)+ }
+        }
+
+        impl Combines {
+            /// Each group, with its name.
+            pub const PARTS: &[CombinePart] =
+                &[$(CombinePart { name: $name, about: $about, group: Combines::$flag }),+];
+        }
+    };
+}
+
+groups! {
+    ALGEBRA    0  "combine-algebra"    "Regroups sums, logic and shifts.";
+    BITS       1  "combine-bits"       "Drops work on bits that are known or that nothing reads.";
+    EXTENSIONS 2  "combine-extensions" "Drops extensions, or moves them to where they are free.";
+    MULTIPLY   3  "combine-multiply"   "Multiplies by constants with shifts and sums.";
+    DIVIDE     4  "combine-divide"     "Divides by constants with multiplications.";
+    COMPARES   5  "combine-compares"   "Gives comparisons their cheapest form.";
+    SELECTS    6  "combine-selects"    "Turns selects into arithmetic.";
+    OVERFLOW   7  "combine-overflow"   "Uses the machine's own test for overflow.";
+    LOADS      8  "combine-loads"      "Narrows loads, and folds extensions into them.";
+    FORWARD    9  "combine-forward"    "Takes the value of a load from an earlier store or load.";
+    STORES     10 "combine-stores"     "Merges neighbouring stores, and drops overwritten ones.";
+    VECTORS    12 "combine-vectors"    "Follows lanes through insertions and shuffles.";
+    BLOCKS     11 "combine-blocks"     "Carries known bits and extensions from block to block.";
+}
+
+/// A group of combine rules that can be turned off by name.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CombinePart {
+    /// Its name.
+    pub name: &'static str,
+    /// What it does.
+    pub about: &'static str,
+    /// Its flag.
+    pub group: Combines,
 }
 
 /// One optimisation with its name.

@@ -1,7 +1,7 @@
 //! Addresses: of elements, of globals under each relocation and TLS model, and of blocks.
 
 use dagsmith_desc::cc::Extend;
-use dagsmith_desc::{Features, Machine, Op, Ty};
+use dagsmith_desc::{Features, Op, Ty};
 use dagsmith_ir::{
     self as ir, BinaryOp, BlockAddress, CastOp, Flags, GepTerm, GlobalId, Linkage, TlsModel,
 };
@@ -9,16 +9,10 @@ use dagsmith_mir::Symbol;
 use smallvec::SmallVec;
 
 use super::DagBuilder;
-use super::plan::Uses;
-use crate::{Dag, LibraryArg, Node, Value, library_call};
-
-/// The part of a large offset that an access takes, if the rest is then a round number.
-pub(super) fn near_part(machine: &Machine, offset: i64) -> Option<i64> {
-    const ROUND: i64 = 1 << 12;
-    let fits = |offset| machine.rules().fits_offset(machine.word(), offset);
-    let low = offset & (ROUND - 1);
-    [low, low - ROUND].into_iter().find(|&near| fits(near & -8))
-}
+use crate::calls::{LibraryArg, library_call};
+use crate::function::info::ValueUses;
+use crate::function::near_part;
+use crate::graph::{Dag, Node, Value};
 
 impl DagBuilder<'_> {
     /// A `getelementptr`, with the constant last, where an access can take it in.
@@ -28,21 +22,24 @@ impl DagBuilder<'_> {
         gep: ir::Value,
         operand: impl Fn(&mut Self, ir::Value) -> Value,
     ) -> Value {
-        let (body, types) = (self.body, self.module.types());
+        let body = self.body;
+        let types = self.module.types();
         let mut address = operand(self, body.operands(gep)[0]);
-        let is_absorbed = self.tables.plan.has(gep, Uses::ABSORBED);
+        let is_absorbed = self.buffers.info.has(gep, ValueUses::ABSORBED);
         let mut terms = SmallVec::<[GepTerm; 4]>::new();
         let mut offset = body.gep_terms(types, gep, |term| terms.push(term));
         if is_absorbed && !terms.is_empty() {
             while let Some((base, more)) = self.as_offset(address) {
-                (address, offset) = (base, offset.wrapping_add(more));
+                address = base;
+                offset = offset.wrapping_add(more);
             }
             // What the access cannot take is added first, where loops and neighbours can share it.
             let near = match self.machine.rules().fits_offset(self.word, offset) {
                 true => offset,
                 false => near_part(self.machine, offset).unwrap_or(0),
             };
-            (address, offset) = (self.offset(address, offset.wrapping_sub(near)), near);
+            address = self.dag.offset(address, offset.wrapping_sub(near));
+            offset = near;
         }
         for term in terms {
             let mut index = operand(self, term.index);
@@ -50,21 +47,22 @@ impl DagBuilder<'_> {
             {
                 let total = offset.wrapping_add(count.wrapping_mul(term.stride as i64));
                 if self.machine.rules().fits_offset(self.word, total) {
-                    (index, offset) = (rest, total);
+                    index = rest;
+                    offset = total;
                 }
             }
-            let index = self.resize(index, self.pointer, Extend::Sign);
+            let index = self.dag.resize(index, self.pointer, Extend::Sign);
             let stride = term.stride & self.pointer.mask();
             let scaled = match stride {
                 1 => index,
                 _ if stride.is_power_of_two() => {
-                    self.with_number(Op::shl, index, stride.ilog2().into())
+                    self.dag.with_number(Op::shl, index, stride.ilog2().into())
                 }
-                _ => self.with_number(Op::mul, index, stride as i64),
+                _ => self.dag.with_number(Op::mul, index, stride as i64),
             };
-            address = self.binary(Op::add, address, scaled);
+            address = self.dag.binary(Op::add, address, scaled);
         }
-        self.offset(address, offset)
+        self.dag.offset(address, offset)
     }
 
     #[inline]
@@ -84,7 +82,9 @@ impl DagBuilder<'_> {
             }
             _ => (index, node, Extend::Any),
         };
-        let (op, flags, inner) = (body.op(sum)?, body.flags(sum), self.dag[inner]);
+        let op = body.op(sum)?;
+        let flags = body.flags(sum);
+        let inner = self.dag[inner];
         let is_exact = match (op, inner.op, extend) {
             (ir::Op::Binary(BinaryOp::Or), Op::or, _) => flags.contains(Flags::DISJOINT),
             (ir::Op::Binary(BinaryOp::Add), Op::add, Extend::Sign) => flags.contains(Flags::NSW),
@@ -97,7 +97,7 @@ impl DagBuilder<'_> {
         }
         let count = self.dag.as_constant(inner.operand(1));
         let count = count.filter(|&count| count >= 0 || extend != Extend::Zero)?;
-        Some((self.resize(inner.operand(0), self.pointer, extend), count))
+        Some((self.dag.resize(inner.operand(0), self.pointer, extend), count))
     }
 
     pub(super) fn global_address(&mut self, id: GlobalId, offset: i64) -> Value {
@@ -121,7 +121,7 @@ impl DagBuilder<'_> {
                 self.symbol_address(symbol, global.is_dso_local(), align)
             }
         };
-        self.offset(address, offset)
+        self.dag.offset(address, offset)
     }
 
     /// Whether only the global offset table can make the address of a weak declaration null.
@@ -137,7 +137,7 @@ impl DagBuilder<'_> {
         if self.machine.has(Features::PIC) && !is_local {
             return self.dag.op(Op::got_address, self.pointer, &[symbol]);
         }
-        let node = Node::new(Op::global_address, self.pointer).with_payload(align as i64);
+        let node = Node::new(Op::global_address, self.pointer).with_symbol_align(align);
         self.dag.add(node, &[symbol]).value()
     }
 
@@ -165,7 +165,7 @@ impl DagBuilder<'_> {
         })
     }
 
-    /// Uses the cheaper of the model that was `asked` for and the one that the image allows.
+    /// ValueUses the cheaper of the model that was `asked` for and the one that the image allows.
     fn thread_local_address(&mut self, symbol: Value, asked: TlsModel, is_local: bool) -> Value {
         let is_library =
             self.machine.has(Features::PIC) && self.module.int_flag("PIE Level").unwrap_or(0) == 0;
@@ -183,7 +183,9 @@ impl DagBuilder<'_> {
             TlsModel::GeneralDynamic | TlsModel::LocalDynamic => {
                 let index = self.dag.op(Op::tls_index, self.pointer, &[symbol]);
                 let args = [LibraryArg { ty: self.pointer, signed: false, parts: &[index] }];
-                let (cx, dag, pointer) = (&mut self.cx, &mut *self.dag, self.pointer);
+                let cx = &mut self.cx;
+                let dag = &mut *self.dag;
+                let pointer = self.pointer;
                 let called = match self.machine.target().hooks.lowering.fused_tls_call {
                     true => crate::calls::library_call_to(cx, dag, Dag::ENTRY, index, &[], pointer),
                     false => library_call(cx, dag, Dag::ENTRY, "__tls_get_addr", &args, pointer),

@@ -4,10 +4,10 @@ use dagsmith_desc::{Effects, Op, Ty};
 use dagsmith_ir::{self as ir, BinaryOp, Block, FloatPredicate, IntPredicate, ValueKind};
 use dagsmith_mir::{BlockId, Edge, Origin, Probability};
 
-use super::plan::{Uses, as_junction, live_successors};
 use super::{DagBuilder, machine_block};
-use crate::graph::Exit;
-use crate::{Node, Optional, Value};
+use crate::function::info::{ValueUses, as_junction, live_successors};
+use crate::graph::{Exit, Node, Value};
+use crate::options::Optional;
 
 /// How likely the way to an error or an exception is.
 pub(super) const RARE: Probability = 1.0 / 2048.0;
@@ -52,7 +52,9 @@ impl DagBuilder<'_> {
         }
         let edges =
             [Edge { to: yes, probability: likely }, Edge { to: no, probability: 1.0 - likely }];
-        edges.into_iter().for_each(|edge| self.cx.function[self.block].successors.push(edge));
+        for edge in edges {
+            self.cx.function[self.block].successors.push(edge);
+        }
         let target = self.dag.block(yes);
         self.terminate(Op::brcond, &[condition, target]);
         self.close_with_jump(no);
@@ -124,8 +126,8 @@ impl DagBuilder<'_> {
             return self.build_jump(live_successors(self.body, self.source)[0]);
         };
         let condition = self.body.operands(inst)[0];
-        let plan = &self.tables.plan;
-        let known = match (self.body.branch_weights(inst), plan.is_cold(yes), plan.is_cold(no)) {
+        let info = &self.buffers.info;
+        let known = match (self.body.branch_weights(inst), info.is_cold(yes), info.is_cold(no)) {
             (Some(&[yes, no]), ..) => Some((yes as f32 + 0.5) / (yes as f32 + no as f32 + 1.0)),
             (_, true, false) => Some(RARE),
             (_, false, true) => Some(1.0 - RARE),
@@ -139,7 +141,7 @@ impl DagBuilder<'_> {
     /// Branches on `condition`, a part at a time if it is split. Each part is taken to account
     /// for half of the cases that decide early.
     fn branch_on(&mut self, condition: ir::Value, [yes, no]: [BlockId; 2], likely: Probability) {
-        if !self.tables.plan.has(condition, Uses::SPLIT) {
+        if !self.buffers.info.has(condition, ValueUses::SPLIT) {
             let condition = self.value(condition);
             self.branch(condition, [yes, no], likely);
             return;

@@ -8,13 +8,16 @@ use dagsmith_desc::{RegSet, Ty};
 use dagsmith_ir::{self as ir, CallConv, Type};
 use dagsmith_mir::{BlockId, InstFlags};
 
-use super::DagBuilder;
 use super::parts::Boundary;
-use super::values::{Held, Scalars};
+use super::protection::canary;
+use super::values::{Nodes, ValueRegisters};
+use super::{DagBuilder, address_space, asm, bulk, exception, intrinsic, profile, protection};
 use crate::calls::{
     Builder, CallLowering, CopyByVal, FunctionFacts, Incoming, OutgoingCall, Values,
 };
-use crate::{Context, Dag, Memory, Optional, Value};
+use crate::context::Context;
+use crate::graph::{Dag, Memory, Value};
+use crate::options::Optional;
 
 impl<'a> DagBuilder<'a> {
     #[inline]
@@ -46,13 +49,15 @@ impl<'a> DagBuilder<'a> {
 
     pub(super) fn build_call(&mut self, inst: ir::Value, rest: &[ir::Value]) -> ControlFlow<()> {
         let call = self.body.call(inst).expect("it is a call");
-        if self.has_special_pointer(call.args) && self.build_call_in_space(&call) {
+        if address_space::has_special_pointer(self, call.args)
+            && address_space::build_call_in_space(self, &call)
+        {
             return ControlFlow::Continue(());
         }
         if let Some(intrinsic) = call.intrinsic(self.module) {
-            return self.build_intrinsic(inst, &call, intrinsic, rest);
+            return intrinsic::build_intrinsic(self, inst, &call, intrinsic, rest);
         } else if let Some(asm) = call.asm {
-            self.build_asm(inst, &call, asm);
+            asm::build_asm(self, inst, &call, asm);
             return ControlFlow::Continue(());
         }
         let mut calls = self.calls();
@@ -83,7 +88,7 @@ impl<'a> DagBuilder<'a> {
     }
 
     /// Makes a call that returns, and gives its result. After an `invoke`, that is in a new block.
-    pub(super) fn make_call(&mut self, outgoing: OutgoingCall<'a>) -> Scalars {
+    pub(super) fn make_call(&mut self, outgoing: OutgoingCall<'a>) -> Nodes {
         self.calls().lower_returning_call(outgoing)
     }
 
@@ -100,30 +105,30 @@ impl<'a> DagBuilder<'a> {
 }
 
 impl<'a> Builder<'a> for DagBuilder<'a> {
-    type Exported = Held;
+    type Exported = ValueRegisters;
     const COPY_BYVAL: CopyByVal = super::bulk::copy_in_call;
 
     fn graph(&mut self) -> (&mut Context<'a>, &mut Dag) {
         (&mut self.cx, self.dag)
     }
 
-    fn incoming(&mut self) -> &mut Incoming<Held> {
+    fn incoming(&mut self) -> &mut Incoming<ValueRegisters> {
         &mut self.incoming
     }
 
     fn facts(&self) -> FunctionFacts {
-        let plan = &self.tables.plan;
+        let info = &self.buffers.info;
         FunctionFacts {
-            starts_va_list: plan.starts_va_list,
-            has_musttail: plan.has_musttail,
-            has_tail_calls: plan.has_tail_calls,
-            calls_setjmp: plan.calls_setjmp,
+            starts_va_list: info.starts_va_list,
+            has_musttail: info.has_musttail,
+            has_tail_calls: info.has_tail_calls,
+            calls_setjmp: info.calls_setjmp,
             makes_sibling_calls: self.is_on(Optional::SIBLING_CALLS),
         }
     }
 
     fn call_flags(&mut self, call: &ir::Call, attrs: ir::FnFlags) -> InstFlags {
-        self.protection_flags(call, attrs)
+        protection::protection_flags(self, call, attrs)
     }
 
     fn has_exit_work(&self) -> bool {
@@ -132,8 +137,8 @@ impl<'a> Builder<'a> for DagBuilder<'a> {
     }
 
     fn prepare_exit(&mut self, live: &mut [Value]) {
-        self.call_profiler(super::profile::EXIT);
-        self.check_canary(live);
+        profile::call_profiler(self, super::profile::EXIT);
+        canary::check_canary(self, live);
     }
 
     fn exit(&mut self, chain: Value) {
@@ -150,7 +155,7 @@ impl<'a> Builder<'a> for DagBuilder<'a> {
     }
 
     fn is_used(&self, value: ir::Value) -> bool {
-        self.tables.plan.is_used(value)
+        self.buffers.info.is_used(value)
     }
 
     fn node_of(&mut self, value: ir::Value) -> Value {
@@ -158,12 +163,12 @@ impl<'a> Builder<'a> for DagBuilder<'a> {
     }
 
     fn nodes_of(&mut self, value: ir::Value) -> Values {
-        self.scalars(value)
+        self.nodes(value)
     }
 
     fn set_nodes(&mut self, value: ir::Value, nodes: &[Value]) {
         if self.error.is_none() {
-            self.define_scalars(value, nodes);
+            self.define_nodes(value, nodes);
         }
     }
 
@@ -185,11 +190,11 @@ impl<'a> Builder<'a> for DagBuilder<'a> {
         }
     }
 
-    fn export_node(&mut self, node: Value) -> Held {
+    fn export_node(&mut self, node: Value) -> ValueRegisters {
         self.export(node, Extend::Any)
     }
 
-    fn import_node(&mut self, exported: Held) -> Value {
+    fn import_node(&mut self, exported: ValueRegisters) -> Value {
         self.import(exported)
     }
 
@@ -210,7 +215,7 @@ impl<'a> Builder<'a> for DagBuilder<'a> {
     }
 
     fn copy_memory(&mut self, to: Value, from: Value, size: u64, align: u32) {
-        self.copy_bytes([to, from], size, align);
+        bulk::copy_bytes(self, [to, from], size, align);
     }
 
     fn chain_before(&mut self, ends_block: bool) -> Value {
@@ -223,6 +228,6 @@ impl<'a> Builder<'a> for DagBuilder<'a> {
 
     fn split_after_invoke(&mut self, chain: Value, pad: BlockId, results: RegSet) {
         self.chain = chain;
-        self.continue_after_invoke(pad, results);
+        exception::continue_after_invoke(self, pad, results);
     }
 }

@@ -6,10 +6,10 @@ use dagsmith_desc::cc::Extend;
 use dagsmith_desc::{Op, Ty};
 use dagsmith_ir::{self as ir, BinaryOp, CastOp, Flags, FloatPredicate, IntPredicate};
 
-use super::types::{first_scalar, scalar_count};
-use super::values::Scalars;
-use super::{DagBuilder, vector};
-use crate::{Node, NodeFlags, Value};
+use super::types::{first_leaf, leaf_count};
+use super::values::Nodes;
+use super::{DagBuilder, address_space, asm, atomic, exception, frame, switch, vector};
+use crate::graph::{Node, NodeFlags, Value};
 
 impl DagBuilder<'_> {
     /// Builds `inst`, which `rest` follows in its block. It breaks if the block has ended.
@@ -18,46 +18,50 @@ impl DagBuilder<'_> {
         use ir::Op::*;
         let op = self.body.op(inst).expect("a block holds instructions");
         match op {
-            Load(_) | CmpXchg { .. } | AtomicRmw(..) | VaArg if self.is_special_access(inst, 0) => {
-                self.build_access_in_space(inst, op);
+            Load(_) | CmpXchg { .. } | AtomicRmw(..) | VaArg
+                if address_space::is_special_access(self, inst, 0) =>
+            {
+                address_space::build_access_in_space(self, inst, op);
             }
-            Store(_) if self.is_special_access(inst, 1) => self.build_access_in_space(inst, op),
+            Store(_) if address_space::is_special_access(self, inst, 1) => {
+                address_space::build_access_in_space(self, inst, op)
+            }
             Load(access) => self.build_load(inst, access),
             Store(access) => self.build_store(inst, access),
             Call => return self.build_call(inst, rest),
             Br => self.build_jump(self.body.targets(inst)[0]),
             CondBr => self.build_conditional(inst),
-            Switch => self.build_switch(inst),
+            Switch => switch::build_switch(self, inst),
             IndirectBr => self.build_indirect_jump(inst),
             Ret => self.calls().lower_return(inst),
-            Invoke => self.build_invoke(inst),
-            CallBr if self.refuses_special_pointers(inst) => {}
-            CallBr => self.build_asm_goto(inst),
-            Resume => self.build_resume(inst),
+            Invoke => exception::build_invoke(self, inst),
+            CallBr if exception::refuses_special_pointers(self, inst) => {}
+            CallBr => asm::build_asm_goto(self, inst),
+            Resume => exception::build_resume(self, inst),
             Unreachable => self.end_unreachable(),
-            LandingPad { cleanup } => self.build_landing_pad(inst, cleanup),
-            Alloca { ty, align } => self.build_alloca(inst, ty, align),
-            Fence(ordering, scope) => self.build_fence(ordering, scope),
-            CmpXchg { access, failure } => self.build_cmpxchg(inst, access, failure),
-            AtomicRmw(op, access) => self.build_rmw(inst, op, access),
+            LandingPad { cleanup } => exception::build_landing_pad(self, inst, cleanup),
+            Alloca { ty, align } => frame::build_alloca(self, inst, ty, align),
+            Fence(ordering, scope) => atomic::build_fence(self, ordering, scope),
+            CmpXchg { access, failure } => atomic::build_cmpxchg(self, inst, access, failure),
+            AtomicRmw(op, access) => atomic::build_rmw(self, inst, op, access),
             VaArg => self.calls().lower_va_arg(inst),
             ExtractValue | InsertValue => self.build_member(inst, op),
             ExtractElement | InsertElement | ShuffleVector => {
                 let node = vector::lane_move(self, inst, op);
-                self.define_scalars(inst, &[node]);
+                self.define_nodes(inst, &[node]);
             }
             Cast(CastOp::Bitcast) => {
                 let source = self.operand(self.body.operands(inst)[0]);
                 let ty = self.ty(self.body.ty(inst));
                 let node = self.dag.bitcast(source, ty);
-                self.define_scalars(inst, &[node]);
+                self.define_nodes(inst, &[node]);
             }
             Phi => unreachable!("phis open their block"),
             _ if self.body.ty(inst).is_scalar() => {
                 let node = self.pure_scalar(inst, op);
                 self.define(inst, node);
             }
-            _ => self.build_each_scalar(inst, op),
+            _ => self.build_each_leaf(inst, op),
         }
         ControlFlow::Continue(())
     }
@@ -76,10 +80,10 @@ impl DagBuilder<'_> {
     }
 
     /// An instruction that only computes, on a vector or on each leaf of an aggregate.
-    fn build_each_scalar(&mut self, inst: ir::Value, op: ir::Op) {
+    fn build_each_leaf(&mut self, inst: ir::Value, op: ir::Op) {
         if let ir::Op::GetElementPtr { .. } = op {
             let addresses = vector::element_addresses(self, inst);
-            return self.define_scalars(inst, &[addresses]);
+            return self.define_nodes(inst, &[addresses]);
         }
         let operands = self.body.operands(inst);
         let build_leaf = |this: &mut Self, index| {
@@ -92,9 +96,9 @@ impl DagBuilder<'_> {
             }
             this.operate(inst, op, nodes)
         };
-        let count = scalar_count(self.module.types(), self.body.ty(inst));
-        let nodes: Scalars = (0..count).map(|index| build_leaf(self, index)).collect();
-        self.define_scalars(inst, &nodes);
+        let count = leaf_count(self.module.types(), self.body.ty(inst));
+        let nodes: Nodes = (0..count).map(|index| build_leaf(self, index)).collect();
+        self.define_nodes(inst, &nodes);
     }
 
     #[inline]
@@ -102,15 +106,15 @@ impl DagBuilder<'_> {
         let flags = node_flags(self.body.flags(inst));
         match op {
             ir::Op::Binary(op) => self.with_flags(binary_operator(op), self.dag.ty(x), flags, x, y),
-            ir::Op::ICmp(predicate) => self.compare(int_comparison(predicate), x, y),
+            ir::Op::ICmp(predicate) => self.dag.compare(int_comparison(predicate), x, y),
             ir::Op::FCmp(predicate) => self.float_compare(predicate, flags, x, y),
             ir::Op::Cast(op) => {
                 let ty = self.ty(self.body.ty(inst));
                 self.cast(op, ty, flags, x)
             }
-            ir::Op::Select => self.select(x, y, z),
+            ir::Op::Select => self.dag.select(x, y, z),
             ir::Op::FNeg => self.dag.op(Op::fneg, self.dag.ty(x), &[x]),
-            ir::Op::Freeze if self.dag[x].op == Op::undef => self.zero(self.dag.ty(x)),
+            ir::Op::Freeze if self.dag[x].op == Op::undef => self.dag.zero(self.dag.ty(x)),
             ir::Op::Freeze => self.dag.op(Op::freeze, self.dag.ty(x), &[x]),
             _ => unreachable!("`{}` is built elsewhere", op.name()),
         }
@@ -152,15 +156,15 @@ impl DagBuilder<'_> {
             CastOp::ZExt if flags.contains(NodeFlags::NNEG) && self.dag[x].op != Op::constant => {
                 Op::zext
             }
-            CastOp::SExt => return self.resize(x, ty, Extend::Sign),
+            CastOp::SExt => return self.dag.resize(x, ty, Extend::Sign),
             CastOp::Trunc
             | CastOp::ZExt
             | CastOp::PtrToInt
             | CastOp::IntToPtr
             | CastOp::AddrSpaceCast => {
-                return self.resize(x, ty, Extend::Zero);
+                return self.dag.resize(x, ty, Extend::Zero);
             }
-            CastOp::Bitcast => return self.bitcast(x, ty),
+            CastOp::Bitcast => return self.dag.bitcast(x, ty),
             CastOp::FpToUi => Op::fptoui,
             CastOp::FpToSi => Op::fptosi,
             CastOp::UiToFp => Op::uitofp,
@@ -173,16 +177,17 @@ impl DagBuilder<'_> {
 
     /// `extractvalue` and `insertvalue`.
     fn build_member(&mut self, inst: ir::Value, op: ir::Op) {
-        let (types, operands) = (self.module.types(), self.body.operands(inst));
-        let first = first_scalar(types, self.body.ty(operands[0]), self.body.indices(inst));
+        let types = self.module.types();
+        let operands = self.body.operands(inst);
+        let first = first_leaf(types, self.body.ty(operands[0]), self.body.indices(inst));
         if op == ir::Op::InsertValue {
-            let member = self.scalars(operands[1]);
+            let member = self.nodes(operands[1]);
             return self.define_with_member(inst, operands[0], first, &member);
         }
         let start = self.first_of(operands[0]) + first;
-        let count = scalar_count(types, self.body.ty(inst));
-        let member = Scalars::from_slice(&self.tables.scalars[start..][..count]);
-        self.define_scalars(inst, &member);
+        let count = leaf_count(types, self.body.ty(inst));
+        let member = Nodes::from_slice(&self.buffers.nodes[start..][..count]);
+        self.define_nodes(inst, &member);
     }
 }
 

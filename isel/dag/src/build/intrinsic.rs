@@ -7,257 +7,268 @@ use dagsmith_desc::{Op, Reg, Ty};
 use dagsmith_ir::{self as ir, Intrinsic, Type, ValueKind};
 use dagsmith_mir::Properties;
 
-use super::values::Scalars;
-use super::{DagBuilder, vector};
+use super::asm::snippets;
+use super::protection::canary;
+use super::values::Nodes;
+use super::{DagBuilder, bulk, exception, frame, math, vector};
 use crate::calls::Glued;
+use crate::graph::{Memory, Node, Value};
 use crate::legalize::libcalls;
-use crate::{Memory, Node, Value};
 
-impl DagBuilder<'_> {
-    pub(super) fn build_intrinsic(
-        &mut self,
-        inst: ir::Value,
-        call: &ir::Call,
-        intrinsic: Intrinsic,
-        rest: &[ir::Value],
-    ) -> ControlFlow<()> {
-        use Intrinsic::*;
-        let args = call.args;
-        match intrinsic {
-            MemCpy | MemCpyInline | MemMove | MemSet | MemSetInline => {
-                return self.build_bulk(inst, call, intrinsic, rest);
+pub(super) fn build_intrinsic(
+    builder: &mut DagBuilder,
+    inst: ir::Value,
+    call: &ir::Call,
+    intrinsic: Intrinsic,
+    rest: &[ir::Value],
+) -> ControlFlow<()> {
+    use Intrinsic::*;
+    let args = call.args;
+    match intrinsic {
+        MemCpy | MemCpyInline | MemMove | MemSet | MemSetInline => {
+            return bulk::build_bulk(builder, inst, call, intrinsic, rest);
+        }
+        Libcall => build_libcall(builder, inst, call),
+        LifetimeStart | LifetimeEnd | InvariantEnd | Assume | DoNothing | SideEffect | FakeUse
+        | PseudoProbe | VarAnnotation | VaEnd | Prefetch => {}
+        MaskedLoad | MaskedStore | MaskedGather | MaskedScatter | MaskedExpandLoad
+        | MaskedCompressStore => {
+            vector::build_masked(builder, inst, call, intrinsic);
+        }
+        Expect
+        | ExpectWithProbability
+        | SsaCopy
+        | LaunderInvariantGroup
+        | StripInvariantGroup
+        | ThreadLocalAddress
+        | Annotation
+        | PtrAnnotation => {
+            let same = builder.nodes(args[0]);
+            builder.define_nodes(inst, &same);
+        }
+        _ if intrinsic.is_pure() && !builder.buffers.info.is_used(inst) => {}
+        _ => {
+            let built = compute_intrinsic(builder, inst, call, intrinsic);
+            if built.is_none() && !build_target_intrinsic(builder, inst, call) {
+                refuse_intrinsic(builder, call, intrinsic);
             }
-            Libcall => self.build_libcall(inst, call),
-            LifetimeStart | LifetimeEnd | InvariantEnd | Assume | DoNothing | SideEffect
-            | FakeUse | PseudoProbe | VarAnnotation | VaEnd | Prefetch => {}
-            MaskedLoad | MaskedStore | MaskedGather | MaskedScatter | MaskedExpandLoad
-            | MaskedCompressStore => {
-                vector::build_masked(self, inst, call, intrinsic);
+        }
+    }
+    ControlFlow::Continue(())
+}
+
+/// A call that an IR pass has made to the runtime library.
+fn build_libcall(builder: &mut DagBuilder, inst: ir::Value, call: &ir::Call) {
+    let callee = builder.module.global(call.direct.expect("it is declared")).display_name();
+    let args: Nodes = call.args.iter().map(|&arg| builder.value(arg)).collect();
+    let outgoing = builder.runtime(callee.into_owned(), &args, false, builder.body.ty(inst));
+    if let Some(&result) = builder.make_call(outgoing).first() {
+        builder.define(inst, result);
+    }
+}
+
+/// Builds an intrinsic in the way that serves every target, if there is one.
+fn compute_intrinsic(
+    builder: &mut DagBuilder,
+    inst: ir::Value,
+    call: &ir::Call,
+    intrinsic: Intrinsic,
+) -> Option<()> {
+    let args = call.args;
+    let ty = builder.body.ty(inst);
+    if ty == Type::VOID {
+        return build_effect(builder, call, intrinsic);
+    }
+    let nodes = match ask(builder, inst, args, intrinsic) {
+        Some(answer) => Nodes::from_elem(answer, 1),
+        None if !intrinsic.is_pure() => return None,
+        None => match vector::across_lanes(builder, inst, args, intrinsic) {
+            Some(node) => Nodes::from_elem(node, 1),
+            None => math::on_each_lane(builder, inst, args, intrinsic)?,
+        },
+    };
+    builder.define_nodes(inst, &nodes);
+    Some(())
+}
+
+/// An intrinsic without a result.
+fn build_effect(builder: &mut DagBuilder, call: &ir::Call, intrinsic: Intrinsic) -> Option<()> {
+    use Intrinsic::*;
+    let args = call.args;
+    match intrinsic {
+        Trap | UbsanTrap | DebugTrap => {
+            let op = if intrinsic == DebugTrap { Op::debug_trap } else { Op::trap };
+            if let Some(name) = builder.module.attrs(call.info.attrs).string("trap-func-name") {
+                let kind: Nodes = args.iter().map(|&arg| builder.value(arg)).collect();
+                let handler = builder.runtime(name.to_owned(), &kind, false, Type::VOID);
+                builder.make_call(handler);
+            } else if builder.machine.rules().supports(op, Ty::none, Ty::none) {
+                let chain = builder.effect_chain();
+                builder.chain = builder.dag.add(Node::new(op, Ty::none), &[chain]).chain();
+            } else {
+                builder.call_runtime(libcalls::ABORT, &[], Type::VOID);
             }
-            Expect
-            | ExpectWithProbability
-            | SsaCopy
-            | LaunderInvariantGroup
-            | StripInvariantGroup
-            | ThreadLocalAddress
-            | Annotation
-            | PtrAnnotation => {
-                let same = self.scalars(args[0]);
-                self.define_scalars(inst, &same);
+        }
+        VaStart | StackRestore => {
+            let address = builder.value(args[0]);
+            if intrinsic == VaStart {
+                builder.calls().lower_va_start(address)
+            } else {
+                frame::release_stack(builder, address)
             }
-            _ if intrinsic.is_pure() && !self.tables.plan.is_used(inst) => {}
-            _ => {
-                let built = self.compute_intrinsic(inst, call, intrinsic);
-                if built.is_none() && !self.build_target_intrinsic(inst, call) {
-                    self.refuse_intrinsic(call, intrinsic);
+        }
+        VaCopy | ClearCache | StackProtector => {
+            let [x, y] = [args[0], args[1]].map(|arg| builder.value(arg));
+            match intrinsic {
+                VaCopy => builder.calls().lower_va_copy(x, y),
+                ClearCache => {
+                    let name =
+                        (builder.machine.target().hooks.lowering.clear_cache)(builder.machine);
+                    let flags = builder.dag.zero(builder.pointer);
+                    builder.call_runtime(name, &[x, y, flags], Type::VOID);
                 }
+                _ => builder.store(
+                    x,
+                    y,
+                    Memory { volatile: true, ..Memory::aligned(builder.pointer.bytes()) },
+                ),
             }
         }
-        ControlFlow::Continue(())
+        WriteRegister => {
+            let reg = named_register(builder, args[0]);
+            let value = builder.value(args[1]);
+            let value = builder.dag.resize(value, builder.word, Extend::Sign);
+            let mut run = Glued::after(builder.effect_chain());
+            run.write(builder.dag, reg, value);
+            builder.chain = run.chain;
+        }
+        EhUnwindInit => builder.cx.function.properties |= Properties::SAVES_ALL,
+        _ => return None,
     }
+    Some(())
+}
 
-    /// A call that an IR pass has made to the runtime library.
-    fn build_libcall(&mut self, inst: ir::Value, call: &ir::Call) {
-        let callee = self.module.global(call.direct.expect("it is declared")).display_name();
-        let args: Scalars = call.args.iter().map(|&arg| self.value(arg)).collect();
-        let outgoing = self.runtime(callee.into_owned(), &args, false, self.body.ty(inst));
-        if let Some(&result) = self.make_call(outgoing).first() {
-            self.define(inst, result);
+/// An intrinsic that asks something about the program or its state.
+fn ask(
+    builder: &mut DagBuilder,
+    inst: ir::Value,
+    args: &[ir::Value],
+    intrinsic: Intrinsic,
+) -> Option<Value> {
+    use Intrinsic::*;
+    let body = builder.body;
+    let ty = builder.ty(Some(body.ty(inst)).filter(|ty| ty.is_scalar())?);
+    let number = |index: usize| body.as_uint(args[index]).unwrap_or(0);
+    Some(match intrinsic {
+        InvariantStart | DynamicAreaOffset => builder.dag.constant(ty, 0),
+        EhTypeIdFor => {
+            let id = exception::type_id(builder, args[0]);
+            builder.dag.constant(ty, id.into())
         }
-    }
+        ThreadPointer => builder.dag.leaf(Op::thread_pointer, ty, 0),
+        StackSave | StackAddress => frame::stack_pointer(builder),
+        StackGuard => canary::stack_guard(builder),
+        FrameAddress => frame::frame_address(builder, number(0)),
+        AddressOfReturnAddress => frame::return_address_slot(builder, 0),
+        ReturnAddress => frame::return_address(builder, number(0)),
+        SpOnEntry | EhDwarfCfa => builder.argument_address(0, 0),
+        LoadRelative => {
+            let base = builder.value(args[0]);
+            let offset = builder.value(args[1]);
+            let offset = builder.dag.resize(offset, ty, Extend::Sign);
+            let address = builder.dag.binary(Op::add, base, offset);
+            let distance = builder.load(Ty::i32, address, Memory::aligned(4));
+            let distance = builder.dag.resize(distance, ty, Extend::Sign);
+            builder.dag.binary(Op::add, base, distance)
+        }
+        ReadRegister | ReadVolatileRegister => {
+            let reg = named_register(builder, args[0]);
+            let mut run = Glued::after(builder.effect_chain());
+            let value = run.read(builder.dag, reg, builder.word);
+            builder.chain = run.chain;
+            builder.dag.resize(value, ty, Extend::Zero)
+        }
+        _ => return None,
+    })
+}
 
-    /// Builds an intrinsic in the way that serves every target, if there is one.
-    fn compute_intrinsic(
-        &mut self,
-        inst: ir::Value,
-        call: &ir::Call,
-        intrinsic: Intrinsic,
-    ) -> Option<()> {
-        let (args, ty) = (call.args, self.body.ty(inst));
-        if ty == Type::VOID {
-            return self.build_effect(call, intrinsic);
-        }
-        let scalars = match self.ask(inst, args, intrinsic) {
-            Some(answer) => Scalars::from_elem(answer, 1),
-            None if !intrinsic.is_pure() => return None,
-            None => match vector::across_lanes(self, inst, args, intrinsic) {
-                Some(node) => Scalars::from_elem(node, 1),
-                None => self.on_each_lane(inst, args, intrinsic)?,
-            },
-        };
-        self.define_scalars(inst, &scalars);
-        Some(())
+/// The register that a metadata argument names. The allocator must not use it.
+fn named_register(builder: &mut DagBuilder, name: ir::Value) -> Reg {
+    let name = if let ValueKind::Metadata(name) = builder.body.kind(name) {
+        String::from_utf8_lossy(name)
+    } else {
+        "".into()
+    };
+    match builder.machine.reg_named(&name) {
+        Some(reg) if builder.machine.reserved().contains(reg) => return reg,
+        Some(_) => builder
+            .fail(format!("the register `{name}` cannot be a variable, since it is not reserved")),
+        None => builder.fail(format!("{} has no register `{name}`", builder.machine.target().name)),
     }
+    builder.machine.target().frame.stack_pointer
+}
 
-    /// An intrinsic without a result.
-    fn build_effect(&mut self, call: &ir::Call, intrinsic: Intrinsic) -> Option<()> {
-        use Intrinsic::*;
-        let args = call.args;
-        match intrinsic {
-            Trap | UbsanTrap | DebugTrap => {
-                let op = if intrinsic == DebugTrap { Op::debug_trap } else { Op::trap };
-                if let Some(name) = self.module.attrs(call.info.attrs).string("trap-func-name") {
-                    let kind: Scalars = args.iter().map(|&arg| self.value(arg)).collect();
-                    let handler = self.runtime(name.to_owned(), &kind, false, Type::VOID);
-                    self.make_call(handler);
-                } else if self.machine.rules().supports(op, Ty::none, Ty::none) {
-                    let chain = self.effect_chain();
-                    self.chain = self.dag.add(Node::new(op, Ty::none), &[chain]).chain();
-                } else {
-                    self.call_runtime(libcalls::ABORT, &[], Type::VOID);
-                }
-            }
-            VaStart | StackRestore => {
-                let address = self.value(args[0]);
-                if intrinsic == VaStart {
-                    self.calls().lower_va_start(address)
-                } else {
-                    self.release_stack(address)
-                }
-            }
-            VaCopy | ClearCache | StackProtector => {
-                let [x, y] = [args[0], args[1]].map(|arg| self.value(arg));
-                match intrinsic {
-                    VaCopy => self.calls().lower_va_copy(x, y),
-                    ClearCache => {
-                        let (name, flags) = (
-                            (self.machine.target().hooks.lowering.clear_cache)(self.machine),
-                            self.zero(self.pointer),
-                        );
-                        self.call_runtime(name, &[x, y, flags], Type::VOID);
-                    }
-                    _ => self.store(
-                        x,
-                        y,
-                        Memory { volatile: true, ..Memory::aligned(self.pointer.bytes()) },
-                    ),
-                }
-            }
-            WriteRegister => {
-                let (reg, value) = (self.named_register(args[0]), self.value(args[1]));
-                let value = self.resize(value, self.word, Extend::Sign);
-                let mut run = Glued::after(self.effect_chain());
-                run.write(self.dag, reg, value);
-                self.chain = run.chain;
-            }
-            EhUnwindInit => self.cx.function.properties |= Properties::SAVES_ALL,
-            _ => return None,
-        }
-        Some(())
+/// Builds an intrinsic that the target declares or spells as assembly, and says whether it is one.
+fn build_target_intrinsic(builder: &mut DagBuilder, inst: ir::Value, call: &ir::Call) -> bool {
+    let name = call.direct.map(|id| builder.module.global(id).display_name()).unwrap_or_default();
+    if builder
+        .machine
+        .target()
+        .extensions
+        .iter()
+        .any(|extension| extension.intrinsics.contains(&&*name))
+    {
+        build_declared_intrinsic(builder, inst, call, &name);
+        return true;
     }
+    snippets::build_snippet(builder, inst, call, &name)
+}
 
-    /// An intrinsic that asks something about the program or its state.
-    fn ask(&mut self, inst: ir::Value, args: &[ir::Value], intrinsic: Intrinsic) -> Option<Value> {
-        use Intrinsic::*;
-        let body = self.body;
-        let ty = self.ty(Some(body.ty(inst)).filter(|ty| ty.is_scalar())?);
-        let number = |index: usize| body.as_uint(args[index]).unwrap_or(0);
-        Some(match intrinsic {
-            InvariantStart | DynamicAreaOffset => self.dag.constant(ty, 0),
-            EhTypeIdFor => {
-                let id = self.type_id(args[0]);
-                self.dag.constant(ty, id.into())
-            }
-            ThreadPointer => self.dag.leaf(Op::thread_pointer, ty, 0),
-            StackSave | StackAddress => self.stack_pointer(),
-            StackGuard => self.stack_guard(),
-            FrameAddress => self.frame_address(number(0)),
-            AddressOfReturnAddress => self.return_address_slot(0),
-            ReturnAddress => self.return_address(number(0)),
-            SpOnEntry | EhDwarfCfa => self.argument_address(0, 0),
-            LoadRelative => {
-                let (base, offset) = (self.value(args[0]), self.value(args[1]));
-                let offset = self.resize(offset, ty, Extend::Sign);
-                let address = self.binary(Op::add, base, offset);
-                let distance = self.load(Ty::i32, address, Memory::aligned(4));
-                let distance = self.resize(distance, ty, Extend::Sign);
-                self.binary(Op::add, base, distance)
-            }
-            ReadRegister | ReadVolatileRegister => {
-                let (reg, mut run) =
-                    (self.named_register(args[0]), Glued::after(self.effect_chain()));
-                let value = run.read(self.dag, reg, self.word);
-                self.chain = run.chain;
-                self.resize(value, ty, Extend::Zero)
-            }
-            _ => return None,
-        })
-    }
-
-    /// The register that a metadata argument names. The allocator must not use it.
-    fn named_register(&mut self, name: ir::Value) -> Reg {
-        let name = if let ValueKind::Metadata(name) = self.body.kind(name) {
-            String::from_utf8_lossy(name)
-        } else {
-            "".into()
-        };
-        match self.machine.reg_named(&name) {
-            Some(reg) if self.machine.reserved().contains(reg) => return reg,
-            Some(_) => self.fail(format!(
-                "the register `{name}` cannot be a variable, since it is not reserved"
-            )),
-            None => self.fail(format!("{} has no register `{name}`", self.machine.target().name)),
-        }
-        self.machine.target().frame.stack_pointer
-    }
-
-    /// Builds an intrinsic that the target declares or spells as assembly, and says whether it is one.
-    fn build_target_intrinsic(&mut self, inst: ir::Value, call: &ir::Call) -> bool {
-        let name = call.direct.map(|id| self.module.global(id).display_name()).unwrap_or_default();
-        if self
-            .machine
-            .target()
-            .extensions
-            .iter()
-            .any(|extension| extension.intrinsics.contains(&&*name))
-        {
-            self.build_declared_intrinsic(inst, call, &name);
-            return true;
-        }
-        self.build_snippet(inst, call, &name)
-    }
-
-    /// The node that the target's patterns match. It has a chain unless the call touches no memory.
-    fn build_declared_intrinsic(&mut self, inst: ir::Value, call: &ir::Call, name: &str) {
-        let mut operands =
-            vec![self.dag.constant(self.word, dagsmith_desc::lowering::intrinsic_id(name))];
-        for &arg in call.args {
-            for node in self.scalars(arg) {
-                match self.dag.vector_type(self.dag.ty(node)) {
-                    Some(it) => operands
-                        .extend((0..it.lanes).map(|lane| self.dag.extract_element(node, lane))),
-                    None => operands.push(node),
-                }
+/// The node that the target's patterns match. It has a chain unless the call touches no memory.
+fn build_declared_intrinsic(
+    builder: &mut DagBuilder,
+    inst: ir::Value,
+    call: &ir::Call,
+    name: &str,
+) {
+    let mut operands =
+        vec![builder.dag.constant(builder.word, dagsmith_desc::lowering::intrinsic_id(name))];
+    for &arg in call.args {
+        for node in builder.nodes(arg) {
+            match builder.dag.vector_type(builder.dag.ty(node)) {
+                Some(it) => operands
+                    .extend((0..it.lanes).map(|lane| builder.dag.extract_element(node, lane))),
+                None => operands.push(node),
             }
         }
-        let result = self.body.ty(inst);
-        let ty = match result {
-            Type::VOID => Ty::none,
-            _ if result.is_scalar() => self.ty(result),
-            _ => self.refuse_type(result),
-        };
-        let has_effect = ty == Ty::none || !call.memory(self.module).any().is_empty();
-        operands.extend(has_effect.then(|| self.effect_chain()));
-        let node = self.dag.add(Node::new(Op::intrinsic, ty), &operands);
-        if has_effect {
-            self.chain = node.chain();
-        }
-        if result.is_scalar() {
-            self.define(inst, node.value());
-        }
     }
+    let result = builder.body.ty(inst);
+    let ty = match result {
+        Type::VOID => Ty::none,
+        _ if result.is_scalar() => builder.ty(result),
+        _ => builder.refuse_type(result),
+    };
+    let has_effect = ty == Ty::none || !call.memory(builder.module).any().is_empty();
+    operands.extend(has_effect.then(|| builder.effect_chain()));
+    let node = builder.dag.add(Node::new(Op::intrinsic, ty), &operands);
+    if has_effect {
+        builder.chain = node.chain();
+    }
+    if result.is_scalar() {
+        builder.define(inst, node.value());
+    }
+}
 
-    #[cold]
-    fn refuse_intrinsic(&mut self, call: &ir::Call, intrinsic: Intrinsic) {
-        let name = call.direct.map(|id| self.module.global(id).display_name()).unwrap_or_default();
-        let (family, target) =
-            (name.split('.').nth(1).unwrap_or_default(), self.machine.target().name);
-        self.fail(match family {
-            "coro" => format!("`{name}` is a coroutine intrinsic: run `opt -O0` or any other pipeline that lowers coroutines first"),
-            _ if family.starts_with("gc") || name.contains(".gc.") => format!("`{name}` is for garbage collection, which is not supported"),
-            "vscale" | "vp" => format!("`{name}` is for scalable or predicated vectors, which are not supported"),
-            _ if intrinsic == Intrinsic::Other => format!("`{name}` is not an intrinsic that dagsmith knows for {target}"),
-            _ => format!("`{name}` is not supported for {target}"),
-        });
-    }
+#[cold]
+fn refuse_intrinsic(builder: &mut DagBuilder, call: &ir::Call, intrinsic: Intrinsic) {
+    let name = call.direct.map(|id| builder.module.global(id).display_name()).unwrap_or_default();
+    let family = name.split('.').nth(1).unwrap_or_default();
+    let target = builder.machine.target().name;
+    builder.fail(match family {
+        "coro" => format!("`{name}` is a coroutine intrinsic: run `opt -O0` or any other pipeline that lowers coroutines first"),
+        _ if family.starts_with("gc") || name.contains(".gc.") => format!("`{name}` is for garbage collection, which is not supported"),
+        "vscale" | "vp" => format!("`{name}` is for scalable or predicated vectors, which are not supported"),
+        _ if intrinsic == Intrinsic::Other => format!("`{name}` is not an intrinsic that dagsmith knows for {target}"),
+        _ => format!("`{name}` is not supported for {target}"),
+    });
 }

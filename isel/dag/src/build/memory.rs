@@ -1,18 +1,14 @@
 //! Loads and stores of values of any type.
 
 use dagsmith_desc::{Op, Ty};
-use dagsmith_ir::{self as ir, Align, Flags, MemAccess, Ordering, Type};
+use dagsmith_ir::{self as ir, Flags, MemAccess, Ordering, Type};
 use dagsmith_mir::SlotId;
 
-use super::DagBuilder;
 use super::types::Leaf;
-use super::values::Scalars;
-use crate::{Dag, Memory, Value};
-
-#[inline]
-pub(super) fn bytes_of(align: Align) -> u32 {
-    1 << align.log2().min(30)
-}
+use super::values::Nodes;
+use super::{DagBuilder, atomic};
+use crate::function::bytes_of;
+use crate::graph::{Dag, Memory, Value};
 
 #[inline]
 pub(super) fn memory_of(access: MemAccess) -> Memory {
@@ -22,11 +18,12 @@ pub(super) fn memory_of(access: MemAccess) -> Memory {
 impl DagBuilder<'_> {
     #[inline]
     pub(super) fn build_load(&mut self, inst: ir::Value, access: MemAccess) {
-        let (ty, pointer) = (self.body.ty(inst), self.body.operands(inst)[0]);
+        let ty = self.body.ty(inst);
+        let pointer = self.body.operands(inst)[0];
         let address = self.value(pointer);
         let memory = self.realigned(memory_of(access), address);
         if access.ordering != Ordering::NotAtomic {
-            self.build_atomic_load(inst, address, access);
+            atomic::build_atomic_load(self, inst, address, access);
         } else if ty.is_scalar() {
             let invariant = !memory.volatile
                 && self.body.flags(inst).contains(Flags::INVARIANT)
@@ -35,24 +32,25 @@ impl DagBuilder<'_> {
             let value = self.load(ty, address, Memory { invariant, ..memory });
             self.define(inst, value);
         } else {
-            let scalars = self.load_value(ty, address, memory);
-            self.define_scalars(inst, &scalars);
+            let nodes = self.load_value(ty, address, memory);
+            self.define_nodes(inst, &nodes);
         }
     }
 
     #[inline]
     pub(super) fn build_store(&mut self, inst: ir::Value, access: MemAccess) {
         let [value, pointer] = self.body.operand_array(inst);
-        let (ty, address) = (self.body.ty(value), self.value(pointer));
+        let ty = self.body.ty(value);
+        let address = self.value(pointer);
         let memory = self.realigned(memory_of(access), address);
         if access.ordering != Ordering::NotAtomic {
-            self.build_atomic_store(value, address, access);
+            atomic::build_atomic_store(self, value, address, access);
         } else if ty.is_scalar() {
             let value = self.value(value);
             self.store(value, address, memory);
         } else {
-            let scalars = self.scalars(value);
-            self.store_value(ty, &scalars, address, memory);
+            let nodes = self.nodes(value);
+            self.store_value(ty, &nodes, address, memory);
         }
     }
 
@@ -76,7 +74,7 @@ impl DagBuilder<'_> {
             Op::add => (&self.dag[node.operand(0)], self.dag.as_constant(node.operand(1))?),
             _ => (node, 0),
         };
-        (base.op == Op::frame_index).then_some((SlotId(base.payload as u32), offset))
+        (base.op == Op::frame_index).then_some((base.slot(), offset))
     }
 
     /// Loads a scalar or a vector. Only a side effect waits for an ordinary load.
@@ -91,7 +89,7 @@ impl DagBuilder<'_> {
             return self.dag.load(ty, address, Dag::ENTRY, memory).value();
         }
         let load = self.dag.load(ty, address, self.chain, memory);
-        self.tables.loads.push(load.chain());
+        self.buffers.loads.push(load.chain());
         load.value()
     }
 
@@ -106,22 +104,22 @@ impl DagBuilder<'_> {
     /// Stores the leaves of a value of any type.
     pub(super) fn store_value(&mut self, ty: Type, nodes: &[Value], base: Value, memory: Memory) {
         for (leaf, &node) in self.leaves(ty).iter().zip(nodes) {
-            let address = self.offset(base, leaf.offset as i64);
+            let address = self.dag.offset(base, leaf.offset as i64);
             self.store(node, address, memory.at(leaf.offset as i64));
         }
     }
 
     /// Loads the leaves of a value of any type.
-    pub(super) fn load_value(&mut self, ty: Type, base: Value, memory: Memory) -> Scalars {
+    pub(super) fn load_value(&mut self, ty: Type, base: Value, memory: Memory) -> Nodes {
         let leaves = self.leaves(ty);
         let load = |leaf: Leaf| {
-            let address = self.offset(base, leaf.offset as i64);
+            let address = self.dag.offset(base, leaf.offset as i64);
             self.load(leaf.ty, address, memory.at(leaf.offset as i64))
         };
         leaves.into_iter().map(load).collect()
     }
 
-    pub(super) fn load_from_slot(&mut self, ty: Type, slot: SlotId) -> Scalars {
+    pub(super) fn load_from_slot(&mut self, ty: Type, slot: SlotId) -> Nodes {
         let address = self.dag.frame_index(self.pointer, slot);
         self.load_value(
             ty,
@@ -150,7 +148,7 @@ impl DagBuilder<'_> {
 
     /// An address that call lowering made, whose type is a register's.
     pub(super) fn as_pointer(&mut self, address: Value) -> Value {
-        self.resize(address, self.pointer, dagsmith_desc::cc::Extend::Any)
+        self.dag.resize(address, self.pointer, dagsmith_desc::cc::Extend::Any)
     }
 
     pub(super) fn argument_address(&mut self, offset: i64, size: u32) -> Value {

@@ -7,7 +7,7 @@ use dagsmith_ir::Type;
 use smallvec::SmallVec;
 
 use super::DagBuilder;
-use super::values::Scalars;
+use super::values::Nodes;
 use crate::graph::vector::{VectorType, has_vector_registers};
 use crate::graph::{Dag, Value};
 use crate::options::Optional;
@@ -62,8 +62,8 @@ impl DagBuilder<'_> {
 
     /// The parts of a value whose leaves are `nodes`.
     #[doc(alias = "getCopyToParts")]
-    pub(super) fn split_parts(&mut self, nodes: &[Value], boundary: Boundary) -> Scalars {
-        let mut parts = Scalars::new();
+    pub(super) fn split_parts(&mut self, nodes: &[Value], boundary: Boundary) -> Nodes {
+        let mut parts = Nodes::new();
         for &node in nodes {
             match self.breakdown(self.dag.ty(node), boundary) {
                 Some(breakdown) => parts.extend(breakdown.split(self.dag, node)),
@@ -80,8 +80,8 @@ impl DagBuilder<'_> {
         ty: Type,
         mut parts: &[Value],
         boundary: Boundary,
-    ) -> Scalars {
-        let mut nodes = Scalars::new();
+    ) -> Nodes {
+        let mut nodes = Nodes::new();
         for leaf in self.leaves(ty) {
             let breakdown = self.breakdown(leaf.ty, boundary);
             let count = breakdown.map_or(1, |it| it.parts().1 as usize);
@@ -115,7 +115,7 @@ impl Breakdown {
         dag.vector_of(if is_ready { lane } else { Ty::int(lane_bits) }, lanes)
     }
 
-    fn split(self, dag: &mut Dag, vector: Value) -> Scalars {
+    fn split(self, dag: &mut Dag, vector: Value) -> Nodes {
         let (part, count) = self.parts();
         let lane_bits = match self.parts {
             VectorParts::Integer { lane_bits } => lane_bits,
@@ -148,7 +148,7 @@ impl Breakdown {
             VectorParts::Registers { lane_bits, .. } if lane_bits < part.bits() => lane_bits,
             _ => {
                 let lane = |&part: &Value| dag.with_same_bits(part, self.vector.lane);
-                let lanes: Scalars = parts.iter().map(lane).collect();
+                let lanes: Nodes = parts.iter().map(lane).collect();
                 return dag.build_vector(&lanes);
             }
         };

@@ -4,118 +4,25 @@ use std::ops::Range;
 
 use dagsmith_desc::cc::Extend;
 use dagsmith_desc::{Generic, Ty, generic};
-use dagsmith_ir::{self as ir, Block, Body, IntPredicate, ValueKind};
-use dagsmith_mir::{BlockId, MachineInst, Operand, Origin, Register};
+use dagsmith_ir::{self as ir, Block, IntPredicate, ValueKind};
+use dagsmith_mir::{MachineInst, Operand, Origin, Register};
 use smallvec::SmallVec;
 
 use super::parts::Boundary;
-use super::plan::Plan;
-use super::values::{Held, Storage, nth_register};
-use super::{DagBuilder, machine_block, refill};
+use super::values::{Storage, ValueRegisters, nth_register};
+use super::{DagBuilder, machine_block};
 use crate::context::Splits;
-use crate::graph::known_bits::Known;
-use crate::{Optional, Parts};
-
-/// The end of a list.
-const NONE: u32 = u32::MAX;
-
-/// What one IR block gives one phi.
-#[derive(Clone, Copy)]
-struct Input {
-    phi: ir::Value,
-    value: ir::Value,
-    /// The first of the registers that hold the value, once the block is built.
-    first: Register,
-    /// The block's next input. Those for one successor are neighbours.
-    next: u32,
-}
-
-/// A machine block that leads to a block with phis.
-#[derive(Clone, Copy)]
-struct Arrival {
-    from: BlockId,
-    /// The first of the inputs that come that way. They are for the block's phis, last to first.
-    inputs: u32,
-    /// The block's next arrival.
-    next: u32,
-}
-
-#[derive(Clone, Copy)]
-struct Lists {
-    /// What the block gives the phis of its successors.
-    inputs: u32,
-    /// The machine blocks that lead to it.
-    arrivals: u32,
-    /// Its part of the inputs of the block that was built last.
-    latest: u32,
-}
-
-/// Linked lists in flat tables, so that a phi with thousands of inputs is never searched.
-#[derive(Default)]
-pub(super) struct Phis {
-    lists: Vec<Lists>,
-    inputs: Vec<Input>,
-    arrivals: Vec<Arrival>,
-    /// For each arrival at one block, the input for the phi at hand.
-    cursors: Vec<Arrival>,
-    operands: Vec<Operand>,
-    written: Vec<MachineInst>,
-    /// The blocks that start the builder's own loops, whose `PHI`s are written already.
-    loop_heads: Vec<BlockId>,
-}
+use crate::function::phis::{END, PhiEdge, PhiInput};
+use crate::graph::Parts;
+use crate::graph::known_bits::KnownBits;
+use crate::options::Optional;
 
 /// A variable of a loop that the builder itself makes, out of a single machine block.
 #[derive(Clone, Copy)]
-struct Carried {
+struct LoopVariable {
     /// Where the loop reads it.
-    inside: Held,
-    initial: Held,
-}
-
-impl Phis {
-    pub fn collect(&mut self, body: &Body, plan: &Plan) {
-        refill(
-            &mut self.lists,
-            body.block_count(),
-            Lists { inputs: NONE, arrivals: NONE, latest: NONE },
-        );
-        self.inputs.clear();
-        self.arrivals.clear();
-        self.loop_heads.clear();
-        for &block in plan.cfg.reverse_post_order() {
-            for &phi in body
-                .phis(Block::from_index(block as usize))
-                .iter()
-                .filter(|&&phi| plan.is_used(phi))
-            {
-                for (value, from) in body.incoming(phi) {
-                    let head = &mut self.lists[from.index()].inputs;
-                    if self.inputs.get(*head as usize).is_none_or(|last| last.phi != phi) {
-                        let next = std::mem::replace(head, self.inputs.len() as u32);
-                        self.inputs.push(Input { phi, value, first: Register::from_code(0), next });
-                    }
-                }
-            }
-        }
-    }
-
-    /// Sets the cursors to the inputs of the last phi of `block`.
-    fn rewind(&mut self, block: Block) {
-        self.cursors.clear();
-        let mut at = self.lists[block.index()].arrivals;
-        while let Some(&arrival) = self.arrivals.get(at as usize) {
-            self.cursors.push(arrival);
-            at = arrival.next;
-        }
-        self.cursors.reverse();
-    }
-
-    /// Moves the cursors to the inputs of the phi before.
-    fn advance(&mut self) {
-        self.cursors
-            .iter_mut()
-            .for_each(|cursor| cursor.inputs = self.inputs[cursor.inputs as usize].next);
-    }
+    inside: ValueRegisters,
+    initial: ValueRegisters,
 }
 
 impl DagBuilder<'_> {
@@ -124,66 +31,70 @@ impl DagBuilder<'_> {
         if phis.is_empty() {
             return;
         }
-        let (cfg, here) = (&self.tables.plan.cfg, self.source.index() as u32);
+        let cfg = &self.buffers.info.cfg;
+        let here = self.source.index() as u32;
         let complete =
             cfg.predecessors(here).iter().all(|&from| cfg.position(from) < cfg.position(here));
-        self.tables.phis.rewind(self.source);
+        self.buffers.phis.rewind(self.source);
         for &phi in phis.iter().rev() {
-            if !self.tables.plan.is_used(phi) {
+            if !self.buffers.info.is_used(phi) {
                 continue;
             }
             self.dag.origin = Some(Origin(phi.index() as u32));
-            let (first, ty) = (self.next_register(), self.body.ty(phi));
+            let first = self.next_register();
+            let ty = self.body.ty(phi);
             let mut extend = Extend::Any;
             if ty.is_scalar() {
                 let ty = self.ty(ty);
                 extend = self.extension(phi, ty);
                 self.new_registers(ty);
-                self.note_phi(Held::new(ty, first), extend, complete);
+                self.note_phi(ValueRegisters::new(ty, first), extend, complete);
             } else {
                 for ty in self.part_types(ty, Boundary::Block) {
                     self.new_registers(ty);
                 }
             }
-            self.tables.homes[phi.index()].storage = Storage::Registers(first, extend);
-            self.tables.phis.advance();
+            self.buffers.value_map[phi.index()].storage = Storage::Registers(first, extend);
+            self.buffers.phis.advance();
         }
     }
 
     /// Records a phi's extension and, if all its inputs are `complete`, what they have in common.
-    fn note_phi(&mut self, phi: Held, extend: Extend, complete: bool) {
+    fn note_phi(&mut self, phi: ValueRegisters, extend: Extend, complete: bool) {
         let parts = Parts::of(self.machine, phi.ty);
         if !phi.ty.is_int() || !self.is_on(Optional::EXTEND_EXPORTS) {
             return;
         }
         let spare = parts.ty.bits().saturating_sub(phi.ty.bits());
         let promise = match extend {
-            Extend::Any => Known::NOTHING,
-            Extend::Sign => Known { sign_bits: spare + 1, ..Known::NOTHING },
+            Extend::Any => KnownBits::NOTHING,
+            Extend::Sign => KnownBits { sign_bits: spare + 1, ..KnownBits::NOTHING },
             Extend::Zero => {
-                Known { zeros: parts.ty.mask() & !phi.ty.mask(), ones: 0, sign_bits: spare }
+                KnownBits { zeros: parts.ty.mask() & !phi.ty.mask(), ones: 0, sign_bits: spare }
             }
         };
-        let phis = &self.tables.phis;
+        let phis = &self.buffers.phis;
         let cursors = if complete { &phis.cursors[..] } else { &[] };
         for index in 0..parts.count {
             let input =
-                |cursor: &Arrival| nth_register(phis.inputs[cursor.inputs as usize].first, index);
+                |cursor: &PhiEdge| nth_register(phis.inputs[cursor.inputs as usize].first, index);
             self.queue.push_phi(nth_register(phi.first, index), cursors.iter().map(input), promise);
         }
     }
 
     /// Puts in registers what the current block gives the phis of the successors that `wanted` accepts.
     pub(super) fn feed_phis(&mut self, wanted: impl Fn(Block) -> bool) {
-        let mut at = self.tables.phis.lists[self.source.index()].inputs;
+        let mut at = self.buffers.phis.lists[self.source.index()].inputs;
         let mut latest = None;
-        while let Some(&Input { phi, value, next, .. }) = self.tables.phis.inputs.get(at as usize) {
+        while let Some(&PhiInput { phi, value, next, .. }) =
+            self.buffers.phis.inputs.get(at as usize)
+        {
             let to = self.body.block_of(phi).expect("a phi is in a block");
             if latest.replace(to) != Some(to) {
-                self.tables.phis.lists[to.index()].latest = at;
+                self.buffers.phis.lists[to.index()].latest = at;
             }
             if wanted(to) {
-                self.tables.phis.inputs[at as usize].first = self.phi_input(phi, value);
+                self.buffers.phis.inputs[at as usize].first = self.phi_input(phi, value);
             }
             at = next;
         }
@@ -209,7 +120,8 @@ impl DagBuilder<'_> {
                 || body.operands(phi).iter().take(16).any(|&input| input == variable)
         };
         let holds = yes != no && body.block_of(phi) == Some(if_equal) && constant == value;
-        let is_held = matches!(self.tables.homes[variable.index()].storage, Storage::Registers(..));
+        let is_held =
+            matches!(self.buffers.value_map[variable.index()].storage, Storage::Registers(..));
         (holds && is_held && is_related()).then_some(variable)
     }
 
@@ -217,13 +129,14 @@ impl DagBuilder<'_> {
         if self.body.is_constant(value) && self.is_on(Optional::KNOWN_INPUTS) {
             value = self.known_equal(phi, value).unwrap_or(value);
         }
-        let (ty, storage) = (self.body.ty(phi), self.tables.homes[value.index()].storage);
+        let ty = self.body.ty(phi);
+        let storage = self.buffers.value_map[value.index()].storage;
         if !ty.is_scalar() {
             if let Storage::Registers(first, _) = storage {
                 return first;
             }
-            let scalars = self.scalars(value);
-            return self.export_all(&scalars);
+            let nodes = self.nodes(value);
+            return self.export_all(&nodes);
         }
         let ty = self.ty(ty);
         let extend = self.extension(phi, ty);
@@ -235,7 +148,7 @@ impl DagBuilder<'_> {
             _ if extend != Extend::Any
                 && matches!(self.body.kind(value), ValueKind::Undef | ValueKind::Poison) =>
             {
-                self.zero(ty)
+                self.dag.zero(ty)
             }
             _ => self.value(value),
         };
@@ -244,26 +157,26 @@ impl DagBuilder<'_> {
 
     /// Notes where the machine blocks in `span` of the layout lead.
     pub(super) fn connect(&mut self, span: Range<usize>) {
-        let (function, tables) = (&*self.cx.function, &mut *self.tables);
+        let function = &*self.cx.function;
+        let buffers = &mut *self.buffers;
         for &from in &function.layout[span] {
             for edge in function[from]
                 .successors
                 .iter()
                 .filter(|edge| edge.to.index() < self.body.block_count())
             {
-                tables.reached[edge.to.index()] = true;
-                let lists = &mut tables.phis.lists[edge.to.index()];
-                if lists.latest != NONE {
-                    let next =
-                        std::mem::replace(&mut lists.arrivals, tables.phis.arrivals.len() as u32);
-                    tables.phis.arrivals.push(Arrival { from, inputs: lists.latest, next });
+                buffers.reached[edge.to.index()] = true;
+                let lists = &mut buffers.phis.lists[edge.to.index()];
+                if lists.latest != END {
+                    let next = std::mem::replace(&mut lists.edges, buffers.phis.edges.len() as u32);
+                    buffers.phis.edges.push(PhiEdge { from, inputs: lists.latest, next });
                 }
             }
         }
     }
 
     pub(super) fn write_phis(&mut self, splits: &Splits) {
-        for head in self.tables.phis.loop_heads.drain(..) {
+        for head in self.buffers.phis.loop_heads.drain(..) {
             let function = &mut *self.cx.function;
             let phis = function.blocks[head.index()].insts.iter();
             for phi in phis.take_while(|inst| inst.is(Generic::Phi)) {
@@ -275,16 +188,16 @@ impl DagBuilder<'_> {
             }
         }
         for block in self.body.blocks() {
-            if self.tables.phis.lists[block.index()].arrivals == NONE {
+            if self.buffers.phis.lists[block.index()].edges == END {
                 continue;
             }
-            self.tables.phis.rewind(block);
+            self.buffers.phis.rewind(block);
             for &phi in self.body.phis(block).iter().rev() {
-                if let Storage::Registers(first, _) = self.tables.homes[phi.index()].storage {
+                if let Storage::Registers(first, _) = self.buffers.value_map[phi.index()].storage {
                     self.write_phi(phi, first, splits);
                 }
             }
-            let written = &mut self.tables.phis.written;
+            let written = &mut self.buffers.phis.written;
             self.cx.function[machine_block(block)].insts.splice(0..0, written.drain(..).rev());
         }
     }
@@ -292,7 +205,7 @@ impl DagBuilder<'_> {
     fn write_phi(&mut self, phi: ir::Value, first: Register, splits: &Splits) {
         let types = self.part_types(self.body.ty(phi), Boundary::Block);
         let count: u32 = types.iter().map(|&ty| self.part_count(ty)).sum();
-        let phis = &mut self.tables.phis;
+        let phis = &mut self.buffers.phis;
         for index in (0..count).rev() {
             phis.operands.clear();
             phis.operands.push(Operand::write(nth_register(first, index)));
@@ -316,14 +229,18 @@ impl DagBuilder<'_> {
     /// again. The result is where the next ones are after the last turn.
     pub(super) fn build_loop<const N: usize>(
         &mut self,
-        initial: [crate::Value; N],
-        step: impl FnOnce(&mut Self, [crate::Value; N]) -> ([crate::Value; N], crate::Value),
-    ) -> [Held; N] {
+        initial: [crate::graph::Value; N],
+        step: impl FnOnce(
+            &mut Self,
+            [crate::graph::Value; N],
+        ) -> ([crate::graph::Value; N], crate::graph::Value),
+    ) -> [ValueRegisters; N] {
         let variables = initial.map(|value| {
             let initial = self.export(value, Extend::Any);
-            Carried { inside: self.new_registers(initial.ty), initial }
+            LoopVariable { inside: self.new_registers(initial.ty), initial }
         });
-        let (head, exit) = (self.new_block(), self.new_block());
+        let head = self.new_block();
+        let exit = self.new_block();
         let before = self.block;
         self.jump(head);
         self.open(head);
@@ -332,7 +249,7 @@ impl DagBuilder<'_> {
         let next = next.map(|value| self.export(value, Extend::Any));
         self.branch(again, [head, exit], 0.5);
         let latch = self.block;
-        self.tables.phis.loop_heads.push(head);
+        self.buffers.phis.loop_heads.push(head);
         let origin = self.dag.origin.unwrap_or(Origin::NONE);
         let mut phis = SmallVec::<[MachineInst; 8]>::new();
         for (variable, next) in variables.iter().zip(next) {

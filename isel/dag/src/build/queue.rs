@@ -8,7 +8,7 @@ use std::ops::Range;
 use dagsmith_mir::{BlockId, Register};
 
 use crate::graph::Dag;
-use crate::graph::known_bits::{Analysis, Known};
+use crate::graph::known_bits::{KnownBits, KnownBitsAnalysis};
 
 /// The builder starts no further IR block once this many DAGs wait.
 const CAPACITY: usize = 32;
@@ -30,7 +30,7 @@ pub(crate) struct Queue {
 struct Phi {
     reg: Register,
     inputs: Range<usize>,
-    promise: Known,
+    promise: KnownBits,
     /// How many DAGs of the queue come before it.
     after: usize,
 }
@@ -67,7 +67,7 @@ impl Queue {
         &mut self,
         reg: Register,
         inputs: impl Iterator<Item = Register>,
-        promise: Known,
+        promise: KnownBits,
     ) {
         let first = self.phi_inputs.len();
         self.phi_inputs.extend(inputs);
@@ -77,11 +77,11 @@ impl Queue {
 
     /// Gives the next DAG, having told `analysis` about the phis that stand before it.
     #[inline]
-    pub fn pop(&mut self, analysis: &mut Analysis) -> Option<(&mut Dag, BlockId)> {
+    pub fn pop(&mut self, analysis: &mut KnownBitsAnalysis) -> Option<(&mut Dag, BlockId)> {
         while let Some(phi) = self.phis.get(self.next_phi).filter(|it| it.after <= self.next_dag) {
             let inputs =
                 self.phi_inputs[phi.inputs.clone()].iter().map(|&reg| analysis.register(reg));
-            let mut known = inputs.reduce(Known::either).unwrap_or(Known::NOTHING);
+            let mut known = inputs.reduce(KnownBits::either).unwrap_or(KnownBits::NOTHING);
             known.zeros |= phi.promise.zeros;
             known.sign_bits = known.sign_bits.max(phi.promise.sign_bits);
             analysis.set_register(phi.reg, known);

@@ -17,28 +17,27 @@ pub(super) struct Leaf {
 pub(super) type Leaves = SmallVec<[Leaf; 4]>;
 
 /// How many leaves a value of type `ty` has.
-pub(super) fn scalar_count(types: &Types, ty: Type) -> usize {
+pub(super) fn leaf_count(types: &Types, ty: Type) -> usize {
     match types.kind(ty) {
         TypeKind::Vector { .. } => 1,
-        TypeKind::Array { element, length } => scalar_count(types, element) * length as usize,
+        TypeKind::Array { element, length } => leaf_count(types, element) * length as usize,
         TypeKind::Struct(record) => {
-            record.fields.iter().map(|&field| scalar_count(types, field)).sum()
+            record.fields.iter().map(|&field| leaf_count(types, field)).sum()
         }
         _ => ty.is_scalar().into(),
     }
 }
 
 /// The position of the first leaf of the member that `indices` select.
-pub(super) fn first_scalar(types: &Types, mut ty: Type, indices: &[u32]) -> usize {
+pub(super) fn first_leaf(types: &Types, mut ty: Type, indices: &[u32]) -> usize {
     let mut first = 0;
     for &index in indices {
         let inner = types.element(ty, index.into()).expect("the index is verified");
         first += match types.kind(ty) {
-            TypeKind::Struct(record) => record.fields[..index as usize]
-                .iter()
-                .map(|&field| scalar_count(types, field))
-                .sum(),
-            _ => scalar_count(types, inner) * index as usize,
+            TypeKind::Struct(record) => {
+                record.fields[..index as usize].iter().map(|&field| leaf_count(types, field)).sum()
+            }
+            _ => leaf_count(types, inner) * index as usize,
         };
         ty = inner;
     }

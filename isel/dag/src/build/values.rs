@@ -8,19 +8,20 @@ use smallvec::{SmallVec, smallvec};
 
 use super::DagBuilder;
 use super::parts::Boundary;
-use super::plan::Uses;
-use super::types::scalar_count;
-use crate::{Dag, Node, Optional, Parts, Value};
+use super::types::leaf_count;
+use crate::function::info::ValueUses;
+use crate::graph::{Dag, Node, Parts, Value};
+use crate::options::Optional;
 
-/// The scalars of a value of any type.
-pub(super) type Scalars = SmallVec<[Value; 4]>;
+/// The nodes of a value of any type: one for each leaf.
+pub(super) type Nodes = SmallVec<[Value; 4]>;
 
 /// Where an IR value is.
 #[derive(Clone, Copy)]
-pub(super) struct Home {
+pub(super) struct ValueLocation {
     /// The DAG in which `node` holds.
     stamp: u32,
-    /// For a scalar, its node. Otherwise where its scalars start in the builder's table.
+    /// For a scalar, its node. Otherwise where its leaves start in the builder's table.
     node: Value,
     pub storage: Storage,
 }
@@ -37,13 +38,15 @@ pub(super) enum Storage {
     Memory(SlotId),
 }
 
-impl Home {
-    pub const NOWHERE: Home = Home { stamp: 0, node: Value::NONE, storage: Storage::None };
+impl ValueLocation {
+    pub const NOWHERE: ValueLocation =
+        ValueLocation { stamp: 0, node: Value::NONE, storage: Storage::None };
 }
 
 /// A scalar that was put in registers for a later machine block.
 #[derive(Clone, Copy)]
-pub(crate) struct Held {
+#[doc(alias = "RegsForValue")]
+pub(crate) struct ValueRegisters {
     pub ty: Ty,
     pub first: Register,
     /// Its node in the DAG that exported it, which has this stamp.
@@ -51,10 +54,10 @@ pub(crate) struct Held {
     stamp: u32,
 }
 
-impl Held {
+impl ValueRegisters {
     #[inline]
-    pub fn new(ty: Ty, first: Register) -> Held {
-        Held { ty, first, node: Value::NONE, stamp: 0 }
+    pub fn new(ty: Ty, first: Register) -> ValueRegisters {
+        ValueRegisters { ty, first, node: Value::NONE, stamp: 0 }
     }
 }
 
@@ -67,25 +70,26 @@ impl DagBuilder<'_> {
     /// The node of a scalar.
     #[inline]
     pub(super) fn value(&mut self, value: ir::Value) -> Value {
-        let home = &self.tables.homes[value.index()];
-        if home.stamp == self.stamp { home.node } else { self.fetch(value) }
+        let location = &self.buffers.value_map[value.index()];
+        if location.stamp == self.stamp { location.node } else { self.fetch(value) }
     }
 
     fn fetch(&mut self, value: ir::Value) -> Value {
         let ty = self.ty(self.body.ty(value));
-        let node = match self.tables.homes[value.index()].storage {
+        let node = match self.buffers.value_map[value.index()].storage {
             // A DAG fetches a value once, so there is no twin to look for.
             Storage::Registers(first, _) if self.machine.is_legal(ty) => {
-                let copy = Node::new(Op::copy_from_reg, ty).with_payload(first.code().into());
+                let copy = Node::new(Op::copy_from_reg, ty).with_register(first);
                 self.dag.add_unshared(copy, &[Dag::ENTRY]).value()
             }
-            Storage::Registers(first, _) => self.import(Held::new(ty, first)),
+            Storage::Registers(first, _) => self.import(ValueRegisters::new(ty, first)),
             Storage::Address(slot) => self.dag.frame_index(self.pointer, slot),
             Storage::Memory(slot) => self.load_from_slot(self.body.ty(value), slot)[0],
             Storage::None => self.compute(value, ty),
         };
-        let home = &mut self.tables.homes[value.index()];
-        (home.stamp, home.node) = (self.stamp, node);
+        let location = &mut self.buffers.value_map[value.index()];
+        location.stamp = self.stamp;
+        location.node = node;
         node
     }
 
@@ -94,13 +98,13 @@ impl DagBuilder<'_> {
     fn compute(&mut self, value: ir::Value, ty: Ty) -> Value {
         match self.body.kind(value) {
             ValueKind::Int(bits) => self.dag.constant(ty, bits as i64),
-            ValueKind::Zero => self.zero(ty),
+            ValueKind::Zero => self.dag.zero(ty),
             ValueKind::WideInt(words) => self.wide_integer(ty, words),
             ValueKind::Float(bits) => self.dag.float(ty, bits),
             ValueKind::Global { id, offset } => self.global_address(id, offset),
             ValueKind::BlockAddress(address) => self.block_address(address),
             ValueKind::Undef | ValueKind::Poison => self.dag.leaf(Op::undef, ty, 0),
-            ValueKind::Inst(op) if self.tables.plan.has(value, Uses::SUNK) => {
+            ValueKind::Inst(op) if self.buffers.info.has(value, ValueUses::SUNK) => {
                 self.pure_scalar(value, op)
             }
             _ => {
@@ -113,7 +117,8 @@ impl DagBuilder<'_> {
     fn wide_integer(&mut self, ty: Ty, words: &[u64]) -> Value {
         let fill = (words[0] as i64 >> 63) as u64;
         let is_fill = |(&word, index): (&u64, u32)| {
-            (word ^ fill) & crate::known::low_bits(ty.bits().saturating_sub(64 * index)) == 0
+            (word ^ fill) & crate::graph::known_bits::low_bits(ty.bits().saturating_sub(64 * index))
+                == 0
         };
         match words.iter().zip(0..).skip(1).all(is_fill) {
             true => self.dag.constant(ty, words[0] as i64),
@@ -132,52 +137,54 @@ impl DagBuilder<'_> {
             return self.value(value);
         }
         let first = self.first_of(value);
-        self.tables.scalars[first + index]
+        self.buffers.nodes[first + index]
     }
 
     /// The nodes of a value of any type.
-    pub(super) fn scalars(&mut self, value: ir::Value) -> Scalars {
+    pub(super) fn nodes(&mut self, value: ir::Value) -> Nodes {
         let ty = self.body.ty(value);
         if ty.is_scalar() {
             return smallvec![self.value(value)];
         }
-        let count = scalar_count(self.module.types(), ty);
+        let count = leaf_count(self.module.types(), ty);
         let start = self.first_of(value);
-        Scalars::from_slice(&self.tables.scalars[start..][..count])
+        Nodes::from_slice(&self.buffers.nodes[start..][..count])
     }
 
-    /// Where the scalars of an aggregate or vector start in the table.
+    /// Where the leaves of an aggregate or vector start in the table.
     pub(super) fn first_of(&mut self, value: ir::Value) -> usize {
-        if self.tables.homes[value.index()].stamp != self.stamp {
-            let scalars = self.fetch_scalars(value);
-            self.remember(value, &scalars);
+        if self.buffers.value_map[value.index()].stamp != self.stamp {
+            let nodes = self.fetch_nodes(value);
+            self.remember(value, &nodes);
         }
-        self.tables.homes[value.index()].node.0 as usize
+        self.buffers.value_map[value.index()].node.0 as usize
     }
 
-    fn fetch_scalars(&mut self, value: ir::Value) -> Scalars {
+    fn fetch_nodes(&mut self, value: ir::Value) -> Nodes {
         let ty = self.body.ty(value);
-        match (self.tables.homes[value.index()].storage, self.body.kind(value)) {
+        match (self.buffers.value_map[value.index()].storage, self.body.kind(value)) {
             (Storage::Registers(mut first, _), _) => {
                 let types = self.part_types(ty, Boundary::Block);
                 let import = |ty: Ty| {
-                    let held = Held::new(ty, first);
+                    let held = ValueRegisters::new(ty, first);
                     first = nth_register(first, Parts::of(self.machine, ty).count);
                     self.import(held)
                 };
-                let parts: Scalars = types.into_iter().map(import).collect();
+                let parts: Nodes = types.into_iter().map(import).collect();
                 self.join_parts(ty, &parts, Boundary::Block)
             }
             (Storage::Memory(slot), _) => self.load_from_slot(ty, slot),
             (_, ValueKind::Aggregate(lanes)) if ty.is_vector() => {
-                let lanes: Scalars = lanes.iter().map(|&lane| self.value(lane)).collect();
+                let lanes: Nodes = lanes.iter().map(|&lane| self.value(lane)).collect();
                 self.ty(ty);
                 smallvec![self.dag.build_vector(&lanes)]
             }
             (_, ValueKind::Aggregate(elements)) => {
-                elements.iter().flat_map(|&element| self.scalars(element)).collect()
+                elements.iter().flat_map(|&element| self.nodes(element)).collect()
             }
-            (_, ValueKind::Zero) => self.leaves(ty).iter().map(|leaf| self.zero(leaf.ty)).collect(),
+            (_, ValueKind::Zero) => {
+                self.leaves(ty).iter().map(|leaf| self.dag.zero(leaf.ty)).collect()
+            }
             (_, ValueKind::Undef | ValueKind::Poison) => self.undefined(ty),
             _ => {
                 self.fail("a value is used where its definition does not reach");
@@ -186,34 +193,36 @@ impl DagBuilder<'_> {
         }
     }
 
-    pub(super) fn undefined(&mut self, ty: Type) -> Scalars {
+    pub(super) fn undefined(&mut self, ty: Type) -> Nodes {
         self.leaves(ty).iter().map(|leaf| self.dag.leaf(Op::undef, leaf.ty, 0)).collect()
     }
 
-    fn remember(&mut self, value: ir::Value, scalars: &[Value]) {
-        let home = &mut self.tables.homes[value.index()];
-        (home.stamp, home.node) = (self.stamp, Value(self.tables.scalars.len() as u32));
-        self.tables.scalars.extend_from_slice(scalars);
+    fn remember(&mut self, value: ir::Value, nodes: &[Value]) {
+        let location = &mut self.buffers.value_map[value.index()];
+        location.stamp = self.stamp;
+        location.node = Value(self.buffers.nodes.len() as u32);
+        self.buffers.nodes.extend_from_slice(nodes);
     }
 
     /// Gives a scalar instruction or argument its node.
     #[inline]
     pub(super) fn define(&mut self, value: ir::Value, node: Value) {
-        let home = &mut self.tables.homes[value.index()];
-        (home.stamp, home.node) = (self.stamp, node);
-        if self.tables.plan.has(value, Uses::EXPORTED) {
+        let location = &mut self.buffers.value_map[value.index()];
+        location.stamp = self.stamp;
+        location.node = node;
+        if self.buffers.info.has(value, ValueUses::EXPORTED) {
             let extend = self.extension(value, self.dag.ty(node));
             let first = self.export(node, extend).first;
-            self.tables.homes[value.index()].storage = Storage::Registers(first, extend);
+            self.buffers.value_map[value.index()].storage = Storage::Registers(first, extend);
         }
     }
 
     /// Gives an instruction or argument of any type its nodes.
-    pub(super) fn define_scalars(&mut self, value: ir::Value, scalars: &[Value]) {
+    pub(super) fn define_nodes(&mut self, value: ir::Value, nodes: &[Value]) {
         if self.body.ty(value).is_scalar() {
-            return self.define(value, scalars[0]);
+            return self.define(value, nodes[0]);
         }
-        self.remember(value, scalars);
+        self.remember(value, nodes);
         self.export_if_needed(value);
     }
 
@@ -228,24 +237,25 @@ impl DagBuilder<'_> {
         member: &[Value],
     ) {
         let start = self.first_of(source);
-        if self.tables.plan.has_one_use(source) {
-            let home = &mut self.tables.homes[inst.index()];
-            (home.stamp, home.node) = (self.stamp, Value(start as u32));
+        if self.buffers.info.has_one_use(source) {
+            let location = &mut self.buffers.value_map[inst.index()];
+            location.stamp = self.stamp;
+            location.node = Value(start as u32);
         } else {
-            let copy = self.scalars(source);
+            let copy = self.nodes(source);
             self.remember(inst, &copy);
         }
         let start = self.first_of(inst) + first;
-        self.tables.scalars[start..][..member.len()].copy_from_slice(member);
+        self.buffers.nodes[start..][..member.len()].copy_from_slice(member);
         self.export_if_needed(inst);
     }
 
     /// Puts an aggregate or a vector in registers, if another block uses it.
     fn export_if_needed(&mut self, value: ir::Value) {
-        if self.tables.plan.has(value, Uses::EXPORTED) {
-            let nodes = self.scalars(value);
+        if self.buffers.info.has(value, ValueUses::EXPORTED) {
+            let nodes = self.nodes(value);
             let first = self.export_all(&nodes);
-            self.tables.homes[value.index()].storage = Storage::Registers(first, Extend::Any);
+            self.buffers.value_map[value.index()].storage = Storage::Registers(first, Extend::Any);
         }
     }
 
@@ -254,7 +264,7 @@ impl DagBuilder<'_> {
     pub(super) fn extension(&self, value: ir::Value, ty: Ty) -> Extend {
         let is_narrow = ty.is_int() && ty.bits() < self.word.bits() && !self.machine.is_legal(ty);
         if is_narrow && self.is_on(Optional::EXTEND_EXPORTS) {
-            self.tables.plan.extension(value, ty)
+            self.buffers.info.extension(value, ty)
         } else {
             Extend::Any
         }
@@ -268,34 +278,35 @@ impl DagBuilder<'_> {
 
     /// New registers for a scalar.
     #[inline]
-    pub(super) fn new_registers(&mut self, ty: Ty) -> Held {
-        let (parts, first) = (Parts::of(self.machine, ty), self.next_register());
+    pub(super) fn new_registers(&mut self, ty: Ty) -> ValueRegisters {
+        let parts = Parts::of(self.machine, ty);
+        let first = self.next_register();
         let class = self.machine.class_for(parts.ty).expect("a part is legal");
         for _ in 0..parts.count {
             self.cx.function.new_vreg(class, parts.ty);
         }
-        Held::new(ty, first)
+        ValueRegisters::new(ty, first)
     }
 
-    /// Puts the scalars of a `ty` in consecutive new registers, and gives the first.
-    pub(super) fn export_all(&mut self, scalars: &[Value]) -> Register {
+    /// Puts the leaves of a value in consecutive new registers, and gives the first.
+    pub(super) fn export_all(&mut self, nodes: &[Value]) -> Register {
         let first = self.next_register();
-        for scalar in self.split_parts(scalars, Boundary::Block) {
+        for scalar in self.split_parts(nodes, Boundary::Block) {
             self.export(scalar, Extend::Any);
         }
         first
     }
 
     /// Puts a scalar in new registers.
-    pub(super) fn export(&mut self, scalar: Value, extend: Extend) -> Held {
+    pub(super) fn export(&mut self, scalar: Value, extend: Extend) -> ValueRegisters {
         let held = self.new_registers(self.dag.ty(scalar));
         for (part, index) in self.split(scalar, extend).into_iter().zip(0..) {
             let reg = nth_register(held.first, index);
-            let copy = Node::new(Op::copy_to_reg, Ty::none).with_payload(reg.code().into());
+            let copy = Node::new(Op::copy_to_reg, Ty::none).with_register(reg);
             let chain = self.dag.add(copy, &[part, Dag::ENTRY]).chain();
-            self.tables.exports.push(chain);
+            self.buffers.exports.push(chain);
         }
-        Held { node: scalar, stamp: self.stamp, ..held }
+        ValueRegisters { node: scalar, stamp: self.stamp, ..held }
     }
 
     /// The legal [`Parts`] of a scalar.
@@ -306,11 +317,11 @@ impl DagBuilder<'_> {
         if parts.ty == ty {
             return smallvec![scalar];
         }
-        let bits = self.bitcast(scalar, ty.as_int());
+        let bits = self.dag.bitcast(scalar, ty.as_int());
         if parts.count == 1 {
-            return smallvec![self.resize(bits, parts.ty, extend)];
+            return smallvec![self.dag.resize(bits, parts.ty, extend)];
         }
-        let part = |index: u32| Node::new(Op::extract_part, parts.ty).with_payload(index.into());
+        let part = |index: u32| Node::new(Op::extract_part, parts.ty).with_part_index(index.into());
         (0..parts.count).map(|index| self.dag.add(part(index), &[bits]).value()).collect()
     }
 
@@ -319,15 +330,15 @@ impl DagBuilder<'_> {
     pub(super) fn join(&mut self, ty: Ty, parts: &[Value]) -> Value {
         let bits = match *parts {
             [only] if self.dag.ty(only) == ty => return only,
-            [only] => self.resize(only, ty.as_int(), Extend::Any),
+            [only] => self.dag.resize(only, ty.as_int(), Extend::Any),
             _ => self.dag.op(Op::build_parts, ty.as_int(), parts),
         };
-        self.bitcast(bits, ty)
+        self.dag.bitcast(bits, ty)
     }
 
     /// The scalar that this or an earlier machine block put in registers.
     #[inline]
-    pub(super) fn import(&mut self, held: Held) -> Value {
+    pub(super) fn import(&mut self, held: ValueRegisters) -> Value {
         if held.stamp == self.stamp {
             return held.node;
         }
@@ -337,7 +348,7 @@ impl DagBuilder<'_> {
             return self.join(held.ty, &[only]);
         }
         let read = |index| self.dag.virtual_reg(parts.ty, nth_register(held.first, index));
-        let words: Scalars = (0..parts.count).map(read).collect();
+        let words: Nodes = (0..parts.count).map(read).collect();
         self.join(held.ty, &words)
     }
 }

@@ -7,7 +7,9 @@ use dagsmith_mir::{BlockId, InstFlags, MachineFunction};
 use smallvec::SmallVec;
 
 use super::{CopyByVal, Incoming, nodes};
-use crate::{Context, Dag, Memory, Options, Value};
+use crate::context::Context;
+use crate::graph::{Dag, Memory, Value};
+use crate::options::Options;
 
 /// The nodes that stand for one IR value, or its parts.
 pub(crate) type Values = SmallVec<[Value; 4]>;
@@ -111,20 +113,20 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
     }
 
     pub(super) fn offset(&mut self, address: Value, offset: i64) -> Value {
-        nodes::offset_address(self.dag(), address, offset)
+        self.dag().offset(address, offset)
     }
 
     /// The address of a new slot in the frame.
     pub(super) fn temporary(&mut self, size: u64, align: u32) -> Value {
         let (cx, dag) = self.builder.graph();
         let address = nodes::temporary(cx, dag, size, align);
-        nodes::resize(dag, address, self.machine.pointer(), Extend::Any)
+        dag.resize(address, self.machine.pointer(), Extend::Any)
     }
 
     /// The address `offset` bytes into the function's own stack arguments.
     pub(super) fn argument_address(&mut self, offset: i64, size: u32) -> Value {
         let (cx, dag) = self.builder.graph();
         let address = nodes::argument_address(cx, dag, offset, size);
-        nodes::resize(dag, address, self.machine.pointer(), Extend::Any)
+        dag.resize(address, self.machine.pointer(), Extend::Any)
     }
 }

@@ -15,7 +15,7 @@ use super::sequence::{
 };
 use super::signature::{Args, bytes_of};
 use super::{Builder, CallLowering, Glued, Pieces, Types, Values, callee_pops, library_arg};
-use crate::{Dag, Memory, Value};
+use crate::graph::{Dag, Memory, Value};
 
 /// What is called.
 pub(super) enum Callee {

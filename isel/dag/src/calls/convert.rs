@@ -4,9 +4,10 @@ use dagsmith_desc::cc::{Arg, Extend, Location};
 use dagsmith_desc::{Op, Ty};
 use smallvec::smallvec;
 
-use super::nodes::{assert_extended, is_big_endian, offset_address, resize, temporary};
+use super::nodes::{assert_extended, is_big_endian, temporary};
 use super::{Pieces, Types};
-use crate::{Context, Dag, Memory, Node, Parts, Value};
+use crate::context::Context;
+use crate::graph::{Dag, Memory, Node, Parts, Value};
 
 /// What the locations `at` of the scalar `arg` hold, lowest part first.
 #[doc(alias = "getCopyToParts")]
@@ -38,11 +39,11 @@ pub(super) fn to_locations(
 
 fn cut_whole(dag: &mut Dag, value: Value, at: &Location) -> Pieces {
     let bits = bitcast(dag, value, dag.ty(value).as_int());
-    let wide = resize(dag, bits, Ty::int(at.ty.bits() * u32::from(at.parts)), at.extend);
+    let wide = dag.resize(bits, Ty::int(at.ty.bits() * u32::from(at.parts)), at.extend);
     if at.parts == 1 {
         return smallvec![wide];
     }
-    let part = |index: u16| Node::new(Op::extract_part, at.ty).with_payload(index.into());
+    let part = |index: u16| Node::new(Op::extract_part, at.ty).with_part_index(index.into());
     (0..at.parts).map(|index| dag.add(part(index), &[wide]).value()).collect()
 }
 
@@ -67,7 +68,7 @@ fn cut_legal(cx: &mut Context, dag: &mut Dag, arg: &Arg, value: &[Value], at: &L
         }
         _ => bits[top],
     };
-    bits[top] = resize(dag, bits[top], ty, at.extend);
+    bits[top] = dag.resize(bits[top], ty, at.extend);
     bits
 }
 
@@ -92,7 +93,7 @@ pub(super) fn from_locations(
     if types == Types::Any {
         let bits = if top == 0 {
             let bits = bitcast(dag, held[0], at.ty.as_int());
-            resize(dag, bits, arg.ty.as_int(), Extend::Any)
+            dag.resize(bits, arg.ty.as_int(), Extend::Any)
         } else {
             dag.op(Op::build_parts, arg.ty.as_int(), &held)
         };
@@ -106,7 +107,7 @@ pub(super) fn from_locations(
         held[0] = bits_of(dag, held[0], Parts::of(cx.machine, at.ty.as_int()).ty);
     }
     held[top] = match parts.ty {
-        ty if ty.is_int() => resize(dag, held[top], ty, at.extend),
+        ty if ty.is_int() => dag.resize(held[top], ty, at.extend),
         ty => float_from(dag, held[top], ty),
     };
     held
@@ -126,7 +127,7 @@ fn float_from(dag: &mut Dag, bits: Value, ty: Ty) -> Value {
     dag.op(op, ty, &[bits])
 }
 
-/// The same bits in other parts, where no instruction moves them: a double and two 32-bit words.
+/// The bits of `from` as other parts, where no instruction moves them: a double and two 32-bit words.
 fn through_memory(cx: &mut Context, dag: &mut Dag, arg: &Arg, from: &[Value], to: Parts) -> Pieces {
     let memory = Memory::aligned(arg.align.min(cx.machine.abi().c.stack_align));
     let slot = temporary(cx, dag, (to.bits() / 8).into(), memory.align);
@@ -151,7 +152,7 @@ pub(super) fn store_pieces(
     let parts = Parts { ty: dag.ty(pieces[0]), count: pieces.len() as u32 };
     for (&piece, index) in pieces.iter().zip(0..) {
         let offset = piece_offset(cx, parts, index);
-        let address = offset_address(dag, address, offset);
+        let address = dag.offset(address, offset);
         chain = dag.store(parts.ty, piece, address, chain, memory.at(offset));
     }
     chain
@@ -168,7 +169,7 @@ pub(super) fn load_pieces(
 ) -> Pieces {
     let load = |index| {
         let offset = piece_offset(cx, parts, index);
-        let address = offset_address(dag, address, offset);
+        let address = dag.offset(address, offset);
         let load = dag.load(parts.ty, address, *chain, memory.at(offset));
         *chain = load.chain();
         load.value()

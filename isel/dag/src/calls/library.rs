@@ -13,7 +13,8 @@ use super::sequence::{
     Binding, Call, CallKind, callee_operand, emit_call, hidden_pointer, lower_call_result,
 };
 use super::{Pieces, Types, no_place};
-use crate::{Context, Dag, Memory, Parts, Value};
+use crate::context::Context;
+use crate::graph::{Dag, Memory, Parts, Value};
 
 /// An argument of a library call.
 #[derive(Clone, Copy, Debug)]

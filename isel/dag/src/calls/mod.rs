@@ -76,15 +76,13 @@ pub(crate) use self::builder::{Builder, CallLowering, FunctionFacts, Values};
 pub(crate) use self::call::OutgoingCall;
 pub use self::library::{LibraryArg, library_call};
 pub(crate) use self::library::{library_arg, library_call_to};
-pub(crate) use self::nodes::{
-    argument_address, offset_address, read_live_in, read_stack_pointer, temporary,
-};
+pub(crate) use self::nodes::{argument_address, read_live_in, read_stack_pointer, temporary};
 pub(crate) use self::params::Incoming;
 pub(crate) use self::sequence::{CopyByVal, Glued};
 pub(crate) use self::signature::callee_pops;
-use crate::Value;
+use crate::graph::Value;
 
-/// The nodes of one part: one of the part's own type, or else its legal [`Parts`](crate::Parts).
+/// The nodes of one part: one of the part's own type, or else its legal [`Parts`](crate::graph::Parts).
 type Pieces = SmallVec<[Value; 2]>;
 
 /// Whether nodes may still have illegal types.

@@ -5,48 +5,13 @@ use dagsmith_desc::{ByteOrder, Machine, Op, Reg, Ty};
 use dagsmith_mir::{BlockId, SlotKind};
 
 use super::Glued;
-use crate::{Context, Dag, Memory, Node, Value};
-
-/// `address + offset`.
-#[inline]
-pub(crate) fn offset_address(dag: &mut Dag, address: Value, offset: i64) -> Value {
-    if offset == 0 {
-        return address;
-    }
-    let ty = dag.ty(address);
-    let offset = dag.constant(ty, offset);
-    dag.op(Op::add, ty, &[address, offset])
-}
+use crate::context::Context;
+use crate::graph::{Dag, Memory, Node, Value};
 
 /// The address of a new slot in the frame.
 pub(crate) fn temporary(cx: &mut Context, dag: &mut Dag, size: u64, align: u32) -> Value {
     let slot = cx.function.frame.new_slot(size, align, SlotKind::Local);
     dag.frame_index(cx.machine.address(), slot)
-}
-
-/// The integer `value` as a `ty`: cut, or widened as `extend` says.
-#[inline]
-pub(crate) fn resize(dag: &mut Dag, value: Value, ty: Ty, extend: Extend) -> Value {
-    let from = dag.ty(value);
-    if from == ty {
-        return value;
-    }
-    if let Some(constant) = dag.as_constant(value) {
-        let zeros = from.bits() < ty.bits()
-            && (extend == Extend::Zero || (extend == Extend::Any && from == Ty::i1));
-        if !zeros || constant >= 0 {
-            return dag.constant(ty, constant);
-        } else if from.bits() < 64 {
-            return dag.constant(ty, constant & from.mask() as i64);
-        }
-    }
-    let op = match extend {
-        _ if from.bits() > ty.bits() => Op::trunc,
-        Extend::Any => Op::anyext,
-        Extend::Sign => Op::sext,
-        Extend::Zero => Op::zext,
-    };
-    dag.op(op, ty, &[value])
 }
 
 /// `value`, with the promise that it is extended from `from` as `extend` says.

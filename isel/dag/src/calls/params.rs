@@ -7,12 +7,12 @@ use dagsmith_mir::{Properties, SlotId};
 use smallvec::{SmallVec, smallvec};
 
 use super::convert::from_locations;
-use super::nodes::{argument_address, is_big_endian, read_live_in, resize};
+use super::nodes::{argument_address, is_big_endian, read_live_in};
 use super::sequence::{by_scalar, emit_return, hidden_pointer, registers_of};
 use super::signature::{Args, bytes_of};
 use super::varargs::VariadicArea;
 use super::{Builder, CallLowering, Pieces, Types, Values, callee_pops};
-use crate::{Memory, Value};
+use crate::graph::{Memory, Value};
 
 /// What later blocks need to know about the function's arguments. `E` is an exported value.
 pub(crate) struct Incoming<E> {
@@ -172,7 +172,7 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
                     Spot::Stack(offset) if at.passing == Passing::Memory => {
                         let (cx, dag) = self.builder.graph();
                         let address = argument_address(cx, dag, offset.into(), part.size);
-                        resize(dag, address, part.ty, Extend::Any)
+                        dag.resize(address, part.ty, Extend::Any)
                     }
                     Spot::Stack(offset) => {
                         // Memory has no register file to cross, so a float is loaded as it is.

@@ -6,11 +6,10 @@ use dagsmith_mir::{BlockId, InstFlags, Operand, Register, SlotKind, SymbolId};
 use smallvec::{SmallVec, smallvec};
 
 use super::convert::{from_locations, store_pieces, to_locations};
-use super::nodes::{
-    argument_address, is_big_endian, offset_address, read_stack_pointer, temporary,
-};
+use super::nodes::{argument_address, is_big_endian, read_stack_pointer, temporary};
 use super::{Pieces, Types};
-use crate::{Context, Dag, Memory, Node, NodeId, Value};
+use crate::context::Context;
+use crate::graph::{Dag, Memory, Node, NodeId, Value};
 
 /// A call whose arguments and results have their locations.
 pub(super) struct Call<'a> {
@@ -84,7 +83,8 @@ impl Glued {
     /// Adds `node` to the run.
     #[inline(always)]
     pub(crate) fn add(&mut self, dag: &mut Dag, node: Node, values: &[Value]) -> NodeId {
-        let (chain, glue) = (self.chain, self.glue.unwrap_or(Value::NONE));
+        let chain = self.chain;
+        let glue = self.glue.unwrap_or(Value::NONE);
         let count = values.len() + 1 + usize::from(self.glue.is_some());
         let id = match *values {
             [] => dag.add(node, &[chain, glue][..count]),
@@ -100,12 +100,12 @@ impl Glued {
     }
 
     pub(crate) fn write(&mut self, dag: &mut Dag, reg: impl Into<Register>, value: Value) {
-        let node = Node::new(Op::copy_to_reg, Ty::none).with_payload(reg.into().code().into());
+        let node = Node::new(Op::copy_to_reg, Ty::none).with_register(reg.into());
         self.add(dag, node, &[value]);
     }
 
     pub(crate) fn read(&mut self, dag: &mut Dag, reg: impl Into<Register>, ty: Ty) -> Value {
-        let node = Node::new(Op::copy_from_reg, ty).with_payload(reg.into().code().into());
+        let node = Node::new(Op::copy_from_reg, ty).with_register(reg.into());
         self.add(dag, node, &[]).value()
     }
 }
@@ -157,7 +157,7 @@ pub(super) fn emit_call(
             // A slot with that alignment has the frame realigned.
             frame.new_slot(0, call.arguments.stack_align(), SlotKind::Local);
         }
-        let start = Node::new(Op::callseq_start, Ty::none).with_payload(bytes.into());
+        let start = Node::new(Op::callseq_start, Ty::none).with_stack_bytes(bytes.into());
         chain = dag.add(start, &[chain]).chain();
     }
     let mut stack_pointer = None;
@@ -178,7 +178,7 @@ pub(super) fn emit_call(
             CallKind::Returning { .. } => {
                 let base =
                     *stack_pointer.get_or_insert_with(|| read_stack_pointer(cx, dag, &mut chain));
-                offset_address(dag, base, offset)
+                dag.offset(base, offset)
             }
         };
         chain = match at.passing {
@@ -200,7 +200,8 @@ fn convert_arguments(
     let mut held = SmallVec::new();
     for locations in by_scalar(call.arguments.locations()) {
         let at = &locations[0];
-        let (arg, value) = (&call.args[at.arg as usize], &call.values[at.arg as usize]);
+        let arg = &call.args[at.arg as usize];
+        let value = &call.values[at.arg as usize];
         if at.passing == Passing::Value && at.ty == arg.ty && at.parts == 1 {
             held.push(value[0]);
             continue;
@@ -227,7 +228,9 @@ fn convert_arguments(
             Passing::Value => to_locations(cx, dag, call.types, arg, value, at),
             Passing::Reference | Passing::Memory => value.clone(),
         };
-        locations.iter().for_each(|at| held.push(pieces[usize::from(at.part)]));
+        for at in locations.iter() {
+            held.push(pieces[usize::from(at.part)]);
+        }
     }
     held
 }
@@ -259,7 +262,7 @@ fn copy_to_registers_and_call(
             Op::tail_call
         }
     };
-    let node = Node::new(op, Ty::none).with_payload(dag.new_site(&operands, flags));
+    let node = Node::new(op, Ty::none).with_site(dag.new_site(&operands, flags));
     run.add(dag, node, &[call.callee]);
     run
 }
@@ -277,7 +280,7 @@ pub(super) fn lower_call_result(
         unreachable!("a tail call has no result")
     };
     let left = call_frame_bytes(cx, call.arguments, popped) - popped;
-    let end = Node::new(Op::callseq_end, Ty::none).with_payload(left.into());
+    let end = Node::new(Op::callseq_end, Ty::none).with_stack_bytes(left.into());
     run.add(dag, end, &[]);
     let mut values = SmallVec::<[Pieces; 2]>::new();
     for locations in by_scalar(call.results) {
@@ -289,7 +292,8 @@ pub(super) fn lower_call_result(
         values.push(held);
     }
     for (value, locations) in values.iter_mut().zip(by_scalar(call.results)) {
-        let (held, mut at) = (std::mem::take(value), locations[0]);
+        let held = std::mem::take(value);
+        let mut at = locations[0];
         if !call.arguments.convention().extends_results {
             at.extend = Extend::Any;
         }
@@ -325,8 +329,7 @@ pub(super) fn emit_return(
         operands.push(Operand::read(reg));
     }
     operands.extend(pop_operand(cx, popped.into()));
-    let node =
-        Node::new(Op::ret, Ty::none).with_payload(dag.new_site(&operands, InstFlags::empty()));
+    let node = Node::new(Op::ret, Ty::none).with_site(dag.new_site(&operands, InstFlags::empty()));
     run.add(dag, node, &[]).chain()
 }
 

@@ -6,7 +6,7 @@ use dagsmith_ir::{self as ir, Align, CallConv, ParamAttrs, ParamFlags, Type, Typ
 use smallvec::SmallVec;
 
 use super::{Builder, CallLowering, no_place};
-use crate::Options;
+use crate::options::Options;
 
 pub(super) type Args = SmallVec<[Arg; 8]>;
 

@@ -25,7 +25,7 @@ use dagsmith_mir::{InstFlags, Properties};
 use super::call::Callee;
 use super::sequence::{Call, CallKind, emit_call, hidden_pointer, registers_of};
 use super::{Builder, CallLowering, OutgoingCall, Types};
-use crate::Memory;
+use crate::graph::Memory;
 
 /// How many instructions without effect may stand between a call and the return.
 const MAX_SKIPPED: usize = 16;

@@ -12,10 +12,10 @@ use dagsmith_ir as ir;
 use dagsmith_mir::{SlotId, SlotKind};
 use smallvec::SmallVec;
 
-use super::nodes::{is_big_endian, read_live_in, resize};
+use super::nodes::{is_big_endian, read_live_in};
 use super::signature::Args;
 use super::{Builder, CallLowering, Values};
-use crate::{Memory, Value};
+use crate::graph::{Memory, Value};
 
 /// Where the function's own variable arguments are, for `va_start`.
 #[derive(Clone, Default)]
@@ -264,7 +264,7 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         self.write_field(field.address, next);
         let pointer = self.machine.pointer();
         let origin = self.read_field(list, origin)?.value;
-        let start = resize(self.dag(), start, pointer, Extend::Sign);
+        let start = self.dag().resize(start, pointer, Extend::Sign);
         Some((fits, self.dag().op(Op::add, pointer, &[origin, start])))
     }
 

@@ -2,114 +2,111 @@
 
 use dagsmith_desc::{Op, Ty};
 
-use super::{Combiner, Combines, rule};
-use crate::{NodeFlags, Value};
+use super::{Combiner, Combines, compare, rule};
+use crate::graph::Value;
 
-impl Combiner<'_, '_> {
-    /// `x` and `c`, if `value` is their sum.
-    #[inline]
-    pub(super) fn as_offset(&self, value: Value) -> Option<(Value, i64)> {
-        let disjoint = self.dag[value].flags.contains(NodeFlags::DISJOINT);
-        self.as_immediate(if disjoint { Op::or } else { Op::add }, value)
+/// `x` and `c`, if `value` is their sum and dies with its user.
+#[inline]
+fn as_own_offset(combiner: &Combiner, value: Value) -> Option<(Value, i64)> {
+    combiner.as_immediate(Op::add, value).filter(|_| combiner.has_one_use(value))
+}
+
+pub(super) fn combine_add(combiner: &mut Combiner, ty: Ty, x: Value, y: Value) -> Option<Value> {
+    combiner.require(Combines::ALGEBRA)?;
+    if let Some(c) = combiner.dag.as_constant(y) {
+        return add_constant(combiner, ty, x, c);
     }
-
-    /// The same for a sum that dies with its user.
-    #[inline]
-    fn as_own_offset(&self, value: Value) -> Option<(Value, i64)> {
-        self.as_immediate(Op::add, value).filter(|_| self.has_one_use(value))
-    }
-
-    pub(super) fn combine_add(&mut self, ty: Ty, x: Value, y: Value) -> Option<Value> {
-        self.require(Combines::ALGEBRA)?;
-        if let Some(c) = self.dag.as_constant(y) {
-            return self.add_constant(ty, x, c);
-        }
-        for (x, y) in [(x, y), (y, x)] {
-            if let Some(negated) = self.as_negation(y) {
-                rule!(self, "add-negation", (sub x negated));
-            } else if let Some((a, b)) = self.as_binary(Op::sub, x)
-                && b == y
-            {
-                rule!(self, "add-cancels", a);
-            } else if let Some((a, c)) = self.as_own_offset(x)
-                && self.immediate_cost(Op::add, ty, c) == 0
-            {
-                rule!(self, "constant-outwards", (add (add a y) c));
-            }
-        }
-        None
-    }
-
-    fn add_constant(&mut self, ty: Ty, x: Value, c: i64) -> Option<Value> {
-        if let Some((a, inner)) = self.as_offset(x) {
-            // A shared base with small offsets is better than one large offset for each.
-            let sum = inner.wrapping_add(c);
-            if self.has_one_use(x)
-                || self.immediate_cost(Op::add, ty, sum) <= self.immediate_cost(Op::add, ty, c)
-            {
-                rule!(self, "add-constants", (add a sum));
-            }
-        } else if !self.has_one_use(x) {
-            return None;
-        } else if let Some((a, b)) = self.as_binary(Op::sub, x)
-            && let Some(inner) = self.dag.as_constant(a)
+    for (x, y) in [(x, y), (y, x)] {
+        if let Some(negated) = combiner.as_negation(y) {
+            rule!(combiner, "add-negation", (sub x negated));
+        } else if let Some((a, b)) = combiner.as_binary(Op::sub, x)
+            && b == y
         {
-            rule!(self, "add-constants", (sub {self.constant(ty, inner.wrapping_add(c))} b));
-        } else if let Some((a, -1)) = self.as_immediate(Op::xor, x) {
-            rule!(self, "add-to-not", (sub {self.constant(ty, c.wrapping_sub(1))} a));
-        } else if let Some((truth, 1)) = self.as_immediate(Op::xor, x)
-            && c == -1
-            && self.is_truth(truth)
+            rule!(combiner, "add-cancels", a);
+        } else if let Some((a, c)) = as_own_offset(combiner, x)
+            && combiner.immediate_cost(Op::add, ty, c) == 0
         {
-            rule!(self, "mask-of-not", (neg truth));
+            rule!(combiner, "constant-outwards", (add (add a y) c));
         }
-        None
     }
+    None
+}
 
-    pub(super) fn combine_sub(&mut self, ty: Ty, x: Value, y: Value) -> Option<Value> {
-        self.require(Combines::ALGEBRA)?;
-        let minuend = self.dag.as_constant(x);
-        if let Some(c) = self.dag.as_constant(y) {
-            rule!(self, "subtract-constant", (add x {c.wrapping_neg()}));
-        } else if minuend == Some(-1) {
-            rule!(self, "subtract-from-ones", (not y));
-        } else if let Some(negated) = self.as_negation(y) {
-            rule!(self, "subtract-negation", (add x negated));
-        } else if let Some((a, b)) = self.as_binary(Op::add, x)
-            && (a == y || b == y)
+fn add_constant(combiner: &mut Combiner, ty: Ty, x: Value, c: i64) -> Option<Value> {
+    if let Some((a, inner)) = combiner.as_offset(x) {
+        // A shared base with small offsets is better than one large offset for each.
+        let sum = inner.wrapping_add(c);
+        if combiner.has_one_use(x)
+            || combiner.immediate_cost(Op::add, ty, sum) <= combiner.immediate_cost(Op::add, ty, c)
         {
-            rule!(self, "subtract-cancels", { if a == y { b } else { a } });
-        } else if let Some((a, c)) =
-            self.as_own_offset(y).filter(|_| minuend.is_some_and(|c| c != 0))
-        {
-            rule!(self, "add-constants", (sub (sub x c) a));
-        } else if let Some(c) = minuend.filter(|_| self.has_one_use(y)) {
-            if let Some((truth, 1)) = self.as_immediate(Op::xor, y)
-                && self.is_truth(truth)
-            {
-                rule!(self, "subtract-not", (add truth {c.wrapping_sub(1)}));
-            } else if let Some((a, amount)) = self.as_immediate(Op::srl, y)
-                && c == 0
-                && amount == i64::from(ty.bits()) - 1
-            {
-                rule!(self, "negate-sign", (sra a amount));
-            } else if c > 0 && (c as u64 + 1).is_power_of_two() && self.known(y).max(ty) <= c as u64
-            {
-                rule!(self, "subtract-from-mask", (xor y c));
-            }
+            rule!(combiner, "add-constants", (add a sum));
         }
-        None
+    } else if !combiner.has_one_use(x) {
+        return None;
+    } else if let Some((a, b)) = combiner.as_binary(Op::sub, x)
+        && let Some(inner) = combiner.dag.as_constant(a)
+    {
+        rule!(combiner, "add-constants", (sub {combiner.constant(ty, inner.wrapping_add(c))} b));
+    } else if let Some((a, -1)) = combiner.as_immediate(Op::xor, x) {
+        rule!(combiner, "add-to-not", (sub {combiner.constant(ty, c.wrapping_sub(1))} a));
+    } else if let Some((boolean, 1)) = combiner.as_immediate(Op::xor, x)
+        && c == -1
+        && combiner.is_boolean(boolean)
+    {
+        rule!(combiner, "mask-of-not", (neg boolean));
     }
+    None
+}
 
-    pub(super) fn combine_extreme(&mut self, op: Op, ty: Ty, x: Value, y: Value) -> Option<Value> {
-        self.require(Combines::BITS)?;
-        let order = match op {
-            Op::smin => Op::setle,
-            Op::smax => Op::setge,
-            Op::umin => Op::setule,
-            _ => Op::setuge,
-        };
-        let first = self.decide(order, ty, x, y)?;
-        rule!(self, "known-extreme", { if first { x } else { y } })
+pub(super) fn combine_sub(combiner: &mut Combiner, ty: Ty, x: Value, y: Value) -> Option<Value> {
+    combiner.require(Combines::ALGEBRA)?;
+    let minuend = combiner.dag.as_constant(x);
+    if let Some(c) = combiner.dag.as_constant(y) {
+        rule!(combiner, "subtract-constant", (add x {c.wrapping_neg()}));
+    } else if minuend == Some(-1) {
+        rule!(combiner, "subtract-from-ones", (not y));
+    } else if let Some(negated) = combiner.as_negation(y) {
+        rule!(combiner, "subtract-negation", (add x negated));
+    } else if let Some((a, b)) = combiner.as_binary(Op::add, x)
+        && (a == y || b == y)
+    {
+        rule!(combiner, "subtract-cancels", { if a == y { b } else { a } });
+    } else if let Some((a, c)) =
+        as_own_offset(combiner, y).filter(|_| minuend.is_some_and(|c| c != 0))
+    {
+        rule!(combiner, "add-constants", (sub (sub x c) a));
+    } else if let Some(c) = minuend.filter(|_| combiner.has_one_use(y)) {
+        if let Some((boolean, 1)) = combiner.as_immediate(Op::xor, y)
+            && combiner.is_boolean(boolean)
+        {
+            rule!(combiner, "subtract-not", (add boolean {c.wrapping_sub(1)}));
+        } else if let Some((a, amount)) = combiner.as_immediate(Op::srl, y)
+            && c == 0
+            && amount == i64::from(ty.bits()) - 1
+        {
+            rule!(combiner, "negate-sign", (sra a amount));
+        } else if c > 0 && (c as u64 + 1).is_power_of_two() && combiner.known(y).max(ty) <= c as u64
+        {
+            rule!(combiner, "subtract-from-mask", (xor y c));
+        }
     }
+    None
+}
+
+pub(super) fn combine_extreme(
+    combiner: &mut Combiner,
+    op: Op,
+    ty: Ty,
+    x: Value,
+    y: Value,
+) -> Option<Value> {
+    combiner.require(Combines::BITS)?;
+    let order = match op {
+        Op::smin => Op::setle,
+        Op::smax => Op::setge,
+        Op::umin => Op::setule,
+        _ => Op::setuge,
+    };
+    let first = compare::decide(combiner, order, ty, x, y)?;
+    rule!(combiner, "known-extreme", { if first { x } else { y } })
 }

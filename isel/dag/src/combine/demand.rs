@@ -7,7 +7,7 @@ use dagsmith_desc::{Op, Ty};
 
 use super::{Combiner, Combines, tree};
 use crate::graph::known_bits::{fill_down, low_bits};
-use crate::{Node, Value};
+use crate::graph::{Node, Value};
 
 /// How many operators deep a demand reaches.
 const REACH: u32 = 4;
@@ -22,7 +22,7 @@ struct Demand {
 }
 
 impl Combiner<'_, '_> {
-    /// A value that agrees with `x` in `bits`, and is no dearer.
+    /// A value that agrees with `x` in `bits`, and is no more expensive.
     #[inline]
     pub(super) fn demand(&mut self, x: Value, bits: u64) -> Value {
         if !self.is_on(Combines::BITS) {
@@ -86,7 +86,8 @@ impl Combiner<'_, '_> {
             return None;
         }
         let y = node.operand(1);
-        let (left, right) = (self.known(x), self.known(y));
+        let left = self.known(x);
+        let right = self.known(y);
         let (bits, keeps_left, keeps_right) = match node.op {
             Op::and => (demand.bits, right.ones | left.zeros, left.ones | right.zeros),
             Op::or => (demand.bits, right.zeros | left.ones, left.zeros | right.ones),
@@ -102,7 +103,10 @@ impl Combiner<'_, '_> {
 
     fn remake(&mut self, node: &Node, demand: Demand) -> Option<Value> {
         use Op::*;
-        let (op, ty, x, bits) = (node.op, node.ty, node.operand(0), demand.bits);
+        let op = node.op;
+        let ty = node.ty;
+        let x = node.operand(0);
+        let bits = demand.bits;
         let asking = |bits| Demand { bits, ..demand };
         match op {
             zext | sext => (bits <= self.dag.ty(x).mask()).then(|| self.convert(anyext, ty, x)),
@@ -131,7 +135,10 @@ impl Combiner<'_, '_> {
 
     fn remake_shift(&mut self, node: &Node, demand: Demand) -> Option<Value> {
         use Op::*;
-        let (op, ty, x, y) = (node.op, node.ty, node.operand(0), node.operand(1));
+        let op = node.op;
+        let ty = node.ty;
+        let x = node.operand(0);
+        let y = node.operand(1);
         let width = if matches!(op, shl | srl | sra) { ty.bits() } else { 32 };
         let amount =
             self.dag.as_constant(y).filter(|amount| (1..width.into()).contains(amount))? as u32;
@@ -155,7 +162,8 @@ impl Combiner<'_, '_> {
         }
         let mut best = (self.immediate_cost(op, ty, c), c);
         if best.0 > 0 {
-            let (least, most) = (c & bits as i64, c | !bits as i64);
+            let least = c & bits as i64;
+            let most = c | !bits as i64;
             let signed = Ty::int(64 - bits.leading_zeros()).wrap(c);
             for candidate in [signed, least, most].map(|candidate| ty.wrap(candidate)) {
                 let cost =

@@ -5,12 +5,14 @@
 use dagsmith_desc::{Op, OpTraits, Ty};
 
 use super::Combiner;
-use crate::{Legality, Node, Value};
+use crate::graph::{Legality, Node, Value};
 
 /// `op` of two constants of type `ty`; `None` where it is undefined or no integer operator.
 pub(super) fn evaluate(op: Op, ty: Ty, x: i64, y: i64) -> Option<i64> {
     use Op::*;
-    let (bits, ux, uy) = (ty.bits(), x as u64 & ty.mask(), y as u64 & ty.mask());
+    let bits = ty.bits();
+    let ux = x as u64 & ty.mask();
+    let uy = y as u64 & ty.mask();
     let amount = || (uy < bits.into()).then_some(uy);
     let on_half = |op, y| evaluate(op, Ty::i32, Ty::i32.wrap(x), Ty::i32.wrap(y));
     Some(ty.wrap(match op {
@@ -62,26 +64,28 @@ impl Combiner<'_, '_> {
     #[inline]
     pub(super) fn fold_unary(&mut self, node: &Node, x: Value) -> Option<Value> {
         use Op::*;
-        let (ty, from, source) = (node.ty, self.dag.ty(x), self.dag[x]);
+        let ty = node.ty;
+        let from = self.dag.ty(x);
+        let source = self.dag[x];
         if ty.bits() > 64 || from.bits() > 64 {
             return None;
         }
-        let unsigned = source.payload as u64 & from.mask();
+        let unsigned = source.number() as u64 & from.mask();
         let value = match (node.op, source.op) {
             (freeze | sext_inreg | zext | sext, undef) if ty.is_int() => 0,
-            (bitcast, float_constant) if ty.is_int() => source.payload,
-            (float_bits, float_constant) => from.wrap(source.payload),
+            (bitcast, float_constant) if ty.is_int() => source.number(),
+            (float_bits, float_constant) => from.wrap(source.number()),
             (bitcast | float_from_bits, constant)
                 if ty.is_float() && self.legality < Legality::Operations =>
             {
                 return Some(self.dag.leaf(float_constant, ty, (unsigned & ty.mask()) as i64));
             }
             (trunc | sext | anyext | freeze | assert_sext | assert_zext, constant) => {
-                source.payload
+                source.number()
             }
             (zext, constant) => unsigned as i64,
-            (sext_inreg, constant) => node.suffix.wrap(source.payload),
-            (abs, constant) => source.payload.wrapping_abs(),
+            (sext_inreg, constant) => node.suffix.wrap(source.number()),
+            (abs, constant) => source.number().wrapping_abs(),
             (ctpop, constant) => unsigned.count_ones().into(),
             (ctlz, constant) => (unsigned.leading_zeros() + ty.bits() - 64).into(),
             (cttz, constant) => unsigned.trailing_zeros().min(ty.bits()).into(),
@@ -93,7 +97,8 @@ impl Combiner<'_, '_> {
     #[inline]
     pub(super) fn fold_binary(&mut self, node: &Node, x: Value, y: Value) -> Option<Value> {
         use Op::*;
-        let (op, ty) = (node.op, node.ty);
+        let op = node.op;
+        let ty = node.ty;
         let value = match (op, self.dag.as_number(x), self.dag.as_number(y)) {
             (_, Some(x), Some(y)) if op.is(OpTraits::COMPARES) => holds(op, x, y).into(),
             (_, Some(x), Some(y)) => evaluate(op, ty.lane(), x, y)?,

@@ -9,20 +9,20 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Combiner, Combines, rule, tree};
 use crate::graph::legality::is_selectable;
-use crate::{Legality, Memory, Node, NodeId, Rewrite, Value};
+use crate::graph::{Legality, Memory, Node, NodeId, Rewrite, Value};
 
 /// How many accesses are remembered.
 const WINDOW: usize = 12;
 
 /// Some bytes of memory.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-struct Place {
+struct MemoryLocation {
     base: Value,
     offset: i64,
     ty: Ty,
 }
 
-impl Place {
+impl MemoryLocation {
     fn end(self) -> i64 {
         self.offset.wrapping_add(self.ty.bytes().into())
     }
@@ -30,8 +30,8 @@ impl Place {
 
 /// What an access left in memory.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Content {
-    place: Place,
+pub(super) struct KnownContent {
+    place: MemoryLocation,
     /// Its low bits are there.
     value: Value,
     /// The store that put them there, while nothing may have read them.
@@ -48,7 +48,7 @@ pub(crate) struct Read {
 impl Combiner<'_, '_> {
     /// Notes a node that may read or write any memory.
     pub(crate) fn pass_side_effect(&mut self, op: Op) {
-        self.facts.contents.clear();
+        self.state.contents.clear();
         self.begin_write();
         self.in_call =
             op == Op::callseq_start || self.in_call && op != Op::callseq_end && op != Op::tail_call;
@@ -67,7 +67,7 @@ impl Combiner<'_, '_> {
     /// takes its chain, so they can only be joined to the chain where it is used.
     #[inline]
     pub(crate) fn follow_narrowed_loads(&mut self, rewrite: &mut Rewrite, id: NodeId) {
-        if !self.facts.narrowed.is_empty() {
+        if !self.state.narrowed.is_empty() {
             self.join_narrowed_loads(rewrite, id);
         }
     }
@@ -83,7 +83,7 @@ impl Combiner<'_, '_> {
         let mut work = joined.clone();
         while let Some(next) = work.pop() {
             let node = &self.dag[next];
-            if let Some(narrow) = self.facts.narrowed.remove(&next.node()) {
+            if let Some(narrow) = self.state.narrowed.remove(&next.node()) {
                 joined.push(narrow.chain());
                 work.push(narrow.chain());
             } else if matches!(node.op, Op::token_factor | Op::copy_from_reg | Op::copy_to_reg) {
@@ -98,13 +98,13 @@ impl Combiner<'_, '_> {
     }
 
     #[inline]
-    fn place(&self, ty: Ty, address: Value) -> Place {
+    fn place(&self, ty: Ty, address: Value) -> MemoryLocation {
         let (base, offset) = self.as_offset(address).unwrap_or((address, 0));
-        Place { base, offset, ty }
+        MemoryLocation { base, offset, ty }
     }
 
     #[inline]
-    fn may_overlap(&self, a: Place, b: Place) -> bool {
+    fn may_overlap(&self, a: MemoryLocation, b: MemoryLocation) -> bool {
         if a.base == b.base {
             let distance = self.dag.ty(a.base).wrap(b.offset.wrapping_sub(a.offset));
             return -i64::from(b.ty.bytes()) < distance && distance < a.ty.bytes().into();
@@ -116,11 +116,11 @@ impl Combiner<'_, '_> {
         !(own_slot(a.base) && own_slot(b.base))
     }
 
-    fn remember(&mut self, content: Content) {
-        if self.facts.contents.len() == WINDOW {
-            self.facts.contents.remove(0);
+    fn remember(&mut self, content: KnownContent) {
+        if self.state.contents.len() == WINDOW {
+            self.state.contents.remove(0);
         }
-        self.facts.contents.push(content);
+        self.state.contents.push(content);
     }
 
     /// Whether the access `node` takes part in forwarding and merging.
@@ -135,7 +135,7 @@ impl Combiner<'_, '_> {
     /// Writes the load `node`, unless its value is at hand.
     pub(crate) fn load(&mut self, node: Node, address: Value, chain: Value) -> Read {
         if !self.is_tracked(&node) {
-            for content in &mut self.facts.contents {
+            for content in &mut self.state.contents {
                 content.unread = None;
             }
             if node.memory().volatile {
@@ -148,20 +148,20 @@ impl Combiner<'_, '_> {
         if let Some(value) = self.forward(&node, place) {
             return Read { value, chain };
         }
-        for index in 0..self.facts.contents.len() {
-            let content = self.facts.contents[index];
+        for index in 0..self.state.contents.len() {
+            let content = self.state.contents[index];
             if content.unread.is_some() && self.may_overlap(content.place, place) {
-                self.facts.contents[index].unread = None;
+                self.state.contents[index].unread = None;
             }
         }
         let load = self.dag.add(node, &[address, chain]);
-        self.remember(Content { place, value: load.value(), unread: None });
+        self.remember(KnownContent { place, value: load.value(), unread: None });
         Read { value: load.value(), chain: load.chain() }
     }
 
-    fn forward(&mut self, node: &Node, place: Place) -> Option<Value> {
+    fn forward(&mut self, node: &Node, place: MemoryLocation) -> Option<Value> {
         self.require(Combines::FORWARD)?;
-        let value = self.facts.contents.iter().rfind(|content| content.place == place)?.value;
+        let value = self.state.contents.iter().rfind(|content| content.place == place)?.value;
         match node.op {
             _ if self.dag.ty(value) != node.ty => None,
             Op::sextload => rule!(self, "forward", (sext_inreg[place.ty] value)),
@@ -185,30 +185,33 @@ impl Combiner<'_, '_> {
             value = self.attempt(|b| Some(b.demand(value, node.suffix.mask()))).unwrap_or(value);
         }
         if !self.is_tracked(&node) {
-            self.facts.contents.clear();
+            self.state.contents.clear();
             return self.dag.add(node, &[value, address, chain]).chain();
         }
         let mut content =
-            Content { place: self.place(node.suffix, address), value: whole, unread: None };
+            KnownContent { place: self.place(node.suffix, address), value: whole, unread: None };
         self.overwrite(content.place);
         if let Some(bits) = self.float_as_bits(value) {
-            (value, node.suffix) = (bits, node.suffix.as_int());
-            (content.value, content.place.ty) = (value, node.suffix);
+            value = bits;
+            node.suffix = node.suffix.as_int();
+            content.value = value;
+            content.place.ty = node.suffix;
         }
         while let Some((merged, memory)) = self.merge_with_neighbour(content, node.memory()) {
-            (content, value) = (merged, merged.value);
-            node = node.with_suffix(content.place.ty).with_payload(memory.payload());
+            content = merged;
+            value = merged.value;
+            node = node.with_suffix(content.place.ty).with_memory(memory);
             address = self.binary(Op::add, content.place.base, content.place.offset);
         }
         let store = self.dag.add(node, &[value, address, chain]);
         self.last_write = store;
-        self.remember(Content { unread: Some(store), ..content });
+        self.remember(KnownContent { unread: Some(store), ..content });
         store.chain()
     }
 
     /// Forgets what a store to `place` may change, and drops an unread store to the same bytes.
-    fn overwrite(&mut self, place: Place) {
-        let mut contents = std::mem::take(&mut self.facts.contents);
+    fn overwrite(&mut self, place: MemoryLocation) {
+        let mut contents = std::mem::take(&mut self.state.contents);
         contents.retain(|content| {
             if let Some(store) =
                 content.unread.filter(|_| content.place == place && self.is_on(Combines::STORES))
@@ -218,7 +221,7 @@ impl Combiner<'_, '_> {
             }
             !self.may_overlap(content.place, place)
         });
-        self.facts.contents = contents;
+        self.state.contents = contents;
     }
 
     fn cancel_store(&mut self, store: NodeId) {
@@ -228,29 +231,31 @@ impl Combiner<'_, '_> {
 
     /// The bits of a float constant, where an integer register makes them as easily.
     fn float_as_bits(&mut self, value: Value) -> Option<Value> {
-        let (node, word) = (self.dag[value], self.machine.word());
+        let node = self.dag[value];
+        let word = self.machine.word();
         if node.op != Op::float_constant
             || node.ty.bits() > word.bits()
             || !self.is_on(Combines::STORES)
         {
             return None;
         }
-        rule!(self, "store-bits", { self.constant(word, node.ty.wrap(node.payload)) })
+        rule!(self, "store-bits", { self.constant(word, node.ty.wrap(node.number())) })
     }
 
     /// One store in place of that of `content` and an unread one beside it, which is cancelled.
     fn merge_with_neighbour(
         &mut self,
-        content: Content,
+        content: KnownContent,
         memory: Memory,
-    ) -> Option<(Content, Memory)> {
+    ) -> Option<(KnownContent, Memory)> {
         self.require(Combines::STORES)?;
-        let (place, word) = (content.place, self.machine.word());
+        let place = content.place;
+        let word = self.machine.word();
         if !place.ty.is_int() || 2 * place.ty.bits() > word.bits() {
             return None;
         }
-        for index in (0..self.facts.contents.len()).rev() {
-            let other = self.facts.contents[index];
+        for index in (0..self.state.contents.len()).rev() {
+            let other = self.state.contents[index];
             let Some(store) = other
                 .unread
                 .filter(|_| (other.place.base, other.place.ty) == (place.base, place.ty))
@@ -264,7 +269,7 @@ impl Combiner<'_, '_> {
                 after if after.offset == place.end() => (content, other, memory),
                 _ => continue,
             };
-            let place = Place { ty: Ty::int(2 * place.ty.bits()), ..first.place };
+            let place = MemoryLocation { ty: Ty::int(2 * place.ty.bits()), ..first.place };
             let memory = Memory::aligned(memory.align.max(self.slot_alignment(place)));
             let aligned = memory.align >= place.ty.bytes()
                 || !(self.machine.target().hooks.strict_align)(self.machine);
@@ -274,15 +279,15 @@ impl Combiner<'_, '_> {
             let (low, high) = if self.is_big_endian() { (second, first) } else { (first, second) };
             if let Some(value) = self.join_halves(low.value, high.value, low.place.ty) {
                 self.cancel_store(store);
-                self.facts.contents.remove(index);
+                self.state.contents.remove(index);
                 self.fire("merge-stores", value);
-                return Some((Content { place, value, unread: None }, memory));
+                return Some((KnownContent { place, value, unread: None }, memory));
             }
         }
         None
     }
 
-    fn slot_alignment(&self, place: Place) -> u32 {
+    fn slot_alignment(&self, place: MemoryLocation) -> u32 {
         let base = &self.dag[place.base];
         match base.op {
             Op::frame_index => Memory::aligned(self.slot(base).align).at(place.offset).align,
@@ -292,7 +297,8 @@ impl Combiner<'_, '_> {
 
     /// A word whose low bits are the `half` of `low` and then that of `high`, if one is cheap.
     fn join_halves(&mut self, low: Value, high: Value, half: Ty) -> Option<Value> {
-        let (word, bits) = (self.machine.word(), half.bits());
+        let word = self.machine.word();
+        let bits = half.bits();
         if let (Some(a), Some(b)) = (self.dag.as_constant(low), self.dag.as_constant(high)) {
             let joined = Ty::int(2 * bits).wrap(a & half.mask() as i64 | b << bits);
             let apart = self.constant_cost(word, half.wrap(a))
@@ -301,7 +307,8 @@ impl Combiner<'_, '_> {
                 .then(|| self.constant(word, joined));
         }
         let field = |value| self.as_immediate(Op::srl, value).unwrap_or((value, 0));
-        let ((source, from), (same, to)) = (field(low), field(high));
+        let (source, from) = field(low);
+        let (same, to) = field(high);
         (source == same && to == from.wrapping_add(bits.into()) && self.dag.ty(low) == word)
             .then_some(low)
     }
@@ -317,7 +324,7 @@ impl Combiner<'_, '_> {
             && self.dag[x].suffix == from
             && self.machine.rules().supports(op, ty, from)
         {
-            self.settle_load(x, op);
+            self.finalize_extension(x, op);
             rule!(self, "extend-load", x);
         }
         let shifted = self.as_immediate(Op::srl, x).filter(|_| self.has_one_use(x));
@@ -362,17 +369,16 @@ impl Combiner<'_, '_> {
             return None;
         }
         let offset = i64::from(if self.is_big_endian() { above } else { shift } / 8);
-        let node =
-            Node::new(op, ty).with_suffix(field).with_payload(old.memory().at(offset).payload());
+        let node = Node::new(op, ty).with_suffix(field).with_memory(old.memory().at(offset));
         if !is_selectable(self.machine, self.dag, &node, &[]) {
             return None;
         }
         let address = tree!(self, (add {old.operand(0)} offset));
         let narrow = self.dag.add(node, &[address, old.operand(1)]);
         if !old.memory().invariant
-            && let Some(earlier) = self.facts.narrowed.insert(x.node(), narrow)
+            && let Some(earlier) = self.state.narrowed.insert(x.node(), narrow)
         {
-            self.facts.narrowed.insert(narrow, earlier);
+            self.state.narrowed.insert(narrow, earlier);
         }
         rule!(self, "narrow-load", { narrow.value() })
     }

@@ -1,10 +1,38 @@
-//! Rewrites a DAG into a cheaper one.
+//! The DAG combiner: rewrites a DAG into a cheaper one.
 //!
-//! The rules run in the constructor of nodes, so one sweep applies them all, and the legalizers get
-//! them for nothing. A sweep of the combiner's own is made only where those leave work undone.
+//! # The problem
+//!
+//! The front end has optimised the IR for no machine in particular, and lowering and legalization
+//! add waste of their own: an extension of what is extended already, a mask of bits that are zero.
+//!
+//! # The idea
+//!
+//! A rule is a condition on a node and a cheaper value to use in its place. The rules run in the
+//! constructor of nodes, [`Combiner`]. Operands are made before their users, so they are already as
+//! simple as they get, and a rule's result goes through the rules in turn. One sweep over the old
+//! DAG therefore does what a worklist would, and the legalizers, which write through the same
+//! constructor, get the rules for nothing.
+//!
+//! ```text
+//! old node             rule                   new nodes
+//! t2 = load<i64> p                            t2 = load<i64> p           dead in the end
+//! t3 = srl t2, 32      narrow-load            t4 = zextload<i32> p + 4
+//! t5 = and t3, 0xff…   idle-mask              none: the upper half of t4 is known to be zero
+//! ```
+//!
+//! [`Combiner::apply_rules`] sends each operator to the module with its rules.
+//!
+//! # Invariants
+//!
+//! - A rule makes nothing less legal than the DAG's [`Legality`]. Once operations are legal, a result
+//!   that no pattern covers is dropped.
+//! - Rules nest to a fixed depth, so no set of them can loop.
+//! - Use counts are those of the old DAG, and so estimates. They may decide whether a rule pays,
+//!   never whether it is right.
+//! - A rule that makes an access keeps it in the chain ([`memory`]).
 
 mod arithmetic;
-mod builder;
+mod combiner;
 mod compare;
 mod demand;
 mod divide;
@@ -18,57 +46,14 @@ mod select;
 mod shift;
 mod vector;
 
+pub(crate) use combiner::{CombineState, Combiner, Term, rule, tree};
+pub(crate) use compare::{branch_condition, to_unsigned};
 use dagsmith_desc::{Op, OpTraits};
 use dagsmith_mir::Origin;
 
-pub(crate) use builder::{Combiner, Facts, Term, rule, tree};
-pub(crate) use compare::to_unsigned;
-
-use crate::{Context, Dag, Legality, Node, NodeId, Rewrite, Value};
-
-macro_rules! groups {
-    ($($flag:ident $bit:literal $name:literal $about:literal;)+) => {
-        bitflags::bitflags! {
-            /// Groups of combine rules. Constants are folded whichever are on.
-            #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
-            pub struct Combines: u16 { $(#[doc = $about] const $flag = 1 << $bit;)+ }
-        }
-
-        impl Combines {
-            /// Each group, with its name.
-            pub const PARTS: &[CombinePart] =
-                &[$(CombinePart { name: $name, about: $about, group: Combines::$flag }),+];
-        }
-    };
-}
-
-groups! {
-    ALGEBRA    0  "combine-algebra"    "Regroups sums, logic and shifts.";
-    BITS       1  "combine-bits"       "Drops work on bits that are known or that nothing reads.";
-    EXTENSIONS 2  "combine-extensions" "Drops extensions, or moves them to where they are free.";
-    MULTIPLY   3  "combine-multiply"   "Multiplies by constants with shifts and sums.";
-    DIVIDE     4  "combine-divide"     "Divides by constants with multiplications.";
-    COMPARES   5  "combine-compares"   "Gives comparisons their cheapest form.";
-    SELECTS    6  "combine-selects"    "Turns selects into arithmetic.";
-    OVERFLOW   7  "combine-overflow"   "Uses the machine's own test for overflow.";
-    LOADS      8  "combine-loads"      "Narrows loads, and folds extensions into them.";
-    FORWARD    9  "combine-forward"    "Takes the value of a load from an earlier store or load.";
-    STORES     10 "combine-stores"     "Merges neighbouring stores, and drops overwritten ones.";
-    VECTORS    12 "combine-vectors"    "Follows lanes through insertions and shuffles.";
-    BLOCKS     11 "combine-blocks"     "Carries known bits and extensions from block to block.";
-}
-
-/// A group of combine rules that can be turned off by name.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct CombinePart {
-    /// Its name.
-    pub name: &'static str,
-    /// What it does.
-    pub about: &'static str,
-    /// Its flag.
-    pub group: Combines,
-}
+use crate::context::Context;
+use crate::graph::{Dag, Legality, Node, NodeId, Rewrite, Value};
+use crate::options::Combines;
 
 /// One use of a combine rule.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -87,7 +72,7 @@ pub(crate) struct Sweep {
     pub groups: Combines,
     /// While this is `Some`, each rule that fires is appended to it.
     pub log: Option<Vec<Fired>>,
-    pub facts: Facts,
+    pub state: CombineState,
     rewrite: Rewrite,
 }
 
@@ -102,7 +87,7 @@ impl Sweep {
     ) -> (&'a mut Rewrite, Combiner<'a, 'cx>) {
         self.rewrite.begin(dag);
         let log = self.log.as_mut();
-        (&mut self.rewrite, Combiner::new(dag, cx, &mut self.facts, log, self.groups, legality))
+        (&mut self.rewrite, Combiner::new(dag, cx, &mut self.state, log, self.groups, legality))
     }
 
     /// Rewrites `dag` into a cheaper one that keeps to `legality`.
@@ -130,7 +115,8 @@ pub(crate) fn needs_original_types(dag: &Dag) -> bool {
 }
 
 const MAY_NEED_OWN_TYPE: &[bool; 256] = &{
-    let (mut table, mut index) = ([false; 256], 0);
+    let mut table = [false; 256];
+    let mut index = 0;
     while index < Op::ALL.len() {
         let op = Op::ALL[index];
         table[op as usize] = op.is(OpTraits::PAIR)
@@ -187,10 +173,10 @@ impl Combiner<'_, '_> {
                 let chain = self.store(node, operands[0], operands[1], operands[2]);
                 return rewrite.replace(id.chain(), chain);
             }
-            Op::brcond => operands[0] = self.branch_condition(operands[0]),
+            Op::brcond => operands[0] = compare::branch_condition(self, operands[0]),
             op if op.is(OpTraits::CHAINED) || op == Op::intrinsic => self.pass_side_effect(op),
             op if op.is(OpTraits::PAIR) && !node.ty.has_lanes() => {
-                if let Some(pair) = self.simplify_pair(&node, operands[0], operands[1]) {
+                if let Some(pair) = overflow::simplify_pair(self, &node, operands[0], operands[1]) {
                     rewrite.replace(id.value(), pair.result);
                     return rewrite.replace(id.second(), pair.overflows);
                 }
@@ -208,14 +194,17 @@ impl Combiner<'_, '_> {
     /// Tries the rules for the operator of `node`.
     fn apply_rules(&mut self, node: &Node, operands: &[Value]) -> Option<Value> {
         use Op::*;
-        let (op, ty) = (node.op, node.ty);
+        let op = node.op;
+        let ty = node.ty;
         match *operands {
             [x, ..] if self.has_vectors && (ty.has_lanes() || self.dag.ty(x).has_lanes()) => {
-                self.combine_vector(node, operands)
+                vector::combine_vector(self, node, operands)
             }
             _ if node.suffix.is_shape() => None,
-            [x] => self.fold_unary(node, x).or_else(|| self.combine_unary(node, x)),
-            [condition, x, y] if op == select => self.combine_select(ty, condition, x, y),
+            [x] => self.fold_unary(node, x).or_else(|| extend::combine_unary(self, node, x)),
+            [condition, x, y] if op == select => {
+                self::select::combine_select(self, ty, condition, x, y)
+            }
             [x, y] if !op.is(OpTraits::PAIR) && self.is_scalar(x) && self.is_scalar(y) => {
                 if self.op(x) == constant
                     && self.op(y) != constant
@@ -226,19 +215,19 @@ impl Combiner<'_, '_> {
                     return Some(folded);
                 }
                 match op {
-                    add => self.combine_add(ty, x, y),
-                    sub => self.combine_sub(ty, x, y),
-                    mul => self.combine_mul(ty, x, y),
-                    sdiv | udiv | srem | urem => self.combine_division(node, x, y),
-                    and => self.combine_and(ty, x, y),
-                    or => self.combine_or(node, x, y),
-                    xor => self.combine_xor(ty, x, y),
-                    shl | srl | sra => self.combine_shift(op, ty, x, y),
+                    add => arithmetic::combine_add(self, ty, x, y),
+                    sub => arithmetic::combine_sub(self, ty, x, y),
+                    mul => multiply::combine_mul(self, ty, x, y),
+                    sdiv | udiv | srem | urem => divide::combine_division(self, node, x, y),
+                    and => logic::combine_and(self, ty, x, y),
+                    or => logic::combine_or(self, node, x, y),
+                    xor => logic::combine_xor(self, ty, x, y),
+                    shl | srl | sra => shift::combine_shift(self, op, ty, x, y),
                     shl32 | srl32 | sra32 | rotl32 | rotr32 | sdiv32 | udiv32 | srem32 | urem32 => {
-                        self.combine_half_operator(node, x, y)
+                        shift::combine_half_operator(self, node, x, y)
                     }
-                    smin | smax | umin | umax => self.combine_extreme(op, ty, x, y),
-                    _ if op.is(OpTraits::COMPARES) => self.combine_compare(op, ty, x, y),
+                    smin | smax | umin | umax => arithmetic::combine_extreme(self, op, ty, x, y),
+                    _ if op.is(OpTraits::COMPARES) => compare::combine_compare(self, op, ty, x, y),
                     _ => None,
                 }
             }

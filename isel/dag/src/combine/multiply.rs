@@ -5,10 +5,10 @@ use dagsmith_mir::Properties;
 use smallvec::SmallVec;
 
 use super::{Combiner, Combines, rule};
-use crate::Value;
+use crate::graph::Value;
 
 /// The most terms that stand in for a call.
-const MOST_TERMS: usize = 12;
+const MAX_TERMS: usize = 12;
 
 /// A power of two that is added or subtracted.
 #[derive(Clone, Copy)]
@@ -19,7 +19,8 @@ struct Digit {
 
 /// The fewest signed powers of two whose sum is `c` modulo two to the `bits`, lowest first.
 fn signed_digits(c: i64, bits: u32) -> SmallVec<[Digit; 4]> {
-    let (mut rest, mut digits) = (c as u64, SmallVec::new());
+    let mut rest = c as u64;
+    let mut digits = SmallVec::new();
     while rest.trailing_zeros() < bits {
         let shift = rest.trailing_zeros();
         // A run of two ones is as short as a sum, which spares a negation.
@@ -30,39 +31,37 @@ fn signed_digits(c: i64, bits: u32) -> SmallVec<[Digit; 4]> {
     digits
 }
 
-impl Combiner<'_, '_> {
-    pub(super) fn combine_mul(&mut self, ty: Ty, x: Value, y: Value) -> Option<Value> {
-        self.require(Combines::MULTIPLY)?;
-        let c = self.dag.as_constant(y)?;
-        if self.has_one_use(x) {
-            if let Some((a, inner)) = self.as_immediate(Op::mul, x) {
-                rule!(self, "multiply-constants", (mul a {inner.wrapping_mul(c)}));
-            } else if let Some((a, offset)) = self.as_immediate(Op::add, x)
-                && self.immediate_cost(Op::add, ty, offset.wrapping_mul(c)) == 0
-            {
-                rule!(self, "constant-outwards", (add (mul a y) {offset.wrapping_mul(c)}));
-            }
+pub(super) fn combine_mul(combiner: &mut Combiner, ty: Ty, x: Value, y: Value) -> Option<Value> {
+    combiner.require(Combines::MULTIPLY)?;
+    let c = combiner.dag.as_constant(y)?;
+    if combiner.has_one_use(x) {
+        if let Some((a, inner)) = combiner.as_immediate(Op::mul, x) {
+            rule!(combiner, "multiply-constants", (mul a {inner.wrapping_mul(c)}));
+        } else if let Some((a, offset)) = combiner.as_immediate(Op::add, x)
+            && combiner.immediate_cost(Op::add, ty, offset.wrapping_mul(c)) == 0
+        {
+            rule!(combiner, "constant-outwards", (add (mul a y) {offset.wrapping_mul(c)}));
         }
-        let mut digits = signed_digits(c, ty.bits());
-        let negates = digits.iter().all(|digit| digit.negative);
-        let steps = digits.iter().filter(|digit| digit.shift > 0).count() + digits.len() - 1
-            + usize::from(negates);
-        let register = self.register_for(ty);
-        let pays = match self.supports(Op::mul, register) {
-            _ if digits.len() == 1 => true,
-            true if register.bits() < ty.bits() => false,
-            true => digits.len() == 2 && steps <= 1 + self.immediate_cost(Op::mul, ty, c) as usize,
-            false => digits.len() <= if self.wants(Properties::OPT_SIZE) { 3 } else { MOST_TERMS },
-        };
-        if !pays {
-            return None;
-        }
-        digits.sort_by_key(|digit| digit.negative);
-        let mut sum = self.constant(ty, 0);
-        for digit in digits {
-            let term = self.binary(Op::shl, x, digit.shift);
-            sum = self.binary(if digit.negative { Op::sub } else { Op::add }, sum, term);
-        }
-        rule!(self, "multiply-by-shifts", sum)
     }
+    let mut digits = signed_digits(c, ty.bits());
+    let negates = digits.iter().all(|digit| digit.negative);
+    let steps = digits.iter().filter(|digit| digit.shift > 0).count() + digits.len() - 1
+        + usize::from(negates);
+    let register = combiner.register_for(ty);
+    let pays = match combiner.supports(Op::mul, register) {
+        _ if digits.len() == 1 => true,
+        true if register.bits() < ty.bits() => false,
+        true => digits.len() == 2 && steps <= 1 + combiner.immediate_cost(Op::mul, ty, c) as usize,
+        false => digits.len() <= if combiner.wants(Properties::OPT_SIZE) { 3 } else { MAX_TERMS },
+    };
+    if !pays {
+        return None;
+    }
+    digits.sort_by_key(|digit| digit.negative);
+    let mut sum = combiner.constant(ty, 0);
+    for digit in digits {
+        let term = combiner.binary(Op::shl, x, digit.shift);
+        sum = combiner.binary(if digit.negative { Op::sub } else { Op::add }, sum, term);
+    }
+    rule!(combiner, "multiply-by-shifts", sum)
 }

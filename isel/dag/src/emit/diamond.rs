@@ -7,21 +7,21 @@ use dagsmith_desc::{Op, OpTraits, generic};
 use dagsmith_mir::{BlockId, Operand, Register};
 use smallvec::{SmallVec, smallvec};
 
-use super::Writer;
-use crate::select::{State, floats};
-use crate::{NodeId, Value};
+use super::InstrEmitter;
+use crate::graph::{NodeId, Value};
+use crate::select::{Placement, is_deferred};
 
 /// The most selects that share a branch, and the most nodes between two of them.
-const LONGEST_RUN: usize = 16;
+const MAX_RUN: usize = 16;
 
-impl Writer<'_> {
+impl InstrEmitter<'_> {
     pub(super) fn branch_and_join(&mut self, first: NodeId) {
         if self.values[first.index()][0].is_some() {
             return;
         }
         let selects = self.run_of_selects(first);
-        let arms = |writer: &mut Self, id: NodeId| {
-            [1, 2].map(|index| writer.virtual_register(writer.dag[id].operand(index)))
+        let arms = |emitter: &mut Self, id: NodeId| {
+            [1, 2].map(|index| emitter.virtual_register(emitter.dag[id].operand(index)))
         };
         let arms: SmallVec<[_; 2]> = selects.iter().map(|&id| arms(self, id)).collect();
 
@@ -33,7 +33,7 @@ impl Writer<'_> {
             (self.stays_in_place(first, 1), !is_rare) > (self.stays_in_place(first, 2), is_rare);
         let [taken, other] = if true_is_direct { [join, middle] } else { [middle, join] };
         self.select_target = taken;
-        self.write_steps(first, None);
+        self.write_machine_nodes(first, None);
         self.hand_over(head, join);
         self.function[middle].ir_block = self.function[head].ir_block;
         self.function.layout.extend([middle, join]);
@@ -44,9 +44,10 @@ impl Writer<'_> {
         self.block = join;
         let [if_true, if_false] = if true_is_direct { [head, middle] } else { [middle, head] };
         for (&id, [x, y]) in selects.iter().zip(arms) {
-            let (ty, wish) = (self.dag[id].ty, self.selection[id].wish);
-            let wish = wish.filter(|&reg| self.function.vreg(reg).is_some_and(|reg| reg.ty == ty));
-            let reg = wish.unwrap_or_else(|| self.function.new_vreg(self.home(ty), ty));
+            let ty = self.dag[id].ty;
+            let hint = self.selection[id].hint;
+            let hint = hint.filter(|&reg| self.function.vreg(reg).is_some_and(|reg| reg.ty == ty));
+            let reg = hint.unwrap_or_else(|| self.function.new_vreg(self.home(ty), ty));
             let operands = [
                 Operand::write(reg),
                 Operand::read(x),
@@ -67,12 +68,12 @@ impl Writer<'_> {
             return run;
         }
         let is_ready = |arm: Value| {
-            floats(self.dag[arm].op) || self.values[arm.node().index()][arm.result()].is_some()
+            is_deferred(self.dag[arm].op) || self.values[arm.node().index()][arm.result()].is_some()
         };
-        let later = (first.0 + 1..self.dag.node_count() as u32).map(NodeId).take(LONGEST_RUN);
+        let later = (first.0 + 1..self.dag.node_count() as u32).map(NodeId).take(MAX_RUN);
         run.extend(later.filter(|&id| {
             let node = &self.dag[id];
-            self.selection[id].state == State::Diamond
+            self.selection[id].placement == Placement::Diamond
                 && self.values[id.index()][0].is_none()
                 && node.operand(0) == condition
                 && is_ready(node.operand(1))
@@ -89,16 +90,17 @@ impl Writer<'_> {
         let is_private = |value: Value| {
             let op = self.dag[value].op;
             self.selection[value.node()].uses == 1
-                && !floats(op)
+                && !is_deferred(op)
                 && !op.is(OpTraits::CHAINED)
                 && op != Op::select
         };
         match self.dag[arm].op {
-            op if floats(op) => 1,
+            op if is_deferred(op) => 1,
             // What only the select needs can be computed behind the branch, in place of the move.
             _ if is_private(arm) => {
                 let mut operands = self.dag.operands(arm.node()).iter();
-                let is_placed = |value: Value| self.selection[value.node()].state == State::Placed;
+                let is_placed =
+                    |value: Value| self.selection[value.node()].placement == Placement::Placed;
                 if operands.any(|&operand| is_private(operand) && is_placed(operand)) {
                     0
                 } else {
@@ -113,7 +115,8 @@ impl Writer<'_> {
     }
 
     fn virtual_register(&mut self, value: Value) -> Register {
-        let (reg, ty) = (self.register(value), self.dag.ty(value));
+        let reg = self.register(value);
+        let ty = self.dag.ty(value);
         if reg.is_virtual() {
             return reg;
         }
@@ -125,11 +128,13 @@ impl Writer<'_> {
     /// Gives `to` the way in which `from` was to end.
     fn hand_over(&mut self, from: BlockId, to: BlockId) {
         let from = &mut self.function[from];
-        let (successors, jump_table) =
-            (std::mem::take(&mut from.successors), from.jump_table.take());
+        let successors = std::mem::take(&mut from.successors);
+        let jump_table = from.jump_table.take();
         let ir_block = from.ir_block;
         let to = &mut self.function[to];
-        (to.successors, to.jump_table, to.ir_block) = (successors, jump_table, ir_block);
+        to.successors = successors;
+        to.jump_table = jump_table;
+        to.ir_block = ir_block;
     }
 
     fn jump(&mut self, from: BlockId, to: BlockId, probability: f32) {

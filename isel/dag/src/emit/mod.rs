@@ -1,8 +1,14 @@
-//! Puts the selected instructions of a DAG in order, gives them registers, and writes machine IR.
+//! Gives the selected instructions of a DAG their registers, and writes them as machine IR.
 //!
-//! The order is the DAG's own, which is that of the source and of memory. A node that reads no
-//! register, such as a constant, stands just before its first user. So does a step of a value from
-//! another block, which as a loop's variable can then keep its register.
+//! There is no scheduler here. The arena is in an order that the edges allow, close to that of the
+//! source, which keeps few values alive at once; instructions are scheduled only after register
+//! allocation. Two kinds of node move:
+//!
+//! - One that reads no register, such as a constant, stands just before its first user.
+//! - An increment of a value from another block stands as late as it can. If that is a loop's
+//!   counter, the old and the new value are then never alive together, and share a register.
+//!
+//! A `select` that the machine has no instruction for becomes a branch here ([`diamond`]).
 
 mod diamond;
 mod registers;
@@ -11,18 +17,18 @@ use dagsmith_desc::{Machine, Op, OptLevel, Ty, generic};
 use dagsmith_mir::{BlockId, MachineFunction, Operand, Origin, Register};
 use smallvec::SmallVec;
 
-use crate::graph::Exit;
-use crate::select::{Input, Selection, State};
-use crate::{Context, Dag, NodeId, Value};
+use crate::context::Context;
+use crate::graph::{Dag, Exit, NodeId, Value};
+use crate::select::{MachineOperand, Placement, Selection};
 
 /// Writes selections as machine IR. A thread keeps one and reuses its buffers.
 #[derive(Default, Debug)]
-pub(crate) struct Scheduler {
+pub(crate) struct Emitter {
     /// The registers of each node's two values, once they are computed.
     values: Vec<[Option<Register>; 2]>,
-    /// The outputs of each step that has been written.
+    /// The outputs of each machine node that has been written.
     outputs: Vec<Outputs>,
-    /// The exports of steps that have not been written yet.
+    /// The exports of increments that have not been written yet.
     late: Vec<NodeId>,
 }
 
@@ -30,7 +36,8 @@ pub(crate) struct Scheduler {
 type Outputs = [Register; 4];
 
 /// The machine IR of one DAG, while it is written.
-struct Writer<'a> {
+#[doc(alias = "ScheduleDAGSDNodes")]
+struct InstrEmitter<'a> {
     dag: &'a Dag,
     selection: &'a Selection,
     machine: &'a Machine,
@@ -43,12 +50,12 @@ struct Writer<'a> {
     select_target: BlockId,
 }
 
-impl Scheduler {
+impl Emitter {
     /// Appends the instructions of `dag` to `block`, and gives the block in which they end.
     ///
     /// A `select` may start new blocks. They go at the end of the layout, and the last of them
     /// takes over the successors of `block`.
-    pub(crate) fn schedule(
+    pub(crate) fn emit(
         &mut self,
         dag: &Dag,
         selection: &Selection,
@@ -57,11 +64,11 @@ impl Scheduler {
     ) -> BlockId {
         self.values.clear();
         self.values.resize(dag.node_count(), [None; 2]);
-        if self.outputs.len() < selection.steps.len() {
-            self.outputs.resize(selection.steps.len(), [Register::from_code(0); 4]);
+        if self.outputs.len() < selection.machine_nodes.len() {
+            self.outputs.resize(selection.machine_nodes.len(), [Register::from_code(0); 4]);
         }
         let delays = cx.level > OptLevel::O0;
-        let mut writer = Writer {
+        let mut emitter = InstrEmitter {
             dag,
             selection,
             machine: cx.machine,
@@ -73,26 +80,30 @@ impl Scheduler {
             select_target: block,
         };
         for &id in selection.placed.iter().rev() {
-            writer.origin = dag[id].origin;
-            match selection[id].state {
-                State::Placed if delays && writer.is_step(id) => {}
-                State::Placed => {
+            emitter.origin = dag[id].origin;
+            match selection[id].placement {
+                Placement::Placed if delays && emitter.is_increment(id) => {}
+                Placement::Placed => {
                     if !self.late.is_empty() && may_leave(dag[id].op) {
-                        self.late.drain(..).for_each(|export| writer.export(export));
+                        for export in self.late.drain(..) {
+                            emitter.export(export);
+                        }
                     }
-                    writer.define(id);
+                    emitter.define(id);
                 }
-                State::Export if delays && writer.can_wait(id) => self.late.push(id),
-                State::Export => writer.export(id),
-                State::Diamond => writer.branch_and_join(id),
+                Placement::Export if delays && emitter.can_wait(id) => self.late.push(id),
+                Placement::Export => emitter.export(id),
+                Placement::Diamond => emitter.branch_and_join(id),
                 _ => {}
             }
         }
-        self.late.drain(..).for_each(|export| writer.export(export));
-        if let Some(exit) = dag.tables.exit {
-            writer.write_exit(exit);
+        for export in self.late.drain(..) {
+            emitter.export(export);
         }
-        writer.block
+        if let Some(exit) = dag.tables.exit {
+            emitter.write_exit(exit);
+        }
+        emitter.block
     }
 }
 
@@ -103,7 +114,7 @@ fn may_leave(op: Op) -> bool {
     matches!(op, br | brcond | brind | callseq_start | call | tail_call | ret | inline_asm)
 }
 
-impl Writer<'_> {
+impl InstrEmitter<'_> {
     #[inline]
     fn write_exit(&mut self, Exit { target, origin }: Exit) {
         let operands = &mut self.function.operands;
@@ -118,9 +129,10 @@ impl Writer<'_> {
 
     /// Whether a node adds a constant to a virtual register of another block, and goes to another.
     #[inline]
-    fn is_step(&self, id: NodeId) -> bool {
-        let (dag, plan) = (self.dag, &self.selection[id]);
-        if plan.wish.is_none() || plan.steps().len() != 1 {
+    fn is_increment(&self, id: NodeId) -> bool {
+        let dag = self.dag;
+        let selected = &self.selection[id];
+        if selected.hint.is_none() || selected.machine_nodes().len() != 1 {
             return false;
         }
         let sum = if dag[id].op == Op::sext_inreg { &dag[dag[id].operand(0)] } else { &dag[id] };
@@ -130,71 +142,78 @@ impl Writer<'_> {
             && dag[sum.operand(0)].register().is_virtual()
     }
 
-    /// Whether a `copy_to_reg` hands a step that is not written yet to another block.
+    /// Whether a `copy_to_reg` hands an increment that is not written yet to another block.
     #[inline]
     fn can_wait(&self, export: NodeId) -> bool {
-        let (node, source) = (&self.dag[export], self.dag[export].operand(0).node());
+        let node = &self.dag[export];
+        let source = self.dag[export].operand(0).node();
         node.register().is_virtual()
             && self.values[source.index()][0].is_none()
-            && self.is_step(source)
+            && self.is_increment(source)
     }
 
-    /// Writes the steps of a node, and notes where its values are.
+    /// Writes the machine nodes of a node, and notes where its values are.
     #[inline]
     fn define(&mut self, id: NodeId) {
-        if !self.selection[id].steps().is_empty() {
-            self.write_steps(id, self.selection[id].wish);
+        if !self.selection[id].machine_nodes().is_empty() {
+            self.write_machine_nodes(id, self.selection[id].hint);
         }
         for value in [id.value(), id.second()] {
             let result = self.selection.result(value);
-            if !matches!(result, Input::Nothing) {
+            if !matches!(result, MachineOperand::Nothing) {
                 self.values[id.index()][value.result()] = self.operand(result).reg();
             }
         }
-        if let Input::Value(_) = self.selection.result(id.value()) {
+        if let MachineOperand::Value(_) = self.selection.result(id.value()) {
             self.widen(id.value());
         }
     }
 
-    /// Writes the steps of a node. Its value goes to `destination` if the last step can put it there.
+    /// Writes the machine nodes of a node. Its value goes to `destination` if the last machine node can put it there.
     #[inline]
-    fn write_steps(&mut self, id: NodeId, destination: Option<Register>) {
-        let (selection, steps) = (self.selection, self.selection[id].steps());
-        if steps.len() > 1 {
-            // Making a constant between two steps could change the flags that join them.
-            for step in &selection.steps[steps.clone()] {
-                selection.inputs_of(step).iter().for_each(|&input| self.prepare(input));
+    fn write_machine_nodes(&mut self, id: NodeId, destination: Option<Register>) {
+        let selection = self.selection;
+        let machine_nodes = self.selection[id].machine_nodes();
+        if machine_nodes.len() > 1 {
+            // Making a constant between two machine nodes could change the flags that join them.
+            for machine_node in &selection.machine_nodes[machine_nodes.clone()] {
+                for &input in selection.inputs_of(machine_node).iter() {
+                    self.prepare(input);
+                }
             }
         }
         let result = selection.result(id.value());
-        for index in steps {
+        for index in machine_nodes {
             let wanted = match result {
-                Input::Output { step, index: output } if step as usize == index => {
+                MachineOperand::Output { machine_node, index: output }
+                    if machine_node as usize == index =>
+                {
                     destination.map(|reg| registers::Destination { reg, output })
                 }
                 _ => None,
             };
-            self.write_step(index, wanted);
+            self.write_machine_node(index, wanted);
         }
     }
 
-    fn prepare(&mut self, input: Input) {
-        if let Input::Value(value) = input {
+    fn prepare(&mut self, input: MachineOperand) {
+        if let MachineOperand::Value(value) = input {
             self.register(value);
         }
     }
 
-    /// The register that holds `value`. A floating node is written when it is first asked for.
+    /// The register that holds `value`. A deferred node is written when it is first asked for.
     #[inline]
     fn register(&mut self, value: Value) -> Register {
-        let (id, result) = (value.node(), value.result());
-        self.values[id.index()][result].unwrap_or_else(|| self.define_floating(value))
+        let id = value.node();
+        let result = value.result();
+        self.values[id.index()][result].unwrap_or_else(|| self.define_deferred(value))
     }
 
     #[inline(never)]
-    fn define_floating(&mut self, value: Value) -> Register {
+    fn define_deferred(&mut self, value: Value) -> Register {
         let user = std::mem::replace(&mut self.origin, self.dag[value].origin);
-        if self.selection[value.node()].state == State::Floating {
+        if self.selection[value.node()].placement == Placement::Deferred {
             self.origin = user;
         }
         self.define(value.node());
@@ -204,25 +223,26 @@ impl Writer<'_> {
     }
 
     #[inline(always)]
-    fn operand(&mut self, input: Input) -> Operand {
+    fn operand(&mut self, input: MachineOperand) -> Operand {
         match input {
-            Input::Value(value) => Operand::read(self.register(value)),
-            Input::Output { step, index } => {
-                Operand::read(self.outputs[step as usize][usize::from(index)])
+            MachineOperand::Value(value) => Operand::read(self.register(value)),
+            MachineOperand::Output { machine_node, index } => {
+                Operand::read(self.outputs[machine_node as usize][usize::from(index)])
             }
-            Input::Fixed(Operand::Block(crate::select::SELECT_TARGET)) => {
+            MachineOperand::Fixed(Operand::Block(crate::select::SELECT_TARGET)) => {
                 Operand::Block(self.select_target)
             }
-            Input::Fixed(operand) => operand,
-            Input::Nothing => Operand::Imm(0),
+            MachineOperand::Fixed(operand) => operand,
+            MachineOperand::Nothing => Operand::Imm(0),
         }
     }
 
     /// Writes a `copy_to_reg`.
     fn export(&mut self, id: NodeId) {
-        let (reg, value) = (self.dag[id].register(), self.dag[id].operand(0));
+        let reg = self.dag[id].register();
+        let value = self.dag[id].operand(0);
         let source = if self.is_made_again(value, reg) {
-            self.write_steps(value.node(), Some(reg));
+            self.write_machine_nodes(value.node(), Some(reg));
             self.operand(self.selection.result(value)).reg()
         } else {
             Some(self.register(value))
@@ -234,15 +254,15 @@ impl Writer<'_> {
 
     /// Whether `value` is as cheap to make in `reg` as to copy there.
     fn is_made_again(&self, value: Value, reg: Register) -> bool {
-        let plan = &self.selection[value.node()];
+        let selected = &self.selection[value.node()];
         let reads_nothing = |index: usize| {
-            let inputs = self.selection.inputs_of(&self.selection.steps[index]);
-            inputs.iter().all(|input| matches!(input, Input::Fixed(_)))
+            let inputs = self.selection.inputs_of(&self.selection.machine_nodes[index]);
+            inputs.iter().all(|input| matches!(input, MachineOperand::Fixed(_)))
         };
         matches!(self.dag[value].op, Op::constant | Op::frame_index | Op::undef)
-            && plan.wish != Some(reg)
-            && plan.steps().len() == 1
-            && plan.steps().all(reads_nothing)
+            && selected.hint != Some(reg)
+            && selected.machine_nodes().len() == 1
+            && selected.machine_nodes().all(reads_nothing)
     }
 
     #[inline]

@@ -3,9 +3,9 @@
 use dagsmith_desc::{Generic, Kind, OperandDecl, Place, RegClass, Ty};
 use dagsmith_mir::{Operand, Register};
 
-use super::{Operands, Writer};
-use crate::Value;
-use crate::select::{Input, Step};
+use super::{InstrEmitter, Operands};
+use crate::graph::Value;
+use crate::select::{MachineNode, MachineOperand};
 
 /// A virtual register is narrowed to a class of at least this size, and copied to a smaller one.
 const ROOMY_CLASS: usize = 8;
@@ -13,21 +13,22 @@ const ROOMY_CLASS: usize = 8;
 /// Nearly every instruction has no more operands than this.
 const USUAL_OPERANDS: usize = 6;
 
-/// The register in which one output of a step is wanted.
+/// The register in which one output of a machine node is wanted.
 #[derive(Clone, Copy)]
 pub(super) struct Destination {
     pub reg: Register,
     pub output: u8,
 }
 
-impl Writer<'_> {
-    pub(super) fn write_step(&mut self, index: usize, destination: Option<Destination>) {
+impl InstrEmitter<'_> {
+    pub(super) fn write_machine_node(&mut self, index: usize, destination: Option<Destination>) {
         let selection = self.selection;
-        let step = &selection.steps[index];
-        if step.desc.generic.is_some() {
-            return self.write_generic(index, step, destination);
+        let machine_node = &selection.machine_nodes[index];
+        if machine_node.desc.generic.is_some() {
+            return self.write_generic(index, machine_node, destination);
         }
-        let (form, inputs) = (step.desc.form, selection.inputs_of(step));
+        let form = machine_node.desc.form;
+        let inputs = selection.inputs_of(machine_node);
         let (outputs, declared) = form.operands.split_at(form.outputs.into());
         let (mut few, mut many);
         let operands = match outputs.len() + inputs.len() {
@@ -53,43 +54,51 @@ impl Writer<'_> {
         let wanted =
             |at: usize| destination.filter(|to| usize::from(to.output) == at).map(|to| to.reg);
         for (at, declared) in outputs.iter().enumerate() {
-            operands[at] = declared.written(self.fit_output(declared, step.ty, wanted(at)));
+            operands[at] = declared.written(self.fit_output(declared, machine_node.ty, wanted(at)));
         }
-        let mut inst = self.function.operands.exact_inst(step.desc, operands, self.origin);
-        inst.flags = step.flags;
+        let mut inst = self.function.operands.exact_inst(machine_node.desc, operands, self.origin);
+        inst.flags = machine_node.flags;
         self.function[self.block].insts.push(inst);
         for ((at, declared), operand) in outputs.iter().enumerate().zip(&*operands).take(4) {
             let written = operand.reg().expect("outputs are registers");
-            self.outputs[index][at] = self.keep_output(declared, step, written);
+            self.outputs[index][at] = self.keep_output(declared, machine_node, written);
         }
     }
 
     #[inline(never)]
-    fn write_generic(&mut self, index: usize, step: &Step, destination: Option<Destination>) {
+    fn write_generic(
+        &mut self,
+        index: usize,
+        machine_node: &MachineNode,
+        destination: Option<Destination>,
+    ) {
         let is_bracket =
-            matches!(step.desc.generic, Some(Generic::CallSeqStart | Generic::CallSeqEnd));
-        // A call without stack arguments needs no room, and every pass would have to step over these.
-        if is_bracket && self.selection.inputs_of(step) == [Input::Fixed(Operand::Imm(0))] {
+            matches!(machine_node.desc.generic, Some(Generic::CallSeqStart | Generic::CallSeqEnd));
+        // A call without stack arguments needs no room, and every pass would have to skip these.
+        if is_bracket
+            && self.selection.inputs_of(machine_node) == [MachineOperand::Fixed(Operand::Imm(0))]
+        {
             return;
         }
         let mut operands = Operands::new();
-        if step.ty != Ty::none {
-            let home = self.home(step.ty);
+        if machine_node.ty != Ty::none {
+            let home = self.home(machine_node.ty);
             let fits = |reg: &Register| match reg.physical() {
                 Some(reg) => home.members.contains(reg),
-                None => self.function.vreg(*reg).is_some_and(|vreg| vreg.ty == step.ty),
+                None => self.function.vreg(*reg).is_some_and(|vreg| vreg.ty == machine_node.ty),
             };
             let reg = destination.map(|to| to.reg).filter(fits);
-            self.outputs[index][0] = reg.unwrap_or_else(|| self.function.new_vreg(home, step.ty));
+            self.outputs[index][0] =
+                reg.unwrap_or_else(|| self.function.new_vreg(home, machine_node.ty));
             operands.push(Operand::write(self.outputs[index][0]));
         }
-        for &input in self.selection.inputs_of(step) {
+        for &input in self.selection.inputs_of(machine_node) {
             operands.push(self.operand(input));
         }
-        let inst = self.function.push(self.block, step.desc, &operands, self.origin);
-        inst.flags = step.flags;
+        let inst = self.function.push(self.block, machine_node.desc, &operands, self.origin);
+        inst.flags = machine_node.flags;
         if inst.is(Generic::Copy) {
-            inst.ty = step.ty;
+            inst.ty = machine_node.ty;
         }
     }
 
@@ -173,13 +182,18 @@ impl Writer<'_> {
 
     /// Moves an output out of its fixed register, which is free again after the instruction.
     #[inline]
-    fn keep_output(&mut self, declared: &OperandDecl, step: &Step, written: Register) -> Register {
+    fn keep_output(
+        &mut self,
+        declared: &OperandDecl,
+        machine_node: &MachineNode,
+        written: Register,
+    ) -> Register {
         let (Place::Fixed(_), Kind::Reg(class)) = (declared.place, declared.kind) else {
             return written;
         };
-        let ty = self.type_in(class, step.ty);
+        let ty = self.type_in(class, machine_node.ty);
         let leaves = dagsmith_desc::Effects::TERMINATES | dagsmith_desc::Effects::CALL;
-        if ty == Ty::flags || step.desc.effects.intersects(leaves) {
+        if ty == Ty::flags || machine_node.desc.effects.intersects(leaves) {
             return written;
         }
         let kept = self.function.new_vreg(self.machine.class_for(ty).unwrap_or(class), ty);

@@ -46,7 +46,8 @@ fn is_illegal(machine: &Machine, ty: Ty) -> bool {
 /// Whether the selector can cover `node` on `operands`, all of whose types are legal.
 pub(crate) fn is_selectable(cpu: &Machine, dag: &Dag, node: &Node, operands: &[Value]) -> bool {
     use Op::*;
-    let (op, rules) = (node.op, cpu.rules());
+    let op = node.op;
+    let rules = cpu.rules();
     let source = || dag.ty(operands[0]);
     let aligned =
         || node.memory().align >= node.suffix.bytes() || !(cpu.target().hooks.strict_align)(cpu);
@@ -79,10 +80,10 @@ pub(crate) fn is_selectable(cpu: &Machine, dag: &Dag, node: &Node, operands: &[V
 #[inline]
 pub(crate) fn is_costly_constant(machine: &Machine, user: &Node, operand: &Node) -> bool {
     operand.op == Op::constant
-        && i32::try_from(operand.payload).is_err()
-        && machine.rules().constant_cost(operand.ty, operand.payload)
+        && i32::try_from(operand.number()).is_err()
+        && machine.rules().constant_cost(operand.ty, operand.number())
             > machine.target().hooks.max_constant_cost
-        && !machine.rules().fits_immediate(user.op, operand.ty, operand.payload)
+        && !machine.rules().fits_immediate(user.op, operand.ty, operand.number())
 }
 
 /// Whether `user` is a branch, or becomes one, and so takes the comparison that is its condition whole.

@@ -55,6 +55,7 @@ use dagsmith_desc::{Op, OpTraits, RegSet, Ty};
 use dagsmith_mir::{BlockId, InstFlags, Operand, Origin, Register, SlotId, SymbolId};
 
 pub(crate) use self::legality::Legality;
+use self::node::SiteId;
 pub use self::node::{Memory, Node, NodeFlags, NodeId, Value};
 pub(crate) use self::parts::Parts;
 pub(crate) use self::rewrite::Rewrite;
@@ -70,8 +71,8 @@ pub struct Dag {
     pub root: Option<Value>,
     /// The origin that new nodes get.
     pub origin: Option<Origin>,
-    /// Tables that payloads index, which last from phase to phase.
-    pub(crate) tables: Tables,
+    /// SideTables that payloads index, which last from phase to phase.
+    pub(crate) tables: SideTables,
     /// Open addressing. An entry is a node's index plus `epoch`; smaller ones are empty.
     buckets: Vec<u32>,
     bucket_mask: usize,
@@ -79,7 +80,7 @@ pub struct Dag {
 }
 
 #[derive(Default, Debug)]
-pub(crate) struct Tables {
+pub(crate) struct SideTables {
     pub words: Vec<u64>,
     pub sites: Vec<(Range<usize>, InstFlags)>,
     pub site_operands: Vec<Operand>,
@@ -131,7 +132,8 @@ impl Dag {
         std::mem::swap(&mut self.nodes, &mut other.nodes);
         std::mem::swap(&mut self.pool, &mut other.pool);
         std::mem::swap(&mut self.tables, &mut other.tables);
-        (other.root, other.origin) = (self.root, self.origin);
+        other.root = self.root;
+        other.origin = self.origin;
     }
 
     /// Trades hash tables with `other`, so that the next sweep has the one that is in the cache.
@@ -389,16 +391,12 @@ impl Dag {
 
     /// The value of a virtual register that another block defines.
     pub fn virtual_reg(&mut self, ty: Ty, reg: Register) -> Value {
-        self.add(Node::new(Op::copy_from_reg, ty).with_payload(reg.code().into()), &[Dag::ENTRY])
-            .value()
+        self.add(Node::new(Op::copy_from_reg, ty).with_register(reg), &[Dag::ENTRY]).value()
     }
 
     /// A load of `ty`.
     pub fn load(&mut self, ty: Ty, address: Value, chain: Value, memory: Memory) -> NodeId {
-        self.add(
-            Node::new(Op::load, ty).with_suffix(ty).with_payload(memory.payload()),
-            &[address, chain],
-        )
+        self.add(Node::new(Op::load, ty).with_suffix(ty).with_memory(memory), &[address, chain])
     }
 
     /// The chain after storing the low bits of `value` that `stored` names.
@@ -410,57 +408,71 @@ impl Dag {
         chain: Value,
         memory: Memory,
     ) -> Value {
-        let node =
-            Node::new(Op::store, Ty::none).with_suffix(stored).with_payload(memory.payload());
+        let node = Node::new(Op::store, Ty::none).with_suffix(stored).with_memory(memory);
         self.add(node, &[value, address, chain]).chain()
     }
 
     /// A chain that follows all of `chains`.
     pub fn token_factor(&mut self, chains: &[Value]) -> Value {
-        const WIDEST: usize = 1024;
+        const MAX_OPERANDS: usize = 1024;
         match chains {
             [] => Dag::ENTRY,
             [only] => *only,
-            _ if chains.len() <= WIDEST => {
+            _ if chains.len() <= MAX_OPERANDS => {
                 self.add(Node::new(Op::token_factor, Ty::none), chains).chain()
             }
             _ => {
                 let groups: Vec<_> =
-                    chains.chunks(WIDEST).map(|group| self.token_factor(group)).collect();
+                    chains.chunks(MAX_OPERANDS).map(|group| self.token_factor(group)).collect();
                 self.token_factor(&groups)
             }
         }
     }
 
-    /// The payload of a call, return or inline assembly whose machine instruction gets `operands`
+    /// Records that the machine instruction of a call, a return or inline assembly gets `operands`
     /// after its declared ones, and `flags`.
-    pub fn new_site(&mut self, operands: &[Operand], flags: InstFlags) -> i64 {
+    pub fn new_site(&mut self, operands: &[Operand], flags: InstFlags) -> SiteId {
         let start = self.tables.site_operands.len();
         self.tables.site_operands.extend_from_slice(operands);
         self.tables.sites.push((start..start + operands.len(), flags));
-        self.tables.sites.len() as i64 - 1
+        SiteId(self.tables.sites.len() as u32 - 1)
     }
 
     /// What [`Dag::new_site`] recorded for `node`.
     pub fn site(&self, node: &Node) -> (&[Operand], InstFlags) {
-        let (range, flags) = &self.tables.sites[node.payload as usize];
-        (&self.tables.site_operands[range.clone()], *flags)
+        let (range, flags) = self.site_range(node);
+        (&self.tables.site_operands[range], flags)
+    }
+
+    /// Where the operands of [`Dag::site`] are in the side tables, and its flags.
+    #[inline]
+    pub(crate) fn site_range(&self, node: &Node) -> (Range<usize>, InstFlags) {
+        self.tables.sites[node.site().0 as usize].clone()
     }
 
     /// Finds for each node whether it is live, and how often live nodes use its values.
-    pub(crate) fn count_uses(&self, uses: &mut Vec<Uses>) {
+    pub(crate) fn count_uses(&self, uses: &mut Vec<NodeUses>) {
         // One more entry takes the operands that nodes lack, which spares a branch on their number.
         let spare = self.nodes.len();
         uses.clear();
-        uses.resize(spare + 1, Uses::DEAD);
+        uses.resize(spare + 1, NodeUses::DEAD);
         let uses = &mut uses[..=spare];
-        uses[self.root.unwrap_or(Dag::ENTRY).node().index()] = Uses::NONE;
+        uses[self.root.unwrap_or(Dag::ENTRY).node().index()] = NodeUses::NONE;
         for (index, node) in self.nodes.iter().enumerate().rev() {
             if uses[index].is_live() {
-                let note = |operand: &Value| uses[operand.node().index().min(spare)].add(*operand);
+                let mut note =
+                    |operand: &Value| uses[operand.node().index().min(spare)].add(*operand);
                 match node.count {
-                    0..=3 => node.operands.iter().for_each(note),
-                    _ => self.operands(NodeId(index as u32)).iter().for_each(note),
+                    0..=3 => {
+                        for item in node.operands.iter() {
+                            note(item);
+                        }
+                    }
+                    _ => {
+                        for item in self.operands(NodeId(index as u32)).iter() {
+                            note(item);
+                        }
+                    }
                 }
             }
         }
@@ -469,11 +481,11 @@ impl Dag {
 
 /// How live nodes use a node: twice the number of uses of its values, plus one if it is live.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Uses(u32);
+pub(crate) struct NodeUses(u32);
 
-impl Uses {
-    pub(crate) const DEAD: Uses = Uses(0);
-    const NONE: Uses = Uses(1);
+impl NodeUses {
+    pub(crate) const DEAD: NodeUses = NodeUses(0);
+    const NONE: NodeUses = NodeUses(1);
 
     #[inline]
     fn add(&mut self, operand: Value) {

@@ -1,7 +1,7 @@
 //! A DAG node in 32 bytes, and references to its results.
 
-use dagsmith_desc::{Op, OpTraits, Ty};
-use dagsmith_mir::Origin;
+use dagsmith_desc::{MathFunction, Op, OpTraits, Ty};
+use dagsmith_mir::{BlockId, Origin, Register, SlotId, SymbolId};
 
 /// A node: its position in its DAG.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
@@ -97,20 +97,9 @@ pub struct Node {
     pub(crate) operands: [Value; 3],
     /// The IR instruction that it came from.
     pub origin: Origin,
-    /// What the operator needs beside its operands:
-    ///
-    /// | Operator | Payload |
-    /// |---|---|
-    /// | `constant` | the value, sign-extended from the type |
-    /// | `float_constant` | the bits |
-    /// | `wide_constant`, `symbol` | see [`Dag::words`](crate::Dag::words), [`Node::symbol`] |
-    /// | `block`, `frame_index`, `extract_part` | the block's, slot's or part's number |
-    /// | `global_address` | the symbol's alignment in bytes, or zero if that is unknown |
-    /// | `copy_from_reg`, `copy_to_reg` | the register's code |
-    /// | loads, stores and atomics | a [`Memory`] |
-    /// | `callseq_start`, `callseq_end` | the bytes of stack arguments |
-    /// | `call`, `tail_call`, `ret`, `inline_asm` | see [`Dag::site`](crate::Dag::site) |
-    pub payload: i64,
+    /// What the operator needs beside its operands. Each meaning has a method that reads it, such
+    /// as [`Node::number`] and [`Node::memory`], and one that sets it.
+    pub(crate) payload: i64,
 }
 
 bitflags::bitflags! {
@@ -151,22 +140,32 @@ impl Memory {
         Memory { align, volatile: false, invariant: false }
     }
 
-    /// The same for the bytes `offset` further on.
+    /// What is known about the bytes `offset` further on.
     pub fn at(self, offset: i64) -> Memory {
         Memory { align: 1 << (i64::from(self.align) | offset).trailing_zeros(), ..self }
     }
 
-    /// As a node's payload.
-    pub fn payload(self) -> i64 {
+    #[inline]
+    fn from_payload(payload: i64) -> Memory {
+        Memory {
+            align: payload as u32,
+            volatile: payload >> 32 & 1 != 0,
+            invariant: payload >> 33 & 1 != 0,
+        }
+    }
+
+    #[inline]
+    fn payload(self) -> i64 {
         i64::from(self.align) | i64::from(self.volatile) << 32 | i64::from(self.invariant) << 33
     }
 }
 
 impl Node {
-    /// A node with no operands yet, to hand to [`Dag::add`](crate::Dag::add).
+    /// A node with no operands yet, to hand to [`Dag::add`](crate::graph::Dag::add).
     #[inline]
     pub fn new(op: Op, ty: Ty) -> Node {
-        let (flags, operands) = (NodeFlags::empty(), [Value::NONE; 3]);
+        let flags = NodeFlags::empty();
+        let operands = [Value::NONE; 3];
         Node {
             op,
             flags,
@@ -179,19 +178,13 @@ impl Node {
         }
     }
 
-    /// The same node with a suffix.
+    /// This node with `suffix`.
     #[inline]
     pub fn with_suffix(self, suffix: Ty) -> Node {
         Node { suffix, ..self }
     }
 
-    /// The same node with a payload.
-    #[inline]
-    pub fn with_payload(self, payload: i64) -> Node {
-        Node { payload, ..self }
-    }
-
-    /// The same node with flags.
+    /// This node with `flags`.
     #[inline]
     pub fn with_flags(self, flags: NodeFlags) -> Node {
         Node { flags, ..self }
@@ -210,42 +203,90 @@ impl Node {
         self.operands[index]
     }
 
-    /// For a memory access, what is known about it.
-    #[inline]
-    pub fn memory(&self) -> Memory {
-        Memory {
-            align: self.payload as u32,
-            volatile: self.payload >> 32 & 1 != 0,
-            invariant: self.payload >> 33 & 1 != 0,
-        }
-    }
-
     /// Whether it reads memory and does nothing else, so that it may be dropped or folded.
     #[inline]
     pub(crate) fn is_plain_load(&self) -> bool {
         self.op.is(OpTraits::READS) && !self.op.is(OpTraits::WRITES) && !self.memory().volatile
     }
 
-    /// For an `extract_part`, the number of the piece.
     #[inline]
-    pub(crate) fn part_index(&self) -> u32 {
-        self.payload as u32
+    pub(super) fn with_payload(self, payload: i64) -> Node {
+        Node { payload, ..self }
     }
 
-    /// For a reduction, the operator that joins the lanes.
-    pub(crate) fn reduction(&self) -> Op {
-        Op::ALL[self.payload as usize]
+    /// This node with the payload of `other`, which is an operator of the same kind.
+    pub(crate) fn with_payload_of(self, other: &Node) -> Node {
+        self.with_payload(other.payload)
     }
 
-    /// For a `symbol` node, the symbol and its offset.
+    /// The value of a `constant`, sign-extended from its type, or the bits of a `float_constant`.
+    /// Of any other node it is meaningless.
     #[inline]
-    pub fn symbol(&self) -> (dagsmith_mir::SymbolId, i32) {
-        (dagsmith_mir::SymbolId(self.payload as u32), (self.payload >> 32) as i32)
+    pub(crate) fn number(&self) -> i64 {
+        self.payload
     }
 
-    /// For a copy to or from a register, the register.
+    /// The symbol of a `symbol` node, and its offset.
     #[inline]
-    pub fn register(&self) -> dagsmith_mir::Register {
-        dagsmith_mir::Register::from_code(self.payload as u32)
+    pub(crate) fn symbol(&self) -> (SymbolId, i32) {
+        (SymbolId(self.payload as u32), (self.payload >> 32) as i32)
+    }
+
+    /// The slot of a `frame_index`.
+    #[inline]
+    pub(crate) fn slot(&self) -> SlotId {
+        SlotId(self.payload as u32)
+    }
+
+    /// The block of a `block` node.
+    #[inline]
+    pub(crate) fn block(&self) -> BlockId {
+        BlockId(self.payload as u32)
     }
 }
+
+/// Declares, for each meaning of the payload, the method that reads it and the one that sets it.
+macro_rules! payloads {
+    ($($(#[$doc:meta])* $get:ident, $set:ident: $ty:ty = $decode:expr, $encode:expr;)+) => {
+        impl Node {$(
+            $(#[$doc])*
+            #[inline]
+            pub(crate) fn $get(&self) -> $ty {
+                let decode: fn(i64) -> $ty = $decode;
+                decode(self.payload)
+            }
+
+            #[doc = concat!("This node with its [`Node::", stringify!($get), "`].")]
+            #[inline]
+            pub(crate) fn $set(self, value: $ty) -> Node {
+                let encode: fn($ty) -> i64 = $encode;
+                self.with_payload(encode(value))
+            }
+        )+}
+    };
+}
+
+payloads! {
+    /// What is known about the access that a load, a store or an atomic makes.
+    memory, with_memory: Memory = Memory::from_payload, Memory::payload;
+    /// The register of a `copy_from_reg` or `copy_to_reg`.
+    register, with_register: Register = |it| Register::from_code(it as u32), |it| it.code().into();
+    /// The number of the piece that an `extract_part` gives.
+    part_index, with_part_index: u32 = |it| it as u32, i64::from;
+    /// The bytes of stack that a `callseq_start` takes or a `callseq_end` gives back.
+    stack_bytes, with_stack_bytes: i64 = |it| it, |it| it;
+    /// The alignment of the symbol of a `global_address`, or zero if that is unknown.
+    symbol_align, with_symbol_align: u64 = |it| it as u64, |it| it as i64;
+    /// Where the DAG keeps the registers of a call, a return or inline assembly.
+    site, with_site: SiteId = |it| SiteId(it as u32), |it| it.0.into();
+    /// The operator that joins the lanes in a reduction.
+    reduction, with_reduction: Op = |it| Op::ALL[it as usize], |it| it as i64;
+    /// The function of an `fmath` or `fmath2`.
+    function, with_function: MathFunction = MathFunction::from_payload, MathFunction::payload;
+    /// Where the selector keeps the operand that a `machine` node stands for.
+    operand_index, with_operand_index: usize = |it| it as usize, |it| it as i64;
+}
+
+/// Names what [`Dag::new_site`](super::Dag::new_site) has recorded.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SiteId(pub(super) u32);

@@ -4,14 +4,14 @@
 
 use smallvec::SmallVec;
 
-use super::{Dag, Node, NodeId, Uses, Value};
+use super::{Dag, Node, NodeId, NodeUses, Value};
 
 /// The state of one phase. A thread keeps one and reuses its buffers.
 #[derive(Default, Debug)]
 pub struct Rewrite {
     /// The DAG as it was.
     pub old: Dag,
-    uses: Vec<Uses>,
+    uses: Vec<NodeUses>,
     forward: Vec<[Value; 4]>,
 }
 
@@ -25,7 +25,7 @@ impl Rewrite {
         self.forward.clear();
         self.forward.resize(self.old.node_count(), [Value::NONE; 4]);
         self.replace_node(Dag::ENTRY.node(), Dag::ENTRY.node());
-        self.uses[0] = Uses::DEAD;
+        self.uses[0] = NodeUses::DEAD;
     }
 
     /// Whether the phase must write the old node `id`; if so, new nodes get its origin.
@@ -62,7 +62,8 @@ impl Rewrite {
 
     #[inline(always)]
     fn few_operands(&self, id: NodeId) -> [Value; 3] {
-        let ([a, b, c], forward) = (self.old[id].operands, self.forward.as_flattened());
+        let [a, b, c] = self.old[id].operands;
+        let forward = self.forward.as_flattened();
         let get = |old: Value| *forward.get(old.0 as usize).unwrap_or(&Value::NONE);
         [get(a), get(b), get(c)]
     }

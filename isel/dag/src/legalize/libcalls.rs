@@ -7,8 +7,9 @@ use smallvec::SmallVec;
 
 use super::value::Words;
 use super::{Legalizer, Typed};
-use crate::combine::tree;
-use crate::{Dag, LibraryArg, Node, Value, library_call};
+use crate::calls::{LibraryArg, library_call};
+use crate::combine::{Combiner, tree};
+use crate::graph::{Dag, Node, Value};
 
 pub(crate) const MEMCPY: &str = "memcpy";
 pub(crate) const MEMMOVE: &str = "memmove";
@@ -41,7 +42,7 @@ impl Legalizer<'_, '_> {
             .zip(&parts)
             .map(|(operand, parts)| LibraryArg { ty: operand.ty, signed, parts })
             .collect();
-        let (cx, dag) = self.b.for_adding();
+        let Combiner { cx, dag, .. } = &mut self.combiner;
         match library_call(cx, dag, Dag::ENTRY, name, &arguments, returns) {
             Ok(result) => {
                 let words: Words = result.parts.iter().map(|&part| self.legal(part)).collect();

@@ -9,17 +9,20 @@ use smallvec::SmallVec;
 
 use super::{Legalizer, Typed, is_costly_constant, is_selectable};
 use crate::combine::{Term, tree};
-use crate::{Legality, Node, Unsupported, Value};
+use crate::context::Unsupported;
+use crate::graph::{Legality, Node, Value};
+use crate::legalize::operations::{expand, float, math};
+use crate::legalize::types::{promote, split};
 
 /// Expansions that nest deeper than this need each other, and the machine can do none of them.
-const DEEPEST: u32 = 64;
+const MAX_DEPTH: u32 = 64;
 
 impl Legalizer<'_, '_> {
     /// The value of `node`, which has no chain and one result, on `operands`.
     pub(super) fn lower(&mut self, node: Node, operands: &[Typed]) -> Typed {
         if self.error.is_some() {
             return self.undef(node.ty);
-        } else if self.depth >= DEEPEST {
+        } else if self.depth >= MAX_DEPTH {
             return self.cannot(&node, operands);
         }
         self.depth += 1;
@@ -30,9 +33,10 @@ impl Legalizer<'_, '_> {
     }
 
     fn dispatch(&mut self, node: Node, operands: &[Typed]) -> Typed {
-        let (ty, x) = (node.ty, operands[0]);
+        let ty = node.ty;
+        let x = operands[0];
         match node.op {
-            Op::zext if node.flags.contains(crate::NodeFlags::NNEG) => {
+            Op::zext if node.flags.contains(crate::graph::NodeFlags::NNEG) => {
                 let how = self.cheaper_extension(operands);
                 self.resize(how, ty, x)
             }
@@ -40,25 +44,27 @@ impl Legalizer<'_, '_> {
                 self.resize(node.op, ty, x)
             }
             Op::bitcast => self.bitcast(ty, x),
-            Op::fmath | Op::fmath2 => self.lower_math(node, operands),
+            Op::fmath | Op::fmath2 => math::lower_math(self, node, operands),
             Op::build_parts => self.build_parts(ty, operands),
-            Op::extract_part => self.extract_part(ty, x, node.payload as u32),
+            Op::extract_part => self.extract_part(ty, x, node.part_index()),
             Op::extract_lane if !self.is_legal(ty) => self.lane_from_memory(node, operands),
             Op::select => self.lower_select(x, operands[1], operands[2]),
             Op::sext_inreg if node.suffix == ty => x,
             Op::freeze if !self.is_legal(ty) => {
                 let mut words = self.words(x);
-                words.iter_mut().for_each(|word| *word = tree!(self, (freeze {*word})));
+                for word in words.iter_mut() {
+                    *word = tree!(self, (freeze {*word}));
+                }
                 self.join(ty, &words)
             }
             op if op.is(OpTraits::COMPARES) && !ty.is_vector() => {
-                let truth = self.compare(node, x, operands[1]);
-                self.resize(Op::zext, ty, truth)
+                let boolean = self.compare(node, x, operands[1]);
+                self.resize(Op::zext, ty, boolean)
             }
             _ if self.is_legal(ty) && self.is_legal(x.ty) => self.on_legal_types(node, operands),
-            _ if ty.is_float() || x.ty.is_float() => self.lower_float(node, operands),
-            _ if self.container(ty) == ty => self.split(node, operands),
-            _ => self.promote(node, operands, self.container(ty)),
+            _ if ty.is_float() || x.ty.is_float() => float::lower_float(self, node, operands),
+            _ if self.container(ty) == ty => split::split(self, node, operands),
+            _ => promote::promote(self, node, operands, self.container(ty)),
         }
     }
 
@@ -71,31 +77,33 @@ impl Legalizer<'_, '_> {
         };
         if self.error.is_some() {
             return self.undef(node.ty);
-        } else if let Some(simpler) = self.b.simplify(&node, &raw) {
+        } else if let Some(simpler) = self.combiner.simplify(&node, &raw) {
             return Typed { raw: simpler, ty: node.ty };
         } else if self.goal == Legality::Operations {
-            if !is_selectable(self.machine, self.b.dag, &node, &raw) {
+            if !is_selectable(self.machine, self.combiner.dag, &node, &raw) {
                 return self.expand_unsupported(node, operands);
             }
             self.pool_constants(&node, &mut raw);
         }
-        Typed { raw: self.b.dag.add(node, &raw).value(), ty: node.ty }
+        Typed { raw: self.combiner.dag.add(node, &raw).value(), ty: node.ty }
     }
 
     /// Makes loads of the operands that are constants which take too many instructions to build.
     pub(super) fn pool_constants(&mut self, user: &Node, operands: &mut [Value]) {
         for operand in operands {
-            if !operand.is_token() && is_costly_constant(self.machine, user, &self.b.dag[*operand])
+            if !operand.is_token()
+                && is_costly_constant(self.machine, user, &self.combiner.dag[*operand])
             {
-                let constant = self.b.dag[*operand];
-                *operand = self.pool_constant(constant.ty, constant.payload as u64 as u128).raw;
+                let constant = self.combiner.dag[*operand];
+                *operand = self.pool_constant(constant.ty, constant.number() as u64 as u128).raw;
             }
         }
     }
 
     /// An operation on legal types that no pattern covers.
     fn expand_unsupported(&mut self, node: Node, operands: &[Typed]) -> Typed {
-        let (ty, x) = (node.ty, operands[0]);
+        let ty = node.ty;
+        let x = operands[0];
         match node.op {
             Op::bitcast => self.through_memory(ty, x),
             Op::float_bits => tree!(self, (sext[ty] {self.through_memory(x.ty.as_int(), x)})),
@@ -105,14 +113,14 @@ impl Legalizer<'_, '_> {
             }
             Op::extract_lane => self.lane_from_memory(node, operands),
             op if op.is(OpTraits::COMPARES) => {
-                let truth = self.expand_compare(node, x, operands[1]);
-                self.resize(Op::zext, ty, truth)
+                let boolean = self.expand_compare(node, x, operands[1]);
+                self.resize(Op::zext, ty, boolean)
             }
-            _ if ty.is_float() || x.ty.is_float() => self.lower_float(node, operands),
+            _ if ty.is_float() || x.ty.is_float() => float::lower_float(self, node, operands),
             Op::trunc | Op::zext | Op::sext | Op::anyext => self.expand_resize(node, x),
             op => match self.wider_with(op, ty) {
-                Some(wider) => self.promote(node, operands, wider),
-                None => self.expand(node, operands),
+                Some(wider) => promote::promote(self, node, operands, wider),
+                None => expand::expand(self, node, operands),
             },
         }
     }
@@ -123,17 +131,18 @@ impl Legalizer<'_, '_> {
         [Ty::i16, Ty::i32, Ty::i64]
             .into_iter()
             .filter(wider)
-            .find(|&wider| self.b.supports(op, wider))
+            .find(|&wider| self.combiner.supports(op, wider))
     }
 
     /// A move between two legal integer types, from those that the machine has.
     fn expand_resize(&mut self, node: Node, x: Typed) -> Typed {
-        let (ty, rules) = (node.ty, self.machine.rules());
+        let ty = node.ty;
+        let rules = self.machine.rules();
         let other =
             [Op::anyext, Op::zext, Op::sext].into_iter().find(|&op| rules.supports(op, ty, x.ty));
         match other {
             Some(other) if node.op != Op::trunc => {
-                let held = self.b.dag.add(Node::new(other, ty), &[x.raw]).value();
+                let held = self.combiner.dag.add(Node::new(other, ty), &[x.raw]).value();
                 let held = self.legal(held);
                 match node.op {
                     Op::zext => tree!(self, (and held {x.ty.mask()})),
@@ -151,11 +160,11 @@ impl Legalizer<'_, '_> {
         for (x, y) in words.iter_mut().zip(self.words(y)) {
             let node = Node::new(Op::select, x.ty);
             let mut operands = [condition.raw, x.raw, y.raw];
-            x.raw = self.b.simplify(&node, &operands).unwrap_or_else(|| {
+            x.raw = self.combiner.simplify(&node, &operands).unwrap_or_else(|| {
                 if self.goal == Legality::Operations {
                     self.pool_constants(&node, &mut operands);
                 }
-                self.b.dag.add(node, &operands).value()
+                self.combiner.dag.add(node, &operands).value()
             });
         }
         self.join(x.ty, &words)
@@ -177,7 +186,7 @@ impl Legalizer<'_, '_> {
     /// Records the sweep's first error.
     #[cold]
     pub(super) fn fail(&mut self, message: String) {
-        let origin = self.b.dag.origin.unwrap_or(Origin::NONE);
+        let origin = self.combiner.dag.origin.unwrap_or(Origin::NONE);
         self.error.get_or_insert(Unsupported { origin, message });
     }
 

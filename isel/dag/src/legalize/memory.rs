@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::value::Words;
 use super::{Legalizer, Typed, is_selectable};
 use crate::combine::tree;
-use crate::{Dag, Legality, Memory, Node, Value};
+use crate::graph::{Dag, Legality, Memory, Node, Value};
 
 /// The results of a load.
 #[derive(Clone, Copy)]
@@ -83,7 +83,7 @@ impl Legalizer<'_, '_> {
     fn is_direct(&self, node: &Node, operands: &[Value]) -> bool {
         node.suffix.index().is_some()
             && (self.goal < Legality::Operations
-                || is_selectable(self.machine, self.b.dag, node, operands))
+                || is_selectable(self.machine, self.combiner.dag, node, operands))
     }
 
     /// Reads `stored`, and gives it as `ty` by the load operator `op`.
@@ -114,7 +114,7 @@ impl Legalizer<'_, '_> {
         let loaded = if self.is_wide(whole) {
             self.load_words(whole, address, chain, memory)
         } else if stored == Ty::i1 {
-            // A stored truth value is a byte that is 0 or 1.
+            // A stored boolean is a byte that is 0 or 1.
             let byte = self.load_register(
                 Op::zextload,
                 self.container(whole),
@@ -123,8 +123,8 @@ impl Legalizer<'_, '_> {
                 chain,
                 memory,
             );
-            let truth = Node::new(Op::assert_zext, byte.value.ty).with_suffix(stored);
-            Loaded { value: self.on_legal_types(truth, &[byte.value]), ..byte }
+            let boolean = Node::new(Op::assert_zext, byte.value.ty).with_suffix(stored);
+            Loaded { value: self.on_legal_types(boolean, &[byte.value]), ..byte }
         } else {
             let register = if self.is_wide(ty) { self.word } else { self.container(ty) };
             let loaded = self.load_register(op, register, whole, address, chain, memory);
@@ -155,7 +155,7 @@ impl Legalizer<'_, '_> {
             loaded.value
         };
         let words: Words = (0..count).map(load).collect();
-        Loaded { value: self.join(ty, &words), chain: self.b.dag.token_factor(&chains) }
+        Loaded { value: self.join(ty, &words), chain: self.combiner.dag.token_factor(&chains) }
     }
 
     fn load_directly(
@@ -167,10 +167,10 @@ impl Legalizer<'_, '_> {
         chain: Value,
         memory: Memory,
     ) -> Option<Loaded> {
-        let node = Node::new(op, ty).with_suffix(stored).with_payload(memory.payload());
+        let node = Node::new(op, ty).with_suffix(stored).with_memory(memory);
         let read = self
             .is_direct(&node, &[address.raw, chain])
-            .then(|| self.b.load(node, address.raw, chain))?;
+            .then(|| self.combiner.load(node, address.raw, chain))?;
         Some(Loaded { value: self.legal(read.value), chain: read.chain })
     }
 
@@ -241,7 +241,7 @@ impl Legalizer<'_, '_> {
             piece,
             value,
         }));
-        Loaded { value, chain: self.b.dag.token_factor(&chains) }
+        Loaded { value, chain: self.combiner.dag.token_factor(&chains) }
     }
 
     /// The chain after writing the low bits of `value` that `stored` names.
@@ -284,7 +284,7 @@ impl Legalizer<'_, '_> {
                 memory.at(piece.offset.into()),
             ));
         }
-        self.b.dag.token_factor(&chains)
+        self.combiner.dag.token_factor(&chains)
     }
 
     fn store_directly(
@@ -295,15 +295,14 @@ impl Legalizer<'_, '_> {
         chain: Value,
         memory: Memory,
     ) -> Option<Value> {
-        let node =
-            Node::new(Op::store, Ty::none).with_suffix(stored).with_payload(memory.payload());
+        let node = Node::new(Op::store, Ty::none).with_suffix(stored).with_memory(memory);
         let mut operands = [value.raw, address.raw, chain];
         if !self.is_direct(&node, &operands) {
             return None;
         } else if self.goal == Legality::Operations {
             self.pool_constants(&node, &mut operands);
         }
-        Some(self.b.store(node, operands[0], operands[1], chain))
+        Some(self.combiner.store(node, operands[0], operands[1], chain))
     }
 
     /// A value whose low bits are that piece of `value`. A copy thus need not join what it reads.
@@ -339,8 +338,8 @@ impl Legalizer<'_, '_> {
         }
         let mut chains = SmallVec::<[Value; 8]>::new();
         for piece in self.pieces(stored.bytes(), memory) {
-            let (bits, at) =
-                (self.bits_of(value, piece), tree!(self, (add address {piece.offset})));
+            let bits = self.bits_of(value, piece);
+            let at = tree!(self, (add address {piece.offset}));
             chains.push(self.store_register(
                 piece.ty,
                 bits,
@@ -349,18 +348,17 @@ impl Legalizer<'_, '_> {
                 memory.at(piece.offset.into()),
             ));
         }
-        self.b.dag.token_factor(&chains)
+        self.combiner.dag.token_factor(&chains)
     }
 
     /// The address of a new stack slot.
     pub(super) fn temporary(&mut self, size: u32, align: u32) -> Typed {
-        let slot =
-            self.b.for_adding().0.function.frame.new_slot(size.into(), align, SlotKind::Local);
-        let address = self.b.dag.frame_index(self.machine.address(), slot);
+        let slot = self.combiner.cx.function.frame.new_slot(size.into(), align, SlotKind::Local);
+        let address = self.combiner.dag.frame_index(self.machine.address(), slot);
         self.legal(address)
     }
 
-    /// The same bits as the type `to`, where no instruction moves them.
+    /// The bits of `x` as a `to`, by a store and a load, where no instruction moves them.
     pub(super) fn through_memory(&mut self, to: Ty, x: Typed) -> Typed {
         let size = to.bytes().next_power_of_two();
         let memory = Memory::aligned(size);
@@ -368,8 +366,8 @@ impl Legalizer<'_, '_> {
         let covers = |op| self.machine.rules().supports(op, float, float);
         if !covers(Op::load) || !covers(Op::store) {
             return self.cannot(&Node::new(Op::bitcast, to).with_suffix(x.ty), &[x]);
-        } else if self.b.op(x.raw) == Op::float_constant && !self.is_legal(to) {
-            let bits = self.b.dag[x.raw].payload;
+        } else if self.combiner.op(x.raw) == Op::float_constant && !self.is_legal(to) {
+            let bits = self.combiner.dag[x.raw].number();
             return Typed { ty: to, ..self.constant(to.as_int(), bits) };
         }
         let slot = self.temporary(size, size);
@@ -380,7 +378,9 @@ impl Legalizer<'_, '_> {
     /// An `extract_lane` that no pattern covers. The lanes of one vector are neighbours in the DAG,
     /// and share a slot.
     pub(super) fn lane_from_memory(&mut self, node: Node, operands: &[Typed]) -> Typed {
-        let (vector, lane, size) = (operands[0], node.suffix.lane(), Ty::v128.bytes());
+        let vector = operands[0];
+        let lane = node.suffix.lane();
+        let size = Ty::v128.bytes();
         let memory = Memory::aligned(size.min(self.machine.abi().c.stack_align));
         let stored = self.stored_vector.filter(|it| it.vector == vector.raw).unwrap_or_else(|| {
             let slot = self.temporary(size, memory.align);
@@ -399,7 +399,7 @@ impl Legalizer<'_, '_> {
     pub(super) fn pool_address(&mut self, bytes: &[u8], align: u32) -> Typed {
         /// How many of the latest entries are searched for a twin.
         const WINDOW: usize = 64;
-        let function = &mut *self.b.for_adding().0.function;
+        let function = &mut *self.combiner.cx.function;
         let constant = PoolConstant { bytes: bytes.into(), align };
         let count = function.constants.len();
         let twin = (count.saturating_sub(WINDOW)..count)
@@ -408,9 +408,10 @@ impl Legalizer<'_, '_> {
             function.constants.push(constant);
         }
         let symbol = function.intern(Symbol::Constant(twin.unwrap_or(count) as u32));
-        let symbol = self.b.dag.symbol(symbol, 0);
-        let node = Node::new(Op::global_address, self.machine.address()).with_payload(align.into());
-        let address = self.b.dag.add(node, &[symbol]).value();
+        let symbol = self.combiner.dag.symbol(symbol, 0);
+        let node =
+            Node::new(Op::global_address, self.machine.address()).with_symbol_align(align.into());
+        let address = self.combiner.dag.add(node, &[symbol]).value();
         self.legal(address)
     }
 
@@ -422,7 +423,8 @@ impl Legalizer<'_, '_> {
 
     /// The constant `bits` of type `ty`, from the pool.
     pub(super) fn pool_constant(&mut self, ty: Ty, bits: u128) -> Typed {
-        let (size, align) = (ty.bytes() as usize, ty.bytes().next_power_of_two());
+        let size = ty.bytes() as usize;
+        let align = ty.bytes().next_power_of_two();
         let address = match self.is_big_endian() {
             true => self.pool_address(&bits.to_be_bytes()[16 - size..], align),
             false => self.pool_address(&bits.to_le_bytes()[..size], align),

@@ -1,33 +1,56 @@
-//! Rewrites a DAG into the types and operations that the machine has.
+//! Legalization: rewrites a DAG into the types and operations that the machine has.
 //!
-//! Both legalizers are one sweep of the same engine, with different goals. The first leaves only
-//! legal types; the second also replaces whatever no pattern covers. A target lists nothing: what
-//! is legal follows from its register classes and its patterns.
+//! # The problem
+//!
+//! IR has integers of any width and a few hundred operations on them. A machine has registers of
+//! one or two widths and a few dozen instructions, and a small one may not even multiply.
+//!
+//! # The idea
+//!
+//! A target lists no actions. A type is legal if a register class holds it, and an operation if a
+//! pattern covers it ([`legality`](crate::graph::legality)). There are three phases.
+//!
+//! 1. [`vectors`] leaves no vector but a register.
+//! 2. [`types`]: a narrow integer is *promoted* to a register, and a wide one is *split* into words.
+//! 3. [`operations`]: what no pattern covers is *expanded* into other operations, or becomes one of
+//!    the [`libcalls`].
+//!
+//! The last two are sweeps of one engine, [`Legalizer`], with different goals. Every expansion is
+//! written on values of any type ([`value`]) and goes back through one entry ([`lower`]), so what it
+//! needs is legalized in turn, at any width. On a 32-bit machine without a carry flag:
+//!
+//! ```text
+//! t3: i64 = add t1, t2       low   = add t1.low, t2.low
+//!                            carry = setult low, t1.low
+//!                            high  = add (add t1.high, t2.high), carry
+//! ```
+//!
+//! # Invariants
+//!
+//! - The bits above a promoted integer are undefined, until an operator needs them extended.
+//! - The pieces of an access touch exactly its bytes, and all take its chain.
+//! - Expansions nest to a fixed depth. Past it they need each other, and the error names the
+//!   operation that the machine lacks.
 
-mod bits;
-mod compare;
-mod coverage;
-mod encoding;
-mod expand;
-mod float;
 pub(crate) mod libcalls;
 mod lower;
-mod math;
 mod memory;
-mod promote;
-mod split;
+mod operations;
+mod types;
 mod value;
 pub(crate) mod vectors;
 
 use dagsmith_desc::{Machine, Op, OpTraits, Ty};
+use operations::coverage;
 use smallvec::SmallVec;
-
 use value::Typed;
 
-use crate::combine::{Combiner, Sweep};
-use crate::graph::Usage;
+use crate::combine::{Combiner, Sweep, branch_condition};
+use crate::context::{Context, Unsupported};
 use crate::graph::legality::{branches, has_illegal_type, is_costly_constant, is_selectable};
-use crate::{Context, Dag, Legality, Node, NodeId, Rewrite, Unsupported, Value};
+use crate::graph::{Dag, Legality, Node, NodeId, Rewrite, Usage, Value};
+use crate::legalize::operations::{expand, float};
+use crate::legalize::types::promote;
 
 /// The legalizers' buffers, which last from DAG to DAG.
 #[derive(Default, Debug)]
@@ -69,7 +92,7 @@ impl Legalization {
 
     /// Works out [`Legalization::usages`], and returns whether patterns cover every node.
     pub fn check_coverage(&mut self, sweep: &mut Sweep, dag: &mut Dag, cx: &Context) -> bool {
-        coverage::check_coverage(cx.machine, dag, &mut self.usages, &mut sweep.facts.analysis)
+        coverage::check_coverage(cx.machine, dag, &mut self.usages, &mut sweep.state.analysis)
     }
 
     fn legalize(
@@ -80,11 +103,11 @@ impl Legalization {
         goal: Legality,
     ) -> Result<bool, Unsupported> {
         let machine = cx.machine;
-        let (rewrite, b) = sweep.begin(dag, cx, goal);
+        let (rewrite, combiner) = sweep.begin(dag, cx, goal);
         self.retyped.clear();
         self.retyped.resize(4 * rewrite.old.node_count(), false);
         let mut legalizer = Legalizer {
-            b,
+            combiner,
             machine,
             word: machine.word(),
             goal,
@@ -96,9 +119,9 @@ impl Legalization {
             error: None,
         };
         for id in rewrite.old.ids() {
-            legalizer.b.follow_narrowed_loads(rewrite, id);
+            legalizer.combiner.follow_narrowed_loads(rewrite, id);
             let is_passed_on = goal == Legality::Types && legalizer.pass_on(rewrite, id);
-            if !is_passed_on && rewrite.enter(id, legalizer.b.dag) {
+            if !is_passed_on && rewrite.enter(id, legalizer.combiner.dag) {
                 let as_condition =
                     goal == Legality::Operations && self.usages[id.index()].is_condition();
                 legalizer.visit(rewrite, id, as_condition);
@@ -107,14 +130,14 @@ impl Legalization {
                 }
             }
         }
-        rewrite.finish(legalizer.b.dag);
+        rewrite.finish(legalizer.combiner.dag);
         Ok(legalizer.has_split)
     }
 }
 
 /// The state of one sweep.
 struct Legalizer<'a, 'cx> {
-    b: Combiner<'a, 'cx>,
+    combiner: Combiner<'a, 'cx>,
     machine: &'cx Machine,
     word: Ty,
     goal: Legality,
@@ -146,22 +169,23 @@ impl Legalizer<'_, '_> {
             op if op.is(OpTraits::COMPARES) => return self.pass_comparison(rewrite, id),
             _ => return false,
         };
-        is_legal && self.b.pass_on(rewrite, id)
+        is_legal && self.combiner.pass_on(rewrite, id)
     }
 
     #[inline(always)]
     fn pass_constant(&mut self, rewrite: &mut Rewrite, id: NodeId) -> bool {
-        if rewrite.enter(id, self.b.dag) {
-            let Node { ty, payload, .. } = rewrite.old[id];
+        if rewrite.enter(id, self.combiner.dag) {
+            let ty = rewrite.old[id].ty;
+            let number = rewrite.old[id].number();
             let is_legal = self.is_legal(ty);
             let new = if is_legal {
-                self.b.constant(ty, payload)
+                self.combiner.constant(ty, number)
             } else {
-                self.constant(ty, payload).raw
+                self.constant(ty, number).raw
             };
             rewrite.replace(id.value(), new);
             self.retyped[id.value().0 as usize] = !is_legal;
-            self.b.add_uses(new.node(), rewrite.uses(id));
+            self.combiner.add_uses(new.node(), rewrite.uses(id));
         }
         true
     }
@@ -176,7 +200,7 @@ impl Legalizer<'_, '_> {
         let held = rewrite.get(source);
         rewrite.replace(id.value(), held);
         self.retyped[id.value().0 as usize] = true;
-        self.b.add_uses(held.node(), rewrite.uses(id).saturating_sub(1));
+        self.combiner.add_uses(held.node(), rewrite.uses(id).saturating_sub(1));
         true
     }
 
@@ -184,35 +208,38 @@ impl Legalizer<'_, '_> {
     #[inline(always)]
     fn pass_offset(&mut self, rewrite: &mut Rewrite, id: NodeId) -> bool {
         let node = rewrite.old[id];
-        if !rewrite.enter(id, self.b.dag) {
+        if !rewrite.enter(id, self.combiner.dag) {
             return true;
         }
-        let (base, offset) = (rewrite.get(node.operand(0)), rewrite.get(node.operand(1)));
-        let is_plain = matches!(self.b.op(base), Op::copy_from_reg | Op::load)
-            && self.b.dag.as_constant(offset).is_some_and(|offset| offset != 0);
+        let base = rewrite.get(node.operand(0));
+        let offset = rewrite.get(node.operand(1));
+        let is_plain = matches!(self.combiner.op(base), Op::copy_from_reg | Op::load)
+            && self.combiner.dag.as_constant(offset).is_some_and(|offset| offset != 0);
         if is_plain {
-            let new = self.b.dag.add_unshared(node, &[base, offset]);
+            let new = self.combiner.dag.add_unshared(node, &[base, offset]);
             rewrite.replace(id.value(), new.value());
-            self.b.add_uses(new, rewrite.uses(id));
+            self.combiner.add_uses(new, rewrite.uses(id));
         }
         is_plain
     }
 
-    /// A comparison of a legal type gives its truth in a word.
+    /// A comparison of a legal type gives its result in a word.
     #[inline(always)]
     fn pass_comparison(&mut self, rewrite: &mut Rewrite, id: NodeId) -> bool {
         let node = Node { ty: self.word, ..rewrite.old[id] };
         let is_plain =
             rewrite.old[id].ty == Ty::i1 && self.is_legal(rewrite.old.ty(node.operand(0)));
-        if !is_plain || !rewrite.enter(id, self.b.dag) {
+        if !is_plain || !rewrite.enter(id, self.combiner.dag) {
             return false;
         }
         let operands = [0, 1].map(|index| rewrite.get(node.operand(index)));
-        let truth = self.b.simplify(&node, &operands);
-        rewrite
-            .replace(id.value(), truth.unwrap_or_else(|| self.b.dag.add(node, &operands).value()));
+        let boolean = self.combiner.simplify(&node, &operands);
+        rewrite.replace(
+            id.value(),
+            boolean.unwrap_or_else(|| self.combiner.dag.add(node, &operands).value()),
+        );
         self.retyped[id.value().0 as usize] = true;
-        self.b.inherit_uses(rewrite, id, &operands);
+        self.combiner.inherit_uses(rewrite, id, &operands);
         true
     }
 
@@ -221,28 +248,29 @@ impl Legalizer<'_, '_> {
         let node = rewrite.old[id];
         if node.count != 3
             || rewrite.old.ty(node.operand(0)) != Ty::i1
-            || !rewrite.enter(id, self.b.dag)
+            || !rewrite.enter(id, self.combiner.dag)
         {
             return false;
         }
         let [raw, target, chain] = node.operands.map(|operand| rewrite.get(operand));
         let condition = self.condition(Typed { raw, ty: Ty::i1 }).raw;
-        let condition = self.b.branch_condition(condition);
-        self.b.pass_side_effect(node.op);
-        rewrite.replace_node(id, self.b.dag.add_unshared(node, &[condition, target, chain]));
+        let condition = branch_condition(&mut self.combiner, condition);
+        self.combiner.pass_side_effect(node.op);
+        rewrite.replace_node(id, self.combiner.dag.add_unshared(node, &[condition, target, chain]));
         self.error.is_none()
     }
 
     /// Writes what stands for the old node `id`.
     #[inline(always)]
     fn visit(&mut self, rewrite: &mut Rewrite, id: NodeId, as_condition: bool) {
-        let (old, mut operands) = (&rewrite.old, rewrite.operands(id));
+        let old = &rewrite.old;
+        let mut operands = rewrite.operands(id);
         let raw = &mut operands[..];
         let node = old[id];
         let stays = match self.goal {
             Legality::Operations => {
                 self.take_branch_condition(rewrite, id, raw);
-                as_condition || is_selectable(self.machine, self.b.dag, &node, raw)
+                as_condition || is_selectable(self.machine, self.combiner.dag, &node, raw)
             }
             _ => {
                 let takes_word = !matches!(node.op, Op::brcond | Op::select)
@@ -254,11 +282,11 @@ impl Legalizer<'_, '_> {
             if self.goal == Legality::Operations {
                 self.pool_constants(&node, raw);
             }
-            self.b.carry_over(rewrite, id, raw);
+            self.combiner.carry_over(rewrite, id, raw);
         } else {
             self.replace_typed(rewrite, id, raw);
         }
-        self.b.inherit_uses(rewrite, id, raw);
+        self.combiner.inherit_uses(rewrite, id, raw);
     }
 
     /// Whether an operand of the old node `id` is held in registers of another type now.
@@ -296,8 +324,8 @@ impl Legalizer<'_, '_> {
         for before in [id.value(), id.second()] {
             let now = rewrite.get(before);
             self.retyped[before.0 as usize] = now != Value::NONE
-                && (rewrite.old.ty(before) != self.b.dag.ty(now)
-                    || self.b.op(now) == Op::build_parts);
+                && (rewrite.old.ty(before) != self.combiner.dag.ty(now)
+                    || self.combiner.op(now) == Op::build_parts);
         }
     }
 
@@ -316,8 +344,10 @@ impl Legalizer<'_, '_> {
         let ty = node.ty;
         let value = match node.op {
             Op::undef => self.undef(ty),
-            Op::constant => self.constant(ty, node.payload),
-            Op::float_constant => self.float_constant(ty, (node.payload as u64 & ty.mask()).into()),
+            Op::constant => self.constant(ty, node.number()),
+            Op::float_constant => {
+                float::float_constant(self, ty, (node.number() as u64 & ty.mask()).into())
+            }
             Op::wide_constant => self.wide_constant(&node),
             Op::load | Op::extload | Op::sextload | Op::zextload => {
                 let loaded = self.load(
@@ -332,7 +362,7 @@ impl Legalizer<'_, '_> {
                 loaded.value
             }
             Op::store => {
-                self.b.begin_write();
+                self.combiner.begin_write();
                 let chain = self.store(
                     node.suffix,
                     operands[0],
@@ -343,7 +373,7 @@ impl Legalizer<'_, '_> {
                 return rewrite.replace(id.chain(), chain);
             }
             op if op.is(OpTraits::PAIR) => {
-                let (result, overflows) = self.overflow(op, operands[0], operands[1]);
+                let (result, overflows) = expand::overflow(self, op, operands[0], operands[1]);
                 rewrite.replace(id.second(), self.resize(Op::zext, node.suffix, overflows).raw);
                 result
             }
@@ -357,7 +387,7 @@ impl Legalizer<'_, '_> {
             }
             Op::add | Op::sub | Op::mul if rewrite.uses(id) > 1 => {
                 let shared = self.lower(node, operands);
-                self.extend_for_all_users(shared)
+                promote::extend_for_all_users(self, shared)
             }
             _ => self.lower(node, operands),
         };
@@ -365,11 +395,12 @@ impl Legalizer<'_, '_> {
     }
 
     fn wide_constant(&mut self, node: &Node) -> Typed {
-        let words = SmallVec::<[u64; 4]>::from_slice(self.b.dag.words(node));
+        let words = SmallVec::<[u64; 4]>::from_slice(self.combiner.dag.words(node));
         if node.ty.is_int() {
             return self.constant_from(node.ty, |bit| words[bit as usize / 64] >> (bit % 64));
         }
-        self.float_constant(
+        float::float_constant(
+            self,
             node.ty,
             words.iter().rev().fold(0, |bits, &word| bits << 64 | u128::from(word)),
         )
@@ -379,7 +410,7 @@ impl Legalizer<'_, '_> {
     fn promote_in_place(&mut self, node: Node, operands: &[Typed]) -> NodeId {
         let in_register = |this: &Self, ty: Ty| if ty.is_int() { this.container(ty) } else { ty };
         if node.op != Op::brcond && !matches!(node.op, Op::copy_from_reg | Op::copy_to_reg) {
-            self.b.begin_write();
+            self.combiner.begin_write();
         }
         let mut raw = SmallVec::<[Value; 4]>::new();
         for (position, &operand) in operands.iter().enumerate() {
@@ -387,7 +418,7 @@ impl Legalizer<'_, '_> {
             raw.push(match node.op {
                 Op::brcond if position == 0 => {
                     let condition = self.condition(operand).raw;
-                    self.b.branch_condition(condition)
+                    branch_condition(&mut self.combiner, condition)
                 }
                 _ if operand.ty.bits() == 0 => operand.raw,
                 _ if !self.is_legal(register) => self.cannot(&node, operands).raw,
@@ -400,8 +431,8 @@ impl Legalizer<'_, '_> {
             self.cannot(&node, operands);
         }
         if !matches!(node.op, Op::copy_from_reg | Op::copy_to_reg) {
-            self.b.pass_side_effect(node.op);
+            self.combiner.pass_side_effect(node.op);
         }
-        self.b.dag.add(Node { ty, ..node }, &raw)
+        self.combiner.dag.add(Node { ty, ..node }, &raw)
     }
 }

@@ -8,8 +8,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Legalizer;
 use crate::combine::{Term, tree};
-use crate::known::low_bits;
-use crate::{Node, Parts, Value};
+use crate::graph::known_bits::low_bits;
+use crate::graph::{Node, Parts, Value};
 
 /// A value of a type that need not be legal.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -33,7 +33,7 @@ impl Legalizer<'_, '_> {
     /// The legal value `raw`, as its own type.
     #[inline]
     pub(super) fn legal(&self, raw: Value) -> Typed {
-        Typed { raw, ty: self.b.dag.ty(raw) }
+        Typed { raw, ty: self.combiner.dag.ty(raw) }
     }
 
     #[inline]
@@ -63,7 +63,7 @@ impl Legalizer<'_, '_> {
             return self.constant_from(ty, |bit| (value >> bit.min(63)) as u64);
         }
         let value = if ty == Ty::i1 { value & 1 } else { ty.wrap(value) };
-        Typed { raw: self.b.constant(self.container(ty), value), ty }
+        Typed { raw: self.combiner.constant(self.container(ty), value), ty }
     }
 
     /// The integer whose bits from each multiple of the word's width upwards `bits_at` gives.
@@ -92,14 +92,14 @@ impl Legalizer<'_, '_> {
     /// Any value of type `ty`.
     pub(super) fn undef(&mut self, ty: Ty) -> Typed {
         let parts = Parts::of(self.machine, ty);
-        let part = Typed { raw: self.b.dag.leaf(Op::undef, parts.ty, 0), ty: parts.ty };
+        let part = Typed { raw: self.combiner.dag.leaf(Op::undef, parts.ty, 0), ty: parts.ty };
         self.join(ty, &Words::from_elem(part, parts.count as usize))
     }
 
     /// The value of an integer that is a constant in one register, sign-extended.
     #[inline]
     pub(super) fn as_constant(&self, x: Typed) -> Option<i64> {
-        self.b.dag.as_constant(x.raw).map(|value| x.ty.wrap(value))
+        self.combiner.dag.as_constant(x.raw).map(|value| x.ty.wrap(value))
     }
 
     /// The value of type `ty` whose registers are `words`.
@@ -109,7 +109,10 @@ impl Legalizer<'_, '_> {
         }
         self.has_split = true;
         let raw: SmallVec<[Value; 4]> = words.iter().map(|word| word.raw).collect();
-        Typed { raw: self.b.dag.add(Node::new(Op::build_parts, ty.as_int()), &raw).value(), ty }
+        Typed {
+            raw: self.combiner.dag.add(Node::new(Op::build_parts, ty.as_int()), &raw).value(),
+            ty,
+        }
     }
 
     /// The registers of `x`, as [`Parts`] has them.
@@ -120,7 +123,12 @@ impl Legalizer<'_, '_> {
             let bits = Typed { ty: x.ty.as_int(), ..x };
             return smallvec![self.convert(Op::anyext, self.container(bits.ty), bits)];
         }
-        self.b.dag.operands(x.raw.node()).iter().map(|&raw| Typed { raw, ty: self.word }).collect()
+        self.combiner
+            .dag
+            .operands(x.raw.node())
+            .iter()
+            .map(|&raw| Typed { raw, ty: self.word })
+            .collect()
     }
 
     /// Truncates `x` to `to`, or extends it by `how`: `zext`, `sext` or `anyext`.
@@ -181,8 +189,8 @@ impl Legalizer<'_, '_> {
 
     /// Whether extending `x` by `how` is known to change none of the bits of its register.
     pub(super) fn is_extended(&mut self, how: Op, x: Typed) -> bool {
-        let held = self.b.dag.ty(x.raw);
-        let known = self.b.known(x.raw);
+        let held = self.combiner.dag.ty(x.raw);
+        let known = self.combiner.known(x.raw);
         match how {
             _ if self.is_wide(x.ty) => false,
             Op::sext => known.fits_signed(held, x.ty.bits()),
@@ -192,24 +200,24 @@ impl Legalizer<'_, '_> {
 
     /// About twice the instructions that extending `x` by `how` takes.
     pub(super) fn extension_cost(&mut self, how: Op, x: Typed) -> u32 {
-        let held = self.b.dag.ty(x.raw);
+        let held = self.combiner.dag.ty(x.raw);
         if self.is_wide(x.ty) {
             return 0;
         } else if let Some(value) = self.as_constant(x) {
             let value = if how == Op::sext { value } else { value & x.ty.mask() as i64 };
-            return 2 * self.b.immediate_cost(Op::add, held, value);
+            return 2 * self.combiner.immediate_cost(Op::add, held, value);
         } else if self.is_extended(how, x) {
             return 0;
         }
-        let source = self.b.dag[x.raw];
-        let on_half = x.ty == Ty::i32 && self.b.has_half_operators(held);
+        let source = self.combiner.dag[x.raw];
+        let on_half = x.ty == Ty::i32 && self.combiner.has_half_operators(held);
         match (how, source.op) {
             (_, Op::extload) if source.suffix == x.ty => 0,
             (Op::sext, Op::add | Op::sub | Op::mul | Op::shl) if on_half => 0,
             (Op::sext, _) if on_half => 2,
             (Op::sext, _) if self.machine.is_legal(x.ty) => 2,
             (Op::sext, _) => 5,
-            _ => 2 + 2 * self.b.immediate_cost(Op::and, held, x.ty.mask() as i64).min(1),
+            _ => 2 + 2 * self.combiner.immediate_cost(Op::and, held, x.ty.mask() as i64).min(1),
         }
     }
 
@@ -225,16 +233,19 @@ impl Legalizer<'_, '_> {
 
     /// `x` as the 0 or 1 in a word that `select` and `brcond` take.
     pub(super) fn condition(&mut self, x: Typed) -> Typed {
-        if self.b.op(x.raw).is(OpTraits::COMPARES) && self.b.dag.ty(x.raw) == self.word {
+        if self.combiner.op(x.raw).is(OpTraits::COMPARES)
+            && self.combiner.dag.ty(x.raw) == self.word
+        {
             return Typed { ty: self.word, ..x };
         }
         self.resize(Op::zext, self.word, x)
     }
 
-    /// The same bits as the type `to`.
+    /// The bits of `x` as a `to`.
     pub(super) fn bitcast(&mut self, to: Ty, x: Typed) -> Typed {
         let in_own_class = |ty: Ty| !ty.is_int() && self.is_legal(ty);
-        let (float_source, float_result) = (in_own_class(x.ty), in_own_class(to));
+        let float_source = in_own_class(x.ty);
+        let float_result = in_own_class(to);
         let moves = |op, to, from| self.machine.rules().supports(op, to, from);
         if x.ty == to {
             x
@@ -277,7 +288,7 @@ impl Legalizer<'_, '_> {
         if index * ty.bits() >= x.ty.bits() {
             self.undef(ty)
         } else if ty == self.word && self.is_wide(x.ty) {
-            self.legal(self.b.dag.operands(x.raw.node())[index as usize])
+            self.legal(self.combiner.dag.operands(x.raw.node())[index as usize])
         } else {
             let whole = self.container(x.ty);
             tree!(self, (anyext[ty] (srl (anyext[whole] x) {index * ty.bits()})))

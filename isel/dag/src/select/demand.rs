@@ -5,8 +5,8 @@
 
 use dagsmith_desc::Op;
 
-use super::Cover;
-use crate::{Dag, Node, NodeId};
+use super::Selector;
+use crate::graph::{Dag, Node, NodeId};
 
 const ALL: u32 = u32::MAX;
 
@@ -32,18 +32,20 @@ impl Demands {
     }
 }
 
-impl Cover<'_> {
+impl Selector<'_> {
     /// The number of low bits of the node's value that matter. All of its users have been selected.
     pub(super) fn bits_used(&mut self, id: NodeId) -> u32 {
-        let demands = &mut self.buffers.demands;
+        let demands = &mut self.worklists.demands;
         if demands.bits.is_empty() {
             demands.bits.resize(self.dag.node_count(), 0);
             demands.done_from = self.dag.node_count();
         }
         for pinned in demands.pinned.drain(..) {
-            demands.bits.get_mut(pinned.index()).into_iter().for_each(|bits| *bits = ALL);
+            if let Some(bits) = demands.bits.get_mut(pinned.index()) {
+                *bits = ALL;
+            }
         }
-        if super::floats(self.dag[id].op) {
+        if super::is_deferred(self.dag[id].op) {
             return ALL;
         }
         while demands.done_from > id.index() + 1 {

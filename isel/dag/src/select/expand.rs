@@ -1,20 +1,21 @@
-//! Turns the result of a rule that has matched into steps.
+//! Turns the result of a rule that has matched into machine nodes.
 
 use std::ops::Range;
 
 use dagsmith_desc::pattern::MAX_VARS;
 use dagsmith_desc::rules::{InputTemplate, InstTemplate, Template, ValueTemplate};
 use dagsmith_desc::{Build, Effects, Guard, Inst, Modifier, Op, OpTraits, RegClass, Ty};
-use dagsmith_mir::{BlockId, InstFlags, Operand, SymbolOperand};
+use dagsmith_mir::{InstFlags, Operand, SymbolOperand};
 use smallvec::SmallVec;
 
 use super::matching::{Binding, Found};
-use super::{Cover, Input, Step};
+use super::{MachineNode, MachineOperand, Selector};
+use crate::context::Unsupported;
 use crate::graph::verify::FoldedLoad;
-use crate::{Node, NodeId, Unsupported, Value};
+use crate::graph::{Node, NodeId, Value};
 
 /// Results that are selected in turn nest no deeper than this, unless rules undo each other.
-const DEEPEST: u32 = 24;
+const MAX_DEPTH: u32 = 24;
 
 /// One application of a rule.
 struct Expansion<'e> {
@@ -23,15 +24,15 @@ struct Expansion<'e> {
     /// For the instructions that access memory.
     memory: InstFlags,
     /// What each part of the address has become.
-    parts: &'e [Input],
+    parts: &'e [MachineOperand],
 }
 
 /// The error is boxed, so that a result is no larger than its value.
 pub(super) type Selected<T> = Result<T, Box<Unsupported>>;
 
-impl Cover<'_> {
-    /// Appends the steps of the best rule for a node, and gives its values.
-    pub(super) fn apply_best_rule(&mut self, id: NodeId) -> Selected<[Input; 2]> {
+impl Selector<'_> {
+    /// Appends the machine nodes of the best rule for a node, and gives its values.
+    pub(super) fn apply_best_rule(&mut self, id: NodeId) -> Selected<[MachineOperand; 2]> {
         let mut best = None;
         self.find_best(id, &mut best);
         let Some(found) = &best else { return Err(self.cannot_select(id).into()) };
@@ -52,10 +53,10 @@ impl Cover<'_> {
         self.expand(&Expansion { binding, root, memory, parts: &parts })
     }
 
-    /// Appends the steps that make a constant.
-    pub(super) fn materialize(&mut self, id: NodeId) -> Selected<[Input; 2]> {
+    /// Appends the machine nodes that make a constant.
+    pub(super) fn materialize(&mut self, id: NodeId) -> Selected<[MachineOperand; 2]> {
         let root = self.dag[id];
-        let Some((rule, shape)) = self.rules.constant_rule(root.ty, root.payload) else {
+        let Some((rule, shape)) = self.rules.constant_rule(root.ty, root.number()) else {
             return Err(self.cannot_select(id).into());
         };
         let values = [id.value(); MAX_VARS];
@@ -71,7 +72,7 @@ impl Cover<'_> {
         &mut self,
         found: &Found,
         root: Node,
-        parts: &mut SmallVec<[Input; 4]>,
+        parts: &mut SmallVec<[MachineOperand; 4]>,
     ) -> Selected<()> {
         let Some(address) = &found.address else { return Ok(()) };
         let binding = &address.binding;
@@ -89,10 +90,10 @@ impl Cover<'_> {
             });
         for (index, template) in templates.iter().enumerate() {
             parts.push(match slot {
-                Some(slot) if index == 0 => Input::Fixed(Operand::Slot(slot)),
+                Some(slot) if index == 0 => MachineOperand::Fixed(Operand::Slot(slot)),
                 Some(_) if index + 1 == templates.len() => {
                     let offset = binding.number(self.dag, &binding.rule.to[index]).unwrap_or(0);
-                    Input::Fixed(Operand::Imm(offset + found.slot_offset))
+                    MachineOperand::Fixed(Operand::Imm(offset + found.slot_offset))
                 }
                 _ => self.input(&expansion, template)?,
             });
@@ -101,7 +102,7 @@ impl Cover<'_> {
     }
 
     #[inline(always)]
-    fn expand(&mut self, expansion: &Expansion) -> Selected<[Input; 2]> {
+    fn expand(&mut self, expansion: &Expansion) -> Selected<[MachineOperand; 2]> {
         self.pin_guarded_values(expansion.binding);
         let root = &expansion.root;
         match &expansion.binding.rule.template {
@@ -110,11 +111,14 @@ impl Cover<'_> {
                 if template.outputs.has_spare_value()
                     && self.shares_outputs
                     && self.depth == 0
-                    && let Input::Output { step, index } = value
+                    && let MachineOperand::Output { machine_node, index } = value
                 {
-                    self.share_outputs(template.inst, expansion.binding, step, index);
+                    self.share_outputs(template.inst, expansion.binding, machine_node, index);
                 }
-                Ok([if root.ty == Ty::none { Input::Nothing } else { value }, Input::Nothing])
+                Ok([
+                    if root.ty == Ty::none { MachineOperand::Nothing } else { value },
+                    MachineOperand::Nothing,
+                ])
             }
             Template::Values(templates) => self.values(expansion, templates),
             Template::Address(_) => unreachable!("an address is a part of another rule"),
@@ -126,15 +130,15 @@ impl Cover<'_> {
         &mut self,
         expansion: &Expansion,
         templates: &[ValueTemplate],
-    ) -> Selected<[Input; 2]> {
+    ) -> Selected<[MachineOperand; 2]> {
         let root = &expansion.root;
         let types = [root.ty, if root.op.is(OpTraits::PAIR) { root.suffix } else { Ty::none }];
-        let mut results = [Input::Nothing; 2];
+        let mut results = [MachineOperand::Nothing; 2];
         let mut count = 0;
         for template in templates {
             let ty = types.get(count).copied().unwrap_or(Ty::none);
             let value = self.value(expansion, template, ty)?;
-            if !matches!(value, Input::Nothing) && ty != Ty::none {
+            if !matches!(value, MachineOperand::Nothing) && ty != Ty::none {
                 results[count] = value;
                 count += 1;
             }
@@ -142,7 +146,7 @@ impl Cover<'_> {
         Ok(results)
     }
 
-    /// Appends the step of `template`, after those that make its inputs, and gives its value in a
+    /// Appends the machine node of `template`, after those that make its inputs, and gives its value in a
     /// place that takes a `ty`.
     #[inline(always)]
     fn instruction(
@@ -150,7 +154,7 @@ impl Cover<'_> {
         expansion: &Expansion,
         template: &InstTemplate,
         ty: Ty,
-    ) -> Selected<Input> {
+    ) -> Selected<MachineOperand> {
         let (implicit, mut flags) = self.site_of(expansion, template.inst);
         flags.set(InstFlags::DEAD_FLAGS, template.outputs.wastes_flags(ty));
         let implicit = &self.dag.tables.site_operands[implicit];
@@ -159,26 +163,32 @@ impl Cover<'_> {
             let input = self.input(expansion, input)?;
             self.out.inputs[inputs.start as usize + usize::from(*position)] = input;
         }
-        let step = self.out.steps.len() as u32;
-        self.out.steps.push(Step { desc: template.inst, ty, flags, inputs });
-        Ok(template.outputs.value(ty).map_or(Input::Nothing, |index| Input::Output { step, index }))
+        let machine_node = self.out.machine_nodes.len() as u32;
+        self.out.machine_nodes.push(MachineNode { desc: template.inst, ty, flags, inputs });
+        Ok(template.outputs.value(ty).map_or(MachineOperand::Nothing, |index| {
+            MachineOperand::Output { machine_node, index }
+        }))
     }
 
     #[inline(always)]
-    fn input(&mut self, expansion: &Expansion, template: &InputTemplate) -> Selected<Input> {
+    fn input(
+        &mut self,
+        expansion: &Expansion,
+        template: &InputTemplate,
+    ) -> Selected<MachineOperand> {
         let binding = expansion.binding;
         Ok(match *template {
             InputTemplate::Register(var, class) => match binding.register_value(&Build::Var(var)) {
                 Some(value) if self.dag[value].op != Op::constant => self.in_register(value),
                 _ => self.in_class(expansion, &ValueTemplate::Leaf(Build::Var(var)), class)?,
             },
-            InputTemplate::Immediate(var) => Input::Fixed(self.variable(binding, var)),
+            InputTemplate::Immediate(var) => MachineOperand::Fixed(self.variable(binding, var)),
             InputTemplate::Part(index) => expansion.parts[usize::from(index)],
-            InputTemplate::Number(value) => Input::Fixed(Operand::Imm(value)),
-            InputTemplate::Physical(reg) => Input::Fixed(Operand::read(reg)),
-            InputTemplate::Computed(ref build) => {
-                self.immediate(binding, build).map_or(Input::Nothing, Input::Fixed)
-            }
+            InputTemplate::Number(value) => MachineOperand::Fixed(Operand::Imm(value)),
+            InputTemplate::Physical(reg) => MachineOperand::Fixed(Operand::read(reg)),
+            InputTemplate::Computed(ref build) => self
+                .immediate(binding, build)
+                .map_or(MachineOperand::Nothing, MachineOperand::Fixed),
             InputTemplate::Value(ref value, class) => self.in_class(expansion, value, class)?,
         })
     }
@@ -190,7 +200,7 @@ impl Cover<'_> {
             Op::call | Op::tail_call | Op::ret
                 if inst.effects.intersects(Effects::CALL | Effects::RETURN) =>
             {
-                self.dag.tables.sites[expansion.root.payload as usize].clone()
+                self.dag.site_range(&expansion.root)
             }
             _ if inst.effects.intersects(Effects::LOADS | Effects::STORES) => {
                 (0..0, expansion.memory)
@@ -201,10 +211,10 @@ impl Cover<'_> {
 
     /// Asks for a value that is neither a constant nor flags.
     #[inline(always)]
-    fn in_register(&mut self, value: Value) -> Input {
+    fn in_register(&mut self, value: Value) -> MachineOperand {
         let node = &self.dag[value];
         if node.op == Op::copy_from_reg && node.register().is_virtual() {
-            Input::Fixed(Operand::read(node.register()))
+            MachineOperand::Fixed(Operand::read(node.register()))
         } else {
             self.need(value)
         }
@@ -215,7 +225,7 @@ impl Cover<'_> {
     fn pin_guarded_values(&mut self, binding: &Binding) {
         for guard in binding.rule.guards {
             if let Guard::SignBits(var, _) | Guard::ZeroBits(var, _) = *guard {
-                self.buffers.demands.pin(binding.values[usize::from(var)].node());
+                self.worklists.demands.pin(binding.values[usize::from(var)].node());
             }
         }
     }
@@ -226,14 +236,14 @@ impl Cover<'_> {
         expansion: &Expansion,
         template: &ValueTemplate,
         class: &RegClass,
-    ) -> Selected<Input> {
+    ) -> Selected<MachineOperand> {
         let binding = expansion.binding;
         let number = template.as_leaf().and_then(|build| match binding.register_value(build) {
             Some(value) => self.dag.as_constant(value),
             None => binding.number(self.dag, build),
         });
         match number.and_then(|number| self.rules.constant_register(class, number)) {
-            Some(reg) => Ok(Input::Fixed(Operand::read(reg))),
+            Some(reg) => Ok(MachineOperand::Fixed(Operand::read(reg))),
             None => self.value(expansion, template, self.machine.resolve(class.types[0])),
         }
     }
@@ -261,7 +271,7 @@ impl Cover<'_> {
                 let (symbol, offset) = node.symbol();
                 Operand::Symbol(SymbolOperand { symbol, modifier: Modifier::NONE, offset })
             }
-            Op::block if is_matched() => Operand::Block(BlockId(node.payload as u32)),
+            Op::block if is_matched() => Operand::Block(node.block()),
             _ => Operand::Imm(binding.constant(self.dag, var)),
         }
     }
@@ -272,10 +282,12 @@ impl Cover<'_> {
         expansion: &Expansion,
         template: &ValueTemplate,
         ty: Ty,
-    ) -> Selected<Input> {
+    ) -> Selected<MachineOperand> {
         let value = match template {
             ValueTemplate::Inst(inst) => return self.instruction(expansion, inst, ty),
-            &ValueTemplate::Leaf(Build::Phys(reg)) => return Ok(Input::Fixed(Operand::read(reg))),
+            &ValueTemplate::Leaf(Build::Phys(reg)) => {
+                return Ok(MachineOperand::Fixed(Operand::read(reg)));
+            }
             _ => self.node(expansion, template, ty)?,
         };
         // Flags are not kept: each user computes them again.
@@ -285,9 +297,10 @@ impl Cover<'_> {
         self.select_in_turn(value)
     }
 
-    fn select_in_turn(&mut self, value: Value) -> Selected<Input> {
-        if self.depth == DEEPEST {
-            let (origin, name) = (self.dag[value].origin, self.dag[value].op.name());
+    fn select_in_turn(&mut self, value: Value) -> Selected<MachineOperand> {
+        if self.depth == MAX_DEPTH {
+            let origin = self.dag[value].origin;
+            let name = self.dag[value].op.name();
             let message = format!("the patterns for `{name}` turn into each other without end");
             return Err(Unsupported { origin, message }.into());
         }
@@ -307,9 +320,9 @@ impl Cover<'_> {
             ValueTemplate::Inst(_) | ValueTemplate::Leaf(Build::Phys(_)) => {
                 self.value(expansion, template, ty)?
             }
-            ValueTemplate::Leaf(symbol @ Build::Symbol { .. }) => {
-                self.immediate(binding, symbol).map_or(Input::Nothing, Input::Fixed)
-            }
+            ValueTemplate::Leaf(symbol @ Build::Symbol { .. }) => self
+                .immediate(binding, symbol)
+                .map_or(MachineOperand::Nothing, MachineOperand::Fixed),
             &ValueTemplate::Leaf(Build::Var(var)) if self.is_kept_whole(binding, var) => {
                 return Ok(binding.values[usize::from(var)]);
             }
@@ -317,7 +330,7 @@ impl Cover<'_> {
                 return Ok(self.constant(ty, binding.number(self.dag, number).unwrap_or(0)));
             }
         };
-        let node = Node::new(Op::machine, ty).with_payload(self.out.inputs.len() as i64);
+        let node = Node::new(Op::machine, ty).with_operand_index(self.out.inputs.len());
         self.out.inputs.push(made);
         Ok(self.add_node(node, &[]).value())
     }
@@ -373,7 +386,7 @@ impl Cover<'_> {
         let mut node =
             Node::new(op, ty).with_suffix(if op.has_suffix() { suffix } else { Ty::none });
         if op.is(OpTraits::CHAINED) {
-            node.payload = expansion.root.payload;
+            node = node.with_payload_of(&expansion.root);
         }
         Ok(self.add_node(node, &values).value())
     }
@@ -382,7 +395,8 @@ impl Cover<'_> {
 /// What is known about the accesses to memory that `node` becomes.
 #[inline]
 fn memory_flags(node: &Node) -> InstFlags {
-    let (reads, writes) = (node.op.is(OpTraits::READS), node.op.is(OpTraits::WRITES));
+    let reads = node.op.is(OpTraits::READS);
+    let writes = node.op.is(OpTraits::WRITES);
     if reads && writes || (reads || writes) && node.memory().volatile || node.op == Op::intrinsic {
         InstFlags::VOLATILE
     } else if reads && node.memory().invariant || node.op.takes_symbol() {

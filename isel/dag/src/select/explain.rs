@@ -8,12 +8,13 @@ use dagsmith_desc::rules::{Check, MAX_SLOTS, Shape, Table};
 use dagsmith_desc::{Build, Features, ImmKind, Machine, Op, OpTraits, Rule, RuleOrigin, Ty};
 use rustc_hash::FxHashMap;
 
-use super::matching::{Found, Place, Refusal, Slots, UNIT, passes};
-use super::{Cover, is_sum};
-use crate::{Dag, NodeId, Unsupported, Value};
+use super::matching::{Found, MatchSite, Refusal, Slots, UNIT, passes};
+use super::{Selector, is_sum};
+use crate::context::Unsupported;
+use crate::graph::{Dag, NodeId, Value};
 
 /// The most near misses that are kept for one node.
-const MOST_MISSES: usize = 4;
+const MAX_MISSES: usize = 4;
 
 /// One application of a rule.
 #[derive(Clone, Debug)]
@@ -49,7 +50,7 @@ pub(super) struct WholeTables(FxHashMap<(&'static str, Features, Op), Arc<Table>
 #[derive(Clone, Copy)]
 enum Failure {
     Unavailable,
-    Dearer(i32),
+    MoreExpensive(i32),
     Refused(Refusal),
     /// It failed a check, and this many were left.
     Check(Check, Value, usize),
@@ -61,7 +62,7 @@ impl Failure {
             Failure::Unavailable => 0,
             Failure::Refused(_) => 1,
             Failure::Check(Check::Imm { .. } | Check::Covers { .. }, _, 0) => 2,
-            Failure::Dearer(_) => 3,
+            Failure::MoreExpensive(_) => 3,
             Failure::Check(Check::Node { slot: 0, .. }, _, left) => 40 + left,
             Failure::Check(Check::Node { .. }, _, left) => 20 + left,
             Failure::Check(.., left) => 4 + left,
@@ -69,7 +70,7 @@ impl Failure {
     }
 }
 
-impl Cover<'_> {
+impl Selector<'_> {
     /// Records the rules of a match.
     #[cold]
     pub(super) fn record(&mut self, id: NodeId, found: &Found) {
@@ -154,7 +155,7 @@ impl Cover<'_> {
         });
         let mut misses: Vec<NearMiss> = Vec::new();
         for (rule, failure) in failures {
-            if misses.len() < MOST_MISSES && !misses.iter().any(|miss| miss.rule == rule.origin) {
+            if misses.len() < MAX_MISSES && !misses.iter().any(|miss| miss.rule == rule.origin) {
                 let reason = self.reason(rule, failure, winner);
                 let text = rule.text(self.machine.target());
                 misses.push(NearMiss { rule: rule.origin, text, reason });
@@ -165,7 +166,7 @@ impl Cover<'_> {
 
     fn whole_table(&mut self, op: Op) -> Arc<Table> {
         let key = (self.machine.target().name, self.machine.features(), op);
-        let entry = self.buffers.whole_tables.0.entry(key);
+        let entry = self.worklists.whole_tables.0.entry(key);
         entry.or_insert_with(|| Arc::new(self.rules.whole_table(op))).clone()
     }
 
@@ -178,12 +179,12 @@ impl Cover<'_> {
             }
         }
         let mut found = None;
-        match self.accept(table, shape, &slots, Place::Root, &mut found) {
+        match self.accept(table, shape, &slots, MatchSite::Root, &mut found) {
             Err(refusal) => Failure::Refused(refusal),
             Ok(()) if !table.rules[shape.rule].origin.is_available(self.machine) => {
                 Failure::Unavailable
             }
-            Ok(()) => Failure::Dearer(found.map_or(0, |found| found.outer.score)),
+            Ok(()) => Failure::MoreExpensive(found.map_or(0, |found| found.outer.score)),
         }
     }
 
@@ -191,7 +192,9 @@ impl Cover<'_> {
         let target = self.machine.target();
         match failure {
             Failure::Unavailable => what_is_missing(self.machine, rule.origin),
-            Failure::Dearer(score) => match winner.map_or(0, |found| score - found.outer.score) {
+            Failure::MoreExpensive(score) => match winner
+                .map_or(0, |found| score - found.outer.score)
+            {
                 ..=0 => "it costs the same and is no more specific".into(),
                 more if more > 32 * UNIT => "it leaves the comparison outside the branch".into(),
                 UNIT => "it costs 1 instruction more".into(),
@@ -237,7 +240,7 @@ fn failed_check(dag: &Dag, check: Check, value: Value) -> String {
             return format!("it is for {ty}, not {}", node.ty);
         }
         Check::Imm { kind, .. } if node.op == Op::constant => {
-            return format!("{} does not fit {}", node.payload, describe(kind));
+            return format!("{} does not fit {}", node.number(), describe(kind));
         }
         Check::Node { op, suffix, .. } => format!("`{}`", suffixed(op, suffix)),
         Check::Type { ty: Ty::none, .. } => "a symbol".into(),
@@ -251,7 +254,7 @@ fn failed_check(dag: &Dag, check: Check, value: Value) -> String {
         }
     };
     let found = match node.op {
-        Op::constant => node.payload.to_string(),
+        Op::constant => node.number().to_string(),
         Op::symbol => "a symbol".into(),
         Op::copy_from_reg | Op::machine | Op::assert_sext | Op::assert_zext => {
             format!("a register of type {}", node.ty)
@@ -271,8 +274,10 @@ fn describe(kind: &ImmKind) -> String {
 
 /// The flags that would make a rule available.
 fn what_is_missing(machine: &Machine, rule: RuleOrigin) -> String {
-    let (requires, has) = (rule.requires(), machine.features());
-    let (on, off) = (requires.all - has, requires.none & has);
+    let requires = rule.requires();
+    let has = machine.features();
+    let on = requires.all - has;
+    let off = requires.none & has;
     let attributes = machine.target().features().filter_map(|feature| {
         let sign = if on.intersects(feature.bit) { '+' } else { '-' };
         (on | off).intersects(feature.bit).then(|| format!("{sign}{}", feature.name))
@@ -311,7 +316,7 @@ fn suffixed(op: Op, suffix: Ty) -> String {
 fn sketch(dag: &Dag, value: Value, depth: u32) -> String {
     let node = &dag[value];
     match node.op {
-        Op::constant => node.payload.to_string(),
+        Op::constant => node.number().to_string(),
         Op::symbol | Op::block | Op::undef | Op::frame_index => node.op.name().into(),
         Op::copy_from_reg | Op::machine => node.ty.to_string(),
         _ if depth == 0 => dag.ty(value).to_string(),

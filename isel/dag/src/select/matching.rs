@@ -9,8 +9,8 @@ use dagsmith_desc::rules::{
 };
 use dagsmith_desc::{Build, Guard, Op, OpTraits, Rule, Ty, VarKind};
 
-use super::{Cover, is_sum};
-use crate::{Dag, Node, NodeId, Value};
+use super::{Selector, is_sum};
+use crate::graph::{Dag, Node, NodeId, Value};
 
 /// The cost of one instruction. A shared constant costs each of its users a part of that.
 pub(super) const UNIT: i32 = 8;
@@ -61,12 +61,12 @@ pub(super) enum Refusal {
     Circular,
     Address,
     /// It costs at least as much as the best so far.
-    Dearer,
+    MoreExpensive,
 }
 
 /// Where a table is tried.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum MatchSite {
     /// At the node that is being selected, be it for a rule or for an address mode.
     Root,
     /// At an address that only accesses use.
@@ -75,7 +75,7 @@ pub(super) enum Place {
     SharedAddress,
 }
 
-impl<'a> Cover<'a> {
+impl<'a> Selector<'a> {
     pub(super) fn has_rule(&mut self, id: NodeId) -> bool {
         let mut best = None;
         if !self.rules.table(self.dag[id].op).trie.is_empty() {
@@ -88,9 +88,9 @@ impl<'a> Cover<'a> {
     pub(super) fn find_best(&mut self, id: NodeId, best: &mut Option<Found<'a>>) {
         let node = self.dag[id];
         if node.op == Op::or && is_sum(&node) {
-            self.search(self.rules.table(Op::add), id.value(), Place::Root, best);
+            self.search(self.rules.table(Op::add), id.value(), MatchSite::Root, best);
         }
-        self.search(self.rules.table_with(node.op, node.suffix), id.value(), Place::Root, best);
+        self.search(self.rules.table_with(node.op, node.suffix), id.value(), MatchSite::Root, best);
     }
 
     /// Replaces `best` by each better match in `table`.
@@ -98,7 +98,7 @@ impl<'a> Cover<'a> {
         &mut self,
         table: &'t Table,
         value: Value,
-        place: Place,
+        place: MatchSite,
         best: &mut Option<Found<'t>>,
     ) {
         let mut slots = [value; MAX_SLOTS];
@@ -110,7 +110,7 @@ impl<'a> Cover<'a> {
                     let node = &self.dag[slots[usize::from(slot) % MAX_SLOTS]];
                     let key = match on {
                         SwitchKey::Node => SwitchKey::of_node(node.op, node.ty, node.suffix),
-                        SwitchKey::Number => SwitchKey::of_number(node.payload),
+                        SwitchKey::Number => SwitchKey::of_number(node.number()),
                     };
                     at = table.switches[usize::from(index)][key] as usize;
                 }
@@ -131,7 +131,7 @@ impl<'a> Cover<'a> {
         table: &'t Table,
         shape: &'t Shape,
         slots: &Slots,
-        place: Place,
+        place: MatchSite,
         best: &mut Option<Found<'t>>,
     ) -> Result<(), Refusal> {
         let has = |wanted| shape.traits.contains(wanted);
@@ -142,8 +142,8 @@ impl<'a> Cover<'a> {
         let folded = self.fold(shape, slots, place)?;
         let mut score = shape.cost as i32 * UNIT - folded.saved;
         if score >= limit && !has(ShapeTraits::HAS_ADDRESS) {
-            return Err(Refusal::Dearer);
-        } else if place == Place::Root && has(ShapeTraits::NAMES_ROOT) {
+            return Err(Refusal::MoreExpensive);
+        } else if place == MatchSite::Root && has(ShapeTraits::NAMES_ROOT) {
             return Err(Refusal::Circular);
         }
         let rule = &table.rules[shape.rule];
@@ -164,9 +164,10 @@ impl<'a> Cover<'a> {
             }
         }
         if score >= limit {
-            return Err(Refusal::Dearer);
+            return Err(Refusal::MoreExpensive);
         }
-        let (outer, at) = (Match { binding, shape, score, load: folded.load }, slots[0]);
+        let outer = Match { binding, shape, score, load: folded.load };
+        let at = slots[0];
         match inner {
             None => *best = Some(Found { outer, address: None, at, slot_offset: 0 }),
             Some(Found { outer: address, at, slot_offset, .. }) => {
@@ -194,7 +195,8 @@ impl<'a> Cover<'a> {
         shape: &Shape,
         slots: &Slots,
     ) -> Result<(), Refusal> {
-        let (rule, constants) = (binding.rule, binding.constants(self.dag));
+        let rule = binding.rule;
+        let constants = binding.constants(self.dag);
         for guard in rule.guards {
             if !self.holds(guard, binding, &constants, shape, slots) {
                 return Err(Refusal::Guard(guard));
@@ -203,31 +205,32 @@ impl<'a> Cover<'a> {
         rule.misfit(&constants).map_or(Ok(()), |(value, build)| Err(Refusal::Misfit(value, *build)))
     }
 
-    /// Finds the `best` form of an address, which a `rival` for its user may have done already.
+    /// Finds the `best` form of an address, which a `competitor` for its user may have done already.
     #[inline(never)]
     fn match_address<'t>(
         &mut self,
         mode: &'t AddressUse,
         slots: &Slots,
-        rival: &Option<Found<'t>>,
+        competitor: &Option<Found<'t>>,
         best: &mut Option<Found<'t>>,
     ) {
         let address = slots[usize::from(mode.slot)];
-        if let Some(Found { outer: user, address: Some(outer), at, slot_offset }) = *rival
+        if let Some(Found { outer: user, address: Some(outer), at, slot_offset }) = *competitor
             && at == address
             && user.shape.address.as_ref().is_some_and(|other| other.is_like(mode))
         {
             return *best = Some(Found { outer, address: None, at, slot_offset });
         }
         let place = match mode.user {
-            NO_SLOT => Place::Root,
-            _ if self.out[address.node()].computed_with => Place::SharedAddress,
-            _ => Place::OwnAddress,
+            NO_SLOT => MatchSite::Root,
+            _ if self.out[address.node()].computed_with => MatchSite::SharedAddress,
+            _ => MatchSite::OwnAddress,
         };
         let in_slot = self.slot_address(address);
         self.search(&mode.table, in_slot.map_or(address, |at| at.base), place, best);
         if let (Some(found), Some(at)) = (&mut *best, in_slot) {
-            (found.at, found.slot_offset) = (address, at.offset);
+            found.at = address;
+            found.slot_offset = at.offset;
             if found.outer.binding.is_based_on(self.dag, at.base) {
                 // Neither the slot's address nor the sum is computed.
                 found.outer.score -= UNIT * (1 + i32::from(address != at.base));
@@ -240,27 +243,30 @@ impl<'a> Cover<'a> {
 
     /// What folding the inner nodes of a shape comes to.
     #[inline(always)]
-    fn fold(&self, shape: &Shape, slots: &Slots, place: Place) -> Result<Folded, Refusal> {
+    fn fold(&self, shape: &Shape, slots: &Slots, place: MatchSite) -> Result<Folded, Refusal> {
         let root = &self.dag[slots[0]];
         let mut folded = Folded { saved: 0, load: None };
         // A rule that adds no instruction to the plain one wins by any saving.
-        let exact = shape.cost > u32::from(place == Place::Root) || root.op == Op::sext_inreg;
-        if place != Place::Root && shape.traits.contains(ShapeTraits::FOLDS_ROOT) {
+        let exact = shape.cost > u32::from(place == MatchSite::Root) || root.op == Op::sext_inreg;
+        if place != MatchSite::Root && shape.traits.contains(ShapeTraits::FOLDS_ROOT) {
             if root.op.is(OpTraits::CHAINED) {
                 return Err(Refusal::Pinned(slots[0].node()));
-            } else if place == Place::OwnAddress {
+            } else if place == MatchSite::OwnAddress {
                 folded.saved = self.cost_alone(root, exact);
             }
         }
         // A bit for each slot whose node has no user outside the match.
-        let mut dying = u32::from(place != Place::SharedAddress);
+        let mut dying = u32::from(place != MatchSite::SharedAddress);
         for &(slot, user) in &shape.inner {
             let id = slots[usize::from(slot)].node();
             let node = &self.dag[id];
             let dies = dying >> user & 1 != 0 && self.out[id].uses == 1;
             if node.op.is(OpTraits::CHAINED) || node.op == Op::intrinsic && self.dag.has_effect(id)
             {
-                if !(dies && place == Place::Root && node.is_plain_load() && self.memory_stays(id))
+                if !(dies
+                    && place == MatchSite::Root
+                    && node.is_plain_load()
+                    && self.memory_stays(id))
                 {
                     return Err(Refusal::Pinned(id));
                 }
@@ -326,7 +332,7 @@ impl<'a> Cover<'a> {
             Guard::Aligned(bytes) => {
                 let matched = std::iter::once(0).chain(shape.inner.iter().map(|&(slot, _)| slot));
                 matched.map(|slot| &self.dag[slots[usize::from(slot)]]).all(|node| {
-                    node.op != Op::global_address || node.payload.max(1) >= bytes.into()
+                    node.op != Op::global_address || node.symbol_align().max(1) >= bytes.into()
                 })
             }
             Guard::SmallCode(small) => small == self.wants_small_code(),
@@ -380,17 +386,17 @@ impl Binding<'_> {
         if self.constants >> var & 1 == 0 {
             return self.rule.blank_constants[usize::from(var)];
         }
-        match dag[self.values[usize::from(var)]] {
-            Node { payload: value @ 0.., .. } => value,
-            Node { payload, ty, .. } => {
-                self.rule.vars[usize::from(var)].1.admits(ty, payload).unwrap_or(payload)
-            }
+        let node = &dag[self.values[usize::from(var)]];
+        match node.number() {
+            value @ 0.. => value,
+            value => self.rule.vars[usize::from(var)].1.admits(node.ty, value).unwrap_or(value),
         }
     }
 
     #[inline]
     fn constants(&self, dag: &Dag) -> Constants {
-        let (mut constants, mut left) = (self.rule.blank_constants, self.constants);
+        let mut constants = self.rule.blank_constants;
+        let mut left = self.constants;
         while let var @ 0..32 = left.trailing_zeros() {
             constants[var as usize] = self.constant(dag, var as u8);
             left &= left - 1;
@@ -437,9 +443,14 @@ fn bind<'t>(rule: &'t Rule, shape: &Shape, slots: &Slots) -> Binding<'t> {
     /// Few rules bind later variables, and a fixed number is copied without a branch.
     const USUAL: usize = 4;
     let mut values = [slots[0]; MAX_VARS];
-    let mut copy = |var: usize| values[var] = slots[usize::from(shape.slot_of[var]) % MAX_SLOTS];
-    (0..USUAL).for_each(&mut copy);
-    (USUAL..usize::from(shape.bound).min(MAX_VARS)).for_each(copy);
+    let value_of = |var: usize| slots[usize::from(shape.slot_of[var]) % MAX_SLOTS];
+    let (usual, later) = values.split_at_mut(USUAL);
+    for (var, value) in usual.iter_mut().enumerate() {
+        *value = value_of(var);
+    }
+    for (var, value) in (USUAL..usize::from(shape.bound)).zip(later) {
+        *value = value_of(var);
+    }
     Binding { rule, values, constants: shape.constants }
 }
 
@@ -449,11 +460,12 @@ pub(super) fn passes(dag: &Dag, check: Check, slots: &mut Slots) -> bool {
     let at = |slot: u8| slots[usize::from(slot) % MAX_SLOTS];
     let number = |slot| {
         let node = &dag[at(slot)];
-        matches!(node.op, Op::constant | Op::float_constant).then_some(node.payload)
+        matches!(node.op, Op::constant | Op::float_constant).then_some(node.number())
     };
     match check {
         Check::Node { slot, op, ty, suffix, operands } => {
-            let (value, node) = (at(slot), &dag[at(slot)]);
+            let value = at(slot);
+            let node = &dag[at(slot)];
             let matches = (node.op == op || op == Op::add && is_sum(node))
                 && node.ty == ty
                 && (node.suffix == suffix || op.is(OpTraits::PAIR))
@@ -485,6 +497,8 @@ fn load_operands(dag: &Dag, id: NodeId, slots: &mut [Value]) {
     } else {
         // A pattern may name more operands than an intrinsic has; a chain matches none of them.
         let operands = dag.operands(id).iter().copied().chain(std::iter::repeat(Dag::ENTRY));
-        slots.iter_mut().zip(operands).for_each(|(slot, operand)| *slot = operand);
+        for (slot, operand) in slots.iter_mut().zip(operands) {
+            *slot = operand;
+        }
     }
 }

@@ -1,7 +1,30 @@
-//! Covers a legal DAG with the target's rules.
+//! The selector: covers a legal DAG with the target's rules.
 //!
-//! Nodes are visited from last to first, so a node is reached after all of its users. It gets
-//! instructions only if one of them asked for its value in a register, and did not fold it away.
+//! # The problem
+//!
+//! One instruction may do the work of several nodes, as a load does that of the sum in its address.
+//! Several rules may match at a node, and they leave different nodes still to be computed.
+//!
+//! # The idea
+//!
+//! Nodes are visited from last to first, so each is reached after all of its users. It gets
+//! instructions only if one of those has asked for its value in a register. [`matching`] finds the
+//! cheapest rule, counting what the nodes that it folds away would have cost, and [`expand`] makes
+//! that rule's *machine nodes*: instructions that have no registers yet.
+//!
+//! ```text
+//! t2 = add t1, 8             nothing asks for t2, so it gets no instruction
+//! t3 = load t2               LD t1, 8          asks for t1
+//! t4 = shl t3, 3             SLLI t3, 3        asks for t3; this node is visited first
+//! ```
+//!
+//! The DAG itself is not rewritten. The result is a table beside it, the [`Selection`].
+//!
+//! # Invariants
+//!
+//! - A load is folded into its user only if that is its one user, and no side effect stands between.
+//! - Condition flags are never a value in a register: each user computes them just before it.
+//! - A node that reads no register, such as a constant, is *deferred* to its first user.
 
 mod demand;
 mod expand;
@@ -12,23 +35,21 @@ mod share;
 
 use dagsmith_desc::{Inst, Machine, Op, Rules, Ty, generic};
 use dagsmith_mir::{BlockId, InstFlags, MachineFunction, Operand, SlotId};
-
 pub use explain::{Choice, NearMiss};
 pub use selection::Selection;
-pub(crate) use selection::{Input, State, Step, floats};
+pub(crate) use selection::{MachineNode, MachineOperand, Placement, is_deferred};
 
 use self::expand::Selected;
-use crate::context::SIZE_MINDED;
-use crate::graph::Usage;
-use crate::graph::known_bits::Analysis;
-use crate::{Context, Dag, Node, NodeId, Unsupported, Value};
+use crate::context::{Context, SIZE_MINDED, Unsupported};
+use crate::graph::known_bits::KnownBitsAnalysis;
+use crate::graph::{Dag, Node, NodeId, Usage, Value};
 
 /// Stands for the target of the branch that a `select` becomes, until that block is made.
 pub(crate) const SELECT_TARGET: BlockId = BlockId(u32::MAX);
 
 /// Selects instructions for DAGs. A thread keeps one and reuses its buffers.
 #[derive(Default, Debug)]
-pub(crate) struct Matcher {
+pub(crate) struct SelectorBuffers {
     /// Whether each rule that is applied is recorded, for an observer.
     pub(crate) records_choices: bool,
     /// Whether the choices that are recorded list their near misses.
@@ -36,26 +57,27 @@ pub(crate) struct Matcher {
     /// Whether one instruction may give the values of two nodes.
     pub(crate) shares_outputs: bool,
     selection: Selection,
-    buffers: Buffers,
+    worklists: Worklists,
 }
 
 #[derive(Default, Debug)]
-struct Buffers {
-    /// The floating nodes that are needed and have no instructions yet.
+struct Worklists {
+    /// The deferred nodes that are needed and have no instructions yet.
     pending: Vec<NodeId>,
     demands: demand::Demands,
     whole_tables: explain::WholeTables,
 }
 
 /// The selection of one DAG, while it is made.
-struct Cover<'a> {
+#[doc(alias = "SelectCodeCommon")]
+struct Selector<'a> {
     dag: &'a mut Dag,
     machine: &'a Machine,
     rules: Rules<'a>,
     function: &'a MachineFunction,
-    known: &'a mut Analysis,
+    known: &'a mut KnownBitsAnalysis,
     out: &'a mut Selection,
-    buffers: &'a mut Buffers,
+    worklists: &'a mut Worklists,
     /// The node whose instructions are being chosen. What it folds is computed at its place.
     current: NodeId,
     /// How many results of rules are being selected in turn.
@@ -65,27 +87,27 @@ struct Cover<'a> {
     shares_outputs: bool,
 }
 
-impl Matcher {
+impl SelectorBuffers {
     /// Chooses instructions for `dag`, which gets the nodes that rules ask for on the way.
     pub(crate) fn select(
         &mut self,
         dag: &mut Dag,
         cx: &Context,
         usages: &[Usage],
-        known: &mut Analysis,
+        known: &mut KnownBitsAnalysis,
     ) -> Result<(), Unsupported> {
         self.selection.begin(dag, usages);
-        self.buffers.pending.clear();
-        self.buffers.demands.clear();
+        self.worklists.pending.clear();
+        self.worklists.demands.clear();
         let ids = dag.ids();
-        let mut cover = Cover {
+        let mut selector = Selector {
             dag,
             machine: cx.machine,
             rules: cx.machine.rules(),
             function: cx.function,
             known,
             out: &mut self.selection,
-            buffers: &mut self.buffers,
+            worklists: &mut self.worklists,
             current: Dag::ENTRY.node(),
             depth: 0,
             explain: self.records_choices,
@@ -94,64 +116,72 @@ impl Matcher {
         };
         let has_stack = !cx.machine.target().hooks.lowering.result_stack.is_empty();
         for id in ids.rev() {
-            if cover.out[id].state == State::Needed || has_stack && cover.must_pop(id) {
-                cover.out.placed.push(id);
-                cover.select_node(id).map_err(|error| *error)?;
+            if selector.out[id].placement == Placement::Needed || has_stack && selector.must_pop(id)
+            {
+                selector.out.placed.push(id);
+                selector.select_node(id).map_err(|error| *error)?;
             }
         }
-        while let Some(id) = cover.buffers.pending.pop() {
-            cover.select_node(id).map_err(|error| *error)?;
+        while let Some(id) = selector.worklists.pending.pop() {
+            selector.select_node(id).map_err(|error| *error)?;
         }
-        if cover.explain {
-            cover.record_jump();
+        if selector.explain {
+            selector.record_jump();
         }
         Ok(())
     }
 
-    /// What the last call of [`Matcher::select`] chose.
+    /// What the last call of [`SelectorBuffers::select`] chose.
     pub(crate) fn selection(&self) -> &Selection {
         &self.selection
     }
 }
 
-impl Cover<'_> {
+impl Selector<'_> {
     #[inline(always)]
     fn select_node(&mut self, id: NodeId) -> Selected<()> {
         let node = self.dag[id];
         self.current = id;
         self.dag.origin = Some(node.origin);
-        let first_step = self.out.steps.len() as u32;
-        let mut state = if floats(node.op) { State::Floating } else { State::Placed };
+        let first_node = self.out.machine_nodes.len() as u32;
+        let mut placement =
+            if is_deferred(node.op) { Placement::Deferred } else { Placement::Placed };
         let results = match node.op {
             Op::copy_to_reg if let Some(stacked) = self.stacked(&node) => {
                 let value = self.need(node.operand(0));
-                self.out.push_step(stacked.push, Ty::none, InstFlags::empty(), &[value], &[]);
-                [Input::Nothing; 2]
+                self.out.push_machine_node(
+                    stacked.push,
+                    Ty::none,
+                    InstFlags::empty(),
+                    &[value],
+                    &[],
+                );
+                [MachineOperand::Nothing; 2]
             }
             Op::copy_to_reg => {
                 self.export(&node);
-                self.out[id].state = State::Export;
+                self.out[id].placement = Placement::Export;
                 return Ok(());
             }
             Op::copy_from_reg if node.register().is_virtual() => {
-                [Input::Fixed(Operand::read(node.register())), Input::Nothing]
+                [MachineOperand::Fixed(Operand::read(node.register())), MachineOperand::Nothing]
             }
             Op::select if !self.has_rule(id) => {
                 self.branch_for_select(&node)?;
-                state = State::Diamond;
-                [Input::Nothing; 2]
+                placement = Placement::Diamond;
+                [MachineOperand::Nothing; 2]
             }
             _ => self.instructions_for(id)?,
         };
-        if let (Input::Value(same), Some(wish)) = (results[0], self.out[id].wish) {
-            self.out.wish_for(same, wish);
+        if let (MachineOperand::Value(same), Some(hint)) = (results[0], self.out[id].hint) {
+            self.out.set_hint(same, hint);
         }
-        self.out.finish_node(id, state, first_step, results);
+        self.out.finish_node(id, placement, first_node, results);
         Ok(())
     }
 
-    /// Appends the steps for a node, and gives its values.
-    fn instructions_for(&mut self, id: NodeId) -> Selected<[Input; 2]> {
+    /// Appends the machine nodes for a node, and gives its values.
+    fn instructions_for(&mut self, id: NodeId) -> Selected<[MachineOperand; 2]> {
         let node = self.dag[id];
         let value = match node.op {
             Op::copy_from_reg => self.read_register(&node),
@@ -162,17 +192,17 @@ impl Cover<'_> {
             Op::assert_sext | Op::assert_zext | Op::freeze => self.need(node.operand(0)),
             Op::undef => self.generic(&generic::IMPLICIT_DEF, node.ty, &[]),
             Op::callseq_start => {
-                self.generic(&generic::CALLSEQ_START, Ty::none, &[node.payload.into()])
+                self.generic(&generic::CALLSEQ_START, Ty::none, &[node.stack_bytes().into()])
             }
             Op::callseq_end => {
-                self.generic(&generic::CALLSEQ_END, Ty::none, &[node.payload.into()])
+                self.generic(&generic::CALLSEQ_END, Ty::none, &[node.stack_bytes().into()])
             }
             Op::inline_asm => {
                 let (operands, flags) = self.dag.site(&node);
                 // With no template to name, it only keeps accesses on their side.
                 let desc =
                     if operands.is_empty() { &generic::BARRIER } else { &generic::INLINE_ASM };
-                self.out.push_step(desc, Ty::none, flags, &[], operands)
+                self.out.push_machine_node(desc, Ty::none, flags, &[], operands)
             }
             Op::constant | Op::float_constant => return self.materialize(id),
             _ => match self.slot_address(id.value()) {
@@ -183,11 +213,11 @@ impl Cover<'_> {
                 None => return self.apply_best_rule(id),
             },
         };
-        Ok([value, Input::Nothing])
+        Ok([value, MachineOperand::Nothing])
     }
 
-    fn generic(&mut self, desc: &'static Inst, ty: Ty, operands: &[Operand]) -> Input {
-        self.out.push_step(desc, ty, InstFlags::empty(), &[], operands)
+    fn generic(&mut self, desc: &'static Inst, ty: Ty, operands: &[Operand]) -> MachineOperand {
+        self.out.push_machine_node(desc, ty, InstFlags::empty(), &[], operands)
     }
 
     /// The entry of the stack of results that a copy to or from a register names.
@@ -204,7 +234,7 @@ impl Cover<'_> {
             && self.stacked(&self.dag[id]).is_some()
     }
 
-    fn read_register(&mut self, node: &Node) -> Input {
+    fn read_register(&mut self, node: &Node) -> MachineOperand {
         if let Some(stacked) = self.stacked(node) {
             return self.generic(stacked.pop, node.ty, &[]);
         }
@@ -215,7 +245,7 @@ impl Cover<'_> {
                 && self.dag[node.operand(0)].op == Op::callseq_start
         };
         if reg.is_virtual() || steady() {
-            Input::Fixed(Operand::read(reg))
+            MachineOperand::Fixed(Operand::read(reg))
         } else {
             self.generic(&generic::COPY, node.ty, &[Operand::read(reg)])
         }
@@ -226,7 +256,7 @@ impl Cover<'_> {
         let value = node.operand(0);
         self.need(value);
         if node.register().is_virtual() {
-            self.out.wish_for(value, node.register());
+            self.out.set_hint(value, node.register());
         }
     }
 
@@ -241,21 +271,22 @@ impl Cover<'_> {
 
     /// Asks for `value` in a register.
     #[inline]
-    fn need(&mut self, value: Value) -> Input {
-        let (id, node) = (value.node(), &self.dag[value]);
-        let plan = &mut self.out[id];
-        match plan.state {
-            State::Unneeded if node.op == Op::machine => {
-                return self.out.inputs[node.payload as usize];
+    fn need(&mut self, value: Value) -> MachineOperand {
+        let id = value.node();
+        let node = &self.dag[value];
+        let selected = &mut self.out[id];
+        match selected.placement {
+            Placement::Unneeded if node.op == Op::machine => {
+                return self.out.inputs[node.operand_index()];
             }
-            State::Unneeded if floats(node.op) => {
-                plan.state = State::Floating;
-                self.buffers.pending.push(id);
+            Placement::Unneeded if is_deferred(node.op) => {
+                selected.placement = Placement::Deferred;
+                self.worklists.pending.push(id);
             }
-            State::Unneeded => plan.state = State::Needed,
+            Placement::Unneeded => selected.placement = Placement::Needed,
             _ => {}
         }
-        Input::Value(value)
+        MachineOperand::Value(value)
     }
 
     /// A constant that a rule has computed.
@@ -284,7 +315,7 @@ impl Cover<'_> {
             }
             _ => return None,
         };
-        let slot = SlotId(self.dag[base].payload as u32);
+        let slot = self.dag[base].slot();
         let size = self.function.frame.slots[slot.index()].size;
         (offset as u64 <= size).then_some(SlotAddress { base, slot, offset })
     }
@@ -306,5 +337,6 @@ struct SlotAddress {
 /// Whether `node` adds its operands.
 #[inline]
 fn is_sum(node: &Node) -> bool {
-    node.op == Op::add || node.op == Op::or && node.flags.contains(crate::NodeFlags::DISJOINT)
+    node.op == Op::add
+        || node.op == Op::or && node.flags.contains(crate::graph::NodeFlags::DISJOINT)
 }

@@ -3,16 +3,22 @@
 use dagsmith_desc::{Build, Expr, Inst, Op, OpTraits, Ty, VarKind};
 
 use super::matching::Binding;
-use super::{Cover, Input, State};
-use crate::{NodeId, Value};
+use super::{MachineOperand, Placement, Selector};
+use crate::graph::{NodeId, Value};
 
 /// How far before the node that is being selected the other may stand.
 const WINDOW: u32 = 16;
 
-impl Cover<'_> {
-    /// Gives each output of `step` but `taken` to an earlier node that computes the same.
+impl Selector<'_> {
+    /// Gives each output of `machine_node` but `taken` to an earlier node that computes the same.
     #[inline(never)]
-    pub(super) fn share_outputs(&mut self, inst: &Inst, binding: &Binding, step: u32, taken: u8) {
+    pub(super) fn share_outputs(
+        &mut self,
+        inst: &Inst,
+        binding: &Binding,
+        machine_node: u32,
+        taken: u8,
+    ) {
         let input = |index: u8| {
             let place = usize::from(index.checked_sub(inst.form.outputs)?);
             let Build::Inst(_, _, inputs) = binding.rule.to[0] else { return None };
@@ -29,20 +35,27 @@ impl Cover<'_> {
                 && !binding.values.contains(&id.value())
                 && self.can_wait(id)
             {
-                let (end, output) = (self.out.steps.len() as u32, Input::Output { step, index });
-                self.out.finish_node(id, State::Floating, end, [output, Input::Nothing]);
+                let end = self.out.machine_nodes.len() as u32;
+                let output = MachineOperand::Output { machine_node, index };
+                self.out.finish_node(
+                    id,
+                    Placement::Deferred,
+                    end,
+                    [output, MachineOperand::Nothing],
+                );
             }
         }
     }
 
-    /// A node shortly before the current one that is `op` of `operands`, and has no steps yet.
+    /// A node shortly before the current one that is `op` of `operands`, and has no machine nodes yet.
     fn find_needed(&self, op: Op, [x, y]: [Value; 2]) -> Option<NodeId> {
         (self.current.0.saturating_sub(WINDOW)..self.current.0).map(NodeId).find(|&id| {
-            let (node, operands) = (&self.dag[id], self.dag.operands(id));
+            let node = &self.dag[id];
+            let operands = self.dag.operands(id);
             node.op == op
                 && node.suffix == Ty::none
                 && (operands == [x, y] || op.is(OpTraits::COMMUTES) && operands == [y, x])
-                && self.out[id].state == State::Needed
+                && self.out[id].placement == Placement::Needed
         })
     }
 
@@ -56,7 +69,7 @@ impl Cover<'_> {
             };
             let depends = self.dag.operands(id).iter().any(is_dependent);
             dependent |= u32::from(depends) << (id.0 - first.0);
-            !depends || self.out[id].state == State::Unneeded
+            !depends || self.out[id].placement == Placement::Unneeded
         })
     }
 }

@@ -10,8 +10,7 @@ use dagsmith_mir::{BlockId, Operand, Origin};
 use rustc_hash::FxHashMap;
 
 use super::{Stage, View, labels, selected};
-use crate::graph::Exit;
-use crate::{Dag, NodeId, Value};
+use crate::graph::{Dag, Exit, NodeId, Value};
 
 /// One DAG at one stage. It prints as LLVM prints its DAGs.
 #[derive(Clone, Debug)]
@@ -143,7 +142,8 @@ pub(super) struct Drawing<'a> {
 
 impl<'a> Drawing<'a> {
     fn new(view: &'a View<'a>) -> Self {
-        let (dag, mut uses) = (view.dag, Vec::new());
+        let dag = view.dag;
+        let mut uses = Vec::new();
         dag.count_uses(&mut uses);
         let mut live: Vec<bool> = uses.iter().map(|uses| uses.is_live()).collect();
         let mut glued = vec![false; dag.node_count()];
@@ -193,8 +193,10 @@ impl<'a> Drawing<'a> {
         results: Vec<Ty>,
         operands: Vec<GraphOperand>,
     ) -> usize {
-        let crate::Node { op, origin, .. } = self.view.dag[source];
-        let (number, is_instruction, is_new) = (0, false, false);
+        let crate::graph::Node { op, origin, .. } = self.view.dag[source];
+        let number = 0;
+        let is_instruction = false;
+        let is_new = false;
         let node = GraphNode {
             number,
             name,
@@ -224,7 +226,8 @@ impl<'a> Drawing<'a> {
             let of_type = dag.operands(id).iter().filter(move |&&operand| dag.ty(operand) == ty);
             of_type.filter_map(|&operand| self.get(operand)).collect::<Vec<_>>()
         };
-        let (chains, glue) = (tokens(Ty::ch), tokens(Ty::glue));
+        let chains = tokens(Ty::ch);
+        let glue = tokens(Ty::glue);
         let gives_chain = !chains.is_empty() || id == Dag::ENTRY.node();
         let operands = &mut self.nodes[index].operands;
         operands.splice(..0, chains);

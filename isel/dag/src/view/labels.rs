@@ -1,6 +1,6 @@
 //! The text for nodes and their leaves. Names that LLVM has for the same thing are LLVM's.
 
-use dagsmith_desc::{MathFunction, Modifier, Op, OpTraits, Ty};
+use dagsmith_desc::{Modifier, Op, OpTraits, Ty};
 use dagsmith_ir::{Block, Body, Name};
 use dagsmith_mir::{BlockId, MachineFunction, Operand, Register, Symbol, SymbolId};
 
@@ -21,21 +21,22 @@ pub fn block_name(body: &Body, function: &MachineFunction, block: BlockId) -> St
 
 /// The text of a node that is shown inside its users.
 pub(super) fn leaf(view: &View, node: &Node) -> Option<String> {
-    let (ty, payload) = (node.ty, node.payload);
+    let ty = node.ty;
+    let number = node.number();
     Some(match node.op {
-        Op::constant => format!("Constant:{ty}<{payload}>"),
+        Op::constant => format!("Constant:{ty}<{number}>"),
         Op::float_constant => match ty {
-            Ty::f32 => format!("ConstantFP:{ty}<{:?}>", f32::from_bits(payload as u32)),
-            Ty::f64 => format!("ConstantFP:{ty}<{:?}>", f64::from_bits(payload as u64)),
-            _ => format!("ConstantFP:{ty}<{payload:#x}>"),
+            Ty::f32 => format!("ConstantFP:{ty}<{:?}>", f32::from_bits(number as u32)),
+            Ty::f64 => format!("ConstantFP:{ty}<{:?}>", f64::from_bits(number as u64)),
+            _ => format!("ConstantFP:{ty}<{number:#x}>"),
         },
         Op::wide_constant => {
             let words = view.dag.words(node).iter().rev().map(|word| format!("{word:016x}"));
             format!("Constant:{ty}<0x{}>", words.collect::<String>())
         }
         Op::undef => format!("undef:{}", view.dag.type_name(ty)),
-        Op::frame_index => format!("FrameIndex:{ty}<{payload}>"),
-        Op::block => operand(view, Operand::Block(BlockId(payload as u32))),
+        Op::frame_index => format!("FrameIndex:{ty}<{}>", node.slot().0),
+        Op::block => operand(view, Operand::Block(node.block())),
         Op::symbol => symbol(view, node.symbol().0, node.symbol().1),
         _ => return None,
     })
@@ -55,14 +56,16 @@ pub(super) fn name(dag: &Dag, node: &Node) -> String {
     } else if matches!(node.op, Op::reduce | Op::reduce_in_order) {
         details.push(node.reduction().name().into());
     } else if matches!(node.op, Op::fmath | Op::fmath2) {
-        details.push(MathFunction::from_payload(node.payload).name().into());
+        details.push(node.function().name().into());
     } else if node.op.address_operand().is_some() {
         let memory = node.memory();
         details.push(format!("align {}", memory.align));
         details.extend(memory.volatile.then(|| "volatile".into()));
         details.extend(memory.invariant.then(|| "invariant".into()));
-    } else if matches!(node.op, Op::callseq_start | Op::callseq_end | Op::extract_part) {
-        details.push(node.payload.to_string());
+    } else if matches!(node.op, Op::callseq_start | Op::callseq_end) {
+        details.push(node.stack_bytes().to_string());
+    } else if node.op == Op::extract_part {
+        details.push(node.part_index().to_string());
     }
     let mut text = String::from(match node.op {
         Op::entry_token => "EntryToken",

@@ -7,18 +7,19 @@ mod selected;
 use dagsmith_desc::Machine;
 use dagsmith_ir::{Body, Module};
 use dagsmith_mir::{BlockId, MachineFunction};
-
 pub use graph::{Graph, GraphNode, GraphOperand, Grapher};
 pub use labels::block_name;
 
-use crate::{Dag, Fired, Selection};
+use crate::combine::Fired;
+use crate::graph::Dag;
+use crate::select::Selection;
 
 /// Is shown each block's DAG after each phase.
 pub trait Observer {
     /// A DAG has reached a stage.
     fn stage(&mut self, view: &View);
 
-    /// Whether each [`Choice`](crate::Choice) should list its near misses, which takes time.
+    /// Whether each [`Choice`](crate::select::Choice) should list its near misses, which takes time.
     fn wants_near_misses(&self) -> bool {
         false
     }
@@ -100,7 +101,7 @@ pub struct View<'a> {
     /// The machine function, as far as it is written.
     pub function: &'a MachineFunction,
     /// The DAG.
-    pub dag: &'a Dag,
+    pub(crate) dag: &'a Dag,
     /// The combine rules that have fired since the last stage.
     pub fired: &'a [Fired],
     /// At [`Stage::Selected`], the instructions.

@@ -6,15 +6,15 @@ use rustc_hash::FxHashMap;
 
 use super::graph::Drawing;
 use super::{GraphOperand, labels};
-use crate::select::{Input, State, Step};
-use crate::{Dag, NodeId, Selection, Value};
+use crate::graph::{Dag, NodeId, Value};
+use crate::select::{MachineNode, MachineOperand, Placement, Selection};
 
 pub(super) fn draw(drawing: &mut Drawing, selection: &Selection) {
     let dag = drawing.view.dag;
     let mut selected = Selected {
         drawing,
         selection,
-        steps: vec![0; selection.steps.len()],
+        machine_nodes: vec![0; selection.machine_nodes.len()],
         registers: FxHashMap::default(),
         folded_loads: selection.folded_loads.iter().map(|it| (it.user, it.load)).collect(),
         unordered: Vec::new(),
@@ -27,17 +27,17 @@ pub(super) fn draw(drawing: &mut Drawing, selection: &Selection) {
         if root_chain[id.index()] && dag.has_effect(id) {
             selected.follow_folded_loads(id);
         }
-        match (selection[id].state, dag[id].op) {
+        match (selection[id].placement, dag[id].op) {
             (_, Op::copy_from_reg) if dag[id].register().is_virtual() => selected.read(id),
-            (_, Op::entry_token | Op::token_factor) | (State::Placed, Op::copy_from_reg) => {
+            (_, Op::entry_token | Op::token_factor) | (Placement::Placed, Op::copy_from_reg) => {
                 selected.drawing.draw(id);
             }
-            (State::Export, _) => {
+            (Placement::Export, _) => {
                 selected.value(dag[id].operand(0));
                 selected.drawing.draw(id);
             }
-            (State::Placed, _) => selected.instructions(id),
-            (State::Diamond, _) => selected.diamond(id),
+            (Placement::Placed, _) => selected.instructions(id),
+            (Placement::Diamond, _) => selected.diamond(id),
             _ => selected.pass_tokens(id),
         }
         if let Some(&load) = selected.folded_loads.get(&id) {
@@ -49,8 +49,8 @@ pub(super) fn draw(drawing: &mut Drawing, selection: &Selection) {
 struct Selected<'d, 'a> {
     drawing: &'d mut Drawing<'a>,
     selection: &'d Selection,
-    /// The graph's node for each step that is drawn.
-    steps: Vec<usize>,
+    /// The graph's node for each machine node that is drawn.
+    machine_nodes: Vec<usize>,
     /// The value that reads each virtual register of another block.
     registers: FxHashMap<Register, Value>,
     /// For each node whose instruction does a load, that load.
@@ -67,16 +67,20 @@ impl Selected<'_, '_> {
 
     /// Gives the instruction of `user` that does `load` the place of that load in the chain.
     fn chain_as_load(&mut self, user: NodeId, load: NodeId, is_on_root_chain: bool) {
-        let loads =
-            |&step: &usize| self.selection.steps[step].desc.effects.contains(Effects::LOADS);
-        let Some(step) = self.selection[user].steps().find(loads) else { return };
+        let loads = |&machine_node: &usize| {
+            self.selection.machine_nodes[machine_node].desc.effects.contains(Effects::LOADS)
+        };
+        let Some(machine_node) = self.selection[user].machine_nodes().find(loads) else { return };
         let chain = self.drawing.get(load.chain());
-        let node = &mut self.drawing.nodes[self.steps[step]];
+        let node = &mut self.drawing.nodes[self.machine_nodes[machine_node]];
         if node.results.contains(&Ty::ch) {
             return;
         }
         node.operands.splice(..0, chain);
-        let own = GraphOperand::Result { node: self.steps[step], result: node.results.len() };
+        let own = GraphOperand::Result {
+            node: self.machine_nodes[machine_node],
+            result: node.results.len(),
+        };
         node.results.push(Ty::ch);
         self.unordered.extend(is_on_root_chain.then_some(own));
     }
@@ -105,15 +109,19 @@ impl Selected<'_, '_> {
     }
 
     fn instructions(&mut self, id: NodeId) {
-        let steps = self.selection[id].steps();
-        steps.clone().for_each(|step| self.step(id, step));
+        let machine_nodes = self.selection[id].machine_nodes();
+        for machine_node in machine_nodes.clone() {
+            self.machine_node(id, machine_node);
+        }
         for value in [id.value(), id.second()] {
             self.drawing.drawn[id.index()][value.result()] =
                 self.input(self.selection.result(value));
         }
-        let acts = |&step: &usize| self.selection.steps[step].desc.effects != Effects::empty();
-        match steps.clone().rfind(acts).or(steps.last()) {
-            Some(step) => self.drawing.add_tokens(self.steps[step], id),
+        let acts = |&machine_node: &usize| {
+            self.selection.machine_nodes[machine_node].desc.effects != Effects::empty()
+        };
+        match machine_nodes.clone().rfind(acts).or(machine_nodes.last()) {
+            Some(machine_node) => self.drawing.add_tokens(self.machine_nodes[machine_node], id),
             None => self.pass_tokens(id),
         }
     }
@@ -123,8 +131,14 @@ impl Selected<'_, '_> {
         let node = self.drawing.view.dag[id];
         let mut operands: Vec<_> =
             [1, 2].into_iter().filter_map(|arm| self.value(node.operand(arm))).collect();
-        self.selection[id].steps().for_each(|step| self.step(id, step));
-        if let Some(branch) = self.selection[id].steps().last().map(|step| self.steps[step]) {
+        for machine_node in self.selection[id].machine_nodes() {
+            self.machine_node(id, machine_node);
+        }
+        if let Some(branch) = self.selection[id]
+            .machine_nodes()
+            .last()
+            .map(|machine_node| self.machine_nodes[machine_node])
+        {
             let results = &mut self.drawing.nodes[branch].results;
             operands.push(GraphOperand::Result { node: branch, result: results.len() });
             results.push(Ty::glue);
@@ -134,42 +148,49 @@ impl Selected<'_, '_> {
         self.drawing.add_result(phi, id.value());
     }
 
-    fn step(&mut self, id: NodeId, index: usize) {
-        let step = &self.selection.steps[index];
-        let inputs = self.selection.inputs_of(step).iter();
-        let writes = |input: &&Input| matches!(input, Input::Fixed(reg) if reg.defined().is_some());
+    fn machine_node(&mut self, id: NodeId, index: usize) {
+        let machine_node = &self.selection.machine_nodes[index];
+        let inputs = self.selection.inputs_of(machine_node).iter();
+        let writes = |input: &&MachineOperand| matches!(input, MachineOperand::Fixed(reg) if reg.defined().is_some());
         let inputs = inputs.filter(|input| !writes(input));
         let operands = inputs.filter_map(|&input| self.input(input)).collect();
-        let node = self.drawing.push(id, step.desc.name.into(), self.outputs(step), operands);
+        let node = self.drawing.push(
+            id,
+            machine_node.desc.name.into(),
+            self.outputs(machine_node),
+            operands,
+        );
         self.drawing.nodes[node].is_instruction = true;
-        self.steps[index] = node;
+        self.machine_nodes[index] = node;
     }
 
-    fn outputs(&self, step: &Step) -> Vec<Ty> {
-        if step.desc.generic.is_some() {
-            return Vec::from_iter((step.ty != Ty::none).then_some(step.ty));
+    fn outputs(&self, machine_node: &MachineNode) -> Vec<Ty> {
+        if machine_node.desc.generic.is_some() {
+            return Vec::from_iter((machine_node.ty != Ty::none).then_some(machine_node.ty));
         }
-        let outputs = step.desc.form.operands[..step.desc.form.outputs.into()].iter();
+        let outputs =
+            machine_node.desc.form.operands[..machine_node.desc.form.outputs.into()].iter();
         let types = outputs.map(|output| match output.kind {
-            Kind::Reg(class) if !class.types.contains(&step.ty) => class.types[0],
-            _ => step.ty,
+            Kind::Reg(class) if !class.types.contains(&machine_node.ty) => class.types[0],
+            _ => machine_node.ty,
         });
         types.map(|ty| self.drawing.view.machine.resolve(ty)).collect()
     }
 
-    fn input(&mut self, input: Input) -> Option<GraphOperand> {
+    fn input(&mut self, input: MachineOperand) -> Option<GraphOperand> {
         match input {
-            Input::Nothing => None,
-            Input::Value(value) => self.value(value),
-            Input::Output { step, index } => {
-                Some(GraphOperand::Result { node: self.steps[step as usize], result: index.into() })
-            }
-            Input::Fixed(operand)
+            MachineOperand::Nothing => None,
+            MachineOperand::Value(value) => self.value(value),
+            MachineOperand::Output { machine_node, index } => Some(GraphOperand::Result {
+                node: self.machine_nodes[machine_node as usize],
+                result: index.into(),
+            }),
+            MachineOperand::Fixed(operand)
                 if let Some(&read) = operand.reg().and_then(|reg| self.registers.get(&reg)) =>
             {
                 self.drawing.get(read)
             }
-            Input::Fixed(operand) => {
+            MachineOperand::Fixed(operand) => {
                 Some(GraphOperand::Leaf(labels::operand(self.drawing.view, operand)))
             }
         }
@@ -177,7 +198,8 @@ impl Selected<'_, '_> {
 
     fn value(&mut self, value: Value) -> Option<GraphOperand> {
         let id = value.node();
-        if self.selection[id].state == State::Floating && self.drawing.get(value).is_none() {
+        if self.selection[id].placement == Placement::Deferred && self.drawing.get(value).is_none()
+        {
             self.instructions(id);
         }
         self.drawing.get(value)

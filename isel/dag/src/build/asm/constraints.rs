@@ -112,7 +112,7 @@ fn add_choices(machine: &Machine, code: &str, choices: &mut Vec<Constraint>) -> 
         choices.extend(own.map(|&(_, choice)| choice));
         return Some(());
     }
-    let homes = |types: &[Ty]| {
+    let value_map = |types: &[Ty]| {
         types
             .iter()
             .filter_map(|&ty| machine.class_for(ty))
@@ -120,7 +120,7 @@ fn add_choices(machine: &Machine, code: &str, choices: &mut Vec<Constraint>) -> 
             .collect::<Vec<_>>()
     };
     match code {
-        "r" | "p" => choices.extend(homes(&[Ty::i8, Ty::i16, Ty::i32, Ty::i64])),
+        "r" | "p" => choices.extend(value_map(&[Ty::i8, Ty::i16, Ty::i32, Ty::i64])),
         "m" | "o" | "V" => choices.push(Constraint::Memory),
         "n" => choices.push(any_number),
         "s" => choices.push(Constraint::Symbol),

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 const TABLE_RANGES: usize = 5;
 /// How many ranges that are too sparse are passed in search of a denser stretch.
 const LOOKAHEAD: usize = 32;
-const MOST_BIT_TESTS: usize = 3;
+const MAX_BIT_TESTS: usize = 3;
 
 /// Consecutive values with one target.
 #[derive(Clone, Copy, Debug)]
@@ -85,7 +85,8 @@ pub(super) fn find_clusters(cases: &[Case], limits: Limits) -> Vec<Cluster> {
 /// How many of the first `cases` make a table; zero if too few.
 fn table_length(cases: &[Case], limits: Limits) -> usize {
     let Some(density) = limits.density else { return 0 };
-    let (mut values, mut best) = (0, 0);
+    let mut values = 0;
+    let mut best = 0;
     for (index, case) in cases.iter().enumerate() {
         values += case.high.abs_diff(case.low) + 1;
         if case.high.abs_diff(cases[0].low) < values * 100 / density {
@@ -100,12 +101,13 @@ fn table_length(cases: &[Case], limits: Limits) -> usize {
 /// How many of the first `cases` are better tested with masks than compared; zero if none.
 fn bit_test_length(cases: &[Case], limits: Limits) -> usize {
     let mut targets = SmallVec::<[BlockId; 4]>::new();
-    let (mut compares, mut best) = (0, 0);
+    let mut compares = 0;
+    let mut best = 0;
     for (index, case) in cases.iter().enumerate() {
         if !targets.contains(&case.target) {
             targets.push(case.target);
         }
-        if targets.len() > MOST_BIT_TESTS || case.high.abs_diff(cases[0].low) >= limits.mask_bits {
+        if targets.len() > MAX_BIT_TESTS || case.high.abs_diff(cases[0].low) >= limits.mask_bits {
             break;
         }
         compares += if case.low == case.high { 1 } else { 2 };

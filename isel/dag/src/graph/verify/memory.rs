@@ -130,7 +130,7 @@ fn split_address(dag: &Dag, mut address: Value) -> (Option<Value>, i64) {
 fn slot_of(dag: &Dag, base: Value, depth: u32) -> Option<usize> {
     let node = &dag[base];
     match node.op {
-        Op::frame_index => Some(node.payload as usize),
+        Op::frame_index => Some(node.slot().index()),
         Op::add | Op::sub | Op::or | Op::trunc | Op::anyext if depth < 4 => {
             dag.operands(base.node()).iter().find_map(|&term| slot_of(dag, term, depth + 1))
         }

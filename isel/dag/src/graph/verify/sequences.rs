@@ -47,7 +47,8 @@ pub(super) fn check_calls(dag: &Dag, live: &[NodeId]) -> Result<(), Fault> {
         match node.op {
             // Only a copy of an argument in memory is made by a call inside another.
             Op::callseq_start => {
-                let is_harmless = node.payload == 0 && dag.chains(id).all(|it| it != Dag::ENTRY);
+                let is_harmless =
+                    node.stack_bytes() == 0 && dag.chains(id).all(|it| it != Dag::ENTRY);
                 require(outer.is_none() || is_harmless, id, "stands inside another call sequence")?;
                 open.push(id);
             }

@@ -18,7 +18,7 @@ fn start() -> (Dag, [Value; 2]) {
 }
 
 fn copy_to(dag: &mut Dag, reg: Register, operands: &[Value]) -> NodeId {
-    dag.add(Node::new(Op::copy_to_reg, Ty::none).with_payload(reg.code().into()), operands)
+    dag.add(Node::new(Op::copy_to_reg, Ty::none).with_register(reg), operands)
 }
 
 /// Ends `dag` after `chain`, with `value` alive, and gives the verifier's complaint.
@@ -89,7 +89,7 @@ fn a_call_sequence_is_closed_and_holds_no_other_call() {
         let callee = dag.op(inner, WORD, &[x, y]);
         let site = dag.new_site(&[], InstFlags::empty());
         let mut last =
-            dag.add(Node::new(Op::call, Ty::none).with_payload(site), &[callee, start.chain()]);
+            dag.add(Node::new(Op::call, Ty::none).with_site(site), &[callee, start.chain()]);
         if is_closed {
             last = dag.add(Node::new(Op::callseq_end, Ty::none), &[last.chain(), last.glue()]);
         }
@@ -104,8 +104,7 @@ fn a_call_sequence_is_closed_and_holds_no_other_call() {
 fn live_in_registers_are_read_first() {
     let (mut dag, [x, y]) = start();
     let product = dag.op(Op::mul, WORD, &[x, y]);
-    let read =
-        Node::new(Op::copy_from_reg, WORD).with_payload(Register::from(LIVE_IN).code().into());
+    let read = Node::new(Op::copy_from_reg, WORD).with_register(Register::from(LIVE_IN));
     let argument = dag.add(read, &[Dag::ENTRY]).value();
     let sum = dag.op(Op::add, WORD, &[product, argument]);
     assert_eq!(

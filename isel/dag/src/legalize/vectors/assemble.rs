@@ -38,7 +38,7 @@ impl VectorLegalizer<'_, '_> {
                 (Op::undef, _) if node.ty != Ty::i1 => {}
                 (Op::undef | Op::constant | Op::float_constant, _) => {
                     sorted.bits |=
-                        u128::from(node.payload as u64 & low_bits(width)) << (index * width);
+                        u128::from(node.number() as u64 & low_bits(width)) << (index * width);
                     sorted.constant |= u128::from(low_bits(width)) << (index * width);
                 }
                 (_, Some(source)) => sorted.moved.push((index, source)),
@@ -87,7 +87,8 @@ impl VectorLegalizer<'_, '_> {
                 vectors.push(source.vector);
             }
         }
-        let (mut vector, mut wanted) = (*vectors.first()?, Wanted::NOTHING);
+        let mut vector = *vectors.first()?;
+        let mut wanted = Wanted::NOTHING;
         for (position, &next) in vectors.iter().enumerate() {
             for (index, source) in moved.iter().filter(|(_, source)| source.vector == next) {
                 wanted.set(width, *index, position.min(1), source.index.into());
@@ -117,7 +118,8 @@ impl VectorLegalizer<'_, '_> {
     fn insert(&mut self, shape: Ty, vector: Value, scalar: Value, index: u32) -> Option<Value> {
         let held = self.in_holder(shape, scalar);
         self.covered_with(Op::insert_lane, shape, &[vector, held], index.into()).or_else(|| {
-            let (new, mut wanted) = (self.first_lane(shape, scalar)?, Wanted::FIRST);
+            let new = self.first_lane(shape, scalar)?;
+            let mut wanted = Wanted::FIRST;
             wanted.set(shape.lane().bits(), index, 1, 0);
             self.shuffle(wanted, [vector, new])
         })
@@ -150,8 +152,11 @@ impl VectorLegalizer<'_, '_> {
     fn splat(&mut self, shape: Ty, scalar: Value) -> Option<Value> {
         let held = self.in_holder(shape, scalar);
         self.covered(Op::splat, shape, &[held]).or_else(|| {
-            let (vector, mut wanted) = (self.first_lane(shape, scalar)?, Wanted::NOTHING);
-            (0..shape.lanes()).for_each(|index| wanted.set(shape.lane().bits(), index, 0, 0));
+            let vector = self.first_lane(shape, scalar)?;
+            let mut wanted = Wanted::NOTHING;
+            for index in 0..shape.lanes() {
+                wanted.set(shape.lane().bits(), index, 0, 0);
+            }
             self.shuffle(wanted, [vector; 2])
         })
     }
@@ -176,9 +181,11 @@ impl VectorLegalizer<'_, '_> {
     fn pack_in_memory(&mut self, lanes: &[Value], width: u32) -> Value {
         let lane = shape_for(self.dag.ty(lanes[0]), width).lane();
         let memory = Memory::aligned(Ty::v128.bytes().min(self.machine.abi().c.stack_align));
-        let (slot, mut chain) = (self.temporary(Ty::v128.bytes().into(), memory.align), Dag::ENTRY);
+        let slot = self.temporary(Ty::v128.bytes().into(), memory.align);
+        let mut chain = Dag::ENTRY;
         for (&value, offset) in lanes.iter().zip((0..).step_by(lane.bytes() as usize)) {
-            let (value, address) = (self.as_lane_of(lane, value), self.dag.offset(slot, offset));
+            let value = self.as_lane_of(lane, value);
+            let address = self.dag.offset(slot, offset);
             chain = self.dag.store(lane, value, address, chain, memory.at(offset));
         }
         self.dag.load(Ty::v128, slot, chain, memory).value()

@@ -46,7 +46,8 @@ impl VectorLegalizer<'_, '_> {
         packed: &Packed,
         mut build: impl FnMut(&mut Self, Value, bool) -> Option<Value>,
     ) -> Option<Packed> {
-        let (width, count) = (2 * packed.width, packed.count);
+        let width = 2 * packed.width;
+        let count = packed.count;
         let halves = 0..count.div_ceil(lanes_in_register(width));
         let registers = halves.map(|half| build(self, packed.registers[half / 2], half % 2 == 1));
         Some(Packed { registers: registers.collect::<Option<_>>()?, width, count })
@@ -156,7 +157,8 @@ impl VectorLegalizer<'_, '_> {
         fill: Fill,
         bits: u32,
     ) -> Option<Packed> {
-        let (shape, is_signed_in) = (to.shape()?, |width| fill == Fill::Sign || bits < width);
+        let shape = to.shape()?;
+        let is_signed_in = |width| fill == Fill::Sign || bits < width;
         if packed.width <= 32 && is_signed_in(32) && self.has_rule(Op::si32tofp, shape) {
             let words = self.resize_lanes(packed, 32, fill)?;
             return self
@@ -174,7 +176,8 @@ impl VectorLegalizer<'_, '_> {
         width: u32,
         is_signed: bool,
     ) -> Option<Packed> {
-        let (own, is_signed_in) = (packed.width, |room| is_signed || width < room);
+        let own = packed.width;
+        let is_signed_in = |room| is_signed || width < room;
         let whole = if own == 64
             && width <= 32
             && is_signed_in(32)
@@ -272,7 +275,8 @@ impl VectorLegalizer<'_, '_> {
 
     /// `lane_signs` of a mask: each lane keeps one bit, and each half folds into its first lane.
     fn weigh_lanes(&mut self, mask: Value, width: u32, count: usize) -> Option<Value> {
-        let (shape, each) = (ints(width), lanes_in_register(width));
+        let shape = ints(width);
+        let each = lanes_in_register(width);
         let weights = (0..each.min(count) as u32).map(|index| 1u128 << (index * width + index % 8));
         let weights = self.vector_constant(weights.sum());
         let mut bits = self.bitwise(Op::and, mask, weights)?;

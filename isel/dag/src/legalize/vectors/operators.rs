@@ -12,7 +12,8 @@ use crate::graph::known_bits::low_bits;
 impl VectorLegalizer<'_, '_> {
     /// `op` on each lane of registers of one shape.
     pub(super) fn lanewise(&mut self, op: Op, shape: Ty, operands: &[Value]) -> Option<Value> {
-        let (x, y) = (operands[0], operands[operands.len().min(2) - 1]);
+        let x = operands[0];
+        let y = operands[operands.len().min(2) - 1];
         match op {
             Op::and | Op::or | Op::xor => self.bitwise(op, x, y),
             Op::add
@@ -30,7 +31,8 @@ impl VectorLegalizer<'_, '_> {
 
     /// `sum` and a comparison, if `one` is the lowest bit of that: adding it is subtracting the mask.
     fn as_count(&self, shape: Ty, sum: Value, one: Value) -> Option<(Value, Value)> {
-        let (node, lowest) = (&self.dag[one], (u64::MAX / shape.lane().mask()) as i64);
+        let node = &self.dag[one];
+        let lowest = (u64::MAX / shape.lane().mask()) as i64;
         (node.op == Op::and && self.as_repeating(node.operand(1)) == Some(lowest)).then_some(())?;
         let mask = node.operand(0);
         let test = &self.dag[self.as_not(mask).unwrap_or(mask)];
@@ -82,7 +84,8 @@ impl VectorLegalizer<'_, '_> {
                 Some(self.dag.op(Op::blend, Ty::v128, &[mask, x, y]))
             }
             _ => {
-                let (x, y) = (self.bitwise(Op::and, x, mask)?, self.bitwise(Op::and, y, opposite)?);
+                let x = self.bitwise(Op::and, x, mask)?;
+                let y = self.bitwise(Op::and, y, opposite)?;
                 self.bitwise(Op::or, y, x)
             }
         }
@@ -122,7 +125,8 @@ impl VectorLegalizer<'_, '_> {
     }
 
     fn expand_float(&mut self, op: Op, shape: Ty, operands: &[Value]) -> Option<Value> {
-        let (width, x) = (shape.lane().bits(), operands[0]);
+        let width = shape.lane().bits();
+        let x = operands[0];
         let sign = 1 << (width - 1);
         match (op, operands) {
             (Op::fneg, _) => self.with_bits(Op::xor, x, width, sign),
@@ -171,8 +175,11 @@ impl VectorLegalizer<'_, '_> {
             }
             mul if width == 8 => self.multiply_bytes(x, y),
             bswap => {
-                let (size, mut wanted) = (width / 8, Wanted::NOTHING);
-                (0..Ty::v16i8.lanes()).for_each(|byte| wanted.set(8, byte, 0, byte ^ (size - 1)));
+                let size = width / 8;
+                let mut wanted = Wanted::NOTHING;
+                for byte in 0..Ty::v16i8.lanes() {
+                    wanted.set(8, byte, 0, byte ^ (size - 1));
+                }
                 self.rearrange(wanted, x)
             }
             _ => None,
@@ -183,8 +190,8 @@ impl VectorLegalizer<'_, '_> {
     fn multiply_bytes(&mut self, x: Value, y: Value) -> Option<Value> {
         let even = self.covered(Op::mul, Ty::v8i16, &[x, y])?;
         let even = self.with_bits(Op::and, even, 16, 0x00ff)?;
-        let (x, y) =
-            (self.shift(Op::srl_by, Ty::v8i16, x, 8)?, self.with_bits(Op::and, y, 16, 0xff00)?);
+        let x = self.shift(Op::srl_by, Ty::v8i16, x, 8)?;
+        let y = self.with_bits(Op::and, y, 16, 0xff00)?;
         let odd = self.covered(Op::mul, Ty::v8i16, &[x, y])?;
         self.bitwise(Op::or, even, odd)
     }
@@ -204,14 +211,14 @@ impl VectorLegalizer<'_, '_> {
         }
         self.covered_with(op, shape, &[x], amount.into()).or_else(|| match op {
             Op::sra_by => {
-                let (shifted, sign) =
-                    (self.shift(Op::srl_by, shape, x, amount)?, 1 << (width - 1 - amount));
+                let shifted = self.shift(Op::srl_by, shape, x, amount)?;
+                let sign = 1 << (width - 1 - amount);
                 let flipped = self.with_bits(Op::xor, shifted, width, sign)?;
                 self.with_bits(Op::sub, flipped, width, sign)
             }
             _ if width < 64 => {
-                let (shifted, ones) =
-                    (self.shift(op, ints(2 * width), x, amount)?, low_bits(width));
+                let shifted = self.shift(op, ints(2 * width), x, amount)?;
+                let ones = low_bits(width);
                 let kept = if op == Op::shl_by { ones << amount } else { ones >> amount };
                 self.with_bits(Op::and, shifted, width, kept)
             }

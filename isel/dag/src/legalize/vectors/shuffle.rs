@@ -34,7 +34,7 @@ impl Wanted {
         }
     }
 
-    /// The same bytes of the result, from where they are in the first source.
+    /// Asks for the bytes that this asks for, but each from its own place in the first source.
     pub(super) fn in_place(self) -> Wanted {
         self.map(|place, _| Some(place))
     }
@@ -59,7 +59,7 @@ impl Wanted {
         bytes & self.mask() == u128::from_le_bytes(self.0)
     }
 
-    /// The same as a move of lanes, if it is one.
+    /// The wanted bytes as a move of lanes of `width` bits, if they are one.
     fn lanes(self, width: u32) -> Option<Lanes> {
         let size = width / 8;
         let lane = |bytes: &[u8]| {
@@ -99,10 +99,12 @@ fn order(lanes: &[Option<u32>], among: u32) -> Option<i64> {
 fn candidates(wanted: Wanted) -> impl Iterator<Item = Move> {
     use Op::*;
     let of_lanes = [64, 32, 16, 8].into_iter().filter_map(move |width| {
-        let (lanes, shape) = (wanted.lanes(width)?, ints(width));
+        let lanes = wanted.lanes(width)?;
+        let shape = ints(width);
         let (index, lane) =
             lanes.iter().zip(0..).find_map(|(lane, index)| Some((index, (*lane)?)))?;
-        let (count, (low, high)) = (shape.lanes(), lanes.split_at(lanes.len() / 2));
+        let count = shape.lanes();
+        let (low, high) = lanes.split_at(lanes.len() / 2);
         let numbered = [
             (permute, order(&lanes, count)),
             (splat_lane, Some((lane % count).into())),
@@ -115,7 +117,7 @@ fn candidates(wanted: Wanted) -> impl Iterator<Item = Move> {
         let plain = [zip_low, zip_high, unzip_even, unzip_odd].map(|op| (op, None));
         let mut moves: SmallVec<[(Op, Option<i64>); 10]> =
             plain.into_iter().chain(numbered).collect();
-        // These two keep their operand, and are never dearer than the others.
+        // These two keep their operand, and are never more expensive than the others.
         moves.sort_by_key(|&(op, _)| !matches!(op, permute | splat_lane));
         Some(moves.into_iter().map(move |(op, number)| Move { op, shape, number }))
     });
@@ -143,7 +145,7 @@ impl VectorLegalizer<'_, '_> {
         })
     }
 
-    /// The same for one source.
+    /// A register with the `wanted` bytes of `x`.
     pub(super) fn rearrange(&mut self, wanted: Wanted, x: Value) -> Option<Value> {
         if wanted.is_met_by(numbered(0)) {
             return Some(x);
@@ -178,7 +180,9 @@ impl VectorLegalizer<'_, '_> {
             let vectors = op.arity() - usize::from(number.is_some());
             for order in orders {
                 let mut operands = [number.unwrap_or(0) as u128; 3];
-                (0..vectors).for_each(|at| operands[at] = numbered(order[at]));
+                for at in 0..vectors {
+                    operands[at] = numbered(order[at]);
+                }
                 if operation.apply_to_vectors(operands).is_some_and(|it| wanted.is_met_by(it)) {
                     let operands = &order.map(|source| sources[source])[..vectors];
                     return match number {
@@ -194,7 +198,8 @@ impl VectorLegalizer<'_, '_> {
     }
 
     fn move_one_lane(&mut self, wanted: Wanted, sources: [Value; 2], shape: Ty) -> Option<Value> {
-        let (lanes, count) = (wanted.lanes(shape.lane().bits())?, shape.lanes());
+        let lanes = wanted.lanes(shape.lane().bits())?;
+        let count = shape.lanes();
         (0..2).find_map(|base| {
             let wanted = lanes.iter().zip(0..).filter_map(|(lane, index)| Some((index, (*lane)?)));
             let mut strays = wanted.filter(|&(index, lane)| lane != base * count + index);
@@ -207,7 +212,8 @@ impl VectorLegalizer<'_, '_> {
 
     /// Brings into each half the two pairs of 16-bit lanes that it needs, and orders them there.
     fn rearrange_halves(&mut self, lanes: &[Option<u32>], x: Value) -> Option<Value> {
-        let (mut pairs, mut inside) = ([None; 4], [None; 8]);
+        let mut pairs = [None; 4];
+        let mut inside = [None; 8];
         for (index, lane) in lanes.iter().enumerate() {
             let (Some(lane), half) = (lane, &mut pairs[index / 4 * 2..][..2]) else { continue };
             let place = half.iter().position(|pair| pair.is_none_or(|pair| pair == lane / 2))?;

@@ -4,11 +4,13 @@ use dagsmith_desc::{Machine, Op, OpTraits, Ty};
 use dagsmith_mir::{Origin, Properties, Slot};
 use rustc_hash::FxHashMap;
 
-use super::Combines;
-use super::memory::Content;
-use crate::graph::known_bits::{Analysis, Known};
+use super::memory::KnownContent;
+use crate::combine::Fired;
+use crate::context::Context;
+use crate::graph::known_bits::{KnownBits, KnownBitsAnalysis};
 use crate::graph::legality::is_selectable;
-use crate::{Context, Dag, Fired, Legality, Node, NodeId, Rewrite, Value};
+use crate::graph::{Dag, Legality, Node, NodeFlags, NodeId, Rewrite, Value};
+use crate::options::Combines;
 
 /// Writes a tree of operators through anything that has the methods `unary`, `binary`, `convert`,
 /// `select` and `negate`. The second operand of a binary operator may be a number.
@@ -66,19 +68,19 @@ number_terms!(i32, u32, i64, u64);
 
 /// What a builder knows about the nodes that it has written.
 #[derive(Default, Debug)]
-pub(crate) struct Facts {
-    pub(crate) analysis: Analysis,
+pub(crate) struct CombineState {
+    pub(crate) analysis: KnownBitsAnalysis,
     /// How many users each node will have, as far as the old DAG tells. Only profit may depend on it.
     uses: Vec<u32>,
     /// What the latest accesses left in memory, oldest first.
-    pub(super) contents: Vec<Content>,
+    pub(super) contents: Vec<KnownContent>,
     /// For each load that was narrowed, the load that now reads in its place, until a side effect
     /// has been chained after that one too.
     pub(super) narrowed: FxHashMap<NodeId, NodeId>,
 }
 
 /// Rules call each other no deeper than this, so that none can loop.
-const DEEPEST: u32 = 12;
+const MAX_DEPTH: u32 = 12;
 
 /// Makes nodes in their simplest form.
 pub(crate) struct Combiner<'a, 'cx> {
@@ -93,7 +95,7 @@ pub(crate) struct Combiner<'a, 'cx> {
     pub(super) in_call: bool,
     /// Vectors have not been legalized yet, and the DAG has some.
     pub(super) has_vectors: bool,
-    pub(super) facts: &'a mut Facts,
+    pub(super) state: &'a mut CombineState,
     groups: Combines,
     log: Option<&'a mut Vec<Fired>>,
     /// The rule that is being tried has made a node that no pattern covers.
@@ -106,16 +108,17 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
     pub(crate) fn new(
         dag: &'a mut Dag,
         cx: &'a mut Context<'cx>,
-        facts: &'a mut Facts,
+        state: &'a mut CombineState,
         log: Option<&'a mut Vec<Fired>>,
         groups: Combines,
         legality: Legality,
     ) -> Self {
-        facts.analysis.clear();
-        facts.uses.clear();
-        facts.contents.clear();
-        facts.narrowed.clear();
-        let (machine, last_write) = (cx.machine, Dag::ENTRY.node());
+        state.analysis.clear();
+        state.uses.clear();
+        state.contents.clear();
+        state.narrowed.clear();
+        let machine = cx.machine;
+        let last_write = Dag::ENTRY.node();
         Combiner {
             has_vectors: dag.has_vectors(),
             dag,
@@ -124,7 +127,7 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
             legality,
             last_write,
             in_call: false,
-            facts,
+            state,
             groups,
             log,
             rejected: false,
@@ -157,7 +160,7 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
         &mut self,
         rules: impl FnOnce(&mut Self) -> Option<Value>,
     ) -> Option<Value> {
-        if self.depth >= DEEPEST {
+        if self.depth >= MAX_DEPTH {
             return None;
         }
         let logged = self.log.as_ref().map_or(0, |log| log.len());
@@ -166,7 +169,9 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
         let result = rules(self);
         self.depth -= 1;
         if std::mem::replace(&mut self.rejected, outer) {
-            self.log.iter_mut().for_each(|log| log.truncate(logged));
+            for log in self.log.iter_mut() {
+                log.truncate(logged);
+            }
             return None;
         }
         result
@@ -254,7 +259,7 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
         (node.op == op).then(|| (node.operand(0), node.operand(1)))
     }
 
-    /// The same where the second operand is a constant.
+    /// The operands of `value`, if the binary operator `op` gives it and the second is a constant.
     #[inline]
     pub(crate) fn as_immediate(&self, op: Op, value: Value) -> Option<(Value, i64)> {
         let (x, y) = self.as_binary(op, value)?;
@@ -274,12 +279,12 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
     }
 
     #[inline]
-    pub(crate) fn known(&mut self, value: Value) -> Known {
-        self.facts.analysis.bits(self.dag, value)
+    pub(crate) fn known(&mut self, value: Value) -> KnownBits {
+        self.state.analysis.bits(self.dag, value)
     }
 
     /// Whether `value` is known to be 0 or 1.
-    pub(crate) fn is_truth(&mut self, value: Value) -> bool {
+    pub(crate) fn is_boolean(&mut self, value: Value) -> bool {
         let ty = self.dag.ty(value);
         ty.is_int() && self.known(value).fits_unsigned(ty, 1)
     }
@@ -290,16 +295,16 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
         bits <= 64 && self.known(value).zeros >> (bits - 1) & 1 != 0
     }
 
-    /// Settles how the `extload` that gives `value` extends, which none of its users relied on.
-    pub(super) fn settle_load(&mut self, value: Value, op: Op) {
+    /// Decides how the `extload` that gives `value` extends, which none of its users relied on.
+    pub(super) fn finalize_extension(&mut self, value: Value, op: Op) {
         self.dag.nodes[value.node().index()].op = op;
-        self.facts.analysis.refresh(value.node());
+        self.state.analysis.refresh(value.node());
     }
 
     /// Whether `value` is expected to die with the user that is being made.
     #[inline]
     pub(crate) fn has_one_use(&self, value: Value) -> bool {
-        self.facts.uses.get(value.node().index()).is_none_or(|&uses| uses <= 1)
+        self.state.uses.get(value.node().index()).is_none_or(|&uses| uses <= 1)
     }
 
     /// Gives the users of the old node `id` to what it has become on `operands`.
@@ -313,10 +318,10 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
 
     #[inline]
     pub(crate) fn add_uses(&mut self, id: NodeId, uses: u32) {
-        if self.facts.uses.len() <= id.index() {
-            self.facts.uses.resize(id.index() + 32, 0);
+        if self.state.uses.len() <= id.index() {
+            self.state.uses.resize(id.index() + 32, 0);
         }
-        self.facts.uses[id.index()] += uses;
+        self.state.uses[id.index()] += uses;
     }
 
     /// Whether a pattern covers `op` on registers of type `ty`.
@@ -333,12 +338,13 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
 
     /// The type of the register, or of each register, that holds an integer of type `ty`.
     pub(super) fn register_for(&self, ty: Ty) -> Ty {
-        crate::Parts::of(self.machine, ty).ty
+        crate::graph::Parts::of(self.machine, ty).ty
     }
 
     /// The instructions that the constant second operand `value` adds to `op`.
     pub(crate) fn immediate_cost(&self, op: Op, ty: Ty, value: i64) -> u32 {
-        let (rules, register) = (self.machine.rules(), self.register_for(ty));
+        let rules = self.machine.rules();
+        let register = self.register_for(ty);
         let value = register.wrap(ty.wrap(value));
         if rules.fits_immediate(op, register, value) {
             0
@@ -357,19 +363,35 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
         }
     }
 
-    /// The function, for adding to it what the DAG is to name.
-    pub(crate) fn for_adding(&mut self) -> (&mut Context<'cx>, &mut Dag) {
-        (self.cx, self.dag)
-    }
-
     /// The slot of a `frame_index` node.
     #[inline]
     pub(super) fn slot(&self, node: &Node) -> Slot {
-        self.cx.function.frame.slots[node.payload as usize]
+        self.cx.function.frame.slots[node.slot().index()]
     }
 
     /// Whether the function asks for any of `properties`.
     pub(crate) fn wants(&self, properties: Properties) -> bool {
         self.cx.function.properties.intersects(properties)
+    }
+
+    /// `x` and `c`, if `value` is their sum.
+    #[inline]
+    pub(super) fn as_offset(&self, value: Value) -> Option<(Value, i64)> {
+        let disjoint = self.dag[value].flags.contains(NodeFlags::DISJOINT);
+        self.as_immediate(if disjoint { Op::or } else { Op::add }, value)
+    }
+
+    /// Whether the operator of `x` has a form that also sign-extends from `from`.
+    #[inline]
+    pub(crate) fn extends_itself(&self, x: Value, from: Ty) -> bool {
+        from == Ty::i32
+            && matches!(self.op(x), Op::add | Op::sub | Op::mul | Op::shl)
+            && self.has_half_operators(self.dag.ty(x))
+    }
+
+    /// Whether one instruction sign-extends a `ty` from `from`.
+    pub(crate) fn has_cheap_sign_extension(&self, ty: Ty, from: Ty) -> bool {
+        from == Ty::i32 && self.has_half_operators(ty)
+            || self.machine.rules().supports(Op::sext_inreg, ty, from)
     }
 }

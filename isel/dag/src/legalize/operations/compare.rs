@@ -2,13 +2,13 @@
 
 use dagsmith_desc::{Op, OpTraits, Ty};
 
-use super::{Legalizer, Typed};
 use crate::combine::{to_unsigned, tree};
-use crate::{Node, Value};
+use crate::graph::{Node, Value};
+use crate::legalize::{Legalizer, Typed};
 
 impl Legalizer<'_, '_> {
     /// The comparison `node` of `x` and `y`, as an `i1`.
-    pub(super) fn compare(&mut self, node: Node, x: Typed, y: Typed) -> Typed {
+    pub(in crate::legalize) fn compare(&mut self, node: Node, x: Typed, y: Typed) -> Typed {
         if self.is_legal(x.ty) {
             Typed { ty: Ty::i1, ..self.on_legal_types(Node { ty: self.word, ..node }, &[x, y]) }
         } else if x.ty.is_float() {
@@ -27,7 +27,8 @@ impl Legalizer<'_, '_> {
     }
 
     fn compare_words(&mut self, op: Op, x: Typed, y: Typed) -> Typed {
-        let (x, y) = (self.words(x), self.words(y));
+        let x = self.words(x);
+        let y = self.words(y);
         let pairs = x.iter().copied().zip(y.iter().copied());
         if matches!(op, Op::seteq | Op::setne) {
             if y.iter().all(|&word| self.as_constant(word) == Some(-1)) {
@@ -74,18 +75,24 @@ impl Legalizer<'_, '_> {
         };
         let node = Node::new(op, self.word);
         self.pool_constants(&node, &mut operands);
-        Some(Typed { raw: self.b.dag.add(node, &operands).value(), ty: Ty::i1 })
+        Some(Typed { raw: self.combiner.dag.add(node, &operands).value(), ty: Ty::i1 })
     }
 
     /// The form of the comparison `op` that a branch takes whole, if there is one.
-    pub(super) fn compare_for_branch(&mut self, op: Op, x: Value, y: Value) -> Option<Value> {
+    pub(in crate::legalize) fn compare_for_branch(
+        &mut self,
+        op: Op,
+        x: Value,
+        y: Value,
+    ) -> Option<Value> {
         debug_assert!(op.is(OpTraits::COMPARES));
         Some(self.compare_directly(op, self.legal(x), self.legal(y), true)?.raw)
     }
 
     /// A comparison of a legal type that has no pattern as a value.
-    pub(super) fn expand_compare(&mut self, node: Node, x: Typed, y: Typed) -> Typed {
-        let (op, inverse) = (node.op, node.op.inverse().expect("a comparison"));
+    pub(in crate::legalize) fn expand_compare(&mut self, node: Node, x: Typed, y: Typed) -> Typed {
+        let op = node.op;
+        let inverse = node.op.inverse().expect("a comparison");
         if let Some(holds) = self.compare_directly(op, x, y, false) {
             return holds;
         } else if let Some(fails) = self.compare_directly(inverse, x, y, false) {
@@ -103,9 +110,9 @@ impl Legalizer<'_, '_> {
             if let Some(branch) = self.compare_directly(op, x, y, true) {
                 // Not through the combiner, which would make it the comparison again.
                 let [taken, other] =
-                    [holds, 1 - holds].map(|value| self.b.constant(self.word, value));
+                    [holds, 1 - holds].map(|value| self.combiner.constant(self.word, value));
                 let raw = self
-                    .b
+                    .combiner
                     .dag
                     .add(Node::new(Op::select, self.word), &[branch.raw, taken, other])
                     .value();
@@ -121,15 +128,17 @@ impl Legalizer<'_, '_> {
 
     /// From the comparisons of another family or width, where the machine has those as values.
     fn rewrite_compare(&mut self, op: Op, x: Typed, y: Typed) -> Option<Typed> {
-        let has_order =
-            |this: &Self, ty| this.b.supports(Op::setult, ty) || this.b.supports(Op::setugt, ty);
+        let has_order = |this: &Self, ty| {
+            this.combiner.supports(Op::setult, ty) || this.combiner.supports(Op::setugt, ty)
+        };
         if matches!(op, Op::seteq | Op::setne) && has_order(self, x.ty) {
             let negated = self.as_constant(y).map(i64::wrapping_neg);
-            let difference =
-                match negated.filter(|&value| self.b.immediate_cost(Op::add, x.ty, value) == 0) {
-                    Some(value) => tree!(self, (add x value)),
-                    None => tree!(self, (xor x y)),
-                };
+            let difference = match negated
+                .filter(|&value| self.combiner.immediate_cost(Op::add, x.ty, value) == 0)
+            {
+                Some(value) => tree!(self, (add x value)),
+                None => tree!(self, (xor x y)),
+            };
             let (op, bound) = if op == Op::seteq { (Op::setult, 1) } else { (Op::setugt, 0) };
             let bound = self.constant(x.ty, bound);
             return self.compare_directly(op, difference, bound, false);
@@ -153,7 +162,8 @@ impl Legalizer<'_, '_> {
             _ => {
                 let other = if op == setlt { setult } else { setlt };
                 let has = |op: Op| {
-                    self.b.supports(op, x.ty) || self.machine.rules().supports_branch(op, x.ty)
+                    self.combiner.supports(op, x.ty)
+                        || self.machine.rules().supports_branch(op, x.ty)
                 };
                 let forms = [
                     Some(other),
@@ -166,8 +176,8 @@ impl Legalizer<'_, '_> {
                     return tree!(self, ({other} (xor x bias) (xor y bias)));
                 }
                 // Where the signs differ, one operand's sign is the answer; elsewhere the difference's.
-                let (difference, decider) =
-                    (tree!(self, (sub x y)), if op == setlt { x } else { y });
+                let difference = tree!(self, (sub x y));
+                let decider = if op == setlt { x } else { y };
                 tree!(self, (xor difference (and (xor x y) (xor difference decider))))
             }
         };

@@ -1,20 +1,18 @@
-//! Gives fixed allocas their slots, which those that are never alive together share, and decides
-//! whether the frame needs a canary.
+//! Gives fixed allocas their slots. Locals that are never alive together share one, which is known
+//! as stack colouring.
 
-use dagsmith_ir::{self as ir, Block, CastOp, FnFlags, Intrinsic, Op, Type, TypeKind};
-use dagsmith_mir::{SlotId, SlotKind};
+use dagsmith_desc::Machine;
+use dagsmith_ir::{self as ir, Block, Body, CastOp, Intrinsic, Module, Op};
+use dagsmith_mir::{FrameInfo, SlotId, SlotKind};
 
-use super::memory::bytes_of;
-use super::values::Storage;
-use super::{DagBuilder, refill};
-use crate::Optional;
+use super::info::FunctionLoweringInfo;
+use super::stack_protector::StackProtector;
+use super::{bytes_of, refill};
 
 /// Only this many of the largest locals may share, so that a set of them is one word.
 const MAX_SHARED: usize = 64;
-/// A flow that has not settled after this many sweeps is given up.
+/// A flow that has reached no fixed point after this many sweeps is given up.
 const MAX_SWEEPS: usize = 8;
-/// Under plain `ssp`, smaller arrays need no canary unless an attribute says otherwise.
-const BUFFER_BYTES: u64 = 8;
 
 #[derive(Clone, Copy)]
 struct Local {
@@ -34,7 +32,7 @@ struct Marker {
 
 /// The buffers for finding which locals are alive together.
 #[derive(Default)]
-pub(super) struct Lifetimes {
+pub(crate) struct Lifetimes {
     locals: Vec<Local>,
     /// In reverse post-order.
     markers: Vec<Marker>,
@@ -44,25 +42,40 @@ pub(super) struct Lifetimes {
     alive: Vec<u64>,
 }
 
-impl DagBuilder<'_> {
-    pub(super) fn assign_slots(&mut self) {
-        let mut lifetimes = std::mem::take(&mut self.tables.lifetimes);
-        self.find_locals(&mut lifetimes.locals);
-        if self.needs_canary(&lifetimes.locals) {
-            let size = self.pointer.bytes();
-            self.incoming.canary =
-                Some(self.cx.function.frame.new_slot(size.into(), size, SlotKind::Canary));
-        }
-        let plan = &self.tables.plan;
-        let may_share = self.is_on(Optional::SHARE_SLOTS)
-            && plan.has_lifetimes
-            && !plan.calls_setjmp
+/// Lays out the locals of one function.
+#[doc(alias = "StackColoring")]
+pub(crate) struct SlotAssigner<'a> {
+    pub module: &'a Module,
+    pub body: &'a Body,
+    pub machine: &'a Machine,
+    pub info: &'a FunctionLoweringInfo,
+    /// Whether locals may share slots.
+    pub shares: bool,
+}
+
+impl SlotAssigner<'_> {
+    /// Adds the slots to `frame`, tells `place` the slot of each `alloca`, and gives the canary's.
+    pub fn assign(
+        &self,
+        lifetimes: &mut Lifetimes,
+        frame: &mut FrameInfo,
+        mut place: impl FnMut(ir::Value, SlotId),
+    ) -> Option<SlotId> {
+        let protector = StackProtector::new(self.module, self.body);
+        self.find_locals(&protector, &mut lifetimes.locals);
+        let has_buffers = lifetimes.locals.iter().any(|local| local.kind == SlotKind::Buffer);
+        let size = self.machine.pointer().bytes();
+        let canary = protector
+            .needs_canary(has_buffers)
+            .then(|| frame.new_slot(size.into(), size, SlotKind::Canary));
+        let may_share = self.shares
+            && self.info.has_lifetimes
+            && !self.info.calls_setjmp
             && lifetimes.locals.len() > 1;
-        let overlaps = if may_share { self.find_overlaps(&mut lifetimes) } else { None };
+        let overlaps = if may_share { self.find_overlaps(lifetimes) } else { None };
         // Each slot that may be shared, with the set of its locals.
         let mut shared = Vec::<(SlotId, u64)>::new();
         for local in &lifetimes.locals {
-            let frame = &mut self.cx.function.frame;
             let bit = if overlaps.is_some() { lifetimes.bits[local.alloca.index()] } else { 0 };
             let others = overlaps
                 .as_ref()
@@ -73,34 +86,32 @@ impl DagBuilder<'_> {
             };
             let slot = if let Some((slot, members)) = shared.iter_mut().find(is_free) {
                 let align = &mut frame.slots[slot.index()].align;
-                (*members, *align) = (*members | bit, local.align.max(*align));
+                *members = *members | bit;
+                *align = local.align.max(*align);
                 *slot
             } else {
                 let slot = frame.new_slot(local.size, local.align, local.kind);
                 shared.extend((bit != 0).then_some((slot, bit)));
                 slot
             };
-            self.tables.homes[local.alloca.index()].storage = Storage::Address(slot);
+            place(local.alloca, slot);
         }
-        self.tables.lifetimes = lifetimes;
+        canary
     }
 
-    fn find_locals(&mut self, locals: &mut Vec<Local>) {
-        let (body, types) = (self.body, self.module.types());
-        let is_protected = self
-            .module
-            .attrs(self.function().attrs)
-            .has(FnFlags::SSP | FnFlags::SSP_STRONG | FnFlags::SSP_REQ);
+    fn find_locals(&self, protector: &StackProtector, locals: &mut Vec<Local>) {
+        let body = self.body;
+        let types = self.module.types();
         locals.clear();
         for &alloca in body.insts(Block::ENTRY) {
             let Some(Op::Alloca { ty, align }) = body.op(alloca) else { continue };
             if let Some(count) =
-                body.as_uint(body.operands(alloca)[0]).filter(|_| self.tables.plan.is_used(alloca))
+                body.as_uint(body.operands(alloca)[0]).filter(|_| self.info.is_used(alloca))
             {
                 let size = types.size_of(ty).saturating_mul(count).clamp(1, 1 << 62);
                 let align =
                     (self.machine.target().hooks.local_align)(self.machine, size, bytes_of(align));
-                let is_buffer = is_protected && (count != 1 || self.holds_array(ty, &|_| true));
+                let is_buffer = protector.is_buffer(ty, count);
                 locals.push(Local {
                     alloca,
                     size,
@@ -111,87 +122,35 @@ impl DagBuilder<'_> {
         }
     }
 
-    /// Whether `ty` is, or has as a field, an array that `counts`.
-    fn holds_array(&self, ty: Type, counts: &dyn Fn(Type) -> bool) -> bool {
-        match self.module.types().kind(ty) {
-            TypeKind::Array { .. } => counts(ty),
-            TypeKind::Struct(record) => {
-                record.fields.iter().any(|&field| self.holds_array(field, counts))
-            }
-            _ => false,
-        }
-    }
-
-    fn needs_canary(&self, locals: &[Local]) -> bool {
-        let (body, types, attrs) =
-            (self.body, self.module.types(), self.module.attrs(self.function().attrs));
-        if attrs.has(FnFlags::NAKED) || !attrs.has(FnFlags::SSP | FnFlags::SSP_STRONG) {
-            return attrs.has(FnFlags::SSP_REQ) && !attrs.has(FnFlags::NAKED);
-        }
-        let least = attrs
-            .string("stack-protector-buffer-size")
-            .and_then(|size| size.parse().ok())
-            .unwrap_or(BUFFER_BYTES);
-        let is_text = |ty| types.element(ty, 0) == Some(Type::I8) && types.size_of(ty) >= least;
-        let is_exposed = |inst| match body.op(inst) {
-            Some(Op::Alloca { ty, .. }) => {
-                body.as_uint(body.operands(inst)[0]).is_none_or(|count| count >= least)
-                    || self.holds_array(ty, &is_text)
-            }
-            _ => attrs.has(FnFlags::SSP_STRONG) && self.takes_address(inst),
-        };
-        attrs.has(FnFlags::SSP_REQ)
-            || attrs.has(FnFlags::SSP_STRONG)
-                && locals.iter().any(|local| local.kind == SlotKind::Buffer)
-            || body.all_insts().any(is_exposed)
-    }
-
-    /// Whether `inst` does more with the address of a local than read or write there.
-    fn takes_address(&self, inst: ir::Value) -> bool {
-        let body = self.body;
-        let operands = match body.op(inst) {
-            Some(Op::Load(_)) => &[],
-            Some(Op::Store(_)) => &body.operands(inst)[..1],
-            _ if self.as_marker(inst).is_some() => &[],
-            _ => body.operands(inst),
-        };
-        operands.iter().any(|&operand| matches!(body.op(operand), Some(Op::Alloca { .. })))
-    }
-
-    /// The address that a lifetime marker is about, and whether the lifetime starts.
-    fn as_marker(&self, inst: ir::Value) -> Option<(ir::Value, bool)> {
-        let call = self.body.call(inst)?;
-        match call.intrinsic(self.module)? {
-            Intrinsic::LifetimeStart => Some((call.args[0], true)),
-            Intrinsic::LifetimeEnd => Some((call.args[0], false)),
-            _ => None,
-        }
-    }
-
     /// Sorts the locals, largest first, and gives each that may share a bit, and the set of those
     /// that it may be alive with. `None` if the markers do not tell.
     fn find_overlaps(&self, lifetimes: &mut Lifetimes) -> Option<[u64; MAX_SHARED]> {
-        let (body, cfg) = (self.body, &self.tables.plan.cfg);
+        let body = self.body;
+        let cfg = &self.info.cfg;
         let Lifetimes { locals, markers, bits, alive } = lifetimes;
         self.find_markers(markers)?;
         refill(bits, body.value_count(), 0);
-        markers
-            .iter()
-            .filter(|marker| marker.starts)
-            .for_each(|marker| bits[marker.alloca.index()] = u64::MAX);
+        for marker in markers.iter().filter(|marker| marker.starts) {
+            bits[marker.alloca.index()] = u64::MAX;
+        }
         locals.sort_by_key(|local| std::cmp::Reverse(local.size));
         let started: Vec<_> = locals
             .iter()
             .filter(|local| bits[local.alloca.index()] != 0)
             .take(MAX_SHARED)
             .collect();
-        markers.iter().for_each(|marker| bits[marker.alloca.index()] = 0);
-        started.iter().zip(0..).for_each(|(local, index)| bits[local.alloca.index()] = 1 << index);
+        for marker in markers.iter() {
+            bits[marker.alloca.index()] = 0;
+        }
+        for (local, index) in started.iter().zip(0..) {
+            bits[local.alloca.index()] = 1 << index;
+        }
 
         refill(alive, body.block_count(), 0);
         let mut overlaps = [0; MAX_SHARED];
         for _ in 0..MAX_SWEEPS {
-            let (mut changed, mut markers) = (false, markers.iter().peekable());
+            let mut changed = false;
+            let mut markers = markers.iter().peekable();
             for &block in cfg.reverse_post_order() {
                 let mut set =
                     cfg.predecessors(block).iter().fold(0, |set, &from| set | alive[from as usize]);
@@ -219,11 +178,11 @@ impl DagBuilder<'_> {
     fn find_markers(&self, markers: &mut Vec<Marker>) -> Option<()> {
         let body = self.body;
         markers.clear();
-        for &block in self.tables.plan.cfg.reverse_post_order() {
+        for &block in self.info.cfg.reverse_post_order() {
             for (mut alloca, starts) in body
                 .insts(Block::from_index(block as usize))
                 .iter()
-                .filter_map(|&inst| self.as_marker(inst))
+                .filter_map(|&inst| as_marker(self.module, body, inst))
             {
                 // Typed pointers reach a marker through a cast, or as the address of the first byte.
                 let is_same_address = match body.op(alloca) {
@@ -240,5 +199,19 @@ impl DagBuilder<'_> {
             }
         }
         Some(())
+    }
+}
+
+/// The address that a lifetime marker is about, and whether the lifetime starts.
+pub(super) fn as_marker(
+    module: &Module,
+    body: &Body,
+    inst: ir::Value,
+) -> Option<(ir::Value, bool)> {
+    let call = body.call(inst)?;
+    match call.intrinsic(module)? {
+        Intrinsic::LifetimeStart => Some((call.args[0], true)),
+        Intrinsic::LifetimeEnd => Some((call.args[0], false)),
+        _ => None,
     }
 }

@@ -1,9 +1,41 @@
-//! Turns IR into DAGs, a block at a time, and hands them to the pipeline.
+//! The DAG builder: turns IR into DAGs, an instruction to a node.
 //!
-//! Blocks are built in reverse post-order, so a value's registers, and what is known about their
-//! bits, are there before its first use. Aggregates and vectors are taken apart into scalars, which
-//! `packed` keeps in vector registers where it can. Where an instruction needs control flow of its
-//! own, its block becomes several machine blocks.
+//! # The problem
+//!
+//! IR is one graph for a whole function, in which any instruction may use any earlier value. A DAG
+//! is one block, and must say outright what the IR leaves to the order of its instructions.
+//!
+//! # The idea
+//!
+//! A scalar or a vector is one node, of the same type as in the IR whether or not the machine has
+//! that type. An aggregate is a node for each *leaf* in it ([`types`]). The builder adds three things.
+//!
+//! - **Chains.** A load takes the chain of the last side effect. A side effect takes those of all
+//!   loads since, so loads are free to pass each other and nothing else ([`memory`]).
+//! - **Registers.** A value that another block uses is *exported*: copied to virtual registers,
+//!   which that block reads ([`values`]). A phi's inputs are exported by its predecessors ([`phis`]).
+//! - **Blocks.** A `switch`, a branch on an `and`, and an `invoke` each become several machine
+//!   blocks, with a DAG for each.
+//!
+//! ```text
+//! %s = add i32 %a, %b        t3: i32 = add t1, t2
+//! store i32 %s, ptr %p       t5: ch  = store t0, t3, t4
+//! br label %next             t6: i64 = anyext t3                 %next uses %s, and a register
+//!                            t7: ch  = CopyToReg t0, %5, t6      has 64 bits
+//!                            t8: ch  = TokenFactor t7, t5
+//!                            t9: ch  = br t8, %next
+//! ```
+//!
+//! [`DagBuilder`]'s methods are what every instruction needs. The instructions with more to them,
+//! such as [`switch`], [`asm`] and [`intrinsic`], each have a module of functions on top of those.
+//!
+//! # Invariants
+//!
+//! - Blocks are built in reverse post-order, so a value's registers, and what is known about their
+//!   bits, are there before its first use.
+//! - The machine block of an IR block has the same number. Further ones get higher numbers.
+//! - After a failure the builder goes on with stand-ins to the end of the instruction, and queues no
+//!   further DAG.
 
 mod address;
 mod address_space;
@@ -20,11 +52,9 @@ mod math;
 mod memory;
 mod parts;
 mod phis;
-mod plan;
 mod profile;
 mod protection;
 mod queue;
-mod slots;
 mod switch;
 mod types;
 mod values;
@@ -32,28 +62,30 @@ mod vector;
 
 use std::ops::Range;
 
-use dagsmith_desc::cc::Extend;
-use dagsmith_desc::{Machine, Op, OptLevel, Ty, generic};
+use dagsmith_desc::{Machine, OptLevel, Ty, generic};
 use dagsmith_ir::{self as ir, Block, Body, Error, Module, Result};
 use dagsmith_mir::{BlockId, Origin, Properties};
 
-use self::phis::Phis;
-use self::plan::Plan;
 pub(crate) use self::queue::Queue;
-use self::values::Home;
+use self::values::{Storage, ValueLocation};
+use crate::build::protection::canary;
 use crate::calls::Incoming;
-use crate::context::Splits;
-use crate::graph::Exit;
-use crate::{Context, Dag, Input, Optional, Options, Value};
+use crate::context::{Context, Splits};
+use crate::function::info::FunctionLoweringInfo;
+use crate::function::phis::Phis;
+use crate::function::refill;
+use crate::function::slots::{Lifetimes, SlotAssigner};
+use crate::graph::{Dag, Exit, Value};
+use crate::options::{Input, Optional, Options};
 
 /// The builder's buffers, which last from function to function.
 #[derive(Default)]
-pub(crate) struct Tables {
-    plan: Plan,
+pub(crate) struct BuilderBuffers {
+    info: FunctionLoweringInfo,
     /// Where each IR value is.
-    homes: Vec<Home>,
-    /// The scalars of the aggregates and vectors in the current DAG.
-    scalars: Vec<Value>,
+    value_map: Vec<ValueLocation>,
+    /// The leaves of the aggregates and vectors in the current DAG.
+    nodes: Vec<Value>,
     phis: Phis,
     /// The chains of the loads and exports that nothing follows yet.
     loads: Vec<Value>,
@@ -63,10 +95,11 @@ pub(crate) struct Tables {
     /// For each IR block, whether a machine block leads to it.
     reached: Vec<bool>,
     layout: Vec<BlockId>,
-    lifetimes: slots::Lifetimes,
+    lifetimes: Lifetimes,
 }
 
-/// The state of building one function. The machine block of an IR block has the same number.
+/// The state of building one function.
+#[doc(alias = "SelectionDAGBuilder")]
 pub(crate) struct DagBuilder<'a> {
     module: &'a Module,
     body: &'a Body,
@@ -76,7 +109,7 @@ pub(crate) struct DagBuilder<'a> {
     enabled: Optional,
     cx: Context<'a>,
     dag: &'a mut Dag,
-    tables: &'a mut Tables,
+    buffers: &'a mut BuilderBuffers,
     queue: &'a mut Queue,
     word: Ty,
     pointer: Ty,
@@ -89,7 +122,7 @@ pub(crate) struct DagBuilder<'a> {
     stamp: u32,
     /// The chain of the last side effect.
     chain: Value,
-    incoming: Incoming<values::Held>,
+    incoming: Incoming<values::ValueRegisters>,
     exceptions: exception::Exceptions,
     /// Found when a dynamic `alloca` first asks.
     stack_boundary: Option<u32>,
@@ -102,7 +135,7 @@ impl<'a> DagBuilder<'a> {
         input: Input<'a>,
         cx: Context<'a>,
         dag: &'a mut Dag,
-        tables: &'a mut Tables,
+        buffers: &'a mut BuilderBuffers,
         queue: &'a mut Queue,
     ) -> Self {
         let Input { module, body, machine, options } = input;
@@ -114,7 +147,7 @@ impl<'a> DagBuilder<'a> {
             enabled: if cx.level == OptLevel::O0 { Optional::empty() } else { !options.disabled },
             cx,
             dag,
-            tables,
+            buffers,
             queue,
             word: machine.word(),
             pointer: machine.pointer(),
@@ -132,14 +165,15 @@ impl<'a> DagBuilder<'a> {
 
     /// Decides what must be known before any DAG is built.
     pub(crate) fn begin(&mut self) {
-        self.take_attributes();
-        let (body, tables) = (self.body, &mut *self.tables);
-        refill(&mut tables.homes, body.value_count(), Home::NOWHERE);
-        refill(&mut tables.spans, body.block_count(), 0..0);
-        refill(&mut tables.reached, body.block_count(), false);
-        tables.reached[0] = true;
-        tables.plan.compute(self.module, body, self.machine, self.enabled);
-        tables.phis.collect(body, &tables.plan);
+        frame::take_attributes(self);
+        let body = self.body;
+        let buffers = &mut *self.buffers;
+        refill(&mut buffers.value_map, body.value_count(), ValueLocation::NOWHERE);
+        refill(&mut buffers.spans, body.block_count(), 0..0);
+        refill(&mut buffers.reached, body.block_count(), false);
+        buffers.reached[0] = true;
+        buffers.info.compute(self.module, body, self.machine, self.enabled);
+        buffers.phis.collect(body, &buffers.info);
         for block in body.blocks() {
             let id = self.cx.function.new_block();
             self.cx.function[id].ir_block = Some(block.index() as u32);
@@ -152,10 +186,10 @@ impl<'a> DagBuilder<'a> {
         let start = self.position;
         while !self.queue.is_full()
             && self.error.is_none()
-            && let Some(&block) = self.tables.plan.cfg.reverse_post_order().get(self.position)
+            && let Some(&block) = self.buffers.info.cfg.reverse_post_order().get(self.position)
         {
             self.position += 1;
-            if self.tables.reached[block as usize] {
+            if self.buffers.reached[block as usize] {
                 self.build_block(Block::from_index(block as usize));
             }
         }
@@ -175,23 +209,39 @@ impl<'a> DagBuilder<'a> {
         self.write_phis(splits);
         self.lay_out(splits);
         self.split_goto_edges();
-        self.finish_returns();
+        frame::finish_returns(&mut self);
         self.error.map_or(Ok(()), Err)
+    }
+
+    fn assign_slots(&mut self) {
+        let BuilderBuffers { info, value_map, lifetimes, .. } = &mut *self.buffers;
+        let assigner = SlotAssigner {
+            module: self.module,
+            body: self.body,
+            machine: self.machine,
+            info: info,
+            shares: self.enabled.contains(Optional::SHARE_SLOTS),
+        };
+        self.incoming.canary =
+            assigner.assign(lifetimes, &mut self.cx.function.frame, |alloca, slot| {
+                value_map[alloca.index()].storage = Storage::Address(slot);
+            });
     }
 
     fn build_block(&mut self, block: Block) {
         let start = self.cx.function.layout.len();
-        let (insts, phis) = (self.body.insts(block), self.body.phis(block));
+        let insts = self.body.insts(block);
+        let phis = self.body.phis(block);
         self.source = block;
         self.open(machine_block(block));
         self.define_phis(phis);
         if block == Block::ENTRY {
             self.calls().lower_formal_arguments();
-            self.store_canary();
-            self.call_profiler(profile::ENTRY);
+            canary::store_canary(self);
+            profile::call_profiler(self, profile::ENTRY);
         }
         for (index, &inst) in insts.iter().enumerate().skip(phis.len()) {
-            if !self.tables.plan.is_built_in_place(inst) {
+            if !self.buffers.info.is_built_in_place(inst) {
                 continue;
             }
             self.dag.origin = Some(Origin(inst.index() as u32));
@@ -200,15 +250,17 @@ impl<'a> DagBuilder<'a> {
             }
         }
         let span = start..self.cx.function.layout.len();
-        self.tables.spans[block.index()] = span.start as u32..span.end as u32;
+        self.buffers.spans[block.index()] = span.start as u32..span.end as u32;
         self.connect(span);
     }
 
     /// Puts the machine blocks in the order of their IR blocks.
     fn lay_out(&mut self, splits: &Splits) {
-        let (function, tables) = (&mut *self.cx.function, &mut *self.tables);
+        let function = &mut *self.cx.function;
+        let buffers = &mut *self.buffers;
         for &(_, block) in self.body.address_taken() {
-            let (id, span) = (machine_block(block), &mut tables.spans[block.index()]);
+            let id = machine_block(block);
+            let span = &mut buffers.spans[block.index()];
             function[id].address_taken = true;
             if span.start == span.end {
                 let position = function.layout.len() as u32;
@@ -217,10 +269,10 @@ impl<'a> DagBuilder<'a> {
                 function.push(id, &generic::UNREACHABLE, &[], Origin::NONE);
             }
         }
-        std::mem::swap(&mut tables.layout, &mut function.layout);
+        std::mem::swap(&mut buffers.layout, &mut function.layout);
         function.layout.clear();
-        for span in &tables.spans {
-            for &block in &tables.layout[span.start as usize..span.end as usize] {
+        for span in &buffers.spans {
+            for &block in &buffers.layout[span.start as usize..span.end as usize] {
                 function.layout.push(block);
                 function.layout.extend(splits.after(block));
             }
@@ -234,9 +286,9 @@ impl<'a> DagBuilder<'a> {
         self.block = block;
         self.chain = Dag::ENTRY;
         self.dag.clear();
-        self.tables.scalars.clear();
-        self.tables.loads.clear();
-        self.tables.exports.clear();
+        self.buffers.nodes.clear();
+        self.buffers.loads.clear();
+        self.buffers.exports.clear();
     }
 
     /// Puts the DAG in the queue. Control leaves it by its last node, or else by `exit`.
@@ -258,9 +310,9 @@ impl<'a> DagBuilder<'a> {
     /// The chain for a side effect, which follows every load so far.
     #[inline]
     fn effect_chain(&mut self) -> Value {
-        if !self.tables.loads.is_empty() {
-            self.chain = self.dag.token_factor(&self.tables.loads);
-            self.tables.loads.clear();
+        if !self.buffers.loads.is_empty() {
+            self.chain = self.dag.token_factor(&self.buffers.loads);
+            self.buffers.loads.clear();
         }
         self.chain
     }
@@ -269,7 +321,7 @@ impl<'a> DagBuilder<'a> {
     #[inline]
     fn last_chain(&mut self) -> Value {
         let chain = self.effect_chain();
-        let exports = &mut self.tables.exports;
+        let exports = &mut self.buffers.exports;
         if !exports.is_empty() {
             if chain != Dag::ENTRY {
                 exports.push(chain);
@@ -297,49 +349,9 @@ impl<'a> DagBuilder<'a> {
     fn wants_small_code(&self) -> bool {
         self.cx.function.properties.intersects(Properties::OPT_SIZE | Properties::MIN_SIZE)
     }
-
-    #[inline]
-    fn binary(&mut self, op: Op, x: Value, y: Value) -> Value {
-        self.dag.binary(op, x, y)
-    }
-    #[inline]
-    fn with_number(&mut self, op: Op, x: Value, number: i64) -> Value {
-        self.dag.with_number(op, x, number)
-    }
-    #[inline]
-    fn compare(&mut self, op: Op, x: Value, y: Value) -> Value {
-        self.dag.compare(op, x, y)
-    }
-    fn compare_with(&mut self, op: Op, x: Value, number: i64) -> Value {
-        self.dag.compare_with(op, x, number)
-    }
-    fn select(&mut self, condition: Value, x: Value, y: Value) -> Value {
-        self.dag.select(condition, x, y)
-    }
-    #[inline]
-    fn resize(&mut self, x: Value, ty: Ty, extend: Extend) -> Value {
-        self.dag.resize(x, ty, extend)
-    }
-    #[inline]
-    fn bitcast(&mut self, x: Value, ty: Ty) -> Value {
-        self.dag.bitcast(x, ty)
-    }
-    #[inline]
-    fn offset(&mut self, address: Value, offset: i64) -> Value {
-        self.dag.offset(address, offset)
-    }
-    fn zero(&mut self, ty: Ty) -> Value {
-        self.dag.zero(ty)
-    }
 }
 
 #[inline]
 fn machine_block(block: Block) -> BlockId {
     BlockId(block.index() as u32)
-}
-
-/// Makes `table` hold `count` times `value`.
-fn refill<T: Clone>(table: &mut Vec<T>, count: usize, value: T) {
-    table.clear();
-    table.resize(count, value);
 }

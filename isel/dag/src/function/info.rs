@@ -1,7 +1,7 @@
 //! Decides, before any DAG is built, which values leave their block and in what form.
 //!
 //! A value that another block uses is *exported* in virtual registers, unless it is *sunk*: made
-//! again wherever it is used, because the user takes it in at no cost. One backward sweep settles
+//! again wherever it is used, because the user takes it in at no cost. One backward sweep decides
 //! that, since it meets all uses of a value before the value.
 
 use dagsmith_desc::cc::Extend;
@@ -12,16 +12,16 @@ use dagsmith_ir::{
     ParamFlags, Type, Value,
 };
 
-use super::{address, refill};
-use crate::Optional;
+use super::{asks_for_probes, near_part, refill};
+use crate::options::Optional;
 
 /// How many sunk values may stand on one another, which bounds the work at each use.
-const DEEPEST: u8 = 4;
+const MAX_DEPTH: u8 = 4;
 
 bitflags::bitflags! {
     /// How a value is used, and what was decided for it.
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
-    pub(super) struct Uses: u16 {
+    pub(crate) struct ValueUses: u16 {
         /// Another block needs it in a register.
         const FAR = 1;
         /// Another block accesses memory at it, or passes it to a call.
@@ -44,14 +44,16 @@ bitflags::bitflags! {
     }
 }
 
-impl Uses {
-    const OUTSIDE: Uses =
-        Uses::FAR.union(Uses::FAR_ADDRESS).union(Uses::FAR_CONDITION).union(Uses::PHI);
+impl ValueUses {
+    const OUTSIDE: ValueUses = ValueUses::FAR
+        .union(ValueUses::FAR_ADDRESS)
+        .union(ValueUses::FAR_CONDITION)
+        .union(ValueUses::PHI);
 }
 
 #[derive(Clone, Copy, Default)]
-struct Entry {
-    uses: Uses,
+struct ValueInfo {
+    uses: ValueUses,
     /// How many operands it is, up to 255.
     count: u8,
     /// How many of those are addresses that take in a constant.
@@ -62,10 +64,10 @@ struct Entry {
 
 /// What is known about a function as a whole.
 #[derive(Default)]
-pub(super) struct Plan {
+pub(crate) struct FunctionLoweringInfo {
     /// The graph without the edges that a constant condition rules out.
     pub cfg: Cfg,
-    entries: Vec<Entry>,
+    values: Vec<ValueInfo>,
     /// For each block, whether it is on the way to an error or an exception.
     cold: Vec<bool>,
     work: Vec<Value>,
@@ -79,7 +81,7 @@ pub(super) struct Plan {
 
 /// The blocks to which `block` may go.
 #[inline]
-pub(super) fn live_successors(body: &Body, block: Block) -> &[Block] {
+pub(crate) fn live_successors(body: &Body, block: Block) -> &[Block] {
     let last = body.terminator(block);
     let targets = body.targets(last);
     match (body.op(last), body.operands(last).first()) {
@@ -92,7 +94,7 @@ pub(super) fn live_successors(body: &Body, block: Block) -> &[Block] {
 }
 
 /// The operands of a logical `and` or `or`, and which of the two it is.
-pub(super) fn as_junction(body: &Body, value: Value) -> Option<(BinaryOp, [Value; 2])> {
+pub(crate) fn as_junction(body: &Body, value: Value) -> Option<(BinaryOp, [Value; 2])> {
     match (body.op(value)?, body.operands(value)) {
         (Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)), &[x, y]) => Some((op, [x, y])),
         (Op::Select, &[x, y, no]) if body.as_uint(no) == Some(0) => Some((BinaryOp::And, [x, y])),
@@ -101,7 +103,7 @@ pub(super) fn as_junction(body: &Body, value: Value) -> Option<(BinaryOp, [Value
     }
 }
 
-impl Plan {
+impl FunctionLoweringInfo {
     pub fn compute(&mut self, module: &Module, body: &Body, machine: &Machine, enabled: Optional) {
         let mut cfg = std::mem::take(&mut self.cfg);
         cfg.compute(body.block_count(), 0, |block| {
@@ -109,7 +111,7 @@ impl Plan {
                 .iter()
                 .map(|to| to.index() as u32)
         });
-        refill(&mut self.entries, body.value_count(), Entry::default());
+        refill(&mut self.values, body.value_count(), ValueInfo::default());
         refill(&mut self.cold, body.block_count(), false);
         (
             self.starts_va_list,
@@ -123,9 +125,11 @@ impl Plan {
         let word_bits = machine.word().bits();
         let legal = [Ty::i8, Ty::i16, Ty::i32].into_iter().filter(|&ty| machine.is_legal(ty));
         let promoted = legal
-            .fold(crate::known::low_bits(word_bits) - 3, |widths, ty| widths & !(1 << ty.bits()));
-        let mut sweep = Sweep {
-            plan: self,
+            .fold(crate::graph::known_bits::low_bits(word_bits) - 3, |widths, ty| {
+                widths & !(1 << ty.bits())
+            });
+        let mut sweep = UseAnalysis {
+            info: self,
             cfg: &cfg,
             module,
             body,
@@ -135,32 +139,36 @@ impl Plan {
             promoted,
             block: Block::ENTRY,
         };
-        blocks.clone().for_each(|block| sweep.count_uses(block));
-        blocks.rev().for_each(|block| sweep.visit_block(block));
+        for block in blocks.clone() {
+            sweep.count_uses(block);
+        }
+        for block in blocks.rev() {
+            sweep.visit_block(block);
+        }
         for arg in body.args() {
-            let entry = &mut self.entries[arg.index()];
-            entry.uses.set(Uses::EXPORTED, entry.uses.intersects(Uses::OUTSIDE));
+            let entry = &mut self.values[arg.index()];
+            entry.uses.set(ValueUses::EXPORTED, entry.uses.intersects(ValueUses::OUTSIDE));
         }
         self.cfg = cfg;
     }
 
     #[inline]
-    pub fn has(&self, value: Value, uses: Uses) -> bool {
-        self.entries[value.index()].uses.intersects(uses)
+    pub fn has(&self, value: Value, uses: ValueUses) -> bool {
+        self.values[value.index()].uses.intersects(uses)
     }
 
     #[inline]
     pub fn is_used(&self, value: Value) -> bool {
-        self.entries[value.index()].count != 0
+        self.values[value.index()].count != 0
     }
 
     pub fn has_one_use(&self, value: Value) -> bool {
-        self.entries[value.index()].count == 1
+        self.values[value.index()].count == 1
     }
 
     #[inline]
     pub fn is_built_in_place(&self, inst: Value) -> bool {
-        self.has(inst, Uses::BUILT_IN_PLACE)
+        self.has(inst, ValueUses::BUILT_IN_PLACE)
     }
 
     pub fn is_cold(&self, block: Block) -> bool {
@@ -170,46 +178,50 @@ impl Plan {
     /// How the register that carries `value`, of the narrow type `ty`, is best filled.
     #[inline]
     pub fn extension(&self, value: Value, ty: Ty) -> Extend {
-        let uses = self.entries[value.index()].uses;
+        let uses = self.values[value.index()].uses;
         match ty.bits() {
             1 => Extend::Zero,
             // Machines with wider words sign-extend the result of their 32-bit operations.
-            32 if uses.intersects(Uses::SIGN | Uses::EITHER) => Extend::Sign,
+            32 if uses.intersects(ValueUses::SIGN | ValueUses::EITHER) => Extend::Sign,
             32 => Extend::Any,
-            _ if uses.contains(Uses::ZERO) => Extend::Zero,
-            _ if uses.contains(Uses::SIGN) => Extend::Sign,
-            _ if uses.contains(Uses::EITHER) => Extend::Zero,
+            _ if uses.contains(ValueUses::ZERO) => Extend::Zero,
+            _ if uses.contains(ValueUses::SIGN) => Extend::Sign,
+            _ if uses.contains(ValueUses::EITHER) => Extend::Zero,
             _ => Extend::Any,
         }
     }
 }
 
-struct Sweep<'a> {
-    plan: &'a mut Plan,
+struct UseAnalysis<'a> {
+    info: &'a mut FunctionLoweringInfo,
     cfg: &'a Cfg,
     module: &'a Module,
     body: &'a Body,
     machine: &'a Machine,
     enabled: Optional,
     word_bits: u32,
-    /// A bit for each width of integer, but that of a truth value, that a wider register holds.
+    /// A bit for each width of integer, but that of a boolean, that a wider register holds.
     promoted: u64,
     block: Block,
 }
 
-impl Sweep<'_> {
+impl UseAnalysis<'_> {
     #[inline]
-    fn entry(&mut self, value: Value) -> &mut Entry {
-        &mut self.plan.entries[value.index()]
+    fn entry(&mut self, value: Value) -> &mut ValueInfo {
+        &mut self.info.values[value.index()]
     }
 
     fn count_uses(&mut self, block: Block) {
-        let (body, entries) = (self.body, &mut self.plan.entries[..]);
+        let body = self.body;
+        let values = &mut self.info.values[..];
         for &inst in body.insts(block) {
-            let uses =
-                if matches!(body.op(inst), Some(Op::Phi)) { Uses::PHI } else { Uses::empty() };
+            let uses = if matches!(body.op(inst), Some(Op::Phi)) {
+                ValueUses::PHI
+            } else {
+                ValueUses::empty()
+            };
             for &operand in body.operands(inst) {
-                let entry = &mut entries[operand.index()];
+                let entry = &mut values[operand.index()];
                 entry.count = entry.count.saturating_add(1);
                 entry.uses |= uses;
             }
@@ -217,13 +229,14 @@ impl Sweep<'_> {
     }
 
     fn visit_block(&mut self, block: Block) {
-        let (body, insts) = (self.body, self.body.insts(block));
+        let body = self.body;
+        let insts = self.body.insts(block);
         self.block = block;
         let last = body.terminator(block);
         let successors = self.cfg.successors(block.index() as u32);
-        self.plan.cold[block.index()] = match body.op(last) {
+        self.info.cold[block.index()] = match body.op(last) {
             Some(Op::Ret) => false,
-            _ => successors.iter().all(|&to| self.plan.cold[to as usize]),
+            _ => successors.iter().all(|&to| self.info.cold[to as usize]),
         };
         if body.op(last) == Some(Op::CondBr) && self.enabled.contains(Optional::SPLIT_BRANCHES) {
             let splits = successors.len() == 2 && successors[0] != successors[1];
@@ -237,9 +250,9 @@ impl Sweep<'_> {
             let op = body.op(inst).expect("a block holds instructions");
             if self.makes_blocks(inst, op) {
                 for &later in &insts[index + 1..crossed] {
-                    body.operands(later)
-                        .iter()
-                        .for_each(|&operand| self.entry(operand).uses |= Uses::FAR);
+                    for &operand in body.operands(later).iter() {
+                        self.entry(operand).uses |= ValueUses::FAR;
+                    }
                 }
                 crossed = index + 1;
             }
@@ -255,7 +268,7 @@ impl Sweep<'_> {
                 let attrs = self.module.attrs(self.module.function(self.body.function()).attrs);
                 (self.body.block_of(inst) != Some(Block::ENTRY)
                     || self.body.as_uint(self.body.operands(inst)[0]).is_none())
-                    && super::protection::asks_for_probes(self.module, attrs)
+                    && asks_for_probes(self.module, attrs)
             }
             _ => false,
         }
@@ -265,31 +278,31 @@ impl Sweep<'_> {
     fn split_condition(&mut self, value: Value, depth: u8, is_first: bool) {
         let body = self.body;
         let is_private = self.entry(value).count == 1 && body.block_of(value) == Some(self.block);
-        match as_junction(body, value).filter(|_| is_private && depth < 2 * DEEPEST) {
+        match as_junction(body, value).filter(|_| is_private && depth < 2 * MAX_DEPTH) {
             Some((_, [first, second])) => {
-                self.entry(value).uses |= Uses::SPLIT;
+                self.entry(value).uses |= ValueUses::SPLIT;
                 self.split_condition(first, depth + 1, is_first);
                 self.split_condition(second, depth + 1, false);
             }
             None if is_first && body.block_of(value) == Some(self.block) => {}
-            None => self.entry(value).uses |= Uses::FAR_CONDITION,
+            None => self.entry(value).uses |= ValueUses::FAR_CONDITION,
         }
     }
 
     #[inline]
     fn visit(&mut self, inst: Value, op: Op) {
-        let Entry { uses, count, accesses, depth } = *self.entry(inst);
-        if uses.contains(Uses::SPLIT) || count == 0 && !op.has_side_effects() {
+        let ValueInfo { uses, count, accesses, depth } = *self.entry(inst);
+        if uses.contains(ValueUses::SPLIT) || count == 0 && !op.has_side_effects() {
             return;
         }
-        let leaves = uses.intersects(Uses::OUTSIDE);
-        if leaves && depth < DEEPEST && self.sinks(inst, op, uses) {
-            self.entry(inst).uses |= Uses::SUNK;
+        let leaves = uses.intersects(ValueUses::OUTSIDE);
+        if leaves && depth < MAX_DEPTH && self.sinks(inst, op, uses) {
+            self.entry(inst).uses |= ValueUses::SUNK;
             let far = match op {
-                Op::GetElementPtr { .. } => Uses::FAR_ADDRESS,
-                _ => Uses::FAR,
+                Op::GetElementPtr { .. } => ValueUses::FAR_ADDRESS,
+                _ => ValueUses::FAR,
             };
-            let is_access = far == Uses::FAR_ADDRESS && accesses == count;
+            let is_access = far == ValueUses::FAR_ADDRESS && accesses == count;
             for &operand in self.body.operands(inst) {
                 let entry = self.entry(operand);
                 entry.uses |= far;
@@ -297,10 +310,13 @@ impl Sweep<'_> {
                 entry.depth = entry.depth.max(depth + 1);
             }
         } else {
-            self.entry(inst).uses |=
-                if leaves { Uses::BUILT_IN_PLACE | Uses::EXPORTED } else { Uses::BUILT_IN_PLACE };
+            self.entry(inst).uses |= if leaves {
+                ValueUses::BUILT_IN_PLACE | ValueUses::EXPORTED
+            } else {
+                ValueUses::BUILT_IN_PLACE
+            };
             if accesses == count && count < u8::MAX && !leaves && self.is_scalar_address(inst, op) {
-                self.entry(inst).uses |= Uses::ABSORBED;
+                self.entry(inst).uses |= ValueUses::ABSORBED;
             }
             self.note_operands(inst, op);
         }
@@ -315,8 +331,9 @@ impl Sweep<'_> {
             && self.enabled.contains(Optional::SINK_ADDRESSES)
     }
 
-    fn sinks(&self, inst: Value, op: Op, uses: Uses) -> bool {
-        let (body, outside) = (self.body, uses & Uses::OUTSIDE);
+    fn sinks(&self, inst: Value, op: Op, uses: ValueUses) -> bool {
+        let body = self.body;
+        let outside = uses & ValueUses::OUTSIDE;
         let is_narrow = |value| {
             let ty = body.ty(value);
             ty.is_pointer() || ty.int_bits().is_some_and(|bits| bits <= self.word_bits)
@@ -331,17 +348,17 @@ impl Sweep<'_> {
                 // Accesses share the upper part of a large offset.
                 let fits = |offset| {
                     self.machine.rules().fits_offset(self.machine.word(), offset)
-                        || address::near_part(self.machine, offset).is_some()
+                        || near_part(self.machine, offset).is_some()
                 };
-                (outside == Uses::FAR_ADDRESS || is_fixed)
+                (outside == ValueUses::FAR_ADDRESS || is_fixed)
                     && is_narrow(inst)
                     && body.gep_offset(self.module.types(), inst).is_some_and(fits)
             }
             Op::ICmp(_) if self.enabled.contains(Optional::SINK_COMPARES) => {
                 let operand = body.operands(inst)[0];
-                outside == Uses::FAR_CONDITION
+                outside == ValueUses::FAR_CONDITION
                     && body.ty(inst).is_scalar()
-                    && (is_narrow(operand) || self.plan.entries[inst.index()].count == 1)
+                    && (is_narrow(operand) || self.info.values[inst.index()].count == 1)
             }
             Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr) => {
                 let source = body.operands(inst)[0];
@@ -360,25 +377,35 @@ impl Sweep<'_> {
             (Op::Phi, _) | (Op::Br, []) => {}
             (Op::Load(_), &[address]) => self.note_address(address),
             (Op::Store(_), &[value, address]) => {
-                self.note_use(value, Uses::FAR);
+                self.note_use(value, ValueUses::FAR);
                 self.note_address(address);
             }
             (Op::GetElementPtr { .. }, &[base, ref indices @ ..])
-                if self.plan.has(inst, Uses::ABSORBED) =>
+                if self.info.has(inst, ValueUses::ABSORBED) =>
             {
                 self.note_address(base);
-                indices.iter().for_each(|&index| self.note_use(index, Uses::FAR));
+                for &index in indices.iter() {
+                    self.note_use(index, ValueUses::FAR);
+                }
             }
             (Op::CondBr | Op::Select, &[condition, ref arms @ ..]) => {
-                self.note_use(condition, Uses::FAR_CONDITION);
-                arms.iter().for_each(|&arm| self.note_use(arm, Uses::FAR));
+                self.note_use(condition, ValueUses::FAR_CONDITION);
+                for &arm in arms.iter() {
+                    self.note_use(arm, ValueUses::FAR);
+                }
             }
             (Op::Call | Op::Invoke | Op::CallBr, operands) => {
                 self.note_call(inst);
-                operands.iter().for_each(|&operand| self.note_use(operand, Uses::FAR_ADDRESS));
+                for &operand in operands.iter() {
+                    self.note_use(operand, ValueUses::FAR_ADDRESS);
+                }
             }
-            (Op::LandingPad { .. }, _) => self.plan.cold[self.block.index()] = true,
-            (_, operands) => operands.iter().for_each(|&operand| self.note_use(operand, Uses::FAR)),
+            (Op::LandingPad { .. }, _) => self.info.cold[self.block.index()] = true,
+            (_, operands) => {
+                for &operand in operands.iter() {
+                    self.note_use(operand, ValueUses::FAR);
+                }
+            }
         }
     }
 
@@ -386,30 +413,32 @@ impl Sweep<'_> {
     fn note_address(&mut self, address: Value) {
         let entry = self.entry(address);
         entry.accesses = entry.accesses.saturating_add(1);
-        self.note_use(address, Uses::FAR_ADDRESS);
+        self.note_use(address, ValueUses::FAR_ADDRESS);
     }
 
     /// Gives `value` the use `if_far`, if it comes from another block.
     #[inline(always)]
-    fn note_use(&mut self, value: Value, if_far: Uses) {
+    fn note_use(&mut self, value: Value, if_far: ValueUses) {
         let is_far = self.body.block_of(value).unwrap_or(Block::ENTRY) != self.block;
-        self.entry(value).uses |= std::hint::select_unpredictable(is_far, if_far, Uses::empty());
+        self.entry(value).uses |=
+            std::hint::select_unpredictable(is_far, if_far, ValueUses::empty());
     }
 
     fn note_call(&mut self, inst: Value) {
         use dagsmith_ir::TailKind;
-        let (module, call) = (self.module, self.body.call(inst).expect("it is a call"));
+        let module = self.module;
+        let call = self.body.call(inst).expect("it is a call");
         match call.intrinsic(module) {
-            Some(Intrinsic::VaStart) => self.plan.starts_va_list = true,
-            Some(Intrinsic::EhSjLjSetJmp) => self.plan.calls_setjmp = true,
-            Some(Intrinsic::LifetimeStart) => self.plan.has_lifetimes = true,
-            Some(_) => self.plan.has_tail_calls |= call.info.tail == TailKind::Tail,
+            Some(Intrinsic::VaStart) => self.info.starts_va_list = true,
+            Some(Intrinsic::EhSjLjSetJmp) => self.info.calls_setjmp = true,
+            Some(Intrinsic::LifetimeStart) => self.info.has_lifetimes = true,
+            Some(_) => self.info.has_tail_calls |= call.info.tail == TailKind::Tail,
             None => {
                 let flags = call.flags(module);
-                self.plan.cold[self.block.index()] |= flags.contains(FnFlags::COLD);
-                self.plan.calls_setjmp |= flags.contains(FnFlags::RETURNS_TWICE);
-                self.plan.has_musttail |= call.info.tail == TailKind::MustTail;
-                self.plan.has_tail_calls |=
+                self.info.cold[self.block.index()] |= flags.contains(FnFlags::COLD);
+                self.info.calls_setjmp |= flags.contains(FnFlags::RETURNS_TWICE);
+                self.info.has_musttail |= call.info.tail == TailKind::MustTail;
+                self.info.has_tail_calls |=
                     matches!(call.info.tail, TailKind::Tail | TailKind::MustTail);
             }
         }
@@ -420,24 +449,31 @@ impl Sweep<'_> {
     fn note_extensions(&mut self, inst: Value, op: Op) {
         use BinaryOp::*;
         use IntPredicate::*;
-        let (body, operands) = (self.body, self.body.operands(inst));
+        let body = self.body;
+        let operands = self.body.operands(inst);
         let (operands, need) = match op {
             Op::ICmp(Sgt | Sge | Slt | Sle) | Op::Cast(CastOp::SExt) | Op::GetElementPtr { .. } => {
-                (operands, Uses::SIGN)
+                (operands, ValueUses::SIGN)
             }
-            Op::ICmp(_) => (operands, Uses::EITHER),
-            Op::Switch => (&operands[..1], Uses::EITHER),
+            Op::ICmp(_) => (operands, ValueUses::EITHER),
+            Op::Switch => (&operands[..1], ValueUses::EITHER),
             Op::Cast(CastOp::ZExt) if body.flags(inst).contains(Flags::NNEG) => {
-                (operands, Uses::EITHER)
+                (operands, ValueUses::EITHER)
             }
-            Op::Cast(CastOp::ZExt) => (operands, Uses::ZERO),
-            Op::Binary(LShr | UDiv | URem) if body.ty(inst) != Type::I32 => (operands, Uses::ZERO),
-            Op::Binary(AShr | SDiv | SRem) if body.ty(inst) != Type::I32 => (operands, Uses::SIGN),
+            Op::Cast(CastOp::ZExt) => (operands, ValueUses::ZERO),
+            Op::Binary(LShr | UDiv | URem) if body.ty(inst) != Type::I32 => {
+                (operands, ValueUses::ZERO)
+            }
+            Op::Binary(AShr | SDiv | SRem) if body.ty(inst) != Type::I32 => {
+                (operands, ValueUses::SIGN)
+            }
             Op::Ret => (operands, abi_extension(&self.module.function(body.function()).result)),
             Op::Call | Op::Invoke => return self.note_argument_extensions(inst),
             _ => return,
         };
-        operands.iter().for_each(|&operand| self.need(operand, need));
+        for &operand in operands.iter() {
+            self.need(operand, need);
+        }
     }
 
     fn note_argument_extensions(&mut self, inst: Value) {
@@ -446,11 +482,11 @@ impl Sweep<'_> {
             if self.is_promoted(arg) {
                 let need = match call.intrinsic(self.module) {
                     Some(Intrinsic::SMin | Intrinsic::SMax | Intrinsic::Abs | Intrinsic::SCmp) => {
-                        Uses::SIGN
+                        ValueUses::SIGN
                     }
                     Some(
                         Intrinsic::UMin | Intrinsic::UMax | Intrinsic::USubSat | Intrinsic::UCmp,
-                    ) => Uses::EITHER,
+                    ) => ValueUses::EITHER,
                     _ => abi_extension(&call.arg_attrs(self.module, index)),
                 };
                 self.need(arg, need);
@@ -487,42 +523,42 @@ impl Sweep<'_> {
 
     /// Passes a need on to the values whose upper bits flow into those of `value`.
     #[inline(always)]
-    fn need(&mut self, value: Value, need: Uses) {
+    fn need(&mut self, value: Value, need: ValueUses) {
         if self.is_promoted(value) && !self.entry(value).uses.contains(need) {
             self.spread(value, need);
         }
     }
 
-    fn spread(&mut self, mut value: Value, need: Uses) {
+    fn spread(&mut self, mut value: Value, need: ValueUses) {
         loop {
             if !self.entry(value).uses.contains(need) && !self.is_cheaper_here(value) {
                 self.entry(value).uses |= need;
                 let operands = self.body.operands(value);
                 match self.body.op(value) {
-                    Some(Op::Select) => self.plan.work.extend(&operands[1..]),
+                    Some(Op::Select) => self.info.work.extend(&operands[1..]),
                     Some(Op::Binary(BinaryOp::And)) if self.body.is_constant(operands[1]) => {}
                     Some(
                         Op::Phi
                         | Op::Freeze
                         | Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor),
                     ) => {
-                        self.plan.work.extend(operands);
+                        self.info.work.extend(operands);
                     }
                     _ => {}
                 }
             }
-            let Some(next) = self.plan.work.pop() else { return };
+            let Some(next) = self.info.work.pop() else { return };
             value = next;
         }
     }
 }
 
-fn abi_extension(attrs: &ParamAttrs) -> Uses {
+fn abi_extension(attrs: &ParamAttrs) -> ValueUses {
     if attrs.has(ParamFlags::SIGNEXT) {
-        Uses::SIGN
+        ValueUses::SIGN
     } else if attrs.has(ParamFlags::ZEROEXT) {
-        Uses::ZERO
+        ValueUses::ZERO
     } else {
-        Uses::empty()
+        ValueUses::empty()
     }
 }

@@ -2,7 +2,7 @@
 
 use dagsmith_desc::{Machine, Op, OpTraits, Ty};
 
-use crate::graph::known_bits::Analysis;
+use crate::graph::known_bits::KnownBitsAnalysis;
 use crate::graph::legality::{branches, is_costly_constant, is_selectable};
 use crate::graph::{Dag, Node, NodeId, Usage, Value};
 
@@ -10,11 +10,11 @@ use crate::graph::{Dag, Node, NodeId, Usage, Value};
 ///
 /// On the way it does the two things that need no new node: a load whose value is unused becomes
 /// its chain, and one that may extend in any way takes a way that the machine has.
-pub(super) fn check_coverage(
+pub(in crate::legalize) fn check_coverage(
     machine: &Machine,
     dag: &mut Dag,
     usages: &mut Vec<Usage>,
-    known: &mut Analysis,
+    known: &mut KnownBitsAnalysis,
 ) -> bool {
     known.forget_stale();
     // One more entry takes the operands that nodes lack, which spares a branch on their number.
@@ -23,9 +23,11 @@ pub(super) fn check_coverage(
     usages.resize(spare + 1, Usage::default());
     let usages = &mut usages[..=spare];
     usages[dag.root.unwrap_or(Dag::ENTRY).node().index()] = Usage(Usage::LIVE);
-    let (mut covered, mut has_large_constants) = (true, false);
+    let mut covered = true;
+    let mut has_large_constants = false;
     for index in (1..spare).rev() {
-        let (id, usage) = (NodeId(index as u32), usages[index]);
+        let id = NodeId(index as u32);
+        let usage = usages[index];
         if !usage.is_live() {
             continue;
         }
@@ -34,7 +36,7 @@ pub(super) fn check_coverage(
             let node = &dag[id];
             if node.count == 0 {
                 has_large_constants |=
-                    node.op == Op::constant && i32::try_from(node.payload).is_err();
+                    node.op == Op::constant && i32::try_from(node.number()).is_err();
                 continue;
             }
             let is_needed = !matches!(node.op, Op::token_factor | Op::copy_from_reg);
@@ -51,14 +53,15 @@ pub(super) fn check_coverage(
             |operand: Value, flags| usages[operand.node().index().min(spare)].add(operand, flags);
         match dag[id] {
             Node { count: 0..=3, operands, .. } => {
-                (0..3).for_each(|at| note(operands[at], flags[at]))
+                for at in 0..3 {
+                    note(operands[at], flags[at]);
+                }
             }
             _ => {
                 let flags = flags.into_iter().chain(std::iter::repeat(Usage::PLAIN));
-                dag.operands(id)
-                    .iter()
-                    .zip(flags)
-                    .for_each(|(&operand, flags)| note(operand, flags));
+                for (&operand, flags) in dag.operands(id).iter().zip(flags) {
+                    note(operand, flags);
+                }
             }
         }
     }
