@@ -155,6 +155,9 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
                 arg.flags |= ArgFlags::ARRAY;
                 arg.flags.set(ArgFlags::FIRST, index == 0);
                 arg.group = (count - index) as u32;
+                if index == 0 {
+                    arg.align = bytes_of(types.align_of(ty));
+                }
             }
         }
     }

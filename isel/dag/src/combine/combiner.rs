@@ -333,7 +333,7 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
     /// Whether `ty` is a register whose low half has arithmetic of its own that sign-extends.
     #[inline]
     pub(crate) fn has_half_operators(&self, ty: Ty) -> bool {
-        ty == Ty::i64 && self.supports(Op::shl32, ty)
+        ty == Ty::i64 && self.machine.target().hooks.sign_extends_32_bits
     }
 
     /// The type of the register, or of each register, that holds an integer of type `ty`.

@@ -117,7 +117,9 @@ fn finalize_load(machine: &Machine, node: &mut Node, usage: Usage) {
         *node = node.as_chain(node.operand(1));
     } else if node.op == Op::extload {
         let rules = machine.rules();
-        let signed = node.suffix == Ty::i32 && rules.supports(Op::shl32, node.ty, Ty::none);
+        let signed = node.suffix == Ty::i32
+            && node.ty == Ty::i64
+            && machine.target().hooks.sign_extends_32_bits;
         let choices =
             if signed { [Op::sextload, Op::zextload] } else { [Op::zextload, Op::sextload] };
         node.op = choices
