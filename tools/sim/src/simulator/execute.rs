@@ -11,7 +11,7 @@ impl Program {
     /// Does `ops`, and gives the address to go on at, which is `next` unless one jumps. With a
     /// stop comes the index of the one that caused it.
     #[inline]
-    pub(super) fn execute(
+    pub(super) fn execute<const LOG: bool>(
         &mut self,
         ops: Range<u32>,
         mut next: u64,
@@ -21,7 +21,7 @@ impl Program {
         let highs = &mut self.highs[..];
         let mut rest = self.ops[ops.start as usize..ops.end as usize].iter();
         while let Some(op) = rest.next() {
-            match op.value(slots, highs, memory, &mut next) {
+            match op.value::<LOG>(slots, highs, memory, &mut next) {
                 Ok(value) => slots[op.to as usize] = value,
                 Err(stop) => return Err((ops.end - 1 - rest.len() as u32, stop)),
             }
@@ -32,7 +32,7 @@ impl Program {
 
 impl MicroOp {
     #[inline]
-    fn value(
+    fn value<const LOG: bool>(
         &self,
         slots: &[i64],
         highs: &mut [i64],
@@ -53,15 +53,15 @@ impl MicroOp {
             Action::Compare(ref comparison) => comparison.of(x, y),
             Action::Apply(operation) => operation.apply([x, y, value(2)]).unwrap_or_default(),
             Action::Load { access, unused } => {
-                (memory.load(x.wrapping_add(y), access)? as i64) << unused >> unused
+                (memory.load::<LOG>(x.wrapping_add(y), access)? as i64) << unused >> unused
             }
             Action::Store(access) => {
-                memory.store(x.wrapping_add(y), access, value(2)).map(|()| 0)?
+                memory.store::<LOG>(x.wrapping_add(y), access, value(2)).map(|()| 0)?
             }
             Action::Update(operation, access) => {
                 let z = value(2);
-                let old = operation.suffix.wrap(memory.load(z, access)? as i64);
-                memory.store(z, access, operation.updated(old, [x, y, z]).unwrap_or(old))?;
+                let old = operation.suffix.wrap(memory.load::<LOG>(z, access)? as i64);
+                memory.store::<LOG>(z, access, operation.updated(old, [x, y, z]).unwrap_or(old))?;
                 old
             }
             Action::JumpIf(ref comparison) => {
@@ -75,7 +75,7 @@ impl MicroOp {
                 let uppers = self
                     .from
                     .map(|slot| *highs.get(slot as usize).unwrap_or(&slots[slot as usize]));
-                let [low, high] = execute_wide(action, memory, [x, y, value(2)], uppers)?;
+                let [low, high] = execute_wide::<LOG>(action, memory, [x, y, value(2)], uppers)?;
                 highs[self.to as usize] = high;
                 low
             }
@@ -85,7 +85,7 @@ impl MicroOp {
 
 /// The lower and upper half of what `action` gives, from those of its operands.
 #[inline(never)]
-fn execute_wide(
+fn execute_wide<const LOG: bool>(
     action: Wide,
     memory: &mut Memory,
     lows: [i64; 3],
@@ -100,12 +100,13 @@ fn execute_wide(
             let value = operation.apply_to_vectors(std::array::from_fn(whole)).unwrap_or_default();
             [operation.ty.wrap(value as i64), (value >> 64) as i64]
         }
-        Wide::Load(access) => {
-            [memory.load(low_address, access)? as i64, memory.load(high_address, access)? as i64]
-        }
+        Wide::Load(access) => [
+            memory.load::<LOG>(low_address, access)? as i64,
+            memory.load::<LOG>(high_address, access)? as i64,
+        ],
         Wide::Store(access) => {
-            memory.store(low_address, access, lows[2])?;
-            memory.store(high_address, access, highs[2]).map(|()| [0; 2])?
+            memory.store::<LOG>(low_address, access, lows[2])?;
+            memory.store::<LOG>(high_address, access, highs[2]).map(|()| [0; 2])?
         }
     })
 }

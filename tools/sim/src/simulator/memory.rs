@@ -2,7 +2,7 @@
 
 use dagsmith_desc::{ByteOrder, Encoding, Machine, Ty};
 
-use super::{Cause, Stop};
+use super::{Cause, MemoryAccess, Stop};
 use crate::{CONSOLE_PORT, EXIT_PORT, Image};
 
 pub(super) struct Memory {
@@ -12,6 +12,8 @@ pub(super) struct Memory {
     pub address_mask: u64,
     /// What has been printed and not yet collected.
     pub console: Vec<u8>,
+    /// The accesses of the current step.
+    pub log: Vec<MemoryAccess>,
 }
 
 struct Region {
@@ -64,6 +66,7 @@ impl Memory {
             order: machine.target().hooks.byte_order,
             address_mask: machine.pointer().mask(),
             console: Vec::new(),
+            log: Vec::new(),
         }
     }
 
@@ -74,6 +77,20 @@ impl Memory {
             .iter()
             .filter_map(|region| region.bytes.get(address.checked_sub(region.start)? as usize..));
         rests.find(|rest| !rest.is_empty()).unwrap_or_default()
+    }
+
+    /// Writes all of `bytes` or none, whether or not the program could.
+    pub fn overwrite(&mut self, address: u64, bytes: &[u8]) -> Result<(), Cause> {
+        let addresses = (0..bytes.len() as u64).map(|offset| address.wrapping_add(offset));
+        if let Some(gap) = addresses.clone().find(|&at| self.bytes_from(at).is_empty()) {
+            return Err(Cause::BadWrite(gap));
+        }
+        for (at, &byte) in addresses.zip(bytes) {
+            if let Some(place) = self.regions.iter_mut().find_map(|region| region.part(at, 1)) {
+                place[0] = byte;
+            }
+        }
+        Ok(())
     }
 
     /// Where the lower and the upper half of the 16 bytes at `address` are.
@@ -93,24 +110,38 @@ impl Memory {
     }
 
     #[inline(always)]
-    pub fn load(&mut self, address: i64, access: Access) -> Result<u64, Cause> {
+    pub fn load<const LOG: bool>(&mut self, address: i64, access: Access) -> Result<u64, Cause> {
         let address = self.checked(address, access)?;
-        match self.regions.iter_mut().find_map(|region| region.part(address, access.bytes)) {
-            // With its length known, each of the usual sizes is one move.
-            Some(bytes) => Ok(match bytes.len() {
-                1 => bytes[0].into(),
-                2 => Encoding::read(self.order, &bytes[..2]).bits,
-                4 => Encoding::read(self.order, &bytes[..4]).bits,
-                8 => Encoding::read(self.order, &bytes[..8]).bits,
-                _ => Encoding::read(self.order, bytes).bits,
-            }),
-            None => Err(Cause::BadRead(address)),
+        let value =
+            match self.regions.iter_mut().find_map(|region| region.part(address, access.bytes)) {
+                // With its length known, each of the usual sizes is one move.
+                Some(bytes) => match bytes.len() {
+                    1 => bytes[0].into(),
+                    2 => Encoding::read(self.order, &bytes[..2]).bits,
+                    4 => Encoding::read(self.order, &bytes[..4]).bits,
+                    8 => Encoding::read(self.order, &bytes[..8]).bits,
+                    _ => Encoding::read(self.order, bytes).bits,
+                },
+                None => return Err(Cause::BadRead(address)),
+            };
+        if LOG {
+            self.log.push(MemoryAccess { address, bytes: access.bytes, value, is_write: false });
         }
+        Ok(value)
     }
 
     #[inline(always)]
-    pub fn store(&mut self, address: i64, access: Access, value: i64) -> Result<(), Stop> {
+    pub fn store<const LOG: bool>(
+        &mut self,
+        address: i64,
+        access: Access,
+        value: i64,
+    ) -> Result<(), Stop> {
         let address = self.checked(address, access)?;
+        if LOG {
+            let value = value as u64 & u64::MAX >> (64 - 8 * access.bytes);
+            self.log.push(MemoryAccess { address, bytes: access.bytes, value, is_write: true });
+        }
         let mut writable = self.regions.iter_mut().take_while(|region| region.writable);
         match writable.find_map(|region| region.part(address, access.bytes)) {
             Some(place) => {

@@ -11,6 +11,7 @@
 mod execute;
 mod memory;
 mod micro_op;
+mod step;
 mod translate;
 
 use std::collections::BTreeMap;
@@ -21,6 +22,7 @@ use dagsmith_desc::{Inst, Machine, Reg, Style};
 use crate::Image;
 use memory::Memory;
 use micro_op::Action;
+pub use step::{MemoryAccess, Retired, Trap};
 use translate::Program;
 
 /// A CPU and its memory.
@@ -34,6 +36,8 @@ pub struct Simulator<'a> {
     window: Window,
     other_windows: Vec<Window>,
     pc: u64,
+    /// The address of the last instruction that ran.
+    previous_pc: u64,
     steps: u64,
 }
 
@@ -137,6 +141,7 @@ impl<'a> Simulator<'a> {
                 .map(|it| Window { start: it.address, indices: vec![0; it.size as usize] })
                 .collect(),
             pc: image.entry,
+            previous_pc: image.entry,
             steps: 0,
         }
     }
@@ -146,66 +151,27 @@ impl<'a> Simulator<'a> {
         self.steps
     }
 
-    /// The address of the next instruction.
-    pub fn pc(&self) -> u64 {
-        self.pc
-    }
-
-    /// Makes the instruction at `pc` the next.
-    pub fn set_pc(&mut self, pc: u64) {
-        self.pc = pc & self.memory.address_mask;
-    }
-
-    /// The bits of `reg`, with zeros above them.
-    pub fn register(&self, reg: Reg) -> u128 {
-        let info = self.machine.reg(reg);
-        let bits = self.program.bits(reg);
-        let value = match (info.constant, info.parts) {
-            (Some(value), _) => value as u128,
-            (None, []) => self.program.register(reg),
-            (None, parts) => parts
-                .iter()
-                .rev()
-                .fold(0, |high, &part| high << self.program.bits(part) | self.register(part)),
-        };
-        value & u128::MAX >> (128 - bits)
-    }
-
-    /// Gives `reg` the low bits of `value`. A constant register keeps its value.
-    pub fn set_register(&mut self, reg: Reg, mut value: u128) {
-        self.program.set_register(reg, value);
-        for &part in self.machine.reg(reg).parts {
-            self.set_register(part, value);
-            value >>= self.program.bits(part);
-        }
-    }
-
-    /// The bytes from `address` to the end of its segment; none where there is no memory.
-    pub fn memory_from(&self, address: u64) -> &[u8] {
-        self.memory.bytes_from(address)
-    }
-
     /// Runs until the program exits, and gives its status; or until it has executed `limit`
     /// instructions in all. What it prints is appended to `console`.
     pub fn run(&mut self, limit: u64, console: &mut Vec<u8>) -> Result<u8, Fault> {
-        let mut last = self.pc;
         let stop = loop {
             if self.steps >= limit {
                 break Cause::Limit(self.steps).into();
             }
-            match self.execute_block(limit - self.steps) {
-                Ok(pc) => last = pc,
-                Err(stop) => break stop,
+            if let Err(stop) = self.execute_block::<false>(limit - self.steps) {
+                break stop;
             }
         };
         console.append(&mut self.memory.console);
         match stop {
             Stop::Exit(status) => Ok(status),
-            Stop::Fault(cause) => {
-                let pc = if matches!(cause, Cause::BadJump(_)) { last } else { self.pc };
-                Err(Fault { cause, pc, place: self.describe(pc) })
-            }
+            Stop::Fault(cause) => Err(self.fault(cause)),
         }
+    }
+
+    fn fault(&self, cause: Cause) -> Fault {
+        let pc = if matches!(cause, Cause::BadJump(_)) { self.previous_pc } else { self.pc };
+        Fault { cause, pc, place: self.describe(pc) }
     }
 
     /// As [`run`](Simulator::run), and appends to `trace` a line for each instruction, with the
@@ -263,7 +229,8 @@ impl<'a> Simulator<'a> {
         Profile { mnemonics: total(&|it| it.inst.mnemonic), functions: total(&function) }
     }
 
-    fn describe(&self, pc: u64) -> String {
+    /// An address with its symbol, and the instruction there: `0x1004 <main+0x4>: li a0, 1`.
+    pub fn describe(&self, pc: u64) -> String {
         let mut text = self.image.names.describe(pc);
         if let Some((inst, _)) = self.machine.decode(self.memory.bytes_from(pc)) {
             let line = crate::disassemble::line(
@@ -278,35 +245,42 @@ impl<'a> Simulator<'a> {
         text
     }
 
-    /// Executes up to `limit` instructions of one block, and gives the address of the last.
+    /// The index of the translation of the next instruction.
     #[inline]
-    fn execute_block(&mut self, limit: u64) -> Result<u64, Stop> {
-        let first = match self.window.indices.get(self.pc.wrapping_sub(self.window.start) as usize)
-        {
-            Some(&index @ 1..) => index as usize - 1,
-            _ => self.translate()?,
-        };
+    fn translation(&mut self) -> Result<usize, Cause> {
+        match self.window.indices.get(self.pc.wrapping_sub(self.window.start) as usize) {
+            Some(&index @ 1..) => Ok(index as usize - 1),
+            _ => self.translate(),
+        }
+    }
+
+    /// Executes up to `limit` instructions of one block. With `LOG`, memory lists their accesses.
+    #[inline]
+    fn execute_block<const LOG: bool>(&mut self, limit: u64) -> Result<(), Stop> {
+        let first = self.translation()?;
         let translated = &mut self.translated;
         let mut last = first + ((translated[first].last - first) as u64).min(limit - 1) as usize;
         let ops = translated[first].ops.start..translated[last].ops.end;
-        let outcome = match self.program.execute(ops, translated[last].next, &mut self.memory) {
-            Ok(next) => {
-                self.pc = next;
-                Ok(translated[last].address)
-            }
-            Err((op, stop)) => {
-                last = first + translated[first..].partition_point(|it| it.ops.end <= op);
-                self.pc = translated[last].address;
-                Err(stop)
-            }
-        };
+        let outcome =
+            match self.program.execute::<LOG>(ops, translated[last].next, &mut self.memory) {
+                Ok(next) => {
+                    self.pc = next;
+                    self.previous_pc = translated[last].address;
+                    Ok(())
+                }
+                Err((op, stop)) => {
+                    last = first + translated[first..].partition_point(|it| it.ops.end <= op);
+                    self.pc = translated[last].address;
+                    Err(stop)
+                }
+            };
         translated[first].entries += 1;
         translated[last].exits += 1;
         self.steps += (last - first) as u64 + 1;
         outcome
     }
 
-    /// The index of the translation of the next instruction.
+    /// Finds the next instruction in another window, or translates the block that it starts.
     #[cold]
     fn translate(&mut self) -> Result<usize, Cause> {
         let pc = self.pc;

@@ -67,6 +67,15 @@ impl Program {
         self.highs[reg.index()] = (value >> 64) as i64;
     }
 
+    /// The registers that `ops` write, in the order of their indices.
+    pub fn written(&self, ops: Range<u32>) -> Vec<Reg> {
+        let ops = &self.ops[ops.start as usize..ops.end as usize];
+        let mut slots: Vec<Slot> = ops.iter().map(|op| op.to).filter(|&to| to < DISCARD).collect();
+        slots.sort_unstable();
+        slots.dedup();
+        slots.into_iter().map(|slot| Reg(slot as u8)).collect()
+    }
+
     /// The micro-operations of the instruction whose bytes are at `place`, unless it is opaque.
     pub fn translate(
         &mut self,

@@ -1,0 +1,128 @@
+//! One instruction at a time, and the state between two: what a debugger or a trace is made of.
+
+use dagsmith_desc::Reg;
+
+use super::{Cause, Fault, Simulator, Stop};
+
+/// What one [`step`](Simulator::step) did.
+#[derive(Clone, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub struct Retired {
+    /// The address of the instruction.
+    pub pc: u64,
+    /// Its bytes, in the order of memory. There are none if an interrupt came first.
+    pub bytes: Vec<u8>,
+    /// The registers that it wrote, changed or not, with their new values. A register that is made
+    /// of others is listed as those, and a constant one is left out.
+    pub registers: Vec<(Reg, u128)>,
+    /// Its reads and writes of memory and devices, in their order.
+    pub accesses: Vec<MemoryAccess>,
+    /// The trap that the CPU took instead of finishing the instruction.
+    pub trap: Option<Trap>,
+    /// The program's status, if this ended it.
+    pub exit: Option<u8>,
+}
+
+/// A read or a write of up to 8 bytes. A wider one is two.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub struct MemoryAccess {
+    /// Its lowest address.
+    pub address: u64,
+    /// Its size.
+    pub bytes: u8,
+    /// What was read or written, with zeros above it.
+    pub value: u64,
+    /// Whether it is a write.
+    pub is_write: bool,
+}
+
+/// An entry into a handler.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub struct Trap {
+    /// The target's number for its cause.
+    pub number: u64,
+    /// Whether a device asked for it, and not the instruction.
+    pub is_interrupt: bool,
+}
+
+impl Simulator<'_> {
+    /// Executes one instruction. What it prints is appended to `console`. After a fault the program
+    /// counter still points at the instruction.
+    pub fn step(&mut self, console: &mut Vec<u8>) -> Result<Retired, Fault> {
+        let pc = self.pc;
+        let index = self.translation().map_err(|cause| self.fault(cause))?;
+        let it = &self.translated[index];
+        let bytes = self.memory.bytes_from(pc)[..(it.next - pc) as usize].to_vec();
+        let written = self.program.written(it.ops.clone());
+        let outcome = self.execute_block::<true>(1);
+        console.append(&mut self.memory.console);
+        let accesses = std::mem::take(&mut self.memory.log);
+        let exit = match outcome {
+            Ok(()) => None,
+            Err(Stop::Exit(status)) => Some(status),
+            Err(Stop::Fault(cause)) => return Err(self.fault(cause)),
+        };
+        let registers = written.into_iter().map(|reg| (reg, self.register(reg))).collect();
+        Ok(Retired { pc, bytes, registers, accesses, trap: None, exit })
+    }
+
+    /// The address of the next instruction.
+    pub fn pc(&self) -> u64 {
+        self.pc
+    }
+
+    /// Makes the instruction at `pc` the next.
+    pub fn set_pc(&mut self, pc: u64) {
+        self.pc = pc & self.memory.address_mask;
+        self.previous_pc = self.pc;
+    }
+
+    /// The bits of `reg`, with zeros above them.
+    pub fn register(&self, reg: Reg) -> u128 {
+        let info = self.machine.reg(reg);
+        let bits = self.program.bits(reg);
+        let value = match (info.constant, info.parts) {
+            (Some(value), _) => value as u128,
+            (None, []) => self.program.register(reg),
+            (None, parts) => parts
+                .iter()
+                .rev()
+                .fold(0, |high, &part| high << self.program.bits(part) | self.register(part)),
+        };
+        value & u128::MAX >> (128 - bits)
+    }
+
+    /// The width of `reg`.
+    pub fn register_bits(&self, reg: Reg) -> u32 {
+        self.program.bits(reg)
+    }
+
+    /// Gives `reg` the low bits of `value`. A constant register keeps its value.
+    pub fn set_register(&mut self, reg: Reg, mut value: u128) {
+        self.program.set_register(reg, value);
+        for &part in self.machine.reg(reg).parts {
+            self.set_register(part, value);
+            value >>= self.program.bits(part);
+        }
+    }
+
+    /// The bytes from `address` to the end of its memory; none where there is no memory, or a device.
+    pub fn memory_from(&self, address: u64) -> &[u8] {
+        self.memory.bytes_from(address)
+    }
+
+    /// Overwrites memory as a debugger does: code and constants too, and no device. Where a part of
+    /// the range is no memory, nothing is written.
+    pub fn write_memory(&mut self, address: u64, bytes: &[u8]) -> Result<(), Cause> {
+        self.memory.overwrite(address, bytes)?;
+        let end = address + bytes.len() as u64;
+        for window in self.other_windows.iter_mut().chain([&mut self.window]) {
+            if address < window.start + window.indices.len() as u64 && window.start < end {
+                window.indices = vec![0; window.indices.len()];
+            }
+        }
+        Ok(())
+    }
+}
