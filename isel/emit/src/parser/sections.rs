@@ -88,8 +88,8 @@ impl AsmParser<'_> {
         if linked {
             cursor.expect(",")?;
             // `0` stands for a symbol that has been optimised away.
-            section.key.linked_to =
-                Some(section_name(cursor)?.into()).filter(|name: &Box<[u8]>| **name != *b"0");
+            let name = section_name(cursor)?;
+            section.key.linked_to = (name != b"0").then(|| name.into());
         }
         if grouped {
             cursor.expect(",")?;

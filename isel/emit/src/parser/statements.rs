@@ -83,7 +83,7 @@ impl StatementReader {
         let bytes = buffer.text.as_bytes();
         let start = buffer.at;
         if in_source && bytes[..start].ends_with(b"\n") {
-            self.line = self.line + 1;
+            self.line += 1;
             self.line_start = start;
         }
         let end = memchr::memchr2(b'\n', SEPARATOR, &bytes[start..])

@@ -64,7 +64,7 @@ pub(crate) fn push_number(out: &mut String, number: i64) {
     while first == 20 || rest != 0 {
         first -= 1;
         digits[first] = b'0' + (rest % 10) as u8;
-        rest = rest / 10;
+        rest /= 10;
     }
     out.extend(digits[first..].iter().map(|&digit| char::from(digit)));
 }

@@ -109,9 +109,9 @@ fn choose(window: &[SchedUnit], awaited: RegSet) -> usize {
             }
             first_ready.get_or_insert(index);
         }
-        reads = reads | unit.reads;
-        writes = writes | unit.writes;
-        effects = effects | unit.inst.desc.effects;
+        reads |= unit.reads;
+        writes |= unit.writes;
+        effects |= unit.inst.desc.effects;
     }
     first_ready.unwrap_or(0)
 }

@@ -119,8 +119,8 @@ impl<'a> ObjectWriter<'a> {
             let Location { section, offset } = starts[frame.section as usize];
             frame.rename(rename);
             frame.section = section;
-            frame.start = offset + frame.start;
-            frame.end = offset + frame.end;
+            frame.start += offset;
+            frame.end += offset;
             for (at, _) in &mut frame.steps {
                 *at += offset;
             }
