@@ -178,3 +178,34 @@ pub fn nested_lifetimes(out: &mut String, n: usize) {
     }
     put!(out, "ret void\n}}");
 }
+
+/// The values are defined outside loops nested `n` deep, and used in the innermost.
+pub fn into_loop_nest(out: &mut String, n: usize) {
+    put!(out, "{START}");
+    load_values(out, n);
+    for i in 0..n {
+        put!(out, "br label %head{i}\nhead{i}:\nstore volatile i32 {i}, ptr %p");
+    }
+    for i in 0..n {
+        put!(out, "store volatile i32 %v{i}, ptr %p");
+    }
+    for i in (0..n).rev() {
+        branch(out, &format!("after{i}"), &format!("head{i}"), &format!("after{i}"));
+        put!(out, "after{i}:");
+    }
+    put!(out, "ret void\n}}");
+}
+
+/// In one block, each value dies a third of the way to the end, so all are as long and as heavy.
+pub fn sliding_window(out: &mut String, n: usize) {
+    put!(out, "{START}");
+    for i in 0..n + n / 3 {
+        if i < n {
+            put!(out, "%v{i} = load volatile i32, ptr %p");
+        }
+        if i >= n / 3 {
+            put!(out, "store volatile i32 %v{}, ptr %p", i - n / 3);
+        }
+    }
+    put!(out, "ret void\n}}");
+}

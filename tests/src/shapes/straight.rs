@@ -111,3 +111,40 @@ pub fn inline_assembly(out: &mut String, n: usize) {
     }
     put!(out, "ret i32 %v{n}\n}}");
 }
+
+/// An array of `n` elements, each of which is replaced in turn.
+pub fn inserted_values(out: &mut String, n: usize) {
+    put!(out, "define void @f(ptr %p, i32 %x) {{\n%v0 = load [{n} x i32], ptr %p");
+    for i in 0..n {
+        put!(out, "%v{} = insertvalue [{n} x i32] %v{i}, i32 %x, {i}", i + 1);
+    }
+    put!(out, "store [{n} x i32] %v{n}, ptr %p\nret void\n}}");
+}
+
+/// A vector of `n` lanes, each of which is replaced in turn.
+pub fn inserted_lanes(out: &mut String, n: usize) {
+    put!(out, "define void @f(ptr %p, i32 %x) {{\n%v0 = load <{n} x i32>, ptr %p, align 4");
+    for i in 0..n {
+        put!(out, "%v{} = insertelement <{n} x i32> %v{i}, i32 %x, i32 {i}", i + 1);
+    }
+    put!(out, "store <{n} x i32> %v{n}, ptr %p, align 4\nret void\n}}");
+}
+
+/// `n` atomic operations, each of which becomes a loop.
+pub fn atomic_loops(out: &mut String, n: usize) {
+    put!(out, "define void @f(ptr %p) {{");
+    for i in 0..n {
+        put!(out, "%v{i} = atomicrmw nand ptr %p, i32 {i} seq_cst");
+    }
+    put!(out, "ret void\n}}");
+}
+
+/// `n` selects of floats in one block. On some targets each becomes a branch.
+pub fn selects(out: &mut String, n: usize) {
+    put!(out, "define double @f(ptr %p, double %v0, i32 %x) {{");
+    for i in 0..n {
+        put!(out, "%c{i} = icmp slt i32 %x, {i}\n%w{i} = load volatile double, ptr %p");
+        put!(out, "%v{} = select i1 %c{i}, double %v{i}, double %w{i}", i + 1);
+    }
+    put!(out, "ret double %v{n}\n}}");
+}

@@ -13,11 +13,24 @@ use dagsmith_tests::{Verdict, check_all, quick_or_full};
 use crate::dagsmith_path;
 
 /// How much more each unit of a large module may cost than each unit of one a tenth its size.
-/// It leaves room for sorting, and for the longer code that a large frame or function needs.
-const MAX_RATIO: f64 = 1.35;
+/// It leaves room for logarithms, and for the longer code that a large frame or function needs.
+const MAX_RATIO: f64 = 1.5;
 
-/// The size whose work is taken for the cost of starting the command.
-const TINY: usize = 8;
+/// The shapes of a quick run. Each costs a few seconds, most of them to start valgrind.
+const SAMPLE: [&str; 12] = [
+    "huge_block",
+    "wide_shuffle",
+    "inserted_values",
+    "huge_switch",
+    "loop_nest",
+    "interpreter",
+    "across_blocks",
+    "across_early_exits",
+    "across_loops",
+    "cleanups_with_phis",
+    "rotating_phis",
+    "nested_lifetimes",
+];
 
 const CONFIGURATIONS: [&[&str]; 5] = [
     &["-mtriple=x86_64-linux-gnu"],
@@ -43,30 +56,38 @@ fn work(shape: Shape, n: usize, flags: &[&str]) -> Result<f64> {
     total.ok_or_else(|| Failure("cachegrind wrote no summary".into()))
 }
 
-/// Each shape in one configuration, or in all of them in a full run.
-fn cases() -> impl Iterator<Item = (Shape, &'static [&'static str])> {
-    let count = quick_or_full(1, CONFIGURATIONS.len());
-    SHAPES.iter().enumerate().flat_map(move |(first, &shape)| {
-        CONFIGURATIONS.into_iter().cycle().skip(first).take(count).map(move |flags| (shape, flags))
-    })
+/// The sample with the configurations taken in turn, or in a full run every shape in all of them.
+/// A configuration is an index of [`CONFIGURATIONS`].
+fn cases() -> Vec<(Shape, usize)> {
+    let configurations = 0..CONFIGURATIONS.len();
+    let sample = SAMPLE.map(named).into_iter().zip(configurations.clone().cycle());
+    let all = SHAPES.iter().flat_map(|&shape| configurations.clone().map(move |it| (shape, it)));
+    quick_or_full(sample.collect(), all.collect())
+}
+
+fn named(name: &str) -> Shape {
+    *SHAPES.iter().find(|shape| shape.name == name).expect("there is such a shape")
 }
 
 #[test]
 #[ignore = "needs valgrind"]
 fn work_grows_in_step_with_the_input() -> Result {
     let small = quick_or_full(200, 2_000);
-    check_all(cases(), |&(shape, flags)| {
-        let start_up = work(shape, TINY, flags)?;
+    let start_up = CONFIGURATIONS.iter().map(|flags| work(named("diamonds"), 1, flags));
+    let start_up = start_up.collect::<Result<Vec<f64>>>()?;
+    check_all(cases(), |&(shape, configuration)| {
+        let flags = CONFIGURATIONS[configuration];
         let per_unit =
-            |n| Ok::<_, Failure>((work(shape, n, flags)? - start_up) / (n - TINY) as f64);
+            |n| work(shape, n, flags).map(|all| (all - start_up[configuration]) / n as f64);
         let before = per_unit(small)?;
         let after = per_unit(10 * small)?;
-        let report =
-            format!("{before:.0} instructions a unit at {small}, {after:.0} at ten times that");
+        let report = format!(
+            "{flags:?}: {before:.0} instructions a unit at {small}, {after:.0} at ten times that"
+        );
         if after > MAX_RATIO * before {
             return Err(Failure(report));
         }
-        println!("{shape:?}: {report}");
+        println!("{shape:?} {report}");
         Ok(Verdict::Passed)
     })
 }

@@ -38,6 +38,7 @@ configurations! {
     rv32i:                     RV32I      "-O2" []                          [LUA ZLIB];
     rv32imac_unoptimised_ir:   RV32IMAC   "-O0" []                          [LUA BZIP2];
     rv32imafdc:                RV32IMAFDC "-O2" []                          [LUA BZIP2];
+    aarch64_widened_intervals: AARCH64    "-O2" ["-disable-pass=liveness-holes"] [ZLIB];
     aarch64:                   AARCH64    "-O2" []                          [LUA ZLIB];
     aarch64_through_gnu_as:    AARCH64    "-O0" ["-filetype=asm"]           [BZIP2];
 }
