@@ -113,3 +113,18 @@ pub fn returns(out: &mut String, n: usize) {
     }
     put!(out, "b{n}:\nret i32 0\n}}");
 }
+
+/// `n` invokes, each with a landing pad that catches a type of its own.
+pub fn catches(out: &mut String, n: usize) {
+    put!(out, "{EXCEPTION_DECLARATIONS}");
+    for i in 0..n {
+        put!(out, "@type{i} = external constant ptr");
+    }
+    put!(out, "define void @f() personality ptr @__gxx_personality_v0 {{");
+    for i in 0..n {
+        put!(out, "b{i}:\n%v{i} = invoke ptr @make() to label %b{} unwind label %pad{i}", i + 1);
+        put!(out, "pad{i}:\n%thrown{i} = landingpad {{ptr, i32}} catch ptr @type{i}");
+        put!(out, "br label %b{}", i + 1);
+    }
+    put!(out, "b{n}:\nret void\n}}");
+}

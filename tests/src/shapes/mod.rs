@@ -49,7 +49,7 @@ shapes! {
     straight: huge_block dependent_chain wide_shuffle many_arguments many_allocas many_constants
         tiny_functions inline_assembly inserted_values inserted_lanes atomic_loops selects;
     control: huge_switch diamonds loop_nest loop_row interpreter ladder shared_landing_pad
-        returns;
+        returns catches;
     live: across_calls across_blocks across_diamonds across_early_exits across_loops
         across_switch chained_cleanups cleanups_with_phis rotating_phis tied_chain
         nested_lifetimes into_loop_nest sliding_window;
