@@ -194,7 +194,7 @@ fn established_by(
         Other::Stack(slot)
     } else {
         let other = allocated(&operands[1])?;
-        units = units | machine.units(other);
+        units |= machine.units(other);
         Other::Reg(other)
     };
     Some(Equality { reg, other, bits: inst.ty.bits(), units })

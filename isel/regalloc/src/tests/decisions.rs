@@ -149,7 +149,7 @@ fn dead_at_a_call() -> Builder {
     let mut f = Builder::new(THREE);
     let [body, early, exit] = [10.0, 1.0, 1.0].map(|frequency| f.new_block(frequency));
     let value = f.define();
-    f.branch(value, body, 0.5, early);
+    f.branch(value, early, 0.5, body);
     f.block = early;
     f.call(&[]);
     f.ret();
