@@ -1,9 +1,11 @@
 //! The constants that initialise variables and define aliases: trees, no deeper than
 //! [`NESTING_DEPTH`](crate::limits::NESTING_DEPTH). A function body has flat constants of its own.
 
-use crate::{BinaryOp, CastOp, FlagValue, GlobalId, Module, Op, Type, Types};
-use rustc_hash::FxHashMap;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::{BinaryOp, CastOp, FlagValue, GlobalId, Module, Op, Type, Types};
 
 /// A constant and its type.
 #[derive(Clone, Debug, PartialEq, Eq)]

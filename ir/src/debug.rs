@@ -1,9 +1,10 @@
 //! Debug information. Metadata is only indexed when a module is read; these queries decode the
 //! few nodes that they need, so a caller that asks often should cache by id.
 
+use std::num::NonZeroU32;
+
 use crate::limits::NESTING_DEPTH;
 use crate::{Body, Module, Value, index_type};
-use std::num::NonZeroU32;
 
 index_type! {
     /// Names a metadata node of a module. It is the same in every run. Ids are far from dense.

@@ -1,9 +1,10 @@
 //! A table that worker threads add to while others read it. Entries never move, so a lookup by id
 //! takes no lock. Ids depend on which thread came first, and so must never reach the output.
 
-use rustc_hash::FxHashMap;
 use std::hash::Hash;
 use std::sync::{OnceLock, PoisonError, RwLock};
+
+use rustc_hash::FxHashMap;
 
 /// The first segment holds `1 << FIRST_BITS` entries, and each later one twice its predecessor's.
 const FIRST_BITS: u32 = 8;

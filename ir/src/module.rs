@@ -1,12 +1,13 @@
 //! What the functions of one input share, and the way to their bodies.
 
+use rustc_hash::FxHashMap;
+
 use crate::intern::Interner;
 use crate::{
     AttrSet, AttrSetId, Body, Comdat, ComdatId, Constant, ConstantKind, DataLayout, Function,
     Global, GlobalId, GlobalKind, Intrinsic, MetaId, ParamAttrs, Result, Type, Types, Variable,
     bail,
 };
-use rustc_hash::FxHashMap;
 
 /// A translation unit. Threads share it by reference while each reads and compiles its own bodies.
 #[non_exhaustive]

@@ -30,7 +30,8 @@ static Big spy(void) { return turn(watched); }
 
 /// A program with a function `fN` for each seed.
 pub fn program(seeds: Range<u64>) -> String {
-    let (mut text, mut calls) = (PRELUDE.to_owned(), String::new());
+    let mut text = PRELUDE.to_owned();
+    let mut calls = String::new();
     for seed in seeds {
         let mut rng = Rng::with_seed(seed);
         let returns_pair = rng.u8(..4) == 0;
@@ -91,7 +92,8 @@ impl Writer {
     }
 
     fn value(&mut self) -> String {
-        let (first, second) = (self.variable(), self.variable());
+        let first = self.variable();
+        let second = self.variable();
         match self.rng.u8(..11) {
             0 => "make(n + sum)".into(),
             1 => format!("turn(&{first})"),
@@ -117,7 +119,8 @@ impl Writer {
                 format!("Pair {name} = {pair};")
             }
             1 if !self.visible.is_empty() => {
-                let (first, second) = (self.variable(), self.variable());
+                let first = self.variable();
+                let second = self.variable();
                 self.visible.push(format!("(*{name})"));
                 format!("Big *{name} = &{first}; if (toss()) {name} = &{second};")
             }
@@ -130,7 +133,9 @@ impl Writer {
     }
 
     fn statement(&mut self, place: Place) -> String {
-        let (name, other, at) = (self.variable(), self.variable(), self.rng.u8(..6));
+        let name = self.variable();
+        let other = self.variable();
+        let at = self.rng.u8(..6);
         let inner = Place { depth: place.depth + 1, ..place };
         match self.rng.u8(..if place.depth < 3 { 15 } else { 11 }) {
             0 => self.declaration(),

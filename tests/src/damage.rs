@@ -78,7 +78,9 @@ pub fn edit_text(input: &[u8], rng: &mut Rng) -> Vec<u8> {
         4..10 => parts[at] = alike(&parts, at, other, rng),
         _ => {
             let new = alike(&parts, at, other, rng);
-            parts.iter_mut().filter(|part| **part == old).for_each(|part| *part = new);
+            for part in parts.iter_mut().filter(|part| **part == old) {
+                *part = new;
+            }
         }
     }
     parts.concat()

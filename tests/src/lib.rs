@@ -3,13 +3,13 @@
 
 pub mod copies;
 pub mod damage;
-pub mod desk;
 pub mod expressions;
 pub mod hazards;
 pub mod instructions;
 pub mod shapes;
 pub mod signatures;
 pub mod vectors;
+pub mod workdir;
 
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};

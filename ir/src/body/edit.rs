@@ -2,10 +2,11 @@
 //! in one sweep, with [`Body::replace_uses`], [`Body::retain_insts`] and [`Body::retain_blocks`].
 //! Nothing here checks types; the verifier does.
 
+use rustc_hash::FxHashMap;
+
 use super::{Block, BlockData, Body, Def, InlineAsm, List, Name, NameRef, Node, Value};
 use crate::constant::{fit_words, number_bits, truncate};
 use crate::{BlockAddress, DebugLoc, Flags, GlobalId, IntRange, Module, Op, Type};
-use rustc_hash::FxHashMap;
 
 /// Empties a map in time that follows what it held, not the largest size that it ever had.
 pub(crate) fn clear_map<K, V>(map: &mut FxHashMap<K, V>) {

@@ -2,7 +2,7 @@
 //! Operands that do not fit give some type or other, and the verifier reports them.
 
 use super::{Body, Value};
-use crate::read::types as checked;
+use crate::types::checked;
 use crate::{Constant, ConstantKind, Module, Op, Result, Type, Types, bail};
 
 /// The type of the result of `op`, unless the text form writes it out. `operand(i)` is the type of

@@ -12,6 +12,7 @@ pub(crate) mod infer;
 
 pub use call::{Call, CallInfo, InlineAsm, TailKind};
 pub use gep::GepTerm;
+use rustc_hash::FxHashMap;
 
 use crate::constant::sign_extend;
 use crate::debug::RawLocation;
@@ -19,7 +20,6 @@ use crate::{
     BlockAddress, Clause, DebugLoc, Flags, GlobalId, IntRange, MetaId, Op, ParamAttrs, Type,
     index_type,
 };
-use rustc_hash::FxHashMap;
 
 index_type! {
     /// Names an argument, an instruction or a constant of a [`Body`]. Equal scalar constants of at
@@ -100,7 +100,7 @@ impl List {
         Self::since(start, pool)
     }
 
-    /// The same for items that are usually too few for a call to `memcpy` to pay.
+    /// Appends items to `pool`, one by one: they are usually too few for a call to `memcpy` to pay.
     #[inline]
     pub fn of_few<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Self {
         let start = pool.len();

@@ -50,7 +50,7 @@ impl Loops {
         self.members.group(self.loops.len(), pairs);
     }
 
-    /// The same, but without the lists that [`Loops::nodes`] and [`Loops::own_nodes`] give.
+    /// Finds the loops and how they nest, without the lists that [`Loops::nodes`] and [`Loops::own_nodes`] give.
     pub fn compute_nesting(&mut self, cfg: &Cfg, dominators: &Dominators) {
         self.members.starts.clear();
         refill(&mut self.innermost, cfg.node_count(), NONE);

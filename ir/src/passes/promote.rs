@@ -4,11 +4,12 @@
 //! hold pointers, and those that hold nothing but constants, such as the number by which a cleanup
 //! knows where to go next. A *cell* is such an alloca that is only ever loaded and stored whole.
 
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
 use super::{Budget, Exhausted};
 use crate::cfg::Cfg;
 use crate::{Block, Body, Intrinsic, Module, Op, Type, Value};
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
 
 struct Cell {
     ty: Type,

@@ -1,9 +1,10 @@
 //! The names that values and blocks are printed with. A body's own names need not be unique or
 //! present, but those of the text must be.
 
+use rustc_hash::FxHashSet;
+
 use super::{Printer, put};
 use crate::{Block, BlockAddress, Body, Name, Type, Value, ValueKind};
-use rustc_hash::FxHashSet;
 
 /// A block whose address is taken is named for its label, which is all that other functions know.
 pub(super) fn label_name(address: BlockAddress) -> String {

@@ -8,9 +8,10 @@ mod instructions;
 mod locals;
 mod metadata;
 
-use crate::{AttrSetId, Body, MetaId, Module, Result, Type, Value};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+
+use crate::{AttrSetId, Body, MetaId, Module, Result, Type, Value};
 
 /// Appends to a printer's output, like `write!`.
 macro_rules! put {

@@ -1,10 +1,11 @@
 //! Placing what a reader makes, and the work that must wait until a body's last block is known.
 
+use rustc_hash::FxHashMap;
+
 use super::lower::Lowering;
 use super::upgrade;
 use crate::body::{Def, Node};
 use crate::{Block, Body, Constant, Module, Type, Value};
-use rustc_hash::FxHashMap;
 
 /// Instructions that compute a phi's constant operand, and so belong in a predecessor.
 struct EdgeCode {

@@ -1,12 +1,13 @@
 //! Bringing a constant tree into a body. An address with an offset becomes one value; any other
 //! expression becomes instructions.
 
+use rustc_hash::FxHashMap;
+
 use crate::body::Def;
 use crate::constant::Evaluated;
 use crate::{
     Body, CastOp, ConstExpr, Constant, ConstantKind, Module, Op, Relocatable, Symbol, Type, Value,
 };
-use rustc_hash::FxHashMap;
 
 /// Makes the value of constants in one body.
 pub(super) struct Lowering<'a> {

@@ -6,7 +6,6 @@ mod finish;
 mod lower;
 mod number_map;
 pub(crate) mod text;
-pub(crate) mod types;
 mod upgrade;
 
 use crate::debug::MetaNode;

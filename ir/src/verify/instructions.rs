@@ -1,9 +1,10 @@
 //! What each instruction of a body needs of its operands and targets.
 
+use smallvec::SmallVec;
+
 use super::{Verifier, ensure};
 use crate::limits::VALUE_SCALARS;
 use crate::{MemAccess, Op, Ordering, Result, RmwOp, Type, Value, ValueKind, bail};
-use smallvec::SmallVec;
 
 impl Verifier<'_> {
     /// Checks an instruction other than a phi.
@@ -54,7 +55,7 @@ impl Verifier<'_> {
     #[inline]
     pub(super) fn value_size(&self, ty: Type) -> Result<()> {
         let is_small = !ty.is_aggregate() || self.types.scalars(ty) <= VALUE_SCALARS;
-        if is_small { Ok(()) } else { Err(crate::read::types::too_many_scalars()) }
+        if is_small { Ok(()) } else { Err(crate::types::checked::too_many_scalars()) }
     }
 
     /// Checks that `ty` is a type of data.

@@ -1,11 +1,12 @@
 //! The types that each computation takes and gives. Instructions and constant expressions share
 //! these rules.
 
+use smallvec::SmallVec;
+
 use super::ensure;
 use crate::body::infer::result_type;
 use crate::constant::number_bits;
 use crate::{CastOp, ConstExpr, Constant, ConstantKind, Error, Module, Op, Result, Type, Types};
-use smallvec::SmallVec;
 
 /// Whether a cast can turn `from` into `to`.
 fn is_valid_cast(types: &Types, op: CastOp, from: Type, to: Type) -> bool {

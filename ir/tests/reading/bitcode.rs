@@ -33,11 +33,11 @@ fn contents(source: impl AsRef<[u8]>) -> Vec<String> {
 
 #[track_caller]
 fn assert_same(bitcode: &[u8], text: &str) {
-    let (from_bitcode, from_text) = (contents(bitcode), contents(text));
-    from_bitcode
-        .iter()
-        .zip(&from_text)
-        .for_each(|(left, right)| assert!(left == right, "{left}\nis not\n{right}"));
+    let from_bitcode = contents(bitcode);
+    let from_text = contents(text);
+    for (left, right) in from_bitcode.iter().zip(&from_text) {
+        assert!(left == right, "{left}\nis not\n{right}");
+    }
     assert_eq!(from_bitcode.len(), from_text.len());
 }
 

@@ -14,11 +14,13 @@ fn a_loop_with_memory_and_calls() {
     let function = module.add_function("f", ty).unwrap();
 
     let mut builder = Builder::new(&module, function);
-    let (entry, again, done) =
-        (builder.current_block(), builder.add_block("step"), builder.add_block("step"));
+    let entry = builder.current_block();
+    let again = builder.add_block("step");
+    let done = builder.add_block("step");
     builder.br(again);
     builder.switch_to(again);
-    let (count, slot) = (builder.phi(Type::I32), builder.alloca(pair));
+    let count = builder.phi(Type::I32);
+    let slot = builder.alloca(pair);
     let field = builder.field_address(pair, slot, 1);
     let result = builder.call(function, &[count]);
     builder.store(result, field);
@@ -29,7 +31,8 @@ fn a_loop_with_memory_and_calls() {
     builder.switch(next, again, &[(0, done), (-1, done)]);
     builder.switch_to(done);
     let whole = builder.load(pair, slot);
-    let (part, address) = (builder.extract_value(whole, &[1]), builder.global(total));
+    let part = builder.extract_value(whole, &[1]);
+    let address = builder.global(total);
     let old = builder.atomic_rmw(RmwOp::Add, address, part, Ordering::SeqCst);
     let is_less = builder.icmp(IntPredicate::Slt, old, one);
     let answer = builder.cast(CastOp::ZExt, is_less, Type::I32);
@@ -69,13 +72,15 @@ fn exceptions_and_vectors() {
     module.function_mut(function).personality = Some(function);
 
     let mut builder = Builder::new(&module, function);
-    let (normal, unwind) = (builder.add_block("normal"), builder.add_block("unwind"));
+    let normal = builder.add_block("normal");
+    let unwind = builder.add_block("unwind");
     let result = builder.invoke(function, &[builder.arg(0)], normal, unwind);
     builder.switch_to(unwind);
     let exception = builder.landing_pad(&[]);
     builder.resume(exception);
     builder.switch_to(normal);
-    let (half, lane) = (builder.float(0.5), builder.int(Type::I32, 1));
+    let half = builder.float(0.5);
+    let lane = builder.int(Type::I32, 1);
     let changed = builder.insert_element(result, half, lane);
     let swapped = builder.shuffle_vector(changed, result, &[1, u32::MAX]);
     builder.ret(Some(swapped));

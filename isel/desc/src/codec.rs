@@ -74,7 +74,9 @@ impl Bytes {
     #[inline]
     pub fn push_number(&mut self, fields: &Fields, index: usize, len: u8, relative: bool) {
         self.sites[index] = Site { offset: self.len, len, relative };
-        (0..len).for_each(|byte| self.push((fields.numbers[index].value >> (8 * byte)) as u8));
+        for byte in 0..len {
+            self.push((fields.numbers[index].value >> (8 * byte)) as u8);
+        }
     }
 
     #[inline]

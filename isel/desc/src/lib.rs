@@ -3,69 +3,65 @@
 //! A [`Target`] is static data: registers, instructions with their encodings and semantics,
 //! selection patterns and calling conventions. A [`Machine`] is a target with one choice of CPU,
 //! features and ABI, and holds the tables that are derived from that data.
+//!
+//! | Folder | Holds |
+//! |---|---|
+//! | `model` | What all the rest is made of: types, operators, registers, operands and instructions |
+//! | `declare`, `pattern` | The macros that turn a description's rows into static data |
+//! | `cc`, `hooks` | Calling conventions; frames, protections and other properties of a target |
+//! | `machine` | A target with its options resolved |
+//! | `isa`, `rules`, `eval` | What follows: bits and text, selection rules, and the values of operators |
+//!
+//! A `Machine` caches the derived tables and is passed to the hooks, so nearly every module names it.
 
-mod capabilities;
 pub mod cc;
-mod code;
 pub mod codec;
 pub mod conditions;
 #[doc(hidden)]
 pub mod declare;
 pub mod eval;
-mod expr;
-mod features;
-mod frame;
 mod hooks;
-mod immediate;
-mod inst;
 mod isa;
 pub mod lowering;
 mod machine;
-mod math;
+mod model;
 pub mod object;
-mod op;
-mod operand;
-mod options;
 #[doc(hidden)]
 pub mod pattern;
-mod protection;
-mod pseudo;
-mod reg;
-mod reserved;
 #[doc(hidden)]
 pub mod rules;
 mod target;
-mod ty;
-mod typed;
 
-#[doc(hidden)]
-pub use code::Sink;
-pub use code::{Code, McInst};
 pub use dagsmith_ir::{Ordering, support};
 pub use eval::Reading;
-pub use expr::{Expr, Stmt};
-pub use features::{Cpu, Feature, Features, Requires};
-pub use frame::{Address, Frame, PAGE_BYTES, ReturnAddress};
+#[doc(hidden)]
+pub use hooks::code::Sink;
+pub use hooks::code::{Code, McInst};
+pub use hooks::frame::{Address, Frame, PAGE_BYTES, ReturnAddress};
+pub use hooks::protection::{BranchTargets, ReturnSigning, SigningKey, StackProbes};
 pub use hooks::{ByteOrder, Hooks};
-pub use immediate::{ImmCodec, ImmKind};
-pub use inst::{
-    Alias, Effects, Field, FixedBits, Form, Format, Inst, Kind, Meaning, OperandDecl, Place,
-};
 pub use isa::{EncodeError, Encoding, ParseError, Style};
 pub use machine::Machine;
-pub use math::MathFunction;
-pub use op::{Op, OpTraits};
-pub use operand::{
+pub use model::expr::{Expr, Stmt};
+pub use model::features::{Cpu, Feature, Features, Requires};
+pub use model::immediate::{ImmCodec, ImmKind};
+pub use model::inst::{
+    Alias, Effects, Field, FixedBits, Form, Format, Inst, Kind, Meaning, OperandDecl, Place,
+};
+pub use model::math::MathFunction;
+pub use model::op::{Op, OpTraits};
+pub use model::operand::{
     BlockId, Modifier, Operand, RegOperand, Register, Role, SlotId, SymbolId, SymbolOperand,
 };
-pub use options::{CodeModel, FramePointer, OptLevel, PicCalls, RelocationModel, TargetOptions};
+pub use model::options::{
+    CodeModel, FramePointer, OptLevel, PicCalls, RelocationModel, TargetOptions,
+};
+pub use model::pseudo::{Generic, generic};
+pub use model::reg::{Reg, RegClass, RegInfo, RegSet};
+pub use model::ty::Ty;
 #[doc(hidden)]
 pub use paste::paste;
 pub use pattern::{AddressMode, Build, Formula, Guard, Pattern, SourceLine, VarKind};
-pub use protection::{BranchTargets, ReturnSigning, SigningKey, StackProbes};
-pub use pseudo::{Generic, generic};
-pub use reg::{Reg, RegClass, RegInfo, RegSet};
+pub use rules::typed::{Term, Typed};
 pub use rules::{Rule, RuleOrigin, Rules};
 pub use target::{Abi, Erratum, Extension, FrontEnd, Target};
-pub use ty::Ty;
-pub use typed::{Term, Typed};

@@ -169,9 +169,11 @@ pub struct FrameRecord {
 /// The constant that stands for one of an [`Extension`](crate::Extension)'s intrinsics as the first
 /// operand of the `intrinsic` operator. It fits a word of 16 bits.
 pub const fn intrinsic_id(name: &str) -> i64 {
-    let (mut hash, mut rest) = (0u32, name.as_bytes());
+    let mut hash = 0u32;
+    let mut rest = name.as_bytes();
     while let [byte, later @ ..] = rest {
-        (hash, rest) = ((hash ^ *byte as u32).wrapping_mul(0x0100_0193), later);
+        hash = (hash ^ *byte as u32).wrapping_mul(0x0100_0193);
+        rest = later;
     }
     ((hash ^ hash >> 15) & 0x7fff) as i64
 }

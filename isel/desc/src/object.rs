@@ -45,7 +45,7 @@ pub struct ObjectFormat {
     pub comment: &'static str,
     /// What stands before the name of a register. A syntax has it written out.
     pub register_prefix: &'static str,
-    /// The same for an immediate, where it tells one from an address.
+    /// What stands before an immediate, where that tells one from an address.
     pub immediate_prefix: &'static str,
     /// The last letters of mnemonics that may be left out where the operands tell the size.
     pub size_suffixes: &'static str,

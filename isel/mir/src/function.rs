@@ -233,7 +233,7 @@ impl OperandPool {
         inst
     }
 
-    /// The same for operands that have their roles and ties.
+    /// Makes an instruction from operands that already have their roles and ties.
     #[inline]
     pub fn exact_inst(
         &mut self,

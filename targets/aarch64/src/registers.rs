@@ -48,7 +48,7 @@ macro_rules! declare {
 
         /// For inline assembly, which names a whole register whatever it holds.
         class ASM_GENERAL: i64 | i32 = [$([<X $x>]),+];
-        /// The same for floats and vectors.
+        /// For inline assembly: a whole register that holds a float or a vector.
         class ASM_VECTOR: v128 | f128 | f64 | f32 | f16 | bf16 = [$([<V $v>]),+];
     }}};
 }

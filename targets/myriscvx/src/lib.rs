@@ -101,7 +101,8 @@ static STANDARD: Extension = Extension {
 const fn cpu(name: &'static str, mut list: &[Features]) -> Cpu {
     let mut features = Features::empty();
     while let [first, rest @ ..] = list {
-        (features, list) = (features.union(*first), rest);
+        features = features.union(*first);
+        list = rest;
     }
     Cpu { name, features }
 }

@@ -188,7 +188,8 @@ fn raised(c: i64, fill: i64) -> i64 {
 /// Whether it pays to make `other` and shift it to `c`. This keeps the search narrow.
 fn shorter(other: i64, c: i64) -> bool {
     fn length(c: i64) -> u32 {
-        let (upper, adds) = (high(c), u32::from(low(c) != 0));
+        let upper = high(c);
+        let adds = u32::from(low(c) != 0);
         match upper {
             0 => 1,
             _ if is_word(c) => 1 + adds,

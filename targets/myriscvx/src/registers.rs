@@ -62,8 +62,8 @@ registers! {
     ];
     /// The eight integer registers that a field of three bits names.
     class GPRC: word = [A0, A1, A2, A3, A4, A5, S0, S1];
-    /// The same for singles.
+    /// The eight registers for singles that a field of three bits names.
     class FPR32C: f32 = [FA5, FA4, FA3, FA2, FA1, FA0, FS0, FS1] where [F];
-    /// The same for doubles.
+    /// The eight registers for doubles that a field of three bits names.
     class FPR64C: f64 = [FA5, FA4, FA3, FA2, FA1, FA0, FS0, FS1] where [D];
 }

@@ -14,13 +14,17 @@ impl Function {
 
     /// Two arms that compute, and a phi.
     pub(super) fn diamond(&mut self) {
-        let (condition, bits) = (self.condition(), self.width());
+        let condition = self.condition();
+        let bits = self.width();
         let [yes, no, join] = ["yes", "no", "join"].map(|stem| self.fresh(stem));
         self.line(format!("br {condition}, label %{yes}, label %{no}"));
         let [x, y] = [&yes, &no].map(|arm| {
-            let (dominating, unused) = (self.values.len(), self.unused.clone());
+            let dominating = self.values.len();
+            let unused = self.unused.clone();
             self.start_block(arm);
-            (0..self.rng.u32(..4)).for_each(|_| self.compute());
+            for _ in 0..self.rng.u32(..4) {
+                self.compute();
+            }
             let result = self.operand(bits);
             self.line(format!("br label %{join}"));
             self.values.truncate(dominating);
@@ -40,10 +44,12 @@ impl Function {
     /// A loop of one block that applies a few operators to one value.
     pub(super) fn counted_loop(&mut self) {
         let bits = self.width();
-        let (ty, first) = (Type::Int(bits), self.operand(bits));
+        let ty = Type::Int(bits);
+        let first = self.operand(bits);
         let steps: Vec<_> = (0..self.rng.u32(1..4)).map(|_| self.loop_step(bits)).collect();
         let [id, after] = ["loop", "after"].map(|stem| self.fresh(stem));
-        let (before, last) = (self.block.clone(), format!("%{id}.{}", steps.len()));
+        let before = self.block.clone();
+        let last = format!("%{id}.{}", steps.len());
         self.line(format!("br label %{id}"));
         self.start_block(&id);
         self.line(format!("%{id}.0 = phi {ty} [ {}, %{before} ], [ {last}, %{id} ]", first.name));

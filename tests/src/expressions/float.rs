@@ -115,7 +115,8 @@ impl Function {
             7 | 8 => self.float_to_integer(float, x, bits)?,
             9 => self.compare_floats(float, x)?,
             10 => {
-                let (condition, y) = (self.condition(), self.float(float)?);
+                let condition = self.condition();
+                let y = self.float(float)?;
                 self.select(&condition, &x, &y)
             }
             _ => self.bitcast(x, Type::Int(float.bits())),
@@ -138,7 +139,8 @@ impl Function {
             let bits = self.operand(float.bits());
             return Some(self.bitcast(bits, ty));
         }
-        let (bits, op) = (self.width(), self.choose(&["sitofp", "uitofp"]));
+        let bits = self.width();
+        let op = self.choose(&["sitofp", "uitofp"]);
         let x = self.operand(bits);
         let runs = each_run(|run| {
             let integer = if op == "sitofp" { x.runs[run].clone() } else { x.unsigned(run) };
@@ -194,7 +196,8 @@ impl Function {
         // A predicate's position has a bit for each outcome: equal, greater, less and unordered.
         const PREDICATES: &str =
             "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true";
-        let (y, outcomes) = (self.float(float)?, self.rng.usize(..16));
+        let y = self.float(float)?;
+        let outcomes = self.rng.usize(..16);
         let runs = each_run(|run| {
             let order = with_type!(float, F => read::<F>(&x, run).partial_cmp(&read(&y, run)));
             let outcome = order.map_or(3, |order| (order as i32).rem_euclid(3));

@@ -115,15 +115,18 @@ impl Function {
         let x = if self.one_in(12) { self.operand(bits) } else { self.variable(bits) };
         let value = match self.rng.u32(..32) {
             0..10 => {
-                let (op, y) = (self.choose(TOTAL), self.operand(bits));
+                let op = self.choose(TOTAL);
+                let y = self.operand(bits);
                 self.binary(op, &x, &y)?
             }
             10..16 => {
-                let (op, amount) = (self.choose(SHIFTS), self.amount(bits)?);
+                let op = self.choose(SHIFTS);
+                let amount = self.amount(bits)?;
                 self.binary(op, &x, &amount)?
             }
             16..18 => {
-                let (op, y) = (self.choose(DIVISIONS), self.operand(bits));
+                let op = self.choose(DIVISIONS);
+                let y = self.operand(bits);
                 self.binary(op, &x, &y)?
             }
             18..22 => {
@@ -136,7 +139,8 @@ impl Function {
                 if self.one_in(3) { truth } else { self.resize(truth, bits) }
             }
             24..27 => {
-                let (condition, y) = (self.condition(), self.operand(bits));
+                let condition = self.condition();
+                let y = self.operand(bits);
                 let (x, y) = if self.rng.bool() { (x, y) } else { (y, self.operand(bits)) };
                 self.select(&condition, &x, &y)
             }
@@ -228,7 +232,8 @@ impl Function {
     }
 
     fn unary_intrinsic(&mut self, x: Value) -> Option<Value> {
-        let (ty, bits) = (x.ty, u64::from(x.bits()));
+        let ty = x.ty;
+        let bits = u64::from(x.bits());
         let op = self.choose(&["ctpop", "ctlz", "cttz", "abs", "bswap", "bitreverse"]);
         let runs = each_run(|run| {
             let number = x.unsigned(run);
@@ -254,7 +259,9 @@ impl Function {
     }
 
     fn binary_intrinsic(&mut self, x: Value) -> Option<Value> {
-        let (ty, bits, sign) = (x.ty, x.bits(), self.choose(&["s", "u"]));
+        let ty = x.ty;
+        let bits = x.bits();
+        let sign = self.choose(&["s", "u"]);
         let op = self.choose(&["min", "max", "add", "sub", "shl"]);
         let y = if op == "shl" { self.amount(bits)? } else { self.operand(bits) };
         let runs = each_run(|run| {
@@ -265,8 +272,11 @@ impl Function {
     }
 
     fn with_overflow(&mut self, x: Value) -> Option<Value> {
-        let (ty, bits, sign) = (x.ty, x.bits(), self.choose(&["s", "u"]));
-        let (op, y) = (self.choose(&["add", "sub", "mul"]), self.operand(bits));
+        let ty = x.ty;
+        let bits = x.bits();
+        let sign = self.choose(&["s", "u"]);
+        let op = self.choose(&["add", "sub", "mul"]);
+        let y = self.operand(bits);
         let whole = each_run(|run| exact(op, bits, &read(sign, &x, run), &read(sign, &y, run)))?;
         let overflows =
             whole.clone().map(|whole| (clamp(sign, bits, whole.clone()) != whole).into());
@@ -277,7 +287,9 @@ impl Function {
     }
 
     fn funnel(&mut self, high: Value) -> Option<Value> {
-        let (ty, bits, op) = (high.ty, high.bits(), self.choose(&["fshl", "fshr"]));
+        let ty = high.ty;
+        let bits = high.bits();
+        let op = self.choose(&["fshl", "fshr"]);
         let low = if self.rng.bool() { high.clone() } else { self.operand(bits) };
         let amount = self.operand(bits);
         let runs = each_run(|run| {

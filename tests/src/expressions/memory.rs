@@ -67,7 +67,8 @@ impl Function {
 
     /// The last operands of an access at `offset`.
     fn address(&mut self, offset: usize) -> String {
-        let (name, base) = (self.fresh("%p"), if self.one_in(6) { "%same" } else { "%m" });
+        let name = self.fresh("%p");
+        let base = if self.one_in(6) { "%same" } else { "%m" };
         self.line(format!("{name} = getelementptr inbounds i8, ptr {base}, i32 {offset}"));
         let align = 1 << (offset | 16).trailing_zeros();
         format!("ptr {name}, align {}", if self.one_in(10) { 1 } else { align })
@@ -83,8 +84,8 @@ impl Function {
         let offset = self.place(size);
         let runs =
             self.memory.each_ref().map(|m| BigInt::from_signed_bytes_le(&m[offset..][..size]));
-        let (address, volatile) =
-            (self.address(offset), if self.one_in(12) { " volatile" } else { "" });
+        let address = self.address(offset);
+        let volatile = if self.one_in(12) { " volatile" } else { "" };
         self.step(ty, runs, format!("load{volatile} {ty}, {address}"))
     }
 
@@ -101,14 +102,17 @@ impl Function {
 
     pub(super) fn store_something(&mut self) {
         let bits = self.width().next_multiple_of(8);
-        let (value, offset) = (self.operand(bits), self.place(bits as usize / 8));
+        let value = self.operand(bits);
+        let offset = self.place(bits as usize / 8);
         self.store(&value, offset);
     }
 
     /// Neighbouring stores of constants, or of the pieces of one value.
     pub(super) fn store_in_pieces(&mut self) {
-        let (size, count) = (self.choose(&[1, 2, 4]), self.choose(&[2, 2, 4]));
-        let (bits, start) = (8 * (size * count) as u32, self.place(size * count));
+        let size = self.choose(&[1, 2, 4]);
+        let count = self.choose(&[2, 2, 4]);
+        let bits = 8 * (size * count) as u32;
+        let start = self.place(size * count);
         let whole = if self.rng.bool() { Some(self.variable(bits)) } else { None };
         let mut order: Vec<usize> = (0..count).collect();
         self.rng.shuffle(&mut order);
@@ -124,7 +128,8 @@ impl Function {
 
     /// `x` after a trip through the stack, which any width may take.
     pub(super) fn through_slot(&mut self, x: Value) -> Value {
-        let (align, volatile) = (self.choose(&[1, 4, 16]), self.choose(&["", " volatile"]));
+        let align = self.choose(&[1, 4, 16]);
+        let volatile = self.choose(&["", " volatile"]);
         self.line(format!("store {x}, ptr %slot, align {align}"));
         self.step(x.ty, x.runs, format!("load{volatile} {}, ptr %slot, align {align}", x.ty))
     }

@@ -39,7 +39,8 @@ pub enum Mix {
 /// `f{count}`, that went wrong.
 pub fn module(seed: u64, mix: Mix, count: u8) -> String {
     let mut rng = Rng::with_seed(seed);
-    let (mut text, mut main) = (String::from(memory::COMPARE), String::new());
+    let mut text = String::from(memory::COMPARE);
+    let mut main = String::new();
     for number in 1..=count {
         let mut function = Function::new(rng.fork(), mix);
         function.fill();
@@ -231,7 +232,7 @@ impl Function {
         Value { name, ty, runs: runs.map(|number| wrap(&number, ty.bits())) }
     }
 
-    /// The same for any later user.
+    /// Writes an instruction whose result any later one may use.
     fn define(&mut self, ty: Type, runs: Runs, text: String) -> Value {
         let value = self.step(ty, runs, text);
         self.offer(value)
@@ -258,11 +259,12 @@ impl Function {
             self.body
         )?;
         for run in 0..RUNS {
-            let (id, size) = (format!("{number}.{run}"), self.memory[run].len());
+            let id = format!("{number}.{run}");
+            let size = self.memory[run].len();
             memory::write_global(text, &format!("found{id}"), &self.before[run], size)?;
             memory::write_global(text, &format!("wanted{id}"), &self.memory[run], size)?;
-            let (found, arguments) =
-                (format!("ptr @found{id}"), list(&|a| a.runs[run].to_string()));
+            let found = format!("ptr @found{id}");
+            let arguments = list(&|a| a.runs[run].to_string());
             writeln!(main, "  call void @f{number}({found}, {found}{arguments})")?;
             writeln!(main, "  %same{id} = call i1 @same({found}, ptr @wanted{id}, i32 {size})")?;
             writeln!(

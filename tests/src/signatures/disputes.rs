@@ -33,7 +33,7 @@ impl Dialect {
         }
     }
 
-    /// The same for the arguments that `...` stands for.
+    /// The disputed types among the arguments that `...` stands for.
     pub fn variadic(self) -> Self {
         Dialect { is_variadic: true, ..self }
     }
@@ -88,7 +88,9 @@ impl Fields {
             }
             Type::Record(record) => {
                 let before = self.count;
-                record.members.iter().for_each(|member| self.add_member(record, member));
+                for member in record.members.iter() {
+                    self.add_member(record, member);
+                }
                 self.is_aligned |= matches!(record.layout, Layout::Aligned(_));
                 self.is_packed |= record.layout == Layout::Packed;
                 self.has_oddity |= self.count == before && (record.is_union || is_repeated);
@@ -100,7 +102,11 @@ impl Fields {
         let before = self.bit_fields;
         match *member {
             Member::Plain(ref ty) => self.add(ty, false),
-            Member::Array(ref ty, length) => (0..length).for_each(|_| self.add(ty, true)),
+            Member::Array(ref ty, length) => {
+                for _ in 0..length {
+                    self.add(ty, true);
+                }
+            }
             Member::BitField { width, .. } => {
                 self.count += u32::from(width > 0);
                 self.bit_fields += 1;

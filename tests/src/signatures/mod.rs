@@ -34,7 +34,8 @@ const PRELUDE: &str = "#include <stdarg.h>\nextern const char *wrong;\n";
 impl Batch {
     /// One signature for each of `seeds`.
     pub fn generate(machine: Machine, seeds: Range<u64>) -> Self {
-        let (mut callers, mut callees) = (PRELUDE.to_owned(), PRELUDE.to_owned());
+        let mut callers = PRELUDE.to_owned();
+        let mut callees = PRELUDE.to_owned();
         let mut calls = String::new();
         for seed in seeds {
             let signature = Signature::random(seed, Dialect::of(machine));

@@ -118,7 +118,9 @@ impl Scalar {
                 format!("__builtin_complex({}, {})", precision.literal(rng), precision.literal(rng))
             }
             Scalar::Integer { bits: 128, .. } => {
-                let (name, high, low) = (self.name(), rng.u64(..), rng.u64(..));
+                let name = self.name();
+                let high = rng.u64(..);
+                let low = rng.u64(..);
                 format!("({name})((unsigned __int128){high:#x}ull << 64 | {low:#x}ull)")
             }
             Scalar::Integer { .. } => format!("({}){:#x}ull", self.name(), rng.u64(..)),
@@ -225,7 +227,9 @@ impl Member {
         match *self {
             Member::Plain(ref ty) => ty.fill(path, rng, leaves),
             Member::Array(ref ty, length) => {
-                (0..length).for_each(|index| ty.fill(&format!("{path}[{index}]"), rng, leaves));
+                for index in 0..length {
+                    ty.fill(&format!("{path}[{index}]"), rng, leaves);
+                }
             }
             Member::BitField { width: 0, .. } => {}
             Member::BitField { signed, width, .. } => {

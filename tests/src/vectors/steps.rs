@@ -54,14 +54,15 @@ impl Function {
     }
 
     fn arithmetic(&mut self) -> Value {
-        let ([x, y], op) =
-            (self.pair(INTS), self.pick(&["add", "sub", "mul", "mul", "udiv", "srem"]));
+        let [x, y] = self.pair(INTS);
+        let op = self.pick(&["add", "sub", "mul", "mul", "udiv", "srem"]);
         let divisor = splat(x.ty, self.rng.u8(1..100));
         self.binary(op, &x, if matches!(op, "udiv" | "srem") { &divisor } else { &y })
     }
 
     fn logic(&mut self) -> Value {
-        let ([x, mut y], op) = (self.pair(&LANES[..5]), self.pick(&["and", "or", "xor"]));
+        let [x, mut y] = self.pair(&LANES[..5]);
+        let op = self.pick(&["and", "or", "xor"]);
         if self.rng.bool() {
             y = self.binary("xor", &y, &splat(y.ty, -1));
         }
@@ -70,7 +71,8 @@ impl Function {
 
     /// An amount below the width: a constant, a scalar in every lane, or any.
     fn amount(&mut self, ty: Type) -> Value {
-        let (bits, mut rng) = (ty.lane.bits(), self.rng.fork());
+        let bits = ty.lane.bits();
+        let mut rng = self.rng.fork();
         match self.rng.usize(..5) {
             0 | 1 => splat(ty, rng.usize(..bits)),
             2 => literal(ty, |_| rng.usize(..bits).to_string()),
@@ -93,7 +95,8 @@ impl Function {
     }
 
     fn shift(&mut self) -> Value {
-        let ([x, _], op) = (self.pair(INTS), self.pick(&["shl", "lshr", "ashr"]));
+        let [x, _] = self.pair(INTS);
+        let op = self.pick(&["shl", "lshr", "ashr"]);
         let amount = self.amount(x.ty);
         self.binary(op, &x, &amount)
     }
@@ -124,7 +127,8 @@ impl Function {
             "fma" => {
                 // The product is exact, so it does not matter whether it is rounded.
                 let bytes = self.operand(x.ty.of(Int(8)));
-                let (small, factor) = (self.cast("sitofp", &bytes, x.ty.lane), self.constant(x.ty));
+                let small = self.cast("sitofp", &bytes, x.ty.lane);
+                let factor = self.constant(x.ty);
                 let name = self.pick(&["fma", "fmuladd"]);
                 self.call(name, x.ty, format!("{small}, {factor}, {y}"))
             }
@@ -157,9 +161,11 @@ impl Function {
     }
 
     fn convert(&mut self) -> Value {
-        let ([mut x, _], to, is_signed) = (self.pair(LANES), self.pick(LANES), self.rng.bool());
-        let (from, either) =
-            (x.ty.lane, |signed, unsigned| if is_signed { signed } else { unsigned });
+        let [mut x, _] = self.pair(LANES);
+        let to = self.pick(LANES);
+        let is_signed = self.rng.bool();
+        let from = x.ty.lane;
+        let either = |signed, unsigned| if is_signed { signed } else { unsigned };
         let op = match (from, to) {
             _ if from == to => return self.vector(x.ty, format!("freeze {x}")),
             (Int(_), Int(_)) if from.bits() > to.bits() => "trunc",
@@ -168,7 +174,8 @@ impl Function {
             (Float(32), Float(_)) => "fpext",
             (Float(_), Float(_)) => "fptrunc",
             (Float(_), Int(bits)) => {
-                let (ty, size) = (x.ty, self.call("fabs", x.ty, x.to_string()));
+                let ty = x.ty;
+                let size = self.call("fabs", x.ty, x.to_string());
                 let limit =
                     format!("{:#x}", 2f64.powi(bits as i32 - i32::from(is_signed)).to_bits());
                 let fits = self
@@ -189,12 +196,14 @@ impl Function {
     /// The same bits in other lanes, at times by way of an integer.
     fn bitcast(&mut self) -> Value {
         let [x, _] = self.pair(LANES);
-        let (x, mut lane) = (self.without_nans(x), self.pick(NUMBERS));
+        let x = self.without_nans(x);
+        let mut lane = self.pick(NUMBERS);
         let bits = x.ty.count * x.ty.lane.bits();
         if !bits.is_multiple_of(lane.bits()) || bits / lane.bits() > 32 {
             lane = x.ty.lane;
         }
-        let (ty, mut source) = (Type { lane, count: bits / lane.bits() }, x.to_string());
+        let ty = Type { lane, count: bits / lane.bits() };
+        let mut source = x.to_string();
         if bits <= 128 && self.rng.bool() {
             let whole = self.line(format!("bitcast {x} to i{bits}"));
             source = format!("i{bits} {}", self.line(format!("sub i{bits} 0, {whole}")));
@@ -203,12 +212,18 @@ impl Function {
     }
 
     fn shuffle(&mut self) -> Value {
-        let ([x, y], any_count) = (self.pair(LANES), self.pick(COUNTS));
-        let (n, mut rng) = (x.ty.count, self.rng.fork());
-        let (count, start) = (self.pick(&[n, n, n, n.div_ceil(2), any_count]), rng.usize(..2 * n));
-        let (kind, sources, group) = (rng.usize(..9), rng.usize(1..3), self.pick(&[1, 1, 2, 4]));
+        let [x, y] = self.pair(LANES);
+        let any_count = self.pick(COUNTS);
+        let n = x.ty.count;
+        let mut rng = self.rng.fork();
+        let count = self.pick(&[n, n, n, n.div_ceil(2), any_count]);
+        let start = rng.usize(..2 * n);
+        let kind = rng.usize(..9);
+        let sources = rng.usize(1..3);
+        let group = self.pick(&[1, 1, 2, 4]);
         let order = literal(Type { lane: Int(32), count }, |lane| {
-            let (at, within) = (lane / group, lane % group);
+            let at = lane / group;
+            let within = lane % group;
             let index = match kind {
                 0 => start,
                 1 => 64 * n - 1 - lane,
@@ -228,7 +243,8 @@ impl Function {
     /// Puts scalars in all lanes or in some. They come from memory and from other vectors.
     fn insert(&mut self) -> Value {
         let [mut x, y] = self.pair(LANES);
-        let (ty, chances) = (x.ty, self.pick(&[0, 1, 1, 2, x.ty.count]));
+        let ty = x.ty;
+        let chances = self.pick(&[0, 1, 1, 2, x.ty.count]);
         if chances == 0 {
             let scalar = self.scalar(ty.lane);
             return self.broadcast(ty, &scalar);
@@ -271,7 +287,9 @@ impl Function {
     /// Takes a value through a call that overwrites registers, and a phi.
     fn cross(&mut self) -> Value {
         let [x, y] = self.pair(LANES);
-        let (ty, name, condition) = (x.ty, x.ty.mangled(), self.scalar(Int(1)));
+        let ty = x.ty;
+        let name = x.ty.mangled();
+        let condition = self.scalar(Int(1));
         self.helpers.insert(format!(
             "define internal {ty} @second.{name}({ty} %x, {ty} %y) noinline {{\n  \
              %z = call double @cbrt(double 7.0) nobuiltin\n  ret {ty} %y\n}}\n"

@@ -1,51 +1,18 @@
 //! The tests that cross crates: they run the `dagsmith` command as its users do.
 
-mod aarch64;
-mod assembler;
-mod awkward;
-mod calls;
-mod cases;
-mod cc;
-mod check_target;
-mod command;
-mod conventions;
-mod dag_order;
-mod debugging;
-mod docs;
-mod encodings;
-mod explorer;
-mod expressions;
-mod extension;
+mod codegen;
 mod faults;
-mod features;
-mod frame_registers;
-mod graphs;
-mod growth;
-mod hooks;
-mod inputs;
-mod intrinsics;
-mod library;
-mod linking;
-mod machine_ir;
-mod mistakes;
-mod mutation;
-mod new_target;
-mod nrvo;
-mod numeric;
-mod passes;
+mod firmware;
+mod input;
 mod programs;
-mod semantics;
-mod simulator;
-mod snapshots;
 mod suites;
-mod support;
-mod vectors;
-mod x86_64;
+mod targets;
+mod tools;
 
 use std::path::PathBuf;
 
 use dagsmith_harness::{Backend, Machine};
-use dagsmith_tests::desk::Desk;
+use dagsmith_tests::workdir::Workdir;
 
 /// The command under test: `$DAGSMITH`, such as an optimised build, or the one cargo just built.
 fn dagsmith_path() -> PathBuf {
@@ -58,6 +25,6 @@ fn dagsmith(machine: Machine) -> Backend {
 }
 
 /// An empty folder in which to run the command.
-fn desk() -> Desk {
-    Desk::new(&dagsmith_path())
+fn workdir() -> Workdir {
+    Workdir::new(&dagsmith_path())
 }

@@ -64,7 +64,8 @@ fn llvm_stress() -> Result {
     ];
     check_all(0..quick_or_full(40, 1000), |&seed: &usize| {
         let folder = scratch()?;
-        let (module, machine) = (folder.path().join("stress.ll"), MACHINES[seed % MACHINES.len()]);
+        let module = folder.path().join("stress.ll");
+        let machine = MACHINES[seed % MACHINES.len()];
         Command::new("llvm-stress-22").arg(format!("-seed={seed}")).arg("-o").arg(&module).run()?;
         let triple = format!("-mtriple={}", machine.triple);
         let flags = [triple.as_str(), if seed % 5 == 0 { "-O0" } else { "-O2" }];

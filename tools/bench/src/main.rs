@@ -97,7 +97,8 @@ fn measure_machine(
     machine: Machine,
     programs: &[&Program],
 ) -> Result<Vec<Series>> {
-    let (llc, dagsmith) = (Backend::llc(machine), Backend::new(dagsmith, machine));
+    let llc = Backend::llc(machine);
+    let dagsmith = Backend::new(dagsmith, machine);
     let mut backends =
         vec![("llc -O2", llc.with(&["-O2"])), ("dagsmith -O2", dagsmith.with(&["-O2"]))];
     if args.get_flag("all-levels") {

@@ -62,7 +62,8 @@ pub fn tables(programs: &[&str], all: &[Series]) -> String {
     for (index, program) in programs.iter().enumerate() {
         for Series { name, figures } in all {
             let Figures { compilation, executed, text_bytes, native_seconds } = figures[index];
-            let (cpu, elapsed) = (compilation.cpu, compilation.elapsed);
+            let cpu = compilation.cpu;
+            let elapsed = compilation.elapsed;
             let peak = compilation.peak_bytes / f64::from(1 << 20);
             text += &format!("| {program} | {name} | {cpu:.3} | {elapsed:.3} | {peak:.0} |");
             text += &format!(" {executed} | {text_bytes} |{}\n", native(native_seconds));

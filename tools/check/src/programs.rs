@@ -22,7 +22,7 @@ const SUITE: &[(&str, &str)] = suite!(
 pub(crate) const LEVELS: [OptLevel; 2] = [OptLevel::O2, OptLevel::O0];
 const STEP_LIMIT: u64 = 20_000_000;
 /// Random programs stop after this many failures, since each takes time to shrink.
-const MOST_FAILURES: usize = 3;
+const MAX_FAILURES: usize = 3;
 
 /// What a program did.
 #[derive(PartialEq, Eq)]
@@ -95,7 +95,7 @@ pub(crate) fn check_random(subject: &Subject, section: &mut Section, progress: &
             section.checked += 1;
             progress.step();
         }
-        if section.faults.len() >= MOST_FAILURES {
+        if section.faults.len() >= MAX_FAILURES {
             return;
         }
     }

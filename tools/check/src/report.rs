@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// A section lists this many faults; one mistake often shows in many places.
-const MOST_SHOWN: usize = 8;
+const MAX_SHOWN: usize = 8;
 
 /// The result of a check.
 #[derive(Clone, Debug)]
@@ -117,7 +117,7 @@ impl fmt::Display for Section {
             writeln!(f, "      {} unchecked, {reason}:", names.len())?;
             names.chunks(6).try_for_each(|line| writeln!(f, "          {}", line.join(" ")))?;
         }
-        for Fault { summary, evidence, advice } in self.faults.iter().take(MOST_SHOWN) {
+        for Fault { summary, evidence, advice } in self.faults.iter().take(MAX_SHOWN) {
             writeln!(f, "\n  {summary}")?;
             evidence
                 .lines()
@@ -126,8 +126,8 @@ impl fmt::Display for Section {
         }
         match self.faults.len() {
             0 => Ok(()),
-            1..=MOST_SHOWN => writeln!(f),
-            faults => writeln!(f, "\n  and {} more\n", faults - MOST_SHOWN),
+            1..=MAX_SHOWN => writeln!(f),
+            faults => writeln!(f, "\n  and {} more\n", faults - MAX_SHOWN),
         }
     }
 }

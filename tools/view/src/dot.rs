@@ -12,7 +12,7 @@ use crate::{abridged, clusters, put};
 /// The most characters of a name. Graphviz refuses very long strings.
 const LONGEST_NAME: usize = 120;
 /// The most operands that get a port each, and the most instructions that a block shows.
-const MOST_FIELDS: usize = 48;
+const MAX_FIELDS: usize = 48;
 
 /// A graph whose weights are the attributes of its nodes and edges.
 type Drawing = DiGraph<String, String>;
@@ -27,7 +27,7 @@ pub fn dag_to_dot(function: &str, graph: &Graph) -> String {
         for (port, operand) in node.operands.iter().enumerate() {
             let &GraphOperand::Result { node: to, result } = operand else { continue };
             let style = edge_style(graph.nodes[to].results[result]);
-            let port = port.min(MOST_FIELDS);
+            let port = port.min(MAX_FIELDS);
             let attributes = format!("tailport=\"s{port}:n\", headport=\"d{result}:s\"{style}");
             drawing.add_edge(NodeIndex::new(index), NodeIndex::new(to), attributes);
         }
@@ -50,18 +50,19 @@ pub fn dag_to_dot(function: &str, graph: &Graph) -> String {
             nodes.join("; ")
         );
     }
-    let (stage, block) = (graph.stage.name(), plain(&graph.block));
+    let stage = graph.stage.name();
+    let block = plain(&graph.block);
     digraph(&format!("{stage} input for {}:{block}", plain(function)), &body)
 }
 
 fn node_attributes(node: &GraphNode) -> String {
     let operand = |(port, operand): (usize, &GraphOperand)| match operand {
-        _ if port == MOST_FIELDS => format!("<s{port}>…"),
+        _ if port == MAX_FIELDS => format!("<s{port}>…"),
         GraphOperand::Leaf(text) => field(text),
         GraphOperand::Result { .. } => format!("<s{port}>{port}"),
     };
     let operands: Vec<_> =
-        node.operands.iter().enumerate().take(MOST_FIELDS + 1).map(operand).collect();
+        node.operands.iter().enumerate().take(MAX_FIELDS + 1).map(operand).collect();
     let results: Vec<_> =
         node.results.iter().enumerate().map(|(at, ty)| format!("<d{at}>{ty}")).collect();
     let ports =
@@ -94,11 +95,11 @@ pub fn cfg_to_dot(view: &FunctionView, function: &MachineFunction) -> String {
         let insts = &function[id].insts;
         let name = dagsmith_dag::block_name(view.body, function, id);
         let mut label = format!("{{bb{}: %{}|", id.0, field(&name));
-        for inst in insts.iter().take(MOST_FIELDS) {
+        for inst in insts.iter().take(MAX_FIELDS) {
             put!(label, "{}\\l", field(&printer.inst(inst).to_string()));
         }
-        if insts.len() > MOST_FIELDS {
-            put!(label, "and {} more\\l", insts.len() - MOST_FIELDS);
+        if insts.len() > MAX_FIELDS {
+            put!(label, "and {} more\\l", insts.len() - MAX_FIELDS);
         }
         nodes[id.index()] = drawing.add_node(format!("id=bb{}, label=\"{label}}}\"", id.0));
     }

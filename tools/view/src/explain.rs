@@ -67,10 +67,9 @@ impl Explainer {
     fn heading(&self, host: Origin, guests: &[Origin]) -> String {
         let quote = |origin| self.source.find(origin).map(Line::quoted);
         let mut text = format!("  {}\n", quote(host).as_deref().unwrap_or("on entry to the block"));
-        guests
-            .iter()
-            .filter_map(|&guest| quote(guest))
-            .for_each(|line| put!(text, "    with {line}\n"));
+        for line in guests.iter().filter_map(|&guest| quote(guest)) {
+            put!(text, "    with {line}\n");
+        }
         let fired = guests.iter().chain([&host]).filter_map(|origin| self.combines.get(origin));
         let rules: IndexSet<&str> = fired.flatten().copied().collect();
         if !rules.is_empty() {
@@ -84,7 +83,9 @@ const BUILT_IN: &str = "the selector needs no pattern for this";
 
 pub(crate) fn choices_by_node(choices: &[Choice]) -> FxHashMap<NodeId, Vec<&Choice>> {
     let mut by_node: FxHashMap<NodeId, Vec<&Choice>> = FxHashMap::default();
-    choices.iter().for_each(|choice| by_node.entry(choice.node).or_default().push(choice));
+    for choice in choices.iter() {
+        by_node.entry(choice.node).or_default().push(choice);
+    }
     by_node
 }
 

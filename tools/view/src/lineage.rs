@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 /// The most instructions that one is traced into.
-const MOST_HOSTS: usize = 8;
+const MAX_HOSTS: usize = 8;
 
 /// An IR instruction whose work is done by the code of another.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,7 +32,7 @@ pub(crate) fn folds(built: &Graph, selected: &Graph) -> IndexSet<Fold> {
                 known.extend(&own[0]);
                 known.sort_unstable();
                 known.dedup();
-                known.truncate(MOST_HOSTS);
+                known.truncate(MAX_HOSTS);
             }
         }
     }

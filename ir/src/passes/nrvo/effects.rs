@@ -1,5 +1,7 @@
 //! What each instruction does to each object, and what it learns about their addresses.
 
+use std::ops::Range;
+
 use super::objects::{ObjectId, Objects, Pointee};
 use super::report::Obstacle;
 use super::survey::is_copy;
@@ -8,7 +10,6 @@ use crate::{
     Access, BinaryOp, Block, Body, Call, CastOp, FnFlags, Intrinsic, MemAccess, MemoryEffects,
     Module, Op, Ordering, ParamFlags, Type, Value, ValueKind,
 };
-use std::ops::Range;
 
 /// The low bits of an address tell its alignment, not which object it is.
 const LARGEST_ALIGNMENT_TEST: u64 = 4096;

@@ -4,6 +4,10 @@
 //! if one fits in the other and no member of one disturbs a member of the other. Members keep their
 //! own timelines, so a pointer that escaped from a temporary dies with it, whoever its host is.
 
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::Scope;
 use super::effects::{Effects, Spot, Transfer};
 use super::objects::{ObjectId, Objects, Pointee};
@@ -13,8 +17,6 @@ use super::survey::Survey;
 use super::timeline::Timeline;
 use crate::passes::Budget;
 use crate::{Align, ParamFlags, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::ops::Range;
 
 /// What is to change in a function, and why the rest is not.
 #[derive(Default)]

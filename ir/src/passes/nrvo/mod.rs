@@ -24,19 +24,19 @@ mod survey;
 mod tests;
 mod timeline;
 
+use effects::Effects;
+use merge::{Merger, Plan};
+use objects::Objects;
+use paths::Paths;
+use report::{Obstacle, Reporter};
 pub use report::{Remark, RemarkKind, SourcePlace};
+use survey::Survey;
 
 use super::promote::promote;
 use super::prune::prune;
 use super::{Budget, Exhausted};
 use crate::cfg::Cfg;
 use crate::{Body, Module, Result};
-use effects::Effects;
-use merge::{Merger, Plan};
-use objects::Objects;
-use paths::Paths;
-use report::{Obstacle, Reporter};
-use survey::Survey;
 
 /// Which copies [`nrvo`] tries to remove.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,16 +5,18 @@
 //! Here a block has one node for each set of constants that it can be entered with. That threads
 //! the switches for the analysis, and costs no code.
 
+use std::ops::Range;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
 use super::effects::Effects;
 use super::survey::returns_twice;
 use crate::cfg::Cfg;
 use crate::passes::prune::{condition, taken_target};
 use crate::passes::{Budget, Exhausted};
 use crate::{Block, Body, CastOp, IntPredicate, Module, Op, Value};
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use smallvec::SmallVec;
-use std::ops::Range;
 
 /// Past this many nodes for one block, further paths into it share a node that knows nothing.
 const NODES_PER_BLOCK: usize = 32;

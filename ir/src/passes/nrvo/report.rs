@@ -1,11 +1,13 @@
 //! Puts the pass's decisions into words: remarks, and the error for an assertion that fails.
 
+use std::fmt;
+
+use rustc_hash::FxHashSet;
+
 use super::Scope;
 use super::merge::{Plan, Verdict};
 use super::survey::{Survey, base_address, constant_string};
 use crate::{Align, Body, Error, Module, Name, Op, Result, Value, ValueKind};
-use rustc_hash::FxHashSet;
-use std::fmt;
 
 /// What became of one copy.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,13 +5,14 @@
 //! what is read later. Both visit only the nodes in which the object has something to lose, so a
 //! temporary costs little however large the function.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
 use super::effects::{Effects, Touch, TouchKind, Uses};
 use super::objects::{ObjectId, Objects};
 use super::paths::Paths;
 use crate::passes::{Budget, Exhausted};
 use crate::{Access, ParamFlags};
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 
 /// A set of the object's pieces, a bit each.
 type Pieces = u64;

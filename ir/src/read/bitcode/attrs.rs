@@ -1,5 +1,7 @@
 //! The tables of attributes: groups, each for one position, and lists of groups.
 
+use rustc_hash::FxHashMap;
+
 use super::Index;
 use super::stream::{Extent, Fields, Record, Stream, corrupt, signed};
 use crate::attrs::implied_memory;
@@ -9,7 +11,6 @@ use crate::{
     Access, Align, AttrSet, AttrSetId, FnFlags, IntRange, MemoryEffects, Module, ParamAttrs,
     ParamFlags, Result,
 };
-use rustc_hash::FxHashMap;
 
 /// The attributes of a function or a call.
 #[derive(Clone)]

@@ -328,7 +328,7 @@ impl BodyReader<'_> {
             Some(Constant::Asm(asm)) => return Ok(self.body.const_asm((**asm).clone())),
             Some(Constant::Constant(tree)) => {
                 if self.module.types().scalars(tree.constant.ty) > 2 * VALUE_SCALARS {
-                    return Err(crate::read::types::too_many_scalars());
+                    return Err(crate::types::checked::too_many_scalars());
                 }
                 let value = self.pending.lower(self.module, self.body, &tree.constant);
                 // Instructions that compute a constant are made again for each use.

@@ -7,7 +7,7 @@ use super::stream::{Extent, Fields, Record, Stream, corrupt, signed};
 use super::{Index, attrs, decode};
 use crate::constant::{data_width, number_bits};
 use crate::limits::NESTING_DEPTH;
-use crate::read::types::too_deep;
+use crate::types::checked::too_deep;
 use crate::{
     BlockAddress, Constant, ConstantKind, FloatKind, GlobalId, InlineAsm, Module, Op, Result, Type,
     bail,

@@ -6,8 +6,8 @@ use super::constants::Entry;
 use super::decode::{self, choose};
 use super::stream::{Fields, corrupt};
 use crate::limits::CONSTANT_NODES;
-use crate::read::types as checked;
 use crate::support::{self, Kind};
+use crate::types::checked;
 use crate::{
     CallConv, ComdatId, Constant, Function, Global, GlobalKind, Module, ParamAttrs, Result,
     TlsModel, Type, UnnamedAddr, Variable, Visibility, bail,

@@ -5,7 +5,7 @@ use super::body::BodyReader;
 use super::codes::inst as code;
 use super::decode;
 use super::stream::{Fields, corrupt, signed};
-use crate::read::types as checked;
+use crate::types::checked;
 use crate::{MemAccess, Op, Result, RmwOp, Type, Value, bail};
 
 impl BodyReader<'_> {

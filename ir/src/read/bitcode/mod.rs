@@ -17,14 +17,15 @@ mod stream;
 mod survey;
 mod types;
 
+use std::sync::OnceLock;
+
 pub(super) use body::{Buffers, read_body};
 pub(super) use metadata::debug_node;
 pub(super) use module::{is_bitcode, read_module};
+use rustc_hash::FxHashMap;
+use stream::{BlockInfo, Extent, Stream, corrupt};
 
 use crate::{GlobalId, Result, Type};
-use rustc_hash::FxHashMap;
-use std::sync::OnceLock;
-use stream::{BlockInfo, Extent, Stream, corrupt};
 
 /// Where a definition is in the bitcode.
 #[derive(Clone, Copy, Debug)]

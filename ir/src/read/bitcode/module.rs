@@ -1,5 +1,7 @@
 //! Reading a module's bitcode: finding its blocks, then reading each table after those it needs.
 
+use rustc_hash::FxHashMap;
+
 use super::codes::{block, identification, module as code};
 use super::constants::{self, Entry as Value};
 use super::globals::{Draft, Tables};
@@ -12,7 +14,6 @@ use crate::{
     Comdat, ComdatKind, Constant, ConstantKind, DataLayout, Error, FlagValue, GlobalId, GlobalKind,
     MetaId, Module, ModuleFlag, Place, Result, Type, bail,
 };
-use rustc_hash::FxHashMap;
 
 const MAGIC: &[u8] = b"BC\xc0\xde";
 /// Opens the header that Apple's tools put before the stream.

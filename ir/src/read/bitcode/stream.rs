@@ -1,8 +1,9 @@
 //! LLVM's bitstream container: nested blocks of records, each a code and a list of numbers, packed
 //! by abbreviations that the stream itself defines. Nothing here knows what the records mean.
 
-use crate::{Error, Place, Result};
 use std::ops::Range;
+
+use crate::{Error, Place, Result};
 
 /// The error for a stream that breaks the format.
 #[cold]
@@ -399,10 +400,10 @@ impl BlockReader<'_> {
     fn define_abbreviation(&mut self) -> Result<()> {
         /// Far more than LLVM uses. Literals take no bits, so each use of a long one would be cheap
         /// to write and dear to read.
-        const MOST_FIELDS: u64 = 128;
+        const MAX_FIELDS: u64 = 128;
         let mut fields = Vec::new();
         let mut tail = Tail::None;
-        let mut left = Some(self.bits.vbr(5)).filter(|&count| count <= MOST_FIELDS).unwrap_or(0);
+        let mut left = Some(self.bits.vbr(5)).filter(|&count| count <= MAX_FIELDS).unwrap_or(0);
         while left > 0 {
             left -= 1;
             match (self.operand(), left) {

@@ -3,7 +3,7 @@
 
 use super::codes::ty as code;
 use super::stream::{Extent, Fields, Record, Stream, corrupt};
-use crate::read::types as checked;
+use crate::types::checked;
 use crate::{FloatKind, FunctionType, Result, StructType, Type, Types, bail};
 
 struct Definition {

@@ -5,8 +5,9 @@ use super::body::BodyParser;
 use super::constant::is_value_word;
 use super::metadata::Element;
 use crate::body::List;
-use crate::read::{types as checked, upgrade};
+use crate::read::upgrade;
 use crate::support::check_bundle;
+use crate::types::checked;
 use crate::{
     AttrSetId, CallInfo, FnFlags, FunctionType, InlineAsm, Intrinsic, Op, Result, TailKind, Type,
     Value,

@@ -1,10 +1,12 @@
 //! The lexical level of the text form. A cursor always rests on the first byte of a token: every
 //! method that takes a token also takes the blanks and comments after it.
 
-use crate::{Error, Name, Place, Result};
-use memchr::{memchr, memchr_iter, memchr2, memchr3, memmem, memrchr, memrchr3};
 use std::borrow::Cow;
 use std::fmt;
+
+use memchr::{memchr, memchr_iter, memchr2, memchr3, memmem, memrchr, memrchr3};
+
+use crate::{Error, Name, Place, Result};
 
 /// What follows a `%`, an `@` or a `$`, or comes before a label's colon.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -4,11 +4,10 @@ use super::cursor::Ident;
 use super::outline::{Entity, Group, Kind};
 use super::{Parser, Span};
 use crate::module::BodySource;
-use crate::read::types as checked;
-use crate::support;
+use crate::types::checked;
 use crate::{
     Function, FunctionType, Global, GlobalKind, Linkage, MetaId, ParamAttrs, Result, TlsModel,
-    Type, UnnamedAddr, Variable, Visibility,
+    Type, UnnamedAddr, Variable, Visibility, support,
 };
 
 /// A parameter in a function's header.

@@ -3,13 +3,14 @@
 //! A value that is used early gets its id at once, and its instruction later moves into that
 //! node. A block's id is its place in the text, so targets hold slots until the body ends.
 
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+
 use super::body::BodyParser;
 use super::cursor::Ident;
-
 use crate::read::number_map::NumberMap;
 use crate::{Block, Error, Result, Type, Value};
-use rustc_hash::FxHashMap;
-use std::borrow::Cow;
 
 #[derive(Clone, Copy)]
 pub(super) enum Local {

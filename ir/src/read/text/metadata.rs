@@ -1,6 +1,8 @@
 //! Metadata in the text form. A node's id is its offset in the text, and it is only decoded when
 //! something that affects code asks for it.
 
+use std::borrow::Cow;
+
 use super::cursor::{Cursor, is_word_byte};
 use super::{Index, Parser};
 use crate::debug::{MetaNode, RawLocation, language_number};
@@ -8,7 +10,6 @@ use crate::{
     CompileUnit, Constant, FlagValue, IntRange, LocalVariable, MetaId, Module, ModuleFlag, Result,
     SourceFile, Subprogram, Type,
 };
-use std::borrow::Cow;
 
 /// Decodes the debug node `id`, if it is well formed and of a kind that code generation uses.
 pub(in crate::read) fn debug_node(

@@ -9,6 +9,7 @@ mod body;
 mod call;
 mod constant;
 mod cursor;
+mod fast_lines;
 mod globals;
 mod instruction;
 mod locals;
@@ -16,21 +17,21 @@ mod metadata;
 mod module;
 mod number;
 mod outline;
-mod printed;
 mod types;
 mod unknown;
 
+use std::num::NonZeroU32;
+
 pub(super) use body::read_body;
+use cursor::{Cursor, Ident};
+use indexmap::IndexMap;
 pub(super) use locals::Names;
 pub(super) use metadata::debug_node;
 pub(super) use module::read_module;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::number_map::NumberMap;
 use crate::{AttrSetId, ComdatId, GlobalId, Module, Result, Type};
-use cursor::{Cursor, Ident};
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
-use std::num::NonZeroU32;
 
 /// Where a definition is in the text.
 #[derive(Clone, Copy, Debug)]
@@ -97,7 +98,7 @@ impl<'a> Parser<'a> {
     /// Runs a rule that may recurse.
     fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth > crate::limits::NESTING_DEPTH {
-            return Err(self.locate(self.pos, super::types::too_deep()));
+            return Err(self.locate(self.pos, crate::types::checked::too_deep()));
         }
         self.depth += 1;
         let result = rule(self);

@@ -1,15 +1,15 @@
 //! The second pass over the text: reading the entities of the outline, each kind after those that
 //! it may refer to.
 
+use memchr::memmem::Finder;
+
 use super::cursor::{Cursor, Ident, is_word_byte};
 use super::outline::{Entity, Group, Kind, outline};
 use super::{Index, NamedType, Parser, types};
-use crate::support;
 use crate::{
     Comdat, ComdatKind, DataLayout, Function, FunctionType, Global, GlobalId, GlobalKind, Module,
-    Result, Type,
+    Result, Type, support,
 };
-use memchr::memmem::Finder;
 
 /// Fills an empty module from `text`.
 pub(in crate::read) fn read_module(module: &mut Module, text: &[u8]) -> Result<Index> {

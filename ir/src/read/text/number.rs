@@ -1,10 +1,11 @@
 //! Integer and floating-point literals.
 
+use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
+use rustc_apfloat::{Float, FloatConvert};
+
 use super::Parser;
 use crate::limits::LITERAL_DIGITS;
 use crate::{Constant, FloatKind, Result, Type};
-use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
-use rustc_apfloat::{Float, FloatConvert};
 
 impl Parser<'_> {
     /// Reads a literal of the integer type `ty`. As in LLVM, excess bits are dropped.

@@ -1,10 +1,11 @@
 //! The first pass over the text: where each top-level entity starts and ends, and what it is
 //! called. It jumps over brackets, so it never looks into a body, an initialiser or a node.
 
+use std::num::NonZeroU32;
+
 use super::Index;
 use super::cursor::{Cursor, Ident, is_word_byte};
 use crate::{Error, Result};
-use std::num::NonZeroU32;
 
 /// A bracketed run of text.
 #[derive(Clone, Copy)]

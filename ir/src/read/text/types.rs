@@ -1,11 +1,12 @@
 //! Types in the text form. A typed pointer such as `i8*` is read as `ptr`.
 
+use std::borrow::Cow;
+
 use super::cursor::{Cursor, Ident};
 use super::outline::{Entity, Kind};
 use super::{Index, Parser};
-use crate::read::types as checked;
+use crate::types::checked;
 use crate::{FloatKind, FunctionType, Module, Result, StructType, Type};
-use std::borrow::Cow;
 
 /// The key of a named type in the index.
 pub(super) fn key<'n>(name: &'n Ident<'_>) -> Cow<'n, [u8]> {

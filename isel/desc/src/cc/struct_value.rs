@@ -3,7 +3,7 @@
 use crate::{Features, Machine, Reg, ReturnAddress};
 
 /// The register that the machine's options name, or why it cannot serve.
-pub(crate) fn settle_struct_value(machine: &Machine) -> Result<Option<Reg>, String> {
+pub(crate) fn resolve_struct_value(machine: &Machine) -> Result<Option<Reg>, String> {
     let Some(name) = &machine.options().struct_value_reg else { return Ok(None) };
     let refuse = |reason: &str| format!("`{name}` cannot be the struct-value register: {reason}");
     let target = machine.target();

@@ -27,7 +27,8 @@ impl Subject {
         if holds {
             return;
         }
-        let (mut text, mut len) = ([0; 1024], 0);
+        let mut text = [0; 1024];
+        let mut len = 0;
         each!(part in &[&[self.0, " `", self.1, "`: "], pieces] => each!(piece in part => {
             text.split_at_mut(len).1.split_at_mut(piece.len()).0.copy_from_slice(piece.as_bytes());
             len += piece.len();
@@ -39,12 +40,14 @@ impl Subject {
 }
 
 const fn same(a: &str, b: &str) -> bool {
-    let (mut a, mut b) = (a.as_bytes(), b.as_bytes());
+    let mut a = a.as_bytes();
+    let mut b = b.as_bytes();
     while let ([x, a_rest @ ..], [y, b_rest @ ..]) = (a, b) {
         if *x != *y {
             return false;
         }
-        (a, b) = (a_rest, b_rest);
+        a = a_rest;
+        b = b_rest;
     }
     a.is_empty() && b.is_empty()
 }
@@ -56,7 +59,8 @@ const fn position(mut syntax: &str, name: &str) -> Option<u8> {
         if same(found, name) {
             return Some(index);
         }
-        (index, syntax) = (index + 1, rest);
+        index = index + 1;
+        syntax = rest;
     }
     None
 }
@@ -70,7 +74,8 @@ pub const fn placeholder(mnemonic: &'static str, syntax: &str, name: &str) -> u8
 
 /// `class`, if it is sound.
 pub const fn check_class(class: RegClass) -> RegClass {
-    let (it, len) = (Subject("class", class.name), class.order.len());
+    let it = Subject("class", class.name);
+    let len = class.order.len();
     it.require(class.members.len() == len, &["it lists a register twice"]);
     it.require(
         class.names.is_empty() || class.names.len() == len,
@@ -166,10 +171,12 @@ const fn check_operand(it: Subject, form: &Form, operand: &OperandDecl) {
 pub const fn check_alias(alias: Alias) -> Alias {
     let it = Subject("alias", alias.mnemonic);
     let used = check_meaning(it, &alias.means);
-    let (mut syntax, mut index) = (alias.syntax, 0);
+    let mut syntax = alias.syntax;
+    let mut index = 0;
     while let Some((_, name, rest)) = split_placeholder(syntax) {
         it.require(used >> index & 1 != 0, &["it does not use {", name, "}"]);
-        (syntax, index) = (rest, index + 1);
+        syntax = rest;
+        index = index + 1;
     }
     alias
 }
@@ -182,7 +189,8 @@ const fn check_meaning(it: Subject, meaning: &Meaning) -> u64 {
         counted,
         &["it gives `", inst.name, "` the wrong number of operands; outputs count"],
     );
-    let (mut used, mut index) = (0, 0);
+    let mut used = 0;
+    let mut index = 0;
     each!(declared in inst.form.operands => {
         match (operands[index], declared.kind) {
             (Expr::Var(var), _) => used |= 1 << var,
@@ -269,7 +277,9 @@ impl Row {
     }
 
     const fn derived_effects(&self, it: Subject) -> Effects {
-        let (form, mut effects, mut written) = (self.form, Effects::empty(), 0u64);
+        let form = self.form;
+        let mut effects = Effects::empty();
+        let mut written = 0u64;
         each!(stmt in self.semantics => {
             effects = effects.union(self.effects_of(it, &stmt.value));
             if let Some(output) = stmt.output {

@@ -8,7 +8,8 @@ use crate::{Op, Ty};
 pub(super) fn apply(operation: Operation, [x, y, z]: [i64; 3]) -> Option<i64> {
     use Op::*;
     let Operation { op, ty, suffix, from } = operation;
-    let (ux, uy) = (x as u64 & from.mask(), y as u64 & from.mask());
+    let ux = x as u64 & from.mask();
+    let uy = y as u64 & from.mask();
     Some(match op {
         add | saddo | uaddo => x.wrapping_add(y),
         sub | ssubo | usubo => x.wrapping_sub(y),
@@ -115,7 +116,9 @@ fn bits(op: Op, ty: Ty, [x, y, z]: [i64; 3]) -> Option<i64> {
 fn saturating(op: Op, ty: Ty, x: i64, y: i64) -> Option<i64> {
     use Op::*;
     let [ux, uy] = [x, y].map(|value| i128::from(value as u64 & ty.mask()));
-    let (x, y, largest) = (i128::from(x), i128::from(y), i128::from(ty.mask()));
+    let x = i128::from(x);
+    let y = i128::from(y);
+    let largest = i128::from(ty.mask());
     let signed = |exact: i128| exact.clamp(-(largest >> 1) - 1, largest >> 1) as i64;
     let unsigned = |exact: i128| exact.clamp(0, largest) as i64;
     Some(match op {
@@ -159,7 +162,9 @@ fn narrowed(op: Op, x: i64, y: i64) -> Option<(Operation, [i64; 3])> {
 
 pub(super) fn overflows(op: Op, ty: Ty, x: i64, y: i64) -> Option<bool> {
     let [ux, uy] = [x, y].map(|value| u128::from(value as u64 & ty.mask()));
-    let (x, y, largest) = (i128::from(x), i128::from(y), u128::from(ty.mask()));
+    let x = i128::from(x);
+    let y = i128::from(y);
+    let largest = u128::from(ty.mask());
     let outside = |exact: i128| i128::from(ty.wrap(exact as i64)) != exact;
     Some(match op {
         Op::saddo => outside(x + y),

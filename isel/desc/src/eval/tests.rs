@@ -66,7 +66,8 @@ fn a_conversion_out_of_range_is_poison_and_clamps() {
 #[test]
 fn vectors_compute_by_lane() {
     let vector = |lanes: [i32; 4]| lanes.iter().rfold(0, |all, &it| all << 32 | it as u32 as u128);
-    let (x, y) = (vector([1, -2, 3, 70_000]), vector([5, -6, 1, -1]));
+    let x = vector([1, -2, 3, 70_000]);
+    let y = vector([5, -6, 1, -1]);
     let cases = [
         (add, [x, y, 0], [6, -8, 4, 69_999]),
         (setlt, [x, y, 0], [-1, 0, 0, 0]),

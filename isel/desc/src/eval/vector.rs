@@ -49,7 +49,8 @@ impl Operation {
 
     /// Ones in the lanes of its result that a DAG leaves undefined for these operands.
     pub fn undefined_lanes(self, operands: [u128; 3]) -> u128 {
-        let (lane, count) = (self.suffix.lane(), self.suffix.lanes());
+        let lane = self.suffix.lane();
+        let count = self.suffix.lanes();
         let is_undefined = |&index: &u32| match self.op {
             Op::first_lane => index > 0,
             Op::ushift | Op::sshift => false,
@@ -72,7 +73,9 @@ fn signed(lane: Ty, vector: u128, index: u32) -> i64 {
 /// One lane of an operator that only moves lanes.
 fn moved(op: Op, shape: Ty, [x, y, z]: [u128; 3], index: u32) -> Option<i64> {
     use Op::*;
-    let (lane, count, half) = (shape.lane(), shape.lanes(), shape.lanes() / 2);
+    let lane = shape.lane();
+    let count = shape.lanes();
+    let half = shape.lanes() / 2;
     let listed = |order: u128, at: u32, among: u32| (order >> (at * among.ilog2())) as u32 % among;
     let in_turn = if index.is_multiple_of(2) { x } else { y };
     let joined = |at: u32| if at < count { (x, at) } else { (y, at - count) };
@@ -101,7 +104,9 @@ fn moved(op: Op, shape: Ty, [x, y, z]: [u128; 3], index: u32) -> Option<i64> {
 /// One lane of an operator that computes.
 fn computed(op: Op, lane: Ty, operands @ [x, y, _]: [u128; 3], index: u32) -> Option<i64> {
     if let Op::narrow_signed | Op::narrow_unsigned = op {
-        let (wide, half, most) = (doubled(lane)?, 64 / lane.bits(), lane.mask() as i64);
+        let wide = doubled(lane)?;
+        let half = 64 / lane.bits();
+        let most = lane.mask() as i64;
         let value = signed(wide, if index < half { x } else { y }, index % half);
         let (low, high) = if op == Op::narrow_signed { (!(most / 2), most / 2) } else { (0, most) };
         return Some(value.clamp(low, high));
@@ -124,7 +129,8 @@ fn on_lane(op: Op, lane: Ty, vectors: [u128; 3], index: u32) -> Option<(Operatio
         _ => lane,
     };
     let mut operands = vectors.map(|vector| signed(from, vector, index));
-    let (for_all, own) = ((vectors[1] as u64).min(64) as i64, i64::from(operands[1] as i8));
+    let for_all = (vectors[1] as u64).min(64) as i64;
+    let own = i64::from(operands[1] as i8);
     let (op, second) = match op {
         shl_by => (shl, for_all),
         srl_by => (srl, for_all),

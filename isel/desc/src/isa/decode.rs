@@ -27,13 +27,15 @@ impl Machine {
     /// `decoded`, which starts `bytes`, as another row of its mnemonic that has one more operand,
     /// if that operand is at its default: the last of its kind's names.
     pub fn spelled_out(&self, decoded: McInst, bytes: &[u8]) -> McInst {
-        let (own, count) = (decoded.inst, decoded.inst.form.operands.len());
+        let own = decoded.inst;
+        let count = decoded.inst.form.operands.len();
         let with_default = |&other: &&'static Inst| {
             let [OperandDecl { kind: Kind::Imm(kind), .. }] = other.form.operands.get(count..)?
             else {
                 return None;
             };
-            let (default, (found, _)) = (kind.names.last()?.0, self.read_as(other, bytes)?);
+            let default = kind.names.last()?.0;
+            let (found, _) = self.read_as(other, bytes)?;
             (found.operands[count].imm() == kind.decode(default)).then_some(found)
         };
         let rows = self.isa.decode.get().into_iter().flatten();
@@ -55,11 +57,9 @@ impl Machine {
             }
         });
         let mut wanted = Fields { word: inst.fixed.value, ..Fields::default() };
-        wanted
-            .numbers
-            .iter_mut()
-            .zip(apart.clone())
-            .for_each(|(number, (_, kind))| number.bits = kind.bits);
+        for (number, (_, kind)) in wanted.numbers.iter_mut().zip(apart.clone()) {
+            number.bits = kind.bits;
+        }
         let (fields, len) = (codec.read)(bytes, &wanted)?;
         let mut decoded = self.decode_as(inst, fields.word)?;
         for (number, (index, kind)) in fields.numbers.iter().zip(apart) {

@@ -159,8 +159,8 @@ impl Machine {
             .filter(|(declared, _)| declared.is_kept_apart());
         for (number, (declared, operand)) in fields.numbers.iter_mut().zip(apart) {
             let Kind::Imm(kind) = declared.kind else { continue };
-            let (bits, unused) =
-                (operand.imm().and_then(|value| kind.encode(value)), 64 - kind.bits);
+            let bits = operand.imm().and_then(|value| kind.encode(value));
+            let unused = 64 - kind.bits;
             let value = (bits.unwrap_or(0) as i64) << unused >> unused;
             *number = Number { value, bits: kind.bits, open: bits.is_none() };
         }

@@ -198,7 +198,9 @@ impl<'a> Reader<'a> {
         evaluate: &mut Evaluate,
     ) -> Result<McInst, Failure> {
         let mut operands: Operands = smallvec![Operand::Imm(suffix); spelling.count];
-        spelling.blanks.iter().for_each(|&(index, blank)| operands[index] = blank);
+        for &(index, blank) in spelling.blanks.iter() {
+            operands[index] = blank;
+        }
         let mut pending = SmallVec::<[Pending; 2]>::new();
         for (index, piece) in spelling.pieces.iter().enumerate() {
             match *piece {
@@ -315,7 +317,8 @@ impl<'a> Reader<'a> {
     }
 
     fn value(&self, immediate: &Pending, evaluate: &mut Evaluate) -> Result<Operand, String> {
-        let (kind, text) = (immediate.hole.kind, immediate.text);
+        let kind = immediate.hole.kind;
+        let text = immediate.text;
         let Kind::Imm(imm) = kind else { unreachable!("registers are read at once") };
         let named = imm
             .names
@@ -344,7 +347,9 @@ impl<'a> Reader<'a> {
 /// The length of the expression that starts `text`. It ends at a comma or at `closer`, outside
 /// brackets and quotes; when `closer` opens a bracket, at the last such one.
 fn extent(text: &str, closer: Option<u8>) -> usize {
-    let (mut depth, mut quoted, mut last_open) = (0usize, false, None);
+    let mut depth = 0usize;
+    let mut quoted = false;
+    let mut last_open = None;
     let mut bytes = text.bytes().enumerate();
     while let Some((at, byte)) = bytes.next() {
         let closes = depth == 0 && Some(byte) == closer;

@@ -4,7 +4,8 @@ use crate::{Alias, Expr, Inst, Kind, Machine, Operand};
 
 /// The text before the first `{name}`, the name, and the text after it.
 pub(crate) const fn split_placeholder(syntax: &str) -> Option<(&str, &str, &str)> {
-    let (mut open, mut at) = (None, 0);
+    let mut open = None;
+    let mut at = 0;
     while at < syntax.len() {
         match (syntax.as_bytes()[at], open) {
             (b'{', _) => open = Some(at),
@@ -103,7 +104,8 @@ impl Spelling {
     }
 
     pub fn of_alias(alias: &'static Alias) -> Spelling {
-        let (inst, mut count) = (alias.means.inst, 0);
+        let inst = alias.means.inst;
+        let mut count = 0;
         let (suffix, pieces) = pieces(alias.syntax, "", &mut |_| {
             let index = count;
             count += 1;
@@ -140,7 +142,8 @@ fn pieces(
     address: &'static str,
     hole: &mut dyn FnMut(&str) -> Option<Hole>,
 ) -> (Option<Hole>, Vec<Piece>) {
-    let (mut suffix, mut pieces) = (None, Vec::new());
+    let mut suffix = None;
+    let mut pieces = Vec::new();
     while let Some((before, name, rest)) = split_placeholder(syntax) {
         pieces.extend((!before.is_empty()).then_some(Piece::Text(before)));
         match rest.strip_prefix('\t').filter(|_| pieces.is_empty()) {

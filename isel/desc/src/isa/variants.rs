@@ -31,11 +31,13 @@ impl Meaning {
         count: usize,
         admit: impl Fn(usize, &Operand) -> bool,
     ) -> Option<Operands> {
-        let (mut found, mut seen) = ([0; 16], 0u32);
+        let mut found = [0; 16];
+        let mut seen = 0u32;
         for (index, (expr, operand)) in self.operands.iter().zip(operands).enumerate() {
             let agrees = match *expr {
                 Expr::Var(var) if seen >> var & 1 == 0 => {
-                    (*found.get_mut(usize::from(var))?, seen) = (index as u8, seen | 1 << var);
+                    *found.get_mut(usize::from(var))? = index as u8;
+                    seen = seen | 1 << var;
                     admit(var.into(), operand)
                 }
                 Expr::Var(var) => {
@@ -51,9 +53,9 @@ impl Meaning {
             }
         }
         let mut own = smallvec![];
-        found[..count]
-            .iter()
-            .for_each(|&index| Operands::push(&mut own, operands[usize::from(index)]));
+        for &index in found[..count].iter() {
+            Operands::push(&mut own, operands[usize::from(index)]);
+        }
         Some(own)
     }
 }

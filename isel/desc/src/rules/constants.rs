@@ -3,7 +3,8 @@
 //! A pattern for a constant may have other constants in its result, so the rules are a grammar of
 //! sequences. The search is depth-first, and never goes past the best cost that it has found.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;

@@ -1,4 +1,4 @@
-//! What a rule is made from, and what can be told of it before its types are settled.
+//! What a rule is made from, and what can be told of it before its types are resolved.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -112,7 +112,8 @@ impl Origin {
 
     /// Whether it is for a word as wide as `machine`'s.
     pub fn suits(self, machine: &Machine) -> bool {
-        let (requires, wide) = (self.requires(), machine.has(crate::Features::WORD64));
+        let requires = self.requires();
+        let wide = machine.has(crate::Features::WORD64);
         !(if wide { requires.none } else { requires.all }).contains(crate::Features::WORD64)
     }
 

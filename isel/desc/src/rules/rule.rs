@@ -10,7 +10,7 @@ use crate::{
     Term, Ty, Typed, VarKind,
 };
 
-/// A pattern with its types settled for one machine.
+/// A pattern with its types resolved for one machine.
 #[derive(Debug)]
 #[non_exhaustive]
 // What the selector reads of a rule that has won comes first, in few cache lines.
@@ -57,7 +57,8 @@ pub struct Operand {
 }
 
 static VARIABLES: [Build; MAX_VARS] = {
-    let (mut variables, mut index) = ([Build::Var(0); MAX_VARS], 0);
+    let mut variables = [Build::Var(0); MAX_VARS];
+    let mut index = 0;
     while index < MAX_VARS {
         variables[index] = Build::Var(index as u8);
         index += 1;
@@ -160,7 +161,9 @@ impl Rule {
             }
             (Build::Node(_, _, operands), _) => {
                 self.cost += 1;
-                operands.iter().for_each(|operand| self.survey(machine, operand, None));
+                for operand in operands.iter() {
+                    self.survey(machine, operand, None);
+                }
             }
             (Build::Phys(_) | Build::Symbol { .. }, _) => {}
             (Build::Var(var), Some(Kind::Imm(kind))) => {

@@ -258,7 +258,11 @@ impl Table {
         for run in branches.chunk_by(|a, b| a.check.subject() == b.check.subject()) {
             match run[0].check.subject() {
                 Some(subject) if run.len() >= SHORTEST_SWITCH => self.switch(subject, run),
-                _ => run.iter().for_each(|branch| self.branch(branch)),
+                _ => {
+                    for branch in run.iter() {
+                        self.branch(branch);
+                    }
+                }
             }
         }
     }
@@ -272,7 +276,8 @@ impl Table {
 
     /// Appends `branches` in groups by key, behind a switch that leads to the one group that may match.
     fn switch(&mut self, (slot, on): (u8, SwitchKey), branches: &[Branch]) {
-        let (mut jumps, index) = ([None; SwitchKey::COUNT], self.switches.len());
+        let mut jumps = [None; SwitchKey::COUNT];
+        let index = self.switches.len();
         self.switches.push([0; SwitchKey::COUNT]);
         let mut leaving = vec![self.trie.len()];
         self.trie.push(TrieNode { check: Check::Switch { slot, on, index: index as u16 }, end: 0 });
@@ -280,13 +285,17 @@ impl Table {
             if jumps[key].is_none() {
                 jumps[key] = Some(self.trie.len() as u32);
                 let group = branches.iter().filter(|branch| branch.check.keys().contains(&key));
-                group.for_each(|branch| self.branch(branch));
+                for branch in group {
+                    self.branch(branch);
+                }
                 leaving.push(self.trie.len());
                 self.trie.push(TrieNode { check: Check::Leave, end: 0 });
             }
         }
         let end = self.trie.len() as u32;
-        leaving.into_iter().for_each(|at| self.trie[at].end = end);
+        for at in leaving {
+            self.trie[at].end = end;
+        }
         self.switches[index] = jumps.map(|start| start.unwrap_or(end));
     }
 }
@@ -408,8 +417,11 @@ fn amounts(rule: &Rule, amount: &Typed, width: u32) -> Vec<Typed> {
 
 impl Shape {
     fn new(context: Rules, index: usize, rule: &Rule, tree: Typed) -> Option<Shape> {
-        let (checks, constants, inner) = (Vec::with_capacity(8), 0, SmallVec::new());
-        let (slot_of, size) = ([NO_SLOT; MAX_VARS], rule.guards.len() as u16);
+        let checks = Vec::with_capacity(8);
+        let constants = 0;
+        let inner = SmallVec::new();
+        let slot_of = [NO_SLOT; MAX_VARS];
+        let size = rule.guards.len() as u16;
         let placeholder = Typed { operands: Vec::new(), ..tree };
         let mut shape = Shape {
             rule: index,
@@ -428,7 +440,8 @@ impl Shape {
         let mut leaves = Vec::new();
         let mut queue = VecDeque::with_capacity(8);
         queue.push_back((&tree, NO_SLOT, Ty::none));
-        let (mut slot, mut next) = (0, 1);
+        let mut slot = 0;
+        let mut next = 1;
         while let Some((tree, user, user_ty)) = queue.pop_front() {
             if let Term::Op(op, suffix) = tree.term {
                 let suffix = if op.is(OpTraits::PAIR) { Ty::none } else { suffix };

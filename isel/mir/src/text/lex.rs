@@ -66,7 +66,7 @@ impl<'a> Line<'a> {
         Some(value)
     }
 
-    /// The same, or an error that says what was wanted.
+    /// The next token as `read` takes it, or an error that says what was wanted.
     pub fn need<T>(&mut self, wanted: &str, read: impl FnOnce(&'a str) -> Option<T>) -> Result<T> {
         self.take(read).ok_or_else(|| match self.peek_word() {
             "" => self.error(format!("expected {wanted}")),

@@ -20,7 +20,7 @@ pub enum Style {
     Complete,
     /// The code and the frame's slots, with the function's own numbers.
     Readable,
-    /// The same with virtual registers numbered as they appear, and nothing that is estimated.
+    /// Like `Readable`, with virtual registers numbered as they appear, and nothing that is estimated.
     Canonical,
 }
 

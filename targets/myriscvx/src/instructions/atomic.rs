@@ -84,7 +84,9 @@ fn order_of(operands: &[Operand]) -> i64 {
 }
 
 fn fence(code: &mut Code, order: i64) {
-    let (write, read, any) = (Operand::Imm(1), Operand::Imm(2), Operand::Imm(3));
+    let write = Operand::Imm(1);
+    let read = Operand::Imm(2);
+    let any = Operand::Imm(3);
     match order {
         ACQUIRE => code.emit(&FENCE, &[read, any]),
         RELEASE => code.emit(&FENCE, &[any, write]),
@@ -104,7 +106,8 @@ fn exchange(code: &mut Code, [reserve, conditional]: [&'static Inst; 2], operand
         SEQUENTIAL => (SEQUENTIAL, RELEASE),
         _ => (RELAXED, RELAXED),
     };
-    let (again, done) = (code.new_label(), code.new_label());
+    let again = code.new_label();
+    let done = code.new_label();
     code.place(again);
     code.emit(reserve, &[rd, p, first.into()]);
     code.emit(&BNE, &[rd, old, done.into()]);

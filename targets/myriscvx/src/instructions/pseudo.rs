@@ -110,7 +110,8 @@ fn look_up(code: &mut Code, upper: Modifier, operands: &[Operand]) {
 }
 
 fn extend(code: &mut Code, shift_back: &'static Inst, bits: u32, operands: &[Operand]) {
-    let (rd, unused) = (operands[0], Operand::Imm((code.machine().word().bits() - bits).into()));
+    let rd = operands[0];
+    let unused = Operand::Imm((code.machine().word().bits() - bits).into());
     code.emit(&SLLI, &[rd, operands[1], unused]);
     code.emit(shift_back, &[rd, rd, unused]);
 }

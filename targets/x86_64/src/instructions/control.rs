@@ -3,10 +3,10 @@
 use dagsmith_desc::conditions::*;
 use dagsmith_desc::{Code, ImmKind, Operand, aliases, instructions};
 
+use super::address::MEM;
 use super::how::*;
 use super::*;
 use crate::object::{GOTPCREL, TLSGD};
-use crate::patterns::MEM;
 use crate::registers::*;
 use crate::tables::family;
 

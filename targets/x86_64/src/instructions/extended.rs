@@ -5,9 +5,9 @@
 
 use dagsmith_desc::{Code, Inst, Operand, instructions};
 
+use super::address::MEM;
 use super::how::*;
 use super::*;
-use crate::patterns::MEM;
 use crate::registers::*;
 use crate::tables::family;
 

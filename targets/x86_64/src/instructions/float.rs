@@ -2,9 +2,9 @@
 
 use dagsmith_desc::instructions;
 
+use super::address::MEM;
 use super::how::*;
 use super::*;
-use crate::patterns::MEM;
 use crate::registers::*;
 use crate::tables::family;
 

@@ -12,6 +12,7 @@
     reason = "a family computes its fields with the same formula for every row"
 )]
 
+pub(crate) mod address;
 mod arithmetic;
 mod atomic;
 mod bits;

@@ -35,7 +35,7 @@ pub enum Action<T> {
     Path(&'static str, fn(&mut T, PathBuf)),
     /// Nothing but a warning. A value may follow `=`.
     Ignored,
-    /// The same for a flag whose value may also be the next word.
+    /// Nothing but a warning, for a flag whose value may also be the next word.
     IgnoredValue,
     /// An error unless it is switched off.
     Unsupported,
@@ -236,7 +236,7 @@ pub fn single_input(operands: Vec<PathBuf>) -> Result<PathBuf> {
 pub fn expand_response_files(
     words: impl DoubleEndedIterator<Item = OsString>,
 ) -> Result<Vec<OsString>> {
-    const MOST_FILES: usize = 1000;
+    const MAX_FILES: usize = 1000;
     let mut pending: Vec<OsString> = words.rev().collect();
     let mut expanded = Vec::new();
     let mut files = 0;
@@ -249,7 +249,7 @@ pub fn expand_response_files(
         };
         let fail = |why| Exit::error(format!("the response file {} {why}", path.display()));
         files += 1;
-        if files > MOST_FILES {
+        if files > MAX_FILES {
             return Err(fail("includes itself"));
         }
         let text = String::from_utf8_lossy(Input::read(&path)?.as_ref()).replace('\r', "");

@@ -60,7 +60,7 @@ struct Destination {
     word_bytes: Option<u8>,
 }
 
-/// Each format's name, which is also its extension. The width of a word is settled later.
+/// Each format's name, which is also its extension. The width of a word is resolved later.
 const FORMATS: &[(&str, ImageFormat)] = &[
     ("elf", ImageFormat::Elf),
     ("bin", ImageFormat::Binary),

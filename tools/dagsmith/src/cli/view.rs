@@ -15,8 +15,8 @@ const USAGE: &str = "Writes one offline page with a function's IR, DAGs, machine
     Usage: dagsmith view FILE [-function=NAME] [-o PAGE] [FLAG...]\n";
 
 /// A module with more than this many functions, or instructions in several, is not shown whole.
-const MOST_FUNCTIONS: usize = 12;
-const MOST_INSTRUCTIONS: usize = 2000;
+const MAX_FUNCTIONS: usize = 12;
+const MAX_INSTRUCTIONS: usize = 2000;
 
 #[rustfmt::skip]
 const FLAGS: Group<Settings> = Group { title: "Page", flags: &[
@@ -64,7 +64,7 @@ fn check_choice(module: &Module, chosen: &[String]) -> Result {
         let size = |id| module.read_body(id, &mut body).map_or(0, |()| body.all_insts().count());
         module.definitions().map(size).sum::<usize>()
     };
-    let is_large = || names.len() > MOST_FUNCTIONS || names.len() > 1 && size() > MOST_INSTRUCTIONS;
+    let is_large = || names.len() > MAX_FUNCTIONS || names.len() > 1 && size() > MAX_INSTRUCTIONS;
     let message = match chosen.iter().find(|&wanted| !names.iter().any(|name| name == wanted)) {
         Some(unknown) => format!("the module defines no function `{unknown}`"),
         None if names.is_empty() => return Err(Exit::error("the module defines no function")),

@@ -42,10 +42,9 @@ pub(super) fn draw(machine: &Machine, chart: &Chart) -> String {
     };
     let mut lanes: BTreeMap<Lane, usize> =
         chart.intervals.iter().map(|it| (lane_of(it), 0)).collect();
-    lanes
-        .values_mut()
-        .enumerate()
-        .for_each(|(index, centre)| *centre = NAMES + index * LANE + LANE / 2);
+    for (index, centre) in lanes.values_mut().enumerate() {
+        *centre = NAMES + index * LANE + LANE / 2;
+    }
     let width = NAMES + lanes.len() * LANE + 8;
 
     let mut html = format!("<svg class=\"lanes\" width=\"{width}\" height=\"44\">");
@@ -114,15 +113,16 @@ fn bar(html: &mut String, part: &ChartInterval, centre: usize, origin: Origin, p
         part.weight
     );
     for range in &part.ranges {
-        let (top, height) = (range.start * POINT, range.len() as u32 * POINT);
+        let top = range.start * POINT;
+        let height = range.len() as u32 * POINT;
         put!(
             html,
             "<rect x=\"{}\" y=\"{top}\" width=\"10\" height=\"{height}\" rx=\"3\"/>",
             centre - 5
         );
     }
-    part.uses.iter().for_each(|point| {
+    for point in part.uses.iter() {
         put!(html, "<circle cx=\"{centre}\" cy=\"{}\" r=\"2.5\"/>", point * POINT + 2)
-    });
+    }
     *html += "</g>";
 }

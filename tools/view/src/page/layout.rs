@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 const SWEEPS: usize = 8;
 const GAP: f32 = 20.0;
 /// A wire that would bring the places in all layers past this number goes straight to its end.
-const MOST_PLACES: usize = 6000;
+const MAX_PLACES: usize = 6000;
 
 /// A result of an item.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -61,17 +61,25 @@ impl Layout {
         let spots = items.iter().zip(heights).map(spot).collect();
         let mut layout = Layout { spots, wires: IndexMap::new(), clusters };
         for (user, item) in items.iter().enumerate() {
-            item.operands.iter().for_each(|&operand| layout.connect(operand, user));
+            for &operand in item.operands.iter() {
+                layout.connect(operand, user);
+            }
         }
 
         let mut layers = vec![Vec::new(); top + 1];
-        layout.spots.iter().enumerate().for_each(|(index, spot)| layers[spot.layer].push(index));
-        layers.iter_mut().for_each(|layer| layout.pin(layer));
+        for (index, spot) in layout.spots.iter().enumerate() {
+            layers[spot.layer].push(index);
+        }
+        for layer in layers.iter_mut() {
+            layout.pin(layer);
+        }
         for sweep in 0..SWEEPS {
             for at in 0..=top {
                 let layer = &mut layers[if sweep % 2 == 0 { top - at } else { at }];
                 // The first sweep has placed only the users.
-                layer.iter().for_each(|&index| layout.pull(index, sweep == 0));
+                for &index in layer.iter() {
+                    layout.pull(index, sweep == 0);
+                }
                 layout.spread(layer);
             }
         }
@@ -87,7 +95,7 @@ impl Layout {
     fn connect(&mut self, port: Port, user: usize) {
         let first = self.spots[port.item].layer + 1;
         let missing = first + self.wires.entry(port).or_default().len()..self.spots[user].layer;
-        if self.spots.len() + missing.len() <= MOST_PLACES {
+        if self.spots.len() + missing.len() <= MAX_PLACES {
             for layer in missing {
                 let above = self.wires[&port].last().copied().unwrap_or(port.item);
                 self.wires[&port].push(self.spots.len());
@@ -109,7 +117,9 @@ impl Layout {
         let members: Vec<usize> =
             layer.iter().copied().filter(|&at| self.spots[at].cluster.is_some()).collect();
         let width = members.iter().map(|&at| self.spots[at].width + GAP).sum::<f32>();
-        members.iter().for_each(|&at| self.spots[at].middle = -width);
+        for &at in members.iter() {
+            self.spots[at].middle = -width;
+        }
         self.push_apart(members.iter(), 1.0, -(width + GAP) / 2.0);
         for cluster in members.iter().filter_map(|&at| self.spots[at].cluster) {
             self.clusters[cluster] = self.clusters[cluster].max(width);
@@ -140,7 +150,9 @@ impl Layout {
             self.push_apart(right.iter(), 1.0, width / 2.0);
         } else {
             let moved = self.push_apart(free.iter(), 1.0, f32::NEG_INFINITY);
-            free.iter().for_each(|&at| self.spots[at].middle -= moved / free.len() as f32);
+            for &at in free.iter() {
+                self.spots[at].middle -= moved / free.len() as f32;
+            }
         }
     }
 
@@ -155,10 +167,12 @@ impl Layout {
         let mut moved = 0.0;
         for &index in spots {
             let spot = &mut self.spots[index];
-            let (wanted, half) = (spot.middle * direction, spot.width / 2.0);
+            let wanted = spot.middle * direction;
+            let half = spot.width / 2.0;
             let middle = wanted.max(taken + GAP + half);
             moved += middle - wanted;
-            (spot.middle, taken) = (middle * direction, middle + half);
+            spot.middle = middle * direction;
+            taken = middle + half;
         }
         moved
     }

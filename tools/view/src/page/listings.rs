@@ -45,10 +45,11 @@ pub(super) fn machine_ir(
     function: &MachineFunction,
     last: Option<&Listing>,
 ) -> Option<Listing> {
-    let (labels, printer) =
-        (view.print(function, Style::Canonical), view.print(function, Style::Readable));
+    let labels = view.print(function, Style::Canonical);
+    let printer = view.print(function, Style::Readable);
     let old: FxHashSet<&(u32, String)> = last.iter().flat_map(|last| &last.lines).collect();
-    let (mut html, mut lines) = (String::new(), Vec::new());
+    let mut html = String::new();
+    let mut lines = Vec::new();
     for &block in &function.layout {
         let label = labels.label(block).to_string();
         let name = dagsmith_dag::block_name(view.body, function, block);

@@ -86,7 +86,9 @@ pub(super) fn draw(graph: &Graph, choices: &[Choice], fired: &[Fired]) -> String
 
     let choices = explain::choices_by_node(choices);
     let mut combines: FxHashMap<_, IndexSet<&str>> = FxHashMap::default();
-    fired.iter().for_each(|fired| _ = combines.entry(fired.origin).or_default().insert(fired.rule));
+    for fired in fired.iter() {
+        _ = combines.entry(fired.origin).or_default().insert(fired.rule);
+    }
     for (index, node) in graph.nodes.iter().enumerate() {
         let mut why = format!("{}\n", graph.line(node));
         if let Some(rules) = combines.get(&node.origin) {
@@ -117,7 +119,9 @@ impl<'a> Picture<'a> {
         let mut clusters = clusters::find(graph);
         for (index, cluster) in clusters.iter_mut().enumerate() {
             cluster.label = abridged(&cluster.label, 40);
-            cluster.nodes.iter().for_each(|&node| items[node].cluster = Some(index));
+            for &node in cluster.nodes.iter() {
+                items[node].cluster = Some(index);
+            }
         }
         let labels = clusters.iter().map(|cluster| text_width(&cluster.label) + 8.0).collect();
         Picture { graph, shapes, clusters, layout: Layout::of(&items, labels) }
@@ -139,7 +143,8 @@ impl<'a> Picture<'a> {
     fn clusters(&self, svg: &mut String) {
         for (cluster, width) in self.clusters.iter().zip(&self.layout.clusters) {
             let tops = || cluster.nodes.iter().map(|&node| self.top(node));
-            let (left, top) = (-width / 2.0, tops().fold(f32::MAX, f32::min) - 22.0);
+            let left = -width / 2.0;
+            let top = tops().fold(f32::MAX, f32::min) - 22.0;
             let height = tops().fold(0.0, f32::max) + HEIGHT + 8.0 - top;
             put!(
                 svg,
@@ -172,7 +177,8 @@ impl<'a> Picture<'a> {
         };
         let mut paths: IndexMap<Port, String> = IndexMap::new();
         for (&port, bends) in &self.layout.wires {
-            let (path, mut last) = (paths.entry(port).or_default(), None);
+            let path = paths.entry(port).or_default();
+            let mut last = None;
             for &bend in bends {
                 let inlet = (self.layout.spots[bend].middle, self.top(bend));
                 put!(path, "{}v{HEIGHT}", curve(self.outlet(port, last.replace(bend)), inlet));
@@ -196,7 +202,8 @@ impl<'a> Picture<'a> {
     }
 
     fn node(&self, svg: &mut String, index: usize, why: &str) {
-        let (node, shape) = (&self.graph.nodes[index], &self.shapes[index]);
+        let node = &self.graph.nodes[index];
+        let shape = &self.shapes[index];
         put!(
             svg,
             "<g class=\"node{}\" data-t=\"{}\"{} transform=\"translate({:.0} {})\"><title>{}</title>\

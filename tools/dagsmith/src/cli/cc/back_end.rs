@@ -30,7 +30,7 @@ enum Class {
     Harmless,
     /// An error, which names the flag as a user writes it.
     Refused(&'static str),
-    /// The same, but only for a module that has a thread-local variable.
+    /// An error, but only for a module that has a thread-local variable.
     RefusedWithTls(&'static str),
 }
 

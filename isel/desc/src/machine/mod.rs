@@ -1,0 +1,410 @@
+//! A target with its options resolved, and the register facts that follow.
+
+pub(crate) mod capabilities;
+pub(crate) mod reserved;
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::machine::reserved::fixed_registers;
+use crate::support::{Row, Table};
+use crate::{
+    Abi, CodeModel, Feature, Features, Inst, Pattern, Reg, RegClass, RegInfo, RegSet,
+    RelocationModel, Target, TargetOptions, Ty,
+};
+
+/// A target with one choice of CPU, features and ABI.
+#[derive(Debug)]
+pub struct Machine {
+    serial: u32,
+    target: &'static Target,
+    options: TargetOptions,
+    features: Features,
+    abi: &'static Abi,
+    homes: [Option<&'static RegClass>; Ty::SIMPLE_COUNT],
+    /// For each number of bytes, the narrowest legal integer that has as many.
+    integers: [Option<Ty>; 9],
+    /// A bit for each type that has a home.
+    legal_types: u32,
+    constant_registers: Vec<(Reg, i64)>,
+    units: Vec<RegSet>,
+    has_overlapping_registers: bool,
+    reserved: RegSet,
+    fixed: RegSet,
+    struct_value_reg: Option<Reg>,
+    /// The instructions that errata rule out.
+    avoided: Vec<&'static Inst>,
+    pub(crate) rules: crate::rules::Cache,
+    pub(crate) isa: crate::isa::Tables,
+}
+
+impl Machine {
+    /// Resolves `options` for `target`, or says why they cannot be.
+    pub fn new(target: &'static Target, options: TargetOptions) -> Result<Machine, String> {
+        check_feature_bits(target)?;
+        let features = resolve_features(target, &options)?;
+        let abi = resolve_abi(target, &options, features)?;
+        check_disabled(target, &options)?;
+        let constant = |(info, index): (&RegInfo, u8)| Some((Reg(index), info.constant?));
+        let constant_registers: Vec<_> =
+            target.registers.iter().zip(0..).filter_map(constant).collect();
+        let errata = target.extensions.iter().flat_map(|extension| extension.errata);
+        let errata = errata.filter(|erratum| features.contains(erratum.feature));
+        static MADE: AtomicU32 = AtomicU32::new(0);
+        let mut machine = Machine {
+            serial: MADE.fetch_add(1, Relaxed),
+            target,
+            options,
+            features,
+            abi,
+            struct_value_reg: None,
+            avoided: errata.flat_map(|erratum| erratum.avoids).copied().collect(),
+            rules: Default::default(),
+            isa: Default::default(),
+            homes: [None; Ty::SIMPLE_COUNT],
+            integers: [None; 9],
+            legal_types: 0,
+            units: (0..target.registers.len())
+                .map(|index| units_of(target, Reg(index as u8)))
+                .collect(),
+            reserved: constant_registers.iter().map(|&(reg, _)| reg).collect(),
+            fixed: RegSet::EMPTY,
+            constant_registers,
+            has_overlapping_registers: target.registers.iter().any(|info| !info.parts.is_empty()),
+        };
+        machine.reserved |=
+            RegSet::of(target.frame.reserved) | RegSet::of(&[target.frame.stack_pointer]);
+        for class in target.classes.iter().filter(|class| class.requires.met_by(features)) {
+            for index in class.types.iter().filter_map(|&ty| resolve(target, ty).index()) {
+                machine.homes[index].get_or_insert(class);
+                machine.legal_types |= 1 << index;
+            }
+        }
+        machine.integers = std::array::from_fn(|bytes| {
+            let holds = |ty: &Ty| ty.bytes() as usize >= bytes && machine.is_legal(*ty);
+            [Ty::i8, Ty::i16, Ty::i32, Ty::i64].into_iter().find(holds)
+        });
+        machine.fixed = fixed_registers(&machine)? - machine.reserved;
+        machine.reserved |= machine.fixed;
+        if machine.pointer().bits() > machine.address().bits() {
+            return Err(format!("no register class of {} holds a pointer", target.name));
+        }
+        machine.struct_value_reg = crate::cc::resolve_struct_value(&machine)?;
+        (target.hooks.validate)(&machine)?;
+        Ok(machine)
+    }
+
+    /// A number that no other machine of this process has, for what is remembered about it.
+    #[doc(hidden)]
+    #[inline]
+    pub fn serial(&self) -> u32 {
+        self.serial
+    }
+
+    /// The target.
+    #[inline]
+    pub fn target(&self) -> &'static Target {
+        self.target
+    }
+
+    /// The options that it was made with.
+    #[inline]
+    pub fn options(&self) -> &TargetOptions {
+        &self.options
+    }
+
+    /// The features that are on.
+    #[inline]
+    pub fn features(&self) -> Features {
+        self.features
+    }
+
+    /// Whether all of `features` are on.
+    #[inline]
+    pub fn has(&self, features: Features) -> bool {
+        self.features.contains(features)
+    }
+
+    /// Whether the target has a feature called `name`, and it is on.
+    pub fn has_named(&self, name: &str) -> bool {
+        self.target.features().any(|feature| self.has(feature.bit) && feature.name == name)
+    }
+
+    /// The ABI.
+    #[inline]
+    pub fn abi(&self) -> &'static Abi {
+        self.abi
+    }
+
+    /// The register that the options name for the address of a returned struct.
+    #[inline]
+    pub fn struct_value_reg(&self) -> Option<Reg> {
+        self.struct_value_reg
+    }
+
+    /// The integer type of a general register.
+    #[inline]
+    pub fn word(&self) -> Ty {
+        self.target.hooks.word
+    }
+
+    /// The integer type of a pointer.
+    #[inline]
+    pub fn pointer(&self) -> Ty {
+        self.resolve(self.target.hooks.pointer)
+    }
+
+    /// The type in which a register holds a pointer: the word, if no class holds the pointer's own.
+    #[inline]
+    pub fn address(&self) -> Ty {
+        if self.is_legal(self.pointer()) { self.pointer() } else { self.word() }
+    }
+
+    /// `ty`, with [`Ty::word`] replaced by the word.
+    #[inline]
+    pub fn resolve(&self, ty: Ty) -> Ty {
+        resolve(self.target, ty)
+    }
+
+    /// The class that holds values of type `ty`; `None` if the type is not legal.
+    #[inline]
+    pub fn class_for(&self, ty: Ty) -> Option<&'static RegClass> {
+        self.homes[ty.index()?]
+    }
+
+    /// Whether a register holds values of type `ty`.
+    #[inline]
+    pub fn is_legal(&self, ty: Ty) -> bool {
+        u64::from(self.legal_types) >> ty.code().min(63) & 1 != 0
+    }
+
+    /// The narrowest legal integer type of at least `bits` bits, and at most 64.
+    #[inline]
+    pub fn integer_holding(&self, bits: u32) -> Option<Ty> {
+        *self.integers.get(bits.div_ceil(8) as usize)?
+    }
+
+    /// The type of the scalars that go into and come out of the lanes of `shape`: a float as it is,
+    /// and an integer in at least 32 bits.
+    #[inline]
+    pub fn lane_holder(&self, shape: Ty) -> Ty {
+        match shape.lane() {
+            Ty::i8 | Ty::i16 | Ty::i32 if self.is_legal(Ty::i32) => Ty::i32,
+            Ty::i8 | Ty::i16 | Ty::i32 => Ty::i64,
+            lane => lane,
+        }
+    }
+
+    /// What the target says about `reg`.
+    #[inline]
+    pub fn reg(&self, reg: Reg) -> &'static RegInfo {
+        &self.target.registers[reg.index()]
+    }
+
+    /// The register that `name` names, in any class.
+    pub fn reg_named(&self, name: &str) -> Option<Reg> {
+        let own = self
+            .target
+            .registers
+            .iter()
+            .position(|info| info.name == name || info.aliases.contains(&name));
+        own.map(|index| Reg(index as u8)).or_else(|| {
+            let in_class =
+                |class: &&RegClass| Some(class.order[class.names.iter().position(|n| *n == name)?]);
+            self.target.classes.iter().find_map(in_class)
+        })
+    }
+
+    /// The register units of `reg`. Two registers overlap when they share one.
+    #[inline]
+    pub fn units(&self, reg: Reg) -> RegSet {
+        self.units[reg.index()]
+    }
+
+    /// The register units of all of `regs`.
+    #[inline]
+    pub fn units_of(&self, regs: RegSet) -> RegSet {
+        match self.has_overlapping_registers {
+            true => regs.iter().fold(RegSet::EMPTY, |units, reg| units | self.units(reg)),
+            false => regs,
+        }
+    }
+
+    /// Whether any register is made of others.
+    #[inline]
+    pub fn has_overlapping_registers(&self) -> bool {
+        self.has_overlapping_registers
+    }
+
+    /// The registers that always read as one value, with that value.
+    #[inline]
+    pub(crate) fn constant_registers(&self) -> &[(Reg, i64)] {
+        &self.constant_registers
+    }
+
+    /// The registers that are allocated in no function.
+    #[inline]
+    pub fn reserved(&self) -> RegSet {
+        self.reserved
+    }
+
+    /// Those of them that only the system or an option reserves.
+    #[inline]
+    pub fn fixed(&self) -> RegSet {
+        self.fixed
+    }
+
+    /// Whether the triple names this system or environment, with any version: `linux`, `android`.
+    pub fn is_for(&self, system: &str) -> bool {
+        self.options.triple.split('-').skip(1).any(|part| part.starts_with(system))
+    }
+
+    /// Whether every register that a value of the class `inner` may get is in `outer`.
+    #[inline]
+    pub fn class_covers(&self, outer: &RegClass, inner: &RegClass) -> bool {
+        (outer.members | self.reserved).covers(inner.members)
+    }
+
+    /// Whether the machine has `inst`.
+    pub fn has_inst(&self, inst: &Inst) -> bool {
+        let disabled = |name: &String| {
+            name == inst.mnemonic
+                || inst.means.first().is_some_and(|long| name == long.inst.mnemonic)
+        };
+        inst.requires.met_by(self.features) && !self.options.disabled_insts.iter().any(disabled)
+    }
+
+    /// Whether the machine has `inst`, and no erratum keeps the selector from it.
+    pub(crate) fn may_select(&self, inst: &Inst) -> bool {
+        self.has_inst(inst) && !self.avoided.iter().any(|&avoided| std::ptr::eq(avoided, inst))
+    }
+}
+
+impl Target {
+    /// Every instruction, whatever features it needs.
+    pub fn instructions(&self) -> impl Iterator<Item = &'static Inst> + use<> {
+        self.extensions
+            .iter()
+            .flat_map(|extension| extension.instructions)
+            .flat_map(|set| set.iter().copied())
+    }
+
+    /// Every alias of an instruction.
+    pub(crate) fn assembly_aliases(&self) -> impl Iterator<Item = &'static crate::Alias> + use<> {
+        self.extensions.iter().flat_map(|extension| extension.aliases).flat_map(|set| set.iter())
+    }
+
+    /// Every written pattern, whatever features it needs.
+    pub fn patterns(&self) -> impl Iterator<Item = &'static Pattern> + use<> {
+        self.extensions.iter().flat_map(|extension| extension.patterns).flat_map(|set| set.iter())
+    }
+
+    /// The rows that it adds to the support table.
+    pub fn support_rows(&self) -> impl Iterator<Item = &'static Row> + use<> {
+        self.extensions.iter().flat_map(|extension| extension.support)
+    }
+
+    /// What it does about each thing that a module may ask for.
+    pub fn support(&self) -> Table {
+        Table::new(self.support_rows())
+    }
+
+    /// Every feature.
+    pub fn features(&self) -> impl Iterator<Item = &'static Feature> + use<> {
+        self.extensions.iter().flat_map(|extension| extension.features)
+    }
+}
+
+fn resolve(target: &Target, ty: Ty) -> Ty {
+    if ty == Ty::word { target.hooks.word } else { ty }
+}
+
+fn units_of(target: &Target, reg: Reg) -> RegSet {
+    match target.registers[reg.index()].parts {
+        [] => RegSet::of(&[reg]),
+        parts => parts.iter().fold(RegSet::EMPTY, |units, &part| units | units_of(target, part)),
+    }
+}
+
+fn resolve_features(target: &Target, options: &TargetOptions) -> Result<Features, String> {
+    let mut features = match &options.cpu {
+        None => target.cpus.first().map_or(Features::empty(), |cpu| cpu.features),
+        Some(name) => match target.cpus.iter().find(|cpu| cpu.name == name) {
+            Some(cpu) => cpu.features,
+            None => {
+                return Err(unknown("CPU", name, target, target.cpus.iter().map(|cpu| cpu.name)));
+            }
+        },
+    };
+    let named = |word: &str| {
+        target.features().find(|feature| feature.name == word.trim_start_matches(['+', '-']))
+    };
+    for word in options.function_features.iter().chain(&options.features) {
+        let Some(feature) = named(word) else { continue };
+        if word.starts_with('-') {
+            let dependent = target.features().filter(|other| other.implies.contains(feature.bit));
+            features -= dependent.fold(feature.bit, |bits, other| bits | other.bit);
+        } else {
+            features |= feature.bit | feature.implies;
+        }
+    }
+    features.set(Features::WORD64, target.hooks.word == Ty::i64);
+    features.set(Features::PIC, options.relocation_model == RelocationModel::Pic);
+    features.set(Features::MEDIUM_CODE, options.code_model == CodeModel::Medium);
+    if features.intersects(Features::PIC | Features::MEDIUM_CODE) {
+        features |= Features::RELATIVE;
+    }
+    Ok(features)
+}
+
+fn check_feature_bits(target: &Target) -> Result<(), String> {
+    for (index, feature) in target.features().enumerate() {
+        if let Some(other) = target.features().take(index).find(|other| other.bit == feature.bit) {
+            let names = format!("`{}` and `{}`", other.name, feature.name);
+            return Err(format!(
+                "the features {names} have the same bit; number one set `from` a free bit"
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn check_disabled(target: &Target, options: &TargetOptions) -> Result<(), String> {
+    let exists =
+        |name: &str| !name.is_empty() && target.instructions().any(|inst| inst.mnemonic == name);
+    match options.disabled_insts.iter().find(|name| !exists(name)) {
+        Some(name) => Err(format!("{} has no instruction `{name}` to disable", target.name)),
+        None => Ok(()),
+    }
+}
+
+fn resolve_abi(
+    target: &'static Target,
+    options: &TargetOptions,
+    features: Features,
+) -> Result<&'static Abi, String> {
+    let named =
+        |abi: &&Abi| options.abi.as_ref().is_none_or(|name| abi.names.contains(&name.as_str()));
+    if let Some(abi) = target.abis.iter().filter(named).find(|abi| abi.requires.met_by(features)) {
+        return Ok(abi);
+    }
+    let name = options.abi.as_deref().unwrap_or_default();
+    let Some(abi) = target.abis.iter().rfind(named) else {
+        return Err(unknown("ABI", name, target, target.abis.iter().map(|abi| abi.names[0])));
+    };
+    let missing =
+        target.features().filter(|feature| (abi.requires.all - features).intersects(feature.bit));
+    let missing: Vec<_> = missing.map(|feature| format!("+{}", feature.name)).collect();
+    Err(format!("the ABI `{}` needs -mattr={}", abi.names[0], missing.join(",")))
+}
+
+fn unknown<'a>(
+    what: &str,
+    name: &str,
+    target: &Target,
+    known: impl Iterator<Item = &'a str>,
+) -> String {
+    let mut known: Vec<_> = known.collect();
+    known.dedup();
+    format!("{} has no {what} `{name}`; it has {}", target.name, known.join(", "))
+}

@@ -1,0 +1,286 @@
+//! Instructions: their operands, bit layout, assembly syntax and semantics.
+
+use crate::{Code, Expr, Generic, ImmKind, Operand, Reg, RegClass, Requires, Stmt};
+
+/// One instruction. Each is a `static`, and its address is its identity.
+// What every pass reads comes first, in one cache line.
+#[repr(C, align(32))]
+pub struct Inst {
+    /// What it shares with its siblings.
+    pub form: &'static Form,
+    /// What it does besides writing its outputs. Follows from the semantics where there are any.
+    pub effects: Effects,
+    /// Which of the pseudo-instructions that all targets share it is.
+    pub generic: Option<Generic>,
+    /// For a pseudo-instruction, which has no encoding: writes the real ones.
+    pub expand: Option<fn(&mut Code, &[Operand])>,
+    /// The name in the description and in machine IR.
+    pub name: &'static str,
+    /// The word that starts its assembly.
+    pub mnemonic: &'static str,
+    /// The bits of its encoding that no operand sets.
+    pub fixed: FixedBits,
+    /// For a short form: the instructions that it can replace. It does what the first does.
+    pub means: &'static [Meaning],
+    /// What it does; empty for an opaque instruction.
+    pub semantics: &'static [Stmt],
+    /// The features that it needs.
+    pub requires: Requires,
+    /// Where it is declared.
+    pub source: crate::SourceLine,
+}
+
+impl PartialEq for Inst {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Inst {}
+
+impl std::hash::Hash for Inst {
+    #[inline]
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}
+
+impl std::fmt::Debug for Inst {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+bitflags::bitflags! {
+    /// What an instruction does besides writing its outputs.
+    #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+    pub struct Effects: u16 {
+        /// Reads memory.
+        const LOADS = 1;
+        /// Writes memory.
+        const STORES = 1 << 1;
+        /// Does something that the compiler cannot see, so it is never moved or removed.
+        const OPAQUE = 1 << 2;
+        /// Jumps to a block or goes on, by a condition.
+        const BRANCH = 1 << 3;
+        /// Jumps to a block.
+        const JUMP = 1 << 4;
+        /// Jumps to an address in a register.
+        const INDIRECT = 1 << 5;
+        /// Calls. A tail call also has `RETURN`.
+        const CALL = 1 << 6;
+        /// Leaves the function.
+        const RETURN = 1 << 7;
+        /// May fault, so it is not run on a path that did not ask for it.
+        const MAY_TRAP = 1 << 8;
+        /// Stands for several instructions: [`Hooks::fuse`](crate::Hooks::fuse) makes it, and no rule.
+        const FUSED = 1 << 12;
+    }
+}
+
+impl Effects {
+    /// The effects that end a block.
+    pub const TERMINATES: Effects =
+        Self::BRANCH.union(Self::JUMP).union(Self::INDIRECT).union(Self::RETURN);
+}
+
+/// The operands, layout and syntax that a group of instructions shares.
+#[derive(Debug)]
+pub struct Form {
+    /// The name in the description.
+    pub name: &'static str,
+    /// The bit layout; `None` for pseudo-instructions.
+    pub format: Option<&'static Format>,
+    /// Outputs, then inputs. A machine instruction has its operands in this order.
+    pub operands: &'static [OperandDecl],
+    /// How many of the operands are outputs.
+    pub outputs: u8,
+    /// The assembly after the mnemonic, with `{name}` for each operand. An operand before a tab is
+    /// a suffix of the mnemonic.
+    pub syntax: &'static str,
+    /// Registers that are overwritten without being outputs.
+    pub clobbers: &'static [Reg],
+}
+
+/// An operand as a form declares it.
+#[derive(Clone, Copy, Debug)]
+pub struct OperandDecl {
+    /// Its name in syntax and semantics.
+    pub name: &'static str,
+    /// The values that it may have.
+    pub kind: Kind,
+    /// Where the instruction keeps it.
+    pub place: Place,
+    /// For an output: it is written before the inputs are read for the last time.
+    pub early_clobber: bool,
+}
+
+impl OperandDecl {
+    /// `reg` as this output.
+    #[inline]
+    pub fn written(&self, reg: crate::Register) -> Operand {
+        let role = if self.early_clobber { crate::Role::EarlyDef } else { crate::Role::Def };
+        let tied = if let Place::Tied(input) = self.place { Some(input) } else { None };
+        Operand::Reg(crate::RegOperand { reg, role, tied })
+    }
+}
+
+/// Where an instruction keeps an operand.
+#[derive(Clone, Copy, Debug)]
+pub enum Place {
+    /// In a field of the encoding.
+    Field(Field),
+    /// Nowhere: it is always this register.
+    Fixed(Reg),
+    /// Nowhere: this output is in the register of the input with this index.
+    Tied(u8),
+    /// Nowhere: it belongs to a pseudo-instruction, or only gives the linker a symbol.
+    Free,
+}
+
+/// The values that an operand or a pattern's variable may have.
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    /// A register of a class.
+    Reg(&'static RegClass),
+    /// An immediate, a symbol or a block.
+    Imm(&'static ImmKind),
+}
+
+/// A bit layout.
+#[derive(Debug)]
+pub struct Format {
+    /// The name in the description.
+    pub name: &'static str,
+    /// Its length.
+    pub bits: u8,
+    /// Its fields, which cover every bit once.
+    pub fields: &'static [Field],
+    /// Turns the fields into bytes, where the word is not stored as it is.
+    pub codec: Option<&'static crate::codec::Codec>,
+}
+
+/// A named part of a bit layout.
+#[derive(Clone, Copy, Debug)]
+pub struct Field {
+    /// The name in the description.
+    pub name: &'static str,
+    /// The highest and lowest bit of each piece, most significant piece first.
+    pub pieces: &'static [(u8, u8)],
+}
+
+impl Field {
+    /// The number of its bits.
+    pub const fn width(&self) -> u32 {
+        self.mask().count_ones()
+    }
+
+    /// Ones where it lies.
+    #[inline]
+    pub const fn mask(&self) -> u64 {
+        self.scatter(u64::MAX)
+    }
+
+    /// The low bits of `value`, in its place.
+    #[inline]
+    pub const fn scatter(&self, mut value: u64) -> u64 {
+        let mut pieces = self.pieces;
+        let mut word = 0;
+        while let [rest @ .., (high, low)] = pieces {
+            word |= (value & u64::MAX >> (63 - (*high - *low))) << *low;
+            value = value >> (*high - *low) >> 1;
+            pieces = rest;
+        }
+        word
+    }
+
+    /// Its value in `word`.
+    #[inline]
+    pub fn gather(&self, word: u64) -> u64 {
+        self.pieces.iter().fold(0, |value, &(high, low)| {
+            value << (high - low) << 1 | word >> low & u64::MAX >> (63 - (high - low))
+        })
+    }
+}
+
+/// The bits that identify an instruction.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct FixedBits {
+    /// Where they are.
+    pub mask: u64,
+    /// What they are.
+    pub value: u64,
+}
+
+impl FixedBits {
+    /// No bits.
+    pub const NONE: FixedBits = FixedBits { mask: 0, value: 0 };
+}
+
+/// The instruction that a short form or an alias stands for.
+#[derive(Clone, Copy, Debug)]
+pub struct Meaning {
+    /// The instruction.
+    pub inst: &'static Inst,
+    /// Its outputs and inputs: numbers, fixed registers, and operands of what stands for it.
+    pub operands: &'static [Expr],
+}
+
+/// Another way to write an instruction in assembly. Made by [`aliases!`](crate::aliases).
+#[derive(Debug)]
+pub struct Alias {
+    /// The word that starts it.
+    pub mnemonic: &'static str,
+    /// What follows. Its operands are numbered in the order in which they stand here.
+    pub syntax: &'static str,
+    /// What it stands for.
+    pub means: Meaning,
+    /// Whether it is printed as well as read.
+    pub printed: bool,
+}
+
+impl Inst {
+    /// The bytes of its encoding; zero for a pseudo-instruction, and one if a codec decides.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.form.format.map_or(0, |format| {
+            if format.codec.is_some() { 1 } else { usize::from(format.bits / 8) }
+        })
+    }
+
+    /// The codec of its format, if that has one.
+    #[inline]
+    pub fn codec(&self) -> Option<&'static crate::codec::Codec> {
+        self.form.format?.codec
+    }
+
+    /// Whether its encoding tells it, and all its operands, from every other instruction.
+    pub fn is_decodable(&self) -> bool {
+        let free = |operand: &OperandDecl| matches!(operand.place, Place::Free);
+        self.form.format.is_some() && !self.form.operands.iter().any(free)
+    }
+
+    /// The type in memory, if all that it does is one load or store at an address mode.
+    pub fn accessed(&self) -> Option<crate::Ty> {
+        let [Stmt { value: Expr::Node(op, ty, operands), .. }] = self.semantics else {
+            return None;
+        };
+        let address = operands.get(op.address_operand()?)?;
+        (matches!(address, Expr::Address(_, [_, _])) && ty.bits() > 0).then_some(*ty)
+    }
+
+    /// The indices of the base and offset operands of the address that it accesses or computes.
+    pub fn address_operands(&self) -> Option<(usize, usize)> {
+        fn find(expr: &Expr) -> Option<(usize, usize)> {
+            match expr {
+                Expr::Address(_, [Expr::Var(base), .., Expr::Var(offset)]) => {
+                    Some((*base as usize, *offset as usize))
+                }
+                Expr::Node(_, _, operands) => operands.iter().find_map(find),
+                _ => None,
+            }
+        }
+        self.semantics.iter().find_map(|stmt| find(&stmt.value))
+    }
+}

@@ -1,0 +1,3 @@
+//! Programs with no operating system: the linker, the runtime and the simulator.
+
+mod simulator;

@@ -1,0 +1,12 @@
+//! Descriptions of targets: those that come with dagsmith, and those that users write.
+
+mod aarch64;
+mod assembler;
+mod check_target;
+mod encodings;
+mod extension;
+mod hooks;
+mod mistakes;
+mod new_target;
+mod semantics;
+mod x86_64;

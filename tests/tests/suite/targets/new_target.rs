@@ -1,0 +1,113 @@
+//! `new-target`, and the tutorial that starts from it.
+
+use std::path::Path;
+
+use dagsmith_tests::fixture;
+use dagsmith_tests::workdir::{Outcome, Workdir};
+
+use crate::workdir;
+
+#[test]
+fn the_crate_has_the_name_that_it_was_given() {
+    let workdir = workdir();
+    workdir.run("new-target my_cpu").quiet();
+    assert!(workdir.read("my_cpu/Cargo.toml").contains("name = \"my_cpu\""));
+    assert!(workdir.read("my_cpu/src/main.rs").contains("my_cpu::TARGET"));
+}
+
+#[test]
+fn nothing_is_written_for_a_bad_request() {
+    let workdir = workdir().with("taken/notes.txt", "mine");
+    workdir.run("new-target My-CPU").fails(&["cannot name a target"]);
+    workdir.run("new-target match").fails(&["cannot name a target"]);
+    workdir.run("new-target demo --path taken").fails(&["not an empty folder"]);
+    workdir.run("new-target demo --dagsmith-path taken").fails(&["not a checkout"]);
+    assert_eq!(
+        (workdir.names(), workdir.read("taken/notes.txt")),
+        (vec!["taken".to_owned()], "mine".to_owned())
+    );
+}
+
+/// Runs cargo in the new crate. What it builds is kept for the next run.
+fn cargo(workdir: &Workdir, words: &str) -> Outcome {
+    let mut command = workdir.tool(env!("CARGO"));
+    command.current_dir(workdir.path("demo")).args(words.split_whitespace());
+    command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-target"));
+    Outcome::of(command.env("CARGO_PROFILE_DEV_DEBUG", "false"), "")
+}
+
+/// Applies the tutorial's `diff` blocks, one after another. Each starts with the name of its file.
+fn edits() -> impl Iterator<Item = impl Fn(&Workdir)> {
+    let page = std::fs::read_to_string(fixture("../docs/new-target.md")).unwrap();
+    let blocks: Vec<String> = page
+        .split("```diff\n")
+        .skip(1)
+        .map(|rest| rest.split("```").next().unwrap().to_owned())
+        .collect();
+    blocks.into_iter().map(|block| {
+        move |workdir: &Workdir| {
+            let (heading, lines) = block.split_once('\n').unwrap();
+            let side = |other: char| {
+                lines
+                    .lines()
+                    .filter(|line| !line.starts_with(other))
+                    .map(|line| format!("{}\n", &line[1..]))
+                    .collect::<String>()
+            };
+            let name = format!("demo/{}", heading.trim_start_matches("--- "));
+            let old = workdir.read(&name);
+            assert!(old.contains(&side('+')), "{name} does not have\n{}", side('+'));
+            std::fs::write(workdir.path(&name), old.replacen(&side('+'), &side('-'), 1)).unwrap();
+        }
+    })
+}
+
+/// Changes to the template's convention that the stand-in's own would contradict.
+const OTHER_CONVENTIONS: [(&str, &str); 4] = [
+    ("stack_align: 8", "stack_align: 4"),
+    ("any  if BYVAL        => CopyToStack;", ""),
+    ("word unless VARIADIC", "word"),
+    (
+        "stack_align: 8,",
+        "stack_align: 8, va_list: { use dagsmith::desc::cc::{VaField, VaList};
+            VaList::Record { banks: &[], fields: &[VaField::Area, VaField::Stack] } },",
+    ),
+];
+
+#[test]
+#[ignore = "needs clang, and builds a crate"]
+fn the_tutorial_works() {
+    let workdir = workdir();
+    let mut edits = edits();
+    workdir.run(&format!("new-target demo --dagsmith-path {}", fixture("..").display())).quiet();
+    let greets =
+        || assert_eq!(cargo(&workdir, "run -q -- run hello.c").quiet(), "hello from (360, -480)\n");
+    let check = || cargo(&workdir, "run -q -- check-target -programs=30");
+    cargo(&workdir, "test").says(&[]);
+    greets();
+
+    edits.next().unwrap()(&workdir);
+    assert!(cargo(&workdir, "run -q -- cc -O2 -S hello.c -o -").quiet().contains("\tmul\t"));
+    greets();
+
+    edits.next().unwrap()(&workdir);
+    assert!(check().fails(&[]).out.contains("halve (src/patterns.rs"));
+    edits.next().unwrap()(&workdir);
+    check().quiet();
+
+    edits.next().unwrap()(&workdir);
+    assert!(workdir.read("demo/src/lib.rs").contains("BYTE_ORDER: ByteOrder = ByteOrder::Big"));
+    assert!(check().quiet().contains("ok    C programs: 2 checked"));
+    greets();
+    assert!(edits.next().is_none());
+
+    let macros = cargo(&workdir, "run -q -- cc -E -dM hello.c").quiet().to_lowercase();
+    assert!(!macros.contains("mips") && !macros.contains("sparc"), "{macros}");
+    let original = workdir.read("demo/src/abi.rs");
+    for (old, new) in OTHER_CONVENTIONS {
+        assert!(original.contains(old), "{old}");
+        std::fs::write(workdir.path("demo/src/abi.rs"), original.replace(old, new)).unwrap();
+        let report = cargo(&workdir, "run -q -- check-target -programs=0").quiet();
+        assert!(report.contains("ok    C programs: 2 checked"), "{new}\n{report}");
+    }
+}

@@ -1,0 +1,9 @@
+//! The command and its subcommands, the library and the manual.
+
+mod cc;
+mod command;
+mod docs;
+mod explorer;
+mod graphs;
+mod library;
+mod snapshots;
