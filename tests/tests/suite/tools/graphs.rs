@@ -140,13 +140,16 @@ fn a_picture_without_graphviz_says_how_to_get_it() {
 
 #[test]
 #[ignore = "needs graphviz"]
-fn graphviz_draws_pictures_and_the_readme_shows_a_true_one() -> Result {
+fn graphviz_draws_pictures_and_the_manual_shows_true_ones() -> Result {
     let workdir = workdir();
     workdir.run("a.ll -view-isel-dags -dag-format=png").says(&["padded.entry.isel.png"]);
     assert!(fs::read(workdir.path("padded.entry.isel.png"))?.starts_with(b"\x89PNG"));
-    workdir.run("a.ll -view-sched-dags -dag-format=svg").says(&["padded.entry.sched.svg"]);
-    let shown = fs::read_to_string(repository().join("docs/images/call.svg"))?;
-    assert_eq!(texts(&workdir.read("padded.entry.sched.svg")), texts(&shown));
+    for (stage, picture) in [("dag-combine1", "call-built"), ("sched", "call")] {
+        let drawn = format!("padded.entry.{stage}.svg");
+        workdir.run(&format!("a.ll -view-{stage}-dags -dag-format=svg")).says(&[&drawn]);
+        let shown = fs::read_to_string(repository().join(format!("docs/images/{picture}.svg")))?;
+        assert_eq!(texts(&workdir.read(&drawn)), texts(&shown));
+    }
     Ok(())
 }
 
