@@ -8,7 +8,7 @@ use fastrand::Rng;
 pub fn full_machines() -> [Machine; 2] {
     [&MYRISCVX32, &MYRISCVX64].map(|target| {
         let mut options = TargetOptions::default();
-        let parts = target.features().filter(|feature| feature.name != "relax");
+        let parts = target.additive_features().filter(|feature| feature.name != "relax");
         options.features = parts.map(|feature| format!("+{}", feature.name)).collect();
         Machine::new(target, options).expect("the features go together")
     })
@@ -36,11 +36,7 @@ pub fn random_instance(machine: &Machine, inst: &'static Inst, rng: &mut Rng) ->
                 let bits = [0, 1, all, all >> 1, all ^ all >> 1].get(rng.usize(..15)).copied();
                 let value = kind.decode(bits.unwrap_or(rng.u64(..=all)));
                 // A set of accesses is written in letters, so it cannot be empty.
-                let value = value.filter(|&value| value != 0 || inst.name != "FENCE");
-                // On RV64, llvm-mc has no names for the upper halves of counters.
-                let is_upper_half =
-                    |&value: &i64| kind.name_of(value).is_some_and(|name| name.ends_with('h'));
-                value.filter(|value| !is_upper_half(value)).map(Operand::Imm)
+                value.filter(|&value| value != 0 || inst.name != "FENCE").map(Operand::Imm)
             }
         };
         if let Some(operand) = candidate.filter(|operand| machine.admits(declared.kind, operand)) {

@@ -105,8 +105,8 @@ fn units_written(machine: &Machine, function: &MachineFunction) -> Option<RegSet
     }
     let frame = machine.target().frame;
     // The linker may put a stub on the way, and a far jump takes a scratch register.
-    let mut written =
-        RegSet::of(function.convention(machine).stub_clobbers) | RegSet::of(frame.scratch);
+    let mut written = RegSet::of(function.convention(machine).stub_clobbers)
+        | RegSet::of(machine.scratch_registers());
     if let ReturnAddress::Register(link) = frame.return_address {
         written.insert(link);
     }

@@ -34,6 +34,7 @@ impl Support {
         support.check_layout(module)?;
         support.check_definitions(module)?;
         support.check_flags(module)?;
+        check_stack_alignment(module, machine)?;
         support.check_globals(module, machine)?;
         Ok(support)
     }
@@ -251,4 +252,16 @@ pub(crate) fn check_features(
 /// Whether `attrs` have the attribute that a conditional row is about.
 pub(crate) fn applies(row: &Row, attrs: &AttrSet) -> bool {
     matches!(row.scope, Scope::With(attribute) if attrs.string(attribute).is_some())
+}
+
+/// A target's table allows the alignment of its usual ABIs, but another may keep less.
+fn check_stack_alignment(module: &Module, machine: &Machine) -> Result<()> {
+    let kept = machine.abi().c.stack_align;
+    match module.flag("override-stack-alignment") {
+        Some(&FlagValue::Int(asked)) if asked > kept.into() => bail!(
+            "the module asks for a stack aligned to {asked} bytes, and the ABI `{}` keeps {kept}",
+            machine.abi().names[0]
+        ),
+        _ => Ok(()),
+    }
 }

@@ -42,9 +42,10 @@ pub use hooks::protection::{BranchTargets, ReturnSigning, SigningKey, StackProbe
 pub use hooks::{ByteOrder, Hooks};
 pub use isa::{EncodeError, Encoding, ParseError, Style};
 pub use machine::Machine;
+pub use machine::reserved::ReducedRegisters;
 pub use model::expr::{Expr, Stmt};
 pub use model::features::{Cpu, Feature, Features, Requires};
-pub use model::immediate::{ImmCodec, ImmKind};
+pub use model::immediate::{ImmCodec, ImmKind, NameGroup};
 pub use model::inst::{
     Alias, Effects, Field, FixedBits, Form, Format, Inst, Kind, Meaning, OperandDecl, Place,
 };

@@ -35,6 +35,8 @@ pub struct ObjectFormat {
     /// The name and number of the relocation that stores, in 32 bits, the distance from a datum to
     /// a function or to its entry in the procedure linkage table.
     pub plt_relocation: Option<(&'static str, u32)>,
+    /// The other relocations that `.reloc` may name, with their numbers.
+    pub relocation_names: &'static [(&'static str, u32)],
     /// Instructions that do nothing, as bytes in memory, the longest first. They pad code.
     pub nops: &'static [&'static [u8]],
     /// Whether variables up to the module's `SmallDataLimit` go to `.sdata` and `.sbss`.
@@ -91,6 +93,7 @@ impl ObjectFormat {
         feature_property: None,
         mapping_symbols: false,
         plt_relocation: None,
+        relocation_names: &[],
         nops: &[],
         small_data: false,
         pushed_return_column: 0,

@@ -20,6 +20,7 @@ pub(crate) static OBJECT: ObjectFormat = ObjectFormat {
         DataRelocation { action: DataAction::Distance, bits: 16, number: 262 },
         DataRelocation { action: DataAction::Distance, bits: 32, number: 314 },
     ],
+    relocation_names: &[("R_AARCH64_NONE", 0)],
     plt_relocation: Some(("R_AARCH64_PLT32", 314)),
     // `GNU_PROPERTY_AARCH64_FEATURE_1_AND`, with BTI, PAC and GCS.
     feature_property: Some(FeatureProperty {

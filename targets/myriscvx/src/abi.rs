@@ -7,7 +7,7 @@ use dagsmith_desc::cc::{MAX_VECTOR_INTEGER_BITS, VectorParts};
 use dagsmith_desc::{Abi, Features, Machine, Reg, Requires, Ty, calling_convention};
 
 use crate::registers::*;
-use crate::{D, F};
+use crate::{D, E, F};
 
 const WORDS: &[Reg] = &[A0, A1, A2, A3, A4, A5, A6, A7];
 const FLOATS: &[Reg] = &[FA0, FA1, FA2, FA3, FA4, FA5, FA6, FA7];
@@ -71,6 +71,34 @@ conventions!(SOFT   FAST_SOFT   STACK_SOFT:               saves SAVED_WORDS, 0);
 conventions!(SINGLE FAST_SINGLE STACK_SINGLE: [f32]       saves SAVED_ALL,   32);
 conventions!(DOUBLE FAST_DOUBLE STACK_DOUBLE: [f32 | f64] saves SAVED_ALL,   64);
 
+const EMBEDDED_WORDS: &[Reg] = &[A0, A1, A2, A3, A4, A5];
+
+calling_convention! {
+    /// ilp32e. Nothing is aligned beyond a word, so a variadic pair may start in any register.
+    EMBEDDED {
+        arguments {
+            word if NEST => Regs(&[T2]);
+            any          => IndirectOver(2);
+            word         => Regs(EMBEDDED_WORDS);
+            word         => Stack;
+        }
+        returns {
+            word => Regs(&[A0, A1]);
+        }
+        max_result_registers: 2,
+        callee_saved: &[S0, S1],
+        callee_saved_float_bits: 0,
+        stack_align: 4,
+        stub_clobbers: &[T0, T1, T2],
+        exception: Some([A0, A1]),
+    }
+}
+
+/// Whether `machine` follows ilp32e.
+pub(crate) fn is_embedded(machine: &Machine) -> bool {
+    std::ptr::eq(machine.abi().c, &EMBEDDED)
+}
+
 /// A front end passes C's vectors as integers or by address. One that is left in IR is passed as LLVM
 /// passes it: floats that the machine has go one by one, and other lanes are the words of one integer.
 pub(crate) fn vector_parts(machine: &Machine, lane: Ty, count: u32) -> VectorParts {
@@ -92,8 +120,11 @@ macro_rules! abis {
 const SOFT_FLOAT: Features = Features::empty();
 
 const fn rv32(all: Features) -> Requires {
-    Requires { all, none: Features::WORD64 }
+    Requires { all, none: Features::WORD64.union(E) }
 }
+
+/// A stack that is aligned to four bytes cannot hold the registers of D.
+const ILP32E: Requires = Requires::NOTHING.without(Features::WORD64).without(D);
 
 const fn rv64(all: Features) -> Requires {
     Requires { all: all.union(Features::WORD64), none: Features::empty() }
@@ -107,6 +138,7 @@ pub static ABIS32: &[Abi] = abis! {
     ["stack", "stack32"]    rv32(D)          => STACK_DOUBLE, STACK_DOUBLE, DOUBLE;
     ["stack", "stack32"]    rv32(F)          => STACK_SINGLE, STACK_SINGLE, SINGLE;
     ["stack", "stack32"]    rv32(SOFT_FLOAT) => STACK_SOFT,   STACK_SOFT,   SOFT;
+    ["ilp32e"]              ILP32E           => EMBEDDED,     EMBEDDED,     EMBEDDED;
 };
 
 /// The ABIs of the 64-bit target.

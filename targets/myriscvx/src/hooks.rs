@@ -2,7 +2,8 @@
 
 use dagsmith_desc::{Hooks, Machine, Ty};
 
-use crate::{A, C, D, F, FORCED_ATOMICS, M, MEDIUM_CODE, PIC, UNALIGNED, ZMMUL};
+use crate::abi::is_embedded;
+use crate::{A, C, D, E, F, FORCED_ATOMICS, M, MEDIUM_CODE, PIC, UNALIGNED, WORD64, ZMMUL};
 
 pub(crate) const HOOKS32: Hooks = Hooks {
     function_align: |machine| if machine.has(C) { 2 } else { 4 },
@@ -10,6 +11,7 @@ pub(crate) const HOOKS32: Hooks = Hooks {
     max_atomic_bits: |machine| {
         if machine.has(A) || machine.has(FORCED_ATOMICS) { machine.word().bits() } else { 0 }
     },
+    reduced_registers: Some(&crate::registers::REDUCED),
     anchor_reach: 2047,
     system_guard_offset,
     stack_probes: Some(&crate::frame::STACK_PROBES),
@@ -35,7 +37,7 @@ fn system_guard_offset(machine: &Machine) -> Option<i64> {
 
 /// The features that name a part of the instruction set, in the order of an architecture's name.
 fn extensions(machine: &Machine) -> impl Iterator<Item = &'static str> {
-    let on = machine.target().features().filter(|feature| machine.has(feature.bit));
+    let on = machine.target().additive_features().filter(|feature| machine.has(feature.bit));
     on.map(|feature| feature.name).filter(|name| name.len() == 1 || name.starts_with('z'))
 }
 
@@ -52,6 +54,8 @@ fn cpu_macros(machine: &Machine, macros: &mut Vec<String>) {
     let flags = [
         ("__myriscvx", true),
         ("__riscv", true),
+        ("__riscv_32e", machine.has(E)),
+        ("__riscv_abi_rve", is_embedded(machine)),
         ("__riscv_mul", machine.has(ZMMUL)),
         ("__riscv_div", machine.has(M)),
         ("__riscv_muldiv", machine.has(M)),
@@ -82,6 +86,9 @@ fn os_macros(machine: &Machine, macros: &mut Vec<String>) {
 
 fn validate(machine: &Machine) -> Result<(), String> {
     use crate::instructions::*;
+    if machine.has(E | WORD64) {
+        return Err("+e is for myriscvx32: there is no ratified ABI for RV64E".into());
+    }
     #[rustfmt::skip]
     let essential = [
         &ADDI, &ADDIW, &ADD, &ANDI, &AND, &SLLI, &LUI, &AUIPC, &JAL, &JALR, &BEQ, &BNE, &LW, &SW, &LD, &SD,
@@ -103,17 +110,19 @@ fn validate(machine: &Machine) -> Result<(), String> {
 pub(crate) fn front_end_flags(machine: &Machine, flags: &mut Vec<String>) {
     let bits = machine.word().bits();
     let (letters, words): (Vec<_>, Vec<_>) = extensions(machine).partition(|name| name.len() == 1);
-    let mut arch = format!("-march=rv{bits}i{}", letters.concat());
+    let base = if machine.has(E) { "e" } else { "i" };
+    let mut arch = format!("-march=rv{bits}{base}{}", letters.concat());
     // gcc picks its libraries by this name, so it leaves out what the letters imply.
     let implied =
         |name: &str| (name == "zmmul" && machine.has(M)) || matches!(name, "zicsr" | "zifencei");
     for name in words.iter().filter(|name| !implied(name)) {
         arch.extend(["_", name]);
     }
-    let float = match float_abi(machine) {
+    let variant = match float_abi(machine) {
+        _ if is_embedded(machine) => "e",
         64 => "d",
         32 => "f",
         _ => "",
     };
-    flags.extend([arch, format!("-mabi={}{float}", if bits == 64 { "lp64" } else { "ilp32" })]);
+    flags.extend([arch, format!("-mabi={}{variant}", if bits == 64 { "lp64" } else { "ilp32" })]);
 }

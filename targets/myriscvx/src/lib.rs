@@ -16,7 +16,7 @@ mod support;
 
 use dagsmith_desc::{Cpu, Extension, Features, FrontEnd, Target, features};
 
-use extensions::{zba, zbb, zbs, zicond};
+use extensions::{cache_blocks, zba, zbb, zbs, zicond};
 use instructions::*;
 
 /// The 64-bit target.
@@ -51,7 +51,14 @@ pub static MYRISCVX32: Target = Target {
     data_layout: "e-m:e-p:32:32-i64:64-n32-S128",
     registers: registers::REGISTERS,
     classes: registers::CLASSES,
-    extensions: &[&STANDARD, &zicond::EXTENSION, &zba::EXTENSION, &zbb::EXTENSION, &zbs::EXTENSION],
+    extensions: &[
+        &STANDARD,
+        &cache_blocks::EXTENSION,
+        &zicond::EXTENSION,
+        &zba::EXTENSION,
+        &zbb::EXTENSION,
+        &zbs::EXTENSION,
+    ],
     cpus: &[
         cpu("generic", &[]),
         cpu("generic-rv32", &[]),
@@ -80,6 +87,7 @@ features! {
     RELAX     "relax"                "the linker may shorten calls and addresses";
     UNALIGNED "unaligned-scalar-mem" "loads and stores need no alignment";
     FORCED_ATOMICS "forced-atomics"  "loads and stores are atomic without A, and `__sync` functions do the rest";
+    E         "e"                    "sixteen integer registers, on a 32-bit CPU";
 }
 
 /// The registers have 64 bits.

@@ -25,6 +25,7 @@ pub static OBJECT: ObjectFormat = ObjectFormat {
         features,
     }),
     plt_relocation: Some(("R_RISCV_PLT32", 59)),
+    relocation_names: RELOCATION_NAMES,
     mapping_symbols: true,
     nops: &[&[0x13, 0, 0, 0], &[0x01, 0]],
     small_data: true,
@@ -120,6 +121,20 @@ static DATA_RELOCATIONS: &[DataRelocation] = {
     ]
 };
 
+macro_rules! relocation_names {
+    ($($number:literal $name:literal),+ $(,)?) => { &[$((concat!("R_RISCV_", $name), $number)),+] };
+}
+
+/// The relocations that an object may have.
+static RELOCATION_NAMES: &[(&str, u32)] = relocation_names! {
+    0 "NONE", 1 "32", 2 "64", 16 "BRANCH", 17 "JAL", 18 "CALL", 19 "CALL_PLT", 20 "GOT_HI20",
+    21 "TLS_GOT_HI20", 22 "TLS_GD_HI20", 23 "PCREL_HI20", 24 "PCREL_LO12_I", 25 "PCREL_LO12_S",
+    26 "HI20", 27 "LO12_I", 28 "LO12_S", 29 "TPREL_HI20", 30 "TPREL_LO12_I", 31 "TPREL_LO12_S",
+    32 "TPREL_ADD", 33 "ADD8", 34 "ADD16", 35 "ADD32", 36 "ADD64", 37 "SUB8", 38 "SUB16", 39 "SUB32",
+    40 "SUB64", 41 "GOT32_PCREL", 43 "ALIGN", 44 "RVC_BRANCH", 45 "RVC_JUMP", 51 "RELAX", 52 "SUB6",
+    53 "SET6", 54 "SET8", 55 "SET16", 56 "SET32", 57 "32_PCREL", 60 "SET_ULEB128", 61 "SUB_ULEB128",
+};
+
 const STACK_ALIGN: u32 = 4;
 const ARCH: u32 = 5;
 
@@ -138,6 +153,7 @@ static TAGS: &[(&str, u32)] = &[
 #[rustfmt::skip]
 static EXTENSIONS: &[(&str, &str)] = &[
     ("m", "2p0"), ("a", "2p1"), ("f", "2p2"), ("d", "2p2"), ("c", "2p0"),
+    ("zicbom", "1p0"), ("zicbop", "1p0"), ("zicboz", "1p0"),
     ("zicond", "1p0"), ("zicsr", "2p0"), ("zifencei", "2p0"), ("zmmul", "1p0"),
     ("zba", "1p0"), ("zbb", "1p0"), ("zbs", "1p0"),
 ];
@@ -166,18 +182,23 @@ fn flags(machine: &Machine) -> u32 {
         64 => 4,
         _ => 0,
     };
-    float_abi | u32::from(machine.has_named("c"))
+    let embedded = if crate::abi::is_embedded(machine) { 8 } else { 0 };
+    embedded | float_abi | u32::from(machine.has_named("c"))
 }
 
 fn describe(machine: &Machine) -> Vec<Attribute> {
-    let mut arch = format!("rv{}i2p1", machine.word().bits());
+    let base = if machine.has(crate::E) { "e2p0" } else { "i2p1" };
+    let mut arch = format!("rv{}{base}", machine.word().bits());
     // Every machine takes the instructions of these two, as it did when they were part of the base.
     let claimed = |name| matches!(name, "zicsr" | "zifencei") || machine.has_named(name);
     for (name, version) in EXTENSIONS.iter().filter(|(name, _)| claimed(name)) {
         arch.extend(["_", name, version]);
     }
     vec![
-        Attribute { tag: STACK_ALIGN, value: AttributeValue::Number(16) },
+        Attribute {
+            tag: STACK_ALIGN,
+            value: AttributeValue::Number(machine.abi().c.stack_align.into()),
+        },
         Attribute { tag: ARCH, value: AttributeValue::Text(arch) },
     ]
 }
@@ -199,7 +220,8 @@ fn features(machine: &Machine, arch: &str) -> Result<Vec<String>, String> {
         named.extend(["m", "a", "f", "d"]);
     }
     let known = |name: &&str| machine.target().features().any(|feature| feature.name == *name);
-    let off = EXTENSIONS.iter().map(|(name, _)| *name).filter(known).map(|name| format!("-{name}"));
+    let all = EXTENSIONS.iter().map(|(name, _)| *name).chain(["e"]);
+    let off = all.filter(known).map(|name| format!("-{name}"));
     Ok(off.chain(named.into_iter().filter(known).map(|name| format!("+{name}"))).collect())
 }
 

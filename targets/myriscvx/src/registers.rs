@@ -1,8 +1,8 @@
 //! The integer and float registers, and their classes.
 
-use dagsmith_desc::registers;
+use dagsmith_desc::{ReducedRegisters, RegSet, registers};
 
-use crate::{D, F};
+use crate::{D, E, F};
 
 registers! {
     ZERO = 0  ["x0"] constant 0,
@@ -67,3 +67,11 @@ registers! {
     /// The eight registers for doubles that a field of three bits names.
     class FPR64C: f64 = [FA5, FA4, FA3, FA2, FA1, FA0, FS0, FS1] where [D];
 }
+
+/// RV32E has `x0` to `x15`. Of its temporaries, `t2` may hold an argument, and a jump through `t0`
+/// looks like a return.
+pub(crate) static REDUCED: ReducedRegisters = ReducedRegisters {
+    feature: E,
+    absent: RegSet::of(&[A6, A7, S2, S3, S4, S5, S6, S7, S8, S9, S10, S11, T3, T4, T5, T6]),
+    scratch: &[T1],
+};

@@ -19,6 +19,7 @@ pub(crate) static OBJECT: ObjectFormat = ObjectFormat {
         datum(Distance, 8, 15), datum(Distance, 16, 13), datum(Distance, 32, 2), datum(Distance, 64, 24),
         datum(Address, 32, 11), datum(Distance, 32, 4),
     ],
+    relocation_names: &[("R_X86_64_NONE", 0)],
     plt_relocation: Some(("R_X86_64_PLT32", 4)),
     // `GNU_PROPERTY_X86_FEATURE_1_AND`, with IBT and SHSTK.
     feature_property: Some(FeatureProperty {

@@ -24,7 +24,8 @@ impl<'a> Subject<'a> {
         let asked = &settings.machine;
         let mut variants = vec![Variant::new(target, asked.clone())?];
         if asked.cpu.is_none() && asked.features.is_empty() && asked.abi.is_none() {
-            let full = Variant::with(target, asked, Features::all());
+            let features = target.additive_features().map(|feature| feature.bit).collect();
+            let full = Variant::with(target, asked, features);
             variants.extend(
                 full.filter(|full| full.machine.features() != variants[0].machine.features()),
             );

@@ -50,6 +50,7 @@ macro_rules! bare {
 #[rustfmt::skip]
 impl Machine {
     pub const RV32I:      Self = bare!("riscv32-unknown-elf", "rv32i",      "ilp32");
+    pub const RV32EMAC:   Self = bare!("riscv32-unknown-elf", "rv32emac",   "ilp32e", "+e,+m,+a,+c");
     pub const RV32IMAC:   Self = bare!("riscv32-unknown-elf", "rv32imac",   "ilp32",  "+m,+a,+c");
     pub const RV32IMAFC:  Self = bare!("riscv32-unknown-elf", "rv32imafc",  "ilp32f", "+m,+a,+f,+c");
     pub const RV32IMAFDC: Self = bare!("riscv32-unknown-elf", "rv32imafdc", "ilp32d", "+m,+a,+f,+d,+c");
@@ -62,7 +63,8 @@ impl Machine {
 
 impl Machine {
     /// Every machine.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
+        Self::RV32EMAC,
         Self::RV32I,
         Self::RV32IMAC,
         Self::RV32IMAFC,

@@ -340,7 +340,7 @@ fn pop_operand(cx: &mut Context, bytes: i64) -> Option<Operand> {
     if bytes == 0 {
         return None;
     }
-    if let Some(&scratch) = cx.machine.target().frame.scratch.first() {
+    if let Some(&scratch) = cx.machine.scratch_registers().first() {
         cx.function.frame.scratch = Some(scratch);
         cx.function.reserved.insert(scratch);
     }

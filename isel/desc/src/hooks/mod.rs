@@ -6,8 +6,8 @@ pub(crate) mod protection;
 
 use crate::lowering::Lowering;
 use crate::{
-    BranchTargets, Code, Inst, Machine, McInst, Operand, OptLevel, Reg, ReturnSigning, StackProbes,
-    Ty,
+    BranchTargets, Code, Inst, Machine, McInst, Operand, OptLevel, ReducedRegisters, Reg,
+    ReturnSigning, StackProbes, Ty,
 };
 
 type StackMove = fn(&mut Code, Reg);
@@ -54,6 +54,8 @@ pub struct Hooks {
     // Registers
     /// The registers that the operating system keeps for itself.
     pub platform_registers: fn(&Machine) -> &'static [Reg],
+    /// The feature under which the CPU has fewer registers, if there is one.
+    pub reduced_registers: Option<&'static ReducedRegisters>,
     /// The base register of addresses that count from the next instruction. It is declared as the
     /// constant zero, since with a symbol for its offset the address is the symbol's.
     pub program_counter: Option<Reg>,
@@ -154,6 +156,7 @@ impl Hooks {
         strict_align: |_| true,
 
         platform_registers: |_| &[],
+        reduced_registers: None,
         program_counter: None,
         narrow_writes_clear: false,
         sign_extends_32_bits: false,

@@ -85,7 +85,8 @@ impl Machine {
             (Place::Field(field), Kind::Reg(class)) => {
                 let is_there =
                     |reg: &&_| field.scatter(self.number_in(class, **reg)) == bits & field.mask();
-                class.order.iter().find(is_there).map(|&reg| reg.into())
+                let &reg = class.order.iter().find(is_there)?;
+                self.has_register(reg).then(|| reg.into())
             }
             _ if declared.is_kept_apart() => Some(Operand::Imm(0)),
             (Place::Field(field), Kind::Imm(kind)) => {

@@ -89,6 +89,9 @@ impl fmt::Display for Kind {
                 let names: Vec<_> = kind.names.iter().map(|&(_, name)| name).collect();
                 write!(f, "one of {}", names.join(", "))
             }
+            Kind::Imm(ImmKind { name_groups: [_, ..], bits, .. }) => {
+                write!(f, "a name that this CPU knows, or a number of {bits} bits")
+            }
             Kind::Imm(ImmKind { codec: Some(_), .. }) => f.write_str("a number that it can encode"),
             Kind::Imm(kind) => {
                 let step = 1i128 << kind.scale;

@@ -279,6 +279,10 @@ impl<'a> Reader<'a> {
         let name = self.rest().split(ends).next().unwrap_or_default();
         let reg =
             self.table.register(class, name).ok_or_else(|| self.expected(Kind::Reg(class)))?;
+        if !self.machine.has_register(reg) {
+            let message = self.machine.why_no_register(reg);
+            return Err((Stage::Values, ParseError { at: self.at, message }));
+        }
         self.at += name.len();
         Ok(reg)
     }
@@ -320,12 +324,7 @@ impl<'a> Reader<'a> {
         let kind = immediate.hole.kind;
         let text = immediate.text;
         let Kind::Imm(imm) = kind else { unreachable!("registers are read at once") };
-        let named = imm
-            .names
-            .iter()
-            .find(|(_, name)| *name == text)
-            .and_then(|&(bits, _)| imm.decode(bits));
-        let operand = match named {
+        let operand = match imm.value_named(text, self.machine.features()) {
             Some(value) => Operand::Imm(value),
             None if text.is_empty() => Operand::Imm(0),
             None => evaluate(text)?,
@@ -338,7 +337,7 @@ impl<'a> Reader<'a> {
         let resigned =
             resigned.map(|value| [word.wrap(value), value & word.mask() as i64].map(Operand::Imm));
         let mut choices = std::iter::once(operand).chain(resigned.into_iter().flatten());
-        let symbol = |operand: &Operand| operand.imm().is_none() && imm.names.is_empty();
+        let symbol = |operand: &Operand| operand.imm().is_none() && !imm.has_names();
         let fitting = choices.find(|operand| symbol(operand) || self.machine.admits(kind, operand));
         fitting.ok_or_else(|| format!("`{text}` must be {kind}"))
     }

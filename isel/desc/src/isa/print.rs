@@ -115,10 +115,12 @@ impl Printer<'_> {
             (Kind::Reg(class), Some(reg), _) => {
                 self.out.push_str(self.machine.reg_name(class, reg, self.style))
             }
-            (Kind::Imm(kind), _, Some(value)) if !kind.pc_relative => match kind.name_of(value) {
-                Some(name) => self.out.push_str(name),
-                None => self.number(value),
-            },
+            (Kind::Imm(kind), _, Some(value)) if !kind.pc_relative => {
+                match kind.name_of(value, self.machine.features()) {
+                    Some(name) => self.out.push_str(name),
+                    None => self.number(value),
+                }
+            }
             _ => (self.other)(self.out, operand),
         }
     }

@@ -74,6 +74,7 @@ impl Machine {
         };
         machine.reserved |=
             RegSet::of(target.frame.reserved) | RegSet::of(&[target.frame.stack_pointer]);
+        machine.reserved |= machine.reduced_registers().map_or(RegSet::EMPTY, |it| it.absent);
         for class in target.classes.iter().filter(|class| class.requires.met_by(features)) {
             for index in class.types.iter().filter_map(|&ty| resolve(target, ty).index()) {
                 machine.homes[index].get_or_insert(class);
@@ -313,6 +314,12 @@ impl Target {
     pub fn features(&self) -> impl Iterator<Item = &'static Feature> + use<> {
         self.extensions.iter().flat_map(|extension| extension.features)
     }
+
+    /// `features` as `-mattr` takes them.
+    pub(crate) fn spell(&self, features: Features) -> String {
+        let named = self.features().filter(|feature| features.intersects(feature.bit));
+        named.map(|feature| format!("+{}", feature.name)).collect::<Vec<_>>().join(",")
+    }
 }
 
 fn resolve(target: &Target, ty: Ty) -> Ty {
@@ -392,10 +399,11 @@ fn resolve_abi(
     let Some(abi) = target.abis.iter().rfind(named) else {
         return Err(unknown("ABI", name, target, target.abis.iter().map(|abi| abi.names[0])));
     };
-    let missing =
-        target.features().filter(|feature| (abi.requires.all - features).intersects(feature.bit));
-    let missing: Vec<_> = missing.map(|feature| format!("+{}", feature.name)).collect();
-    Err(format!("the ABI `{}` needs -mattr={}", abi.names[0], missing.join(",")))
+    let name = abi.names[0];
+    Err(match target.spell(abi.requires.none & features) {
+        excluded if !excluded.is_empty() => format!("the ABI `{name}` does not go with {excluded}"),
+        _ => format!("the ABI `{name}` needs -mattr={}", target.spell(abi.requires.all - features)),
+    })
 }
 
 fn unknown<'a>(

@@ -1,6 +1,52 @@
-//! The registers that a system or the user keeps from the compiler.
+//! The registers that a system or the user keeps from the compiler, and those that a CPU lacks.
 
-use crate::{Machine, Reg, RegSet};
+use crate::{Feature, Features, Machine, Reg, RegSet, Target};
+
+/// A smaller register file, such as RV32E's. The registers that it lacks are never allocated, and
+/// are errors in assembly and in machine code. Its ABIs must do without them.
+#[derive(Debug)]
+pub struct ReducedRegisters {
+    /// The feature that chooses it.
+    pub feature: Features,
+    /// The registers that it lacks.
+    pub absent: RegSet,
+    /// What takes the place of [`Frame::scratch`](crate::Frame::scratch).
+    pub scratch: &'static [Reg],
+}
+
+impl Target {
+    /// The features that take nothing away. A machine with all of them has every instruction.
+    pub fn additive_features(&self) -> impl Iterator<Item = &'static Feature> + use<> {
+        let reducing = self.hooks.reduced_registers.map(|reduced| reduced.feature);
+        self.features().filter(move |feature| Some(feature.bit) != reducing)
+    }
+}
+
+impl Machine {
+    #[inline]
+    pub(crate) fn reduced_registers(&self) -> Option<&'static ReducedRegisters> {
+        self.target().hooks.reduced_registers.filter(|reduced| self.has(reduced.feature))
+    }
+
+    /// Whether the CPU has `reg`.
+    #[inline]
+    pub fn has_register(&self, reg: Reg) -> bool {
+        self.reduced_registers().is_none_or(|reduced| !reduced.absent.contains(reg))
+    }
+
+    /// The error for a use of `reg`, which the CPU lacks.
+    pub fn why_no_register(&self, reg: Reg) -> String {
+        let reducing = self.reduced_registers().map(|reduced| reduced.feature).unwrap_or_default();
+        let feature = self.target().spell(reducing);
+        format!("a CPU with {feature} has no register `{}`", self.reg(reg).name)
+    }
+
+    /// The registers that a frame may take for itself, the best first.
+    #[inline]
+    pub fn scratch_registers(&self) -> &'static [Reg] {
+        self.reduced_registers().map_or(self.target().frame.scratch, |reduced| reduced.scratch)
+    }
+}
 
 /// How a feature starts that reserves a register. clang records `-ffixed-x18` as `+reserve-x18`.
 const RESERVE: &str = "+reserve-";

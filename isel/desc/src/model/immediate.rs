@@ -1,5 +1,10 @@
 //! Kinds of immediate operand: which values they have, and how a value becomes bits and back.
 
+use crate::{Features, Requires};
+
+/// Lists of encoded numbers with their names, and the machines that know them.
+pub type NameGroup = (Requires, &'static [&'static [(u64, &'static str)]]);
+
 /// A kind of immediate. Start from [`ImmKind::signed`] or [`ImmKind::unsigned`].
 #[derive(Debug)]
 #[non_exhaustive]
@@ -20,6 +25,8 @@ pub struct ImmKind {
     pub below_word: bool,
     /// The words that assembly uses for some encoded numbers.
     pub names: &'static [(u64, &'static str)],
+    /// More such words, which assembly may write in either case.
+    pub name_groups: &'static [NameGroup],
     /// Replaces sign and scale.
     pub codec: Option<ImmCodec>,
 }
@@ -51,6 +58,7 @@ impl ImmKind {
             nonzero: false,
             below_word: false,
             names: &[],
+            name_groups: &[],
             codec: None,
         }
     }
@@ -90,6 +98,12 @@ impl ImmKind {
         ImmKind { names, ..self }
     }
 
+    /// With many words, such as the names of control registers: in either case, and each group
+    /// only on some machines. Of several for one number, the first is printed.
+    pub const fn named_in_groups(self, name_groups: &'static [NameGroup]) -> ImmKind {
+        ImmKind { name_groups, ..self }
+    }
+
     /// With functions that turn a value into bits and back.
     pub const fn coded(
         self,
@@ -126,13 +140,31 @@ impl ImmKind {
         (number != 0 || !self.nonzero).then_some(number << self.scale)
     }
 
-    /// The word that assembly uses for `value`.
+    /// The word that assembly uses for `value`, on a machine with `features`.
     #[inline]
-    pub fn name_of(&self, value: i64) -> Option<&'static str> {
-        self.names
-            .iter()
-            .find(|&&(bits, _)| Some(bits) == self.encode(value))
-            .map(|&(_, name)| name)
+    pub fn name_of(&self, value: i64, features: Features) -> Option<&'static str> {
+        let bits = self.has_names().then(|| self.encode(value))??;
+        let mut all = self.names.iter().chain(self.grouped_names(features));
+        all.find(|&&(own, _)| own == bits).map(|&(_, name)| name)
+    }
+
+    /// The value that `word` names, on a machine with `features`.
+    pub(crate) fn value_named(&self, word: &str, features: Features) -> Option<i64> {
+        let grouped =
+            || self.grouped_names(features).find(|(_, name)| name.eq_ignore_ascii_case(word));
+        let &(bits, _) = self.names.iter().find(|(_, name)| *name == word).or_else(grouped)?;
+        self.decode(bits)
+    }
+
+    /// Whether any of its values has a name.
+    #[inline]
+    pub(crate) fn has_names(&self) -> bool {
+        !self.names.is_empty() || !self.name_groups.is_empty()
+    }
+
+    fn grouped_names(&self, features: Features) -> impl Iterator<Item = &(u64, &'static str)> {
+        let known = self.name_groups.iter().filter(move |group| group.0.met_by(features));
+        known.flat_map(|group| group.1).copied().flatten()
     }
 
     #[doc(hidden)]

@@ -55,7 +55,7 @@ fn prefers_base_pointer(machine: &Machine, function: &MachineFunction) -> bool {
 /// allocator sets one aside when it finds that the frame is out of reach.
 fn early_scratch(machine: &Machine, function: &MachineFunction) -> Option<Reg> {
     let frame = machine.target().frame;
-    let mut candidates = frame.scratch.iter().copied();
+    let mut candidates = machine.scratch_registers().iter().copied();
     candidates.clone().find(|reg| frame.reserved.contains(reg)).or_else(|| {
         probes::may_loop(machine, function).then_some(())?;
         candidates.find(|&reg| !machine.fixed().contains(reg))

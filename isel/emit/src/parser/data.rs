@@ -5,6 +5,7 @@ use dagsmith_ir::{Error, Result, bail};
 use super::{AsmParser, Cursor};
 use crate::binary::{Padding, check_width};
 use crate::streamer::Streamer;
+use crate::symbol::Value;
 
 /// The largest alignment is two to this power.
 const ALIGN_BITS: u32 = 32;
@@ -130,17 +131,19 @@ impl AsmParser<'_> {
         Ok(())
     }
 
-    /// Reads `., NAME, expression`, which has the linker fill the bytes that follow.
+    /// Reads `., NAME` and perhaps `, expression`, which asks the linker for a relocation here.
     pub(super) fn relocation(&mut self, cursor: &mut Cursor) -> Result<()> {
+        /// The relocation that only keeps a symbol alive, which is number 0 on every target.
+        const NONE: (&str, u32) = ("BFD_RELOC_NONE", 0);
         cursor.expect(".")?;
         cursor.expect(",")?;
         let name = cursor.word();
-        let known = self.machines.current().target().object.plt_relocation;
-        let Some((_, number)) = known.filter(|(own, _)| *own == name) else {
+        let format = self.machines.current().target().object;
+        let mut known = format.relocation_names.iter().chain(&format.plt_relocation).chain([&NONE]);
+        let Some(&(_, number)) = known.find(|(own, _)| *own == name) else {
             bail!("`.reloc` does not support `{name}`")
         };
-        cursor.expect(",")?;
-        let target = self.expression(cursor)?;
+        let target = if cursor.eat(",") { self.expression(cursor)? } else { Value::number(0) };
         self.out.relocate(target, number);
         Ok(())
     }

@@ -80,7 +80,7 @@ fn choose(
     info: &FunctionInfo,
     matrix: &Matrix,
 ) -> Option<Reg> {
-    let declared = machine.target().frame.scratch.iter().copied();
+    let declared = machine.scratch_registers().iter().copied();
     let candidates = || declared.clone().filter(|&reg| !info.classes.reserved.contains(reg));
     let is_named = |reg: Reg| {
         let insts = function.layout.iter().flat_map(|&block| &function[block].insts);

@@ -39,7 +39,7 @@ formats! {
     CBARE: 16 { bits[15:0] }
 }
 
-static SIMM6: ImmKind = ImmKind::signed(6);
+pub(super) static SIMM6: ImmKind = ImmKind::signed(6);
 static STEP: ImmKind = ImmKind::signed(6).nonzero();
 static STACK_STEP: ImmKind = ImmKind::signed(6).scaled(4).nonzero();
 static STACK_PLACE: ImmKind = ImmKind::unsigned(8).scaled(2).nonzero();
@@ -48,8 +48,8 @@ static OFFSET4: ImmKind = ImmKind::unsigned(5).scaled(2);
 static OFFSET8: ImmKind = ImmKind::unsigned(5).scaled(3);
 static STACK4: ImmKind = ImmKind::unsigned(6).scaled(2);
 static STACK8: ImmKind = ImmKind::unsigned(6).scaled(3);
-static SHORT_BRANCH: ImmKind = ImmKind::signed(8).scaled(1).pc_relative();
-static SHORT_JUMP: ImmKind = ImmKind::signed(11).scaled(1).pc_relative();
+pub(super) static SHORT_BRANCH: ImmKind = ImmKind::signed(8).scaled(1).pc_relative();
+pub(super) static SHORT_JUMP: ImmKind = ImmKind::signed(11).scaled(1).pc_relative();
 /// Six bits that are sign-extended to the twenty of `lui`.
 static SHORT_UPPER: ImmKind = ImmKind::signed(6).coded(
     |value| matches!(value, 1..32 | 0xf_ffe0..=0xf_ffff).then_some(value as u64 & 63),

@@ -4,6 +4,7 @@
 mod atomic;
 mod base;
 mod compressed;
+mod csr_names;
 mod float;
 mod multiply;
 mod pseudo;

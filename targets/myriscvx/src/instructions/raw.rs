@@ -3,19 +3,30 @@
 
 use dagsmith_desc::{ImmKind, RegClass, RegSet, formats, instructions};
 
+use super::compressed::{SHORT_BRANCH, SHORT_JUMP, SIMM6};
 use super::*;
-use crate::registers::{FPR64, GPR};
+use crate::C;
+use crate::registers::{FPR64, FPR64C, GPR, GPRC};
 
 formats! {
     /// Two bytes.
     SHORT: 16 { value[15:0] }
     /// Four bytes.
     LONG:  32 { value[31:0] }
+    /// CIW, with its immediate in the order of its bits.
+    PLAIN_CIW: 16 { funct3[15:13] imm[12:5] rd[4:2] op[1:0] }
+    /// CSS, with its immediate in the order of its bits.
+    PLAIN_CSS: 16 { funct3[15:13] imm[12:7] rs2[6:2] op[1:0] }
+    /// CL and CS, with their immediate in the order of its bits.
+    PLAIN_CL:  16 { funct3[15:13] imm[12:10, 6:5] rs1[9:7] data[4:2] op[1:0] }
 }
 
 /// A field may hold a register of either bank.
 static ANY: RegClass =
     RegClass { name: "GPR or FPR", members: RegSet(GPR.members.0 | FPR64.members.0), ..GPR };
+/// A field of three bits, for a register of either bank.
+static ANYC: RegClass =
+    RegClass { name: "GPRC or FPRC", members: RegSet(GPRC.members.0 | FPR64C.members.0), ..GPRC };
 
 #[rustfmt::skip]
 static OPCODE: ImmKind = ImmKind::unsigned(7).named(&[
@@ -26,9 +37,16 @@ static OPCODE: ImmKind = ImmKind::unsigned(7).named(&[
     (0x5b, "CUSTOM_2"), (0x63, "BRANCH"),  (0x67, "JALR"),     (0x6f, "JAL"),      (0x73, "SYSTEM"),
     (0x7b, "CUSTOM_3"),
 ]);
+/// The opcode of a compressed instruction.
+static QUADRANT: ImmKind = ImmKind::unsigned(2)
+    .coded(|value| (0..3).contains(&value).then_some(value as u64), |bits| Some(bits as i64))
+    .named(&[(0, "C0"), (1, "C1"), (2, "C2")]);
 static BITS2: ImmKind = ImmKind::unsigned(2);
 static BITS3: ImmKind = ImmKind::unsigned(3);
+static BITS4: ImmKind = ImmKind::unsigned(4);
+static BITS6: ImmKind = ImmKind::unsigned(6);
 static BITS7: ImmKind = ImmKind::unsigned(7);
+static BITS8: ImmKind = ImmKind::unsigned(8);
 
 // The low bits of an instruction give its length.
 static SHORT_VALUE: ImmKind = ImmKind::unsigned(16).coded(
@@ -62,6 +80,24 @@ instructions! {
     form RawUj: J (opcode: OPCODE, rd: ANY, target: JUMP_OFFSET) "uj {opcode}, {rd}, {target}" [] { RAW_UJ ".insn" [] {} }
     form RawJ:  J (opcode: OPCODE, rd: ANY, target: JUMP_OFFSET) "j {opcode}, {rd}, {target}"  [] { RAW_J  ".insn" [] {} }
     form RawU:  U (opcode: OPCODE, rd: ANY, imm: UIMM20)         "u {opcode}, {rd}, {imm}"     [] { RAW_U  ".insn" [] {} }
+    form RawCr: CR (op: QUADRANT, funct4: BITS4, rd: ANY, rs2: ANY)
+        "cr {op}, {funct4}, {rd}, {rs2}" [] where [C] { RAW_CR ".insn" [] {} }
+    form RawCiw: PLAIN_CIW (op: QUADRANT, funct3: BITS3, rd: ANYC, imm: BITS8)
+        "ciw {op}, {funct3}, {rd}, {imm}" [] where [C] { RAW_CIW ".insn" [] {} }
+    form RawCi: CI (op: QUADRANT, funct3: BITS3, rd: ANY, imm: SIMM6)
+        "ci {op}, {funct3}, {rd}, {imm}" [] where [C] { RAW_CI ".insn" [] {} }
+    form RawCss: PLAIN_CSS (op: QUADRANT, funct3: BITS3, rs2: ANY, imm: BITS6)
+        "css {op}, {funct3}, {rs2}, {imm}" [] where [C] { RAW_CSS ".insn" [] {} }
+    form RawCl: PLAIN_CL (op: QUADRANT, funct3: BITS3, data: ANYC, rs1: GPRC, imm: UIMM5)
+        "cl {op}, {funct3}, {data}, {imm}({rs1})" [] where [C] { RAW_CL ".insn" [] {} }
+    form RawCs: PLAIN_CL (op: QUADRANT, funct3: BITS3, data: ANYC, rs1: GPRC, imm: UIMM5)
+        "cs {op}, {funct3}, {data}, {imm}({rs1})" [] where [C] { RAW_CS ".insn" [] {} }
+    form RawCa: CA (op: QUADRANT, funct6: BITS6, funct2: BITS2, rd: ANYC, rs2: ANYC)
+        "ca {op}, {funct6}, {funct2}, {rd}, {rs2}" [] where [C] { RAW_CA ".insn" [] {} }
+    form RawCb: CB (op: QUADRANT, funct3: BITS3, rs1: ANYC, target: SHORT_BRANCH)
+        "cb {op}, {funct3}, {rs1}, {target}" [] where [C] { RAW_CB ".insn" [] {} }
+    form RawCj: CJ (op: QUADRANT, funct3: BITS3, target: SHORT_JUMP)
+        "cj {op}, {funct3}, {target}" [] where [C] { RAW_CJ ".insn" [] {} }
     form RawTwo:   SHORT (value: SHORT_VALUE) "2, {value}" [] { RAW_TWO   ".insn" [] {} }
     form RawFour:  LONG  (value: LONG_VALUE)  "4, {value}" [] { RAW_FOUR  ".insn" [] {} }
     form RawLong:  LONG  (value: LONG_VALUE)  "{value}"    [] { RAW_LONG  ".insn" [] {} }

@@ -2,6 +2,7 @@
 
 use dagsmith_desc::{ImmKind, aliases, formats, instructions};
 
+use super::csr_names::CSR;
 use super::{I, R, UIMM5};
 use crate::registers::{GPR, ZERO};
 
@@ -18,22 +19,6 @@ static ACCESSES: ImmKind = ImmKind::unsigned(4).named(&[
     (9, "iw"), (10, "ir"), (11, "irw"), (12, "io"), (13, "iow"), (14, "ior"), (15, "iorw"),
 ]);
 
-#[rustfmt::skip]
-static CSR: ImmKind = ImmKind::unsigned(12).named(&[
-    (0x001, "fflags"),   (0x002, "frm"),       (0x003, "fcsr"),
-    (0x100, "sstatus"),  (0x104, "sie"),       (0x105, "stvec"),    (0x106, "scounteren"),
-    (0x140, "sscratch"), (0x141, "sepc"),      (0x142, "scause"),   (0x143, "stval"),
-    (0x144, "sip"),      (0x180, "satp"),
-    (0x300, "mstatus"),  (0x301, "misa"),      (0x302, "medeleg"),  (0x303, "mideleg"),
-    (0x304, "mie"),      (0x305, "mtvec"),     (0x306, "mcounteren"), (0x320, "mcountinhibit"),
-    (0x340, "mscratch"), (0x341, "mepc"),      (0x342, "mcause"),   (0x343, "mtval"),
-    (0x344, "mip"),      (0x3a0, "pmpcfg0"),   (0x3b0, "pmpaddr0"), (0x3b1, "pmpaddr1"),
-    (0xb00, "mcycle"),   (0xb02, "minstret"),  (0xb80, "mcycleh"),  (0xb82, "minstreth"),
-    (0xc00, "cycle"),    (0xc01, "time"),      (0xc02, "instret"),
-    (0xc80, "cycleh"),   (0xc81, "timeh"),     (0xc82, "instreth"),
-    (0xf11, "mvendorid"), (0xf12, "marchid"),  (0xf13, "mimpid"),   (0xf14, "mhartid"),
-]);
-
 instructions! {
     set SYSTEM;
     form Fence: FENCES (pred: ACCESSES, succ: ACCESSES) "{pred}, {succ}" [low = 0x0f] {
@@ -47,6 +32,7 @@ instructions! {
         UNIMP     "unimp"     [bits = 0xc000_1073] { (trap) }
         SRET      "sret"      [bits = 0x1020_0073] effects [OPAQUE, RETURN] {}
         MRET      "mret"      [bits = 0x3020_0073] effects [OPAQUE, RETURN] {}
+        DRET      "dret"      [bits = 0x7b20_0073] effects [OPAQUE, RETURN] {}
         WFI       "wfi"       [bits = 0x1050_0073] { nothing }
     }
     form Translation: R (rs1: GPR, rs2: GPR) "{rs1}, {rs2}" [opcode = 0x73, funct3 = 0, rd = 0] {

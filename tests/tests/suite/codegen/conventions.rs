@@ -83,6 +83,7 @@ macro_rules! conventions {
 conventions! {
     system_v:                X86_64     []                       Gcc    26;
     ilp32:                   RV32IMAC   []                       Gcc    0;
+    ilp32e:                  RV32EMAC   []                       Gcc    28;
     ilp32f:                  RV32IMAFC  []                       Gcc    2;
     ilp32d:                  RV32IMAFDC []                       Gcc    4;
     lp64:                    RV64IMAC   []                       Gcc    6;
@@ -151,8 +152,10 @@ conventions_in_ir! {
     ir_aapcs64:     AARCH64    true  ["ccc", "ccc", "fastcc", "tailcc"];
     ir_lp64d:       RV64GC     true  ["ccc"];
     ir_ilp32:       RV32IMAC   true  ["ccc"];
+    ir_ilp32e:      RV32EMAC   true  ["ccc"];
     ir_ilp32d:      RV32IMAFDC true  ["ccc"];
     ir_lp64f:       RV64IMAFC  true  ["ccc"];
     ir_rv64_itself: RV64GC     false ["fastcc", "coldcc", "tailcc", "tailcc"];
+    ir_rve_itself:  RV32EMAC   false ["fastcc", "coldcc"];
     ir_rv32_itself: RV32IMAC   false ["fastcc", "coldcc", "tailcc", "tailcc"];
 }

@@ -195,7 +195,7 @@ pub fn objdump(targets: Targets, words: Vec<OsString>) -> Result {
     let mut options = TargetOptions::default();
     options.function_features = targets
         .iter()
-        .flat_map(|target| target.features())
+        .flat_map(|target| target.additive_features())
         .map(|it| format!("+{}", it.name))
         .collect();
     for path in paths {

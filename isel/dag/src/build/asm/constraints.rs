@@ -37,6 +37,10 @@ impl Item<'_> {
 pub(super) fn parse<'a>(machine: &Machine, text: &'a str) -> Result<Vec<Item<'a>>, String> {
     let items = text.split_terminator(',').map(|text| parse_item(machine, text));
     let mut items = items.collect::<Result<Vec<_>, _>>()?;
+    let operands = items.iter().filter(|item| item.direction != Direction::Clobber);
+    if let Some(reg) = operands.flat_map(Item::registers).find(|&reg| !machine.has_register(reg)) {
+        return Err(machine.why_no_register(reg));
+    }
     // An output that an input is tied to, as in `"+g"`, can only be in a register.
     for index in 0..items.len() {
         if let Some(output) = items[index].tie.and_then(|number| items.get_mut(number)) {

@@ -13,8 +13,8 @@ impl Statement {
     /// Moves each operand that is in a register of the frame to a stand-in.
     pub(super) fn use_stand_ins(&mut self, machine: &Machine) -> Outcome<()> {
         let frame = machine.target().frame;
-        let of_frame =
-            RegSet::of(&[frame.frame_pointer, frame.base_pointer]) | RegSet::of(frame.scratch);
+        let of_frame = RegSet::of(&[frame.frame_pointer, frame.base_pointer])
+            | RegSet::of(machine.scratch_registers());
         for named in (self.fixed_operands() & of_frame).iter() {
             let reg = self.free_register(machine, of_frame).ok_or_else(|| {
                 let name = machine.reg(named).name;

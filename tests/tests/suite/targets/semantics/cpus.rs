@@ -143,6 +143,10 @@ pub fn myriscvx(machine: Machine) -> Cpu {
         exempt: &[
             Exempt { names: &["CZERO_EQZ", "CZERO_NEZ"], reason: "QEMU 7 lacks Zicond" },
             Exempt { names: &["WFI", "SFENCE_VMA"], reason: "user mode may not run them" },
+            Exempt {
+                names: &["CBO_INVAL", "CBO_CLEAN", "CBO_FLUSH"],
+                reason: "QEMU 7 lacks Zicbom",
+            },
             Exempt { names: &["CTZW"], reason: "QEMU 7 looks past the low word" },
         ],
         min_run: if is_wide { 230 } else { 179 },
