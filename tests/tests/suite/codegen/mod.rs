@@ -2,6 +2,7 @@
 
 mod calls;
 mod cases;
+mod combines;
 mod conventions;
 mod dag_order;
 mod debugging;

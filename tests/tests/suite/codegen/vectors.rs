@@ -111,6 +111,19 @@ fn operations_take_few_instructions() {
 }
 
 #[test]
+fn a_division_by_a_constant_is_one_node_and_becomes_a_product() {
+    let body = "%v = load <8 x i16>, ptr %p\n%r = sdiv <8 x i16> %v, splat (i16 10)";
+    let code = mnemonics("-march=x86-64", "<8 x i16>", body);
+    assert!(code.contains("pmulhw") && code.split(' ').count() <= 8, "{code}");
+
+    let text = format!("define <8 x i16> @f(ptr %p) {{\n{body}\nret <8 x i16> %r\n}}\n");
+    let workdir = crate::workdir().with("f.ll", text);
+    let dump = workdir.run("-march=x86-64 f.ll -filetype=null -debug-only=isel").err;
+    let first = dump.split("\n\n").next().unwrap();
+    assert!(first.matches("sdiv").count() == 1 && first.contains("v8i16 = sdiv"), "{first}");
+}
+
+#[test]
 fn the_simulator_runs_vector_instructions() {
     let text = "@in = global <8 x i16> <i16 1, i16 -2, i16 3, i16 -4, i16 5, i16 -6, i16 7, i16 300>\n\
         define i32 @main() {\n\

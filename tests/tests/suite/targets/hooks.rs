@@ -310,6 +310,18 @@ fn saving_reach_opens_a_large_frame_in_two_steps() {
 }
 
 #[test]
+fn sign_extends_32_bits_makes_that_the_cheaper_extension() {
+    static PLAIN: Target =
+        Target { hooks: Hooks { sign_extends_32_bits: false, ..MYRISCVX64.hooks }, ..MYRISCVX64 };
+    let ir = function(
+        "void @f(ptr %p, ptr %q)",
+        "%x = load i32, ptr %p; store i32 %x, ptr %q; ret void",
+    );
+    assert!(assembly(&MYRISCVX64, &ir).contains("lw a"));
+    assert!(assembly(&PLAIN, &ir).contains("lwu a"));
+}
+
+#[test]
 fn pre_indexed_stores_put_the_last_save_at_the_bottom() {
     let ir = "declare void @g()\n".to_owned() + &function("void @f()", "call void @g(); ret void");
     changes(with!(pre_indexed_stores: true), &ir, "sw ra, 12(sp)", "sw ra, 0(sp)");

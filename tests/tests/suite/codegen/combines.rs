@@ -1,0 +1,70 @@
+//! Every combine rule fires in a module that another test runs for its results.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use dagsmith::{Compiler, Observer, Options, TARGETS};
+use dagsmith_dag::View;
+use dagsmith_harness::Result;
+use dagsmith_tests::expressions::{self, Mix};
+use dagsmith_tests::{fixtures, vectors};
+
+/// The names of the rules that have not fired yet.
+struct Idle(BTreeSet<String>);
+
+impl Observer for Idle {
+    fn watches(&self) -> bool {
+        true
+    }
+
+    fn dag(&mut self) -> Option<&mut dyn dagsmith_dag::Observer> {
+        Some(self)
+    }
+}
+
+impl dagsmith_dag::Observer for Idle {
+    fn stage(&mut self, view: &View) {
+        for fired in view.fired {
+            self.0.remove(fired.rule);
+        }
+    }
+}
+
+/// The combiner's only strings of the form `"two-words"` are the names of its rules.
+fn rule_names() -> Result<BTreeSet<String>> {
+    let is_name = |text: &&str| {
+        text.contains('-') && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
+    };
+    let mut names = BTreeSet::new();
+    for file in fixtures("../isel/dag/src/combine", &["rs"])? {
+        names.extend(fs::read_to_string(file)?.split('"').filter(is_name).map(String::from));
+    }
+    Ok(names)
+}
+
+#[test]
+fn every_rule_fires() -> Result {
+    let mut idle = Idle(rule_names()?);
+    assert!(idle.0.len() > 70, "{:?}", idle.0);
+    let mut compile = |march: &str, features: &[&str], module: &str| {
+        let mut options = Options::default();
+        options.target.march = Some(march.into());
+        options.target.features = features.iter().map(|&feature| feature.into()).collect();
+        let compiler = Compiler::new(TARGETS, options).unwrap();
+        compiler.compile(module.as_bytes().to_vec(), &mut idle).unwrap();
+    };
+    for case in fixtures("cases", &["ll"])? {
+        compile("myriscvx64", &[], &fs::read_to_string(case)?);
+    }
+    for seed in 0..2 {
+        for mix in [Mix::Usual, Mix::AnyWidth] {
+            let module = expressions::module(seed, mix, 60);
+            compile("myriscvx32", &[], &module);
+            compile("myriscvx64", &["+m"], &module);
+            compile("aarch64", &[], &module);
+        }
+    }
+    compile("x86-64", &[], &vectors::module(200, 30));
+    assert!(idle.0.is_empty(), "add a function to cases/combine_rules.ll for each of {:?}", idle.0);
+    Ok(())
+}
