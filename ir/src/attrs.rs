@@ -26,7 +26,7 @@ macro_rules! keyword_flags {
 
             /// The flag with this keyword.
             #[inline]
-            pub fn from_keyword(word: &[u8]) -> Option<Self> {
+            pub(crate) fn from_keyword(word: &[u8]) -> Option<Self> {
                 $(if word == $text.as_bytes() { return Some(Self::$flag); })*
                 None
             }
@@ -235,7 +235,7 @@ impl MemoryEffects {
 
     /// What both allow.
     #[must_use]
-    pub fn intersect(self, with: Self) -> Self {
+    pub(crate) fn intersect(self, with: Self) -> Self {
         Self {
             arguments: self.arguments & with.arguments,
             inaccessible: self.inaccessible & with.inaccessible,

@@ -57,7 +57,7 @@ impl FloatLayout {
     }
 
     /// The mask of the bit before the point; zero if that is implicit.
-    pub const fn integer_bit(self) -> u128 {
+    pub(crate) const fn integer_bit(self) -> u128 {
         (self.has_integer_bit as u128) << self.fraction_bits
     }
 
@@ -68,12 +68,12 @@ impl FloatLayout {
     }
 
     /// The bits of the least normal value.
-    pub fn min_normal(self) -> u128 {
+    pub(crate) fn min_normal(self) -> u128 {
         self.power_of_two(1 - self.bias() as i32)
     }
 
     /// The bits of the largest finite value.
-    pub fn max_finite(self) -> u128 {
+    pub(crate) fn max_finite(self) -> u128 {
         self.infinity() - self.integer_bit() - 1
     }
 

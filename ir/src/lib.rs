@@ -7,6 +7,7 @@
 mod attrs;
 mod body;
 mod builder;
+#[doc(hidden)]
 pub mod cfg;
 mod constant;
 mod debug;
@@ -15,12 +16,14 @@ mod error;
 mod float;
 mod global;
 mod intern;
+#[doc(hidden)]
 pub mod interp;
 mod intrinsic;
 mod layout;
 pub mod limits;
 mod module;
 mod op;
+#[doc(hidden)]
 pub mod passes;
 mod print;
 mod read;
@@ -31,11 +34,17 @@ mod verify;
 pub use attrs::{
     Access, AttrSet, AttrSetId, CallConv, FnFlags, IntRange, MemoryEffects, ParamAttrs, ParamFlags,
 };
-pub use body::{Block, Body, Call, CallInfo, GepTerm, InlineAsm, Name, TailKind, Value, ValueKind};
+pub use body::{Block, Body, CallInfo, InlineAsm, TailKind, Value};
+#[doc(hidden)]
+pub use body::{Call, GepTerm, Name, ValueKind};
 pub use builder::Builder;
-pub use constant::{BlockAddress, ConstExpr, Constant, ConstantKind, Relocatable, Symbol};
+pub use constant::{BlockAddress, ConstExpr, Constant, ConstantKind};
+#[doc(hidden)]
+pub use constant::{Relocatable, Symbol};
+#[doc(hidden)]
 pub use debug::{CompileUnit, DebugLoc, LocalVariable, Location, MetaId, SourceFile, Subprogram};
 pub use error::{Error, Place, Result};
+#[doc(hidden)]
 pub use float::FloatLayout;
 pub use global::{
     Comdat, ComdatId, ComdatKind, Function, Global, GlobalId, GlobalKind, Linkage, TlsModel,

@@ -130,6 +130,7 @@ impl<'a> Call<'a> {
     }
 }
 
+#[doc(hidden)]
 impl Body {
     /// A view of `inst`, if it is a `call`, an `invoke` or a `callbr`.
     #[inline(always)]
@@ -162,7 +163,7 @@ impl Body {
 
     /// Makes a `call` that is in no block yet. [`Body::set_op`] and [`Body::set_targets`] turn it
     /// into an `invoke` or a `callbr`.
-    pub fn create_call(
+    pub(crate) fn create_call(
         &mut self,
         module: &Module,
         info: CallInfo,
@@ -199,7 +200,7 @@ impl Body {
     }
 
     /// The attributes that a call itself gives its arguments, for editing.
-    pub fn arg_attrs_mut(&mut self, call: Value) -> &mut [ParamAttrs] {
+    pub(crate) fn arg_attrs_mut(&mut self, call: Value) -> &mut [ParamAttrs] {
         let list = self.calls[self.node(call).extra as usize].arg_attrs;
         &mut self.arg_attrs[list.range()]
     }

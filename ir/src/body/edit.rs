@@ -55,6 +55,7 @@ impl ConstantKey {
 }
 
 /// Constants.
+#[doc(hidden)]
 impl Body {
     #[inline]
     pub(crate) fn push_node(&mut self, node: Node) -> Value {
@@ -78,7 +79,7 @@ impl Body {
 
     /// The integer `value`, sign-extended or cut to the integer type `ty`.
     #[inline]
-    pub fn const_int(&mut self, ty: Type, value: i64) -> Value {
+    pub(crate) fn const_int(&mut self, ty: Type, value: i64) -> Value {
         match number_bits(ty).unwrap_or(64) {
             bits @ ..=64 => self.intern(Def::Bits(truncate(value as u64, bits)), ty),
             bits => self.wide(ty, fit_words(&[value as u64], (value >> 63) as u64, bits)),
@@ -86,7 +87,7 @@ impl Body {
     }
 
     /// The integer or float of type `ty` with these bits, low word first.
-    pub fn const_words(&mut self, ty: Type, words: &[u64]) -> Value {
+    pub(crate) fn const_words(&mut self, ty: Type, words: &[u64]) -> Value {
         match number_bits(ty).unwrap_or(64) {
             ..=64 => self.const_int(ty, words.first().copied().unwrap_or(0) as i64),
             bits => self.wide(ty, fit_words(words, 0, bits)),
@@ -99,62 +100,51 @@ impl Body {
     }
 
     /// The float of type `ty` with these bits.
-    pub fn const_float(&mut self, ty: Type, bits: u128) -> Value {
+    pub(crate) fn const_float(&mut self, ty: Type, bits: u128) -> Value {
         self.const_words(ty, &[bits as u64, (bits >> 64) as u64])
     }
 
     /// The value of any type whose bits are all zero.
-    pub fn const_zero(&mut self, ty: Type) -> Value {
+    pub(crate) fn const_zero(&mut self, ty: Type) -> Value {
         if number_bits(ty).is_some() { self.const_int(ty, 0) } else { self.intern(Def::Zero, ty) }
     }
 
     /// `undef`.
-    pub fn const_undef(&mut self, ty: Type) -> Value {
+    pub(crate) fn const_undef(&mut self, ty: Type) -> Value {
         self.intern(Def::Undef, ty)
     }
 
     /// `poison`.
-    pub fn const_poison(&mut self, ty: Type) -> Value {
+    pub(crate) fn const_poison(&mut self, ty: Type) -> Value {
         self.intern(Def::Poison, ty)
     }
 
     /// The address `offset` bytes into a global of the default address space.
-    pub fn const_global(&mut self, id: GlobalId, offset: i64) -> Value {
+    pub(crate) fn const_global(&mut self, id: GlobalId, offset: i64) -> Value {
         self.intern(Def::Global(id, offset), Type::PTR)
     }
 
-    /// The address of a block of this function.
-    pub fn const_block_address(&mut self, block: Block) -> Value {
-        let known = self.address_taken.iter().find(|entry| entry.1 == block).map(|entry| entry.0);
-        let address = known.unwrap_or_else(|| {
-            let label = self.address_taken.iter().map(|entry| entry.0.label + 1).max().unwrap_or(0);
-            let address = BlockAddress { function: self.function(), label };
-            self.address_taken.push((address, block));
-            address
-        });
-        self.intern(Def::BlockAddress(address), Type::PTR)
-    }
-
     /// The vector, array or struct of these constants.
-    pub fn const_aggregate(&mut self, ty: Type, elements: &[Value]) -> Value {
+    pub(crate) fn const_aggregate(&mut self, ty: Type, elements: &[Value]) -> Value {
         let operands = List::append(&mut self.operands, elements.iter().copied());
         self.push_node(Node { operands, ..Node::new(Def::Aggregate, ty) })
     }
 
     /// Inline assembly, to be called.
-    pub fn const_asm(&mut self, asm: InlineAsm) -> Value {
+    pub(crate) fn const_asm(&mut self, asm: InlineAsm) -> Value {
         self.asms.push(asm);
         self.push_node(Node::new(Def::InlineAsm(self.asms.len() as u32 - 1), Type::PTR))
     }
 
     /// A metadata string, to be passed to an intrinsic.
-    pub fn const_metadata(&mut self, text: &[u8]) -> Value {
+    pub(crate) fn const_metadata(&mut self, text: &[u8]) -> Value {
         let list = List::append(&mut self.bytes, text.iter().copied());
         self.push_node(Node::new(Def::Metadata(list), Type::METADATA))
     }
 }
 
 /// Instructions.
+#[doc(hidden)]
 impl Body {
     /// Makes an instruction that is in no block yet. Calls come from [`Body::create_call`].
     #[inline(always)]
@@ -211,7 +201,7 @@ impl Body {
     }
 
     /// Replaces all the instructions of a block.
-    pub fn set_insts(&mut self, block: Block, insts: &[Value]) {
+    pub(crate) fn set_insts(&mut self, block: Block, insts: &[Value]) {
         for old in self.blocks[block.index()].insts.drain(..) {
             let holder = &mut self.nodes[old.index()].block;
             if *holder == block {
@@ -224,7 +214,7 @@ impl Body {
     }
 
     /// Takes every instruction that `keep` rejects out of its block, in one sweep.
-    pub fn retain_insts(&mut self, mut keep: impl FnMut(Value) -> bool) {
+    pub(crate) fn retain_insts(&mut self, mut keep: impl FnMut(Value) -> bool) {
         for block in &mut self.blocks[..self.block_count as usize] {
             block.insts.retain(|&inst| {
                 let kept = keep(inst);
@@ -248,46 +238,45 @@ impl Body {
     }
 
     /// Changes what an instruction does, keeping its id, its place and its lists.
-    pub fn set_op(&mut self, inst: Value, op: Op) {
+    pub(crate) fn set_op(&mut self, inst: Value, op: Op) {
         self.nodes[inst.index()].def = Def::Inst(op);
     }
 
-    /// Changes the type of an instruction's result.
-    pub fn set_type(&mut self, inst: Value, ty: Type) {
-        self.nodes[inst.index()].ty = ty;
-    }
-
     /// An instruction's operands, for editing.
-    pub fn operands_mut(&mut self, inst: Value) -> &mut [Value] {
+    pub(crate) fn operands_mut(&mut self, inst: Value) -> &mut [Value] {
         &mut self.operands[self.nodes[inst.index()].operands.range()]
     }
 
     /// An instruction's targets, for editing. Phis do not follow a changed edge by themselves.
-    pub fn targets_mut(&mut self, inst: Value) -> &mut [Block] {
+    pub(crate) fn targets_mut(&mut self, inst: Value) -> &mut [Block] {
         &mut self.targets[self.nodes[inst.index()].targets.range()]
     }
 
     /// Replaces an instruction's operands.
-    pub fn set_operands(&mut self, inst: Value, operands: &[Value]) {
+    pub(crate) fn set_operands(&mut self, inst: Value, operands: &[Value]) {
         self.nodes[inst.index()].operands =
             List::append(&mut self.operands, operands.iter().copied());
     }
 
     /// Replaces an instruction's targets.
-    pub fn set_targets(&mut self, inst: Value, targets: &[Block]) {
+    pub(crate) fn set_targets(&mut self, inst: Value, targets: &[Block]) {
         self.nodes[inst.index()].targets = List::append(&mut self.targets, targets.iter().copied());
     }
 
     /// Adds an edge to a phi, or a case to a switch. It copies the lists unless the last change was
     /// to the same instruction, so set the lists of many large phis whole.
-    pub fn add_incoming(&mut self, inst: Value, value: Value, block: Block) {
+    pub(crate) fn add_incoming(&mut self, inst: Value, value: Value, block: Block) {
         let node = &mut self.nodes[inst.index()];
         push(&mut self.operands, &mut node.operands, value);
         push(&mut self.targets, &mut node.targets, block);
     }
 
     /// Drops the edges of a phi that `keep` rejects.
-    pub fn retain_incoming(&mut self, phi: Value, mut keep: impl FnMut(Value, Block) -> bool) {
+    pub(crate) fn retain_incoming(
+        &mut self,
+        phi: Value,
+        mut keep: impl FnMut(Value, Block) -> bool,
+    ) {
         let node = &mut self.nodes[phi.index()];
         let values = &mut self.operands[node.operands.range()];
         let blocks = &mut self.targets[node.targets.range()];
@@ -304,7 +293,7 @@ impl Body {
     }
 
     /// Sets what [`Body::indices`] returns.
-    pub fn set_indices(&mut self, inst: Value, indices: &[u32]) {
+    pub(crate) fn set_indices(&mut self, inst: Value, indices: &[u32]) {
         self.nodes[inst.index()].extra = self.index_lists.len() as u32;
         self.index_lists.push(List::append(&mut self.numbers, indices.iter().copied()));
     }
@@ -315,12 +304,12 @@ impl Body {
     }
 
     /// Sets what [`Body::branch_weights`] returns.
-    pub fn set_branch_weights(&mut self, inst: Value, weights: &[u32]) {
+    pub(crate) fn set_branch_weights(&mut self, inst: Value, weights: &[u32]) {
         self.weights.insert(inst, List::append(&mut self.numbers, weights.iter().copied()));
     }
 
     /// Sets what [`Body::range`] returns.
-    pub fn set_range(&mut self, inst: Value, range: IntRange) {
+    pub(crate) fn set_range(&mut self, inst: Value, range: IntRange) {
         self.ranges.insert(inst, range);
     }
 
@@ -330,19 +319,19 @@ impl Body {
     }
 
     /// Sets an instruction's place in the program's source.
-    pub fn set_debug_loc(&mut self, inst: Value, loc: Option<DebugLoc>) {
+    pub(crate) fn set_debug_loc(&mut self, inst: Value, loc: Option<DebugLoc>) {
         self.nodes[inst.index()].loc = loc;
     }
 
     /// Gives `inst` the line and the debug location of `origin`.
-    pub fn copy_place(&mut self, inst: Value, origin: Value) {
+    pub(crate) fn copy_place(&mut self, inst: Value, origin: Value) {
         self.set_line(inst, self.line(origin));
         self.set_debug_loc(inst, self.debug_loc(origin));
     }
 
     /// Names a value. Names need not be unique.
     #[inline(always)]
-    pub fn set_name(&mut self, value: Value, name: Name<'_>) {
+    pub(crate) fn set_name(&mut self, value: Value, name: Name<'_>) {
         self.nodes[value.index()].name = self.store_name(name);
     }
 
@@ -362,6 +351,7 @@ impl Body {
 }
 
 /// Blocks, and the body as a whole.
+#[doc(hidden)]
 impl Body {
     /// Empties the body and makes it that of `function`, with its arguments and no blocks.
     pub fn reset(&mut self, module: &Module, function: GlobalId) {
@@ -408,14 +398,14 @@ impl Body {
     }
 
     /// Names a block. Names need not be unique.
-    pub fn set_block_name(&mut self, block: Block, name: Name<'_>) {
+    pub(crate) fn set_block_name(&mut self, block: Block, name: Name<'_>) {
         self.blocks[block.index()].name = self.store_name(name);
     }
 
     /// Deletes the blocks that `keep` rejects and the phi edges that come from them, and renumbers
     /// the rest in order. No kept block may branch to a rejected one. A rejected block whose
     /// address is taken stays, holding only `unreachable`.
-    pub fn retain_blocks(&mut self, mut keep: impl FnMut(Block) -> bool) {
+    pub(crate) fn retain_blocks(&mut self, mut keep: impl FnMut(Block) -> bool) {
         let live: Vec<bool> = self.blocks().map(&mut keep).collect();
         let mut stays = live.clone();
         for entry in self.address_taken.iter() {

@@ -13,6 +13,7 @@ pub struct GepTerm {
     pub stride: u64,
 }
 
+#[doc(hidden)]
 impl Body {
     /// Splits a `getelementptr` into its first operand, plus each term passed to `term`, plus the
     /// constant offset that is returned, sign-extended from a pointer's width.

@@ -101,8 +101,8 @@ impl List {
     }
 
     /// Appends items to `pool`, one by one: they are usually too few for a call to `memcpy` to pay.
-    #[inline]
-    pub fn of_few<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Self {
+    #[inline(always)]
+    pub(crate) fn of_few<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Self {
         let start = pool.len();
         for &item in items.iter() {
             pool.push(item);
@@ -218,6 +218,7 @@ pub struct Body {
     pub(crate) scratch: crate::read::Scratch,
 }
 
+#[doc(hidden)]
 impl Body {
     /// Empty buffers, for [`Module::read_body`](crate::Module::read_body) or [`Body::reset`].
     pub fn new() -> Self {

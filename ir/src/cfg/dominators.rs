@@ -252,21 +252,4 @@ impl Dominators {
     pub fn preorder(&self) -> &[u32] {
         &self.preorder
     }
-
-    /// The nodes that `node` dominates, itself first: a part of [`Dominators::preorder`].
-    #[inline]
-    pub fn subtree(&self, node: u32) -> &[u32] {
-        let TreeNode { start, size, .. } = self.nodes[node as usize];
-        self.preorder.get(start as usize..).map_or(&[], |rest| &rest[..size as usize])
-    }
-
-    /// The nodes whose closest strict dominator is `node`, in reverse post-order.
-    pub fn children(&self, node: u32) -> impl Iterator<Item = u32> + Clone {
-        let mut rest = self.subtree(node).get(1..).unwrap_or_default();
-        std::iter::from_fn(move || {
-            let &child = rest.first()?;
-            rest = &rest[self.nodes[child as usize].size as usize..];
-            Some(child)
-        })
-    }
 }

@@ -15,7 +15,6 @@ pub struct Loops {
     loops: Vec<Loop>,
     innermost: Vec<u32>,
     members: Lists,
-    irreducible: bool,
     found: Vec<Found>,
     pending: Vec<u32>,
 }
@@ -55,15 +54,12 @@ impl Loops {
         self.members.starts.clear();
         refill(&mut self.innermost, cfg.node_count(), NONE);
         self.found.clear();
-        self.irreducible = false;
         for (position, &header) in cfg.reverse_post_order().iter().enumerate().rev() {
             for &from in cfg.predecessors(header) {
-                if cfg.position(from).is_some_and(|from| from as usize >= position) {
-                    if dominators.dominates(header, from) {
-                        self.pending.push(from);
-                    } else {
-                        self.irreducible = true;
-                    }
+                if cfg.position(from).is_some_and(|from| from as usize >= position)
+                    && dominators.dominates(header, from)
+                {
+                    self.pending.push(from);
                 }
             }
             if !self.pending.is_empty() {
@@ -153,18 +149,6 @@ impl Loops {
         present(self.innermost[node as usize]).map(LoopId)
     }
 
-    /// How many loops hold a node.
-    #[inline]
-    pub fn depth_of(&self, node: u32) -> u32 {
-        self.loop_of(node).map_or(0, |id| self.depth(id))
-    }
-
-    /// Whether a node is the header of a loop.
-    #[inline]
-    pub fn is_header(&self, node: u32) -> bool {
-        self.loop_of(node).is_some_and(|id| self.header(id) == node)
-    }
-
     /// The only node through which a loop is entered.
     #[inline]
     pub fn header(&self, id: LoopId) -> u32 {
@@ -185,7 +169,7 @@ impl Loops {
 
     /// Whether no loop is nested in this one.
     #[inline]
-    pub fn is_innermost(&self, id: LoopId) -> bool {
+    pub(crate) fn is_innermost(&self, id: LoopId) -> bool {
         self.loops[id.index()].size == 1
     }
 
@@ -203,7 +187,7 @@ impl Loops {
 
     /// The nodes of a loop that are in no nested loop, in reverse post-order: the header first.
     #[inline]
-    pub fn own_nodes(&self, id: LoopId) -> &[u32] {
+    pub(crate) fn own_nodes(&self, id: LoopId) -> &[u32] {
         self.members.get(id.0)
     }
 
@@ -211,11 +195,5 @@ impl Loops {
     #[inline]
     pub fn nodes(&self, id: LoopId) -> &[u32] {
         self.members.span(id.0, id.0 + self.loops[id.index()].size)
-    }
-
-    /// Whether some cycle has several entries. Such a cycle is not a loop.
-    #[inline]
-    pub fn has_irreducible_cycle(&self) -> bool {
-        self.irreducible
     }
 }

@@ -110,7 +110,7 @@ impl Cfg {
     }
 
     /// Takes in the blocks of a body, by index.
-    pub fn compute_body(&mut self, body: &Body) {
+    pub(crate) fn compute_body(&mut self, body: &Body) {
         let successors = |block| body.successors(Block(block)).iter().map(|to| to.0);
         self.compute(body.block_count(), 0, successors);
     }
@@ -121,17 +121,6 @@ impl Cfg {
             body.successors(block).iter().map(|to| &to.0).eq(self.successors(block.0))
         };
         self.node_count() == body.block_count() && body.blocks().all(is_same)
-    }
-
-    /// Takes in `graph` with its edges reversed, so that its dominators are post-dominators. The
-    /// entry is a new node, `graph.node_count()`, which leads to every node that `is_exit` accepts.
-    pub fn compute_reversed(&mut self, graph: &Self, is_exit: impl Fn(u32) -> bool) {
-        let exit = graph.node_count() as u32;
-        self.compute(exit as usize + 1, exit, |node| {
-            let (edges, exits) =
-                if node == exit { (&[][..], 0..exit) } else { (graph.predecessors(node), 0..0) };
-            edges.iter().copied().chain(exits.filter(|&node| is_exit(node)))
-        });
     }
 
     fn walk(&mut self, count: usize, entry: u32) {

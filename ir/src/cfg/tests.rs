@@ -40,7 +40,6 @@ impl All {
             for b in nodes() {
                 let shared = nodes().filter(|&c| tree.dominates(c, a) && tree.dominates(c, b));
                 assert_eq!(Some(tree.common(a, b)), shared.max_by_key(|&c| tree.depth(c)));
-                assert_eq!(tree.children(a).any(|child| child == b), tree.idom(b) == Some(a));
             }
         }
     }
@@ -50,7 +49,7 @@ impl All {
         for &header in cfg.reverse_post_order() {
             let mut latches = cfg.predecessors(header).to_vec();
             latches.retain(|&from| tree.dominates(header, from));
-            assert_eq!(loops.is_header(header), !latches.is_empty());
+            assert_eq!(loops.all().any(|id| loops.nodes(id)[0] == header), !latches.is_empty());
             let Some(id) = loops.loop_of(header).filter(|_| !latches.is_empty()) else { continue };
             assert_eq!(loops.nodes(id)[0], header);
             for &node in cfg.reverse_post_order() {
@@ -91,26 +90,13 @@ fn a_deep_nest_needs_no_stack() {
     let latches = (depth..2 * depth).map(|node| vec![2 * depth - 1 - node, node + 1]);
     let mut all = All::default();
     all.compute(&heads.chain(latches).chain([vec![]]).collect::<Vec<_>>());
-    assert_eq!(all.loops.depth_of(depth), depth);
+    assert_eq!(all.loops.loop_of(depth).map(|id| all.loops.depth(id)), Some(depth));
     assert_eq!(all.tree.common(2 * depth, 7), 7);
-    assert!(!all.loops.has_irreducible_cycle());
 }
 
 #[test]
 fn a_cycle_with_two_entries_is_no_loop() {
     let mut all = All::default();
     all.compute(&[vec![1, 2], vec![2], vec![1]]);
-    assert!(all.loops.has_irreducible_cycle());
     assert_eq!(all.loops.count(), 0);
-}
-
-#[test]
-fn the_reversed_graph_gives_post_dominators() {
-    let mut all = All::default();
-    all.compute(&[vec![1, 2], vec![3], vec![3], vec![]]);
-    let mut reversed = Cfg::default();
-    reversed.compute_reversed(&all.cfg, |node| node == 3);
-    all.tree.compute(&reversed);
-    assert_eq!(all.tree.idom(0), Some(3));
-    assert_eq!(all.tree.idom(3), Some(4));
 }

@@ -19,6 +19,7 @@ pub mod codec;
 pub mod conditions;
 #[doc(hidden)]
 pub mod declare;
+#[doc(hidden)]
 pub mod eval;
 mod hooks;
 mod isa;
@@ -57,12 +58,15 @@ pub use model::operand::{
 pub use model::options::{
     CodeModel, FramePointer, OptLevel, PicCalls, RelocationModel, TargetOptions,
 };
+#[doc(hidden)]
 pub use model::pseudo::{Generic, generic};
 pub use model::reg::{Reg, RegClass, RegInfo, RegSet};
 pub use model::ty::Ty;
 #[doc(hidden)]
 pub use paste::paste;
 pub use pattern::{AddressMode, Build, Formula, Guard, Pattern, SourceLine, VarKind};
+#[doc(hidden)]
 pub use rules::typed::{Term, Typed};
+#[doc(hidden)]
 pub use rules::{Rule, RuleOrigin, Rules};
 pub use target::{Abi, Erratum, Extension, FrontEnd, Target};

@@ -59,18 +59,6 @@ impl MachineFunction {
         block
     }
 
-    /// Puts a new block on an edge, at the end of the layout. The cost is linear in the edges out
-    /// of `from` and into `to`, so split many at once with [`split_edges`](Self::split_edges).
-    pub fn split_edge(&mut self, machine: &Machine, from: BlockId, to: BlockId) -> BlockId {
-        let edge =
-            *self[from].successors.iter().find(|edge| edge.to == to).expect("the edge exists");
-        let middle = self.new_block_on(machine, from, edge);
-        self.retarget(from, |target| if target == to { middle } else { target });
-        self.rename_phi_inputs(to, |source| if source == from { middle } else { source });
-        self.layout.push(middle);
-        middle
-    }
-
     /// Puts a new block on each of the distinct `edges`, after its source in the layout, in linear
     /// time. The block of `edges[i]` is the result plus `i`.
     pub fn split_edges(&mut self, machine: &Machine, edges: &[(BlockId, BlockId)]) -> BlockId {
@@ -127,12 +115,6 @@ impl MachineFunction {
             }
         }
         BlockId(first as u32)
-    }
-
-    fn new_block_on(&mut self, machine: &Machine, from: BlockId, edge: Edge) -> BlockId {
-        let middle = self.new_jump_block(machine, edge.to);
-        self.weigh_block_on(middle, from, edge);
-        middle
     }
 
     fn weigh_block_on(&mut self, middle: BlockId, from: BlockId, edge: Edge) {

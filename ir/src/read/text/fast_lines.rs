@@ -18,7 +18,9 @@ struct Rest<'a>(&'a [u8]);
 impl<'a> Rest<'a> {
     #[inline(always)]
     fn take(&mut self, phrase: &str) -> Option<()> {
-        self.0 = self.0.strip_prefix(phrase.as_bytes())?;
+        // `strip_prefix` is not inlined here, and so would call `memcmp`.
+        let (first, rest) = self.0.split_at_checked(phrase.len())?;
+        (first == phrase.as_bytes()).then(|| self.0 = rest)?;
         Some(())
     }
 

@@ -44,7 +44,7 @@ fn is_flat(builder: &DagBuilder, space: u32) -> bool {
 }
 
 /// Whether the access `inst` goes through a special pointer, which is its operand `index`.
-#[inline]
+#[inline(always)]
 pub(super) fn is_special_access(builder: &DagBuilder, inst: ir::Value, index: usize) -> bool {
     special_space(builder, builder.body.operands(inst)[index]).is_some()
 }

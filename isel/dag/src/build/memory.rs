@@ -55,7 +55,7 @@ impl DagBuilder<'_> {
     }
 
     /// `memory`, with the alignment that a slot's `address` is known to have.
-    #[inline]
+    #[inline(always)]
     pub(super) fn realigned(&self, memory: Memory, address: Value) -> Memory {
         if memory.align >= self.word.bytes() {
             return memory;

@@ -46,21 +46,26 @@ pub(super) fn first_leaf(types: &Types, mut ty: Type, indices: &[u32]) -> usize 
 
 impl DagBuilder<'_> {
     /// The DAG's type for a scalar or a vector.
-    #[inline]
+    #[inline(always)]
     pub(super) fn ty(&mut self, ty: Type) -> Ty {
         match ty.int_bits() {
             Some(bits @ ..=Ty::MAX_OPERAND_BITS) => Ty::int(bits),
             _ if ty.is_pointer() => self.pointer,
-            _ => match ty.float_kind() {
-                Some(FloatKind::Half) => Ty::f16,
-                Some(FloatKind::BFloat) => Ty::bf16,
-                Some(FloatKind::Float) => Ty::f32,
-                Some(FloatKind::Double) => Ty::f64,
-                Some(FloatKind::Fp128) => Ty::f128,
-                Some(FloatKind::Fp80) if self.machine.is_legal(Ty::f80) => Ty::f80,
-                _ if ty.is_vector() => self.vector_ty(ty),
-                _ => self.refuse_type(ty),
-            },
+            _ => self.other_ty(ty),
+        }
+    }
+
+    /// The type of what is neither an integer nor a pointer.
+    fn other_ty(&mut self, ty: Type) -> Ty {
+        match ty.float_kind() {
+            Some(FloatKind::Half) => Ty::f16,
+            Some(FloatKind::BFloat) => Ty::bf16,
+            Some(FloatKind::Float) => Ty::f32,
+            Some(FloatKind::Double) => Ty::f64,
+            Some(FloatKind::Fp128) => Ty::f128,
+            Some(FloatKind::Fp80) if self.machine.is_legal(Ty::f80) => Ty::f80,
+            _ if ty.is_vector() => self.vector_ty(ty),
+            _ => self.refuse_type(ty),
         }
     }
 

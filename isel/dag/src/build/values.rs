@@ -68,7 +68,7 @@ pub(super) fn nth_register(first: Register, index: u32) -> Register {
 
 impl DagBuilder<'_> {
     /// The node of a scalar.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&mut self, value: ir::Value) -> Value {
         let location = &self.buffers.value_map[value.index()];
         if location.stamp == self.stamp { location.node } else { self.fetch(value) }
@@ -205,7 +205,7 @@ impl DagBuilder<'_> {
     }
 
     /// Gives a scalar instruction or argument its node.
-    #[inline]
+    #[inline(always)]
     pub(super) fn define(&mut self, value: ir::Value, node: Value) {
         let location = &mut self.buffers.value_map[value.index()];
         location.stamp = self.stamp;
@@ -260,7 +260,7 @@ impl DagBuilder<'_> {
     }
 
     /// How the register of a scalar is filled.
-    #[inline]
+    #[inline(always)]
     pub(super) fn extension(&self, value: ir::Value, ty: Ty) -> Extend {
         let is_narrow = ty.is_int() && ty.bits() < self.word.bits() && !self.machine.is_legal(ty);
         if is_narrow && self.is_on(Optional::EXTEND_EXPORTS) {

@@ -148,7 +148,7 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
     }
 
     /// Whether `value` is an integer that the rules can reckon with.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_scalar(&self, value: Value) -> bool {
         let ty = self.dag.ty(value);
         ty.is_int() && ty.bits() <= 64
@@ -247,7 +247,7 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
     }
 
     /// The operator that gives `value`. A second result has none of its own.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn op(&self, value: Value) -> Op {
         if value.result() == 0 { self.dag[value].op } else { Op::machine }
     }

@@ -94,7 +94,7 @@ impl Combiner<'_, '_> {
         Some(self.constant(ty, value))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn fold_binary(&mut self, node: &Node, x: Value, y: Value) -> Option<Value> {
         use Op::*;
         let op = node.op;

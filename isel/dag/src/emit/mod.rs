@@ -128,7 +128,7 @@ impl InstrEmitter<'_> {
     }
 
     /// Whether a node adds a constant to a virtual register of another block, and goes to another.
-    #[inline]
+    #[inline(always)]
     fn is_increment(&self, id: NodeId) -> bool {
         let dag = self.dag;
         let selected = &self.selection[id];

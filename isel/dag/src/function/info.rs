@@ -80,7 +80,7 @@ pub(crate) struct FunctionLoweringInfo {
 }
 
 /// The blocks to which `block` may go.
-#[inline]
+#[inline(always)]
 pub(crate) fn live_successors(body: &Body, block: Block) -> &[Block] {
     let last = body.terminator(block);
     let targets = body.targets(last);

@@ -8,7 +8,7 @@ use super::{Dag, Node, Value};
 
 impl Dag {
     /// The integer `value` as a `ty`, or in each of its lanes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn number(&mut self, ty: Ty, value: i64) -> Value {
         let scalar = self.constant(self.lane_ty(ty), value);
         self.splat(ty, scalar)

@@ -59,7 +59,7 @@ use self::node::SiteId;
 pub use self::node::{Memory, Node, NodeFlags, NodeId, Value};
 pub(crate) use self::parts::Parts;
 pub(crate) use self::rewrite::Rewrite;
-pub(crate) use self::usage::Usage;
+pub(crate) use self::usage::{NodeUses, Usage};
 
 /// The SelectionDAG of one block.
 #[derive(Default, Debug)]
@@ -116,6 +116,7 @@ impl Dag {
         self.clear_nodes();
     }
 
+    #[inline(always)]
     pub(crate) fn clear_nodes(&mut self) {
         self.resize_buckets(FIRST_BUCKETS);
         self.nodes.clear();
@@ -448,59 +449,6 @@ impl Dag {
     #[inline]
     pub(crate) fn site_range(&self, node: &Node) -> (Range<usize>, InstFlags) {
         self.tables.sites[node.site().0 as usize].clone()
-    }
-
-    /// Finds for each node whether it is live, and how often live nodes use its values.
-    pub(crate) fn count_uses(&self, uses: &mut Vec<NodeUses>) {
-        // One more entry takes the operands that nodes lack, which spares a branch on their number.
-        let spare = self.nodes.len();
-        uses.clear();
-        uses.resize(spare + 1, NodeUses::DEAD);
-        let uses = &mut uses[..=spare];
-        uses[self.root.unwrap_or(Dag::ENTRY).node().index()] = NodeUses::NONE;
-        for (index, node) in self.nodes.iter().enumerate().rev() {
-            if uses[index].is_live() {
-                let mut note =
-                    |operand: &Value| uses[operand.node().index().min(spare)].add(*operand);
-                match node.count {
-                    0..=3 => {
-                        for item in node.operands.iter() {
-                            note(item);
-                        }
-                    }
-                    _ => {
-                        for item in self.operands(NodeId(index as u32)).iter() {
-                            note(item);
-                        }
-                    }
-                }
-            }
-        }
-    }
-}
-
-/// How live nodes use a node: twice the number of uses of its values, plus one if it is live.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct NodeUses(u32);
-
-impl NodeUses {
-    pub(crate) const DEAD: NodeUses = NodeUses(0);
-    const NONE: NodeUses = NodeUses(1);
-
-    #[inline]
-    fn add(&mut self, operand: Value) {
-        self.0 = (self.0 + if operand.is_token() { 0 } else { 2 }) | 1;
-    }
-
-    #[inline]
-    pub(crate) fn is_live(self) -> bool {
-        self.0 != 0
-    }
-
-    /// How often its values are used.
-    #[inline]
-    pub(crate) fn count(self) -> u32 {
-        self.0 / 2
     }
 }
 

@@ -66,7 +66,7 @@ impl Value {
     /// Whether it is a chain or glue, and carries no data.
     #[inline]
     pub fn is_token(self) -> bool {
-        self.result() >= 2
+        self.0 & 2 != 0
     }
 
     #[inline]

@@ -15,11 +15,12 @@ impl Parts {
     /// A legal type is its own part. Any other is an integer of its width, which goes in the
     /// narrowest legal integer that holds it, or else in as many words as it takes. The bits above
     /// it are undefined.
-    #[inline]
+    #[inline(always)]
     pub fn of(machine: &Machine, ty: Ty) -> Parts {
-        if machine.is_legal(ty) {
-            return Parts { ty, count: 1 };
-        }
+        if machine.is_legal(ty) { Parts { ty, count: 1 } } else { Parts::of_illegal(machine, ty) }
+    }
+
+    fn of_illegal(machine: &Machine, ty: Ty) -> Parts {
         let word = machine.word();
         match machine.integer_holding(ty.bits()) {
             Some(part) => Parts { ty: part, count: 1 },

@@ -156,6 +156,7 @@ impl Legalizer<'_, '_> {
     }
 
     /// From one legal integer type to another.
+    #[inline(always)]
     fn move_to(&mut self, how: Op, to: Ty, x: Typed) -> Typed {
         match to.bits().cmp(&x.ty.bits()) {
             std::cmp::Ordering::Equal => x,

@@ -84,7 +84,7 @@ impl<'a> Selector<'a> {
         best.is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn find_best(&mut self, id: NodeId, best: &mut Option<Found<'a>>) {
         let node = self.dag[id];
         if node.op == Op::or && is_sum(&node) {
@@ -284,7 +284,7 @@ impl<'a> Selector<'a> {
     }
 
     /// What a node costs if it is not folded; if `exact`, with its constant.
-    #[inline]
+    #[inline(always)]
     fn cost_alone(&self, node: &Node, exact: bool) -> i32 {
         let plain = self.rules.plain_cost(node.op);
         let constant = (exact && node.count == 2).then(|| self.dag.as_constant(node.operand(1)));
@@ -381,7 +381,7 @@ struct Folded {
 
 impl Binding<'_> {
     /// The number that a variable stands for.
-    #[inline]
+    #[inline(always)]
     pub(super) fn constant(&self, dag: &Dag, var: u8) -> i64 {
         if self.constants >> var & 1 == 0 {
             return self.rule.blank_constants[usize::from(var)];

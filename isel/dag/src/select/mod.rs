@@ -181,6 +181,7 @@ impl Selector<'_> {
     }
 
     /// Appends the machine nodes for a node, and gives its values.
+    #[inline(always)]
     fn instructions_for(&mut self, id: NodeId) -> Selected<[MachineOperand; 2]> {
         let node = self.dag[id];
         let value = match node.op {
@@ -252,6 +253,7 @@ impl Selector<'_> {
     }
 
     /// Asks for the value that a `copy_to_reg` writes, if possible in that very register.
+    #[inline(always)]
     fn export(&mut self, node: &Node) {
         let value = node.operand(0);
         self.need(value);
@@ -305,7 +307,7 @@ impl Selector<'_> {
     }
 
     /// What `value` is, if it is the address of a place inside a stack slot.
-    #[inline]
+    #[inline(always)]
     fn slot_address(&self, value: Value) -> Option<SlotAddress> {
         let node = &self.dag[value];
         let (base, offset) = match node.op {

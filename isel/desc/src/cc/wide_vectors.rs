@@ -23,6 +23,7 @@ fn wide_vector_in(types: &Types, ty: Type) -> Option<Type> {
     }
 }
 
+#[doc(hidden)]
 impl Machine {
     /// Checks that `function` can pass a `ty` to other compilers' code, or get one from it.
     pub fn check_vector_width(

@@ -32,6 +32,7 @@ impl Capabilities for Machine {
     }
 }
 
+#[doc(hidden)]
 impl Machine {
     /// Whether a rule covers the atomic operator `op` on this many bits of memory.
     pub fn has_atomic(&self, op: Op, bits: u32) -> bool {

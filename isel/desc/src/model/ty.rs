@@ -146,12 +146,21 @@ impl Ty {
         Some((LANE_TYPES[(code / MAX_LANES) as usize], (code % MAX_LANES) as u32 + 1))
     }
 
-    #[cold]
+    // A call here would cost every caller of `bits` a frame.
+    #[inline(always)]
     const fn vector_bits(self) -> u32 {
-        match self.coded_lanes() {
-            Some((lane, lanes)) => WIDTHS[lane.0 as usize] as u32 * lanes,
-            None => 0,
-        }
+        const LANE_BITS: &[u8; 32] = &{
+            let mut bits = [0; 32];
+            let mut kind = 0;
+            while kind < LANE_TYPES.len() {
+                bits[kind] = WIDTHS[LANE_TYPES[kind].0 as usize];
+                kind += 1;
+            }
+            bits
+        };
+        std::hint::cold_path();
+        let code = self.0 - FIRST_VECTOR;
+        LANE_BITS[(code / MAX_LANES) as usize % 32] as u32 * ((code % MAX_LANES) as u32 + 1)
     }
 
     /// The shape whose lanes have this type, if there is one.

@@ -115,7 +115,7 @@ impl<'a> Rules<'a> {
     /// | `store`, `atomic_store` | the value's | what is in memory |
     /// | one with a second value | the first value's | none |
     /// | any other | the result's, or none | the node's |
-    #[inline]
+    #[inline(always)]
     pub fn supports(self, op: Op, ty: Ty, suffix: Ty) -> bool {
         let (Some(ty), Some(suffix)) = (ty.index(), suffix.index()) else { return false };
         self.operator(op).plain[ty] >> suffix & 1 != 0
@@ -142,11 +142,6 @@ impl<'a> Rules<'a> {
     /// Whether a rule selects a branch on the comparison `compare` of two values of type `ty`.
     pub fn supports_branch(self, compare: Op, ty: Ty) -> bool {
         self.folds_condition(Op::brcond, compare, ty)
-    }
-
-    /// Whether a rule selects a `select` on the comparison `compare` of two values of type `ty`.
-    pub fn supports_select(self, compare: Op, ty: Ty) -> bool {
-        self.folds_condition(Op::select, compare, ty)
     }
 
     fn folds_condition(self, user: Op, compare: Op, ty: Ty) -> bool {
@@ -302,7 +297,7 @@ impl<'a> Rules<'a> {
 impl VarKind {
     /// The number that a variable of this kind stands for when it matches a constant of type `ty`.
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
     pub fn admits(self, ty: Ty, value: i64) -> Option<i64> {
         match self {
             VarKind::Constant => Some(value),

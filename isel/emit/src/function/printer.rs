@@ -74,6 +74,7 @@ impl<'a> FunctionContext<'a> {
         SymbolId(self.function.symbols.len() as u32 + block.0)
     }
 
+    #[inline(always)]
     pub fn name_of(&self, symbol: SymbolId) -> Name {
         let label = |kind, number| Name::Label { kind, number };
         match self.function.symbols.get(symbol.index()) {
@@ -308,7 +309,7 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn begin_instruction(&mut self, inst: &MachineInst) {
         self.begin_entry(inst.origin);
         if self.context.subprogram.is_some() && !inst.flags.contains(InstFlags::PROLOGUE) {

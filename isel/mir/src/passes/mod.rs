@@ -64,7 +64,7 @@ use crate::{BlockId, MachineFunction, MachineInst, Operand, Register, Role};
 
 /// The one virtual register that `inst` defines, if it could stand wherever its virtual inputs are
 /// available: it touches no physical register but those that never change.
-#[inline]
+#[inline(always)]
 fn movable_result(
     machine: &Machine,
     function: &MachineFunction,

@@ -62,7 +62,7 @@ impl Bitmap {
         self.words[self.base(lane) + word]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn fill(&mut self, lane: Lane, segment: LiveSegment) {
         let base = self.base(lane);
         bits::fill(&mut self.words[base..], segment);

@@ -174,7 +174,7 @@ impl<'a> Candidate<'a> {
     }
 
     /// The interference in a block in which the interval is live.
-    #[inline]
+    #[inline(always)]
     pub fn conflict(&self, interference: Interference, block: BlockIndex) -> Option<Conflict> {
         let info = &self.inputs.info.numbering.blocks[block];
         match interference {

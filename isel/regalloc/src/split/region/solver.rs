@@ -100,7 +100,7 @@ impl Solver {
     }
 
     /// Records that having the value in the register at `bundle` saves this much.
-    #[inline]
+    #[inline(always)]
     pub fn add_bias(&mut self, bundle: Bundle, saving: f32) {
         let node = self.node(bundle);
         self.nodes[node].bias += f64::from(saving);
