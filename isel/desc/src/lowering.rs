@@ -26,7 +26,8 @@ pub struct Lowering {
     /// lock-free. It takes the address, the expected words and the new words, and gives the old
     /// words; each pair in the order of memory. It must be sequentially consistent.
     pub double_word_cmpxchg: fn(&Machine) -> Option<Snippet>,
-    /// The type of C's `long double`, which libm's functions that end in `l` take.
+    /// The type of C's `long double`, which `%Lf` and libm's functions that end in `l` take. By
+    /// default it is `f128` if the data layout names that type or aligns the stack for it, else `f64`.
     pub long_double: fn(&Machine) -> crate::Ty,
     /// A calling convention other than C's and `fastcc`, by LLVM's number. Without one, `coldcc` is
     /// C's, and `tailcc` has the tables of `fastcc`.
@@ -60,7 +61,7 @@ impl Lowering {
         fused_tls_call: false,
         intrinsic: |_, _| None,
         double_word_cmpxchg: |_| None,
-        long_double: |_| crate::Ty::f128,
+        long_double: long_double_of_layout,
         convention: |_, _| None,
         cold_preserves_all: false,
         vector_parts: VectorParts::by_default,
@@ -176,4 +177,10 @@ pub const fn intrinsic_id(name: &str) -> i64 {
         rest = later;
     }
     ((hash ^ hash >> 15) & 0x7fff) as i64
+}
+
+fn long_double_of_layout(machine: &Machine) -> crate::Ty {
+    let mut fields = machine.target().data_layout.split('-');
+    let has_quad = fields.any(|field| field == "S128" || field.starts_with("f128:"));
+    if has_quad { crate::Ty::f128 } else { crate::Ty::f64 }
 }

@@ -14,6 +14,7 @@ pub use disassemble::disassemble;
 pub use elf::{is_elf, is_linked, machine_of};
 pub use image::{Image, ImageFormat};
 pub use link::{Input, Layout, link};
+pub use runtime::{headers, mark_float_output, runtime_symbols};
 pub use simulator::{Cause, Fault, MemoryAccess, Profile, Retired, Simulator, Trap};
 
 /// Why objects cannot be read or linked, or an image cannot be written.

@@ -271,7 +271,7 @@ fn result_registers(function: &MachineFunction) -> RegSet {
 }
 
 /// The widest type that `reg` holds, of floats and vectors only up to `float_bits`.
-fn widest_type(machine: &Machine, reg: Reg, float_bits: u32) -> Option<Ty> {
+pub fn widest_type(machine: &Machine, reg: Reg, float_bits: u32) -> Option<Ty> {
     let classes = machine.target().classes.iter().filter(|class| class.members.contains(reg));
     if classes.clone().next().is_none() {
         return Some(machine.address());

@@ -47,6 +47,7 @@ pub use branch_targets::mark_branch_targets;
 use dagsmith_desc::{Address, Effects, Generic, Kind, Machine, Reg, RegSet};
 use dagsmith_mir::{BlockId, MachineFunction, MachineInst, Operand, Properties, Stage};
 use layout::Layout;
+pub use layout::widest_type;
 use probes::StackAllocator;
 pub use reserve::reserve_registers;
 pub use shrink_wrap::shrink_wrap;

@@ -49,19 +49,6 @@ fn objects_and_executables_say_what_they_are_for() {
 }
 
 #[test]
-fn printf_stops_at_a_conversion_that_it_lacks() {
-    let ir = r#"@format = constant [9 x i8] c"%d %.3s!\00"
-        declare i32 @printf(ptr, ...)
-        define i32 @main() {
-          call i32 (ptr, ...) @printf(ptr @format, i32 7, ptr @format)
-          ret i32 0
-        }"#;
-    let outcome = crate::workdir().with("a.ll", ir).run("run -march=myriscvx32 a.ll");
-    assert_eq!(outcome.out, "7 \nprintf: unsupported conversion: %.3s!\n");
-    assert_eq!(outcome.status, Some(134));
-}
-
-#[test]
 fn addresses_come_from_the_global_offset_table_on_every_target() {
     let ir = "@absent = extern_weak global i32
         @present = global i32 40
@@ -195,16 +182,14 @@ fn padding_for_a_relaxing_linker_is_trimmed() {
 
 #[test]
 fn what_cannot_be_linked_is_explained_and_nothing_is_written() {
-    let float = "define float @main(float %x) {\n  %y = fadd float %x, %x\n  ret float %y\n}";
+    let float = "define float @main(float %x) {\n  %y = call float @llvm.sin.f32(float %x)\n  ret float %y\n}";
     let local = "@t = thread_local global i32 0\ndefine ptr @main() {\n  ret ptr @t\n}";
     let workdir = crate::workdir()
         .with("gcd.ll", GCD)
         .with("float.ll", float)
         .with("local.ll", local)
         .with("empty.ll", "");
-    workdir
-        .run("link float.ll")
-        .fails(&["`__addsf3` is not defined, and float.ll needs it", "soft-float"]);
+    workdir.run("link float.ll").fails(&["`sinf` is not defined, and float.ll needs it"]);
     workdir.run("link empty.ll").fails(&["`main` is not defined"]);
     workdir.run("link local.ll").fails(&["`t` is thread-local"]);
     workdir.run("link gcd.ll -entry=reset").fails(&["the entry point `reset` is not defined"]);

@@ -62,6 +62,15 @@ pub fn compile(compiler: &Compiler, input: &Input) -> Result<Output> {
     compiler.compile(input.clone(), &mut Console).map_err(|error| Exit::in_input(&error, input))
 }
 
+/// Compiles IR or machine IR that is to be linked with the runtime.
+pub fn compile_for_runtime(compiler: &Compiler, input: &Input) -> Result<Output> {
+    let Ok(mut module) = dagsmith_ir::Module::read(input.clone()) else {
+        return compile(compiler, input);
+    };
+    dagsmith_sim::mark_float_output(&mut module);
+    compiler.compile_module(module, &mut Console).map_err(|error| Exit::in_input(&error, input))
+}
+
 fn usage() -> String {
     let commands =
         SUBCOMMANDS.iter().map(|command| [command.name, command.about].map(String::from));

@@ -10,7 +10,7 @@ use object::elf;
 
 use crate::elf::{File, Section, Symbol, SymbolSection};
 use crate::image::{Name, Names};
-use crate::runtime::Runtime;
+use crate::runtime::{Runtime, may_print_floats};
 use crate::{Image, LinkError, Result, bail};
 
 /// An object to link.
@@ -189,7 +189,8 @@ impl Linker<'_> {
     /// Adds the runtime's functions until none is wanted. One may need others, also through calls
     /// that only the code generator makes.
     fn add_runtime(&mut self) -> Result {
-        let mut runtime = Runtime::new(self.machine);
+        let prints_floats = self.objects.iter().any(|object| may_print_floats(&object.file));
+        let mut runtime = Runtime::new(self.machine, prints_floats);
         loop {
             let wanted: Vec<&str> = self.wanted().map(|(name, _)| name).collect();
             let objects = runtime.supply(&wanted)?;
@@ -204,11 +205,7 @@ impl Linker<'_> {
 
     fn check_defined(&self) -> Result {
         let describe = |(name, by): (&str, Option<usize>)| match by {
-            Some(by) => format!(
-                "`{name}` is not defined, and {} needs it{}",
-                self.objects[by].name,
-                hint(name)
-            ),
+            Some(by) => format!("`{name}` is not defined, and {} needs it", self.objects[by].name),
             None => format!("the entry point `{name}` is not defined"),
         };
         let lines: Vec<String> = self.wanted().map(describe).collect();
@@ -265,16 +262,5 @@ impl Linker<'_> {
             }
         }
         Names::new(all)
-    }
-}
-
-/// Says where a function of libgcc's that the runtime lacks is to be found.
-fn hint(name: &str) -> &'static str {
-    let is_float =
-        name.starts_with("__") && ["sf", "df", "tf", "hf"].iter().any(|mode| name.contains(mode));
-    if is_float {
-        ": this CPU does floating point through libgcc's functions, so link a soft-float library"
-    } else {
-        ""
     }
 }

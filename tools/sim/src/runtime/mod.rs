@@ -1,16 +1,35 @@
-//! The runtime: IR for any target, of which a link compiles the functions that it lacks.
+//! The runtime: libgcc's functions and a small C library, for any target. A link compiles the
+//! functions and variables that it lacks, one by one, so any of them can be replaced.
 //!
-//! Each paragraph of a source defines one public function. `$int`, `$long` and `$size` stand for C's
-//! types, and `integers.ll` is read once for each width, with `$T` and `$mode`.
+//! Most of it is C, which [`sources`] lists and [`c`] translates. What C cannot say, and what must
+//! work on a CPU with very few instructions, is IR. There each paragraph defines one function;
+//! `$int` and `$size` stand for C's types, and `integers.ll` is read once for each width, with `$T`
+//! and `$mode`.
+
+mod c;
+mod float_output;
+mod headers;
+mod setjmp;
+mod sources;
 
 use dagsmith_codegen::{Compiler, Options, SizeLevel};
 use dagsmith_desc::{Abi, Machine};
 use dagsmith_emit::FileType;
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
+use self::c::{DataModel, Program, Translation, substitute};
+pub use self::float_output::mark_float_output;
+pub(crate) use self::float_output::may_print_floats;
+pub use self::headers::headers;
 use crate::{CONSOLE_PORT, EXIT_PORT, Input, LinkError, Result};
 
 /// GCC's name for each width.
 const MODES: [(&str, u32); 5] = [("qi", 8), ("hi", 16), ("si", 32), ("di", 64), ("ti", 128)];
+
+/// The code generator calls `memcpy`, `sqrt` and their like by the ABI's library convention. Where a
+/// program's own differs, the headers rename its calls with this suffix, and it gets a second copy.
+const OWN_CONVENTION: &str = ".own";
 
 /// Who calls a function, which decides its convention.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,45 +38,70 @@ enum Caller {
     Compiler,
 }
 
+/// A function that is written in IR.
 struct Member {
-    name: String,
     declaration: String,
     definition: String,
     caller: Caller,
-    supplied: bool,
 }
 
 pub(crate) struct Runtime<'a> {
     machine: &'a Machine,
-    members: Vec<Member>,
+    members: IndexMap<String, Member>,
+    program: Program,
+    supplied: FxHashSet<String>,
+}
+
+/// The names that the runtime can define for `machine`.
+pub fn runtime_symbols(machine: &Machine) -> Vec<String> {
+    let Runtime { members, program, .. } = Runtime::new(machine, true);
+    let mut names: Vec<_> =
+        program.symbols().map(String::from).chain(members.into_keys()).collect();
+    names.sort();
+    names
+}
+
+fn data_model(machine: &Machine) -> DataModel {
+    let pointer = machine.pointer().bits();
+    DataModel { int: pointer.clamp(16, 32), long: pointer.max(32), pointer }
+}
+
+fn has_two_conventions(machine: &Machine) -> bool {
+    let abi = machine.abi();
+    !std::ptr::eq(abi.c, abi.library) || machine.options().struct_value_reg.is_some()
 }
 
 impl<'a> Runtime<'a> {
-    pub fn new(machine: &'a Machine) -> Runtime<'a> {
-        let mut runtime = Runtime { machine, members: Vec::new() };
+    /// Without `prints_floats`, its `printf` has no conversions for floats.
+    pub fn new(machine: &'a Machine, prints_floats: bool) -> Runtime<'a> {
+        let mut runtime = Runtime {
+            machine,
+            members: IndexMap::new(),
+            program: sources::read(machine, prints_floats),
+            supplied: FxHashSet::default(),
+        };
         runtime.read(include_str!("start.ll"), Caller::Program);
-        runtime.read(include_str!("library.ll"), Caller::Program);
-        runtime.read(include_str!("printf.ll"), Caller::Program);
         runtime.read(include_str!("memory.ll"), Caller::Compiler);
         for (mode, bits) in MODES {
-            let source = include_str!("integers.ll")
-                .replace("$T", &format!("i{bits}"))
-                .replace("$mode", mode);
-            runtime.read(&source, Caller::Compiler);
+            let substitutions = [("$T", format!("i{bits}")), ("$mode", mode.into())];
+            runtime
+                .read(&substitute(include_str!("integers.ll"), &substitutions), Caller::Compiler);
+        }
+        if let Some(source) = setjmp::source(machine) {
+            runtime.read(&source, Caller::Program);
         }
         runtime
     }
 
     fn read(&mut self, source: &str, caller: Caller) {
-        let pointer = self.machine.pointer().bits();
-        let source = source
-            .replace("\r\n", "\n")
-            .replace("$int", &format!("i{}", pointer.clamp(16, 32)))
-            .replace("$long", &format!("i{}", pointer.max(32)))
-            .replace("$size", &format!("i{pointer}"))
-            .replace("$console", &CONSOLE_PORT.to_string())
-            .replace("$exit", &EXIT_PORT.to_string());
-        for paragraph in source.split("\n\n") {
+        let model = data_model(self.machine);
+        let substitutions = [
+            ("$int", format!("i{}", model.int)),
+            ("$size", format!("i{}", model.pointer)),
+            ("$console", CONSOLE_PORT.to_string()),
+            ("$exit", EXIT_PORT.to_string()),
+        ];
+        for paragraph in substitute(&source.replace("\r\n", "\n"), &substitutions).split("\n\n") {
             let mut headers = paragraph
                 .lines()
                 .filter_map(|line| line.strip_prefix("define ")?.strip_suffix(" {"));
@@ -65,39 +109,58 @@ impl<'a> Runtime<'a> {
             let name = header.split(['@', '(']).nth(1).unwrap_or_default().into();
             let declaration =
                 format!("declare {}\n", &header[..=header.find(')').unwrap_or_default()]);
-            self.members.push(Member {
-                name,
-                declaration,
-                definition: format!("{paragraph}\n"),
-                caller,
-                supplied: false,
-            });
+            let definition = format!("{paragraph}\n");
+            self.members.insert(name, Member { declaration, definition, caller });
         }
     }
 
-    /// An object for each of `wanted` that it has, and has not supplied before.
+    /// Objects that define each of `wanted` that it has, and has not supplied before.
     pub fn supply(&mut self, wanted: &[&str]) -> Result<Vec<Input>> {
+        let has_two = has_two_conventions(self.machine);
+        let mut for_program = Translation::new(if has_two { OWN_CONVENTION } else { "" });
+        let mut for_compiler = Translation::default();
         let mut objects = Vec::new();
-        for index in 0..self.members.len() {
-            let member = &mut self.members[index];
-            if wanted.contains(&member.name.as_str())
-                && !std::mem::replace(&mut member.supplied, true)
-            {
-                objects.push(self.compile(&self.members[index])?);
+        for &symbol in wanted {
+            if !self.supplied.insert(symbol.into()) {
+                continue;
+            }
+            let copied = symbol.strip_suffix(OWN_CONVENTION).filter(|_| has_two);
+            let name = copied.unwrap_or(symbol);
+            if let Some(member) = self.members.get(name) {
+                let caller = if copied.is_some() { Caller::Program } else { member.caller };
+                let source = self.with_declarations(name, member);
+                let source = source.replace(&format!("@{name}("), &format!("@{symbol}("));
+                objects.push(self.compile(format!("the runtime's {symbol}"), source, caller)?);
+            } else if let Some(is_libcall) = self.program.is_libcall(name) {
+                let is_for_compiler = has_two && is_libcall && copied.is_none();
+                let module = if is_for_compiler { &mut for_compiler } else { &mut for_program };
+                self.program.translate(name, module);
+            }
+        }
+        for (module, caller) in [(for_program, Caller::Program), (for_compiler, Caller::Compiler)] {
+            if let Some(source) = module.finish() {
+                objects.push(self.compile("the runtime".into(), source, caller)?);
             }
         }
         Ok(objects)
     }
 
-    fn compile(&self, member: &Member) -> Result<Input> {
-        let is_called = |other: &&Member| {
-            other.name != member.name && member.definition.contains(&format!("@{}(", other.name))
-        };
+    /// The definition of `member`, and the declarations of the runtime's functions that it calls.
+    fn with_declarations(&self, name: &str, member: &Member) -> String {
         let mut source = member.definition.clone();
+        let mut declared = FxHashSet::from_iter([name]);
+        let after_sigils = member.definition.split('@').skip(1);
+        for (callee, _) in after_sigils.filter_map(|text| text.split_once('(')) {
+            if declared.insert(callee) {
+                let in_ir = self.members.get(callee).map(|callee| callee.declaration.clone());
+                source.extend(in_ir.or_else(|| self.program.declaration(callee)));
+            }
+        }
         source
-            .extend(self.members.iter().filter(is_called).map(|other| other.declaration.as_str()));
-        let name = format!("the runtime's {}", member.name);
-        let compiler = Compiler::new(&[self.machine.target()], self.options(member.caller));
+    }
+
+    fn compile(&self, name: String, source: String, caller: Caller) -> Result<Input> {
+        let compiler = Compiler::new(&[self.machine.target()], self.options(caller));
         match compiler.and_then(|compiler| compiler.compile(source, &mut ())) {
             Ok(output) => Ok(Input { name, bytes: output.to_vec() }),
             Err(error) => Err(LinkError(format!("{name} does not compile: {error}"))),
@@ -136,6 +199,8 @@ impl<'a> Runtime<'a> {
         choice.struct_value_reg =
             machine.options().struct_value_reg.clone().filter(|_| caller == Caller::Program);
         options.output.file_type = FileType::Object;
+        options.output.function_sections = true;
+        options.output.data_sections = true;
         options.size = SizeLevel::Small;
         options.threads = 1;
         options

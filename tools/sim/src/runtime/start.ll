@@ -37,25 +37,6 @@ declare $int @main($int, ptr)
 @__init_array_start = external dso_local global [0 x ptr]
 @__init_array_end = external dso_local global [0 x ptr]
 
-define void @exit($int %status) nounwind {
-entry:
-  br label %test
-test:
-  %after = phi ptr [ @__fini_array_end, %entry ], [ %at, %destroy ]
-  %more = icmp ugt ptr %after, @__fini_array_start
-  br i1 %more, label %destroy, label %done
-destroy:
-  %at = getelementptr ptr, ptr %after, $size -1
-  %destructor = load ptr, ptr %at
-  call void %destructor()
-  br label %test
-done:
-  call void @_exit($int signext %status)
-  unreachable
-}
-@__fini_array_start = external dso_local global [0 x ptr]
-@__fini_array_end = external dso_local global [0 x ptr]
-
 ; A CPU without the port waits here for ever.
 define void @_exit($int %status) nounwind {
 entry:

@@ -24,8 +24,9 @@ pub(in crate::legalize) fn lower_math(
     match function {
         Canonicalize => tree!(legalizer, (fmul x {one(legalizer, x.ty)})),
         IsClass => {
-            let classes =
-                legalizer.as_constant(operands[1]).expect("the verifier wants a constant");
+            // The mask has ten bits, and its `i32` may take several registers.
+            let mask = legalizer.resize(Op::trunc, Ty::i16, operands[1]);
+            let classes = legalizer.as_constant(mask).expect("the verifier wants a constant");
             let holds = is_in_classes(legalizer, x, classes as u32);
             legalizer.resize(Op::zext, node.ty, holds)
         }

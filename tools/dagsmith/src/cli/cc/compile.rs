@@ -173,6 +173,9 @@ impl Driver<'_> {
         if let Some(stand_in) = &self.front.stand_in {
             stand_in.adopt(&mut module);
         }
+        if self.front.may_use_runtime {
+            dagsmith_sim::mark_float_output(&mut module);
+        }
         Compiler::new(self.front.targets, options)?
             .compile_module(module, &mut Console)
             .map_err(in_input)

@@ -1,13 +1,15 @@
 //! clang as the front end: choosing the target, and agreeing with clang on the machine.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::process::Command;
 
 use dagsmith_codegen::{Compiler, Options};
 use dagsmith_desc::{Machine, Target};
 
 use super::Language;
+use super::headers::Headers;
 use super::job::Job;
+use super::link::is_bare_metal;
 use super::request::{Argument, Flag, Request};
 use super::routes::Route;
 use super::stand_in::StandIn;
@@ -26,6 +28,9 @@ pub struct Front<'a> {
     /// The triple that clang is given. With none it compiles for the host.
     pub triple: Option<String>,
     pub stand_in: Option<StandIn>,
+    /// Whether the code is for no operating system, so that dagsmith's linker and runtime may take it.
+    pub may_use_runtime: bool,
+    headers: Option<Headers>,
     /// Flags that the user's own may override.
     defaults: Vec<String>,
     /// Flags that override the user's.
@@ -52,6 +57,9 @@ impl<'a> Front<'a> {
     ) -> Result<Self> {
         let (target, triple) = choose_target(targets, request, options, source)?;
         let stand_in = StandIn::of(target);
+        let may_use_runtime = source == MachineFrom::Options
+            || stand_in.is_some()
+            || triple.as_deref().is_some_and(is_bare_metal);
         let mut front = Front {
             targets,
             target,
@@ -59,6 +67,8 @@ impl<'a> Front<'a> {
             language,
             triple: stand_in.as_ref().map(|stand_in| stand_in.triple().to_owned()).or(triple),
             stand_in,
+            may_use_runtime,
+            headers: None,
             defaults: Vec::new(),
             overrides: Vec::new(),
         };
@@ -90,6 +100,9 @@ impl<'a> Front<'a> {
             true => self.probe(request, options)?,
             false => self.machine_for(options)?,
         };
+        if self.may_use_runtime {
+            self.headers = Headers::for_request(request, &machine, source)?;
+        }
         let own = machine_flags(&machine);
         match &self.stand_in {
             Some(stand_in) => self.defaults = stand_in.flags(&self.clang, &machine, own)?,
@@ -170,12 +183,6 @@ impl<'a> Front<'a> {
 
     /// clang with the inputs of `request` and those of its flags that `keep` takes, but no `-o`.
     pub fn command(&self, request: &Request, keep: impl Fn(&Flag) -> bool) -> Command {
-        // No warning may be about a flag that the user did not write.
-        let unremarked = |flags: &[String]| -> Vec<OsString> {
-            let flags = flags.iter().map(String::as_str);
-            let all = ["--start-no-unused-arguments"].into_iter().chain(flags);
-            all.chain(["--end-no-unused-arguments"]).map(OsString::from).collect()
-        };
         let is_for_clang = |flag: &Flag| match flag.route {
             Route::GccLink => false,
             Route::Machine => self.stand_in.is_none(),
@@ -191,6 +198,7 @@ impl<'a> Front<'a> {
             };
         }
         clang.args(unremarked(&self.overrides));
+        clang.args(self.headers.iter().flat_map(|headers| unremarked(&headers.flags)));
         clang
     }
 
@@ -203,6 +211,13 @@ impl<'a> Front<'a> {
         }
         find_target(self.targets, name)
     }
+}
+
+/// `flags`, so that clang does not warn of them: the user did not write them.
+fn unremarked(flags: &[impl AsRef<OsStr>]) -> Vec<OsString> {
+    let flags = flags.iter().map(|flag| flag.as_ref().to_owned());
+    let all = ["--start-no-unused-arguments".into()].into_iter().chain(flags);
+    all.chain(["--end-no-unused-arguments".into()]).collect()
 }
 
 /// The flags that tell clang and gcc of the features and the ABI of `machine`.

@@ -144,7 +144,7 @@ fn system(triple: &str) -> &str {
     rest.trim_start_matches("unknown-").trim_start_matches("pc-").trim_start_matches("none-")
 }
 
-fn is_bare_metal(triple: &str) -> bool {
+pub fn is_bare_metal(triple: &str) -> bool {
     matches!(system(triple), "" | "elf" | "none" | "unknown")
 }
 

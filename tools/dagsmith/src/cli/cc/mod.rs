@@ -15,6 +15,7 @@
 mod back_end;
 mod compile;
 mod front;
+mod headers;
 mod job;
 mod link;
 mod pattern;
@@ -105,7 +106,7 @@ pub fn compile_alone(
     flags: &[OsString],
     options: &Options,
 ) -> Result<Output> {
-    // Without the macro, glibc's headers turn `putchar` into a use of `stdout`.
+    // Without the macro, glibc's headers, which C++ may use, turn `putchar` into a use of `stdout`.
     let mut words =
         ["-c", "-O2", "-fno-exceptions", "-D__NO_INLINE__"].map(OsString::from).to_vec();
     words.extend(flags.iter().cloned().chain(["--".into(), path.into()]));

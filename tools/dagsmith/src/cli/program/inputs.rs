@@ -83,7 +83,7 @@ impl Sources {
                         machine_of(targets, &self.settings, TargetOptions::default(), &input)?;
                     return Ok(object(input.as_ref().to_vec(), machine));
                 }
-                compile::compile(&Compiler::new(targets, options.clone())?, &input)?
+                compile::compile_for_runtime(&Compiler::new(targets, options.clone())?, &input)?
             }
         };
         let machine = output.machine();

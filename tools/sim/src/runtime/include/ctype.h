@@ -1,0 +1,25 @@
+#ifndef __CTYPE_H
+#define __CTYPE_H
+
+#include <__runtime.h>
+
+__BEGIN_C
+int isalnum(int);
+int isalpha(int);
+int isascii(int);
+int isblank(int);
+int iscntrl(int);
+int isdigit(int);
+int isgraph(int);
+int islower(int);
+int isprint(int);
+int ispunct(int);
+int isspace(int);
+int isupper(int);
+int isxdigit(int);
+int toascii(int);
+int tolower(int);
+int toupper(int);
+__END_C
+
+#endif

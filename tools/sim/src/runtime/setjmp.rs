@@ -1,0 +1,143 @@
+//! `setjmp` and `longjmp` for any target, from the loads and stores of its frame hooks.
+//!
+//! Each is a function with no frame around one statement of inline assembly, so the calling
+//! convention finds the buffer and returns the result. A `jmp_buf` holds the value for `setjmp` to
+//! return, the return address, and from there on the stack pointer and the callee-saved registers.
+
+use dagsmith_desc::{
+    Address, Code, Inst, Machine, Operand, Reg, ReturnAddress, Sink, Style, SymbolId, Ty,
+};
+use dagsmith_emit::frame::widest_type;
+
+/// `longjmp` has two parameters, so it returns through a function that has `setjmp`'s one: under some
+/// conventions the callee pops them.
+const TEMPLATE: &str = r#"
+define signext $int @setjmp(ptr %buffer) returns_twice nounwind {
+  call void asm sideeffect "$SAVE", "{$BASE},~{$SPARE},~{memory}"(ptr %buffer)
+  ret $int 0
+}
+
+define signext $int @__resume(ptr %buffer) nounwind {
+  %same = call ptr asm sideeffect "$RESTORE", "={$BASE},0,~{$SPARE},~{memory}"(ptr %buffer)
+  %value = load volatile $int, ptr %same
+  ret $int %value
+}
+
+define void @longjmp(ptr %buffer, $int %value) nounwind {
+  %is_zero = icmp eq $int %value, 0
+  %result = select i1 %is_zero, $int 1, $int %value
+  store $int %result, ptr %buffer
+  notail call $int @__resume(ptr %buffer)
+  unreachable
+}
+"#;
+
+/// The alignment of a `jmp_buf`, and the bytes that it has for each register.
+pub(super) fn slot_bytes(machine: &Machine) -> u32 {
+    let target = machine.target();
+    let saved: Vec<_> = target.abis.iter().flat_map(|abi| abi.c.callee_saved).collect();
+    let classes = target.classes.iter();
+    let classes = classes.filter(|class| saved.iter().any(|&&reg| class.members.contains(reg)));
+    let sizes = classes.flat_map(|class| class.types).map(|&ty| machine.resolve(ty).bytes());
+    sizes.fold(machine.address().bytes(), u32::max).next_power_of_two()
+}
+
+/// The slots of a `jmp_buf`, which is the same for all CPUs and ABIs of a target.
+pub(super) fn slot_count(machine: &Machine) -> usize {
+    let saved = machine.target().abis.iter().map(|abi| abi.c.callee_saved.len());
+    3 + saved.max().unwrap_or_default()
+}
+
+/// The IR of the functions; nothing if the CPU lacks two caller-saved registers for addresses.
+pub(super) fn source(machine: &Machine) -> Option<String> {
+    let frame = machine.target().frame;
+    let convention = machine.abi().c;
+    let address = machine.address();
+    let is_free = |&reg: &Reg| {
+        !convention.callee_saved.contains(&reg)
+            && !machine.reserved().contains(reg)
+            && frame.return_address != ReturnAddress::Register(reg)
+    };
+    let mut free = machine.class_for(address)?.order.iter().copied().filter(is_free);
+    let base = free.next()?;
+    let spare = free.next()?;
+    let slot =
+        |index: usize| Address { base, offset: index as i64 * i64::from(slot_bytes(machine)) };
+
+    let mut save = Assembly { machine, text: String::new() };
+    let mut restore = Assembly { machine, text: String::new() };
+    let kept = convention.callee_saved.iter().filter(|&&reg| !machine.fixed().contains(reg));
+    let typed = |&reg| Some((reg, widest_type(machine, reg, convention.callee_saved_float_bits)?));
+    for (index, (reg, ty)) in kept.filter_map(typed).enumerate() {
+        save.store(ty, reg, slot(3 + index));
+        restore.load(ty, reg, slot(3 + index));
+    }
+    // Not every CPU can load or store its stack pointer.
+    save.copy(spare, frame.stack_pointer);
+    save.store(address, spare, slot(2));
+    restore.load(address, spare, slot(2));
+    restore.copy(frame.stack_pointer, spare);
+    match frame.return_address {
+        ReturnAddress::Register(link) => {
+            save.store(address, link, slot(1));
+            restore.load(address, link, slot(1));
+        }
+        ReturnAddress::Pushed => {
+            let top = Address { base: frame.stack_pointer, offset: 0 };
+            save.load(address, spare, top);
+            save.store(address, spare, slot(1));
+            restore.load(address, spare, slot(1));
+            restore.store(address, spare, top);
+        }
+    }
+    let substitutions = [
+        ("$SAVE", save.text),
+        ("$RESTORE", restore.text),
+        ("$BASE", machine.reg(base).name.into()),
+        ("$SPARE", machine.reg(spare).name.into()),
+    ];
+    Some(super::substitute(TEMPLATE, &substitutions))
+}
+
+/// The text of inline assembly, as it stands in an IR string.
+struct Assembly<'a> {
+    machine: &'a Machine,
+    text: String,
+}
+
+impl Assembly<'_> {
+    fn load(&mut self, ty: Ty, reg: Reg, at: Address) {
+        (self.machine.target().frame.load)(&mut Code::new(self.machine, self), ty, reg, at);
+    }
+
+    fn store(&mut self, ty: Ty, reg: Reg, at: Address) {
+        (self.machine.target().frame.store)(&mut Code::new(self.machine, self), ty, reg, at);
+    }
+
+    fn copy(&mut self, to: Reg, from: Reg) {
+        let machine = self.machine;
+        (machine.target().frame.copy)(&mut Code::new(machine, self), machine.address(), to, from);
+    }
+}
+
+impl Sink for Assembly<'_> {
+    fn emit(&mut self, inst: &'static Inst, operands: &[Operand]) {
+        let mut line = String::new();
+        self.machine.print(&mut line, inst, operands, Style::default(), &mut |_, _| {});
+        // Each byte is escaped for IR, and `$` for inline assembly, where it starts an operand.
+        let line = line.replace('$', "$$") + "\n";
+        self.text.extend(line.bytes().map(|byte| format!("\\{byte:02X}")));
+    }
+
+    fn new_label(&mut self) -> SymbolId {
+        unreachable!("a frame hook makes no label")
+    }
+
+    fn place(&mut self, _: SymbolId) {
+        unreachable!("a frame hook makes no label")
+    }
+
+    fn scratch(&mut self) -> Reg {
+        unreachable!("a load or a store is only given an offset within reach")
+    }
+}
