@@ -1,4 +1,4 @@
-//! What the functions of one input share, and the way to their bodies.
+//! What the functions of one input share, and access to their bodies.
 
 use rustc_hash::FxHashMap;
 

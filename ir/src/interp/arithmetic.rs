@@ -13,7 +13,7 @@ pub(super) fn signed(bits: u128, width: u32) -> i128 {
     (bits << (128 - width)) as i128 >> (128 - width)
 }
 
-/// A wrapped result, and which ways it overflowed.
+/// A wrapped result, and whether it overflowed as signed and as unsigned.
 pub(super) struct Wrapped {
     pub bits: u128,
     pub as_signed: bool,

@@ -141,7 +141,7 @@ impl Interpreter<'_> {
         }
     }
 
-    /// The same bits in other lanes.
+    /// Regroups the bits of a value into lanes of another width.
     fn reshape(&self, value: &Datum, from: Type, to: Type) -> Result<Datum> {
         let types = self.module.types();
         let old = self.width(from)? as usize;

@@ -153,7 +153,7 @@ impl Verifier<'_> {
         if self.body.op(value) != Some(Op::Invoke) {
             return dominators.dominates(home.0, block.0);
         }
-        // The result exists only along the normal edge, which must be the one way into its target.
+        // The result exists only along the normal edge, which must be the only edge into its target.
         let cfg = &self.buffers.cfg;
         let normal = self.body.targets(value)[0].0;
         let is_back_edge = |from| dominators.dominates(normal, from) || !cfg.is_reachable(from);

@@ -53,7 +53,7 @@ impl Verifier<'_> {
         }
     }
 
-    /// The type of a number, `null`, an argument, or a result that has been computed on every way to
+    /// The type of a number, `null`, an argument, or a result that has been computed on every path to
     /// this place in `block`. For all else it is `void`, which no rule above takes.
     #[inline(always)]
     fn scalar_at_hand(&self, value: Value, block: Block) -> Type {

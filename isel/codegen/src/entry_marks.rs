@@ -1,4 +1,4 @@
-//! Spares the mark at its entry to each function that only direct calls can reach.
+//! Omits the branch-target mark at the entry of each function that only direct calls can reach.
 //!
 //! Under branch protection, every mark is a place to which an attacker may still steer an indirect
 //! call. A local function whose address is never taken needs none. Finding those takes one more

@@ -1,7 +1,7 @@
 //! Holds a module to the [support table](dagsmith_ir::support): whatever it asks for that the target
 //! does not do is an error here, before any code is made.
 //!
-//! The checks read the module and not its source, so text, bitcode and built modules fare alike.
+//! The checks read the module and not its source, so they treat text, bitcode and built modules alike.
 //! Nearly all are made once for the module, or once for each set of attributes. A body is searched
 //! only if the module has given a sign that it may hold something: an address space, or an attribute
 //! that changes calls.

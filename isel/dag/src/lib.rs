@@ -32,8 +32,9 @@
 //! …
 //! ```
 //!
-//! **`combine`** replaces nodes by cheaper ones, so `mul t2, 8` becomes `shl t2, 3`. Its rules run
-//! as nodes are made, which the legalizers do too, so it seldom needs a sweep of its own.
+//! **`combine`** replaces nodes by cheaper ones, so `mul t2, 8` becomes a shift. Its rules run
+//! whenever a node is made, also by the legalizers, so it seldom needs a *sweep*, a pass over the
+//! DAG, of its own. This block has an illegal type, so the shift first appears in type legalization.
 //!
 //! **`legalize`** leaves only what the machine has, in three steps. *Vectors* are split into
 //! registers or scalarised; this block has none, and skips that. *Types* that no register holds are

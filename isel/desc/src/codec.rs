@@ -16,7 +16,7 @@ pub struct Codec {
     /// The fields that some bytes start with, and their length. It is asked about one instruction
     /// at a time, and gets that one's fixed bits and the widths of its numbers.
     pub read: Reader,
-    /// What `{@}` stands for in a syntax: the ways to write an address, of which the last has all
+    /// What `{@}` stands for in a syntax: the spellings of an address, of which the last has all
     /// its parts. The first is printed that leaves out only parts which are a constant register
     /// or have no bit set.
     pub addresses: &'static [&'static str],

@@ -56,7 +56,7 @@ pub(super) fn lower(out: &mut Rewriter) -> Value {
 }
 
 impl Question {
-    /// Whether the pointer has one constant span, whichever way the program went.
+    /// Whether the pointer has one constant span, whichever path the program took.
     fn is_exact(&self, module: &Module, body: &Body, pointer: Value) -> bool {
         let [min, max] = [true, false].map(|wants_min| {
             let span = Question { wants_min, ..*self }.span(module, body, pointer)?;

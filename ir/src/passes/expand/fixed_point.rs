@@ -15,7 +15,7 @@ pub(super) struct Operation {
     saturates: bool,
 }
 
-/// Expands `llvm.smul.fix` and its kin, and gives their number. It may leave wide divisions.
+/// Expands `llvm.smul.fix` and the like, and gives their number. It may leave wide divisions.
 pub fn expand_fixed_point(module: &Module, body: &mut Body) -> Result<u32> {
     let select = |body: &Body, inst| Operation::of(Rewriter::intrinsic_of(module, body, inst)?);
     rewrite(module, body, select, |out, operation| {

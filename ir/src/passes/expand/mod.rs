@@ -5,7 +5,7 @@
 //!
 //! | Pass | Takes | Leaves |
 //! |---|---|---|
-//! | [`expand_fixed_point`] | `llvm.smul.fix` and its kin | Arithmetic on a wider integer |
+//! | [`expand_fixed_point`] | `llvm.smul.fix` and the like | Arithmetic on a wider integer |
 //! | [`expand_wide_division`] | Division too wide for the runtime library | A loop that finds a bit a turn |
 //! | [`expand_inline_memory`] | `llvm.memcpy.inline` and `llvm.memset.inline` of a large or unknown length | Loops |
 //! | [`expand_floats`] | Constrained float intrinsics, and `llvm.fma` of `bfloat` | Plain operations in a fixed order |

@@ -41,7 +41,7 @@ pub(super) struct Affine {
     pub constant: i64,
 }
 
-/// A loop with one way in and one way round.
+/// A loop with one entry edge and one back edge.
 pub(super) struct Scope<'a> {
     pub module: &'a Module,
     pub loops: &'a Loops,

@@ -168,7 +168,7 @@ impl<'a> Merger<'a> {
         !copy.is_volatile && to.object == from.object && to.offset == from.offset
     }
 
-    /// Joins the groups at the two ends of a copy so that it becomes idle.
+    /// Joins the groups at the two ends of a copy so that the copy is redundant.
     fn join(&mut self, copy: Transfer) -> Result<(), Obstacle> {
         if copy.is_volatile {
             return Err(Obstacle::Volatile);
@@ -208,7 +208,7 @@ impl<'a> Merger<'a> {
         }
     }
 
-    /// Checks that `home` is a fit place for the group of `guest`.
+    /// Checks that `home` is a valid place for the group of `guest`.
     fn check_room(&self, guest: ObjectId, home: Spot) -> Result<(), Obstacle> {
         let [own, host] = [guest, home.object].map(|object| &self.objects.all[object]);
         let offset = u64::try_from(home.offset).ok();

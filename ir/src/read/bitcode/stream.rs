@@ -399,7 +399,7 @@ impl BlockReader<'_> {
 
     fn define_abbreviation(&mut self) -> Result<()> {
         /// Far more than LLVM uses. Literals take no bits, so each use of a long one would be cheap
-        /// to write and dear to read.
+        /// to write and expensive to read.
         const MAX_FIELDS: u64 = 128;
         let mut fields = Vec::new();
         let mut tail = Tail::None;

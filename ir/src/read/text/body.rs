@@ -223,7 +223,7 @@ impl<'a> BodyParser<'a, '_> {
         Ok(())
     }
 
-    /// Reads `#dbg_value(...)` or one of its kin.
+    /// Reads `#dbg_value(...)` or another debug record.
     fn debug_record(&mut self) -> Result<()> {
         if !self.rest().starts_with(b"#dbg_") {
             return Err(self.expected("an instruction"));

@@ -1,4 +1,4 @@
-//! Jumps and conditional branches, with an estimate of which way each goes.
+//! Jumps and conditional branches, with an estimate of their probabilities.
 
 use dagsmith_desc::{Effects, Op, Ty};
 use dagsmith_ir::{self as ir, BinaryOp, Block, FloatPredicate, IntPredicate, ValueKind};
@@ -9,7 +9,7 @@ use crate::function::info::{ValueUses, as_junction, live_successors};
 use crate::graph::{Exit, Node, Value};
 use crate::options::Optional;
 
-/// How likely the way to an error or an exception is.
+/// The probability of an edge that leads to an error or an exception.
 pub(super) const RARE: Probability = 1.0 / 2048.0;
 /// How likely a test is to hold that usually does, such as that two pointers differ.
 const USUAL: Probability = 0.625;

@@ -67,7 +67,7 @@ fn build_libcall(builder: &mut DagBuilder, inst: ir::Value, call: &ir::Call) {
     }
 }
 
-/// Builds an intrinsic in the way that serves every target, if there is one.
+/// Builds an intrinsic by its target-independent lowering, if it has one.
 fn compute_intrinsic(
     builder: &mut DagBuilder,
     inst: ir::Value,

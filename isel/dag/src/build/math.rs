@@ -1,4 +1,4 @@
-//! The intrinsics that compute on each lane alike: as one node, or as a short formula.
+//! The intrinsics that work lane by lane: as one node, or as a short formula.
 
 use dagsmith_desc::cc::Extend;
 use dagsmith_desc::{MathFunction, Op, OpTraits, Ty};

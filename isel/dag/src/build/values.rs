@@ -77,7 +77,7 @@ impl DagBuilder<'_> {
     fn fetch(&mut self, value: ir::Value) -> Value {
         let ty = self.ty(self.body.ty(value));
         let node = match self.buffers.value_map[value.index()].storage {
-            // A DAG fetches a value once, so there is no twin to look for.
+            // A DAG fetches a value once, so there is no equal node to look for.
             Storage::Registers(first, _) if self.machine.is_legal(ty) => {
                 let copy = Node::new(Op::copy_from_reg, ty).with_register(first);
                 self.dag.add_unshared(copy, &[Dag::ENTRY]).value()

@@ -1,4 +1,4 @@
-//! Rules for sums and differences. Constants move outwards, where an address takes them for nothing.
+//! Rules for sums and differences. Constants move outwards, where an address absorbs them for free.
 
 use dagsmith_desc::{Op, Ty};
 

@@ -1,7 +1,7 @@
 //! Simplifies a value for a user that reads only some of its bits.
 //!
-//! An operation that does not touch those bits is passed by. One that has no other user is made
-//! again from operands of which less is asked in turn.
+//! An operation that does not touch those bits is bypassed. One that has no other user is rebuilt
+//! from operands that are simplified in turn. LLVM calls this `SimplifyDemandedBits`.
 
 use dagsmith_desc::{Op, Ty};
 
@@ -79,7 +79,7 @@ impl Combiner<'_, '_> {
     fn pass_by(&mut self, node: &Node, demand: Demand) -> Option<Value> {
         let x = node.operand(0);
         if node.op == Op::sext_inreg {
-            // Beside an operator that extends for nothing, the plain one would be a second instruction.
+            // Beside an operator that extends for free, the plain one would be a second instruction.
             let duplicates = !demand.alone && self.extends_itself(x, node.suffix);
             return (demand.bits <= node.suffix.mask() && !duplicates).then_some(x);
         } else if !matches!(node.op, Op::and | Op::or | Op::xor | Op::add | Op::sub) {

@@ -118,7 +118,7 @@ fn combine_sign_extension(combiner: &mut Combiner, ty: Ty, from: Ty, x: Value) -
     on_fewer_bits(combiner, &Node::new(Op::sext_inreg, ty).with_suffix(from), x, from.mask())
 }
 
-/// `x & mask`, where the mask is a zero extension that `x` can do for nothing.
+/// `x & mask`, where the mask is a zero extension that `x` can do for free.
 pub(super) fn mask_as_extension(
     combiner: &mut Combiner,
     ty: Ty,

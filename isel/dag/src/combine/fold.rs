@@ -1,6 +1,6 @@
 //! The rules that are always on: operators on constants, and operands that change nothing.
 //!
-//! Expansions are written for the general case and count on these to drop what a constant makes idle.
+//! Expansions are written for the general case, and rely on these to drop the redundant parts.
 
 use dagsmith_desc::{Op, OpTraits, Ty};
 

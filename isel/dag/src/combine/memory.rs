@@ -2,6 +2,10 @@
 //!
 //! Nodes are made in the order in which they run, so a short list of what the latest accesses left
 //! in memory is all that forwarding and merging need.
+//!
+//! A narrowed load takes the chain operand of the load that it replaces, and the next side effect
+//! waits for both through a `token_factor`. So a dump shows the old load, with no user of its
+//! value, until operation legalization reduces it to its chain.
 
 use dagsmith_desc::{ByteOrder, Op, Ty};
 use dagsmith_mir::SlotKind;
@@ -132,7 +136,7 @@ impl Combiner<'_, '_> {
             && self.is_on(Combines::FORWARD | Combines::STORES)
     }
 
-    /// Writes the load `node`, unless its value is at hand.
+    /// Writes the load `node`, unless an earlier access has its value.
     pub(crate) fn load(&mut self, node: Node, address: Value, chain: Value) -> Read {
         if !self.is_tracked(&node) {
             for content in &mut self.state.contents {

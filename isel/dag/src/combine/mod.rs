@@ -11,7 +11,7 @@
 //! constructor of nodes, [`Combiner`]. Operands are made before their users, so they are already as
 //! simple as they get, and a rule's result goes through the rules in turn. One sweep over the old
 //! DAG therefore does what a worklist would, and the legalizers, which write through the same
-//! constructor, get the rules for nothing.
+//! constructor, get the rules for free.
 //!
 //! ```text
 //! old node             rule                   new nodes
@@ -27,8 +27,8 @@
 //! - A rule makes nothing less legal than the DAG's [`Legality`]. Once operations are legal, a result
 //!   that no pattern covers is dropped.
 //! - Rules nest to a fixed depth, so no set of them can loop.
-//! - Use counts are those of the old DAG, and so estimates. They may decide whether a rule pays,
-//!   never whether it is right.
+//! - Use counts are those of the old DAG, and so estimates. They may decide whether a rule is
+//!   profitable, never whether it is correct.
 //! - A rule that makes an access keeps it in the chain ([`memory`]).
 
 mod arithmetic;

@@ -1,4 +1,4 @@
-//! Multiplies by a constant with shifts and sums, where that is quicker than the machine's way.
+//! Multiplies by a constant with shifts and sums, where that is faster than a multiplication.
 
 use dagsmith_desc::{Op, Ty};
 use dagsmith_mir::Properties;

@@ -125,7 +125,7 @@ impl InstrEmitter<'_> {
         copy
     }
 
-    /// Gives `to` the way in which `from` was to end.
+    /// Makes `to` end as `from` was to end.
     fn hand_over(&mut self, from: BlockId, to: BlockId) {
         let from = &mut self.function[from];
         let successors = std::mem::take(&mut from.successors);

@@ -27,7 +27,7 @@ pub(crate) struct PhiInput {
 #[derive(Clone, Copy)]
 pub(crate) struct PhiEdge {
     pub from: BlockId,
-    /// The first of the inputs that come that way. They are for the block's phis, last to first.
+    /// The first of the inputs that come along that edge. They are for the block's phis, last to first.
     pub inputs: u32,
     /// The block's next edge.
     pub next: u32,

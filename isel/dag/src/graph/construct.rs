@@ -1,4 +1,4 @@
-//! Short ways to add the commonest nodes as they are, with no combine rule applied. Each takes
+//! Helpers that add the commonest nodes as they are, with no combine rule applied. Each takes
 //! vectors as well as scalars.
 
 use dagsmith_desc::cc::Extend;

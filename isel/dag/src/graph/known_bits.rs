@@ -1,7 +1,7 @@
 //! Which bits of each integer value are known, and how many repeat its sign.
 //!
 //! A node's facts are worked out when they are first asked for. They describe what the machine
-//! computes and never lean on poison flags, so they also hold through `freeze`.
+//! computes and never rely on poison flags, so they also hold through `freeze`.
 
 use dagsmith_desc::{Op, OpTraits, Ty};
 use dagsmith_mir::Register;

@@ -68,7 +68,7 @@ impl Rewrite {
         [get(a), get(b), get(c)]
     }
 
-    /// Writes an old node of at most three operands as it is, without looking for a twin.
+    /// Writes an old node of at most three operands as it is, without looking for an equal one.
     #[inline(always)]
     pub(crate) fn copy(&mut self, id: NodeId, dag: &mut Dag) -> NodeId {
         let new = dag.push(Node { operands: self.few_operands(id), ..self.old[id] });

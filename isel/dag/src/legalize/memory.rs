@@ -397,7 +397,7 @@ impl Legalizer<'_, '_> {
 
     /// The address of `bytes` in the function's constant pool.
     pub(super) fn pool_address(&mut self, bytes: &[u8], align: u32) -> Typed {
-        /// How many of the latest entries are searched for a twin.
+        /// How many of the latest entries are searched for an equal one.
         const WINDOW: usize = 64;
         let function = &mut *self.combiner.cx.function;
         let constant = PoolConstant { bytes: bytes.into(), align };

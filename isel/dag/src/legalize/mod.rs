@@ -10,7 +10,7 @@
 //! A target lists no actions. A type is legal if a register class holds it, and an operation if a
 //! pattern covers it ([`legality`](crate::graph::legality)). There are three phases.
 //!
-//! 1. [`vectors`] leaves no vector but a register.
+//! 1. [`vectors`] splits, widens or scalarises, until each vector is one register.
 //! 2. [`types`]: a narrow integer is *promoted* to a register, and a wide one is *split* into words.
 //! 3. [`operations`]: what no pattern covers is *expanded* into other operations, or becomes one of
 //!    the [`libcalls`].
@@ -154,7 +154,7 @@ struct Legalizer<'a, 'cx> {
 }
 
 impl Legalizer<'_, '_> {
-    /// Writes the old node `id` if it is of a kind that needs no thought, as two in three are.
+    /// Writes the old node `id` directly if it is plainly legal, as two in three are.
     #[inline(always)]
     fn pass_on(&mut self, rewrite: &mut Rewrite, id: NodeId) -> bool {
         let node = &rewrite.old[id];

@@ -1,4 +1,4 @@
-//! Values of any type as the legal nodes that hold them, and the ways between integer widths.
+//! Values of any type as the legal nodes that hold them, and conversions between integer widths.
 //!
 //! An integer that is narrower than its registers has undefined bits above it. They are only set
 //! when an operator needs them, and not even then if they are known to be right already.

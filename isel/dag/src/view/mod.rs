@@ -33,13 +33,14 @@ pub enum Stage {
     Built,
     /// Its vectors are combined. A DAG without vectors does not have this stage.
     VectorsCombined,
-    /// Its only vectors are registers, and the combiner has run.
+    /// Its only vectors are registers. The combiner has run, unless that is left to the type legalizer.
     Combined,
     /// Registers hold all of its types.
     TypesLegalized,
     /// Patterns cover all of its operations.
     Legalized,
-    /// The combiner has run for the last time.
+    /// It is ready for selection. The nodes are those of [`Stage::Legalized`], since the legalizer
+    /// has combined what it made.
     Recombined,
     /// Its instructions are chosen.
     Selected,

@@ -4,6 +4,16 @@
 //! table until one gives it a place. A scalar that no row places is converted and starts again: a
 //! float or vector becomes an integer, a narrow integer a word, and a wide one several words. So
 //! the table of a simple machine has two rows, and holds for 32 and for 64 bits.
+//!
+//! Take a 32-bit machine whose rows give a word one of `r0` and `r1`, or else the stack:
+//!
+//! ```text
+//! i8     no row takes it, so it is widened to i32      r0
+//! f64    becomes an i64, and then two i32              r1, and the stack at offset 0
+//! ```
+//!
+//! The result is a list of [`Location`]s, from which call lowering in `dagsmith-dag` makes the nodes.
+//! It depends on types and flags alone, so a caller and its callee get the same list.
 
 mod state;
 mod struct_value;

@@ -195,7 +195,7 @@ macro_rules! __instructions {
     (@alias $mnemonic:literal $syntax:literal $other:tt) => { $crate::__instructions!(@tree Alias $other) };
 }
 
-/// Declares other ways to write instructions in assembly.
+/// Declares other spellings of instructions in assembly.
 ///
 /// A row with `==` is read and printed, and one with `=>` is only read. The instruction is given
 /// its outputs and then its inputs.

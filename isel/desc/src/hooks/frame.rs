@@ -25,7 +25,7 @@ pub struct Frame {
     /// The distance that `jump` covers. A longer function keeps a scratch register for `far_jump`.
     pub jump_reach: i64,
     /// Caller-saved registers, of which a function that is past either reach sets one aside. One
-    /// that is also `reserved` is at hand in every function.
+    /// that is also `reserved` is available in every function.
     pub scratch: &'static [Reg],
     /// The instruction that jumps to the block that is its only operand.
     pub jump: &'static Inst,

@@ -1,4 +1,4 @@
-//! What follows from the declaration of instructions: their bits and their text, both ways.
+//! What follows from the declaration of instructions: their bits and their text, in both directions.
 //!
 //! Each direction has a table, which is made when it is first needed.
 

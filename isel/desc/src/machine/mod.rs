@@ -24,7 +24,7 @@ pub struct Machine {
     homes: [Option<&'static RegClass>; Ty::SIMPLE_COUNT],
     /// For each number of bytes, the narrowest legal integer that has as many.
     integers: [Option<Ty>; 9],
-    /// A bit for each type that has a home.
+    /// A bit for each type that a register class holds.
     legal_types: u32,
     constant_registers: Vec<(Reg, i64)>,
     units: Vec<RegSet>,

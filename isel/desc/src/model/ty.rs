@@ -34,7 +34,7 @@ simple_types! {
     glue   0   glue  "Glue: keeps two nodes together.";
     flags  8   flags "Condition flags.";
     word   0   word  "In a description, the target's word; see [`Machine::resolve`](crate::Machine::resolve).";
-    i1     1   i1    "A truth value.";
+    i1     1   i1    "A boolean.";
     i8     8   i8    "An 8-bit integer.";
     i16    16  i16   "A 16-bit integer.";
     i32    32  i32   "A 32-bit integer.";
@@ -46,7 +46,7 @@ simple_types! {
     f64    64  f64   "IEEE double precision.";
     f80    80  f80   "Extended precision with an explicit integer bit.";
     f128   128 f128  "IEEE quadruple precision.";
-    v128   128 v128  "Any vector. An operator's suffix names the *shape* in which it sees the bits.";
+    v128   128 v128  "A vector register. An operator's suffix names the *shape* in which it sees the bits.";
     v16i8  128 i8    "The shape of sixteen `i8` lanes.";
     v8i16  128 i16   "The shape of eight `i16` lanes.";
     v4i32  128 i32   "The shape of four `i32` lanes.";

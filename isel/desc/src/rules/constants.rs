@@ -1,4 +1,4 @@
-//! Finds the shortest way to make a constant.
+//! Finds the shortest sequence of instructions that makes a constant.
 //!
 //! A pattern for a constant may have other constants in its result, so the rules are a grammar of
 //! sequences. The search is depth-first, and never goes past the best cost that it has found.

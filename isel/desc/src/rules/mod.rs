@@ -1,7 +1,30 @@
 //! The selection rules of a machine: its written patterns, and one for each instruction's semantics.
 //!
-//! They say what the machine can do, so the legalizer asks them and a target lists nothing twice.
-//! All that is derived for one root operator is made when that operator is first asked for.
+//! # The problem
+//!
+//! The selector needs to know which instructions compute a tree of nodes. The legalizer needs to know
+//! which operations the machine has, and the combiner what they cost. If a target states these apart,
+//! as LLVM's patterns and `setOperationAction` do, they can disagree.
+//!
+//! # The idea
+//!
+//! All three ask [`Rules`]. A [`Rule`] is a tree to match and the instructions that replace it. Most
+//! are derived from a row of `instructions!`, whose semantics are such a tree already:
+//!
+//! ```text
+//! the row          ADDI "addi" […] { rd = (add rs1 imm) }
+//! its rule         (add rs1 imm) => (ADDI rs1 imm), if the constant fits the operand `imm`
+//! ```
+//!
+//! The rules that have one root operator are merged into a trie (`trie.rs`), which the selector walks.
+//! The legalizer asks [`Rules::supports`] whether one of them takes any operands in registers. `ADDI`
+//! does not, so it is `ADD` that makes `add` legal.
+//!
+//! # Invariants
+//!
+//! - A trie holds only the rules whose features the [`Machine`] has.
+//! - All that is derived for one root operator is made when that operator is first asked for, and
+//!   never changes. Threads share it.
 
 mod constants;
 mod origin;

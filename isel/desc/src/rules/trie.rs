@@ -3,6 +3,15 @@
 //! A rule first becomes its *shapes*: each order of its commutative operands, and each way to write
 //! its shift amounts. A shape is a list of checks on *slots*, which hold the values that matching has
 //! reached. Slot zero is the root, and each node that matches puts its operands into the next ones.
+//!
+//! ```text
+//! slot 0 is an `add`; its operands go to slots 1 and 2
+//! ├─ slot 2 is a constant that fits 12 bits      accept (add rs1 imm)
+//! └─                                             accept (add rs1 rs2)
+//! ```
+//!
+//! The trie is stored in preorder, and each check has the position at which to go on if it fails.
+//! Matching does not stop at the first shape that it accepts: the selector compares their costs.
 
 use std::cmp::Reverse;
 use std::collections::VecDeque;
@@ -131,7 +140,8 @@ impl PartialEq for Check {
 
 /// One way in which a rule's tree may appear in a DAG.
 ///
-/// Its first cache line holds all that it takes to lose, and nearly all that it takes to win.
+/// Its first cache line holds all the fields that rejecting a match reads, and nearly all that
+/// accepting one reads.
 #[derive(Debug)]
 #[repr(C, align(64))]
 pub struct Shape {
@@ -147,7 +157,7 @@ pub struct Shape {
     pub cost: u32,
     /// A bit for the slot of each value that the result takes in a register.
     pub register_slots: u32,
-    /// How much it pins down. Of two matches that cost the same, the larger wins.
+    /// How specific it is. Of two matches that cost the same, the larger wins.
     pub size: u16,
     /// How many variables there are up to the last that has a slot.
     pub bound: u8,

@@ -129,7 +129,7 @@ impl StackAllocator {
         let frame = out.machine.target().frame;
         let gap = i64::from(align);
         match &mut self.probing {
-            // How far rounding goes is known only at run time, so the longest way is probed first.
+            // How far rounding goes is known only at run time, so the greatest distance is probed first.
             Some(probing) if probing.unprobed + bytes + gap > probing.interval => {
                 self.allocate(out, bytes + gap);
                 out.add_immediate(frame.stack_pointer, frame.stack_pointer, gap);

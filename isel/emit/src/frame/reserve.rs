@@ -51,7 +51,7 @@ fn prefers_base_pointer(machine: &Machine, function: &MachineFunction) -> bool {
         && !function.reserved.contains(base)
 }
 
-/// The scratch register, if it is at hand in every function or a probe loop needs it. Otherwise the
+/// The scratch register, if it is available in every function or a probe loop needs it. Otherwise the
 /// allocator sets one aside when it finds that the frame is out of reach.
 fn early_scratch(machine: &Machine, function: &MachineFunction) -> Option<Reg> {
     let frame = machine.target().frame;

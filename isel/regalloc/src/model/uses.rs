@@ -5,7 +5,7 @@ use dagsmith_desc::Reg;
 use super::{InstIndex, LiveSegment};
 
 bitflags::bitflags! {
-    /// The ways in which an instruction touches a virtual register.
+    /// How an instruction accesses a virtual register.
     #[derive(Clone, Copy, PartialEq, Eq, Debug)]
     pub(crate) struct Access: u8 {
         const READ = 1;

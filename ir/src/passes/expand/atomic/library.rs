@@ -8,11 +8,11 @@ use crate::{Op, Ordering, RmwOp, Type, Value};
 /// A family of functions.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Library {
-    /// `__sync_fetch_and_add_4` and its kin. They take no lock, so they mix with plain loads and stores.
+    /// `__sync_fetch_and_add_4` and the like. They take no lock, so they mix with plain loads and stores.
     Sync,
-    /// libatomic's `__atomic_fetch_add_4` and its kin, for an aligned object.
+    /// libatomic's `__atomic_fetch_add_4` and the like, for an aligned object.
     Sized,
-    /// libatomic's `__atomic_load` and its kin, which take a size, and values in memory.
+    /// libatomic's `__atomic_load` and the like, which take a size, and values in memory.
     Generic,
 }
 

@@ -21,7 +21,7 @@ pub(super) struct Item<'a> {
     pub is_early: bool,
     /// The output whose register an input shares.
     pub tie: Option<usize>,
-    /// The ways in which it may be passed.
+    /// The alternatives for passing it.
     pub choices: Vec<Constraint>,
 }
 

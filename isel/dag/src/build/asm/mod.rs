@@ -157,7 +157,7 @@ pub(super) fn build_asm_goto(builder: &mut DagBuilder, inst: ir::Value) {
     let addresses = statement.outputs.iter().map(|output| output.address);
     let addresses: Vec<_> =
         addresses.map(|address| Some(builder.export(address?, Extend::Any))).collect();
-    // The result has a definition on each way, so it lives in memory.
+    // The result has a definition on each outgoing edge, so it lives in memory.
     let memory = builder.natural(if types.is_empty() { Type::I8 } else { ty });
     let slot = (!types.is_empty()).then(|| {
         builder.cx.function.frame.new_slot(

@@ -1,4 +1,23 @@
-//! Checks the invariants of a DAG. The driver calls it after each phase.
+//! The DAG verifier, which checks the [invariants of a DAG](super#invariants).
+//!
+//! A DAG that lacks an edge usually still compiles to correct code, because nodes are emitted in the
+//! order of the arena. The fault shows only when a later change moves a node. So the driver calls
+//! [`verify`] after each phase, under `-verify-machineinstrs` and in a build with assertions, and the
+//! error names the phase that broke the DAG.
+//!
+//! | Module | Checks |
+//! |---|---|
+//! | [`types`] | Each node's operands and their types |
+//! | [`sequences`] | Glue, call sequences, and the reads of live-in registers |
+//! | [`memory`] | That accesses which may conflict are joined by a path |
+//!
+//! For example, this is refused. The store may overwrite what the load reads, and takes the chain
+//! `t0` where it should take `t3:1`:
+//!
+//! ```text
+//! t3: i64,ch = load t0, t1
+//! t5: ch     = store t0, Constant:i64<0>, t2
+//! ```
 
 mod memory;
 mod sequences;

@@ -44,8 +44,8 @@ pub(in crate::legalize) fn promote(
     }
 }
 
-/// Has an operator that can extend its result for nothing do so, lest one user get a second
-/// instruction that does.
+/// Uses the extending form of an operator where that is free, so that a user which needs the
+/// extension does not get a second instruction.
 pub(in crate::legalize) fn extend_for_all_users(legalizer: &mut Legalizer, x: Typed) -> Typed {
     let is_free = x.ty == Ty::i32
         && !legalizer.is_legal(x.ty)

@@ -1,4 +1,5 @@
-//! Does an operation on an integer of several words, word by word.
+//! Does an operation on an integer of several words, word by word. LLVM calls this *expanding* the
+//! integer, in `ExpandIntegerResult`.
 
 use dagsmith_desc::{Op, Ty};
 use smallvec::smallvec;

@@ -1,4 +1,5 @@
-//! Does a node of the old DAG in vector registers, where the machine allows.
+//! Computes a node of the old DAG in vector registers, where the machine allows. Computing it one
+//! lane at a time is in [`scalarize`](super::scalarize).
 
 use dagsmith_desc::cc::Extend;
 use dagsmith_desc::{Op, OpTraits};

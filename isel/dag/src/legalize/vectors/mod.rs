@@ -14,20 +14,23 @@
 //! - In **lanes** ([`scalarize`]), a scalar for each. That is the form of all vectors that no
 //!   register holds, and of the result of any operation that no instruction does.
 //!
-//! The form is chosen node by node. An operation is tried in registers first, where [`operators`],
-//! [`convert`] and [`shuffle`] make what the machine lacks out of what it has. They give `None` if
-//! they cannot, and the node is *scalarised*. A user that needs the other form converts the value.
+//! [`VectorLegalizer::visit`] chooses the form node by node. An operation is tried in registers
+//! first ([`lanewise`]), where [`operators`], [`convert`] and [`shuffle`] make what the machine lacks
+//! out of what it has. They give `None` if they cannot, and the node is *scalarised*. A user that
+//! needs the other form converts the value. Loads and stores are cut up in [`memory`].
 //!
 //! A lane that was taken out of a register remembers its [`Source`]. So moving lanes costs nothing
 //! until they are needed in a register again, and [`assemble`] then finds the shuffles that bring
 //! them there from wherever they are.
 //!
 //! ```text
-//! t3: v8i32 = add t1, t2           t7: v128 = add<v4i32> t4, t6      the lower half
-//!                                  t8: v128 = add<v4i32> t5, t9      the upper half
-//! t4: v2i32 = sdiv t1, t2          t7: i32 = extract_lane<v4i32> t5, Constant:i64<0>
-//!                                  …
-//!                                  t11: i32 = sdiv t7, t9            and the same for lane 1
+//! before               after
+//! v8i32 = add a, b     v128 = add<v4i32> a.low, b.low           split into two registers
+//!                      v128 = add<v4i32> a.high, b.high
+//! v2i32 = add a, b     v128 = add<v4i32> a, b                   widened: lanes 2 and 3 are undefined
+//! v2i32 = sdiv a, b    x: i32 = extract_lane<v4i32> a, 0        scalarised
+//!                      y: i32 = extract_lane<v4i32> b, 0
+//!                      i32 = sdiv x, y                          and the same for lane 1
 //! ```
 //!
 //! # Invariants
@@ -88,8 +91,8 @@ struct VectorLegalizer<'a, 'cx> {
     error: Option<Unsupported>,
 }
 
-/// Leaves no vectors in `dag` but registers. Unless it `computes_in_registers`, those only carry
-/// the arguments and results of calls.
+/// Rewrites each vector of `dag` into registers or scalars. Unless it `computes_in_registers`,
+/// vector registers only carry the arguments and results of calls.
 #[doc(alias = "LegalizeVectorTypes", alias = "LegalizeVectorOps")]
 pub(crate) fn legalize_vectors(
     dag: &mut Dag,

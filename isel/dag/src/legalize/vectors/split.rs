@@ -1,8 +1,17 @@
-//! Splitting and widening: how a vector lies in registers, and the ways between that form and lanes.
+//! Splitting and widening: how a vector lies in registers, and conversions between that form and lanes.
 //!
 //! Lane `i` of a vector whose lanes take `w` bits is lane `i % (128 / w)` of register
 //! `i / (128 / w)`. So `<8 x i32>` is split into two registers, `<2 x i32>` is widened to one whose
-//! upper half is undefined, and `<6 x i32>` is both.
+//! upper half is undefined, and `<6 x i32>` is both. [`Packed`] is that list of registers.
+//!
+//! LLVM halves a vector until it is legal. Here a vector goes to all of its registers at once, and no
+//! node stands for the split. [`VectorLegalizer::registers`] gives the registers of an operand, and
+//! [`VectorLegalizer::each_register`] repeats an operation on each of them:
+//!
+//! ```text
+//! v12i32 = add a, b        a is [a0, a1, a2], and b is [b0, b1, b2]
+//!                          the result is [add<v4i32> a0, b0;  add<v4i32> a1, b1;  add<v4i32> a2, b2]
+//! ```
 
 use dagsmith_desc::cc::Extend;
 use dagsmith_desc::{Op, Ty};
