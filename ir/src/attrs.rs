@@ -266,6 +266,8 @@ pub struct AttrSet {
     /// `alignstack`.
     pub stack_align: Option<Align>,
     strings: std::collections::BTreeMap<Box<str>, Box<str>>,
+    /// A bit for the length of each key, modulo 64. Most keys that are asked for are absent.
+    key_lengths: u64,
 }
 
 impl From<FnFlags> for AttrSet {
@@ -283,6 +285,9 @@ impl AttrSet {
 
     /// The value of a string attribute such as `target-features`; empty if it has only a key.
     pub fn string(&self, key: &str) -> Option<&str> {
+        if self.key_lengths >> (key.len() % 64) & 1 == 0 {
+            return None;
+        }
         self.strings.get(key).map(|value| &**value)
     }
 
@@ -293,6 +298,7 @@ impl AttrSet {
 
     /// Adds or replaces a string attribute.
     pub fn set_string(&mut self, key: &str, value: &str) {
+        self.key_lengths |= 1 << (key.len() % 64);
         self.strings.insert(key.into(), value.into());
     }
 
@@ -301,6 +307,7 @@ impl AttrSet {
         self.flags |= other.flags;
         self.memory = self.memory.intersect(other.memory);
         self.stack_align = other.stack_align.or(self.stack_align);
+        self.key_lengths |= other.key_lengths;
         self.strings.extend(other.strings.clone());
     }
 }

@@ -58,12 +58,12 @@ impl Body {
     /// The value sign-extended, if it is an integer constant or a vector of one integer constant.
     #[inline]
     pub(crate) fn splat_int(&self, value: Value) -> Option<i64> {
-        match self.kind(value) {
+        self.as_int(value).or_else(|| match self.kind(value) {
             ValueKind::Zero => Some(0),
             ValueKind::Aggregate([first, rest @ ..]) if rest.iter().all(|lane| lane == first) => {
                 self.as_int(*first)
             }
-            _ => self.as_int(value),
-        }
+            _ => None,
+        })
     }
 }

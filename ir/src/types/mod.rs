@@ -456,8 +456,10 @@ impl Types {
     /// The number of bits in a value: 1 for `i1`, 80 for `x86_fp80`, 12 for `<3 x i4>`.
     #[inline]
     pub fn bit_size(&self, ty: Type) -> u64 {
+        if let Some(bits) = ty.int_bits() {
+            return bits.into();
+        }
         match self.kind(ty) {
-            TypeKind::Int(bits) => bits.into(),
             TypeKind::Float(kind) => kind.bits().into(),
             TypeKind::Pointer(space) => self.layout.pointer_bits_in(space).into(),
             TypeKind::Vector { element, lanes } => self.bit_size(element) * u64::from(lanes),

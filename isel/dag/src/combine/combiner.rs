@@ -169,7 +169,7 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
         let result = rules(self);
         self.depth -= 1;
         if std::mem::replace(&mut self.rejected, outer) {
-            for log in self.log.iter_mut() {
+            if let Some(log) = &mut self.log {
                 log.truncate(logged);
             }
             return None;

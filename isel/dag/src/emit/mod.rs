@@ -153,7 +153,7 @@ impl InstrEmitter<'_> {
     }
 
     /// Writes the machine nodes of a node, and notes where its values are.
-    #[inline]
+    #[inline(always)]
     fn define(&mut self, id: NodeId) {
         if !self.selection[id].machine_nodes().is_empty() {
             self.write_machine_nodes(id, self.selection[id].hint);

@@ -113,13 +113,11 @@ impl FunctionLoweringInfo {
         });
         refill(&mut self.values, body.value_count(), ValueInfo::default());
         refill(&mut self.cold, body.block_count(), false);
-        (
-            self.starts_va_list,
-            self.has_musttail,
-            self.has_tail_calls,
-            self.has_lifetimes,
-            self.calls_setjmp,
-        ) = Default::default();
+        self.starts_va_list = false;
+        self.has_musttail = false;
+        self.has_tail_calls = false;
+        self.has_lifetimes = false;
+        self.calls_setjmp = false;
         let blocks =
             cfg.reverse_post_order().iter().map(|&block| Block::from_index(block as usize));
         let word_bits = machine.word().bits();
@@ -238,7 +236,9 @@ impl UseAnalysis<'_> {
             Some(Op::Ret) => false,
             _ => successors.iter().all(|&to| self.info.cold[to as usize]),
         };
-        if body.op(last) == Some(Op::CondBr) && self.enabled.contains(Optional::SPLIT_BRANCHES) {
+        if matches!(body.op(last), Some(Op::CondBr))
+            && self.enabled.contains(Optional::SPLIT_BRANCHES)
+        {
             let splits = successors.len() == 2 && successors[0] != successors[1];
             if splits && !body.flags(last).contains(Flags::UNPREDICTABLE) {
                 self.split_condition(body.operands(last)[0], 0, true);

@@ -63,7 +63,7 @@ pub(crate) fn is_selectable(cpu: &Machine, dag: &Dag, node: &Node, operands: &[V
         | tls_local_exec | tls_initial_exec | tls_index | add_flags | sub_flags | usub_flags
         | logic_flags | float_flags | flags_hold | tls_descriptor => true,
         extract_lane => rules.supports_lanes(op, node.suffix, dag.as_constant(operands[1])),
-        // The builder makes any other operator on lanes only if a rule covers it.
+        // The vector legalizer makes any other operator on lanes only if a rule covers it.
         _ if node.suffix.is_shape() => true,
         fptosi_sat | fptoui_sat if node.suffix != node.ty => false,
         _ if op.is(OpTraits::CONVERTS) => rules.supports(op, node.ty, source()),

@@ -71,7 +71,7 @@ pub struct Dag {
     pub root: Option<Value>,
     /// The origin that new nodes get.
     pub origin: Option<Origin>,
-    /// SideTables that payloads index, which last from phase to phase.
+    /// Tables that payloads index, which last from phase to phase.
     pub(crate) tables: SideTables,
     /// Open addressing. An entry is a node's index plus `epoch`; smaller ones are empty.
     buckets: Vec<u32>,

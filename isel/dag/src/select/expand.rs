@@ -262,7 +262,7 @@ impl Selector<'_> {
     }
 
     /// The symbol, block or number that a variable stands for.
-    #[inline]
+    #[inline(always)]
     fn variable(&self, binding: &Binding, var: u8) -> Operand {
         let node = &self.dag[binding.values[usize::from(var)]];
         let is_matched = || binding.rule.width_vars >> var & 1 == 0;

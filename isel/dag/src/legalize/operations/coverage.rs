@@ -9,7 +9,7 @@ use crate::graph::{Dag, Node, NodeId, Usage, Value};
 /// Finds how each node is used, and returns whether the selector can cover them all.
 ///
 /// On the way it does the two things that need no new node: a load whose value is unused becomes
-/// its chain, and one that may extend in any way takes a way that the machine has.
+/// its chain, and one that may extend in any way takes an extension that the machine has.
 pub(in crate::legalize) fn check_coverage(
     machine: &Machine,
     dag: &mut Dag,
@@ -17,15 +17,14 @@ pub(in crate::legalize) fn check_coverage(
     known: &mut KnownBitsAnalysis,
 ) -> bool {
     known.forget_stale();
-    // One more entry takes the operands that nodes lack, which spares a branch on their number.
-    let spare = dag.node_count();
+    let count = dag.node_count();
     usages.clear();
-    usages.resize(spare + 1, Usage::default());
-    let usages = &mut usages[..=spare];
+    usages.resize(count, Usage::default());
+    let usages = &mut usages[..count];
     usages[dag.root.unwrap_or(Dag::ENTRY).node().index()] = Usage(Usage::LIVE);
     let mut covered = true;
     let mut has_large_constants = false;
-    for index in (1..spare).rev() {
+    for index in (1..count).rev() {
         let id = NodeId(index as u32);
         let usage = usages[index];
         if !usage.is_live() {
@@ -49,8 +48,12 @@ pub(in crate::legalize) fn check_coverage(
             covered &= examine(machine, dag, id, usage, &mut flags);
             usages[index].0 |= u32::from(dag.has_effect(id)) * Usage::EFFECT;
         }
-        let mut note =
-            |operand: Value, flags| usages[operand.node().index().min(spare)].add(operand, flags);
+        // The operands that a node lacks are out of range.
+        let mut note = |operand: Value, flags| {
+            if let Some(usage) = usages.get_mut(operand.node().index()) {
+                usage.add(operand, flags);
+            }
+        };
         match dag[id] {
             Node { count: 0..=3, operands, .. } => {
                 for at in 0..3 {
