@@ -46,7 +46,7 @@ pub enum Verdict {
     /// It held.
     Passed,
     /// It is skipped, since it says nothing about a back end: clang rejects it, or llc fails it too.
-    Unfit,
+    Skipped,
 }
 
 /// Checks all `cases` in parallel, and fails unless there are some and each passes.
@@ -58,7 +58,7 @@ pub fn check_all<C: Debug + Sync>(
     check_with_floor(100, cases, check)
 }
 
-/// Checks a suite in which some cases are [`Verdict::Unfit`]. None may fail, and at least `percent`
+/// Checks a suite in which some cases are [`Verdict::Skipped`]. None may fail, and at least `percent`
 /// in a hundred must pass, so that a broken tool cannot make the suite pass by skipping it.
 ///
 /// A floor under 100 describes the whole of `cases`. Of those that `DAGSMITH_ONLY` picks, one must
@@ -73,7 +73,7 @@ pub fn check_with_floor<C: Debug + Sync>(
     let results: Vec<Result<Verdict>> = cases.par_iter().map(&check).collect();
     let count = |verdict| results.iter().flatten().filter(|&&found| found == verdict).count();
     let passed = count(Verdict::Passed);
-    let skipped = count(Verdict::Unfit);
+    let skipped = count(Verdict::Skipped);
     let failed = cases.len() - passed - skipped;
     let percent = if only.is_empty() || percent == 100 { percent } else { 0 };
     let floor = (cases.len() * percent).div_ceil(100).max(1);
@@ -82,7 +82,7 @@ pub fn check_with_floor<C: Debug + Sync>(
     for (case, result) in cases.iter().zip(&results) {
         match result {
             Err(failure) => report += &format!("\n{case:?}: {failure}"),
-            Ok(Verdict::Unfit) if passed + failed < floor => {
+            Ok(Verdict::Skipped) if passed + failed < floor => {
                 report += &format!("\n{case:?}: skipped");
             }
             Ok(_) => {}

@@ -4,6 +4,7 @@
 //! the passes of [`expand`]. The others optimise.
 
 mod constant_intrinsics;
+#[doc(alias("AtomicExpand", "ExpandLargeDivRem", "ExpandFp"))]
 pub mod expand;
 mod global_merge;
 mod loop_reduce;

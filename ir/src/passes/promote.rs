@@ -18,10 +18,10 @@ struct Cell {
 }
 
 /// What a cell holds when a block starts, for each block that may read that value.
-type OnEntry = FxHashMap<Block, Held>;
+type OnEntry = FxHashMap<Block, Content>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Held {
+enum Content {
     /// No predecessor has been visited yet.
     Pending,
     Value(Value),
@@ -116,13 +116,13 @@ fn promote_cell(
     let mut flow = Flow { cfg, last_stored, on_entry: OnEntry::default() };
     let blocks = flow.solve(exposed, undefined, budget)?;
 
-    let joins = blocks.iter().filter(|&block| flow.on_entry[block] == Held::Phi(*block));
+    let joins = blocks.iter().filter(|&block| flow.on_entry[block] == Content::Phi(*block));
     let phis: IndexMap<Block, Value, FxBuildHasher> =
         joins.map(|&block| (block, body.create(Op::Phi, cell.ty, &[], &[]))).collect();
-    let value = |held| match held {
-        Held::Pending => undefined,
-        Held::Value(value) => value,
-        Held::Phi(block) => phis[&block],
+    let value = |content| match content {
+        Content::Pending => undefined,
+        Content::Value(value) => value,
+        Content::Phi(block) => phis[&block],
     };
     for (&block, &phi) in &phis {
         for &from in cfg.predecessors(block.0) {
@@ -144,9 +144,9 @@ struct Flow<'a> {
 }
 
 impl Flow<'_> {
-    fn on_exit(&self, block: Block) -> Held {
-        let stored = self.last_stored.get(&block).map(|&value| Held::Value(value));
-        stored.or_else(|| self.on_entry.get(&block).copied()).unwrap_or(Held::Pending)
+    fn on_exit(&self, block: Block) -> Content {
+        let stored = self.last_stored.get(&block).map(|&value| Content::Value(value));
+        stored.or_else(|| self.on_entry.get(&block).copied()).unwrap_or(Content::Pending)
     }
 
     /// Fills `on_entry`, given the blocks that load before they store. Returns its blocks in order.
@@ -159,7 +159,8 @@ impl Flow<'_> {
         let mut blocks = Vec::new();
         let mut edges = 0;
         while let Some(block) = work.pop() {
-            let start = if block == Block::ENTRY { Held::Value(undefined) } else { Held::Pending };
+            let start =
+                if block == Block::ENTRY { Content::Value(undefined) } else { Content::Pending };
             if self.on_entry.insert(block, start).is_none() {
                 blocks.push(block);
                 let predecessors = self.cfg.predecessors(block.0).iter().map(|&from| Block(from));
@@ -180,9 +181,12 @@ impl Flow<'_> {
     fn update(&mut self, block: Block) -> bool {
         let old = self.on_entry[&block];
         let incoming = self.cfg.predecessors(block.0).iter().map(|&from| self.on_exit(Block(from)));
-        let mut incoming = incoming.filter(|&held| held != Held::Pending);
-        let Some(first) = incoming.next().filter(|_| old != Held::Phi(block)) else { return false };
-        let new = if incoming.all(|held| held == first) { first } else { Held::Phi(block) };
+        let mut incoming = incoming.filter(|&content| content != Content::Pending);
+        let Some(first) = incoming.next().filter(|_| old != Content::Phi(block)) else {
+            return false;
+        };
+        let new =
+            if incoming.all(|content| content == first) { first } else { Content::Phi(block) };
         self.on_entry.insert(block, new);
         new != old
     }

@@ -22,6 +22,7 @@ pub mod declare;
 #[doc(hidden)]
 pub mod eval;
 mod hooks;
+#[doc(alias("MCCodeEmitter", "MCInstPrinter", "MCDisassembler"))]
 mod isa;
 pub mod lowering;
 mod machine;

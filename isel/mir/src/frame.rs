@@ -6,6 +6,7 @@ use crate::{MachineFunction, Properties};
 
 /// The objects in a function's frame, and the facts that decide its shape.
 #[derive(Clone, Default, Debug)]
+#[doc(alias("MachineFrameInfo"))]
 pub struct FrameInfo {
     /// The slots, by [`SlotId`].
     pub slots: Vec<Slot>,

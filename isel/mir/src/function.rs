@@ -116,6 +116,7 @@ impl Properties {
 
 /// A basic block.
 #[derive(Clone, Default, Debug)]
+#[doc(alias("MachineBasicBlock"))]
 pub struct Block {
     /// Its instructions: phis, then the body, then terminators.
     pub insts: Vec<MachineInst>,

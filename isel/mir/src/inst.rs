@@ -6,6 +6,7 @@ use dagsmith_desc::{Effects, Generic, Inst, Ty};
 ///
 /// Copying one shares its operands; [`OperandPool::duplicate`](crate::OperandPool::duplicate) gives it its own.
 #[derive(Clone, Copy, Debug)]
+#[doc(alias("MachineInstr"))]
 pub struct MachineInst {
     /// Which instruction it is.
     pub desc: &'static Inst,

@@ -48,7 +48,8 @@ calling_convention! {
         stack_align: 16,
         va_list: VaList::Record {
             banks: &[Bank { regs: WORDS, ty: Ty::i64 }, Bank { regs: FLOATS, ty: Ty::f128 }],
-            fields: &[VaField::Stack, VaField::End(0), VaField::End(1), VaField::OffsetFromEnd(0), VaField::OffsetFromEnd(1)],
+            fields: &[VaField::Stack, VaField::End(0), VaField::End(1), VaField::OffsetFromEnd(0),
+                VaField::OffsetFromEnd(1)],
         },
         stub_clobbers: &[X16, X17],
         exception: Some([X0, X1]),

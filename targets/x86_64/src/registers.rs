@@ -14,13 +14,16 @@ dagsmith_desc::registers! {
     class GR64: i64 = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, R14, R15, R12, R13, RBP, RSP];
     /// Their low halves. A write clears the other half.
     class GR32: i32 | i64 = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, R14, R15, R12, R13, RBP, RSP]
-        names ["eax", "ecx", "edx", "esi", "edi", "r8d", "r9d", "r10d", "r11d", "ebx", "r14d", "r15d", "r12d", "r13d", "ebp", "esp"];
+        names ["eax", "ecx", "edx", "esi", "edi", "r8d", "r9d", "r10d", "r11d", "ebx", "r14d", "r15d", "r12d",
+            "r13d", "ebp", "esp"];
     /// Their low 16 bits.
     class GR16: i32 | i64 = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, R14, R15, R12, R13, RBP, RSP]
-        names ["ax", "cx", "dx", "si", "di", "r8w", "r9w", "r10w", "r11w", "bx", "r14w", "r15w", "r12w", "r13w", "bp", "sp"];
+        names ["ax", "cx", "dx", "si", "di", "r8w", "r9w", "r10w", "r11w", "bx", "r14w", "r15w", "r12w",
+            "r13w", "bp", "sp"];
     /// Their low bytes.
     class GR8: i32 | i64 = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, R14, R15, R12, R13, RBP, RSP]
-        names ["al", "cl", "dl", "sil", "dil", "r8b", "r9b", "r10b", "r11b", "bl", "r14b", "r15b", "r12b", "r13b", "bpl", "spl"];
+        names ["al", "cl", "dl", "sil", "dil", "r8b", "r9b", "r10b", "r11b", "bl", "r14b", "r15b", "r12b",
+            "r13b", "bpl", "spl"];
     /// The base of an address, which may have none.
     class BASE: i64 = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, R14, R15, R12, R13, RBP, RSP, NONE, RIP];
     /// The index of an address, which may have none.
@@ -29,15 +32,20 @@ dagsmith_desc::registers! {
     class GR_TAIL: i64 = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11];
 
     /// Singles.
-    class FR32: f32 = [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13, XMM14, XMM15];
+    class FR32: f32 = [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13,
+        XMM14, XMM15];
     /// Doubles.
-    class FR64: f64 = [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13, XMM14, XMM15];
+    class FR64: f64 = [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13,
+        XMM14, XMM15];
     /// Extended floats, as they lie in memory.
-    class FR80: f80 = [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13, XMM14, XMM15];
+    class FR80: f80 = [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13,
+        XMM14, XMM15];
     /// Quadruple floats, whose arithmetic is libgcc's.
-    class FR128: f128 = [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13, XMM14, XMM15];
+    class FR128: f128 = [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12,
+        XMM13, XMM14, XMM15];
     /// The SSE registers whole.
-    class VR: v128 | f128 = [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13, XMM14, XMM15];
+    class VR: v128 | f128 = [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12,
+        XMM13, XMM14, XMM15];
 
     /// Sign, zero, carry and overflow. Only a comparison of floats models parity, as the bit 16.
     class FLAGS: flags = [EFLAGS];

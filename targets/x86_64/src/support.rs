@@ -73,7 +73,8 @@ pub(crate) static ROWS: &[Row] = &[
     Row::implemented(Clobber, "ah, bh, ch, dh, ymm0, ymm15, zmm0, zmm15",
         "A part or a widening of a register stands for the register, as do the numbers between these"),
     Row::harmless(Clobber,
-        "dirflag, eflags, flags, fpcr, fpsr, mxcsr, rsp, ssp, cs, ds, es, fs, gs, ss, st, st(1), st(7), mm0, mm7, k0, k7,
+        "dirflag, eflags, flags, fpcr, fpsr, mxcsr, rsp, ssp, cs, ds, es, fs, gs, ss, st, st(1), st(7), mm0,
+         mm7, k0, k7,
          xmm16, xmm31, ymm16, ymm31, zmm16, zmm31, r16, r31, tmm0, tmm7, cr0, cr15, dr0, dr15, bnd0, bnd3",
         "No value lives across a statement in these, or in the numbers between them"),
 ];

@@ -135,8 +135,8 @@ impl Function {
                 if self.rng.bool() { resized } else { self.resize(resized, bits) }
             }
             22..24 => {
-                let truth = self.compare(x)?;
-                if self.one_in(3) { truth } else { self.resize(truth, bits) }
+                let boolean = self.compare(x)?;
+                if self.one_in(3) { boolean } else { self.resize(boolean, bits) }
             }
             24..27 => {
                 let condition = self.condition();

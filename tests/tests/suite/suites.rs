@@ -24,12 +24,12 @@ fn torture(machine: Machine, level: &str, language: Language, start: usize) -> R
         let folder = scratch()?;
         let module = folder.path().join("test.ll");
         if front.emit(test, &module).is_err() {
-            return Ok(Verdict::Unfit);
+            return Ok(Verdict::Skipped);
         }
         let llc_fails = |level| Backend::llc(machine).with(&[level]).run(&module, &[], 20).is_err();
         match dagsmith(machine).run(&module, &[], 60) {
             Ok(_) => Ok(Verdict::Passed),
-            Err(_) if llc_fails("-O2") || llc_fails("-O0") => Ok(Verdict::Unfit),
+            Err(_) if llc_fails("-O2") || llc_fails("-O0") => Ok(Verdict::Skipped),
             Err(failure) => Err(failure),
         }
     })
@@ -45,7 +45,7 @@ fn csmith(machine: Machine, level: &str, start: u32) -> Result {
         front.emit(&csmith_program(seed)?, &module)?;
         match Backend::llc(machine).with(&["-O0"]).run(&module, &[], 2) {
             Ok(expected) => same_output(&dagsmith(machine).run(&module, &[], 60)?, &expected),
-            Err(_) => Ok(Verdict::Unfit),
+            Err(_) => Ok(Verdict::Skipped),
         }
     })
 }
@@ -110,7 +110,7 @@ fn skipped_cases_count_against_the_floor() {
     let name = std::env::var("DAGSMITH_ONLY").unwrap_or_default();
     let cases = || (0..10).map(|number| (number, &name));
     let skip_three = |&(number, _): &(u32, &String)| {
-        Ok(if number < 3 { Verdict::Unfit } else { Verdict::Passed })
+        Ok(if number < 3 { Verdict::Skipped } else { Verdict::Passed })
     };
     assert!(check_all(cases(), skip_three).is_err());
     assert!(check_all(cases().take(0), skip_three).is_err());

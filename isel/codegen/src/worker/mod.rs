@@ -21,9 +21,6 @@ use crate::pipeline::{Pipeline, Schedule};
 use crate::statistics::Statistics;
 use crate::{FunctionView, Observer, Options};
 
-/// From this many instructions in a batch, warming up the emitter pays.
-const WORTH_WARMING_UP: usize = 500;
-
 /// What the functions of one compilation share.
 pub(crate) struct Compilation<'a> {
     pub module: &'a Module,
@@ -174,12 +171,8 @@ impl Worker {
         for position in 0..passes {
             run_step(&mut |cx| cx.run(position));
         }
-        let size: usize = tasks.iter().map(|task| compilation.module.body_size(task.id)).sum();
         let mut finished = Vec::with_capacity(tasks.len());
         run_step(&mut |cx| {
-            if finished.is_empty() && size >= WORTH_WARMING_UP {
-                cx.buffers.emitter.warm_up();
-            }
             finished.push(finish(cx)?);
             cx.end(None);
             Ok(())

@@ -55,6 +55,7 @@ mod phis;
 mod profile;
 mod protection;
 mod queue;
+#[doc(alias("SwitchLowering"))]
 mod switch;
 mod types;
 mod values;

@@ -68,7 +68,7 @@ pub(crate) struct FunctionLoweringInfo {
     /// The graph without the edges that a constant condition rules out.
     pub cfg: Cfg,
     values: Vec<ValueInfo>,
-    /// For each block, whether it is on the way to an error or an exception.
+    /// For each block, whether every path from it leads to an error or an exception.
     cold: Vec<bool>,
     work: Vec<Value>,
     /// The function reads its variable arguments.

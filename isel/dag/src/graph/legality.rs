@@ -44,6 +44,7 @@ fn is_illegal(machine: &Machine, ty: Ty) -> bool {
 }
 
 /// Whether the selector can cover `node` on `operands`, all of whose types are legal.
+#[doc(alias("setOperationAction"))]
 pub(crate) fn is_selectable(cpu: &Machine, dag: &Dag, node: &Node, operands: &[Value]) -> bool {
     use Op::*;
     let op = node.op;

@@ -244,14 +244,14 @@ impl Dag {
         (node.op == Op::constant).then_some(node.payload)
     }
 
-    /// Adds `node` with `operands`, of which there are at most 65,535, or finds its twin.
+    /// Adds `node` with `operands`, of which there are at most 65,535, or finds an equal node.
     #[inline(always)]
     pub fn add(&mut self, node: Node, operands: &[Value]) -> NodeId {
         let node = self.attach(node, operands);
         if is_shareable(&node) { self.share(&node) } else { self.push(node) }
     }
 
-    /// Adds `node` with `operands` even if it has a twin.
+    /// Adds `node` with `operands` even if an equal node exists.
     #[inline(always)]
     pub(crate) fn add_unshared(&mut self, node: Node, operands: &[Value]) -> NodeId {
         let node = self.attach(node, operands);
@@ -296,11 +296,11 @@ impl Dag {
         }
         let mut at = hash(&node) & self.bucket_mask;
         while let Some(index) = self.buckets[at].checked_sub(self.epoch) {
-            let twin = &mut self.nodes[index as usize];
-            if (twin.op, twin.ty, twin.suffix, twin.payload, twin.operands)
+            let equal = &mut self.nodes[index as usize];
+            if (equal.op, equal.ty, equal.suffix, equal.payload, equal.operands)
                 == (node.op, node.ty, node.suffix, node.payload, node.operands)
             {
-                twin.flags &= node.flags;
+                equal.flags &= node.flags;
                 return NodeId(index);
             }
             at = (at + 1) & self.bucket_mask;

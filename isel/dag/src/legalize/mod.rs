@@ -32,6 +32,7 @@
 //! - Expansions nest to a fixed depth. Past it they need each other, and the error names the
 //!   operation that the machine lacks.
 
+#[doc(alias("RuntimeLibcalls"))]
 pub(crate) mod libcalls;
 mod lower;
 mod memory;

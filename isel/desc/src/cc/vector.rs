@@ -61,10 +61,3 @@ impl VectorParts {
         VectorParts::Registers { ty, lane_bits: lane.bits() }
     }
 }
-
-impl Machine {
-    /// How a vector of `count` lanes of type `lane` crosses a call.
-    pub fn vector_parts(&self, lane: Ty, count: u32) -> VectorParts {
-        (self.target().hooks.lowering.vector_parts)(self, lane, count)
-    }
-}

@@ -15,6 +15,7 @@ use crate::{
 
 /// A target with one choice of CPU, features and ABI.
 #[derive(Debug)]
+#[doc(alias("TargetMachine", "TargetSubtargetInfo"))]
 pub struct Machine {
     serial: u32,
     target: &'static Target,
@@ -194,6 +195,35 @@ impl Machine {
             Ty::i8 | Ty::i16 | Ty::i32 => Ty::i64,
             lane => lane,
         }
+    }
+
+    /// How a vector of `count` lanes of type `lane` crosses a call.
+    pub fn vector_parts(&self, lane: Ty, count: u32) -> crate::cc::VectorParts {
+        (self.target().hooks.lowering.vector_parts)(self, lane, count)
+    }
+
+    #[inline]
+    pub(crate) fn reduced_registers(&self) -> Option<&'static crate::ReducedRegisters> {
+        self.target().hooks.reduced_registers.filter(|reduced| self.has(reduced.feature))
+    }
+
+    /// Whether the CPU has `reg`.
+    #[inline]
+    pub fn has_register(&self, reg: Reg) -> bool {
+        self.reduced_registers().is_none_or(|reduced| !reduced.absent.contains(reg))
+    }
+
+    /// The error for a use of `reg`, which the CPU lacks.
+    pub fn why_no_register(&self, reg: Reg) -> String {
+        let reducing = self.reduced_registers().map(|reduced| reduced.feature).unwrap_or_default();
+        let feature = self.target().spell(reducing);
+        format!("a CPU with {feature} has no register `{}`", self.reg(reg).name)
+    }
+
+    /// The registers that a frame may take for itself, the best first.
+    #[inline]
+    pub fn scratch_registers(&self) -> &'static [Reg] {
+        self.reduced_registers().map_or(self.target().frame.scratch, |reduced| reduced.scratch)
     }
 
     /// What the target says about `reg`.

@@ -22,32 +22,6 @@ impl Target {
     }
 }
 
-impl Machine {
-    #[inline]
-    pub(crate) fn reduced_registers(&self) -> Option<&'static ReducedRegisters> {
-        self.target().hooks.reduced_registers.filter(|reduced| self.has(reduced.feature))
-    }
-
-    /// Whether the CPU has `reg`.
-    #[inline]
-    pub fn has_register(&self, reg: Reg) -> bool {
-        self.reduced_registers().is_none_or(|reduced| !reduced.absent.contains(reg))
-    }
-
-    /// The error for a use of `reg`, which the CPU lacks.
-    pub fn why_no_register(&self, reg: Reg) -> String {
-        let reducing = self.reduced_registers().map(|reduced| reduced.feature).unwrap_or_default();
-        let feature = self.target().spell(reducing);
-        format!("a CPU with {feature} has no register `{}`", self.reg(reg).name)
-    }
-
-    /// The registers that a frame may take for itself, the best first.
-    #[inline]
-    pub fn scratch_registers(&self) -> &'static [Reg] {
-        self.reduced_registers().map_or(self.target().frame.scratch, |reduced| reduced.scratch)
-    }
-}
-
 /// How a feature starts that reserves a register. clang records `-ffixed-x18` as `+reserve-x18`.
 const RESERVE: &str = "+reserve-";
 

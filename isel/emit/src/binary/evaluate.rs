@@ -47,7 +47,7 @@ pub(super) type Distance<'a> = &'a dyn Fn(&Definition, &Definition) -> Option<i6
 impl Operator {
     fn apply(self, a: i64, b: i64) -> Result<i64> {
         // As in GNU as, a comparison that holds is all ones.
-        let truth = |holds: bool| -i64::from(holds);
+        let boolean = |holds: bool| -i64::from(holds);
         let shift = u32::try_from(b).unwrap_or(u32::MAX);
         Ok(match self {
             Operator::Divide | Operator::Remainder if b == 0 => bail!("division by zero"),
@@ -62,12 +62,12 @@ impl Operator {
             Operator::Or => a | b,
             Operator::OrNot => a | !b,
             Operator::Xor => a ^ b,
-            Operator::Equal => truth(a == b),
-            Operator::Unequal => truth(a != b),
-            Operator::Less => truth(a < b),
-            Operator::LessOrEqual => truth(a <= b),
-            Operator::Greater => truth(a > b),
-            Operator::GreaterOrEqual => truth(a >= b),
+            Operator::Equal => boolean(a == b),
+            Operator::Unequal => boolean(a != b),
+            Operator::Less => boolean(a < b),
+            Operator::LessOrEqual => boolean(a <= b),
+            Operator::Greater => boolean(a > b),
+            Operator::GreaterOrEqual => boolean(a >= b),
             Operator::Both => (a != 0 && b != 0).into(),
             Operator::Either => (a != 0 || b != 0).into(),
         })

@@ -58,6 +58,7 @@ use writer::Writer;
 ///
 /// # Errors
 /// If the frame is larger than the target's addresses can span, or lacks a register that it needs.
+#[doc(alias("PrologEpilogInserter", "TargetFrameLowering"))]
 pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<(), String> {
     let growth = callee_pops::ArgumentGrowth::reserve(function);
     let layout = Layout::new(machine, function)?;

@@ -96,12 +96,6 @@ struct FunctionContext<'a> {
 }
 
 impl FunctionEmitter {
-    /// Saves time before a few hundred instructions or more are emitted, if other work came between.
-    #[doc(hidden)]
-    pub fn warm_up(&self) {
-        self.assembler.warm_up();
-    }
-
     /// Emits `function`, whose frame is lowered and whose IR is `body`.
     ///
     /// # Errors

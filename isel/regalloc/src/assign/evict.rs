@@ -18,7 +18,8 @@ use dagsmith_desc::{Reg, RegSet};
 use smallvec::SmallVec;
 
 use crate::model::{
-    FunctionInfo, IntervalId, Lane, LiveInterval, LiveIntervals, LiveSegment, Matrix, Numbering,
+    FunctionInfo, IntervalId, LiveInterval, LiveIntervals, LiveSegment, Matrix, MatrixRow,
+    Numbering,
 };
 
 /// No more intervals than this are evicted for one.
@@ -67,7 +68,7 @@ pub(super) fn cheapest(
     let mut best = None;
     for &reg in info.allocation_order(vreg).iter().filter(|&&reg| usable.contains(reg)) {
         search.victims.clear();
-        if matrix.all_lanes(reg, |lane| search.add_victims(lane)) {
+        if matrix.all_rows(reg, |row| search.add_victims(row)) {
             let weights = search.victims.iter().map(|&victim| intervals[victim].weight);
             search.weight_limit = weights.fold(0.0, f32::max);
             best = Some(Eviction { reg, victims: Victims::from_slice(&search.victims) });
@@ -90,13 +91,13 @@ impl VictimSearch<'_> {
     /// Adds the intervals that hold a register unit. False if they cannot all be evicted.
     #[doc(alias = "collectInterferingVRegs")]
     #[inline]
-    fn add_victims(&mut self, lane: Lane) -> bool {
+    fn add_victims(&mut self, row: MatrixRow) -> bool {
         let mut steps = MAX_VICTIM_SEGMENTS + 2 * self.segments.len();
         for &(mut rest) in self.segments {
             while rest.start < rest.end
-                && let Some(busy) = self.matrix.first_busy(lane, rest)
+                && let Some(busy) = self.matrix.first_busy(row, rest)
             {
-                let Some((victim, end)) = self.matrix.owner(lane, busy) else { return false };
+                let Some((victim, end)) = self.matrix.owner(row, busy) else { return false };
                 if !self.victims.contains(&victim) {
                     let is_too_heavy = self.intervals[victim].weight >= self.weight_limit;
                     if is_too_heavy || self.victims.len() == MAX_VICTIMS {

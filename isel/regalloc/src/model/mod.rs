@@ -29,7 +29,7 @@ pub(crate) use classes::{ClassId, Classes};
 pub(crate) use copies::{Copies, CopyHint, CopyId, CopyKind, CopySource, RegCopy};
 pub(crate) use intervals::{IntervalId, LiveInterval, LiveIntervals, Stage};
 pub(crate) use locations::{AssignedSegment, Location, Locations, SplitSegments};
-pub(crate) use matrix::{Lane, Matrix};
+pub(crate) use matrix::{Matrix, MatrixRow};
 pub(crate) use numbering::{
     BlockIndex, BlockInfo, CopyAction, EdgeSite, InstInfo, LoopIndex, Numbering,
 };

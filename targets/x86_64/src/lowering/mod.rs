@@ -73,7 +73,8 @@ fn intrinsic(_: &Machine, name: &str) -> Option<Snippet> {
         // The buffer holds the frame pointer, where to resume, the stack pointer, and last the
         // base pointer. No other register survives.
         "llvm.eh.sjlj.setjmp" => (
-            "leaq 1f(%rip), %rax\nmovq %rax, 8(%rdi)\nmovq %rbx, 32(%rdi)\nxorl %eax, %eax\njmp 2f\n1: movl $$1, %eax\n2:",
+            "leaq 1f(%rip), %rax\nmovq %rax, 8(%rdi)\nmovq %rbx, 32(%rdi)\nxorl %eax, %eax\n\
+             jmp 2f\n1: movl $$1, %eax\n2:",
             "={ax},{di},~{di},~{si},~{dx},~{cx},~{bx},~{r8},~{r9},~{r10},~{r11},~{r12},~{r13},~{r14},~{r15},\
              ~{xmm0},~{xmm1},~{xmm2},~{xmm3},~{xmm4},~{xmm5},~{xmm6},~{xmm7},~{xmm8},~{xmm9},~{xmm10},\
              ~{xmm11},~{xmm12},~{xmm13},~{xmm14},~{xmm15},~{flags},~{memory}",

@@ -125,7 +125,7 @@ fn check_ir(machine: Machine, against_llc: bool, conventions: &[&'static str]) -
         let partner = if against_llc { Backend::llc(machine) } else { dagsmith(machine) };
         let compiled = partner.compile(&path("theirs.ll"), &path("theirs.o"));
         if compiled.is_err() && against_llc {
-            return Ok(Verdict::Unfit);
+            return Ok(Verdict::Skipped);
         }
         let backend = dagsmith(machine).with(&[if batch % 2 == 0 { "-O2" } else { "-O0" }]);
         let partners = [path("theirs.o"), path("main.c")];

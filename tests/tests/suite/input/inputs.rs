@@ -40,7 +40,7 @@ fn check_forms(backend: &Backend, text: &Path) -> Result {
 }
 
 /// Whether llc fails the test too. GNU ld cannot link llc's debug information.
-fn is_unfit(machine: Machine, bitcode: &Path) -> Result<bool> {
+fn is_skipped(machine: Machine, bitcode: &Path) -> Result<bool> {
     let bare = bitcode.with_extension("bare.bc");
     Command::new("opt-22").arg("-strip-debug").arg(bitcode).arg("-o").arg(&bare).run()?;
     Ok(Backend::llc(machine).run(&bare, &[], 20).is_err())
@@ -69,13 +69,13 @@ fn clang(version: u32, flags: &[&str], language: Language, start: usize) -> Resu
         clang.arg(format!("--target={}", machine.triple)).args(language.dialect()).args(flags);
         clang.args(&headers);
         if clang.args(["-w", "-c", "-emit-llvm"]).arg(test).arg("-o").arg(&bitcode).run().is_err() {
-            return Ok(Verdict::Unfit);
+            return Ok(Verdict::Skipped);
         }
         Command::new(format!("llvm-dis-{version}")).arg(&bitcode).run()?;
         let backend = dagsmith(machine);
         match check_forms(&backend, &text).and_then(|()| backend.run(&bitcode, &[], 60)) {
             Ok(_) => Ok(Verdict::Passed),
-            Err(_) if is_unfit(machine, &bitcode)? => Ok(Verdict::Unfit),
+            Err(_) if is_skipped(machine, &bitcode)? => Ok(Verdict::Skipped),
             Err(failure) => Err(failure),
         }
     })

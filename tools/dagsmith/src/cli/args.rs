@@ -163,14 +163,14 @@ impl<T> Flag<T> {
             || value.map(OsString::from).or_else(|| rest.next()).ok_or("it needs a value");
         let ignore = || console::warn(&format!("-{} has no effect in dagsmith", self.name));
         match self.action {
-            Action::Switch(set) => set(state, truth(value)?),
+            Action::Switch(set) => set(state, boolean(value)?),
             Action::Value(_, set) | Action::Joined(_, set) => {
                 set(state, &required()?.to_string_lossy())?
             }
             Action::Path(_, set) => set(state, required()?.into()),
             Action::Ignored => ignore(),
             Action::IgnoredValue => required().map(|_| ignore())?,
-            Action::Unsupported if truth(value) == Ok(false) => {}
+            Action::Unsupported if boolean(value) == Ok(false) => {}
             Action::Unsupported => return Err("dagsmith does not support this flag".to_owned()),
         }
         Ok(())
@@ -194,7 +194,7 @@ impl<T> Flag<T> {
     }
 }
 
-fn truth(value: Option<&OsStr>) -> Verdict<bool> {
+fn boolean(value: Option<&OsStr>) -> Verdict<bool> {
     let value = value.map_or("true".to_owned(), |value| value.to_string_lossy().to_lowercase());
     choose(&value, &[("true", true), ("false", false), ("1", true), ("0", false)])
 }

@@ -55,7 +55,7 @@ struct Output {
     address: Option<Value>,
 }
 
-/// One statement on its way to an `INLINE_ASM` instruction.
+/// One statement on its edge to an `INLINE_ASM` instruction.
 #[derive(Default)]
 struct Statement {
     text: Vec<u8>,
@@ -142,10 +142,10 @@ pub(super) fn build_asm_goto(builder: &mut DagBuilder, inst: ir::Value) {
     let Some(asm) = call.asm else { return builder.fail("`callbr` needs inline assembly") };
     let ty = builder.body.ty(inst);
     let targets = builder.body.targets(inst);
-    let mut ways = Vec::<(Block, BlockId)>::new();
+    let mut edges = Vec::<(Block, BlockId)>::new();
     let mut way_to = |to: &Block| {
-        let known = ways.iter().find(|way| way.0 == *to).map(|way| way.1);
-        known.unwrap_or_else(|| ways.push_mut((*to, builder.new_block())).1)
+        let known = edges.iter().find(|edge| edge.0 == *to).map(|edge| edge.1);
+        known.unwrap_or_else(|| edges.push_mut((*to, builder.new_block())).1)
     };
     let labels: Vec<BlockId> = targets.iter().map(&mut way_to).collect();
     let types = builder.part_types(ty, Boundary::InlineAsm);
@@ -170,18 +170,18 @@ pub(super) fn build_asm_goto(builder: &mut DagBuilder, inst: ir::Value) {
     operands.extend(labels[1..].iter().map(|&label| Operand::Block(label)));
     builder.last_chain();
     builder.chain = emit_statement(builder, operands, &statement, InstFlags::LEAVES).chain;
-    for (index, &(_, way)) in ways.iter().enumerate() {
-        let rare = 0.25 / ways.len() as f32;
+    for (index, &(_, edge)) in edges.iter().enumerate() {
+        let rare = 0.25 / edges.len() as f32;
         builder.cx.function[builder.block].add_successor(
-            way,
-            if index == 0 { 1.0 - rare * (ways.len() - 1) as f32 } else { rare },
+            edge,
+            if index == 0 { 1.0 - rare * (edges.len() - 1) as f32 } else { rare },
         );
     }
     builder.close_with_jump(labels[0]);
-    for (to, way) in ways {
-        builder.open(way);
+    for (to, edge) in edges {
+        builder.open(edge);
         let outputs = statement.outputs.iter().flat_map(|output| &output.group.registers);
-        builder.cx.function[way].live_ins = outputs.filter_map(|reg| reg.physical()).collect();
+        builder.cx.function[edge].live_ins = outputs.filter_map(|reg| reg.physical()).collect();
         for (output, address) in statement.outputs.iter_mut().zip(&addresses) {
             output.address = address.map(|held| builder.import(held));
         }

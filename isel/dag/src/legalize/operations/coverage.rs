@@ -9,7 +9,7 @@ use crate::graph::{Dag, Node, NodeId, Usage, Value};
 /// Finds how each node is used, and returns whether the selector can cover them all.
 ///
 /// On the way it does the two things that need no new node: a load whose value is unused becomes
-/// its chain, and one that may extend in any way takes an extension that the machine has.
+/// its chain, and one that may use any extension takes an extension that the machine has.
 pub(in crate::legalize) fn check_coverage(
     machine: &Machine,
     dag: &mut Dag,

@@ -1,5 +1,7 @@
 //! What becomes of an operation on an integer type that no register holds: a narrow one is
 //! [promoted](promote), and a wide one is [split] into words.
 
+#[doc(alias("PromoteIntegerResult"))]
 pub(super) mod promote;
+#[doc(alias("ExpandIntegerResult"))]
 pub(super) mod split;

@@ -82,11 +82,6 @@ impl<T: Copy, const BITS: u32> InstCache<T, BITS> {
         self.0[(key.hash() >> (64 - BITS)) as usize] = Some(Slot(key, value));
     }
 
-    /// Reads each cache line in order, which is much quicker than missing them one by one.
-    pub fn warm_up(&self) {
-        std::hint::black_box(self.0.iter().step_by(2).flatten().count());
-    }
-
     pub fn clear(&mut self) {
         self.0.clear();
     }

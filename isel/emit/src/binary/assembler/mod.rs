@@ -113,11 +113,6 @@ impl Assembler {
         self.set_machine(machine);
     }
 
-    /// Reads the cached encodings into the processor's cache.
-    pub fn warm_up(&self) {
-        self.encodings.warm_up();
-    }
-
     /// Follows a change of features.
     pub fn set_machine(&mut self, machine: &Machine) {
         let target = machine.target();

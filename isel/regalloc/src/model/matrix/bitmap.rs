@@ -1,4 +1,4 @@
-//! Lanes of bits, with a bit for each slot, in which a long segment is searched in logarithmic time.
+//! Rows of bits, with a bit for each slot, in which a long segment is searched in logarithmic time.
 //!
 //! A large function can have as many long intervals as instructions. Scanning each one's words
 //! would be quadratic, so its bitmap gets a summary: a tree in which each bit says whether a word
@@ -10,29 +10,29 @@ use crate::model::{LiveSegment, SlotIndex};
 use crate::support::bits::{self, Extent};
 use crate::support::{Id, id_types, refill};
 
-/// Lanes of up to this many words have no summary. Scanning them costs less than keeping one.
+/// Rows of up to this many words have no summary. Scanning them costs less than keeping one.
 const MAX_SCANNED_WORDS: usize = 512;
 
 id_types! {
     /// A row of the matrix: a register unit, or a set of registers that calls overwrite.
     #[doc(alias = "RegUnit")]
-    pub(crate) struct Lane;
+    pub(crate) struct MatrixRow;
 }
 
 #[derive(Default)]
 pub(super) struct Bitmap {
-    /// The lanes, end to end.
+    /// The rows, end to end.
     words: Vec<u64>,
-    /// The number of words in a lane.
+    /// The number of words in a row.
     stride: usize,
     /// The levels of the summary of `words`, from the widest to one of a single word.
     summary: Vec<Vec<u64>>,
 }
 
 impl Bitmap {
-    pub fn reset(&mut self, lanes: usize, end: SlotIndex) {
+    pub fn reset(&mut self, rows: usize, end: SlotIndex) {
         self.stride = end.index() / 64 + 1;
-        refill(&mut self.words, lanes * self.stride, 0);
+        refill(&mut self.words, rows * self.stride, 0);
         self.summary.clear();
         let mut length = self.words.len();
         while self.stride > MAX_SCANNED_WORDS && length > 1 {
@@ -46,69 +46,69 @@ impl Bitmap {
         self.stride
     }
 
-    /// The index of a lane's first word.
+    /// The index of a row's first word.
     #[inline]
-    fn base(&self, lane: Lane) -> usize {
-        lane.index() * self.stride
+    fn base(&self, row: MatrixRow) -> usize {
+        row.index() * self.stride
     }
 
     #[inline]
-    pub fn words(&self, lane: Lane) -> &[u64] {
-        &self.words[self.base(lane)..]
+    pub fn words(&self, row: MatrixRow) -> &[u64] {
+        &self.words[self.base(row)..]
     }
 
     #[inline]
-    pub fn word(&self, lane: Lane, word: usize) -> u64 {
-        self.words[self.base(lane) + word]
+    pub fn word(&self, row: MatrixRow, word: usize) -> u64 {
+        self.words[self.base(row) + word]
     }
 
     #[inline(always)]
-    pub fn fill(&mut self, lane: Lane, segment: LiveSegment) {
-        let base = self.base(lane);
+    pub fn fill(&mut self, row: MatrixRow, segment: LiveSegment) {
+        let base = self.base(row);
         bits::fill(&mut self.words[base..], segment);
         if self.stride > MAX_SCANNED_WORDS {
-            self.update_summary(lane, segment);
+            self.update_summary(row, segment);
         }
     }
 
     #[inline]
-    pub fn clear(&mut self, lane: Lane, segment: LiveSegment) {
-        let base = self.base(lane);
+    pub fn clear(&mut self, row: MatrixRow, segment: LiveSegment) {
+        let base = self.base(row);
         bits::clear(&mut self.words[base..], segment);
         if self.stride > MAX_SCANNED_WORDS {
-            self.update_summary(lane, segment);
+            self.update_summary(row, segment);
         }
     }
 
-    /// Whether `lane` has a set bit in any of `segments`.
+    /// Whether `row` has a set bit in any of `segments`.
     #[inline]
-    pub fn any(&self, lane: Lane, segments: &[LiveSegment]) -> bool {
-        let words = self.words(lane);
-        let search = |among| self.first_nonzero(lane, among);
+    pub fn any(&self, row: MatrixRow, segments: &[LiveSegment]) -> bool {
+        let words = self.words(row);
+        let search = |among| self.first_nonzero(row, among);
         segments.iter().any(|&segment| bits::any_by(words, segment, search))
     }
 
-    /// The first set bit of `lane` in `segment`.
+    /// The first set bit of `row` in `segment`.
     #[inline]
-    pub fn first(&self, lane: Lane, segment: LiveSegment) -> Option<SlotIndex> {
-        bits::first_by(self.words(lane), segment, |among| self.first_nonzero(lane, among))
+    pub fn first(&self, row: MatrixRow, segment: LiveSegment) -> Option<SlotIndex> {
+        bits::first_by(self.words(row), segment, |among| self.first_nonzero(row, among))
     }
 
     #[inline]
-    fn first_nonzero(&self, lane: Lane, among: Range<usize>) -> Option<usize> {
+    fn first_nonzero(&self, row: MatrixRow, among: Range<usize>) -> Option<usize> {
         if self.stride <= MAX_SCANNED_WORDS || among.len() < 8 {
-            return bits::first_nonzero(self.words(lane), among);
+            return bits::first_nonzero(self.words(row), among);
         }
-        let base = self.base(lane);
+        let base = self.base(row);
         let word = next_set_bit(&self.summary, base + among.start)? - base;
         (word < among.end).then_some(word)
     }
 
     #[inline(never)]
-    fn update_summary(&mut self, lane: Lane, changed: LiveSegment) {
+    fn update_summary(&mut self, row: MatrixRow, changed: LiveSegment) {
         let extent = Extent::of(changed);
-        let mut first = self.base(lane) + extent.first;
-        let mut last = self.base(lane) + extent.last;
+        let mut first = self.base(row) + extent.first;
+        let mut last = self.base(row) + extent.last;
         let mut below = &self.words;
         for level in &mut self.summary {
             let mut flipped = 0;
@@ -152,17 +152,17 @@ mod tests {
         assert_eq!(bitmap.summary.len(), 3);
         let mut found = 0;
         for _ in 0..3000 {
-            let lane = Lane(rng.u32(..3));
+            let row = MatrixRow(rng.u32(..3));
             let start = rng.u32(..SLOTS);
             let longest = 1 << rng.u32(..19);
             let end = SLOTS.min(start + rng.u32(1..=longest));
             let segment =
                 LiveSegment { start: SlotIndex::from_u32(start), end: SlotIndex::from_u32(end) };
-            let expected = bits::first(bitmap.words(lane), segment);
-            assert_eq!(bitmap.first(lane, segment), expected);
-            assert_eq!(bitmap.any(lane, &[segment]), expected.is_some());
+            let expected = bits::first(bitmap.words(row), segment);
+            assert_eq!(bitmap.first(row, segment), expected);
+            assert_eq!(bitmap.any(row, &[segment]), expected.is_some());
             found += u32::from(expected.is_some());
-            if rng.u8(..4) == 0 { bitmap.fill(lane, segment) } else { bitmap.clear(lane, segment) }
+            if rng.u8(..4) == 0 { bitmap.fill(row, segment) } else { bitmap.clear(row, segment) }
         }
         assert!((300..2700).contains(&found), "{found}");
     }

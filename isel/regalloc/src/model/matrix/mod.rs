@@ -2,8 +2,8 @@
 //!
 //! The allocator's commonest question is whether a register is free throughout an interval. Most
 //! intervals span a few instructions, so the matrix is a bitmap, and the answer is usually one
-//! `and` of a word with a mask. There is a *lane* of bits for each register unit, with a bit for
-//! each slot. A unit is a register that has no parts. A pair occupies the lanes of both its halves,
+//! `and` of a word with a mask. There is a *row* of bits for each register unit, with a bit for
+//! each slot. A unit is a register that has no parts. A pair occupies the rows of both its halves,
 //! which is all that the allocator knows about overlapping registers.
 //!
 //! ```text
@@ -13,8 +13,8 @@
 //! calls    0 0 0 0 0 0 0 1 0 0    the write slot of a call
 //! ```
 //!
-//! A call would set a bit in dozens of lanes, so each set of registers that calls overwrite has one
-//! lane of its own. [`Matrix::usable_registers`] consults those, and [`Matrix::is_free`] does not.
+//! A call would set a bit in dozens of rows, so each set of registers that calls overwrite has one
+//! row of its own. [`Matrix::usable_registers`] consults those, and [`Matrix::is_free`] does not.
 //!
 //! A busy slot belongs either to one interval, which can be evicted, or to an instruction that
 //! names the register, which cannot. Only eviction asks which, so [`owners`] are recorded from the
@@ -30,7 +30,7 @@ use super::{FunctionInfo, IntervalId, LiveIntervals, LiveSegment, SlotIndex};
 use crate::support::Id;
 use crate::support::bits::Extent;
 use bitmap::Bitmap;
-pub(crate) use bitmap::Lane;
+pub(crate) use bitmap::MatrixRow;
 use owners::Owners;
 
 #[doc(alias("LiveRegMatrix", "LiveIntervalUnion"))]
@@ -40,20 +40,20 @@ pub(crate) struct Matrix {
     owners: Owners,
     /// The units of each register. Empty if each is its own unit, as on most targets.
     units: Vec<RegSet>,
-    /// The number of registers, whose lanes come before those of calls.
+    /// The number of registers, whose rows come before those of calls.
     registers: usize,
     /// The registers that some interval has had.
     used: RegSet,
 }
 
-/// Calls `visit` with the lane of each unit of `reg`.
+/// Calls `visit` with the row of each unit of `reg`.
 #[inline]
-fn for_each_lane(units: &[RegSet], reg: Reg, mut visit: impl FnMut(Lane)) {
+fn for_each_row(units: &[RegSet], reg: Reg, mut visit: impl FnMut(MatrixRow)) {
     match units.get(reg.index()) {
-        None => visit(Lane::new(reg.index())),
+        None => visit(MatrixRow::new(reg.index())),
         Some(units) => {
             for unit in units.iter() {
-                visit(Lane::new(unit.index()));
+                visit(MatrixRow::new(unit.index()));
             }
         }
     }
@@ -72,44 +72,44 @@ impl Matrix {
         self.used = RegSet::EMPTY;
     }
 
-    /// Calls `visit` with the lane of each unit of `reg`.
+    /// Calls `visit` with the row of each unit of `reg`.
     #[inline]
-    pub fn for_each_lane(&self, reg: Reg, visit: impl FnMut(Lane)) {
-        for_each_lane(&self.units, reg, visit);
+    pub fn for_each_row(&self, reg: Reg, visit: impl FnMut(MatrixRow)) {
+        for_each_row(&self.units, reg, visit);
     }
 
-    /// Whether `test` holds for the lane of every unit of `reg`.
+    /// Whether `test` holds for the row of every unit of `reg`.
     #[inline]
-    pub fn all_lanes(&self, reg: Reg, mut test: impl FnMut(Lane) -> bool) -> bool {
+    pub fn all_rows(&self, reg: Reg, mut test: impl FnMut(MatrixRow) -> bool) -> bool {
         match self.units.get(reg.index()) {
-            None => test(Lane::new(reg.index())),
-            Some(units) => units.iter().all(|unit| test(Lane::new(unit.index()))),
+            None => test(MatrixRow::new(reg.index())),
+            Some(units) => units.iter().all(|unit| test(MatrixRow::new(unit.index()))),
         }
     }
 
-    /// The lane of the calls that overwrite entry `clobbers` of the function's table of them.
+    /// The row of the calls that overwrite entry `clobbers` of the function's table of them.
     #[inline]
-    pub fn call_lane(&self, clobbers: usize) -> Lane {
-        Lane::new(self.registers + clobbers)
+    pub fn call_row(&self, clobbers: usize) -> MatrixRow {
+        MatrixRow::new(self.registers + clobbers)
     }
 
-    /// The bits of a lane, by slot. Those past the function's last slot mean nothing.
+    /// The bits of a row, by slot. Those past the function's last slot mean nothing.
     #[inline]
-    pub fn words(&self, lane: Lane) -> &[u64] {
-        self.bitmap.words(lane)
+    pub fn words(&self, row: MatrixRow) -> &[u64] {
+        self.bitmap.words(row)
     }
 
-    /// The first slot of `segment` at which `lane` is busy.
+    /// The first slot of `segment` at which `row` is busy.
     #[inline]
-    pub fn first_busy(&self, lane: Lane, segment: LiveSegment) -> Option<SlotIndex> {
-        self.bitmap.first(lane, segment)
+    pub fn first_busy(&self, row: MatrixRow, segment: LiveSegment) -> Option<SlotIndex> {
+        self.bitmap.first(row, segment)
     }
 
     /// Whether no interval or operand holds `reg` anywhere in `segments`.
     #[doc(alias = "checkInterference")]
     #[inline]
     pub fn is_free(&self, reg: Reg, segments: &[LiveSegment]) -> bool {
-        self.all_lanes(reg, |lane| !self.bitmap.any(lane, segments))
+        self.all_rows(reg, |row| !self.bitmap.any(row, segments))
     }
 
     /// The first register of `order` that is `usable` and free throughout `segments`.
@@ -129,7 +129,7 @@ impl Matrix {
         let mask = extent.mask(extent.first);
         let is_short = extent.first == extent.last && segments.len() == 1;
         order.find(|&reg| {
-            self.bitmap.word(Lane::new(reg.index()), extent.first) & mask == 0
+            self.bitmap.word(MatrixRow::new(reg.index()), extent.first) & mask == 0
                 && usable.contains(reg)
                 && (is_short || self.is_free(reg, segments))
         })
@@ -159,7 +159,7 @@ impl Matrix {
             let across = [LiveSegment { start, end: segment.end }];
             for (index, clobbers) in function.clobbers.iter().enumerate() {
                 let lost = clobbers.for_type(vreg.ty) & usable;
-                if !lost.is_empty() && self.bitmap.any(self.call_lane(index), &across) {
+                if !lost.is_empty() && self.bitmap.any(self.call_row(index), &across) {
                     usable = usable - lost;
                 }
             }
@@ -176,7 +176,7 @@ impl Matrix {
     /// Records a call whose write slot is `slot`.
     #[inline]
     pub fn add_call(&mut self, clobbers: usize, slot: SlotIndex) {
-        self.bitmap.fill(self.call_lane(clobbers), LiveSegment::at(slot));
+        self.bitmap.fill(self.call_row(clobbers), LiveSegment::at(slot));
     }
 
     /// Takes `reg` for something that cannot be evicted.
@@ -187,8 +187,8 @@ impl Matrix {
 
     /// Takes each unit of `reg`, for something that cannot be evicted, in a segment of its own.
     #[inline]
-    pub fn reserve_units(&mut self, reg: Reg, mut segment: impl FnMut(Lane) -> LiveSegment) {
-        for_each_lane(&self.units, reg, |lane| self.bitmap.fill(lane, segment(lane)));
+    pub fn reserve_units(&mut self, reg: Reg, mut segment: impl FnMut(MatrixRow) -> LiveSegment) {
+        for_each_row(&self.units, reg, |row| self.bitmap.fill(row, segment(row)));
     }
 
     /// Gives `reg` to an interval. It must be free there.
@@ -208,11 +208,11 @@ impl Matrix {
     /// Takes its register away from an interval.
     pub fn unassign(&mut self, intervals: &mut LiveIntervals, id: IntervalId) {
         let Some(reg) = intervals[id].reg.take() else { return };
-        for_each_lane(&self.units, reg, |lane| {
+        for_each_row(&self.units, reg, |row| {
             for &segment in intervals.segments(id) {
-                self.bitmap.clear(lane, segment);
+                self.bitmap.clear(row, segment);
                 if self.owners.is_recording() {
-                    self.owners.remove(lane, segment);
+                    self.owners.remove(row, segment);
                 }
             }
         });
@@ -232,17 +232,17 @@ impl Matrix {
     }
 
     fn record_owner(&mut self, reg: Reg, segments: &[LiveSegment], id: IntervalId) {
-        for_each_lane(&self.units, reg, |lane| {
+        for_each_row(&self.units, reg, |row| {
             for &segment in segments {
-                self.owners.insert(lane, segment, id);
+                self.owners.insert(row, segment, id);
             }
         });
     }
 
-    /// The interval that holds `lane` at a busy slot, and the end of its segment there. `None` if
+    /// The interval that holds `row` at a busy slot, and the end of its segment there. `None` if
     /// an instruction needs the register itself.
     #[inline]
-    pub fn owner(&self, lane: Lane, slot: SlotIndex) -> Option<(IntervalId, SlotIndex)> {
-        self.owners.find(lane, slot)
+    pub fn owner(&self, row: MatrixRow, slot: SlotIndex) -> Option<(IntervalId, SlotIndex)> {
+        self.owners.find(row, slot)
     }
 }

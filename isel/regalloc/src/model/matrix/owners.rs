@@ -3,7 +3,7 @@
 //! Segments are filed under the words of the matrix. Each word has a list of the segments that
 //! start in it, at most 64, and knows the one that reaches into it from the word before.
 
-use super::Lane;
+use super::MatrixRow;
 use crate::model::{IntervalId, LiveSegment, SlotIndex};
 use crate::support::{Id, IdVec, Maybe, id_types, refill};
 
@@ -21,7 +21,7 @@ struct Owner {
 
 #[derive(Default)]
 pub(super) struct Owners {
-    /// The number of words in a lane.
+    /// The number of words in a row.
     stride: usize,
     /// For each word, the head of its list. Empty while nothing is recorded.
     starting: Vec<Maybe<OwnerId>>,
@@ -32,10 +32,10 @@ pub(super) struct Owners {
 }
 
 impl Owners {
-    pub fn start(&mut self, lanes: usize, stride: usize) {
+    pub fn start(&mut self, rows: usize, stride: usize) {
         self.stride = stride;
-        refill(&mut self.starting, lanes * stride, Maybe::NONE);
-        refill(&mut self.entering, lanes * stride, Maybe::NONE);
+        refill(&mut self.starting, rows * stride, Maybe::NONE);
+        refill(&mut self.entering, rows * stride, Maybe::NONE);
         self.owners.clear();
     }
 
@@ -49,14 +49,14 @@ impl Owners {
     }
 
     #[inline]
-    fn word(&self, lane: Lane, slot: SlotIndex) -> usize {
-        lane.index() * self.stride + slot.index() / 64
+    fn word(&self, row: MatrixRow, slot: SlotIndex) -> usize {
+        row.index() * self.stride + slot.index() / 64
     }
 
     #[inline]
-    pub fn insert(&mut self, lane: Lane, segment: LiveSegment, interval: IntervalId) {
-        let first = self.word(lane, segment.start);
-        let last = self.word(lane, segment.end.previous());
+    pub fn insert(&mut self, row: MatrixRow, segment: LiveSegment, interval: IntervalId) {
+        let first = self.word(row, segment.start);
+        let last = self.word(row, segment.end.previous());
         let id = self.owners.next_id();
         self.entering[first + 1..last + 1].fill(id.into());
         let next = self.starting[first].replace(id);
@@ -64,8 +64,8 @@ impl Owners {
     }
 
     #[inline]
-    pub fn remove(&mut self, lane: Lane, segment: LiveSegment) {
-        let word = self.word(lane, segment.start);
+    pub fn remove(&mut self, row: MatrixRow, segment: LiveSegment) {
+        let word = self.word(row, segment.start);
         let mut before = None;
         let mut current = self.starting[word];
         while let Some(id) = current.get() {
@@ -81,10 +81,10 @@ impl Owners {
         }
     }
 
-    /// The interval that holds `lane` at a busy slot, and the end of its segment there.
+    /// The interval that holds `row` at a busy slot, and the end of its segment there.
     #[inline]
-    pub fn find(&self, lane: Lane, slot: SlotIndex) -> Option<(IntervalId, SlotIndex)> {
-        let word = self.word(lane, slot);
+    pub fn find(&self, row: MatrixRow, slot: SlotIndex) -> Option<(IntervalId, SlotIndex)> {
+        let word = self.word(row, slot);
         let holds = |owner: &&Owner| owner.segment.contains(slot);
         let starting = self.owners.chain(self.starting[word], |owner| owner.next).find(holds);
         let owner = starting.or_else(|| self.owners.get(self.entering[word]).filter(holds))?;
@@ -98,29 +98,29 @@ mod tests {
 
     #[test]
     fn the_owner_is_found_before_and_after_an_eviction() {
-        let lane = Lane::new(1);
+        let row = MatrixRow::new(1);
         let slots =
             |start, end| LiveSegment { start: SlotIndex::new(start), end: SlotIndex::new(end) };
         let found = |owners: &Owners| {
             [4, 640, 699, 700, 800].map(|slot| {
-                let (interval, end) = owners.find(lane, SlotIndex::new(slot))?;
+                let (interval, end) = owners.find(row, SlotIndex::new(slot))?;
                 Some((interval.index(), end.index()))
             })
         };
         let mut owners = Owners::default();
         owners.start(2, 16);
-        owners.insert(lane, slots(3, 5), IntervalId::new(7));
-        owners.insert(lane, slots(10, 700), IntervalId::new(7));
-        owners.insert(lane, slots(700, 710), IntervalId::new(8));
+        owners.insert(row, slots(3, 5), IntervalId::new(7));
+        owners.insert(row, slots(10, 700), IntervalId::new(7));
+        owners.insert(row, slots(700, 710), IntervalId::new(8));
         assert_eq!(
             found(&owners),
             [Some((7, 5)), Some((7, 700)), Some((7, 700)), Some((8, 710)), None]
         );
 
-        owners.remove(lane, slots(3, 5));
-        owners.remove(lane, slots(10, 700));
-        owners.insert(lane, slots(0, 650), IntervalId::new(9));
-        owners.insert(lane, slots(660, 700), IntervalId::new(10));
+        owners.remove(row, slots(3, 5));
+        owners.remove(row, slots(10, 700));
+        owners.insert(row, slots(0, 650), IntervalId::new(9));
+        owners.insert(row, slots(660, 700), IntervalId::new(10));
         assert_eq!(
             found(&owners),
             [Some((9, 650)), Some((9, 650)), Some((10, 700)), Some((8, 710)), None]

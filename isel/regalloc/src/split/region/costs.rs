@@ -9,7 +9,7 @@ use dagsmith_desc::Reg;
 
 use super::Inputs;
 use crate::model::{
-    Access, BlockIndex, IntervalId, Lane, LiveInterval, LiveSegment, Side, SlotIndex, Use,
+    Access, BlockIndex, IntervalId, LiveInterval, LiveSegment, MatrixRow, Side, SlotIndex, Use,
     VRegFlags,
 };
 use crate::support::bits::{self, Extent};
@@ -157,17 +157,17 @@ impl<'a> Candidate<'a> {
         let live = &self.live[self.words()];
         let words = &mut busy[self.words()];
         words.fill(0);
-        let mut add = |lane: Lane| {
-            let lane = &matrix.words(lane)[self.words()];
-            for ((word, lane), live) in words.iter_mut().zip(lane).zip(live) {
-                *word |= lane & live;
+        let mut add = |row: MatrixRow| {
+            let row = &matrix.words(row)[self.words()];
+            for ((word, row), live) in words.iter_mut().zip(row).zip(live) {
+                *word |= row & live;
             }
         };
-        matrix.for_each_lane(reg, &mut add);
+        matrix.for_each_row(reg, &mut add);
         let ty = info.vregs[self.interval.vreg].ty;
         for (index, clobbers) in function.clobbers.iter().enumerate() {
             if clobbers.for_type(ty).contains(reg) {
-                add(matrix.call_lane(index));
+                add(matrix.call_row(index));
             }
         }
         Interference::Slots(busy)

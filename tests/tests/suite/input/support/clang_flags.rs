@@ -111,7 +111,7 @@ impl Baseline {
 
     fn check(&self, flags: &str) -> Result<Verdict> {
         let Some(ir) = probe_ir(self.triple, flags)?.filter(|ir| *ir != self.ir) else {
-            return Ok(Verdict::Unfit);
+            return Ok(Verdict::Skipped);
         };
         let ours = match compile(self.target, &ir[..]) {
             Ok(object) => object,
