@@ -175,6 +175,34 @@ fn a_dependency_file_names_headers_that_stay() {
 
 #[test]
 #[ignore = "needs clang-22"]
+fn the_folder_of_headers_leaves_no_trace_in_an_object() {
+    let workdir = with_source("#include <stdlib.h>\nint half(int x) { return div(x, 2).quot; }");
+    let [first, second] =
+        [(); 2].map(|()| workdir.run("cc --target=tiny16 -g -S a.c -o -").quiet());
+    assert!(first.contains("stdlib.h"), "{first}");
+    assert_eq!(first, second);
+}
+
+#[test]
+#[ignore = "needs clang-22"]
+fn a_long_double_of_128_bits_is_printed_and_read_whole() {
+    let workdir = with_source(
+        r#"#include <stdio.h>
+        #include <stdlib.h>
+        int main(void) {
+            printf("%.40Lf %La %.33Le", 0.1L, 0.1L, 0x1p400L);
+            return strtold("0.1", NULL) != 0.1L || strtold("1.7e-400", NULL) != 1.7e-400L;
+        }"#,
+    );
+    let expected = "0.1000000000000000000000000000000000048148 0x1.999999999999999999999999999ap-4 \
+        2.582249878086908589655919172003012e+120";
+    for machine in ["myriscvx32", "aarch64"] {
+        assert_eq!(workdir.run(&format!("run -march={machine} a.c")).quiet(), expected);
+    }
+}
+
+#[test]
+#[ignore = "needs clang-22"]
 fn misuse_stops_the_program_with_a_message() {
     for (statement, message) in [
         ("assert(1 > 2)", "a.c:3: main: assertion failed: 1 > 2\n"),

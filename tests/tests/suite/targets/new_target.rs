@@ -99,6 +99,8 @@ fn the_tutorial_works() {
     assert!(workdir.read("demo/src/lib.rs").contains("BYTE_ORDER: ByteOrder = ByteOrder::Big"));
     assert!(check().quiet().contains("ok    C programs: 2 checked"));
     greets();
+    std::fs::copy(fixture("c/libc/jumps.c"), workdir.path("demo/jumps.c")).unwrap();
+    cargo(&workdir, "run -q -- run jumps.c").quiet();
     assert!(edits.next().is_none());
 
     let macros = cargo(&workdir, "run -q -- cc -E -dM hello.c").quiet().to_lowercase();

@@ -21,6 +21,11 @@ pub fn mark_float_output(module: &mut Module) {
 
 fn passes_variadic_float(module: &Module) -> bool {
     let types = module.types();
+    let is_variadic = |ty| matches!(types.kind(ty), TypeKind::Function(it) if it.variadic);
+    // This spares most modules a second reading of their bodies.
+    if !module.globals().any(|(_, global)| is_variadic(global.value_type)) {
+        return false;
+    }
     let mut body = Body::new();
     // A body that cannot be read is reported when it is compiled.
     module.definitions().any(|function| {

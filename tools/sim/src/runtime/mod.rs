@@ -161,10 +161,11 @@ impl<'a> Runtime<'a> {
 
     fn compile(&self, name: String, source: String, caller: Caller) -> Result<Input> {
         let compiler = Compiler::new(&[self.machine.target()], self.options(caller));
-        match compiler.and_then(|compiler| compiler.compile(source, &mut ())) {
-            Ok(output) => Ok(Input { name, bytes: output.to_vec() }),
-            Err(error) => Err(LinkError(format!("{name} does not compile: {error}"))),
-        }
+        let output = compiler.and_then(|compiler| compiler.compile(source, &mut ()));
+        let output =
+            output.map_err(|error| LinkError(format!("{name} does not compile: {error}")))?;
+        setjmp::check_frames(output.stack_usage())?;
+        Ok(Input { name, bytes: output.to_vec() })
     }
 
     fn options(&self, caller: Caller) -> Options {
@@ -201,6 +202,7 @@ impl<'a> Runtime<'a> {
         options.output.file_type = FileType::Object;
         options.output.function_sections = true;
         options.output.data_sections = true;
+        options.reports.stack_usage = true;
         options.size = SizeLevel::Small;
         options.threads = 1;
         options

@@ -7,7 +7,10 @@
 use dagsmith_desc::{
     Address, Code, Inst, Machine, Operand, Reg, ReturnAddress, Sink, Style, SymbolId, Ty,
 };
+use dagsmith_emit::StackUsage;
 use dagsmith_emit::frame::widest_type;
+
+use crate::{Result, bail};
 
 /// `longjmp` has two parameters, so it returns through a function that has `setjmp`'s one: under some
 /// conventions the callee pops them.
@@ -97,6 +100,15 @@ pub(super) fn source(machine: &Machine) -> Option<String> {
         ("$SPARE", machine.reg(spare).name.into()),
     ];
     Some(super::substitute(TEMPLATE, &substitutions))
+}
+
+/// Refuses the functions that switch stacks if they were given a frame, which would be left behind.
+pub(super) fn check_frames(functions: &[StackUsage]) -> Result {
+    let switches = |it: &&StackUsage| it.name == b"setjmp" || it.name == b"__resume";
+    if functions.iter().filter(switches).any(|function| function.bytes != 0) {
+        bail!("this target gives `setjmp` a frame; define it and `longjmp` in assembly");
+    }
+    Ok(())
 }
 
 /// The text of inline assembly, as it stands in an IR string.

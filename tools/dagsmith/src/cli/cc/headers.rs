@@ -47,7 +47,10 @@ impl Headers {
                 files::write(&path, |out| out.write_all(text.as_bytes()))?;
             }
         }
-        let mut flags = vec!["-idirafter".into(), folder.into()];
+        // The folder's name, which varies, must not reach the debug information.
+        let mut renaming = OsString::from("-fdebug-prefix-map=");
+        renaming.extend([folder.as_os_str(), "=dagsmith/include".as_ref()]);
+        let mut flags = vec!["-idirafter".into(), folder.into(), renaming];
         // The runtime has no C++ library, and the system's goes with the system's C headers.
         let is_c = |path: &Path| path.extension().is_some_and(|it| it == "c" || it == "S");
         if source == MachineFrom::Options && request.inputs().all(|input| is_c(&input.path)) {

@@ -23,7 +23,7 @@ static inline bits_t align(either_t digits) {
 real __$VERB$FROM_MODE$MODE2($FROM_FLOAT x) {
     either_t stored = __builtin_bit_cast(from_stored_t, x);
     int negative = stored >> ($FROM_STORED_BITS - 1);
-    int32_t exponent = (int32_t)(stored >> ($FROM_STORED_BITS - 1 - $FROM_EXPONENT_BITS)) & FROM_TOP;
+    int32_t exponent = stored >> ($FROM_STORED_BITS - 1 - $FROM_EXPONENT_BITS) & FROM_TOP;
     either_t digits = stored & (FROM_UNIT - 1);
     if (exponent == FROM_TOP) {
         bits_t payload = digits ? QUIET | align(digits) >> 3 : 0;

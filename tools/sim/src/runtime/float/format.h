@@ -1,8 +1,8 @@
 // One binary floating-point format: its fields, and rounding to it.
 //
 // All of the soft float works on `bits_t`, which has IEEE 754's layout. It rounds to nearest with
-// ties to even, keeps subnormals and raises no flags. A finite number is taken apart into an integer
-// of `digits` and a biased `exponent`, and is then digits * 2^(exponent - BIAS - FRACTION).
+// ties to even, keeps subnormals and raises no flags. A finite number is taken apart into integer
+// `digits` and a biased `exponent`, and is then digits * 2^(exponent - BIAS - FRACTION).
 
 enum {
     FRACTION = $FRACTION_BITS,
@@ -63,8 +63,8 @@ static bits_t shift_sticky(bits_t x, exponent_t amount) {
     return kept | (kept << amount != x);
 }
 
-// Rounds digits * 2^(exponent - BIAS - FRACTION - 3). The three further bits decide the rounding. If
-// the lowest stands for bits that were lost, `digits` must be at least UNIT << 2.
+// Rounds digits * 2^(exponent - BIAS - FRACTION - 3). The three further bits decide the rounding.
+// If the lowest stands for bits that were lost, `digits` must be at least UNIT << 2.
 static bits_t pack(int negative, exponent_t exponent, bits_t digits) {
     bits_t sign = negative ? SIGN : 0;
     if (!digits) return sign;

@@ -29,7 +29,7 @@ signed_t __fix$MODE$INT_MODE(real x) {
 static inline real from_integer(int negative, either_t digits) {
     exponent_t exponent = BIAS + FRACTION + 3;
     if ($INT_BITS > WIDTH) {
-        for (; digits >= (either_t)1 << (WIDTH - 1); exponent++) digits = digits >> 1 | (digits & 1);
+        for (; digits >> (WIDTH - 1); exponent++) digits = digits >> 1 | (digits & 1);
     }
     return from_bits(pack(negative, exponent, digits));
 }

@@ -1,4 +1,4 @@
-// The functions of `math.h` whose result is exact, or is rounded once, for the format of `format.h`.
+// The functions of `math.h` whose result is exact or rounded once, for the format of `format.h`.
 
 static const bits_t ONE = (bits_t)BIAS << FRACTION;
 

@@ -18,4 +18,6 @@ int tolower(int c) { return isupper(c) ? c + ('a' - 'A') : c; }
 int toupper(int c) { return islower(c) ? c - ('a' - 'A') : c; }
 
 // The value of a digit in any base up to 36, or 36 if `c` is none.
-int __digit_value(int c) { return is_digit(c) ? c - '0' : isalpha(c) ? fold_case(c) - 'a' + 10 : 36; }
+int __digit_value(int c) {
+    return is_digit(c) ? c - '0' : isalpha(c) ? fold_case(c) - 'a' + 10 : 36;
+}

@@ -1,8 +1,8 @@
 // The allocator: boundary tags, and a list of free blocks for each power of two.
 //
 // The heap is a row of blocks, ended by a header of size zero that is in use. A header is a block's
-// size and two flags, just below an aligned address. A free block has its size in its last word too,
-// so that `free` joins a block with both neighbours in constant time. No two free blocks adjoin.
+// size and two flags, just below an aligned address. A free block has its size in its last word
+// too, so that `free` joins a block with both neighbours in constant time. No two free ones adjoin.
 
 extern char _end[];
 extern char __heap_end[];
@@ -29,7 +29,7 @@ static struct block *lists[LISTS];
 static int is_ready;
 
 static inline size_t size_of(struct block *block) { return block->header & -(size_t)ALIGNMENT; }
-static inline struct block *at(void *base, size_t offset) { return (void *)((char *)base + offset); }
+static inline struct block *at(void *base, size_t bytes) { return (void *)((char *)base + bytes); }
 static inline struct block *block_of(void *memory) { return (void *)((char *)memory - HEADER); }
 static inline size_t align_up(size_t x, size_t to) { return (x + to - 1) & -to; }
 

@@ -1,4 +1,4 @@
-// What every file of the runtime's C sees, besides `va_list` and each definition that is not static.
+// What all of the runtime's C sees, besides `va_list` and each definition that is not static.
 
 typedef unsigned _BitInt($POINTER_BITS) size_t;
 typedef unsigned short uint16_t;

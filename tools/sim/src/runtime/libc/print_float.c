@@ -22,7 +22,7 @@ static void close_field(struct sink *sink, struct suffix *suffix, unsigned space
 }
 
 // A lower-case `letter` in the case of the conversion.
-static int in_case(struct field *field, int letter) { return letter - 32 + (field->conversion & 32); }
+static int in_case(struct field *field, int letter) { return letter & (field->conversion | ~32); }
 
 static inline void round_nibbles(struct binary *number, int count) {
     char *nibbles = number->nibbles;
@@ -33,7 +33,7 @@ static inline void round_nibbles(struct binary *number, int count) {
     nibbles[count]++;
 }
 
-static inline void print_hexadecimal(struct sink *sink, struct field *field, struct binary *number) {
+static inline void print_hex(struct sink *sink, struct field *field, struct binary *number) {
     int precision = field->precision < 0 ? number->count : field->precision;
     if (precision < number->count) round_nibbles(number, precision);
     int has_point = precision || field->flags & ALTERNATE;
@@ -114,7 +114,7 @@ void __print_binary(struct sink *sink, struct field *field, struct binary *numbe
         }
         __put_repeated(sink, ' ', after);
     } else if (fold_case(field->conversion) == 'a') {
-        print_hexadecimal(sink, field, number);
+        print_hex(sink, field, number);
     } else {
         struct decimal decimal;
         to_decimal(number, &decimal, limbs, size);

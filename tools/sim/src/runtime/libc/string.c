@@ -131,7 +131,9 @@ char *strchr(const char *text, int character) {
     return (char *)text;
 }
 
-char *strrchr(const char *text, int character) { return memrchr(text, character, strlen(text) + 1); }
+char *strrchr(const char *text, int character) {
+    return memrchr(text, character, strlen(text) + 1);
+}
 
 char *strstr(const char *text, const char *part) {
     size_t length = strlen(part);
@@ -171,7 +173,9 @@ char *strtok_r(char *text, const char *separators, char **rest) {
 
 static char *after_token;
 
-char *strtok(char *text, const char *separators) { return strtok_r(text, separators, &after_token); }
+char *strtok(char *text, const char *separators) {
+    return strtok_r(text, separators, &after_token);
+}
 
 char *strerror(int number) {
     if (!number) return "Success";
