@@ -37,7 +37,9 @@ pub(super) static ROWS: &[Row] = &[
     Row::refused(NamedMetadata, "llvm.pseudo_probe_desc, llvm.stats", "dagsmith does not write the sections that they fill"),
 
     Row::implemented(ModuleFlag, "PIC Level, PIE Level, target-abi", "The defaults of the relocation model and the ABI"),
-    Row::implemented(ModuleFlag, "Code Model", "The default of `-code-model`. The kernel and large models are errors"),
+    Row::implemented(ModuleFlag, "Code Model", "The default of `-code-model`. The tiny, kernel and large models are errors"),
+    Row::implemented(ModuleFlag, "RtLibUseGOT",
+        "As `-pic-calls=got`: position-independent code calls runtime routines through the global offset table"),
     Row::implemented(ModuleFlag, "SmallDataLimit", "The largest variable in a section of small data"),
     Row::implemented(ModuleFlag,
         "stack-protector-guard, stack-protector-guard-offset, stack-protector-guard-reg, stack-protector-guard-symbol",
@@ -50,7 +52,6 @@ pub(super) static ROWS: &[Row] = &[
     Row::harmless(ModuleFlag,
         "frame-pointer, probe-stack, stack-probe-size, uwtable, SemanticInterposition, direct-access-external-data",
         "Each function and variable says the same for itself"),
-    Row::harmless(ModuleFlag, "RtLibUseGOT", "A call of a runtime routine is right through the PLT too"),
     Row::harmless(ModuleFlag,
         "CodeView, CodeViewGHash, Debug Info Version, Dwarf Version, DWARF64, debug-info-assignment-tracking",
         "They choose a format for debug information, and debuggers read the one that is written"),

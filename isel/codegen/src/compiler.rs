@@ -1,6 +1,6 @@
 //! One compilation, from the input's bytes to the output's.
 
-use dagsmith_desc::{Features, Machine, OptLevel, Target};
+use dagsmith_desc::{Features, Machine, Op, OptLevel, Target, Ty};
 use dagsmith_emit::{EmittedFunction, FileType, ModuleWriter, StackUsage};
 use dagsmith_ir::passes::{Packing, merge_globals};
 use dagsmith_ir::{Error, Module, Result};
@@ -15,7 +15,7 @@ use crate::pipeline::Pipeline;
 use crate::statistics::Statistics;
 use crate::support::Support;
 use crate::worker::{Compilation, PassContext, Stopped, Task, Worker};
-use crate::{Observer, Options, Output, OutputKind, threads};
+use crate::{Observer, Options, Output, OutputKind, Warning, threads, warnings};
 
 /// Compiles modules, for one of a list of targets and with one set of options.
 #[derive(Clone, Debug)]
@@ -92,6 +92,9 @@ impl Compiler {
         crate::entry_marks::spare_direct_callees(&mut module);
         let machines = Machines::new(&self.targets, &choice, &mut module, observer)?;
         let support = Support::check_module(&module, machines.module())?;
+        if options.require_tls_descriptors {
+            check_tls_descriptors(&module, machines.module())?;
+        }
         let rows = pipeline.rows(resumed.map(|file| file.after.as_str()))?;
         let target = machines.module().target();
         let schedule = pipeline.schedule(&rows, target, options.level);
@@ -162,6 +165,23 @@ impl Compiler {
     }
 }
 
+/// Fails if `module` has a thread-local variable, and `machine` no pattern for its descriptor.
+fn check_tls_descriptors(module: &Module, machine: &Machine) -> Result<()> {
+    if machine.rules().supports(Op::tls_descriptor, machine.pointer(), Ty::none) {
+        return Ok(());
+    }
+    let Some((_, global)) = module.globals().find(|(_, global)| global.thread_local.is_some())
+    else {
+        return Ok(());
+    };
+    let error = Error::new(format!(
+        "dagsmith does not support TLS descriptors on {}, and `{}` is thread-local",
+        machine.target().name,
+        global.display_name()
+    ));
+    Err(error.with_note("-mtls-dialect=desc or gnu2, or -enable-tlsdesc, asks for them"))
+}
+
 /// Compiles every function and writes the file. Fills `stack_usage` if the options ask for that.
 fn emit_module(
     compilation: &Compilation,
@@ -173,14 +193,29 @@ fn emit_module(
     let Compilation { module, machines, options, .. } = *compilation;
     let mut writer = ModuleWriter::new(&options.output, machines.module(), module)?;
     statistics.lap("write module");
-    let add = |emitted: EmittedFunction| {
+    let may_warn = warnings::are_asked_for(module);
+    let emit: fn(&mut PassContext) -> Result<(EmittedFunction, Vec<Warning>)> = if may_warn {
+        |cx| {
+            let emitted = cx.emit()?;
+            let found = warnings::find(cx.compilation.module, cx.unit, &emitted);
+            Ok((emitted, found))
+        }
+    } else {
+        |cx| Ok((cx.emit()?, Vec::new()))
+    };
+    let mut earned = Vec::new();
+    let add = |(emitted, mut found): (EmittedFunction, Vec<Warning>)| {
+        if may_warn {
+            earned.append(&mut found);
+        }
         if options.reports.stack_usage {
             stack_usage.push(emitted.stack_usage(module));
         }
         writer.add(emitted);
         Ok(())
     };
-    for_each_function(compilation, tasks, statistics, observer, |cx| cx.emit(), add)?;
+    for_each_function(compilation, tasks, statistics, observer, emit, add)?;
+    earned.iter().for_each(|warning| observer.named_warning(warning));
     writer.finish()
 }
 

@@ -37,6 +37,7 @@ mod pipeline;
 mod statistics;
 mod support;
 mod threads;
+mod warnings;
 mod worker;
 
 pub use compiler::Compiler;
@@ -50,3 +51,4 @@ pub use observer::{FunctionView, Observer};
 pub use options::{Boundary, Options, PassChoice, Reports, SizeLevel, TargetChoice};
 pub use output::{Output, OutputKind};
 pub use passes::{PassInfo, passes};
+pub use warnings::Warning;

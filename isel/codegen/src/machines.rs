@@ -1,7 +1,8 @@
 //! Which machine each function is compiled for, from the flags, the module and its attributes.
 
 use dagsmith_desc::{
-    ByteOrder, CodeModel, Features, Machine, RegSet, RelocationModel, Target, TargetOptions,
+    ByteOrder, CodeModel, Features, Machine, PicCalls, RegSet, RelocationModel, Target,
+    TargetOptions,
 };
 use dagsmith_ir::support::{Kind, Table};
 use dagsmith_ir::{AttrSet, AttrSetId, DataLayout, Error, GlobalId, Module, Result, bail};
@@ -318,11 +319,14 @@ fn options_for(choice: &TargetChoice, module: &Module, native: bool) -> Result<T
         });
     options.code_model = match (choice.code_model, module.int_flag("Code Model")) {
         (Some(model), _) => model,
-        (None, None | Some(0 | 1)) => CodeModel::Small,
+        (None, None | Some(1)) => CodeModel::Small,
         (None, Some(3)) => CodeModel::Medium,
         (None, Some(_)) => bail!("the module asks for a code model other than small or medium"),
     };
-    options.pic_calls = choice.pic_calls;
+    options.pic_calls = match module.int_flag("RtLibUseGOT") {
+        Some(1..) => PicCalls::Got,
+        _ => choice.pic_calls,
+    };
     options.struct_value_reg.clone_from(&choice.struct_value_reg);
     options.disabled_insts.clone_from(&choice.disabled_insts);
     Ok(options)

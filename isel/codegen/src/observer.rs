@@ -5,11 +5,19 @@ use dagsmith_ir::{Body, Error, GlobalId, Module};
 use dagsmith_mir::MachineFunction;
 use dagsmith_mir::text::{Printer, Style};
 
+use crate::Warning;
+
 /// Hears warnings and reports. `()` is the observer that ignores everything.
 // The hidden methods show the insides of the compiler, to the tools that come with it.
 pub trait Observer {
     /// Something in the input was set aside.
     fn warning(&mut self, _message: &str) {}
+
+    /// The code has earned a warning that its attributes ask for. These come in source order, after
+    /// the last function is compiled. By default each is passed to [`warning`](Self::warning).
+    fn named_warning(&mut self, warning: &Warning) {
+        self.warning(&warning.to_string());
+    }
 
     /// Whole lines that [`Reports`](crate::Reports) asked for.
     fn report(&mut self, _text: &str) {}

@@ -23,7 +23,7 @@ pub use dagsmith_aarch64 as aarch64;
 pub use dagsmith_check as check;
 pub use dagsmith_codegen::{
     Boundary, Compiler, Observer, Options, Output, OutputKind, PassChoice, Reports, SizeLevel,
-    StackUsage, TargetChoice,
+    StackUsage, TargetChoice, Warning,
 };
 pub use dagsmith_desc::{self as desc, Target};
 pub use dagsmith_emit::{FileType, Includes, Options as OutputOptions};

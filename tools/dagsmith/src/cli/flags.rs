@@ -99,6 +99,8 @@ pub const CODE: Group<Settings> = Group { title: "Code generation", flags: &[
         Switch(|s, on| s.options.disable_tail_calls = on)),
     flag("tailcallopt", "Guarantee tail calls between fastcc functions",
         Switch(|s, on| s.options.tail_call_opt = on)),
+    flag("enable-tlsdesc", "",
+        Switch(|s, on| s.options.require_tls_descriptors = on)),
     flag("threads", "The number of threads; by default one for each core",
         Value("N", |s, v| set(&mut s.options.threads, thread_count(v)?))),
     flag("verify-machineinstrs", "Check each DAG, the code after each pass, and the register allocation",

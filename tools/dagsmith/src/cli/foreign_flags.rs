@@ -47,7 +47,7 @@ foreign_flags! {
         "binutils-version" "time-trace-file" "time-trace-granularity"
     }
     Unsupported {
-        "emulated-tls" "enable-tlsdesc" "stackrealign" "dwarf64"
+        "emulated-tls" "stackrealign" "dwarf64"
         "basic-block-address-map" "call-graph-section" "crel" "gsframe"
         "fdpic" "separate-named-sections" "force-dwarf-frame-section" "trap-unreachable"
         "trap-func" "fatal-warnings" "split-dwarf-file" "split-dwarf-output" "load"

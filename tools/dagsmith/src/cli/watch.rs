@@ -41,7 +41,7 @@ pub const FLAGS: Group<Wanted> = Group { title: "Viewing", flags: &[
         Switch(|w, on| w.view(Stage::Combined, on))),
     flag("view-legalize-dags", "The same before its operations are legalized",
         Switch(|w, on| w.view(Stage::TypesLegalized, on))),
-    flag("view-dag-combine2-dags", "The same before it is combined for the last time",
+    flag("view-dag-combine2-dags", "The same once its operations are legalized, which is the DAG of -view-isel-dags",
         Switch(|w, on| w.view(Stage::Legalized, on))),
     flag("view-isel-dags", "The same before selection",
         Switch(|w, on| w.view(Stage::Recombined, on))),
@@ -105,7 +105,9 @@ pub fn compile(compiler: &Compiler, input: &Input, wanted: Wanted) -> Result<Out
     let output = compiler.compile(input.clone(), &mut watcher);
     let output = output.map_err(|error| Exit::in_input(&error, input))?;
     if watcher.wanted.shows_dags() && !watcher.has_shown {
-        console::warn("there is no DAG to show: no function or block passes the filters");
+        console::warn(
+            "there is no DAG to show: the module has no code, or the filters leave out all of it",
+        );
     }
     watcher.failure.map_or(Ok(output), Err)
 }

@@ -26,6 +26,8 @@ enum Class {
     FrontEnd,
     /// It means this flag of `dagsmith FILE`. After a final `=` comes the flag's own value.
     BackEnd(&'static str),
+    /// It says which warnings are given, and which are errors.
+    Diagnostic,
     /// The output does all that was asked without it. A comment above the row says why.
     Harmless,
     /// An error, which names the flag as a user writes it.
@@ -54,7 +56,9 @@ const CLASSES: &[(&str, Class)] = &[
     ("-fno-zero-initialized-in-bss", BackEnd("-nozero-initialized-in-bss")),
     ("-fno-use-init-array",          BackEnd("-use-ctors")),
     ("-fstack-size-section",         BackEnd("-stack-size-section")),
+    ("-enable-tlsdesc",              BackEnd("-enable-tlsdesc")),
     ("-mno-global-merge -mllvm=-aarch64-enable-global-merge=false", BackEnd("-disable-pass=global-merge")),
+    ("-w -W*",                       Diagnostic),
 
     // These choose what dagsmith does anyway.
     ("-fbasic-block-sections=none -compress-debug-sections=none --compress-debug-sections=none -exception-model=dwarf \
@@ -81,7 +85,6 @@ const CLASSES: &[(&str, Class)] = &[
     ("-funique-basic-block-section-names -fno-xray-function-index -fsplit-dwarf-inlining", Harmless),
 
     ("-femulated-tls",                     RefusedWithTls("-femulated-tls")),
-    ("-enable-tlsdesc",                    RefusedWithTls("-mtls-dialect=desc")),
     ("-mtls-size=*",                       RefusedWithTls("-mtls-size above 24")),
     ("-split-dwarf-file=* -split-dwarf-output=*", Refused("-gsplit-dwarf")),
     ("-compress-debug-sections* --compress-debug-sections*", Refused("-gz")),
@@ -143,6 +146,8 @@ pub struct Demands {
     include_folders: Vec<PathBuf>,
     /// A flag that cannot be honoured if the module has a thread-local variable.
     tls_flag: Option<&'static str>,
+    /// `-w` and the `-W` flags, in order.
+    pub warning_flags: Vec<String>,
     /// Where `-fstack-usage` writes.
     pub stack_usage_file: Option<PathBuf>,
 }
@@ -184,6 +189,7 @@ impl Demands {
                 let value = flag.split_once('=').filter(|_| own.ends_with('='));
                 self.flags.push(format!("{own}{}", value.map_or("", |(_, value)| value)).into());
             }
+            Diagnostic => self.warning_flags.push(flag.to_owned()),
             RefusedWithTls(name) => self.tls_flag = Some(name),
             Refused(name) => {
                 let error = Error::new(format!("dagsmith does not support {name}"));

@@ -1,5 +1,7 @@
 //! From one source to machine code: clang makes bitcode, and the back end takes over its job from there.
 
+mod warnings;
+
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
@@ -10,13 +12,14 @@ use dagsmith_desc::OptLevel;
 use dagsmith_emit::FileType;
 use dagsmith_ir::Module;
 
+use self::warnings::Diagnostics;
 use super::Driver;
 use super::back_end::{self, Demands};
 use super::front;
 use super::job::Job;
 use super::request::Goal;
 use super::tools::{self, Capture};
-use crate::cli::console::{self, Console};
+use crate::cli::console;
 use crate::cli::files::{self, Input};
 use crate::cli::{Exit, Result, answers_to};
 
@@ -158,6 +161,11 @@ impl Driver<'_> {
         if answers_to(target, front::architecture(&unit.job.triple())) {
             options.target.default_features.clone_from(&demands.features);
         }
+        // The dialect that clang chooses for a stand-in's triple says nothing about the target.
+        if self.front.stand_in.is_some() && !self.request.has("-mtls-dialect=*") {
+            let own = back_end::with_flags(Options::default(), self.back_end_flags.clone())?;
+            options.require_tls_descriptors = own.require_tls_descriptors;
+        }
         let may_assert = unit.is_from_clang
             && options.level != OptLevel::O0
             && memchr::memmem::find(unit.ir.as_ref(), b"llvm.var.annotation").is_some();
@@ -176,9 +184,11 @@ impl Driver<'_> {
         if self.front.may_use_runtime {
             dagsmith_sim::mark_float_output(&mut module);
         }
-        Compiler::new(self.front.targets, options)?
-            .compile_module(module, &mut Console)
-            .map_err(in_input)
+        let mut diagnostics = Diagnostics::new(&demands.warning_flags);
+        let output = Compiler::new(self.front.targets, options)?
+            .compile_module(module, &mut diagnostics)
+            .map_err(in_input)?;
+        diagnostics.conclude().map(|()| output)
     }
 
     /// Inlining would carry a `returned` assertion into callers, where it does not hold. A source that
