@@ -9,10 +9,10 @@ mod suites;
 mod targets;
 mod tools;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use dagsmith_harness::{Backend, Machine};
-use dagsmith_tests::workdir::Workdir;
+use dagsmith_tests::workdir::{Outcome, Workdir};
 
 /// The command under test: `$DAGSMITH`, such as an optimised build, or the one cargo just built.
 fn dagsmith_path() -> PathBuf {
@@ -27,4 +27,17 @@ fn dagsmith(machine: Machine) -> Backend {
 /// An empty folder in which to run the command.
 fn workdir() -> Workdir {
     Workdir::new(&dagsmith_path())
+}
+
+/// Where the crates from `new-target` are built. It is kept for the next run.
+fn crate_builds() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-target")
+}
+
+/// Runs `program`, which is cargo or calls it, in the crate `folder`.
+fn in_crate(workdir: &Workdir, folder: &str, program: &str, words: &str) -> Outcome {
+    let mut command = workdir.tool(program);
+    command.current_dir(workdir.path(folder)).args(words.split_whitespace());
+    command.env("CARGO_TARGET_DIR", crate_builds()).env("CARGO_PROFILE_DEV_DEBUG", "false");
+    Outcome::of(&mut command, "")
 }

@@ -3,11 +3,14 @@
 //! The parts run from the cheapest to the most expensive: encodings, conventions, patterns, the
 //! operations that can be compiled, and programs, whose compiled code must do on the simulator what
 //! their IR does in the interpreter. Given a C compiler, it runs C programs last.
+//!
+//! All of those trust the semantics. [`hardware`] makes the tests that hold a core against them.
 
 mod c_programs;
 mod conventions;
 mod coverage;
 mod encodings;
+pub mod hardware;
 mod patterns;
 mod programs;
 mod random;

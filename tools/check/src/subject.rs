@@ -42,7 +42,7 @@ impl<'a> Subject<'a> {
 }
 
 impl Variant {
-    fn new(target: &'static Target, mut choice: TargetChoice) -> Result<Variant> {
+    pub fn new(target: &'static Target, mut choice: TargetChoice) -> Result<Variant> {
         choice.march = Some(target.name.into());
         let mut options = Options::default();
         options.target = choice.clone();

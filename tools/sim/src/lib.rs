@@ -39,6 +39,6 @@ use bail;
 /// A store to this address, which is cut to the width of a pointer, prints its low byte.
 const CONSOLE_PORT: i64 = -16;
 /// A store to this address ends the program, with its low byte as the status.
-const EXIT_PORT: i64 = -8;
+pub const EXIT_PORT: i64 = -8;
 /// The most bytes of memory that an image may ask for, and of a flat file.
 const MAX_MEMORY: u64 = 1 << 30;

@@ -1,7 +1,5 @@
 //! `new-target`, and the tutorial that starts from it.
 
-use std::path::Path;
-
 use dagsmith_tests::fixture;
 use dagsmith_tests::workdir::{Outcome, Workdir};
 
@@ -28,12 +26,8 @@ fn nothing_is_written_for_a_bad_request() {
     );
 }
 
-/// Runs cargo in the new crate. What it builds is kept for the next run.
 fn cargo(workdir: &Workdir, words: &str) -> Outcome {
-    let mut command = workdir.tool(env!("CARGO"));
-    command.current_dir(workdir.path("demo")).args(words.split_whitespace());
-    command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-target"));
-    Outcome::of(command.env("CARGO_PROFILE_DEV_DEBUG", "false"), "")
+    crate::in_crate(workdir, "demo", env!("CARGO"), words)
 }
 
 /// Applies the tutorial's `diff` blocks, one after another. Each starts with the name of its file.
@@ -75,7 +69,7 @@ const OTHER_CONVENTIONS: [(&str, &str); 4] = [
 ];
 
 #[test]
-#[ignore = "needs clang, and builds a crate"]
+#[ignore = "needs clang and iverilog, and builds a crate"]
 fn the_tutorial_works() {
     let workdir = workdir();
     let mut edits = edits();
@@ -101,6 +95,23 @@ fn the_tutorial_works() {
     greets();
     std::fs::copy(fixture("c/libc/jumps.c"), workdir.path("demo/jumps.c")).unwrap();
     cargo(&workdir, "run -q -- run jumps.c").quiet();
+
+    let test_core =
+        |flags: &str| crate::in_crate(&workdir, "demo", "sh", &format!("hardware/test.sh {flags}"));
+    edits.next().unwrap()(&workdir);
+    edits.next().unwrap()(&workdir);
+    let report = test_core("-only=mul -programs=0").fails(&[]).out;
+    assert!(report.starts_with("Wrote 1 test") && report.contains(">: mul "), "{report}");
+    edits.next().unwrap()(&workdir);
+    assert!(test_core("-cases=8 -programs=2").quiet().ends_with("\n0 failed\n"));
+    cargo(&workdir, "run -q -- link hello.c -stack-top=0x40000 -o hello.mem").quiet();
+    let on_core = "-n target/hardware/bench +image=hello.mem +trace=hello.log";
+    assert_eq!(
+        crate::in_crate(&workdir, "demo", "vvp", on_core).quiet(),
+        "hello from (360, -480)\n"
+    );
+    cargo(&workdir, "run -q -- run hello.c -stack-top=0x40000 --compare-trace hello.log")
+        .says(&["the status is 0"]);
     assert!(edits.next().is_none());
 
     let macros = cargo(&workdir, "run -q -- cc -E -dM hello.c").quiet().to_lowercase();

@@ -11,6 +11,7 @@ mod console;
 mod files;
 mod flags;
 mod foreign_flags;
+mod hardware;
 mod new_target;
 mod patterns;
 mod program;
@@ -48,6 +49,7 @@ const SUBCOMMANDS: &[Subcommand] = &[
     Subcommand { name: "objdump", run: program::objdump, about: "Disassemble an object or an executable" },
     Subcommand { name: "targets", run: targets::run, about: "List the targets, or describe one" },
     Subcommand { name: "check-target", run: check_target::run, about: "Say what is wrong with a target, and what to do next" },
+    Subcommand { name: "hardware-tests", run: hardware::write_tests, about: "Write self-checking programs and their traces, for a core" },
     Subcommand { name: "new-target",   run: new_target::run,   about: "Write a crate with a small CPU to edit" },
     Subcommand { name: "view",     run: view::run,     about: "Write an HTML page that shows each step for a function" },
     Subcommand { name: "patterns", run: patterns::run, about: "List a target's selection patterns, and count their uses" },

@@ -32,6 +32,7 @@ macro_rules! template {
 const TEMPLATE: &[(&str, &str)] = template!(
     "README.md" "hello.c"
     "src/lib.rs" "src/main.rs" "src/registers.rs" "src/instructions.rs" "src/patterns.rs" "src/abi.rs" "src/frame.rs"
+    "hardware/core.v" "hardware/bench.v" "hardware/test.sh"
     "tests/check.rs" "tests/snapshots.rs"
     "tests/snapshots/constant.ll" "tests/snapshots/constant.snap" "tests/snapshots/field.ll" "tests/snapshots/field.snap"
 );

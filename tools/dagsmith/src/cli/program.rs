@@ -44,6 +44,7 @@ struct Simulation {
     trace: bool,
     count: bool,
     max_steps: Option<u64>,
+    core_trace: Option<PathBuf>,
 }
 
 #[rustfmt::skip]
@@ -51,6 +52,7 @@ const SIMULATION: Group<Simulation> = Group { title: "Simulation", flags: &[
     flag("trace",     "Print each instruction, and the registers that it changes", Switch(|s, on| s.trace = on)),
     flag("count",     "Count the instructions, by mnemonic and by function",       Switch(|s, on| s.count = on)),
     flag("max-steps", "Stop with an error after this many instructions",           Value("N", |s, v| set(&mut s.max_steps, number(v)?))),
+    flag("compare-trace", "Hold a core's log of retired instructions against the simulator", Path("FILE", |s, path| s.core_trace = Some(path))),
 ]};
 
 #[derive(Default)]
@@ -87,7 +89,7 @@ const LISTING: Group<Style> = Group { title: "Listing", flags: &[
 ]};
 
 /// Decimal, or hexadecimal after `0x`.
-fn number(text: &str) -> Verdict<u64> {
+pub(super) fn number(text: &str) -> Verdict<u64> {
     let digits = text.to_ascii_lowercase().replace('_', "");
     let parsed = digits
         .strip_prefix("0x")
@@ -148,6 +150,12 @@ pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
     let (machine, image) =
         parse(words, RUN_USAGE, &mut Bound(&[&SIMULATION], &mut simulation))?.build(targets)?;
     let mut simulator = Simulator::new(&machine, &image);
+    if let Some(path) = &simulation.core_trace {
+        if simulation.trace || simulation.count || simulation.max_steps.is_some() {
+            return Err(Exit::error("--compare-trace goes with no other flag of the simulation"));
+        }
+        return super::hardware::compare_trace(&machine, &mut simulator, path);
+    }
     let most = simulation.max_steps.unwrap_or(u64::MAX);
     // The output is shown between bursts, so that a program that never ends is seen at work.
     let outcome = loop {
