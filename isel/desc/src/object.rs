@@ -181,8 +181,17 @@ pub enum Base {
     GotAddress,
     /// The symbol labels an instruction; the number is the one that its operator starts from.
     Partner,
-    /// Something that leads to a thread-local symbol.
+    /// The offset of a thread-local symbol from the first of them, where the thread pointer points.
+    ThreadOffset,
+    /// Anything else that leads to a thread-local symbol.
     ThreadLocal,
+}
+
+impl Base {
+    /// Whether the symbol is thread-local.
+    pub fn is_thread_local(self) -> bool {
+        matches!(self, Base::ThreadOffset | Base::ThreadLocal)
+    }
 }
 
 /// Declares a target's relocation operators: a [`Modifier`] constant for each, and their table.
@@ -237,10 +246,15 @@ pub struct Relocation {
 pub struct DataRelocation {
     /// What it does.
     pub action: DataAction,
-    /// The width of the datum: whole bytes, or the low 6 bits of one.
+    /// The width of the datum: whole bytes, the low 6 bits of one, or [`Self::ULEB128`].
     pub bits: u8,
     /// Its ELF number.
     pub number: u32,
+}
+
+impl DataRelocation {
+    /// The width of a ULEB128 number, which keeps the length that it has.
+    pub const ULEB128: u8 = 0;
 }
 
 /// What a relocation does to a datum, with the address of its symbol plus its addend.
@@ -249,6 +263,8 @@ pub struct DataRelocation {
 pub enum DataAction {
     /// Stores the address, which must fit.
     Address,
+    /// Stores the address, which must fit as a signed number.
+    SignedAddress,
     /// Stores the distance from the datum to the address.
     Distance,
     /// Stores the low bits of the address.

@@ -60,11 +60,11 @@ modifiers! {
     /// For `auipc`: the upper part of the distance to a symbol's entry in the global offset table.
     GOT_PCREL_HI    "got_pcrel_hi"    ["%got_pcrel_hi(", ")"]    GotEntry    upper;
     /// For `lui`: the upper part of an offset from the thread pointer.
-    TPREL_HI        "tprel_hi"        ["%tprel_hi(", ")"]        ThreadLocal upper;
+    TPREL_HI        "tprel_hi"        ["%tprel_hi(", ")"]        ThreadOffset upper;
     /// The rest of that offset.
-    TPREL_LO        "tprel_lo"        ["%tprel_lo(", ")"]        ThreadLocal lower;
+    TPREL_LO        "tprel_lo"        ["%tprel_lo(", ")"]        ThreadOffset lower;
     /// Marks the `add` of the thread pointer between those two.
-    TPREL_ADD       "tprel_add"       ["%tprel_add(", ")"]       ThreadLocal |_| 0;
+    TPREL_ADD       "tprel_add"       ["%tprel_add(", ")"]       ThreadOffset |_| 0;
     /// For `auipc`: towards the table entry that holds an offset from the thread pointer.
     TLS_IE_PCREL_HI "tls_ie_pcrel_hi" ["%tls_ie_pcrel_hi(", ")"] ThreadLocal upper;
     /// For `auipc`: towards the argument of `__tls_get_addr`.
@@ -86,6 +86,8 @@ const fn relaxable(modifier: Modifier, format: &'static str, number: u32) -> Rel
 #[rustfmt::skip]
 static RELOCATIONS: &[Relocation] = &[
     Relocation { then: Some(LO), ..relaxable(CALL_PLT, "U", 19) },
+    // The older number of a call, which GNU as writes.
+    Relocation { then: Some(LO), ..relaxable(CALL_PLT, "U", 18) },
     fixed    (PLAIN,           "B",  16),
     fixed    (PLAIN,           "J",  17),
     fixed    (PLAIN,           "CB", 44),
@@ -118,6 +120,7 @@ static DATA_RELOCATIONS: &[DataRelocation] = {
         datum(Subtract, 8, 37), datum(Subtract, 16, 38), datum(Subtract, 32, 39), datum(Subtract, 64, 40),
         datum(Subtract, 6, 52),
         datum(Set, 6, 53), datum(Set, 8, 54), datum(Set, 16, 55), datum(Set, 32, 56),
+        datum(Set, DataRelocation::ULEB128, 60), datum(Subtract, DataRelocation::ULEB128, 61),
     ]
 };
 

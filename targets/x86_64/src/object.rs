@@ -17,7 +17,7 @@ pub(crate) static OBJECT: ObjectFormat = ObjectFormat {
     data_relocations: &[
         datum(Address, 8, 14), datum(Address, 16, 12), datum(Address, 32, 10), datum(Address, 64, 1),
         datum(Distance, 8, 15), datum(Distance, 16, 13), datum(Distance, 32, 2), datum(Distance, 64, 24),
-        datum(Address, 32, 11), datum(Distance, 32, 4),
+        datum(DataAction::SignedAddress, 32, 11), datum(Distance, 32, 4),
     ],
     relocation_names: &[("R_X86_64_NONE", 0)],
     plt_relocation: Some(("R_X86_64_PLT32", 4)),

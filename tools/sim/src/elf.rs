@@ -19,9 +19,33 @@ pub(crate) struct File {
     /// The sections, and below the symbols, each at the index that it has in the file.
     pub sections: Vec<Section>,
     pub symbols: Vec<Symbol>,
-    pub segments: Vec<crate::image::Segment>,
+    pub groups: Vec<Group>,
+    pub loads: Vec<Load>,
 }
 
+/// Sections that are linked or dropped together.
+pub(crate) struct Group {
+    pub signature: String,
+    /// Whether only the first group of this signature is linked.
+    pub is_comdat: bool,
+    pub sections: Vec<usize>,
+}
+
+/// A `PT_LOAD` program header, with its bytes.
+#[derive(Clone, Debug)]
+pub(crate) struct Load {
+    /// Where it is while the program runs.
+    pub address: u64,
+    /// Where its bytes are before the program starts.
+    pub load_address: u64,
+    pub bytes: Vec<u8>,
+    /// Zeros follow the bytes, up to this size.
+    pub size: u64,
+    pub writable: bool,
+    pub executable: bool,
+}
+
+#[derive(Clone, Debug)]
 pub(crate) struct Section {
     pub name: String,
     pub kind: u32,
@@ -33,9 +57,51 @@ pub(crate) struct Section {
     pub bytes: Vec<u8>,
     /// In the order of their offsets.
     pub relocations: Vec<Relocation>,
+    /// Its `sh_link`.
+    pub link: usize,
 }
 
-#[derive(Clone, Copy)]
+impl Section {
+    pub fn new(name: &str, kind: u32, flags: u32) -> Section {
+        Section {
+            name: name.into(),
+            kind,
+            flags,
+            address: 0,
+            align: 1,
+            size: 0,
+            bytes: Vec::new(),
+            relocations: Vec::new(),
+            link: 0,
+        }
+    }
+
+    pub fn is_allocated(&self) -> bool {
+        self.flags & elf::SHF_ALLOC != 0
+    }
+
+    pub fn is_writable(&self) -> bool {
+        self.flags & elf::SHF_WRITE != 0
+    }
+
+    pub fn is_executable(&self) -> bool {
+        self.flags & elf::SHF_EXECINSTR != 0
+    }
+
+    pub fn is_thread_local(&self) -> bool {
+        self.flags & elf::SHF_TLS != 0
+    }
+
+    pub fn is_debug(&self) -> bool {
+        !self.is_allocated() && self.name.starts_with(".debug")
+    }
+
+    pub fn is_unwind_table(&self) -> bool {
+        self.name == ".eh_frame"
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Relocation {
     pub offset: u64,
     pub number: u32,
@@ -111,7 +177,38 @@ pub fn machine_of(
     }
 }
 
+/// The global symbols that an object defines, without the cost of reading all of it.
+pub(crate) fn defined_globals(bytes: &[u8]) -> Result<Vec<String>> {
+    fn symbols<H: FileHeader<Endian = Endianness>>(bytes: &[u8]) -> Result<Vec<Symbol>> {
+        let header = H::parse(bytes)?;
+        read_symbols(&header.sections(header.endian()?, bytes)?, header.endian()?, bytes)
+    }
+    let all = match FileKind::parse(bytes)? {
+        FileKind::Elf32 => symbols::<elf::FileHeader32<Endianness>>(bytes)?,
+        _ => symbols::<elf::FileHeader64<Endianness>>(bytes)?,
+    };
+    let is_export =
+        |it: &Symbol| it.binding != elf::STB_LOCAL && it.section != SymbolSection::Undefined;
+    Ok(all.into_iter().filter(is_export).map(|symbol| symbol.name).collect())
+}
+
 impl File {
+    /// An object that holds `section` and nothing else.
+    pub fn with_section(target: &Target, section: Section) -> File {
+        File {
+            kind: elf::ET_REL,
+            machine: target.object.machine,
+            flags: 0,
+            is_64: false,
+            order: target.hooks.byte_order,
+            entry: 0,
+            sections: vec![section],
+            symbols: Vec::new(),
+            groups: Vec::new(),
+            loads: Vec::new(),
+        }
+    }
+
     pub fn read(bytes: &[u8]) -> Result<File> {
         match FileKind::parse(bytes) {
             Ok(FileKind::Elf32) => read::<elf::FileHeader32<Endianness>>(bytes),
@@ -172,18 +269,20 @@ fn read<H: FileHeader<Endian = Endianness>>(bytes: &[u8]) -> Result<File> {
     let endian = header.endian()?;
     let table = header.sections(endian, bytes)?;
     let symbols = read_symbols(&table, endian, bytes)?;
-    let mut segments = Vec::new();
+    let mut loads = Vec::new();
     for segment in
         header.program_headers(endian, bytes)?.iter().filter(|it| it.p_type(endian) == elf::PT_LOAD)
     {
         let Ok(contents) = segment.data(endian, bytes) else {
             bail!("a segment lies past the end of the file")
         };
-        segments.push(crate::image::Segment {
+        loads.push(Load {
             address: segment.p_vaddr(endian).into(),
+            load_address: segment.p_paddr(endian).into(),
             size: segment.p_memsz(endian).into().max(contents.len() as u64),
             bytes: contents.to_vec(),
             writable: segment.p_flags(endian) & elf::PF_W != 0,
+            executable: segment.p_flags(endian) & elf::PF_X != 0,
         });
     }
     Ok(File {
@@ -194,9 +293,31 @@ fn read<H: FileHeader<Endian = Endianness>>(bytes: &[u8]) -> Result<File> {
         order: if header.is_big_endian() { ByteOrder::Big } else { ByteOrder::Little },
         entry: header.e_entry(endian).into(),
         sections: read_sections(&table, endian, bytes, symbols.len())?,
+        groups: read_groups(&table, endian, bytes, &symbols)?,
         symbols,
-        segments,
+        loads,
     })
+}
+
+fn read_groups<H: FileHeader>(
+    table: &SectionTable<H>,
+    endian: H::Endian,
+    bytes: &[u8],
+    symbols: &[Symbol],
+) -> Result<Vec<Group>> {
+    let mut groups = Vec::new();
+    for header in table.iter() {
+        let Some((flags, members)) = header.group(endian, bytes)? else { continue };
+        let sections: Vec<_> = members.iter().map(|index| index.get(endian) as usize).collect();
+        let signature = symbols.get(header.sh_info(endian) as usize);
+        let Some(signature) = signature.filter(|_| sections.iter().all(|&it| it < table.len()))
+        else {
+            bail!("a group names a section or a symbol that is not there")
+        };
+        let is_comdat = flags & elf::GRP_COMDAT != 0;
+        groups.push(Group { signature: signature.name.clone(), is_comdat, sections });
+    }
+    Ok(groups)
 }
 
 fn read_sections<H: FileHeader>(
@@ -222,6 +343,7 @@ fn read_sections<H: FileHeader>(
             },
             bytes: contents.to_vec(),
             relocations: Vec::new(),
+            link: header.sh_link(endian) as usize,
         });
     }
     // Those that are loaded are for the dynamic linker, and name its own table of symbols.

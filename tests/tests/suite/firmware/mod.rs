@@ -2,7 +2,10 @@
 
 mod c_library;
 mod hardware;
+mod libraries;
+mod linker;
 mod riscv;
+mod scripts;
 mod simulator;
 mod soft_float;
 mod verilog;

@@ -191,7 +191,7 @@ fn what_cannot_be_linked_is_explained_and_nothing_is_written() {
         .with("empty.ll", "");
     workdir.run("link float.ll").fails(&["`sinf` is not defined, and float.ll needs it"]);
     workdir.run("link empty.ll").fails(&["`main` is not defined"]);
-    workdir.run("link local.ll").fails(&["`t` is thread-local"]);
+    workdir.run("link local.ll").fails(&["`t`: it is thread-local"]);
     workdir.run("link gcd.ll -entry=reset").fails(&["the entry point `reset` is not defined"]);
     workdir
         .run("link gcd.ll -text=0x80000000")

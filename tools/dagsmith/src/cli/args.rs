@@ -135,12 +135,12 @@ impl<T> Table for Bound<'_, T> {
             return Some(flag.apply(self.1, word.value, rest));
         }
         let (set, value) = self.flags().find_map(|flag| match flag.action {
-            Action::Joined(_, set) if word.value.is_none() => {
-                Some((set, word.name.strip_prefix(flag.name)?))
-            }
+            Action::Joined(_, set) => Some((set, word.name.strip_prefix(flag.name)?)),
             _ => None,
         })?;
-        Some(set(self.1, value))
+        // In `-DSIZE=4`, the `=` is part of the value.
+        let rest = word.value.map_or(String::new(), |rest| format!("={}", rest.display()));
+        Some(set(self.1, &format!("{value}{rest}")))
     }
 
     fn names(&self) -> Vec<&'static str> {

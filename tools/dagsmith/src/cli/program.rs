@@ -1,6 +1,8 @@
 //! `dagsmith run`, `link` and `objdump`: the commands that work on whole programs.
 
+mod assembly;
 mod inputs;
+mod link_files;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -16,11 +18,11 @@ use super::{Exit, Result, Targets, console};
 
 const RUN_USAGE: &str = "Compiles and links a program, and runs it on the simulator. Its status is the program's.\n\n\
     Usage: dagsmith run [FLAG...] FILE...\n\n\
-    A file is IR, C, C++, assembly or an object; or the only one is an executable.\n";
+    A file is IR, C, C++, assembly, an object or an archive; or the only one is an executable.\n";
 
 const LINK_USAGE: &str = "Links a program with dagsmith's runtime, for a CPU that has no linker.\n\n\
     Usage: dagsmith link [FLAG...] FILE...\n\n\
-    A file is IR, C, C++, assembly or an object.\n";
+    A file is IR, C, C++, assembly, an object or an archive.\n";
 
 const OBJDUMP_USAGE: &str = "Disassembles ELF objects and executables.\n\n\
     Usage: dagsmith objdump [FLAG...] FILE...\n";
@@ -29,7 +31,9 @@ const OBJDUMP_USAGE: &str = "Disassembles ELF objects and executables.\n\n\
 const LAYOUT: Group<Layout> = Group { title: "Memory", flags: &[
     flag("text", "The address of the code, which starts with the entry point",
         Value("ADDRESS", |l, v| set(&mut l.text, number(v)?))),
-    flag("data", "The address of the variables; by default, after the code",
+    flag("text-size", "The size of the memory there, which the image must fit",
+        Value("BYTES", |l, v| set(&mut l.text_size, number(v)?))),
+    flag("data", "The address of the variables, which are then copied from after the code",
         Value("ADDRESS", |l, v| set(&mut l.data, number(v)?))),
     flag("stack-top", "The end of memory, where the stack starts",
         Value("ADDRESS", |l, v| set(&mut l.stack_top, number(v)?))),
@@ -37,6 +41,12 @@ const LAYOUT: Group<Layout> = Group { title: "Memory", flags: &[
         Value("NAME", |l, v| set(&mut l.entry, v.to_owned()))),
     flag("defsym", "Define a symbol, such as a device's",
         Value("NAME=ADDRESS", define_symbol)),
+    flag("u", "Link a symbol that nothing refers to",
+        Value("NAME", |l, v| args::extend(&mut l.undefined, v))),
+    flag("gc-sections", "Drop the functions and variables that nothing reaches",
+        Switch(|l, on| l.gc_sections = on)),
+    flag("strip-debug", "Drop debug information",
+        Switch(|l, on| l.strip_debug = on)),
 ]};
 
 #[derive(Default)]
@@ -125,8 +135,12 @@ fn parse(words: Vec<OsString>, usage: &str, own: &mut dyn Table) -> Result<Sourc
         &mut Bound(&[&LAYOUT], &mut sources.layout),
         &mut Bound(&[&flags::TARGET, &flags::CODE], &mut sources.settings),
         &mut Bound(&[&inputs::FRONT_END], &mut sources.front_end),
+        &mut Bound(&[&link_files::FLAGS], &mut sources.link_files),
     ];
     sources.paths = args::parse(words, usage, tables)?;
+    sources.paths.extend(sources.link_files.library_paths()?);
+    sources.link_files.check_map(&sources.paths)?;
+    sources.layout.script = sources.link_files.read_scripts()?;
     Ok(sources)
 }
 
@@ -134,7 +148,9 @@ pub fn link(targets: Targets, words: Vec<OsString>) -> Result {
     let mut destination = Destination::default();
     let sources = parse(words, LINK_USAGE, &mut Bound(&[&DESTINATION], &mut destination))?;
     let path = destination.path.unwrap_or_else(|| "a.out".into());
-    sources.paths.iter().try_for_each(|input| files::check_distinct(input, &path))?;
+    for input in sources.paths.iter().cloned().chain(sources.link_files.script_paths()) {
+        files::check_distinct(&input, &path)?;
+    }
     let (machine, image) = sources.build(targets)?;
     let by_extension = || choose(path.extension()?.to_str()?, FORMATS).ok();
     let mut format = destination.format.or_else(by_extension).unwrap_or(ImageFormat::Elf);

@@ -4,22 +4,18 @@ use std::collections::BTreeMap;
 
 use dagsmith_desc::{ByteOrder, Encoding};
 
-use super::{Image, Segment};
+use super::Image;
 use crate::{MAX_MEMORY, Result, bail};
 
-fn loaded(image: &Image) -> impl Iterator<Item = &Segment> {
-    image.segments.iter().filter(|segment| !segment.bytes.is_empty())
-}
-
 pub(super) fn binary(image: &Image) -> Result<Vec<u8>> {
-    let start = loaded(image).next().map_or(0, |segment| segment.address);
+    let start = image.loaded().next().map_or(0, |(address, _)| address);
     let mut out = Vec::new();
-    for segment in loaded(image) {
-        if segment.address - start > MAX_MEMORY / 4 {
-            bail!("{start:#x} and {:#x} are too far apart for a flat binary", segment.address);
+    for (address, bytes) in image.loaded() {
+        if address - start > MAX_MEMORY / 4 {
+            bail!("{start:#x} and {address:#x} are too far apart for a flat binary");
         }
-        out.resize((segment.address - start) as usize, 0);
-        out.extend(&segment.bytes);
+        out.resize((address - start) as usize, 0);
+        out.extend(bytes);
     }
     Ok(out)
 }
@@ -38,15 +34,14 @@ pub(super) fn intel_hex(image: &Image) -> Result<Vec<u8>> {
         out.push('\n');
     };
     let mut upper = 0;
-    for Segment { address, bytes, .. } in loaded(image) {
+    for (mut address, bytes) in image.loaded() {
         if address + bytes.len() as u64 > 1 << 32 {
             bail!(
                 "Intel HEX has no addresses past 32 bits, such as {:#x}",
                 address + bytes.len() as u64 - 1
             );
         }
-        let mut address = *address;
-        let mut rest = &bytes[..];
+        let mut rest = bytes;
         while !rest.is_empty() {
             if address >> 16 != upper {
                 upper = address >> 16;
@@ -70,8 +65,8 @@ pub(super) fn verilog(image: &Image, order: ByteOrder, word_bytes: u8) -> Result
     }
     let width = u64::from(word_bytes);
     let mut words: BTreeMap<u64, [u8; 8]> = BTreeMap::new();
-    for segment in loaded(image) {
-        for (address, &byte) in (segment.address..).zip(&segment.bytes) {
+    for (start, bytes) in image.loaded() {
+        for (address, &byte) in (start..).zip(bytes) {
             words.entry(address / width).or_default()[(address % width) as usize] = byte;
         }
     }

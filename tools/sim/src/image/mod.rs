@@ -2,20 +2,39 @@
 
 mod executable;
 mod flat;
+mod reset;
+
+use std::ops::Range;
 
 use dagsmith_desc::Machine;
 
-use crate::elf::{File, SymbolSection};
-use crate::{MAX_MEMORY, Result, bail};
+use crate::elf::{File, Load, Section, SymbolSection};
+use crate::{Result, bail};
 
 /// A linked program.
 #[derive(Clone, Debug)]
 pub struct Image {
     pub(crate) entry: u64,
-    /// In the order of their addresses.
+    /// The memory at reset of a CPU that has just what the program uses, in the order of addresses.
     pub(crate) segments: Vec<Segment>,
     pub(crate) names: Names,
+    parts: Parts,
 }
+
+/// What an executable holds besides the names of its functions and variables.
+#[derive(Clone, Debug)]
+pub(crate) struct Parts {
+    pub loads: Vec<Load>,
+    /// Those that are allocated have their bytes in `loads`.
+    pub sections: Vec<Section>,
+    /// The writable regions of its script, where a stack or a heap may be.
+    pub ram: Vec<Range<u64>>,
+    /// The symbols that only stand for a number, such as the end of a section.
+    pub markers: Vec<Name>,
+}
+
+/// The section that holds [`Parts::ram`]: starts and ends, as little-endian numbers of 64 bits.
+const RAM_SECTION: &str = ".dagsmith.ram";
 
 /// A range of memory. What cannot be written can be executed.
 #[derive(Clone, Debug)]
@@ -51,40 +70,55 @@ impl Image {
         if file.kind != object::elf::ET_EXEC {
             bail!("not a statically linked executable");
         }
-        let placed = file.symbols.iter().filter(|symbol| {
-            symbol.is_named() && matches!(symbol.section, SymbolSection::Index(_))
-        });
-        let names = Names::new(placed.map(|symbol| Name::of(symbol, symbol.value)).collect());
-        Image::new(machine, file.entry, file.segments, names)
+        let named = |is_wanted: fn(SymbolSection) -> bool| {
+            let symbols = file.symbols.iter().filter(|it| it.is_named() && is_wanted(it.section));
+            symbols.map(|symbol| Name::of(symbol, symbol.value)).collect()
+        };
+        let names = Names::new(named(|section| matches!(section, SymbolSection::Index(_))));
+        let markers = named(|section| section == SymbolSection::Absolute);
+        let mut sections = file.sections;
+        let ram = sections.iter().filter(|section| section.name == RAM_SECTION);
+        let bounds = ram.flat_map(|section| section.bytes.as_chunks().0.as_chunks().0);
+        let ram = bounds.map(|&[start, end]| u64::from_le_bytes(start)..u64::from_le_bytes(end));
+        let ram = ram.collect();
+        sections.retain(|section| section.is_allocated() || section.is_debug());
+        for section in sections.iter_mut().filter(|section| section.is_allocated()) {
+            section.bytes = Vec::new();
+        }
+        Image::new(machine, file.entry, names, Parts { loads: file.loads, sections, ram, markers })
     }
 
     pub(crate) fn new(
         machine: &Machine,
         entry: u64,
-        mut segments: Vec<Segment>,
         names: Names,
+        mut parts: Parts,
     ) -> Result<Image> {
-        segments.retain(|segment| segment.size > 0);
-        segments.sort_by_key(|segment| segment.address);
-        let ports = crate::CONSOLE_PORT as u64 & machine.pointer().mask();
-        let mut end = 0;
-        let mut total = 0;
-        for Segment { address, size, .. } in &segments {
-            if *address < end {
-                bail!("the code and the data overlap at {address:#x}");
-            }
-            end = address.saturating_add(*size);
-            if end > ports {
-                bail!(
-                    "{size} bytes at {address:#x} do not fit in memory, which ends at {ports:#x}"
-                );
-            }
-            total += size;
-        }
-        if total > MAX_MEMORY {
-            bail!("the image takes {total} bytes of memory; the limit is {MAX_MEMORY}");
-        }
-        Ok(Image { entry, segments, names })
+        parts.loads.retain(|load| load.size > 0);
+        parts.loads.sort_by_key(|load| load.address);
+        let segments = reset::memory(machine, &parts.loads, &parts.ram)?;
+        Ok(Image { entry, segments, names, parts })
+    }
+
+    /// What a loader or a ROM must hold before the program starts: each run of bytes after its load
+    /// address, in the order of those.
+    pub fn loaded(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        let loads = self.parts.loads.iter().filter(|load| !load.bytes.is_empty());
+        let mut runs: Vec<_> = loads.map(|load| (load.load_address, &load.bytes[..])).collect();
+        runs.sort_by_key(|&(address, _)| address);
+        runs.into_iter()
+    }
+
+    /// The contents of a section that is not loaded, such as `.debug_line`.
+    pub fn section(&self, name: &str) -> Option<&[u8]> {
+        let mut sections = self.parts.sections.iter().filter(|section| !section.is_allocated());
+        sections.find(|section| section.name == name).map(|section| &section.bytes[..])
+    }
+
+    /// The value of the symbol `name`. A global one comes before any that is local.
+    pub fn symbol(&self, name: &str) -> Option<u64> {
+        let all = self.names.all.iter().chain(&self.parts.markers);
+        all.filter(|it| it.text == name).min_by_key(|it| !it.is_global).map(|it| it.address)
     }
 
     /// The contents of its file.
@@ -114,7 +148,9 @@ pub(crate) struct Name {
 impl Name {
     pub fn of(symbol: &crate::elf::Symbol, address: u64) -> Name {
         let is_global = symbol.binding != object::elf::STB_LOCAL;
-        Name { text: symbol.name.clone(), address, size: symbol.size, kind: symbol.kind, is_global }
+        let is_common = symbol.kind == object::elf::STT_COMMON;
+        let kind = if is_common { object::elf::STT_OBJECT } else { symbol.kind };
+        Name { text: symbol.name.clone(), address, size: symbol.size, kind, is_global }
     }
 }
 

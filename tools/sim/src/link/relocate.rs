@@ -3,11 +3,12 @@
 use dagsmith_desc::object::{Base, DataAction, DataRelocation, ObjectFormat};
 use dagsmith_desc::{Encoding, Inst, Kind, Machine, Modifier, OperandDecl, Place, Ty, codec};
 use indexmap::IndexSet;
+use object::elf;
 use rustc_hash::FxHashMap;
 
-use super::layout::{Placement, is_loaded};
-use super::{Linker, SymbolRef};
-use crate::elf::{Relocation, Section, SymbolSection};
+use super::object::{Object, Origin, State};
+use super::symbols::{Linker, SectionRef, SymbolRef};
+use crate::elf::{File, Relocation, Section, SymbolSection};
 use crate::{LinkError, Result, bail};
 
 /// What each ELF number of a target's relocations of instructions means.
@@ -39,6 +40,10 @@ impl RelocationTable {
                     table.add_got_distances(target.object, inst, modifier);
                 }
             }
+        }
+        // Some rows are only read: older numbers, and marks on instructions that have no immediate.
+        for row in target.object.relocations {
+            table.by_number.entry(row.number).or_insert(*row);
         }
         table
     }
@@ -78,8 +83,8 @@ fn symbol_operand(inst: &'static Inst) -> Option<&'static OperandDecl> {
 
 /// A relocation in its object.
 #[derive(Clone, Copy)]
-struct Site<'a> {
-    object: usize,
+pub(super) struct Site<'a> {
+    pub object: usize,
     section: &'a Section,
     row: &'a Relocation,
 }
@@ -89,66 +94,103 @@ impl Site<'_> {
         self.section.address.wrapping_add(self.row.offset)
     }
 
-    fn symbol(self) -> SymbolRef {
+    pub fn symbol(self) -> SymbolRef {
         SymbolRef { object: self.object, index: self.row.symbol }
+    }
+
+    /// Debug information and unwind tables may describe what is not in the image.
+    pub fn needs_its_symbol(self) -> bool {
+        !self.section.is_debug() && !self.section.is_unwind_table()
     }
 }
 
+/// The global offset table.
+pub(super) struct Got {
+    section: SectionRef,
+    /// The symbol of each entry.
+    entries: IndexSet<SymbolRef>,
+}
+
 impl Linker<'_> {
-    fn sites(&self) -> impl Iterator<Item = Site<'_>> {
-        self.objects.iter().enumerate().flat_map(|(object, it)| {
-            let sections = it.file.sections.iter().filter(|section| is_loaded(section));
-            sections.flat_map(move |section| {
-                section.relocations.iter().map(move |row| Site { object, section, row })
-            })
-        })
+    fn sites_in(&self, at: SectionRef) -> impl Iterator<Item = Site<'_>> {
+        let section = self.section(at);
+        section.relocations.iter().map(move |row| Site { object: at.object, section, row })
     }
 
-    /// The symbols that need an entry in the global offset table.
-    pub(super) fn table_entries(&self) -> IndexSet<SymbolRef> {
+    pub fn sites(&self) -> impl Iterator<Item = Site<'_>> {
+        self.sections(State::Live).flat_map(|at| self.sites_in(at))
+    }
+
+    /// Adds a last object, whose one section is an empty global offset table for the script to place.
+    pub fn add_got(&mut self) {
+        let section = Section::new(".got", elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_GNU_RETAIN);
+        let file = File::with_section(self.machine.target(), section);
+        let states = vec![State::Live];
+        self.objects.push(Object { name: "the linker".into(), origin: Origin::File, file, states });
+    }
+
+    /// Gives that table an entry for each symbol that needs one.
+    pub fn size_got(&mut self) -> Result<Got> {
         let table = RelocationTable::new(self.machine);
         let format = self.machine.target().object;
         let sites = self.sites().filter(|site| table.needs_got_entry(format, site.row.number));
-        sites.map(Site::symbol).collect()
+        let entries: IndexSet<_> = sites.map(Site::symbol).collect();
+        let at = SectionRef { object: self.objects.len() - 1, index: 0 };
+        if entries.is_empty() {
+            self.set_state(at, State::Metadata);
+        } else if self.state(at) != State::Live {
+            bail!("the script discards .got, which position-independent code needs");
+        }
+        let step = self.machine.pointer().bytes() as usize;
+        let section = self.section_mut(at);
+        section.bytes = vec![0; entries.len() * step];
+        section.size = section.bytes.len() as u64;
+        section.align = step as u64;
+        Ok(Got { section: at, entries })
+    }
+}
+
+pub(super) struct Relocator<'a> {
+    linker: &'a Linker<'a>,
+    relocations: RelocationTable,
+    got: &'a Got,
+    /// The address of the first thread-local section.
+    thread_block: Option<u64>,
+}
+
+impl<'a> Relocator<'a> {
+    pub fn new(linker: &'a Linker, got: &'a Got, thread_block: Option<u64>) -> Relocator<'a> {
+        Relocator { linker, relocations: RelocationTable::new(linker.machine), got, thread_block }
     }
 
-    pub(super) fn relocate(&self, placement: &mut Placement) -> Result {
-        let Placement { segments, table, entries } = placement;
-        let relocator = Relocator {
-            linker: self,
-            relocations: RelocationTable::new(self.machine),
-            table: *table,
-            entries,
-        };
-        for site in self.sites() {
-            let offset =
-                |start: u64| site.address().checked_sub(start).map(|offset| offset as usize);
-            let place = segments.iter_mut().find_map(|segment| {
-                segment.bytes.get_mut(offset(segment.address)?..).filter(|rest| !rest.is_empty())
-            });
-            relocator.apply(site, place.unwrap_or_default()).map_err(|why| {
-                let object = &self.objects[site.object].name;
-                let symbol = &self.symbol(site.symbol()).name;
+    /// Applies the relocations of a section to `bytes`, which are its own.
+    pub fn relocate(&self, at: SectionRef, bytes: &mut [u8]) -> Result {
+        let linker = self.linker;
+        if at == self.got.section {
+            let step = linker.machine.pointer().bytes() as usize;
+            for (place, &symbol) in bytes.chunks_mut(step).zip(&self.got.entries) {
+                self.put(place, linker.address(symbol));
+            }
+        }
+        if linker.section(at).flags & elf::SHF_COMPRESSED != 0 {
+            let object = &linker.objects[at.object].name;
+            bail!(
+                "{object}: its debug information is compressed; leave out -gz, or use -strip-debug"
+            );
+        }
+        for site in linker.sites_in(at).filter(|site| site.row.number != 0) {
+            let place = bytes.get_mut(site.row.offset as usize..).unwrap_or_default();
+            self.apply(site, place).map_err(|why| {
+                let object = &linker.objects[site.object].name;
+                let symbol = &linker.symbol(site.symbol()).name;
                 LinkError(format!(
                     "{object}: at {}+{:#x}, `{symbol}`: {why}",
                     site.section.name, site.row.offset
                 ))
             })?;
         }
-        let step = self.machine.pointer().bytes() as usize;
-        for (index, &symbol) in entries.iter().enumerate() {
-            let at = (*table - segments[0].address) as usize + index * step;
-            relocator.put(&mut segments[0].bytes[at..at + step], self.address(symbol));
-        }
         Ok(())
     }
-}
-
-struct Relocator<'a> {
-    linker: &'a Linker<'a>,
-    relocations: RelocationTable,
-    table: u64,
-    entries: &'a IndexSet<SymbolRef>,
 }
 
 impl Relocator<'_> {
@@ -157,18 +199,55 @@ impl Relocator<'_> {
         let format = self.linker.machine.target().object;
         if let Some(row) = format.data_relocations.iter().find(|row| row.number == site.row.number)
         {
-            return self.datum(site, row, self.target(site), place);
+            return match site.needs_its_symbol() {
+                true => self.datum(site, row, self.target(site), place),
+                false => self.description(site, row, place),
+            };
+        }
+        // The place of a thread-local variable is left unsaid.
+        if site.section.is_debug() && self.linker.symbol(site.symbol()).kind == elf::STT_TLS {
+            return Ok(());
         }
         if let Some(row) = self.relocations.got_distances.get(&site.row.number) {
             let entry = self.whole(site, Base::GotAddress)?;
             return self.datum(site, row, entry.wrapping_add_signed(site.row.addend), place);
         }
         let Some(row) = self.relocations.by_number.get(&site.row.number) else {
+            if self.linker.symbol(site.symbol()).kind == elf::STT_TLS {
+                return self.whole(site, Base::ThreadLocal).map(drop);
+            }
             bail!("the relocation {} is unknown", site.row.number);
         };
         let whole = self.whole(site, format.modifier(row.modifier).base)?;
+        // An operator that takes no bits of its number only marks the instruction.
+        if (format.modifier(row.modifier).part)(0x5555_5555_5555_5555) == 0 {
+            return Ok(());
+        }
         let size = self.field(site, row.modifier, whole, place)?;
         row.then.map_or(Ok(()), |next| self.field(site, next, whole, &mut place[size..]).map(drop))
+    }
+
+    /// A datum of debug information or of an unwind table. It describes the code of its own object,
+    /// even where another object's is linked in its place. What is not in the image gets an address
+    /// that debuggers pass over, since code may well be at zero.
+    fn description(&self, site: Site, row: &DataRelocation, place: &mut [u8]) -> Result {
+        let symbol = site.symbol();
+        let own = match self.linker.home(symbol) {
+            Some(home) if self.linker.section(home).is_executable() => Some(symbol),
+            _ => self.linker.definition(symbol),
+        };
+        let Some(own) = own else { return self.datum(site, row, self.target(site), place) };
+        let target = self.linker.own_address(own).wrapping_add_signed(site.row.addend);
+        match row.action {
+            DataAction::Distance if self.linker.is_dropped(own) => Ok(()),
+            DataAction::Address if self.linker.is_dropped(own) => {
+                // In these two lists, all ones would select a base address.
+                let is_list = matches!(&site.section.name[..], ".debug_ranges" | ".debug_loc");
+                let set = DataRelocation { action: DataAction::Set, ..*row };
+                self.datum(site, &set, if is_list { 1 } else { u64::MAX }, place)
+            }
+            _ => self.datum(site, row, target, place),
+        }
     }
 
     fn target(&self, site: Site) -> u64 {
@@ -182,14 +261,19 @@ impl Relocator<'_> {
             Base::Distance => self.target(site).wrapping_sub(site.address()),
             Base::GotEntry => self.whole(site, Base::GotAddress)?.wrapping_sub(site.address()),
             Base::GotAddress => {
-                let index = self.entries.get_index_of(&site.symbol()).unwrap_or_default() as u64;
-                self.table + index * u64::from(self.linker.machine.pointer().bytes())
+                let index = self.got.entries.get_index_of(&site.symbol()).unwrap_or_default();
+                let table = self.linker.section(self.got.section).address;
+                table + index as u64 * u64::from(self.linker.machine.pointer().bytes())
             }
             Base::Partner => match self.partner(site) {
                 Some((partner, base)) => self.whole(partner, base)?,
                 None => bail!("it labels no instruction that has the upper part"),
             },
-            _ => bail!("thread-local variables need a system's linker and loader"),
+            Base::ThreadOffset if self.linker.global("__run_main").is_some() => {
+                bail!("it is thread-local, and the runtime's start-up code sets no thread pointer")
+            }
+            Base::ThreadOffset => self.target(site).wrapping_sub(self.thread_block.unwrap_or(0)),
+            _ => bail!("it is thread-local, in a way that needs a system's linker and loader"),
         })
     }
 
@@ -262,6 +346,9 @@ impl Relocator<'_> {
     }
 
     fn datum(&self, site: Site, row: &DataRelocation, target: u64, place: &mut [u8]) -> Result {
+        if row.bits == DataRelocation::ULEB128 {
+            return uleb128(row.action, target, place);
+        }
         let ty = Ty::int(row.bits.into());
         let Some(place) = place.get_mut(..ty.bytes() as usize) else {
             bail!("the datum lies outside its section")
@@ -271,6 +358,7 @@ impl Relocator<'_> {
         let distance = pointer.wrap(target.wrapping_sub(site.address()) as i64);
         let new = match row.action {
             DataAction::Address if target & pointer.mask() & !ty.mask() == 0 => target,
+            DataAction::SignedAddress if ty.wrap(target as i64) == target as i64 => target,
             DataAction::Distance if ty.wrap(distance) == distance => distance as u64,
             DataAction::Set => target,
             DataAction::Add => old.wrapping_add(target),
@@ -289,4 +377,20 @@ impl Relocator<'_> {
         Encoding { bits, len: place.len() as u8 }
             .overwrite(self.linker.machine.target().hooks.byte_order, place);
     }
+}
+
+/// Changes a number of seven bits to a byte, and keeps its length. A pair of relocations first sets
+/// an address that does not fit and then subtracts another, so what does not fit is cut off.
+fn uleb128(action: DataAction, target: u64, place: &mut [u8]) -> Result {
+    let Some(last) = place.iter().position(|byte| byte & 0x80 == 0) else {
+        bail!("the datum lies outside its section")
+    };
+    let old =
+        place[..=last].iter().rev().fold(0u64, |high, byte| high << 7 | u64::from(byte & 0x7f));
+    let mut new = if action == DataAction::Subtract { old.wrapping_sub(target) } else { target };
+    for byte in &mut place[..=last] {
+        *byte = *byte & 0x80 | new as u8 & 0x7f;
+        new >>= 7;
+    }
+    Ok(())
 }

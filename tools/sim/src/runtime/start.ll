@@ -12,13 +12,27 @@ define void @__run_main() nounwind {
 entry:
   %arguments = alloca ptr
   store ptr null, ptr %arguments
+  br label %data
+; This loop calls nothing, since a program's own memcpy may be among what it copies.
+data:
+  %to = phi ptr [ @__data_start, %entry ], [ %next_to, %copy ]
+  %from = phi ptr [ @__data_source, %entry ], [ %next_from, %copy ]
+  %copies = icmp ult ptr %to, @__data_end
+  br i1 %copies, label %copy, label %zeros
+copy:
+  %byte = load volatile i8, ptr %from
+  store volatile i8 %byte, ptr %to
+  %next_to = getelementptr i8, ptr %to, $size 1
+  %next_from = getelementptr i8, ptr %from, $size 1
+  br label %data
+zeros:
   %start = ptrtoint ptr @__bss_start to $size
-  %end = ptrtoint ptr @_end to $size
-  %zeros = sub $size %end, %start
-  call void @llvm.memset.p0.$size(ptr @__bss_start, i8 0, $size %zeros, i1 false)
+  %end = ptrtoint ptr @__bss_end to $size
+  %count = sub $size %end, %start
+  call void @llvm.memset.p0.$size(ptr @__bss_start, i8 0, $size %count, i1 false)
   br label %test
 test:
-  %at = phi ptr [ @__init_array_start, %entry ], [ %next, %construct ]
+  %at = phi ptr [ @__init_array_start, %zeros ], [ %next, %construct ]
   %more = icmp ult ptr %at, @__init_array_end
   br i1 %more, label %construct, label %run
 construct:
@@ -33,7 +47,10 @@ run:
 }
 declare $int @main($int, ptr)
 @__bss_start = external dso_local global [0 x i8]
-@_end = external dso_local global [0 x i8]
+@__bss_end = external dso_local global [0 x i8]
+@__data_start = external dso_local global [0 x i8]
+@__data_end = external dso_local global [0 x i8]
+@__data_source = external dso_local global [0 x i8]
 @__init_array_start = external dso_local global [0 x ptr]
 @__init_array_end = external dso_local global [0 x ptr]
 

@@ -1,6 +1,5 @@
 //! Encodes instructions, and records a fixup for each operand that names a symbol.
 
-use dagsmith_desc::object::Base;
 use dagsmith_desc::{Inst, Machine, Modifier, Operand, SymbolOperand};
 use dagsmith_ir::Error;
 use object::elf;
@@ -96,7 +95,7 @@ impl Assembler {
                     inst.mnemonic, declared.name
                 )));
             };
-            if format.modifier(modifier).base == Base::ThreadLocal {
+            if format.modifier(modifier).base.is_thread_local() {
                 self.symbol_attribute(symbol, SymbolAttribute::Kind(elf::STT_TLS));
             }
             let at = Position { bytes: start.bytes + usize::from(site.offset), ..start };
@@ -125,7 +124,7 @@ impl Assembler {
         let at = self.position();
         let relaxable = self.facts.relaxes
             && format.relocation(inst, modifier).is_some_and(|row| row.relaxable);
-        if format.modifier(modifier).base == Base::ThreadLocal {
+        if format.modifier(modifier).base.is_thread_local() {
             self.symbol_attribute(symbol.symbol, SymbolAttribute::Kind(elf::STT_TLS));
         }
         let kind = FixupKind::Operand { inst, index: index as u8, modifier, relaxable };

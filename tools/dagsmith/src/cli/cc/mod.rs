@@ -22,6 +22,7 @@ mod pattern;
 mod plan;
 mod request;
 mod routes;
+mod specs;
 mod stand_in;
 mod tools;
 
@@ -86,11 +87,17 @@ pub fn run_cxx(targets: Targets, words: Vec<OsString>) -> Result {
 }
 
 fn run(targets: Targets, words: Vec<OsString>, language: Language) -> Result {
-    let request = Request::parse(words)?;
+    let request = Request::parse(words.clone())?;
     if request.goal == Goal::Help {
         return console::print(USAGE);
     }
-    Driver::new(targets, &request, language, Options::default(), MachineFrom::Clang)?.run()
+    let driver = Driver::new(targets, &request, language, Options::default(), MachineFrom::Clang)?;
+    let implied = driver.flags_from_specs()?;
+    if implied.is_empty() {
+        return driver.run();
+    }
+    let request = Request::parse([implied, words].concat())?;
+    Driver { request: &request, ..driver }.run()
 }
 
 /// Whether there is a clang to run.
@@ -123,6 +130,22 @@ pub fn compile_alone(
     demanded.size = driver.options.size;
     demanded.target = driver.options.target.clone();
     driver.generate(unit, &demands, demanded)
+}
+
+/// Preprocesses assembly for exactly the machine that `options` choose. `flags` are for clang.
+pub fn preprocess_alone(
+    targets: Targets,
+    path: &Path,
+    flags: &[OsString],
+    options: &Options,
+) -> Result<Vec<u8>> {
+    let mut words = flags.to_vec();
+    words.extend(["-E", "-Qunused-arguments", "-xassembler-with-cpp", "--"].map(OsString::from));
+    words.push(path.into());
+    let request = Request::parse(words)?;
+    let driver =
+        Driver::new(targets, &request, Language::C, options.clone(), MachineFrom::Options)?;
+    driver.runner.capture(&mut driver.clang_command(|_| true), None)
 }
 
 impl<'a> Driver<'a> {

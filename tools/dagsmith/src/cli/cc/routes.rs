@@ -34,7 +34,7 @@ pub enum Route {
 /// The first row that names a flag decides.
 #[rustfmt::skip]
 const ROUTES: &[(Route, &str)] = &[
-    (Route::Clang,          "-undef --std --std=* --param --param=*"),
+    (Route::Clang,          "-undef --std --std=* --param --param=* --start-no-unused-arguments --end-no-unused-arguments"),
     (Route::NoCode,         "-E -M -MM --preprocess --dependencies --user-dependencies -fsyntax-only -emit-llvm \
                              -emit-ast --precompile --analyze -fdriver-only -### --version -dumpversion \
                              -dumpfullversion -dumpmachine -dumpspecs -print-* --print-* --help-hidden \
@@ -42,7 +42,7 @@ const ROUTES: &[(Route, &str)] = &[
     (Route::Database,       "-MJ* -gen-cdb-fragment-path"),
     (Route::Machine,        "-march=* -mabi=* -mcpu=*"),
     (Route::Lto,            "-flto -flto=*"),
-    (Route::GccLink,        "-specs -specs=* --specs --specs=*"),
+    (Route::GccLink,        "-specs -specs=* --specs --specs=* --oslib=* --crt0=* --picolibc-*"),
     (Route::ClangLink,      "-fuse-ld=lld* --ld-path=* -rpath --rtlib --rtlib=* -rtlib=* --unwindlib=* -unwindlib=* \
                              -static-libsan -shared-libsan -shared-libasan -static-openmp -frtlib-add-rpath \
                              -stdlib=libc++ --stdlib=libc++"),
@@ -51,7 +51,7 @@ const ROUTES: &[(Route, &str)] = &[
                              --no-standard-libraries -nostdlib++ -nostartfiles -nodefaultlibs -nolibc \
                              --no-undefined -fuse-ld=*"),
     (Route::CompileAndLink, "-pthread --sysroot* -B* -fopenmp -fopenmp=libgomp -p -pg -ffast-math -fno-fast-math \
-                             -funsafe-math-optimizations -Ofast -gz -gz=* -mrelax -mno-relax -m32 -m64"),
+                             -funsafe-math-optimizations -Ofast -gz -gz=* -mrelax -mno-relax -m32 -m64 -DPICOLIBC_*"),
     (Route::Plan,           "-v -Xclang* -coverage -ftest-coverage -fprofile-arcs -fstack-usage -ftime-trace* \
                              -save-temps* -save-stats* -fsave-optimization-record* -foptimization-record-* \
                              -gsplit-dwarf* -fno-integrated-as -no-integrated-as -no-integrated-cpp -traditional* \

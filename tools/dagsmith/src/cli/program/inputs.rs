@@ -8,9 +8,10 @@ use dagsmith_desc::{Machine, TargetOptions};
 use dagsmith_emit::FileType;
 use dagsmith_sim::{Image, Layout, LinkError};
 
+use super::assembly::{assemble, is_assembly};
+use super::link_files::LinkFiles;
 use crate::cli::args::{Action::*, Group, Verdict, flag};
-use crate::cli::assemble::includes;
-use crate::cli::files::Input;
+use crate::cli::files::{self, Input};
 use crate::cli::flags::Settings;
 use crate::cli::{Exit, Result, Targets, cc, compile};
 
@@ -33,44 +34,96 @@ pub struct Sources {
     pub settings: Settings,
     pub front_end: Vec<OsString>,
     pub layout: Layout,
+    pub link_files: LinkFiles,
 }
 
 struct Object {
+    /// Its place among the files, which is its order in a section.
+    position: usize,
     input: dagsmith_sim::Input,
     machine: Machine,
 }
 
 impl Sources {
     pub fn build(mut self, targets: Targets) -> Result<(Machine, Image)> {
-        self.settings.options.output.file_type = FileType::Object;
-        let is_assembly = |path: &&PathBuf| path.extension().is_some_and(|it| it == "s");
-        let (assembly, others): (Vec<_>, Vec<_>) = self.paths.iter().partition(is_assembly);
+        let output = &mut self.settings.options.output;
+        output.file_type = FileType::Object;
+        output.function_sections |= self.layout.gc_sections;
+        output.data_sections |= self.layout.gc_sections;
+
         let mut objects = Vec::new();
-        for path in others {
-            objects.push(self.object(targets, path)?);
+        let mut archives = Vec::new();
+        for (position, path) in self.paths.iter().enumerate().filter(|(_, it)| !is_assembly(it)) {
+            match self.object(targets, path)? {
+                (input, Some(machine)) => objects.push(Object { position, input, machine }),
+                (archive, None) => archives.push(archive),
+            }
         }
         // Assembly does not say what it is for, so it follows the other files, or else the flags.
-        for path in assembly {
-            let machine = match objects.is_empty() {
-                true => Compiler::new(targets, self.settings.options.clone())?.machine()?,
-                false => unite(&objects)?,
-            };
-            objects.push(assemble(&machine, path)?);
+        for (position, path) in self.paths.iter().enumerate().filter(|(_, it)| is_assembly(it)) {
+            let machine = self.machine(targets, &objects, &archives)?;
+            let bytes = assemble(&machine, path, &self.front_end)?;
+            let mut options = machine.options().clone();
+            options.abi = Some(machine.abi().names[0].into());
+            let machine = dagsmith_sim::machine_of(&[machine.target()], &bytes, options)?;
+            let input = dagsmith_sim::Input { name: path.display().to_string(), bytes };
+            objects.push(Object { position, input, machine });
         }
-        let machine = unite(&objects)?;
-        let inputs: Vec<_> = objects.into_iter().map(|object| object.input).collect();
-        let image = match &inputs[..] {
-            [only] if dagsmith_sim::is_linked(&only.bytes) => Image::read(&machine, &only.bytes)?,
-            _ => dagsmith_sim::link(&machine, &inputs, &self.layout)?,
-        };
+        if self.paths.is_empty() {
+            return Err(Exit::error("no input files"));
+        }
+        let machine = self.machine(targets, &objects, &archives)?;
+        objects.sort_by_key(|object| object.position);
+        let inputs: Vec<_> = objects.into_iter().map(|it| it.input).chain(archives).collect();
+        let image = self.link(&machine, &inputs)?;
         Ok((machine, image))
     }
 
-    fn object(&self, targets: Targets, path: &Path) -> Result<Object> {
+    fn link(&self, machine: &Machine, inputs: &[dagsmith_sim::Input]) -> Result<Image> {
+        match (inputs, &self.link_files.map) {
+            ([only], None)
+                if self.layout.script.is_none() && dagsmith_sim::is_linked(&only.bytes) =>
+            {
+                Ok(Image::read(machine, &only.bytes)?)
+            }
+            (_, None) => Ok(dagsmith_sim::link(machine, inputs, &self.layout)?),
+            (_, Some(path)) => {
+                let (image, map) = dagsmith_sim::link_with_map(machine, inputs, &self.layout)?;
+                files::write(path, |out| out.write_all(map.as_bytes())).map(|()| image)
+            }
+        }
+    }
+
+    /// The machine of the objects; with none, that of the first archive, or else of the flags.
+    fn machine(
+        &self,
+        targets: Targets,
+        objects: &[Object],
+        archives: &[dagsmith_sim::Input],
+    ) -> Result<Machine> {
+        if let [first, ..] = objects {
+            return unite(first, objects);
+        }
+        for archive in archives {
+            let member = dagsmith_sim::first_member(&archive.bytes)
+                .map_err(|error| Exit::error(format!("{}: {error}", archive.name)))?;
+            if let Some(bytes) = member {
+                let input = Input::new(archive.name.clone(), bytes.to_vec());
+                return machine_of(targets, &self.settings, TargetOptions::default(), &input);
+            }
+        }
+        Ok(Compiler::new(targets, self.settings.options.clone())?.machine()?)
+    }
+
+    /// The file to link for `path`, and its machine unless it is an archive.
+    fn object(
+        &self,
+        targets: Targets,
+        path: &Path,
+    ) -> Result<(dagsmith_sim::Input, Option<Machine>)> {
         let options = &self.settings.options;
-        let object = |bytes, machine| Object {
-            input: dagsmith_sim::Input { name: path.display().to_string(), bytes },
-            machine,
+        let object = |bytes, machine| {
+            (dagsmith_sim::Input { name: path.display().to_string(), bytes }, machine)
         };
         let output = match path.extension().and_then(|extension| extension.to_str()) {
             Some("c" | "cc" | "cpp" | "cxx") => {
@@ -81,30 +134,22 @@ impl Sources {
                 if dagsmith_sim::is_elf(input.as_ref()) {
                     let machine =
                         machine_of(targets, &self.settings, TargetOptions::default(), &input)?;
-                    return Ok(object(input.as_ref().to_vec(), machine));
+                    return Ok(object(input.as_ref().to_vec(), Some(machine)));
+                }
+                if dagsmith_sim::is_archive(input.as_ref()) {
+                    return Ok(object(input.as_ref().to_vec(), None));
                 }
                 compile::compile_for_runtime(&Compiler::new(targets, options.clone())?, &input)?
             }
         };
         let machine = output.machine();
         let machine = Machine::new(machine.target(), machine.options().clone());
-        Ok(object(output.to_vec(), machine.map_err(Exit::error)?))
+        Ok(object(output.to_vec(), Some(machine.map_err(Exit::error)?)))
     }
 }
 
-fn assemble(machine: &Machine, path: &Path) -> Result<Object> {
-    let source = Input::read(path)?;
-    let output = dagsmith_emit::assemble(machine, source.as_ref(), &includes(Vec::new()));
-    let bytes = output.map_err(|error| Exit::in_input(&error, &source))?.to_vec();
-    let mut options = machine.options().clone();
-    options.abi = Some(machine.abi().names[0].into());
-    let machine = dagsmith_sim::machine_of(&[machine.target()], &bytes, options)?;
-    Ok(Object { input: dagsmith_sim::Input { name: source.name, bytes }, machine })
-}
-
 /// The machine of the first object, with the features of all.
-fn unite(objects: &[Object]) -> Result<Machine> {
-    let [first, ..] = objects else { return Err(Exit::error("no input files")) };
+fn unite(first: &Object, objects: &[Object]) -> Result<Machine> {
     let kind = |object: &Object| {
         format!("{} with the ABI {}", object.machine.target().name, object.machine.abi().names[0])
     };

@@ -1,0 +1,78 @@
+//! The layout of a link that has no script of its own.
+
+use std::ops::Range;
+
+use dagsmith_desc::Machine;
+use object::elf;
+
+use super::addresses::{OutputSection, Placement};
+use super::symbols::Linker;
+use super::{Layout, Script};
+use crate::{Result, bail};
+
+fn is_small(machine: &Machine) -> bool {
+    machine.pointer().bits() <= 16
+}
+
+fn text_address(machine: &Machine, layout: &Layout) -> u64 {
+    layout.text.unwrap_or(if is_small(machine) { 0x100 } else { 0x1_0000 })
+}
+
+/// Adds the output sections that `layout` stands for.
+///
+/// The variables' initial values go to the read-only part only if something will copy them. A program
+/// whose own start-up code does not finds them loaded in place.
+pub(super) fn add_sections(script: &mut Script, linker: &Linker, layout: &Layout) -> Result {
+    let text = text_address(linker.machine, layout);
+    let word = linker.machine.pointer().bytes();
+    let page = if is_small(linker.machine) { 16 } else { 4096 };
+    let data = layout.data.map_or(format!("ALIGN({page})"), |address| address.to_string());
+    let is_copied = layout.data.is_some() && linker.is_undefined("__data_source");
+    let load = if is_copied { "AT(__rom_end)" } else { "" };
+    let source = format!(
+        "SECTIONS {{
+            .text {text} : {{ *(.text .text.*) }}
+            .rodata (READONLY) : {{
+                *(.rodata .rodata.* .srodata .srodata.* .got)
+                *(.preinit_array)
+                *(SORT_BY_INIT_PRIORITY(.init_array.*) .init_array)
+                *(SORT_BY_INIT_PRIORITY(.fini_array.*) .fini_array)
+            }}
+            . = ALIGN({word});
+            __rom_end = .;
+            . = {data};
+            .data . : {load} {{ *(.data .data.* .sdata .sdata.*) }}
+            .bss : {{ *(.sbss .sbss.* .bss .bss.* COMMON) }}
+        }}"
+    );
+    script.read("the built-in script", source.as_bytes(), &|_| Ok(Vec::new()))
+}
+
+/// A section for the free memory, so that any loader provides it.
+pub(super) fn heap_and_stack(free: Range<u64>) -> OutputSection {
+    OutputSection {
+        name: ".heap_and_stack".into(),
+        flags: elf::SHF_ALLOC | elf::SHF_WRITE,
+        address: free.start,
+        load_address: free.start,
+        size: free.end - free.start,
+        align: 16,
+        ..Default::default()
+    }
+}
+
+/// Refuses an image that outgrows the memory for its code.
+pub(super) fn check_text_size(machine: &Machine, layout: &Layout, placement: &Placement) -> Result {
+    let Some(size) = layout.text_size else { return Ok(()) };
+    let loaded = placement.sections.iter().filter(|section| section.is_loaded());
+    let in_rom = loaded.filter(|it| it.is_copied() || it.flags & elf::SHF_WRITE == 0);
+    let end = in_rom.map(|section| section.load_end()).max().unwrap_or(0);
+    let needed = end.saturating_sub(text_address(machine, layout));
+    if needed > size {
+        let excess = needed - size;
+        bail!(
+            "the code's memory overflows by {excess} bytes: it has {size}, and {needed} are needed"
+        );
+    }
+    Ok(())
+}
