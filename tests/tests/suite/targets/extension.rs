@@ -59,7 +59,7 @@ fn a_reserved_register_is_left_alone() {
     let workdir = crate::workdir().with("a.ll", ir);
     assert!(workdir.run("a.ll -o -").quiet().contains("s2"));
     assert!(!workdir.run("-mattr=+reserve-x18 a.ll -o -").quiet().contains("s2"));
-    workdir.run("-mattr=+reserve-a0 a.ll").fails(&["`a0` cannot be reserved"]);
+    workdir.run("-mattr=+reserve-a0 a.ll").fails(&["needs `a0`, which is reserved"]);
 }
 
 #[test]

@@ -88,12 +88,13 @@ fn a_call_sequence_is_closed_and_holds_no_other_call() {
         let start = dag.add(Node::new(Op::callseq_start, Ty::none), &[Dag::ENTRY]);
         let callee = dag.op(inner, WORD, &[x, y]);
         let site = dag.new_site(&[], InstFlags::empty());
-        let mut last =
-            dag.add(Node::new(Op::call, Ty::none).with_site(site), &[callee, start.chain()]);
-        if is_closed {
-            last = dag.add(Node::new(Op::callseq_end, Ty::none), &[last.chain(), last.glue()]);
+        let call = dag.add(Node::new(Op::call, Ty::none).with_site(site), &[callee, start.chain()]);
+        if !is_closed {
+            dag.root = Some(call.chain());
+            return super::sequences::check_calls(&dag, &dag.live_nodes()).unwrap_err().message;
         }
-        complaint(dag, x, last.chain(), &[])
+        let end = dag.add(Node::new(Op::callseq_end, Ty::none), &[call.chain(), call.glue()]);
+        complaint(dag, x, end.chain(), &[])
     };
     assert_eq!(check(Op::add, true), "");
     assert_eq!(check(Op::mul, true), "may become a call inside a call sequence");
