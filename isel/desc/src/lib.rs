@@ -9,6 +9,7 @@
 //! | `model` | What all the rest is made of: types, operators, registers, operands and instructions |
 //! | `declare`, `pattern` | The macros that turn a description's rows into static data |
 //! | `cc`, `hooks` | Calling conventions; frames, protections and other properties of a target |
+//! | `control` | Control registers, traps and interrupts |
 //! | `machine` | A target with its options resolved |
 //! | `isa`, `rules`, `eval` | What follows: bits and text, selection rules, and the values of operators |
 //!
@@ -17,6 +18,7 @@
 pub mod cc;
 pub mod codec;
 pub mod conditions;
+pub mod control;
 #[doc(hidden)]
 pub mod declare;
 #[doc(hidden)]

@@ -43,7 +43,8 @@ pub struct Lowering {
     pub wide_vector_extension: fn(&str, &[&str]) -> Option<&'static str>,
     /// The address spaces besides 0. A module that uses any other is refused.
     pub address_spaces: &'static [AddressSpace],
-    /// The instruction that ends a function whose `"interrupt"` attribute has this value.
+    /// The instruction that ends a function whose `"interrupt"` attribute has this value. By
+    /// default it is the one that is declared to [leave a handler](crate::control::ControlAction::Return).
     pub interrupt_return: fn(&Machine, &str) -> Option<&'static Inst>,
     /// Where `llvm.frameaddress` and `llvm.returnaddress` find the caller.
     pub frame_record: fn(&Machine) -> FrameRecord,
@@ -52,7 +53,7 @@ pub struct Lowering {
 }
 
 impl Lowering {
-    /// A target with only the common constraints, no intrinsics and no interrupts.
+    /// A target with only the common constraints and no intrinsics.
     pub const DEFAULT: Lowering = Lowering {
         constraints: &[],
         narrow_class: |class, _| class,
@@ -67,7 +68,7 @@ impl Lowering {
         vector_parts: VectorParts::by_default,
         wide_vector_extension: |_, _| None,
         address_spaces: &[],
-        interrupt_return: |_, _| None,
+        interrupt_return: |machine, _| machine.trap_return(),
         frame_record: |machine| {
             let size = i64::from(machine.address().bytes());
             let is_pushed = machine.target().frame.return_address == ReturnAddress::Pushed;

@@ -1,6 +1,7 @@
 //! The root of a target's description.
 
 use crate::cc::Convention;
+use crate::control::{ControlInstruction, ControlRegister, Traps};
 use crate::object::ObjectFormat;
 use crate::{Cpu, Feature, Frame, Hooks, Inst, Machine, Pattern, RegClass, RegInfo, Requires};
 
@@ -54,6 +55,12 @@ pub struct Extension {
     pub support: &'static [crate::support::Row],
     /// Instructions that misbehave on some of its CPUs.
     pub errata: &'static [Erratum],
+    /// Its control and status registers.
+    pub control_registers: &'static [&'static ControlRegister],
+    /// What its instructions do to those, or to the flow of traps.
+    pub control_instructions: &'static [ControlInstruction],
+    /// How the handler of an interrupt or an exception is entered.
+    pub traps: Option<&'static Traps>,
 }
 
 impl Extension {
@@ -66,6 +73,9 @@ impl Extension {
         patterns: &[],
         support: &[],
         errata: &[],
+        control_registers: &[],
+        control_instructions: &[],
+        traps: None,
     };
 }
 

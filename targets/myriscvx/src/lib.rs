@@ -9,6 +9,7 @@ mod frame;
 mod hooks;
 pub mod instructions;
 mod lowering;
+mod machine_mode;
 pub mod object;
 pub mod patterns;
 pub mod registers;
@@ -53,6 +54,7 @@ pub static MYRISCVX32: Target = Target {
     classes: registers::CLASSES,
     extensions: &[
         &STANDARD,
+        &machine_mode::EXTENSION,
         &cache_blocks::EXTENSION,
         &zicond::EXTENSION,
         &zba::EXTENSION,

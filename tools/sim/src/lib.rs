@@ -3,6 +3,7 @@
 //! [`link`] joins objects and the runtime into an [`Image`], which is written for a memory or run by
 //! the [`Simulator`]. [`disassemble`] lists the code of an object or an image.
 
+mod board;
 mod disassemble;
 mod elf;
 mod image;
@@ -10,6 +11,7 @@ mod link;
 mod runtime;
 mod simulator;
 
+pub use board::{Board, Device, Environment, Request};
 pub use disassemble::disassemble;
 pub use elf::{is_elf, is_linked, machine_of};
 pub use image::{Image, ImageFormat};

@@ -39,7 +39,7 @@ impl Subject {
     }
 }
 
-const fn same(a: &str, b: &str) -> bool {
+pub(crate) const fn same(a: &str, b: &str) -> bool {
     let mut a = a.as_bytes();
     let mut b = b.as_bytes();
     while let ([x, a_rest @ ..], [y, b_rest @ ..]) = (a, b) {

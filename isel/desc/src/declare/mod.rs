@@ -9,6 +9,7 @@ mod family;
 mod instructions;
 mod registers;
 
+pub(crate) use check::same;
 pub use check::{Row, check_alias, check_class, check_form, check_format, placeholder};
 pub use dagsmith_family::expand as expand_family;
 

@@ -1,11 +1,12 @@
 //! `.insn`: how assembly writes an instruction that the assembler does not know, by its format and
-//! fields or as one number.
+//! fields or as one number. Prefetches are here too, since their bits decode as `ori`.
 
 use dagsmith_desc::{ImmKind, RegClass, RegSet, formats, instructions};
 
 use super::compressed::{SHORT_BRANCH, SHORT_JUMP, SIMM6};
 use super::*;
 use crate::C;
+use crate::extensions::cache_blocks::ZICBOP;
 use crate::registers::{FPR64, FPR64C, GPR, GPRC};
 
 formats! {
@@ -13,6 +14,8 @@ formats! {
     SHORT: 16 { value[15:0] }
     /// Four bytes.
     LONG:  32 { value[31:0] }
+    /// An `ori` into `zero`.
+    HINT: 32 { offset[31:25] kind[24:20] rs1[19:15] low[14:0] }
     /// CIW, with its immediate in the order of its bits.
     PLAIN_CIW: 16 { funct3[15:13] imm[12:5] rd[4:2] op[1:0] }
     /// CSS, with its immediate in the order of its bits.
@@ -41,6 +44,7 @@ static OPCODE: ImmKind = ImmKind::unsigned(7).named(&[
 static QUADRANT: ImmKind = ImmKind::unsigned(2)
     .coded(|value| (0..3).contains(&value).then_some(value as u64), |bits| Some(bits as i64))
     .named(&[(0, "C0"), (1, "C1"), (2, "C2")]);
+static BLOCK_OFFSET: ImmKind = ImmKind::signed(7).scaled(5);
 static BITS2: ImmKind = ImmKind::unsigned(2);
 static BITS3: ImmKind = ImmKind::unsigned(3);
 static BITS4: ImmKind = ImmKind::unsigned(4);
@@ -102,4 +106,10 @@ instructions! {
     form RawFour:  LONG  (value: LONG_VALUE)  "4, {value}" [] { RAW_FOUR  ".insn" [] {} }
     form RawLong:  LONG  (value: LONG_VALUE)  "{value}"    [] { RAW_LONG  ".insn" [] {} }
     form RawShort: SHORT (value: SHORT_VALUE) "{value}"    [] { RAW_SHORT ".insn" [] {} }
+
+    form Prefetch: HINT (rs1: GPR, offset: BLOCK_OFFSET) "{offset}({rs1})" [low = 0x6013] where [ZICBOP] {
+        PREFETCH_I "prefetch.i" [kind = 0] {}
+        PREFETCH_R "prefetch.r" [kind = 1] {}
+        PREFETCH_W "prefetch.w" [kind = 3] {}
+    }
 }

@@ -1,5 +1,6 @@
 //! Programs with no operating system: the linker, the runtime and the simulator.
 
+mod boards;
 mod c_library;
 mod hardware;
 mod libraries;
@@ -8,4 +9,5 @@ mod riscv;
 mod scripts;
 mod simulator;
 mod soft_float;
+mod traps;
 mod verilog;

@@ -58,11 +58,12 @@ fn raw_instructions_and_relocations_are_llvm_mcs() -> Result {
         .insn cb 1, 6, a3, back
         .insn cj 1, 5, back
         cbo.zero 0(a0)
+        prefetch.i 64(a0); prefetch.r -2048(sp); prefetch.w 0(t6)
         .reloc ., R_RISCV_HI20, far+8; lui a0, 0xfffff
         .reloc ., R_RISCV_RELAX; nop
         .reloc ., BFD_RELOC_NONE, kept
         ";
-    assembled_by_both(32, "+c,+f,+zicboz", source).map(drop)
+    assembled_by_both(32, "+c,+f,+zicboz,+zicbop", source).map(drop)
 }
 
 #[test]

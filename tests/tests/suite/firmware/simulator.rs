@@ -121,7 +121,8 @@ fn a_fault_has_its_address_and_symbol() {
             ".word 0x02a50533",
             "the bytes [33, 05, a5, 02] are no instruction of this CPU, at 0x10000 <_start>",
         ),
-        ("ecall", "the instruction has no semantics to simulate, at 0x10000 <_start>: ecall"),
+        ("ecall", "a system call that has no handler, at 0x10000 <_start>: ecall"),
+        (".option arch, +f; fclass.s a0, fa0", "the instruction has no semantics to simulate"),
         ("unimp", "a trap, at 0x10000"),
         ("j _start", "the program is still running after 1000 instructions"),
     ] {

@@ -1,6 +1,7 @@
 //! `dagsmith run`, `link` and `objdump`: the commands that work on whole programs.
 
 mod assembly;
+mod board;
 mod inputs;
 mod link_files;
 
@@ -10,6 +11,7 @@ use std::path::PathBuf;
 use dagsmith_desc::{Style, TargetOptions};
 use dagsmith_sim::{Cause, ImageFormat, Layout, LinkError, Simulator};
 
+use self::board::{BoardFile, Keyboard};
 use self::inputs::Sources;
 use super::args::{self, Action::*, Bound, Group, Table, Verdict, choose, flag, set};
 use super::files::{self, Input};
@@ -18,7 +20,7 @@ use super::{Exit, Result, Targets, console};
 
 const RUN_USAGE: &str = "Compiles and links a program, and runs it on the simulator. Its status is the program's.\n\n\
     Usage: dagsmith run [FLAG...] FILE...\n\n\
-    A file is IR, C, C++, assembly, an object or an archive; or the only one is an executable.\n";
+    A file is IR, C, C++, assembly, an object or an archive; or the only one is an image.\n";
 
 const LINK_USAGE: &str = "Links a program with dagsmith's runtime, for a CPU that has no linker.\n\n\
     Usage: dagsmith link [FLAG...] FILE...\n\n\
@@ -55,10 +57,14 @@ struct Simulation {
     count: bool,
     max_steps: Option<u64>,
     core_trace: Option<PathBuf>,
+    board: Option<PathBuf>,
+    input: Option<PathBuf>,
 }
 
 #[rustfmt::skip]
 const SIMULATION: Group<Simulation> = Group { title: "Simulation", flags: &[
+    flag("board",     "The TOML file that describes the memories and devices",     Path("FILE", |s, path| s.board = Some(path))),
+    flag("input",     "What the board's UART receives, in place of standard input", Path("FILE", |s, path| s.input = Some(path))),
     flag("trace",     "Print each instruction, and the registers that it changes", Switch(|s, on| s.trace = on)),
     flag("count",     "Count the instructions, by mnemonic and by function",       Switch(|s, on| s.count = on)),
     flag("max-steps", "Stop with an error after this many instructions",           Value("N", |s, v| set(&mut s.max_steps, number(v)?))),
@@ -70,6 +76,7 @@ struct Destination {
     path: Option<PathBuf>,
     format: Option<ImageFormat>,
     word_bytes: Option<u8>,
+    board: Option<PathBuf>,
 }
 
 /// Each format's name, which is also its extension. The width of a word is resolved later.
@@ -84,6 +91,8 @@ const FORMATS: &[(&str, ImageFormat)] = &[
 const DESTINATION: Group<Destination> = Group { title: "Output", flags: &[
     flag("o", "Where to write; the default is a.out",
         Path("FILE", |d, path| d.path = Some(path))),
+    flag("board", "The TOML file that describes the memories and devices",
+        Path("FILE", |d, path| d.board = Some(path))),
     flag("format", "ELF, flat binary, Intel HEX or $readmemh; by default as the extension says, or ELF",
         Value("elf|bin|hex|mem", |d, v| set(&mut d.format, choose(v, FORMATS)?))),
     flag("word-bytes", "The width of the memory that $readmemh fills; by default the CPU's word",
@@ -144,16 +153,23 @@ fn parse(words: Vec<OsString>, usage: &str, own: &mut dyn Table) -> Result<Sourc
     Ok(sources)
 }
 
+/// The format that the extension of `path` names.
+fn format_of(path: &std::path::Path) -> Option<ImageFormat> {
+    choose(path.extension()?.to_str()?, FORMATS).ok()
+}
+
 pub fn link(targets: Targets, words: Vec<OsString>) -> Result {
     let mut destination = Destination::default();
-    let sources = parse(words, LINK_USAGE, &mut Bound(&[&DESTINATION], &mut destination))?;
+    let mut sources = parse(words, LINK_USAGE, &mut Bound(&[&DESTINATION], &mut destination))?;
     let path = destination.path.unwrap_or_else(|| "a.out".into());
     for input in sources.paths.iter().cloned().chain(sources.link_files.script_paths()) {
         files::check_distinct(&input, &path)?;
     }
+    destination.board.iter().try_for_each(|input| files::check_distinct(input, &path))?;
+    let board = BoardFile::read(destination.board.as_deref(), &mut sources.layout)?;
     let (machine, image) = sources.build(targets)?;
-    let by_extension = || choose(path.extension()?.to_str()?, FORMATS).ok();
-    let mut format = destination.format.or_else(by_extension).unwrap_or(ImageFormat::Elf);
+    board.iter().try_for_each(|board| board.check(&machine, &image))?;
+    let mut format = destination.format.or_else(|| format_of(&path)).unwrap_or(ImageFormat::Elf);
     if let ImageFormat::Verilog { word_bytes } = &mut format {
         *word_bytes = destination.word_bytes.unwrap_or(machine.word().bytes() as u8);
     }
@@ -163,9 +179,11 @@ pub fn link(targets: Targets, words: Vec<OsString>) -> Result {
 
 pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
     let mut simulation = Simulation::default();
-    let (machine, image) =
-        parse(words, RUN_USAGE, &mut Bound(&[&SIMULATION], &mut simulation))?.build(targets)?;
-    let mut simulator = Simulator::new(&machine, &image);
+    let mut sources = parse(words, RUN_USAGE, &mut Bound(&[&SIMULATION], &mut simulation))?;
+    let board = BoardFile::read(simulation.board.as_deref(), &mut sources.layout)?;
+    let listens = board.as_ref().is_some_and(BoardFile::has_uart) && simulation.input.is_none();
+    let (machine, image) = board::program(targets, sources, board.is_some())?;
+    let mut simulator = board::simulator(&machine, &image, board, simulation.input.as_deref())?;
     if let Some(path) = &simulation.core_trace {
         if simulation.trace || simulation.count || simulation.max_steps.is_some() {
             return Err(Exit::error("--compare-trace goes with no other flag of the simulation"));
@@ -173,6 +191,7 @@ pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
         return super::hardware::compare_trace(&machine, &mut simulator, path);
     }
     let most = simulation.max_steps.unwrap_or(u64::MAX);
+    let keyboard = listens.then(Keyboard::new);
     // The output is shown between bursts, so that a program that never ends is seen at work.
     let outcome = loop {
         let mut printed = Vec::new();
@@ -185,10 +204,14 @@ pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
         if !printed.is_empty() {
             files::write("-".as_ref(), |out| out.write_all(&printed))?;
         }
-        if simulator.steps() >= most
-            || !outcome.as_ref().is_err_and(|fault| matches!(fault.cause, Cause::Limit(_)))
-        {
-            break outcome;
+        match (outcome.as_ref().map_err(|fault| &fault.cause), &keyboard) {
+            (Err(Cause::AwaitsInput), Some(keyboard)) => keyboard.feed(&mut simulator, true),
+            (Err(Cause::Limit(_)), _) if simulator.steps() < most => {
+                if let Some(keyboard) = &keyboard {
+                    keyboard.feed(&mut simulator, false);
+                }
+            }
+            _ => break outcome,
         }
     };
     if simulation.count {

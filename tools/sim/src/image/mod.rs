@@ -2,6 +2,7 @@
 
 mod executable;
 mod flat;
+mod read_flat;
 mod reset;
 
 use std::ops::Range;
@@ -36,7 +37,7 @@ pub(crate) struct Parts {
 /// The section that holds [`Parts::ram`]: starts and ends, as little-endian numbers of 64 bits.
 const RAM_SECTION: &str = ".dagsmith.ram";
 
-/// A range of memory. What cannot be written can be executed.
+/// A range of memory.
 #[derive(Clone, Debug)]
 pub(crate) struct Segment {
     pub address: u64,

@@ -25,7 +25,8 @@ fn text_address(machine: &Machine, layout: &Layout) -> u64 {
 pub(super) fn add_sections(script: &mut Script, linker: &Linker, layout: &Layout) -> Result {
     let text = text_address(linker.machine, layout);
     let word = linker.machine.pointer().bytes();
-    let page = if is_small(linker.machine) { 16 } else { 4096 };
+    // A memory of a given size is a board's, which has no pages to keep apart.
+    let page = if is_small(linker.machine) || layout.text_size.is_some() { 16 } else { 4096 };
     let data = layout.data.map_or(format!("ALIGN({page})"), |address| address.to_string());
     let is_copied = layout.data.is_some() && linker.is_undefined("__data_source");
     let load = if is_copied { "AT(__rom_end)" } else { "" };

@@ -68,6 +68,15 @@ pub struct Layout {
     pub gc_sections: bool,
     /// Whether to drop debug information.
     pub strip_debug: bool,
+    /// The board's UART, which the runtime's console then uses.
+    pub(crate) console: Option<crate::board::Console>,
+}
+
+impl Layout {
+    /// Whether a script places the sections.
+    pub(crate) fn is_scripted(&self) -> bool {
+        self.script.as_ref().is_some_and(|script| !script.outputs.is_empty())
+    }
 }
 
 /// Links `inputs` with the parts of the runtime that they need, which are compiled for `machine`.
@@ -92,7 +101,7 @@ fn run(
     map: Option<&mut String>,
 ) -> Result<Image> {
     let mut script = layout.script.clone().unwrap_or_default();
-    let is_builtin = script.outputs.is_empty();
+    let is_builtin = !layout.is_scripted();
     if !is_builtin && layout.text.or(layout.text_size).or(layout.data).is_some() {
         bail!("the script places the sections, so -text, -text-size and -data have no meaning");
     }

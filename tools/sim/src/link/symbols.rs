@@ -12,6 +12,7 @@ use super::archive::{Archives, is_archive};
 use super::object::{Object, Origin, State, check_abi};
 use super::script::{Action, Expr, Script};
 use super::{Input, Layout, startup};
+use crate::board::Console;
 use crate::elf::{Section, Symbol, SymbolSection};
 use crate::runtime::{Runtime, may_print_floats};
 use crate::{LinkError, Result, bail};
@@ -117,13 +118,18 @@ impl<'a> Linker<'a> {
         for expression in script.unconditional_expressions() {
             linker.add_roots_of(expression);
         }
-        linker.complete(archives, &provisions)?;
+        linker.complete(archives, &provisions, layout.console)?;
         Ok(linker)
     }
 
     /// Adds definitions until none that is wanted can be had. Each may need others, and the
     /// runtime's also through calls that only the code generator makes.
-    fn complete(&mut self, mut archives: Archives, provisions: &FxHashMap<&str, &Expr>) -> Result {
+    fn complete(
+        &mut self,
+        mut archives: Archives,
+        provisions: &FxHashMap<&str, &Expr>,
+        console: Option<Console>,
+    ) -> Result {
         let mut runtime = None;
         let mut checked_flags = FxHashSet::default();
         let mut next = 0;
@@ -148,7 +154,11 @@ impl<'a> Linker<'a> {
             let wanted: Vec<&str> = wanted.filter(|name| self.is_undefined(name)).collect();
             let runtime = runtime.get_or_insert_with(|| {
                 let prints_floats = self.objects.iter().any(|it| may_print_floats(&it.file));
-                Runtime::new(self.machine, prints_floats)
+                let mut runtime = Runtime::new(self.machine, prints_floats);
+                if let Some(console) = console {
+                    runtime.use_uart(console);
+                }
+                runtime
             });
             let objects = runtime.supply(&wanted)?;
             if objects.is_empty() {

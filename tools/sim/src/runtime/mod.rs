@@ -22,6 +22,7 @@ use self::c::{DataModel, Program, Translation, substitute};
 pub use self::float_output::mark_float_output;
 pub(crate) use self::float_output::may_print_floats;
 pub use self::headers::headers;
+use crate::board::Console;
 use crate::{CONSOLE_PORT, EXIT_PORT, Input, LinkError, Result};
 
 /// GCC's name for each width.
@@ -91,6 +92,13 @@ impl<'a> Runtime<'a> {
             runtime.read(&source, Caller::Program);
         }
         runtime
+    }
+
+    /// Replaces the console by a board's UART.
+    pub fn use_uart(&mut self, Console { data, status }: Console) {
+        let signed = |address: u64| self.machine.pointer().wrap(address as i64).to_string();
+        let source = include_str!("uart.ll").replace("$data", &signed(data));
+        self.read(&source.replace("$status", &signed(status)), Caller::Program);
     }
 
     fn read(&mut self, source: &str, caller: Caller) {

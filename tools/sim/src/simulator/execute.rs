@@ -2,28 +2,39 @@
 
 use std::ops::Range;
 
+use super::Stop;
 use super::memory::Memory;
 use super::micro_op::{Action, MicroOp, Wide};
 use super::translate::Program;
-use super::{Cause, Stop};
+
+/// What is left to do when a micro-operation stops.
+pub(super) struct Unfinished {
+    /// That micro-operation, and those after it.
+    pub ops: Range<u32>,
+    /// The address to go on at, so far.
+    pub next: u64,
+    pub stop: Stop,
+}
 
 impl Program {
-    /// Does `ops`, and gives the address to go on at, which is `next` unless one jumps. With a
-    /// stop comes the index of the one that caused it.
+    /// Does `ops`, and gives the address to go on at, which is `next` unless one jumps.
     #[inline]
-    pub(super) fn execute<const LOG: bool>(
+    pub(super) fn execute<const CAREFUL: bool>(
         &mut self,
         ops: Range<u32>,
         mut next: u64,
         memory: &mut Memory,
-    ) -> Result<u64, (u32, Stop)> {
+    ) -> Result<u64, Unfinished> {
         let slots = &mut self.slots[..];
         let highs = &mut self.highs[..];
         let mut rest = self.ops[ops.start as usize..ops.end as usize].iter();
         while let Some(op) = rest.next() {
-            match op.value::<LOG>(slots, highs, memory, &mut next) {
+            match op.value::<CAREFUL>(slots, highs, memory, &mut next) {
                 Ok(value) => slots[op.to as usize] = value,
-                Err(stop) => return Err((ops.end - 1 - rest.len() as u32, stop)),
+                Err(stop) => {
+                    let ops = ops.end - 1 - rest.len() as u32..ops.end;
+                    return Err(Unfinished { ops, next, stop });
+                }
             }
         }
         Ok(next)
@@ -32,7 +43,7 @@ impl Program {
 
 impl MicroOp {
     #[inline]
-    fn value<const LOG: bool>(
+    fn value<const CAREFUL: bool>(
         &self,
         slots: &[i64],
         highs: &mut [i64],
@@ -53,15 +64,20 @@ impl MicroOp {
             Action::Compare(ref comparison) => comparison.of(x, y),
             Action::Apply(operation) => operation.apply([x, y, value(2)]).unwrap_or_default(),
             Action::Load { access, unused } => {
-                (memory.load::<LOG>(x.wrapping_add(y), access)? as i64) << unused >> unused
+                (memory.load::<CAREFUL>(x.wrapping_add(y), access)? as i64) << unused >> unused
             }
             Action::Store(access) => {
-                memory.store::<LOG>(x.wrapping_add(y), access, value(2)).map(|()| 0)?
+                memory.store::<CAREFUL>(x.wrapping_add(y), access, value(2)).map(|()| 0)?
             }
             Action::Update(operation, access) => {
                 let z = value(2);
-                let old = operation.suffix.wrap(memory.load::<LOG>(z, access)? as i64);
-                memory.store::<LOG>(z, access, operation.updated(old, [x, y, z]).unwrap_or(old))?;
+                let old = memory.load::<CAREFUL>(z, access).map_err(Stop::for_update)?;
+                let old = operation.suffix.wrap(old as i64);
+                memory.store::<CAREFUL>(
+                    z,
+                    access,
+                    operation.updated(old, [x, y, z]).unwrap_or(old),
+                )?;
                 old
             }
             Action::JumpIf(ref comparison) => {
@@ -70,12 +86,14 @@ impl MicroOp {
                 }
                 0
             }
-            Action::Trap => return Err(Cause::Trap.into()),
+            Action::Trap(exception) => return Err(Stop::Exception(exception, 0)),
+            Action::Control => return Err(Stop::Control(x as u32)),
             Action::Wide(action) => {
                 let uppers = self
                     .from
                     .map(|slot| *highs.get(slot as usize).unwrap_or(&slots[slot as usize]));
-                let [low, high] = execute_wide::<LOG>(action, memory, [x, y, value(2)], uppers)?;
+                let [low, high] =
+                    execute_wide::<CAREFUL>(action, memory, [x, y, value(2)], uppers)?;
                 highs[self.to as usize] = high;
                 low
             }
@@ -85,7 +103,7 @@ impl MicroOp {
 
 /// The lower and upper half of what `action` gives, from those of its operands.
 #[inline(never)]
-fn execute_wide<const LOG: bool>(
+fn execute_wide<const CAREFUL: bool>(
     action: Wide,
     memory: &mut Memory,
     lows: [i64; 3],
@@ -101,12 +119,12 @@ fn execute_wide<const LOG: bool>(
             [operation.ty.wrap(value as i64), (value >> 64) as i64]
         }
         Wide::Load(access) => [
-            memory.load::<LOG>(low_address, access)? as i64,
-            memory.load::<LOG>(high_address, access)? as i64,
+            memory.load::<CAREFUL>(low_address, access)? as i64,
+            memory.load::<CAREFUL>(high_address, access)? as i64,
         ],
         Wide::Store(access) => {
-            memory.store::<LOG>(low_address, access, lows[2])?;
-            memory.store::<LOG>(high_address, access, highs[2]).map(|()| [0; 2])?
+            memory.store::<CAREFUL>(low_address, access, lows[2])?;
+            memory.store::<CAREFUL>(high_address, access, highs[2]).map(|()| [0; 2])?
         }
     })
 }

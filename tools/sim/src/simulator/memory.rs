@@ -1,25 +1,33 @@
-//! The simulator's memory: the segments of an image, and the two ports.
+//! The simulator's memory: the segments of an image, or the memories of a board.
+//!
+//! An access is made in one of two modes. The quick one serves plain memory, and gives up with
+//! [`Stop::Deferred`] at anything else. The *careful* one, for which the clock is exact and the block
+//! ends after the instruction, also reaches devices and code, and logs each access.
 
+use std::ops::Range;
+
+use dagsmith_desc::control::Exception;
 use dagsmith_desc::{ByteOrder, Encoding, Machine, Ty};
 
+use super::bus::Bus;
 use super::{Cause, MemoryAccess, Stop};
-use crate::{CONSOLE_PORT, EXIT_PORT, Image};
 
 pub(super) struct Memory {
-    /// The segments, the writable ones first, since most accesses go there.
+    /// The writable ones come first, since most accesses go there.
     regions: Vec<Region>,
     order: ByteOrder,
     pub address_mask: u64,
-    /// What has been printed and not yet collected.
-    pub console: Vec<u8>,
-    /// The accesses of the current step.
+    pub bus: Bus,
+    /// The careful accesses of the current instruction.
     pub log: Vec<MemoryAccess>,
 }
 
-struct Region {
+pub(super) struct Region {
     start: u64,
     bytes: Vec<u8>,
     writable: bool,
+    /// Quick stores go only from this address on, which is past all code that has been translated.
+    unguarded: u64,
 }
 
 /// The size of an access.
@@ -40,9 +48,24 @@ impl Access {
             .contains(&ty.bytes())
             .then_some(Access { bytes: ty.bytes() as u8, misalignment: align as u8 - 1 })
     }
+
+    fn mask(self) -> u64 {
+        u64::MAX >> (64 - 8 * self.bytes)
+    }
 }
 
 impl Region {
+    pub fn new(range: Range<u64>, writable: bool, fill: u8) -> Region {
+        // Zeros that come from the allocator take no memory until they are touched.
+        let bytes = vec![fill; (range.end - range.start) as usize];
+        let unguarded = if writable { range.start } else { range.end };
+        Region { start: range.start, bytes, writable, unguarded }
+    }
+
+    fn range(&self) -> Range<u64> {
+        self.start..self.start + self.bytes.len() as u64
+    }
+
     #[inline]
     fn part(&mut self, address: u64, len: u8) -> Option<&mut [u8]> {
         self.bytes
@@ -52,42 +75,47 @@ impl Region {
 }
 
 impl Memory {
-    pub fn new(machine: &Machine, image: &Image) -> Memory {
-        let mut regions = Vec::new();
-        for segment in &image.segments {
-            // Zeros that come from the allocator take no memory until they are touched.
-            let mut bytes = vec![0; segment.size as usize];
-            bytes[..segment.bytes.len()].copy_from_slice(&segment.bytes);
-            regions.push(Region { start: segment.address, bytes, writable: segment.writable });
-        }
+    pub fn new(machine: &Machine, mut regions: Vec<Region>) -> Memory {
         regions.sort_by_key(|region| !region.writable);
         Memory {
             regions,
             order: machine.target().hooks.byte_order,
             address_mask: machine.pointer().mask(),
-            console: Vec::new(),
+            bus: Bus::new(machine),
             log: Vec::new(),
         }
     }
 
-    /// The bytes from `address` to the end of its segment.
+    /// The addresses of the region that holds `address`.
+    pub fn range_around(&self, address: u64) -> Option<Range<u64>> {
+        self.regions.iter().map(Region::range).find(|range| range.contains(&address))
+    }
+
+    /// The bytes from `address` to the end of its region.
     pub fn bytes_from(&self, address: u64) -> &[u8] {
-        let mut rests = self
-            .regions
-            .iter()
-            .filter_map(|region| region.bytes.get(address.checked_sub(region.start)? as usize..));
-        rests.find(|rest| !rest.is_empty()).unwrap_or_default()
+        let region = self.regions.iter().find(|region| region.range().contains(&address));
+        region.map_or(&[], |region| &region.bytes[(address - region.start) as usize..])
+    }
+
+    /// Keeps quick stores away from `code`.
+    pub fn guard(&mut self, code: Range<u64>) {
+        if let Some(region) = self.regions.iter_mut().find(|it| it.range().contains(&code.start)) {
+            region.unguarded = region.unguarded.max(code.end);
+        }
     }
 
     /// Writes all of `bytes` or none, whether or not the program could.
     pub fn overwrite(&mut self, address: u64, bytes: &[u8]) -> Result<(), Cause> {
-        let addresses = (0..bytes.len() as u64).map(|offset| address.wrapping_add(offset));
-        if let Some(gap) = addresses.clone().find(|&at| self.bytes_from(at).is_empty()) {
-            return Err(Cause::BadWrite(gap));
+        let mut covered = address;
+        while covered - address < bytes.len() as u64 {
+            covered = self.range_around(covered).ok_or(Cause::BadWrite(covered))?.end;
         }
-        for (at, &byte) in addresses.zip(bytes) {
-            if let Some(place) = self.regions.iter_mut().find_map(|region| region.part(at, 1)) {
-                place[0] = byte;
+        let end = address + bytes.len() as u64;
+        for region in &mut self.regions {
+            let shared = address.max(region.start)..end.min(region.range().end);
+            if !shared.is_empty() {
+                let from = |base| (shared.start - base) as usize..(shared.end - base) as usize;
+                region.bytes[from(region.start)].copy_from_slice(&bytes[from(address)]);
             }
         }
         Ok(())
@@ -100,18 +128,18 @@ impl Memory {
     }
 
     #[inline]
-    fn checked(&self, address: i64, access: Access) -> Result<u64, Cause> {
+    fn checked(&self, address: i64, access: Access, misaligned: Exception) -> Result<u64, Stop> {
         let address = address as u64 & self.address_mask;
         if address as u8 & access.misalignment == 0 {
             Ok(address)
         } else {
-            Err(Cause::Misaligned(address))
+            Err(Stop::Exception(misaligned, address))
         }
     }
 
     #[inline(always)]
-    pub fn load<const LOG: bool>(&mut self, address: i64, access: Access) -> Result<u64, Cause> {
-        let address = self.checked(address, access)?;
+    pub fn load<const CAREFUL: bool>(&mut self, address: i64, access: Access) -> Result<u64, Stop> {
+        let address = self.checked(address, access, Exception::MisalignedLoad)?;
         let value =
             match self.regions.iter_mut().find_map(|region| region.part(address, access.bytes)) {
                 // With its length known, each of the usual sizes is one move.
@@ -122,28 +150,28 @@ impl Memory {
                     8 => Encoding::read(self.order, &bytes[..8]).bits,
                     _ => Encoding::read(self.order, bytes).bits,
                 },
-                None => return Err(Cause::BadRead(address)),
+                None if CAREFUL => self.bus.read(address, access.bytes)? & access.mask(),
+                None => return Err(Stop::Deferred),
             };
-        if LOG {
+        if CAREFUL {
             self.log.push(MemoryAccess { address, bytes: access.bytes, value, is_write: false });
         }
         Ok(value)
     }
 
     #[inline(always)]
-    pub fn store<const LOG: bool>(
+    pub fn store<const CAREFUL: bool>(
         &mut self,
         address: i64,
         access: Access,
         value: i64,
     ) -> Result<(), Stop> {
-        let address = self.checked(address, access)?;
-        if LOG {
-            let value = value as u64 & u64::MAX >> (64 - 8 * access.bytes);
-            self.log.push(MemoryAccess { address, bytes: access.bytes, value, is_write: true });
-        }
-        let mut writable = self.regions.iter_mut().take_while(|region| region.writable);
-        match writable.find_map(|region| region.part(address, access.bytes)) {
+        let address = self.checked(address, access, Exception::MisalignedStore)?;
+        let mut open = self
+            .regions
+            .iter_mut()
+            .filter(|region| if CAREFUL { region.writable } else { address >= region.unguarded });
+        let outcome = match open.find_map(|region| region.part(address, access.bytes)) {
             Some(place) => {
                 let sized = |len| Encoding { bits: value as u64, len };
                 match access.bytes {
@@ -153,15 +181,17 @@ impl Memory {
                     8 => sized(8).overwrite(self.order, place),
                     len => sized(len).overwrite(self.order, place),
                 }
+                Ok(())
             }
-            None if address == CONSOLE_PORT as u64 & self.address_mask => {
-                self.console.push(value as u8)
+            None if CAREFUL || self.bus.is_plain_console(address) => {
+                self.bus.write(address, access.bytes, value as u64 & access.mask())
             }
-            None if address == EXIT_PORT as u64 & self.address_mask => {
-                return Err(Stop::Exit(value as u8));
-            }
-            None => return Err(Cause::BadWrite(address).into()),
+            None => Err(Stop::Deferred),
+        };
+        if CAREFUL && !matches!(outcome, Err(Stop::Exception(..))) {
+            let value = value as u64 & access.mask();
+            self.log.push(MemoryAccess { address, bytes: access.bytes, value, is_write: true });
         }
-        Ok(())
+        outcome
     }
 }

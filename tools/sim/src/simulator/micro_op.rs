@@ -1,5 +1,6 @@
 //! The micro-operations that instructions are translated into.
 
+use dagsmith_desc::control::Exception;
 use dagsmith_desc::eval::Operation;
 use dagsmith_desc::{Op, Ty};
 
@@ -56,7 +57,9 @@ pub(super) enum Action {
     Update(Operation, Access),
     /// Goes on at `z` if the comparison does not give zero.
     JumpIf(Comparison),
-    Trap,
+    Trap(Exception),
+    /// Stops the block, for the control instruction whose index is `x`.
+    Control,
     Wide(Wide),
 }
 

@@ -1,8 +1,8 @@
 //! One instruction at a time, and the state between two: what a debugger or a trace is made of.
 
-use dagsmith_desc::Reg;
+use dagsmith_desc::{Reg, RegSet};
 
-use super::{Cause, Fault, Simulator, Stop};
+use super::{Cause, End, Fault, Outlook, Simulator};
 
 /// What one [`step`](Simulator::step) did.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -10,7 +10,8 @@ use super::{Cause, Fault, Simulator, Stop};
 pub struct Retired {
     /// The address of the instruction.
     pub pc: u64,
-    /// Its bytes, in the order of memory. There are none if an interrupt came first.
+    /// Its bytes, in the order of memory. There are none if an interrupt came first, or if it
+    /// trapped before it was decoded.
     pub bytes: Vec<u8>,
     /// The registers that it wrote, changed or not, with their new values. A register that is made
     /// of others is listed as those, and a constant one is left out.
@@ -48,24 +49,89 @@ pub struct Trap {
 }
 
 impl Simulator<'_> {
-    /// Executes one instruction. What it prints is appended to `console`. After a fault the program
-    /// counter still points at the instruction.
+    /// Executes one instruction, or enters the handler of an interrupt. What it prints is appended
+    /// to `console`. After a fault the program counter still points at the instruction.
     pub fn step(&mut self, console: &mut Vec<u8>) -> Result<Retired, Fault> {
-        let pc = self.pc;
-        let index = self.translation().map_err(|cause| self.fault(cause))?;
-        let it = &self.translated[index];
-        let bytes = self.memory.bytes_from(pc)[..(it.next - pc) as usize].to_vec();
-        let written = self.program.written(it.ops.clone());
-        let outcome = self.execute_block::<true>(1);
-        console.append(&mut self.memory.console);
-        let accesses = std::mem::take(&mut self.memory.log);
-        let exit = match outcome {
-            Ok(()) => None,
-            Err(Stop::Exit(status)) => Some(status),
-            Err(Stop::Fault(cause)) => return Err(self.fault(cause)),
+        let mut retired = Retired {
+            pc: self.pc,
+            bytes: Vec::new(),
+            registers: Vec::new(),
+            accesses: Vec::new(),
+            trap: None,
+            exit: None,
         };
-        let registers = written.into_iter().map(|reg| (reg, self.register(reg))).collect();
-        Ok(Retired { pc, bytes, registers, accesses, trap: None, exit })
+        self.clear_logs();
+        let outcome = self.execute_one(&mut retired.bytes);
+        console.append(&mut self.memory.bus.environment.output);
+        match outcome {
+            Ok(trap) => retired.trap = trap,
+            Err(end) => retired.exit = Some(self.outcome(end)?),
+        }
+        let written = self.control.written.iter();
+        retired.registers = written.map(|reg| (reg, self.register(reg))).collect();
+        retired.accesses = std::mem::take(&mut self.memory.log);
+        Ok(retired)
+    }
+
+    /// Puts the next instruction into `bytes` and executes it, unless an interrupt comes first.
+    fn execute_one(&mut self, bytes: &mut Vec<u8>) -> Result<Option<Trap>, End> {
+        if let Outlook::Interrupted(trap) = self.poll_interrupts()? {
+            return Ok(Some(trap));
+        }
+        let mut outputs = RegSet::EMPTY;
+        if let Ok(index) = self.translation() {
+            let it = &self.blocks.translated[index];
+            bytes.extend(&self.memory.bytes_from(self.pc)[..(it.next - self.pc) as usize]);
+            outputs = self.program.written(it.ops.clone());
+        }
+        let outcome = match self.execute_block::<true>(1) {
+            Ok(()) => {
+                self.update_clock();
+                self.note_logged_writes();
+                Ok(None)
+            }
+            Err(stopped) => self.complete(stopped),
+        };
+        if matches!(outcome, Ok(None)) {
+            self.control.written |= outputs;
+        }
+        outcome
+    }
+
+    /// As [`run`](Simulator::run), and appends to `trace` a line for each instruction, with the
+    /// registers that it changed, and one for each trap.
+    pub fn trace(
+        &mut self,
+        limit: u64,
+        console: &mut Vec<u8>,
+        trace: &mut String,
+    ) -> Result<u8, Fault> {
+        let registers = self.machine.target().registers;
+        while self.steps < limit {
+            let before = self.program.slots[..registers.len()].to_vec();
+            let steps = self.steps;
+            let line = self.describe(self.pc);
+            let outcome = self.step(console);
+            if self.steps > steps {
+                *trace += &line;
+                for (index, &value) in self.program.slots[..registers.len()].iter().enumerate() {
+                    if value != before[index] && registers[index].constant.is_none() {
+                        let value = value as u64 & self.program.width(Reg(index as u8)).mask();
+                        *trace += &format!("  {}={value:#x}", registers[index].name);
+                    }
+                }
+                trace.push('\n');
+            }
+            let retired = outcome?;
+            if let Some(Trap { number, is_interrupt }) = retired.trap {
+                let kind = if is_interrupt { "interrupt" } else { "exception" };
+                *trace += &format!("{kind} {number}\n");
+            }
+            if let Some(status) = retired.exit {
+                return Ok(status);
+            }
+        }
+        self.outcome(Cause::Limit(self.steps).into())
     }
 
     /// The address of the next instruction.
@@ -117,12 +183,7 @@ impl Simulator<'_> {
     /// the range is no memory, nothing is written.
     pub fn write_memory(&mut self, address: u64, bytes: &[u8]) -> Result<(), Cause> {
         self.memory.overwrite(address, bytes)?;
-        let end = address + bytes.len() as u64;
-        for window in self.other_windows.iter_mut().chain([&mut self.window]) {
-            if address < window.start + window.indices.len() as u64 && window.start < end {
-                window.indices = vec![0; window.indices.len()];
-            }
-        }
+        self.note_write(address..address + bytes.len() as u64);
         Ok(())
     }
 }

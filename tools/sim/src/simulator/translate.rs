@@ -5,8 +5,11 @@
 
 use std::ops::Range;
 
+use dagsmith_desc::control::{ControlAction, Exception};
 use dagsmith_desc::eval::Operation;
-use dagsmith_desc::{Kind, Machine, McInst, Op, OpTraits, Reg, ReturnAddress, Term, Ty, Typed};
+use dagsmith_desc::{
+    Kind, Machine, McInst, Op, OpTraits, Reg, RegSet, ReturnAddress, Term, Ty, Typed,
+};
 use rustc_hash::FxHashMap;
 
 use super::memory::Access;
@@ -19,6 +22,8 @@ const TEMPORARIES: Range<Slot> = 129..512;
 /// The micro-operations of all instructions so far, and the values that they work on.
 pub(super) struct Program {
     pub ops: Vec<MicroOp>,
+    /// The control instructions, which are not made of micro-operations.
+    pub control: Vec<(ControlAction, McInst)>,
     pub slots: Vec<i64>,
     /// The upper half of each value that is no constant. A constant has two equal halves.
     pub highs: Vec<i64>,
@@ -41,6 +46,7 @@ impl Program {
         };
         Program {
             ops: Vec::new(),
+            control: Vec::new(),
             slots: vec![0; TEMPORARIES.end as usize],
             highs: vec![0; TEMPORARIES.end as usize],
             constants: FxHashMap::default(),
@@ -67,13 +73,10 @@ impl Program {
         self.highs[reg.index()] = (value >> 64) as i64;
     }
 
-    /// The registers that `ops` write, in the order of their indices.
-    pub fn written(&self, ops: Range<u32>) -> Vec<Reg> {
-        let ops = &self.ops[ops.start as usize..ops.end as usize];
-        let mut slots: Vec<Slot> = ops.iter().map(|op| op.to).filter(|&to| to < DISCARD).collect();
-        slots.sort_unstable();
-        slots.dedup();
-        slots.into_iter().map(|slot| Reg(slot as u8)).collect()
+    /// The registers that `ops` write.
+    pub fn written(&self, ops: Range<u32>) -> RegSet {
+        let slots = self.ops[ops.start as usize..ops.end as usize].iter().map(|op| op.to);
+        slots.filter(|&slot| slot < DISCARD).map(|slot| Reg(slot as u8)).collect()
     }
 
     /// The micro-operations of the instruction whose bytes are at `place`, unless it is opaque.
@@ -114,6 +117,11 @@ fn is_wide(ty: Ty) -> bool {
 impl Translator<'_> {
     fn instruction(mut self) -> Option<()> {
         let inst = self.decoded.inst;
+        if let Some(row) = self.machine.target().control_instructions().find(|it| it.inst == inst) {
+            let index = self.constant(self.program.control.len() as i64);
+            self.program.control.push((row.action, self.decoded.clone()));
+            return self.push(Action::Control, &[index]).map(drop);
+        }
         let trees = Typed::semantics(self.machine, inst);
         let operands: Vec<Slot> = (0..inst.form.operands.len())
             .map(|index| self.operand(index))
@@ -261,7 +269,10 @@ impl Translator<'_> {
             (Op::br | Op::brind | Op::tail_call, &[target]) => (always, target),
             (Op::call, &[target]) => (always, self.call(target)?),
             (Op::ret, _) => (always, self.return_address()?),
-            (Op::trap | Op::debug_trap, _) => return self.push(Action::Trap, &[]).map(drop),
+            (Op::trap, _) => return self.push(Action::Trap(Exception::Trap), &[]).map(drop),
+            (Op::debug_trap, _) => {
+                return self.push(Action::Trap(Exception::Breakpoint), &[]).map(drop);
+            }
             _ => return None,
         };
         // The jump takes over a comparison that was made just for it.
