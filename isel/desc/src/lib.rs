@@ -23,6 +23,7 @@ pub mod control;
 pub mod declare;
 #[doc(hidden)]
 pub mod eval;
+pub mod gdb;
 mod hooks;
 #[doc(alias("MCCodeEmitter", "MCInstPrinter", "MCDisassembler"))]
 mod isa;

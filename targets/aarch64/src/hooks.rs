@@ -9,6 +9,7 @@ use crate::{STRICT_ALIGN, fusion, lowering};
 
 pub(crate) const HOOKS: Hooks = Hooks {
     word: Ty::i64,
+    gdb: Some(&crate::gdb::ARCHITECTURE),
     strict_align: |machine| machine.has(STRICT_ALIGN),
     max_stores_per_memcpy: 16,
     max_stores_per_memset: 16,

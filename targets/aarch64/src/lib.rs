@@ -6,6 +6,7 @@
 mod abi;
 mod frame;
 mod fusion;
+mod gdb;
 mod hooks;
 pub mod immediates;
 pub mod instructions;

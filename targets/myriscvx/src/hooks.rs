@@ -13,6 +13,7 @@ pub(crate) const HOOKS32: Hooks = Hooks {
     },
     reduced_registers: Some(&crate::registers::REDUCED),
     anchor_reach: 2047,
+    gdb: Some(&crate::gdb::RV32),
     system_guard_offset,
     stack_probes: Some(&crate::frame::STACK_PROBES),
     lowering: crate::lowering::LOWERING,
@@ -22,8 +23,13 @@ pub(crate) const HOOKS32: Hooks = Hooks {
     ..Hooks::DEFAULT
 };
 
-pub(crate) const HOOKS64: Hooks =
-    Hooks { word: Ty::i64, max_constant_cost: 5, sign_extends_32_bits: true, ..HOOKS32 };
+pub(crate) const HOOKS64: Hooks = Hooks {
+    word: Ty::i64,
+    max_constant_cost: 5,
+    sign_extends_32_bits: true,
+    gdb: Some(&crate::gdb::RV64),
+    ..HOOKS32
+};
 
 fn system_guard_offset(machine: &Machine) -> Option<i64> {
     if machine.is_for("android") {

@@ -6,6 +6,7 @@
 mod abi;
 pub mod extensions;
 mod frame;
+mod gdb;
 mod hooks;
 pub mod instructions;
 mod lowering;

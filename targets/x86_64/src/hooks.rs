@@ -7,6 +7,7 @@ use crate::registers::*;
 
 pub(crate) const HOOKS: Hooks = Hooks {
     word: Ty::i64,
+    gdb: Some(&crate::gdb::ARCHITECTURE),
     function_align: |_| 16,
     strict_align: |_| false,
     load_latency: |_| 1,

@@ -7,6 +7,7 @@
 mod abi;
 mod codec;
 mod frame;
+mod gdb;
 mod hooks;
 pub mod instructions;
 mod intel;

@@ -4,6 +4,7 @@
 //! the [`Simulator`]. [`disassemble`] lists the code of an object or an image.
 
 mod board;
+mod debug;
 mod disassemble;
 mod elf;
 mod image;
@@ -12,6 +13,7 @@ mod runtime;
 mod simulator;
 
 pub use board::{Board, Device, Environment, Request};
+pub use debug::{DebugError, Debugger, Ending, GdbServer, Prompt, Terminal};
 pub use disassemble::disassemble;
 pub use elf::{is_elf, is_linked, machine_of};
 pub use image::{Image, ImageFormat};

@@ -66,6 +66,8 @@ pub struct Hooks {
     /// The register of which a name in a list of clobbers is a part, or a wider view, if no class
     /// gives it that name. Any other name stands for state in which compiled code keeps nothing.
     pub register_alias: fn(&str) -> Option<Reg>,
+    /// The registers as gdb expects them, if gdb knows the CPU.
+    pub gdb: Option<&'static crate::gdb::Architecture>,
 
     // Frames
     /// Push a word and pop it. With them, a prologue saves registers as it moves the stack pointer.
@@ -161,6 +163,7 @@ impl Hooks {
         narrow_writes_clear: false,
         sign_extends_32_bits: false,
         register_alias: |_| None,
+        gdb: None,
 
         push_and_pop: None,
         pre_indexed_stores: false,

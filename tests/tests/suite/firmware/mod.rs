@@ -2,6 +2,7 @@
 
 mod boards;
 mod c_library;
+mod debugger;
 mod hardware;
 mod libraries;
 mod linker;

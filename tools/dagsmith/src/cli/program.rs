@@ -2,6 +2,7 @@
 
 mod assembly;
 mod board;
+mod debug;
 mod inputs;
 mod link_files;
 
@@ -9,7 +10,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use dagsmith_desc::{Style, TargetOptions};
-use dagsmith_sim::{Cause, ImageFormat, Layout, LinkError, Simulator};
+use dagsmith_sim::{Cause, Debugger, ImageFormat, Layout, LinkError, Simulator};
 
 use self::board::{BoardFile, Keyboard};
 use self::inputs::Sources;
@@ -59,6 +60,7 @@ struct Simulation {
     core_trace: Option<PathBuf>,
     board: Option<PathBuf>,
     input: Option<PathBuf>,
+    debug: Option<debug::Mode>,
 }
 
 #[rustfmt::skip]
@@ -69,6 +71,8 @@ const SIMULATION: Group<Simulation> = Group { title: "Simulation", flags: &[
     flag("count",     "Count the instructions, by mnemonic and by function",       Switch(|s, on| s.count = on)),
     flag("max-steps", "Stop with an error after this many instructions",           Value("N", |s, v| set(&mut s.max_steps, number(v)?))),
     flag("compare-trace", "Hold a core's log of retired instructions against the simulator", Path("FILE", |s, path| s.core_trace = Some(path))),
+    flag("debug",     "Stop at the entry point, and take commands at a prompt",    Switch(|s, on| s.debug = on.then_some(debug::Mode::Prompt))),
+    flag("gdb",       "Wait for gdb on a port of 127.0.0.1, or on standard input", Value("PORT|-", |s, v| set(&mut s.debug, debug::gdb_mode(v)?))),
 ]};
 
 #[derive(Default)]
@@ -180,6 +184,12 @@ pub fn link(targets: Targets, words: Vec<OsString>) -> Result {
 pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
     let mut simulation = Simulation::default();
     let mut sources = parse(words, RUN_USAGE, &mut Bound(&[&SIMULATION], &mut simulation))?;
+    if simulation.debug.is_some() {
+        if simulation.trace || simulation.count || simulation.core_trace.is_some() {
+            return Err(Exit::error("-trace, -count and -compare-trace do not go with a debugger"));
+        }
+        sources.front_end.insert(0, "-g".into());
+    }
     let board = BoardFile::read(simulation.board.as_deref(), &mut sources.layout)?;
     let listens = board.as_ref().is_some_and(BoardFile::has_uart) && simulation.input.is_none();
     let (machine, image) = board::program(targets, sources, board.is_some())?;
@@ -191,6 +201,12 @@ pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
         return super::hardware::compare_trace(&machine, &mut simulator, path);
     }
     let most = simulation.max_steps.unwrap_or(u64::MAX);
+    if let Some(mode) = simulation.debug {
+        let debugger = Debugger::new(&machine, &image, &mut simulator, most);
+        if let Some(status) = debug::session(mode, debugger)? {
+            return Err(Exit::Status(status));
+        }
+    }
     let keyboard = listens.then(Keyboard::new);
     // The output is shown between bursts, so that a program that never ends is seen at work.
     let outcome = loop {

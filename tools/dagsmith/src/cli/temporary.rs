@@ -3,7 +3,8 @@
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use tempfile::{Builder, NamedTempFile, TempDir};
 
@@ -11,6 +12,17 @@ use super::{Exit, Result};
 
 /// Every temporary path so far. The names are random, so one that is gone does no harm here.
 static PATHS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// Once it is there, Ctrl-C sets this and ends nothing.
+static INTERRUPTED: OnceLock<Arc<AtomicBool>> = OnceLock::new();
+
+/// Keeps Ctrl-C from ending the process, and gives the flag that it sets instead.
+pub fn catch_interrupts() -> io::Result<Arc<AtomicBool>> {
+    let flag = INTERRUPTED.get_or_init(Arc::default);
+    #[cfg(unix)]
+    signal_hook::flag::register(signal_hook::consts::SIGINT, flag.clone())?;
+    Ok(flag.clone())
+}
 
 /// A hidden file in `folder`, with the permissions of any new file.
 pub fn file_in(folder: &Path) -> io::Result<NamedTempFile> {
@@ -49,7 +61,8 @@ fn remove_on_signal() -> io::Result<()> {
     let fatal = fatal.into_iter().filter(|signal| ignored & (1 << (signal - 1)) == 0);
     let mut signals = signal_hook::iterator::Signals::new(fatal)?;
     let wait = move || {
-        let Some(signal) = signals.forever().next() else { return };
+        let is_fatal = |&signal: &i32| signal != SIGINT || INTERRUPTED.get().is_none();
+        let Some(signal) = signals.forever().find(is_fatal) else { return };
         let paths = paths();
         for path in paths.iter() {
             let _ = std::fs::remove_file(path).or_else(|_| std::fs::remove_dir_all(path));
