@@ -1,5 +1,8 @@
 //! Passes the commonest instructions in one step each. Whatever is not plainly right goes through
 //! the full rules, which also word the errors.
+//!
+//! It saves 1.7% of the instructions that compiling Lua takes. A build with assertions applies the
+//! full rules too.
 
 use super::Verifier;
 use crate::body::{Def, Node};

@@ -194,7 +194,8 @@ fn emit_module(
     let mut writer = ModuleWriter::new(&options.output, machines.module(), module)?;
     statistics.lap("write module");
     let may_warn = warnings::are_asked_for(module);
-    let emit: fn(&mut PassContext) -> Result<(EmittedFunction, Vec<Warning>)> = if may_warn {
+    type Emitted = (EmittedFunction, Vec<Warning>);
+    let emit: fn(&mut PassContext) -> Result<Emitted> = if may_warn {
         |cx| {
             let emitted = cx.emit()?;
             let found = warnings::find(cx.compilation.module, cx.unit, &emitted);
@@ -316,7 +317,8 @@ fn batches<'a, 't>(
     module: &Module,
     mut tasks: &'a [Task<'t>],
 ) -> (Vec<&'a [Task<'t>]>, Vec<usize>) {
-    /// More would push the functions themselves out of the cache.
+    /// Batches save about 6% of the time on SQLite. Larger ones would push the functions themselves
+    /// out of the cache.
     const MAX_INSTRUCTIONS: usize = 4000;
     const MAX_FUNCTIONS: usize = 32;
     let mut batches = Vec::new();

@@ -220,7 +220,7 @@ impl<'a> DagBuilder<'a> {
             module: self.module,
             body: self.body,
             machine: self.machine,
-            info: info,
+            info,
             shares: self.enabled.contains(Optional::SHARE_SLOTS),
         };
         self.incoming.canary =

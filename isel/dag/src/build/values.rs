@@ -321,7 +321,7 @@ impl DagBuilder<'_> {
         if parts.count == 1 {
             return smallvec![self.dag.resize(bits, parts.ty, extend)];
         }
-        let part = |index: u32| Node::new(Op::extract_part, parts.ty).with_part_index(index.into());
+        let part = |index: u32| Node::new(Op::extract_part, parts.ty).with_part_index(index);
         (0..parts.count).map(|index| self.dag.add(part(index), &[bits]).value()).collect()
     }
 

@@ -86,7 +86,7 @@ impl SlotAssigner<'_> {
             };
             let slot = if let Some((slot, members)) = shared.iter_mut().find(is_free) {
                 let align = &mut frame.slots[slot.index()].align;
-                *members = *members | bit;
+                *members |= bit;
                 *align = local.align.max(*align);
                 *slot
             } else {

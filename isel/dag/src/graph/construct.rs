@@ -72,7 +72,7 @@ impl Dag {
     /// The piece number `index` of `whole`, as a `ty`.
     #[inline]
     pub(crate) fn extract_part(&mut self, ty: Ty, whole: Value, index: u32) -> Value {
-        self.add(Node::new(Op::extract_part, ty).with_part_index(index.into()), &[whole]).value()
+        self.add(Node::new(Op::extract_part, ty).with_part_index(index), &[whole]).value()
     }
 
     /// `address + offset`.

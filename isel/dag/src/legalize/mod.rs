@@ -156,6 +156,8 @@ struct Legalizer<'a, 'cx> {
 
 impl Legalizer<'_, '_> {
     /// Writes the old node `id` directly if it is plainly legal, as two in three are.
+    /// This saves 3% of the instructions that compiling Lua takes, and [`Self::visit`] gives the
+    /// same code.
     #[inline(always)]
     fn pass_on(&mut self, rewrite: &mut Rewrite, id: NodeId) -> bool {
         let node = &rewrite.old[id];

@@ -37,7 +37,7 @@ impl Meaning {
             let agrees = match *expr {
                 Expr::Var(var) if seen >> var & 1 == 0 => {
                     *found.get_mut(usize::from(var))? = index as u8;
-                    seen = seen | 1 << var;
+                    seen |= 1 << var;
                     admit(var.into(), operand)
                 }
                 Expr::Var(var) => {
