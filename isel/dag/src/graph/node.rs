@@ -17,13 +17,13 @@ impl NodeId {
         self.0 as usize
     }
 
-    /// Its value, of type [`Node::ty`].
+    /// Its value, of type `Node::ty`.
     #[inline]
     pub fn value(self) -> Value {
         Value(self.0 << 2)
     }
 
-    /// Its second value, of type [`Node::suffix`].
+    /// Its second value, of type `Node::suffix`.
     #[inline]
     pub fn second(self) -> Value {
         Value(self.0 << 2 | 1)

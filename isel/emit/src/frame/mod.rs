@@ -23,7 +23,7 @@
 //! | Is dynamic: it has an `alloca` of variable size | Frame or base pointer | Frame pointer |
 //! | Is both | Base pointer | Frame pointer |
 //!
-//! A function that pops its own arguments has one more step around all that: see [`callee_pops`].
+//! A function that pops its own arguments has one more step around all that: see `callee_pops`.
 //!
 //! A signal may arrive between any two instructions, so at each of them:
 //!
