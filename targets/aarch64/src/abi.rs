@@ -31,6 +31,7 @@ calling_convention! {
             i64 if ARRAY unless FIRST                           => StackAligned(8);
             i64 if PAIR                                         => AlignPair(WORDS);
             i8 | i32 | i64                                      => Regs(WORDS);
+            i8 | i32 if ARRAY                                   => StackAligned(8);
             i8 | i32 | i64                                      => Stack;
         }
         returns {
