@@ -178,7 +178,11 @@ add_library(twice SHARED twice.c)\nadd_executable(p main.c)\ntarget_link_librari
 fn the_cc_crate_builds_with_it() -> Result {
     if std::env::var("CC") != Ok(compiler()) {
         let mut again = Command::new(std::env::current_exe()?);
-        again.args(["--ignored", "--exact", "cc::build_systems::the_cc_crate_builds_with_it"]);
+        again.args([
+            "--ignored",
+            "--exact",
+            "tools::cc::build_systems::the_cc_crate_builds_with_it",
+        ]);
         assert!(again.env("CC", compiler()).text()?.contains("1 passed"));
         return Ok(());
     }
