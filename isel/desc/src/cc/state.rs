@@ -335,7 +335,12 @@ impl<'a> CCState<'a> {
         let boundary = if starts_named { self.convention.argument_align } else { 1 };
         let align = align.max(boundary);
         match action {
-            Action::Regs(regs) => return self.take(regs),
+            Action::Regs(regs) => {
+                if part.flags.contains(ArgFlags::VARIADIC | ArgFlags::PAIR) {
+                    self.align_for_cursor(regs, part.align);
+                }
+                return self.take(regs);
+            }
             Action::Together(regs) => {
                 self.group_spilled |= self.free(regs).count() < part.group as usize;
                 return if self.group_spilled { None } else { self.take(regs) };
@@ -386,6 +391,17 @@ impl<'a> CCState<'a> {
             Action::CopyToStack | Action::AlignPair(_) | Action::IndirectOver(_) => {}
         }
         None
+    }
+
+    /// Skips registers until the next one would be saved at a multiple of `align`, which is where a
+    /// cursor looks. The last register is saved just below the stack arguments.
+    fn align_for_cursor(&mut self, regs: &'static [Reg], align: u32) {
+        if matches!(self.convention.va_list, VaList::Cursor) {
+            let words = align.min(self.convention.stack_align) / self.machine.word().bytes();
+            for _ in 0..self.free(regs).count() % words.max(1) as usize {
+                self.take(regs);
+            }
+        }
     }
 
     /// Whether an argument is `byval`, and the callee would find it on the stack. A cursor reads
