@@ -1,4 +1,4 @@
-//! The expander behind `dagsmith_desc::family!`, where the syntax is described.
+//! The expander behind `dagsmith_desc::family!`, where the syntax is described, and [`at_row!`].
 //!
 //! An instruction set repeats itself: one operation comes in four sizes, each with five kinds of
 //! operand. `macro_rules!` can write such rows, but it takes its arguments by position and cannot
@@ -17,6 +17,27 @@ const MAX_DEPTH: usize = 32;
 #[proc_macro]
 pub fn expand(input: TokenStream) -> TokenStream {
     Scope::default().expand(input).unwrap_or_else(Error::into_tokens)
+}
+
+/// Takes a token of a row and then a call, and gives the call, placed at that token.
+///
+/// rustc reports a failed `const` check at the call that made it. A call that a `macro_rules!` wrote
+/// is shown as the macro's whole invocation, which for a table is every row.
+#[proc_macro]
+pub fn at_row(input: TokenStream) -> TokenStream {
+    let mut tokens = input.into_iter();
+    let row = tokens.next().map_or_else(Span::call_site, own_span);
+    tokens.map(|token| placed(token.clone(), token.span().located_at(row))).collect()
+}
+
+/// Where the user wrote `token`, which a macro may have wrapped in an invisible group.
+fn own_span(token: TokenTree) -> Span {
+    match &token {
+        TokenTree::Group(group) if group.delimiter() == Delimiter::None => {
+            group.stream().into_iter().next().map_or(token.span(), own_span)
+        }
+        _ => token.span(),
+    }
 }
 
 struct Error {

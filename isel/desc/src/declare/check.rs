@@ -181,6 +181,14 @@ pub const fn check_alias(alias: Alias) -> Alias {
     alias
 }
 
+/// Checks one instruction of the expansion of a pseudo-instruction of `form`.
+pub const fn check_expansion(form: &'static str, inst: &Inst, operands: &[&str]) {
+    Subject("form", form).require(
+        inst.form.operands.len() == operands.len(),
+        &["an expansion gives `", inst.name, "` the wrong number of operands"],
+    );
+}
+
 /// Gives a bit for each variable that `meaning` uses.
 const fn check_meaning(it: Subject, meaning: &Meaning) -> u64 {
     let Meaning { inst, operands } = *meaning;

@@ -73,7 +73,7 @@ macro_rules! instructions {
             }
             $($(#[$doc])*
             #[doc = concat!("\n\n`", $mnemonic, " ", $syntax, "`")]
-            pub static $name: $crate::Inst = $crate::declare::Row {
+            pub static $name: $crate::Inst = $crate::declare::at_row!($name $crate::declare::Row::checked($crate::declare::Row {
                 name: stringify!($name),
                 mnemonic: $mnemonic,
                 // A name that was matched as `ident` gets its own place back from a procedural
@@ -86,8 +86,7 @@ macro_rules! instructions {
                 effects: [$(Some($crate::Effects::empty()$(.union($crate::Effects::$effect))*),)? None][0],
                 requires: $crate::__requires!($form::REQUIRES; $($($when)*)?),
                 expand: $crate::__instructions!(@expand $form $($($expansion)+)?),
-            }
-            .checked();)+
+            }));)+
         )+
     };
 }
@@ -104,7 +103,7 @@ macro_rules! __instructions {
         #[allow(non_camel_case_types, dead_code, clippy::enum_variant_names)]
         enum $form { $($out,)* $($in,)* }
         #[allow(non_upper_case_globals)]
-        static $form: $crate::Form = $crate::declare::check_form($crate::Form {
+        static $form: $crate::Form = $crate::declare::at_row!($form $crate::declare::check_form($crate::Form {
             name: stringify!($form),
             format: $crate::__instructions!(@format $format),
             operands: &[
@@ -124,7 +123,7 @@ macro_rules! __instructions {
             outputs: <[&str]>::len(&[$(stringify!($out)),*]) as u8,
             syntax: $syntax,
             clobbers: &[$($clobber),*],
-        });
+        }));
     };
 
     (@early early) => { true };
@@ -174,10 +173,9 @@ macro_rules! __instructions {
     (@expand $form:ident {$function:expr}) => { Some($function) };
     (@expand $form:ident $(($inst:ident $($operand:tt)*))+) => {
         Some(|code, _operands| {$(
-            const { assert!(
-                $inst.form.operands.len() == <[&str]>::len(&[$(stringify!($operand)),*]),
-                concat!("form `", stringify!($form), "`: an expansion gives `", stringify!($inst), "` the wrong number of operands"),
-            ) };
+            const { $crate::declare::at_row!($inst $crate::declare::check_expansion(
+                stringify!($form), &$inst, &[$(stringify!($operand)),*]
+            )) };
             code.emit(&$inst, &[$($crate::__instructions!(@operand $form _operands $operand)),*]);
         )+})
     };
@@ -190,7 +188,7 @@ macro_rules! __instructions {
     (@printed ==) => { true };
     (@printed =>) => { false };
     (@alias $mnemonic:literal $syntax:literal $name:ident) => {
-        $crate::Expr::Var($crate::declare::placeholder($mnemonic, $syntax, stringify!($name)))
+        $crate::Expr::Var($crate::declare::at_row!($name $crate::declare::placeholder($mnemonic, $syntax, stringify!($name))))
     };
     (@alias $mnemonic:literal $syntax:literal $other:tt) => { $crate::__instructions!(@tree Alias $other) };
 }
@@ -211,7 +209,7 @@ macro_rules! __instructions {
 macro_rules! aliases {
     (set $set:ident; $($mnemonic:literal $syntax:literal $how:tt ($inst:ident $($operand:tt)*);)+) => {
         /// A set of aliases.
-        pub static $set: &[$crate::Alias] = &[$($crate::declare::check_alias($crate::Alias {
+        pub static $set: &[$crate::Alias] = &[$($crate::declare::at_row!($mnemonic $crate::declare::check_alias($crate::Alias {
             mnemonic: $mnemonic,
             syntax: $syntax,
             means: $crate::Meaning {
@@ -219,6 +217,6 @@ macro_rules! aliases {
                 operands: &[$($crate::__instructions!(@alias $mnemonic $syntax $operand)),*],
             },
             printed: $crate::__instructions!(@printed $how),
-        })),+];
+        }))),+];
     };
 }

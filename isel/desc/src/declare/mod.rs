@@ -10,8 +10,10 @@ mod instructions;
 mod registers;
 
 pub(crate) use check::same;
-pub use check::{Row, check_alias, check_class, check_form, check_format, placeholder};
-pub use dagsmith_family::expand as expand_family;
+pub use check::{
+    Row, check_alias, check_class, check_expansion, check_form, check_format, placeholder,
+};
+pub use dagsmith_family::{at_row, expand as expand_family};
 
 use crate::Extension;
 

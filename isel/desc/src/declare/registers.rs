@@ -49,7 +49,7 @@ macro_rules! registers {
         const _: () = assert!(REGISTERS.len() <= 128, "a target has at most 128 registers");
         $($(#[$doc])*
         #[doc = concat!("\n\nRegisters that hold `", stringify!($($ty)|+), "`.")]
-        pub static $class: $crate::RegClass = $crate::declare::check_class($crate::RegClass {
+        pub static $class: $crate::RegClass = $crate::declare::at_row!($class $crate::declare::check_class($crate::RegClass {
             name: stringify!($class),
             types: &[$($crate::Ty::$ty),+],
             order: &[$($member),+],
@@ -57,7 +57,7 @@ macro_rules! registers {
             names: &[$($($class_name),+)?],
             numbers: &[$($($class_number),+)?],
             requires: $crate::__requires!($crate::Requires::NOTHING; $($($when)*)?),
-        });)+
+        }));)+
         /// Every register class.
         pub static CLASSES: &[&$crate::RegClass] = &[$(&$class),+];
     };
@@ -91,12 +91,12 @@ macro_rules! formats {
                 pieces: &[$(($high, [$($low,)? $high][0])),*],
             };)+
             /// The layout.
-            pub const FORMAT: &$crate::Format = &$crate::declare::check_format($crate::Format {
+            pub const FORMAT: &$crate::Format = &$crate::declare::at_row!($name $crate::declare::check_format($crate::Format {
                 name: stringify!($name),
                 bits: $bits,
                 fields: &[$(Self::$field),+],
                 codec: [$(Some(&$codec),)? None][0],
-            });
+            }));
         }
         const _: &$crate::Format = $name::FORMAT;
     )+};

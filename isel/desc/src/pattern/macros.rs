@@ -114,7 +114,7 @@ macro_rules! __pattern {
             requires: $crate::__pattern!(@requires $shared; $($when)*),
         };
         const _: () = if let Some(mistake) = ROW.mistake() {
-            $crate::pattern::refuse(stringify!($name), mistake)
+            $crate::declare::at_row!($name $crate::pattern::refuse(stringify!($name), mistake))
         };
         ROW
     }};

@@ -8,5 +8,6 @@ mod extension;
 mod hooks;
 mod mistakes;
 mod new_target;
+mod rows;
 mod semantics;
 mod x86_64;
