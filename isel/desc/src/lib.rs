@@ -10,6 +10,7 @@
 //! | `declare`, `pattern` | The macros that turn a description's rows into static data |
 //! | `cc`, `hooks` | Calling conventions; frames, protections and other properties of a target |
 //! | `control` | Control registers, traps and interrupts |
+//! | `memories` | Where code and data lie, and what a pointer to each counts |
 //! | `machine` | A target with its options resolved |
 //! | `isa`, `rules`, `eval` | What follows: bits and text, selection rules, and the values of operators |
 //!
@@ -29,6 +30,7 @@ mod hooks;
 mod isa;
 pub mod lowering;
 mod machine;
+pub mod memories;
 mod model;
 pub mod object;
 #[doc(hidden)]

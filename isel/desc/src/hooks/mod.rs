@@ -5,6 +5,7 @@ pub(crate) mod frame;
 pub(crate) mod protection;
 
 use crate::lowering::Lowering;
+use crate::memories::Memories;
 use crate::{
     BranchTargets, Code, Inst, Machine, McInst, Operand, OptLevel, ReducedRegisters, Reg,
     ReturnSigning, StackProbes, Ty,
@@ -42,6 +43,8 @@ pub struct Hooks {
     /// The integer type of a pointer; [`Ty::word`] for the word. If it is narrower than any
     /// register, the CPU must ignore the other bits of an address.
     pub pointer: Ty,
+    /// Where code and data lie, and the address spaces that have instructions of their own.
+    pub memories: &'static Memories,
     /// The alignment of a function, in bytes.
     pub function_align: fn(&Machine) -> u32,
     /// The alignment of a variable, from its size and the alignment that it asks for.
@@ -152,6 +155,7 @@ impl Hooks {
         byte_order: ByteOrder::Little,
         word: Ty::i32,
         pointer: Ty::word,
+        memories: &Memories::SHARED,
         function_align: |_| 4,
         data_align: |_, _, align| align,
         local_align: |_, _, align| align,

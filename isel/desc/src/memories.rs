@@ -1,0 +1,156 @@
+//! A machine's memories: where code and data lie, and what a pointer to each counts.
+//!
+//! Objects, images and debuggers know one range of byte addresses, the *image addresses*. Each memory
+//! is a window of it, from its origin on. A program's pointer counts from that origin, so two
+//! pointers with one value may lead into different memories.
+//!
+//! ```text
+//! image address   0          0x20000      0x800000   0x804100
+//!                 | flash    |            | data     |
+//! pointer         to a function: 0x40 is the image address 0x80, in units of 16 bits
+//!                 to a variable: 0x140 is the image address 0x800140
+//! ```
+
+use std::ops::Range;
+
+use crate::{Machine, Modifier, Reg};
+
+/// A machine's memories. Write `Memories { …, ..Memories::SHARED }`.
+#[derive(Clone, Copy, Debug)]
+pub struct Memories {
+    /// What `load` and `store` reach: the variables, the constants and the stack.
+    pub data: Memory,
+    /// The memory from which instructions are fetched, if that is not `data`. A pointer to a function
+    /// or a block counts its units, and so do `pc`, `next_pc` and a return address.
+    pub code: Option<Memory>,
+    /// What `load_in` and `store_in` reach.
+    pub spaces: &'static [Space],
+    /// Each relocation operator, with the one that takes its place on a pointer to code. With none,
+    /// dagsmith's linker gives every symbol in code the value of a pointer to it.
+    pub code_operators: &'static [(Modifier, Modifier)],
+    /// The registers that also answer at an address of `data`.
+    pub mapped_registers: &'static [(u64, Reg)],
+}
+
+/// One memory. Start from [`Memory::new`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Memory {
+    /// What messages call it.
+    pub name: &'static str,
+    /// The image address of its address zero.
+    pub origin: u64,
+    /// The bits at each of the CPU's addresses. An image has them in the fewest whole bytes.
+    pub unit_bits: u8,
+    /// The bytes that a CPU has of it for a program, counted from its origin.
+    pub extent: Option<fn(&Machine) -> Range<u64>>,
+}
+
+/// An address space of IR whose bytes have instructions of their own. Start from [`Space::new`].
+///
+/// Its pointers are as wide as the target's data layout says. It may be a view of the code's
+/// memory, or a memory by itself.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Space {
+    /// Its number in IR, and in `load_in` and `store_in`.
+    pub number: u32,
+    /// The section of its variables.
+    pub section: &'static str,
+    /// The image address at which a null pointer points.
+    pub origin: u64,
+    /// Whether a program can write it.
+    pub is_writable: bool,
+}
+
+impl Memories {
+    /// One memory of bytes, for code and data alike.
+    pub const SHARED: Memories = Memories {
+        data: Memory::new("memory"),
+        code: None,
+        spaces: &[],
+        code_operators: &[],
+        mapped_registers: &[],
+    };
+
+    /// The space that has this number in IR.
+    pub fn space(&self, number: u32) -> Option<&'static Space> {
+        self.spaces.iter().find(|space| space.number == number)
+    }
+
+    /// The origin of the memory or the space that starts last at or below an image address.
+    pub fn origin_of(&self, address: u64) -> u64 {
+        let own = self.spaces.iter().filter(|space| !self.is_view_of_code(space));
+        let origins = own.map(|space| space.origin).chain(self.code.map(|code| code.origin));
+        origins.chain([self.data.origin]).filter(|&origin| origin <= address).max().unwrap_or(0)
+    }
+
+    /// Whether `space` reads the code's memory: it is read-only, and no other memory starts between
+    /// the origins of the two.
+    pub fn is_view_of_code(&self, space: &Space) -> bool {
+        self.code.is_some_and(|code| {
+            let between = code.origin..=space.origin;
+            !space.is_writable && !between.is_empty() && !between.contains(&self.data.origin)
+        })
+    }
+}
+
+impl Memory {
+    /// A memory of bytes at the image address zero, as large as its pointers allow.
+    pub const fn new(name: &'static str) -> Memory {
+        Memory { name, origin: 0, unit_bits: 8, extent: None }
+    }
+
+    /// With its address zero at this image address.
+    pub const fn at(self, origin: u64) -> Memory {
+        Memory { origin, ..self }
+    }
+
+    /// With this many bits at each address.
+    pub const fn of_units(self, unit_bits: u8) -> Memory {
+        assert!(unit_bits >= 1, "an address of a memory has at least one bit");
+        Memory { unit_bits, ..self }
+    }
+
+    /// With only these bytes, counted from its origin.
+    pub const fn spanning(self, extent: fn(&Machine) -> Range<u64>) -> Memory {
+        Memory { extent: Some(extent), ..self }
+    }
+
+    /// The bytes that one unit takes in an image.
+    #[inline]
+    pub const fn unit_bytes(&self) -> u64 {
+        self.unit_bits.div_ceil(8) as u64
+    }
+
+    /// The number of the unit that holds an image address.
+    pub const fn unit_at(&self, address: u64) -> u64 {
+        address.wrapping_sub(self.origin) / self.unit_bytes()
+    }
+
+    /// The image address of the unit with this number.
+    pub const fn address_of(&self, unit: u64) -> u64 {
+        self.origin.wrapping_add(unit.wrapping_mul(self.unit_bytes()))
+    }
+}
+
+impl Space {
+    /// A read-only space, whose variables go to `section` and whose null pointer points at `origin`.
+    pub const fn new(number: u32, section: &'static str, origin: u64) -> Space {
+        assert!(number != 0, "the address space 0 is the data's memory");
+        Space { number, section, origin, is_writable: false }
+    }
+
+    /// A program can write it.
+    pub const fn writable(self) -> Space {
+        Space { is_writable: true, ..self }
+    }
+}
+
+impl Machine {
+    /// Its memories.
+    #[inline]
+    pub fn memories(&self) -> &'static Memories {
+        self.target().hooks.memories
+    }
+}
