@@ -15,6 +15,15 @@ pub const CARRY: i64 = 0xcccc;
 /// The result overflowed as a signed number.
 pub const OVERFLOW: i64 = 0xaaaa;
 
+/// The negative flag as a bit of the flags, for a mask.
+pub const N_FLAG: i64 = 8;
+/// The zero flag as a bit of the flags.
+pub const Z_FLAG: i64 = 4;
+/// The carry flag as a bit of the flags.
+pub const C_FLAG: i64 = 2;
+/// The overflow flag as a bit of the flags.
+pub const V_FLAG: i64 = 1;
+
 /// `x == y`.
 pub const EQ: i64 = ZERO;
 /// `x != y`.

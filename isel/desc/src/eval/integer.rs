@@ -60,6 +60,12 @@ pub(super) fn apply(operation: Operation, [x, y, z]: [i64; 3]) -> Option<i64> {
             flags(from.wrap(x.wrapping_sub(y)), [usubo, ssubo].map(|op| overflows(op, from, x, y)))
         }
         logic_flags => flags(x, [None; 2]),
+        adc_flags | sbc_flags => flags_with_carry(op, from, [x, y, z & 1]),
+        shift_flags => flags(x, [Some(y & 1 != 0), Some((y & 1 != 0) != (x < 0))]),
+        keep_flags => x & !z | y & z,
+        pair => (ux | uy << (from.bits() % 64)) as i64,
+        low_word => x,
+        high_word => x >> (ty.bits() % 64),
         flags_hold => y >> (x & 15) & 1,
         _ => bits(op, ty, [x, y, z])
             .or_else(|| saturating(op, ty, x, y))
@@ -85,6 +91,15 @@ fn divide_pair(op: Op, ty: Ty, [high, low, y]: [i64; 3]) -> i64 {
 fn flags(result: i64, carry_and_overflow: [Option<bool>; 2]) -> i64 {
     let [carry, overflow] = carry_and_overflow.map(|flag| i64::from(flag == Some(true)));
     i64::from(result < 0) << 3 | i64::from(result == 0) << 2 | carry << 1 | overflow
+}
+
+fn flags_with_carry(op: Op, ty: Ty, [x, y, carry]: [i64; 3]) -> i64 {
+    let sign = if op == Op::adc_flags { 1 } else { -1 };
+    let unsigned = |value: i64| i128::from(value as u64 & ty.mask());
+    let exact = i128::from(x) + sign * (i128::from(y) + i128::from(carry));
+    let exact_unsigned = unsigned(x) + sign * (unsigned(y) + i128::from(carry));
+    let result = ty.wrap(exact as i64);
+    flags(result, [Some(exact_unsigned != unsigned(result)), Some(exact != result.into())])
 }
 
 /// Shifts, rotations, counts and reversals.

@@ -62,6 +62,8 @@ pub struct Hooks {
     /// The base register of addresses that count from the next instruction. It is declared as the
     /// constant zero, since with a symbol for its offset the address is the symbol's.
     pub program_counter: Option<Reg>,
+    /// A register that can be written, and in which the ABI keeps zero. It is never allocated.
+    pub zero_register: Option<Reg>,
     /// An instruction that writes a class of half a word clears the other half of the register.
     pub narrow_writes_clear: bool,
     /// On a 64-bit machine, 32-bit arithmetic extends the sign of its result at no cost.
@@ -75,6 +77,14 @@ pub struct Hooks {
     // Frames
     /// Push a word and pop it. With them, a prologue saves registers as it moves the stack pointer.
     pub push_and_pop: Option<[StackMove; 2]>,
+    /// Whether the stack pointer can be the base of an address. If not, a function that has
+    /// anything in its frame keeps a copy of it in the base pointer.
+    pub addresses_stack_pointer: bool,
+    /// How far below the last byte in use the stack pointer points: 1 if a push stores first.
+    pub stack_bias: u8,
+    /// Set the flags aside and bring them back. With them, the hooks of the [`Frame`](crate::Frame)
+    /// may change the flags.
+    pub save_flags: Option<[fn(&mut Code); 2]>,
     /// Whether a store can lower its base first. The last register is then saved at the very bottom
     /// of its area, so that `fuse` can join that store with the step of the stack pointer.
     pub pre_indexed_stores: bool,
@@ -164,12 +174,16 @@ impl Hooks {
         platform_registers: |_| &[],
         reduced_registers: None,
         program_counter: None,
+        zero_register: None,
         narrow_writes_clear: false,
         sign_extends_32_bits: false,
         register_alias: |_| None,
         gdb: None,
 
         push_and_pop: None,
+        addresses_stack_pointer: true,
+        stack_bias: 0,
+        save_flags: None,
         pre_indexed_stores: false,
         reaches_below: true,
         saving_reach: i64::MAX,

@@ -88,6 +88,12 @@ operators! {
     freeze           (x)             []                       "`x`, or one fixed value where `x` is undefined.";
     build_parts      ()              [CONVERTS]               "joins integers of one type, lowest first, and cuts to the result.";
     extract_part     (x)             [CONVERTS]               "the n-th result-sized piece of `x`, lowest first; bits past its end are undefined.";
+    pair             (low, high)     [CONVERTS]               "two words as one value in a register pair.";
+    low_word         (x)             [CONVERTS]               "the low word of a pair.";
+    high_word        (x)             [CONVERTS]               "the high word of a pair.";
+    carry_chain      ()              []                       "a sum, difference or shift of several words, which a carry joins.";
+    chain_word       (chain)         [CONVERTS]               "the n-th word of a `carry_chain`, lowest first.";
+    chain_holds      ()              []                       "a comparison of several words, which a borrow joins.";
     machine          ()              []                       "a selected instruction.";
     intrinsic        ()              []                       "an intrinsic that the target declares.";
     inline_asm       ()              [CHAINED]                "inline assembly.";
@@ -200,6 +206,10 @@ operators! {
     sub_flags        (x, y)          [CONVERTS]               "the flags of a difference; carry is the borrow.";
     usub_flags       (x, y)          [CONVERTS]               "the zero and carry flags of a difference; the others may be anything.";
     logic_flags      (x)             [CONVERTS]               "the negative and zero flags of `x`.";
+    adc_flags        (x, y, c)       [CONVERTS]               "the flags of `x + y + c`, where `c` is 0 or 1; in semantics only.";
+    sbc_flags        (x, y, c)       [CONVERTS]               "the flags of `x - y - c`, where `c` is 0 or 1, and carry is the borrow; in semantics only.";
+    shift_flags      (x, c)          [CONVERTS]               "the negative and zero flags of `x`, bit 0 of `c` as carry, and overflow if that differs from the sign; in semantics only.";
+    keep_flags       (new, old, mask) []                      "the flags of `old` that `mask` names, and the others of `new`; in semantics only.";
     float_flags      (x, y)          [CONVERTS]               "the flags of comparing floats: negative and carry if less, zero if equal, overflow if unordered.";
     flags_hold       (flags, table)  [CONVERTS]               "bit number `flags` of the 16-bit truth table.";
 

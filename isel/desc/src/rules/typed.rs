@@ -146,7 +146,13 @@ impl Inference<'_> {
                 | Op::sub_flags
                 | Op::usub_flags
                 | Op::logic_flags
+                | Op::adc_flags
+                | Op::sbc_flags
+                | Op::shift_flags
+                | Op::keep_flags
                 | Op::float_flags => Ty::flags,
+                Op::pair => Ty::int(2 * self.machine.word().bits()),
+                Op::low_word | Op::high_word => Ty::word,
                 Op::pc | Op::next_pc | Op::thread_pointer => self.machine.address(),
                 _ if op.takes_symbol() => self.machine.address(),
                 _ if op.is(OpTraits::CONVERTS | OpTraits::COMPARES) => return None,
