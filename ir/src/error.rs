@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::{Body, Value};
+
 /// A result whose error is an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -14,6 +16,7 @@ struct Details {
     message: String,
     place: Option<Place>,
     function: Option<String>,
+    inst: Option<Value>,
     notes: Vec<String>,
 }
 
@@ -36,7 +39,13 @@ impl Error {
     #[cold]
     pub fn new(message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Details { message, place: None, function: None, notes: Vec::new() }))
+        Self(Box::new(Details {
+            message,
+            place: None,
+            function: None,
+            inst: None,
+            notes: Vec::new(),
+        }))
     }
 
     /// Sets the place, unless the error has one: the innermost caller knows best.
@@ -50,6 +59,22 @@ impl Error {
     #[must_use]
     pub fn at_line(self, line: u32) -> Self {
         if line == 0 { self } else { self.at(Place::Line { line, column: None }) }
+    }
+
+    /// Blames an instruction of `body` and its line, unless the error has a place or an instruction.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn at_inst(mut self, body: &Body, inst: Value) -> Self {
+        if self.0.place.is_none() {
+            self.0.inst.get_or_insert(inst);
+        }
+        self.at_line(body.line(inst))
+    }
+
+    /// The instruction that is to blame. Unlike its line, that is known for bitcode too.
+    #[doc(hidden)]
+    pub fn inst(&self) -> Option<Value> {
+        self.0.inst
     }
 
     /// Names the function, unless the error names one.

@@ -57,6 +57,8 @@ pub use op::{
     BinaryOp, CastOp, Clause, Flags, FloatPredicate, IntPredicate, MemAccess, Op, Ordering, RmwOp,
     SyncScope,
 };
+#[doc(hidden)]
+pub use print::{ListedLine, Local};
 pub use types::{FloatKind, FunctionType, StructType, Type, TypeKind, Types};
 
 /// Declares a `u32` index type.

@@ -9,6 +9,7 @@ mod call;
 mod edit;
 mod gep;
 pub(crate) mod infer;
+mod numbering;
 
 pub use call::{Call, CallInfo, InlineAsm, TailKind};
 pub use gep::GepTerm;

@@ -43,7 +43,7 @@ pub(super) fn rewrite<T>(
         for inst in insts {
             if let Some(found) = select(out.body, inst) {
                 out.origin = inst;
-                let result = expand(&mut out, found).map_err(|e| e.at_line(out.body.line(inst)))?;
+                let result = expand(&mut out, found).map_err(|e| e.at_inst(out.body, inst))?;
                 replacements[inst.index()] = result.unwrap_or(inst);
                 count += 1;
             } else if block == Block::ENTRY && out.block != block && out.is_fixed_alloca(inst) {

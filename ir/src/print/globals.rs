@@ -160,7 +160,7 @@ impl Printer<'_> {
     pub(super) fn function(&mut self, global: &Global, body: Option<&Body>) {
         let Some(function) = global.function() else { return };
         let signature = self.module.types().function_type(global.value_type);
-        let locals = body.map(Locals::new);
+        let locals = body.map(|body| Locals::new(body, self.spans.is_some()));
         self.put(if body.is_some() { "define" } else { "declare" });
         self.linkage(global);
         self.convention(function.conv);

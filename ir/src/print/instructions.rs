@@ -1,7 +1,7 @@
 //! Printing a body and its instructions.
 
 use super::locals::Locals;
-use super::{Printer, put};
+use super::{Local, Printer, put};
 use crate::{
     Block, Call, Clause, Flags, Intrinsic, MemAccess, Op, Ordering, SyncScope, TailKind, Type,
     Value,
@@ -12,10 +12,14 @@ impl Printer<'_> {
         self.put(" {");
         for block in locals.body.blocks() {
             if block != Block::ENTRY
+                || self.spans.is_some()
                 || matches!(locals.body.block_name(block), crate::Name::Text(_))
             {
-                self.block(locals, "\n", block);
+                self.put("\n");
+                let start = self.out.len();
+                self.block(locals, "", block);
                 self.put(":");
+                self.note_line(Local::Block(block), start);
             }
             self.put("\n");
             for &inst in locals.body.insts(block) {
@@ -28,9 +32,7 @@ impl Printer<'_> {
                 self.instruction(locals, inst);
                 self.attachments(locals.body, inst);
                 self.put("\n");
-                if let Some(spans) = &mut self.spans {
-                    spans.push((inst, start..self.out.len()));
-                }
+                self.note_line(Local::Value(inst), start);
                 self.variable_record(locals, inst);
             }
         }

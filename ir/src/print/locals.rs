@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Printer, put};
+use super::{Local, Printer, put};
 use crate::{Block, BlockAddress, Body, Name, Type, Value, ValueKind};
 
 /// A block whose address is taken is named for its label, which is all that other functions know.
@@ -29,12 +29,18 @@ pub(super) struct Locals<'a> {
 #[derive(Default)]
 struct Namer {
     taken: FxHashSet<Vec<u8>>,
+    keeps_numbers: bool,
     next_number: u32,
     suffix: u32,
 }
 
 impl Namer {
     fn unique(&mut self, wish: Name<'_>) -> Printed {
+        if let Name::Number(number) = wish
+            && self.keeps_numbers
+        {
+            return Printed::Number(number);
+        }
         let Name::Text(text) = wish else {
             self.next_number += 1;
             return Printed::Number(self.next_number - 1);
@@ -49,11 +55,12 @@ impl Namer {
 }
 
 impl<'a> Locals<'a> {
-    pub fn new(body: &'a Body) -> Self {
+    /// With `as_input`, numbers and the names of blocks stay as the body has them.
+    pub fn new(body: &'a Body, as_input: bool) -> Self {
         let mut values = vec![Printed::Missing; body.value_count()];
         let mut blocks = vec![Printed::Missing; body.block_count()];
-        let mut namer = Namer::default();
-        for &(address, block) in body.address_taken() {
+        let mut namer = Namer { keeps_numbers: as_input, ..Namer::default() };
+        for &(address, block) in body.address_taken().iter().filter(|_| !as_input) {
             blocks[block.index()] = namer.unique(Name::Text(label_name(address).as_bytes()));
         }
         for arg in body.args() {
@@ -72,16 +79,20 @@ impl<'a> Locals<'a> {
 }
 
 impl Printer<'_> {
-    fn local(&mut self, sigil: &str, name: &Printed) {
+    /// `sigil` may start with other text.
+    fn local(&mut self, local: Local, sigil: &str, name: &Printed) {
+        let start = self.out.len() + sigil.trim_end_matches('%').len();
         match name {
             Printed::Missing => put!(self, "{sigil}<missing>"),
             Printed::Number(number) => put!(self, "{sigil}{number}"),
             Printed::Text(text) => self.name(sigil, text),
         }
+        self.note_mention(local, start);
     }
 
     pub(super) fn block(&mut self, locals: &Locals<'_>, sigil: &str, block: Block) {
-        self.local(sigil, locals.blocks.get(block.index()).unwrap_or(&Printed::Missing));
+        let name = locals.blocks.get(block.index()).unwrap_or(&Printed::Missing);
+        self.local(Local::Block(block), sigil, name);
     }
 
     pub(super) fn typed_value(&mut self, locals: &Locals<'_>, value: Value) {
@@ -94,7 +105,7 @@ impl Printer<'_> {
         let ty = locals.body.ty(value);
         match locals.body.kind(value) {
             ValueKind::Arg(_) | ValueKind::Inst(_) => {
-                self.local("%", &locals.values[value.index()])
+                self.local(Local::Value(value), "%", &locals.values[value.index()])
             }
             ValueKind::Int(bits) => self.number(ty, &[bits]),
             ValueKind::WideInt(words) => self.number(ty, words),

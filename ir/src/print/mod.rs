@@ -5,13 +5,15 @@ mod attrs;
 mod constants;
 mod globals;
 mod instructions;
+mod listing;
 mod locals;
 mod metadata;
 
 use indexmap::IndexSet;
+pub use listing::{ListedLine, Local};
 use rustc_hash::FxBuildHasher;
 
-use crate::{AttrSetId, Body, MetaId, Module, Result, Type, Value};
+use crate::{AttrSetId, Body, MetaId, Module, Result, Type};
 
 /// Appends to a printer's output, like `write!`.
 macro_rules! put {
@@ -33,8 +35,8 @@ struct Printer<'a> {
     nodes: IndexSet<MetaId, FxBuildHasher>,
     /// Whether attribute groups and debug nodes will be defined, so that they may be mentioned.
     is_whole_module: bool,
-    /// If it is asked for, where each instruction is in the output.
-    spans: Option<Vec<(Value, std::ops::Range<usize>)>>,
+    /// If it is asked for, where each line and each name is in the output.
+    spans: Option<listing::Spans>,
 }
 
 impl Module {
@@ -59,22 +61,6 @@ impl Module {
         let mut printer = Printer::new(self);
         printer.function(self.global(body.function()), Some(body));
         printer.out
-    }
-
-    /// The same text in pieces: each instruction, and each line between them, without line ends.
-    pub fn list_body(&self, body: &Body) -> Vec<(Option<Value>, String)> {
-        let mut printer = Printer { spans: Some(Vec::new()), ..Printer::new(self) };
-        printer.function(self.global(body.function()), Some(body));
-        let between = |text: &str| text.lines().map(|line| (None, line.into())).collect::<Vec<_>>();
-        let mut pieces = Vec::new();
-        let mut done = 0;
-        for (inst, span) in printer.spans.unwrap_or_default() {
-            pieces.extend(between(&printer.out[done..span.start]));
-            pieces.push((Some(inst), printer.out[span.clone()].trim_end().into()));
-            done = span.end;
-        }
-        pieces.extend(between(&printer.out[done..]));
-        pieces
     }
 
     /// A type as text for a message: a very long one is cut short.

@@ -28,6 +28,10 @@ pub trait Observer {
         false
     }
 
+    /// A function has been read, or the IR pass of this name has changed it.
+    #[doc(hidden)]
+    fn after_ir(&mut self, _view: &FunctionView, _pass: Option<&str>) {}
+
     /// The IR passes have run on a function, and selection is next.
     #[doc(hidden)]
     fn begin_function(&mut self, _view: &FunctionView) {}

@@ -143,8 +143,7 @@ impl Support {
             let mut sets = callee.map(|callee| callee.attrs).into_iter().chain([call.info.attrs]);
             sets.try_for_each(|id| check_call(&self.table, module.attrs(id)))
         };
-        body.all_insts()
-            .try_for_each(|inst| check(inst).map_err(|error| error.at_line(body.line(inst))))
+        body.all_insts().try_for_each(|inst| check(inst).map_err(|error| error.at_inst(body, inst)))
     }
 
     /// Checks each pointer in `ty`. `seen` has the compound types that were checked before.

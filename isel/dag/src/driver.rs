@@ -350,8 +350,10 @@ impl<'a> Watch<'a> {
     fn locate(&self, Unsupported { origin, message }: Unsupported) -> Error {
         let body = self.input.body;
         let index = origin.0 as usize;
-        let line =
-            if index < body.value_count() { body.line(ir::Value::from_index(index)) } else { 0 };
-        Error::new(message).at_line(line)
+        let error = Error::new(message);
+        if index < body.value_count() {
+            return error.at_inst(body, ir::Value::from_index(index));
+        }
+        error
     }
 }

@@ -1,6 +1,6 @@
 //! The IR of a function as text, an instruction at a time.
 
-use dagsmith_ir::{Body, Module, Value};
+use dagsmith_ir::{Body, ListedLine, Local, Module, Value};
 use dagsmith_mir::Origin;
 use rustc_hash::FxHashMap;
 
@@ -30,7 +30,8 @@ impl Line {
 impl Source {
     pub fn of(module: &Module, body: &Body) -> Source {
         let mut source = Source::default();
-        for (inst, text) in module.list_body(body) {
+        for ListedLine { defines, text, .. } in module.list_body(body) {
+            let inst = if let Some(Local::Value(inst)) = defines { Some(inst) } else { None };
             let origin = inst.map_or(Origin::NONE, origin_of);
             source.by_origin.extend(inst.map(|_| (origin, source.lines.len())));
             source.lines.push(Line {

@@ -173,7 +173,7 @@ impl Reporter<'_> {
         let message =
             format!("{name} is marked \"returned\" but cannot live in the return slot: {reason}");
         let error = Error::new(message)
-            .at_line(self.body.line(assertion))
+            .at_inst(self.body, assertion)
             .in_function(self.module.global(self.body.function()).name());
         match self.declaration(assertion) {
             Some(place) => error.with_note(format!("it is declared at {place}")),

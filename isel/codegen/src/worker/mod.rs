@@ -85,6 +85,8 @@ struct Progress<'a> {
     is_analysed: bool,
     /// Which lowering passes have anything to look at.
     candidates: Candidates,
+    /// Under an observer, the number for the next value or block that a pass makes.
+    next_number: u32,
 }
 
 /// One function in one pass: all that a row of the pass table can reach.
@@ -114,6 +116,7 @@ impl<'a> Progress<'a> {
             printed: String::new(),
             is_analysed: false,
             candidates: Candidates::empty(),
+            next_number: 0,
         }
     }
 }
@@ -186,6 +189,7 @@ impl PassContext<'_, '_> {
         let module = self.compilation.module;
         let Task { id, listing } = self.progress.task;
         module.read_body(id, &mut self.unit.body)?;
+        self.show_ir(None);
         self.compilation.support.check_body(module, &self.unit.body)?;
         self.progress.candidates = Candidates::find(module, &self.unit.body);
         self.buffers.statistics.lap("read bodies");
@@ -237,6 +241,8 @@ impl PassContext<'_, '_> {
         let reports = &self.compilation.options.reports;
         if pass.input != PassInput::Ir {
             self.watch(|observer, view, function| observer.after_pass(view, pass.name, function));
+        } else if count > 0 {
+            self.show_ir(Some(pass.name));
         }
         if self.progress.shown
             && count > 0
@@ -283,11 +289,19 @@ impl PassContext<'_, '_> {
     }
 
     fn error_at(&self, origin: Origin, message: String) -> Error {
-        Error::new(message).at_line(if origin == Origin::NONE {
-            0
-        } else {
-            self.unit.body.line(Value::from_index(origin.0 as usize))
-        })
+        let error = Error::new(message);
+        if origin == Origin::NONE {
+            return error;
+        }
+        error.at_inst(&self.unit.body, Value::from_index(origin.0 as usize))
+    }
+
+    /// Shows the IR as it was read, or as `pass` has left it, with a lasting name for every value.
+    fn show_ir(&mut self, pass: Option<&str>) {
+        if self.is_watched() {
+            self.progress.next_number = self.unit.body.number_unnamed(self.progress.next_number);
+            self.watch(|observer, view, _| observer.after_ir(view, pass));
+        }
     }
 
     fn view(&self) -> FunctionView<'_> {
