@@ -1,7 +1,7 @@
 //! `new-target`, and the tutorial that starts from it.
 
-use dagsmith_tests::fixture;
 use dagsmith_tests::workdir::{Outcome, Workdir};
+use dagsmith_tests::{fixture, quick_or_full};
 
 use crate::workdir;
 
@@ -18,12 +18,68 @@ fn nothing_is_written_for_a_bad_request() {
     let workdir = workdir().with("taken/notes.txt", "mine");
     workdir.run("new-target My-CPU").fails(&["cannot name a target"]);
     workdir.run("new-target match").fails(&["cannot name a target"]);
+    workdir.run("new-target demo --kind z80").fails(&["no kind `z80`", "risc32"]);
     workdir.run("new-target demo --path taken").fails(&["not an empty folder"]);
     workdir.run("new-target demo --dagsmith-path taken").fails(&["not a checkout"]);
     assert_eq!(
         (workdir.names(), workdir.read("taken/notes.txt")),
         (vec!["taken".to_owned()], "mine".to_owned())
     );
+}
+
+#[test]
+fn the_default_kind_is_risc32() {
+    let workdir = workdir();
+    workdir.run("new-target demo --path default").quiet();
+    workdir.run("new-target demo --path named --kind risc32").quiet();
+    for file in ["Cargo.toml", "src/instructions.rs", "hardware/core.v"] {
+        assert_eq!(
+            workdir.read(&format!("default/{file}")),
+            workdir.read(&format!("named/{file}"))
+        );
+    }
+}
+
+const NUMBERS: &str = r#"
+#include <stdio.h>
+volatile double d = 3.25;
+volatile float f = 1.5f;
+volatile long long x = -123456789012345;
+int main(void) {
+    printf("%d %lld %llx %f %g %s\n", -42, x * 3 / 7, x >> 9, d * d + 1 / d, (double)(f * f), "end");
+}
+"#;
+
+/// The crates share their build of dagsmith with the tutorial's, which covers the default kind.
+#[test]
+#[ignore = "needs clang, and builds crates"]
+fn every_other_kind_passes_its_check_and_runs_c() {
+    let workdir = workdir().with("numbers.c", NUMBERS);
+    let help = workdir.run("new-target --help").quiet();
+    let rows = help.lines().skip_while(|&line| line != "Kinds:").skip(1);
+    let kinds: Vec<_> = rows.map_while(|row| row.split_whitespace().next()).collect();
+    assert_eq!(kinds[0], "risc32");
+    for kind in &kinds[1..] {
+        let checkout = fixture("..");
+        workdir
+            .run(&format!("new-target {kind} --kind {kind} --dagsmith-path {}", checkout.display()))
+            .quiet();
+        let sources = std::fs::read_dir(workdir.path(&format!("{kind}/src"))).unwrap();
+        let texts = sources.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap());
+        let lines: usize = texts.map(|text| text.lines().count()).sum();
+        assert!(lines < 400, "{kind} has {lines} lines");
+
+        let run = |words: &str| {
+            crate::in_crate(&workdir, kind, env!("CARGO"), &format!("run -q -- {words}")).quiet()
+        };
+        let report = run(&format!("check-target -programs={}", quick_or_full(10, 300)));
+        assert!(report.contains("ok    C programs: 2 checked"), "{report}");
+        assert!(run("run hello.c").starts_with("hello"), "{kind}");
+        assert_eq!(
+            run("run ../numbers.c"),
+            "-42 -52910052433862 ffffffc7dbbcf910 10.870192 2.25 end\n"
+        );
+    }
 }
 
 fn cargo(workdir: &Workdir, words: &str) -> Outcome {

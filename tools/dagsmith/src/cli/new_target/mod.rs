@@ -1,41 +1,31 @@
 //! `dagsmith new-target`: writes a crate with a small working CPU to edit.
 
+mod kinds;
+
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use self::kinds::{KINDS, Kind};
 use super::args::{self, Action, Bound, Group, flag};
 use super::{Exit, Result, Targets, console};
 
-const USAGE: &str = "Writes a crate that describes a small 32-bit CPU, with a command and tests of its own.\n\n\
-    Usage: dagsmith new-target NAME [FLAG...]\n";
-
 #[derive(Default)]
 struct Request {
+    kind: Option<&'static Kind>,
     folder: Option<PathBuf>,
     checkout: Option<PathBuf>,
 }
 
 #[rustfmt::skip]
 const FLAGS: Group<Request> = Group { title: "Flags", flags: &[
+    flag("kind", "The CPU to start from; by default the first of the kinds",
+        Action::Value("KIND", |request, name| Kind::named(name).map(|kind| request.kind = Some(kind)))),
     flag("path", "The folder to make, which must be new or empty; by default NAME",
         Action::Path("DIR", |request, path| request.folder = Some(path))),
     flag("dagsmith-path", "A checkout of dagsmith to depend on; by default what this command was built from",
         Action::Path("CHECKOUT", |request, path| request.checkout = Some(path))),
 ]};
-
-macro_rules! template {
-    ($($path:literal)+) => { &[$(($path, include_str!(concat!("../../template/", $path)))),+] };
-}
-
-/// In these files, `new_target` stands for the name of the crate.
-const TEMPLATE: &[(&str, &str)] = template!(
-    "README.md" "hello.c"
-    "src/lib.rs" "src/main.rs" "src/registers.rs" "src/instructions.rs" "src/patterns.rs" "src/abi.rs" "src/frame.rs"
-    "hardware/core.v" "hardware/bench.v" "hardware/test.sh"
-    "tests/check.rs" "tests/snapshots.rs"
-    "tests/snapshots/constant.ll" "tests/snapshots/constant.snap" "tests/snapshots/field.ll" "tests/snapshots/field.snap"
-);
 
 /// Words that Rust or cargo would not take for a crate, and the crates that the new one uses.
 const TAKEN: &str = "abstract alloc as async await become box break build const continue core crate dagsmith dagsmith_snapshot \
@@ -43,9 +33,19 @@ const TAKEN: &str = "abstract alloc as async await become box break build const 
     override priv proc_macro pub ref return self static std struct super test trait true try type typeof unsafe unsized use \
     virtual where while yield";
 
+fn usage() -> String {
+    let kinds = KINDS.iter().map(|kind| format!("  {:8}{}\n", kind.name, kind.about));
+    format!(
+        "Writes a crate that describes a small CPU, with a command and tests of its own.\n\n\
+         Usage: dagsmith new-target NAME [FLAG...]\n\nKinds:\n{}",
+        kinds.collect::<String>()
+    )
+}
+
 pub fn run(_: Targets, words: Vec<OsString>) -> Result {
     let mut request = Request::default();
-    let [name] = &args::parse(words, USAGE, &mut [&mut Bound(&[&FLAGS], &mut request)])?[..] else {
+    let [name] = &args::parse(words, &usage(), &mut [&mut Bound(&[&FLAGS], &mut request)])?[..]
+    else {
         return Err(Exit::error("give the new target one name"));
     };
     let name = name.to_string_lossy();
@@ -64,10 +64,10 @@ pub fn run(_: Targets, words: Vec<OsString>) -> Result {
         )));
     }
 
-    let mut files: Vec<_> =
-        TEMPLATE.iter().map(|&(path, text)| (path, text.replace("new_target", &name))).collect();
+    let kind = request.kind.unwrap_or(&KINDS[0]);
+    let mut files = kind.files(&name);
     files.extend([
-        ("Cargo.toml", manifest(&name, checkout.as_deref())?),
+        ("Cargo.toml", manifest(&name, kind, checkout.as_deref())?),
         (".gitignore", "/target\n*.snap.new\n".into()),
     ]);
     // With the same versions of its dependencies, it builds wherever the checkout does.
@@ -105,7 +105,7 @@ fn as_checkout(path: &Path) -> Option<PathBuf> {
     fs::canonicalize(path).ok().filter(|root| root.join("tools/dagsmith/Cargo.toml").is_file())
 }
 
-fn manifest(name: &str, checkout: Option<&Path>) -> Result<String> {
+fn manifest(name: &str, kind: &Kind, checkout: Option<&Path>) -> Result<String> {
     let source = |folder: &str| match checkout
         .map(|root| root.join(folder).into_os_string().into_string())
     {
@@ -118,16 +118,22 @@ fn manifest(name: &str, checkout: Option<&Path>) -> Result<String> {
         ))),
         None => Ok(concat!("version = \"=", env!("CARGO_PKG_VERSION"), "\"").to_owned()),
     };
+    let snapshots = match kind.has_snapshots {
+        true => format!(
+            "[dev-dependencies]\ndagsmith-snapshot = {{ {} }}\n\n\
+             [[test]]\nname = \"snapshots\"\nharness = false\n\n",
+            source("tools/snapshot")?
+        ),
+        false => String::new(),
+    };
     Ok(format!(
         "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n\
          [dependencies]\ndagsmith = {{ {}, default-features = false }}\n\n\
-         [dev-dependencies]\ndagsmith-snapshot = {{ {} }}\n\n\
-         [[test]]\nname = \"snapshots\"\nharness = false\n\n\
+         {snapshots}\
          # The check runs millions of instructions, so the simulator should be optimised.\n\
          [profile.dev.package.dagsmith-sim]\nopt-level = 1\n\n\
          # This crate is no member of a workspace in a folder above it.\n[workspace]\n",
         source("tools/dagsmith")?,
-        source("tools/snapshot")?,
     ))
 }
 
