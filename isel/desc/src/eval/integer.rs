@@ -63,7 +63,7 @@ pub(super) fn apply(operation: Operation, [x, y, z]: [i64; 3]) -> Option<i64> {
         adc_flags | sbc_flags => flags_with_carry(op, from, [x, y, z & 1]),
         shift_flags => flags(x, [Some(y & 1 != 0), Some((y & 1 != 0) != (x < 0))]),
         keep_flags => x & !z | y & z,
-        pair => (ux | uy << (from.bits() % 64)) as i64,
+        make_pair => (ux | uy << (from.bits() % 64)) as i64,
         low_word => x,
         high_word => x >> (ty.bits() % 64),
         flags_hold => y >> (x & 15) & 1,

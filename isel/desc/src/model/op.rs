@@ -88,7 +88,7 @@ operators! {
     freeze           (x)             []                       "`x`, or one fixed value where `x` is undefined.";
     build_parts      ()              [CONVERTS]               "joins integers of one type, lowest first, and cuts to the result.";
     extract_part     (x)             [CONVERTS]               "the n-th result-sized piece of `x`, lowest first; bits past its end are undefined.";
-    pair             (low, high)     [CONVERTS]               "two words as one value in a register pair.";
+    make_pair        (low, high)     [CONVERTS]               "two words as one value in a register pair.";
     low_word         (x)             [CONVERTS]               "the low word of a pair.";
     high_word        (x)             [CONVERTS]               "the high word of a pair.";
     carry_chain      ()              []                       "a sum, difference or shift of several words, which a carry joins.";

@@ -151,7 +151,7 @@ impl Inference<'_> {
                 | Op::shift_flags
                 | Op::keep_flags
                 | Op::float_flags => Ty::flags,
-                Op::pair => Ty::int(2 * self.machine.word().bits()),
+                Op::make_pair => Ty::int(2 * self.machine.word().bits()),
                 Op::low_word | Op::high_word => Ty::word,
                 Op::pc | Op::next_pc | Op::thread_pointer => self.machine.address(),
                 _ if op.takes_symbol() => self.machine.address(),
