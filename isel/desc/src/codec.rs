@@ -3,8 +3,7 @@
 //! Such an instruction still has a format of named fields. The format's [`Codec`] turns the fields
 //! into bytes and back, so it is the only code that knows about prefixes and optional parts.
 
-/// The most bytes of one instruction.
-const LONGEST: usize = 16;
+use crate::{ByteOrder, Format};
 
 type Reader = fn(&[u8], &Fields) -> Option<(Fields, usize)>;
 
@@ -48,7 +47,7 @@ pub struct Number {
 pub struct Site {
     /// Its first byte.
     pub offset: u8,
-    /// How many bytes it has, lowest first.
+    /// How many bytes it has.
     pub len: u8,
     /// It is a distance from the end of the instruction.
     pub relative: bool,
@@ -57,7 +56,7 @@ pub struct Site {
 /// The bytes of one instruction, of which there are at most 16.
 #[derive(Clone, Copy, Default, Debug)]
 pub struct Bytes {
-    data: [u8; LONGEST],
+    data: [u8; Format::MAX_BYTES],
     len: u8,
     pub(crate) sites: [Site; 2],
 }
@@ -70,13 +69,27 @@ impl Bytes {
         self.len += 1;
     }
 
-    /// Appends the low `len` bytes of the number `index` of `fields`, and notes its [`Site`].
+    /// Appends the low `len` bytes of the number `index` of `fields`, lowest first, and notes its
+    /// [`Site`].
     #[inline]
     pub fn push_number(&mut self, fields: &Fields, index: usize, len: u8, relative: bool) {
         self.sites[index] = Site { offset: self.len, len, relative };
         for byte in 0..len {
             self.push((fields.numbers[index].value >> (8 * byte)) as u8);
         }
+    }
+
+    /// As [`push_number`](Bytes::push_number), with the highest byte first, for a big-endian target.
+    #[inline]
+    pub fn push_number_big_endian(
+        &mut self,
+        fields: &Fields,
+        index: usize,
+        len: u8,
+        relative: bool,
+    ) {
+        self.push_number(fields, index, len, relative);
+        self.data[(self.len - len).into()..self.len.into()].reverse();
     }
 
     #[inline]
@@ -95,11 +108,12 @@ impl crate::OperandDecl {
         matches!(self.place, crate::Place::Field(field) if field.pieces.is_empty())
     }
 
-    /// Where a pc-relative operand lies in an instruction word that is stored lowest byte first.
-    pub fn relative_site(&self) -> Option<Site> {
+    /// Where a pc-relative operand lies in an instruction of `size` bytes.
+    pub fn relative_site(&self, order: ByteOrder, size: usize) -> Option<Site> {
         let crate::Place::Field(crate::Field { pieces: &[(high, low)], .. }) = self.place else {
             return None;
         };
-        Some(Site { offset: low / 8, len: (high - low + 1) / 8, relative: true })
+        let offset = if order == ByteOrder::Big { size as u8 - 1 - high / 8 } else { low / 8 };
+        Some(Site { offset, len: (high - low + 1) / 8, relative: true })
     }
 }

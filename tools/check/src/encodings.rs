@@ -1,7 +1,7 @@
 //! Instructions survive the trip to bytes and to text and back, and no two that
 //! differ in what they do share an encoding.
 
-use dagsmith_desc::{Encoding, Inst, Kind, Machine, McInst, Operand, Place, Style};
+use dagsmith_desc::{Inst, InstWord, Kind, Machine, McInst, Operand, Place, Style};
 
 use crate::patterns::agree;
 use crate::rng::Rng;
@@ -66,21 +66,19 @@ fn explains(special: &Inst, general: &Inst) -> bool {
 
 fn check_collisions(machine: &Machine, inst: &'static Inst, rng: &mut Rng, section: &mut Section) {
     let order = machine.target().hooks.byte_order;
-    let bytes_of = |inst: &Inst, bits| {
-        let mut bytes = Vec::new();
-        Encoding { bits, len: inst.size() as u8 }.write(order, &mut bytes);
-        bytes.resize(8, 0);
-        u64::from_le_bytes(std::array::from_fn(|index| bytes[index]))
+    let stored = |inst: &Inst, bits| {
+        let word = inst.form.format.map(|format| InstWord { bits, format });
+        word.map_or(0, |word| u128::from_le_bytes(word.padded_bytes(order)))
     };
-    let mask = bytes_of(inst, inst.fixed.mask);
-    let value = bytes_of(inst, inst.fixed.value);
+    let mask = stored(inst, inst.fixed.mask);
+    let value = stored(inst, inst.fixed.value);
     for other in machine
         .instructions()
         .take_while(|&other| other != inst)
         .filter(|other| is_self_contained(other) && other.codec().is_none())
     {
-        let other_mask = bytes_of(other, other.fixed.mask);
-        let other_value = bytes_of(other, other.fixed.value);
+        let other_mask = stored(other, other.fixed.mask);
+        let other_value = stored(other, other.fixed.value);
         if (value ^ other_value) & mask & other_mask != 0
             || explains(inst, other)
             || explains(other, inst)
@@ -88,11 +86,12 @@ fn check_collisions(machine: &Machine, inst: &'static Inst, rng: &mut Rng, secti
             continue;
         }
         let seed = rng.next();
-        let words = (0..COLLISION_TRIES)
-            .map(|_| (rng.next() & !(mask | other_mask) | value | other_value).to_le_bytes());
-        let read = |inst: &'static Inst, bytes: &[u8]| {
-            machine.decode_as(inst, Encoding::read(order, &bytes[..inst.size()]).bits)
-        };
+        let free = (stored(inst, !inst.fixed.mask) | stored(other, !other.fixed.mask))
+            & !(mask | other_mask);
+        let mut noise = || u128::from(rng.next()) << 64 | u128::from(rng.next());
+        let words =
+            (0..COLLISION_TRIES).map(|_| (noise() & free | value | other_value).to_le_bytes());
+        let read = |inst: &'static Inst, bytes: &[u8]| Some(machine.read_as(inst, bytes)?.0);
         let shared =
             words.filter_map(|bytes| Some((bytes, read(other, &bytes)?, read(inst, &bytes)?)));
         if let Some((bytes, first, second)) =

@@ -1,6 +1,6 @@
 //! Lists the code of an ELF file, as `objdump -d` does.
 
-use dagsmith_desc::{Encoding, Machine, McInst, Modifier, Style};
+use dagsmith_desc::{ByteOrder, ImmKind, Kind, Machine, McInst, Modifier, Style};
 use object::elf;
 
 use crate::Result;
@@ -42,12 +42,21 @@ pub(crate) fn line(
     names: &Names,
     style: Style,
 ) -> String {
+    let origin = distance_kind(inst).map_or(address, |kind| kind.origin(address));
     let mut text = String::new();
     machine.print(&mut text, inst.inst, &inst.operands, style, &mut |out, distance| {
-        let target = address.wrapping_add_signed(distance.imm().unwrap_or_default());
+        let target = origin.wrapping_add_signed(distance.imm().unwrap_or_default());
         *out += &names.describe(target & machine.pointer().mask());
     });
     text
+}
+
+/// The kind of the instruction's pc-relative operand, if it has one.
+fn distance_kind(inst: &McInst) -> Option<&'static ImmKind> {
+    inst.inst.form.operands.iter().find_map(|operand| match operand.kind {
+        Kind::Imm(kind) if kind.pc_relative => Some(kind),
+        _ => None,
+    })
 }
 
 struct Listing<'a> {
@@ -104,8 +113,11 @@ impl Listing<'_> {
             let bytes: Vec<_> = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
             return format!("{:<23}", bytes.join(" "));
         }
-        let bits = Encoding::read(self.file.order, bytes).bits;
-        format!("{:<12}", format!("{bits:0digits$x}", digits = 2 * bytes.len()))
+        let mut digits: Vec<_> = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+        if self.file.order == ByteOrder::Little {
+            digits.reverse();
+        }
+        format!("{:<12}", digits.concat())
     }
 
     /// Appends a comment with the symbol that the linker puts in the instruction that starts `bytes`.

@@ -92,14 +92,18 @@ pub const fn check_class(class: RegClass) -> RegClass {
 pub const fn check_format(format: Format) -> Format {
     let it = Subject("format", format.name);
     it.require(
-        matches!(format.bits, 8..=64) && format.bits.is_multiple_of(8),
-        &["its length is not 1 to 8 whole bytes"],
+        format.bits >= 1 && format.bytes as usize <= Format::MAX_BYTES,
+        &["its length is not from 1 bit to 16 bytes"],
+    );
+    it.require(
+        format.codec.is_none() || format.bits <= 64,
+        &["a codec gets a word of at most 64 bits"],
     );
     let mut covered = 0;
     each!(field in format.fields => each!(piece in field.pieces => {
         it.require(piece.0 >= piece.1, &["write the high bit of `", field.name, "` first"]);
         it.require(piece.0 < format.bits, &["the field `", field.name, "` lies past its end"]);
-        let mask = u64::MAX >> (63 - (piece.0 - piece.1)) << piece.1;
+        let mask = u128::MAX >> (127 - (piece.0 - piece.1)) << piece.1;
         it.require(covered & mask == 0, &["the field `", field.name, "` overlaps an earlier one"]);
         covered |= mask;
     }));
@@ -269,17 +273,17 @@ impl Row {
         let Some(format) = self.form.format else { return FixedBits::NONE };
         let mut fixed = FixedBits::NONE;
         each!(fields in &self.fixed => each!((field, value) in fields => {
-            it.require(*value >> (field.width() - 1) <= 1, &["the value of `", field.name, "` does not fit the field"]);
-            it.require(fixed.mask & field.mask() == 0, &["the field `", field.name, "` gets two values"]);
-            fixed = FixedBits { mask: fixed.mask | field.mask(), value: fixed.value | field.scatter(*value) };
+            it.require(value.unbounded_shr(field.width()) == 0, &["the value of `", field.name, "` does not fit the field"]);
+            it.require(fixed.mask & field.ones() == 0, &["the field `", field.name, "` gets two values"]);
+            fixed = FixedBits { mask: fixed.mask | field.ones(), value: fixed.value | field.place(*value) };
         }));
         let mut covered = fixed.mask;
         each!(operand in self.form.operands => if let Place::Field(field) = operand.place {
-            it.require(covered & field.mask() == 0, &["the field `", field.name, "` gets two values"]);
-            covered |= field.mask();
+            it.require(covered & field.ones() == 0, &["the field `", field.name, "` gets two values"]);
+            covered |= field.ones();
         });
         each!(field in format.fields => {
-            it.require(covered & field.mask() != 0 || field.pieces.is_empty(), &["the field `", field.name, "` gets no value"]);
+            it.require(covered & field.ones() != 0 || field.pieces.is_empty(), &["the field `", field.name, "` gets no value"]);
         });
         fixed
     }

@@ -63,12 +63,15 @@ macro_rules! registers {
     };
 }
 
-/// Declares bit layouts of up to 64 bits, for [`instructions!`](crate::instructions).
+/// Declares bit layouts of up to 128 bits, for [`instructions!`](crate::instructions).
 ///
 /// A field lists its pieces, most significant first, and the fields cover every bit once. The
 /// whole word is stored in the target's byte order, unless `via CODEC` after the length names a
 /// [`Codec`](crate::codec::Codec). Only then may a field have no pieces, as in `imm[]`: it takes an
 /// immediate of any width, or nothing.
+///
+/// Where the code's memory has units that are no whole bytes, a layout of several is written as
+/// `LONG: 2 x 14`.
 ///
 /// ```
 /// dagsmith_desc::formats! {
@@ -78,9 +81,9 @@ macro_rules! registers {
 /// ```
 #[macro_export]
 macro_rules! formats {
-    ($($(#[$doc:meta])* $name:ident : $bits:literal $(via $codec:ident)? { $($field:ident [$($high:literal $(: $low:literal)?),*])+ })+) => {$(
+    ($($(#[$doc:meta])* $name:ident : $bits:literal $(x $unit:literal)? $(via $codec:ident)? { $($field:ident [$($high:literal $(: $low:literal)?),*])+ })+) => {$(
         $(#[$doc])*
-        #[doc = concat!("\n\nA layout of ", $bits, " bits.")]
+        #[doc = concat!("\n\nA layout of ", $bits, $(" x ", $unit,)? " bits.")]
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         pub enum $name {}
         #[allow(non_upper_case_globals)]
@@ -93,9 +96,9 @@ macro_rules! formats {
             /// The layout.
             pub const FORMAT: &$crate::Format = &$crate::declare::at_row!($name $crate::declare::check_format($crate::Format {
                 name: stringify!($name),
-                bits: $bits,
                 fields: &[$(Self::$field),+],
                 codec: [$(Some(&$codec),)? None][0],
+                ..$crate::Format::sized($bits, [$(Some($unit),)? None][0])
             }));
         }
         const _: &$crate::Format = $name::FORMAT;

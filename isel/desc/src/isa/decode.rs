@@ -2,9 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::Encoding;
 use crate::codec::Fields;
-use crate::{Inst, Kind, Machine, McInst, Operand, OperandDecl, Place};
+use crate::{Inst, InstWord, Kind, Machine, McInst, Operand, OperandDecl, Place};
 
 impl Machine {
     /// The instruction at the start of `bytes`, and its length. Of several that fit, it is the one
@@ -16,11 +15,18 @@ impl Machine {
             all
         });
         let order = self.target().hooks.byte_order;
-        let words: [Option<u64>; 9] =
-            std::array::from_fn(|len| Some(Encoding::read(order, bytes.get(..len)?).bits));
-        candidates.iter().find_map(|&inst| match inst.codec() {
-            None => Some((self.decode_as(inst, words[inst.size()]?)?, inst.size())),
-            Some(_) => self.read_as(inst, bytes),
+        // Most candidates have the layout of the one before them, or its length.
+        let mut last: Option<InstWord> = None;
+        candidates.iter().find_map(|&inst| {
+            let format = inst.form.format?;
+            if format.codec.is_some() {
+                return self.read_as(inst, bytes);
+            }
+            let word = last
+                .filter(|word| word.format.bits == format.bits)
+                .or_else(|| format.read(order, bytes))?;
+            last = Some(word);
+            Some((self.decode_as(inst, word.bits)?, inst.size()))
         })
     }
 
@@ -47,7 +53,7 @@ impl Machine {
     /// The operands and the length of `inst`, in any kind of format, if `bytes` start with it.
     pub fn read_as(&self, inst: &'static Inst, bytes: &[u8]) -> Option<(McInst, usize)> {
         let Some(codec) = inst.codec() else {
-            let word = Encoding::read(self.target().hooks.byte_order, bytes.get(..inst.size())?);
+            let word = inst.form.format?.read(self.target().hooks.byte_order, bytes)?;
             return Some((self.decode_as(inst, word.bits)?, inst.size()));
         };
         let apart = inst.form.operands.iter().enumerate().filter_map(|(index, declared)| {
@@ -56,12 +62,12 @@ impl Machine {
                 _ => None,
             }
         });
-        let mut wanted = Fields { word: inst.fixed.value, ..Fields::default() };
+        let mut wanted = Fields { word: inst.fixed.value as u64, ..Fields::default() };
         for (number, (_, kind)) in wanted.numbers.iter_mut().zip(apart.clone()) {
             number.bits = kind.bits;
         }
         let (fields, len) = (codec.read)(bytes, &wanted)?;
-        let mut decoded = self.decode_as(inst, fields.word)?;
+        let mut decoded = self.decode_as(inst, fields.word.into())?;
         for (number, (index, kind)) in fields.numbers.iter().zip(apart) {
             decoded.operands[index] =
                 kind.decode(number.value as u64 & u64::MAX >> (64 - kind.bits))?.into();
@@ -71,7 +77,7 @@ impl Machine {
 
     /// The operands that the instruction word `bits` has as `inst`, if it can be that instruction.
     #[inline]
-    pub fn decode_as(&self, inst: &'static Inst, bits: u64) -> Option<McInst> {
+    pub fn decode_as(&self, inst: &'static Inst, bits: u128) -> Option<McInst> {
         if bits & inst.fixed.mask != inst.fixed.value {
             return None;
         }
@@ -80,11 +86,11 @@ impl Machine {
         Some(McInst { inst, operands: operands.collect::<Option<_>>()? })
     }
 
-    fn operand_in(&self, inst: &Inst, declared: &OperandDecl, bits: u64) -> Option<Operand> {
+    fn operand_in(&self, inst: &Inst, declared: &OperandDecl, bits: u128) -> Option<Operand> {
         match (declared.place, declared.kind) {
             (Place::Field(field), Kind::Reg(class)) => {
                 let is_there =
-                    |reg: &&_| field.scatter(self.number_in(class, **reg)) == bits & field.mask();
+                    |reg: &&_| field.place(self.number_in(class, **reg)) == bits & field.ones();
                 let &reg = class.order.iter().find(is_there)?;
                 self.has_register(reg).then(|| reg.into())
             }

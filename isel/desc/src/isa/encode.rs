@@ -4,19 +4,19 @@ use std::fmt;
 
 use super::physical;
 use crate::codec::{Fields, Number, Site};
-use crate::{ByteOrder, ImmKind, Inst, Kind, Machine, Operand, OperandDecl, Place};
+use crate::{ByteOrder, ImmKind, Inst, InstWord, Kind, Machine, Operand, OperandDecl, Place};
 
-/// The bits of one instruction.
+/// A number of up to eight bytes, as memory holds it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Encoding {
-    /// The instruction word.
+    /// The number.
     pub bits: u64,
     /// Its length in bytes.
     pub len: u8,
 }
 
 impl Encoding {
-    /// The instruction word that is all of `bytes`, of which there are at most eight.
+    /// The number that is all of `bytes`, of which there are at most eight.
     #[inline]
     pub fn read(order: ByteOrder, bytes: &[u8]) -> Encoding {
         let push = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
@@ -94,8 +94,9 @@ impl fmt::Display for Kind {
             }
             Kind::Imm(ImmKind { codec: Some(_), .. }) => f.write_str("a number that it can encode"),
             Kind::Imm(kind) => {
-                let step = 1i128 << kind.scale;
-                let low = if kind.signed { -step << (kind.bits - 1) } else { 0 };
+                let step = i128::from(kind.step());
+                let low =
+                    i128::from(kind.bias) + if kind.signed { -step << (kind.bits - 1) } else { 0 };
                 let high = low + (step << kind.bits) - step;
                 match (kind.below_word, step) {
                     (true, _) => f.write_str("a number below the width of the word")?,
@@ -109,11 +110,14 @@ impl fmt::Display for Kind {
 }
 
 impl OperandDecl {
-    /// The instruction word `bits` with this immediate set to `value`, if that fits.
+    /// `word` with this immediate set to `value`, if that fits.
     #[inline]
-    pub fn insert(&self, bits: u64, value: i64) -> Option<u64> {
+    pub fn insert(&self, word: InstWord, value: i64) -> Option<InstWord> {
         let (Kind::Imm(kind), Place::Field(field)) = (self.kind, self.place) else { return None };
-        Some(bits & !field.mask() | field.scatter(kind.encode(value)?))
+        Some(InstWord {
+            bits: word.bits & !field.ones() | field.place(kind.encode(value)?),
+            ..word
+        })
     }
 }
 
@@ -127,16 +131,16 @@ impl Machine {
         &self,
         inst: &'static Inst,
         operands: &[Operand],
-    ) -> Result<Encoding, EncodeError> {
+    ) -> Result<InstWord, EncodeError> {
         let format = inst.form.format.ok_or(EncodeError { inst, operand: None })?;
         let mut bits = inst.fixed.value;
         for (index, declared) in inst.form.operands.iter().enumerate() {
             let Place::Field(field) = &declared.place else { continue };
             let number =
                 operands.get(index).and_then(|operand| self.operand_bits(declared.kind, operand));
-            bits |= field.scatter(number.ok_or(EncodeError { inst, operand: Some(index) })?);
+            bits |= field.place(number.ok_or(EncodeError { inst, operand: Some(index) })?);
         }
-        Ok(Encoding { bits, len: format.bits / 8 })
+        Ok(InstWord { bits, format })
     }
 
     /// Appends the bytes of `inst`, in any kind of format, and gives the sites of the numbers that
@@ -153,7 +157,7 @@ impl Machine {
             encoding.write(self.target().hooks.byte_order, out);
             return Ok(Default::default());
         };
-        let mut fields = Fields { word: encoding.bits, ..Fields::default() };
+        let mut fields = Fields { word: encoding.bits as u64, ..Fields::default() };
         let apart = inst
             .form
             .operands

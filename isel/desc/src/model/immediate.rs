@@ -29,6 +29,15 @@ pub struct ImmKind {
     pub name_groups: &'static [NameGroup],
     /// Replaces sign and scale.
     pub codec: Option<ImmCodec>,
+    /// The value is also multiplied by this.
+    pub factor: u8,
+    /// What is added to the value last.
+    pub bias: i32,
+    /// For a distance: what the address of the instruction is rounded to first, in bytes. It is
+    /// rounded down, or if this is negative, up.
+    pub pc_rounding: i8,
+    /// It has no codec, factor or bias, so that one test sends the usual kinds down the short path.
+    is_plain: bool,
 }
 
 /// Any relation between an immediate's value and its bits.
@@ -60,6 +69,10 @@ impl ImmKind {
             names: &[],
             name_groups: &[],
             codec: None,
+            factor: 1,
+            bias: 0,
+            pc_rounding: 1,
+            is_plain: true,
         }
     }
 
@@ -76,6 +89,30 @@ impl ImmKind {
     /// A distance from the start of the instruction. In semantics it is the address that it leads to.
     pub const fn pc_relative(self) -> ImmKind {
         ImmKind { pc_relative: true, ..self }
+    }
+
+    /// The same bits, standing for a multiple of `factor`, such as the three bytes of an 18-bit unit.
+    pub const fn times(self, factor: u8) -> ImmKind {
+        assert!(factor != 0, "an immediate is multiplied by at least one");
+        ImmKind { factor, is_plain: false, ..self }
+    }
+
+    /// A distance whose bits count from this many bytes after the start of the instruction. Its value
+    /// still counts from the start.
+    pub const fn counted_from(self, bytes: i32) -> ImmKind {
+        ImmKind { bias: bytes, is_plain: false, ..self.pc_relative() }
+    }
+
+    /// A distance from the address of the instruction, rounded down to a multiple of `bytes`.
+    pub const fn aligned_down(self, bytes: u8) -> ImmKind {
+        assert!(bytes.is_power_of_two() && bytes <= 64, "the alignment is a power of two up to 64");
+        ImmKind { pc_rounding: bytes as i8, ..self.pc_relative() }
+    }
+
+    /// A distance from the address of the instruction, rounded up to a multiple of `bytes`.
+    pub const fn aligned_up(self, bytes: u8) -> ImmKind {
+        let down = self.aligned_down(bytes);
+        ImmKind { pc_rounding: -down.pc_rounding, ..down }
     }
 
     /// A distance from the page of the instruction to that of a symbol; a page is one step of the scale.
@@ -110,7 +147,7 @@ impl ImmKind {
         encode: fn(i64) -> Option<u64>,
         decode: fn(u64) -> Option<i64>,
     ) -> ImmKind {
-        ImmKind { codec: Some(ImmCodec { encode, decode }), ..self }
+        ImmKind { codec: Some(ImmCodec { encode, decode }), is_plain: false, ..self }
     }
 
     /// Whether `value` can be encoded, on a machine of any width.
@@ -119,22 +156,53 @@ impl ImmKind {
         self.encode(value).is_some()
     }
 
+    /// The distance between two neighbouring values, unless it has a codec.
+    pub const fn step(&self) -> i64 {
+        (self.factor as i64) << self.scale
+    }
+
+    /// The address that a distance counts from, in an instruction at `pc`.
+    #[inline]
+    pub fn origin(&self, pc: u64) -> u64 {
+        let spare = u64::from(self.pc_rounding.unsigned_abs()) - 1;
+        pc.wrapping_add(if self.pc_rounding < 0 { spare } else { 0 }) & !spare
+    }
+
     /// The bits for `value`.
     #[inline]
     pub fn encode(&self, value: i64) -> Option<u64> {
-        if let Some(codec) = self.codec {
-            return (codec.encode)(value);
-        }
-        let bits = (value >> self.scale) as u64 & u64::MAX >> (64 - self.bits);
-        (self.decode(bits) == Some(value)).then_some(bits)
+        if self.is_plain { self.encode_scaled(value) } else { self.encode_unusual(value) }
     }
 
     /// The value of `bits`.
     #[inline]
     pub fn decode(&self, bits: u64) -> Option<i64> {
-        if let Some(codec) = self.codec {
-            return (codec.decode)(bits);
+        if self.is_plain {
+            return self.decode_scaled(bits);
         }
+        let value =
+            self.codec.map_or_else(|| self.decode_scaled(bits), |codec| (codec.decode)(bits))?;
+        Some(value.wrapping_mul(self.factor.into()).wrapping_add(self.bias.into()))
+    }
+
+    #[inline(never)]
+    fn encode_unusual(&self, value: i64) -> Option<u64> {
+        let mut value = value.checked_sub(self.bias.into())?;
+        if self.factor != 1 {
+            let factor = i64::from(self.factor);
+            value = (value % factor == 0).then_some(value / factor)?;
+        }
+        self.codec.map_or_else(|| self.encode_scaled(value), |codec| (codec.encode)(value))
+    }
+
+    #[inline]
+    fn encode_scaled(&self, value: i64) -> Option<u64> {
+        let bits = (value >> self.scale) as u64 & u64::MAX >> (64 - self.bits);
+        (self.decode_scaled(bits) == Some(value)).then_some(bits)
+    }
+
+    #[inline]
+    fn decode_scaled(&self, bits: u64) -> Option<i64> {
         let unused = 64 - self.bits;
         let number = if self.signed { (bits as i64) << unused >> unused } else { bits as i64 };
         (number != 0 || !self.nonzero).then_some(number << self.scale)

@@ -1,6 +1,8 @@
 //! Instructions: their operands, bit layout, assembly syntax and semantics.
 
-use crate::{Code, Expr, Generic, ImmKind, Operand, Reg, RegClass, Requires, Stmt};
+use crate::{
+    Code, Expr, Field, FixedBits, Format, Generic, ImmKind, Operand, Reg, RegClass, Requires, Stmt,
+};
 
 /// One instruction. Each is a `static`, and its address is its identity.
 // What every pass reads comes first, in one cache line.
@@ -148,76 +150,6 @@ pub enum Kind {
     Imm(&'static ImmKind),
 }
 
-/// A bit layout.
-#[derive(Debug)]
-pub struct Format {
-    /// The name in the description.
-    pub name: &'static str,
-    /// Its length.
-    pub bits: u8,
-    /// Its fields, which cover every bit once.
-    pub fields: &'static [Field],
-    /// Turns the fields into bytes, where the word is not stored as it is.
-    pub codec: Option<&'static crate::codec::Codec>,
-}
-
-/// A named part of a bit layout.
-#[derive(Clone, Copy, Debug)]
-pub struct Field {
-    /// The name in the description.
-    pub name: &'static str,
-    /// The highest and lowest bit of each piece, most significant piece first.
-    pub pieces: &'static [(u8, u8)],
-}
-
-impl Field {
-    /// The number of its bits.
-    pub const fn width(&self) -> u32 {
-        self.mask().count_ones()
-    }
-
-    /// Ones where it lies.
-    #[inline]
-    pub const fn mask(&self) -> u64 {
-        self.scatter(u64::MAX)
-    }
-
-    /// The low bits of `value`, in its place.
-    #[inline]
-    pub const fn scatter(&self, mut value: u64) -> u64 {
-        let mut pieces = self.pieces;
-        let mut word = 0;
-        while let [rest @ .., (high, low)] = pieces {
-            word |= (value & u64::MAX >> (63 - (*high - *low))) << *low;
-            value = value >> (*high - *low) >> 1;
-            pieces = rest;
-        }
-        word
-    }
-
-    /// Its value in `word`.
-    #[inline]
-    pub fn gather(&self, word: u64) -> u64 {
-        self.pieces.iter().fold(0, |value, &(high, low)| {
-            value << (high - low) << 1 | word >> low & u64::MAX >> (63 - (high - low))
-        })
-    }
-}
-
-/// The bits that identify an instruction.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct FixedBits {
-    /// Where they are.
-    pub mask: u64,
-    /// What they are.
-    pub value: u64,
-}
-
-impl FixedBits {
-    /// No bits.
-    pub const NONE: FixedBits = FixedBits { mask: 0, value: 0 };
-}
-
 /// The instruction that a short form or an alias stands for.
 #[derive(Clone, Copy, Debug)]
 pub struct Meaning {
@@ -244,9 +176,12 @@ impl Inst {
     /// The bytes of its encoding; zero for a pseudo-instruction, and one if a codec decides.
     #[inline]
     pub fn size(&self) -> usize {
-        self.form.format.map_or(0, |format| {
-            if format.codec.is_some() { 1 } else { usize::from(format.bits / 8) }
-        })
+        self.form.format.map_or(
+            0,
+            |format| {
+                if format.codec.is_some() { 1 } else { format.bytes.into() }
+            },
+        )
     }
 
     /// The codec of its format, if that has one.

@@ -2,6 +2,7 @@
 
 pub(crate) mod expr;
 pub(crate) mod features;
+pub(crate) mod format;
 pub(crate) mod immediate;
 pub(crate) mod inst;
 pub(crate) mod math;

@@ -35,7 +35,7 @@ formats! {
 /// A directive that has no bytes, and puts a relocation on the next instruction.
 enum Mark {}
 impl Mark {
-    const FORMAT: &Format = &Format { name: "Mark", bits: 0, fields: &[], codec: None };
+    const FORMAT: &Format = &Format { name: "Mark", ..Format::sized(0, None) };
 }
 
 const HINT_OP: u64 = 0xd_5032 << 5 | 0x1f;

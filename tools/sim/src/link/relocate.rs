@@ -306,22 +306,25 @@ impl Relocator<'_> {
         let machine = self.linker.machine;
         let format = machine.target().object;
         let pointer = machine.pointer();
+        let order = machine.target().hooks.byte_order;
         let is_there = |&inst: &&'static Inst| {
-            let bits = self.get(place.get(..inst.size())?);
-            (bits & inst.fixed.mask == inst.fixed.value).then_some((
+            let word = inst.form.format?.read(order, place)?;
+            (word.bits & inst.fixed.mask == inst.fixed.value).then_some((
                 inst,
                 symbol_operand(inst)?,
-                bits,
+                word,
             ))
         };
-        let Some((inst, operand, bits)) =
+        let Some((inst, operand, word)) =
             self.relocations.takers.get(&modifier).into_iter().flatten().find_map(is_there)
         else {
             bail!("no instruction there takes the relocation {}", site.row.number);
         };
-        if modifier == Modifier::NONE && matches!(operand.kind, Kind::Imm(kind) if kind.pc_relative)
+        if let Kind::Imm(kind) = operand.kind
+            && kind.pc_relative
+            && modifier == Modifier::NONE
         {
-            whole = whole.wrapping_sub(site.address());
+            whole = whole.wrapping_sub(kind.origin(site.address()));
         } else if let Kind::Imm(kind) = operand.kind
             && kind.paged
         {
@@ -333,15 +336,15 @@ impl Relocator<'_> {
             || Ty::int(format.operator_bits.into()).wrap(signed) == signed;
         let filled = [unsigned, signed]
             .into_iter()
-            .find_map(|number| operand.insert(bits, (format.modifier(modifier).part)(number)));
-        let Some(bits) = filled.filter(|_| reached) else {
+            .find_map(|number| operand.insert(word, (format.modifier(modifier).part)(number)));
+        let Some(filled) = filled.filter(|_| reached) else {
             bail!(
                 "{:#x} is out of the reach of `{}`; place it nearer, or use another -code-model",
                 self.target(site),
                 inst.mnemonic
             );
         };
-        self.put(&mut place[..inst.size()], bits);
+        filled.overwrite(order, place);
         Ok(inst.size())
     }
 

@@ -179,9 +179,9 @@ impl Translator<'_> {
         let operand = self.decoded.operands[index];
         match form.operands[index].kind {
             _ if index < form.outputs.into() => Some(DISCARD),
-            Kind::Imm(kind) if kind.pc_relative => {
-                Some(self.address(self.place.start.wrapping_add_signed(operand.imm()?)))
-            }
+            Kind::Imm(kind) if kind.pc_relative => Some(
+                self.address(kind.origin(self.place.start).wrapping_add_signed(operand.imm()?)),
+            ),
             Kind::Imm(_) => Some(self.constant(operand.imm()?)),
             Kind::Reg(_) => self.read(operand.reg()?.physical()?),
         }

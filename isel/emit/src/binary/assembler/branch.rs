@@ -1,8 +1,8 @@
 //! A branch or jump, and the forms that it takes as its target gets further away.
 
 use dagsmith_desc::{
-    ByteOrder, Code, Encoding, Inst, Kind, Machine, Modifier, Operand, Reg, Sink, SymbolId,
-    SymbolOperand,
+    ByteOrder, Code, EncodeError, ImmKind, Inst, InstWord, Kind, Machine, Modifier, Operand, Reg,
+    Sink, SymbolId, SymbolOperand,
 };
 use dagsmith_ir::Error;
 use smallvec::SmallVec;
@@ -20,7 +20,7 @@ pub(super) struct Branch {
     /// The form that it has now.
     pub form: Form,
     /// In the long form: the inverse branch that skips the jump.
-    pub skip: Option<Encoding>,
+    pub skip: Option<InstWord>,
     /// Even its longest form does not reach.
     pub too_far: bool,
     /// The form that it was written in.
@@ -35,11 +35,11 @@ pub(super) struct Branch {
 /// An encoded instruction that waits for a distance.
 #[derive(Clone, Copy)]
 pub(super) struct Form {
+    word: InstWord,
     inst: &'static Inst,
-    bits: u64,
-    /// The operand that holds the distance.
+    /// The operand that holds the distance, and its kind.
     index: u8,
-    len: u8,
+    kind: &'static ImmKind,
 }
 
 /// A tagged branch that does not reach its target as it was written.
@@ -55,19 +55,36 @@ impl Form {
         let mut declared = inst.form.operands.iter();
         let index = declared
             .position(|operand| matches!(operand.kind, Kind::Imm(kind) if kind.pc_relative))?;
-        let Encoding { bits, len } = machine.encode(inst, operands).ok()?;
-        Some(Form { inst, bits, index: index as u8, len })
+        Form::encode(machine, inst, operands, index).ok()
+    }
+
+    /// `inst`, with no bit set in its operand at `index`.
+    fn encode(
+        machine: &Machine,
+        inst: &'static Inst,
+        operands: &[Operand],
+        index: usize,
+    ) -> Result<Form, EncodeError> {
+        let Kind::Imm(kind) = inst.form.operands[index].kind else {
+            return Err(EncodeError { inst, operand: Some(index) });
+        };
+        Ok(Form { word: machine.encode(inst, operands)?, inst, index: index as u8, kind })
     }
 
     #[inline]
-    fn reaches(&self, distance: i64) -> bool {
-        matches!(self.inst.form.operands[usize::from(self.index)].kind, Kind::Imm(kind) if kind.fits(distance))
+    fn len(&self) -> u8 {
+        self.word.format.bytes
+    }
+
+    /// The operand with which it leads from the offset `at` to `target`.
+    #[inline]
+    fn distance(&self, at: u64, target: i64) -> i64 {
+        target.wrapping_sub(self.kind.origin(at) as i64)
     }
 
     #[inline]
-    fn with(&self, distance: i64) -> Option<Encoding> {
-        let bits = self.inst.form.operands[usize::from(self.index)].insert(self.bits, distance)?;
-        Some(Encoding { bits, len: self.len })
+    fn with(&self, distance: i64) -> Option<InstWord> {
+        self.inst.form.operands[usize::from(self.index)].insert(self.word, distance)
     }
 }
 
@@ -85,13 +102,21 @@ impl Assembler {
         for &operand in operands {
             self.branch_operands.push(operand);
         }
-        self.branch_operands[first + index] = Operand::Imm(0);
+        let Kind::Imm(kind) = inst.form.operands[index].kind else {
+            unreachable!("a distance is an immediate")
+        };
+        self.branch_operands[first + index] = Operand::Imm(kind.bias.into());
+        if kind.pc_rounding != 1 {
+            // Offsets in the section must round as addresses do.
+            let buffer = self.buffer();
+            buffer.align = buffer.align.max(kind.pc_rounding.unsigned_abs().into());
+        }
         let key = Key::new(inst, operands);
         let [written, form] = match key.and_then(|key| self.branch_forms.get(&key)) {
             Some(&forms) => forms,
             None => {
-                let written = match machine.encode(inst, operands) {
-                    Ok(Encoding { bits, len }) => Form { inst, bits, index: index as u8, len },
+                let written = match Form::encode(machine, inst, operands, index) {
+                    Ok(form) => form,
                     Err(error) => return self.fail(Error::new(error.to_string())),
                 };
                 let short = machine.shorten(inst, &self.branch_operands[first..]);
@@ -103,7 +128,7 @@ impl Assembler {
                 forms
             }
         };
-        self.fragment(FragmentKind::Branch(self.branches.len() as u32), form.len.into());
+        self.fragment(FragmentKind::Branch(self.branches.len() as u32), form.len().into());
         self.branches.push(Branch {
             target: Value::offset(target.symbol, target.offset.into()),
             form,
@@ -125,17 +150,18 @@ impl Assembler {
 
 impl Branch {
     pub fn size(&self) -> u64 {
-        (self.skipped() + self.form.len).into()
+        (self.skipped() + self.form.len()).into()
     }
 
     fn skipped(&self) -> u8 {
-        self.skip.map_or(0, |skip| skip.len)
+        self.skip.map_or(0, |skip| skip.format.bytes)
     }
 
-    /// Whether it covers `distance`, counted from its first byte.
+    /// Whether it covers `distance`, counted from its first byte at the offset `at`.
     #[inline]
-    pub fn reaches(&self, distance: i64) -> bool {
-        self.form.reaches(distance.wrapping_sub(self.skipped().into()))
+    pub fn reaches(&self, at: u64, distance: i64) -> bool {
+        let target = distance.wrapping_add_unsigned(at);
+        self.form.kind.fits(self.form.distance(at + u64::from(self.skipped()), target))
     }
 
     /// Takes the next longer form, if there is one.
@@ -148,7 +174,7 @@ impl Branch {
             return true;
         }
         // Only a branch that reaches less far than a jump has anything to gain.
-        if self.written.reaches(machine.target().frame.jump_reach) {
+        if self.written.kind.fits(machine.target().frame.jump_reach) {
             return false;
         }
         let Some((skip, jump)) = self.long_form(machine, pool) else { return false };
@@ -158,7 +184,7 @@ impl Branch {
     }
 
     /// The inverse branch over a jump, and that jump.
-    fn long_form(&self, machine: &Machine, pool: &[Operand]) -> Option<(Encoding, Form)> {
+    fn long_form(&self, machine: &Machine, pool: &[Operand]) -> Option<(InstWord, Form)> {
         let inverse = machine.inverse_branch(self.written.inst)?;
         let jump = plain_jump(machine)?;
         let operands = &pool[self.operands as usize..][..inverse.form.operands.len()];
@@ -167,7 +193,7 @@ impl Branch {
             Some(short) => Form::new(machine, short.inst, &short.operands)?,
             None => Form::new(machine, inverse, operands)?,
         };
-        Some((skip.with((skip.len + jump.len).into())?, jump))
+        Some((skip.with((skip.len() + jump.len()).into())?, jump))
     }
 
     /// Writes the branch. `distance` is given if it is known. With `open`, a fixup remains too.
@@ -179,18 +205,19 @@ impl Branch {
         open: bool,
         line: u32,
     ) {
+        let target = distance.map(|distance| distance.wrapping_add_unsigned(section.bytes.len()));
         if let Some(skip) = self.skip {
             skip.write(order, section.bytes.tail());
         }
-        let Form { inst, bits, index, len } = self.form;
+        let Form { word, inst, index, .. } = self.form;
         if open {
             let kind =
                 FixupKind::Operand { inst, index, modifier: Modifier::NONE, relaxable: false };
             section.fixups.push(Fixup { at: section.bytes.len(), value: self.target, kind, line });
         }
-        let filled =
-            distance.and_then(|distance| self.form.with(distance - i64::from(self.skipped())));
-        filled.unwrap_or(Encoding { bits, len }).write(order, section.bytes.tail());
+        let filled = target
+            .and_then(|target| self.form.with(self.form.distance(section.bytes.len(), target)));
+        filled.unwrap_or(word).write(order, section.bytes.tail());
     }
 
     pub fn mnemonic(&self) -> &'static str {

@@ -135,7 +135,7 @@ impl Assembler {
         let branch = &mut self.branches[index];
         // A target elsewhere may be at any distance.
         let reaches = |branch: &Branch, margin: i64| {
-            distance.is_some_and(|distance| branch.reaches(distance.saturating_mul(margin)))
+            distance.is_some_and(|distance| branch.reaches(at, distance.saturating_mul(margin)))
         };
         let mut fits = reaches(branch, margin);
         while !fits && branch.grow(machine, &self.branch_operands) {

@@ -289,11 +289,17 @@ impl ObjectWriter<'_> {
                 bail!("`{}` cannot hold a distance that only the linker knows", inst.mnemonic)
             }
             None if !pc_relative && operator.base == Base::Address => Some(value.addend),
-            _ if pc_relative => self.final_distance(at, value),
+            _ if pc_relative && let Kind::Imm(kind) = declared.kind => {
+                self.final_distance(Location { offset: kind.origin(at.offset), ..at }, value)
+            }
             _ => None,
         };
         if let Some(number) = known.map(operator.part) {
-            let Some(_) = declared.insert(0, number) else {
+            let order = target.hooks.byte_order;
+            let bytes =
+                self.all.sections[at.section as usize].bytes.slice_mut(at.offset, inst.size());
+            let word = inst.form.format.and_then(|format| format.read(order, bytes));
+            let Some(filled) = word.and_then(|word| declared.insert(word, number)) else {
                 bail!(
                     "`{}` of `{}` must be {}, and is {number}",
                     declared.name,
@@ -301,16 +307,11 @@ impl ObjectWriter<'_> {
                     declared.kind
                 );
             };
-            let fill = |bits| declared.insert(bits, number).unwrap_or(bits);
-            self.all.sections[at.section as usize].patch(
-                target.hooks.byte_order,
-                at.offset,
-                inst.size(),
-                fill,
-            );
+            filled.overwrite(order, bytes);
             return Ok(None);
         }
-        if let Some((find, site)) = target.object.site_relocation.zip(declared.relative_site())
+        if let Some(find) = target.object.site_relocation
+            && let Some(site) = declared.relative_site(target.hooks.byte_order, inst.size())
             && let Some(number) = find(inst, modifier, site).filter(|_| pc_relative)
         {
             let offset = u64::from(site.offset);
