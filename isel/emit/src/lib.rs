@@ -44,7 +44,7 @@ mod streamer;
 mod symbol;
 mod text;
 
-pub use function::{EmittedFunction, FunctionEmitter, ListingEntry, StackUsage};
+pub use function::{EmittedFunction, FunctionEmitter, Listed, ListingEntry, StackUsage};
 pub use module::ModuleWriter;
 pub use options::{FileType, Includes, Options};
 pub use output::Output;

@@ -22,7 +22,7 @@ mod tables;
 
 use dagsmith_desc::{Features, Machine};
 use dagsmith_ir::{Body, GlobalId, Module, Result, Subprogram};
-use dagsmith_mir::{MachineFunction, Origin, Symbol};
+use dagsmith_mir::{BlockId, MachineFunction, MachineInst, Symbol};
 use inline_asm::{Assembling, Copying, Prelude};
 use printer::{AsmPrinter, BranchForm};
 pub use stack_usage::StackUsage;
@@ -70,15 +70,26 @@ pub(crate) enum Contents {
 }
 
 /// One machine instruction in a [listing](FunctionEmitter::list), or what stands between two.
-#[derive(Clone, PartialEq, Eq, Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ListingEntry {
-    /// The IR instruction that it came from.
-    pub origin: Origin,
+    /// What it shows.
+    pub shows: Listed,
     /// Whole lines of assembly.
     pub text: String,
     /// Its bytes in the function's section, before linking.
     pub bytes: Vec<u8>,
+}
+
+/// What a [`ListingEntry`] shows.
+#[derive(Clone, Copy, Debug)]
+pub enum Listed {
+    /// The start of a block.
+    Block(BlockId),
+    /// An instruction of the block that started last.
+    Inst(MachineInst),
+    /// Directives, or tables.
+    Directives,
 }
 
 /// The function that is being emitted, with all that is known about it.
@@ -169,20 +180,15 @@ impl FunctionEmitter {
         self.encode(context)?;
         let offsets: Vec<_> = self.assembler.bookmarks().map(|at| at.offset as usize).collect();
         let code = self.assembler.finish(machine)?.sections[0].bytes.to_vec();
-        let (mut text, origins) = self.print(context);
+        let (mut text, entries) = self.print(context);
         let starts = std::mem::take(&mut text.bookmarks);
         let text = text.finish()?.text;
-        let entry = |(index, origin): (usize, Origin)| ListingEntry {
-            origin,
+        let entry = |(index, shows): (usize, Listed)| ListingEntry {
+            shows,
             text: text[starts[index]..*starts.get(index + 1).unwrap_or(&text.len())].into(),
             bytes: code[offsets[index]..*offsets.get(index + 1).unwrap_or(&code.len())].into(),
         };
-        Ok(origins
-            .into_iter()
-            .enumerate()
-            .map(entry)
-            .filter(|entry| !entry.text.is_empty())
-            .collect())
+        Ok(entries.into_iter().enumerate().map(entry).collect())
     }
 
     /// Lays the function out in the assembler, with every branch in a form that reaches.
@@ -223,8 +229,8 @@ impl FunctionEmitter {
         changed
     }
 
-    /// The function as text, and the origin of each entry if it is listed.
-    fn print<'a>(&mut self, context: FunctionContext<'a>) -> (AsmStreamer<'a>, Vec<Origin>) {
+    /// The function as text, and what each entry shows if it is listed.
+    fn print<'a>(&mut self, context: FunctionContext<'a>) -> (AsmStreamer<'a>, Vec<Listed>) {
         /// About how long the text of a block is.
         const BLOCK_TEXT: usize = 128;
         self.lengthen(|_| true);
@@ -234,11 +240,11 @@ impl FunctionEmitter {
             Names::new(context.module, Some(context.body.function())),
         );
         text.out.reserve(BLOCK_TEXT * context.function.layout.len());
-        let origins = AsmPrinter::new(context, &mut text, &self.branch_forms).run(&mut Copying);
-        let origins = origins.unwrap_or_else(|error| {
+        let entries = AsmPrinter::new(context, &mut text, &self.branch_forms).run(&mut Copying);
+        let entries = entries.unwrap_or_else(|error| {
             text.fail(error);
             Vec::new()
         });
-        (text, origins)
+        (text, entries)
     }
 }

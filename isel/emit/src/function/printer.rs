@@ -4,14 +4,14 @@ use std::fmt::Write;
 
 use dagsmith_desc::{BlockId, Code, Effects, Generic, Inst, Operand, SymbolId};
 use dagsmith_ir::{Error, Result, bail};
-use dagsmith_mir::{InstFlags, MachineInst, Origin, Properties, Symbol};
+use dagsmith_mir::{InstFlags, MachineInst, Properties, Symbol};
 use smallvec::SmallVec;
 
-use super::FunctionContext;
 use super::exceptions::CallSites;
 use super::inline_asm::AsmWriter;
 use super::lines::Lines;
 use super::patches;
+use super::{FunctionContext, Listed};
 use crate::frame::red_zone;
 use crate::globals::{data, linkage};
 use crate::streamer::{CfiDirective, Streamer};
@@ -50,7 +50,7 @@ pub(super) struct AsmPrinter<'a, S> {
     lines: Lines,
     /// Where the room for a tracer starts, if it has any.
     patch_room: Option<SymbolId>,
-    origins: Vec<Origin>,
+    entries: Vec<Listed>,
 }
 
 /// A block's instructions, less a jump to the next block.
@@ -167,19 +167,19 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
             stack_base: machine.reg(machine.target().frame.stack_pointer).dwarf,
             lines: Lines::default(),
             patch_room: None,
-            origins: Vec::new(),
+            entries: Vec::new(),
         }
     }
 
-    /// Writes the function and its tables. Gives the origin of each entry, if it is listed.
-    pub fn run(mut self, asm: &mut impl AsmWriter<S>) -> Result<Vec<Origin>> {
+    /// Writes the function and its tables. Gives what each entry shows, if it is listed.
+    pub fn run(mut self, asm: &mut impl AsmWriter<S>) -> Result<Vec<Listed>> {
         let function = self.context.function;
-        self.begin_entry(Origin::NONE);
+        self.begin_entry(Listed::Directives);
         let symbol = self.head()?;
         let named = if self.out.is_text() { self.context.named_blocks() } else { Vec::new() };
         let mut addresses = self.block_addresses();
         for (position, &block) in function.layout.iter().enumerate() {
-            self.begin_entry(Origin::NONE);
+            self.begin_entry(Listed::Block(block));
             self.begin_block(block, &mut addresses);
             if !self.out.is_text() || named[block.index()] {
                 self.out.place(self.context.block_label(block));
@@ -193,9 +193,9 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
                 self.branch(inverse, &function.operands[branch], target);
             }
         }
-        self.begin_entry(Origin::NONE);
+        self.begin_entry(Listed::Directives);
         self.foot(symbol, addresses)?;
-        Ok(self.origins)
+        Ok(self.entries)
     }
 
     fn unwinds(&self) -> bool {
@@ -302,16 +302,16 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
     }
 
     #[inline]
-    fn begin_entry(&mut self, origin: Origin) {
+    fn begin_entry(&mut self, shows: Listed) {
         if self.context.listed {
             self.out.bookmark();
-            self.origins.push(origin);
+            self.entries.push(shows);
         }
     }
 
     #[inline(always)]
     fn begin_instruction(&mut self, inst: &MachineInst) {
-        self.begin_entry(inst.origin);
+        self.begin_entry(Listed::Inst(*inst));
         if self.context.subprogram.is_some() && !inst.flags.contains(InstFlags::PROLOGUE) {
             self.lines.follow(self.context, inst.origin, self.out);
         }
@@ -354,7 +354,7 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
             Generic::CfiNegateRaState => self.note_unwind(CfiDirective::NegateRaState),
             Generic::CfiBKeyFrame => self.note_unwind(CfiDirective::BKeyFrame),
             Generic::CfiCfa | Generic::CfiSaved | Generic::CfiRestored if self.unwinds() => {
-                self.begin_entry(Origin::NONE);
+                self.begin_entry(Listed::Directives);
                 self.unwind_rule(generic, &self.context.function.operands[inst])?;
             }
             Generic::CfiCfa | Generic::CfiSaved | Generic::CfiRestored => {}
@@ -371,7 +371,7 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
 
     fn note_unwind(&mut self, directive: CfiDirective) {
         if self.unwinds() {
-            self.begin_entry(Origin::NONE);
+            self.begin_entry(Listed::Directives);
             self.out.unwind(directive);
         }
     }

@@ -1,7 +1,7 @@
 //! The columns of the page that are text: IR, machine IR and assembly.
 
 use dagsmith_codegen::{FunctionView, Style};
-use dagsmith_emit::FunctionEmitter;
+use dagsmith_emit::{FunctionEmitter, Listed};
 use dagsmith_ir::{Body, Name};
 use dagsmith_mir::{MachineFunction, Origin, Stage};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -101,7 +101,7 @@ pub(super) fn assembly(
             put!(
                 html,
                 "<div{}><i>{bytes}</i><span>{}</span></div>",
-                link(entry.origin),
+                link(if let Listed::Inst(inst) = entry.shows { inst.origin } else { Origin::NONE }),
                 escape(&text)
             );
         }
