@@ -36,7 +36,7 @@ pub(crate) struct OutgoingCall<'a> {
     pub(super) values: SmallVec<[Value; 8]>,
     pub(super) result: Type,
     pub(super) results: Args,
-    is_variadic: bool,
+    pub(super) is_variadic: bool,
     pub flags: InstFlags,
     /// The block to which an exception leads.
     pub unwind: Option<BlockId>,

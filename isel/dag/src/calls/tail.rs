@@ -18,7 +18,7 @@
 //! The shift is the jump's last operand, and frame lowering keeps the room below 0 free.
 
 use dagsmith_desc::cc::{ArgFlags, CCState, Location, Passing, Spot};
-use dagsmith_desc::{Op, Ty};
+use dagsmith_desc::{Op, RegSet, Ty};
 use dagsmith_ir::{self as ir, Intrinsic, Linkage, ParamFlags, ValueKind};
 use dagsmith_mir::{InstFlags, Properties};
 
@@ -131,11 +131,26 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
             && theirs.callee_saved_float_bits >= own.callee_saved_float_bits
             && arguments.locations().iter().all(is_plain)
             && self.machine.rules().supports(Op::tail_call, Ty::none, Ty::none)
+            && self.has_register_for_callee(outgoing, &arguments)
             && self.returns_in_own_registers(outgoing);
         if is_eligible {
             self.jump(outgoing, &arguments, 0);
         }
         is_eligible
+    }
+
+    /// Whether the arguments leave free a register through which a tail call can jump, if the
+    /// callee is no symbol.
+    fn has_register_for_callee(&self, outgoing: &OutgoingCall, arguments: &CCState) -> bool {
+        let Callee::Address(_) = outgoing.callee else { return true };
+        let machine = self.machine;
+        let float_count = arguments.convention().float_count.filter(|_| outgoing.is_variadic);
+        let extra = outgoing.extra.iter().map(|&(reg, _)| reg).chain(float_count);
+        let passed: RegSet = registers_of(arguments.locations()).chain(extra).collect();
+        let taken = machine.units_of(passed | machine.fixed());
+        let rules = machine.rules().table(Op::tail_call).rules.iter();
+        let mut classes = rules.flat_map(|rule| &rule.vars).filter_map(|(_, kind)| kind.class());
+        classes.any(|class| class.order.iter().any(|&reg| (machine.units(reg) & taken).is_empty()))
     }
 
     /// Whether the callee leaves its result in the registers where the function's caller looks, or
@@ -206,11 +221,14 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
     ) -> Result<i64, &'static str> {
         let own = self.own_convention();
         let theirs = self.popped_bytes(arguments);
+        let can_jump = self.has_register_for_callee(outgoing, arguments);
         let incoming = self.builder.incoming();
         if !self.machine.rules().supports(Op::tail_call, Ty::none, Ty::none) {
             return Err("the target has no instruction for one");
         } else if registers_of(arguments.locations()).any(|reg| own.callee_saved.contains(&reg)) {
             return Err("it passes an argument in a callee-saved register");
+        } else if !can_jump {
+            return Err("its arguments leave no register for the callee's address");
         }
         match incoming.popped {
             Some(_) if arguments.stack_align() > own.stack_align => {
