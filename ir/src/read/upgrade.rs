@@ -29,7 +29,23 @@ fn removed_param(intrinsic: Intrinsic, param_count: usize) -> Option<Removed> {
 /// Whether a call of `intrinsic` must be given to [`calls`].
 #[inline]
 pub(super) fn is_old_call(intrinsic: Intrinsic, arg_count: usize) -> bool {
-    removed_param(intrinsic, arg_count).is_some()
+    removed_param(intrinsic, arg_count).is_some() || takes_c_ints(intrinsic)
+}
+
+/// Whether clang passes C's `int` for its `i32` constants, even where that has 16 bits.
+fn takes_c_ints(intrinsic: Intrinsic) -> bool {
+    matches!(intrinsic, Intrinsic::Prefetch | Intrinsic::ReturnAddress | Intrinsic::FrameAddress)
+}
+
+/// Gives each integer constant among the arguments of `call` the type of its parameter.
+fn retype_constants(module: &Module, body: &mut Body, call: Value) {
+    let signature = module.types().function_type(body.call_info_mut(call).ty);
+    let arg_count = body.operands(call).len() - 1;
+    for (at, &ty) in signature.params.iter().take(arg_count).enumerate() {
+        if let Some(number) = body.as_int(body.operands(call)[at]).filter(|_| ty == Type::I32) {
+            body.operands_mut(call)[at] = body.const_int(ty, number);
+        }
+    }
 }
 
 /// The function type `ty` with only the parameters whose position `keep` accepts.
@@ -66,7 +82,12 @@ pub(super) fn calls(module: &Module, body: &mut Body, calls: &[Value]) {
             remove_label_arguments(module, body, inst);
             continue;
         };
-        let Some(removed) = removed_param(intrinsic, call.args.len()) else { continue };
+        let Some(removed) = removed_param(intrinsic, call.args.len()) else {
+            if takes_c_ints(intrinsic) {
+                retype_constants(module, body, inst);
+            }
+            continue;
+        };
         let align = body.as_uint(call.args[removed.position]).and_then(Align::new);
         retain_arguments(module, body, inst, |at| at != removed.position);
         for &at in removed.aligns.iter() {
