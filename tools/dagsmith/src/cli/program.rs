@@ -1,6 +1,7 @@
 //! `dagsmith run`, `link` and `objdump`: the commands that work on whole programs.
 
 mod assembly;
+mod background;
 mod board;
 mod debug;
 mod inputs;

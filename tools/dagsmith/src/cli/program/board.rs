@@ -1,15 +1,15 @@
 //! `-board` and `-input`: the board that a program is linked for and run on, and what its UART receives.
 
-use std::io::{self, ErrorKind, Read};
+use std::io;
 use std::path::Path;
-use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::sync::mpsc::{Receiver, TryRecvError};
 
 use dagsmith_codegen::Compiler;
 use dagsmith_desc::Machine;
 use dagsmith_sim::{Board, Image, ImageFormat, Layout, Simulator};
 
-use super::format_of;
 use super::inputs::{Sources, about};
+use super::{background, format_of};
 use crate::cli::files::Input;
 use crate::cli::{Exit, Result, Targets};
 
@@ -85,29 +85,15 @@ pub fn simulator<'a>(
 pub struct Keyboard(Receiver<Vec<u8>>);
 
 impl Keyboard {
-    /// How much is read ahead of the program.
-    const BUFFER_BYTES: usize = 1 << 16;
-
     pub fn new() -> Keyboard {
-        let (sender, receiver) = mpsc::sync_channel(0);
-        std::thread::spawn(move || {
-            let mut buffer = vec![0; Keyboard::BUFFER_BYTES];
-            loop {
-                match io::stdin().read(&mut buffer) {
-                    Ok(count @ 1..) if sender.send(buffer[..count].to_vec()).is_ok() => {}
-                    Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                    _ => break,
-                }
-            }
-        });
-        Keyboard(receiver)
+        Keyboard(background::read(io::stdin()))
     }
 
     /// Gives `simulator` what has been typed. If it `awaits_input`, this waits too.
     pub fn feed(&self, simulator: &mut Simulator, awaits_input: bool) {
         let received = match awaits_input {
             true => self.0.recv().map_err(TryRecvError::from),
-            false if simulator.unread_input() < Keyboard::BUFFER_BYTES => self.0.try_recv(),
+            false if simulator.unread_input() < background::CHUNK_BYTES => self.0.try_recv(),
             false => return,
         };
         match received {

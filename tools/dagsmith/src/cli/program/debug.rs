@@ -6,10 +6,11 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::sync::mpsc::TryRecvError;
 
 use dagsmith_sim::{DebugError, Debugger, Ending, GdbServer, Prompt, Terminal};
 
+use super::background;
 use crate::cli::args::Verdict;
 use crate::cli::{Exit, Result, console, files, temporary};
 
@@ -79,7 +80,8 @@ fn serve(
     mut console: impl Write,
 ) -> Result<Ending> {
     let closed = || Exit::error("gdb has closed the connection");
-    let incoming = read_in_background(from_gdb);
+    // gdb's Ctrl-C must arrive while the program runs.
+    let incoming = background::read(from_gdb);
     loop {
         match server.is_running() {
             false => server.receive(&incoming.recv().map_err(|_| closed())?)?,
@@ -101,18 +103,6 @@ fn serve(
         }
         sent.map_err(|_| closed())?;
     }
-}
-
-/// A thread waits for gdb, so that its Ctrl-C arrives while the program runs.
-fn read_in_background(mut source: impl Read + Send + 'static) -> Receiver<Vec<u8>> {
-    let (sender, receiver) = mpsc::sync_channel(1);
-    std::thread::spawn(move || {
-        let mut buffer = [0; 4096];
-        while let Ok(count @ 1..) = source.read(&mut buffer)
-            && sender.send(buffer[..count].to_vec()).is_ok()
-        {}
-    });
-    receiver
 }
 
 struct StandardOutput {
