@@ -29,6 +29,9 @@ fn workdir() -> Workdir {
     Workdir::new(&dagsmith_path())
 }
 
+/// The command for the templates of `new-target`. `-march` takes a template's kind.
+const TEMPLATES: &str = env!("CARGO_BIN_EXE_templates-under-test");
+
 /// Where the crates from `new-target` are built. It is kept for the next run.
 fn crate_builds() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-target")
