@@ -43,6 +43,9 @@ pub struct Global {
     pub address_space: u32,
     /// Its line in the IR text, or 0.
     pub line: u32,
+    /// The variables of the source that live in it.
+    #[doc(hidden)]
+    pub debug: Vec<crate::debug::GlobalVariable>,
     /// What it is.
     pub kind: GlobalKind,
 }
@@ -76,6 +79,7 @@ impl Global {
             align: None,
             address_space: 0,
             line: 0,
+            debug: Vec::new(),
             kind,
         }
     }

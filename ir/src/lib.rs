@@ -10,7 +10,8 @@ mod builder;
 #[doc(hidden)]
 pub mod cfg;
 mod constant;
-mod debug;
+#[doc(hidden)]
+pub mod debug;
 mod declare;
 mod error;
 mod float;
@@ -42,7 +43,10 @@ pub use constant::{BlockAddress, ConstExpr, Constant, ConstantKind};
 #[doc(hidden)]
 pub use constant::{Relocatable, Symbol};
 #[doc(hidden)]
-pub use debug::{CompileUnit, DebugLoc, LocalVariable, Location, MetaId, SourceFile, Subprogram};
+pub use debug::{
+    CompileUnit, DebugLoc, DebugOperand, DebugRecord, Fragment, LocalVariable, Location, MetaId,
+    RawLocation, RecordKind, SourceFile, Subprogram,
+};
 pub use error::{Error, Place, Result};
 #[doc(hidden)]
 pub use float::FloatLayout;

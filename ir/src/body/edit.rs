@@ -1,6 +1,6 @@
 //! Making and changing a body. There are no use lists: a pass gathers its changes and applies them
 //! in one sweep, with [`Body::replace_uses`], [`Body::retain_insts`] and [`Body::retain_blocks`].
-//! Nothing here checks types; the verifier does.
+//! Debug records stay at their points, and follow their values. Nothing here checks types; the verifier does.
 
 use rustc_hash::FxHashMap;
 
@@ -17,7 +17,7 @@ pub(crate) fn clear_map<K, V>(map: &mut FxHashMap<K, V>) {
 }
 
 /// Adds `item` to `list`, first moving the list to the end of the pool unless it is there.
-fn push<T: Copy>(pool: &mut Vec<T>, list: &mut List, item: T) {
+pub(crate) fn push<T: Copy>(pool: &mut Vec<T>, list: &mut List, item: T) {
     if list.range().end != pool.len() {
         let start = pool.len() as u32;
         pool.extend_from_within(list.range());
@@ -196,12 +196,16 @@ impl Body {
         let insts = &mut self.blocks[block.index()].insts;
         if let Some(position) = insts.iter().rposition(|&other| other == inst) {
             insts.remove(position);
+            if let Some(&next) = insts.get(position) {
+                self.move_debug_records(inst, next);
+            }
         }
         self.nodes[inst.index()].block = Block::NONE;
     }
 
     /// Replaces all the instructions of a block.
     pub(crate) fn set_insts(&mut self, block: Block, insts: &[Value]) {
+        let with_records = self.has_debug_records().then(|| self.insts(block).to_vec());
         for old in self.blocks[block.index()].insts.drain(..) {
             let holder = &mut self.nodes[old.index()].block;
             if *holder == block {
@@ -211,22 +215,32 @@ impl Body {
         for &inst in insts.iter() {
             self.append(block, inst);
         }
+        if let Some(old) = with_records {
+            self.keep_records_in(block, &old);
+        }
     }
 
     /// Takes every instruction that `keep` rejects out of its block, in one sweep.
     pub(crate) fn retain_insts(&mut self, mut keep: impl FnMut(Value) -> bool) {
-        for block in &mut self.blocks[..self.block_count as usize] {
-            block.insts.retain(|&inst| {
+        let has_records = self.has_debug_records();
+        let mut old = Vec::new();
+        for block in self.blocks() {
+            if has_records {
+                old.clone_from(&self.blocks[block.index()].insts);
+            }
+            self.blocks[block.index()].insts.retain(|&inst| {
                 let kept = keep(inst);
                 if !kept {
                     self.nodes[inst.index()].block = Block::NONE;
                 }
                 kept
             });
+            self.keep_records_in(block, &old);
         }
     }
 
-    /// Passes every operand of every instruction in a block through `replacement`, in one sweep.
+    /// Passes every operand of every instruction in a block, and of every debug record, through
+    /// `replacement`, in one sweep.
     pub fn replace_uses(&mut self, mut replacement: impl FnMut(Value) -> Value) {
         for block in &self.blocks[..self.block_count as usize] {
             for inst in &block.insts {
@@ -235,6 +249,7 @@ impl Body {
                 }
             }
         }
+        self.debug.replace_uses(replacement);
     }
 
     /// Changes what an instruction does, keeping its id, its place and its lists.
@@ -374,7 +389,7 @@ impl Body {
         clear_map(&mut self.constants);
         clear_map(&mut self.weights);
         clear_map(&mut self.ranges);
-        clear_map(&mut self.variables);
+        self.debug.clear();
         let params = &module.types().function_type(module.global(function).value_type).params;
         self.arg_count = params.len() as u32;
         self.nodes.extend(params.iter().zip(0..).map(|(&ty, at)| Node::new(Def::Arg(at), ty)));

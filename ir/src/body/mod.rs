@@ -12,14 +12,14 @@ pub(crate) mod infer;
 mod numbering;
 
 pub use call::{Call, CallInfo, InlineAsm, TailKind};
+pub(crate) use edit::{clear_map, push};
 pub use gep::GepTerm;
 use rustc_hash::FxHashMap;
 
 use crate::constant::sign_extend;
 use crate::debug::RawLocation;
 use crate::{
-    BlockAddress, Clause, DebugLoc, Flags, GlobalId, IntRange, MetaId, Op, ParamAttrs, Type,
-    index_type,
+    BlockAddress, Clause, DebugLoc, Flags, GlobalId, IntRange, Op, ParamAttrs, Type, index_type,
 };
 
 index_type! {
@@ -215,7 +215,7 @@ pub struct Body {
     ranges: FxHashMap<Value, IntRange>,
     pub(crate) address_taken: Vec<(BlockAddress, Block)>,
     pub(crate) locations: Vec<RawLocation>,
-    pub(crate) variables: FxHashMap<Value, MetaId>,
+    pub(crate) debug: crate::debug::records::Records,
     pub(crate) scratch: crate::read::Scratch,
 }
 

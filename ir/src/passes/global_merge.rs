@@ -141,6 +141,11 @@ fn write_pack(module: &mut Module, members: &[Member], size: u64) {
         let global = module.global_mut(member.id);
         global.kind = GlobalKind::Alias(address);
         global.align = None;
+        let mut variables = std::mem::take(&mut global.debug);
+        for variable in &mut variables {
+            variable.expression.splice(..0, [gimli::DW_OP_plus_uconst.0.into(), member.offset]);
+        }
+        module.global_mut(pack).debug.append(&mut variables);
     }
 }
 

@@ -40,7 +40,7 @@ pub(super) fn rewrite<T>(
         let insts = out.body.insts(block).to_vec();
         out.body.set_insts(block, &[]);
         out.open(block);
-        for inst in insts {
+        for (position, &inst) in insts.iter().enumerate() {
             if let Some(found) = select(out.body, inst) {
                 out.origin = inst;
                 let result = expand(&mut out, found).map_err(|e| e.at_inst(out.body, inst))?;
@@ -51,6 +51,13 @@ pub(super) fn rewrite<T>(
                 out.allocas.push(inst);
             } else {
                 out.body.append(out.block, inst);
+                continue;
+            }
+            // Its debug records are still with it unless an instruction has taken its place.
+            if let Some(&next) = insts.get(position + 1)
+                && out.body.block_of(inst).is_none()
+            {
+                out.body.move_debug_records(inst, next);
             }
         }
         last_parts.push(out.block);
@@ -156,6 +163,7 @@ impl Rewriter<'_> {
 
     fn place(&mut self, inst: Value) -> Value {
         self.body.copy_place(inst, self.origin);
+        self.body.move_debug_records(self.origin, inst);
         self.body.append(self.block, inst);
         inst
     }

@@ -136,6 +136,9 @@ impl Printer<'_> {
                 self.put("}");
             }
             self.put_if(variable.excluded, ", !exclude !{}");
+            for entry in &global.debug {
+                self.global_variable(entry);
+            }
             if let Some(attrs) = variable.attrs {
                 self.attr_group(attrs);
             }

@@ -23,6 +23,11 @@ impl Printer<'_> {
             }
             self.put("\n");
             for &inst in locals.body.insts(block) {
+                if self.is_whole_module {
+                    for record in locals.body.debug_records(inst) {
+                        self.debug_record(locals, record);
+                    }
+                }
                 let start = self.out.len();
                 self.put("  ");
                 if locals.body.ty(inst) != Type::VOID {
@@ -33,7 +38,6 @@ impl Printer<'_> {
                 self.attachments(locals.body, inst);
                 self.put("\n");
                 self.note_line(Local::Value(inst), start);
-                self.variable_record(locals, inst);
             }
         }
         self.put("}\n");

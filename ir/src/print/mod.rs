@@ -3,6 +3,7 @@
 
 mod attrs;
 mod constants;
+mod debug;
 mod globals;
 mod instructions;
 mod listing;
@@ -35,6 +36,8 @@ struct Printer<'a> {
     nodes: IndexSet<MetaId, FxBuildHasher>,
     /// Whether attribute groups and debug nodes will be defined, so that they may be mentioned.
     is_whole_module: bool,
+    /// The first location that was malformed.
+    error: Option<crate::Error>,
     /// If it is asked for, where each line and each name is in the output.
     spans: Option<listing::Spans>,
 }
@@ -49,7 +52,8 @@ impl Module {
             printer.function(global, None);
         }
         printer.attr_groups();
-        printer.metadata();
+        printer.metadata()?;
+        printer.error.take().map_or(Ok(()), Err)?;
         // Types come first in the text, but only now is it known which there are.
         let rest = std::mem::take(&mut printer.out);
         printer.header();
@@ -87,6 +91,7 @@ impl<'a> Printer<'a> {
             nodes,
             spans,
             is_whole_module: false,
+            error: None,
         }
     }
 

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::lower::Lowering;
+use super::records::PendingRecords;
 use super::upgrade;
 use crate::body::{Def, Node};
 use crate::{Block, Body, Constant, Module, Type, Value};
@@ -24,6 +25,7 @@ pub(super) struct Pending {
     old_calls: Vec<Value>,
     /// Whether the instruction being read is such a call.
     is_old_call: bool,
+    pub records: PendingRecords,
 }
 
 impl Pending {
@@ -32,6 +34,7 @@ impl Pending {
         self.edge_code.clear();
         self.old_calls.clear();
         self.is_old_call = false;
+        self.records.clear();
     }
 
     /// Says that the instruction being read is a call that may need upgrading.
@@ -70,6 +73,7 @@ impl Pending {
 
     #[cold]
     fn place_constants(&mut self, body: &mut Body, block: Block, user: Value) {
+        self.records.skip(block, body.insts(block).len(), self.fresh.len());
         for inst in self.fresh.drain(..) {
             body.copy_place(inst, user);
             body.append(block, inst);
@@ -82,6 +86,7 @@ impl Pending {
 
     /// Completes a body whose blocks and values are all defined.
     pub fn finish(&mut self, module: &Module, body: &mut Body) {
+        self.records.finish(body);
         // Two edges from one block must carry one value.
         let mut computed = FxHashMap::default();
         for EdgeCode { phi, edge, insts } in self.edge_code.drain(..) {

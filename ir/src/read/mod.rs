@@ -5,12 +5,13 @@ pub(crate) mod bitcode;
 mod finish;
 mod lower;
 mod number_map;
+mod records;
 pub(crate) mod text;
 mod upgrade;
 
-use crate::debug::MetaNode;
+use crate::debug::{DebugNode, RawLocation};
 use crate::module::BodySource;
-use crate::{Block, Body, GlobalId, MetaId, Module, Op, Result, Type, Value, bail, limits};
+use crate::{Block, Body, Error, GlobalId, MetaId, Module, Op, Result, Type, Value, bail, limits};
 
 /// The input that a module was read from, and what is needed to read more of it.
 pub(crate) struct Source {
@@ -29,10 +30,25 @@ impl Source {
     }
 
     /// Decodes a debug node that was only indexed.
-    pub fn meta_node(&self, module: &Module, id: MetaId) -> Option<MetaNode> {
+    pub fn debug_node<'a>(&'a self, module: &'a Module, id: MetaId) -> Result<DebugNode<'a>> {
         match &self.index {
             Index::Text(index) => text::debug_node(module, self.bytes(), index, id),
             Index::Bitcode(index) => bitcode::debug_node(self.bytes(), index, id),
+        }
+    }
+
+    /// Decodes a location quickly, if it is in the usual form of text.
+    #[inline]
+    pub fn plain_location(&self, id: MetaId) -> Option<RawLocation> {
+        let Index::Text(index) = &self.index else { return None };
+        text::plain_location(self.bytes(), index, id)
+    }
+
+    /// Gives `error` the place of a node.
+    pub fn locate_node(&self, id: MetaId, error: Error) -> Error {
+        match &self.index {
+            Index::Text(_) => text::locate_node(self.bytes(), id, error),
+            Index::Bitcode(_) => bitcode::locate_node(id, error),
         }
     }
 }

@@ -205,7 +205,8 @@ pub fn check_queries(module: &Module) {
 
     let debugged = body_of(module, "debugged");
     let insts: Vec<_> = debugged.all_insts().collect();
-    assert_eq!(module.local_variable(&debugged, insts[0]).unwrap().name, b"slot");
+    let slot = module.declared_variables(&debugged)[&insts[0]];
+    assert_eq!(module.local_variable(slot).unwrap().name, b"slot");
     let inner = module.location(&debugged, debugged.debug_loc(insts[2]).unwrap()).unwrap();
     let outer = module.location(&debugged, inner.inlined_at.unwrap()).unwrap();
     assert_eq!([inner.line, inner.column, outer.line], [3, 12, 13]);

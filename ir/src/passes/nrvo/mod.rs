@@ -68,7 +68,8 @@ pub fn nrvo(
         plan = decide(module, body, &cfg, &survey, scope, &mut budget)
             .unwrap_or_else(|obstacle| Plan { general_obstacle: Some(obstacle), ..plan });
     }
-    let reporter = Reporter { module, body, survey: &survey, plan: &plan };
+    let reporter =
+        Reporter { module, body, survey: &survey, plan: &plan, variables: Default::default() };
     if let Some(remarks) = remarks {
         remarks.extend(reporter.remarks(scope));
     }

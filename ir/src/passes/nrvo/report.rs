@@ -94,6 +94,8 @@ pub(super) struct Reporter<'a> {
     pub body: &'a Body,
     pub survey: &'a Survey,
     pub plan: &'a Plan,
+    /// The source variable of each alloca, once a remark has needed one.
+    pub variables: std::cell::OnceCell<rustc_hash::FxHashMap<Value, crate::MetaId>>,
 }
 
 impl Reporter<'_> {
@@ -246,7 +248,10 @@ impl Reporter<'_> {
         if Some(address) == self.survey.slot {
             return "the return slot".into();
         }
-        if let Some(variable) = self.module.local_variable(self.body, address) {
+        let variables = self.variables.get_or_init(|| self.module.declared_variables(self.body));
+        if let Some(variable) =
+            variables.get(&address).and_then(|&id| self.module.local_variable(id))
+        {
             return format!("`{}`", String::from_utf8_lossy(&variable.name));
         }
         match (self.body.kind(address), self.body.name(address)) {

@@ -6,6 +6,7 @@
 
 use super::codes::{attachment, block, inst as code, name};
 use super::constants::{self, Entry as Constant};
+use super::debug_records::Arguments;
 use super::metadata::{Numbering, Table, View};
 use super::stream::{Entry, Extent, Fields, Record, Stream, corrupt};
 use super::{Index, Span, survey};
@@ -16,6 +17,7 @@ use crate::module::BodySource;
 use crate::read::Lists;
 use crate::read::finish::Pending;
 use crate::read::number_map::NumberMap;
+use crate::read::records::RecordForm;
 use crate::support::{self, Kind, check_bundle};
 use crate::{
     Block, BlockAddress, Body, CastOp, DebugLoc, Error, Flags, Function, IntRange, MetaId, Module,
@@ -39,8 +41,6 @@ struct Tables {
     insts: Vec<Option<Value>>,
     /// The numbers of the casts that were dropped, in rising order.
     dropped_casts: Vec<u32>,
-    /// The number of a value, and the source variable that lives there.
-    variables: Vec<(u32, MetaId)>,
 }
 
 pub(super) struct BodyReader<'a> {
@@ -61,6 +61,8 @@ pub(super) struct BodyReader<'a> {
     /// The block that is being filled.
     block: u32,
     location: Option<DebugLoc>,
+    /// The call of a debug intrinsic that waits for its location, and its position in `insts`.
+    intrinsic: Option<(usize, RecordForm, Arguments)>,
     /// The refusal of an operand bundle that waits for its call.
     pub bad_bundle: Option<Error>,
     has_address_users: bool,
@@ -81,7 +83,6 @@ pub(in crate::read) fn read_body(
     tables.constants.clear();
     tables.metadata.clear();
     tables.insts.clear();
-    tables.variables.clear();
     tables.dropped_casts.clear();
     for argument in body.args() {
         tables.values.insert(argument.0, argument);
@@ -103,6 +104,7 @@ pub(in crate::read) fn read_body(
         promised: 0,
         block: 0,
         location: None,
+        intrinsic: None,
         bad_bundle: None,
         has_address_users: false,
     };
@@ -168,13 +170,11 @@ impl BodyReader<'_> {
                 }
             }
             code::LOCATION | code::SAME_LOCATION => self.locate(record.code, fields)?,
-            code::DEBUG_DECLARE => fields
-                .array()
-                .map(|[_, variable, _, address]| self.note_variable(address, variable))?,
-            code::DEBUG_ASSIGN => {
-                fields.array::<7>().map(|all| self.note_variable(all[6], all[1]))?
+            code::FIRST_DEBUG..=code::LAST_DEBUG if self.span.metadata_base.is_none() => {}
+            code::FIRST_DEBUG..=code::LAST_DEBUG => {
+                let last = self.tables.insts.last().copied().flatten();
+                self.debug_record(record.code, fields, last)?
             }
-            code::FIRST_DEBUG..=code::LAST_DEBUG => {}
             code::BUNDLE => {
                 let tag = self.index.bundle_tags.get(fields.next()? as usize);
                 let refusal = check_bundle(tag.map_or("", String::as_str)).err();
@@ -193,7 +193,7 @@ impl BodyReader<'_> {
     /// Numbers the newest value and appends it to the current block, unless it does nothing.
     #[inline(always)]
     fn place(&mut self, mut inst: Value) -> Result<Option<Value>> {
-        let block = self.target(self.block.into())?;
+        let block = self.current_block()?;
         let &Node { ref def, ty, .. } = self.body.node(inst);
         let ends_block = matches!(def, Def::Inst(op) if op.is_terminator());
         if matches!(def, Def::Inst(Op::Cast(CastOp::Bitcast)))
@@ -231,11 +231,7 @@ impl BodyReader<'_> {
         if self.promised > 0 || self.block as usize != self.body.block_count() {
             return Err(corrupt("a value or a block is never defined"));
         }
-        for &(number, variable) in &self.tables.variables {
-            if let Some(address) = self.defined(number) {
-                self.body.variables.entry(address).or_insert(variable);
-            }
-        }
+        self.resolve_debug_operands()?;
         self.taken_addresses()
     }
 
@@ -297,9 +293,15 @@ impl BodyReader<'_> {
         }
     }
 
+    /// The block that is being filled.
+    #[inline]
+    pub fn current_block(&self) -> Result<Block> {
+        self.target(self.block.into())
+    }
+
     /// The function's own value with this number, if it has been made.
     #[inline(always)]
-    fn defined(&self, number: u32) -> Option<Value> {
+    pub fn defined(&self, number: u32) -> Option<Value> {
         self.tables.values.get(number.checked_sub(self.first)?)
     }
 
@@ -367,7 +369,12 @@ fn constant_entry<'a>(
 }
 
 /// Metadata and names.
-impl BodyReader<'_> {
+impl<'a> BodyReader<'a> {
+    /// All the metadata of a module that has debug information.
+    pub fn shared_view(&self) -> View<'a> {
+        View { bytes: self.stream.bytes, module: &self.index.metadata, own: None }
+    }
+
     pub fn view(&self) -> View<'_> {
         View {
             bytes: self.stream.bytes,
@@ -389,22 +396,22 @@ impl BodyReader<'_> {
                 line: line as u32,
                 column: column as u32,
                 scope,
-                inlined_at,
+                inlined_at: inlined_at.map(DebugLoc::node),
             });
         }
         if let Some(&Some(inst)) = self.tables.insts.last() {
             self.body.set_debug_loc(inst, self.location);
+        } else if let Some((position, form, arguments)) = self.intrinsic.take()
+            && let Some(loc) = self.location.filter(|_| position + 1 == self.tables.insts.len())
+        {
+            self.debug_intrinsic(form, arguments, loc)?;
         }
         Ok(())
     }
 
-    /// Notes that the source variable `variable` lives at `address`. Both are numbers of nodes.
-    pub fn note_variable(&mut self, address: u64, variable: u64) {
-        let value = self
-            .view()
-            .value(self.numbering.id(address))
-            .filter(|_| self.span.metadata_base.is_some());
-        self.tables.variables.extend(value.map(|value| (value, self.numbering.id(variable))));
+    /// Notes that the instruction being read is a call of a debug intrinsic.
+    pub fn note_debug_intrinsic(&mut self, form: RecordForm, arguments: Arguments) {
+        self.intrinsic = Some((self.tables.insts.len(), form, arguments));
     }
 
     fn attachments(&mut self, fields: Fields<'_>) -> Result<()> {
@@ -430,7 +437,12 @@ impl BodyReader<'_> {
                     self.body.set_flags(inst, flags | Flags::UNPREDICTABLE)
                 }
                 attachment::ALIAS_TYPE => {}
-                _ => support::check(Kind::Metadata, self.index.metadata_kind(kind))?,
+                _ => match self.index.metadata_kind(kind) {
+                    b"DIAssignID" if self.span.metadata_base.is_some() => {
+                        self.body.debug.assign_ids.insert(inst, self.numbering.id(node));
+                    }
+                    kind => support::check(Kind::Metadata, kind)?,
+                },
             }
         }
         Ok(())

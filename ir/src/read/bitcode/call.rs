@@ -3,6 +3,7 @@
 use super::body::BodyReader;
 use super::stream::{Fields, corrupt};
 use crate::body::List;
+use crate::read::records::RecordForm;
 use crate::read::upgrade;
 use crate::{
     CallConv, CallInfo, FunctionType, Intrinsic, Op, ParamAttrs, Result, TailKind, Type, Value,
@@ -72,7 +73,10 @@ impl BodyReader<'_> {
             return Err(refusal);
         }
         if let Some(dropped) = intrinsic.filter(|it| it.is_dropped() && head.op == Op::Call) {
-            self.debug_intrinsic(dropped, fields.0);
+            if let Some(form) = RecordForm::of(dropped) {
+                let arguments = std::array::from_fn(|_| self.node_number(fields.or_zero()));
+                self.note_debug_intrinsic(form, arguments);
+            }
             return Ok(None);
         }
         self.arguments(signature, fields)?;
@@ -117,14 +121,5 @@ impl BodyReader<'_> {
     /// A metadata argument is written as a distance too, though nodes have their own numbers.
     fn node_number(&self, distance: u64) -> u64 {
         self.next.wrapping_sub(distance as u32).into()
-    }
-
-    /// Keeps only which variable an alloca is.
-    fn debug_intrinsic(&mut self, intrinsic: Intrinsic, args: &[u64]) {
-        if let (Intrinsic::DbgDeclare, &[address, variable, ..])
-        | (Intrinsic::DbgAssign, &[_, variable, _, _, address, ..]) = (intrinsic, args)
-        {
-            self.note_variable(self.node_number(address), self.node_number(variable));
-        }
     }
 }

@@ -1,14 +1,12 @@
-//! Blocks of metadata, kept as a flat table with only the fields that code generation uses.
+//! Blocks of metadata, kept as a flat table whose debug nodes are decoded when they are asked for.
 //!
 //! A function numbers its own nodes after those that all functions share. In the table they are
 //! renumbered from a base, so that the nodes of many functions can stand side by side.
 
-use super::Index;
 use super::codes::meta as code;
 use super::stream::{Extent, Record, Stream, corrupt, string_lengths};
 use crate::body::List;
-use crate::debug::{MetaNode, RawLocation};
-use crate::{CompileUnit, LocalVariable, MetaId, Result, SourceFile, Subprogram};
+use crate::{MetaId, Result};
 
 #[derive(Clone, Copy)]
 enum Entry {
@@ -16,15 +14,18 @@ enum Entry {
     String(List),
     /// The number of a value.
     Value(u32),
-    /// A record's code, and the fields that are kept, in the pool.
-    Node(u32, List),
+    /// Its run of `elements`.
+    Tuple { elements: List, distinct: bool },
+    /// A record's code, its run of `words`, and how those number other nodes.
+    Node(u32, List, Numbering),
 }
 
 #[derive(Default)]
 pub(super) struct Table {
     entries: Vec<Entry>,
-    /// Plain numbers as they are, and references as an id plus one, or zero for none.
-    pool: Vec<u32>,
+    /// Each an id plus one, or zero for none.
+    elements: Vec<u32>,
+    words: Vec<u64>,
 }
 
 /// Turns the numbers that one function gives to nodes into ids.
@@ -57,27 +58,12 @@ impl Numbering {
     }
 }
 
+/// A debug node's record.
 #[derive(Clone, Copy)]
-enum Field {
-    Number(usize),
-    /// A reference that may be absent.
-    Optional(usize),
-    Required(usize),
-}
-
-/// The fields to keep of each kind of debug node, by their positions in its record.
-fn kept_fields(code: u32) -> &'static [Field] {
-    use Field::*;
-    match code {
-        code::LOCATION => &[Number(1), Number(2), Required(3), Optional(4)],
-        code::LEXICAL_BLOCK | code::LEXICAL_BLOCK_FILE | code::FILE => &[Optional(1), Optional(2)],
-        code::SUBPROGRAM => {
-            &[Optional(2), Optional(3), Optional(4), Number(5), Number(7), Optional(12)]
-        }
-        code::COMPILE_UNIT => &[Number(1), Optional(2), Optional(3), Number(8)],
-        code::LOCAL_VARIABLE => &[Optional(2), Number(4)],
-        _ => &[],
-    }
+pub(super) struct RawNode<'a> {
+    pub code: u32,
+    pub words: &'a [u64],
+    pub numbering: Numbering,
 }
 
 /// Named metadata, such as `llvm.module.flags`.
@@ -107,7 +93,8 @@ impl Table {
 
     pub fn clear(&mut self) {
         self.entries.clear();
-        self.pool.clear();
+        self.elements.clear();
+        self.words.clear();
     }
 
     /// Adds the nodes of a block, and returns what refers to them.
@@ -164,18 +151,13 @@ impl Table {
 
     fn node(&mut self, record: &Record, numbering: Numbering) {
         let reference = |id: Option<MetaId>| id.map_or(0, |id| id.0 + 1);
-        let at = |position: usize| record.numbers.get(position).copied().unwrap_or(0);
+        let numbers = record.numbers.iter().copied();
         let entry = if matches!(record.code, code::TUPLE | code::DISTINCT_TUPLE) {
-            let elements =
-                record.numbers.iter().map(|&number| reference(numbering.optional(number)));
-            Entry::Node(code::TUPLE, List::append(&mut self.pool, elements))
+            let elements = numbers.map(|number| reference(numbering.optional(number)));
+            let elements = List::append(&mut self.elements, elements);
+            Entry::Tuple { elements, distinct: record.code == code::DISTINCT_TUPLE }
         } else {
-            let fields = kept_fields(record.code).iter().map(|&field| match field {
-                Field::Number(position) => at(position) as u32,
-                Field::Optional(position) => reference(numbering.optional(at(position))),
-                Field::Required(position) => reference(Some(numbering.id(at(position)))),
-            });
-            Entry::Node(record.code, List::append(&mut self.pool, fields))
+            Entry::Node(record.code, List::append(&mut self.words, numbers), numbering)
         };
         self.entries.push(entry);
     }
@@ -215,64 +197,27 @@ impl<'a> View<'a> {
         if let Entry::Value(number) = self.entry(id)?.0 { Some(number) } else { None }
     }
 
-    fn fields(self, id: MetaId) -> Option<(u32, &'a [u32])> {
-        let (Entry::Node(code, list), table) = self.entry(id)? else { return None };
-        Some((code, &table.pool[list.range()]))
+    pub fn raw_node(self, id: MetaId) -> Option<RawNode<'a>> {
+        let (Entry::Node(code, list, numbering), table) = self.entry(id)? else { return None };
+        Some(RawNode { code, words: &table.words[list.range()], numbering })
+    }
+
+    /// Whether a node is distinct, if it is a tuple.
+    pub fn tuple_is_distinct(self, id: MetaId) -> Option<bool> {
+        if let Entry::Tuple { distinct, .. } = self.entry(id)?.0 { Some(distinct) } else { None }
     }
 
     /// The elements of a tuple. Any other node has none.
     pub fn elements(self, id: MetaId) -> impl Iterator<Item = Option<MetaId>> + 'a {
-        let tuple = self.fields(id).filter(|(code, _)| *code == code::TUPLE);
-        tuple.map_or(&[][..], |(_, elements)| elements).iter().copied().map(referenced)
+        let elements = match self.entry(id) {
+            Some((Entry::Tuple { elements, .. }, table)) => &table.elements[elements.range()],
+            _ => &[],
+        };
+        elements.iter().copied().map(referenced)
     }
 
     /// The string that a node is, or that it opens with.
     pub fn first_string(self, id: MetaId) -> Option<&'a [u8]> {
         self.string(id).or_else(|| self.string(self.elements(id).next()??))
     }
-}
-
-/// Decodes the debug node `id`, if it is of a kind that code generation uses.
-pub(in crate::read) fn debug_node(bytes: &[u8], index: &Index, id: MetaId) -> Option<MetaNode> {
-    let view = View { bytes, module: &index.metadata, own: None };
-    let string = |reference| {
-        referenced(reference).and_then(|id| view.string(id)).unwrap_or_default().to_vec()
-    };
-    Some(match view.fields(id)? {
-        (code::LOCATION, &[line, column, scope, inlined_at]) => {
-            let [scope, inlined_at] = [scope, inlined_at].map(referenced);
-            MetaNode::Location(RawLocation { line, column, scope, inlined_at })
-        }
-        (code::FILE, &[name, directory]) => MetaNode::File(Box::new(SourceFile {
-            name: string(name),
-            directory: string(directory),
-        })),
-        (code::LEXICAL_BLOCK | code::LEXICAL_BLOCK_FILE, &[parent, file]) => {
-            MetaNode::Scope { file: referenced(file), parent: referenced(parent) }
-        }
-        (code::SUBPROGRAM, &[name, linkage_name, file, line, scope_line, unit]) => {
-            let [name, linkage_name] = [name, linkage_name].map(string);
-            let [file, unit] = [file, unit].map(referenced);
-            MetaNode::Subprogram(Box::new(Subprogram {
-                name,
-                linkage_name,
-                file,
-                line,
-                scope_line,
-                unit,
-            }))
-        }
-        (code::COMPILE_UNIT, &[language, file, producer, emission]) => {
-            MetaNode::Unit(Box::new(CompileUnit {
-                file: referenced(file),
-                producer: string(producer),
-                language: language as u16,
-                emits_debug_info: emission != 0,
-            }))
-        }
-        (code::LOCAL_VARIABLE, &[name, line]) => {
-            MetaNode::Variable(Box::new(LocalVariable { name: string(name), line }))
-        }
-        _ => return None,
-    })
 }

@@ -8,6 +8,8 @@ mod body;
 mod call;
 mod codes;
 mod constants;
+mod debug_nodes;
+mod debug_records;
 mod decode;
 mod globals;
 mod instruction;
@@ -20,7 +22,7 @@ mod types;
 use std::sync::OnceLock;
 
 pub(super) use body::{Buffers, read_body};
-pub(super) use metadata::debug_node;
+pub(super) use debug_nodes::{debug_node, locate_node};
 pub(super) use module::{is_bitcode, read_module};
 use rustc_hash::FxHashMap;
 use stream::{BlockInfo, Extent, Stream, corrupt};

@@ -4,10 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::codes::{block, identification, module as code};
 use super::constants::{self, Entry as Value};
+use super::debug_nodes::{Decoder, locate_node};
 use super::globals::{Draft, Tables};
 use super::metadata::{GlobalAttachment, Named, Numbering, View};
 use super::stream::{BlockInfo, Entry, Extent, Fields, Record, Stream, corrupt};
 use super::{Index, Span, attrs, decode, survey, types};
+use crate::debug::GlobalVariable;
 use crate::module::BodySource;
 use crate::support::{self, Kind};
 use crate::{
@@ -331,6 +333,12 @@ impl Reader<'_> {
         allowed.map_err(|error| error.with_note(format!("`@{}` has it", global.display_name())))?;
         match (kind, &mut global.kind) {
             (b"associated", GlobalKind::Variable(variable)) => variable.associated = first,
+            (b"dbg", GlobalKind::Variable(_)) => {
+                let decoder = Decoder { view, index: &self.index };
+                let error = |id, why: &str| locate_node(id, corrupt(why));
+                let decode = |id| decoder.node(id);
+                global.debug.push(GlobalVariable::decode(attachment.node, decode, error)?);
+            }
             (b"exclude", GlobalKind::Variable(variable)) => variable.excluded = true,
             _ => {}
         }

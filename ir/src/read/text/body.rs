@@ -2,7 +2,7 @@
 //! metadata on them.
 
 use super::cursor::{Cursor, Ident, is_word_byte};
-use super::locals::{Local, Names, TextNames};
+use super::locals::{Names, TextNames};
 use super::{Index, Parser, Span};
 use crate::body::Def;
 use crate::read::finish::Pending;
@@ -45,6 +45,7 @@ pub(in crate::read) fn read_body(
     reader.parser.cursor = Cursor { text, pos: span.open as usize, line: span.line };
     reader.blocks()?;
     reader.resolve_names()?;
+    reader.resolve_debug_operands()?;
     reader.taken_addresses()
 }
 
@@ -103,7 +104,7 @@ impl<'a> BodyParser<'a, '_> {
                 self.expect(b'=')?;
                 Some(name)
             }
-            b'#' => return self.debug_record().map(|()| false),
+            b'#' => return self.debug_record(block).map(|()| false),
             _ => None,
         };
         let printed = self.printed_instruction();
@@ -205,6 +206,7 @@ impl<'a> BodyParser<'a, '_> {
         let flags = self.body.flags(inst);
         match kind {
             b"dbg" => self.body.set_debug_loc(inst, Some(DebugLoc::node(node))),
+            b"DIAssignID" => _ = self.body.debug.assign_ids.insert(inst, node),
             b"prof" => {
                 self.lists.numbers.clear();
                 self.parser.at_node(node).branch_weights(&mut self.lists.numbers)?;
@@ -219,45 +221,6 @@ impl<'a> BodyParser<'a, '_> {
                 support::check(Kind::Metadata, kind)?;
                 self.body.set_flags(inst, flags | Flags::from_metadata(kind));
             }
-        }
-        Ok(())
-    }
-
-    /// Reads `#dbg_value(...)` or another debug record.
-    fn debug_record(&mut self) -> Result<()> {
-        if !self.rest().starts_with(b"#dbg_") {
-            return Err(self.expected("an instruction"));
-        }
-        let kind = self.metadata_name();
-        self.debug_operands(&kind["dbg_".len()..])
-    }
-
-    /// Reads the operands of a debug record or intrinsic, keeping only which variable an alloca is.
-    pub(super) fn debug_operands(&mut self, kind: &[u8]) -> Result<()> {
-        let address_position = match kind {
-            b"declare" => 0,
-            b"assign" => 4,
-            _ => return self.skip_group(),
-        };
-        let mut address = None;
-        let mut variable = None;
-        self.expect(b'(')?;
-        for position in 0.. {
-            self.eat_word("metadata");
-            if position == 1 {
-                variable = Some(self.node()?);
-            } else if position == address_position && self.peek() != b'!' {
-                self.ty()?;
-                let name = (self.peek() == b'%').then(|| self.ident(b'%')).transpose()?;
-                address = name.and_then(|name| self.lookup(&name));
-            }
-            self.skip_operand()?;
-            if !self.continues(b')')? {
-                break;
-            }
-        }
-        if let (Some(Local::Value(address)), Some(variable)) = (address, variable) {
-            self.body.variables.entry(address).or_insert(variable);
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ use super::body::BodyParser;
 use super::constant::is_value_word;
 use super::metadata::Element;
 use crate::body::List;
+use crate::read::records::RecordForm;
 use crate::read::upgrade;
 use crate::support::check_bundle;
 use crate::types::checked;
@@ -55,8 +56,13 @@ impl BodyParser<'_, '_> {
         }
         let intrinsic = self.body.intrinsic_at(self.module, callee);
         if let Some(dropped) = intrinsic.filter(|it| it.is_dropped() && op == Op::Call) {
-            self.debug_operands(dropped.name().trim_start_matches("dbg.").as_bytes())?;
-            return self.function_attrs(at_call_attr).map(|_| None);
+            let arguments = self.pos;
+            self.skip_group()?;
+            self.function_attrs(at_call_attr)?;
+            if let Some(form) = RecordForm::of(dropped) {
+                self.debug_intrinsic(form, arguments)?;
+            }
+            return Ok(None);
         }
         let first_attrs = self.body.arg_attrs.len();
         self.call_arguments()?;

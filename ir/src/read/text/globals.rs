@@ -149,6 +149,7 @@ impl<'a> Parser<'a> {
                 let target = constants.first().and_then(|it| self.module.global_offset(it));
                 variable.associated = target.map(|(id, _)| id);
             }
+            (b"dbg", GlobalKind::Variable(_)) => global.debug.push(self.global_variable(node)?),
             (b"exclude", GlobalKind::Variable(variable)) => variable.excluded = true,
             _ => {}
         }

@@ -1,25 +1,11 @@
 //! Metadata in the text form. A node's id is its offset in the text, and it is only decoded when
-//! something that affects code asks for it.
+//! something asks for it.
 
 use std::borrow::Cow;
 
+use super::Parser;
 use super::cursor::{Cursor, is_word_byte};
-use super::{Index, Parser};
-use crate::debug::{MetaNode, RawLocation, language_number};
-use crate::{
-    CompileUnit, Constant, FlagValue, IntRange, LocalVariable, MetaId, Module, ModuleFlag, Result,
-    SourceFile, Subprogram, Type,
-};
-
-/// Decodes the debug node `id`, if it is well formed and of a kind that code generation uses.
-pub(in crate::read) fn debug_node(
-    module: &Module,
-    text: &[u8],
-    index: &Index,
-    id: MetaId,
-) -> Option<MetaNode> {
-    Parser::new(module, index, Cursor::new(text, id.index())).debug_node().ok()?
-}
+use crate::{Constant, FlagValue, IntRange, MetaId, ModuleFlag, Result, Type};
 
 /// An element of `!{...}`.
 pub(super) enum Element<'a> {
@@ -41,24 +27,6 @@ impl Element<'_> {
             None
         }
     }
-}
-
-/// The fields of a debug node that code generation uses.
-#[derive(Default)]
-struct Fields<'a> {
-    line: u32,
-    column: u32,
-    scope_line: u32,
-    scope: Option<MetaId>,
-    inlined_at: Option<MetaId>,
-    file: Option<MetaId>,
-    unit: Option<MetaId>,
-    /// `name`, `filename` or `producer`.
-    name: Cow<'a, [u8]>,
-    /// `linkageName` or `directory`.
-    detail: Cow<'a, [u8]>,
-    language: u16,
-    emits_debug_info: bool,
 }
 
 impl<'a> Cursor<'a> {
@@ -212,58 +180,6 @@ impl<'a> Parser<'a> {
             bounds.push(element.bits().filter(|_| fits));
         })?;
         Ok(IntRange::covering(ty, &bounds))
-    }
-
-    fn debug_node(&mut self) -> Result<Option<MetaNode>> {
-        let kind = self.metadata_name();
-        let is_used =
-            matches!(kind, b"DILocation" | b"DIFile" | b"DISubprogram" | b"DICompileUnit")
-                || matches!(kind, b"DILocalVariable" | b"DILexicalBlock" | b"DILexicalBlockFile");
-        if !is_used {
-            return Ok(None);
-        }
-        let mut fields = Fields::default();
-        self.expect(b'(')?;
-        self.list(b')', |parser| parser.field(&mut fields))?;
-        let Fields { line, column, scope_line, scope, inlined_at, file, unit, .. } = fields;
-        let name = fields.name.into_owned();
-        let detail = fields.detail.into_owned();
-        Ok(Some(match kind {
-            b"DILocation" => MetaNode::Location(RawLocation { line, column, scope, inlined_at }),
-            b"DIFile" => MetaNode::File(Box::new(SourceFile { name, directory: detail })),
-            b"DISubprogram" => {
-                let entry = Subprogram { name, linkage_name: detail, file, line, scope_line, unit };
-                MetaNode::Subprogram(Box::new(entry))
-            }
-            b"DICompileUnit" => {
-                let Fields { language, emits_debug_info, .. } = fields;
-                let unit = CompileUnit { file, producer: name, language, emits_debug_info };
-                MetaNode::Unit(Box::new(unit))
-            }
-            b"DILocalVariable" => MetaNode::Variable(Box::new(LocalVariable { name, line })),
-            _ => MetaNode::Scope { file, parent: scope },
-        }))
-    }
-
-    fn field(&mut self, fields: &mut Fields<'a>) -> Result<()> {
-        let key = self.word();
-        self.expect(b':')?;
-        match key {
-            _ if self.eat_word("null") => {}
-            b"line" => fields.line = self.uint32()?,
-            b"column" => fields.column = self.uint32()?,
-            b"scopeLine" => fields.scope_line = self.uint32()?,
-            b"scope" => fields.scope = Some(self.node()?),
-            b"inlinedAt" => fields.inlined_at = Some(self.node()?),
-            b"file" => fields.file = Some(self.node()?),
-            b"unit" => fields.unit = Some(self.node()?),
-            b"name" | b"filename" | b"producer" => fields.name = self.string()?,
-            b"linkageName" | b"directory" => fields.detail = self.string()?,
-            b"language" | b"sourceLanguageName" => fields.language = language_number(self.word()),
-            b"emissionKind" => fields.emits_debug_info = !matches!(self.word(), b"NoDebug" | b"0"),
-            _ => self.skip_operand()?,
-        }
-        Ok(())
     }
 
     /// Skips to the next comma or `)` that is outside brackets.

@@ -9,6 +9,8 @@ mod body;
 mod call;
 mod constant;
 mod cursor;
+mod debug_nodes;
+mod debug_records;
 mod fast_lines;
 mod globals;
 mod instruction;
@@ -24,9 +26,9 @@ use std::num::NonZeroU32;
 
 pub(super) use body::read_body;
 use cursor::{Cursor, Ident};
+pub(super) use debug_nodes::{debug_node, locate_node, plain_location};
 use indexmap::IndexMap;
 pub(super) use locals::Names;
-pub(super) use metadata::debug_node;
 pub(super) use module::read_module;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
