@@ -2,7 +2,7 @@
 //!
 //! A caller and a callee read the same table, so running programs cannot show every such mistake.
 
-use dagsmith_desc::cc::{Action, Convention, Rule};
+use dagsmith_desc::cc::{Action, ArgFlags, Convention, Rule, VaList};
 use dagsmith_desc::{Machine, Reg, RegSet, ReturnAddress};
 
 use crate::subject::Subject;
@@ -86,6 +86,18 @@ impl Inspection<'_> {
                     "add it to `callee_saved`",
                 );
             }
+        }
+        let variadic =
+            Convention::registers(self.machine, convention.arguments, ArgFlags::VARIADIC);
+        let variadic: Vec<Reg> = variadic.map(|(reg, _)| reg).collect();
+        if matches!(convention.va_list, VaList::Cursor)
+            && !convention.home_area.is_empty()
+            && !convention.home_area.ends_with(&variadic)
+        {
+            self.fail(
+                "the home area does not end with the registers of variadic arguments".into(),
+                "list them in `home_area` in the order of the table",
+            );
         }
         let least = self.machine.word().bytes();
         if !convention.stack_align.is_power_of_two() || convention.stack_align < least {

@@ -1,6 +1,6 @@
 //! Lists the code of an ELF file, as `objdump -d` does.
 
-use dagsmith_desc::{ByteOrder, ImmKind, Kind, Machine, McInst, Modifier, Style};
+use dagsmith_desc::{ByteOrder, Effects, ImmKind, Kind, Machine, McInst, Modifier, Style};
 use object::elf;
 
 use crate::Result;
@@ -48,6 +48,17 @@ pub(crate) fn line(
         let target = origin.wrapping_add_signed(distance.imm().unwrap_or_default());
         *out += &names.describe(target & machine.pointer().mask());
     });
+    if inst.inst.effects.intersects(Effects::JUMP | Effects::BRANCH | Effects::CALL)
+        && let Some((declared, operand)) =
+            inst.inst.form.operands.iter().zip(&inst.operands).next_back()
+        && let (Kind::Imm(kind), Some(value)) = (declared.kind, operand.imm())
+        && !kind.pc_relative
+        && inst.inst.codec().is_none()
+    {
+        let target = kind.destination(value, address..address + inst.inst.size() as u64);
+        let comment = machine.target().object.comment;
+        text += &format!("  {comment} {}", names.describe(target & machine.pointer().mask()));
+    }
     text
 }
 

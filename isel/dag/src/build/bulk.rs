@@ -65,7 +65,7 @@ pub(super) fn copy_in_call(
         let args =
             values.each_ref().map(|parts| crate::calls::LibraryArg { ty, signed: false, parts });
         if state.analyze_arguments(&[crate::calls::library_arg(ty, false); 3]).is_ok()
-            && state.stack_bytes() == 0
+            && state.stack_bytes() == state.convention().home_bytes(machine)
             && let Ok(called) = crate::calls::library_call(cx, dag, chain, MEMCPY, &args, Ty::none)
         {
             return called.chain;

@@ -9,6 +9,7 @@ use dagsmith_ir::{self as ir, FnFlags, ParamAttrs, TailKind, Type};
 use dagsmith_mir::{BlockId, InstFlags, SlotId, SlotKind, Symbol};
 use smallvec::{SmallVec, smallvec};
 
+use super::home_area::carriers;
 use super::sequence::{
     Binding, Call, CallKind, callee_operand, emit_call, hidden_pointer, lower_call_result,
     registers_of,
@@ -264,12 +265,15 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         }
     }
 
-    /// Gives the callee a copy of each `byval` argument that is passed by its address.
+    /// Gives the callee a copy of each `byval` argument that is passed by its address. One that is
+    /// loaded into registers gets a copy too, which has whole words.
     fn copy_byval_arguments(&mut self, outgoing: &mut OutgoingCall, arguments: &CCState) {
-        for at in arguments.locations().iter().filter(|at| at.passing != Passing::Memory) {
+        for at in arguments.locations() {
             let index = at.arg as usize;
             let arg = &outgoing.args[index];
-            if arg.flags.contains(ArgFlags::BYVAL) {
+            if arg.flags.contains(ArgFlags::BYVAL)
+                && (at.passing != Passing::Memory || !carriers(arguments, arg, at).is_empty())
+            {
                 outgoing.values[index] = self.copy_to_temporary(outgoing.values[index], arg);
             }
         }
@@ -277,7 +281,10 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
 
     /// The address of a new copy of the `byval` argument at `source`.
     pub(super) fn copy_to_temporary(&mut self, source: Value, arg: &Arg) -> Value {
-        let copy = self.temporary(arg.size.max(1).into(), arg.align);
+        let has_homes = !self.machine.abi().c.home_area.is_empty();
+        let unit = if has_homes { self.machine.word().bytes() } else { 1 };
+        let copy =
+            self.temporary(arg.size.max(1).next_multiple_of(unit).into(), arg.align.max(unit));
         self.builder.copy_memory(copy, source, arg.size.into(), arg.align);
         copy
     }

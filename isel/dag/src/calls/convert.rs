@@ -40,11 +40,21 @@ pub(super) fn to_locations(
 fn cut_whole(dag: &mut Dag, value: Value, at: &Location) -> Pieces {
     let bits = bitcast(dag, value, dag.ty(value).as_int());
     let wide = dag.resize(bits, Ty::int(at.ty.bits() * u32::from(at.parts)), at.extend);
-    if at.parts == 1 {
+    if at.is_left_justified {
+        return smallvec![shift_by_padding(dag, Op::shl, wide, dag.ty(bits))];
+    } else if at.parts == 1 {
         return smallvec![wide];
     }
     let part = |index: u16| Node::new(Op::extract_part, at.ty).with_part_index(index.into());
     (0..at.parts).map(|index| dag.add(part(index), &[wide]).value()).collect()
+}
+
+/// Shifts `word` by the bits that it has more than `scalar`.
+#[cold]
+fn shift_by_padding(dag: &mut Dag, op: Op, word: Value, scalar: Ty) -> Value {
+    let ty = dag.ty(word);
+    let amount = dag.constant(ty, (ty.bits() - scalar.bits().next_multiple_of(8)).into());
+    dag.op(op, ty, &[word, amount])
 }
 
 fn cut_legal(cx: &mut Context, dag: &mut Dag, arg: &Arg, value: &[Value], at: &Location) -> Pieces {
@@ -89,7 +99,10 @@ pub(super) fn from_locations(
     }
     let top = held.len() - 1;
     let used = Ty::int(arg.ty.bits() - top as u32 * at.ty.bits());
-    held[top] = assert_extended(dag, held[top], used, at.extend);
+    held[top] = match at.is_left_justified {
+        true => shift_by_padding(dag, Op::srl, held[top], used),
+        false => assert_extended(dag, held[top], used, at.extend),
+    };
     if types == Types::Any {
         let bits = if top == 0 {
             let bits = bitcast(dag, held[0], at.ty.as_int());

@@ -36,7 +36,8 @@
 //!   Glue joins the copies to argument registers, the call, `callseq_end` and the copies from result
 //!   registers, so nothing can overwrite a physical register between them.
 //! - Conversions stand before or after that run, since legalization may turn one into a call. The
-//!   only sequence inside another is the `memcpy` of a large `byval` argument, which takes no stack.
+//!   only sequence inside another is the `memcpy` of a large `byval` argument, which takes no stack
+//!   but its home area. Nothing that the outer call passes lies there.
 //! - `callseq_end` gives back what `callseq_start` took, less what the callee has popped.
 //!
 //! # An example
@@ -61,6 +62,7 @@
 mod builder;
 mod call;
 mod convert;
+mod home_area;
 mod library;
 mod nodes;
 mod params;

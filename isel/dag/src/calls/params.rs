@@ -100,7 +100,9 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         self.builder.incoming().popped = pops.then(|| self.popped_bytes(&state));
 
         let unnamed = self.read_unnamed_registers(&state);
+        let homed = self.read_carriers(&state, &params.parts);
         let mut values = self.read_parts(&params, state.locations());
+        self.store_carriers(&homed);
         self.keep_addresses(&params.parts, &values, &state);
         for at in state.locations().iter().filter(|at| at.passing == Passing::Reference) {
             let index = at.arg as usize;

@@ -6,6 +6,7 @@ use dagsmith_mir::{BlockId, InstFlags, Operand, Register, SlotKind, SymbolId};
 use smallvec::{SmallVec, smallvec};
 
 use super::convert::{from_locations, store_pieces, to_locations};
+use super::home_area::carriers;
 use super::nodes::{argument_address, is_big_endian, read_stack_pointer, temporary};
 use super::{Pieces, Types};
 use crate::context::Context;
@@ -182,7 +183,20 @@ pub(super) fn emit_call(
             }
         };
         chain = match at.passing {
-            Passing::Memory => copy_byval(cx, dag, chain, arg, [value, address]),
+            Passing::Memory => {
+                let word = cx.machine.word();
+                let mut rest = *arg;
+                let mut ends = [value, address];
+                for &reg in carriers(call.arguments, arg, at) {
+                    let load = dag.load(word, ends[0], chain, Memory::aligned(word.bytes()));
+                    chain = load.chain();
+                    registers.push((reg, load.value()));
+                    ends = ends.map(|end| dag.offset(end, word.bytes().into()));
+                    rest.size = rest.size.saturating_sub(word.bytes());
+                    rest.align = word.bytes();
+                }
+                copy_byval(cx, dag, chain, &rest, ends)
+            }
             _ => dag.store(dag.ty(value), value, address, chain, memory),
         };
     }

@@ -109,8 +109,9 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
             self.save_banks(banks, unnamed, &mut area);
         } else if !unnamed.is_empty() {
             let bytes = word * unnamed.len() as u32;
-            self.function().frame.fixed_below = bytes;
-            area.cursor = -i64::from(bytes);
+            let home_bytes = state.convention().home_bytes(self.machine);
+            self.function().frame.fixed_below = bytes.saturating_sub(home_bytes);
+            area.cursor = i64::from(home_bytes) - i64::from(bytes);
             let start = self.argument_address(area.cursor, bytes);
             for (&(_, value), index) in unnamed.iter().zip(0..) {
                 let address = self.offset(start, (index * word).into());

@@ -54,6 +54,9 @@ pub struct Convention {
     /// The least alignment of a named argument on the stack, if it is more than a word. Variadic
     /// arguments stay where the front end's `va_arg` looks for them.
     pub argument_align: u32,
+    /// The argument registers for which every caller leaves a word, in this order, below the stack
+    /// arguments. The callee owns those words, and a variadic one stores its registers there.
+    pub home_area: &'static [Reg],
     /// How a variadic function finds its arguments.
     pub va_list: VaList,
     /// The register in which a variadic call says how many float and vector registers it fills.
@@ -78,6 +81,7 @@ impl Convention {
         stack_align: 16,
         extends_results: true,
         argument_align: 1,
+        home_area: &[],
         va_list: VaList::Cursor,
         float_count: None,
         stub_clobbers: &[],
@@ -126,11 +130,15 @@ pub enum Action {
     SignExtend,
     /// Extends an integer with zeros, whatever its flags say.
     ZeroExtend,
+    /// Puts an integer that is narrower than the word where a store of the word would write it
+    /// first: on a big-endian machine, in the upper bits.
+    AsInMemory,
     /// Replaces a value of more than this many words by the address of a copy.
     IndirectOver(u32),
     /// Copies the memory of a `byval` argument among the stack arguments. Without this row the
     /// caller passes the address of a copy. It also does for a variadic argument, if `va_list` is a
-    /// cursor and variadic words go in registers.
+    /// cursor and variadic words go in registers. With a home area, the copy starts at the home of
+    /// the next free register, and the registers that it covers carry its first words.
     CopyToStack,
     /// Anything else.
     Custom(fn(&mut CCState, &Part) -> Option<Spot>),
@@ -176,7 +184,7 @@ bitflags::bitflags! {
 #[non_exhaustive]
 pub enum VaList {
     /// A pointer to the next argument. The function stores the word registers that no parameter
-    /// took just below the stack arguments.
+    /// took just below the stack arguments, which is in the home area if there is one.
     Cursor,
     /// A record that describes a save area, in which the banks lie one after another.
     Record {

@@ -101,6 +101,8 @@ pub struct Location {
     pub extend: Extend,
     /// It holds the value of a float in a wider format, and not the float's bits.
     pub is_converted: bool,
+    /// The scalar is in its upper bits.
+    pub is_left_justified: bool,
 }
 
 /// The registers and stack that the values of one call have taken so far.
@@ -139,7 +141,7 @@ impl<'a> CCState<'a> {
             convention,
             struct_value: machine.struct_value_reg().or(convention.struct_value),
             taken: RegSet::EMPTY,
-            stack_bytes: 0,
+            stack_bytes: convention.home_bytes(machine),
             stack_align: convention.stack_align,
             group_spilled: false,
             in_place: false,
@@ -188,7 +190,7 @@ impl<'a> CCState<'a> {
         &self.locations
     }
 
-    /// The bytes of stack that are taken.
+    /// The bytes of stack that are taken, with the home area.
     pub fn stack_bytes(&self) -> u32 {
         self.stack_bytes
     }
@@ -241,6 +243,7 @@ impl<'a> CCState<'a> {
                 passing: Passing::Value,
                 extend: Extend::Any,
                 is_converted: false,
+                is_left_justified: false,
             };
             match self.struct_value {
                 Some(reg) if arg.flags.contains(ArgFlags::SRET) => {
@@ -371,6 +374,9 @@ impl<'a> CCState<'a> {
                 // Only the copy is aligned beyond the stack's boundary: `va_arg` cannot know of it
                 // when it aligns a later argument.
                 self.stack_align = self.stack_align.max(arg.align);
+                if let Some(spot) = self.take_homes(size, arg.align) {
+                    return Some(spot);
+                }
                 self.stack_bytes = self.stack_bytes.next_multiple_of(arg.align.max(1));
                 return Some(self.take_stack(size, boundary.max(word.bytes())));
             }
@@ -380,6 +386,12 @@ impl<'a> CCState<'a> {
             Action::Promote(ty) => part.ty = self.machine.resolve(ty),
             Action::SignExtend => part.flags = (part.flags - ArgFlags::ZEXT) | ArgFlags::SEXT,
             Action::ZeroExtend => part.flags = (part.flags - ArgFlags::SEXT) | ArgFlags::ZEXT,
+            Action::AsInMemory => {
+                at.is_left_justified = self.machine.target().hooks.byte_order
+                    == crate::ByteOrder::Big
+                    && arg.ty.is_int()
+                    && arg.ty.bits() < word.bits();
+            }
             Action::IndirectOver(words)
                 if !self.in_place && part.ty.bits() > words * word.bits() =>
             {
@@ -391,6 +403,23 @@ impl<'a> CCState<'a> {
             Action::CopyToStack | Action::AlignPair(_) | Action::IndirectOver(_) => {}
         }
         None
+    }
+
+    /// Takes `size` bytes from the first free word of the home area on, with the registers whose
+    /// homes they are or that the alignment skips.
+    fn take_homes(&mut self, size: u32, align: u32) -> Option<Spot> {
+        let homes = self.convention.home_area;
+        let word = self.machine.word().bytes();
+        let home_bytes = self.convention.home_bytes(self.machine);
+        let used = homes.iter().rposition(|&reg| self.taken.contains(reg)).map_or(0, |at| at + 1);
+        if used == homes.len() || self.stack_bytes > home_bytes {
+            return None;
+        }
+        let start = (used as u32 * word).next_multiple_of(align.max(1));
+        let end = start.saturating_add(size).min(i32::MAX as u32);
+        self.taken |= RegSet::of(&homes[..homes.len().min((end / word) as usize)]);
+        self.stack_bytes = end.max(home_bytes);
+        Some(Spot::Stack(start))
     }
 
     /// Skips registers until the next one would be saved at a multiple of `align`, which is where a
@@ -410,6 +439,7 @@ impl<'a> CCState<'a> {
         let may_be_overtaken = || {
             let table = self.convention.arguments;
             matches!(self.convention.va_list, VaList::Cursor)
+                && self.convention.home_area.is_empty()
                 && Convention::registers(self.machine, table, ArgFlags::VARIADIC).next().is_some()
         };
         flags.contains(ArgFlags::BYVAL)
@@ -428,6 +458,15 @@ fn extension(flags: ArgFlags) -> Extend {
 }
 
 impl Convention {
+    /// The bytes of its home area.
+    #[inline]
+    pub fn home_bytes(&self, machine: &Machine) -> u32 {
+        match self.home_area.len() {
+            0 => 0,
+            words => words as u32 * machine.word().bytes(),
+        }
+    }
+
     /// The registers, each once, that `table` may give a value that has `flags`, with the widest
     /// type that each holds there.
     pub fn registers(

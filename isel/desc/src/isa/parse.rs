@@ -316,7 +316,7 @@ impl<'a> Reader<'a> {
                     && text.starts_with(format.immediate_prefix);
         }
         // Where a symbol is expected, it may be called like a register.
-        !matches!(kind, Kind::Imm(kind) if kind.pc_relative)
+        !matches!(kind, Kind::Imm(kind) if kind.depends_on_place())
             && self.table.registers.contains_key(text)
     }
 

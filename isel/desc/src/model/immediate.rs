@@ -17,6 +17,8 @@ pub struct ImmKind {
     pub scale: u8,
     /// It is a distance from the instruction to a label or symbol.
     pub pc_relative: bool,
+    /// It is the low bits of an address near the instruction: see [`ImmKind::in_region`].
+    pub in_region: bool,
     /// A symbol in its place stands for the distance between two pages of `1 << scale` bytes.
     pub paged: bool,
     /// Zero is not among its values.
@@ -63,6 +65,7 @@ impl ImmKind {
             signed: false,
             scale: 0,
             pc_relative: false,
+            in_region: false,
             paged: false,
             nonzero: false,
             below_word: false,
@@ -118,6 +121,16 @@ impl ImmKind {
     /// A distance from the page of the instruction to that of a symbol; a page is one step of the scale.
     pub const fn paged(self) -> ImmKind {
         ImmKind { paged: true, ..self }
+    }
+
+    /// The low bits of an address whose other bits are those of the following instruction's. In
+    /// semantics it is the whole address.
+    pub const fn in_region(self) -> ImmKind {
+        assert!(
+            !self.signed && !self.pc_relative && self.bits + self.scale < 64,
+            "an address within a region is unsigned, and no distance"
+        );
+        ImmKind { in_region: true, ..self }
     }
 
     /// Without zero.

@@ -1,5 +1,6 @@
 //! What a description is made of: types, operators, registers, operands and instructions.
 
+mod destination;
 pub(crate) mod expr;
 pub(crate) mod features;
 pub(crate) mod format;

@@ -170,6 +170,7 @@ impl Rule {
                 let same = matches!(self.vars[usize::from(var)].1, VarKind::Imm(own) if std::ptr::eq(own, kind));
                 let is_bounded = kind.below_word && kind.fits(self.word_bits);
                 if (!same || is_bounded)
+                    && !self.is_callee(var)
                     && find(&self.tree, var).is_some_and(|leaf| leaf.ty != Ty::none)
                 {
                     self.immediates.push((*result, kind));
@@ -234,6 +235,13 @@ impl Rule {
 
     pub(super) fn is_register(&self, tree: &Typed) -> bool {
         matches!(tree.term, Term::Var(var) if self.vars[usize::from(var)].1.class().is_some())
+    }
+
+    /// Whether `var` is what a call calls. Unless that is a register it is a symbol, whose range
+    /// only the linker can check.
+    pub(super) fn is_callee(&self, var: u8) -> bool {
+        matches!(self.tree.term, Term::Op(Op::call | Op::tail_call, _))
+            && matches!(self.tree.operands[0].term, Term::Var(own) if own == var)
     }
 
     pub(super) fn is_constant(&self, tree: &Typed) -> bool {

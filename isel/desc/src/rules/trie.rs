@@ -518,6 +518,7 @@ impl Shape {
                 self.bound = self.bound.max(var + 1);
                 let check = match rule.vars[usize::from(var)].1 {
                     VarKind::Reg(_) => return Some(()),
+                    _ if rule.is_callee(var) => Check::Constant { slot },
                     VarKind::Imm(kind) if tree.ty != Ty::none && !kind.pc_relative => {
                         Check::Imm { slot, kind }
                     }

@@ -135,6 +135,10 @@ fn convention_rows(machine: &Machine, convention: &Convention) -> Vec<[String; 3
         ),
     ];
     rows.extend(facts.map(|(name, value)| [name.to_owned(), String::new(), value]));
+    if !convention.home_area.is_empty() {
+        let homes = reg_names(machine, convention.home_area.iter().copied());
+        rows.push(["home area".to_owned(), String::new(), homes]);
+    }
     rows
 }
 
@@ -159,6 +163,7 @@ fn action(machine: &Machine, action: Action) -> String {
         Action::Promote(ty) => format!("promote to {ty}"),
         Action::SignExtend => "extend with the sign".to_owned(),
         Action::IndirectOver(words) => format!("by reference if over {words} words"),
+        Action::AsInMemory => "in the word's first bytes".to_owned(),
         Action::CopyToStack => "copy to the stack".to_owned(),
         _ => "the target's own rule".to_owned(),
     }

@@ -326,6 +326,11 @@ impl Relocator<'_> {
         {
             whole = whole.wrapping_sub(kind.origin(site.address()));
         } else if let Kind::Imm(kind) = operand.kind
+            && kind.in_region
+        {
+            whole =
+                kind.value_for(whole, site.address()..site.address() + inst.size() as u64) as u64;
+        } else if let Kind::Imm(kind) = operand.kind
             && kind.paged
         {
             whole = (whole >> kind.scale).wrapping_sub(site.address() >> kind.scale) << kind.scale;

@@ -173,15 +173,15 @@ impl Translator<'_> {
         (!trees.is_empty()).then_some(())
     }
 
-    /// The value of an input; a pc-relative one is the address that it leads to.
+    /// The value of an input; one that depends on its place is the address that it leads to.
     fn operand(&mut self, index: usize) -> Option<Slot> {
         let form = self.decoded.inst.form;
         let operand = self.decoded.operands[index];
         match form.operands[index].kind {
             _ if index < form.outputs.into() => Some(DISCARD),
-            Kind::Imm(kind) if kind.pc_relative => Some(
-                self.address(kind.origin(self.place.start).wrapping_add_signed(operand.imm()?)),
-            ),
+            Kind::Imm(kind) if kind.depends_on_place() => {
+                Some(self.address(kind.destination(operand.imm()?, self.place.clone())))
+            }
             Kind::Imm(_) => Some(self.constant(operand.imm()?)),
             Kind::Reg(_) => self.read(operand.reg()?.physical()?),
         }

@@ -130,7 +130,11 @@ impl Streamer for Assembler {
             {
                 self.branch(machine, inst, operands, index, target);
             }
-            _ => self.exact(machine, inst, operands),
+            _ => {
+                // Only the linker knows whether an absolute jump reaches.
+                self.tag = None;
+                self.exact(machine, inst, operands);
+            }
         }
     }
 
