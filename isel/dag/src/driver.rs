@@ -117,6 +117,9 @@ impl Selector {
         let unoptimised = input.module.attrs(input.module.function(id).attrs).has(FnFlags::OPTNONE);
         let level = if unoptimised { OptLevel::O0 } else { input.options.level };
         function.clear();
+        if let Some(detail) = input.options.tracking {
+            function.start_tracking(detail);
+        }
         self.queue.clear();
         self.buffers.begin_function(input, level, observer.as_deref());
         let mut watch = Watch::new(input, &mut self.times, observer.map(|it| it as _));
@@ -242,6 +245,11 @@ impl Job<'_, '_> {
         let Buffers { emitter, selector, splits, .. } = self.buffers;
         let laid_out = self.cx.function.layout.len();
         let end = emitter.emit(self.dag, selector.selection(), self.cx, self.block);
+        if let Some(trail) = &self.dag.tables.trail {
+            let added = self.cx.function.layout[laid_out..].iter().copied();
+            let blocks: Vec<_> = added.chain([self.block]).collect();
+            emitter.end_trail(trail, self.dag, selector, self.cx.function, &blocks);
+        }
         if end != self.block {
             splits.record(self.block, self.cx.function.layout.drain(laid_out..));
         }

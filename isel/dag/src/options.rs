@@ -5,6 +5,7 @@ use std::time::Duration;
 use dagsmith_desc::{FramePointer, Machine, OptLevel};
 use dagsmith_ir::{Body, Module};
 use dagsmith_mir::Properties;
+use dagsmith_mir::tracking::Detail;
 
 /// One function to select instructions for.
 #[derive(Clone, Copy)]
@@ -41,6 +42,8 @@ pub struct Options {
     pub verify: bool,
     /// A seed with which to put each DAG's nodes in a random order after each phase, as a test.
     pub shuffle: Option<u64>,
+    /// How much is recorded about what becomes of each value, if anything.
+    pub tracking: Option<Detail>,
 }
 
 macro_rules! optimisations {

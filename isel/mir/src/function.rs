@@ -10,6 +10,7 @@ use dagsmith_desc::{Generic, Inst, Machine, Reg, RegClass, RegSet, Ty, generic};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::tracking::{Notes, Tracker};
 use crate::{
     BlockId, FrameInfo, InlineAsm, InstFlags, JumpTable, LandingPad, MachineInst, Operand, Origin,
     PoolConstant, Register, Symbol, SymbolId,
@@ -50,6 +51,8 @@ pub struct MachineFunction {
     pub type_infos: Vec<Option<GlobalId>>,
     /// Its exception specifications, each a list of indices from one into `type_infos`.
     pub filters: Vec<Vec<u32>>,
+    /// What is known about its values, while they are [tracked](crate::tracking).
+    pub tracker: Option<Box<Tracker>>,
     symbol_ids: FxHashMap<Symbol, SymbolId>,
     spare_insts: Vec<Vec<MachineInst>>,
     convention_clobbers: Vec<(&'static Convention, Operand)>,
@@ -207,7 +210,11 @@ impl Clobbers {
 
 /// The operands of all instructions of a function.
 #[derive(Default, Debug)]
-pub struct OperandPool(Vec<Operand>);
+pub struct OperandPool {
+    pub(crate) all: Vec<Operand>,
+    /// Present while values are [tracked](crate::tracking).
+    pub(crate) notes: Option<Box<Notes>>,
+}
 
 impl OperandPool {
     /// Makes an instruction, which is in no block yet. Declared register operands get their role
@@ -242,11 +249,11 @@ impl OperandPool {
         operands: &[Operand],
         origin: Origin,
     ) -> MachineInst {
-        let first_operand = self.0.len() as u32;
+        let first_operand = self.all.len() as u32;
         let operand_count = operands.len() as u32;
         // Too few for a call to `memcpy` to pay.
         for &operand in operands.iter() {
-            self.0.push(operand);
+            self.all.push(operand);
         }
         MachineInst {
             desc,
@@ -269,9 +276,13 @@ impl OperandPool {
 
     /// The same instruction with operands of its own.
     pub fn duplicate(&mut self, inst: &MachineInst) -> MachineInst {
-        let first_operand = self.0.len() as u32;
-        self.0.extend_from_within(inst.operand_range());
-        MachineInst { first_operand, ..*inst }
+        let first_operand = self.all.len() as u32;
+        self.all.extend_from_within(inst.operand_range());
+        let copy = MachineInst { first_operand, ..*inst };
+        if let Some(notes) = &mut self.notes {
+            notes.duplicate(inst, &copy);
+        }
+        copy
     }
 
     /// Takes in the `operands` of the pool `other`, which are those of `insts`, and appends these to
@@ -284,40 +295,41 @@ impl OperandPool {
         insts: impl Iterator<Item = MachineInst>,
         copies: &mut Vec<MachineInst>,
     ) -> &mut [Operand] {
-        let first = self.0.len();
-        let shift = self.0.len().wrapping_sub(operands.start) as u32;
+        let first = self.all.len();
+        let shift = self.all.len().wrapping_sub(operands.start) as u32;
         let moved = |inst: MachineInst| MachineInst {
             first_operand: inst.first_operand.wrapping_add(shift),
             ..inst
         };
         copies.extend(insts.map(moved));
-        self.0.extend_from_slice(&other.0[operands]);
-        &mut self.0[first..]
+        self.all.extend_from_slice(&other.all[operands]);
+        &mut self.all[first..]
     }
 
     /// How many operands it holds, those of removed instructions among them.
     #[inline]
     pub fn count(&self) -> usize {
-        self.0.len()
+        self.all.len()
     }
 
     /// Drops every operand, and keeps the buffer.
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.all.clear();
+        self.notes = None;
     }
 
     /// Appends operands to `inst`.
     pub fn append(&mut self, inst: &mut MachineInst, more: &[Operand]) {
-        if inst.operand_range().end != self.0.len() {
+        if inst.operand_range().end != self.all.len() {
             *inst = self.duplicate(inst);
         }
-        self.0.extend_from_slice(more);
+        self.all.extend_from_slice(more);
         inst.operand_count += more.len() as u32;
     }
 
     /// Every operand, those of removed instructions among them.
     pub fn all_mut(&mut self) -> &mut [Operand] {
-        &mut self.0
+        &mut self.all
     }
 }
 
@@ -332,14 +344,14 @@ impl Index<&MachineInst> for OperandPool {
     type Output = [Operand];
     #[inline]
     fn index(&self, inst: &MachineInst) -> &[Operand] {
-        &self.0[inst.operand_range()]
+        &self.all[inst.operand_range()]
     }
 }
 
 impl IndexMut<&MachineInst> for OperandPool {
     #[inline]
     fn index_mut(&mut self, inst: &MachineInst) -> &mut [Operand] {
-        &mut self.0[inst.operand_range()]
+        &mut self.all[inst.operand_range()]
     }
 }
 
@@ -400,6 +412,7 @@ impl MachineFunction {
         self.inline_asms.clear();
         self.type_infos.clear();
         self.filters.clear();
+        self.tracker = None;
     }
 
     /// The function's own calling convention.

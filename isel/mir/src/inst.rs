@@ -1,6 +1,7 @@
 //! One machine instruction. Its operands live in its function's pool.
 
 use dagsmith_desc::{Effects, Generic, Inst, Ty};
+use dagsmith_ir::{Body, Value};
 
 /// An instruction of a machine function.
 ///
@@ -27,6 +28,30 @@ pub struct Origin(pub u32);
 impl Origin {
     /// For code that no IR instruction asked for.
     pub const NONE: Origin = Origin(u32::MAX);
+
+    /// The origin that names `value`.
+    #[inline]
+    pub fn of(value: Value) -> Origin {
+        Origin(value.index() as u32)
+    }
+
+    /// The value of `body` that it names. Machine IR that was read from a file may name none.
+    #[inline]
+    pub fn value(self, body: &Body) -> Option<Value> {
+        ((self.0 as usize) < body.value_count()).then(|| Value::from_index(self.0 as usize))
+    }
+}
+
+/// Tells an instruction from the others of its function, for as long as it keeps its operands.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
+pub struct InstId(u32);
+
+impl InstId {
+    /// The index of the instruction's first operand in the pool. Later instructions have higher ones.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 bitflags::bitflags! {
@@ -61,6 +86,12 @@ bitflags::bitflags! {
 }
 
 impl MachineInst {
+    /// Its identity, if it has operands.
+    #[inline]
+    pub fn id(&self) -> Option<InstId> {
+        (self.operand_count > 0).then_some(InstId(self.first_operand))
+    }
+
     /// Whether it is the given generic pseudo-instruction.
     #[inline]
     pub fn is(&self, generic: Generic) -> bool {

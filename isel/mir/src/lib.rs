@@ -16,6 +16,7 @@
 //! ```
 //!
 //! [`verify`] checks a stage's invariants, and [`text`] prints and reads any stage.
+//! [`tracking`] says which IR value a register or a slot holds.
 //!
 //! What holds at every stage:
 //!
@@ -40,6 +41,7 @@ mod inst;
 pub mod passes;
 mod symbol;
 pub mod text;
+pub mod tracking;
 mod verify;
 
 pub use analysis::Analysis;
@@ -53,6 +55,6 @@ pub use frame::{FrameInfo, Slot, SlotKind};
 pub use function::{
     Block, Clobbers, Edge, MachineFunction, OperandPool, Probability, Properties, Stage, VirtualReg,
 };
-pub use inst::{InstFlags, MachineInst, Origin};
+pub use inst::{InstFlags, InstId, MachineInst, Origin};
 pub use symbol::{AsmOperand, InlineAsm, JumpTable, LandingPad, PoolConstant, StandIn, Symbol};
 pub use verify::{Fault, verify};

@@ -7,6 +7,7 @@ use dagsmith_ir::passes::{Addressing, Capabilities, RemarkKind, anchor_globals, 
 use dagsmith_ir::{Body, Error, Module, Result, bail};
 use dagsmith_mir::passes::CallAttributes;
 use dagsmith_mir::text::Style;
+use dagsmith_mir::tracking::Detail;
 use dagsmith_mir::{Analysis, MachineFunction, Properties};
 
 use super::{FunctionBuffers, PassBuffers, PassContext, Stopped};
@@ -107,6 +108,7 @@ impl PassContext<'_, '_> {
         options.verify = asked.verify;
         options.shuffle = asked.shuffle_dags;
         options.timed = asked.reports.time_passes;
+        options.tracking = self.is_watched().then_some(Detail::Lineage);
         let observer = if self.is_watched() { self.observer.dag() } else { None };
         let FunctionBuffers { body, function, .. } = &mut *self.unit;
         let PassBuffers { selector, statistics, .. } = &mut *self.buffers;
@@ -140,6 +142,7 @@ impl PassContext<'_, '_> {
         let mut options = dagsmith_regalloc::Options::default();
         options.verify = self.compilation.options.verify;
         options.disabled = self.progress.schedule.skipped_in_allocation;
+        self.unit.function.name_data(self.machine);
         let observer = if self.is_watched() { self.observer.allocator() } else { None };
         let allocated = self.buffers.allocator.allocate(
             self.machine,

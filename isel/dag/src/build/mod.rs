@@ -57,6 +57,7 @@ mod protection;
 mod queue;
 #[doc(alias("SwitchLowering"))]
 mod switch;
+mod tracking;
 mod types;
 mod values;
 mod vector;
@@ -121,6 +122,7 @@ pub(crate) struct DagBuilder<'a> {
     block: BlockId,
     /// Numbers the DAGs of the function, from one.
     stamp: u32,
+    cursor: tracking::Cursor,
     /// The chain of the last side effect.
     chain: Value,
     incoming: Incoming<values::ValueRegisters>,
@@ -156,6 +158,7 @@ impl<'a> DagBuilder<'a> {
             source: Block::ENTRY,
             block: BlockId(0),
             stamp: 0,
+            cursor: tracking::Cursor::default(),
             chain: Dag::ENTRY,
             incoming: Incoming::default(),
             exceptions: exception::Exceptions::default(),
@@ -206,6 +209,9 @@ impl<'a> DagBuilder<'a> {
     pub(crate) fn finish(mut self, splits: &Splits) -> Result<()> {
         if let Some(error) = self.error {
             return Err(error);
+        }
+        if self.cx.function.tracker.is_some() {
+            self.bind_stored_values();
         }
         self.write_phis(splits);
         self.lay_out(splits);
@@ -297,6 +303,9 @@ impl<'a> DagBuilder<'a> {
         self.dag.root = Some(self.last_chain());
         self.dag.tables.exit = exit;
         if self.error.is_none() {
+            if let Some(tracker) = &self.cx.function.tracker {
+                self.start_trail(tracker.detail);
+            }
             self.queue.push(self.dag, self.block);
         }
     }

@@ -74,6 +74,12 @@ impl DagBuilder<'_> {
         if location.stamp == self.stamp { location.node } else { self.fetch(value) }
     }
 
+    /// What the table has for `value`, if this DAG has defined or used it.
+    pub(super) fn node_here(&self, value: ir::Value) -> Option<Value> {
+        let location = &self.buffers.value_map[value.index()];
+        (location.stamp == self.stamp).then_some(location.node)
+    }
+
     fn fetch(&mut self, value: ir::Value) -> Value {
         let ty = self.ty(self.body.ty(value));
         let node = match self.buffers.value_map[value.index()].storage {

@@ -69,6 +69,7 @@ mod params;
 mod sequence;
 mod signature;
 mod tail;
+mod tracking;
 mod varargs;
 
 use dagsmith_desc::cc::Arg;

@@ -99,6 +99,10 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         self.builder.incoming().stack_bytes = state.stack_bytes();
         self.builder.incoming().popped = pops.then(|| self.popped_bytes(&state));
 
+        if self.function().tracker.is_some() {
+            self.bind_arguments(has_hidden_pointer.into(), &params.counts, state.locations());
+        }
+
         let unnamed = self.read_unnamed_registers(&state);
         let homed = self.read_carriers(&state, &params.parts);
         let mut values = self.read_parts(&params, state.locations());

@@ -12,6 +12,7 @@
 
 mod diamond;
 mod registers;
+mod tracking;
 
 use dagsmith_desc::{Machine, Op, OptLevel, Ty, generic};
 use dagsmith_mir::{BlockId, MachineFunction, Operand, Origin, Register};

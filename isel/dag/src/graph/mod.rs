@@ -45,6 +45,7 @@ mod node;
 mod parts;
 mod rewrite;
 pub(crate) mod shuffle;
+pub(crate) mod trail;
 mod usage;
 pub(crate) mod vector;
 pub(crate) mod verify;
@@ -87,6 +88,8 @@ pub(crate) struct SideTables {
     pub exit: Option<Exit>,
     /// Present from the first vector type until vectors are legalized.
     pub vectors: Option<Box<vector::VectorTables>>,
+    /// Present while values are tracked.
+    pub trail: Option<Box<trail::Trail>>,
 }
 
 /// How control leaves a block after the DAG's root, unless the root always leaves it.
@@ -113,6 +116,7 @@ impl Dag {
         self.tables.site_operands.clear();
         self.tables.exit = None;
         self.tables.vectors = None;
+        self.tables.trail = None;
         self.clear_nodes();
     }
 

@@ -96,6 +96,10 @@ impl Rewrite {
     /// Gives `dag` its root.
     pub fn finish(&mut self, dag: &mut Dag) {
         dag.root = self.old.root.map(|root| self.get(root));
+        if let Some(mut trail) = dag.tables.trail.take() {
+            trail.forward(self, dag);
+            dag.tables.trail = Some(trail);
+        }
         dag.trade_tables(&mut self.old);
     }
 }

@@ -26,6 +26,12 @@ impl Demands {
         self.pinned.clear();
     }
 
+    /// The demand on a node, if a guard has asked about it or about an earlier one.
+    #[inline]
+    pub(super) fn known(&self, id: NodeId) -> Option<u32> {
+        self.bits.get(id.index()).copied().filter(|_| id.index() + 1 >= self.done_from)
+    }
+
     #[inline]
     pub(super) fn pin(&mut self, id: NodeId) {
         self.pinned.push(id);

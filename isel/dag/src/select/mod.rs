@@ -32,6 +32,7 @@ mod explain;
 mod matching;
 mod selection;
 mod share;
+mod tracking;
 
 use dagsmith_desc::{Inst, Machine, Op, Rules, Ty, generic};
 use dagsmith_mir::{BlockId, InstFlags, MachineFunction, Operand, SlotId};

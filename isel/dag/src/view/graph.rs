@@ -48,6 +48,11 @@ pub struct GraphNode {
     pub operands: Vec<GraphOperand>,
     /// The IR instruction that it came from.
     pub origin: Origin,
+    /// The IR values that its results hold. A copy to a register has that register's, and the phis
+    /// that take it.
+    pub values: Vec<Origin>,
+    /// The other IR instructions whose work it does.
+    pub folded: Vec<Origin>,
 }
 
 /// An operand of a [`GraphNode`].
@@ -93,6 +98,7 @@ impl Grapher {
             None => drawing.draw_all(),
         }
         let mut graph = drawing.finish();
+        super::lineage::annotate(&mut graph, view);
         self.number(&mut graph);
         graph
     }
@@ -207,6 +213,8 @@ impl<'a> Drawing<'a> {
             results,
             operands,
             origin,
+            values: Vec::new(),
+            folded: Vec::new(),
         };
         self.nodes.push(node);
         self.nodes.len() - 1
@@ -259,6 +267,8 @@ impl<'a> Drawing<'a> {
             results: vec![Ty::ch],
             operands: vec![last, target],
             origin,
+            values: Vec::new(),
+            folded: Vec::new(),
         });
         self.nodes.len() - 1
     }

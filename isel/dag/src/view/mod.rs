@@ -2,6 +2,7 @@
 
 mod graph;
 mod labels;
+mod lineage;
 mod selected;
 
 use dagsmith_desc::Machine;

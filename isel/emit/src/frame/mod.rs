@@ -40,6 +40,7 @@ mod prologue;
 pub(crate) mod red_zone;
 mod reserve;
 mod shrink_wrap;
+mod tracking;
 mod unwind;
 mod writer;
 
@@ -68,6 +69,7 @@ pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<
     let framed = framed_blocks(function, opens, &closes);
     let held_on_edges = inline_asm::lend_registers(machine, function, &layout);
     red_zone::point_at_slot(machine, function, &layout)?;
+    let lower = if function.tracker.is_some() { tracking::lower } else { lower };
     let mut old = Vec::new();
     // Counted from the end, since a probe loop puts new blocks after the one at hand.
     for blocks_left in (1..=function.layout.len()).rev() {
@@ -109,6 +111,7 @@ pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<
     }
     // A far jump would overwrite it on the way.
     function.frame.scratch.take_if(|reg| held_on_edges.contains(*reg));
+    tracking::finish(machine, function, &layout);
     function.stage = Stage::Lowered;
     Ok(())
 }

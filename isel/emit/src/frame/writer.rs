@@ -23,6 +23,10 @@ impl<'a> Writer<'a> {
         Writer { machine, function, block, origin, flags, lacks_scratch: false }
     }
 
+    pub fn block(&self) -> BlockId {
+        self.block
+    }
+
     pub fn keep(&mut self, inst: MachineInst) {
         self.function[self.block].insts.push(inst);
     }

@@ -72,6 +72,7 @@ impl Flags<'_> {
     #[inline(never)]
     fn replacement(&mut self, old: &MachineInst, new: &McInst) -> MachineInst {
         let new = self.operands.inst(new.inst, &new.operands, old.origin);
+        self.operands.inherit(&new, old);
         MachineInst { flags: old.flags, ..new }
     }
 

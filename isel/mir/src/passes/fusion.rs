@@ -104,6 +104,8 @@ impl Fuser<'_> {
             if rises || passes_all(&first) {
                 let mut inst = self.operands.inst(fused.inst, &fused.operands, first.inst.origin);
                 inst.flags = first.inst.flags & second.inst.flags;
+                self.operands.inherit(&inst, &first.inst);
+                self.operands.inherit(&inst, &second.inst);
                 self.rest[at] = self.candidate(inst);
                 if rises {
                     self.rest[at..].rotate_left(1);

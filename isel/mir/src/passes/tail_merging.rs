@@ -188,6 +188,9 @@ fn share_tail(
     blocks: &[BlockId],
     length: usize,
 ) -> BlockId {
+    if function.tracker.is_some() {
+        note_merging(function, blocks, length);
+    }
     let tail = function.new_block();
     function[tail].frequency = 0.0;
     for &block in blocks {
@@ -201,6 +204,21 @@ fn share_tail(
         function.push(block, machine.target().frame.jump, &[Operand::Block(tail)], origin);
     }
     tail
+}
+
+/// Notes that the last `length` instructions of the last of `blocks` will stand for those of all.
+fn note_merging(function: &mut MachineFunction, blocks: &[BlockId], length: usize) {
+    let Some((&kept, others)) = blocks.split_last() else { return };
+    for back in 1..=length {
+        let at = |function: &MachineFunction, block| {
+            let insts = body(function, block);
+            insts[insts.len() - back]
+        };
+        for &other in others {
+            let [kept, dropped] = [kept, other].map(|block| at(function, block));
+            function.operands.merge(&kept, &dropped);
+        }
+    }
 }
 
 /// Puts each new block after the block that it is paired with, the latest first.

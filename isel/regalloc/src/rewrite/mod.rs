@@ -9,6 +9,7 @@
 mod copy_propagation;
 mod emitter;
 mod parallel_moves;
+mod phi_places;
 
 use dagsmith_desc::{Generic, Machine, Reg};
 use dagsmith_mir::{BlockId, MachineFunction, MachineInst, Operand, Origin, Register, Role, Stage};
@@ -48,6 +49,7 @@ pub(crate) struct Rewriter<'a> {
 impl Rewriter<'_> {
     pub fn run(self, function: &mut MachineFunction, stats: &mut Stats, own: &mut RewriteBuffers) {
         let info = self.locations.info;
+        phi_places::record(function, &self.locations, self.slots);
         self.list_fixed_registers(&mut own.fixed);
         own.moves.reset();
         own.propagation.reset();
