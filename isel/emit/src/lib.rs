@@ -35,6 +35,7 @@ pub mod frame;
 mod binary;
 mod function;
 mod globals;
+mod literal;
 mod module;
 mod options;
 mod output;

@@ -12,10 +12,11 @@
 //! A [`SymbolId`] means something only to the streamer that made it. No method returns an error: the
 //! streamer keeps the first one, and its owner asks for that at the end.
 
-use dagsmith_desc::{Code, Inst, Machine, McInst, Operand, Reg, Sink, SymbolId};
+use dagsmith_desc::{Code, Inst, Machine, McInst, Operand, Reg, Sink, SymbolId, Ty};
 use dagsmith_ir::Error;
 use smallvec::SmallVec;
 
+use crate::literal::Literals;
 use crate::section::Section;
 use crate::symbol::{Name, SymbolAttribute, Value};
 
@@ -66,6 +67,10 @@ pub(crate) trait Streamer {
         operands: &[Operand],
         items: &[ExpansionItem],
     );
+    /// The literals that expansions have asked for.
+    fn literals(&mut self) -> &mut Literals;
+    /// `.ltorg`: the pool for the literals of the assembly text before it.
+    fn literal_pool(&mut self);
     fn unwind(&mut self, directive: CfiDirective);
     /// Says where the instructions that follow came from.
     fn source_line(&mut self, line: SourceLine);
@@ -189,6 +194,10 @@ impl Sink for Collector<'_> {
 
     fn external(&mut self, name: &'static str) -> SymbolId {
         self.streamer.symbol(Name::text(name))
+    }
+
+    fn literal(&mut self, ty: Ty, value: Operand) -> SymbolId {
+        crate::literal::request(self.streamer, ty, value)
     }
 
     fn place(&mut self, label: SymbolId) {

@@ -62,7 +62,7 @@ pub(crate) fn symbol_name(global: &Global) -> Vec<u8> {
 }
 
 /// `plus - minus + addend`.
-#[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Default, Debug)]
 #[doc(alias("MCValue", "MCExpr"))]
 pub(crate) struct Value {
     pub plus: Option<SymbolId>,

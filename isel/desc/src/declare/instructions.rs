@@ -32,7 +32,8 @@
 /// In semantics, a list starts with an [`Op`](crate::Op), `{-1}` is a Rust expression, `[SP]` a
 /// fixed register and `(@MODE base offset)` an address. The format `pseudo` has no bits: its rows
 /// expand to a list of instructions such as `(JAL [ZERO] (%HI s))`, or through a
-/// `fn(&mut Code, &[Operand])` in braces.
+/// `fn(&mut Code, &[Operand])` in braces. There `(=value)` is the label of a word in a literal pool,
+/// and `(=i16 value)` that of another type.
 ///
 /// ```
 /// use dagsmith_desc::{Effects, ImmKind, formats, instructions, registers};
@@ -176,14 +177,19 @@ macro_rules! __instructions {
             const { $crate::declare::at_row!($inst $crate::declare::check_expansion(
                 stringify!($form), &$inst, &[$(stringify!($operand)),*]
             )) };
-            code.emit(&$inst, &[$($crate::__instructions!(@operand $form _operands $operand)),*]);
+            let operands = [$($crate::__instructions!(@operand $form code _operands $operand)),*];
+            code.emit(&$inst, &operands);
         )+})
     };
-    (@operand $form:ident $all:ident $name:ident) => { $all[$form::$name as usize] };
-    (@operand $form:ident $all:ident [$reg:ident]) => { $crate::Operand::read($reg) };
-    (@operand $form:ident $all:ident (%$modifier:ident $name:ident)) => { $all[$form::$name as usize].with($modifier) };
-    (@operand $form:ident $all:ident {$value:expr}) => { $crate::Operand::Imm($value) };
-    (@operand $form:ident $all:ident $value:literal) => { $crate::Operand::Imm($value) };
+    (@operand $form:ident $code:ident $all:ident $name:ident) => { $all[$form::$name as usize] };
+    (@operand $form:ident $code:ident $all:ident [$reg:ident]) => { $crate::Operand::read($reg) };
+    (@operand $form:ident $code:ident $all:ident (%$modifier:ident $name:ident)) => { $all[$form::$name as usize].with($modifier) };
+    (@operand $form:ident $code:ident $all:ident (= $name:ident)) => { $code.literal($all[$form::$name as usize]) };
+    (@operand $form:ident $code:ident $all:ident (= $ty:ident $name:ident)) => {
+        $code.literal_of($crate::Ty::$ty, $all[$form::$name as usize])
+    };
+    (@operand $form:ident $code:ident $all:ident {$value:expr}) => { $crate::Operand::Imm($value) };
+    (@operand $form:ident $code:ident $all:ident $value:literal) => { $crate::Operand::Imm($value) };
 
     (@printed ==) => { true };
     (@printed =>) => { false };

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Address, Inst, Machine, Operand, Reg, SymbolId};
+use crate::{Address, Inst, Machine, Operand, Reg, SymbolId, Ty};
 
 /// An instruction with its declared operands, outputs first, all registers physical.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -24,6 +24,10 @@ pub trait Sink {
     fn place(&mut self, label: SymbolId);
     /// Makes the symbol of a function in the runtime.
     fn external(&mut self, _name: &'static str) -> SymbolId {
+        self.new_label()
+    }
+    /// Makes the label of a literal that holds `value`.
+    fn literal(&mut self, _ty: Ty, _value: Operand) -> SymbolId {
         self.new_label()
     }
     /// A register that holds nothing here.
@@ -64,6 +68,18 @@ impl<'a> Code<'a> {
     /// The symbol of a function in the runtime, for the expansion of a pseudo-instruction.
     pub fn external(&mut self, name: &'static str) -> SymbolId {
         self.sink.external(name)
+    }
+
+    /// The label of a word in a literal pool that holds `value`, a number or a symbol. The pool will be
+    /// in reach of the pc-relative operand that gets the label. Only the expansion of a
+    /// pseudo-instruction and [`far_jump`](crate::Frame::far_jump) may ask.
+    pub fn literal(&mut self, value: Operand) -> Operand {
+        self.literal_of(Ty::word, value)
+    }
+
+    /// A [`literal`](Code::literal) of 1, 2, 4 or 8 bytes.
+    pub fn literal_of(&mut self, ty: Ty, value: Operand) -> Operand {
+        self.sink.literal(self.machine.resolve(ty), value).into()
     }
 
     /// Places `label` before the next instruction.

@@ -99,6 +99,11 @@ pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<
         }
         if out.lacks_scratch {
             return Err("its frame is out of reach, and has no scratch register".into());
+        } else if out.lacks_pool {
+            return Err(
+                "a frame hook reads a literal pool; let it emit a pseudo-instruction that does"
+                    .into(),
+            );
         }
     }
     if wraps {

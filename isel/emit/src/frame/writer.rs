@@ -14,13 +14,15 @@ pub(super) struct Writer<'a> {
     pub flags: InstFlags,
     /// Whether a sequence needed a scratch register that the frame does not have.
     pub lacks_scratch: bool,
+    /// Whether one asked for a literal.
+    pub lacks_pool: bool,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(machine: &'a Machine, function: &'a mut MachineFunction, block: BlockId) -> Self {
         let origin = Origin::NONE;
         let flags = InstFlags::empty();
-        Writer { machine, function, block, origin, flags, lacks_scratch: false }
+        Writer { machine, function, block, origin, flags, lacks_scratch: false, lacks_pool: false }
     }
 
     pub fn block(&self) -> BlockId {
@@ -134,6 +136,11 @@ impl Sink for Writer<'_> {
 
     fn place(&mut self, _: SymbolId) {
         panic!("a frame hook placed a label; only the expansion of a pseudo-instruction may");
+    }
+
+    fn literal(&mut self, _: Ty, _: Operand) -> SymbolId {
+        self.lacks_pool = true;
+        SymbolId(0)
     }
 
     fn scratch(&mut self) -> Reg {

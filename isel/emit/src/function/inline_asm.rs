@@ -31,12 +31,21 @@ pub(super) struct Expanded {
 /// Writes inline assembly to a streamer of the type `S`.
 pub(super) trait AsmWriter<S> {
     fn write(&mut self, context: FunctionContext, out: &mut S, asm: Expanded) -> Result<()>;
+    /// Whether the piece of this number, which has just been written, has left literals without a pool.
+    fn needs_pool(&mut self, out: &S, number: u32) -> bool;
 }
 
 /// Copies inline assembly into assembly text.
-pub(super) struct Copying;
+pub(super) struct Copying<'a> {
+    /// The numbers of the pieces that need a pool, in order.
+    pub with_literals: &'a [u32],
+}
 
-impl AsmWriter<AsmStreamer<'_>> for Copying {
+impl AsmWriter<AsmStreamer<'_>> for Copying<'_> {
+    fn needs_pool(&mut self, _: &AsmStreamer, number: u32) -> bool {
+        self.with_literals.binary_search(&number).is_ok()
+    }
+
     fn write(
         &mut self,
         context: FunctionContext,
@@ -58,6 +67,8 @@ impl AsmWriter<AsmStreamer<'_>> for Copying {
 pub(super) struct Assembling<'a> {
     prelude: &'a mut Prelude,
     definitions: Option<Definitions>,
+    /// Gets what [`Copying`] must know.
+    with_literals: &'a mut Vec<u32>,
 }
 
 /// The macros and numbers that the module's own assembly defines.
@@ -90,12 +101,18 @@ impl Prelude {
 }
 
 impl<'a> Assembling<'a> {
-    pub fn new(prelude: &'a mut Prelude) -> Self {
-        Assembling { prelude, definitions: None }
+    pub fn new(prelude: &'a mut Prelude, with_literals: &'a mut Vec<u32>) -> Self {
+        with_literals.clear();
+        Assembling { prelude, definitions: None, with_literals }
     }
 }
 
 impl AsmWriter<Assembler> for Assembling<'_> {
+    fn needs_pool(&mut self, out: &Assembler, number: u32) -> bool {
+        self.with_literals.extend(out.has_deferred_literals().then_some(number));
+        out.has_deferred_literals()
+    }
+
     fn write(
         &mut self,
         context: FunctionContext,
@@ -141,7 +158,12 @@ impl<S: Streamer> AsmPrinter<'_, S> {
         let mut template = Template { context, entry, operands, number: self.asm_count, expanded };
         self.asm_count += 1;
         template.expand(&source_text(&entry.template))?;
-        writer.write(context, self.out, template.expanded)
+        let number = template.number;
+        writer.write(context, self.out, template.expanded)?;
+        if writer.needs_pool(self.out, number) {
+            self.jump_round(|printer| printer.out.literal_pool());
+        }
+        Ok(())
     }
 }
 

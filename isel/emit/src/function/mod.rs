@@ -11,11 +11,14 @@
 //!
 //! A branch `beq a0, a1, far` so becomes `bne a0, a1, 1f; j far; 1:`, and if the jump is out of range
 //! too, a far jump takes its place. Forms only grow, so the rounds end; nearly always there is one.
+//!
+//! In a function that reads literals, step 1 also places their [`pools`].
 
 mod exceptions;
 mod inline_asm;
 mod lines;
 mod patches;
+mod pools;
 mod printer;
 mod stack_usage;
 mod tables;
@@ -24,6 +27,7 @@ use dagsmith_desc::{Features, Machine};
 use dagsmith_ir::{Body, GlobalId, Module, Result, Subprogram};
 use dagsmith_mir::{BlockId, MachineFunction, MachineInst, Symbol};
 use inline_asm::{Assembling, Copying, Prelude};
+use pools::{Plan, Pools};
 use printer::{AsmPrinter, BranchForm};
 pub use stack_usage::StackUsage;
 
@@ -45,6 +49,10 @@ pub struct FunctionEmitter {
     /// The form of each branch, in the order of emission. Those past the end are direct.
     branch_forms: Vec<BranchForm>,
     prelude: Prelude,
+    /// Where the function's literals go, if it reads any.
+    plan: Option<Plan>,
+    /// The pieces of inline assembly that read literals of their own.
+    asm_with_literals: Vec<u32>,
 }
 
 /// A function's code and tables, ready for [`ModuleWriter::add`](crate::ModuleWriter::add).
@@ -193,18 +201,16 @@ impl FunctionEmitter {
 
     /// Lays the function out in the assembler, with every branch in a form that reaches.
     fn encode(&mut self, context: FunctionContext) -> Result<()> {
-        let FunctionContext { options, machine, module, .. } = context;
+        let machine = context.machine;
         self.branch_forms.clear();
+        self.plan = None;
         for round in 0.. {
-            self.assembler.start(machine);
-            self.assembler.section(function_section(
-                options,
-                module,
-                context.body.function(),
-                false,
-            ));
-            let mut asm = Assembling::new(&mut self.prelude);
-            AsmPrinter::new(context, &mut self.assembler, &self.branch_forms).run(&mut asm)?;
+            if self.plan.is_none() {
+                self.assemble(context, None)?;
+            }
+            if !self.assembler.literals().requests.is_empty() {
+                self.assemble_with_pools(context)?;
+            }
             self.assembler.lay_out(
                 machine,
                 if round < EXACT_ROUNDS { RangeCheck::Exact } else { RangeCheck::Conservative },
@@ -213,6 +219,29 @@ impl FunctionEmitter {
                 break;
             }
         }
+        Ok(())
+    }
+
+    /// Writes the function to the assembler, in place of what that holds.
+    fn assemble(&mut self, context: FunctionContext, pools: Option<Pools>) -> Result<()> {
+        let FunctionContext { options, machine, module, body, .. } = context;
+        self.assembler.start(machine);
+        self.assembler.section(function_section(options, module, body.function(), false));
+        let mut asm = Assembling::new(&mut self.prelude, &mut self.asm_with_literals);
+        AsmPrinter::new(context, &mut self.assembler, &self.branch_forms, pools)
+            .run(&mut asm)
+            .map(drop)
+    }
+
+    #[cold]
+    fn assemble_with_pools(&mut self, context: FunctionContext) -> Result<()> {
+        let mut points = Vec::new();
+        // The survey has its own use for bookmarks.
+        let unlisted = FunctionContext { listed: false, ..context };
+        self.assemble(unlisted, Some(Pools::Survey(&mut points)))?;
+        let plan = pools::plan_pools(context, &mut self.assembler, points)?;
+        self.assemble(context, Some(Pools::write(&plan)))?;
+        self.plan = Some(plan);
         Ok(())
     }
 
@@ -240,7 +269,9 @@ impl FunctionEmitter {
             Names::new(context.module, Some(context.body.function())),
         );
         text.out.reserve(BLOCK_TEXT * context.function.layout.len());
-        let entries = AsmPrinter::new(context, &mut text, &self.branch_forms).run(&mut Copying);
+        let pools = self.plan.as_ref().map(Pools::write);
+        let mut asm = Copying { with_literals: &self.asm_with_literals };
+        let entries = AsmPrinter::new(context, &mut text, &self.branch_forms, pools).run(&mut asm);
         let entries = entries.unwrap_or_else(|error| {
             text.fail(error);
             Vec::new()

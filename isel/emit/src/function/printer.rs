@@ -11,6 +11,7 @@ use super::exceptions::CallSites;
 use super::inline_asm::AsmWriter;
 use super::lines::Lines;
 use super::patches;
+use super::pools::Pools;
 use super::{FunctionContext, Listed};
 use crate::frame::red_zone;
 use crate::globals::{data, linkage};
@@ -43,6 +44,8 @@ pub(super) struct AsmPrinter<'a, S> {
     pub call_sites: CallSites,
     /// How many pieces of inline assembly have been written.
     pub asm_count: u32,
+    /// In a function that reads literals, what is done where an island may stand.
+    pub pools: Option<Pools<'a>>,
     branch_forms: &'a [BranchForm],
     branch_count: u32,
     /// The register from which the unwinder finds the caller's stack pointer.
@@ -150,6 +153,7 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
         context: FunctionContext<'a>,
         out: &'a mut S,
         branch_forms: &'a [BranchForm],
+        pools: Option<Pools<'a>>,
     ) -> Self {
         let machine = context.machine;
         let function = context.function;
@@ -162,6 +166,7 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
             out,
             call_sites: CallSites::new(context),
             asm_count: 0,
+            pools,
             branch_forms,
             branch_count: 0,
             stack_base: machine.reg(machine.target().frame.stack_pointer).dwarf,
@@ -175,6 +180,10 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
     pub fn run(mut self, asm: &mut impl AsmWriter<S>) -> Result<Vec<Listed>> {
         let function = self.context.function;
         self.begin_entry(Listed::Directives);
+        let has_pools = self.pools.is_some();
+        if has_pools {
+            self.begin_pools();
+        }
         let symbol = self.head()?;
         let named = if self.out.is_text() { self.context.named_blocks() } else { Vec::new() };
         let mut addresses = self.block_addresses();
@@ -185,6 +194,10 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
                 self.out.place(self.context.block_label(block));
             }
             let code = self.context.block_code(position);
+            if has_pools {
+                self.block_with_islands(&code, position + 1 == function.layout.len(), asm)?;
+                continue;
+            }
             for inst in code.insts {
                 self.instruction(inst, asm).map_err(|error| error.at_line(self.line_of(inst)))?;
             }
@@ -196,6 +209,36 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
         self.begin_entry(Listed::Directives);
         self.foot(symbol, addresses)?;
         Ok(self.entries)
+    }
+
+    /// Writes a block, and passes each point in it and after it at which an island may stand.
+    #[cold]
+    fn block_with_islands(
+        &mut self,
+        code: &BlockCode,
+        is_last: bool,
+        asm: &mut impl AsmWriter<S>,
+    ) -> Result<()> {
+        let mut last = None;
+        for inst in code.insts {
+            if let Some(before) = last.replace(inst) {
+                self.point_between(before, inst);
+            }
+            self.instruction(inst, asm).map_err(|error| error.at_line(self.line_of(inst)))?;
+        }
+        if let Some(InvertedBranch { branch, inverse, target }) = code.inverted {
+            if let Some(before) = last.replace(branch) {
+                self.point_between(before, branch);
+            }
+            self.begin_instruction(branch);
+            self.branch(inverse, &self.context.function.operands[branch], target);
+        }
+        if is_last {
+            self.end_pools()
+        } else {
+            self.point_after_block(last)
+        }
+        Ok(())
     }
 
     fn unwinds(&self) -> bool {
@@ -302,7 +345,7 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
     }
 
     #[inline]
-    fn begin_entry(&mut self, shows: Listed) {
+    pub fn begin_entry(&mut self, shows: Listed) {
         if self.context.listed {
             self.out.bookmark();
             self.entries.push(shows);
@@ -430,7 +473,7 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
     }
 
     #[inline]
-    fn aim(&mut self, inst: &'static Inst, operands: &[Operand], label: SymbolId) {
+    pub fn aim(&mut self, inst: &'static Inst, operands: &[Operand], label: SymbolId) {
         let mut aimed = Operands::new();
         for operand in operands {
             aimed.push(if operand.block().is_some() { label.into() } else { *operand });

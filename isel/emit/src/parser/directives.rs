@@ -31,6 +31,10 @@ impl AsmParser<'_> {
             }
             ".p2align" | ".align" | ".balign" => self.align(cursor, name != ".balign"),
             ".org" => self.origin(cursor),
+            ".ltorg" | ".pool" => {
+                self.out.literal_pool();
+                Ok(())
+            }
             ".reloc" => self.relocation(cursor),
             ".incbin" => self.include_bytes(cursor),
 

@@ -268,7 +268,11 @@ impl<'a> AsmParser<'a> {
         }
         self.machines.note_use();
         self.out.align_for_code();
+        // The literals of the function around inline assembly have a plan, which these are no part of.
+        let planned = std::mem::take(self.out.literals());
         streamer::instruction(self.out, &machine, parsed.inst, &parsed.operands);
+        self.out.defer_literals();
+        *self.out.literals() = planned;
         Ok(())
     }
 }

@@ -11,6 +11,7 @@ use spelling::write_word;
 pub(crate) use spelling::{push_number, push_string, source_text, write_name};
 
 use crate::Options;
+use crate::literal::Literals;
 use crate::section::{FLAG_LETTERS, KIND_WORDS, Section};
 use crate::streamer::{CfiDirective, ExpansionItem, Pointer, SourceLine, Streamer};
 use crate::symbol::{Name, SymbolAttribute, Value};
@@ -34,6 +35,7 @@ pub(crate) struct AsmStreamer<'a> {
     options: &'a Options,
     machine: &'a Machine,
     labels: u32,
+    literals: Literals,
     current: Option<Section>,
     file_gaps: Vec<FileGap>,
 }
@@ -102,6 +104,7 @@ impl<'a> AsmStreamer<'a> {
             options,
             machine,
             labels: 0,
+            literals: Literals::default(),
             current: None,
             file_gaps: Vec::new(),
         }
@@ -350,6 +353,14 @@ impl Streamer for AsmStreamer<'_> {
             ExpansionItem::Label(_) => None,
         });
         self.end_line(machine, parts);
+    }
+
+    fn literals(&mut self) -> &mut Literals {
+        &mut self.literals
+    }
+
+    fn literal_pool(&mut self) {
+        self.out.push_str("\t.ltorg\n");
     }
 
     fn unwind(&mut self, directive: CfiDirective) {

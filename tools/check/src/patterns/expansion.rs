@@ -4,7 +4,7 @@ use dagsmith_desc::eval::Reading;
 use dagsmith_desc::object::Base;
 use dagsmith_desc::{
     Code, Inst, Kind, Machine, Modifier, Operand, Place, Reg, RegSet, Sink, SymbolId,
-    SymbolOperand, Typed,
+    SymbolOperand, Ty, Typed,
 };
 
 use super::execution::{Execution, LINKER, OPAQUE, Unchecked};
@@ -20,6 +20,7 @@ struct Listing<'a> {
     /// The address of each symbol and label.
     symbols: Vec<i64>,
     end: i64,
+    reads_pool: bool,
 }
 
 impl Sink for Listing<'_> {
@@ -34,6 +35,11 @@ impl Sink for Listing<'_> {
     fn new_label(&mut self) -> SymbolId {
         self.symbols.push(0);
         SymbolId(self.symbols.len() as u32 - 1)
+    }
+
+    fn literal(&mut self, _: Ty, _: Operand) -> SymbolId {
+        self.reads_pool = true;
+        self.new_label()
     }
 
     fn place(&mut self, label: SymbolId) {
@@ -82,7 +88,13 @@ impl Execution<'_> {
         values: &mut [i128],
     ) -> Result<(), Unchecked> {
         let machine = self.machine;
-        let mut listing = Listing { machine, insts: Vec::new(), symbols: Vec::new(), end: START };
+        let mut listing = Listing {
+            machine,
+            insts: Vec::new(),
+            symbols: Vec::new(),
+            end: START,
+            reads_pool: false,
+        };
         let mut taken = machine.reserved() | RegSet::of(inst.form.clobbers);
         let mut operands = vec![Operand::Imm(0); values.len()];
         let mut registers: Vec<i128> = (0..machine.target().registers.len())
@@ -110,6 +122,9 @@ impl Execution<'_> {
             }
         }
         listing.emit(inst, &operands);
+        if listing.reads_pool {
+            return Err(Unchecked("as they read a literal pool"));
+        }
         for (pc, real, operands) in &listing.insts {
             let value = |operand: &Operand| match *operand {
                 Operand::Symbol(symbol) => listing.resolve(symbol, *pc).map(i128::from),

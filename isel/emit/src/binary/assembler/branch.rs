@@ -15,6 +15,7 @@ use crate::streamer::Streamer;
 use crate::symbol::Value;
 
 /// An instruction with a plain pc-relative operand.
+#[derive(Clone)]
 pub(super) struct Branch {
     pub target: Value,
     /// The form that it has now.
@@ -129,6 +130,7 @@ impl Assembler {
             }
         };
         self.fragment(FragmentKind::Branch(self.branches.len() as u32), form.len().into());
+        let tag = if self.is_literal(target.symbol) { None } else { self.tag.take() };
         self.branches.push(Branch {
             target: Value::offset(target.symbol, target.offset.into()),
             form,
@@ -137,7 +139,7 @@ impl Assembler {
             written,
             shortens: form.inst != inst,
             operands: first as u32,
-            tag: self.tag.take(),
+            tag,
         });
     }
 
@@ -151,6 +153,22 @@ impl Assembler {
 impl Branch {
     pub fn size(&self) -> u64 {
         (self.skipped() + self.form.len()).into()
+    }
+
+    /// The size of its longest form.
+    pub fn largest_size(&self, machine: &Machine, pool: &[Operand]) -> u64 {
+        let mut longest = self.clone();
+        while longest.grow(machine, pool) {}
+        longest.size()
+    }
+
+    /// The kind of its distance, as it was written.
+    pub fn kind(&self) -> &'static ImmKind {
+        self.written.kind
+    }
+
+    pub fn is_tagged(&self) -> bool {
+        self.tag.is_some()
     }
 
     fn skipped(&self) -> u8 {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::binary::{Fixup, Position};
+use crate::literal::Literal;
 use crate::section::Section;
 use crate::streamer::SourceLine;
 use crate::symbol::Value;
@@ -24,6 +25,8 @@ pub(super) struct SectionBuffer {
     pub fragment_sums: Vec<u64>,
     /// After layout: the offsets at which the linker may delete bytes.
     pub relax_points: Vec<u64>,
+    /// The literals of assembly text that wait for a pool.
+    pub literals: Vec<Literal>,
     /// The bytes that `Zeros` fragments hold.
     pub zeros: u64,
 }
@@ -95,6 +98,7 @@ impl SectionBuffer {
         self.rows.clear();
         self.data_runs.clear();
         self.relaxable.clear();
+        self.literals.clear();
         self.zeros = 0;
     }
 }

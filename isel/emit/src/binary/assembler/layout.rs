@@ -35,6 +35,7 @@ pub(crate) enum RangeCheck {
 impl Assembler {
     /// Sizes the fragments. [`Assembler::long_branches`] then tells of branches that do not reach.
     pub fn lay_out(&mut self, machine: &Machine, range_check: RangeCheck) -> Result<()> {
+        self.write_last_pools();
         self.check()?;
         for buffer in self.sections.values_mut() {
             compute_offsets(buffer)?;
@@ -143,6 +144,7 @@ impl Assembler {
         }
         branch.too_far = distance.is_some() && !if margin == 1 { fits } else { reaches(branch, 1) };
         if range_check == RangeCheck::Conservative
+            && branch.is_tagged()
             && distance
                 .is_some_and(|distance| distance.abs() > machine.target().frame.jump_reach / GROWTH)
         {

@@ -21,6 +21,7 @@ mod finish;
 mod fragment;
 mod instructions;
 mod layout;
+mod literals;
 mod streamer;
 mod symbols;
 mod unwind;
@@ -37,6 +38,7 @@ pub(crate) use layout::RangeCheck;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Fde, Fixup, FixupKind, Position, Symbol, cfi};
+use crate::literal::Literals;
 use crate::section::{Section, SectionKey};
 use crate::streamer::{Streamer, UnwindTables};
 use crate::symbol::Value;
@@ -60,6 +62,7 @@ pub(crate) struct Assembler {
     branch_operands: Vec<Operand>,
     frames: Vec<Fde<Position>>,
     bookmarks: Vec<Position>,
+    literals: Literals,
     /// Scratch for the new number of each symbol.
     renumbered: Vec<Option<SymbolId>>,
     /// The tag that the next branch gets.
@@ -101,6 +104,8 @@ impl Assembler {
         self.branch_operands.clear();
         self.frames.clear();
         self.bookmarks.clear();
+        self.literals.requests.clear();
+        self.literals.planned_labels.clear();
         if !self.named.is_empty() {
             self.named = FxHashMap::default();
         }

@@ -7,6 +7,7 @@ use super::Assembler;
 use super::cache::Key;
 use super::fragment::{FragmentKind, Padding};
 use crate::binary::{Definition, Fixup, FixupKind, SECTION_LIMIT, Symbol};
+use crate::literal::Literals;
 use crate::section::Section;
 use crate::streamer::{CfiDirective, ExpansionItem, SourceLine, Streamer};
 use crate::symbol::{Name, SymbolAttribute, Value};
@@ -151,6 +152,14 @@ impl Streamer for Assembler {
                 &ExpansionItem::Label(label) => self.place(label),
             }
         }
+    }
+
+    fn literals(&mut self) -> &mut Literals {
+        &mut self.literals
+    }
+
+    fn literal_pool(&mut self) {
+        self.write_pool();
     }
 
     fn unwind(&mut self, directive: CfiDirective) {
