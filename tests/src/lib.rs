@@ -6,6 +6,7 @@ pub mod damage;
 pub mod expressions;
 pub mod hazards;
 pub mod instructions;
+pub mod meagre;
 pub mod shapes;
 pub mod signatures;
 pub mod vectors;

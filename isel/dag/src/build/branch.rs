@@ -1,5 +1,6 @@
 //! Jumps and conditional branches, with an estimate of their probabilities.
 
+use dagsmith_desc::cc::Extend;
 use dagsmith_desc::{Effects, Op, Ty};
 use dagsmith_ir::{self as ir, BinaryOp, Block, FloatPredicate, IntPredicate, ValueKind};
 use dagsmith_mir::{BlockId, Edge, Origin, Probability};
@@ -79,11 +80,31 @@ impl DagBuilder<'_> {
         self.feed_phis(|_| true);
         targets.sort_unstable();
         targets.dedup();
+        if !self.machine.rules().supports(Op::brind, Ty::none, Ty::none) {
+            return self.compare_each_label(address, &targets);
+        }
         let probability = 1.0 / targets.len() as Probability;
         let edges = targets.iter().map(|&to| Edge { to: machine_block(to), probability });
         self.cx.function[self.block].successors.extend(edges);
         self.terminate(Op::brind, &[address]);
         self.close(None);
+    }
+
+    /// A computed goto on a machine that cannot jump to a register.
+    fn compare_each_label(&mut self, address: Value, targets: &[Block]) {
+        let labels = self.body.address_taken().iter();
+        let labels: Vec<_> =
+            labels.filter(|(_, to)| targets[1..].binary_search(to).is_ok()).collect();
+        let held = self.export(address, Extend::Any);
+        for &(label, to) in labels {
+            let next = self.new_block();
+            let address = self.import(held);
+            let label = self.block_address(label);
+            let matches = self.dag.compare(Op::seteq, address, label);
+            self.branch(matches, [machine_block(to), next], 0.5);
+            self.open(next);
+        }
+        self.jump(machine_block(targets[0]));
     }
 
     /// Where the function's one computed goto gives a phi a constant, moves the label to a new

@@ -66,7 +66,11 @@ pub(super) fn callee_operand(
             Binding::Preemptible => machine.options().pic_calls == PicCalls::Got,
             Binding::Eager => true,
         };
-    if through_got { dag.op(Op::got_address, machine.address(), &[symbol]) } else { symbol }
+    match through_got {
+        true => dag.op(Op::got_address, machine.address(), &[symbol]),
+        false if machine.rules().calls_symbols() => symbol,
+        false => dag.op(Op::global_address, machine.address(), &[symbol]),
+    }
 }
 
 /// The end of a run of glued nodes.

@@ -92,7 +92,7 @@ pub(crate) struct Combiner<'a, 'cx> {
     /// The last node that may have written memory. A load after it can be made again now.
     pub(super) last_write: NodeId,
     /// The latest nodes are inside a call sequence.
-    pub(super) in_call: bool,
+    pub(crate) in_call: bool,
     /// Vectors have not been legalized yet, and the DAG has some.
     pub(super) has_vectors: bool,
     pub(super) state: &'a mut CombineState,
@@ -328,6 +328,13 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
     #[inline]
     pub(crate) fn supports(&self, op: Op, ty: Ty) -> bool {
         self.machine.rules().supports(op, ty, Ty::none)
+    }
+
+    /// Whether shifting a `ty` by `amount` takes one instruction for each of its registers.
+    pub(super) fn shifts_cheaply(&self, op: Op, ty: Ty, amount: u32) -> bool {
+        let register = self.register_for(ty);
+        self.supports(op, register)
+            || self.machine.rules().fits_immediate(op, register, (amount % register.bits()).into())
     }
 
     /// Whether `ty` is a register whose low half has arithmetic of its own that sign-extends.

@@ -77,7 +77,10 @@ pub(super) fn combine_compare(
         (Op::seteq | Op::setne, _) => return combine_equality(combiner, op, result, x, c),
         (Op::setult | Op::setugt, _) => {
             let bound = (c as u64 & ty.mask()).checked_add((op == Op::setugt).into())?;
-            if !bound.is_power_of_two() || combiner.constant_cost(ty, bound as i64) < 2 {
+            if !bound.is_power_of_two()
+                || combiner.constant_cost(ty, bound as i64) < 2
+                || !combiner.shifts_cheaply(Op::srl, ty, bound.ilog2())
+            {
                 return None;
             }
             let high = combiner.binary(Op::srl, x, bound.ilog2());
@@ -167,7 +170,9 @@ fn bits_under_test(combiner: &mut Combiner, ty: Ty, x: Value, c: i64) -> Option<
         && combiner.immediate_cost(Op::and, ty, mask << amount) == 0
     {
         return Some(tree!(combiner, (and source {mask << amount})));
-    } else if combiner.immediate_cost(Op::and, ty, mask) == 0 {
+    } else if combiner.immediate_cost(Op::and, ty, mask) == 0
+        || !combiner.shifts_cheaply(Op::srl, ty, ty.bits() / 2)
+    {
         return None;
     }
     let below = bits.trailing_zeros();
@@ -235,7 +240,10 @@ fn cheaper_branch(
     let (a, mask) =
         combiner.as_immediate(Op::and, x).filter(|_| c == 0 && combiner.has_one_use(x))?;
     let bit = mask as u64 & ty.mask();
-    (bit.is_power_of_two() && combiner.immediate_cost(Op::and, ty, mask) > 0).then(|| {
+    let pays = bit.is_power_of_two()
+        && combiner.immediate_cost(Op::and, ty, mask) > 0
+        && combiner.shifts_cheaply(Op::shl, ty, ty.bits() - 1 - bit.ilog2());
+    pays.then(|| {
         let top = combiner.binary(Op::shl, a, ty.bits() - 1 - bit.ilog2());
         (if op == Op::seteq { Op::setge } else { Op::setlt }, top, y)
     })

@@ -47,7 +47,7 @@ mod shift;
 mod vector;
 
 pub(crate) use combiner::{CombineState, Combiner, Term, rule, tree};
-pub(crate) use compare::{branch_condition, to_unsigned};
+pub(crate) use compare::{against_neighbour, branch_condition, to_unsigned};
 use dagsmith_desc::{Op, OpTraits};
 use dagsmith_mir::Origin;
 

@@ -56,7 +56,8 @@ fn select_of_integers(
         let step = ty.wrap(a.wrapping_sub(b));
         let is_cheap =
             step.unsigned_abs() == 1 || step.unsigned_abs().is_power_of_two() && (a == 0 || b == 0);
-        if is_cheap && ty.bits() > 1 {
+        if is_cheap && ty.bits() > 1 && (step == 1 || computes_without_branch(combiner, condition))
+        {
             let (base, boolean) =
                 if step > 0 { (y, condition) } else { (x, tree!(combiner, (xor condition 1))) };
             let scaled = tree!(combiner, (shl (zext[ty] boolean) {step.unsigned_abs().ilog2()}));
@@ -73,7 +74,7 @@ fn select_of_integers(
         }
     }
     let (op, other, when) = match constants {
-        _ if !is_branch => return None,
+        _ if !is_branch || !computes_without_branch(combiner, condition) => return None,
         [_, Some(0)] => (Op::and, x, true),
         [Some(0), _] => (Op::and, y, false),
         [Some(-1), _] => (Op::or, y, true),
@@ -82,6 +83,14 @@ fn select_of_integers(
     };
     let mask = mask_of(combiner, ty, condition, when)?;
     rule!(combiner, "select-mask", ({op} mask other))
+}
+
+/// Whether the value of `condition` can be had in some other way than by branching on it.
+fn computes_without_branch(combiner: &Combiner, condition: Value) -> bool {
+    let word = combiner.machine.word();
+    !combiner.op(condition).is(OpTraits::COMPARES)
+        || combiner.shifts_cheaply(Op::srl, word, word.bits() - 1)
+        || combiner.supports(Op::setult, word)
 }
 
 /// All ones if `condition` is `when`, and otherwise zero; `None` if a branch is shorter.

@@ -87,6 +87,14 @@ pub(crate) fn is_costly_constant(machine: &Machine, user: &Node, operand: &Node)
         && !machine.rules().fits_immediate(user.op, operand.ty, operand.number())
 }
 
+/// Whether a branch takes the comparison `op` of `x` and `y` whole.
+#[inline]
+pub(crate) fn branch_takes(machine: &Machine, dag: &Dag, op: Op, x: Value, y: Value) -> bool {
+    let rules = machine.rules();
+    rules.supports_branch(op, dag.ty(x))
+        || dag.as_constant(y) == Some(0) && rules.supports_zero_branch(op, dag.ty(x))
+}
+
 /// Whether `user` is a branch, or becomes one, and so takes the comparison that is its condition whole.
 #[inline]
 pub(crate) fn branches(machine: &Machine, user: &Node) -> bool {

@@ -19,6 +19,7 @@ pub(crate) const ABORT: &str = "abort";
 /// GCC's name for the machine mode of `ty`.
 fn mode(ty: Ty) -> &'static str {
     match ty {
+        Ty::i8 => "qi",
         Ty::i16 => "hi",
         Ty::i32 => "si",
         Ty::i64 => "di",
@@ -76,6 +77,32 @@ impl Legalizer<'_, '_> {
         let operands = [x, y].map(|operand| self.resize(how, ty, operand));
         let result = self.call(format!("__{stem}{}3", mode(ty)), ty, how != Op::zext, &operands);
         self.resize(Op::trunc, x.ty, result)
+    }
+
+    /// A shift by any amount. libgcc takes that as an `int`.
+    pub(super) fn shift_call(&mut self, op: Op, x: Typed, amount: Typed) -> Typed {
+        let stem = match op {
+            Op::shl => "ashl",
+            Op::srl => "lshr",
+            _ => "ashr",
+        };
+        let amount = self.resize(Op::zext, self.c_int(), amount);
+        self.call_for_operator(op, stem, [x, amount])
+    }
+
+    /// `and`, `or` or `xor`, which only dagsmith's own runtime has.
+    pub(super) fn logic_call(&mut self, op: Op, x: Typed, y: Typed) -> Typed {
+        self.call_for_operator(op, op.name(), [x, y])
+    }
+
+    /// A call for an operator that call lowering takes to be inline.
+    fn call_for_operator(&mut self, op: Op, stem: &str, operands: [Typed; 2]) -> Typed {
+        let ty = operands[0].ty;
+        if self.combiner.in_call {
+            let needs = "an instruction for it, to put an argument on the stack";
+            return self.lacks(&Node::new(op, ty), needs);
+        }
+        self.call(format!("__{stem}{}3", mode(ty)), ty, true, &operands)
     }
 
     /// The name of libm's function for floats of type `ty`, from its name for `double`.

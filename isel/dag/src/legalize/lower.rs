@@ -155,13 +155,16 @@ impl Legalizer<'_, '_> {
     }
 
     fn lower_select(&mut self, condition: Typed, x: Typed, y: Typed) -> Typed {
-        let condition = self.condition(condition);
+        let is_outcome =
+            self.goal == Legality::Operations && self.as_condition(condition.raw).is_some();
+        let condition = if is_outcome { condition } else { self.condition(condition) };
         let mut words = self.words(x);
         for (x, y) in words.iter_mut().zip(self.words(y)) {
             let node = Node::new(Op::select, x.ty);
             let mut operands = [condition.raw, x.raw, y.raw];
             x.raw = self.combiner.simplify(&node, &operands).unwrap_or_else(|| {
                 if self.goal == Legality::Operations {
+                    self.take_boolean(&node, &mut operands);
                     self.pool_constants(&node, &mut operands);
                 }
                 self.combiner.dag.add(node, &operands).value()
@@ -181,6 +184,17 @@ impl Legalizer<'_, '_> {
         let name = node.op.name();
         self.fail(format!("no pattern covers `{name}{suffix}` on {ty}, and the machine lacks what its expansion needs"));
         if node.ty == Ty::none { self.undef(self.word) } else { self.undef(node.ty) }
+    }
+
+    /// Records that `node` cannot be done without what `needs` names, and gives a value to go on with.
+    #[cold]
+    pub(super) fn lacks(&mut self, node: &Node, needs: &str) -> Typed {
+        let on = if node.ty == Ty::none { String::new() } else { format!(" on {}", node.ty) };
+        self.fail(format!(
+            "no pattern covers `{}`{on}, and its expansion needs {needs}",
+            node.op.name()
+        ));
+        self.undef(if node.ty == Ty::none { self.word } else { node.ty })
     }
 
     /// Records the sweep's first error.

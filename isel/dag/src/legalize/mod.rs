@@ -29,8 +29,8 @@
 //!
 //! - The bits above a promoted integer are undefined, until an operator needs them extended.
 //! - The pieces of an access touch exactly its bytes, and all take its chain.
-//! - Expansions nest to a fixed depth. Past it they need each other, and the error names the
-//!   operation that the machine lacks.
+//! - No expansion leads back to itself. One that finds nothing to work with names what the machine
+//!   lacks, and a fixed depth stops those that a target's own patterns send in a circle.
 
 #[doc(alias("RuntimeLibcalls"))]
 pub(crate) mod libcalls;
@@ -48,7 +48,7 @@ use value::Typed;
 
 use crate::combine::{Combiner, Sweep, branch_condition};
 use crate::context::{Context, Unsupported};
-use crate::graph::legality::{branches, has_illegal_type, is_costly_constant, is_selectable};
+use crate::graph::legality::{has_illegal_type, is_costly_constant, is_selectable};
 use crate::graph::{Dag, Legality, Node, NodeId, Rewrite, Usage, Value};
 use crate::legalize::operations::{expand, float};
 use crate::legalize::types::promote;
@@ -329,16 +329,6 @@ impl Legalizer<'_, '_> {
             self.retyped[before.0 as usize] = now != Value::NONE
                 && (rewrite.old.ty(before) != self.combiner.dag.ty(now)
                     || self.combiner.op(now) == Op::build_parts);
-        }
-    }
-
-    /// Gives a branch the comparison that is its condition, in place of that comparison's value.
-    fn take_branch_condition(&mut self, rewrite: &Rewrite, id: NodeId, operands: &mut [Value]) {
-        let node = &rewrite.old[id];
-        if branches(self.machine, node) && rewrite.old[node.operand(0)].op.is(OpTraits::COMPARES) {
-            let compare = &rewrite.old[node.operand(0)];
-            let [x, y] = [0, 1].map(|index| rewrite.get(compare.operand(index)));
-            operands[0] = self.compare_for_branch(compare.op, x, y).unwrap_or(operands[0]);
         }
     }
 

@@ -57,7 +57,7 @@ impl Selector<'_> {
     pub(super) fn materialize(&mut self, id: NodeId) -> Selected<[MachineOperand; 2]> {
         let root = self.dag[id];
         let Some((rule, shape)) = self.rules.constant_rule(root.ty, root.number()) else {
-            return Err(self.cannot_select(id).into());
+            return self.build_constant(id);
         };
         let values = [id.value(); MAX_VARS];
         let binding = &Binding { rule, values, constants: shape.constants };
@@ -297,7 +297,7 @@ impl Selector<'_> {
         self.select_in_turn(value)
     }
 
-    fn select_in_turn(&mut self, value: Value) -> Selected<MachineOperand> {
+    pub(super) fn select_in_turn(&mut self, value: Value) -> Selected<MachineOperand> {
         if self.depth == MAX_DEPTH {
             let origin = self.dag[value].origin;
             let name = self.dag[value].op.name();

@@ -26,6 +26,7 @@
 //! - Condition flags are never a value in a register: each user computes them just before it.
 //! - A node that reads no register, such as a constant, is *deferred* to its first user.
 
+mod constant;
 mod demand;
 mod expand;
 mod explain;

@@ -1,6 +1,7 @@
 //! A target with its options resolved, and the register facts that follow.
 
 pub(crate) mod capabilities;
+mod flags;
 pub(crate) mod reserved;
 
 use std::sync::atomic::AtomicU32;
@@ -92,6 +93,7 @@ impl Machine {
             return Err(format!("no register class of {} holds a pointer", target.name));
         }
         machine.struct_value_reg = crate::cc::resolve_struct_value(&machine)?;
+        flags::check_flags_survive(&machine)?;
         (target.hooks.validate)(&machine)?;
         Ok(machine)
     }

@@ -27,6 +27,7 @@
 //!   never changes. Threads share it.
 
 mod constants;
+mod derived;
 mod origin;
 mod rule;
 mod template;
@@ -107,6 +108,12 @@ struct Operator {
     plain_cost: u32,
     /// For `brcond` and `select`: each comparison that folds, with a bit for each operand type.
     conditions: Vec<(Op, u32)>,
+    /// The same for the comparisons that fold if their second operand is zero.
+    zero_conditions: Vec<(Op, u32)>,
+    /// Whether a rule takes a symbol as its only operand.
+    takes_symbol: bool,
+    /// The rules of its table that the target does not declare.
+    derived: Vec<RuleOrigin>,
     /// The shapes that take a register and a constant.
     immediates: Vec<Immediate>,
 }
@@ -167,6 +174,25 @@ impl<'a> Rules<'a> {
         self.folds_condition(Op::brcond, compare, ty)
     }
 
+    /// Whether a rule selects a branch on the comparison `compare` of a `ty` with a zero that is in
+    /// no register.
+    pub fn supports_zero_branch(self, compare: Op, ty: Ty) -> bool {
+        let conditions = &self.operator(Op::brcond).zero_conditions;
+        conditions.iter().any(|&(op, types)| op == compare && types & bit(ty) != 0)
+    }
+
+    /// Whether a rule selects a branch on a register that holds 0 or 1.
+    #[inline]
+    pub fn branches_on_booleans(self) -> bool {
+        self.supports(Op::brcond, Ty::none, Ty::none)
+    }
+
+    /// Whether a rule selects a call of a symbol whose address is in no register.
+    #[inline]
+    pub fn calls_symbols(self) -> bool {
+        self.operator(Op::call).takes_symbol
+    }
+
     fn folds_condition(self, user: Op, compare: Op, ty: Ty) -> bool {
         let conditions = &self.operator(user).conditions;
         conditions.iter().any(|&(op, types)| op == compare && types & bit(ty) != 0)
@@ -176,6 +202,17 @@ impl<'a> Rules<'a> {
     /// with a register.
     pub fn fits_immediate(self, op: Op, ty: Ty, value: i64) -> bool {
         self.immediate_cost(op, ty, value).is_some_and(|cost| cost <= self.plain_cost(op))
+    }
+
+    /// Whether a rule takes `value` as the second operand of `op`, and puts no number in a register.
+    pub fn encodes_immediate(self, op: Op, ty: Ty, value: i64) -> bool {
+        let Operator { table, immediates, .. } = self.operator(op);
+        let shapes = immediates.iter().filter(|it| it.ty == ty);
+        let mut shapes = shapes.map(|it| &table.shapes[it.shape as usize]);
+        shapes.any(|shape| {
+            !shape.traits.contains(ShapeTraits::LOADS_NUMBERS)
+                && table.rules[shape.rule].takes(&shape.tree.operands[1], value)
+        })
     }
 
     /// The instructions that `op` takes with `value` as its second operand, if a rule takes it.
@@ -234,7 +271,9 @@ impl<'a> Rules<'a> {
 
     /// Every rule of the target for this word size, whether or not the machine has what it needs.
     pub fn all(self) -> Vec<Rule> {
+        let derived = derived::OPERATORS.into_iter().flat_map(|op| &self.operator(op).derived);
         let rules = RuleOrigin::all(self.machine.target())
+            .chain(derived.copied())
             .filter_map(|origin| Rule::new(self.machine, origin));
         let mut rules: Vec<_> = rules.collect();
         let mut modes: Vec<&AddressMode> = Vec::new();
@@ -341,7 +380,21 @@ fn bit(ty: Ty) -> u32 {
 impl Operator {
     fn new(rules: Rules, root: Root) -> Operator {
         let op = root.op;
-        let table = Table::new(rules, Some(op), rules.usable(rules.origins(root).iter().copied()));
+        let declared = Operator::with(rules, root, Vec::new());
+        let word = rules.machine.word().index();
+        let is_missing = word.is_some_and(|word| declared.plain[word] == 0);
+        match is_missing && !root.has_shape && derived::OPERATORS.contains(&op) {
+            true => Operator::with(rules, root, derived::origins(rules.machine, op)),
+            false => declared,
+        }
+    }
+
+    fn with(rules: Rules, root: Root, derived: Vec<RuleOrigin>) -> Operator {
+        let op = root.op;
+        let origins = rules.origins(root).iter().chain(&derived).copied();
+        let table = Table::new(rules, Some(op), rules.usable(origins));
+        let mut zero_conditions = Vec::new();
+        let mut takes_symbol = false;
         let mut plain = [0; Ty::SIMPLE_COUNT];
         let mut conditions = Vec::new();
         let mut immediates = Vec::new();
@@ -366,6 +419,7 @@ impl Operator {
                     plain,
                 });
             }
+            takes_symbol |= matches!(&tree.operands[..], [callee] if !rule.is_register(callee) && matches!(callee.term, Term::Var(_)));
             if !rule.guards.is_empty() || !shape.is_linear() || !matches!(tree.term, Term::Op(..)) {
                 continue;
             }
@@ -386,13 +440,28 @@ impl Operator {
             } else if let [Typed { term: Term::Op(compare, _), operands, .. }, ..] =
                 &tree.operands[..]
                 && compare.is(OpTraits::COMPARES)
-                && operands.iter().all(|operand| rule.is_register(operand))
+                && rule.is_register(&operands[0])
                 && tree.operands.iter().enumerate().skip(1).all(takes_any)
             {
-                conditions.push((*compare, bit(operands[0].ty)));
+                let condition = (*compare, bit(operands[0].ty));
+                if rule.is_register(&operands[1]) {
+                    conditions.push(condition);
+                } else if rule.is_constant(&operands[1]) && rule.takes(&operands[1], 0) {
+                    zero_conditions.push(condition);
+                }
             }
         }
-        Operator { table, plain, plain_cost: plain_cost.unwrap_or(1), conditions, immediates }
+        let plain_cost = plain_cost.unwrap_or(1);
+        Operator {
+            table,
+            plain,
+            plain_cost,
+            conditions,
+            zero_conditions,
+            takes_symbol,
+            derived,
+            immediates,
+        }
     }
 }
 

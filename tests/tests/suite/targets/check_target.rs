@@ -127,10 +127,7 @@ fn a_wrong_convention_is_caught() {
 fn a_gap_comes_with_the_least_that_closes_it() {
     let fault = first_fault(&report(&TINY16, &["callr", "jmpr"]), "operations");
     assert!(fault.evidence.contains("an indirect call"), "{fault:?}");
-    assert_eq!(
-        fault.advice.lines().skip(1).map(str::trim).collect::<Vec<_>>(),
-        ["(call p)", "(brind p)"]
-    );
+    assert_eq!(fault.advice.lines().skip(1).map(str::trim).collect::<Vec<_>>(), ["(call p)"]);
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod check_target;
 mod encodings;
 mod extension;
 mod hooks;
+mod missing_operations;
 mod mistakes;
 mod new_target;
 mod rows;

@@ -9,6 +9,7 @@
 mod c;
 mod float_output;
 mod headers;
+mod missing;
 mod setjmp;
 mod sources;
 
@@ -87,6 +88,9 @@ impl<'a> Runtime<'a> {
             let substitutions = [("$T", format!("i{bits}")), ("$mode", mode.into())];
             runtime
                 .read(&substitute(include_str!("integers.ll"), &substitutions), Caller::Compiler);
+        }
+        for source in missing::sources(machine) {
+            runtime.read(&source, Caller::Compiler);
         }
         if let Some(source) = setjmp::source(machine) {
             runtime.read(&source, Caller::Program);

@@ -61,14 +61,17 @@ pub(super) fn source(machine: &Machine) -> Option<String> {
             && !machine.reserved().contains(reg)
             && frame.return_address != ReturnAddress::Register(reg)
     };
-    let mut free = machine.class_for(address)?.order.iter().copied().filter(is_free);
+    let mut free: Vec<_> =
+        machine.class_for(address)?.order.iter().copied().filter(is_free).collect();
+    free.sort_by_key(|reg| machine.scratch_registers().first() == Some(reg));
+    let mut free = free.into_iter();
     let base = free.next()?;
     let spare = free.next()?;
     let slot =
         |index: usize| Address { base, offset: index as i64 * i64::from(slot_bytes(machine)) };
 
-    let mut save = Assembly { machine, text: String::new() };
-    let mut restore = Assembly { machine, text: String::new() };
+    let mut save = Assembly { machine, text: String::new(), base, moved: 0 };
+    let mut restore = Assembly { machine, text: String::new(), base, moved: 0 };
     let kept = convention.callee_saved.iter().filter(|&&reg| !machine.fixed().contains(reg));
     let typed = |&reg| Some((reg, widest_type(machine, reg, convention.callee_saved_float_bits)?));
     for (index, (reg, ty)) in kept.filter_map(typed).enumerate() {
@@ -93,6 +96,8 @@ pub(super) fn source(machine: &Machine) -> Option<String> {
             restore.store(address, spare, top);
         }
     }
+    save.move_base(0);
+    restore.move_base(0);
     let substitutions = [
         ("$SAVE", save.text),
         ("$RESTORE", restore.text),
@@ -115,15 +120,41 @@ pub(super) fn check_frames(functions: &[StackUsage]) -> Result {
 struct Assembly<'a> {
     machine: &'a Machine,
     text: String,
+    /// The register that points at the buffer, and how far into it.
+    base: Reg,
+    moved: i64,
 }
 
 impl Assembly<'_> {
     fn load(&mut self, ty: Ty, reg: Reg, at: Address) {
+        let at = self.within_reach(at);
         (self.machine.target().frame.load)(&mut Code::new(self.machine, self), ty, reg, at);
     }
 
     fn store(&mut self, ty: Ty, reg: Reg, at: Address) {
+        let at = self.within_reach(at);
         (self.machine.target().frame.store)(&mut Code::new(self.machine, self), ty, reg, at);
+    }
+
+    /// The same place, after moving the base if an access does not reach that far.
+    fn within_reach(&mut self, at: Address) -> Address {
+        if at.base != self.base {
+            return at;
+        }
+        let reach = self.machine.target().frame.reach;
+        if self.moved > at.offset || at.offset - self.moved > reach {
+            self.move_base(at.offset);
+        }
+        Address { offset: at.offset - self.moved, ..at }
+    }
+
+    fn move_base(&mut self, to: i64) {
+        let Assembly { machine, base, .. } = *self;
+        let offset = to - std::mem::replace(&mut self.moved, to);
+        if offset != 0 {
+            let add = machine.target().frame.add_immediate;
+            add(&mut Code::new(machine, self), base, Address { base, offset });
+        }
     }
 
     fn copy(&mut self, to: Reg, from: Reg) {
@@ -134,6 +165,9 @@ impl Assembly<'_> {
 
 impl Sink for Assembly<'_> {
     fn emit(&mut self, inst: &'static Inst, operands: &[Operand]) {
+        if let Some(expand) = inst.expand.filter(|_| inst.mnemonic.is_empty()) {
+            return expand(&mut Code::new(self.machine, self), operands);
+        }
         let mut line = String::new();
         self.machine.print(&mut line, inst, operands, Style::default(), &mut |_, _| {});
         // Each byte is escaped for IR, and `$` for inline assembly, where it starts an operand.
@@ -150,6 +184,8 @@ impl Sink for Assembly<'_> {
     }
 
     fn scratch(&mut self) -> Reg {
-        unreachable!("a load or a store is only given an offset within reach")
+        // Calls do not preserve it, and it is the last choice for the other two.
+        let first = self.machine.scratch_registers().first();
+        *first.expect("a target whose hooks need a scratch register declares one")
     }
 }

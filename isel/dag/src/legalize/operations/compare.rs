@@ -2,7 +2,9 @@
 
 use dagsmith_desc::{Op, OpTraits, Ty};
 
+use super::shift::shifts_by;
 use crate::combine::{to_unsigned, tree};
+use crate::graph::legality::branch_takes;
 use crate::graph::{Node, Value};
 use crate::legalize::{Legalizer, Typed};
 
@@ -57,10 +59,16 @@ impl Legalizer<'_, '_> {
     }
 
     /// `op` of `x` and `y` from one pattern, with the operands in either order.
-    fn compare_directly(&mut self, op: Op, x: Typed, y: Typed, as_branch: bool) -> Option<Typed> {
+    pub(super) fn compare_directly(
+        &mut self,
+        op: Op,
+        x: Typed,
+        y: Typed,
+        as_branch: bool,
+    ) -> Option<Typed> {
         let rules = self.machine.rules();
-        let covered = |op, right: Typed| match as_branch {
-            true => rules.supports_branch(op, x.ty),
+        let covered = |op, left: Typed, right: Typed| match as_branch {
+            true => branch_takes(self.machine, self.combiner.dag, op, left.raw, right.raw),
             false => {
                 rules.supports(op, x.ty, Ty::none)
                     || self
@@ -69,8 +77,8 @@ impl Legalizer<'_, '_> {
             }
         };
         let (op, mut operands) = match op.swapped()? {
-            _ if covered(op, y) => (op, [x.raw, y.raw]),
-            swapped if covered(swapped, x) => (swapped, [y.raw, x.raw]),
+            _ if covered(op, x, y) => (op, [x.raw, y.raw]),
+            swapped if covered(swapped, y, x) => (swapped, [y.raw, x.raw]),
             _ => return None,
         };
         let node = Node::new(op, self.word);
@@ -106,18 +114,14 @@ impl Legalizer<'_, '_> {
         if let Some(holds) = rewritten {
             return holds;
         }
-        for (op, holds) in [(op, 1), (inverse, 0)] {
-            if let Some(branch) = self.compare_directly(op, x, y, true) {
-                // Not through the combiner, which would make it the comparison again.
-                let [taken, other] =
-                    [holds, 1 - holds].map(|value| self.combiner.constant(self.word, value));
-                let raw = self
-                    .combiner
-                    .dag
-                    .add(Node::new(Op::select, self.word), &[branch.raw, taken, other])
-                    .value();
-                return Typed { raw, ty: Ty::i1 };
-            }
+        let top = x.ty.bits() - 1;
+        let reads_sign = [Op::srl, Op::sra].iter().any(|&shift| shifts_by(self, shift, x.ty, top));
+        let condition = match x.ty.is_float() || reads_sign {
+            true => self.direct_branch(op, x, y),
+            false => self.branch_on_comparison(op, x, y),
+        };
+        if let Some(condition) = condition {
+            return Typed { ty: Ty::i1, ..self.choose_numbers(condition, self.word, 1, 0) };
         }
         if x.ty.is_float() {
             self.compare_in_software(op, x, y)

@@ -3,7 +3,7 @@
 use dagsmith_desc::{Machine, Op, OpTraits, Ty};
 
 use crate::graph::known_bits::KnownBitsAnalysis;
-use crate::graph::legality::{branches, is_costly_constant, is_selectable};
+use crate::graph::legality::{branch_takes, branches, is_costly_constant, is_selectable};
 use crate::graph::{Dag, Node, NodeId, Usage, Value};
 
 /// Finds how each node is used, and returns whether the selector can cover them all.
@@ -82,12 +82,16 @@ fn examine(machine: &Machine, dag: &Dag, id: NodeId, usage: Usage, flags: &mut [
     let node = &dag[id];
     if let Some(address) = node.op.address_operand() {
         flags[address] &= !Usage::COMPUTED_WITH;
-    } else if branches(machine, node) && dag[node.operand(0)].op.is(OpTraits::COMPARES) {
+    } else if branches(machine, node) {
         let compare = &dag[node.operand(0)];
-        let takes = |op| machine.rules().supports_branch(op, dag.ty(compare.operand(0)));
-        if takes(compare.op) {
+        let takes =
+            |op, x, y| branch_takes(machine, dag, op, compare.operand(x), compare.operand(y));
+        let compares = compare.op.is(OpTraits::COMPARES);
+        if compares && takes(compare.op, 0, 1) {
             flags[0] &= !Usage::AS_VALUE;
-        } else if compare.op.swapped().is_some_and(takes) {
+        } else if compares && compare.op.swapped().is_some_and(|op| takes(op, 1, 0))
+            || !machine.rules().branches_on_booleans()
+        {
             return false;
         }
     }

@@ -4,7 +4,8 @@ use dagsmith_desc::{Op, Ty};
 
 use crate::combine::tree;
 use crate::graph::Node;
-use crate::legalize::operations::bits;
+use crate::legalize::operations::shift::{expand_shift, shifts_by};
+use crate::legalize::operations::{bits, logic};
 use crate::legalize::types::split;
 use crate::legalize::{Legalizer, Typed};
 
@@ -22,13 +23,12 @@ pub(in crate::legalize) fn expand(
     let y = operands[operands.len() - 1];
     let has = |op| legalizer.combiner.supports(op, ty);
     match op {
-        add if has(sub) => tree!(legalizer, (sub x (neg y))),
-        sub if has(add) => tree!(legalizer, (add (add x (not y)) 1)),
-        and if has(or) && has(xor) => tree!(legalizer, (xor (or x y) (xor x y))),
-        and if has(or) => tree!(legalizer, (sub (add x y) (or x y))),
-        or if has(and) => tree!(legalizer, (add (sub x (and x y)) y)),
-        xor if has(and) => tree!(legalizer, (sub (or x y) (and x y))),
-        xor if has(or) => tree!(legalizer, (add (sub (or x y) x) (sub (or x y) y))),
+        sub if has(add) => match legalizer.as_constant(y) {
+            Some(number) => tree!(legalizer, (add x {number.wrapping_neg()})),
+            None => tree!(legalizer, (add (add x (not y)) 1)),
+        },
+        add | sub => legalizer.lacks(&node, "`add` or `sub`"),
+        and | or | xor => logic::expand_logic(legalizer, node, x, y),
         shl | srl | sra => expand_shift(legalizer, node, x, y),
         sext_inreg => expand_sign_extension(legalizer, x, node.suffix.bits()),
         rotl | rotr => expand_funnel(legalizer, if op == rotl { fshl } else { fshr }, x, x, y),
@@ -91,62 +91,6 @@ fn expand_sign_extension(legalizer: &mut Legalizer, x: Typed, from: u32) -> Type
         let mask = legalizer.low_mask(x.ty, from);
         let sign = legalizer.single_bit(x.ty, from - 1);
         tree!(legalizer, (sub (xor (and x mask) sign) sign))
-    }
-}
-
-/// Whether one pattern shifts by the constant `amount`.
-fn shifts_by(legalizer: &Legalizer, op: Op, ty: Ty, amount: u32) -> bool {
-    legalizer.combiner.supports(op, ty)
-        || legalizer.machine.rules().fits_immediate(op, ty, amount.into())
-}
-
-fn expand_shift(legalizer: &mut Legalizer, node: Node, x: Typed, amount: Typed) -> Typed {
-    let op = node.op;
-    let ty = x.ty;
-    let bits = x.ty.bits();
-    if op == Op::sra
-        && (legalizer.combiner.supports(Op::srl, ty) || !shifts_by(legalizer, op, ty, 1))
-    {
-        let sign = tree!(legalizer, (neg (srl x {bits - 1})));
-        return tree!(legalizer, (xor (srl (xor x sign) amount) sign));
-    }
-    let Some(count) = legalizer.as_constant(amount) else {
-        let steps = (0..bits.ilog2()).map(|bit| 1u32 << bit);
-        return steps.fold(
-            x,
-            |x, step| tree!(legalizer, (select (setne (and amount step) 0) ({op} x step) x)),
-        );
-    };
-    let count = count as u32 % bits;
-    match (1..count).rev().find(|&step| shifts_by(legalizer, op, ty, step)) {
-        None if op == Op::shl => (0..count).fold(x, |x, _| tree!(legalizer, (add x x))),
-        None if op == Op::srl && shifts_by(legalizer, Op::sra, ty, 1) => {
-            tree!(legalizer, (and (sra x count) {ty.mask() >> count}))
-        }
-        None => legalizer.cannot(&node, &[x]),
-        Some(_)
-            if op != Op::shl
-                && count == bits - 1
-                && legalizer.machine.rules().supports_branch(Op::setlt, ty) =>
-        {
-            let zero = legalizer.constant(ty, 0);
-            let negative = legalizer
-                .combiner
-                .dag
-                .add(Node::new(Op::setlt, legalizer.word), &[x.raw, zero.raw])
-                .value();
-            let set = legalizer.combiner.constant(ty, if op == Op::srl { 1 } else { -1 });
-            let sign = legalizer
-                .combiner
-                .dag
-                .add(Node::new(Op::select, ty), &[negative, set, zero.raw])
-                .value();
-            legalizer.legal(sign)
-        }
-        Some(step) => {
-            let stepped = (0..count / step).fold(x, |x, _| legalizer.binary(op, x, step));
-            legalizer.binary(op, stepped, count % step)
-        }
     }
 }
 
