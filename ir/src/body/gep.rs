@@ -44,7 +44,8 @@ impl Body {
                 None => {}
             }
         }
-        sign_extend(offset, types.data_layout().pointer_bits())
+        let space = types.scalar(self.ty(gep)).address_space().unwrap_or(0);
+        sign_extend(offset, types.data_layout().pointer_bits_in(space).min(64))
     }
 
     /// The offset that a `getelementptr` adds, if it is constant.

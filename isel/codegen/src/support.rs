@@ -9,7 +9,8 @@
 use dagsmith_desc::{Machine, Target};
 use dagsmith_ir::support::{Kind, Row, Scope, Table};
 use dagsmith_ir::{
-    AttrSet, Body, Error, FlagValue, Global, Module, Result, Type, TypeKind, Value, bail,
+    AttrSet, Body, DataLayout, Error, FlagValue, Global, Module, Result, Type, TypeKind, Value,
+    bail,
 };
 use rustc_hash::FxHashSet;
 
@@ -169,7 +170,13 @@ impl Support {
     fn check_space(&self, module: &Module, space: u32) -> Result<()> {
         let layout = module.data_layout();
         let bits = layout.pointer_bits_in(space);
-        let why = if bits != layout.pointer_bits() {
+        let why = if self.target.hooks.memories.space(space).is_some() {
+            let own = DataLayout::parse(self.target.data_layout)?.pointer_bits_in(space);
+            if bits == own {
+                return Ok(());
+            }
+            format!("its pointers have {bits} bits, and on {} they have {own}", self.target.name)
+        } else if bits != layout.pointer_bits() {
             format!(
                 "its pointers have {bits} bits, and {} has pointers of one width only",
                 self.target.name

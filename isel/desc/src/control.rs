@@ -219,6 +219,8 @@ pub struct Traps {
     pub pushed: &'static [Reg],
     /// The register and the mask of the bit that allows interrupts. Entry clears it.
     pub enable: (&'static ControlRegister, u64),
+    /// Whether one more instruction runs before an interrupt, after any that sets that bit.
+    pub delays_enable: bool,
     /// The bit that keeps it meanwhile. A return copies that bit back and sets it; without one, a
     /// return allows interrupts.
     pub saved_enable: Option<(&'static ControlRegister, u64)>,
@@ -242,6 +244,7 @@ impl Traps {
             return_address: Link::Stack,
             pushed: &[],
             enable,
+            delays_enable: false,
             saved_enable: None,
             mask: None,
             cause: None,

@@ -41,7 +41,8 @@ pub struct Lowering {
     /// if a CPU's name and a list of `+name` and `-name` turn it on. Such a vector is then refused
     /// in a call that may cross the module's border.
     pub wide_vector_extension: fn(&str, &[&str]) -> Option<&'static str>,
-    /// The address spaces besides 0. A module that uses any other is refused.
+    /// The address spaces besides 0 and those of [`Memories`](crate::memories::Memories). A module
+    /// that uses any other is refused.
     pub address_spaces: &'static [AddressSpace],
     /// The instruction that ends a function whose `"interrupt"` attribute has this value. By
     /// default it is the one that is declared to [leave a handler](crate::control::ControlAction::Return).

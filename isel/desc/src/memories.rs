@@ -13,6 +13,7 @@
 
 use std::ops::Range;
 
+use crate::control::ControlRegister;
 use crate::{Machine, Modifier, Reg};
 
 /// A machine's memories. Write `Memories { …, ..Memories::SHARED }`.
@@ -28,8 +29,8 @@ pub struct Memories {
     /// Each relocation operator, with the one that takes its place on a pointer to code. With none,
     /// dagsmith's linker gives every symbol in code the value of a pointer to it.
     pub code_operators: &'static [(Modifier, Modifier)],
-    /// The registers that also answer at an address of `data`.
-    pub mapped_registers: &'static [(u64, Reg)],
+    /// The parts of registers that also answer at an address of `data`.
+    pub mapped_registers: &'static [Mapped],
 }
 
 /// One memory. Start from [`Memory::new`].
@@ -63,6 +64,46 @@ pub struct Space {
     pub is_writable: bool,
 }
 
+/// Some bits of a byte of the data's memory that are kept in a register.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Mapped {
+    /// The address of the byte.
+    pub address: u64,
+    /// The lowest of those bits in the byte.
+    pub shift: u8,
+    /// How many there are.
+    pub bits: u8,
+    /// Where they are kept.
+    pub home: Home,
+}
+
+/// Where [`Mapped`] bits are kept.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Home {
+    /// In a register, from this bit up.
+    Register(Reg, u8),
+    /// In a control register, from this bit up.
+    Control(&'static ControlRegister, u8),
+    /// Nowhere: the bit says whether a [condition](crate::conditions) holds of these flags, and
+    /// ignores a write.
+    Condition(Reg, i64),
+}
+
+impl Mapped {
+    /// All of the byte at `address`.
+    pub const fn byte(address: u64, home: Home) -> Mapped {
+        Mapped { address, shift: 0, bits: 8, home }
+    }
+
+    /// One bit of the byte at `address`.
+    pub const fn bit(address: u64, shift: u8, home: Home) -> Mapped {
+        assert!(shift < 8, "a byte has the bits 0 to 7");
+        Mapped { address, shift, bits: 1, home }
+    }
+}
+
 impl Memories {
     /// One memory of bytes, for code and data alike.
     pub const SHARED: Memories = Memories {
@@ -72,6 +113,45 @@ impl Memories {
         code_operators: &[],
         mapped_registers: &[],
     };
+
+    /// The memory from which instructions are fetched.
+    #[inline]
+    pub fn code_memory(&self) -> &Memory {
+        self.code.as_ref().unwrap_or(&self.data)
+    }
+
+    /// The value of a pointer to the code at an image address.
+    #[inline]
+    pub fn code_pointer(&self, address: u64) -> u64 {
+        self.code_memory().unit_at(address)
+    }
+
+    /// The image address to which a pointer to code leads.
+    #[inline]
+    pub fn code_address(&self, pointer: u64) -> u64 {
+        self.code_memory().address_of(pointer)
+    }
+
+    /// The operator that takes the place of `modifier` on a pointer to code, if there is one.
+    pub fn code_operator(&self, modifier: Modifier) -> Option<Modifier> {
+        if self.code_operators.is_empty() {
+            return Some(modifier);
+        }
+        self.code_operators.iter().find(|row| row.0 == modifier).map(|row| row.1)
+    }
+
+    /// The space through which a program reads the start of the code's memory, if it can.
+    pub fn view_of_code(&self) -> Option<&'static Space> {
+        let origin = self.code?.origin;
+        self.spaces.iter().find(|space| space.origin == origin)
+    }
+
+    /// The space whose variables a section of this name holds.
+    pub fn space_of_section(&self, name: &str) -> Option<&'static Space> {
+        self.spaces.iter().find(|space| {
+            name.strip_prefix(space.section).is_some_and(|it| it.is_empty() || it.starts_with('.'))
+        })
+    }
 
     /// The space that has this number in IR.
     pub fn space(&self, number: u32) -> Option<&'static Space> {

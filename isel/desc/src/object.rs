@@ -57,6 +57,17 @@ pub struct ObjectFormat {
     pub operand_prefixes: &'static [(&'static str, &'static str)],
     /// Whether `.align` takes a number of bytes, and not a power of two.
     pub aligns_in_bytes: bool,
+    /// How many bytes past the start of its instruction a `.` in an operand lies.
+    pub location_bias: u8,
+    /// Names for numbers that all inline assembly may use. An assembly file starts with them.
+    pub predefined: &'static [(&'static str, i64)],
+    /// The start of some sections' names, each with a symbol that a module with such a section refers
+    /// to, so that the linker takes the start-up code for it from a library.
+    pub startup_symbols: &'static [(&'static str, &'static str)],
+    /// Whether start-up code knows only `.ctors` and `.dtors`, and no priorities.
+    pub has_only_ctors: bool,
+    /// The letters by which inline assembly names each word of an operand, lowest first, as in `%B0`.
+    pub word_letters: &'static str,
     /// The bytes of a `.word`.
     pub word_directive: u8,
     /// The words that may follow `.option`, besides `push`, `pop`, `pic`, `nopic` and `arch`.
@@ -105,6 +116,11 @@ impl ObjectFormat {
         operand_prefixes: &[],
         site_relocation: None,
         aligns_in_bytes: false,
+        location_bias: 0,
+        predefined: &[],
+        startup_symbols: &[],
+        has_only_ctors: false,
+        word_letters: "",
         word_directive: 4,
         options: &[],
         raw_instructions: &[],
@@ -269,6 +285,8 @@ pub enum DataAction {
     Distance,
     /// Stores the low bits of the address.
     Set,
+    /// Stores the part of the address that an operator takes, as in `.byte lo8(x)`.
+    Part(Modifier),
     /// Adds the address.
     Add,
     /// Subtracts the address.

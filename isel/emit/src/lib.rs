@@ -33,6 +33,7 @@
 pub mod frame;
 
 mod binary;
+mod code_pointers;
 mod function;
 mod globals;
 mod literal;

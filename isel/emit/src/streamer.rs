@@ -12,7 +12,7 @@
 //! A [`SymbolId`] means something only to the streamer that made it. No method returns an error: the
 //! streamer keeps the first one, and its owner asks for that at the end.
 
-use dagsmith_desc::{Code, Inst, Machine, McInst, Operand, Reg, Sink, SymbolId, Ty};
+use dagsmith_desc::{Code, Inst, Machine, McInst, Modifier, Operand, Reg, Sink, SymbolId, Ty};
 use dagsmith_ir::Error;
 use smallvec::SmallVec;
 
@@ -51,6 +51,10 @@ pub(crate) trait Streamer {
     /// A datum of 1, 2, 4 or 8 bytes.
     #[doc(alias = "emitValue")]
     fn value(&mut self, value: Value, width: u8);
+    /// A datum that holds the part of `value` which a relocation operator takes.
+    fn part(&mut self, machine: &Machine, value: Value, modifier: Modifier, width: u8);
+    /// A datum that holds the distance `value`, divided by a number.
+    fn quotient(&mut self, value: Value, divisor: i64, width: u8);
     /// Four bytes for the distance from here to a function, or to its entry in the procedure linkage
     /// table. `relocation` is the target's `plt_relocation`.
     fn plt_distance(&mut self, target: Value, relocation: (&str, u32));
@@ -251,6 +255,25 @@ fn pseudo(
     }
 }
 
+/// The instructions that have an encoding, and the labels, that `inst` comes to.
+pub(crate) fn expand_fully(
+    out: &mut dyn Streamer,
+    machine: &Machine,
+    inst: McInst,
+    all: &mut Expansion,
+) {
+    let Some(expand) = inst.inst.expand else { return all.push(ExpansionItem::Inst(inst)) };
+    let mut items = Expansion::new();
+    let mut collector = Collector { streamer: out, items: &mut items, scratch: None };
+    expand(&mut Code::new(machine, &mut collector), &inst.operands);
+    for item in items {
+        match item {
+            ExpansionItem::Inst(part) => expand_fully(out, machine, part, all),
+            label => all.push(label),
+        }
+    }
+}
+
 /// Writes what a hook of the target writes.
 pub(crate) fn hook(
     out: &mut impl Streamer,
@@ -263,7 +286,7 @@ pub(crate) fn hook(
     replay(out, machine, &items);
 }
 
-fn replay(out: &mut impl Streamer, machine: &Machine, items: &[ExpansionItem]) {
+pub(crate) fn replay(out: &mut impl Streamer, machine: &Machine, items: &[ExpansionItem]) {
     for item in items {
         match item {
             ExpansionItem::Inst(part) => instruction(out, machine, part.inst, &part.operands),

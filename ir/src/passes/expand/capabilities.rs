@@ -21,6 +21,11 @@ pub trait Capabilities {
     /// Whether an access may be less aligned than its size.
     fn allows_misaligned_access(&self) -> bool;
 
+    /// Whether an address space is memory by itself, which the C library cannot reach.
+    fn is_separate_space(&self, _space: u32) -> bool {
+        false
+    }
+
     /// The width up to which an aligned load or store is atomic.
     fn max_atomic_bits(&self) -> u32;
 

@@ -1,4 +1,5 @@
-//! `llvm.memcpy.inline` and `llvm.memset.inline` as loops, since they may call nothing.
+//! `llvm.memcpy.inline` and `llvm.memset.inline` as loops, since they may call nothing. So too a
+//! copy or a fill in an address space that no library function reaches.
 
 use super::Capabilities;
 use crate::IntPredicate::Ne;
@@ -7,6 +8,9 @@ use crate::{Align, Body, Intrinsic, MemAccess, Module, Op, Result, Type, Value};
 
 /// Up to this constant length, instruction selection writes out every access.
 const MAX_UNROLLED_BYTES: u64 = 1024;
+
+/// The same, in a separate address space, where a byte may take several instructions.
+const MAX_UNROLLED_IN_SPACE: u64 = 8;
 
 /// One call.
 struct Transfer {
@@ -24,13 +28,23 @@ pub fn expand_inline_memory(
     machine: &dyn Capabilities,
 ) -> Result<u32> {
     let select = |body: &Body, inst| {
-        let pointers = match Rewriter::intrinsic_of(module, body, inst)? {
-            Intrinsic::MemCpyInline => 2,
-            Intrinsic::MemSetInline => 1,
+        use Intrinsic::{MemCpy, MemCpyInline, MemMove, MemSet, MemSetInline};
+        let intrinsic = Rewriter::intrinsic_of(module, body, inst)?;
+        let pointers = match intrinsic {
+            MemCpy | MemCpyInline | MemMove => 2,
+            MemSet | MemSetInline => 1,
             _ => return None,
         };
         let [destination, source, length, volatile] = body.operand_array(inst);
-        if body.as_uint(length).is_some_and(|length| length <= MAX_UNROLLED_BYTES) {
+        let spaces = [destination, source].map(|pointer| body.ty(pointer).address_space());
+        let is_separate = spaces.iter().flatten().any(|&space| machine.is_separate_space(space));
+        let unrolled = match intrinsic {
+            MemMove if spaces[0] == spaces[1] => return None,
+            _ if is_separate => MAX_UNROLLED_IN_SPACE,
+            MemCpyInline | MemSetInline => MAX_UNROLLED_BYTES,
+            _ => return None,
+        };
+        if body.as_uint(length).is_some_and(|length| length <= unrolled) {
             return None;
         }
         let call = body.call(inst)?;

@@ -7,7 +7,7 @@
 //! |---|---|---|
 //! | [`expand_fixed_point`] | `llvm.smul.fix` and the like | Arithmetic on a wider integer |
 //! | [`expand_wide_division`] | Division too wide for the runtime library | A loop that finds a bit a turn |
-//! | [`expand_inline_memory`] | `llvm.memcpy.inline` and `llvm.memset.inline` of a large or unknown length | Loops |
+//! | [`expand_inline_memory`] | `llvm.memcpy.inline` and `llvm.memset.inline` of a large or unknown length, and such copies in a separate address space | Loops |
 //! | [`expand_floats`] | Constrained float intrinsics, and `llvm.fma` of `bfloat` | Plain operations in a fixed order |
 //! | [`expand_atomics`] | Atomics that are no instruction | Compare-and-swap loops and library calls |
 //!
@@ -70,7 +70,7 @@ impl Candidates {
                 Op::Call => {
                     let callee = body.operands[node.operands.range()].last();
                     if let Some(intrinsic) = callee.and_then(|&it| body.intrinsic_at(module, it)) {
-                        found |= Self::of_call(intrinsic, module.types().scalar(node.ty));
+                        found |= Self::of_call(module, intrinsic, module.types().scalar(node.ty));
                     }
                 }
                 _ => {}
@@ -79,9 +79,14 @@ impl Candidates {
         found
     }
 
-    fn of_call(intrinsic: Intrinsic, result: Type) -> Self {
+    fn of_call(module: &Module, intrinsic: Intrinsic, result: Type) -> Self {
         match intrinsic {
             Intrinsic::MemCpyInline | Intrinsic::MemSetInline => Self::INLINE_MEMORY,
+            Intrinsic::MemCpy | Intrinsic::MemMove | Intrinsic::MemSet
+                if module.types().may_have_address_spaces() =>
+            {
+                Self::INLINE_MEMORY
+            }
             _ if super::constant_intrinsics::is_lowered(intrinsic) => Self::CONSTANT_INTRINSICS,
             _ if float::is_expanded(intrinsic, result) => Self::FLOATS,
             _ if fixed_point::Operation::of(intrinsic).is_some() => {

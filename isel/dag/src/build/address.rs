@@ -25,6 +25,7 @@ impl DagBuilder<'_> {
         let body = self.body;
         let types = self.module.types();
         let mut address = operand(self, body.operands(gep)[0]);
+        let pointer = self.dag.ty(address);
         let is_absorbed = self.buffers.info.has(gep, ValueUses::ABSORBED);
         let mut terms = SmallVec::<[GepTerm; 4]>::new();
         let mut offset = body.gep_terms(types, gep, |term| terms.push(term));
@@ -51,8 +52,8 @@ impl DagBuilder<'_> {
                     offset = total;
                 }
             }
-            let index = self.dag.resize(index, self.pointer, Extend::Sign);
-            let stride = term.stride & self.pointer.mask();
+            let index = self.dag.resize(index, pointer, Extend::Sign);
+            let stride = term.stride & pointer.mask();
             let scaled = match stride {
                 1 => index,
                 _ if stride.is_power_of_two() => {
@@ -121,6 +122,11 @@ impl DagBuilder<'_> {
                 self.symbol_address(symbol, global.is_dso_local(), align)
             }
         };
+        if global.address_space != 0 {
+            let own = self.ty(ir::Type::pointer(global.address_space));
+            let address = self.dag.resize(address, own, Extend::Zero);
+            return self.dag.offset(address, offset);
+        }
         self.dag.offset(address, offset)
     }
 

@@ -1,9 +1,9 @@
 //! Accesses through *special* pointers: those of an address space that is not ordinary memory.
 //!
 //! Such a pointer is an integer like any other until memory is reached through it. Each access then
-//! becomes the assembly that the target declares for the space, a word at most at a time. No `load`
-//! or `store` node is made, so no later phase can take the address for an ordinary one. Whatever
-//! else would use the pointer to reach memory is refused.
+//! becomes `load_in` or `store_in` nodes, or the assembly that the target declares for the space, a
+//! word at most at a time. No `load` or `store` node is made, so no later phase can take the address
+//! for an ordinary one. Whatever else would use the pointer to reach memory is refused.
 
 use dagsmith_desc::cc::Extend;
 use dagsmith_desc::lowering::SpaceAccess;
@@ -23,6 +23,8 @@ const MAX_BULK_BYTES: u64 = 4096;
 struct Pointer {
     address: Value,
     space: u32,
+    /// What the address is known to be a multiple of.
+    align: u32,
 }
 
 /// Whether one of `values` is a special pointer, or a vector of them.
@@ -50,14 +52,18 @@ pub(super) fn is_special_access(builder: &DagBuilder, inst: ir::Value, index: us
 }
 
 fn pointer_in_space(builder: &mut DagBuilder, pointer: ir::Value) -> Pointer {
-    Pointer { address: builder.value(pointer), space: special_space(builder, pointer).unwrap_or(0) }
+    let space = special_space(builder, pointer).unwrap_or(0);
+    Pointer { address: builder.value(pointer), space, align: 1 }
 }
 
 /// An instruction that reaches memory through a special pointer.
 #[cold]
 pub(super) fn build_access_in_space(builder: &mut DagBuilder, inst: ir::Value, op: ir::Op) {
     let operands = builder.body.operands(inst);
-    let at = pointer_in_space(builder, operands[usize::from(matches!(op, ir::Op::Store(_)))]);
+    let mut at = pointer_in_space(builder, operands[usize::from(matches!(op, ir::Op::Store(_)))]);
+    if let ir::Op::Load(access) | ir::Op::Store(access) = op {
+        at.align = access.align.bytes().min(MAX_BULK_BYTES) as u32;
+    }
     if let ir::Op::Load(access)
     | ir::Op::Store(access)
     | ir::Op::AtomicRmw(_, access)
@@ -107,15 +113,16 @@ pub(super) fn build_access_in_space(builder: &mut DagBuilder, inst: ir::Value, o
 }
 
 /// Whether a `ty` takes one access. Any other is copied through a temporary.
-fn is_one_access(builder: &DagBuilder, ty: Type) -> bool {
+fn is_one_access(builder: &DagBuilder, ty: Type, at: Pointer) -> bool {
     let bytes = builder.module.types().store_size(ty);
-    ty.is_scalar() && bytes.is_power_of_two() && bytes <= builder.word.bytes().into()
+    let is_word = bytes.is_power_of_two() && bytes <= builder.word.bytes().into();
+    ty.is_scalar() && (is_word || builder.machine.memories().space(at.space).is_some())
 }
 
 fn load_in_space(builder: &mut DagBuilder, inst: ir::Value, at: Pointer, ordering: Ordering) {
     let ty = builder.body.ty(inst);
     let is_atomic = ordering != Ordering::NotAtomic;
-    if is_one_access(builder, ty) {
+    if is_one_access(builder, ty, at) {
         let op = if is_atomic { Op::atomic_load } else { Op::load };
         let ty = builder.ty(ty);
         let value = access_in_space(builder, op, ty, at, &[]);
@@ -126,7 +133,7 @@ fn load_in_space(builder: &mut DagBuilder, inst: ir::Value, at: Pointer, orderin
     let (address, memory) = builder.temporary_for(ty);
     copy_in_spaces(
         builder,
-        Pointer { address, space: 0 },
+        Pointer { address, space: 0, align: 1 },
         at,
         builder.module.types().store_size(ty),
     );
@@ -138,7 +145,7 @@ fn store_in_space(builder: &mut DagBuilder, value: ir::Value, at: Pointer, order
     let ty = builder.body.ty(value);
     let nodes = builder.nodes(value);
     let is_atomic = ordering != Ordering::NotAtomic;
-    if is_one_access(builder, ty) {
+    if is_one_access(builder, ty, at) {
         let op = if is_atomic { Op::atomic_store } else { Op::store };
         access_in_space(builder, op, builder.dag.ty(nodes[0]), at, &nodes);
         return;
@@ -150,7 +157,7 @@ fn store_in_space(builder: &mut DagBuilder, value: ir::Value, at: Pointer, order
     copy_in_spaces(
         builder,
         at,
-        Pointer { address, space: 0 },
+        Pointer { address, space: 0, align: 1 },
         builder.module.types().store_size(ty),
     );
 }
@@ -230,7 +237,9 @@ fn copy_in_spaces(builder: &mut DagBuilder, to: Pointer, from: Pointer, size: u6
         let address = builder.dag.offset(from.address, offset);
         let value = match from.space {
             0 => builder.load(ty, address, ORDINARY_PIECE),
-            space => access_in_space(builder, Op::load, ty, Pointer { address, space }, &[]),
+            space => {
+                access_in_space(builder, Op::load, ty, Pointer { address, space, align: 1 }, &[])
+            }
         };
         values.push((value, offset));
     }
@@ -248,13 +257,13 @@ fn write_piece(builder: &mut DagBuilder, value: Value, to: Pointer, offset: i64)
             builder,
             Op::store,
             builder.dag.ty(value),
-            Pointer { address, ..to },
+            Pointer { address, align: 1, ..to },
             &[value],
         );
     }
 }
 
-/// Runs the target's assembly for `op` on a `ty`, and gives what it read.
+/// Does `op` on a `ty` by the target's instructions or assembly, and gives what it read.
 fn access_in_space(
     builder: &mut DagBuilder,
     op: Op,
@@ -262,6 +271,16 @@ fn access_in_space(
     at: Pointer,
     values: &[Value],
 ) -> Value {
+    let done = match op {
+        Op::load => builder.load_in(at.space, ty, at.address, at.align),
+        Op::store => {
+            builder.store_in(at.space, values[0], at.address, at.align).map(|()| values[0])
+        }
+        _ => None,
+    };
+    if let Some(value) = done {
+        return value;
+    }
     let template = match builder.machine.target().hooks.lowering.address_space(at.space) {
         Some(SpaceAccess::Assembly(template)) if ty.bits() <= builder.word.bits() => {
             template(op, ty.bytes())

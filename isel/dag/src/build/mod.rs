@@ -56,6 +56,7 @@ mod profile;
 mod protection;
 mod queue;
 #[doc(alias("SwitchLowering"))]
+mod space_nodes;
 mod switch;
 mod tracking;
 mod types;

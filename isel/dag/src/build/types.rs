@@ -50,12 +50,12 @@ impl DagBuilder<'_> {
     pub(super) fn ty(&mut self, ty: Type) -> Ty {
         match ty.int_bits() {
             Some(bits @ ..=Ty::MAX_OPERAND_BITS) => Ty::int(bits),
-            _ if ty.is_pointer() => self.pointer,
+            _ if ty == Type::PTR => self.pointer,
             _ => self.other_ty(ty),
         }
     }
 
-    /// The type of what is neither an integer nor a pointer.
+    /// The type of what is neither an integer nor an ordinary pointer.
     fn other_ty(&mut self, ty: Type) -> Ty {
         match ty.float_kind() {
             Some(FloatKind::Half) => Ty::f16,
@@ -65,6 +65,7 @@ impl DagBuilder<'_> {
             Some(FloatKind::Fp128) => Ty::f128,
             Some(FloatKind::Fp80) if self.machine.is_legal(Ty::f80) => Ty::f80,
             _ if ty.is_vector() => self.vector_ty(ty),
+            _ if ty.is_pointer() => Ty::int(self.module.types().bit_size(ty) as u32),
             _ => self.refuse_type(ty),
         }
     }

@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::syntax::{Hole, Piece, Spelling};
 use super::variants::Operands;
-use crate::{Inst, Kind, Machine, McInst, Operand, Place, Reg, RegClass};
+use crate::{Inst, Kind, Machine, McInst, Operand, Place, Reg, RegClass, RegSet};
 
 /// Why a line is no instruction.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -32,6 +32,8 @@ pub(super) struct Table {
     /// The spellings that start with a word, each with the value that the word gives its suffix.
     words: FxHashMap<String, Vec<(Spelling, i64)>>,
     registers: FxHashMap<&'static str, Reg>,
+    /// The registers that are made of others.
+    pairs: RegSet,
 }
 
 /// How far a spelling got. The one that got furthest explains the failure.
@@ -162,14 +164,22 @@ impl Table {
             registers
                 .extend(info.aliases.iter().chain([&info.name]).map(|&name| (name, Reg(index))));
         }
-        Table { words, registers }
+        let pairs = registers.values().copied().filter(|&reg| !machine.reg(reg).parts.is_empty());
+        Table { words, pairs: pairs.collect(), registers }
     }
 
     fn register(&self, class: &RegClass, name: &str) -> Option<Reg> {
         if class.names.is_empty() {
-            return self.registers.get(name).copied().filter(|&reg| class.members.contains(reg));
+            let found = self.registers.get(name);
+            let found = found.or_else(|| self.registers.get(&*name.to_ascii_lowercase()));
+            return found.copied().filter(|&reg| class.members.contains(reg));
         }
-        Some(class.order[class.names.iter().position(|own| *own == name)?])
+        let named = class.names.iter().position(|own| own.eq_ignore_ascii_case(name));
+        named.map(|index| class.order[index]).or_else(|| {
+            // A pair may also go by its own name, which cannot stand for another width.
+            let reg = *self.registers.get(&*name.to_ascii_lowercase())?;
+            (class.members.contains(reg) && self.pairs.contains(reg)).then_some(reg)
+        })
     }
 }
 
@@ -316,7 +326,12 @@ impl<'a> Reader<'a> {
                     && text.starts_with(format.immediate_prefix);
         }
         // Where a symbol is expected, it may be called like a register.
-        !matches!(kind, Kind::Imm(kind) if kind.depends_on_place())
+        let is_address = |kind: &crate::ImmKind| {
+            let pointer = self.machine.pointer().bits();
+            kind.depends_on_place()
+                || self.machine.word().bits() < pointer && u32::from(kind.bits) >= pointer
+        };
+        !matches!(kind, Kind::Imm(kind) if is_address(kind))
             && self.table.registers.contains_key(text)
     }
 

@@ -14,6 +14,10 @@ impl Capabilities for Machine {
         !(self.target().hooks.strict_align)(self)
     }
 
+    fn is_separate_space(&self, space: u32) -> bool {
+        self.memories().space(space).is_some()
+    }
+
     fn max_atomic_bits(&self) -> u32 {
         (self.target().hooks.max_atomic_bits)(self)
     }

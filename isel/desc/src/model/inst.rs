@@ -202,7 +202,8 @@ impl Inst {
             return None;
         };
         let address = operands.get(op.address_operand()?)?;
-        (matches!(address, Expr::Address(_, [_, _])) && ty.bits() > 0).then_some(*ty)
+        let is_data = !matches!(op, crate::Op::load_in | crate::Op::store_in);
+        (is_data && matches!(address, Expr::Address(_, [_, _])) && ty.bits() > 0).then_some(*ty)
     }
 
     /// The indices of the base and offset operands of the address that it accesses or computes.

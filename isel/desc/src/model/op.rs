@@ -293,6 +293,8 @@ operators! {
     sextload         (p)             [CHAINED, READS, CONVERTS] "reads the suffix and widens with the sign.";
     zextload         (p)             [CHAINED, READS, CONVERTS] "reads the suffix and widens with zeros.";
     store            (x, p)          [CHAINED, WRITES]          "writes the low bits of `x` that the suffix names.";
+    load_in          (p, space)      [CHAINED, READS, WRITES, CONVERTS] "reads the suffix from the address space with this constant number, and widens with zeros.";
+    store_in         (x, p, space)   [CHAINED, READS, WRITES]   "writes the suffix to the address space with this constant number.";
     fence            (order)         [CHAINED, READS, WRITES]   "a fence of a constant ordering.";
     atomic_load      (p, order)      [CHAINED, READS, WRITES, CONVERTS] "reads the suffix; like all atomics, it sign-extends what it read.";
     atomic_store     (x, p, order)   [CHAINED, READS, WRITES]   "writes the suffix.";
@@ -309,6 +311,7 @@ operators! {
 
     br               (target)        [CHAINED]                "jumps to a block.";
     brcond           (c, target)     [CHAINED]                "jumps to a block if the condition `c` holds.";
+    skip             (c)             [CHAINED]                "in semantics, passes over the next instruction if the condition `c` holds.";
     brind            (p)             [CHAINED]                "jumps to an address.";
     callseq_start    ()              [CHAINED]                "opens a call sequence.";
     callseq_end      ()              [CHAINED]                "closes a call sequence.";

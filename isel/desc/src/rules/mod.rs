@@ -470,7 +470,7 @@ fn support_key(op: Op, tree: &Typed) -> (Ty, Ty) {
     let suffix = if let Term::Op(_, suffix) = tree.term { suffix } else { Ty::none };
     match op {
         _ if suffix.is_shape() => (Ty::v128, suffix),
-        Op::store | Op::atomic_store => (tree.operands[0].ty, suffix),
+        Op::store | Op::atomic_store | Op::store_in => (tree.operands[0].ty, suffix),
         _ if op.is(OpTraits::COMPARES) => (tree.operands[0].ty, Ty::none),
         _ if op.is(OpTraits::PAIR) => (tree.ty, Ty::none),
         _ if op.is(OpTraits::CONVERTS) && !op.is(OpTraits::READS) => (tree.ty, tree.operands[0].ty),

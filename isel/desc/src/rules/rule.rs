@@ -212,7 +212,7 @@ impl Rule {
         match tree.term {
             Term::Op(Op::udiv_pair | Op::sdiv_pair | Op::urem_pair | Op::srem_pair, _) => false,
             Term::Op(Op::adc_flags | Op::sbc_flags | Op::shift_flags | Op::keep_flags, _) => false,
-            Term::Op(Op::pc | Op::next_pc, _) | Term::Phys(_) => false,
+            Term::Op(Op::pc | Op::next_pc | Op::skip, _) | Term::Phys(_) => false,
             // An instruction that narrows a part of its mode is a short form of another.
             Term::Address(mode) => tree.operands.iter().zip(mode.parts).all(|(part, (_, kind))| {
                 match (part.term, kind) {

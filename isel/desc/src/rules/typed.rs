@@ -91,7 +91,8 @@ impl Op {
     pub const fn address_operand(self) -> Option<usize> {
         match self {
             Op::fence => None,
-            Op::load | Op::extload | Op::sextload | Op::zextload | Op::atomic_load => Some(0),
+            Op::load | Op::extload | Op::sextload | Op::zextload => Some(0),
+            Op::atomic_load | Op::load_in => Some(0),
             Op::atomic_cmpxchg => Some(2),
             _ if self.is(OpTraits::WRITES) => Some(1),
             _ => None,
@@ -121,7 +122,7 @@ impl Op {
 
     /// Whether it is done for its effect alone.
     const fn is_statement(self) -> bool {
-        matches!(self, Op::store | Op::atomic_store | Op::fence)
+        matches!(self, Op::store | Op::atomic_store | Op::store_in | Op::fence)
             || (self.is(OpTraits::CHAINED) && !self.is(OpTraits::READS))
     }
 }
@@ -210,8 +211,12 @@ impl Inference<'_> {
             _ if suffix.is_shape() => op.types_on_lanes(self.machine, suffix).1[index],
             (_, Some(address)) if index == address => pointer,
             (_, Some(address)) if index > address => word,
-            (Op::store | Op::atomic_store, _) => self.own(&operands[0]).or(written).unwrap_or(word),
-            (Op::select | Op::brcond, _) if index == 0 => self.own(&operands[0]).unwrap_or(word),
+            (Op::store | Op::atomic_store | Op::store_in, _) => {
+                self.own(&operands[0]).or(written).unwrap_or(word)
+            }
+            (Op::select | Op::brcond | Op::skip, _) if index == 0 => {
+                self.own(&operands[0]).unwrap_or(word)
+            }
             (Op::br | Op::brcond, _) => Ty::none,
             (Op::brind | Op::call | Op::tail_call, _) => pointer,
             (Op::flags_hold, _) => [Ty::flags, Ty::i32][index],
@@ -229,7 +234,7 @@ impl Inference<'_> {
             Op::fence => Ty::none,
             _ if suffix.is_shape() => suffix,
             _ if op.is(OpTraits::PAIR) => written.unwrap_or(word),
-            Op::store | Op::atomic_store => written.unwrap_or(operands[0].ty),
+            Op::store | Op::atomic_store | Op::store_in => written.unwrap_or(operands[0].ty),
             _ if op.has_suffix() => written.unwrap_or(ty),
             _ => Ty::none,
         };

@@ -140,6 +140,8 @@ pub(crate) enum FixupKind {
     Site { number: u32, bits: u8, relative: bool, plain: bool },
     /// A datum of whole bytes, or the low 6 bits of one.
     Data { bits: u8 },
+    /// A datum that holds the part which an operator takes.
+    Part { bits: u8, modifier: Modifier },
     /// As much padding as the value says, of which the linker keeps what is needed.
     Padding,
 }

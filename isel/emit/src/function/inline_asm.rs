@@ -2,19 +2,19 @@
 
 use std::fmt::Write;
 
-use dagsmith_desc::{Operand, SymbolId};
+use dagsmith_desc::{Operand, Reg, SymbolId};
 use dagsmith_ir::{Error, Result, bail};
 use dagsmith_mir::{AsmOperand, InlineAsm, MachineInst};
 
 use super::FunctionContext;
 use super::printer::AsmPrinter;
-use crate::FileType;
 use crate::binary::Assembler;
 use crate::parser::{AsmParser, Definitions, Source};
 use crate::section::Section;
 use crate::streamer::Streamer;
 use crate::symbol::{Name, PRIVATE};
 use crate::text::{AsmStreamer, put, source_text, write_name};
+use crate::{FileType, code_pointers};
 
 /// What an instruction that is not checked is taken to need, in bytes.
 const UNCHECKED_SIZE: u64 = 8;
@@ -252,6 +252,12 @@ impl Template<'_> {
     ) -> Result<Option<String>> {
         let machine = self.context.machine;
         let format = machine.target().object;
+        if let Some(word) = format.word_letters.find(modifier).filter(|_| modifier.len() == 1)
+            && operand.reg().is_some()
+        {
+            let name = self.word_of(place, word).map(|reg| machine.reg(reg).name);
+            return Ok(name.map(|name| [format.register_prefix, name].concat()));
+        }
         let stand_in = self.entry.stand_ins.iter().find(|it| operand.reg() == Some(it.reg.into()));
         let operand = stand_in.map_or(operand, |stand_in| stand_in.named.into());
         let mut plain = match (operand, operand.reg().and_then(|reg| reg.physical())) {
@@ -265,6 +271,15 @@ impl Template<'_> {
                 if modifier == "n" { value.wrapping_neg() } else { value }.to_string()
             }
             (Operand::Block(block), _) => self.symbol(self.context.block_label(block), 0)?,
+            // Under a letter, as in `call %x0`, a function is the target of a jump.
+            (Operand::Symbol(symbol), _)
+                if modifier.is_empty()
+                    && self.context.is_code(symbol.symbol)
+                    && let Some(pointer) = code_pointers::as_pointer(machine, symbol) =>
+            {
+                let spelling = format.modifier(pointer.modifier).spelling.unwrap_or_default();
+                spelling.join(&self.symbol(pointer.symbol, pointer.offset)?)
+            }
             (Operand::Symbol(symbol), _) => self.symbol(symbol.symbol, symbol.offset)?,
             _ => return Ok(None),
         };
@@ -274,7 +289,8 @@ impl Template<'_> {
             plain.insert_str(0, format.immediate_prefix);
         }
         if place.memory || (modifier == "a" && operand.reg().is_some()) {
-            plain = format.memory_operand.join(&plain);
+            let pointer = (format.operand_modifier)(machine, 'a', &operand, plain.clone());
+            plain = pointer.unwrap_or_else(|| format.memory_operand.join(&plain));
         }
         Ok(match *modifier.as_bytes() {
             [] | [b'a'] => Some(plain),
@@ -283,6 +299,21 @@ impl Template<'_> {
             [letter] => (format.operand_modifier)(machine, letter.into(), &operand, plain),
             _ => None,
         })
+    }
+
+    /// The register that holds the word number `word` of the operand at `place`.
+    fn word_of(&self, place: &AsmOperand, word: usize) -> Option<Reg> {
+        let machine = self.context.machine;
+        let later = self.entry.operands.iter().map(|it| it.index).filter(|&it| it > place.index);
+        let end = later.min().map_or(self.operands.len(), |end| end as usize);
+        let own = self.operands[place.index as usize..end].iter();
+        let own = own.map_while(|operand| operand.reg()?.physical());
+        let own = own.take_while(|&reg| place.class.is_none_or(|it| it.members.contains(reg)));
+        let words = |reg| match machine.reg(reg).parts {
+            [] => vec![reg],
+            parts => parts.to_vec(),
+        };
+        own.flat_map(words).nth(word)
     }
 
     fn symbol(&mut self, symbol: SymbolId, offset: i32) -> Result<String> {

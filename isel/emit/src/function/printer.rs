@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use dagsmith_desc::{BlockId, Code, Effects, Generic, Inst, Operand, SymbolId};
+use dagsmith_desc::{BlockId, Code, Effects, Generic, Inst, McInst, Operand, SymbolId};
 use dagsmith_ir::{Error, Result, bail};
 use dagsmith_mir::{InstFlags, MachineInst, Properties, Symbol};
 use smallvec::SmallVec;
@@ -13,9 +13,10 @@ use super::lines::Lines;
 use super::patches;
 use super::pools::Pools;
 use super::{FunctionContext, Listed};
+use crate::code_pointers;
 use crate::frame::red_zone;
 use crate::globals::{data, linkage};
-use crate::streamer::{CfiDirective, Streamer};
+use crate::streamer::{CfiDirective, Expansion, Streamer};
 use crate::symbol::{Name, SymbolAttribute, Value};
 use crate::text::put;
 
@@ -54,6 +55,8 @@ pub(super) struct AsmPrinter<'a, S> {
     /// Where the room for a tracer starts, if it has any.
     patch_room: Option<SymbolId>,
     entries: Vec<Listed>,
+    /// A pointer to code counts units of several bytes.
+    counts_code_in_units: bool,
 }
 
 /// A block's instructions, less a jump to the next block.
@@ -89,6 +92,16 @@ impl<'a> FunctionContext<'a> {
             Some(&Symbol::JumpTable(index)) => label("JTI", index),
             Some(&Symbol::BlockAddress { function, block }) => Name::block_address(function, block),
             None => label("BB", symbol.0 - self.function.symbols.len() as u32),
+        }
+    }
+
+    /// Whether `symbol` is a function, or a block whose address is taken.
+    pub fn is_code(&self, symbol: SymbolId) -> bool {
+        match self.function.symbols.get(symbol.index()) {
+            Some(&Symbol::Global(id)) => code_pointers::is_function(self.module, id),
+            Some(Symbol::External(name)) => name != self.machine.target().hooks.stack_guard,
+            Some(Symbol::BlockAddress { .. }) => true,
+            _ => false,
         }
     }
 
@@ -173,6 +186,7 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
             lines: Lines::default(),
             patch_room: None,
             entries: Vec::new(),
+            counts_code_in_units: machine.memories().code_memory().unit_bytes() > 1,
         }
     }
 
@@ -382,8 +396,30 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
                 let write = |code: &mut Code| red_zone::expand(code, inst.desc, operands);
                 crate::streamer::hook(self.out, machine, None, write);
             }
+            None if self.counts_code_in_units => self.with_code_pointers(inst.desc, declared)?,
             None => crate::streamer::instruction(self.out, machine, inst.desc, declared),
         }
+        Ok(())
+    }
+
+    /// Writes an instruction that may take the address of a function or a block.
+    fn with_code_pointers(&mut self, inst: &'static Inst, operands: &[Operand]) -> Result<()> {
+        let context = self.context;
+        let machine = context.machine;
+        let is_code = |operand: &Operand| matches!(operand, Operand::Symbol(it) if context.is_code(it.symbol));
+        if !operands.iter().any(is_code) {
+            crate::streamer::instruction(self.out, machine, inst, operands);
+            return Ok(());
+        }
+        let mut items = Expansion::new();
+        let whole = McInst { inst, operands: operands.into() };
+        crate::streamer::expand_fully(self.out, machine, whole, &mut items);
+        if let Err(modifier) = code_pointers::convert(machine, &mut items, |it| context.is_code(it))
+        {
+            let name = machine.target().object.modifier(modifier).name;
+            bail!("`code_operators` has no row for the operator `{name}` of `{}`", inst.name);
+        }
+        crate::streamer::replay(self.out, machine, &items);
         Ok(())
     }
 

@@ -5,10 +5,11 @@ use dagsmith_mir::{JumpTable, PoolConstant, Symbol};
 
 use super::FunctionContext;
 use super::printer::AsmPrinter;
-use crate::globals::placement::companion_section;
+use crate::code_pointers::write_pointer;
+use crate::globals::placement::{companion_section, startup_symbol};
 use crate::section::Section;
 use crate::streamer::Streamer;
-use crate::symbol::Value;
+use crate::symbol::{Name, SymbolAttribute, Value};
 
 impl<S: Streamer> AsmPrinter<'_, S> {
     pub fn write_tables(&mut self) {
@@ -31,6 +32,14 @@ impl<S: Streamer> AsmPrinter<'_, S> {
         }
     }
 
+    fn enter(&mut self, section: Section) {
+        if let Some(name) = startup_symbol(self.context.machine, &section) {
+            let symbol = self.out.symbol(Name::text(name));
+            self.out.symbol_attribute(symbol, SymbolAttribute::GLOBAL);
+        }
+        self.out.section(section);
+    }
+
     fn read_only_section(&self) -> Section {
         companion_section(
             self.context.options,
@@ -45,7 +54,7 @@ impl<S: Streamer> AsmPrinter<'_, S> {
         let align = constant.align.into();
         let merged = Section::of_constants(size, align);
         let align = if merged.is_some() { size } else { align };
-        self.out.section(merged.unwrap_or_else(|| self.read_only_section()));
+        self.enter(merged.unwrap_or_else(|| self.read_only_section()));
         self.out.align(align);
         self.out.place(label);
         let order = self.context.machine.target().hooks.byte_order;
@@ -58,7 +67,11 @@ impl<S: Streamer> AsmPrinter<'_, S> {
     /// The address of a table that is not `live` may still be computed, so it keeps its label.
     fn jump_table(&mut self, label: SymbolId, table: &JumpTable, live: bool) {
         let width = if table.relative { 4 } else { self.context.machine.pointer().bytes() as u8 };
-        self.out.section(self.read_only_section());
+        let FunctionContext { options, machine, module, body, .. } = self.context;
+        let family = machine.memories().view_of_code().map_or(".rodata", |space| space.section);
+        let mut section = companion_section(options, module, body.function(), family);
+        section.flags |= object::elf::SHF_ALLOC;
+        self.enter(section);
         self.out.align(width.into());
         self.out.place(label);
         for &block in table.targets.iter().filter(|_| live) {
@@ -66,7 +79,7 @@ impl<S: Streamer> AsmPrinter<'_, S> {
                 minus: table.relative.then_some(label),
                 ..self.context.block_label(block).into()
             };
-            self.out.value(entry, width);
+            write_pointer(self.out, machine, entry, width);
         }
     }
 }

@@ -6,6 +6,7 @@ use dagsmith_ir::{
     bail,
 };
 
+use crate::code_pointers::{is_code, write_pointer};
 use crate::streamer::Streamer;
 use crate::symbol::{Name, Value};
 
@@ -168,6 +169,24 @@ impl DataWriter<'_> {
         true
     }
 
+    /// Writes `bits` bits of a pointer to code that is counted in units, or of the difference of two.
+    fn code_pointer(&mut self, sum: Relocatable, bits: u64) -> Result<u64> {
+        let is_code = |symbol| is_code(self.module, symbol);
+        let pointer = u64::from(self.machine.pointer().bytes());
+        let size = bits / 8;
+        let is_sound = sum.plus.is_some_and(is_code) && sum.minus.is_none_or(is_code);
+        if !is_sound || !bits.is_multiple_of(8) || !size.is_power_of_two() {
+            bail!("an object file cannot hold this sum of a pointer to code in {bits} bits");
+        }
+        let width = if sum.minus.is_some() { size } else { size.min(pointer) };
+        let before = if self.module.data_layout().is_big_endian() { size - width } else { 0 };
+        self.zeros += before;
+        let value = value_of(self.out, sum);
+        let machine = self.machine;
+        write_pointer(self.flush(), machine, value, width as u8);
+        Ok(before + width)
+    }
+
     fn expression(&mut self, constant: &Constant) -> Result<u64> {
         let module = self.module;
         let types = self.module.types();
@@ -179,6 +198,11 @@ impl DataWriter<'_> {
             }
             if bits == 32 && self.plt_distance(sum) {
                 return Ok(size);
+            }
+            if self.machine.memories().code_memory().unit_bytes() > 1
+                && [sum.plus, sum.minus].into_iter().flatten().any(|it| is_code(module, it))
+            {
+                return self.code_pointer(sum, bits);
             }
             if bits == 8 * size && size.is_power_of_two() {
                 let value = value_of(self.out, sum);

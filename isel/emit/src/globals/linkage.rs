@@ -37,7 +37,10 @@ pub(crate) fn describe(
 
 /// Whether the linker allocates it, once for all the objects that have it.
 pub(crate) fn is_common(global: &Global) -> bool {
-    global.linkage == Linkage::Common && global.thread_local.is_none() && global.section.is_none()
+    global.linkage == Linkage::Common
+        && global.thread_local.is_none()
+        && global.section.is_none()
+        && global.address_space == 0
 }
 
 pub(crate) fn show_visibility(out: &mut dyn Streamer, symbol: SymbolId, global: &Global) {

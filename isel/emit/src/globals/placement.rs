@@ -108,6 +108,12 @@ pub(crate) fn record_section(module: &Module, function: GlobalId, name: &str) ->
     section
 }
 
+/// The symbol that brings in the start-up code which `section` needs, if the target has one.
+pub(crate) fn startup_symbol(machine: &Machine, section: &Section) -> Option<&'static str> {
+    let mut rows = machine.target().object.startup_symbols.iter();
+    rows.find(|(family, _)| section.key.name.starts_with(family.as_bytes())).map(|row| row.1)
+}
+
 /// A variable that the module defines.
 pub(crate) struct DefinedVariable<'a> {
     pub global: &'a Global,
@@ -177,6 +183,12 @@ impl<'a> DefinedVariable<'a> {
                 SHF_WRITE
             };
         if let Some(section) = requested(module, global, flags) {
+            return section;
+        }
+        if let Some(space) = machine.memories().space(global.address_space) {
+            let apart = options.data_sections || apart;
+            let mut section = in_family(module, global, space.section, apart);
+            section.flags |= SHF_ALLOC | if space.is_writable { SHF_WRITE } else { 0 };
             return section;
         }
         if let Some(attrs) = global.variable().and_then(|it| it.attrs).filter(|_| !thread_local) {

@@ -22,6 +22,9 @@ impl AsmStreamer<'_> {
             }
             out.push('\n');
         }
+        for (name, number) in format.predefined {
+            put!(out, "{name} = {number}\n");
+        }
         self.options(machine, machine.features(), Features::all());
         if !module.source_filename.is_empty() && !module.source_filename.contains(&0) {
             self.out.push_str("\t.file\t");

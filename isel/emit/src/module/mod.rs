@@ -170,7 +170,9 @@ impl<'a> ModuleWriter<'a> {
         error.map_or(Ok(()), Err)?;
         let mut write_rest = |out: &mut dyn Streamer| {
             debug.write(out, machine, module);
-            VariableWriter { options, machine, module, usage: &mut usage, out }.write()?;
+            let startup_symbols = Default::default();
+            VariableWriter { options, machine, module, usage: &mut usage, out, startup_symbols }
+                .write()?;
             notes::write(out, machine, module, asm_notes);
             Ok::<_, Error>(())
         };

@@ -1,6 +1,8 @@
 //! Writes everything of a module that is not a function: variables, aliases, constructors, and
 //! what the linker must know of names that are only declared.
 
+use std::collections::BTreeSet;
+
 use dagsmith_desc::Machine;
 use dagsmith_ir::{
     Constant, Global, GlobalId, GlobalKind, Linkage, Module, Result, Structor, Symbol, bail,
@@ -9,9 +11,10 @@ use rustc_hash::FxHashMap;
 
 use super::Usage;
 use crate::Options;
+use crate::code_pointers;
 use crate::globals::data;
 use crate::globals::linkage::{self, pointer_name};
-use crate::globals::placement::{DefinedVariable, group_of};
+use crate::globals::placement::{DefinedVariable, group_of, startup_symbol};
 use crate::section::{Group, Section, SectionKey};
 use crate::streamer::Streamer;
 use crate::symbol::{Name, SymbolAttribute, Value};
@@ -25,6 +28,8 @@ pub(super) struct VariableWriter<'a> {
     pub module: &'a Module,
     pub usage: &'a mut [Usage],
     pub out: &'a mut dyn Streamer,
+    /// Those that the sections so far call for.
+    pub startup_symbols: BTreeSet<&'static str>,
 }
 
 impl VariableWriter<'_> {
@@ -49,13 +54,13 @@ impl VariableWriter<'_> {
                 error.at_line(global.line).with_note(format!("in `@{}`", global.display_name()))
             })?;
         }
-        let [constructors, destructors] = if self.options.init_array {
+        let [constructors, destructors] = if self.uses_init_array() {
             [".init_array", ".fini_array"]
         } else {
             [".ctors", ".dtors"]
         };
-        self.structors(module.constructors().collect(), constructors);
-        self.structors(module.destructors().collect(), destructors);
+        self.structors(module.constructors().collect(), constructors)?;
+        self.structors(module.destructors().collect(), destructors)?;
         for (id, global) in module.globals().filter(|(_, global)| !global.is_reserved()) {
             if self.usage[id.index()].contains(Usage::INDIRECT) {
                 self.pointer_to(id);
@@ -64,7 +69,20 @@ impl VariableWriter<'_> {
                 self.declare(id, global);
             }
         }
+        for name in std::mem::take(&mut self.startup_symbols) {
+            let symbol = self.out.symbol(Name::text(name));
+            self.out.symbol_attribute(symbol, SymbolAttribute::GLOBAL);
+        }
         Ok(())
+    }
+
+    fn uses_init_array(&self) -> bool {
+        self.options.init_array && !self.machine.target().object.has_only_ctors
+    }
+
+    fn enter(&mut self, section: Section) {
+        self.startup_symbols.extend(startup_symbol(self.machine, &section));
+        self.out.section(section);
     }
 
     fn defined_variable(&self, id: GlobalId) -> Option<DefinedVariable<'_>> {
@@ -102,6 +120,7 @@ impl VariableWriter<'_> {
         let symbol = self.out.symbol(Name::Global(id));
         self.out.symbol_attribute(symbol, SymbolAttribute::OBJECT);
         if linkage::is_common(variable.global) {
+            self.startup_symbols.extend(startup_symbol(machine, &Section::standard(".bss")));
             self.out.common(symbol, variable.size.max(1), variable.align);
             return linkage::describe(self.out, module, symbol, id);
         }
@@ -116,7 +135,7 @@ impl VariableWriter<'_> {
         if is_virtual && !variable.value.is_zero() {
             bail!("the section `{}` can hold only zeros", section.display_name());
         }
-        self.out.section(section);
+        self.enter(section);
         linkage::describe(self.out, module, symbol, id)?;
         self.out.align(variable.align);
         linkage::place(self.out, machine, module, symbol, id);
@@ -157,11 +176,11 @@ impl VariableWriter<'_> {
         Ok(())
     }
 
-    fn structors(&mut self, mut list: Vec<Structor>, family: &'static str) {
+    fn structors(&mut self, mut list: Vec<Structor>, family: &'static str) -> Result<()> {
         let module = self.module;
         list.sort_by_key(|entry| entry.priority);
         // The runtime walks `.ctors` and `.dtors` the other way round than the arrays.
-        let backwards = !self.options.init_array;
+        let backwards = !self.uses_init_array();
         if backwards {
             list.reverse();
         }
@@ -173,6 +192,11 @@ impl VariableWriter<'_> {
             }
             let mut section = Section::standard(family);
             if priority < DEFAULT_PRIORITY {
+                if self.machine.target().object.has_only_ctors {
+                    let target = self.machine.target().name;
+                    let name = module.global(function).display_name();
+                    bail!("`@{name}` has a priority, which the start-up code of {target} lacks");
+                }
                 let rank = if backwards { DEFAULT_PRIORITY - priority } else { priority };
                 section.key.name = format!("{family}.{rank:05}").into_bytes().into();
             }
@@ -180,16 +204,21 @@ impl VariableWriter<'_> {
             self.start_pointer(section);
             self.address_of(function);
         }
+        Ok(())
     }
 
     fn start_pointer(&mut self, section: Section) {
-        self.out.section(section);
+        self.enter(section);
         self.out.align(self.machine.pointer().bytes().into());
     }
 
     fn address_of(&mut self, id: GlobalId) {
         let symbol = self.out.symbol(Name::Global(id));
-        self.out.value(symbol.into(), self.machine.pointer().bytes() as u8);
+        let width = self.machine.pointer().bytes() as u8;
+        match code_pointers::is_function(self.module, id) {
+            true => code_pointers::write_pointer(self.out, self.machine, symbol.into(), width),
+            false => self.out.value(symbol.into(), width),
+        }
         self.usage[id.index()] |= Usage::REFERENCED;
     }
 

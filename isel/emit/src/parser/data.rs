@@ -17,6 +17,10 @@ const STORED_ZEROS: u64 = 4096;
 impl AsmParser<'_> {
     pub(super) fn integers(&mut self, cursor: &mut Cursor, width: u8) -> Result<()> {
         cursor.list(|cursor| {
+            if let Some((value, modifier)) = self.data_part(cursor)? {
+                self.out.part(&self.machines.current(), value, modifier, width);
+                return Ok(());
+            }
             let value = self.expression(cursor)?;
             value.as_number().map_or(Ok(()), |number| check_width(number, 8 * width))?;
             self.out.value(value, width);

@@ -1,6 +1,6 @@
 //! Reads expressions, with the operators and the precedence of GNU as.
 
-use dagsmith_desc::object::Base;
+use dagsmith_desc::object::{Base, DataAction};
 use dagsmith_desc::{Modifier, Operand, SymbolOperand};
 use dagsmith_ir::{Error, Result, bail};
 
@@ -65,7 +65,9 @@ impl AsmParser<'_> {
             let [before, after] = info.spelling?;
             let rest = text.strip_prefix(before)?;
             let (inside, end) = rest.split_at_checked(rest.len().checked_sub(after.len())?)?;
-            end.eq_ignore_ascii_case(after).then_some((Modifier(index), inside))
+            // `lo8(-(a)+(b))` is not `lo8(-(` and `))` around something.
+            let is_whole = closing_bracket(inside).is_none();
+            (is_whole && end.eq_ignore_ascii_case(after)).then_some((Modifier(index), inside))
         });
         // A call goes through the procedure linkage table whenever it must.
         let (modifier, text) = enclosed.unwrap_or((
@@ -73,7 +75,10 @@ impl AsmParser<'_> {
             text.strip_suffix("@plt").or(text.strip_suffix("@PLT")).unwrap_or(text),
         ));
         let mut cursor = Cursor::new(text);
-        let value = self.expression(&mut cursor)?;
+        self.location_bias = format.location_bias.into();
+        let value = self.expression(&mut cursor);
+        self.location_bias = 0;
+        let value = value?;
         cursor.finish()?;
         let operator = format.modifier(modifier);
         if let (Some(number), Base::Address) = (value.as_number(), operator.base) {
@@ -88,6 +93,22 @@ impl AsmParser<'_> {
             }
         };
         Ok(Operand::Symbol(SymbolOperand { symbol, modifier, offset }))
+    }
+
+    /// Reads an expression under an operator that data may have, such as `lo8(x)`, if one is next.
+    pub(super) fn data_part(&mut self, cursor: &mut Cursor) -> Result<Option<(Value, Modifier)>> {
+        let format = self.machines.current().target().object;
+        for row in format.data_relocations {
+            if let DataAction::Part(modifier) = row.action
+                && let Some([before, after]) = format.modifier(modifier).spelling
+                && cursor.eat(before)
+            {
+                let value = self.expression(cursor)?;
+                cursor.expect(after)?;
+                return Ok(Some((value, modifier)));
+            }
+        }
+        Ok(None)
     }
 
     /// Operations that bind tighter than `floor`.
@@ -140,7 +161,7 @@ impl AsmParser<'_> {
             return Err(cursor.expected("a number or a symbol"));
         };
         if name == "." {
-            return Ok(self.out.here().into());
+            return Ok(Value::offset(self.out.here(), self.location_bias));
         }
         Ok(self.constant(&name).map_or_else(|| self.out.named(&name).into(), Value::number))
     }
@@ -149,7 +170,10 @@ impl AsmParser<'_> {
     pub(super) fn constant(&self, name: &str) -> Option<i64> {
         match self.out.find(name).map(|symbol| self.out.symbol_info(symbol)) {
             Some(symbol) if symbol.is_defined() => symbol.number(),
-            _ => self.definitions.constants.get(name).copied(),
+            _ => self.definitions.constants.get(name).copied().or_else(|| {
+                let predefined = self.machines.predefined();
+                predefined.iter().find(|row| row.0 == name).map(|row| row.1)
+            }),
         }
     }
 
@@ -177,4 +201,20 @@ impl AsmParser<'_> {
             .map(|number| Value::number(number as i64))
             .map_err(|_| Error::new(format!("`{word}` is not a number of at most 64 bits")))
     }
+}
+
+/// The offset of the first `)` in `text` that closes no bracket of its own, outside quotes.
+fn closing_bracket(text: &str) -> Option<usize> {
+    let mut depth = 0;
+    let mut at = 0;
+    while let Some(&byte) = text.as_bytes().get(at) {
+        match byte {
+            b'(' => depth += 1,
+            b')' if depth == 0 => return Some(at),
+            b')' => depth -= 1,
+            _ => {}
+        }
+        at += super::statements::literal_len(&text.as_bytes()[at..]);
+    }
+    None
 }

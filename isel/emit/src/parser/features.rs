@@ -77,6 +77,10 @@ impl<'a> Machines<'a> {
         self.base.target().object.comment
     }
 
+    pub fn predefined(&self) -> &'static [(&'static str, i64)] {
+        self.base.target().object.predefined
+    }
+
     pub fn note_use(&mut self) {
         self.used |= self.current.features();
     }

@@ -101,6 +101,8 @@ pub(crate) struct AsmParser<'a> {
     sections: sections::History,
     attributes: BTreeMap<u32, AttributeValue>,
     files: debug::Files,
+    /// What is added to `.`, while an instruction's operand is read.
+    location_bias: i64,
 }
 
 impl<'a> AsmParser<'a> {
@@ -122,6 +124,7 @@ impl<'a> AsmParser<'a> {
             sections: sections::History::default(),
             attributes: BTreeMap::new(),
             files: debug::Files::default(),
+            location_bias: 0,
         }
     }
 

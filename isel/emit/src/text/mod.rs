@@ -4,7 +4,7 @@ mod spelling;
 
 use std::fmt::Write;
 
-use dagsmith_desc::{Inst, Machine, Operand, Style, SymbolId};
+use dagsmith_desc::{Inst, Machine, Modifier, Operand, Style, SymbolId};
 use dagsmith_ir::{Error, GlobalId, Module, Result};
 use object::elf;
 use spelling::write_word;
@@ -136,6 +136,14 @@ impl<'a> AsmStreamer<'a> {
         self.out.push('\n');
     }
 
+    #[inline]
+    fn datum(&mut self, value: Value, [before, after]: [&str; 2], width: u8) {
+        let directive = ["\t.byte\t", "\t.short\t", "\t.long\t", "\t.quad\t"];
+        self.out.extend([directive[width.ilog2() as usize], before]);
+        self.names.value(&mut self.out, value);
+        self.out.extend([after, "\n"]);
+    }
+
     fn pointer(&mut self, directive: &str, pointer: Pointer) {
         put!(self.out, "{directive} {}, ", pointer.encoding);
         self.names.write(&mut self.out, pointer.symbol);
@@ -155,7 +163,10 @@ impl<'a> AsmStreamer<'a> {
                     out.push_str(after);
                 }
                 // A bare number would be an address to one assembler and a distance to the other.
-                _ => put!(out, ".{:+}", operand.imm().unwrap_or(0)),
+                _ => {
+                    let bias = i64::from(format.location_bias);
+                    put!(out, ".{:+}", operand.imm().unwrap_or(0) - bias)
+                }
             }
         });
     }
@@ -309,11 +320,16 @@ impl Streamer for AsmStreamer<'_> {
     }
 
     fn value(&mut self, value: Value, width: u8) {
-        self.out.push_str(
-            ["\t.byte\t", "\t.short\t", "\t.long\t", "\t.quad\t"][width.ilog2() as usize],
-        );
-        self.names.value(&mut self.out, value);
-        self.out.push('\n');
+        self.datum(value, ["", ""], width);
+    }
+
+    fn part(&mut self, machine: &Machine, value: Value, modifier: Modifier, width: u8) {
+        let spelling = machine.target().object.modifier(modifier).spelling;
+        self.datum(value, spelling.unwrap_or_default(), width);
+    }
+
+    fn quotient(&mut self, value: Value, divisor: i64, width: u8) {
+        self.datum(value, ["(", &format!(")/{divisor}")], width);
     }
 
     fn plt_distance(&mut self, target: Value, (name, _): (&str, u32)) {

@@ -517,8 +517,10 @@ fn choose_registers(builder: &mut DagBuilder, item: &Item, ty: Ty) -> Outcome<Gr
         class.types.iter().map(move |&held| (class, reg, machine.resolve(held)))
     });
     let count = |held: Ty| ty.bits().div_ceil(held.bits().max(1));
+    let max_bits = machine.target().object.word_letters.len() as u32 * machine.word().bits();
     let fitting = typed.filter(|&(_, reg, held)| {
-        count(held) == 1 || held.is_int() && reg.is_none() && count(held) == 2
+        let is_named = count(held) == 2 || ty.bits() <= max_bits;
+        count(held) == 1 || held.is_int() && reg.is_none() && is_named
     });
     let Some((class, reg, held)) = fitting.min_by_key(|&(class, _, held)| {
         // A class has the names of its first type.

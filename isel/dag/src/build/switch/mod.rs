@@ -309,7 +309,19 @@ fn jump_through_table(builder: &mut DagBuilder, switch: &Switch, step: &ClusterT
     let offset = builder.dag.with_number(Op::shl, index, entry.bytes().ilog2().into());
     let table = builder.local_address(Symbol::JumpTable(number));
     let address = builder.dag.binary(Op::add, offset, table);
-    let mut target = builder.load(entry, address, Memory::aligned(entry.bytes()));
+    // Where a program can read its code's memory, the table lies there and takes no room among the data.
+    let mut target = match builder.machine.memories().view_of_code() {
+        None => builder.load(entry, address, Memory::aligned(entry.bytes())),
+        Some(space) => {
+            builder.load_in(space.number, entry, address, entry.bytes()).unwrap_or_else(|| {
+                builder.fail(format!(
+                    "no instruction reads a jump table in address space {}",
+                    space.number
+                ));
+                address
+            })
+        }
+    };
     if relative {
         let distance = builder.dag.resize(target, builder.pointer, Extend::Sign);
         target = builder.dag.binary(Op::add, distance, table);

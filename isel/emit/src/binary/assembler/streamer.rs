@@ -6,7 +6,7 @@ use dagsmith_ir::Error;
 use super::Assembler;
 use super::cache::Key;
 use super::fragment::{FragmentKind, Padding};
-use crate::binary::{Definition, Fixup, FixupKind, SECTION_LIMIT, Symbol};
+use crate::binary::{BinaryExpr, Definition, Fixup, FixupKind, Operator, SECTION_LIMIT, Symbol};
 use crate::literal::Literals;
 use crate::section::Section;
 use crate::streamer::{CfiDirective, ExpansionItem, SourceLine, Streamer};
@@ -94,6 +94,21 @@ impl Streamer for Assembler {
         });
         Encoding { bits: bits as u64, len: width }.write(self.order(), &mut self.buffer().bytes);
         self.note_data(start);
+    }
+
+    fn part(&mut self, _: &Machine, value: Value, modifier: Modifier, width: u8) {
+        let kind = FixupKind::Part { bits: width * 8, modifier };
+        let fixup = Fixup { at: self.position(), value, kind, line: self.line };
+        self.buffer().fixups.push(fixup);
+        self.number(0, width);
+    }
+
+    fn quotient(&mut self, value: Value, divisor: i64, width: u8) {
+        let right = Value::number(divisor);
+        match self.combine(BinaryExpr { operator: Operator::Divide, left: value, right }) {
+            Ok(quotient) => self.value(quotient, width),
+            Err(error) => self.fail(error),
+        }
     }
 
     fn plt_distance(&mut self, target: Value, (_, number): (&str, u32)) {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use dagsmith_desc::object::{Base, DataAction};
-use dagsmith_desc::{ByteOrder, Encoding, Inst, Kind, Modifier, SymbolId};
+use dagsmith_desc::{ByteOrder, Encoding, Inst, Kind, Modifier, Place, SymbolId};
 use dagsmith_ir::{Error, Result, bail};
 
 use super::ObjectWriter;
@@ -180,7 +180,7 @@ impl ObjectWriter<'_> {
                     format.modifier(modifier).base == Base::Address
                 }
                 FixupKind::Site { plain, .. } => plain,
-                FixupKind::Data { .. } => true,
+                FixupKind::Data { .. } | FixupKind::Part { .. } => true,
                 FixupKind::Padding => false,
             }
     }
@@ -215,6 +215,9 @@ impl ObjectWriter<'_> {
         match fixup.kind {
             FixupKind::Padding => out.extend(relaxation.map(|rule| note(rule.align, value.addend))),
             FixupKind::Data { bits } => self.resolve_data(at, value, bits, out)?,
+            FixupKind::Part { bits, modifier } => {
+                self.resolve_part(at, value, modifier, bits, out)?
+            }
             FixupKind::Site { number, bits, relative, plain } => {
                 let known = if relative {
                     self.final_distance(at, value).map(Value::number)
@@ -324,6 +327,15 @@ impl ObjectWriter<'_> {
             }));
         }
         let Some(row) = target.object.relocation(inst, modifier) else {
+            if let Some((offset, number)) = self.as_datum(field) {
+                let offset = at.offset + offset;
+                return Ok(Some(Relocation {
+                    offset,
+                    addend: value.addend,
+                    symbol: value.plus,
+                    number,
+                }));
+            }
             let name = value
                 .plus
                 .map_or("a number".into(), |plus| self.all.symbols[plus.index()].display_name());
@@ -336,6 +348,55 @@ impl ObjectWriter<'_> {
             symbol: value.plus,
             number: row.number,
         }))
+    }
+
+    /// The offset in its instruction of an operand that is stored as a datum is, and its relocation.
+    fn as_datum(&self, field: Field) -> Option<(u64, u32)> {
+        let target = self.machine.target();
+        let declared = &field.inst.form.operands[usize::from(field.index)];
+        let (Kind::Imm(kind), Place::Field(place)) = (declared.kind, declared.place) else {
+            return None;
+        };
+        let &[(high, low)] = place.pieces else { return None };
+        let is_plain = kind.decode(1) == Some(1) && !kind.pc_relative;
+        if !is_plain || low % 8 != 0 || high % 8 != 7 {
+            return None;
+        }
+        let offset = match target.hooks.byte_order {
+            ByteOrder::Little => u64::from(low / 8),
+            ByteOrder::Big => field.inst.size() as u64 - 1 - u64::from(high / 8),
+        };
+        let action = match field.modifier {
+            Modifier::NONE => DataAction::Address,
+            modifier => DataAction::Part(modifier),
+        };
+        Some((offset, target.object.data_relocation(action, kind.bits)?))
+    }
+
+    fn resolve_part(
+        &mut self,
+        at: Location,
+        value: Value,
+        modifier: Modifier,
+        bits: u8,
+        out: &mut Vec<Relocation>,
+    ) -> Result<()> {
+        let target = self.machine.target();
+        let operator = target.object.modifier(modifier);
+        if let Some(number) = value.as_number() {
+            return self.resolve_data(at, Value::number((operator.part)(number)), bits, out);
+        }
+        let number = target.object.data_relocation(DataAction::Part(modifier), bits);
+        let Some(number) = number.filter(|_| value.minus.is_none()) else {
+            bail!("{} has no relocation for this `{}` in {bits} bits", target.name, operator.name);
+        };
+        out.push(Relocation {
+            offset: at.offset,
+            addend: value.addend,
+            symbol: value.plus,
+            number,
+        });
+        Ok(())
     }
 
     fn resolve_data(
