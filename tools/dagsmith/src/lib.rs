@@ -20,6 +20,7 @@ pub use cli::main;
 #[doc(hidden)]
 pub use cli::snapshot::Case as SnapshotCase;
 pub use dagsmith_aarch64 as aarch64;
+pub use dagsmith_avr as avr;
 pub use dagsmith_check as check;
 pub use dagsmith_codegen::{
     Boundary, Compiler, Observer, Options, Output, OutputKind, PassChoice, Reports, SizeLevel,
@@ -40,4 +41,5 @@ pub static TARGETS: &[&Target] = &[
     &x86_64::X86_64,
     &tiny16::TINY16,
     &aarch64::AARCH64,
+    &avr::AVR,
 ];

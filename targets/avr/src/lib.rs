@@ -1,0 +1,84 @@
+//! The 8-bit AVR of the ATmega328P and the ATmega1284P, with avr-gcc's ABI.
+//!
+//! It has 32 registers of 8 bits, of which the last three pairs are pointers. Code lies in a flash
+//! memory of its own, which is counted in words of 16 bits and read by `lpm`.
+
+mod abi;
+mod frame;
+pub mod instructions;
+mod interrupts;
+mod lowering;
+mod memories;
+mod object;
+mod patterns;
+pub mod registers;
+mod support;
+
+use dagsmith_desc::{
+    Abi, Cpu, Extension, Features, FrontEnd, Hooks, Machine, Requires, Target, Ty, features,
+};
+
+features! {
+    set FEATURES;
+    ELPM "elpm" "more than 64 KiB of flash, and the instruction that reads it";
+}
+
+/// The first is the default.
+const CPUS: &[Cpu] = &[
+    Cpu { name: "atmega1284p", features: ELPM },
+    Cpu { name: "atmega1284", features: ELPM },
+    Cpu { name: "atmega328p", features: Features::empty() },
+    Cpu { name: "atmega328", features: Features::empty() },
+];
+
+/// The target.
+pub static AVR: Target = Target {
+    name: "avr",
+    aliases: &[],
+    about: "The 8-bit AVR: ATmega328P and ATmega1284P",
+    data_layout: "e-P1-p:16:8-i8:8-i16:8-i32:8-i64:8-f32:8-f64:8-n8:16-a:8",
+    registers: registers::REGISTERS,
+    classes: registers::CLASSES,
+    extensions: &[
+        &Extension {
+            features: FEATURES,
+            instructions: instructions::ALL,
+            aliases: instructions::ALIASES,
+            patterns: patterns::ALL,
+            support: support::ROWS,
+            ..Extension::EMPTY
+        },
+        &interrupts::EXTENSION,
+    ],
+    cpus: CPUS,
+    abis: &[Abi {
+        names: &["avr"],
+        requires: Requires::NOTHING,
+        c: &abi::C,
+        fast: &abi::C,
+        library: &abi::C,
+    }],
+    frame: &frame::FRAME,
+    object: &object::OBJECT,
+    front_end: FrontEnd {
+        clang_triple: "avr",
+        flags: |machine, flags| flags.push(format!("-mmcu={}", device(machine))),
+    },
+    hooks: Hooks {
+        word: Ty::i8,
+        pointer: Ty::i16,
+        memories: &memories::MEMORIES,
+        function_align: |_| 2,
+        strict_align: |_| false,
+        zero_register: Some(registers::R1),
+        addresses_stack_pointer: false,
+        stack_bias: 1,
+        lowering: lowering::LOWERING,
+        ..Hooks::DEFAULT
+    },
+};
+
+/// The name of the chip.
+fn device(machine: &Machine) -> &str {
+    machine.options().cpu.as_deref().unwrap_or(CPUS[0].name)
+}
