@@ -15,7 +15,7 @@ use std::num::NonZeroU32;
 
 pub use expression::{Fragment, llvm, operations, split_fragment};
 pub use node::{DebugNode, Field};
-pub use records::{Assignment, DebugOperand, DebugRecord, Expression, RecordKind};
+pub use records::{Assignment, DebugOperand, DebugRecord, Expression, Lockstep, RecordKind};
 pub use schema::{Key, NodeFlags, NodeKind, SubprogramFlags};
 
 use crate::{Body, Module, Result, Value, index_type};

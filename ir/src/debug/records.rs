@@ -84,6 +84,18 @@ pub struct Assignment {
     pub expression: Expression,
 }
 
+/// How a loop's counter that has been deleted follows from a `leader` that remains: both are phis
+/// of one header, and grow by a constant in each turn.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs)]
+pub struct Lockstep {
+    pub start: Value,
+    pub step: i64,
+    pub leader: Value,
+    pub leader_start: Value,
+    pub leader_step: i64,
+}
+
 /// A body's records.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Records {
@@ -97,6 +109,7 @@ pub(crate) struct Records {
     /// The id, the index of the address in `operands`, and the address's expression.
     assignments: Vec<(MetaId, u32, Expression)>,
     pub assign_ids: FxHashMap<Value, MetaId>,
+    locksteps: FxHashMap<Value, Lockstep>,
 }
 
 impl Records {
@@ -108,6 +121,7 @@ impl Records {
         clear_map(&mut self.expressions);
         self.assignments.clear();
         clear_map(&mut self.assign_ids);
+        clear_map(&mut self.locksteps);
     }
 
     fn list_mut(&mut self, inst: Value) -> &mut List {
@@ -233,6 +247,11 @@ impl Body {
         Some(Assignment { id, address, expression })
     }
 
+    /// How to compute the deleted counter `phi`.
+    pub fn lockstep(&self, phi: Value) -> Option<Lockstep> {
+        self.debug.locksteps.get(&phi).copied()
+    }
+
     /// The `!DIAssignID` of an alloca, a store or a call that writes memory.
     pub fn assign_id(&self, inst: Value) -> Option<MetaId> {
         self.debug.assign_ids.get(&inst).copied()
@@ -283,6 +302,13 @@ impl Body {
         let mut list = self.debug.take(inst);
         crate::body::push(&mut self.debug.pool, &mut list, record);
         *self.debug.list_mut(inst) = list;
+    }
+
+    /// Sets what [`Body::lockstep`] gives, if any record may need it.
+    pub(crate) fn set_lockstep(&mut self, phi: Value, lockstep: Lockstep) {
+        if self.has_debug_records() {
+            self.debug.locksteps.insert(phi, lockstep);
+        }
     }
 
     /// Moves the records of `from` to before those of `to`.

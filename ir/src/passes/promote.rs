@@ -5,10 +5,11 @@
 //! knows where to go next. A *cell* is such an alloca that is only ever loaded and stored whole.
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Budget, Exhausted};
 use crate::cfg::Cfg;
+use crate::debug::{DebugOperand, DebugRecord, RecordKind};
 use crate::{Block, Body, Intrinsic, Module, Op, Type, Value};
 
 struct Cell {
@@ -39,15 +40,59 @@ pub(super) fn promote(
     budget: &mut Budget,
 ) {
     let mut edits = Edits::default();
+    let declared = declarations(body);
     for (alloca, cell) in find_cells(module, body, cfg) {
         let mut stores = cell.uses.iter().filter(|&&inst| stored(body, inst).is_some());
         if returns_twice && stores.nth(1).is_some() {
             continue;
         }
+        let first_phi = edits.phis.len();
         let Ok(()) = promote_cell(body, cfg, &cell, &mut edits, budget) else { break };
+        for &record in declared.get(&alloca).into_iter().flatten() {
+            follow_variable(body, record, &cell, &edits.phis[first_phi..]);
+        }
         edits.removed.extend(cell.uses.iter().copied().chain([alloca]));
     }
     edits.apply(body);
+    if !declared.is_empty() {
+        let is_gone = |address: &Value| body.is_deleted(*address);
+        let gone: FxHashSet<_> =
+            declared.iter().filter(|it| is_gone(it.0)).flat_map(|it| it.1).collect();
+        body.retain_debug_records(|record| !gone.contains(record));
+    }
+}
+
+/// The variables that are declared to be at each address.
+fn declarations(body: &Body) -> FxHashMap<Value, Vec<DebugRecord>> {
+    let mut declared: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    let insts = body.all_insts().take_while(|_| body.has_debug_records());
+    for record in insts.flat_map(|inst| body.debug_records(inst)) {
+        if let (RecordKind::Declare, Some(DebugOperand::Value(address))) =
+            (record.kind, body.record_operands(record).next())
+        {
+            declared.entry(address).or_default().push(*record);
+        }
+    }
+    declared
+}
+
+/// Says that the variable of `declared`, which lived in `cell`, has each value that the cell gets.
+fn follow_variable(body: &mut Body, declared: DebugRecord, cell: &Cell, phis: &[(Block, Value)]) {
+    let DebugRecord { variable, loc, fragment, expression, .. } = declared;
+    // The cell is the variable, or else holds the variable's address.
+    let (kind, expression) = match *body.expression(expression) {
+        [] => (RecordKind::Value, expression),
+        [op] if op == gimli::DW_OP_deref.0.into() => (RecordKind::Declare, Default::default()),
+        _ => return,
+    };
+    let at_top = |&(block, phi): &(Block, Value)| (body.insts(block)[body.phis(block).len()], phi);
+    let stores = cell.uses.iter().filter_map(|&inst| Some((inst, stored(body, inst)?)));
+    let assignments: Vec<_> = phis.iter().map(at_top).chain(stores).collect();
+    for (before, value) in assignments {
+        let operand = [DebugOperand::Value(value)];
+        let record = body.make_record(kind, variable, loc, fragment, expression, &operand);
+        body.add_debug_record(before, record);
+    }
 }
 
 fn stored(body: &Body, inst: Value) -> Option<Value> {

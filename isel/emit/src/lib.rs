@@ -37,6 +37,8 @@ mod code_pointers;
 mod function;
 mod globals;
 mod literal;
+#[allow(dead_code, unused_imports)]
+mod locations;
 mod module;
 mod options;
 mod output;

@@ -5,6 +5,7 @@
 use smallvec::SmallVec;
 
 use crate::cfg::{Cfg, LoopId, Loops};
+use crate::debug::Lockstep;
 use crate::{BinaryOp, Block, Body, CastOp, Flags, Module, Op, Type, Value};
 
 /// How many instructions of one address are looked through.
@@ -58,6 +59,18 @@ impl Term {
 }
 
 impl Counter {
+    /// Lets a debugger compute this counter from `leader`, should it be deleted.
+    pub fn follow(self, body: &mut Body, leader: Counter) {
+        let lockstep = Lockstep {
+            start: self.start,
+            step: self.step,
+            leader: leader.phi,
+            leader_start: leader.start,
+            leader_step: leader.step,
+        };
+        body.set_lockstep(self.phi, lockstep);
+    }
+
     /// A quick look that needs no analysis.
     pub fn may_be(body: &Body, phi: Value) -> bool {
         let steps = |&next: &Value| {
@@ -286,6 +299,14 @@ impl<'a> Scope<'a> {
     }
 }
 
+/// Gives the instruction that has come to `position` the source line of the next, and the records
+/// that were before that. With its own line, it would show variables as they never are there.
+pub(super) fn take_place_at(body: &mut Body, block: Block, position: usize) {
+    let [inst, next] = [position, position + 1].map(|at| body.insts(block)[at]);
+    body.set_debug_loc(inst, body.debug_loc(next));
+    body.move_debug_records(next, inst);
+}
+
 /// Puts arithmetic on addresses at one place, folding what is constant.
 pub(super) struct Writer<'a> {
     pub body: &'a mut Body,
@@ -300,6 +321,7 @@ impl Writer<'_> {
         let inst = self.body.create(op, ty, operands, &[]);
         self.body.copy_place(inst, self.origin);
         self.body.insert(self.block, self.position, inst);
+        take_place_at(self.body, self.block, self.position);
         self.position += 1;
         inst
     }

@@ -2,7 +2,7 @@
 //! loop can take the test over.
 
 use super::Rewrite;
-use super::affine::{Counter, Scope, Term};
+use super::affine::{Counter, Scope, Term, take_place_at};
 use crate::{BinaryOp, Body, CastOp, Flags, IntPredicate, Op, Type, Value};
 
 /// The comparison that ends a loop when `counter + offset` equals `limit`.
@@ -85,7 +85,9 @@ impl Rewrite<'_> {
         body.set_op(test.compare, Op::ICmp(predicate));
         body.operands_mut(test.compare).copy_from_slice(&operands);
         body.set_flags(test.compare, Flags::empty());
-        body.insert(self.scope.latch, body.insts(self.scope.latch).len() - 1, test.compare);
+        let position = body.insts(self.scope.latch).len() - 1;
+        body.insert(self.scope.latch, position, test.compare);
+        take_place_at(body, self.scope.latch, position);
     }
 
     /// A counter that goes down to zero, in place of one whose width does not suit a register.
@@ -141,6 +143,7 @@ impl Rewrite<'_> {
         self.uses[phi.index()] = 0;
         self.uses[next.index()] = 0;
         dead.extend([phi, next]);
+        self.counter.follow(body, heir);
         true
     }
 

@@ -115,6 +115,8 @@ fn delay(body: &mut Body, variable: &Variable) -> bool {
         return false;
     }
     body.remove(next);
-    body.insert(variable.latch, wanted - usize::from(old.is_some()), next);
+    let position = wanted - usize::from(old.is_some());
+    body.insert(variable.latch, position, next);
+    super::affine::take_place_at(body, variable.latch, position);
     true
 }

@@ -346,6 +346,9 @@ impl Rewrite<'_> {
         body.insert(header, 0, pointer);
         let next = self.scope.writer(body, latch, counter.next).offset(pointer, stride);
         body.operands_mut(pointer)[1] = next;
+        if let Some(step) = body.as_int(stride).filter(|&step| step != 0) {
+            counter.follow(body, Counter { phi: pointer, next, start: first, step });
+        }
         for &(access, constant) in &stream.accesses {
             let new = self
                 .scope

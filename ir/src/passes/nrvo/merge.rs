@@ -15,6 +15,7 @@ use super::paths::Paths;
 use super::report::Obstacle;
 use super::survey::Survey;
 use super::timeline::Timeline;
+use super::variables::Change;
 use crate::passes::Budget;
 use crate::{Align, ParamFlags, Value};
 
@@ -30,6 +31,8 @@ pub(super) struct Plan {
     pub annotated: FxHashMap<Value, Value>,
     /// What stopped the analysis as a whole.
     pub general_obstacle: Option<Obstacle>,
+    /// For a body with debug records, what sharing does to each object.
+    pub changes: Vec<Change>,
 }
 
 /// An alloca that goes to live in another object.
@@ -89,7 +92,7 @@ impl<'a> Merger<'a> {
         Self { objects, effects, paths, survey, budget, homes, members, aligns, timelines }
     }
 
-    pub fn run(mut self, scope: Scope) -> Plan {
+    pub fn run(mut self, scope: Scope, has_variables: bool) -> Plan {
         let steps = self.effects.steps.iter();
         let copies: Vec<_> = steps.filter_map(|step| Some((step.inst, step.copy?))).collect();
         let asserted = self.carriers_of_asserted_values(&copies);
@@ -114,7 +117,8 @@ impl<'a> Merger<'a> {
             let obstacle = if self.is_idle(copy) { None } else { Some(obstacle?) };
             Some(Verdict { copy: inst, to: address(copy.to), from: address(copy.from), obstacle })
         });
-        self.plan(verdicts.collect())
+        let changes = if has_variables { self.changes() } else { Vec::new() };
+        Plan { changes, ..self.plan(verdicts.collect()) }
     }
 
     /// For each object, whether it is asserted to be returned or is a copy of one that is.
@@ -148,7 +152,39 @@ impl<'a> Merger<'a> {
             stale_markers: markers.map(|marker| marker.1).collect(),
             annotated: annotations.map(|&(object, inst)| (inst, address(object))).collect(),
             general_obstacle: None,
+            changes: Vec::new(),
         }
+    }
+
+    /// What the members of each group do to the bytes of the others, and what elided copies give them.
+    fn changes(&self) -> Vec<Change> {
+        let is_elided =
+            |step: usize| self.effects.steps[step].copy.is_some_and(|it| self.is_idle(it));
+        let mut changes = Vec::new();
+        let hosts = (0..self.homes.len()).filter(|&object| self.homes[object].object == object);
+        for members in hosts.map(|host| &self.members[host]).filter(|members| members.len() > 1) {
+            for &actor in members {
+                let events =
+                    self.timelines[actor].iter().flat_map(|it| it.events_during(&it.extent));
+                for event in events.filter(|event| event.writes) {
+                    let is_own = is_elided(event.step);
+                    for &member in members.iter().filter(|&&member| (member == actor) == is_own) {
+                        let object = &self.objects.all[member];
+                        let distance = self.homes[actor].offset - self.homes[member].offset;
+                        let [start, end] = [event.bytes.start, event.bytes.end]
+                            .map(|offset| offset.saturating_add_signed(distance).min(object.size));
+                        changes.extend((start < end).then_some(Change {
+                            inst: self.effects.steps[event.step].inst,
+                            object: object.address,
+                            size: object.size,
+                            bytes: start..end,
+                            is_own,
+                        }));
+                    }
+                }
+            }
+        }
+        changes
     }
 
     fn is_slot(&self, object: ObjectId) -> bool {

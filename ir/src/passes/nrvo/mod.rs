@@ -11,7 +11,7 @@
 //! 4. [`paths`] threads cleanup switches, giving the paths that can really be taken.
 //! 5. [`timeline`] finds when an object is touched and when it holds a value.
 //! 6. [`merge`] places one object in another where their timelines allow, and [`rewrite`] edits
-//!    the body to match.
+//!    the body to match. [`variables`] says what that means to a debugger.
 
 mod effects;
 mod merge;
@@ -23,6 +23,7 @@ mod survey;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod variables;
 
 use effects::Effects;
 use merge::{Merger, Plan};
@@ -88,7 +89,7 @@ fn decide(
     let objects = Objects::find(module, body, cfg, survey.slot, budget)?;
     let effects = Effects::gather(module, body, cfg, &objects)?;
     let paths = Paths::thread(module, body, cfg, &effects, survey.returns_twice, budget)?;
-    Ok(Merger::new(&objects, &effects, &paths, survey, budget).run(scope))
+    Ok(Merger::new(&objects, &effects, &paths, survey, budget).run(scope, body.has_debug_records()))
 }
 
 impl From<Exhausted> for Obstacle {

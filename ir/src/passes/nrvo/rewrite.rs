@@ -11,6 +11,7 @@ pub(super) fn apply(module: &Module, body: &mut Body, plan: &Plan, assertions: &
     if elided.is_empty() && assertions.is_empty() {
         return 0;
     }
+    super::variables::add_records(body, &plan.changes);
     let mut stays = vec![true; body.value_count()];
     let removed = elided.iter().chain(&plan.stale_markers).chain(assertions);
     for inst in removed {

@@ -2,9 +2,10 @@
 
 use dagsmith_desc::Machine;
 use dagsmith_emit::{EmittedFunction, frame};
+use dagsmith_ir::debug::DebugOperand;
 use dagsmith_ir::passes::expand::Candidates;
 use dagsmith_ir::passes::{Addressing, Capabilities, RemarkKind, anchor_globals, nrvo};
-use dagsmith_ir::{Body, Error, Module, Result, bail};
+use dagsmith_ir::{Block, Body, Error, Module, Op, Result, bail};
 use dagsmith_mir::passes::CallAttributes;
 use dagsmith_mir::text::Style;
 use dagsmith_mir::tracking::Detail;
@@ -108,7 +109,7 @@ impl PassContext<'_, '_> {
         options.verify = asked.verify;
         options.shuffle = asked.shuffle_dags;
         options.timed = asked.reports.time_passes;
-        options.tracking = self.is_watched().then_some(Detail::Lineage);
+        options.tracking = self.tracking();
         let observer = if self.is_watched() { self.observer.dag() } else { None };
         let FunctionBuffers { body, function, .. } = &mut *self.unit;
         let PassBuffers { selector, statistics, .. } = &mut *self.buffers;
@@ -129,6 +130,27 @@ impl PassContext<'_, '_> {
         }
         frame::reserve_registers(self.machine, function).map_err(Error::new)?;
         Ok(function.blocks.iter().map(|block| block.insts.len() as u32).sum())
+    }
+
+    /// How much of what becomes of the function's values anybody will ask about.
+    fn tracking(&self) -> Option<Detail> {
+        if self.is_watched() {
+            return Some(Detail::Lineage);
+        }
+        let body = &self.unit.body;
+        let function = self.compilation.module.function(body.function());
+        function.subprogram.filter(|_| !self.buffers.is_trial)?;
+        let is_fixed = |operand| match operand {
+            DebugOperand::Value(address) => {
+                matches!(body.op(address), Some(Op::Alloca { .. }))
+                    && body.block_of(address) == Some(Block::ENTRY)
+                    && body.is_constant(body.operands(address)[0])
+            }
+            _ => true,
+        };
+        let mut records = body.all_insts().flat_map(|inst| body.debug_records(inst));
+        let needs_values = records.any(|record| !body.record_operands(record).all(is_fixed));
+        Some(if needs_values { Detail::Values } else { Detail::Frame })
     }
 
     pub fn narrow_clobbers(&mut self) -> Result<u32> {

@@ -67,6 +67,7 @@ use std::ops::Range;
 
 use dagsmith_desc::{Machine, OptLevel, Ty, generic};
 use dagsmith_ir::{self as ir, Block, Body, Error, Module, Result};
+use dagsmith_mir::tracking::Detail;
 use dagsmith_mir::{BlockId, Origin, Properties};
 
 pub(crate) use self::queue::Queue;
@@ -304,7 +305,9 @@ impl<'a> DagBuilder<'a> {
         self.dag.root = Some(self.last_chain());
         self.dag.tables.exit = exit;
         if self.error.is_none() {
-            if let Some(tracker) = &self.cx.function.tracker {
+            if let Some(tracker) = &self.cx.function.tracker
+                && tracker.detail > Detail::Frame
+            {
                 self.start_trail(tracker.detail);
             }
             self.queue.push(self.dag, self.block);

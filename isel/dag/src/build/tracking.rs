@@ -133,9 +133,11 @@ impl DagBuilder<'_> {
     /// Binds the values that have virtual registers or a slot of their own, once all are built.
     #[cold]
     pub(super) fn bind_stored_values(&mut self) {
+        let has_registers =
+            self.cx.function.tracker.as_ref().is_some_and(|it| it.detail > Detail::Frame);
         for value in (0..self.body.value_count()).map(ir::Value::from_index) {
             match self.buffers.value_map[value.index()].storage {
-                Storage::Registers(first, _) => self.bind_registers(value, first),
+                Storage::Registers(first, _) if has_registers => self.bind_registers(value, first),
                 Storage::Address(slot) => {
                     self.cx.function.bind(value, 0, self.pointer.bits(), Source::Address(slot));
                 }

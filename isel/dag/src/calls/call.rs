@@ -142,6 +142,9 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         self.check_vector_width(signature.result, call.direct);
         let attrs = call.result_attrs(module);
         self.describe(signature.result, &attrs, ArgFlags::empty(), &mut outgoing.results);
+        if self.function().tracker.is_some() {
+            self.note_arguments(call, &outgoing);
+        }
         outgoing
     }
 

@@ -65,7 +65,10 @@ use crate::{BlockId, MachineFunction, Operand, OperandPool, Register, SlotId};
 /// How much is followed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Detail {
-    /// Where values are, which is what debug information needs.
+    /// Where the allocas are, and which block each instruction is from. That is enough for a line
+    /// table, and for variables that never leave memory.
+    Frame,
+    /// Where all values are, for the variables of optimised code.
     Values,
     /// Also the IR instructions that are folded into others, and values that are in pieces of any
     /// shape.
@@ -79,6 +82,8 @@ pub struct Tracker {
     pub detail: Detail,
     /// What the IR values have become. A value may have none, or several.
     pub bindings: Vec<Binding>,
+    /// The arguments of direct calls that are one register each, by call.
+    pub call_arguments: Vec<CallArgument>,
     /// Once the frame is laid out, where each slot is.
     pub slots: Vec<FrameAddress>,
     /// From allocation on, the datum of each virtual register.
@@ -120,6 +125,15 @@ pub enum Source {
     Address(SlotId),
 }
 
+/// Says that `call` passes `value` in the low bits of `reg`.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs)]
+pub struct CallArgument {
+    pub call: crate::Origin,
+    pub reg: Reg,
+    pub value: Value,
+}
+
 /// An operand of the pool that belongs to no instruction.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub struct PoolIndex(pub(crate) u32);
@@ -140,6 +154,7 @@ impl MachineFunction {
         self.tracker = Some(Box::new(Tracker {
             detail,
             bindings: Vec::new(),
+            call_arguments: Vec::new(),
             slots: Vec::new(),
             data: Vec::new(),
             block_entries: Vec::new(),
@@ -194,6 +209,12 @@ impl Tracker {
             Place::Slot(slot) => Operand::Slot(slot),
         };
         self.block_entries.push((block, datum, pool.add_loose(operand)));
+    }
+
+    /// The known arguments of `call`, once allocation has begun.
+    pub fn arguments_of(&self, call: crate::Origin) -> impl Iterator<Item = &CallArgument> {
+        let first = self.call_arguments.partition_point(|argument| argument.call < call);
+        self.call_arguments[first..].iter().take_while(move |argument| argument.call == call)
     }
 
     /// The data that flow straight into `datum`, if it is a phi's.

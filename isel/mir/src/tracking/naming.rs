@@ -6,7 +6,7 @@
 
 use dagsmith_desc::{Generic, Machine, Reg, RegSet};
 
-use super::{Place, Tracker};
+use super::{Detail, Place, Tracker};
 use crate::{BlockId, MachineFunction, MachineInst, Operand, Register};
 
 /// The latest write of a physical register in the block at hand.
@@ -22,7 +22,7 @@ impl MachineFunction {
     /// Notes the data of a function in SSA form, if it is tracked. Allocation must be next.
     #[inline]
     pub fn name_data(&mut self, machine: &Machine) {
-        if let Some(mut tracker) = self.tracker.take() {
+        if let Some(mut tracker) = self.tracker.take_if(|it| it.detail > Detail::Frame) {
             let mut namer = Namer {
                 machine,
                 sources: copy_sources(self),
@@ -38,6 +38,7 @@ impl MachineFunction {
                 *input = input.virtual_index().map_or(*input, |index| tracker.data[index]);
             }
             tracker.phi_inputs.sort_unstable();
+            tracker.call_arguments.sort_by_key(|argument| argument.call);
             tracker.copy_origins.sort_unstable();
             self.tracker = Some(tracker);
         }
