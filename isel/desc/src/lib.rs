@@ -11,6 +11,7 @@
 //! | `cc`, `hooks` | Calling conventions; frames, protections and other properties of a target |
 //! | `control` | Control registers, traps and interrupts |
 //! | `memories` | Where code and data lie, and what a pointer to each counts |
+//! | `pipeline` | Delay slots and late results |
 //! | `machine` | A target with its options resolved |
 //! | `isa`, `rules`, `eval` | What follows: bits and text, selection rules, and the values of operators |
 //!
@@ -35,6 +36,7 @@ mod model;
 pub mod object;
 #[doc(hidden)]
 pub mod pattern;
+pub mod pipeline;
 #[doc(hidden)]
 pub mod rules;
 mod target;

@@ -24,6 +24,13 @@ pub struct ObjectFormat {
     pub site_relocation: Option<SiteRelocation>,
     /// The relocations of data.
     pub data_relocations: &'static [DataRelocation],
+    /// Whether a relocation's addend is in the bytes that it relocates (`SHT_REL`).
+    pub addends_in_place: bool,
+    /// With addends in place: the operators for a high part, each with that of the low part whose
+    /// relocation must follow its own and has the rest of its addend.
+    pub paired_operators: &'static [[Modifier; 2]],
+    /// The sections by which every object describes itself to the linker.
+    pub abi_sections: &'static [AbiSection],
     /// How the linker may shorten code, if it may.
     pub relaxation: Option<Relaxation>,
     /// The section that tells the linker what the code needs.
@@ -68,6 +75,16 @@ pub struct ObjectFormat {
     pub has_only_ctors: bool,
     /// The letters by which inline assembly names each word of an operand, lowest first, as in `%B0`.
     pub word_letters: &'static str,
+    /// The lines that start an assembly file.
+    pub preamble: fn(&Machine) -> String,
+    /// The directives under which compiled code is assembled, each with the one that undoes it for
+    /// inline assembly.
+    pub code_modes: &'static [[&'static str; 2]],
+    /// Directives that the assembler accepts and passes over: one word stands for that directive
+    /// with any operands, and several for exactly those.
+    pub ignored_directives: &'static [&'static str],
+    /// The directives for data of 1, 2, 4 and 8 bytes. They must not align it.
+    pub data_directives: [&'static str; 4],
     /// The bytes of a `.word`.
     pub word_directive: u8,
     /// The words that may follow `.option`, besides `push`, `pop`, `pic`, `nopic` and `arch`.
@@ -99,6 +116,9 @@ impl ObjectFormat {
             DataRelocation { action: DataAction::Distance, bits: 16, number: 5 },
             DataRelocation { action: DataAction::Distance, bits: 32, number: 6 },
         ],
+        addends_in_place: false,
+        paired_operators: &[],
+        abi_sections: &[],
         relaxation: None,
         attributes: None,
         feature_property: None,
@@ -121,6 +141,10 @@ impl ObjectFormat {
         startup_symbols: &[],
         has_only_ctors: false,
         word_letters: "",
+        preamble: |_| String::new(),
+        code_modes: &[],
+        ignored_directives: &[],
+        data_directives: [".byte", ".short", ".long", ".quad"],
         word_directive: 4,
         options: &[],
         raw_instructions: &[],
@@ -311,6 +335,21 @@ pub struct FeatureProperty {
     pub kind: u32,
     /// Each bit, after the module flag that sets it.
     pub bits: &'static [(&'static str, u32)],
+}
+
+/// A section of one record, which the ABI has every object carry. `dagsmith link` leaves it out.
+#[derive(Clone, Copy, Debug)]
+pub struct AbiSection {
+    /// Its name.
+    pub name: &'static str,
+    /// Its ELF type.
+    pub kind: u32,
+    /// Its alignment in bytes.
+    pub align: u64,
+    /// Its bytes, in an object whose code needs this machine.
+    pub contents: fn(&Machine) -> Vec<u8>,
+    /// Says why an object with these bytes cannot be linked.
+    pub check: fn(&[u8]) -> Result<(), String>,
 }
 
 /// A section of build attributes.

@@ -42,6 +42,7 @@ mod locations;
 mod module;
 mod options;
 mod output;
+mod padding;
 mod parser;
 mod section;
 mod streamer;

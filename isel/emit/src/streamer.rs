@@ -17,6 +17,7 @@ use dagsmith_ir::Error;
 use smallvec::SmallVec;
 
 use crate::literal::Literals;
+use crate::padding::{self, Padder};
 use crate::section::Section;
 use crate::symbol::{Name, SymbolAttribute, Value};
 
@@ -71,6 +72,8 @@ pub(crate) trait Streamer {
         operands: &[Operand],
         items: &[ExpansionItem],
     );
+    /// What it knows of the pipeline, if that shows.
+    fn padder(&mut self) -> &mut Option<Box<Padder>>;
     /// The literals that expansions have asked for.
     fn literals(&mut self) -> &mut Literals;
     /// `.ltorg`: the pool for the literals of the assembly text before it.
@@ -218,9 +221,25 @@ impl Sink for Collector<'_> {
     }
 }
 
-/// Writes any instruction; a pseudo-instruction is expanded.
+/// Writes any instruction, with the nops that it needs; a pseudo-instruction is expanded.
 #[inline]
 pub(crate) fn instruction(
+    out: &mut impl Streamer,
+    machine: &Machine,
+    inst: &'static Inst,
+    operands: &[Operand],
+) {
+    if machine.pipeline().is_none() || inst.expand.is_some() {
+        return interlocked_instruction(out, machine, inst, operands);
+    }
+    padding::padded(out, machine, [(inst, operands)], |out| {
+        out.real_instruction(machine, inst, operands)
+    });
+}
+
+/// [`instruction`] for a machine whose pipeline is known not to show.
+#[inline]
+pub(crate) fn interlocked_instruction(
     out: &mut impl Streamer,
     machine: &Machine,
     inst: &'static Inst,
@@ -249,7 +268,16 @@ fn pseudo(
     if items.iter().any(
         |item| matches!(item, ExpansionItem::Inst(part) if part.operands.iter().any(unspelled)),
     ) {
-        out.bundle(machine, inst, operands, &items);
+        let parts = items.iter().filter_map(|item| match item {
+            ExpansionItem::Inst(part) => Some((part.inst, &part.operands[..])),
+            ExpansionItem::Label(_) => None,
+        });
+        match machine.pipeline() {
+            Some(_) => padding::padded(out, machine, parts, |out| {
+                out.bundle(machine, inst, operands, &items)
+            }),
+            None => out.bundle(machine, inst, operands, &items),
+        }
     } else {
         replay(out, machine, &items);
     }

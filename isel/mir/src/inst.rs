@@ -80,6 +80,8 @@ bitflags::bitflags! {
         const CLOBBERS_ALL = 1 << 9;
         /// A pseudo-instruction whose last two operands are the address that stands for the red zone.
         const MOVED_RED_ZONE = 1 << 10;
+        /// It runs in a delay slot of the next jump, which has read its operands by then.
+        const DELAYED = 1 << 11;
         /// A copy whose two sides the allocator does not merge.
         const APART = 1 << 12;
     }

@@ -33,9 +33,9 @@ impl<'a> Subject<'a> {
         Ok(Subject { target, settings, variants, c_compiler: None })
     }
 
-    /// Whether some choice of options meets `requires`. Only the word cannot be chosen.
+    /// Whether some choice of options meets `requires`. Only the word and its order cannot be chosen.
     pub fn can_meet(&self, requires: Requires) -> bool {
-        let word = |features: Features| features & Features::WORD64;
+        let word = |features: Features| features & (Features::WORD64 | Features::BIG_ENDIAN);
         Requires { all: word(requires.all), none: word(requires.none) }
             .met_by(self.variants[0].machine.features())
     }

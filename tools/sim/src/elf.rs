@@ -107,6 +107,10 @@ pub(crate) struct Relocation {
     pub number: u32,
     pub symbol: usize,
     pub addend: i64,
+    /// Whether the file keeps the addend in the bytes that are relocated.
+    pub is_in_place: bool,
+    /// Its place in the file's list.
+    pub rank: usize,
 }
 
 pub(crate) struct Symbol {
@@ -350,18 +354,22 @@ fn read_sections<H: FileHeader>(
     let is_loaded =
         |header: &H::SectionHeader| header.sh_flags(endian).into() as u32 & elf::SHF_ALLOC != 0;
     for header in table.iter().filter(|header| !is_loaded(header)) {
-        let (Some((rows, _)), index @ 1..) = (header.rela(endian, bytes)?, header.sh_info(endian))
-        else {
-            continue;
+        let rows: Vec<H::Rela> = match (header.rela(endian, bytes)?, header.rel(endian, bytes)?) {
+            (Some((rows, _)), _) => rows.to_vec(),
+            (_, Some((rows, _))) => rows.iter().map(|row| row.clone().into()).collect(),
+            _ => continue,
         };
+        let index @ 1.. = header.sh_info(endian) else { continue };
         let Some(section) = sections.get_mut(index as usize) else {
             bail!("relocations name a section that is not there")
         };
-        section.relocations.extend(rows.iter().map(|row| Relocation {
+        section.relocations.extend(rows.iter().enumerate().map(|(rank, row)| Relocation {
             offset: row.r_offset(endian).into(),
             number: row.r_type(endian, false),
             symbol: row.r_sym(endian, false) as usize,
             addend: row.r_addend(endian).into(),
+            is_in_place: header.sh_type(endian) == elf::SHT_REL,
+            rank,
         }));
         section.relocations.sort_by_key(|row| row.offset);
         if section.relocations.iter().any(|row| row.symbol >= symbols) {

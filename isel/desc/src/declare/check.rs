@@ -355,6 +355,7 @@ const fn effects_of_operator(op: Op) -> Effects {
         Op::ret => Effects::RETURN,
         Op::store | Op::store_in => Effects::STORES,
         Op::load_in => Effects::LOADS,
+        Op::trap_if => Effects::MAY_TRAP.union(Effects::OPAQUE),
         Op::trap | Op::debug_trap | Op::skip | Op::pc | Op::entry_token => Effects::OPAQUE,
         Op::fence => Effects::OPAQUE.union(Effects::LOADS).union(Effects::STORES),
         _ if op.is(OpTraits::WRITES) => Effects::LOADS.union(Effects::STORES),

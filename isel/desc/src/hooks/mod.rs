@@ -30,6 +30,8 @@ pub struct Hooks {
     pub cpu_macros: fn(&Machine, &mut Vec<String>),
     /// Adds the operating system's predefined macros.
     pub os_macros: fn(&Machine, &mut Vec<String>),
+    /// The flags that clang gets before the user's, where its own defaults ask for what the target lacks.
+    pub clang_defaults: &'static [&'static str],
     /// Whether a pass runs at a level, given its name and whether it does by default.
     pub runs_pass: fn(&str, OptLevel, bool) -> bool,
     /// Refuses a combination of options, with the reason.
@@ -143,6 +145,8 @@ pub struct Hooks {
     pub load_latency: fn(&Machine) -> u32,
 
     // Instructions
+    /// Delay slots and late results, where programs can see them.
+    pub pipeline: Option<&'static crate::pipeline::Pipeline>,
     /// The one instruction that does what two do in turn, such as a load of a pair. It is asked
     /// after allocation, about an access and another instruction that read a register in common.
     pub fuse: Option<fn(&McInst, &McInst) -> Option<McInst>>,
@@ -159,6 +163,7 @@ impl Hooks {
     pub const DEFAULT: Hooks = Hooks {
         cpu_macros: |_, _| {},
         os_macros: |_, _| {},
+        clang_defaults: &[],
         runs_pass: |_, _, default| default,
         validate: |_| Ok(()),
 
@@ -208,6 +213,7 @@ impl Hooks {
         anchor_reach: 0,
         load_latency: |_| 2,
 
+        pipeline: None,
         fuse: None,
         shorten_with_flags: |_, _| None,
         max_atomic_bits: |_| 0,

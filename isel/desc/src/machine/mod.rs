@@ -94,6 +94,7 @@ impl Machine {
         }
         machine.struct_value_reg = crate::cc::resolve_struct_value(&machine)?;
         flags::check_flags_survive(&machine)?;
+        machine.check_pipeline()?;
         (target.hooks.validate)(&machine)?;
         Ok(machine)
     }
@@ -388,6 +389,7 @@ fn resolve_features(target: &Target, options: &TargetOptions) -> Result<Features
         }
     }
     features.set(Features::WORD64, target.hooks.word == Ty::i64);
+    features.set(Features::BIG_ENDIAN, target.hooks.byte_order == crate::ByteOrder::Big);
     features.set(Features::PIC, options.relocation_model == RelocationModel::Pic);
     features.set(Features::MEDIUM_CODE, options.code_model == CodeModel::Medium);
     if features.intersects(Features::PIC | Features::MEDIUM_CODE) {

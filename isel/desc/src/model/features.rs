@@ -14,6 +14,8 @@ bitflags::bitflags! {
         /// Symbols are reached by their distance from the code: one of the last two is on, or
         /// the CPU knows no other way.
         const RELATIVE = 1 << 60;
+        /// The highest byte of a value comes first in memory.
+        const BIG_ENDIAN = 1 << 59;
         const _ = !0;
     }
 }

@@ -319,8 +319,9 @@ operators! {
     tail_call        (callee)        [CHAINED]                "leaves the frame and jumps to a symbol or an address.";
     ret              ()              [CHAINED]                "returns.";
     trap             ()              [CHAINED]                "stops the program.";
+    trap_if          (c)             [CHAINED]                "in semantics, traps if the condition `c` holds, and then does nothing else.";
     debug_trap       ()              [CHAINED]                "stops in a debugger.";
-    next_pc          ()              []                       "in semantics, the address of the next instruction.";
+    next_pc          ()              []                       "in semantics, the address of the next instruction, past any delay slots.";
     pc               ()              []                       "in semantics, the address of this instruction.";
 }
 

@@ -200,8 +200,15 @@ impl Rule {
             .all(|(other, stmt)| other == at || stmt.output.is_some());
         let links =
             inst.semantics[at].output.is_none() && output_index(inst, None, false).is_some();
+        // Such an access does more than its semantics say, as one that takes a reservation does.
+        let is_special_access = inst.effects.contains(crate::Effects::OPAQUE)
+            && matches!(
+                self.tree.term,
+                Term::Op(Op::load | Op::sextload | Op::zextload | Op::store, _)
+            );
         inputs.into_iter().all(|input| find(&self.tree, input).is_some())
             && others_write
+            && !is_special_access
             && !inst.effects.contains(crate::Effects::FUSED)
             && !(links || self.is_register(&self.tree))
             && self.can_occur(&self.tree)
@@ -212,7 +219,7 @@ impl Rule {
         match tree.term {
             Term::Op(Op::udiv_pair | Op::sdiv_pair | Op::urem_pair | Op::srem_pair, _) => false,
             Term::Op(Op::adc_flags | Op::sbc_flags | Op::shift_flags | Op::keep_flags, _) => false,
-            Term::Op(Op::pc | Op::next_pc | Op::skip, _) | Term::Phys(_) => false,
+            Term::Op(Op::pc | Op::next_pc | Op::skip | Op::trap_if, _) | Term::Phys(_) => false,
             // An instruction that narrows a part of its mode is a short form of another.
             Term::Address(mode) => tree.operands.iter().zip(mode.parts).all(|(part, (_, kind))| {
                 match (part.term, kind) {

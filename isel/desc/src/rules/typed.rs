@@ -214,7 +214,7 @@ impl Inference<'_> {
             (Op::store | Op::atomic_store | Op::store_in, _) => {
                 self.own(&operands[0]).or(written).unwrap_or(word)
             }
-            (Op::select | Op::brcond | Op::skip, _) if index == 0 => {
+            (Op::select | Op::brcond | Op::skip | Op::trap_if, _) if index == 0 => {
                 self.own(&operands[0]).unwrap_or(word)
             }
             (Op::br | Op::brcond, _) => Ty::none,

@@ -9,6 +9,7 @@ use dagsmith_mir::{AsmOperand, InlineAsm, MachineInst};
 use super::FunctionContext;
 use super::printer::AsmPrinter;
 use crate::binary::Assembler;
+use crate::padding;
 use crate::parser::{AsmParser, Definitions, Source};
 use crate::section::Section;
 use crate::streamer::Streamer;
@@ -54,10 +55,12 @@ impl AsmWriter<AsmStreamer<'_>> for Copying<'_> {
     ) -> Result<()> {
         let comment = context.machine.target().object.comment;
         if !asm.text.trim().is_empty() {
+            out.code_modes(false);
             out.verbatim(&format!(
                 "\t{comment}APP\n\t{}\n\t{comment}NO_APP\n",
                 asm.text.trim_end()
             ));
+            out.code_modes(true);
         }
         Ok(())
     }
@@ -135,6 +138,7 @@ impl AsmWriter<Assembler> for Assembling<'_> {
                 definitions.unwrap_or_else(|| self.prelude.of(context)),
             );
             parser.read(&asm.text, Source::Embedded { line: asm.line })?;
+            parser.check_slots_are_filled()?;
             self.definitions = Some(parser.into_definitions());
             out.set_machine(machine);
             out.section(section);
@@ -159,7 +163,14 @@ impl<S: Streamer> AsmPrinter<'_, S> {
         self.asm_count += 1;
         template.expand(&source_text(&entry.template))?;
         let number = template.number;
+        // The text is not looked into, so the pipeline is empty on either side of it.
+        let machine = context.machine;
+        let is_blank = template.expanded.text.trim().is_empty();
+        if !is_blank {
+            padding::drain(self.out, machine);
+        }
         writer.write(context, self.out, template.expanded)?;
+        padding::write_nops(self.out, machine, if is_blank { 0 } else { machine.longest_delay() });
         if writer.needs_pool(self.out, number) {
             self.jump_round(|printer| printer.out.literal_pool());
         }

@@ -14,6 +14,7 @@
 //!
 //! In a function that reads literals, step 1 also places their [`pools`].
 
+mod delay_slots;
 mod exceptions;
 mod inline_asm;
 mod lines;

@@ -47,6 +47,8 @@ pub(super) struct AsmPrinter<'a, S> {
     pub asm_count: u32,
     /// In a function that reads literals, what is done where an island may stand.
     pub pools: Option<Pools<'a>>,
+    /// The instructions that wait for the delay slots of the next jump.
+    pub delayed: Vec<MachineInst>,
     branch_forms: &'a [BranchForm],
     branch_count: u32,
     /// The register from which the unwinder finds the caller's stack pointer.
@@ -57,6 +59,8 @@ pub(super) struct AsmPrinter<'a, S> {
     entries: Vec<Listed>,
     /// A pointer to code counts units of several bytes.
     counts_code_in_units: bool,
+    /// That is so, or the pipeline shows.
+    needs_care: bool,
 }
 
 /// A block's instructions, less a jump to the next block.
@@ -173,6 +177,7 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
         for index in 0..function.symbols.len() + function.blocks.len() {
             out.symbol(context.name_of(SymbolId(index as u32)));
         }
+        let counts_code_in_units = machine.memories().code_memory().unit_bytes() > 1;
         AsmPrinter {
             context,
             start: out.symbol(Name::Label { kind: "begin", number: 0 }),
@@ -180,13 +185,15 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
             call_sites: CallSites::new(context),
             asm_count: 0,
             pools,
+            delayed: Vec::new(),
             branch_forms,
             branch_count: 0,
             stack_base: machine.reg(machine.target().frame.stack_pointer).dwarf,
             lines: Lines::default(),
             patch_room: None,
             entries: Vec::new(),
-            counts_code_in_units: machine.memories().code_memory().unit_bytes() > 1,
+            counts_code_in_units,
+            needs_care: counts_code_in_units || machine.pipeline().is_some(),
         }
     }
 
@@ -198,6 +205,7 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
         if has_pools {
             self.begin_pools();
         }
+        let has_islands_or_slots = has_pools || self.context.machine.pipeline().is_some();
         let symbol = self.head()?;
         let named = if self.out.is_text() { self.context.named_blocks() } else { Vec::new() };
         let mut addresses = self.block_addresses();
@@ -208,8 +216,12 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
                 self.out.place(self.context.block_label(block));
             }
             let code = self.context.block_code(position);
-            if has_pools {
-                self.block_with_islands(&code, position + 1 == function.layout.len(), asm)?;
+            if has_islands_or_slots {
+                self.block_with_islands_and_slots(
+                    &code,
+                    position + 1 == function.layout.len(),
+                    asm,
+                )?;
                 continue;
             }
             for inst in code.insts {
@@ -225,9 +237,10 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
         Ok(self.entries)
     }
 
-    /// Writes a block, and passes each point in it and after it at which an island may stand.
+    /// Writes a block with its delay slots filled, and passes each point in it and after it at
+    /// which an island may stand.
     #[cold]
-    fn block_with_islands(
+    fn block_with_islands_and_slots(
         &mut self,
         code: &BlockCode,
         is_last: bool,
@@ -238,7 +251,8 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
             if let Some(before) = last.replace(inst) {
                 self.point_between(before, inst);
             }
-            self.instruction(inst, asm).map_err(|error| error.at_line(self.line_of(inst)))?;
+            self.instruction_with_slots(inst, asm)
+                .map_err(|error| error.at_line(self.line_of(inst)))?;
         }
         if let Some(InvertedBranch { branch, inverse, target }) = code.inverted {
             if let Some(before) = last.replace(branch) {
@@ -247,6 +261,8 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
             self.begin_instruction(branch);
             self.branch(inverse, &self.context.function.operands[branch], target);
         }
+        // A jump that is not written has no slots.
+        self.write_delayed();
         if is_last {
             self.end_pools()
         } else {
@@ -379,7 +395,7 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
     }
 
     #[inline]
-    fn instruction(&mut self, inst: &MachineInst, asm: &mut impl AsmWriter<S>) -> Result<()> {
+    pub fn instruction(&mut self, inst: &MachineInst, asm: &mut impl AsmWriter<S>) -> Result<()> {
         let FunctionContext { machine, function, .. } = self.context;
         let operands = &function.operands[inst];
         if let Some(generic) = inst.desc.generic {
@@ -396,18 +412,20 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
                 let write = |code: &mut Code| red_zone::expand(code, inst.desc, operands);
                 crate::streamer::hook(self.out, machine, None, write);
             }
-            None if self.counts_code_in_units => self.with_code_pointers(inst.desc, declared)?,
-            None => crate::streamer::instruction(self.out, machine, inst.desc, declared),
+            None if self.needs_care => self.write_with_care(inst.desc, declared)?,
+            None => {
+                crate::streamer::interlocked_instruction(self.out, machine, inst.desc, declared)
+            }
         }
         Ok(())
     }
 
-    /// Writes an instruction that may take the address of a function or a block.
-    fn with_code_pointers(&mut self, inst: &'static Inst, operands: &[Operand]) -> Result<()> {
+    /// Writes an instruction that may need nops, or take the address of a function or a block.
+    pub fn write_with_care(&mut self, inst: &'static Inst, operands: &[Operand]) -> Result<()> {
         let context = self.context;
         let machine = context.machine;
         let is_code = |operand: &Operand| matches!(operand, Operand::Symbol(it) if context.is_code(it.symbol));
-        if !operands.iter().any(is_code) {
+        if !self.counts_code_in_units || !operands.iter().any(is_code) {
             crate::streamer::instruction(self.out, machine, inst, operands);
             return Ok(());
         }
@@ -432,11 +450,9 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
         match generic {
             Generic::CfiNegateRaState => self.note_unwind(CfiDirective::NegateRaState),
             Generic::CfiBKeyFrame => self.note_unwind(CfiDirective::BKeyFrame),
-            Generic::CfiCfa | Generic::CfiSaved | Generic::CfiRestored if self.unwinds() => {
-                self.begin_entry(Listed::Directives);
+            Generic::CfiCfa | Generic::CfiSaved | Generic::CfiRestored => {
                 self.unwind_rule(generic, &self.context.function.operands[inst])?;
             }
-            Generic::CfiCfa | Generic::CfiSaved | Generic::CfiRestored => {}
             Generic::Unreachable | Generic::Barrier | Generic::ImplicitDef => {}
             Generic::InlineAsm => {
                 self.begin_instruction(inst);
@@ -455,7 +471,12 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
         }
     }
 
-    fn unwind_rule(&mut self, generic: Generic, operands: &[Operand]) -> Result<()> {
+    #[inline]
+    pub fn unwind_rule(&mut self, generic: Generic, operands: &[Operand]) -> Result<()> {
+        if !self.unwinds() {
+            return Ok(());
+        }
+        self.begin_entry(Listed::Directives);
         let reg = operands.first().and_then(|operand| operand.reg()?.physical());
         let reg = self
             .context
@@ -487,6 +508,7 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
             return self.aim(inst, operands, label);
         }
         if inst.effects.contains(Effects::JUMP) {
+            self.write_delayed();
             return self.far_jump(label);
         }
         let jump = machine.target().frame.jump;
@@ -514,7 +536,13 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
         for operand in operands {
             aimed.push(if operand.block().is_some() { label.into() } else { *operand });
         }
-        crate::streamer::instruction(self.out, self.context.machine, inst, &aimed);
+        let machine = self.context.machine;
+        match self.needs_care {
+            true => self.with_delayed(|printer| {
+                crate::streamer::instruction(printer.out, machine, inst, &aimed)
+            }),
+            false => crate::streamer::interlocked_instruction(self.out, machine, inst, &aimed),
+        }
     }
 
     fn far_jump(&mut self, label: SymbolId) {

@@ -14,6 +14,9 @@ impl AsmStreamer<'_> {
     pub(super) fn head(&mut self, machine: &Machine, module: &Module) {
         let format = machine.target().object;
         let out = &mut self.out;
+        for line in (format.preamble)(machine).lines() {
+            out.extend(["\t", line, "\n"]);
+        }
         for attribute in format.attributes.iter().flat_map(|section| (section.describe)(machine)) {
             put!(out, "\t.attribute\t{}, ", attribute.tag);
             match attribute.value {

@@ -81,6 +81,7 @@ impl<'a> ModuleWriter<'a> {
                     text.verbatim(&asm);
                     text.options(machine, machine.features(), Features::all());
                 }
+                text.code_modes(true);
                 File::Text(text)
             }
             FileType::Object => {

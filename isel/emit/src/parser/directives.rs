@@ -11,7 +11,12 @@ use crate::symbol::{SymbolAttribute, Value};
 
 impl AsmParser<'_> {
     pub(super) fn directive(&mut self, name: &str, cursor: &mut Cursor) -> Result<()> {
+        if self.is_ignored(name, cursor.rest()) {
+            cursor.take_rest();
+            return Ok(());
+        }
         match name {
+            ".set" if self.set_reordering(cursor)? => Ok(()),
             ".byte" => self.integers(cursor, 1),
             ".short" | ".half" | ".hword" | ".2byte" => self.integers(cursor, 2),
             ".long" | ".int" | ".4byte" => self.integers(cursor, 4),
@@ -23,7 +28,7 @@ impl AsmParser<'_> {
             ".double" => self.floats(cursor, 8),
             ".uleb128" | ".sleb128" => self.lebs(cursor, name == ".sleb128"),
             ".ascii" => self.strings(cursor, b""),
-            ".asciz" | ".string" => self.strings(cursor, b"\0"),
+            ".asciz" | ".asciiz" | ".string" => self.strings(cursor, b"\0"),
             ".zero" | ".space" | ".skip" => self.space(cursor),
             ".fill" => self.fill(cursor),
             ".align" if self.machines.current().target().object.aligns_in_bytes => {
@@ -49,6 +54,10 @@ impl AsmParser<'_> {
 
             ".set" | ".equ" | ".equiv" => {
                 let symbol = cursor.name()?;
+                if name == ".set" && cursor.at_end() && self.machines.current().pipeline().is_some()
+                {
+                    bail!("`.set {symbol}` is not supported");
+                }
                 cursor.expect(",")?;
                 self.assign(&symbol, cursor, name != ".equiv")
             }
@@ -83,6 +92,17 @@ impl AsmParser<'_> {
             _ if super::macros::is_conditional(name) => self.conditional(name, cursor),
             _ => self.symbol_attributes(name, cursor),
         }
+    }
+
+    /// Whether the target passes over the directive `name` with these operands.
+    fn is_ignored(&self, name: &str, operands: &str) -> bool {
+        let bare = |text: &str| text.replace(|c: char| c.is_ascii_whitespace(), "");
+        self.machines.current().target().object.ignored_directives.iter().any(|row| {
+            match row.split_once(' ') {
+                Some((word, rest)) => word == name && bare(rest) == bare(operands),
+                None => *row == name,
+            }
+        })
     }
 
     fn symbol_attributes(&mut self, directive: &str, cursor: &mut Cursor) -> Result<()> {

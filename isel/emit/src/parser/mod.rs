@@ -13,6 +13,7 @@ mod expression;
 mod features;
 mod macros;
 mod notes;
+mod reorder;
 mod sections;
 mod statements;
 
@@ -99,6 +100,7 @@ pub(crate) struct AsmParser<'a> {
     conditions: Vec<macros::Condition>,
     machines: features::Machines<'a>,
     sections: sections::History,
+    reordering: reorder::Reordering,
     attributes: BTreeMap<u32, AttributeValue>,
     files: debug::Files,
     /// What is added to `.`, while an instruction's operand is read.
@@ -122,6 +124,7 @@ impl<'a> AsmParser<'a> {
             conditions: Vec::new(),
             machines: features::Machines::new(machine),
             sections: sections::History::default(),
+            reordering: reorder::Reordering::new(machine),
             attributes: BTreeMap::new(),
             files: debug::Files::default(),
             location_bias: 0,
@@ -273,7 +276,10 @@ impl<'a> AsmParser<'a> {
         self.out.align_for_code();
         // The literals of the function around inline assembly have a plan, which these are no part of.
         let planned = std::mem::take(self.out.literals());
-        streamer::instruction(self.out, &machine, parsed.inst, &parsed.operands);
+        match machine.pipeline() {
+            Some(_) => self.pipelined(&machine, &parsed)?,
+            None => streamer::instruction(self.out, &machine, parsed.inst, &parsed.operands),
+        }
         self.out.defer_literals();
         *self.out.literals() = planned;
         Ok(())

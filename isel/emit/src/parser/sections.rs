@@ -18,6 +18,7 @@ pub(super) struct History {
 
 impl AsmParser<'_> {
     pub(super) fn switch_to(&mut self, section: Section) -> Result<()> {
+        self.drain_pipeline();
         self.sections.previous = Some(self.out.current_section().clone());
         self.out.section(section);
         Ok(())
@@ -34,6 +35,7 @@ impl AsmParser<'_> {
         let Some((section, previous)) = self.sections.pushed.pop() else {
             bail!("there is no `.pushsection` before this")
         };
+        self.drain_pipeline();
         self.sections.previous = previous;
         self.out.section(section);
         Ok(())

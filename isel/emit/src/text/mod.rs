@@ -12,6 +12,7 @@ pub(crate) use spelling::{push_number, push_string, source_text, write_name};
 
 use crate::Options;
 use crate::literal::Literals;
+use crate::padding::Padder;
 use crate::section::{FLAG_LETTERS, KIND_WORDS, Section};
 use crate::streamer::{CfiDirective, ExpansionItem, Pointer, SourceLine, Streamer};
 use crate::symbol::{Name, SymbolAttribute, Value};
@@ -35,6 +36,7 @@ pub(crate) struct AsmStreamer<'a> {
     options: &'a Options,
     machine: &'a Machine,
     labels: u32,
+    padder: Option<Box<Padder>>,
     literals: Literals,
     current: Option<Section>,
     file_gaps: Vec<FileGap>,
@@ -104,6 +106,7 @@ impl<'a> AsmStreamer<'a> {
             options,
             machine,
             labels: 0,
+            padder: Padder::new(machine),
             literals: Literals::default(),
             current: None,
             file_gaps: Vec::new(),
@@ -123,6 +126,15 @@ impl<'a> AsmStreamer<'a> {
         self.current = None;
     }
 
+    /// Sets the assembler's modes for compiled code, or else for the program's own assembly.
+    pub fn code_modes(&mut self, is_compiled: bool) {
+        let pads = self.machine.pipeline().is_some_and(|pipeline| pipeline.assembler_pads);
+        let reorder = pads.then_some([".set\tnoreorder", ".set\treorder"]);
+        for pair in reorder.iter().chain(self.machine.target().object.code_modes) {
+            self.out.extend(["\t", pair[usize::from(!is_compiled)], "\n"]);
+        }
+    }
+
     /// Starts a line with `directive` and `symbol`.
     fn about(&mut self, directive: &str, symbol: SymbolId) {
         self.out.extend(["\t", directive, "\t"]);
@@ -138,8 +150,8 @@ impl<'a> AsmStreamer<'a> {
 
     #[inline]
     fn datum(&mut self, value: Value, [before, after]: [&str; 2], width: u8) {
-        let directive = ["\t.byte\t", "\t.short\t", "\t.long\t", "\t.quad\t"];
-        self.out.extend([directive[width.ilog2() as usize], before]);
+        let directives = &self.machine.target().object.data_directives;
+        self.out.extend(["\t", directives[width.ilog2() as usize], "\t", before]);
         self.names.value(&mut self.out, value);
         self.out.extend([after, "\n"]);
     }
@@ -369,6 +381,10 @@ impl Streamer for AsmStreamer<'_> {
             ExpansionItem::Label(_) => None,
         });
         self.end_line(machine, parts);
+    }
+
+    fn padder(&mut self) -> &mut Option<Box<Padder>> {
+        &mut self.padder
     }
 
     fn literals(&mut self) -> &mut Literals {

@@ -24,9 +24,25 @@ struct SchedUnit {
 #[doc(alias = "PostRAScheduler")]
 pub fn schedule_loads(machine: &Machine, function: &mut MachineFunction) -> u32 {
     let latency = (machine.target().hooks.load_latency)(machine) as usize;
-    if latency < 2 {
-        return 0;
+    let is_load = |inst: &MachineInst| inst.has(Effects::LOADS);
+    match machine.pipeline().map_or(0, |_| usize::from(machine.longest_delay())) {
+        0 if latency < 2 => 0,
+        0 => schedule_regions(machine, function, latency, is_load),
+        // Here a result that nothing hides costs a nop.
+        delay => schedule_regions(machine, function, latency.max(delay + 1), |inst| {
+            is_load(inst) || machine.result_delay(inst.desc) > 0
+        }),
     }
+}
+
+/// `is_slow` picks the instructions whose results take `latency` cycles.
+#[inline]
+fn schedule_regions(
+    machine: &Machine,
+    function: &mut MachineFunction,
+    latency: usize,
+    is_slow: impl Fn(&MachineInst) -> bool + Copy,
+) -> u32 {
     let stack_pointer = machine.target().frame.stack_pointer;
     let mut moved = 0;
     let mut units = Vec::new();
@@ -45,10 +61,19 @@ pub fn schedule_loads(machine: &Machine, function: &mut MachineFunction) -> u32 
         };
         for region in function.blocks[block.index()].insts.split_inclusive_mut(is_fixed) {
             if region.len() > 2
-                && region.windows(2).any(|pair| stalls(operands, &pair[0], &pair[1]))
+                && region
+                    .windows(2)
+                    .any(|pair| is_slow(&pair[0]) && feeds(operands, &pair[0], &pair[1]))
             {
                 let movable = region.len() - usize::from(is_fixed(&region[region.len() - 1]));
-                moved += schedule(machine, operands, &mut region[..movable], latency, &mut units);
+                moved += schedule(
+                    machine,
+                    operands,
+                    &mut region[..movable],
+                    latency,
+                    is_slow,
+                    &mut units,
+                );
             }
         }
     }
@@ -56,11 +81,11 @@ pub fn schedule_loads(machine: &Machine, function: &mut MachineFunction) -> u32 
 }
 
 #[inline]
-fn stalls(operands: &OperandPool, first: &MachineInst, second: &MachineInst) -> bool {
-    first.has(Effects::LOADS)
-        && operands[first].first().and_then(Operand::defined).is_some_and(|loaded| {
-            operands[second].iter().any(|operand| operand.used() == Some(loaded))
-        })
+fn feeds(operands: &OperandPool, first: &MachineInst, second: &MachineInst) -> bool {
+    operands[first]
+        .first()
+        .and_then(Operand::defined)
+        .is_some_and(|loaded| operands[second].iter().any(|operand| operand.used() == Some(loaded)))
 }
 
 fn schedule(
@@ -68,6 +93,7 @@ fn schedule(
     operands: &OperandPool,
     insts: &mut [MachineInst],
     latency: usize,
+    is_slow: impl Fn(&MachineInst) -> bool,
     units: &mut Vec<SchedUnit>,
 ) -> u32 {
     units.clear();
@@ -85,7 +111,7 @@ fn schedule(
             window.swap(at, at + 1);
         }
         *inst = window[0].inst;
-        in_flight[oldest] = if inst.has(Effects::LOADS) { window[0].writes } else { RegSet::EMPTY };
+        in_flight[oldest] = if is_slow(inst) { window[0].writes } else { RegSet::EMPTY };
         oldest = if oldest + 1 == in_flight.len() { 0 } else { oldest + 1 };
         moved += u32::from(choice > 0);
     }

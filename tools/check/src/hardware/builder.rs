@@ -5,8 +5,8 @@
 //! other type, and `jump` goes round a landing pad. No hook changes the flags.
 
 use dagsmith_desc::{
-    Address, ByteOrder, Code, Encoding, Frame, Inst, Machine, Operand, Reg, RegSet, Sink, SymbolId,
-    Ty,
+    Address, ByteOrder, Code, Encoding, Frame, Inst, Kind, Machine, Operand, Reg, RegSet, Sink,
+    SymbolId, Ty,
 };
 use dagsmith_sim::{Cause, Retired, Simulator};
 
@@ -37,8 +37,6 @@ pub(super) struct Builder<'a> {
     origin: u64,
     return_address: u64,
     entry_stack: u64,
-    /// A jump to itself. It follows the code, and keeps the simulator from translating further.
-    end_mark: Vec<u8>,
     body: Body,
 }
 
@@ -81,6 +79,9 @@ impl Sink for Encoder<'_> {
         {
             self.bytes = Err(format!("a frame hook needs operands that {} lacks", inst.name));
         }
+        if let Ok(bytes) = &mut self.bytes {
+            bytes.extend(nop_bytes(self.machine, self.machine.nops_after(inst)));
+        }
     }
 
     fn new_label(&mut self) -> SymbolId {
@@ -101,10 +102,23 @@ fn encode(machine: &Machine, scratch: Reg, hook: impl FnOnce(&mut Code)) -> Resu
     encoder.bytes
 }
 
-/// A jump over `distance` bytes, which count from its start.
-pub(super) fn jump_bytes(machine: &Machine, distance: i64) -> Result<Vec<u8>> {
+/// `count` times the instruction that fills a gap in the pipeline.
+pub(super) fn nop_bytes(machine: &Machine, count: u8) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    if let Some(nop) = machine.nop().filter(|_| count > 0) {
+        machine.write(nop.inst, &nop.operands, &mut bytes).expect("a machine has checked its nop");
+    }
+    bytes.repeat(count.into())
+}
+
+/// A jump at the address `from`, with its delay slots.
+pub(super) fn jump_bytes(machine: &Machine, from: u64, to: u64) -> Result<Vec<u8>> {
     let frame = machine.target().frame;
-    encode(machine, frame.frame_pointer, |code| code.emit(frame.jump, &[distance.into()]))
+    let Some(Kind::Imm(kind)) = frame.jump.form.operands.first().map(|target| target.kind) else {
+        return Err("the frame's jump takes no address".into());
+    };
+    let target = kind.value_for(to, from..from + frame.jump.size() as u64);
+    encode(machine, frame.frame_pointer, |code| code.emit(frame.jump, &[target.into()]))
 }
 
 impl<'a> Builder<'a> {
@@ -115,10 +129,10 @@ impl<'a> Builder<'a> {
         let mut return_address = None;
         for _ in 0..MAX_STEPS {
             let retired = simulator.step(&mut Vec::new()).map_err(|fault| fault.to_string())?;
-            if simulator.pc() == retired.pc {
+            if Some(simulator.pc()) == harness.skeleton.symbol("tests") {
+                return_address = Some(retired.pc + retired.bytes.len() as u64);
                 break;
             }
-            return_address = Some(retired.pc + retired.bytes.len() as u64);
         }
         let class = machine.class_for(machine.word()).ok_or("no register holds a word")?;
         let writable =
@@ -139,7 +153,6 @@ impl<'a> Builder<'a> {
             origin: simulator.pc(),
             return_address: return_address.ok_or("the start does not reach the test")?,
             entry_stack: simulator.register(frame.stack_pointer) as u64,
-            end_mark: jump_bytes(machine, 0)?,
             simulator,
             body: Body::default(),
         };
@@ -232,7 +245,9 @@ impl<'a> Builder<'a> {
 
     /// Adds `bytes` to the code, and does not execute them.
     pub fn append(&mut self, bytes: &[u8]) -> Result {
-        let marked = [bytes, &self.end_mark].concat();
+        // A jump to itself keeps the simulator from translating further.
+        let end = self.here() + bytes.len() as u64;
+        let marked = [bytes, &jump_bytes(self.machine, end, end)?].concat();
         let written = self.simulator.write_memory(self.here(), &marked);
         written.map_err(|_| "a case does not fit in the text")?;
         self.body.code.extend(bytes);
@@ -451,8 +466,7 @@ impl<'a> Builder<'a> {
         }
         self.record_as(0, temporary, word, temporary)?;
         self.set(stack_pointer, word, self.entry_stack.into(), temporary)?;
-        let back = self.return_address.wrapping_sub(self.here()) as i64;
-        self.append(&jump_bytes(self.machine, back)?)?;
+        self.append(&jump_bytes(self.machine, self.here(), self.return_address)?)?;
 
         let len = self.next_result() - RESULTS.start;
         self.body.expected = self.memory(self.ram(RESULTS.start), len).to_vec();

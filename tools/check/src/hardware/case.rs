@@ -8,11 +8,13 @@
 //! forward:  set inputs; JUMP target; witness += 1 (once or more); target:
 //! backward: jump over; target: witness += 2; jump done; over: set inputs; JUMP target; witness += 1; done:
 //! ```
+//!
+//! Each delay slot of the jump adds 4 to the witness, and nops follow an instruction that is late.
 
 use dagsmith_desc::{Kind, McInst, Op, Operand, Reg, RegSet, ReturnAddress, Ty};
 use dagsmith_sim::{Cause, Retired};
 
-use super::builder::{Builder, Result, jump_bytes};
+use super::builder::{Builder, Result, jump_bytes, nop_bytes};
 use super::draw::{Mode, is_predictable, physical};
 use super::harness::SANDBOX;
 use super::usage::{Source, Usage};
@@ -256,10 +258,14 @@ impl Builder<'_> {
             false => Vec::new(),
         };
         let start = self.here();
-        let bytes = self.encode(case, |len| match pad {
-            Some((target, _)) => target.wrapping_sub(start) as i64,
-            None => (len + shadow.len()) as i64,
+        let slots = self.slot_bytes(case)?;
+        let mut bytes = self.encode(case, |len| match pad {
+            Some((target, _)) => target,
+            None => start + (len + slots.len() + shadow.len()) as u64,
         })?;
+        bytes.extend(slots);
+        let gap = nop_bytes(self.machine, self.machine.nops_after(case.instance.inst));
+        let shadow = if case.usage.jumps { shadow } else { gap };
         self.append(&[&bytes[..], &shadow].concat())?;
         let mut target = self.here();
         if let Some((landing, exit)) = pad {
@@ -283,6 +289,10 @@ impl Builder<'_> {
                 return Ok(Some(Miss::Access(case.address.wrapping_sub(first))));
             }
         }
+        for _ in 0..retired.slots_left {
+            self.step()
+                .map_err(|cause| format!("the simulator stops in its delay slot: {cause}"))?;
+        }
         let goes_on = self.pc() == start + bytes.len() as u64;
         let may_go_on = !case.usage.jumps || case.usage.has(&[Op::brcond]);
         if self.pc() != target && !(goes_on && may_go_on) {
@@ -292,6 +302,19 @@ impl Builder<'_> {
         self.catch_up()?;
         self.note_effects(case, &retired);
         Ok(None)
+    }
+
+    /// What stands in the delay slots of `case`.
+    fn slot_bytes(&self, case: &Case) -> Result<Vec<u8>> {
+        let slots = self.machine.delay_slots(case.instance.inst);
+        if slots == 0 {
+            return Ok(Vec::new());
+        }
+        let increment = self.increment_bytes(case.temporary, 4)?;
+        Ok(match increment.len() == self.machine.slot_bytes() {
+            true => increment.repeat(slots.into()),
+            false => nop_bytes(self.machine, slots),
+        })
     }
 
     /// Refuses a NaN among the outputs or the inputs, if those are to be avoided.
@@ -310,7 +333,7 @@ impl Builder<'_> {
 
     /// Appends the target of a backward jump. Gives its address, and that of the jump that leaves it.
     fn landing_pad(&mut self, witness: Reg) -> Result<(u64, u64)> {
-        let placeholder = jump_bytes(self.machine, 0)?;
+        let placeholder = jump_bytes(self.machine, self.here(), self.here())?;
         let increment = self.increment_bytes(witness, 2)?;
         let entry = self.here();
         let landing = entry + placeholder.len() as u64;
@@ -321,8 +344,8 @@ impl Builder<'_> {
     }
 
     fn patch_jump(&mut self, address: u64, target: u64) -> Result {
-        let bytes = jump_bytes(self.machine, (target - address) as i64)?;
-        if bytes.len() != jump_bytes(self.machine, 0)?.len() {
+        let bytes = jump_bytes(self.machine, address, target)?;
+        if bytes.len() != jump_bytes(self.machine, address, address)?.len() {
             return Err("the length of the frame's jump varies".into());
         }
         self.patch(address, &bytes)
@@ -340,8 +363,8 @@ impl Builder<'_> {
         registers.into_iter().try_for_each(|(reg, ty, value)| self.set(reg, ty, value, temporary))
     }
 
-    /// The bytes of the instruction. A pc-relative target is the `distance` for their number.
-    fn encode(&self, case: &mut Case, distance: impl Fn(usize) -> i64) -> Result<Vec<u8>> {
+    /// The bytes of the instruction. A jump's immediate leads to the `target` for their number.
+    fn encode(&self, case: &mut Case, target: impl Fn(usize) -> u64) -> Result<Vec<u8>> {
         let McInst { inst, operands } = &mut case.instance;
         let write = |operands: &[Operand]| {
             let mut bytes = Vec::new();
@@ -349,9 +372,18 @@ impl Builder<'_> {
             written.map(|_| bytes).map_err(|_| "no operands were found that it can encode")
         };
         let len = write(operands)?.len();
-        for (declared, operand) in inst.form.operands.iter().zip(operands.iter_mut()) {
-            if case.usage.jumps && matches!(declared.kind, Kind::Imm(kind) if kind.pc_relative) {
-                *operand = distance(len).into();
+        // An address that is all of the target is the last operand, in a short form too.
+        let is_absolute = matches!(case.usage.target[..], [Source::Operand(_)]);
+        let last = operands.len().wrapping_sub(1);
+        for (index, (declared, operand)) in
+            inst.form.operands.iter().zip(operands.iter_mut()).enumerate()
+        {
+            if let Kind::Imm(kind) = declared.kind
+                && case.usage.jumps
+                && (kind.depends_on_place() || is_absolute && index == last)
+            {
+                *operand =
+                    kind.value_for(target(len), self.here()..self.here() + len as u64).into();
             }
         }
         Ok(write(operands)?)

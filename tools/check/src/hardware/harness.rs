@@ -15,7 +15,6 @@ use dagsmith_ir::{Error, Result};
 use dagsmith_sim::{Image, Input, Layout};
 
 use super::Settings;
-use super::builder::jump_bytes;
 use crate::subject::Variant;
 
 /// The offset in RAM through which a value passes on its way to a register that is no word.
@@ -49,7 +48,7 @@ pub(super) struct Harness {
     pub ram: u64,
     /// The bytes that a body may take, with its tables.
     pub capacity: usize,
-    /// An image whose body jumps to itself, and has room to be overwritten.
+    /// An image whose body is room to be overwritten.
     pub skeleton: Image,
 }
 
@@ -88,8 +87,7 @@ impl Harness {
         let object = Input { name: "the self-check".into(), bytes };
 
         let capacity = (size - HARNESS_BYTES) as usize;
-        let mut code = jump_bytes(machine, 0).map_err(Error::new)?;
-        code.resize(capacity, 0);
+        let code = vec![0; capacity];
         let skeleton = link(machine, &object, &layout, &Body { code, ..Body::default() });
         Ok(Harness { skeleton: skeleton.map_err(Error::new)?, object, layout, ram, capacity })
     }

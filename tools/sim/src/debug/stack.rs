@@ -32,17 +32,31 @@ pub(super) enum CallKind {
 #[derive(Default)]
 pub(super) struct CallStack {
     pub calls: Vec<Call>,
+    /// The jump whose delay slots are running, and where it started.
+    delayed: Option<(Retired, Position)>,
 }
 
 impl CallStack {
     /// Follows an instruction that has led from `before` to `after`.
     pub fn follow(&mut self, retired: &Retired, before: Position, after: Position, names: &Names) {
+        if retired.slots_left > 0 {
+            self.delayed.get_or_insert_with(|| (retired.clone(), before));
+            return;
+        }
+        // A jump and its slots count as one instruction.
+        let following = before.pc + retired.bytes.len() as u64;
+        let delayed = self.delayed.take();
+        let before = delayed.as_ref().map_or(before, |(_, start)| *start);
         if let Some(trap) = retired.trap {
             let kind = if trap.is_interrupt { CallKind::Interrupt } else { CallKind::Exception };
             return self.push(Call { site: before, kind, return_address: before.pc });
         }
-        let following = before.pc + retired.bytes.len() as u64;
-        let links = retired.registers.iter().any(|&(_, value)| value == following.into())
+        let retired = delayed.as_ref().map_or(retired, |(jump, _)| jump);
+        // Some CPUs link to the call itself, and return to a fixed distance from there.
+        let is_link = |value: u128| {
+            value == following.into() || delayed.is_some() && value == before.pc.into()
+        };
+        let links = retired.registers.iter().any(|&(_, value)| is_link(value))
             || retired.accesses.iter().any(|access| access.is_write && access.value == following);
         let jumps = after.pc != following;
         // A function that does not return may stand right behind its call.
@@ -56,6 +70,11 @@ impl CallStack {
                 }
             }
         }
+    }
+
+    /// Whether a jump is waiting for its delay slots.
+    pub fn is_in_delay_slot(&self) -> bool {
+        self.delayed.is_some()
     }
 
     /// A call that is made again from the same frame takes the place of the earlier one, so a loop of

@@ -11,6 +11,7 @@
 //! | [`startup`] | The symbols that start-up code needs, and the script does not define |
 //! | [`output`] | The bytes, with [`relocate`], and the [`Image`] |
 
+mod addends;
 mod addresses;
 mod archive;
 mod builtin;

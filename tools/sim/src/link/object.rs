@@ -6,10 +6,10 @@ use dagsmith_desc::{Machine, TargetOptions};
 use object::elf;
 use rustc_hash::FxHashSet;
 
-use super::padding;
 use super::script::FilePattern;
+use super::{addends, padding};
 use crate::elf::{File, Section, SymbolSection, machine_of};
-use crate::{Result, bail};
+use crate::{LinkError, Result, bail};
 
 pub(super) struct Object {
     /// What messages call it, such as `libc.a(puts.o)`.
@@ -43,12 +43,23 @@ impl Object {
         if file.kind != elf::ET_REL {
             bail!("it is already linked");
         }
-        if file.sections.iter().any(|section| section.kind == elf::SHT_REL) {
-            bail!("its relocations have no addends (SHT_REL), which is not supported");
+        addends::read(machine, &mut file)?;
+        let abi_sections = machine.target().object.abi_sections;
+        let declared = |section: &Section| {
+            abi_sections.iter().find(|it| it.kind == section.kind && it.name == section.name)
+        };
+        for section in &file.sections {
+            declared(section).map_or(Ok(()), |it| (it.check)(&section.bytes)).map_err(LinkError)?;
         }
         padding::trim(machine, &mut file)?;
         allocate_commons(&mut file);
-        let state = |section| if has_contents(section) { State::Live } else { State::Metadata };
+        let state = |section| {
+            if has_contents(section) && declared(section).is_none() {
+                State::Live
+            } else {
+                State::Metadata
+            }
+        };
         let states = file.sections.iter().map(state).collect();
         Ok(Object { name, origin, file, states })
     }

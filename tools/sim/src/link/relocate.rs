@@ -1,7 +1,9 @@
 //! Applies relocations. The instruction at a place is decoded to find the field that takes the number.
 
 use dagsmith_desc::object::{Base, DataAction, DataRelocation, ObjectFormat};
-use dagsmith_desc::{Encoding, Inst, Kind, Machine, Modifier, OperandDecl, Place, Ty, codec};
+use dagsmith_desc::{
+    Encoding, Inst, InstWord, Kind, Machine, Modifier, OperandDecl, Place, Ty, codec,
+};
 use indexmap::IndexSet;
 use object::elf;
 use rustc_hash::FxHashMap;
@@ -13,7 +15,7 @@ use crate::{LinkError, Result, bail};
 
 /// What each ELF number of a target's relocations of instructions means.
 #[derive(Default)]
-struct RelocationTable {
+pub(super) struct RelocationTable {
     /// Those that fill a field of an instruction word.
     by_number: FxHashMap<u32, dagsmith_desc::object::Relocation>,
     /// The instructions that take each operator, those with the most fixed bits first.
@@ -24,7 +26,7 @@ struct RelocationTable {
 }
 
 impl RelocationTable {
-    fn new(machine: &Machine) -> RelocationTable {
+    pub fn new(machine: &Machine) -> RelocationTable {
         let target = machine.target();
         let mut table = RelocationTable::default();
         let mut all: Vec<_> =
@@ -59,6 +61,25 @@ impl RelocationTable {
                 self.got_distances.insert(number, row);
             }
         }
+    }
+
+    /// The operator of the relocation `number`, if that is one of an instruction.
+    pub fn modifier_of(&self, number: u32) -> Option<Modifier> {
+        self.by_number.get(&number).map(|row| row.modifier)
+    }
+
+    /// The instruction that starts `place` if it takes `modifier`, with that operand and its bits.
+    pub fn taker(
+        &self,
+        machine: &Machine,
+        modifier: Modifier,
+        place: &[u8],
+    ) -> Option<(&'static Inst, &'static OperandDecl, InstWord)> {
+        self.takers.get(&modifier)?.iter().find_map(|&inst| {
+            let word = inst.form.format?.read(machine.target().hooks.byte_order, place)?;
+            let operand = symbol_operand(inst)?;
+            (word.bits & inst.fixed.mask == inst.fixed.value).then_some((inst, operand, word))
+        })
     }
 
     fn needs_got_entry(&self, format: &ObjectFormat, number: u32) -> bool {
@@ -307,17 +328,7 @@ impl Relocator<'_> {
         let format = machine.target().object;
         let pointer = machine.pointer();
         let order = machine.target().hooks.byte_order;
-        let is_there = |&inst: &&'static Inst| {
-            let word = inst.form.format?.read(order, place)?;
-            (word.bits & inst.fixed.mask == inst.fixed.value).then_some((
-                inst,
-                symbol_operand(inst)?,
-                word,
-            ))
-        };
-        let Some((inst, operand, word)) =
-            self.relocations.takers.get(&modifier).into_iter().flatten().find_map(is_there)
-        else {
+        let Some((inst, operand, word)) = self.relocations.taker(machine, modifier, place) else {
             bail!("no instruction there takes the relocation {}", site.row.number);
         };
         if let Kind::Imm(kind) = operand.kind

@@ -165,7 +165,9 @@ impl Assembly<'_> {
 
 impl Sink for Assembly<'_> {
     fn emit(&mut self, inst: &'static Inst, operands: &[Operand]) {
-        if let Some(expand) = inst.expand.filter(|_| inst.mnemonic.is_empty()) {
+        if let Some(expand) =
+            inst.expand.filter(|_| inst.mnemonic.is_empty() || self.machine.pipeline().is_some())
+        {
             return expand(&mut Code::new(self.machine, self), operands);
         }
         let mut line = String::new();
@@ -173,6 +175,12 @@ impl Sink for Assembly<'_> {
         // Each byte is escaped for IR, and `$` for inline assembly, where it starts an operand.
         let line = line.replace('$', "$$") + "\n";
         self.text.extend(line.bytes().map(|byte| format!("\\{byte:02X}")));
+        // Not every assembler waits for a late result.
+        if let Some(nop) = self.machine.nop() {
+            for _ in 0..self.machine.nops_after(inst) {
+                self.emit(nop.inst, &nop.operands);
+            }
+        }
     }
 
     fn new_label(&mut self) -> SymbolId {

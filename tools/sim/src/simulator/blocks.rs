@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use dagsmith_desc::Inst;
 use dagsmith_desc::control::Exception;
+use dagsmith_desc::pipeline::Timing;
 
 use super::micro_op::Action;
 use super::{Simulator, Stop};
@@ -19,6 +20,8 @@ const MAX_INSTRUCTION_BYTES: u64 = 16;
 #[derive(Default)]
 pub(super) struct Blocks {
     pub translated: Vec<Translated>,
+    /// The timing of each, if the pipeline shows.
+    pub timings: Vec<Timing>,
     /// The piece of memory in which code is running.
     window: Window,
     other_windows: Vec<Window>,
@@ -84,6 +87,7 @@ impl Blocks {
 
     fn clear(&mut self) {
         add_counts(&mut self.earlier_counts, &self.translated);
+        self.timings.clear();
         for it in self.translated.drain(..) {
             let mut windows = self.other_windows.iter_mut().chain([&mut self.window]);
             if let Some(window) = windows.find(|window| window.entry(it.address).is_some()) {
@@ -193,12 +197,14 @@ impl Simulator<'_> {
         let (decoded, size) = self.machine.decode(self.memory.bytes_from(pc)).ok_or(illegal)?;
         let inst = decoded.inst;
         let next = pc + size as u64;
+        let timing = self.machine.pipeline().map(|_| self.machine.timing(inst, &decoded.operands));
         let ops = self.program.translate(self.machine, decoded.lengthened(), pc..next);
         let ops = ops.ok_or(Stop::Opaque)?;
         let ends = self.program.ops[ops.start as usize..]
             .iter()
             .any(|op| matches!(op.action, Action::JumpIf(_) | Action::Trap(_) | Action::Control));
-        let Blocks { translated, window, .. } = &mut self.blocks;
+        let Blocks { translated, timings, window, .. } = &mut self.blocks;
+        timings.extend(timing);
         let last = translated.len();
         translated.push(Translated { inst, address: pc, next, ops, last, entries: 0, exits: 0 });
         window.indices[(pc - window.start) as usize] = last as u32 + 1;

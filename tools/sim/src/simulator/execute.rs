@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use dagsmith_desc::control::Exception;
+
 use super::Stop;
 use super::memory::Memory;
 use super::micro_op::{Action, MicroOp, Wide};
@@ -87,6 +89,8 @@ impl MicroOp {
                 0
             }
             Action::Trap(exception) => return Err(Stop::Exception(exception, 0)),
+            Action::TrapIf if x != 0 => return Err(Stop::Exception(Exception::Trap, 0)),
+            Action::TrapIf => 0,
             Action::Control => return Err(Stop::Control(x as u32)),
             Action::Wide(action) => {
                 let uppers = self

@@ -57,6 +57,15 @@ pub enum Cause {
     /// It reached a trap or a breakpoint.
     #[error("a trap")]
     Trap,
+    /// It read the register of this name while a result was on its way there.
+    #[error("a read of {0} before its late result has arrived")]
+    EarlyRead(&'static str),
+    /// It wrote the register of this name while an earlier instruction had yet to write or read it.
+    #[error("a write to {0} before an earlier instruction is done with it")]
+    EarlyWrite(&'static str),
+    /// It reached a jump in the delay slot of another.
+    #[error("a jump in a delay slot")]
+    JumpInDelaySlot,
     /// It called the system.
     #[error("a system call that has no handler")]
     SystemCall,

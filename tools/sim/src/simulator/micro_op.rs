@@ -58,6 +58,8 @@ pub(super) enum Action {
     /// Goes on at `z` if the comparison does not give zero.
     JumpIf(Comparison),
     Trap(Exception),
+    /// Traps unless `x` is zero.
+    TrapIf,
     /// Stops the block, for the control instruction whose index is `x`.
     Control,
     Wide(Wide),

@@ -18,6 +18,7 @@ mod execute;
 mod fault;
 mod memory;
 mod micro_op;
+mod pipeline;
 mod step;
 mod translate;
 mod traps;
@@ -32,6 +33,7 @@ use execute::Unfinished;
 pub use fault::{Cause, Fault};
 use fault::{End, Stop};
 use memory::{Memory, Region};
+use pipeline::PipelineState;
 pub use step::{MemoryAccess, Retired, Trap};
 use translate::Program;
 use traps::Outlook;
@@ -44,6 +46,7 @@ pub struct Simulator<'a> {
     program: Program,
     blocks: Blocks,
     control: ControlState,
+    pipeline: PipelineState,
     pc: u64,
     /// The address of the last instruction that ran.
     previous_pc: u64,
@@ -106,6 +109,7 @@ impl<'a> Simulator<'a> {
             program: Program::new(machine),
             blocks: Blocks::default(),
             control: ControlState::default(),
+            pipeline: PipelineState::default(),
             pc: image.entry,
             previous_pc: image.entry,
             steps: 0,
@@ -163,6 +167,9 @@ impl<'a> Simulator<'a> {
         self.clear_logs();
         let Outlook::Quiet(cycles) = self.poll_interrupts()? else { return Ok(()) };
         let limit = limit.min(self.steps.saturating_add(cycles));
+        if self.machine.pipeline().is_some() {
+            return self.run_pipeline(limit);
+        }
         while self.steps < limit {
             if let Err(stopped) = self.execute_block::<false>(limit - self.steps) {
                 return self.complete(stopped).map(drop);

@@ -22,6 +22,8 @@ pub struct Retired {
     pub trap: Option<Trap>,
     /// The program's status, if this ended it.
     pub exit: Option<u8>,
+    /// The delay slots that are still to run: its own, or those of the jump in whose slot it stands.
+    pub slots_left: u8,
 }
 
 /// A read or a write of up to 8 bytes. A wider one is two.
@@ -59,6 +61,7 @@ impl Simulator<'_> {
             accesses: Vec::new(),
             trap: None,
             exit: None,
+            slots_left: 0,
         };
         self.clear_logs();
         let outcome = self.execute_one(&mut retired.bytes);
@@ -69,6 +72,7 @@ impl Simulator<'_> {
         }
         let written = self.control.written.iter();
         retired.registers = written.map(|reg| (reg, self.register(reg))).collect();
+        retired.slots_left = self.pipeline.jump.map_or(0, |jump| jump.slots_left);
         retired.accesses = std::mem::take(&mut self.memory.log);
         Ok(retired)
     }
@@ -84,18 +88,18 @@ impl Simulator<'_> {
             bytes.extend(&self.memory.bytes_from(self.pc)[..(it.next - self.pc) as usize]);
             outputs = self.program.written(it.ops.clone());
         }
-        let outcome = match self.execute_block::<true>(1) {
-            Ok(()) => {
-                self.update_clock();
-                self.note_logged_writes();
-                Ok(None)
-            }
-            Err(stopped) => self.complete(stopped),
+        let stopped = match self.machine.pipeline() {
+            Some(_) => self.advance_pipeline::<true>(1)?,
+            None => self.execute_block::<true>(1).err().map(|it| self.complete(it)).transpose()?,
         };
-        if matches!(outcome, Ok(None)) {
+        if stopped.is_none() {
+            self.update_clock();
+            self.note_logged_writes();
+        }
+        if stopped.flatten().is_none() {
             self.control.written |= outputs;
         }
-        outcome
+        Ok(stopped.flatten())
     }
 
     /// As [`run`](Simulator::run), and appends to `trace` a line for each instruction, with the
@@ -139,8 +143,11 @@ impl Simulator<'_> {
         self.pc
     }
 
-    /// Makes the instruction at `pc` the next.
+    /// Makes the instruction at `pc` the next. Unless it is already, that empties the pipeline.
     pub fn set_pc(&mut self, pc: u64) {
+        if pc & self.memory.address_mask != self.pc {
+            self.pipeline = Default::default();
+        }
         self.pc = pc & self.memory.address_mask;
         self.previous_pc = self.pc;
     }

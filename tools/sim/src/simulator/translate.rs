@@ -122,6 +122,12 @@ impl Translator<'_> {
             self.program.control.push((row.action, self.decoded.clone()));
             return self.push(Action::Control, &[index]).map(drop);
         }
+        // A branch that is not taken goes on after its slots, and one that is may lead to the first.
+        if self.following() != self.place.end {
+            let from = [self.constant(1), self.constant(0), self.address(self.following())];
+            let action = Action::JumpIf(Comparison::DIFFERS);
+            self.program.ops.push(MicroOp { action, to: DISCARD, from });
+        }
         let trees = Typed::semantics(self.machine, inst);
         let operands: Vec<Slot> = (0..inst.form.operands.len())
             .map(|index| self.operand(index))
@@ -173,6 +179,14 @@ impl Translator<'_> {
         (!trees.is_empty()).then_some(())
     }
 
+    /// The address after the instruction and its delay slots.
+    fn following(&self) -> u64 {
+        match self.machine.delay_slots(self.decoded.inst) {
+            0 => self.place.end,
+            slots => self.place.end + u64::from(slots) * self.machine.slot_bytes() as u64,
+        }
+    }
+
     /// The value of an input; one that depends on its place is the address that it leads to.
     fn operand(&mut self, index: usize) -> Option<Slot> {
         let form = self.decoded.inst.form;
@@ -206,7 +220,7 @@ impl Translator<'_> {
         let values = self.trees(&tree.operands, vars)?;
         match operation.op {
             Op::pc => Some(self.address(self.place.start)),
-            Op::next_pc => Some(self.address(self.place.end)),
+            Op::next_pc => Some(self.address(self.following())),
             Op::entry_token | Op::fence => Some(DISCARD),
             op if op.is(OpTraits::CHAINED) => self.control(op, &values).map(|()| DISCARD),
             _ => self.apply(operation, &values),
@@ -270,6 +284,7 @@ impl Translator<'_> {
             (Op::call, &[target]) => (always, self.call(target)?),
             (Op::ret, _) => (always, self.return_address()?),
             (Op::trap, _) => return self.push(Action::Trap(Exception::Trap), &[]).map(drop),
+            (Op::trap_if, _) => return self.push(Action::TrapIf, values).map(drop),
             (Op::debug_trap, _) => {
                 return self.push(Action::Trap(Exception::Breakpoint), &[]).map(drop);
             }
@@ -294,7 +309,7 @@ impl Translator<'_> {
         let frame = self.machine.target().frame;
         let pointer = self.machine.address();
         let target = self.sum(pointer, target, 0)?;
-        let back = self.address(self.place.end);
+        let back = self.address(self.following());
         match frame.return_address {
             ReturnAddress::Register(link) => self.write(link, back)?,
             ReturnAddress::Pushed => {

@@ -31,6 +31,8 @@ impl Simulator<'_> {
     ) -> Result<Trap, End> {
         // It is the jump that is at fault, and not where it leads.
         let pc = if exception == Exception::MisalignedJump { self.previous_pc } else { self.pc };
+        // A delay slot can only be resumed by making its jump again.
+        let pc = self.pipeline.jump.map_or(pc, |jump| jump.address);
         let entry = self.exception_number(exception).and_then(|number| {
             let traps = self.machine.target().traps()?;
             let trap = Trap { number: number.into(), is_interrupt: false };
@@ -71,6 +73,9 @@ impl Simulator<'_> {
         let Some(&(name, number)) = traps.interrupts.iter().find(is_due) else {
             return Ok(Outlook::Quiet(cycle.saturating_sub(self.cycles()).max(1)));
         };
+        if let Some(jump) = self.pipeline.jump {
+            return Ok(Outlook::Quiet(jump.slots_left.into()));
+        }
         let trap = Trap { number: number.into(), is_interrupt: true };
         let handler = self.handler(traps, trap).ok_or(Cause::Interrupt(name))?;
         self.enter_handler(traps, trap, handler, self.pc, 0)?;
@@ -126,6 +131,7 @@ impl Simulator<'_> {
         if let Some(register) = traps.fault_address {
             self.write_control(register, fault_address);
         }
+        self.pipeline = Default::default();
         self.advance_to(handler);
         self.note_logged_writes();
         Ok(())

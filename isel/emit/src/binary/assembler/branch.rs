@@ -205,6 +205,10 @@ impl Branch {
     fn long_form(&self, machine: &Machine, pool: &[Operand]) -> Option<(InstWord, Form)> {
         let inverse = machine.inverse_branch(self.written.inst)?;
         let jump = plain_jump(machine)?;
+        // What follows is the branch's delay slot, so only the compiler can put a jump there.
+        if machine.delay_slots(inverse) > 0 || machine.delay_slots(jump.inst) > 0 {
+            return None;
+        }
         let operands = &pool[self.operands as usize..][..inverse.form.operands.len()];
         let short = machine.shorten(inverse, operands).filter(|_| self.shortens);
         let skip = match short {

@@ -145,8 +145,10 @@ impl Assembler {
         branch.too_far = distance.is_some() && !if margin == 1 { fits } else { reaches(branch, 1) };
         if range_check == RangeCheck::Conservative
             && branch.is_tagged()
-            && distance
-                .is_some_and(|distance| distance.abs() > machine.target().frame.jump_reach / GROWTH)
+            && distance.is_some_and(|distance| {
+                distance.abs() > machine.target().frame.jump_reach / GROWTH
+                    || machine.pipeline().is_some() && !reaches(branch, GROWTH)
+            })
         {
             branch.too_far = true;
         }

@@ -39,6 +39,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Fde, Fixup, FixupKind, Position, Symbol, cfi};
 use crate::literal::Literals;
+use crate::padding::Padder;
 use crate::section::{Section, SectionKey};
 use crate::streamer::{Streamer, UnwindTables};
 use crate::symbol::Value;
@@ -80,6 +81,7 @@ pub(crate) struct Assembler {
     named: FxHashMap<Box<str>, SymbolId>,
     open_frame: Option<Fde<Position>>,
     facts: MachineFacts,
+    padder: Option<Box<Padder>>,
     error: Option<Error>,
 }
 
@@ -111,6 +113,7 @@ impl Assembler {
         }
         self.line = 0;
         self.tag = None;
+        self.padder = Padder::new(machine);
         self.open_frame = None;
         self.error = None;
         self.unwind_tables = None;

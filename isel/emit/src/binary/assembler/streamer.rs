@@ -8,6 +8,7 @@ use super::cache::Key;
 use super::fragment::{FragmentKind, Padding};
 use crate::binary::{BinaryExpr, Definition, Fixup, FixupKind, Operator, SECTION_LIMIT, Symbol};
 use crate::literal::Literals;
+use crate::padding::Padder;
 use crate::section::Section;
 use crate::streamer::{CfiDirective, ExpansionItem, SourceLine, Streamer};
 use crate::symbol::{Name, SymbolAttribute, Value};
@@ -167,6 +168,10 @@ impl Streamer for Assembler {
                 &ExpansionItem::Label(label) => self.place(label),
             }
         }
+    }
+
+    fn padder(&mut self) -> &mut Option<Box<Padder>> {
+        &mut self.padder
     }
 
     fn literals(&mut self) -> &mut Literals {

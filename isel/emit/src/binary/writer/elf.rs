@@ -95,14 +95,21 @@ impl ObjectWriter<'_> {
         self.machine.pointer().bits() > 32
     }
 
+    fn is_rela(&self) -> bool {
+        !self.machine.target().object.addends_in_place
+    }
+
     pub(super) fn write_elf(mut self, relocations: &[Vec<Relocation>]) -> Result<Output> {
         self.write_attributes();
+        self.write_abi_sections();
         let mut groups = self.groups();
         self.check(relocations)?;
         let sections = &self.all.sections;
         let relocations = |index: usize| relocations.get(index).map_or(&[][..], Vec::as_slice);
+        let is_rela = self.is_rela();
+        let prefix: &[u8] = if is_rela { b".rela" } else { b".rel" };
         let rela_names: Vec<_> =
-            sections.iter().map(|section| [b".rela", &*section.header.key.name].concat()).collect();
+            sections.iter().map(|section| [prefix, &*section.header.key.name].concat()).collect();
 
         let mut file = Sparse(Output::default());
         let mut writer = Writer::new(self.endianness(), self.is_64(), &mut file);
@@ -142,7 +149,8 @@ impl ObjectWriter<'_> {
         for (number, layout) in
             layouts.iter_mut().enumerate().filter(|(_, layout)| layout.relocations.is_some())
         {
-            layout.relocations_offset = writer.reserve_relocations(relocations(number).len(), true);
+            layout.relocations_offset =
+                writer.reserve_relocations(relocations(number).len(), is_rela);
         }
         writer.reserve_section_headers();
 
@@ -157,7 +165,7 @@ impl ObjectWriter<'_> {
         }
         write_tables(&mut writer, &symbols);
         for number in 0..sections.len() {
-            write_relocations(&mut writer, relocations(number), &symbols);
+            write_relocations(&mut writer, relocations(number), &symbols, is_rela);
         }
         writer.write_null_section_header();
         for (name, group) in group_name.into_iter().cycle().zip(groups.values()) {
@@ -435,17 +443,18 @@ impl ObjectWriter<'_> {
         });
         let Some((name, _)) = layout.relocations else { return };
         let word = if self.is_64() { 8 } else { 4 };
+        let entry_size = if self.is_rela() { 3 * word } else { 2 * word };
         writer.write_section_header(&SectionHeader {
             name: Some(name),
-            sh_type: elf::SHT_RELA,
+            sh_type: if self.is_rela() { elf::SHT_RELA } else { elf::SHT_REL },
             sh_flags: (elf::SHF_INFO_LINK | grouped).into(),
             sh_addr: 0,
             sh_offset: layout.relocations_offset as u64,
-            sh_size: relocations as u64 * 3 * word,
+            sh_size: relocations as u64 * entry_size,
             sh_link: symtab.0,
             sh_info: layout.index.0,
             sh_addralign: word,
-            sh_entsize: 3 * word,
+            sh_entsize: entry_size,
         });
     }
 }
@@ -495,14 +504,19 @@ fn write_group(writer: &mut Writer, group: &Group, layout: &GroupLayout) {
     }
 }
 
-fn write_relocations(writer: &mut Writer, relocations: &[Relocation], symbols: &SymbolTable) {
+fn write_relocations(
+    writer: &mut Writer,
+    relocations: &[Relocation],
+    symbols: &SymbolTable,
+    is_rela: bool,
+) {
     if !relocations.is_empty() {
         writer.write_align_relocation();
     }
     for relocation in relocations {
         let r_sym = relocation.symbol.map_or(0, |symbol| symbols.indices[symbol.index()]);
         writer.write_relocation(
-            true,
+            is_rela,
             &Rel {
                 r_offset: relocation.offset,
                 r_sym,

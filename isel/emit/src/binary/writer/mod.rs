@@ -5,6 +5,7 @@
 //! When all have come, `finish` writes the unwind and line tables, resolves symbols and fixups, and
 //! lays out the ELF file. The tables are written last since only then are their offsets known.
 
+mod addends;
 mod elf;
 mod line_table;
 mod mapping_symbols;
@@ -140,6 +141,23 @@ impl<'a> ObjectWriter<'a> {
             mapping_symbols::add(&mut self.all);
         }
         self.write_elf(&relocations)
+    }
+
+    /// Adds the sections that the ABI asks of every object, unless assembly has written them.
+    fn write_abi_sections(&mut self) {
+        for row in self.machine.target().object.abi_sections {
+            let contents = (row.contents)(self.machine);
+            let section = self.section_index(&Section {
+                kind: row.kind,
+                flags: object::elf::SHF_ALLOC,
+                entry_size: contents.len() as _,
+                ..Section::standard(row.name)
+            });
+            if self.end_of(section) == 0 {
+                self.all.sections[section as usize].align = row.align;
+                self.tail(section).extend(contents);
+            }
+        }
     }
 
     fn section_index(&mut self, section: &Section) -> u32 {

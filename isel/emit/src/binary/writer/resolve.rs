@@ -155,6 +155,8 @@ impl ObjectWriter<'_> {
         for section in 0..self.all.sections.len() as u32 {
             let fixups = std::mem::take(&mut self.all.sections[section as usize].fixups);
             let mut relocations = Vec::with_capacity(2 * fixups.len());
+            // With addends in place, the fixup of each relocation.
+            let mut sources = self.machine.target().object.addends_in_place.then(Vec::new);
             for fixup in &fixups {
                 let first = relocations.len();
                 self.resolve_fixup(section, fixup, &mut relocations)
@@ -164,6 +166,12 @@ impl ObjectWriter<'_> {
                 {
                     self.name_section(relocation);
                 }
+                if let Some(sources) = &mut sources {
+                    sources.resize(relocations.len(), fixup);
+                }
+            }
+            if let Some(sources) = sources {
+                self.store_addends(section, &sources, &mut relocations)?;
             }
             all.push(relocations);
         }

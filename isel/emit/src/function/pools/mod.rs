@@ -122,7 +122,10 @@ impl<S: Streamer> AsmPrinter<'_, S> {
     pub(super) fn point_between(&mut self, before: &MachineInst, inst: &MachineInst) {
         // An unwind rule must follow its instruction at once.
         let has_bytes = matches!(inst.desc.generic, None | Some(Generic::InlineAsm));
-        if has_bytes && !before.has(Effects::JUMP | Effects::INDIRECT | Effects::RETURN) {
+        if has_bytes
+            && self.delayed.is_empty()
+            && !before.has(Effects::JUMP | Effects::INDIRECT | Effects::RETURN)
+        {
             self.point(true);
         }
     }
@@ -234,8 +237,10 @@ pub(super) fn plan_pools(
         let known = reaches.entry((std::ptr::from_ref(kind), load.align));
         load.reach = load.reach.and(*known.or_insert_with(|| Reach::of(kind, load.align)));
     }
+    // The jump round an island may have to wait for late results.
+    let nops = u64::from(machine.longest_delay()) * machine.slot_bytes() as u64;
     let limits = Limits {
-        overhead: jump + code_alignment(machine),
+        overhead: jump + nops + code_alignment(machine),
         jump_reach: machine.target().frame.jump_reach.max(0) as u64,
     };
     Plan::new(&points, &loads, limits)

@@ -69,7 +69,7 @@ impl<'a> Front<'a> {
             stand_in,
             may_use_runtime,
             headers: None,
-            defaults: Vec::new(),
+            defaults: target.hooks.clang_defaults.iter().map(|&flag| flag.into()).collect(),
             overrides: Vec::new(),
         };
         front.describe_machine(request, options, source)?;
@@ -105,10 +105,10 @@ impl<'a> Front<'a> {
         }
         let own = machine_flags(&machine);
         match &self.stand_in {
-            Some(stand_in) => self.defaults = stand_in.flags(&self.clang, &machine, own)?,
+            Some(stand_in) => self.defaults.extend(stand_in.flags(&self.clang, &machine, own)?),
             None if clang_decides && is_overridden => self.overrides = own,
             None if clang_decides && is_known => {}
-            None => self.defaults = own,
+            None => self.defaults.extend(own),
         }
         for definition in targets::macros(&machine) {
             let name = definition.split('=').next().unwrap_or_default();

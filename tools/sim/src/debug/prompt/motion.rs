@@ -104,6 +104,7 @@ impl Prompt<'_, '_> {
             let has_arrived = match motion {
                 Motion::Continue => false,
                 Motion::Instruction { over_calls: false } => true,
+                _ if self.stack.is_in_delay_slot() => false,
                 Motion::Instruction { over_calls: true } => {
                     depth < origin.depth || depth == origin.depth && !is_back
                 }
