@@ -29,6 +29,7 @@ pub use dagsmith_codegen::{
 pub use dagsmith_desc::{self as desc, Target};
 pub use dagsmith_emit::{FileType, Includes, Options as OutputOptions};
 pub use dagsmith_ir::{self as ir, Error};
+pub use dagsmith_mips32 as mips32;
 pub use dagsmith_myriscvx as myriscvx;
 pub use dagsmith_sim as sim;
 pub use dagsmith_tiny16 as tiny16;
@@ -42,4 +43,6 @@ pub static TARGETS: &[&Target] = &[
     &tiny16::TINY16,
     &aarch64::AARCH64,
     &avr::AVR,
+    &mips32::MIPS32,
+    &mips32::MIPS32EL,
 ];
