@@ -120,6 +120,8 @@ pub enum Source {
         /// The bits of the CPU's register that semantics keep inverted.
         inverted: u32,
     },
+    /// In what is [mapped](crate::memories::Mapped) at this address of data.
+    Mapped(u64),
     /// Nowhere: gdb insists on the register, and shows it as unavailable.
     Unavailable,
 }

@@ -26,6 +26,8 @@ pub struct Lowering {
     /// lock-free. It takes the address, the expected words and the new words, and gives the old
     /// words; each pair in the order of memory. It must be sequentially consistent.
     pub double_word_cmpxchg: fn(&Machine) -> Option<Snippet>,
+    /// The type of C's `double`, which `%f` and libm's functions without a suffix take.
+    pub double: fn(&Machine) -> crate::Ty,
     /// The type of C's `long double`, which `%Lf` and libm's functions that end in `l` take. By
     /// default it is `f128` if the data layout names that type or aligns the stack for it, else `f64`.
     pub long_double: fn(&Machine) -> crate::Ty,
@@ -63,6 +65,7 @@ impl Lowering {
         fused_tls_call: false,
         intrinsic: |_, _| None,
         double_word_cmpxchg: |_| None,
+        double: |_| crate::Ty::f64,
         long_double: long_double_of_layout,
         convention: |_, _| None,
         cold_preserves_all: false,

@@ -14,7 +14,7 @@
 use std::ops::Range;
 
 use crate::control::ControlRegister;
-use crate::{Machine, Modifier, Reg};
+use crate::{Machine, Modifier, Reg, Ty};
 
 /// A machine's memories. Write `Memories { …, ..Memories::SHARED }`.
 #[derive(Clone, Copy, Debug)]
@@ -158,6 +158,11 @@ impl Memories {
         self.spaces.iter().find(|space| space.number == number)
     }
 
+    /// Whether anything lies outside the one memory that ordinary pointers reach.
+    pub fn are_several(&self) -> bool {
+        self.code.is_some() || !self.spaces.is_empty()
+    }
+
     /// The origin of the memory or the space that starts last at or below an image address.
     pub fn origin_of(&self, address: u64) -> u64 {
         let own = self.spaces.iter().filter(|space| !self.is_view_of_code(space));
@@ -232,5 +237,64 @@ impl Machine {
     #[inline]
     pub fn memories(&self) -> &'static Memories {
         self.target().hooks.memories
+    }
+
+    /// Says what is wrong with the declaration of its memories.
+    pub(crate) fn check_memories(&self) -> Result<(), String> {
+        let name = self.target().name;
+        let memories = self.memories();
+        let reach = self.pointer().mask();
+        let data = memories.data;
+        let mut all = vec![(data.name.to_owned(), data.origin, reach)];
+        all.extend(memories.code.map(|code| {
+            let size = code.extent.map(|extent| extent(self).end.saturating_sub(1));
+            let all = reach.saturating_add(1).saturating_mul(code.unit_bytes()) - 1;
+            (code.name.into(), code.origin, size.unwrap_or(all))
+        }));
+        let separate = memories.spaces.iter().filter(|space| !memories.is_view_of_code(space));
+        all.extend(separate.map(|it| (format!("address space {}", it.number), it.origin, 0)));
+        all.sort_by_key(|memory| memory.1);
+        if let Some([low, high]) = all.windows(2).find(|it| it[1].1 - it[0].1 <= it[0].2) {
+            return Err(format!(
+                "the memories of {name} overlap: {} starts at {:#x}, within {}; give it another origin",
+                high.0, high.1, low.0
+            ));
+        }
+        let object = self.target().object;
+        let has_own_linker = !object.relocations.is_empty() || object.site_relocation.is_some();
+        if memories.code_memory().unit_bytes() > 1
+            && has_own_linker
+            && memories.code_operators.is_empty()
+        {
+            return Err(format!(
+                "{name} has ELF relocations of its own, so its pointers to code need `code_operators`"
+            ));
+        }
+        Ok(())
+    }
+
+    /// The integer type that holds any image address.
+    pub fn image_address(&self) -> Ty {
+        let memories = self.memories();
+        let is_wider = memories.are_several() || memories.data.unit_bytes() > 1;
+        if is_wider && self.pointer().bits() < 32 { Ty::i32 } else { self.pointer() }
+    }
+
+    /// Whether a call pushes the bytes of its return address in the other order than a store would.
+    pub fn swaps_return_address(&self) -> bool {
+        let hooks = &self.target().hooks;
+        hooks.return_address_order.is_some_and(|order| order != hooks.byte_order)
+    }
+
+    /// The number that a call pushes for a return address, and the other way round.
+    pub fn as_pushed(&self, pointer: u64) -> u64 {
+        let unused = 64 - self.address().bits();
+        if self.swaps_return_address() { pointer.swap_bytes() >> unused } else { pointer }
+    }
+
+    /// The image address of the data at which a pointer with this value points.
+    #[inline]
+    pub fn data_address(&self, pointer: u64) -> u64 {
+        self.memories().data.origin.wrapping_add(pointer & self.pointer().mask())
     }
 }

@@ -5,6 +5,7 @@
 
 mod abi;
 mod frame;
+mod gdb;
 pub mod instructions;
 mod interrupts;
 mod lowering;
@@ -15,7 +16,8 @@ pub mod registers;
 mod support;
 
 use dagsmith_desc::{
-    Abi, Cpu, Extension, Features, FrontEnd, Hooks, Machine, Requires, Target, Ty, features,
+    Abi, ByteOrder, Cpu, Extension, Features, FrontEnd, Hooks, Machine, Requires, Target, Ty,
+    features,
 };
 
 features! {
@@ -60,10 +62,7 @@ pub static AVR: Target = Target {
     }],
     frame: &frame::FRAME,
     object: &object::OBJECT,
-    front_end: FrontEnd {
-        clang_triple: "avr",
-        flags: |machine, flags| flags.push(format!("-mmcu={}", device(machine))),
-    },
+    front_end: FrontEnd { clang_triple: "avr", flags: front_end_flags },
     hooks: Hooks {
         word: Ty::i8,
         pointer: Ty::i16,
@@ -73,12 +72,18 @@ pub static AVR: Target = Target {
         zero_register: Some(registers::R1),
         addresses_stack_pointer: false,
         stack_bias: 1,
+        return_address_order: Some(ByteOrder::Big),
+        gdb: Some(&gdb::ARCHITECTURE),
+        runtime: include_str!("runtime.s"),
         lowering: lowering::LOWERING,
         ..Hooks::DEFAULT
     },
 };
 
-/// The name of the chip.
-fn device(machine: &Machine) -> &str {
-    machine.options().cpu.as_deref().unwrap_or(CPUS[0].name)
+/// Names the chip, and makes up for the attribute and the built-in function that avr-libc's headers
+/// expect and clang lacks.
+fn front_end_flags(machine: &Machine, flags: &mut Vec<String>) {
+    flags.push(format!("-mmcu={}", machine.options().cpu.as_deref().unwrap_or(CPUS[0].name)));
+    flags.push("-D__progmem__=__section__(\".progmem.data\")".into());
+    flags.push("-D__HAS_DELAY_CYCLES=0".into());
 }

@@ -10,7 +10,7 @@ use crate::registers::*;
 pub(crate) const LOWERING: Lowering = Lowering {
     constraints: &[
         ("a", Class(&MIDDLE)), ("d", Class(&UPPER)), ("d", Class(&UPPER_PAIR)), ("w", Class(&WIDE)),
-        ("e", Class(&POINTER)), ("b", Class(&BASE)),
+        ("e", Class(&POINTER)), ("b", Class(&BASE)), ("l", Class(&LOWER)),
         ("t", Register(R0)), ("x", Register(X)), ("y", Register(Y)), ("z", Register(Z)),
         ("I", Number(|n| (0..64).contains(&n))),     ("J", Number(|n| (-63..=0).contains(&n))),
         ("K", Number(|n| n == 2)),                   ("L", Number(|n| n == 0)),
@@ -18,6 +18,7 @@ pub(crate) const LOWERING: Lowering = Lowering {
         ("O", Number(|n| matches!(n, 8 | 16 | 24))), ("P", Number(|n| n == 1)),
         ("R", Number(|n| (-6..=5).contains(&n))),
     ],
+    double: |_| Ty::f32,
     long_double: |_| Ty::f32,
     ..Lowering::DEFAULT
 };

@@ -31,7 +31,7 @@ pub(crate) static MEMORIES: Memories = Memories {
         .at(0x80_0000)
         .spanning(|machine| 0x100..if machine.has(ELPM) { 0x4100 } else { 0x900 }),
     spaces: &[
-        Space::new(FLASH as u32, ".progmem.data", 0),
+        Space::new(FLASH as u32, ".progmem", 0),
         Space::new(HIGH_FLASH as u32, ".progmem1.data", 0x1_0000),
     ],
     code_operators: &[

@@ -23,6 +23,8 @@ dagsmith_desc::registers! {
     class UPPER: word = [R24, R25, R18, R19, R20, R21, R22, R23, R30, R31, R26, R27, R28, R29, R16, R17];
     /// Those that `mulsu` and the fractional products take.
     class MIDDLE: word = [R18, R19, R20, R21, R22, R23, R16, R17];
+    /// The others.
+    class LOWER: word = [R14, R15, R12, R13, R10, R11, R8, R9, R6, R7, R4, R5, R2, R3, R0, R1];
     /// Any pair, which assembly calls by its lower half.
     class PAIR: i16 = [W24, W18, W20, W22, Z, X, Y, W16, W14, W12, W10, W8, W6, W4, W2, W0] names [
         "r24", "r18", "r20", "r22", "r30", "r26", "r28", "r16", "r14", "r12", "r10", "r8", "r6", "r4", "r2", "r0",

@@ -46,7 +46,7 @@ pub(crate) fn line(
     let mut text = String::new();
     machine.print(&mut text, inst.inst, &inst.operands, style, &mut |out, distance| {
         let target = origin.wrapping_add_signed(distance.imm().unwrap_or_default());
-        *out += &names.describe(target & machine.pointer().mask());
+        *out += &names.describe(target & machine.image_address().mask());
     });
     if inst.inst.effects.intersects(Effects::JUMP | Effects::BRANCH | Effects::CALL)
         && let Some((declared, operand)) =
@@ -57,7 +57,7 @@ pub(crate) fn line(
     {
         let target = kind.destination(value, address..address + inst.inst.size() as u64);
         let comment = machine.target().object.comment;
-        text += &format!("  {comment} {}", names.describe(target & machine.pointer().mask()));
+        text += &format!("  {comment} {}", names.describe(target & machine.image_address().mask()));
     }
     text
 }

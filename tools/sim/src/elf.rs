@@ -175,7 +175,15 @@ pub fn machine_of(
             .ok()
             .filter(|machine| (target.object.flags)(machine) == file.flags)
     };
-    match target.abis.iter().find_map(with_abi) {
+    // Without attributes, the flags may also tell the CPU. Other tools set more of them.
+    let with_cpu = |cpu: &dagsmith_desc::Cpu| {
+        let mut options = options.clone();
+        options.cpu.get_or_insert_with(|| cpu.name.into());
+        let machine = Machine::new(target, options).ok()?;
+        let flags = (target.object.flags)(&machine);
+        (target.object.attributes.is_none() && file.flags & flags == flags).then_some(machine)
+    };
+    match target.abis.iter().find_map(with_abi).or_else(|| target.cpus.iter().find_map(with_cpu)) {
         Some(machine) => Ok(machine),
         None => Machine::new(target, options).map_err(LinkError),
     }

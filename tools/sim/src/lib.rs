@@ -44,5 +44,11 @@ use bail;
 const CONSOLE_PORT: i64 = -16;
 /// A store to this address ends the program, with its low byte as the status.
 pub const EXIT_PORT: i64 = -8;
+
+/// The image address at which the memory for data ends, and the two ports are.
+fn ports(machine: &dagsmith_desc::Machine) -> u64 {
+    machine.data_address(CONSOLE_PORT as u64)
+}
+
 /// The most bytes of memory that an image may ask for, and of a flat file.
 const MAX_MEMORY: u64 = 1 << 30;

@@ -108,9 +108,10 @@ impl Legalizer<'_, '_> {
     /// The name of libm's function for floats of type `ty`, from its name for `double`.
     fn libm_name(&self, stem: &str, ty: Ty) -> String {
         let suffix = match ty {
+            _ if ty == (self.machine.target().hooks.lowering.double)(self.machine) => "",
             Ty::f32 => "f",
-            Ty::f64 => "",
             _ if ty == (self.machine.target().hooks.lowering.long_double)(self.machine) => "l",
+            Ty::f64 => "f64",
             Ty::f80 => "f64x",
             _ => "f128",
         };

@@ -84,6 +84,8 @@ pub struct Hooks {
     pub addresses_stack_pointer: bool,
     /// How far below the last byte in use the stack pointer points: 1 if a push stores first.
     pub stack_bias: u8,
+    /// The order of the bytes of a return address that a call pushes, if it is not that of data.
+    pub return_address_order: Option<ByteOrder>,
     /// Set the flags aside and bring them back. With them, the hooks of the [`Frame`](crate::Frame)
     /// may change the flags.
     pub save_flags: Option<[fn(&mut Code); 2]>,
@@ -154,6 +156,9 @@ pub struct Hooks {
     pub shorten_with_flags: fn(&'static Inst, &[Operand]) -> Option<McInst>,
     /// The widest atomic access that needs no library call, in bits.
     pub max_atomic_bits: fn(&Machine) -> u32,
+    /// Assembly that takes the place of parts of the built-in runtime, or adds to it. Each paragraph
+    /// is an object, which is linked for the names in its `.globl` lines.
+    pub runtime: &'static str,
     /// Inline assembly, interrupts, and the rest that no pattern describes.
     pub lowering: Lowering,
 }
@@ -188,6 +193,7 @@ impl Hooks {
         push_and_pop: None,
         addresses_stack_pointer: true,
         stack_bias: 0,
+        return_address_order: None,
         save_flags: None,
         pre_indexed_stores: false,
         reaches_below: true,
@@ -217,6 +223,7 @@ impl Hooks {
         fuse: None,
         shorten_with_flags: |_, _| None,
         max_atomic_bits: |_| 0,
+        runtime: "",
         lowering: Lowering::DEFAULT,
     };
 }

@@ -92,6 +92,9 @@ impl Machine {
         if machine.pointer().bits() > machine.address().bits() {
             return Err(format!("no register class of {} holds a pointer", target.name));
         }
+        if machine.memories().are_several() {
+            machine.check_memories()?;
+        }
         machine.struct_value_reg = crate::cc::resolve_struct_value(&machine)?;
         flags::check_flags_survive(&machine)?;
         machine.check_pipeline()?;

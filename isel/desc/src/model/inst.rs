@@ -196,6 +196,12 @@ impl Inst {
         self.form.format.is_some() && !self.form.operands.iter().any(free)
     }
 
+    /// Whether it may pass over the instruction that follows it.
+    pub fn skips(&self) -> bool {
+        let semantics = self.means.first().map_or(self.semantics, |long| long.inst.semantics);
+        semantics.iter().any(|stmt| matches!(stmt.value, Expr::Node(crate::Op::skip, ..)))
+    }
+
     /// The type in memory, if all that it does is one load or store at an address mode.
     pub fn accessed(&self) -> Option<crate::Ty> {
         let [Stmt { value: Expr::Node(op, ty, operands), .. }] = self.semantics else {

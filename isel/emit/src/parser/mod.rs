@@ -105,6 +105,8 @@ pub(crate) struct AsmParser<'a> {
     files: debug::Files,
     /// What is added to `.`, while an instruction's operand is read.
     location_bias: i64,
+    /// The last instruction may skip the next.
+    last_skips: bool,
 }
 
 impl<'a> AsmParser<'a> {
@@ -128,6 +130,7 @@ impl<'a> AsmParser<'a> {
             attributes: BTreeMap::new(),
             files: debug::Files::default(),
             location_bias: 0,
+            last_skips: false,
         }
     }
 
@@ -276,10 +279,12 @@ impl<'a> AsmParser<'a> {
         self.out.align_for_code();
         // The literals of the function around inline assembly have a plan, which these are no part of.
         let planned = std::mem::take(self.out.literals());
+        self.out.follows_skip = std::mem::replace(&mut self.last_skips, parsed.inst.skips());
         match machine.pipeline() {
             Some(_) => self.pipelined(&machine, &parsed)?,
             None => streamer::instruction(self.out, &machine, parsed.inst, &parsed.operands),
         }
+        self.out.follows_skip = false;
         self.out.defer_literals();
         *self.out.literals() = planned;
         Ok(())

@@ -2,10 +2,12 @@
 
 mod aarch64;
 mod assembler;
+mod avr;
 mod check_target;
 mod encodings;
 mod extension;
 mod hooks;
+mod memories;
 mod missing_operations;
 mod mistakes;
 mod new_target;

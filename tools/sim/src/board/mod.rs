@@ -115,7 +115,15 @@ impl Board {
 
     /// Checks that it suits `machine`, and that its memories hold `image`.
     pub fn check(&self, machine: &Machine, image: &Image) -> Result<()> {
-        let pointer = machine.pointer();
+        let pointer = machine.image_address();
+        for mapped in machine.memories().mapped_registers {
+            let address = machine.data_address(mapped.address);
+            if let Some((_, part)) = self.map.iter().find(|(range, _)| range.contains(&address)) {
+                let message =
+                    format!("{} overlaps a register of the CPU at {address:#x}", part.name);
+                return Err(Error::new(message).at_line(part.line));
+            }
+        }
         if let Some((_, part)) = self.map.iter().find(|(range, _)| range.end - 1 > pointer.mask()) {
             let message = format!("{} is beyond addresses of {} bits", part.name, pointer.bits());
             return Err(Error::new(message).at_line(part.line));

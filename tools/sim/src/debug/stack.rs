@@ -8,6 +8,8 @@
 
 use std::cmp::Ordering;
 
+use dagsmith_desc::Machine;
+
 use super::Position;
 use crate::Retired;
 use crate::image::Names;
@@ -38,7 +40,14 @@ pub(super) struct CallStack {
 
 impl CallStack {
     /// Follows an instruction that has led from `before` to `after`.
-    pub fn follow(&mut self, retired: &Retired, before: Position, after: Position, names: &Names) {
+    pub fn follow(
+        &mut self,
+        machine: &Machine,
+        retired: &Retired,
+        before: Position,
+        after: Position,
+        names: &Names,
+    ) {
         if retired.slots_left > 0 {
             self.delayed.get_or_insert_with(|| (retired.clone(), before));
             return;
@@ -52,12 +61,13 @@ impl CallStack {
             return self.push(Call { site: before, kind, return_address: before.pc });
         }
         let retired = delayed.as_ref().map_or(retired, |(jump, _)| jump);
+        let [pointer, own] = [following, before.pc].map(|it| machine.memories().code_pointer(it));
         // Some CPUs link to the call itself, and return to a fixed distance from there.
-        let is_link = |value: u128| {
-            value == following.into() || delayed.is_some() && value == before.pc.into()
-        };
+        let is_link =
+            |value: u128| value == pointer.into() || delayed.is_some() && value == own.into();
+        let pushed = machine.as_pushed(pointer);
         let links = retired.registers.iter().any(|&(_, value)| is_link(value))
-            || retired.accesses.iter().any(|access| access.is_write && access.value == following);
+            || retired.accesses.iter().any(|access| access.is_write && access.value == pushed);
         let jumps = after.pc != following;
         // A function that does not return may stand right behind its call.
         if links && (jumps || function(names, after.pc) == Some(after.pc)) {

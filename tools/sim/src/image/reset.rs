@@ -9,7 +9,7 @@ use dagsmith_desc::Machine;
 
 use super::Segment;
 use crate::elf::Load;
-use crate::{CONSOLE_PORT, MAX_MEMORY, Result, bail};
+use crate::{MAX_MEMORY, Result, bail, ports};
 
 /// Two parts of one kind with less than this between them are one memory.
 const MAX_PADDING: u64 = 4096;
@@ -26,7 +26,6 @@ pub(super) fn memory(
     loads: &[Load],
     ram: &[Range<u64>],
 ) -> Result<Vec<Segment>> {
-    let ports = CONSOLE_PORT as u64 & machine.pointer().mask();
     let mut parts = Vec::new();
     for load in loads {
         let range = |start: u64, size| start..start.saturating_add(size);
@@ -40,9 +39,9 @@ pub(super) fn memory(
         }
     }
     parts.sort_by_key(|part| part.range.start);
-    let mut total = check(&parts, ports)?;
+    let mut total = check(machine, &parts)?;
     for region in ram {
-        let region = region.start..region.end.min(ports);
+        let region = region.start..region.end.min(limit(machine, region.start));
         if !region.is_empty() && region.end - region.start <= MAX_MEMORY - total {
             total += region.end - region.start;
             fill_gaps(&mut parts, region);
@@ -54,8 +53,14 @@ pub(super) fn memory(
     Ok(parts.chunk_by(is_near).map(segment).collect())
 }
 
+/// The address at which the memory that holds `address` must end.
+fn limit(machine: &Machine, address: u64) -> u64 {
+    let memories = machine.memories();
+    if memories.origin_of(address) == memories.data.origin { ports(machine) } else { u64::MAX }
+}
+
 /// Gives the size of all `parts`.
-fn check(parts: &[Part], ports: u64) -> Result<u64> {
+fn check(machine: &Machine, parts: &[Part]) -> Result<u64> {
     let mut end = 0;
     let mut total = 0;
     for Part { range, .. } in parts {
@@ -63,6 +68,7 @@ fn check(parts: &[Part], ports: u64) -> Result<u64> {
             bail!("two parts of the image overlap at {:#x}", range.start);
         }
         end = range.end;
+        let ports = limit(machine, range.start);
         if end > ports {
             bail!(
                 "memory ends at {ports:#x}, and what starts at {:#x} overflows it by {} bytes",

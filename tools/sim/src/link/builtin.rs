@@ -6,8 +6,9 @@ use dagsmith_desc::Machine;
 use object::elf;
 
 use super::addresses::{OutputSection, Placement};
+use super::object::State;
 use super::symbols::Linker;
-use super::{Layout, Script};
+use super::{Layout, Script, harvard};
 use crate::{Result, bail};
 
 fn is_small(machine: &Machine) -> bool {
@@ -23,6 +24,14 @@ fn text_address(machine: &Machine, layout: &Layout) -> u64 {
 /// The variables' initial values go to the read-only part only if something will copy them. A program
 /// whose own start-up code does not finds them loaded in place.
 pub(super) fn add_sections(script: &mut Script, linker: &Linker, layout: &Layout) -> Result {
+    let source = match &linker.machine.memories().code {
+        Some(code) => harvard::script(linker, layout, code),
+        None => shared_memory(linker, layout),
+    };
+    script.read("the built-in script", source.as_bytes(), &|_| Ok(Vec::new()))
+}
+
+fn shared_memory(linker: &Linker, layout: &Layout) -> String {
     let text = text_address(linker.machine, layout);
     let word = linker.machine.pointer().bytes();
     // A memory of a given size is a board's, which has no pages to keep apart.
@@ -30,7 +39,8 @@ pub(super) fn add_sections(script: &mut Script, linker: &Linker, layout: &Layout
     let data = layout.data.map_or(format!("ALIGN({page})"), |address| address.to_string());
     let is_copied = layout.data.is_some() && linker.is_undefined("__data_source");
     let load = if is_copied { "AT(__rom_end)" } else { "" };
-    let source = format!(
+    let spaces = harvard::separate_spaces(linker.machine);
+    format!(
         "SECTIONS {{
             .text {text} : {{ *(.text .text.*) }}
             .rodata (READONLY) : {{
@@ -44,9 +54,34 @@ pub(super) fn add_sections(script: &mut Script, linker: &Linker, layout: &Layout
             . = {data};
             .data . : {load} {{ *(.data .data.* .sdata .sdata.*) }}
             .bss : {{ *(.sbss .sbss.* .bss .bss.* COMMON) }}
+            {spaces}
         }}"
-    );
-    script.read("the built-in script", source.as_bytes(), &|_| Ok(Vec::new()))
+    )
+}
+
+/// Turns each `.ctors` and `.dtors` into the array that the runtime walks, the other way round.
+pub(super) fn convert_ctors(linker: &mut Linker) {
+    let step = u64::from(linker.machine.pointer().bytes());
+    let live: Vec<_> = linker.sections(State::Live).collect();
+    for at in live {
+        let section = linker.section_mut(at);
+        let (array, kind, rest) = match section.name.split_at_checked(".ctors".len()) {
+            Some((".ctors", rest)) => (".init_array", elf::SHT_INIT_ARRAY, rest),
+            Some((".dtors", rest)) => (".fini_array", elf::SHT_FINI_ARRAY, rest),
+            _ => continue,
+        };
+        section.name = match rest.strip_prefix('.').and_then(|rank| rank.parse::<u16>().ok()) {
+            Some(rank) => format!("{array}.{:05}", u16::MAX - rank),
+            None if rest.is_empty() => array.into(),
+            None => continue,
+        };
+        section.kind = kind;
+        section.bytes = section.bytes.rchunks(step as usize).flatten().copied().collect();
+        for row in &mut section.relocations {
+            row.offset = section.size.saturating_sub(row.offset.saturating_add(step));
+        }
+        section.relocations.reverse();
+    }
 }
 
 /// A section for the free memory, so that any loader provides it.
@@ -64,7 +99,9 @@ pub(super) fn heap_and_stack(free: Range<u64>) -> OutputSection {
 
 /// Refuses an image that outgrows the memory for its code.
 pub(super) fn check_text_size(machine: &Machine, layout: &Layout, placement: &Placement) -> Result {
-    let Some(size) = layout.text_size else { return Ok(()) };
+    let Some(size) = layout.text_size.filter(|_| machine.memories().code.is_none()) else {
+        return Ok(());
+    };
     let loaded = placement.sections.iter().filter(|section| section.is_loaded());
     let in_rom = loaded.filter(|it| it.is_copied() || it.flags & elf::SHF_WRITE == 0);
     let end = in_rom.map(|section| section.load_end()).max().unwrap_or(0);

@@ -17,10 +17,12 @@ mod archive;
 mod builtin;
 mod evaluate;
 mod gc;
+mod harvard;
 mod map;
 mod object;
 mod output;
 mod padding;
+mod pointers;
 mod relocate;
 mod script;
 mod sections;
@@ -111,12 +113,16 @@ fn run(
     }
     let mut linker = Linker::resolve(machine, inputs, layout, &script)?;
     if is_builtin {
+        builtin::convert_ctors(&mut linker);
         builtin::add_sections(&mut script, &linker, layout)?;
     }
 
     let mut assignment = Assignment::new(&mut linker, &script, layout);
     if is_builtin {
         assignment.put_entry_first(&linker);
+        if machine.memories().code.is_some() {
+            assignment.adopt(&linker, &script, ".data", harvard::is_data);
+        }
     }
     if layout.gc_sections {
         gc::collect(&mut linker, &assignment.kept);
@@ -129,6 +135,7 @@ fn run(
     builtin::check_text_size(machine, layout, &placement)?;
     let mut free_memory = startup::provide(&mut linker, layout, &placement)?;
     if is_builtin {
+        harvard::check_reach(machine, &placement)?;
         placement.sections.extend(free_memory.take().map(builtin::heap_and_stack));
     }
     let image = output::image(&linker, &placement, &got, free_memory)?;

@@ -50,13 +50,11 @@ pub(super) fn image(
     };
     let regions = placement.regions.iter().enumerate();
     let ram = regions.filter(|&(index, it)| it.writable.unwrap_or_else(|| holds_variables(index)));
+    let ram = ram.map(|(_, region)| region.origin..region.end()).chain(free_memory);
+    let spaces = linker.machine.memories().spaces.iter().filter(|space| space.is_writable);
+    let ram = ram.chain(spaces.map(|space| super::harvard::reach(linker.machine, space)));
     let (names, markers) = names(linker);
-    let parts = Parts {
-        loads: join(loads),
-        sections,
-        ram: ram.map(|(_, region)| region.origin..region.end()).chain(free_memory).collect(),
-        markers,
-    };
+    let parts = Parts { loads: join(loads), sections, ram: ram.collect(), markers };
     Image::new(linker.machine, linker.global_address(&linker.entry).unwrap_or(0), names, parts)
 }
 

@@ -2,13 +2,14 @@
 
 use dagsmith_desc::object::{Base, DataAction, DataRelocation, ObjectFormat};
 use dagsmith_desc::{
-    Encoding, Inst, InstWord, Kind, Machine, Modifier, OperandDecl, Place, Ty, codec,
+    Effects, Encoding, Inst, InstWord, Kind, Machine, Modifier, OperandDecl, Place, Ty, codec,
 };
 use indexmap::IndexSet;
 use object::elf;
 use rustc_hash::FxHashMap;
 
 use super::object::{Object, Origin, State};
+use super::pointers::Use;
 use super::symbols::{Linker, SectionRef, SymbolRef};
 use crate::elf::{File, Relocation, Section, SymbolSection};
 use crate::{LinkError, Result, bail};
@@ -221,7 +222,7 @@ impl Relocator<'_> {
         if let Some(row) = format.data_relocations.iter().find(|row| row.number == site.row.number)
         {
             return match site.needs_its_symbol() {
-                true => self.datum(site, row, self.target(site), place),
+                true => self.datum(site, row, self.stored(site, row), place),
                 false => self.description(site, row, place),
             };
         }
@@ -275,6 +276,17 @@ impl Relocator<'_> {
         self.linker.address(site.symbol()).wrapping_add_signed(site.row.addend)
     }
 
+    /// The number that the datum of a program is made from.
+    fn stored(&self, site: Site, row: &DataRelocation) -> u64 {
+        let target = self.target(site);
+        match row.action {
+            DataAction::Address | DataAction::SignedAddress => {
+                self.linker.number_for(site.symbol(), target, Use::Pointer)
+            }
+            _ => target,
+        }
+    }
+
     /// The number that an operator takes a part of.
     fn whole(&self, site: Site, base: Base) -> Result<u64> {
         Ok(match base {
@@ -326,7 +338,7 @@ impl Relocator<'_> {
     ) -> Result<usize> {
         let machine = self.linker.machine;
         let format = machine.target().object;
-        let pointer = machine.pointer();
+        let mut pointer = machine.image_address();
         let order = machine.target().hooks.byte_order;
         let Some((inst, operand, word)) = self.relocations.taker(machine, modifier, place) else {
             bail!("no instruction there takes the relocation {}", site.row.number);
@@ -345,6 +357,14 @@ impl Relocator<'_> {
             && kind.paged
         {
             whole = (whole >> kind.scale).wrapping_sub(site.address() >> kind.scale) << kind.scale;
+        } else if inst.effects.intersects(Effects::CALL | Effects::JUMP | Effects::BRANCH) {
+            whole = self.linker.number_for(site.symbol(), whole, Use::Jump);
+        } else if format.modifier(modifier).base == Base::Address
+            // An operator that has an ELF number sees the address that other linkers see.
+            && (modifier == Modifier::NONE || format.relocations.is_empty())
+        {
+            whole = self.linker.number_for(site.symbol(), whole, Use::Pointer);
+            pointer = machine.pointer();
         }
         let signed = pointer.wrap(whole as i64);
         let unsigned = (whole & pointer.mask()) as i64;
@@ -380,6 +400,14 @@ impl Relocator<'_> {
             DataAction::SignedAddress if ty.wrap(target as i64) == target as i64 => target,
             DataAction::Distance if ty.wrap(distance) == distance => distance as u64,
             DataAction::Set => target,
+            DataAction::Part(modifier) => {
+                let part =
+                    (self.linker.machine.target().object.modifier(modifier).part)(target as i64);
+                if part as u64 & !ty.mask() != 0 {
+                    bail!("{target:#x} is out of the reach of {} bits", row.bits);
+                }
+                part as u64
+            }
             DataAction::Add => old.wrapping_add(target),
             DataAction::Subtract => old.wrapping_sub(target),
             _ => bail!("{target:#x} is out of the reach of {} bits", row.bits),

@@ -114,7 +114,27 @@ impl Assignment {
         let home = linker.global(&linker.entry).and_then(|entry| linker.home(entry));
         let Some(home) = home.filter(|&home| linker.section(home).is_executable()) else { return };
         self.retain(|at| at != home);
-        self.members[0].by_item[0].insert(0, home);
+        // Only a table of vectors comes before it.
+        let first = &mut self.members[0].by_item[0];
+        let vectors = first.iter().take_while(|&&at| linker.section(at).name == ".vectors").count();
+        first.insert(vectors, home);
+    }
+
+    /// Puts the orphans that are `chosen` at the end of the output section `name`.
+    pub fn adopt(
+        &mut self,
+        linker: &Linker,
+        script: &Script,
+        name: &str,
+        chosen: fn(&Section) -> bool,
+    ) {
+        let Some(index) = script.outputs.iter().position(|it| it.name == name) else { return };
+        let mut adopted: Vec<_> =
+            self.orphans.extract_if(.., |at| chosen(linker.section(*at))).collect();
+        adopted.sort_by_key(|&at| &linker.section(at).name);
+        if let Some(last) = self.members[index].by_item.last_mut() {
+            last.append(&mut adopted);
+        }
     }
 
     fn retain(&mut self, keep: impl Fn(SectionRef) -> bool) {

@@ -13,7 +13,7 @@ use super::evaluate::align;
 use super::object::State;
 use super::symbols::{Global, Linker};
 use crate::elf::Section;
-use crate::{CONSOLE_PORT, Result, bail};
+use crate::{Result, bail, ports};
 
 /// The heap and the stack together, where no region says how much there is.
 const FREE_MEMORY: u64 = 64 << 20;
@@ -156,7 +156,7 @@ impl Provider<'_, '_> {
         let home = named(".bss").or(named(".data")).or(last);
         let region = home.and_then(|section| section.region);
         let mut end = home.map_or(0, |section| section.end());
-        let mut limit = CONSOLE_PORT as u64 & self.linker.machine.pointer().mask();
+        let mut limit = ports(self.linker.machine);
         if let Some(region) = region.map(|index| &self.placement.regions[index]) {
             let top = layout.stack_top.unwrap_or(region.end().min(limit) & !15);
             return (align(region.used_end, 16)..top, true);

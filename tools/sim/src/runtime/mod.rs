@@ -6,6 +6,7 @@
 //! `$int` and `$size` stand for C's types, and `integers.ll` is read once for each width, with `$T`
 //! and `$mode`.
 
+mod assembly;
 mod c;
 mod float_output;
 mod headers;
@@ -59,7 +60,9 @@ pub fn runtime_symbols(machine: &Machine) -> Vec<String> {
     let Runtime { members, program, .. } = Runtime::new(machine, true);
     let mut names: Vec<_> =
         program.symbols().map(String::from).chain(members.into_keys()).collect();
+    names.extend(assembly::symbols(machine).map(String::from));
     names.sort();
+    names.dedup();
     names
 }
 
@@ -92,7 +95,8 @@ impl<'a> Runtime<'a> {
         for source in missing::sources(machine) {
             runtime.read(&source, Caller::Compiler);
         }
-        if let Some(source) = setjmp::source(machine) {
+        let has_own_jumps = assembly::symbols(machine).any(|name| name == "setjmp");
+        if let Some(source) = (!has_own_jumps).then(|| setjmp::source(machine)).flatten() {
             runtime.read(&source, Caller::Program);
         }
         runtime
@@ -100,14 +104,18 @@ impl<'a> Runtime<'a> {
 
     /// Replaces the console by a board's UART.
     pub fn use_uart(&mut self, Console { data, status }: Console) {
-        let signed = |address: u64| self.machine.pointer().wrap(address as i64).to_string();
+        let origin = self.machine.memories().data.origin;
+        let pointer = self.machine.pointer();
+        let signed = |address: u64| pointer.wrap(address.wrapping_sub(origin) as i64).to_string();
         let source = include_str!("uart.ll").replace("$data", &signed(data));
         self.read(&source.replace("$status", &signed(status)), Caller::Program);
     }
 
     fn read(&mut self, source: &str, caller: Caller) {
         let model = data_model(self.machine);
+        let rom = self.machine.memories().view_of_code().map_or(0, |space| space.number);
         let substitutions = [
+            ("$rom", format!("addrspace({rom})")),
             ("$int", format!("i{}", model.int)),
             ("$size", format!("i{}", model.pointer)),
             ("$console", CONSOLE_PORT.to_string()),
@@ -134,6 +142,11 @@ impl<'a> Runtime<'a> {
         let mut objects = Vec::new();
         for &symbol in wanted {
             if !self.supplied.insert(symbol.into()) {
+                continue;
+            }
+            if let Some((object, defined)) = assembly::supply(self.machine, symbol)? {
+                self.supplied.extend(defined.map(String::from));
+                objects.push(object);
                 continue;
             }
             let copied = symbol.strip_suffix(OWN_CONVENTION).filter(|_| has_two);

@@ -15,7 +15,7 @@ struct Format {
     exponent_bits: u32,
     /// The bits after the point. A format may store the one before it too.
     fraction_bits: u32,
-    /// What ends the names of its functions in `math.h`, besides the `l` of `long double`.
+    /// What ends the names of its functions in `math.h`, besides those of `double` and `long double`.
     suffix: Option<&'static str>,
 }
 
@@ -24,7 +24,7 @@ const FORMATS: &[Format] = &[
     Format { ty: Ty::bf16, mode: "bf", keyword: "__bf16",     exponent_bits: 8,  fraction_bits: 7,   suffix: None },
     Format { ty: Ty::f16,  mode: "hf", keyword: "_Float16",   exponent_bits: 5,  fraction_bits: 10,  suffix: None },
     Format { ty: Ty::f32,  mode: "sf", keyword: "float",      exponent_bits: 8,  fraction_bits: 23,  suffix: Some("f") },
-    Format { ty: Ty::f64,  mode: "df", keyword: "double",     exponent_bits: 11, fraction_bits: 52,  suffix: Some("") },
+    Format { ty: Ty::f64,  mode: "df", keyword: "double",     exponent_bits: 11, fraction_bits: 52,  suffix: Some("f64") },
     Format { ty: Ty::f80,  mode: "xf", keyword: "__float80",  exponent_bits: 15, fraction_bits: 63,  suffix: None },
     Format { ty: Ty::f128, mode: "tf", keyword: "__float128", exponent_bits: 15, fraction_bits: 112, suffix: Some("f128") },
 ];
@@ -60,12 +60,14 @@ pub(super) fn read(machine: &Machine, prints_floats: bool) -> Program {
     let model = data_model(machine);
     let word = machine.word();
     let long_double = (machine.target().hooks.lowering.long_double)(machine);
+    let double = (machine.target().hooks.lowering.double)(machine);
     let is_used = |format: &&Format| format.ty != Ty::f80 || long_double == Ty::f80;
     let formats: Vec<_> = FORMATS.iter().filter(is_used).collect();
     let multiplies = machine.rules().supports(Op::mulhu, word, word);
     let substitutions = substitutions![
         "$POINTER_BITS" = model.pointer,
         "$FAST_PRODUCT_BITS" = if multiplies { 2 * word.bits() } else { 0 },
+        "$DOUBLE" = if double == Ty::f32 { "float" } else { "double" },
         "$PRINTS_FLOATS" = u8::from(prints_floats),
     ];
 
@@ -81,7 +83,9 @@ pub(super) fn read(machine: &Machine, prints_floats: bool) -> Program {
     }
     for format in &formats {
         let unit = add_soft_float(&mut program, prelude, format, &formats);
-        for suffix in format.suffix.into_iter().chain((format.ty == long_double).then_some("l")) {
+        let of_c = [(double, ""), (long_double, "l")].into_iter().filter(|it| it.0 == format.ty);
+        let own = format.suffix.filter(|_| format.ty != Ty::f64 || double != Ty::f64);
+        for suffix in own.into_iter().chain(of_c.map(|it| it.1)) {
             let letters = match suffix {
                 "" => "d",
                 "l" => "ld",

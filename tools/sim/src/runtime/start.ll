@@ -16,14 +16,14 @@ entry:
 ; This loop calls nothing, since a program's own memcpy may be among what it copies.
 data:
   %to = phi ptr [ @__data_start, %entry ], [ %next_to, %copy ]
-  %from = phi ptr [ @__data_source, %entry ], [ %next_from, %copy ]
+  %from = phi ptr $rom [ @__data_source, %entry ], [ %next_from, %copy ]
   %copies = icmp ult ptr %to, @__data_end
   br i1 %copies, label %copy, label %zeros
 copy:
-  %byte = load volatile i8, ptr %from
+  %byte = load volatile i8, ptr $rom %from
   store volatile i8 %byte, ptr %to
   %next_to = getelementptr i8, ptr %to, $size 1
-  %next_from = getelementptr i8, ptr %from, $size 1
+  %next_from = getelementptr i8, ptr $rom %from, $size 1
   br label %data
 zeros:
   %start = ptrtoint ptr @__bss_start to $size
@@ -50,7 +50,7 @@ declare $int @main($int, ptr)
 @__bss_end = external dso_local global [0 x i8]
 @__data_start = external dso_local global [0 x i8]
 @__data_end = external dso_local global [0 x i8]
-@__data_source = external dso_local global [0 x i8]
+@__data_source = external dso_local $rom global [0 x i8]
 @__init_array_start = external dso_local global [0 x ptr]
 @__init_array_end = external dso_local global [0 x ptr]
 

@@ -198,7 +198,10 @@ impl Simulator<'_> {
         let inst = decoded.inst;
         let next = pc + size as u64;
         let timing = self.machine.pipeline().map(|_| self.machine.timing(inst, &decoded.operands));
-        let ops = self.program.translate(self.machine, decoded.lengthened(), pc..next);
+        let skipped = inst.skips().then(|| self.machine.decode(self.memory.bytes_from(next)));
+        let skipped = skipped.flatten().map_or(size, |(_, size)| size) as u64;
+        let ops =
+            self.program.translate(self.machine, decoded.lengthened(), pc..next, next + skipped);
         let ops = ops.ok_or(Stop::Opaque)?;
         let ends = self.program.ops[ops.start as usize..]
             .iter()

@@ -1,4 +1,5 @@
-//! What answers where there is no memory: a board's devices, and the simulator's two ports.
+//! What answers where there is no memory: a board's devices, the simulator's two ports, and the
+//! registers that have an address.
 
 use std::ops::Range;
 
@@ -14,6 +15,10 @@ pub(super) struct Bus {
     pub environment: Environment,
     console_port: u64,
     exit_port: u64,
+    /// The addresses at which registers of the CPU answer.
+    mapped: Vec<u64>,
+    /// What the next read of those gives.
+    pub latch: Option<u64>,
 }
 
 struct Attached {
@@ -25,6 +30,7 @@ struct Attached {
 
 impl Bus {
     pub fn new(machine: &Machine) -> Bus {
+        let mapped = machine.memories().mapped_registers.iter();
         Bus {
             devices: Vec::new(),
             environment: Environment {
@@ -34,8 +40,10 @@ impl Bus {
                 input: Default::default(),
                 input_ended: false,
             },
-            console_port: CONSOLE_PORT as u64 & machine.pointer().mask(),
-            exit_port: EXIT_PORT as u64 & machine.pointer().mask(),
+            console_port: machine.data_address(CONSOLE_PORT as u64),
+            exit_port: machine.data_address(EXIT_PORT as u64),
+            mapped: mapped.map(|part| machine.data_address(part.address)).collect(),
+            latch: None,
         }
     }
 
@@ -55,6 +63,9 @@ impl Bus {
     }
 
     pub fn read(&mut self, address: u64, bytes: u8) -> Result<u64, Stop> {
+        if self.mapped.contains(&address) {
+            return self.latch.take().ok_or(Stop::Mapped { address, bytes });
+        }
         let value = self.device_at(address, bytes).and_then(|index| {
             self.devices[index].device.read(address, bytes, &mut self.environment)
         });
@@ -71,6 +82,8 @@ impl Bus {
             Ok(())
         } else if address == self.exit_port {
             Err(Stop::Exit(value as u8))
+        } else if self.mapped.contains(&address) {
+            Ok(())
         } else {
             Err(fault)
         }

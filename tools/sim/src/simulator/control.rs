@@ -21,6 +21,8 @@ pub(super) struct ControlState {
     pub trapped_steps: u64,
     /// Whether the CPU waits for an interrupt.
     pub is_waiting: bool,
+    /// Whether interrupts were allowed when they were last looked at.
+    pub was_enabled: bool,
     /// The general registers that the current step has written.
     pub written: RegSet,
 }

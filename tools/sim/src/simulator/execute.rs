@@ -5,7 +5,7 @@ use std::ops::Range;
 use dagsmith_desc::control::Exception;
 
 use super::Stop;
-use super::memory::Memory;
+use super::memory::{Access, Memory};
 use super::micro_op::{Action, MicroOp, Wide};
 use super::translate::Program;
 
@@ -71,6 +71,8 @@ impl MicroOp {
             Action::Store(access) => {
                 memory.store::<CAREFUL>(x.wrapping_add(y), access, value(2)).map(|()| 0)?
             }
+            Action::LoadIn(access) => load_in::<CAREFUL>(memory, x, access)?,
+            Action::StoreIn(access) => store_in::<CAREFUL>(memory, x, access, value(2))?,
             Action::Update(operation, access) => {
                 let z = value(2);
                 let old = memory.load::<CAREFUL>(z, access).map_err(Stop::for_update)?;
@@ -84,7 +86,7 @@ impl MicroOp {
             }
             Action::JumpIf(ref comparison) => {
                 if comparison.of(x, y) != 0 {
-                    *next = value(2) as u64 & memory.address_mask;
+                    *next = value(2) as u64 & memory.pc_mask;
                 }
                 0
             }
@@ -103,6 +105,25 @@ impl MicroOp {
             }
         })
     }
+}
+
+#[inline(never)]
+fn load_in<const CAREFUL: bool>(
+    memory: &mut Memory,
+    address: i64,
+    access: Access,
+) -> Result<i64, Stop> {
+    memory.load_from::<CAREFUL>(address as u64, access).map(|value| value as i64)
+}
+
+#[inline(never)]
+fn store_in<const CAREFUL: bool>(
+    memory: &mut Memory,
+    address: i64,
+    access: Access,
+    value: i64,
+) -> Result<i64, Stop> {
+    memory.store_to::<CAREFUL>(address as u64, access, value).map(|()| 0)
 }
 
 /// The lower and upper half of what `action` gives, from those of its operands.

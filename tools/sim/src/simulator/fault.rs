@@ -82,6 +82,11 @@ pub(super) enum Stop {
     Exception(Exception, u64),
     /// The micro-operation must be done again, carefully.
     Deferred,
+    /// It reads registers that are mapped there, and must be done again with their value.
+    Mapped {
+        address: u64,
+        bytes: u8,
+    },
     /// It is the control instruction with this index.
     Control(u32),
     /// It has no semantics.

@@ -16,7 +16,11 @@ pub(super) struct Memory {
     /// The writable ones come first, since most accesses go there.
     regions: Vec<Region>,
     order: ByteOrder,
-    pub address_mask: u64,
+    /// The bits of a pointer, and the image address at which a null one points.
+    address_mask: u64,
+    origin: u64,
+    /// The bits of the image address of an instruction.
+    pub pc_mask: u64,
     pub bus: Bus,
     /// The careful accesses of the current instruction.
     pub log: Vec<MemoryAccess>,
@@ -81,6 +85,8 @@ impl Memory {
             regions,
             order: machine.target().hooks.byte_order,
             address_mask: machine.pointer().mask(),
+            origin: machine.memories().data.origin,
+            pc_mask: machine.image_address().mask(),
             bus: Bus::new(machine),
             log: Vec::new(),
         }
@@ -127,9 +133,14 @@ impl Memory {
         if self.order == ByteOrder::Little { [address, next] } else { [next, address] }
     }
 
+    /// The image address at which a pointer to data points.
+    #[inline(always)]
+    pub fn data_address(&self, pointer: i64) -> u64 {
+        (pointer as u64 & self.address_mask).wrapping_add(self.origin)
+    }
+
     #[inline]
-    fn checked(&self, address: i64, access: Access, misaligned: Exception) -> Result<u64, Stop> {
-        let address = address as u64 & self.address_mask;
+    fn checked(&self, address: u64, access: Access, misaligned: Exception) -> Result<u64, Stop> {
         if address as u8 & access.misalignment == 0 {
             Ok(address)
         } else {
@@ -138,7 +149,17 @@ impl Memory {
     }
 
     #[inline(always)]
-    pub fn load<const CAREFUL: bool>(&mut self, address: i64, access: Access) -> Result<u64, Stop> {
+    pub fn load<const CAREFUL: bool>(&mut self, pointer: i64, access: Access) -> Result<u64, Stop> {
+        self.load_from::<CAREFUL>(self.data_address(pointer), access)
+    }
+
+    /// Reads at an image address.
+    #[inline(always)]
+    pub fn load_from<const CAREFUL: bool>(
+        &mut self,
+        address: u64,
+        access: Access,
+    ) -> Result<u64, Stop> {
         let address = self.checked(address, access, Exception::MisalignedLoad)?;
         let value =
             match self.regions.iter_mut().find_map(|region| region.part(address, access.bytes)) {
@@ -162,7 +183,18 @@ impl Memory {
     #[inline(always)]
     pub fn store<const CAREFUL: bool>(
         &mut self,
-        address: i64,
+        pointer: i64,
+        access: Access,
+        value: i64,
+    ) -> Result<(), Stop> {
+        self.store_to::<CAREFUL>(self.data_address(pointer), access, value)
+    }
+
+    /// Writes at an image address.
+    #[inline(always)]
+    pub fn store_to<const CAREFUL: bool>(
+        &mut self,
+        address: u64,
         access: Access,
         value: i64,
     ) -> Result<(), Stop> {

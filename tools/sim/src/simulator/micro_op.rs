@@ -53,9 +53,13 @@ pub(super) enum Action {
     },
     /// Writes `z` to `x + y`.
     Store(Access),
+    /// Reads the image address `x`, and widens with zeros.
+    LoadIn(Access),
+    /// Writes `z` to the image address `x`.
+    StoreIn(Access),
     /// Does an atomic operator at `z`.
     Update(Operation, Access),
-    /// Goes on at `z` if the comparison does not give zero.
+    /// Goes on at the image address `z` if the comparison does not give zero.
     JumpIf(Comparison),
     Trap(Exception),
     /// Traps unless `x` is zero.

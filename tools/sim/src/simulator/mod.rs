@@ -16,6 +16,7 @@ mod bus;
 mod control;
 mod execute;
 mod fault;
+mod mapped;
 mod memory;
 mod micro_op;
 mod pipeline;
@@ -219,16 +220,7 @@ impl<'a> Simulator<'a> {
         let has_begun = matches!(stopped, Stopped::Begun(_));
         let outcome = match stopped {
             Stopped::Unfetched(stop) => self.handle(stop, self.pc),
-            Stopped::Begun(Unfinished { ops, next, stop: Stop::Deferred }) => {
-                match self.program.execute::<true>(ops, next, &mut self.memory) {
-                    Ok(next) => {
-                        self.advance_to(next);
-                        Ok(None)
-                    }
-                    Err(again) => self.handle(again.stop, next),
-                }
-            }
-            Stopped::Begun(Unfinished { next, stop, .. }) => self.handle(stop, next),
+            Stopped::Begun(unfinished) => self.resume(unfinished),
         };
         let has_trapped = matches!(outcome, Ok(Some(_)));
         self.steps += u64::from(has_begun || has_trapped);
@@ -238,19 +230,40 @@ impl<'a> Simulator<'a> {
         outcome
     }
 
+    /// Does what is left of an instruction, carefully.
+    fn resume(&mut self, mut unfinished: Unfinished) -> Result<Option<Trap>, End> {
+        let next = unfinished.next;
+        loop {
+            match unfinished.stop {
+                Stop::Deferred => {}
+                Stop::Mapped { address, bytes } => {
+                    self.memory.bus.latch = self.read_mapped(address, bytes)
+                }
+                stop => return self.handle(stop, next),
+            }
+            match self.program.execute::<true>(unfinished.ops, unfinished.next, &mut self.memory) {
+                Ok(next) => {
+                    self.advance_to(next);
+                    return Ok(None);
+                }
+                Err(again) => unfinished = again,
+            }
+        }
+    }
+
     fn handle(&mut self, stop: Stop, next: u64) -> Result<Option<Trap>, End> {
         match stop {
             Stop::Exit(status) => Err(End::Exit(status)),
             Stop::Exception(exception, address) => self.raise(exception, address, None).map(Some),
             Stop::Control(index) => self.execute_control(index, next),
             Stop::Opaque => Err(Cause::Opaque.into()),
-            Stop::Deferred => unreachable!("a careful access is never deferred"),
+            Stop::Deferred | Stop::Mapped { .. } => unreachable!("such an access is resumed"),
         }
     }
 
     fn advance_to(&mut self, pc: u64) {
         self.previous_pc = self.pc;
-        self.pc = pc & self.memory.address_mask;
+        self.pc = pc & self.memory.pc_mask;
     }
 
     /// Tells the devices the time. Outside the inner loop they always know it.
@@ -265,7 +278,10 @@ impl<'a> Simulator<'a> {
 
     fn note_logged_writes(&mut self) {
         for index in 0..self.memory.log.len() {
-            if let MemoryAccess { address, bytes, is_write: true, .. } = self.memory.log[index] {
+            if let access @ MemoryAccess { address, bytes, is_write: true, .. } =
+                self.memory.log[index]
+            {
+                self.write_mapped(access);
                 self.note_write(address..address.saturating_add(bytes.into()));
             }
         }

@@ -145,10 +145,10 @@ impl Simulator<'_> {
 
     /// Makes the instruction at `pc` the next. Unless it is already, that empties the pipeline.
     pub fn set_pc(&mut self, pc: u64) {
-        if pc & self.memory.address_mask != self.pc {
+        if pc & self.memory.pc_mask != self.pc {
             self.pipeline = Default::default();
         }
-        self.pc = pc & self.memory.address_mask;
+        self.pc = pc & self.memory.pc_mask;
         self.previous_pc = self.pc;
     }
 

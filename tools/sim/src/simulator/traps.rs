@@ -52,6 +52,11 @@ impl Simulator<'_> {
         let traps = self.machine.target().traps().filter(|_| self.memory.bus.has_devices());
         let mask = traps.and_then(|traps| traps.mask).map_or(u64::MAX, |it| self.read_control(it));
         let request = self.memory.bus.next_request(mask);
+        let is_enabled = traps.is_some_and(|traps| self.bit(traps.enable));
+        let was_enabled = std::mem::replace(&mut self.control.was_enabled, is_enabled);
+        if is_enabled && !was_enabled && traps.is_some_and(|traps| traps.delays_enable) {
+            return Ok(Outlook::Quiet(1));
+        }
         if self.control.is_waiting {
             match request {
                 Request::At(cycle) => {
@@ -63,8 +68,7 @@ impl Simulator<'_> {
             self.control.is_waiting = false;
             self.update_clock();
         }
-        let (Some(traps), Request::At(cycle)) = (traps.filter(|it| self.bit(it.enable)), request)
-        else {
+        let (Some(traps), Request::At(cycle)) = (traps.filter(|_| is_enabled), request) else {
             return Ok(Outlook::Quiet(u64::MAX));
         };
         let due = self.memory.bus.pending() & mask;
@@ -84,6 +88,7 @@ impl Simulator<'_> {
 
     /// The address of the program's handler for `trap`, if it has one.
     fn handler(&self, traps: &Traps, trap: Trap) -> Option<u64> {
+        let memories = self.machine.memories();
         let address = match traps.vector {
             Vector::Fixed { address, stride } => address.wrapping_add(stride * trap.number),
             Vector::Table(table) => {
@@ -91,13 +96,17 @@ impl Simulator<'_> {
                 let entry =
                     self.memory.bytes_from(table.wrapping_add(u64::from(size) * trap.number));
                 let order = self.machine.target().hooks.byte_order;
-                Some(Encoding::read(order, entry.get(..size as usize)?).bits)
-                    .filter(|&it| it != 0)?
+                let pointer = Encoding::read(order, entry.get(..size as usize)?).bits;
+                memories.code_address(Some(pointer).filter(|&it| it != 0)?)
             }
             Vector::Register { register, mode, stride } if self.control.was_written(register) => {
                 let value = self.read_control(register);
                 let is_vectored = trap.is_interrupt && value & mode != 0;
-                (value & !mode).wrapping_add(if is_vectored { stride * trap.number } else { 0 })
+                memories.code_address(value & !mode).wrapping_add(if is_vectored {
+                    stride * trap.number
+                } else {
+                    0
+                })
             }
             _ => return None,
         };
@@ -112,10 +121,11 @@ impl Simulator<'_> {
         return_address: u64,
         fault_address: u64,
     ) -> Result<(), Cause> {
+        let return_address = self.machine.memories().code_pointer(return_address);
         match traps.return_address {
             Link::Control(register) => self.write_control(register, return_address),
             Link::Register(reg) => self.write_register(reg, return_address),
-            _ => self.push(self.machine.address(), return_address)?,
+            _ => self.push(self.machine.address(), self.machine.as_pushed(return_address))?,
         }
         for &reg in traps.pushed {
             self.push(self.machine.word(), self.register(reg) as u64)?;
@@ -148,11 +158,12 @@ impl Simulator<'_> {
         if let Some(saved) = traps.saved_enable {
             self.set_bit(saved, true);
         }
-        Ok(match traps.return_address {
+        let pointer = match traps.return_address {
             Link::Control(register) => self.read_control(register),
             Link::Register(reg) => self.register(reg) as u64,
-            _ => self.pop(self.machine.address())?,
-        })
+            _ => self.machine.as_pushed(self.pop(self.machine.address())?),
+        };
+        Ok(self.machine.memories().code_address(pointer))
     }
 
     fn bit(&self, (register, mask): (&ControlRegister, u64)) -> bool {
@@ -169,11 +180,17 @@ impl Simulator<'_> {
         (reg, self.register(reg) as u64)
     }
 
+    /// Where the last thing that was pushed lies, while the stack pointer is `top`.
+    fn last_pushed(&self, top: u64) -> i64 {
+        top.wrapping_add(self.machine.target().hooks.stack_bias.into()) as i64
+    }
+
     fn push(&mut self, ty: Ty, value: u64) -> Result<(), Cause> {
         let (reg, top) = self.stack_pointer();
         let top = top.wrapping_sub(ty.bytes().into());
         let access = Access::new(self.machine, ty).ok_or(Cause::Opaque)?;
-        let stored = self.memory.store::<true>(top as i64, access, value as i64);
+        let place = self.last_pushed(top);
+        let stored = self.memory.store::<true>(place, access, value as i64);
         stored.map_err(|stop| self.stack_fault(stop, top))?;
         self.write_register(reg, top);
         Ok(())
@@ -182,7 +199,8 @@ impl Simulator<'_> {
     fn pop(&mut self, ty: Ty) -> Result<u64, Cause> {
         let (reg, top) = self.stack_pointer();
         let access = Access::new(self.machine, ty).ok_or(Cause::Opaque)?;
-        let loaded = self.memory.load::<true>(top as i64, access);
+        let place = self.last_pushed(top);
+        let loaded = self.memory.load::<true>(place, access);
         let value = loaded.map_err(|stop| self.stack_fault(stop, top))?;
         self.write_register(reg, top.wrapping_add(ty.bytes().into()));
         Ok(value)
@@ -192,7 +210,7 @@ impl Simulator<'_> {
     fn stack_fault(&self, stop: Stop, top: u64) -> Cause {
         match stop {
             Stop::Exception(exception, address) => self.cause(exception, address),
-            _ => Cause::BadWrite(top & self.memory.address_mask),
+            _ => Cause::BadWrite(self.memory.data_address(top as i64)),
         }
     }
 }

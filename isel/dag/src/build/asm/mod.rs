@@ -504,9 +504,14 @@ fn choose_registers(builder: &mut DagBuilder, item: &Item, ty: Ty) -> Outcome<Gr
         match *choice {
             Constraint::Class(class) => candidates.push((class, None)),
             Constraint::Register(reg) => {
-                let classes =
-                    machine.target().classes.iter().filter(|class| class.members.contains(reg));
-                candidates.extend(classes.map(|&class| (class, Some(reg))));
+                // A value that is too wide for the register takes the pair that starts there.
+                let all = (0..).map(Reg).take(machine.target().registers.len());
+                let pairs = all.filter(|&pair| machine.reg(pair).parts.first() == Some(&reg));
+                for reg in [reg].into_iter().chain(pairs) {
+                    let classes =
+                        machine.target().classes.iter().filter(|class| class.members.contains(reg));
+                    candidates.extend(classes.map(|&class| (class, Some(reg))));
+                }
             }
             _ => {}
         }

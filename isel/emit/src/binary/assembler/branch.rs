@@ -28,6 +28,8 @@ pub(super) struct Branch {
     written: Form,
     /// It had a short form where it was written, so its inverse may take one.
     shortens: bool,
+    /// The instruction before it may skip it, so it must stay one instruction.
+    is_skipped: bool,
     /// Where its operands start in the assembler's pool.
     operands: u32,
     tag: Option<u32>,
@@ -138,6 +140,7 @@ impl Assembler {
             too_far: false,
             written,
             shortens: form.inst != inst,
+            is_skipped: self.follows_skip,
             operands: first as u32,
             tag,
         });
@@ -192,7 +195,7 @@ impl Branch {
             return true;
         }
         // Only a branch that reaches less far than a jump has anything to gain.
-        if self.written.kind.fits(machine.target().frame.jump_reach) {
+        if self.is_skipped || self.written.kind.fits(machine.target().frame.jump_reach) {
             return false;
         }
         let Some((skip, jump)) = self.long_form(machine, pool) else { return false };

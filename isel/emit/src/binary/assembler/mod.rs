@@ -68,6 +68,8 @@ pub(crate) struct Assembler {
     renumbered: Vec<Option<SymbolId>>,
     /// The tag that the next branch gets.
     tag: Option<u32>,
+    /// The instruction that is being read comes after one that may skip it.
+    pub follows_skip: bool,
     /// The form that a branch is written in, and its shortest.
     branch_forms: InstCache<[Form; 2], 8>,
     encodings: InstCache<Bytes, 12>,

@@ -107,7 +107,9 @@ impl<'a> Front<'a> {
         match &self.stand_in {
             Some(stand_in) => self.defaults.extend(stand_in.flags(&self.clang, &machine, own)?),
             None if clang_decides && is_overridden => self.overrides = own,
-            None if clang_decides && is_known => {}
+            // clang has no default chip, where a flag must name one.
+            None if clang_decides && is_known && !own.iter().any(|it| it.starts_with("-mmcu=")) => {
+            }
             None => self.defaults.extend(own),
         }
         for definition in targets::macros(&machine) {

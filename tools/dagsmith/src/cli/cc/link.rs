@@ -94,7 +94,8 @@ impl Driver<'_> {
             ["", "unknown-", "none-", "pc-"]
                 .map(|vendor| format!("{arch}-{vendor}{system}-{driver}"))
         });
-        names.find_map(|name| tools::find(&name))
+        let alone = || is_bare.then(|| tools::find(&format!("{}-{driver}", architecture(triple))));
+        names.find_map(|name| tools::find(&name)).or_else(|| alone().flatten())
     }
 
     /// Compiles the sources by clang's plan, and has `gcc` link in place of the plan's last job.

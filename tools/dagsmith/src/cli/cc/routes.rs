@@ -40,7 +40,7 @@ const ROUTES: &[(Route, &str)] = &[
                              -dumpfullversion -dumpmachine -dumpspecs -print-* --print-* --help-hidden \
                              --autocomplete=* -ccc-print-* -mcpu=help -mtune=help"),
     (Route::Database,       "-MJ* -gen-cdb-fragment-path"),
-    (Route::Machine,        "-march=* -mabi=* -mcpu=*"),
+    (Route::Machine,        "-march=* -mabi=* -mcpu=* -mmcu=*"),
     (Route::Lto,            "-flto -flto=*"),
     (Route::GccLink,        "-specs -specs=* --specs --specs=* --oslib=* --crt0=* --picolibc-*"),
     (Route::ClangLink,      "-fuse-ld=lld* --ld-path=* -rpath --rtlib --rtlib=* -rtlib=* --unwindlib=* -unwindlib=* \

@@ -6,6 +6,7 @@ use dagsmith_desc::gdb::{Architecture, Source, Type};
 use dagsmith_desc::{Machine, Reg};
 use gdbstub::arch;
 
+use crate::MemoryAccess;
 use crate::debug::{Debugger, Result, refuse};
 
 /// The lanes in which gdb shows a vector: its name for them, their type and their count.
@@ -34,7 +35,13 @@ enum Storage {
     Register(Reg),
     Control(u32),
     ProgramCounter,
-    Flags { reg: Reg, positions: &'static [u8], inverted: u32 },
+    /// At this image address.
+    Mapped(u64),
+    Flags {
+        reg: Reg,
+        positions: &'static [u8],
+        inverted: u32,
+    },
     Unavailable,
 }
 
@@ -98,6 +105,7 @@ fn storage(machine: &Machine, source: Source, name: &str) -> Result<Storage> {
             None => refuse!("{} has no register `{name}` to show gdb", machine.target().name),
         },
         Source::ProgramCounter => Storage::ProgramCounter,
+        Source::Mapped(address) => Storage::Mapped(machine.data_address(address)),
         Source::Flags { reg, positions, inverted } => Storage::Flags { reg, positions, inverted },
         _ => Storage::Unavailable,
     })
@@ -135,6 +143,9 @@ impl Register {
             Storage::Register(reg) => debugger.simulator.register(reg),
             Storage::Control(number) => debugger.simulator.control_register(number)?.into(),
             Storage::ProgramCounter => pc.into(),
+            Storage::Mapped(address) => {
+                debugger.simulator.read_mapped(address, self.bytes as u8)?.into()
+            }
             Storage::Flags { reg, positions, inverted } => {
                 let flags = debugger.simulator.register(reg);
                 let bits = positions.iter().enumerate().map(|(bit, at)| (flags >> bit & 1) << at);
@@ -154,6 +165,11 @@ impl Register {
                 debugger.simulator.set_control_register(number, value as u64)
             }
             Storage::ProgramCounter => debugger.simulator.set_pc(value as u64),
+            Storage::Mapped(address) => {
+                let bytes = self.bytes as u8;
+                let access = MemoryAccess { address, bytes, value: value as u64, is_write: true };
+                debugger.simulator.write_mapped(access)
+            }
             Storage::Flags { reg, positions, inverted } => {
                 let value = value ^ u128::from(inverted);
                 let bits = positions.iter().enumerate().map(|(bit, at)| (value >> at & 1) << bit);

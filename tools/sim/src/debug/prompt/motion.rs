@@ -139,8 +139,10 @@ impl Prompt<'_, '_> {
     /// Executes an instruction, and keeps track of calls.
     fn step(&mut self) -> Option<Stop> {
         let names = &self.debugger.image.names;
+        let machine = self.debugger.machine;
         let before = self.debugger.position();
-        self.debugger.step(|retired, after| self.stack.follow(retired, before, after, names))
+        self.debugger
+            .step(|retired, after| self.stack.follow(machine, retired, before, after, names))
     }
 
     fn show_console(&mut self) {

@@ -78,13 +78,19 @@ impl Prompt<'_, '_> {
         }
     }
 
+    /// An image address. One that starts from a register is a pointer to data.
     pub(super) fn address(&self, text: &str) -> Result<u64> {
-        self.to_address(self.value(text)?)
+        let address = self.to_address(self.value(text)?)?;
+        let first = text.trim().split(['+', '-', ' ']).next().filter(|it| it.starts_with('$'));
+        Ok(match first.map(|name| self.register(name)).transpose()? {
+            Some(Place::Register(_)) => self.debugger.machine.data_address(address),
+            _ => address,
+        })
     }
 
     /// A negative number counts from the end of memory.
     pub(super) fn to_address(&self, value: u128) -> Result<u64> {
-        let pointer = self.debugger.machine.pointer();
+        let pointer = self.debugger.machine.image_address();
         if !fits(value, pointer.bits()) {
             refuse!("{value:#x} is no address of this CPU");
         }
@@ -142,7 +148,9 @@ impl Prompt<'_, '_> {
                 let value = simulator.control_register(register.number).unwrap_or_default();
                 (value.into(), self.debugger.machine.word().bits())
             }
-            Place::ProgramCounter => (self.pc().into(), self.debugger.machine.pointer().bits()),
+            Place::ProgramCounter => {
+                (self.pc().into(), self.debugger.machine.image_address().bits())
+            }
             Place::Memory { address, bytes } => {
                 (self.debugger.to_number(&self.memory(address, bytes)?), 8 * bytes as u32)
             }

@@ -75,7 +75,7 @@ uintmax_t strtoumax(const char *text, char **end, int base) { return strtoull(te
 int atoi(const char *text) { return strtol(text, NULL, 10); }
 long atol(const char *text) { return strtol(text, NULL, 10); }
 long long atoll(const char *text) { return strtoll(text, NULL, 10); }
-double atof(const char *text) { return strtod(text, NULL); }
+$DOUBLE atof(const char *text) { return strtod(text, NULL); }
 
 typedef int (*comparison_t)(const void *, const void *);
 

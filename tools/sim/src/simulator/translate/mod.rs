@@ -3,13 +3,13 @@
 //! The array holds the registers, then the values within one instruction, then constants. Each
 //! value is sign-extended from its type. A second array holds the upper halves of 128-bit values.
 
+mod jumps;
+
 use std::ops::Range;
 
-use dagsmith_desc::control::{ControlAction, Exception};
+use dagsmith_desc::control::ControlAction;
 use dagsmith_desc::eval::Operation;
-use dagsmith_desc::{
-    Kind, Machine, McInst, Op, OpTraits, Reg, RegSet, ReturnAddress, Term, Ty, Typed,
-};
+use dagsmith_desc::{Kind, Machine, McInst, Op, OpTraits, Reg, RegSet, Term, Ty, Typed};
 use rustc_hash::FxHashMap;
 
 use super::memory::Access;
@@ -79,12 +79,14 @@ impl Program {
         slots.filter(|&slot| slot < DISCARD).map(|slot| Reg(slot as u8)).collect()
     }
 
-    /// The micro-operations of the instruction whose bytes are at `place`, unless it is opaque.
+    /// The micro-operations of the instruction whose bytes are at `place`, unless it is opaque. If it
+    /// skips, it goes on at `skipped_to`.
     pub fn translate(
         &mut self,
         machine: &Machine,
         decoded: McInst,
         place: Range<u64>,
+        skipped_to: u64,
     ) -> Option<Range<u32>> {
         let start = self.ops.len() as u32;
         Translator {
@@ -92,6 +94,7 @@ impl Program {
             machine,
             decoded,
             place,
+            skipped_to,
             free: TEMPORARIES,
             delayed: Vec::new(),
         }
@@ -105,6 +108,7 @@ struct Translator<'a> {
     machine: &'a Machine,
     decoded: McInst,
     place: Range<u64>,
+    skipped_to: u64,
     free: Range<Slot>,
     /// Stores and jumps, which wait until every statement has read what it needs.
     delayed: Vec<MicroOp>,
@@ -124,7 +128,7 @@ impl Translator<'_> {
         }
         // A branch that is not taken goes on after its slots, and one that is may lead to the first.
         if self.following() != self.place.end {
-            let from = [self.constant(1), self.constant(0), self.address(self.following())];
+            let from = [self.constant(1), self.constant(0), self.constant(self.following() as i64)];
             let action = Action::JumpIf(Comparison::DIFFERS);
             self.program.ops.push(MicroOp { action, to: DISCARD, from });
         }
@@ -212,6 +216,9 @@ impl Translator<'_> {
             }
             Term::Op(..) => Operation::of(tree)?,
         };
+        if let Op::load_in | Op::store_in = operation.op {
+            return self.access_in_space(operation, &tree.operands, vars);
+        }
         if let Some(at) = operation.op.address_operand() {
             let [base, offset] = self.base_and_offset(&tree.operands[at], vars)?;
             let values = self.trees(&tree.operands[..at], vars)?;
@@ -219,10 +226,10 @@ impl Translator<'_> {
         }
         let values = self.trees(&tree.operands, vars)?;
         match operation.op {
-            Op::pc => Some(self.address(self.place.start)),
-            Op::next_pc => Some(self.address(self.following())),
+            Op::pc => Some(self.code_pointer(self.place.start)),
+            Op::next_pc => Some(self.code_pointer(self.following())),
             Op::entry_token | Op::fence => Some(DISCARD),
-            op if op.is(OpTraits::CHAINED) => self.control(op, &values).map(|()| DISCARD),
+            op if op.is(OpTraits::CHAINED) => self.control(tree, op, &values).map(|()| DISCARD),
             _ => self.apply(operation, &values),
         }
     }
@@ -276,71 +283,27 @@ impl Translator<'_> {
         }
     }
 
-    fn control(&mut self, op: Op, values: &[Slot]) -> Option<()> {
-        let always = self.constant(1);
-        let (condition, target) = match (op, values) {
-            (Op::brcond, &[condition, target]) => (condition, target),
-            (Op::br | Op::brind | Op::tail_call, &[target]) => (always, target),
-            (Op::call, &[target]) => (always, self.call(target)?),
-            (Op::ret, _) => (always, self.return_address()?),
-            (Op::trap, _) => return self.push(Action::Trap(Exception::Trap), &[]).map(drop),
-            (Op::trap_if, _) => return self.push(Action::TrapIf, values).map(drop),
-            (Op::debug_trap, _) => {
-                return self.push(Action::Trap(Exception::Breakpoint), &[]).map(drop);
-            }
-            _ => return None,
-        };
-        // The jump takes over a comparison that was made just for it.
-        let (comparison, x, y) = match self.program.ops.last() {
-            Some(&MicroOp { action: Action::Compare(comparison), to, from: [x, y, _] })
-                if to == condition && TEMPORARIES.contains(&to) =>
-            {
-                self.program.ops.pop();
-                (comparison, x, y)
-            }
-            _ => (Comparison::DIFFERS, condition, self.constant(0)),
-        };
-        self.delay(Action::JumpIf(comparison), [x, y, target]);
-        Some(())
-    }
-
-    /// Leaves the return address where the target says, and gives a copy of `target` from before.
-    fn call(&mut self, target: Slot) -> Option<Slot> {
-        let frame = self.machine.target().frame;
-        let pointer = self.machine.address();
-        let target = self.sum(pointer, target, 0)?;
-        let back = self.address(self.following());
-        match frame.return_address {
-            ReturnAddress::Register(link) => self.write(link, back)?,
-            ReturnAddress::Pushed => {
-                let top = self.move_stack(-i64::from(pointer.bytes()))?;
-                let zero = self.constant(0);
-                self.delay(Action::Store(Access::new(self.machine, pointer)?), [top, zero, back]);
-            }
+    /// `operands` end in the pointer and the number of the space.
+    fn access_in_space(
+        &mut self,
+        operation: Operation,
+        operands: &[Typed],
+        vars: &[Slot],
+    ) -> Option<Slot> {
+        let [.., pointer, number] = operands else { return None };
+        let values = self.trees(operands, vars)?;
+        let number = self.known(values[values.len() - 1])? as u64 & number.ty.mask();
+        let space = self.machine.memories().space(number.try_into().ok()?)?;
+        let offset =
+            self.apply_to_number(Op::and, values[values.len() - 2], pointer.ty.mask() as i64)?;
+        let address = self.sum(Ty::i64, offset, space.origin as i64)?;
+        let access = Access::new(self.machine, operation.suffix)?;
+        if operation.op == Op::store_in {
+            self.delay(Action::StoreIn(access), [address, address, values[0]]);
+            return Some(DISCARD);
         }
-        Some(target)
-    }
-
-    fn return_address(&mut self) -> Option<Slot> {
-        let pointer = self.machine.address();
-        let bytes = i64::from(self.machine.address().bytes());
-        match self.machine.target().frame.return_address {
-            ReturnAddress::Register(link) => self.read(link),
-            ReturnAddress::Pushed => {
-                let from = [self.move_stack(bytes)?, self.constant(-bytes)];
-                self.push(
-                    Action::Load { access: Access::new(self.machine, pointer)?, unused: 0 },
-                    &from,
-                )
-            }
-        }
-    }
-
-    fn move_stack(&mut self, bytes: i64) -> Option<Slot> {
-        let stack_pointer = self.machine.target().frame.stack_pointer;
-        let old = self.read(stack_pointer)?;
-        let new = self.sum(self.machine.address(), old, bytes)?;
-        self.write(stack_pointer, new).map(|()| new)
+        let value = self.push(Action::LoadIn(access), &[address])?;
+        self.sum(operation.ty, value, 0)
     }
 
     fn apply(&mut self, operation: Operation, values: &[Slot]) -> Option<Slot> {
