@@ -62,6 +62,7 @@ impl DagBuilder<'_> {
         let mut work: Vec<_> = self.phi_inputs().map(|input| input.value).collect();
         work.extend(defined.iter().filter(|&&it| !is_phi(it)).flat_map(|&it| operands(it)));
         work.extend(defined.iter().filter(|&&value| !body.ty(value).is_scalar()));
+        let is_defined: FxHashSet<_> = defined.iter().copied().collect();
         let mut seen = FxHashSet::default();
         while let Some(value) = work.pop() {
             if body.is_constant(value) || !seen.insert(value) {
@@ -69,6 +70,8 @@ impl DagBuilder<'_> {
             }
             if self.buffers.info.has(value, ValueUses::SUNK | ValueUses::SPLIT) {
                 work.extend(operands(value));
+            } else if is_phi(value) || !is_defined.contains(&value) {
+                trail.imports.insert(value);
             }
             let Some(node) = self.node_here(value) else { continue };
             let ty = body.ty(value);

@@ -51,6 +51,10 @@ fn note_folds(
     let selection = selector.selection();
     let mut folds: FxHashMap<_, Vec<Origin>> = FxHashMap::default();
     for (id, folded) in dag.ids().zip(selection.folded_work(dag, trail)) {
+        // Nothing would tell apart the nodes of different arguments.
+        if dag[id].origin == Origin::NONE {
+            continue;
+        }
         for machine_node in &selection.machine_nodes[selection[id].machine_nodes()] {
             let known = folds.entry((dag[id].origin, machine_node.desc)).or_default();
             known.extend(folded.iter().filter(|&it| !known.contains(it)).collect::<Vec<_>>());

@@ -9,6 +9,7 @@ use dagsmith_desc::Op;
 use dagsmith_ir as ir;
 use dagsmith_mir::Origin;
 use dagsmith_mir::tracking::{Detail, Source};
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Dag, NodeId, Rewrite, Value};
@@ -35,11 +36,14 @@ pub(crate) struct Trail {
     pub settled: Vec<(Source, Piece)>,
     /// The IR instructions whose work a node does beside that of its origin.
     pub guests: Vec<(NodeId, Origin)>,
+    /// The values that the DAG only reads, from the registers of a phi or of another block.
+    pub imports: FxHashSet<ir::Value>,
 }
 
 impl Trail {
     pub fn new(detail: Detail) -> Trail {
-        Trail { detail, held: Vec::new(), settled: Vec::new(), guests: Vec::new() }
+        let imports = FxHashSet::default();
+        Trail { detail, held: Vec::new(), settled: Vec::new(), guests: Vec::new(), imports }
     }
 
     /// Records that `node` of `dag` holds `piece`.
@@ -87,7 +91,14 @@ impl Trail {
     /// What each node of `dag` stands for: its origin, its guests and the values that it computes.
     pub fn credits(&self, dag: &Dag) -> Vec<SmallVec<[Origin; 2]>> {
         let mut credits: Vec<_> = dag.nodes.iter().map(|node| smallvec![node.origin]).collect();
-        let held = self.held.iter().map(|&(node, piece)| (node.node(), Origin::of(piece.value)));
+        let (read, computed): (Vec<_>, Vec<_>) =
+            self.held.iter().partition(|(_, piece)| self.imports.contains(&piece.value));
+        // Cutting an import to size is no work of the instruction that happens to need it first.
+        for &(node, _) in read.into_iter().filter(|it: &&(Value, _)| !it.0.is_token()) {
+            credits[node.node().index()] = smallvec![Origin::NONE];
+        }
+        let held =
+            computed.into_iter().map(|&(node, piece)| (node.node(), Origin::of(piece.value)));
         for (id, origin) in held.chain(self.guests.iter().copied()) {
             let own: &mut SmallVec<_> = &mut credits[id.index()];
             if own.len() <= MAX_GUESTS && !own.contains(&origin) {
