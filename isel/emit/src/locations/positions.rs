@@ -8,6 +8,8 @@
 //! Such an instruction belongs with the one before it, or at the top of a block with the one after.
 //! An instruction that tail merging has shared is at several IR instructions at once.
 
+use std::ops::Range;
+
 use dagsmith_desc::Effects;
 use dagsmith_ir::{Block, Body, Value};
 use dagsmith_mir::tracking::Note;
@@ -54,6 +56,8 @@ struct InstInfo {
     acts: bool,
     /// How many instructions that act come before it in its block.
     epoch: u32,
+    /// If it stores in a delay slot: the index after that of the jump's origin.
+    done_before: u32,
 }
 
 impl Positions {
@@ -72,6 +76,7 @@ impl Positions {
             positions.take_origins(body, function, block);
             positions.drop_reordered(body, function, &function[block].insts, first);
             positions.fill_gaps(first);
+            positions.note_delayed_stores(body, &function[block].insts);
         }
         positions.place_edge_blocks(function, &first_points);
         positions.find_sources(body, function);
@@ -109,6 +114,24 @@ impl Positions {
     #[inline]
     pub(super) fn acts(&self, inst: Value) -> bool {
         self.insts[inst.index()].acts
+    }
+
+    /// The indices of the later IR instructions of its block at which the store `inst` may not have
+    /// been made yet, since it is in their delay slot.
+    pub(super) fn overtaken_by(&self, inst: Value) -> Range<u32> {
+        self.index_of(inst) + 1..self.insts[inst.index()].done_before
+    }
+
+    fn note_delayed_stores(&mut self, body: &Body, insts: &[MachineInst]) {
+        let is_delayed = |inst: &MachineInst| inst.flags.contains(InstFlags::DELAYED);
+        for group in insts.split_inclusive(|inst| !is_delayed(inst)) {
+            let [slots @ .., jump] = group else { continue };
+            for store in slots.iter().filter_map(|inst| inst.origin.value(body)) {
+                let near =
+                    jump.origin.value(body).filter(|&it| body.block_of(it) == body.block_of(store));
+                self.insts[store.index()].done_before = near.map_or(0, |it| self.index_of(it) + 1);
+            }
+        }
     }
 
     fn number(&mut self, body: &Body, function: &MachineFunction) {

@@ -5,7 +5,8 @@
 //!
 //! - The optimiser has deleted or moved one of its stores. The store and the `#dbg_assign` that it
 //!   belongs to have one id, and memory is right only once both have been passed.
-//! - Selection has dropped or merged one of its stores, which leaves a [`Gap`].
+//! - Selection has dropped or merged one of its stores, or one is in a delay slot, which leaves a
+//!   [`Gap`].
 //! - Its slot is shared, so it is there only between the markers of its lifetime.
 
 use std::ops::Range;
@@ -236,6 +237,11 @@ impl Reader<'_> {
                             .or_default()
                             .push(Gap { block, indices: index + 1..index + 1 });
                         lacking.push(root);
+                    }
+                    let indices = self.positions.overtaken_by(inst);
+                    if is_store && !indices.is_empty() {
+                        gaps.entry(root).or_default().push(Gap { block, indices });
+                        lacking.retain(|other| *other != root);
                     }
                 }
                 if !is_store && self.positions.acts(inst) {

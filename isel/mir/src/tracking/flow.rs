@@ -16,7 +16,7 @@ use dagsmith_ir::cfg::Cfg;
 use smallvec::SmallVec;
 
 use super::{Contents, Fact, Move, Note, Place, Source};
-use crate::{BlockId, MachineFunction, MachineInst, Operand, Register, Stage};
+use crate::{BlockId, InstFlags, MachineFunction, MachineInst, Operand, Register, Stage};
 
 /// If the flow has not settled after this many rounds, nothing is known at the start of any block.
 const MAX_ROUNDS: usize = 64;
@@ -152,6 +152,7 @@ impl<'a> Flow<'a> {
         let mut homes: SmallVec<[BlockId; 4]> = smallvec::smallvec![block];
         // An instruction that was taken from a successor may run on a path where it did not before.
         let mut is_in_order = true;
+        let mut delayed = Vec::new();
         for (index, inst) in insts.iter().enumerate() {
             let point = first_point + index as u32;
             let home = function.operands.home(inst);
@@ -168,6 +169,7 @@ impl<'a> Flow<'a> {
                 homes.retain(|known| *known != home);
                 homes.push(home);
             }
+            let own = self.steps.len();
             self.list_effects(inst, point, lost, home.is_some());
             for (index, operand) in function.operands[inst].iter().enumerate() {
                 if let Some(reg) = operand.defined().and_then(Register::physical)
@@ -178,8 +180,31 @@ impl<'a> Flow<'a> {
                     self.steps.push((moment(point, Phase::After), step));
                 }
             }
+            if inst.flags.contains(InstFlags::DELAYED) || !delayed.is_empty() {
+                self.delay(inst, point, own, &mut delayed);
+            }
         }
         self.blocks[block.index()].steps = first..self.steps.len();
+    }
+
+    /// An instruction in a delay slot stands before its jump and runs after it. What it overwrites is
+    /// gone at the jump already, and what it writes is there only once the jump is under way.
+    #[cold]
+    fn delay(&mut self, inst: &MachineInst, point: u32, first: usize, delayed: &mut Vec<Step>) {
+        if !inst.flags.contains(InstFlags::DELAYED) {
+            let is_early = |step: &(u32, Step)| step.0 == moment(point, Phase::Before);
+            let at = first + self.steps[first..].partition_point(is_early);
+            let late = delayed.drain(..).map(|step| (moment(point, Phase::During), step));
+            return drop(self.steps.splice(at..at, late));
+        }
+        for (_, step) in &mut self.steps[first..] {
+            delayed.push(*step);
+            match step {
+                Step::Move(each) => each.from = None,
+                Step::Define(_, reg) => *reg = None,
+                _ => {}
+            }
+        }
     }
 
     /// Lists what `inst` overwrites and moves.
