@@ -393,6 +393,32 @@ impl Rewriter<'_> {
         next
     }
 
+    /// Writes a loop that tests before each turn, and goes on after it. `test` gives its condition
+    /// and what the turn is to get; the result is what the last test gave.
+    pub fn while_do<const N: usize>(
+        &mut self,
+        initial: [Value; N],
+        test: impl FnOnce(&mut Self, [Value; N]) -> Turn<N>,
+        turn: impl FnOnce(&mut Self, [Value; N]) -> [Value; N],
+    ) -> [Value; N] {
+        let before = self.block;
+        let [header, body, exit] = [(); 3].map(|()| self.body.add_block());
+        self.branch(None, &[header]);
+        self.open(header);
+        let phis = initial.map(|value| self.inst(Op::Phi, self.ty(value), &[]));
+        let Turn { next: tested, repeats } = test(self, phis);
+        self.branch(Some(repeats), &[body, exit]);
+        self.open(body);
+        let next = turn(self, tested);
+        for index in 0..N {
+            self.body.set_operands(phis[index], &[initial[index], next[index]]);
+            self.body.set_targets(phis[index], &[before, self.block]);
+        }
+        self.branch(None, &[header]);
+        self.open(exit);
+        tested
+    }
+
     /// Runs what `then` writes only if `condition` holds.
     pub fn if_then(&mut self, condition: Value, then: impl FnOnce(&mut Self)) {
         let taken = self.body.add_block();

@@ -53,7 +53,7 @@ const PHASES: &[Phase] = &[
         legality: Legality::Anything, stage: None },
     // The type legalizer applies the rules too, so the combiner leaves it most DAGs.
     Phase { name: "the first combine", timer: Timer::Combine,
-        is_needed: |job| job.optimises() && (!job.has_illegal_types || needs_original_types(job.dag)),
+        is_needed: |job| job.optimises() && (!job.has_illegal_types || needs_original_types(job.dag) || job.cx.machine.is_narrow()),
         run: |job| job.combine(if job.has_illegal_types { Legality::Anything } else { Legality::Types }),
         legality: Legality::Anything, stage: Some(Stage::Combined) },
     Phase { name: "type legalization", timer: Timer::Legalize,

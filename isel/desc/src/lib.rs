@@ -13,11 +13,13 @@
 //! | `memories` | Where code and data lie, and what a pointer to each counts |
 //! | `pipeline` | Delay slots and late results |
 //! | `machine` | A target with its options resolved |
-//! | `isa`, `rules`, `eval` | What follows: bits and text, selection rules, and the values of operators |
+//! | `isa`, `rules`, `chains`, `eval` | What follows: bits and text, selection rules, carry chains, and the values of operators |
 //!
 //! A `Machine` caches the derived tables and is passed to the hooks, so nearly every module names it.
 
 pub mod cc;
+#[doc(hidden)]
+pub mod chains;
 pub mod codec;
 pub mod conditions;
 pub mod control;
@@ -51,6 +53,8 @@ pub use hooks::protection::{BranchTargets, ReturnSigning, SigningKey, StackProbe
 pub use hooks::{ByteOrder, Hooks};
 pub use isa::{EncodeError, Encoding, ParseError, Style};
 pub use machine::Machine;
+#[doc(hidden)]
+pub use machine::pairs::Pairs;
 pub use machine::reserved::ReducedRegisters;
 pub use model::expr::{Expr, Stmt};
 pub use model::features::{Cpu, Feature, Features, Requires};

@@ -31,6 +31,11 @@ pub struct Lowering {
     /// The type of C's `long double`, which `%Lf` and libm's functions that end in `l` take. By
     /// default it is `f128` if the data layout names that type or aligns the stack for it, else `f64`.
     pub long_double: fn(&Machine) -> crate::Ty,
+    /// The runtime's function for a multiplication, division or remainder of a type, where that is
+    /// not libgcc's usual one under the ABI's library convention.
+    pub integer_routine: fn(&Machine, Op, crate::Ty) -> Option<Routine>,
+    /// The type that libgcc's comparisons of floats return, if it is not C's `int`.
+    pub float_comparison: Option<crate::Ty>,
     /// A calling convention other than C's and `fastcc`, by LLVM's number. Without one, `coldcc` is
     /// C's, and `tailcc` has the tables of `fastcc`.
     pub convention: fn(&Machine, u16) -> Option<&'static Convention>,
@@ -67,6 +72,8 @@ impl Lowering {
         double_word_cmpxchg: |_| None,
         double: |_| crate::Ty::f64,
         long_double: long_double_of_layout,
+        integer_routine: |_, _, _| None,
+        float_comparison: None,
         convention: |_, _| None,
         cold_preserves_all: false,
         vector_parts: VectorParts::by_default,
@@ -121,6 +128,15 @@ pub struct AccessTemplate {
     pub text: String,
     /// The other registers that it overwrites.
     pub clobbers: &'static [Reg],
+}
+
+/// A function of the runtime that has a convention of its own.
+#[derive(Clone, Copy, Debug)]
+pub struct Routine {
+    /// Its symbol.
+    pub name: &'static str,
+    /// Where it takes its operands and leaves the wanted result, and what it preserves.
+    pub convention: &'static Convention,
 }
 
 /// From one template of inline assembly to another.

@@ -56,6 +56,8 @@ pub enum SlotKind {
     Spill,
     /// What the expansions of pseudo-instructions use in place of the red zone.
     RedZone,
+    /// The stack arguments of the function's calls, where the stack pointer is no base for them.
+    Outgoing,
     /// At this offset from the caller's stack pointer at the call, where stack arguments begin.
     Fixed(i64),
 }
@@ -85,13 +87,36 @@ impl MachineFunction {
         let needed = self.frame.max_align();
         let given = self.convention(machine).stack_align;
         let is_distrusted = self.properties.contains(Properties::REALIGNS_STACK);
-        (needed > given || is_distrusted).then_some(needed.max(given))
+        // Without a base to spare, the builder has aligned what must be.
+        let can_realign = machine.target().hooks.addresses_stack_pointer;
+        ((needed > given || is_distrusted) && can_realign).then_some(needed.max(given))
+    }
+
+    /// Reserves the base pointer if only that can reach the frame, and the frame holds anything.
+    /// Says whether it was not reserved before.
+    pub fn reserve_frame_base(&mut self, machine: &Machine) -> bool {
+        let base = machine.target().frame.base_pointer;
+        let is_needed = !machine.target().hooks.addresses_stack_pointer
+            && (self.frame.dynamic || !self.frame.slots.is_empty())
+            && !self.reserved.contains(base);
+        if is_needed {
+            self.reserve_base_pointer(machine);
+        }
+        is_needed
+    }
+
+    /// Takes the base pointer, and any registers that it is made of, from the allocator.
+    pub fn reserve_base_pointer(&mut self, machine: &Machine) {
+        let base = machine.target().frame.base_pointer;
+        self.reserved |= machine.units(base);
+        self.reserved.insert(base);
     }
 
     /// Whether the base pointer is reserved to keep the place that the stack pointer has after the
     /// prologue.
     pub fn has_base_pointer(&self, machine: &Machine) -> bool {
         let own = self.reserved - machine.reserved();
-        self.frame.dynamic && own.contains(machine.target().frame.base_pointer)
+        (self.frame.dynamic || !machine.target().hooks.addresses_stack_pointer)
+            && own.contains(machine.target().frame.base_pointer)
     }
 }

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// A function in machine IR.
-#[derive(Default, Debug)]
+#[derive(Clone, Default, Debug)]
 pub struct MachineFunction {
     /// How far the function has come.
     pub stage: Stage,
@@ -201,6 +201,13 @@ impl Clobbers {
         clobbers
     }
 
+    /// The units that lose their value. A pair is lost with either half, and the other may survive.
+    pub fn lost_units(&self, machine: &Machine) -> RegSet {
+        let is_lost_in_part =
+            |reg: &Reg| machine.reg(*reg).parts.iter().any(|&it| self.whole.contains(it));
+        machine.units_of(self.whole.iter().filter(|reg| !is_lost_in_part(reg)).collect())
+    }
+
     /// The registers in which a value of type `ty` does not survive.
     #[inline]
     pub fn for_type(&self, ty: Ty) -> RegSet {
@@ -209,7 +216,7 @@ impl Clobbers {
 }
 
 /// The operands of all instructions of a function.
-#[derive(Default, Debug)]
+#[derive(Clone, Default, Debug)]
 pub struct OperandPool {
     pub(crate) all: Vec<Operand>,
     /// Present while values are [tracked](crate::tracking).

@@ -11,6 +11,7 @@ use crate::liveness::Liveness;
 use crate::model::{EdgeBundles, FunctionInfo, LiveIntervals, Locations, Matrix, SplitSegments};
 use crate::observe::{self, Log, Observer};
 use crate::options::{Error, Options, Parts, Stats};
+use crate::pairs::Pairing;
 use crate::prepare::Preparation;
 use crate::recolour::{Recolouring, WeightedHint};
 use crate::resolve::{Moves, Resolver};
@@ -43,6 +44,7 @@ struct Tables {
 #[derive(Default)]
 struct Buffers {
     prepare: Preparation,
+    pairing: Pairing,
     liveness: Liveness,
     coalesce: CoalesceBuffers,
     assign: AssignBuffers,
@@ -70,29 +72,67 @@ impl Allocator {
         let mut log = Log::new(machine, observer);
         self.buffers.prepare.begin(function, analysis);
         let meaning = options.verify.then(|| Meaning::of(machine, function, analysis));
+        if machine.pairs().is_some() {
+            self.buffers.pairing.prepare(machine, function, self.buffers.prepare.pinned_mut());
+        }
         self.buffers.prepare.lower_tied_operands(machine, function, &mut self.stats);
 
-        // Only the spill slots show whether the frame needs a scratch register. If that register
-        // has been given away by then, allocation starts again without it.
         let slots_before = function.frame.slots.len();
         let stats_before = self.stats;
-        loop {
-            let overhang = self.build_intervals(machine, function, analysis);
-            self.assign_registers(function, &mut log)?;
-            self.assign_spill_slots(machine, function);
-            let Tables { info, matrix, .. } = &mut self.tables;
-            if spill::reserve_scratch(machine, function, info, matrix, overhang) {
-                break;
-            }
+        while !self.try_allocation(machine, function, analysis, &mut log)? {
             function.frame.slots.truncate(slots_before);
             self.stats = stats_before;
         }
-
-        self.resolve_and_rewrite(machine, function, &mut log);
+        if machine.pairs().is_some() {
+            self.buffers.pairing.finish(machine, function);
+        }
         if let Some(meaning) = meaning {
             meaning.check(machine, function)?;
         }
         Ok(self.stats)
+    }
+
+    /// Assigns registers and rewrites the function. Returns false, with the instructions as they
+    /// were, if it has learned something with which it must start again: only the spills show
+    /// whether the frame needs a register of its own, and which values a small class does not suit.
+    fn try_allocation(
+        &mut self,
+        machine: &Machine,
+        function: &mut MachineFunction,
+        analysis: &Analysis,
+        log: &mut Log,
+    ) -> Result<bool, Error> {
+        let overhang = self.build_intervals(machine, function, analysis);
+        let assigned = self.assign_registers(function, log);
+        let Tables { info, intervals, .. } = &self.tables;
+        if machine.pairs().is_some()
+            && self.buffers.pairing.widen(function, info, intervals, assigned.is_err())
+        {
+            return Ok(false);
+        }
+        assigned?;
+        self.assign_spill_slots(machine, function);
+        if function.reserve_frame_base(machine) {
+            self.buffers.pairing.restart();
+            return Ok(false);
+        }
+        let Tables { info, matrix, .. } = &mut self.tables;
+        if !spill::reserve_scratch(machine, function, info, matrix, overhang) {
+            return Ok(false);
+        }
+        // A cycle of copies may yet need the first slot.
+        let lacks_base =
+            !machine.target().hooks.addresses_stack_pointer && !function.has_base_pointer(machine);
+        let before = lacks_base.then(|| Box::new(function.clone()));
+        self.resolve_and_rewrite(machine, function, log);
+        if let Some(before) = before
+            && function.reserve_frame_base(machine)
+        {
+            *function = *before;
+            function.reserve_base_pointer(machine);
+            return Ok(false);
+        }
+        Ok(true)
     }
 
     /// Finds the coalesced registers and their intervals. Returns how far outside its stack slot an
@@ -114,11 +154,13 @@ impl Allocator {
             info.numbering.compute(function, analysis);
             let pinned = buffers.prepare.pinned();
             let collector = Collector::new(machine, function, disabled, info, matrix, stats);
-            let overhang = collector.run(pinned);
+            let floors = machine.pairs().map(|_| buffers.pairing.floors());
+            let overhang = collector.run(pinned, floors);
             buffers.liveness.compute(info, disabled, intervals, stats);
             let coalescer = Coalescer { function, disabled, info, intervals, stats };
             let stuck = coalescer.run(&mut buffers.coalesce);
             if stuck.is_empty() {
+                buffers.pairing.add_hints(machine, info);
                 return overhang;
             }
             let chosen = (!isolate_all).then_some(stuck);

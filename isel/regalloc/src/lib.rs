@@ -22,6 +22,7 @@
 //!
 //! | Folder | Job | In LLVM |
 //! |---|---|---|
+//! | `pairs` | On a machine with register pairs, names words by the pairs that hold them | Sub-register indices |
 //! | `prepare` | Turns tied operands into copies | `TwoAddressInstructionPass` |
 //! | `collect` | Finds uses, hints, copies and busy physical registers | `MachineRegisterInfo`'s use lists |
 //! | `liveness` | Computes a live interval for each virtual register | `LiveIntervals` |
@@ -60,6 +61,7 @@ mod liveness;
 mod model;
 mod observe;
 mod options;
+mod pairs;
 mod prepare;
 mod recolour;
 mod resolve;

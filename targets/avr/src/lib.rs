@@ -75,6 +75,13 @@ pub static AVR: Target = Target {
         return_address_order: Some(ByteOrder::Big),
         gdb: Some(&gdb::ARCHITECTURE),
         runtime: include_str!("runtime.s"),
+        push_and_pop: Some(frame::PUSH_AND_POP),
+        save_flags: Some(frame::SAVE_FLAGS),
+        max_stores_per_memcpy: 4,
+        max_stores_per_memmove: 4,
+        max_stores_per_memset: 4,
+        fuse: Some(patterns::fuse),
+        load_latency: |_| 1,
         lowering: lowering::LOWERING,
         ..Hooks::DEFAULT
     },

@@ -18,6 +18,8 @@ pub(crate) const LOWERING: Lowering = Lowering {
         ("O", Number(|n| matches!(n, 8 | 16 | 24))), ("P", Number(|n| n == 1)),
         ("R", Number(|n| (-6..=5).contains(&n))),
     ],
+    integer_routine: crate::abi::integer_routine,
+    float_comparison: Some(Ty::i8),
     double: |_| Ty::f32,
     long_double: |_| Ty::f32,
     ..Lowering::DEFAULT

@@ -62,6 +62,11 @@ impl Inspection<'_> {
                 "holds the return address",
                 "take it out of the table",
             );
+            // A callee may keep an argument's register for its caller, as avr-gcc's do.
+            let is_downward = |rule: &Rule| matches!(rule.action, Action::Downward(..));
+            if duty == "an argument" && convention.arguments.iter().any(is_downward) {
+                continue;
+            }
             self.refuse(
                 registers,
                 saved,
@@ -79,7 +84,8 @@ impl Inspection<'_> {
             "take it out of `callee_saved`",
         );
         for (reg, duty) in [(frame.frame_pointer, "frame"), (frame.base_pointer, "base")] {
-            if !saved.contains(reg) && !self.machine.reserved().contains(reg) {
+            let is_saved = self.machine.units_of(saved).covers(self.machine.units(reg));
+            if !is_saved && !self.machine.reserved().contains(reg) {
                 let name = self.machine.reg(reg).name;
                 self.fail(
                     format!("a call may overwrite {name}, the {duty} pointer"),
@@ -114,6 +120,7 @@ impl Inspection<'_> {
         for rule in table {
             if let Action::Regs(regs)
             | Action::Together(regs)
+            | Action::Downward(regs, _)
             | Action::Boxed(_, regs)
             | Action::Converted(_, regs) = rule.action
             {

@@ -10,12 +10,17 @@ pub trait Capabilities {
 
     /// The width of C's `int`.
     fn int_bits(&self) -> u32 {
-        self.word_bits().min(32)
+        self.word_bits().clamp(16, 32)
     }
 
     /// The width up to which the runtime library multiplies, divides and converts integers.
     fn max_libcall_bits(&self) -> u32 {
         (2 * self.word_bits()).max(64)
+    }
+
+    /// Whether a shift by a variable is best a loop, since instructions shift by one bit at a time.
+    fn shifts_bit_by_bit(&self) -> bool {
+        false
     }
 
     /// Whether an access may be less aligned than its size.

@@ -8,6 +8,7 @@
 //! | [`expand_fixed_point`] | `llvm.smul.fix` and the like | Arithmetic on a wider integer |
 //! | [`expand_wide_division`] | Division too wide for the runtime library | A loop that finds a bit a turn |
 //! | [`expand_inline_memory`] | `llvm.memcpy.inline` and `llvm.memset.inline` of a large or unknown length, and such copies in a separate address space | Loops |
+//! | [`expand_variable_shifts`] | Shifts and rotations by a variable, where instructions shift by one bit | Loops |
 //! | [`expand_floats`] | Constrained float intrinsics, and `llvm.fma` of `bfloat` | Plain operations in a fixed order |
 //! | [`expand_atomics`] | Atomics that are no instruction | Compare-and-swap loops and library calls |
 //!
@@ -20,6 +21,7 @@ mod divide;
 mod fixed_point;
 mod float;
 mod memory;
+mod shift;
 
 pub use atomic::expand_atomics;
 pub use capabilities::Capabilities;
@@ -27,6 +29,7 @@ pub use divide::expand_wide_division;
 pub use fixed_point::expand_fixed_point;
 pub use float::expand_floats;
 pub use memory::expand_inline_memory;
+pub use shift::expand_variable_shifts;
 
 use crate::body::Def;
 use crate::{BinaryOp, Body, Intrinsic, Module, Op, Ordering, Type};

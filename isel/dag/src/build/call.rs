@@ -44,7 +44,7 @@ impl<'a> DagBuilder<'a> {
 
     /// The type of C's `int`.
     pub(super) fn c_int(&self) -> Ty {
-        Ty::int(self.word.bits().min(32))
+        Ty::int(self.word.bits().clamp(16, 32))
     }
 
     pub(super) fn build_call(&mut self, inst: ir::Value, rest: &[ir::Value]) -> ControlFlow<()> {

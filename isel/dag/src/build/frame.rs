@@ -9,8 +9,9 @@ use super::asm::{SnippetInput, snippets};
 use super::protection::canary;
 use super::values::Storage;
 use super::{DagBuilder, protection};
-use crate::calls::{Glued, read_stack_pointer};
+use crate::calls::{Glued, argument_address, read_stack_pointer};
 use crate::function::bytes_of;
+use crate::function::slots::fits_frame;
 use crate::graph::{Memory, Node, Value};
 
 /// The most frames that `llvm.frameaddress` and `llvm.returnaddress` climb.
@@ -49,7 +50,28 @@ pub(super) fn take_attributes(builder: &mut DagBuilder) {
         // The prologue aligns the stack for the most demanding slot.
         builder.cx.function.frame.new_slot(0, bytes_of(align), SlotKind::Local);
     }
+    if !builder.machine.target().hooks.addresses_stack_pointer {
+        builder.cx.function.frame.dynamic = may_move_stack_pointer(builder);
+    }
     protection::take_protections(builder, attrs);
+}
+
+/// Whether the function may move its stack pointer after the prologue. Where that register is no
+/// base, the first call must know already how to reach its stack arguments.
+fn may_move_stack_pointer(builder: &DagBuilder) -> bool {
+    let body = builder.body;
+    body.all_insts().any(|inst| match body.op(inst) {
+        Some(ir::Op::Alloca { align, .. }) => {
+            body.block_of(inst) != Some(ir::Block::ENTRY)
+                || body.as_uint(body.operands(inst)[0]).is_none()
+                || !fits_frame(builder.machine, bytes_of(align))
+        }
+        Some(ir::Op::Call) => {
+            let callee = body.call(inst).and_then(|call| call.intrinsic(builder.module));
+            callee == Some(ir::Intrinsic::StackRestore)
+        }
+        _ => false,
+    })
 }
 
 /// Decides what depends on the whole function: the frame pointer, and how it returns.
@@ -57,8 +79,10 @@ pub(super) fn finish_returns(builder: &mut DagBuilder) {
     let attrs = builder.module.attrs(builder.function().attrs);
     let function = &mut *builder.cx.function;
     function.properties.set(Properties::CALLS_SETJMP, builder.buffers.info.calls_setjmp);
+    let has_chain = builder.machine.target().hooks.addresses_stack_pointer;
     // Where the register is reserved, a function without a frame leaves its caller's chain intact.
     let (policy, is_reserved) = match attrs.string("frame-pointer") {
+        _ if !has_chain => (FramePointer::None, false),
         Some("all") => (FramePointer::All, true),
         Some("non-leaf") => (FramePointer::NonLeaf, true),
         Some("non-leaf-no-reserve") => (FramePointer::NonLeaf, false),
@@ -107,7 +131,9 @@ pub(super) fn build_alloca(builder: &mut DagBuilder, inst: ir::Value, ty: Type, 
     let align = i64::from(bytes_of(align));
     let past = builder.dag.offset(size, stack_align - 1);
     let size = builder.dag.with_number(Op::and, past, -stack_align);
+    let bias = i64::from(builder.machine.target().hooks.stack_bias);
     let top = stack_pointer(builder);
+    let top = builder.dag.offset(top, bias);
     let mut address = builder.dag.binary(Op::sub, top, size);
     if align > stack_align {
         address = builder.dag.with_number(Op::and, address, -align);
@@ -115,7 +141,8 @@ pub(super) fn build_alloca(builder: &mut DagBuilder, inst: ir::Value, ty: Type, 
     if let Some(interval) = builder.cx.function.frame.probe_interval {
         address = probe_stack(builder, top, address, interval);
     }
-    set_stack_pointer(builder, address);
+    let lowered = builder.dag.offset(address, -bias);
+    set_stack_pointer(builder, lowered);
     builder.define(inst, address);
 }
 
@@ -179,6 +206,13 @@ pub(super) fn frame_address(builder: &mut DagBuilder, depth: u64) -> Value {
     if depth > MAX_FRAMES {
         builder.fail(format!("at most {MAX_FRAMES} frames can be climbed"));
     }
+    if !builder.machine.target().hooks.addresses_stack_pointer {
+        // No frame leads to its caller's, and a null address says so.
+        return match depth {
+            0 => argument_address(&mut builder.cx, builder.dag, 0, 0),
+            _ => builder.dag.constant(builder.pointer, 0),
+        };
+    }
     builder.cx.function.frame.frame_pointer = true;
     let mut run = Glued::after(builder.effect_chain());
     let mut frame =
@@ -195,6 +229,9 @@ pub(super) fn frame_address(builder: &mut DagBuilder, depth: u64) -> Value {
 /// Where the function `depth` calls up keeps its return address.
 pub(super) fn return_address_slot(builder: &mut DagBuilder, depth: u64) -> Value {
     let frame = frame_address(builder, depth);
+    if !builder.machine.target().hooks.addresses_stack_pointer {
+        return builder.dag.offset(frame, -i64::from(builder.pointer.bytes()));
+    }
     builder.dag.offset(
         frame,
         (builder.machine.target().hooks.lowering.frame_record)(builder.machine).return_address,
@@ -203,6 +240,9 @@ pub(super) fn return_address_slot(builder: &mut DagBuilder, depth: u64) -> Value
 
 /// The address to which the function `depth` calls up returns.
 pub(super) fn return_address(builder: &mut DagBuilder, depth: u64) -> Value {
+    if !builder.machine.target().hooks.addresses_stack_pointer && depth > 0 {
+        return builder.dag.constant(builder.pointer, 0);
+    }
     let slot = return_address_slot(builder, depth);
     let address = builder.load(builder.pointer, slot, Memory::aligned(builder.pointer.bytes()));
     let may_be_signed =

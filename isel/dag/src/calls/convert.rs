@@ -59,7 +59,9 @@ fn shift_by_padding(dag: &mut Dag, op: Op, word: Value, scalar: Ty) -> Value {
 
 fn cut_legal(cx: &mut Context, dag: &mut Dag, arg: &Arg, value: &[Value], at: &Location) -> Pieces {
     let held = dag.ty(value[0]);
-    if value.len() != usize::from(at.parts) {
+    if let Some(regrouped) = regroup(cx, dag, value, at.ty) {
+        return cut_legal(cx, dag, arg, &regrouped, at);
+    } else if value.len() != usize::from(at.parts) {
         return through_memory(cx, dag, arg, value, Parts { ty: at.ty, count: at.parts.into() });
     } else if !held.is_int() {
         return smallvec![bits_of(dag, value[0], at.ty)];
@@ -113,7 +115,9 @@ pub(super) fn from_locations(
         return smallvec![bitcast(dag, bits, arg.ty)];
     }
     let parts = Parts::of(cx.machine, arg.ty);
-    if parts.count as usize != held.len() {
+    if let Some(regrouped) = regroup(cx, dag, &held, parts.ty) {
+        return regrouped;
+    } else if parts.count as usize != held.len() {
         return through_memory(cx, dag, arg, &held, parts);
     }
     if at.ty.is_float() {
@@ -124,6 +128,19 @@ pub(super) fn from_locations(
         ty => float_from(dag, held[top], ty),
     };
     held
+}
+
+/// `pieces` as pairs if they are words, or as words if they are pairs, where that makes them `to`.
+fn regroup(cx: &Context, dag: &mut Dag, pieces: &[Value], to: Ty) -> Option<Pieces> {
+    let types = [cx.machine.pairs()?.ty, cx.machine.word()];
+    let from = dag.ty(pieces[0]);
+    if [from, to] == types {
+        Some(pieces.iter().flat_map(|&pair| [0, 1].map(|half| dag.word_of(pair, half))).collect())
+    } else if [to, from] == types && pieces.len() % 2 == 0 {
+        Some(pieces.chunks(2).map(|two| dag.make_pair(two[0], two[1])).collect())
+    } else {
+        None
+    }
 }
 
 fn bitcast(dag: &mut Dag, value: Value, ty: Ty) -> Value {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use dagsmith_desc::Ty;
-use dagsmith_desc::cc::{Arg, ArgFlags, CCState};
+use dagsmith_desc::cc::{Arg, ArgFlags, CCState, Convention};
 use dagsmith_mir::{InstFlags, Symbol};
 use smallvec::{SmallVec, smallvec};
 
@@ -55,10 +55,36 @@ pub fn library_call(
     library_call_to(cx, dag, chain, callee, inputs, returns)
 }
 
+/// A [`library_call`] without side effects, to a function that follows `convention`.
+pub(crate) fn routine_call(
+    cx: &mut Context,
+    dag: &mut Dag,
+    convention: &'static Convention,
+    name: String,
+    inputs: &[LibraryArg],
+    returns: Ty,
+) -> Result<LibraryResult, String> {
+    let symbol = cx.function.intern(Symbol::External(name.into()));
+    let callee = callee_operand(cx.machine, dag, symbol, Binding::Preemptible);
+    call_under(cx, dag, convention, Dag::ENTRY, callee, inputs, returns)
+}
+
 /// A [`library_call`] whose `callee` is a node.
 pub(crate) fn library_call_to(
     cx: &mut Context,
     dag: &mut Dag,
+    chain: Value,
+    callee: Value,
+    inputs: &[LibraryArg],
+    returns: Ty,
+) -> Result<LibraryResult, String> {
+    call_under(cx, dag, cx.machine.abi().library, chain, callee, inputs, returns)
+}
+
+fn call_under(
+    cx: &mut Context,
+    dag: &mut Dag,
+    convention: &'static Convention,
     chain: Value,
     callee: Value,
     inputs: &[LibraryArg],
@@ -69,7 +95,7 @@ pub(crate) fn library_call_to(
     let mut values = SmallVec::<[Pieces; 4]>::new();
     let result = [Arg::new(returns, ArgFlags::empty())];
     let result = if returns == Ty::none { &[][..] } else { &result };
-    let mut results = CCState::for_library(machine);
+    let mut results = CCState::for_routine(machine, convention);
     let memory =
         Memory::aligned(returns.bytes().next_power_of_two().min(machine.abi().c.stack_align));
     let slot = (!results.analyze_results(result)).then(|| {
@@ -82,8 +108,8 @@ pub(crate) fn library_call_to(
     }
     args.extend(inputs.iter().map(|input| library_arg(input.ty, input.signed)));
     values.extend(inputs.iter().map(|input| Pieces::from_slice(input.parts)));
-    let mut arguments = CCState::for_library(machine);
-    arguments.analyze_arguments(&args).map_err(|arg| no_place(machine.abi().library.name, arg))?;
+    let mut arguments = CCState::for_routine(machine, convention);
+    arguments.analyze_arguments(&args).map_err(|arg| no_place(convention.name, arg))?;
 
     let call = Call {
         types: Types::Legal,

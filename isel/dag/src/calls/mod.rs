@@ -78,7 +78,7 @@ use smallvec::SmallVec;
 pub(crate) use self::builder::{Builder, CallLowering, FunctionFacts, Values};
 pub(crate) use self::call::OutgoingCall;
 pub use self::library::{LibraryArg, library_call};
-pub(crate) use self::library::{library_arg, library_call_to};
+pub(crate) use self::library::{library_arg, library_call_to, routine_call};
 pub(crate) use self::nodes::{argument_address, read_live_in, read_stack_pointer, temporary};
 pub(crate) use self::params::Incoming;
 pub(crate) use self::sequence::{CopyByVal, Glued};

@@ -2,7 +2,7 @@
 
 use dagsmith_desc::cc::Extend;
 use dagsmith_desc::{ByteOrder, Machine, Op, Reg, Ty};
-use dagsmith_mir::{BlockId, SlotKind};
+use dagsmith_mir::{BlockId, SlotId, SlotKind};
 
 use super::Glued;
 use crate::context::Context;
@@ -49,6 +49,21 @@ pub(crate) fn read_stack_pointer(cx: &Context, dag: &mut Dag, chain: &mut Value)
     let value = run.read(dag, cx.machine.target().frame.stack_pointer, cx.machine.address());
     *chain = run.chain;
     value
+}
+
+/// The address of the stack arguments of a call. Moves `chain` past any read of the stack pointer.
+pub(crate) fn outgoing_arguments(cx: &mut Context, dag: &mut Dag, chain: &mut Value) -> Value {
+    let hooks = &cx.machine.target().hooks;
+    if hooks.addresses_stack_pointer || cx.function.frame.dynamic {
+        let stack_pointer = read_stack_pointer(cx, dag, chain);
+        return dag.offset(stack_pointer, hooks.stack_bias.into());
+    }
+    let frame = &mut cx.function.frame;
+    let known = frame.slots.iter().position(|slot| slot.kind == SlotKind::Outgoing);
+    let slot =
+        known.map_or_else(|| frame.new_slot(0, 1, SlotKind::Outgoing), |at| SlotId(at as u32));
+    frame.slots[slot.index()].size = frame.outgoing_bytes.into();
+    dag.frame_index(cx.machine.address(), slot)
 }
 
 /// The address `offset` bytes into the function's own stack arguments.

@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::convert::{from_locations, store_pieces, to_locations};
 use super::home_area::carriers;
-use super::nodes::{argument_address, is_big_endian, read_stack_pointer, temporary};
+use super::nodes::{argument_address, is_big_endian, outgoing_arguments, temporary};
 use super::{Pieces, Types};
 use crate::context::Context;
 use crate::graph::{Dag, Memory, Node, NodeId, Value};
@@ -182,7 +182,7 @@ pub(super) fn emit_call(
             CallKind::Tail { shift } => argument_address(cx, dag, offset + shift, size),
             CallKind::Returning { .. } => {
                 let base =
-                    *stack_pointer.get_or_insert_with(|| read_stack_pointer(cx, dag, &mut chain));
+                    *stack_pointer.get_or_insert_with(|| outgoing_arguments(cx, dag, &mut chain));
                 dag.offset(base, offset)
             }
         };

@@ -55,7 +55,9 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
             CallConv::TAIL => declared().or(Some(abi.fast)),
             _ => declared(),
         };
-        convention.unwrap_or_else(|| {
+        let for_variadic =
+            |own: &'static Convention| own.variadic.filter(|_| is_variadic).unwrap_or(own);
+        convention.map(for_variadic).unwrap_or_else(|| {
             let target = self.machine.target().name;
             let kind = if is_variadic { " for variadic functions" } else { "" };
             self.builder.refuse(format!("{target} has no calling convention `{conv}`{kind}"));
@@ -148,6 +150,9 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
                 arg.align = bytes_of(types.align_of(member));
             }
             args.extend(std::iter::repeat_n(arg, count as usize));
+        }
+        for arg in args.iter_mut().skip(first + 1) {
+            arg.continues = true;
         }
         if ty.is_array() && is_homogeneous {
             let count = args.len() - first;

@@ -118,7 +118,7 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         let is_plain = |at: &Location| {
             at.passing == Passing::Value
                 && !outgoing.args[at.arg as usize].flags.contains(ArgFlags::BYVAL)
-                && !matches!(at.spot, Spot::Reg(reg) if own.callee_saved.contains(&reg))
+                && !matches!(at.spot, Spot::Reg(reg) if own.saves_part_of(self.machine, reg))
         };
         let has_byval = || self.ir_function().params.iter().any(|it| it.has(ParamFlags::BYVAL));
         let fits_stack = arguments.stack_bytes() == 0
@@ -225,7 +225,9 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         let incoming = self.builder.incoming();
         if !self.machine.rules().supports(Op::tail_call, Ty::none, Ty::none) {
             return Err("the target has no instruction for one");
-        } else if registers_of(arguments.locations()).any(|reg| own.callee_saved.contains(&reg)) {
+        } else if registers_of(arguments.locations())
+            .any(|reg| own.saves_part_of(self.machine, reg))
+        {
             return Err("it passes an argument in a callee-saved register");
         } else if !can_jump {
             return Err("its arguments leave no register for the callee's address");

@@ -2,7 +2,7 @@
 
 use dagsmith_desc::{Op, Ty};
 
-use super::{Combiner, Combines, compare, rule};
+use super::{Combiner, Combines, compare, pairs, rule};
 use crate::graph::Value;
 
 /// `x` and `c`, if `value` is their sum and dies with its user.
@@ -24,6 +24,7 @@ pub(super) fn combine_add(combiner: &mut Combiner, ty: Ty, x: Value, y: Value) -
         {
             rule!(combiner, "add-cancels", a);
         } else if let Some((a, c)) = as_own_offset(combiner, x)
+            && !(combiner.is_pair(ty) && combiner.op(a) == Op::global_address)
             && combiner.immediate_cost(Op::add, ty, c) == 0
         {
             rule!(combiner, "constant-outwards", (add (add a y) c));
@@ -33,7 +34,13 @@ pub(super) fn combine_add(combiner: &mut Combiner, ty: Ty, x: Value, y: Value) -
 }
 
 fn add_constant(combiner: &mut Combiner, ty: Ty, x: Value, c: i64) -> Option<Value> {
-    if let Some((a, inner)) = combiner.as_offset(x) {
+    if combiner.is_pair(ty) && pairs::keeps_base(combiner, x, c) {
+        return None;
+    } else if combiner.is_pair(ty)
+        && let Some(sum) = pairs::add_to_symbol(combiner, x, c)
+    {
+        return Some(sum);
+    } else if let Some((a, inner)) = combiner.as_offset(x) {
         // A shared base with small offsets is better than one large offset for each.
         let sum = inner.wrapping_add(c);
         if combiner.has_one_use(x)

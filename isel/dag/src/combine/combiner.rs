@@ -343,9 +343,12 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
         ty == Ty::i64 && self.machine.target().hooks.sign_extends_32_bits
     }
 
-    /// The type of the register, or of each register, that holds an integer of type `ty`.
+    /// The type in which an integer of type `ty`, or each piece of it, is computed.
     pub(super) fn register_for(&self, ty: Ty) -> Ty {
-        crate::graph::Parts::of(self.machine, ty).ty
+        match self.machine.pairs() {
+            Some(_) => self.machine.word(),
+            None => crate::graph::Parts::of(self.machine, ty).ty,
+        }
     }
 
     /// The instructions that the constant second operand `value` adds to `op`.

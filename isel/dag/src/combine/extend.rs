@@ -34,6 +34,7 @@ pub(super) fn combine_unary(combiner: &mut Combiner, node: &Node, x: Value) -> O
             rule!(combiner, "round-trip", (sext_inreg[source.ty.as_int()] {source.operand(0)}))
         }
         _ if !combiner.is_scalar(x) || ty.bits() > 64 => None,
+        (low_word | high_word, _) => super::pairs::combine_word_of(combiner, op, x),
         (sext_inreg, _) => combine_sign_extension(combiner, ty, node.suffix, x),
         (trunc | zext | sext | anyext, _) => combine_resize(combiner, op, ty, x),
         (abs, _) if combiner.is_on(Combines::BITS) && combiner.is_non_negative(x) => {

@@ -42,6 +42,7 @@ mod logic;
 mod memory;
 mod multiply;
 mod overflow;
+mod pairs;
 mod select;
 mod shift;
 mod vector;
@@ -226,6 +227,7 @@ impl Combiner<'_, '_> {
                     shl32 | srl32 | sra32 | rotl32 | rotr32 | sdiv32 | udiv32 | srem32 | urem32 => {
                         shift::combine_half_operator(self, node, x, y)
                     }
+                    make_pair => self.dag.existing_pair(x, y),
                     smin | smax | umin | umax => arithmetic::combine_extreme(self, op, ty, x, y),
                     _ if op.is(OpTraits::COMPARES) => compare::combine_compare(self, op, ty, x, y),
                     _ => None,

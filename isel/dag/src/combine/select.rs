@@ -88,7 +88,7 @@ fn select_of_integers(
 /// Whether the value of `condition` can be had in some other way than by branching on it.
 fn computes_without_branch(combiner: &Combiner, condition: Value) -> bool {
     let word = combiner.machine.word();
-    !combiner.op(condition).is(OpTraits::COMPARES)
+    !combiner.op(condition).is(OpTraits::COMPARES) && combiner.op(condition) != Op::chain_holds
         || combiner.shifts_cheaply(Op::srl, word, word.bits() - 1)
         || combiner.supports(Op::setult, word)
 }

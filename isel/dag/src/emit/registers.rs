@@ -82,10 +82,24 @@ impl InstrEmitter<'_> {
         }
         let mut operands = Operands::new();
         if machine_node.ty != Ty::none {
-            let home = self.home(machine_node.ty);
+            let home = match machine_node.desc.generic {
+                Some(Generic::PairConstant) => self.class_of_pair_constant(machine_node),
+                _ => self.home(machine_node.ty),
+            };
             let fits = |reg: &Register| match reg.physical() {
                 Some(reg) => home.members.contains(reg),
-                None => self.function.vreg(*reg).is_some_and(|vreg| vreg.ty == machine_node.ty),
+                None => self.function.vreg(*reg).is_some_and(|vreg| {
+                    vreg.ty == machine_node.ty && self.machine.class_covers(home, vreg.class)
+                }),
+            };
+            // Only a virtual register is taken apart or filled a word at a time.
+            let fits = |reg: &Register| {
+                fits(reg)
+                    && (reg.is_virtual()
+                        || !matches!(
+                            machine_node.desc.generic,
+                            Some(Generic::Pair | Generic::Part)
+                        ))
             };
             let reg = destination.map(|to| to.reg).filter(fits);
             self.outputs[index][0] =
@@ -100,6 +114,17 @@ impl InstrEmitter<'_> {
         if inst.is(Generic::Copy) {
             inst.ty = machine_node.ty;
         }
+    }
+
+    /// The pairs into which a `PAIR_CONSTANT` can be loaded: any, if it only copies the zero register.
+    #[cold]
+    fn class_of_pair_constant(&self, constant: &MachineNode) -> &'static RegClass {
+        let is_zero =
+            self.selection.inputs_of(constant) == [MachineOperand::Fixed(Operand::Imm(0)); 2];
+        let loaded = self.machine.pairs().and_then(|pairs| pairs.load_immediate);
+        let loaded =
+            loaded.filter(|_| !is_zero || self.machine.target().hooks.zero_register.is_none());
+        loaded.map_or(self.home(constant.ty), |(_, class)| class)
     }
 
     /// The class for values of a legal type.
@@ -193,7 +218,11 @@ impl InstrEmitter<'_> {
         };
         let ty = self.type_in(class, machine_node.ty);
         let leaves = dagsmith_desc::Effects::TERMINATES | dagsmith_desc::Effects::CALL;
-        if ty == Ty::flags || machine_node.desc.effects.intersects(leaves) {
+        let is_state = || class.order.len() == 1 && self.machine.reserved().covers(class.members);
+        if ty == Ty::flags
+            || self.machine.is_narrow() && is_state()
+            || machine_node.desc.effects.intersects(leaves)
+        {
             return written;
         }
         let kept = self.function.new_vreg(self.machine.class_for(ty).unwrap_or(class), ty);

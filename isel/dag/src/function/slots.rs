@@ -105,8 +105,9 @@ impl SlotAssigner<'_> {
         locals.clear();
         for &alloca in body.insts(Block::ENTRY) {
             let Some(Op::Alloca { ty, align }) = body.op(alloca) else { continue };
-            if let Some(count) =
-                body.as_uint(body.operands(alloca)[0]).filter(|_| self.info.is_used(alloca))
+            if let Some(count) = body
+                .as_uint(body.operands(alloca)[0])
+                .filter(|_| self.info.is_used(alloca) && fits_frame(self.machine, bytes_of(align)))
             {
                 let size = types.size_of(ty).saturating_mul(count).clamp(1, 1 << 62);
                 let align =
@@ -214,4 +215,11 @@ pub(super) fn as_marker(
         Intrinsic::LifetimeEnd => Some((call.args[0], false)),
         _ => None,
     }
+}
+
+/// Whether a local with this alignment can have a slot. To realign a frame takes a second pointer
+/// into it, so a machine that cannot address its stack pointer allocates such a local at run time.
+#[inline]
+pub(crate) fn fits_frame(machine: &Machine, align: u32) -> bool {
+    machine.target().hooks.addresses_stack_pointer || align <= machine.abi().c.stack_align
 }

@@ -348,7 +348,23 @@ impl KnownBitsAnalysis {
             zext => operand(0).zero_extend(source(), ty),
             sext => operand(0).sign_extend(source(), ty),
             anyext => KnownBits { sign_bits: 1, ..operand(0) },
-            op if op.is(OpTraits::COMPARES) || op == flags_hold => KnownBits::at_most(ty, 1),
+            make_pair => {
+                let [low, high] = [0, 1].map(&mut operand);
+                let half = bits / 2;
+                let zeros = low.zeros | high.zeros << half;
+                KnownBits { zeros, ones: low.ones | high.ones << half, sign_bits: high.sign_bits }
+            }
+            low_word => operand(0).cut(source(), ty),
+            high_word => {
+                let KnownBits { zeros, ones, sign_bits } = operand(0);
+                KnownBits {
+                    zeros: zeros >> bits,
+                    ones: ones >> bits,
+                    sign_bits: sign_bits.min(bits),
+                }
+            }
+            flags_hold | chain_holds => KnownBits::at_most(ty, 1),
+            op if op.is(OpTraits::COMPARES) => KnownBits::at_most(ty, 1),
             _ => KnownBits::NOTHING,
         }
     }

@@ -1,5 +1,6 @@
 //! What the machine has: which types its registers hold, and which nodes its patterns cover.
 
+use dagsmith_desc::chains::ChainKind;
 use dagsmith_desc::{Machine, Op, OpTraits, Ty};
 
 use super::{Dag, Node, Value};
@@ -17,9 +18,11 @@ pub(crate) enum Legality {
 }
 
 /// Whether any node [`has_illegal_type`]. A branch's condition is the commonest, and comes last.
+/// The type legalizer also takes pairs apart, so a machine that has them always needs it.
 pub(crate) fn has_illegal_types(machine: &Machine, dag: &Dag) -> bool {
     dag.nodes.iter().rev().any(|node| is_illegal(machine, node.ty))
         || dag.nodes.iter().any(|node| has_illegal_type(machine, node))
+        || machine.pairs().is_some()
 }
 
 /// Whether `node` gives a value that no register holds, or a condition that is not a word.
@@ -63,6 +66,7 @@ pub(crate) fn is_selectable(cpu: &Machine, dag: &Dag, node: &Node, operands: &[V
         assert_sext | assert_zext | freeze | select | global_address | got_address
         | tls_local_exec | tls_initial_exec | tls_index | add_flags | sub_flags | usub_flags
         | logic_flags | float_flags | flags_hold | tls_descriptor => true,
+        make_pair | low_word | high_word | chain_word => true,
         extract_lane => rules.supports_lanes(op, node.suffix, dag.as_constant(operands[1])),
         // The vector legalizer makes any other operator on lanes only if a rule covers it.
         _ if node.suffix.is_shape() => true,
@@ -73,8 +77,20 @@ pub(crate) fn is_selectable(cpu: &Machine, dag: &Dag, node: &Node, operands: &[V
             let immediate = || dag.as_constant(*operands.get(1).filter(|_| operands.len() == 2)?);
             rules.supports(op, ty, Ty::none)
                 || immediate().is_some_and(|value| rules.fits_immediate(op, ty, value))
+                || is_sum_of_pairs(cpu, node)
         }
     }
+}
+
+/// Whether `node` adds or subtracts pairs, and the selector can make a carry chain of it.
+fn is_sum_of_pairs(machine: &Machine, node: &Node) -> bool {
+    let kind = match node.op {
+        Op::add => ChainKind::Add,
+        Op::sub => ChainKind::Sub,
+        _ => return false,
+    };
+    machine.pairs().is_some_and(|pairs| pairs.ty == node.ty)
+        && machine.chains().is_some_and(|chains| chains.computes(kind))
 }
 
 /// Whether `operand` is a constant that `user` had better load from memory.

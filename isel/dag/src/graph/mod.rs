@@ -42,6 +42,7 @@ mod construct;
 pub(crate) mod known_bits;
 pub(crate) mod legality;
 mod node;
+mod pairs;
 mod parts;
 mod rewrite;
 pub(crate) mod shuffle;

@@ -1,5 +1,6 @@
 //! A DAG node in 32 bytes, and references to its results.
 
+use dagsmith_desc::chains::ChainKind;
 use dagsmith_desc::{MathFunction, Op, OpTraits, Ty};
 use dagsmith_mir::{BlockId, Origin, Register, SlotId, SymbolId};
 
@@ -271,7 +272,7 @@ payloads! {
     memory, with_memory: Memory = Memory::from_payload, Memory::payload;
     /// The register of a `copy_from_reg` or `copy_to_reg`.
     register, with_register: Register = |it| Register::from_code(it as u32), |it| it.code().into();
-    /// The number of the piece that an `extract_part` gives.
+    /// The number of the piece that an `extract_part` or a `chain_word` gives.
     part_index, with_part_index: u32 = |it| it as u32, i64::from;
     /// The bytes of stack that a `callseq_start` takes or a `callseq_end` gives back.
     stack_bytes, with_stack_bytes: i64 = |it| it, |it| it;
@@ -281,6 +282,10 @@ payloads! {
     site, with_site: SiteId = |it| SiteId(it as u32), |it| it.0.into();
     /// The operator that joins the lanes in a reduction.
     reduction, with_reduction: Op = |it| Op::ALL[it as usize], |it| it as i64;
+    /// What a `carry_chain` computes.
+    chain_kind, with_chain_kind: ChainKind = |it| ChainKind::ALL[it as usize], |it| it as i64;
+    /// The comparison that a `chain_holds` makes.
+    comparison, with_comparison: Op = |it| Op::ALL[it as usize], |it| it as i64;
     /// The function of an `fmath` or `fmath2`.
     function, with_function: MathFunction = MathFunction::from_payload, MathFunction::payload;
     /// Where the selector keeps the operand that a `machine` node stands for.

@@ -13,8 +13,8 @@ pub struct Parts {
 
 impl Parts {
     /// A legal type is its own part. Any other is an integer of its width, which goes in the
-    /// narrowest legal integer that holds it, or else in as many words as it takes. The bits above
-    /// it are undefined.
+    /// narrowest legal integer that holds it, or else in as many words as it takes, which are pairs
+    /// if they can be. The bits above it are undefined.
     #[inline(always)]
     pub fn of(machine: &Machine, ty: Ty) -> Parts {
         if machine.is_legal(ty) { Parts { ty, count: 1 } } else { Parts::of_illegal(machine, ty) }
@@ -24,7 +24,10 @@ impl Parts {
         let word = machine.word();
         match machine.integer_holding(ty.bits()) {
             Some(part) => Parts { ty: part, count: 1 },
-            None => Parts { ty: word, count: ty.bits().div_ceil(word.bits()) },
+            None => match (ty.bits().div_ceil(word.bits()), machine.pairs()) {
+                (words, Some(pairs)) if words % 2 == 0 => Parts { ty: pairs.ty, count: words / 2 },
+                (words, _) => Parts { ty: word, count: words },
+            },
         }
     }
 

@@ -1,15 +1,16 @@
 //! The names of the runtime's functions, and the calls to libgcc and libm that stand in for
 //! instructions. No other file of this crate spells such a name.
 
+use dagsmith_desc::cc::Convention;
 use dagsmith_desc::{MathFunction, Op, Ty};
 use dagsmith_ir::passes::Capabilities;
 use smallvec::SmallVec;
 
 use super::value::Words;
 use super::{Legalizer, Typed};
-use crate::calls::{LibraryArg, library_call};
+use crate::calls::{LibraryArg, routine_call};
 use crate::combine::{Combiner, tree};
-use crate::graph::{Dag, Node, Value};
+use crate::graph::{Node, Value};
 
 pub(crate) const MEMCPY: &str = "memcpy";
 pub(crate) const MEMMOVE: &str = "memmove";
@@ -34,9 +35,20 @@ fn mode(ty: Ty) -> &'static str {
 impl Legalizer<'_, '_> {
     /// Calls a function that has no side effects. Its integer arguments are `signed`, or none is.
     fn call(&mut self, name: String, returns: Ty, signed: bool, operands: &[Typed]) -> Typed {
+        self.call_under(self.machine.abi().library, name, returns, signed, operands)
+    }
+
+    fn call_under(
+        &mut self,
+        convention: &'static Convention,
+        name: String,
+        returns: Ty,
+        signed: bool,
+        operands: &[Typed],
+    ) -> Typed {
         let parts: SmallVec<[SmallVec<[Value; 4]>; 3]> = operands
             .iter()
-            .map(|&operand| self.words(operand).iter().map(|word| word.raw).collect())
+            .map(|&operand| self.registers(operand).iter().map(|word| word.raw).collect())
             .collect();
         let arguments: SmallVec<[LibraryArg; 3]> = operands
             .iter()
@@ -44,10 +56,10 @@ impl Legalizer<'_, '_> {
             .map(|(operand, parts)| LibraryArg { ty: operand.ty, signed, parts })
             .collect();
         let Combiner { cx, dag, .. } = &mut self.combiner;
-        match library_call(cx, dag, Dag::ENTRY, name, &arguments, returns) {
+        match routine_call(cx, dag, convention, name, &arguments, returns) {
             Ok(result) => {
                 let words: Words = result.parts.iter().map(|&part| self.legal(part)).collect();
-                self.join(returns, &words)
+                self.join_registers(returns, &words)
             }
             Err(message) => {
                 self.fail(message);
@@ -75,7 +87,14 @@ impl Legalizer<'_, '_> {
             return self.cannot(&Node::new(op, x.ty), &[x, y]);
         }
         let operands = [x, y].map(|operand| self.resize(how, ty, operand));
-        let result = self.call(format!("__{stem}{}3", mode(ty)), ty, how != Op::zext, &operands);
+        let signed = how != Op::zext;
+        let result =
+            match (self.machine.target().hooks.lowering.integer_routine)(self.machine, op, ty) {
+                Some(own) => {
+                    self.call_under(own.convention, own.name.into(), ty, signed, &operands)
+                }
+                None => self.call(format!("__{stem}{}3", mode(ty)), ty, signed, &operands),
+            };
         self.resize(Op::trunc, x.ty, result)
     }
 
@@ -198,7 +217,8 @@ impl Legalizer<'_, '_> {
             fsetueq => return tree!(self, (or (fsetuno x y) (fsetoeq x y))),
             _ => return tree!(self, (and (fsetord x y) (fsetune x y))),
         };
-        let order = self.call(format!("__{stem}{}2", mode(x.ty)), self.c_int(), false, &[x, y]);
+        let returns = self.machine.target().hooks.lowering.float_comparison.unwrap_or(self.c_int());
+        let order = self.call(format!("__{stem}{}2", mode(x.ty)), returns, false, &[x, y]);
         self.binary(test, order, 0)
     }
 }

@@ -79,6 +79,10 @@ impl Legalizer<'_, '_> {
             return self.undef(node.ty);
         } else if let Some(simpler) = self.combiner.simplify(&node, &raw) {
             return Typed { raw: simpler, ty: node.ty };
+        } else if self.is_narrow
+            && let Some(result) = self.lower_narrow(node, operands, &raw)
+        {
+            return result;
         } else if self.goal == Legality::Operations {
             if !is_selectable(self.machine, self.combiner.dag, &node, &raw) {
                 return self.expand_unsupported(node, operands);
@@ -158,8 +162,8 @@ impl Legalizer<'_, '_> {
         let is_outcome =
             self.goal == Legality::Operations && self.as_condition(condition.raw).is_some();
         let condition = if is_outcome { condition } else { self.condition(condition) };
-        let mut words = self.words(x);
-        for (x, y) in words.iter_mut().zip(self.words(y)) {
+        let mut words = self.registers(x);
+        for (x, y) in words.iter_mut().zip(self.registers(y)) {
             let node = Node::new(Op::select, x.ty);
             let mut operands = [condition.raw, x.raw, y.raw];
             x.raw = self.combiner.simplify(&node, &operands).unwrap_or_else(|| {
@@ -170,7 +174,7 @@ impl Legalizer<'_, '_> {
                 self.combiner.dag.add(node, &operands).value()
             });
         }
-        self.join(x.ty, &words)
+        self.join_registers(x.ty, &words)
     }
 
     /// Records that the machine cannot do `node`, and gives a value to go on with.

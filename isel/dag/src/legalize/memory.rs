@@ -86,6 +86,14 @@ impl Legalizer<'_, '_> {
                 || is_selectable(self.machine, self.combiner.dag, node, operands))
     }
 
+    /// Whether `ty` is that of a pair, and one instruction does the access `op` to it.
+    fn moves_pairs(&self, op: Op, ty: Ty, memory: Memory) -> bool {
+        ty == self.pair
+            && self.machine.rules().supports(op, ty, ty)
+            && (memory.align >= ty.bytes()
+                || !(self.machine.target().hooks.strict_align)(self.machine))
+    }
+
     /// Reads `stored`, and gives it as `ty` by the load operator `op`.
     pub(super) fn load(
         &mut self,
@@ -111,7 +119,9 @@ impl Legalizer<'_, '_> {
                 Loaded { value: self.bitcast(stored, bits.value), ..bits }
             });
         }
-        let loaded = if self.is_wide(whole) {
+        let loaded = if self.moves_pairs(Op::load, whole, memory) {
+            self.load_register(Op::load, whole, whole, address, chain, memory)
+        } else if self.is_wide(whole) {
             self.load_words(whole, address, chain, memory)
         } else if stored == Ty::i1 {
             // A stored boolean is a byte that is 0 or 1.
@@ -269,11 +279,19 @@ impl Legalizer<'_, '_> {
             let register =
                 if self.is_wide(value.ty) { self.words(value)[0] } else { self.legal(value.raw) };
             return self.store_register(whole, register, address, chain, memory);
+        } else if self.moves_pairs(Op::store, whole, memory) {
+            let pair = self.resize(Op::trunc, whole, value);
+            return self.store_register(whole, pair, address, chain, memory);
         }
         let mut chains = SmallVec::<[Value; 4]>::new();
-        for (word, index) in
-            self.words(value).into_iter().zip(0..whole.bits().div_ceil(self.word.bits()))
-        {
+        let words = self.words(value);
+        let count = whole.bits().div_ceil(self.word.bits());
+        // A device's register of two bytes latches the high one, and takes both with the low one.
+        let high_first = memory.volatile && self.pair != Ty::none;
+        for step in 0..count {
+            let index = if high_first { count - 1 - step } else { step };
+            let word = words[index as usize];
+            let chain = chains.last().copied().filter(|_| high_first).unwrap_or(chain);
             let piece = self.word_piece(whole.bytes(), index);
             let at = tree!(self, (add address {piece.offset}));
             chains.push(self.store_register(

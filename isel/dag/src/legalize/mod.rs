@@ -111,6 +111,8 @@ impl Legalization {
             combiner,
             machine,
             word: machine.word(),
+            pair: machine.pairs().map_or(Ty::none, |pairs| pairs.ty),
+            is_narrow: machine.is_narrow(),
             goal,
             retyped: &mut self.retyped,
             has_split: false,
@@ -119,9 +121,10 @@ impl Legalization {
             loaded_pieces: Vec::new(),
             error: None,
         };
+        let may_pass_on = goal == Legality::Types && legalizer.pair == Ty::none;
         for id in rewrite.old.ids() {
             legalizer.combiner.follow_narrowed_loads(rewrite, id);
-            let is_passed_on = goal == Legality::Types && legalizer.pass_on(rewrite, id);
+            let is_passed_on = may_pass_on && legalizer.pass_on(rewrite, id);
             if !is_passed_on && rewrite.enter(id, legalizer.combiner.dag) {
                 let as_condition =
                     goal == Legality::Operations && self.usages[id.index()].is_condition();
@@ -141,6 +144,10 @@ struct Legalizer<'a, 'cx> {
     combiner: Combiner<'a, 'cx>,
     machine: &'cx Machine,
     word: Ty,
+    /// The type of a register pair, or [`Ty::none`].
+    pair: Ty,
+    /// Whether the machine has pairs or carry chains.
+    is_narrow: bool,
     goal: Legality,
     /// For each result of each old node, whether registers of another type hold it now.
     retyped: &'a mut [bool],
@@ -278,7 +285,10 @@ impl Legalizer<'_, '_> {
             _ => {
                 let takes_word = !matches!(node.op, Op::brcond | Op::select)
                     || old.ty(node.operand(0)) == self.word;
-                !has_illegal_type(self.machine, &node) && takes_word && !self.takes_retyped(old, id)
+                !has_illegal_type(self.machine, &node)
+                    && takes_word
+                    && !self.takes_retyped(old, id)
+                    && !(self.is_narrow && self.splits_pair(&node, raw))
             }
         };
         if stays {

@@ -93,7 +93,7 @@ impl Legalizer<'_, '_> {
     pub(super) fn undef(&mut self, ty: Ty) -> Typed {
         let parts = Parts::of(self.machine, ty);
         let part = Typed { raw: self.combiner.dag.leaf(Op::undef, parts.ty, 0), ty: parts.ty };
-        self.join(ty, &Words::from_elem(part, parts.count as usize))
+        self.join_registers(ty, &Words::from_elem(part, parts.count as usize))
     }
 
     /// The value of an integer that is a constant in one register, sign-extended.
@@ -102,12 +102,17 @@ impl Legalizer<'_, '_> {
         self.combiner.dag.as_constant(x.raw).map(|value| x.ty.wrap(value))
     }
 
-    /// The value of type `ty` whose registers are `words`.
+    /// The value of type `ty` that has these [`Legalizer::words`].
     pub(super) fn join(&mut self, ty: Ty, words: &[Typed]) -> Typed {
         if let [only] = words {
             return Typed { raw: only.raw, ty };
         }
         self.has_split = true;
+        if let [low, high] = words
+            && self.pair != Ty::none
+        {
+            return Typed { raw: self.combiner.dag.make_pair(low.raw, high.raw), ty };
+        }
         let raw: SmallVec<[Value; 4]> = words.iter().map(|word| word.raw).collect();
         Typed {
             raw: self.combiner.dag.add(Node::new(Op::build_parts, ty.as_int()), &raw).value(),
@@ -115,9 +120,11 @@ impl Legalizer<'_, '_> {
         }
     }
 
-    /// The registers of `x`, as [`Parts`] has them.
+    /// The words of `x`, or `x` itself if one register that is no pair holds it.
     pub(super) fn words(&mut self, x: Typed) -> Words {
-        if self.is_legal(x.ty) {
+        if self.is_narrow && self.combiner.dag.ty(x.raw) == self.pair {
+            return self.halves(x.raw);
+        } else if self.is_legal(x.ty) {
             return smallvec![x];
         } else if !self.is_wide(x.ty) {
             let bits = Typed { ty: x.ty.as_int(), ..x };
@@ -288,6 +295,11 @@ impl Legalizer<'_, '_> {
     pub(super) fn extract_part(&mut self, ty: Ty, x: Typed, index: u32) -> Typed {
         if index * ty.bits() >= x.ty.bits() {
             self.undef(ty)
+        } else if self.pair != Ty::none && (ty == self.word || ty == self.pair) {
+            let count = (ty.bits() / self.word.bits()) as usize;
+            let whole = self.resize(Op::anyext, Ty::int((index + 1) * ty.bits()), x);
+            let words = self.words(whole);
+            self.join(ty, &words[words.len() - count..])
         } else if ty == self.word && self.is_wide(x.ty) {
             self.legal(self.combiner.dag.operands(x.raw.node())[index as usize])
         } else {

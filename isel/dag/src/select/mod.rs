@@ -26,11 +26,13 @@
 //! - Condition flags are never a value in a register: each user computes them just before it.
 //! - A node that reads no register, such as a constant, is *deferred* to its first user.
 
+mod chains;
 mod constant;
 mod demand;
 mod expand;
 mod explain;
 mod matching;
+mod pairs;
 mod selection;
 mod share;
 mod tracking;
@@ -66,6 +68,8 @@ pub(crate) struct SelectorBuffers {
 struct Worklists {
     /// The deferred nodes that are needed and have no instructions yet.
     pending: Vec<NodeId>,
+    /// The needed words of the carry chains that have no instructions yet.
+    chain_words: Vec<NodeId>,
     demands: demand::Demands,
     whole_tables: explain::WholeTables,
 }
@@ -84,6 +88,8 @@ struct Selector<'a> {
     current: NodeId,
     /// How many results of rules are being selected in turn.
     depth: u32,
+    /// Whether the machine has pairs or carry chains.
+    is_narrow: bool,
     explain: bool,
     near_misses: bool,
     shares_outputs: bool,
@@ -100,6 +106,7 @@ impl SelectorBuffers {
     ) -> Result<(), Unsupported> {
         self.selection.begin(dag, usages);
         self.worklists.pending.clear();
+        self.worklists.chain_words.clear();
         self.worklists.demands.clear();
         let ids = dag.ids();
         let mut selector = Selector {
@@ -112,6 +119,7 @@ impl SelectorBuffers {
             worklists: &mut self.worklists,
             current: Dag::ENTRY.node(),
             depth: 0,
+            is_narrow: cx.machine.is_narrow(),
             explain: self.records_choices,
             near_misses: self.near_misses,
             shares_outputs: self.shares_outputs,
@@ -168,6 +176,7 @@ impl Selector<'_> {
             Op::copy_from_reg if node.register().is_virtual() => {
                 [MachineOperand::Fixed(Operand::read(node.register())), MachineOperand::Nothing]
             }
+            Op::chain_holds => return self.select_outcome(id),
             Op::select if !self.has_rule(id) => {
                 self.branch_for_select(&node)?;
                 placement = Placement::Diamond;
@@ -207,12 +216,14 @@ impl Selector<'_> {
                     if operands.is_empty() { &generic::BARRIER } else { &generic::INLINE_ASM };
                 self.out.push_machine_node(desc, Ty::none, flags, &[], operands)
             }
+            Op::constant if self.is_narrow => return self.select_narrow(id),
             Op::constant | Op::float_constant => return self.materialize(id),
             _ => match self.slot_address(id.value()) {
                 Some(SlotAddress { slot, offset, .. }) => {
                     let operands = [Operand::Slot(slot), offset.into()];
                     self.generic(&generic::SLOT_ADDRESS, node.ty, &operands)
                 }
+                None if self.is_narrow => return self.select_narrow(id),
                 None => return self.apply_best_rule(id),
             },
         };
@@ -246,6 +257,7 @@ impl Selector<'_> {
         let steady = || {
             reg == self.machine.target().frame.stack_pointer.into()
                 && self.dag[node.operand(0)].op == Op::callseq_start
+                && self.machine.target().hooks.addresses_stack_pointer
         };
         if reg.is_virtual() || steady() {
             MachineOperand::Fixed(Operand::read(reg))
@@ -270,7 +282,8 @@ impl Selector<'_> {
         self.need(node.operand(2));
         let target = self.dag.block(SELECT_TARGET);
         let branch = self.add_node(Node::new(Op::brcond, Ty::none), &[node.operand(0), target]);
-        self.apply_best_rule(branch).map(drop)
+        if self.is_narrow { self.select_narrow(branch) } else { self.apply_best_rule(branch) }
+            .map(drop)
     }
 
     /// Asks for `value` in a register.

@@ -186,6 +186,12 @@ impl Selection {
         selected.results = results;
     }
 
+    /// Gives a node that has no machine nodes the output of an earlier node's as its value.
+    pub(super) fn set_result(&mut self, id: NodeId, value: MachineOperand) {
+        let results = self[id].results as usize;
+        self.inputs[results] = value;
+    }
+
     #[inline]
     pub(super) fn set_hint(&mut self, value: Value, reg: Register) {
         if value.result() == 0 {

@@ -3,7 +3,8 @@
 //! A call's arguments are flattened into scalars, and [`CCState`] runs each down the rows of a
 //! table until one gives it a place. A scalar that no row places is converted and starts again: a
 //! float or vector becomes an integer, a narrow integer a word, and a wide one several words. So
-//! the table of a simple machine has two rows, and holds for 32 and for 64 bits.
+//! the table of a simple machine has two rows, and holds for 32 and for 64 bits. Where a row names
+//! the type of a register pair, a wide integer becomes pairs.
 //!
 //! Take a 32-bit machine whose rows give a word one of `r0` and `r1`, or else the stack:
 //!
@@ -57,6 +58,8 @@ pub struct Convention {
     /// The argument registers for which every caller leaves a word, in this order, below the stack
     /// arguments. The callee owns those words, and a variadic one stores its registers there.
     pub home_area: &'static [Reg],
+    /// The convention of variadic functions, if their named arguments go elsewhere too.
+    pub variadic: Option<&'static Convention>,
     /// How a variadic function finds its arguments.
     pub va_list: VaList,
     /// The register in which a variadic call says how many float and vector registers it fills.
@@ -82,6 +85,7 @@ impl Convention {
         extends_results: true,
         argument_align: 1,
         home_area: &[],
+        variadic: None,
         va_list: VaList::Cursor,
         float_count: None,
         stub_clobbers: &[],
@@ -110,6 +114,10 @@ pub enum Action {
     Regs(&'static [Reg]),
     /// Takes the first of these registers that is free, but only if all parts of the group fit.
     Together(&'static [Reg]),
+    /// Gives a whole argument or result, with all its members, the last of these word registers that
+    /// are free: as many as the function makes of its number of words. It lies in them from the
+    /// first on, and a pair takes two. If they are too few, all of them are given up.
+    Downward(&'static [Reg], fn(u32) -> u32),
     /// Takes a register as `Regs` does, in the low bits of a wider float whose other bits are ones.
     Boxed(Ty, &'static [Reg]),
     /// Takes a register as `Regs` does, converted to a wider float.

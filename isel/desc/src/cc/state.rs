@@ -24,13 +24,15 @@ pub struct Arg {
     pub size: u32,
     /// With `ARRAY`, how many scalars of the array are left, this one included.
     pub group: u32,
+    /// Whether it is a later member of the same argument as the scalar before it.
+    pub continues: bool,
 }
 
 impl Arg {
     /// A scalar that is in no group, and is aligned to its size.
     pub fn new(ty: Ty, flags: ArgFlags) -> Arg {
         let align = ty.bytes().next_power_of_two();
-        Arg { ty, flags: flags | ArgFlags::FIRST, align, size: 0, group: 1 }
+        Arg { ty, flags: flags | ArgFlags::FIRST, align, size: 0, group: 1, continues: false }
     }
 }
 
@@ -116,6 +118,10 @@ pub struct CCState<'a> {
     stack_align: u32,
     /// The current group did not fit the registers of a `Together` row.
     group_spilled: bool,
+    /// With a `Downward` row: the words of an argument that has no registers yet.
+    unplaced_words: u32,
+    /// The registers that such a row has given the current argument, and it has not filled yet.
+    block: &'static [Reg],
     /// See [`CCState::pass_in_place`].
     in_place: bool,
     locations: SmallVec<[Location; 8]>,
@@ -144,6 +150,8 @@ impl<'a> CCState<'a> {
             stack_bytes: convention.home_bytes(machine),
             stack_align: convention.stack_align,
             group_spilled: false,
+            unplaced_words: 0,
+            block: &[],
             in_place: false,
             locations: SmallVec::new(),
         }
@@ -151,7 +159,11 @@ impl<'a> CCState<'a> {
 
     /// The state before the first value of one of the compiler's own library calls, which no option changes.
     pub fn for_library(machine: &'a Machine) -> Self {
-        let convention = machine.abi().library;
+        CCState::for_routine(machine, machine.abi().library)
+    }
+
+    /// The state before the first value of a library call that follows `convention`.
+    pub fn for_routine(machine: &'a Machine, convention: &'static Convention) -> Self {
         CCState { struct_value: convention.struct_value, ..CCState::new(machine, convention) }
     }
 
@@ -233,6 +245,9 @@ impl<'a> CCState<'a> {
 
     fn analyze(&mut self, table: &[Rule], args: &[Arg]) -> Result<(), Arg> {
         for (arg, index) in args.iter().zip(0..) {
+            if self.machine.word().bits() < 32 && !arg.continues {
+                self.begin_argument(&args[index as usize..]);
+            }
             let part = Part { ty: arg.ty, flags: arg.flags, align: arg.align, group: arg.group };
             let location = Location {
                 arg: index,
@@ -258,6 +273,37 @@ impl<'a> CCState<'a> {
         Ok(())
     }
 
+    /// Counts the words of the argument that `args` starts with.
+    fn begin_argument(&mut self, args: &[Arg]) {
+        let members = args[..1].iter().chain(args[1..].iter().take_while(|arg| arg.continues));
+        let word = self.machine.word().bits();
+        self.unplaced_words = members.map(|arg| arg.ty.bits().div_ceil(word)).sum();
+        self.block = &[];
+    }
+
+    /// The next register of the block that an argument has in `regs`, or the pair of the next two.
+    fn take_downward(
+        &mut self,
+        regs: &'static [Reg],
+        size: fn(u32) -> u32,
+        ty: Ty,
+    ) -> Option<Spot> {
+        if self.unplaced_words > 0 {
+            let free = &regs[..self.free(regs).count()];
+            let start =
+                free.len().checked_sub(size(std::mem::take(&mut self.unplaced_words)) as usize);
+            self.taken |= RegSet::of(&free[start.unwrap_or(0)..]);
+            self.block = start.map_or(&[], |start| &free[start..]);
+        }
+        let words =
+            self.block.split_off(..ty.bits().div_ceil(self.machine.word().bits()) as usize)?;
+        let is_pair = |&pair: &Reg| self.machine.reg(pair).parts == words;
+        match *words {
+            [only] => Some(Spot::Reg(only)),
+            _ => self.machine.pair_with(words[0], 0).filter(is_pair).map(Spot::Reg),
+        }
+    }
+
     /// Runs `part` down the table, and converts it for another run if no row places it.
     fn place(&mut self, table: &[Rule], arg: &Arg, mut part: Part, mut at: Location) -> Option<()> {
         let word = self.machine.word();
@@ -271,14 +317,22 @@ impl<'a> CCState<'a> {
                 ty if !ty.is_int() => ty.as_int(),
                 ty if ty.bits() < 32 && self.machine.is_legal(Ty::i32) => Ty::i32,
                 ty if ty.bits() < word.bits() => word,
-                ty if ty == word => return None,
+                ty if ty == word || at.parts > 1 => return None,
                 _ => return self.split(table, arg, part, at),
             };
         }
     }
 
     fn split(&mut self, table: &[Rule], arg: &Arg, whole: Part, at: Location) -> Option<()> {
-        let word = self.machine.word();
+        let takes = |pair: &Ty| {
+            let flags = whole.flags | ArgFlags::SPLIT;
+            let applies = |rule: &Rule| flags.contains(rule.all) && !flags.intersects(rule.none);
+            whole.ty != *pair
+                && whole.ty.bits().is_multiple_of(pair.bits())
+                && table.iter().any(|rule| rule.types.contains(pair) && applies(rule))
+        };
+        let pair = self.machine.pairs().map(|pairs| pairs.ty).filter(takes);
+        let word = pair.unwrap_or(self.machine.word());
         let count = whole.ty.bits().div_ceil(word.bits());
         let big_endian = self.machine.target().hooks.byte_order == crate::ByteOrder::Big;
         for index in 0..count {
@@ -348,6 +402,7 @@ impl<'a> CCState<'a> {
                 self.group_spilled |= self.free(regs).count() < part.group as usize;
                 return if self.group_spilled { None } else { self.take(regs) };
             }
+            Action::Downward(regs, size) => return self.take_downward(regs, size, part.ty),
             Action::Boxed(ty, regs) => return self.take(regs).inspect(|_| part.ty = ty),
             Action::Converted(ty, regs) => {
                 let spot = self.take(regs)?;
@@ -458,6 +513,14 @@ fn extension(flags: ArgFlags) -> Extend {
 }
 
 impl Convention {
+    /// Whether a function must give back `reg`, or a word of it, unchanged.
+    pub fn saves_part_of(&self, machine: &Machine, reg: Reg) -> bool {
+        self.callee_saved.contains(&reg)
+            || machine.has_overlapping_registers()
+                && !(machine.units_of(RegSet::of(self.callee_saved)) & machine.units(reg))
+                    .is_empty()
+    }
+
     /// The bytes of its home area.
     #[inline]
     pub fn home_bytes(&self, machine: &Machine) -> u32 {

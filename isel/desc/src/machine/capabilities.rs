@@ -10,6 +10,10 @@ impl Capabilities for Machine {
         self.word().bits()
     }
 
+    fn shifts_bit_by_bit(&self) -> bool {
+        Machine::shifts_bit_by_bit(self)
+    }
+
     fn allows_misaligned_access(&self) -> bool {
         !(self.target().hooks.strict_align)(self)
     }

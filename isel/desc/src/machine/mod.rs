@@ -2,11 +2,14 @@
 
 pub(crate) mod capabilities;
 mod flags;
+pub(crate) mod pairs;
 pub(crate) mod reserved;
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
+use crate::chains::{ChainKind, Chains};
+use crate::machine::pairs::Pairs;
 use crate::machine::reserved::fixed_registers;
 use crate::support::{Row, Table};
 use crate::{
@@ -29,6 +32,10 @@ pub struct Machine {
     /// A bit for each type that a register class holds.
     legal_types: u32,
     constant_registers: Vec<(Reg, i64)>,
+    /// The same registers as a set.
+    constants: RegSet,
+    pairs: Option<Pairs>,
+    chains: Option<Chains>,
     units: Vec<RegSet>,
     has_overlapping_registers: bool,
     reserved: RegSet,
@@ -48,8 +55,10 @@ impl Machine {
         let abi = resolve_abi(target, &options, features)?;
         check_disabled(target, &options)?;
         let constant = |(info, index): (&RegInfo, u8)| Some((Reg(index), info.constant?));
+        let constant_registers = target.registers.iter().zip(0..).filter_map(constant);
         let constant_registers: Vec<_> =
-            target.registers.iter().zip(0..).filter_map(constant).collect();
+            constant_registers.chain(target.hooks.zero_register.map(|reg| (reg, 0))).collect();
+        let constants = constant_registers.iter().map(|&(reg, _)| reg).collect();
         let errata = target.extensions.iter().flat_map(|extension| extension.errata);
         let errata = errata.filter(|erratum| features.contains(erratum.feature));
         static MADE: AtomicU32 = AtomicU32::new(0);
@@ -69,7 +78,10 @@ impl Machine {
             units: (0..target.registers.len())
                 .map(|index| units_of(target, Reg(index as u8)))
                 .collect(),
-            reserved: constant_registers.iter().map(|&(reg, _)| reg).collect(),
+            reserved: constants,
+            constants,
+            pairs: None,
+            chains: None,
             fixed: RegSet::EMPTY,
             constant_registers,
             has_overlapping_registers: target.registers.iter().any(|info| !info.parts.is_empty()),
@@ -94,6 +106,14 @@ impl Machine {
         }
         if machine.memories().are_several() {
             machine.check_memories()?;
+        }
+        machine.pairs = Pairs::of(&machine)?;
+        machine.chains = Chains::of(&machine);
+        if !target.hooks.addresses_stack_pointer && target.hooks.push_and_pop.is_none() {
+            return Err(format!(
+                "{} cannot address its stack pointer, and so needs the hook `push_and_pop`",
+                target.name
+            ));
         }
         machine.struct_value_reg = crate::cc::resolve_struct_value(&machine)?;
         flags::check_flags_survive(&machine)?;
@@ -277,6 +297,41 @@ impl Machine {
     #[inline]
     pub(crate) fn constant_registers(&self) -> &[(Reg, i64)] {
         &self.constant_registers
+    }
+
+    /// Whether `reg` holds one value wherever compiled code reads it.
+    #[inline]
+    pub fn is_constant(&self, reg: Reg) -> bool {
+        self.constants.contains(reg)
+    }
+
+    /// Its register pairs, if it has any.
+    #[doc(hidden)]
+    #[inline]
+    pub fn pairs(&self) -> Option<&Pairs> {
+        self.pairs.as_ref()
+    }
+
+    /// Its carry chains, if its words are narrow and it has any.
+    #[doc(hidden)]
+    #[inline]
+    pub fn chains(&self) -> Option<&Chains> {
+        self.chains.as_ref()
+    }
+
+    /// Whether it has pairs or chains.
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_narrow(&self) -> bool {
+        self.pairs.is_some() | self.chains.is_some()
+    }
+
+    /// Whether chains shift every way, and no instruction shifts by a variable.
+    #[doc(hidden)]
+    pub fn shifts_bit_by_bit(&self) -> bool {
+        let kinds = [ChainKind::ShiftLeft, ChainKind::ShiftRight, ChainKind::ShiftRightSigned];
+        self.chains().is_some_and(|chains| kinds.into_iter().all(|kind| chains.computes(kind)))
+            && !self.rules().supports(crate::Op::shl, self.word(), Ty::none)
     }
 
     /// The registers that are allocated in no function.

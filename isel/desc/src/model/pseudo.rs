@@ -32,6 +32,9 @@ generic_instructions! {
     Copy         COPY          []       "`dst, src`: copies a register. The instruction's type says how much of it.";
     Phi          PHI           []       "`dst, (src, block)…`: the value that comes from the predecessor just left.";
     ImplicitDef  IMPLICIT_DEF  []       "`dst`: gives a register any value.";
+    Pair         PAIR          []       "`dst, low, high`: two words in a register pair.";
+    PairConstant PAIR_CONSTANT []       "`dst, low, high`: two numbers, or the words of a symbol, in a register pair.";
+    Part         PART          []       "`dst, pair, half`: the low word of a pair for 0, and the high one for 1.";
     SlotAddress  SLOT_ADDRESS  []       "`dst, slot, offset`: an address in the frame.";
     Spill        SPILL         [STORES] "`src, slot`: saves a register, as the instruction's type.";
     Reload       RELOAD        [LOADS]  "`dst, slot`: restores a register, as the instruction's type.";

@@ -171,7 +171,9 @@ impl<'a> Rules<'a> {
 
     /// Whether a rule selects a branch on the comparison `compare` of two values of type `ty`.
     pub fn supports_branch(self, compare: Op, ty: Ty) -> bool {
+        let by_chain = |chains: &crate::chains::Chains| chains.compares(compare, 1);
         self.folds_condition(Op::brcond, compare, ty)
+            || ty == self.machine.word() && self.machine.chains().is_some_and(by_chain)
     }
 
     /// Whether a rule selects a branch on the comparison `compare` of a `ty` with a zero that is in
@@ -185,6 +187,7 @@ impl<'a> Rules<'a> {
     #[inline]
     pub fn branches_on_booleans(self) -> bool {
         self.supports(Op::brcond, Ty::none, Ty::none)
+            || self.machine.chains().is_some_and(|chains| chains.compares(Op::setne, 1))
     }
 
     /// Whether a rule selects a call of a symbol whose address is in no register.

@@ -74,7 +74,8 @@ impl Layout {
             pushes: false,
             realign: function.realignment(machine),
             dynamic: info.dynamic,
-            has_base: function.has_base_pointer(machine),
+            has_base: function.has_base_pointer(machine)
+                && (info.dynamic || !info.slots.is_empty()),
             signing: None,
             stack_align: stack_align.into(),
             slots: Vec::new(),
@@ -86,7 +87,8 @@ impl Layout {
             layout.saved.push(Saved { reg, ty, offset: -(saves_end as i64) });
         }
         layout.signing = layout.signing_key(machine, function);
-        let (offsets, locals) = place_slots(function);
+        let most_align = if hooks.addresses_stack_pointer { u32::MAX } else { stack_align };
+        let (offsets, locals) = place_slots(function, most_align);
         let limit = 1u64 << (machine.pointer().bits() - 1).min(48);
         if locals + saves_end + layout.stack_align >= limit {
             return Err(format!(
@@ -111,7 +113,10 @@ impl Layout {
         }
         layout.pushes = hooks.push_and_pop.is_some()
             && info.fixed_below == 0
-            && layout.saved.iter().all(|saved| saved.ty == machine.address());
+            && layout
+                .saved
+                .iter()
+                .all(|saved| [machine.address(), machine.word()].contains(&saved.ty));
         if layout.pushes {
             layout.saving_depth = saves_end as i64;
             if locals == 0 && !info.has_calls && !info.dynamic {
@@ -170,7 +175,12 @@ impl Layout {
             let offset = above_caller + self.frame_pointer_depth.unwrap_or(0);
             Address { base: target.frame_pointer, offset }
         };
+        let hooks = &machine.target().hooks;
         match (kind, self.dynamic, self.realign.is_some()) {
+            _ if !hooks.addresses_stack_pointer => {
+                let offset = if let SlotKind::Fixed(at) = kind { self.depth + at } else { offset };
+                Address { base: target.base_pointer, offset: offset + i64::from(hooks.stack_bias) }
+            }
             (SlotKind::Fixed(at), false, false) => {
                 Address { base: target.stack_pointer, offset: self.depth + at }
             }
@@ -183,14 +193,14 @@ impl Layout {
 }
 
 /// The offset of each slot above the frame's lower end, and where the last one ends.
-fn place_slots(function: &MachineFunction) -> (Vec<u64>, u64) {
+fn place_slots(function: &MachineFunction, most_align: u32) -> (Vec<u64>, u64) {
     let slots = &function.frame.slots;
     let rank = |kind| match kind {
         SlotKind::Spill | SlotKind::RedZone => Some(0),
         SlotKind::Local => Some(1),
         SlotKind::Buffer => Some(2),
         SlotKind::Canary => Some(3),
-        SlotKind::Fixed(_) => None,
+        SlotKind::Fixed(_) | SlotKind::Outgoing => None,
     };
     let mut order: Vec<usize> =
         (0..slots.len()).filter(|&index| rank(slots[index].kind).is_some()).collect();
@@ -198,7 +208,7 @@ fn place_slots(function: &MachineFunction) -> (Vec<u64>, u64) {
     let mut offsets = vec![0; slots.len()];
     let mut end = if function.frame.dynamic { 0 } else { u64::from(function.frame.outgoing_bytes) };
     for index in order {
-        offsets[index] = end.next_multiple_of(slots[index].align.max(1).into());
+        offsets[index] = end.next_multiple_of(slots[index].align.clamp(1, most_align).into());
         end = offsets[index].saturating_add(slots[index].size).min(1 << 62);
     }
     (offsets, end)

@@ -22,6 +22,7 @@
 //! | Is realigned | Stack pointer | Frame pointer |
 //! | Is dynamic: it has an `alloca` of variable size | Frame or base pointer | Frame pointer |
 //! | Is both | Base pointer | Frame pointer |
+//! | Any, where the stack pointer is no base: see `copied_pointer` | Base pointer | Base pointer |
 //!
 //! A function that pops its own arguments has one more step around all that: see `callee_pops`.
 //!
@@ -33,8 +34,10 @@
 
 mod branch_targets;
 mod callee_pops;
+mod copied_pointer;
 mod inline_asm;
 mod layout;
+mod narrow;
 mod probes;
 mod prologue;
 pub(crate) mod red_zone;
@@ -70,6 +73,8 @@ pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<
     let held_on_edges = inline_asm::lend_registers(machine, function, &layout);
     red_zone::point_at_slot(machine, function, &layout)?;
     let lower = if function.tracker.is_some() { tracking::lower } else { lower };
+    let hooks = &machine.target().hooks;
+    let is_narrow = hooks.save_flags.is_some() || !hooks.addresses_stack_pointer;
     let mut old = Vec::new();
     // Counted from the end, since a probe loop puts new blocks after the one at hand.
     for blocks_left in (1..=function.layout.len()).rev() {
@@ -89,6 +94,11 @@ pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<
         }
         if closes {
             prologue::write_epilogue(&mut out, &layout);
+        }
+        if is_narrow {
+            let closes = wraps && framed[block.index()];
+            narrow::lower_block(&mut out, &layout, &old, closes, lower);
+            old.clear();
         }
         for inst in old.drain(..) {
             out.origin = inst.origin;
@@ -161,8 +171,9 @@ fn lower(out: &mut Writer, layout: &Layout, inst: MachineInst) {
             let dst = reg(0);
             let Address { base, offset } = slot(1);
             let offset = offset.wrapping_add(operands[2].imm().unwrap_or(0));
-            out.add_immediate(dst, base, offset);
+            out.add_immediate(dst, base, offset - out.displacement);
         }
+        Some(Generic::PairConstant) => narrow::load_pair(out, &inst),
         Some(Generic::CallSeqStart | Generic::CallSeqEnd) if !layout.dynamic => {}
         Some(Generic::CallSeqStart) => {
             let bytes = operands[0].imm().unwrap_or(0);
@@ -202,7 +213,7 @@ fn resolve_slot(out: &mut Writer, layout: &Layout, inst: &MachineInst) {
     };
     let mut address = layout.address(slot);
     address.offset = address.offset.wrapping_add(extra);
-    if !kind.fits(address.offset) {
+    if !kind.fits(address.offset) || out.displacement != 0 {
         // The access may point outside its slot, and so past what the allocator provided for.
         let loaded = operands[0]
             .defined()

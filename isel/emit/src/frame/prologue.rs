@@ -3,6 +3,7 @@
 use dagsmith_desc::{Address, Code, Inst, Reg, generic};
 use dagsmith_mir::{InstFlags, Properties};
 
+use super::copied_pointer;
 use super::layout::Layout;
 use super::probes::{StackAllocator, probe_ahead};
 use super::writer::Writer;
@@ -26,9 +27,13 @@ pub(super) fn write_prologue(out: &mut Writer, layout: &Layout) {
     if let Some(lowest) = layout.saved.last() {
         stack.note_access(layout.saving_depth + lowest.offset);
     }
-    allocate_locals(out, layout, &mut stack);
-    if layout.has_base {
-        out.add_immediate(frame.base_pointer, frame.stack_pointer, 0);
+    if !out.machine.target().hooks.addresses_stack_pointer {
+        copied_pointer::allocate_locals(out, layout);
+    } else {
+        allocate_locals(out, layout, &mut stack);
+        if layout.has_base {
+            out.add_immediate(frame.base_pointer, frame.stack_pointer, 0);
+        }
     }
     out.flags = InstFlags::empty();
 }
@@ -113,12 +118,16 @@ fn restore_saved(out: &mut Writer, layout: &Layout) {
     let frame = out.machine.target().frame;
     let sp = frame.stack_pointer;
     match layout.frame_pointer_depth {
+        _ if !out.machine.target().hooks.addresses_stack_pointer => {
+            copied_pointer::release_locals(out, layout);
+        }
         Some(depth) if layout.dynamic || layout.realign.is_some() => {
             out.add_immediate(sp, frame.frame_pointer, depth - layout.saving_depth);
         }
         _ => out.add_immediate(sp, sp, layout.depth - layout.saving_depth),
     }
-    if layout.frame_pointer_depth.is_some() || layout.depth != layout.saving_depth {
+    if layout.frame_pointer_depth.is_some() || layout.depth != layout.saving_depth || layout.dynamic
+    {
         out.note_cfa(sp, layout.saving_depth);
     }
     if let Some([_, pop]) = out.machine.target().hooks.push_and_pop.filter(|_| layout.pushes) {

@@ -6,7 +6,7 @@ use dagsmith_desc::cc::Convention;
 use dagsmith_desc::{Effects, Machine, Place, Reg, RegSet, ReturnAddress};
 use dagsmith_mir::{Clobbers, InstFlags, MachineFunction, MachineInst, Operand, Properties};
 
-use super::{probes, red_zone};
+use super::{copied_pointer, probes, red_zone};
 
 /// Reserves the frame pointer, the base pointer and a scratch register, where the frame needs them.
 ///
@@ -17,14 +17,21 @@ pub fn reserve_registers(machine: &Machine, function: &mut MachineFunction) -> R
     let frame = machine.target().frame;
     red_zone::add_slot(machine, function);
     let realigns = function.realignment(machine).is_some();
-    function.frame.frame_pointer |= realigns || function.frame.dynamic;
+    let has_one_pointer = !machine.target().hooks.addresses_stack_pointer;
+    function.frame.frame_pointer |= (realigns || function.frame.dynamic) && !has_one_pointer;
     function.reserved |= machine.reserved();
 
     let mut pointers = RegSet::EMPTY;
+    if has_one_pointer {
+        pointers = copied_pointer::reserve(machine, function)?;
+    }
     if function.frame.frame_pointer {
         pointers.insert(frame.frame_pointer);
     }
-    if function.frame.dynamic && (realigns || prefers_base_pointer(machine, function)) {
+    if function.frame.dynamic
+        && !has_one_pointer
+        && (realigns || prefers_base_pointer(machine, function))
+    {
         pointers.insert(frame.base_pointer);
     }
     if let Some(reg) = (pointers & machine.fixed()).iter().next() {

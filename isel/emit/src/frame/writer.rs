@@ -5,6 +5,8 @@ use dagsmith_mir::{
     BlockId, Edge, InstFlags, MachineFunction, MachineInst, Operand, Origin, SymbolId,
 };
 
+use super::copied_pointer;
+
 pub(super) struct Writer<'a> {
     pub machine: &'a Machine,
     pub function: &'a mut MachineFunction,
@@ -14,6 +16,10 @@ pub(super) struct Writer<'a> {
     pub flags: InstFlags,
     /// Whether a sequence needed a scratch register that the frame does not have.
     pub lacks_scratch: bool,
+    /// The condition flags that must survive the next sequence, where a hook may change them.
+    pub live_flags: u8,
+    /// How far the base pointer is from its place, to reach a far slot.
+    pub displacement: i64,
     /// Whether one asked for a literal.
     pub lacks_pool: bool,
 }
@@ -22,7 +28,17 @@ impl<'a> Writer<'a> {
     pub fn new(machine: &'a Machine, function: &'a mut MachineFunction, block: BlockId) -> Self {
         let origin = Origin::NONE;
         let flags = InstFlags::empty();
-        Writer { machine, function, block, origin, flags, lacks_scratch: false, lacks_pool: false }
+        Writer {
+            machine,
+            function,
+            block,
+            origin,
+            flags,
+            lacks_scratch: false,
+            live_flags: 0,
+            displacement: 0,
+            lacks_pool: false,
+        }
     }
 
     pub fn block(&self) -> BlockId {
@@ -34,7 +50,31 @@ impl<'a> Writer<'a> {
     }
 
     pub fn write(&mut self, hook: impl FnOnce(&mut Code)) {
+        let start = self.function[self.block].insts.len();
         hook(&mut Code::new(self.machine, self));
+        if self.live_flags != 0 {
+            self.keep_flags(start);
+        }
+    }
+
+    /// Saves the flags around the instructions from `start` on, if those change a live one.
+    #[cold]
+    fn keep_flags(&mut self, start: usize) {
+        let Some([save, restore]) = self.machine.target().hooks.save_flags else { return };
+        let written = &self.function[self.block].insts[start..];
+        let count = written.len();
+        if written.iter().any(|inst| self.machine.flags_written(inst.desc) & self.live_flags != 0) {
+            save(&mut Code::new(self.machine, self));
+            self.function[self.block].insts[start..].rotate_left(count);
+            restore(&mut Code::new(self.machine, self));
+        }
+    }
+
+    /// The bytes of the code that `sequence` would write.
+    pub fn measure(&mut self, sequence: impl FnOnce(&mut Self)) -> usize {
+        let start = self.function[self.block].insts.len();
+        sequence(self);
+        self.function[self.block].insts.drain(start..).map(|inst| inst.desc.size().max(1)).sum()
     }
 
     pub fn add_immediate(&mut self, dst: Reg, base: Reg, offset: i64) {
@@ -85,14 +125,23 @@ impl<'a> Writer<'a> {
 
     pub fn load(&mut self, ty: Ty, dst: Reg, address: Address) {
         let frame = self.machine.target().frame;
-        let address = self.bring_near(address, None, |offset| offset.abs() <= frame.reach);
+        let lowest = self.lowest_offset();
+        let address = self
+            .bring_near(address, None, |offset| offset.abs() <= frame.reach && offset >= lowest);
         self.write(|code| (frame.load)(code, ty, dst, address));
     }
 
     pub fn store(&mut self, ty: Ty, src: Reg, address: Address) {
         let frame = self.machine.target().frame;
-        let address = self.bring_near(address, None, |offset| offset.abs() <= frame.reach);
+        let lowest = self.lowest_offset();
+        let address = self
+            .bring_near(address, None, |offset| offset.abs() <= frame.reach && offset >= lowest);
         self.write(|code| (frame.store)(code, ty, src, address));
+    }
+
+    /// Only a base pointer that has been moved makes a slot lie below it unasked.
+    fn lowest_offset(&self) -> i64 {
+        if self.machine.target().hooks.addresses_stack_pointer { i64::MIN } else { 0 }
     }
 
     /// The same address with an offset that `fits`, through `free` or the scratch register if need be.
@@ -102,7 +151,9 @@ impl<'a> Writer<'a> {
         free: Option<Reg>,
         fits: impl Fn(i64) -> bool,
     ) -> Address {
-        if fits(address.offset) {
+        if !self.machine.target().hooks.addresses_stack_pointer {
+            return copied_pointer::bring_near(self, address, fits);
+        } else if fits(address.offset) {
             return address;
         }
         // Leaving the low bits to the access makes the rest a round number, which is cheap to build.

@@ -62,7 +62,10 @@ impl Fuser<'_> {
 
     fn candidate(&self, inst: MachineInst) -> Candidate {
         let is_fixed = !(inst.desc.effects - MEMORY - Effects::FUSED).is_empty()
-            || inst.flags.contains(InstFlags::VOLATILE);
+            || inst.flags.contains(InstFlags::VOLATILE)
+            || self.machine.is_narrow()
+                && self.machine.flags_written(inst.desc) != 0
+                && !inst.flags.contains(InstFlags::DEAD_FLAGS);
         let none = RegSet::EMPTY;
         let writes = RegSet::of(inst.desc.form.clobbers);
         let mut candidate = Candidate { inst, reads: none, writes, bases: none, is_fixed };

@@ -45,7 +45,10 @@ pub fn hoist_loop_invariants(
     function: &mut MachineFunction,
     analysis: &mut Analysis,
 ) -> u32 {
-    if analysis.loop_count() == 0 {
+    // Where registers are bytes, what a loop holds costs more in saves and copies than it gains.
+    let saves_room =
+        machine.pairs().is_some() && function.properties.contains(crate::Properties::OPT_SIZE);
+    if analysis.loop_count() == 0 || saves_room {
         return 0;
     }
     let mut hoister = Hoister::new(machine, function, analysis);

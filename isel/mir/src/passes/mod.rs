@@ -41,13 +41,14 @@ mod scheduling;
 mod sink;
 mod tail_duplication;
 mod tail_merging;
+mod words;
 mod zero_extensions;
 
 pub use branch_folding::fold_branches;
 pub use call_attributes::CallAttributes;
 pub use call_region::split_at_calls;
 pub use cse::eliminate_common_subexpressions;
-use dagsmith_desc::Machine;
+use dagsmith_desc::{Generic, Kind, Machine, Ty};
 pub use delay_slots::fill_delay_slots;
 pub use flags::reuse_flags;
 pub use frequency::estimate_frequencies;
@@ -60,6 +61,7 @@ pub use scheduling::schedule_loads;
 pub use sink::sink_instructions;
 pub use tail_duplication::duplicate_tails;
 pub use tail_merging::merge_tails;
+pub use words::tidy_words;
 pub use zero_extensions::drop_zero_extensions;
 
 use crate::{BlockId, MachineFunction, MachineInst, Operand, Register, Role};
@@ -81,11 +83,13 @@ fn movable_result(
         }
         Operand::Reg(input) => {
             input.role == Role::Use
-                && input.reg.physical().is_none_or(|reg| machine.reg(reg).constant.is_some())
+                && input.reg.physical().is_none_or(|reg| machine.is_constant(reg))
         }
         _ => true,
     };
-    result.defined().filter(|reg| reg.is_virtual() && inputs.iter().all(movable))
+    // The allocator makes these disappear, as long as they stay with the words' other instructions.
+    let is_pairing = || matches!(inst.desc.generic, Some(Generic::Pair | Generic::Part));
+    result.defined().filter(|reg| reg.is_virtual() && inputs.iter().all(movable) && !is_pairing())
 }
 
 /// The numbers of the virtual registers that `operands` read.
@@ -133,7 +137,19 @@ fn end_of_body(function: &MachineFunction, block: BlockId) -> usize {
                 .filter_map(Operand::defined)
                 .any(|reg| !reg.is_virtual())
     };
-    body.len() - body.iter().rev().take_while(sets_physical).count()
+    let mut end = body.len() - body.iter().rev().take_while(sets_physical).count();
+    // Copies may stand between the links of a carry chain.
+    let is_flags = |kind| matches!(kind, Kind::Reg(class) if class.types[0] == Ty::flags);
+    let flags_at = |inst: &MachineInst| {
+        let last = inst.desc.form.operands.iter().rposition(|operand| is_flags(operand.kind))?;
+        Some(last >= inst.desc.form.outputs.into())
+    };
+    let mut is_read = function[block].insts[end..].iter().find_map(flags_at) == Some(true);
+    while is_read && end > 0 {
+        end -= 1;
+        is_read = flags_at(&body[end]).unwrap_or(true);
+    }
+    end
 }
 
 /// Replaces each virtual register that is read by its entry in `replacements`.

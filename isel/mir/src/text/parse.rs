@@ -265,6 +265,7 @@ impl Parser<'_> {
                 SlotKind::Canary,
                 SlotKind::Spill,
                 SlotKind::RedZone,
+                SlotKind::Outgoing,
             ];
             line.need("a kind of slot", |word| {
                 kinds.into_iter().find(|kind| format!("{kind:?}").to_lowercase() == word)

@@ -76,7 +76,7 @@ pub enum Detail {
 }
 
 /// What is written down about a function's values.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Tracker {
     /// How much is followed.
     pub detail: Detail,

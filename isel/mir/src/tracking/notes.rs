@@ -34,7 +34,7 @@ pub struct Move {
 }
 
 /// The notes of a function.
-#[derive(Default, Debug)]
+#[derive(Clone, Default, Debug)]
 pub(crate) struct Notes {
     /// By index in the pool. Operands past the end have none.
     operands: Vec<OperandNotes>,

@@ -139,6 +139,12 @@ fn check_generic(
             (writes(dst) && dst.reg().is_some_and(|reg| reg.is_virtual()) && paired, Stage::Ssa)
         }
         (Generic::ImplicitDef, [dst]) => (writes(dst), Stage::Allocated),
+        (Generic::Pair, [dst, low, high]) => (writes(dst) && reads(low) && reads(high), Stage::Ssa),
+        (Generic::Part, [dst, pair, Imm(0 | 1)]) => (writes(dst) && reads(pair), Stage::Ssa),
+        (
+            Generic::PairConstant,
+            [dst, Imm(_) | Operand::Symbol(_), Imm(_) | Operand::Symbol(_)],
+        ) => (writes(dst), Stage::Allocated),
         (Generic::SlotAddress, [dst, Slot(_), Imm(_)]) => (writes(dst), Stage::Allocated),
         (Generic::Spill, [src, Slot(_)]) => (reads(src) && typed, Stage::Allocated),
         (Generic::Reload, [dst, Slot(_)]) => (writes(dst) && typed, Stage::Allocated),

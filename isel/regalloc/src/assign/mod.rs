@@ -182,6 +182,11 @@ impl Greedy<'_, '_, '_> {
         {
             return Some(hint);
         }
+        if !self.info.part_hints.is_empty()
+            && let Some(hint) = self.part_hinted_registers(interval.vreg).find(fits)
+        {
+            return Some(hint);
+        }
         let first =
             self.matrix.first_free(self.info.classes.order(vreg.class), usable, segments)?;
 
@@ -207,6 +212,19 @@ impl Greedy<'_, '_, '_> {
             let copy = &self.info.copies.all[hint.copy];
             let CopySource::VReg(from) = copy.from else { return None };
             self.intervals.whole(if hint.incoming { from } else { copy.to }).reg
+        })
+    }
+
+    /// The registers in which `vreg` needs no copy to or from the half of a pair.
+    fn part_hinted_registers(&self, vreg: VReg) -> impl Iterator<Item = Reg> {
+        let classes = &self.info.classes;
+        let word =
+            |reg, half: Option<u8>| half.map_or(reg, |half| classes.parts(reg)[usize::from(half)]);
+        let hints = self.info.part_hints.get(&vreg).into_iter().flatten();
+        hints.take(MAX_COPY_HINTS).filter_map(move |hint| {
+            let wanted = word(self.intervals.whole(hint.other).reg?, hint.other_half);
+            let mut order = self.info.allocation_order(vreg).iter().copied();
+            order.find(|&reg| word(reg, hint.own_half) == wanted)
         })
     }
 

@@ -7,7 +7,7 @@ use dagsmith_desc::{Machine, Reg};
 use dagsmith_mir::{Clobbers, SlotId};
 use rustc_hash::FxHashMap;
 
-use super::meaning::{Value, Wanted};
+use super::meaning::{Piece, Value, Wanted};
 
 /// What an instruction names.
 #[derive(Clone, Copy)]
@@ -22,15 +22,8 @@ enum Cell {
     Unit(Reg),
     /// The part of a slot in which the unit with this index of a register is stored.
     Slot(SlotId, u8),
-    /// Holds the phis whose input was undefined: whatever is read for them is right.
+    /// Holds the pieces of phis whose input was undefined: whatever is read for them is right.
     Anywhere,
-}
-
-/// The share of a value that lies in the unit with this index of its register.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
-struct Piece {
-    value: Value,
-    index: u8,
 }
 
 const WHOLE: u32 = u32::MAX;
@@ -49,15 +42,14 @@ fn cells(machine: &Machine, holder: Holder, count: usize) -> Vec<Cell> {
 
 impl Contents {
     fn bits(&self, cell: Cell, piece: Piece) -> Option<u32> {
-        let anywhere = (Cell::Anywhere, Piece { index: 0, ..piece });
-        self.0.get(&(cell, piece)).or_else(|| self.0.get(&anywhere)).copied()
+        self.0.get(&(cell, piece)).or_else(|| self.0.get(&(Cell::Anywhere, piece))).copied()
     }
 
     pub fn holds(&self, machine: &Machine, reg: Reg, wanted: Wanted) -> bool {
-        let Some(value) = wanted.value else { return true };
         let units = machine.units(reg);
         units.iter().zip(0..).all(|(unit, index)| {
-            let bits = self.bits(Cell::Unit(unit), Piece { value, index });
+            let Some(piece) = wanted.piece(index) else { return true };
+            let bits = self.bits(Cell::Unit(unit), piece);
             bits.is_some_and(|bits| bits >= wanted.bits / units.len() as u32)
         })
     }
@@ -107,7 +99,7 @@ impl Contents {
     }
 
     pub fn clobber(&mut self, machine: &Machine, clobbers: &Clobbers) {
-        for reg in clobbers.whole.iter() {
+        for reg in clobbers.lost_units(machine).iter() {
             self.overwrite(machine, Holder::Reg(reg));
         }
         for reg in clobbers.partly.iter() {
@@ -115,28 +107,29 @@ impl Contents {
         }
     }
 
-    /// Crosses an edge: each phi is now wherever its input is, and no longer where it was.
-    pub fn enter(&mut self, phis: impl Iterator<Item = (Value, Wanted)>) {
+    /// Crosses an edge: each phi is now wherever its input is, and no longer where it was. A
+    /// register has at most this many `units`.
+    pub fn enter(&mut self, units: u8, phis: impl Iterator<Item = (Value, Wanted)>) {
         let phis: FxHashMap<Value, Wanted> = phis.collect();
         if phis.is_empty() {
             return;
         }
-        let mut places: FxHashMap<Value, Vec<(Cell, u8, u32)>> = FxHashMap::default();
+        let mut places: FxHashMap<(Value, u8), Vec<(Cell, u32)>> = FxHashMap::default();
         for (&(cell, piece), &bits) in &self.0 {
-            places.entry(piece.value).or_default().push((cell, piece.index, bits));
+            places.entry((piece.value, piece.index)).or_default().push((cell, bits));
         }
         self.0.retain(|(_, piece), _| !phis.contains_key(&piece.value));
         for (&value, input) in &phis {
-            let undefined = [(Cell::Anywhere, 0, WHOLE)];
-            let found = input
-                .value
-                .map_or(&undefined[..], |input| places.get(&input).map_or(&[], Vec::as_slice));
-            for &(cell, index, bits) in found {
-                // Above a narrow input that is all there, any bits are right.
-                self.0.insert(
-                    (cell, Piece { value, index }),
-                    if bits >= input.bits { WHOLE } else { bits },
-                );
+            for index in 0..units {
+                let undefined = [(Cell::Anywhere, WHOLE)];
+                let found = input.piece(index).map_or(&undefined[..], |input| {
+                    places.get(&(input.value, input.index)).map_or(&[], Vec::as_slice)
+                });
+                for &(cell, bits) in found {
+                    // Above a narrow input that is all there, any bits are right.
+                    let bits = if bits >= input.bits { WHOLE } else { bits };
+                    self.0.insert((cell, Piece { value, index }), bits);
+                }
             }
         }
     }

@@ -15,6 +15,33 @@ pub(super) struct Value(pub u32);
 pub(super) struct Wanted {
     pub value: Option<Value>,
     pub bits: u32,
+    /// For a word of a pair, or a pair of two words: what each unit of its register holds.
+    pub pieces: Option<[Option<Piece>; 2]>,
+}
+
+/// The share of a value that lies in the unit with this index of its register.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub(super) struct Piece {
+    pub value: Value,
+    pub index: u8,
+}
+
+impl Wanted {
+    fn all_of(value: Value) -> Wanted {
+        Wanted { value: Some(value), bits: u32::MAX, pieces: None }
+    }
+
+    fn of_pieces(pieces: [Option<Piece>; 2]) -> Wanted {
+        Wanted { value: None, bits: u32::MAX, pieces: Some(pieces) }
+    }
+
+    /// What the unit with this index must hold.
+    pub fn piece(self, index: u8) -> Option<Piece> {
+        match self.pieces {
+            Some(pieces) => *pieces.get(usize::from(index))?,
+            None => Some(Piece { value: self.value?, index }),
+        }
+    }
 }
 
 /// What the allocator may do with an instruction.
@@ -105,7 +132,7 @@ impl Meaning {
             }
         }
         for (block, result, inputs) in phis {
-            let Wanted { value: Some(result), bits } = meaning.read(machine, result) else {
+            let Wanted { value: Some(result), bits, .. } = meaning.read(machine, result) else {
                 continue;
             };
             let mut narrowed = |reg| {
@@ -135,7 +162,7 @@ impl Meaning {
         let is_fixed = |operand: &Operand| match operand {
             Operand::Reg(input) => {
                 input.role == Role::Use
-                    && physical(operand).is_some_and(|reg| machine.reg(reg).constant.is_some())
+                    && physical(operand).is_some_and(|reg| machine.is_constant(reg))
             }
             _ => true,
         };
@@ -143,7 +170,9 @@ impl Meaning {
             operands.first().is_some_and(|first| first.defined().is_some() && !is_reserved(first));
         match inst.desc.generic {
             Some(Generic::ImplicitDef) => InstKind::Undefined,
-            Some(Generic::Spill | Generic::Reload) => InstKind::Copy,
+            Some(Generic::Spill | Generic::Reload | Generic::Pair | Generic::Part) => {
+                InstKind::Copy
+            }
             Some(Generic::Copy) if !operands.iter().any(is_reserved) => InstKind::Copy,
             _ if inst.is_pure()
                 && inst.desc.form.clobbers.is_empty()
@@ -171,6 +200,13 @@ impl Meaning {
         let operands = &function.operands[inst];
         let reg = |index: usize| operands.get(index).and_then(Operand::reg);
         let wanted = match (self.kind(machine, inst, operands), reg(1)) {
+            (_, Some(pair)) if inst.is(Generic::Part) => {
+                let half = operands[2].imm().unwrap_or(0) as u8;
+                Wanted::of_pieces([self.read(machine, pair).piece(half), None])
+            }
+            _ if inst.is(Generic::Pair) => {
+                Wanted::of_pieces([1, 2].map(|index| self.read(machine, reg(index)?).piece(0)))
+            }
             (InstKind::Copy, Some(source)) => self.read(machine, source),
             (InstKind::Constant, _) => self.name_constant(inst.desc, &operands[1..]),
             (InstKind::Copy | InstKind::Undefined, _) => Wanted::default(),
@@ -202,7 +238,7 @@ impl Meaning {
     }
 
     fn read(&mut self, machine: &Machine, reg: Register) -> Wanted {
-        if reg.physical().is_some_and(|reg| machine.reg(reg).constant.is_some()) {
+        if reg.physical().is_some_and(|reg| machine.is_constant(reg)) {
             return self.name_constant(&dagsmith_desc::generic::COPY, &[Operand::read(reg)]);
         }
         self.names[reg.code() as usize]
@@ -211,17 +247,12 @@ impl Meaning {
     fn name_constant(&mut self, desc: &'static Inst, inputs: &[Operand]) -> Wanted {
         self.values += 1;
         let value = *self.constants.entry((desc, inputs.to_vec())).or_insert(Value(self.values));
-        Wanted { value: Some(value), bits: u32::MAX }
+        Wanted::all_of(value)
     }
 
     fn define(&mut self, machine: &Machine, function: &MachineFunction, reg: Register) -> Value {
         self.values += 1;
-        self.name(
-            machine,
-            function,
-            reg,
-            Wanted { value: Some(Value(self.values)), bits: u32::MAX },
-        );
+        self.name(machine, function, reg, Wanted::all_of(Value(self.values)));
         Value(self.values)
     }
 

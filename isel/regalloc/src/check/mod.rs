@@ -29,6 +29,7 @@ pub(crate) use meaning::Meaning;
 use meaning::{FixedInst, InstKind};
 
 use crate::options::Error;
+use crate::pairs::symmetric_inputs;
 use crate::prepare::commuting_inputs;
 
 struct Checker<'a> {
@@ -41,6 +42,8 @@ impl Meaning {
     /// Checks `function` against what it meant before it was allocated.
     pub fn check(&self, machine: &Machine, function: &MachineFunction) -> Result<(), Error> {
         let checker = Checker { machine, function, meaning: self };
+        let registers = (0..machine.target().registers.len()).map(|index| Reg(index as u8));
+        let units = registers.map(|reg| machine.units(reg).len() as u8).max().unwrap_or(1);
         let mut analysis = Analysis::default();
         analysis.update(function);
         let order: Vec<BlockId> = analysis.order().collect();
@@ -62,6 +65,7 @@ impl Meaning {
                 let mut contents = contents.clone();
                 if let Some(target) = self.block(edge.to) {
                     contents.enter(
+                        units,
                         target
                             .phis
                             .iter()
@@ -121,7 +125,7 @@ impl Checker<'_> {
         if inst.is(Generic::Spill) {
             self.check_slot(inst, &operands[1])?;
             let source = physical(&operands[0])?;
-            if self.machine.reg(source).constant.is_some() {
+            if self.machine.is_constant(source) {
                 contents.define(
                     self.machine,
                     source,
@@ -176,7 +180,9 @@ impl Checker<'_> {
     ) -> Result<(), String> {
         let in_order = |index| index;
         if let Err(fault) = self.check_operands(original, operands, contents, in_order) {
-            let [first, second] = commuting_inputs(original.desc).ok_or_else(|| fault.clone())?;
+            let inputs =
+                commuting_inputs(original.desc).or_else(|| symmetric_inputs(original.desc));
+            let [first, second] = inputs.ok_or_else(|| fault.clone())?;
             let swapped = |index| {
                 if index == first {
                     second

@@ -133,7 +133,7 @@ impl Coalescer<'_> {
     fn merge(&mut self, leader: VReg, joining: VReg, sets: &mut SegmentSets) -> bool {
         let vregs = &mut self.info.vregs;
         let joined = vregs[joining];
-        let Some(class) = self.info.classes.common(vregs[leader].class, joined.class) else {
+        let Some(class) = self.info.classes.common(&vregs[leader], &joined) else {
             return false;
         };
         if !vregs.types_agree(leader, joining) || !sets.try_union(self.intervals, leader, joining) {

@@ -88,7 +88,7 @@ impl Collector<'_> {
         {
             return false;
         }
-        let Some(class) = self.info.classes.common(vregs[original].class, vregs[copy].class) else {
+        let Some(class) = self.info.classes.common(&vregs[original], &vregs[copy]) else {
             return false;
         };
         vregs[original].class = class;

@@ -60,6 +60,7 @@ impl<'a> Collector<'a> {
         info.classes.reset(machine, function);
         info.vregs.reset(function.vregs.iter().map(|vreg| (vreg.ty, info.classes.id(vreg.class))));
         info.copies.clear();
+        info.part_hints.clear();
         matrix.reset(machine, function, info.numbering.all_slots().end);
         Collector {
             machine,
@@ -78,8 +79,15 @@ impl<'a> Collector<'a> {
     }
 
     /// Fills the tables. Returns how far outside its stack slot an access may point, in bytes.
+    ///
+    /// With `floors`, coalescing may leave a value as few registers as those say, or else one.
     #[inline]
-    pub fn run(mut self, pinned: &[VReg]) -> u64 {
+    pub fn run(mut self, pinned: &[VReg], floors: Option<&[u8]>) -> u64 {
+        if let Some(floors) = floors {
+            for index in 0..self.info.vregs.count() {
+                self.info.vregs[VReg::new(index)].min_registers = *floors.get(index).unwrap_or(&1);
+            }
+        }
         for &vreg in pinned {
             self.info.vregs[vreg].flags |= VRegFlags::PINNED;
         }
@@ -138,7 +146,7 @@ impl<'a> Collector<'a> {
                         has_variables |= index > 0;
                     } else if let Some(reg) = reg.physical() {
                         self.read_physical(reg);
-                        has_variables |= index > 0 && self.machine.reg(reg).constant.is_none();
+                        has_variables |= index > 0 && !self.machine.is_constant(reg);
                     }
                 }
                 Operand::Clobbers(clobbers) => self.visit_clobbers(inst, clobbers as usize),

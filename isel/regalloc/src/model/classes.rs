@@ -5,6 +5,7 @@ use std::ops::Index;
 use dagsmith_desc::{Kind, Machine, Reg, RegClass, RegSet, ReturnAddress, Target, Ty};
 use dagsmith_mir::MachineFunction;
 
+use super::VRegInfo;
 use crate::support::Span;
 
 /// The table is emptied between functions once it has this many classes, so that a [`ClassId`]
@@ -102,6 +103,11 @@ impl Classes {
         self.classes.iter().all(is_apart).then_some(flags)
     }
 
+    /// The registers that `reg` is made of.
+    pub fn parts(&self, reg: Reg) -> &'static [Reg] {
+        self.target.map_or(&[], |target| target.registers[reg.index()].parts)
+    }
+
     /// The registers of a class, best first. Those that must be saved come last.
     #[doc(alias = "AllocationOrder")]
     #[inline]
@@ -118,13 +124,14 @@ impl Classes {
     /// The class for a value that must be in both. There is none where a narrow class would
     /// constrain a long interval for the sake of one instruction.
     #[inline]
-    pub fn common(&self, first: ClassId, second: ClassId) -> Option<ClassId> {
-        const MIN_REGISTERS: usize = 6;
-        let roomy = |id| self.order(id).len() >= MIN_REGISTERS;
-        match (self.covers(first, second), self.covers(second, first)) {
-            (true, true) => Some(first),
-            (true, false) => roomy(second).then_some(second),
-            (false, true) => roomy(first).then_some(first),
+    pub fn common(&self, first: &VRegInfo, second: &VRegInfo) -> Option<ClassId> {
+        let narrowed = |wide: &VRegInfo, to: ClassId| {
+            (self.order(to).len() >= wide.min_registers.into()).then_some(to)
+        };
+        match (self.covers(first.class, second.class), self.covers(second.class, first.class)) {
+            (true, true) => Some(first.class),
+            (true, false) => narrowed(first, second.class),
+            (false, true) => narrowed(second, first.class),
             (false, false) => None,
         }
     }

@@ -69,6 +69,15 @@ pub(crate) struct CopyHint {
     previous: Maybe<CopyHintId>,
 }
 
+/// A copy of a word to or from the half of a pair, as the register on one of its sides sees it.
+#[derive(Clone, Copy)]
+pub(crate) struct PartHint {
+    /// Which half of that register takes part, if it is a pair.
+    pub own_half: Option<u8>,
+    pub other: VReg,
+    pub other_half: Option<u8>,
+}
+
 #[derive(Default)]
 pub(crate) struct Copies {
     /// After coalescing, these are the copies that remain, and they name leaders.

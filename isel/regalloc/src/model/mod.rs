@@ -26,7 +26,7 @@ mod vregs;
 
 pub(crate) use bundles::{Bundle, EdgeBundles, Side};
 pub(crate) use classes::{ClassId, Classes};
-pub(crate) use copies::{Copies, CopyHint, CopyId, CopyKind, CopySource, RegCopy};
+pub(crate) use copies::{Copies, CopyHint, CopyId, CopyKind, CopySource, PartHint, RegCopy};
 pub(crate) use intervals::{IntervalId, LiveInterval, LiveIntervals, Stage};
 pub(crate) use locations::{AssignedSegment, Location, Locations, SplitSegments};
 pub(crate) use matrix::{Matrix, MatrixRow};
@@ -35,7 +35,7 @@ pub(crate) use numbering::{
 };
 pub(crate) use slot_index::{InstIndex, LiveSegment, SlotIndex};
 pub(crate) use uses::{Access, Use};
-pub(crate) use vregs::{Hint, Remat, RematId, VReg, VRegFlags, VRegs};
+pub(crate) use vregs::{Hint, Remat, RematId, VReg, VRegFlags, VRegInfo, VRegs};
 
 /// The most physical registers that a target can have: the capacity of a `RegSet`.
 pub(crate) const MAX_REGISTERS: usize = 8 * size_of::<dagsmith_desc::RegSet>();
@@ -47,6 +47,8 @@ pub(crate) struct FunctionInfo {
     pub classes: Classes,
     pub vregs: VRegs,
     pub copies: Copies,
+    /// By leader. Only a machine with register pairs has any.
+    pub part_hints: rustc_hash::FxHashMap<VReg, Vec<PartHint>>,
 }
 
 impl FunctionInfo {

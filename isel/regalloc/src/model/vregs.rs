@@ -14,6 +14,9 @@ use super::copies::CopyHintId;
 use super::{Access, BlockInfo, ClassId, LiveSegment, Use};
 use crate::support::{Id, IdVec, Maybe, id_types};
 
+/// A smaller class would constrain a long interval for the sake of one instruction.
+const ROOMY_CLASS: u8 = 6;
+
 id_types! {
     /// A virtual register, numbered as in the function.
     #[doc(alias = "VirtReg")]
@@ -109,6 +112,8 @@ pub(crate) struct VRegInfo {
     pub last_copy_hint: Maybe<CopyHintId>,
     pub ty: Ty,
     pub class: ClassId,
+    /// The fewest registers to which coalescing may narrow its class.
+    pub min_registers: u8,
     pub flags: VRegFlags,
 }
 
@@ -177,6 +182,7 @@ impl VRegs {
             last_copy_hint: Maybe::NONE,
             ty,
             class,
+            min_registers: ROOMY_CLASS,
             flags: VRegFlags::empty(),
         }));
         self.uses.clear();
@@ -221,7 +227,8 @@ impl VRegs {
     /// Merges the coalesced register that `joining` leads into the one that `leader` leads.
     #[inline]
     pub fn join(&mut self, leader: VReg, joining: VReg) {
-        let VRegInfo { ty, next_member, .. } = self[joining];
+        let VRegInfo { ty, next_member, min_registers, .. } = self[joining];
+        self[leader].min_registers = min_registers.max(self[leader].min_registers);
         self[joining].next_member = std::mem::replace(&mut self[leader].next_member, next_member);
         self[joining].parent = leader;
         if ty.bits() > self[leader].ty.bits() {

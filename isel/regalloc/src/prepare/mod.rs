@@ -47,6 +47,10 @@ impl Preparation {
         &self.pinned
     }
 
+    pub fn pinned_mut(&mut self) -> &mut Vec<VReg> {
+        &mut self.pinned
+    }
+
     /// Gives each tied result the same virtual register as its input.
     pub fn lower_tied_operands(
         &mut self,

@@ -45,6 +45,8 @@ impl TwoAddress {
             return;
         }
         self.summarise(function);
+        // An operand that stands for half a pair must stay in its place.
+        let may_commute = machine.pairs().is_none();
         for &block in &self.blocks_with_ties {
             let spare = std::mem::take(&mut self.spare);
             let mut insts = std::mem::replace(&mut function[block].insts, spare);
@@ -55,7 +57,8 @@ impl TwoAddress {
                         continue;
                     };
                     let input = usize::from(input);
-                    stats.commuted += u32::from(self.commute(function, block, &inst, input));
+                    stats.commuted +=
+                        u32::from(may_commute && self.commute(function, block, &inst, input));
                     if let Some(copy) = lower_tie(function, &inst, output, input, pinned) {
                         function[block].insts.push(copy);
                     }

@@ -3,14 +3,16 @@
 mod arithmetic;
 mod control;
 mod memory;
+mod pseudo;
 
 use dagsmith_desc::{Alias, ImmKind, Inst, formats};
 
 pub use self::arithmetic::*;
 pub use self::control::*;
 pub use self::memory::*;
+pub use self::pseudo::*;
 
-pub(crate) static ALL: &[&[&Inst]] = &[ARITHMETIC, CONTROL, ACCESSES];
+pub(crate) static ALL: &[&[&Inst]] = &[ARITHMETIC, CONTROL, ACCESSES, PSEUDO];
 pub(crate) static ALIASES: &[&[Alias]] = &[ARITHMETIC_ALIASES, CONTROL_ALIASES];
 
 formats! {

@@ -133,7 +133,9 @@ fn cluster_limits(builder: &DagBuilder, key: Ty) -> Limits {
     let tables = builder.is_on(Optional::JUMP_TABLES)
         && attrs.string("no-jump-tables") != Some("true")
         && builder.machine.rules().supports(Op::brind, Ty::none, Ty::none);
-    let masks = builder.is_on(Optional::BIT_TESTS) && key.bits() <= builder.word.bits();
+    let masks = builder.is_on(Optional::BIT_TESTS)
+        && key.bits() <= builder.word.bits()
+        && !builder.machine.shifts_bit_by_bit();
     Limits {
         density: tables.then_some(if builder.wants_small_code() { 40 } else { 10 }),
         mask_bits: if masks { builder.word.bits().into() } else { 0 },

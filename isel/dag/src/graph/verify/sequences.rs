@@ -36,6 +36,7 @@ fn is_always_inline(op: Op) -> bool {
         || matches!(op, add | sub | and | or | xor | shl | srl | sra | shl32 | srl32 | sra32)
         || matches!(op, trunc | zext | sext | anyext | sext_inreg | assert_sext | assert_zext)
         || matches!(op, bitcast | float_bits | float_from_bits | extract_part)
+        || matches!(op, make_pair | low_word | high_word | chain_word)
 }
 
 /// Call sequences are bracketed, and hold nothing that may overwrite their arguments.

@@ -11,12 +11,13 @@ use crate::legalize::{Legalizer, Typed};
 impl Legalizer<'_, '_> {
     /// The comparison `node` of `x` and `y`, as an `i1`.
     pub(in crate::legalize) fn compare(&mut self, node: Node, x: Typed, y: Typed) -> Typed {
-        if self.is_legal(x.ty) {
+        if self.is_legal(x.ty) && !(self.is_narrow && self.splits_pair(&node, &[x.raw, y.raw])) {
             Typed { ty: Ty::i1, ..self.on_legal_types(Node { ty: self.word, ..node }, &[x, y]) }
         } else if x.ty.is_float() {
             self.compare_in_software(node.op, x, y)
         } else if self.container(x.ty) == x.ty {
-            self.compare_words(node.op, x, y)
+            self.compare_by_chain(node.op, x, y)
+                .unwrap_or_else(|| self.compare_words(node.op, x, y))
         } else {
             self.compare_as(self.container(x.ty), node.op, x, y)
         }

@@ -2,6 +2,8 @@
 //! [promoted](promote), and a wide one is [split] into words.
 
 #[doc(alias("PromoteIntegerResult"))]
+mod chains;
+mod pairs;
 pub(super) mod promote;
 #[doc(alias("ExpandIntegerResult"))]
 pub(super) mod split;

@@ -19,6 +19,11 @@ pub(in crate::legalize) fn split(
     use Op::*;
     let op = node.op;
     let ty = node.ty;
+    if (legalizer.is_narrow || legalizer.word == Ty::i8)
+        && let Some(result) = super::chains::split(legalizer, node, operands)
+    {
+        return result;
+    }
     let mut x = legalizer.words(operands[0]);
     let y = legalizer.words(operands[operands.len() - 1]);
     let words = match op {
