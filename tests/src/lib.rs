@@ -3,6 +3,7 @@
 
 pub mod copies;
 pub mod damage;
+pub mod debug_script;
 pub mod expressions;
 pub mod hazards;
 pub mod instructions;

@@ -5,7 +5,7 @@ use super::Row;
 
 #[rustfmt::skip]
 pub(super) static ROWS: &[Row] = &[
-    Row::implemented(Metadata, "dbg", "Line tables, and an entry for each function"),
+    Row::implemented(Metadata, "dbg, DIAssignID", "Lines, functions, types and variables, in DWARF"),
     Row::implemented(Metadata, "prof, unpredictable, range, invariant.load", "They steer optimisation and layout"),
     Row::implemented(Metadata, "func_sanitize", "UBSan's signature and type before the function"),
     Row::implemented(Metadata, "associated, exclude",
@@ -18,7 +18,7 @@ pub(super) static ROWS: &[Row] = &[
     Row::harmless(Metadata, "fpmath, irr_loop, llvm.loop, make.implicit, mmra, nontemporal, section_prefix",
         "They allow or suggest faster code"),
     Row::harmless(Metadata,
-        "alloc_token, annotation, callee_type, callsite, coro.outside.frame, DIAssignID, heapallocsite,
+        "alloc_token, annotation, callee_type, callsite, coro.outside.frame, heapallocsite,
          llvm.preserve.access.index, memprof, nosanitize, srcloc, type, vcall_visibility",
         "They speak to passes and reports that dagsmith does not have"),
     Row::harmless(Metadata, "implicit.ref", "It means nothing in ELF"),
@@ -52,8 +52,9 @@ pub(super) static ROWS: &[Row] = &[
     Row::harmless(ModuleFlag,
         "frame-pointer, probe-stack, stack-probe-size, uwtable, SemanticInterposition, direct-access-external-data",
         "Each function and variable says the same for itself"),
+    Row::implemented(ModuleFlag, "Dwarf Version", "Up to 4 gives DWARF 4, and any other DWARF 5"),
     Row::harmless(ModuleFlag,
-        "CodeView, CodeViewGHash, Debug Info Version, Dwarf Version, DWARF64, debug-info-assignment-tracking",
+        "CodeView, CodeViewGHash, Debug Info Version, DWARF64, debug-info-assignment-tracking",
         "They choose a format for debug information, and debuggers read the one that is written"),
     Row::harmless(ModuleFlag, "CG Profile, CSProfileSummary, ProfileSummary, Large Data Threshold, SkipRaxSetup",
         "They allow or suggest faster code"),

@@ -42,6 +42,11 @@ pub struct ObjectFormat {
     /// The name and number of the relocation that stores, in 32 bits, the distance from a datum to
     /// a function or to its entry in the procedure linkage table.
     pub plt_relocation: Option<(&'static str, u32)>,
+    /// The relocations by which debug information locates a thread-local variable, one for each width
+    /// of address. Without one, a debugger finds only those that have a global symbol.
+    pub thread_offsets: &'static [ThreadOffset],
+    /// Whether its assemblers know `.file 0`. If not, line tables have version 4 in DWARF 5 too.
+    pub has_file_zero: bool,
     /// The other relocations that `.reloc` may name, with their numbers.
     pub relocation_names: &'static [(&'static str, u32)],
     /// Instructions that do nothing, as bytes in memory, the longest first. They pad code.
@@ -124,6 +129,8 @@ impl ObjectFormat {
         feature_property: None,
         mapping_symbols: false,
         plt_relocation: None,
+        thread_offsets: &[],
+        has_file_zero: true,
         relocation_names: &[],
         nops: &[],
         small_data: false,
@@ -175,6 +182,11 @@ impl ObjectFormat {
             .iter()
             .copied()
             .find(|row| row.modifier == modifier && row.format == format)
+    }
+
+    /// The relocation that stores the offset of a thread-local variable in `bits` bits.
+    pub fn thread_offset(&self, bits: u8) -> Option<&'static ThreadOffset> {
+        self.thread_offsets.iter().find(|row| row.bits == bits)
     }
 
     /// The number of the relocation that does `action` to a datum of `bits` bits.
@@ -279,6 +291,21 @@ pub struct Relocation {
     pub relaxable: bool,
     /// The operator whose part of the same number it puts in the next instruction.
     pub then: Option<Modifier>,
+}
+
+/// A relocation that stores the offset of a thread-local variable among those of its module.
+#[derive(Clone, Copy, Debug)]
+pub struct ThreadOffset {
+    /// The width of the datum.
+    pub bits: u8,
+    /// Its name, for `.reloc`.
+    pub name: &'static str,
+    /// Its ELF number.
+    pub number: u32,
+    /// What the ABI has the linker subtract from the offset.
+    pub bias: i32,
+    /// Whether assembly may ask for it, which it may not if an assembler gets it wrong.
+    pub is_in_assembly: bool,
 }
 
 /// A relocation of data.

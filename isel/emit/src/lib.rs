@@ -22,6 +22,7 @@
 //! A [`FunctionEmitter`] turns one function into a finished piece of either kind, on that function's
 //! thread. The [`ModuleWriter`] then joins the pieces in source order, and adds the variables and
 //! tables. `globals/` has what both need to know of a global: its section, its symbol and its data.
+//! `debug/` makes the DWARF of both.
 //! [`assemble`] is the same path for a file of assembly.
 //!
 //! # Invariants
@@ -34,10 +35,10 @@ pub mod frame;
 
 mod binary;
 mod code_pointers;
+mod debug;
 mod function;
 mod globals;
 mod literal;
-#[allow(dead_code, unused_imports)]
 mod locations;
 mod module;
 mod options;

@@ -173,6 +173,14 @@ pub(crate) struct SourceLine {
     pub column: u32,
     /// A breakpoint on the function belongs here.
     pub ends_prologue: bool,
+    /// In an object, the index of its line table.
+    pub table: u32,
+}
+
+impl SourceLine {
+    pub const fn new(file: u32, line: u32, column: u32) -> SourceLine {
+        SourceLine { file, line, column, ends_prologue: false, table: 0 }
+    }
 }
 
 /// An instruction or a label, in what a pseudo-instruction or a target's hook expands to.

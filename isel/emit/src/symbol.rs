@@ -31,11 +31,6 @@ impl Name {
         Name::text(format!("{PRIVATE}address{}_{label}", function.index()))
     }
 
-    /// The label of a function's first instruction, which no other object can replace.
-    pub fn begin_of(function: GlobalId) -> Name {
-        Name::text(format!("{PRIVATE}func_begin{}", function.index()))
-    }
-
     /// The label after a function's last instruction. It has a name only if it must be `named`.
     pub fn end_of(function: GlobalId, named: bool) -> Name {
         if named {

@@ -66,6 +66,7 @@ pub(crate) static OBJECT: ObjectFormat = ObjectFormat {
     pushed_return_column: 36,
     comment: ";",
     location_bias: 2,
+    has_file_zero: false,
     predefined: &[("__SREG__", SREG_PORT), ("__SP_H__", SPH_PORT), ("__SP_L__", SPL_PORT), ("__RAMPZ__", RAMPZ_PORT),
                   ("__tmp_reg__", 0), ("__zero_reg__", 1)],
     startup_symbols: &[(".data", "__do_copy_data"), (".rodata", "__do_copy_data"), (".bss", "__do_clear_bss"),

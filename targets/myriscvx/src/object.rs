@@ -2,7 +2,7 @@
 
 use dagsmith_desc::object::{
     AsmOption, Attribute, AttributeValue, Attributes, DataAction, DataRelocation, ObjectFormat,
-    Relaxation, Relocation,
+    Relaxation, Relocation, ThreadOffset,
 };
 use dagsmith_desc::{Machine, Modifier, Operand, modifiers};
 
@@ -25,6 +25,23 @@ pub static OBJECT: ObjectFormat = ObjectFormat {
         features,
     }),
     plt_relocation: Some(("R_RISCV_PLT32", 59)),
+    // GNU as 2.40 adds the variable's offset to the addend, so that the linker counts it twice.
+    thread_offsets: &[
+        ThreadOffset {
+            bits: 32,
+            name: "R_RISCV_TLS_DTPREL32",
+            number: 8,
+            bias: 0x800,
+            is_in_assembly: false,
+        },
+        ThreadOffset {
+            bits: 64,
+            name: "R_RISCV_TLS_DTPREL64",
+            number: 9,
+            bias: 0x800,
+            is_in_assembly: false,
+        },
+    ],
     relocation_names: RELOCATION_NAMES,
     mapping_symbols: true,
     nops: &[&[0x13, 0, 0, 0], &[0x01, 0]],

@@ -2,7 +2,9 @@
 
 use dagsmith_desc::codec::Site;
 use dagsmith_desc::object::DataAction::{Address, Distance};
-use dagsmith_desc::object::{DataAction, DataRelocation, FeatureProperty, ObjectFormat};
+use dagsmith_desc::object::{
+    DataAction, DataRelocation, FeatureProperty, ObjectFormat, ThreadOffset,
+};
 use dagsmith_desc::{Inst, Machine, Modifier, Operand, Style, modifiers};
 
 use crate::instructions::{CALL_M, JMP_M, M, MOV64_RM, R, how};
@@ -19,6 +21,7 @@ pub(crate) static OBJECT: ObjectFormat = ObjectFormat {
         datum(Distance, 8, 15), datum(Distance, 16, 13), datum(Distance, 32, 2), datum(Distance, 64, 24),
         datum(DataAction::SignedAddress, 32, 11), datum(Distance, 32, 4),
     ],
+    thread_offsets: &[ThreadOffset { bits: 64, name: "R_X86_64_DTPOFF64", number: 17, bias: 0, is_in_assembly: true }],
     relocation_names: &[("R_X86_64_NONE", 0)],
     plt_relocation: Some(("R_X86_64_PLT32", 4)),
     // `GNU_PROPERTY_X86_FEATURE_1_AND`, with IBT and SHSTK.

@@ -25,7 +25,7 @@ mod stack_usage;
 mod tables;
 
 use dagsmith_desc::{Features, Machine};
-use dagsmith_ir::{Body, GlobalId, Module, Result, Subprogram};
+use dagsmith_ir::{Body, GlobalId, Module, Result};
 use dagsmith_mir::{BlockId, MachineFunction, MachineInst, Symbol};
 use inline_asm::{Assembling, Copying, Prelude};
 use pools::{Plan, Pools};
@@ -33,6 +33,7 @@ use printer::{AsmPrinter, BranchForm};
 pub use stack_usage::StackUsage;
 
 use crate::binary::{Assembler, Chunk, RangeCheck};
+use crate::debug::FunctionDebug;
 use crate::globals::placement::function_section;
 use crate::parser::AsmNotes;
 use crate::streamer::Streamer;
@@ -65,7 +66,7 @@ pub struct EmittedFunction {
     pub(crate) references: Vec<GlobalId>,
     /// The globals that its exception tables reach through a pointer in memory.
     pub(crate) indirect: Vec<GlobalId>,
-    pub(crate) subprogram: Option<Box<Subprogram>>,
+    pub(crate) debug: Option<Box<FunctionDebug>>,
     pub(crate) asm_notes: AsmNotes,
     frame_size: u64,
     has_dynamic_frame: bool,
@@ -109,8 +110,8 @@ struct FunctionContext<'a> {
     module: &'a Module,
     body: &'a Body,
     function: &'a MachineFunction,
-    /// Its entry in the debug information, if it is to have one.
-    subprogram: Option<&'a Subprogram>,
+    /// Its debug information, if it is to have any.
+    debug: Option<&'a FunctionDebug>,
     /// Each instruction starts an entry of a listing.
     listed: bool,
 }
@@ -129,23 +130,31 @@ impl FunctionEmitter {
         function: &MachineFunction,
     ) -> Result<EmittedFunction> {
         let id = body.function();
-        let subprogram = lines::subprogram(module, body);
         let context = FunctionContext {
             options,
             machine,
             module,
             body,
             function,
-            subprogram: subprogram.as_deref(),
+            debug: None,
             listed: false,
         };
-        let contents = self.encode(context).and_then(|()| match options.file_type {
-            FileType::Object => self.assembler.finish(machine).map(Contents::Binary),
-            FileType::Assembly => self.print(context).0.finish().map(Contents::Text),
-        });
         let global = module.global(id);
-        let contents =
-            contents.map_err(|error| error.at_line(global.line).in_function(global.name()))?;
+        let placed =
+            |error: dagsmith_ir::Error| error.at_line(global.line).in_function(global.name());
+        let mut debug = lines::plan(context).map_err(placed)?;
+        self.encode(FunctionContext { debug: debug.as_deref(), ..context }).map_err(placed)?;
+        if let Some(debug) = &mut debug {
+            debug.set_offsets(self.assembler.bookmarks().map(|at| at.offset));
+        }
+        let contents = match options.file_type {
+            FileType::Object => self.assembler.finish(machine).map(Contents::Binary),
+            FileType::Assembly => {
+                let context = FunctionContext { debug: debug.as_deref(), ..context };
+                self.print(context).0.finish().map(Contents::Text)
+            }
+        };
+        let contents = contents.map_err(placed)?;
         let named =
             |symbol: &Symbol| if let &Symbol::Global(id) = symbol { Some(id) } else { None };
         Ok(EmittedFunction {
@@ -154,7 +163,7 @@ impl FunctionEmitter {
             features: machine.features(),
             references: function.symbols.iter().filter_map(named).collect(),
             indirect: exceptions::indirect_globals(context),
-            subprogram,
+            debug,
             asm_notes: if function.inline_asms.is_empty() {
                 AsmNotes::empty()
             } else {
@@ -177,15 +186,8 @@ impl FunctionEmitter {
         body: &Body,
         function: &MachineFunction,
     ) -> Result<Vec<ListingEntry>> {
-        let context = FunctionContext {
-            options,
-            machine,
-            module,
-            body,
-            function,
-            subprogram: None,
-            listed: true,
-        };
+        let context =
+            FunctionContext { options, machine, module, body, function, debug: None, listed: true };
         self.encode(context)?;
         let offsets: Vec<_> = self.assembler.bookmarks().map(|at| at.offset as usize).collect();
         let code = self.assembler.finish(machine)?.sections[0].bytes.to_vec();
@@ -238,7 +240,7 @@ impl FunctionEmitter {
     fn assemble_with_pools(&mut self, context: FunctionContext) -> Result<()> {
         let mut points = Vec::new();
         // The survey has its own use for bookmarks.
-        let unlisted = FunctionContext { listed: false, ..context };
+        let unlisted = FunctionContext { listed: false, debug: None, ..context };
         self.assemble(unlisted, Some(Pools::Survey(&mut points)))?;
         let plan = pools::plan_pools(context, &mut self.assembler, points)?;
         self.assemble(context, Some(Pools::write(&plan)))?;

@@ -53,7 +53,7 @@ pub(super) struct AsmPrinter<'a, S> {
     branch_count: u32,
     /// The register from which the unwinder finds the caller's stack pointer.
     stack_base: u16,
-    lines: Lines,
+    lines: Lines<'a>,
     /// Where the room for a tracer starts, if it has any.
     patch_room: Option<SymbolId>,
     entries: Vec<Listed>,
@@ -79,6 +79,12 @@ struct InvertedBranch<'a> {
 type Operands = SmallVec<[Operand; 4]>;
 
 impl<'a> FunctionContext<'a> {
+    /// The IR instruction that `origin` names. Machine IR that was read from a file may name none.
+    pub fn value_of(&self, origin: dagsmith_mir::Origin) -> Option<dagsmith_ir::Value> {
+        ((origin.0 as usize) < self.body.value_count())
+            .then(|| dagsmith_ir::Value::from_index(origin.0 as usize))
+    }
+
     /// The streamer's symbols are the function's own, and then a label for each block.
     pub fn block_label(&self, block: BlockId) -> SymbolId {
         SymbolId(self.function.symbols.len() as u32 + block.0)
@@ -143,6 +149,12 @@ impl<'a> FunctionContext<'a> {
             })
         });
         inverted.unwrap_or(whole)
+    }
+
+    /// How many of the first instructions of the block at `position` in the layout are written.
+    pub fn written_count(&self, position: usize) -> usize {
+        let code = self.block_code(position);
+        code.insts.len() + usize::from(code.inverted.is_some())
     }
 
     /// Which blocks something names. Assembly reads better without labels on the others.
@@ -215,6 +227,9 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
             if !self.out.is_text() || named[block.index()] {
                 self.out.place(self.context.block_label(block));
             }
+            if self.context.debug.is_some() {
+                self.lines.begin_block(&function[block].insts);
+            }
             let code = self.context.block_code(position);
             if has_islands_or_slots {
                 self.block_with_islands_and_slots(
@@ -253,6 +268,9 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
             }
             self.instruction_with_slots(inst, asm)
                 .map_err(|error| error.at_line(self.line_of(inst)))?;
+            if let Some(debug) = self.context.debug.filter(|_| self.delayed.is_empty()) {
+                self.lines.pass(debug, inst, self.out);
+            }
         }
         if let Some(InvertedBranch { branch, inverse, target }) = code.inverted {
             if let Some(before) = last.replace(branch) {
@@ -298,7 +316,9 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
         if self.call_sites.are_needed() || self.context.options.stack_size_section {
             self.out.place(self.start);
         }
-        self.lines.begin(self.context, self.out);
+        if let Some(debug) = self.context.debug {
+            self.lines.begin(debug, self.out);
+        }
         if self.unwinds() {
             self.out.unwind(CfiDirective::Start);
             self.name_handlers();
@@ -318,9 +338,10 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
         for label in unplaced.into_values().flatten() {
             self.place_named(Name::block_address(id, label));
         }
-        let end = self
-            .out
-            .symbol(Name::end_of(id, self.context.subprogram.is_some() || self.out.is_text()));
+        if let Some(debug) = self.context.debug {
+            self.lines.mark(debug, debug.end, self.out);
+        }
+        let end = self.out.symbol(Name::end_of(id, self.out.is_text()));
         self.out.place(end);
         self.out.size(symbol, Value::distance(symbol, end));
         if self.unwinds() {
@@ -385,8 +406,8 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
     #[inline(always)]
     fn begin_instruction(&mut self, inst: &MachineInst) {
         self.begin_entry(Listed::Inst(*inst));
-        if self.context.subprogram.is_some() && !inst.flags.contains(InstFlags::PROLOGUE) {
-            self.lines.follow(self.context, inst.origin, self.out);
+        if let Some(debug) = self.context.debug {
+            self.lines.follow(debug, inst, self.out);
         }
     }
 

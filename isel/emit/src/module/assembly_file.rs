@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use dagsmith_desc::object::AttributeValue;
 use dagsmith_desc::{Features, Machine};
-use dagsmith_ir::Module;
+use dagsmith_ir::{MetaId, Module, Result};
 
-use super::debug::DebugInfo;
+use crate::debug::line_table::Files;
 use crate::text::{AsmStreamer, FunctionText, push_number, push_string, put};
 
 impl AsmStreamer<'_> {
@@ -53,28 +53,27 @@ impl AsmStreamer<'_> {
         }
     }
 
-    /// Appends a function, with the numbers of its source files, each declared before its first use.
+    /// Appends a function, with the numbers of its source files, which are declared before it.
     pub(super) fn splice(
         &mut self,
         module: &Module,
         function: &FunctionText,
-        debug: &mut DebugInfo,
-    ) {
+        files: Option<&mut Files>,
+    ) -> Result<()> {
         let mut copied = 0;
-        for gap in &function.file_gaps {
-            let known = debug.paths.len();
-            let number = debug.file_number(module, gap.file);
-            if let Some(path) = debug.paths.get_index(known) {
-                self.out
-                    .push_str(&function.text[std::mem::replace(&mut copied, gap.line)..gap.line]);
-                put!(self.out, "\t.file\t{number} ");
-                push_string(&mut self.out, path);
-                self.out.push('\n');
+        if let Some(files) = files.filter(|_| !function.file_gaps.is_empty()) {
+            let gaps = function.file_gaps.iter();
+            let numbers =
+                gaps.map(|gap| files.number(module, MetaId::from_index(gap.file as usize)));
+            let numbers = numbers.collect::<Result<Vec<u32>>>()?;
+            self.declare_files(files);
+            for (gap, number) in function.file_gaps.iter().zip(numbers) {
+                self.out.push_str(&function.text[std::mem::replace(&mut copied, gap.at)..gap.at]);
+                push_number(&mut self.out, number.into());
             }
-            self.out.push_str(&function.text[std::mem::replace(&mut copied, gap.at)..gap.at]);
-            push_number(&mut self.out, number.into());
         }
         self.verbatim(&function.text[copied..]);
         self.out.push('\n');
+        Ok(())
     }
 }

@@ -1,16 +1,15 @@
 //! Joins emitted functions and the module's data into one file.
 
 mod assembly_file;
-mod debug;
 mod notes;
 mod variables;
 
 use dagsmith_desc::{Features, Machine};
-use dagsmith_ir::{Error, FnFlags, Module, Result};
-use debug::DebugInfo;
+use dagsmith_ir::{Error, FnFlags, MetaId, Module, Result};
 use variables::VariableWriter;
 
 use crate::binary::{Assembler, ObjectWriter, RangeCheck};
+use crate::debug::ModuleDebug;
 use crate::function::Contents;
 use crate::globals::placement;
 use crate::parser::{AsmNotes, AsmParser, Definitions, Source};
@@ -28,7 +27,7 @@ pub struct ModuleWriter<'a> {
     file: File<'a>,
     /// By global.
     usage: Vec<Usage>,
-    debug: DebugInfo,
+    debug: ModuleDebug<'a>,
     /// The features that the assembler takes the next function to have.
     features: Features,
     asm_notes: AsmNotes,
@@ -106,7 +105,7 @@ impl<'a> ModuleWriter<'a> {
             module,
             file,
             usage,
-            debug: DebugInfo::default(),
+            debug: ModuleDebug::new(machine, module)?,
             features: machine.features(),
             asm_notes,
             error: None,
@@ -116,6 +115,13 @@ impl<'a> ModuleWriter<'a> {
     /// Appends a function that was emitted with the same options. [`finish`](Self::finish) reports
     /// what goes wrong.
     pub fn add(&mut self, function: EmittedFunction) {
+        let name = self.module.global(function.id).name();
+        if let Err(error) = self.try_add(function) {
+            self.error.get_or_insert(error.in_function(name));
+        }
+    }
+
+    fn try_add(&mut self, function: EmittedFunction) -> Result<()> {
         let module = self.module;
         let id = function.id;
         for id in &function.references {
@@ -127,29 +133,30 @@ impl<'a> ModuleWriter<'a> {
         self.asm_notes |= function.asm_notes;
         let retained = self.usage[id.index()].contains(Usage::RETAINED);
         let section = || placement::function_section(self.options, module, id, retained);
-        let added = match (&mut self.file, function.contents) {
+        let debug = function.debug.map(|debug| self.debug.add(debug)).transpose()?;
+        match (&mut self.file, function.contents) {
             (File::Text(text), Contents::Text(code)) => {
                 let before = std::mem::replace(&mut self.features, function.features);
                 text.options(self.machine, function.features, before ^ function.features);
                 text.section(section());
-                text.splice(module, &code, &mut self.debug);
-                Ok(())
+                text.splice(module, &code, debug.map(|added| added.files))
             }
             (File::Object(object), Contents::Binary(mut chunk)) => {
                 if retained {
                     chunk.sections[0].header = section();
                 }
-                for (_, row) in &mut chunk.sections[0].rows {
-                    row.file = self.debug.file_number(module, row.file);
+                let Some(debug) = debug else { return object.append(chunk).map(drop) };
+                let code = &mut chunk.sections[0];
+                for (_, row) in &mut code.rows {
+                    row.file = debug.files.number(module, MetaId::from_index(row.file as usize))?;
+                    row.table = debug.line_table;
                 }
-                object.append(chunk)
+                debug.function.has_fixed_size = code.relax_points.is_empty();
+                debug.function.start = object.append(chunk)?;
+                Ok(())
             }
             _ => Err(Error::new("it was emitted for another type of file")),
-        };
-        if let Err(error) = added {
-            self.error.get_or_insert(error.in_function(module.global(id).name()));
         }
-        self.debug.functions.extend(function.subprogram.map(|entry| (id, entry)));
     }
 
     /// Adds the variables and tables, and completes the file.
@@ -158,19 +165,11 @@ impl<'a> ModuleWriter<'a> {
     /// If a symbol is defined twice, or the file cannot express a constant, a name or a size.
     pub fn finish(self) -> Result<Output> {
         let ModuleWriter {
-            options,
-            machine,
-            module,
-            file,
-            mut usage,
-            mut debug,
-            asm_notes,
-            error,
-            ..
+            options, machine, module, file, mut usage, debug, asm_notes, error, ..
         } = self;
         error.map_or(Ok(()), Err)?;
+        let debug = debug.finish(matches!(file, File::Text(_)))?;
         let mut write_rest = |out: &mut dyn Streamer| {
-            debug.write(out, machine, module);
             let startup_symbols = Default::default();
             VariableWriter { options, machine, module, usage: &mut usage, out, startup_symbols }
                 .write()?;
@@ -179,16 +178,21 @@ impl<'a> ModuleWriter<'a> {
         };
         match file {
             File::Text(mut text) => {
+                if let Some(debug) = &debug {
+                    text.debug_sections(debug);
+                }
                 write_rest(&mut text)?;
                 Ok(text.finish()?.text.into_bytes().into())
             }
             File::Object(mut object) => {
+                if let Some(debug) = debug {
+                    object.add_debug_sections(debug);
+                }
                 let mut assembler = Assembler::default();
                 assembler.start(machine);
                 write_rest(&mut assembler)?;
                 assembler.lay_out(machine, RangeCheck::Exact)?;
                 object.append(assembler.finish(machine)?)?;
-                object.files.extend(debug.paths);
                 object.finish()
             }
         }

@@ -143,8 +143,10 @@ impl AsmParser<'_> {
         cursor.expect(",")?;
         let name = cursor.word();
         let format = self.machines.current().target().object;
-        let mut known = format.relocation_names.iter().chain(&format.plt_relocation).chain([&NONE]);
-        let Some(&(_, number)) = known.find(|(own, _)| *own == name) else {
+        let offsets = format.thread_offsets.iter().map(|it| (it.name, it.number));
+        let named = format.relocation_names.iter().chain(&format.plt_relocation).chain([&NONE]);
+        let mut known = named.copied().chain(offsets);
+        let Some((_, number)) = known.find(|(own, _)| *own == name) else {
             bail!("`.reloc` does not support `{name}`")
         };
         let target = if cursor.eat(",") { self.expression(cursor)? } else { Value::number(0) };

@@ -5,29 +5,29 @@ use gimli::constants::*;
 use indexmap::IndexMap;
 
 use super::{AsmParser, Cursor, Source};
-use crate::binary::Chunk;
+use crate::debug::line_table;
 use crate::streamer::{CfiDirective, Pointer, SourceLine, Streamer, UnwindTables, push_uleb};
 
 /// The files that the source names.
 #[derive(Default)]
 pub(super) struct Files {
     pub source: Vec<u8>,
+    /// That of file 0.
+    directory: Vec<u8>,
     numbered: IndexMap<u16, Vec<u8>, rustc_hash::FxBuildHasher>,
 }
 
 impl Files {
-    /// The paths from number one. File zero, which this version of DWARF lacks, goes last.
-    pub fn renumber(&mut self, chunk: &mut Chunk) -> Vec<Vec<u8>> {
-        let count = self.numbered.keys().max().copied().unwrap_or(0);
-        let zero = self.numbered.swap_remove(&0);
-        let rows = chunk.sections.iter_mut().flat_map(|section| &mut section.rows);
-        for (_, row) in rows.filter(|(_, row)| row.file == 0) {
-            row.file = u32::from(count) + 1;
-        }
-        (1..=count)
-            .map(|number| self.numbered.swap_remove(&number).unwrap_or_else(|| b"<unknown>".into()))
-            .chain(zero)
-            .collect()
+    /// The files of the line table, if there is to be one. A file 0 asks for version 5.
+    pub fn line_table(&mut self) -> Option<line_table::Files> {
+        let count = self.numbered.keys().max().copied()?;
+        let mut files = line_table::Files::default();
+        files.directory = std::mem::take(&mut self.directory);
+        files.file_zero = self.numbered.swap_remove(&0);
+        let path =
+            |number| self.numbered.swap_remove(&number).unwrap_or_else(|| b"<unknown>".into());
+        files.paths = (1..=count).map(path).collect();
+        Some(files)
     }
 }
 
@@ -41,7 +41,10 @@ impl AsmParser<'_> {
         let mut path = cursor.string()?;
         if cursor.rest().starts_with('"') {
             let name = cursor.string()?;
-            path = if name.starts_with(b"/") || path.is_empty() {
+            path = if number == 0 && !path.contains(&0) {
+                self.files.directory = path;
+                name
+            } else if name.starts_with(b"/") || path.is_empty() {
                 name
             } else {
                 [path, name].join(&b'/')
@@ -73,7 +76,10 @@ impl AsmParser<'_> {
         };
         let ends_prologue =
             cursor.take_rest().split_ascii_whitespace().any(|word| word == "prologue_end");
-        self.out.source_line(SourceLine { file: file.into(), line, column, ends_prologue });
+        self.out.source_line(SourceLine {
+            ends_prologue,
+            ..SourceLine::new(file.into(), line, column)
+        });
         Ok(())
     }
 

@@ -53,8 +53,8 @@ pub fn assemble(machine: &Machine, source: &[u8], includes: &Includes) -> Result
     let mut files = parser.files;
 
     assembler.lay_out(&whole, RangeCheck::Exact)?;
-    let mut chunk = assembler.finish(&whole)?;
-    object.files = files.renumber(&mut chunk);
+    let chunk = assembler.finish(&whole)?;
+    object.line_tables.extend(files.line_table());
     object.source = files.source;
     object.append(chunk)?;
     object.finish()

@@ -1,5 +1,6 @@
 //! The streamer that writes assembly text, in the part of the syntax that GNU as and llvm-mc share.
 
+mod debug_sections;
 mod spelling;
 
 use std::fmt::Write;
@@ -40,6 +41,8 @@ pub(crate) struct AsmStreamer<'a> {
     literals: Literals,
     current: Option<Section>,
     file_gaps: Vec<FileGap>,
+    /// The last number that the assembler has been given a file for.
+    last_file: Option<usize>,
 }
 
 /// The names of a streamer's symbols.
@@ -59,8 +62,6 @@ pub(crate) struct FunctionText {
 
 /// Where the number of a source file belongs.
 pub(crate) struct FileGap {
-    /// The start of the line, before which the file may be declared.
-    pub line: usize,
     pub at: usize,
     pub file: u32,
 }
@@ -110,6 +111,7 @@ impl<'a> AsmStreamer<'a> {
             literals: Literals::default(),
             current: None,
             file_gaps: Vec::new(),
+            last_file: None,
         }
     }
 
@@ -414,9 +416,8 @@ impl Streamer for AsmStreamer<'_> {
     }
 
     fn source_line(&mut self, place: SourceLine) {
-        let line = self.out.len();
         self.out.push_str("\t.loc\t");
-        self.file_gaps.push(FileGap { line, at: self.out.len(), file: place.file });
+        self.file_gaps.push(FileGap { at: self.out.len(), file: place.file });
         let flag = if place.ends_prologue { " prologue_end" } else { "" };
         put!(self.out, " {} {}{flag}\n", place.line, place.column);
     }

@@ -226,7 +226,13 @@ impl Relocator<'_> {
                 false => self.description(site, row, place),
             };
         }
-        // The place of a thread-local variable is left unsaid.
+        if let Some(row) = format.thread_offsets.iter().find(|row| row.number == site.row.number) {
+            let offset = self.target(site).wrapping_sub(self.thread_block.unwrap_or(0));
+            let set =
+                DataRelocation { action: DataAction::Set, bits: row.bits, number: row.number };
+            return self.datum(site, &set, offset.wrapping_add_signed((-row.bias).into()), place);
+        }
+        // With any other relocation, the place of a thread-local variable is left unsaid.
         if site.section.is_debug() && self.linker.symbol(site.symbol()).kind == elf::STT_TLS {
             return Ok(());
         }

@@ -1,79 +1,64 @@
-//! Writes `.debug_line`, the DWARF 4 program that maps addresses to source lines.
+//! Writes `.debug_line`, the programs that map addresses to source lines: one for each unit.
 
-use gimli::constants::*;
+use gimli::constants::DW_LNS_fixed_advance_pc;
 
 use super::ObjectWriter;
+use crate::debug::address_bytes;
+use crate::debug::line_table::{END_SEQUENCE, FIRST_ROW, push_row, set_address};
 use crate::section::Section;
-use crate::streamer::{SourceLine, push_sleb, push_uleb};
+use crate::streamer::SourceLine;
 
-/// One special opcode adds from `LINE_BASE` to `LINE_BASE + LINE_RANGE - 1` lines.
-const LINE_BASE: i64 = -5;
-const LINE_RANGE: u64 = 14;
-/// How many operands each standard opcode has.
-const OPERAND_COUNTS: [u8; 12] = [0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1];
-const FIRST_SPECIAL: u64 = OPERAND_COUNTS.len() as u64 + 1;
+/// Rows of one table that follow each other in a section of code, and the offset at which they end.
+struct Sequence<'r> {
+    code: u32,
+    rows: &'r [(u64, SourceLine)],
+    end: u64,
+}
 
 impl ObjectWriter<'_> {
-    pub(super) fn write_line_table(&mut self) {
-        if self.files.is_empty() {
-            return;
+    /// Writes the tables that have not been written, and gives the offset of each.
+    pub(super) fn write_line_tables(&mut self) -> Vec<u64> {
+        let tables = std::mem::take(&mut self.line_tables);
+        if tables.is_empty() {
+            return Vec::new();
+        }
+        let sections = self.all.sections.iter_mut();
+        let rows: Vec<_> = sections.map(|section| std::mem::take(&mut section.rows)).collect();
+        let mut sequences: Vec<Vec<Sequence>> = tables.iter().map(|_| Vec::new()).collect();
+        for (rows, code) in rows.iter().zip(0..) {
+            let mut runs = rows.chunk_by(|a, b| a.1.table == b.1.table).peekable();
+            while let Some(rows) = runs.next() {
+                let end = runs.peek().map_or(self.end_of(code), |next| next[0].0);
+                sequences[rows[0].1.table as usize].push(Sequence { code, rows, end });
+            }
         }
         let table = self.section_index(&Section::standard(".debug_line"));
-        let start = self.end_of(table);
-        self.push_number(table, 0, 4);
-        self.push_number(table, 4, 2);
-        self.push_number(table, 0, 4);
-        let files = std::mem::take(&mut self.files);
-        let out = self.tail(table);
-        // Addresses count bytes, an instruction is one operation, and rows are statements.
-        out.extend([1, 1, 1, LINE_BASE as u8, LINE_RANGE as u8, FIRST_SPECIAL as u8]);
-        out.extend(OPERAND_COUNTS);
-        // There is no list of directories, and a file has no time or size.
-        out.push(0);
-        for path in &files {
-            out.extend(path.iter().chain(&[0; 4]));
+        let mut starts = Vec::new();
+        for (files, sequences) in tables.iter().zip(sequences) {
+            let start = *starts.push_mut(self.end_of(table));
+            let header = files.header(self.machine);
+            self.push_number(table, 0, 4);
+            self.tail(table).extend(header);
+            for sequence in sequences {
+                self.sequence(table, sequence);
+            }
+            self.patch_length(table, start);
         }
-        out.push(0);
-        self.patch_length(table, start + 6);
-        for code in 0..self.all.sections.len() as u32 {
-            let rows = std::mem::take(&mut self.all.sections[code as usize].rows);
-            self.sequence(table, code, &rows);
-        }
-        self.patch_length(table, start);
+        starts
     }
 
-    fn sequence(&mut self, table: u32, code: u32, rows: &[(u64, SourceLine)]) {
-        let Some(&(mut address, _)) = rows.first() else { return };
+    fn sequence(&mut self, table: u32, Sequence { code, rows, end }: Sequence) {
+        let mut address = rows[0].0;
+        let mut last = FIRST_ROW;
         self.set_address(table, code, address);
-        let mut last = SourceLine { file: 1, line: 1, column: 0, ends_prologue: false };
         for &(at, row) in rows {
-            let mut bytes = self.advance_by_linker(table, code, address, at);
-            let out = self.tail(table);
-            let mut change = |opcode: DwLns, number: u64| {
-                out.push(opcode.0);
-                push_uleb(out, number);
-            };
-            if row.file != last.file {
-                change(DW_LNS_set_file, row.file.into());
-            }
-            if row.column != last.column {
-                change(DW_LNS_set_column, row.column.into());
-            }
-            if (bytes + 1) * LINE_RANGE + FIRST_SPECIAL > 256 {
-                change(DW_LNS_advance_pc, std::mem::take(&mut bytes));
-            }
-            let mut lines = i64::from(row.line) - i64::from(last.line);
-            if !(LINE_BASE..LINE_BASE + LINE_RANGE as i64).contains(&lines) {
-                out.push(DW_LNS_advance_line.0);
-                push_sleb(out, std::mem::take(&mut lines));
-            }
-            out.extend(row.ends_prologue.then_some(DW_LNS_set_prologue_end.0));
-            out.push(((lines - LINE_BASE) as u64 + bytes * LINE_RANGE + FIRST_SPECIAL) as u8);
+            let bytes = self.advance_by_linker(table, code, address, at);
+            push_row(self.tail(table), last, row, bytes);
             address = at;
             last = row;
         }
-        self.set_address(table, code, self.end_of(code));
-        self.tail(table).extend([0, 1, DW_LNE_end_sequence.0]);
+        self.set_address(table, code, end);
+        self.tail(table).extend(END_SEQUENCE);
     }
 
     /// Advances over code that may shrink. Over other code, gives the bytes to advance by.
@@ -91,9 +76,9 @@ impl ObjectWriter<'_> {
     }
 
     fn set_address(&mut self, table: u32, code: u32, offset: u64) {
-        let width = self.machine.pointer().bytes() as u8;
-        self.tail(table).extend([0, 1 + width, DW_LNE_set_address.0]);
+        let opcode = set_address(self.machine);
+        self.tail(table).extend(opcode);
         let label = self.label(code, offset);
-        self.push_fixup(table, label.into(), 8 * width, 0);
+        self.push_fixup(table, label.into(), 8 * address_bytes(self.machine), 0);
     }
 }

@@ -6,6 +6,7 @@
 //! lays out the ELF file. The tables are written last since only then are their offsets known.
 
 mod addends;
+mod debug_sections;
 mod elf;
 mod line_table;
 mod mapping_symbols;
@@ -22,6 +23,7 @@ use super::{
     slack,
 };
 use crate::Output;
+use crate::debug::line_table::Files;
 use crate::section::{Section, SectionKey};
 use crate::streamer::UnwindTables;
 use crate::symbol::{Name, Value, symbol_name};
@@ -31,8 +33,8 @@ use crate::symbol::{Name, Value, symbol_name};
 pub(crate) struct ObjectWriter<'a> {
     /// The name of the source file, if it is known.
     pub source: Vec<u8>,
-    /// The paths of the files that source lines name, from number one.
-    pub files: Vec<Vec<u8>>,
+    /// The files of each line table that is still to be written.
+    pub line_tables: Vec<Files>,
     pub attributes: Vec<Attribute>,
     /// It has every feature that any of the code has.
     machine: &'a Machine,
@@ -57,7 +59,7 @@ impl<'a> ObjectWriter<'a> {
             machine.target().object.attributes.map(|section| (section.describe)(machine));
         let mut writer = ObjectWriter {
             source: Vec::new(),
-            files: Vec::new(),
+            line_tables: Vec::new(),
             attributes: attributes.unwrap_or_default(),
             machine,
             all: Chunk::default(),
@@ -83,7 +85,8 @@ impl<'a> ObjectWriter<'a> {
         self.all.unwind_tables = Some(tables);
     }
 
-    pub fn append(&mut self, chunk: Chunk) -> Result<()> {
+    /// Appends a chunk, and says where its first section now starts.
+    pub fn append(&mut self, chunk: Chunk) -> Result<Option<Location>> {
         let starts = chunk.sections.iter().map(|section| self.make_room(section));
         let starts = starts.collect::<Result<smallvec::SmallVec<[Location; 4]>>>()?;
         let mut numbers = std::mem::take(&mut self.renumbered);
@@ -129,12 +132,12 @@ impl<'a> ObjectWriter<'a> {
         }
         self.all.unwind_tables = chunk.unwind_tables.or(self.all.unwind_tables);
         self.renumbered = numbers;
-        Ok(())
+        Ok(starts.first().copied())
     }
 
     pub fn finish(mut self) -> Result<Output> {
         self.write_unwind_tables()?;
-        self.write_line_table();
+        self.write_line_tables();
         self.resolve_symbols()?;
         let relocations = self.resolve_fixups()?;
         if self.machine.target().object.mapping_symbols {

@@ -78,7 +78,7 @@ const CLASSES: &[(&str, Class)] = &[
       -mllvm=-treat-scalable-fixed-error-as-warning", Harmless),
     // The assembler has errors only, and its comments and temporary labels are for readers alone.
     ("-massembler-fatal-warnings -massembler-no-warn -fno-preserve-as-comments -msave-temp-labels", Harmless),
-    // These index, or choose the form of, debug entries for types, variables and calls, which dagsmith does not write.
+    // These index debug entries or choose their form, and debuggers read the form that is written.
     ("-debugger-tuning=* -gstrict-dwarf -gcall-site-info -mllvm=-generate-type-units -mllvm=-generate-arange-section \
       -mllvm=-dwarf-inlined-strings=* -mllvm=-dwarf-linkage-names=*", Harmless),
     // These shape what only a refused flag asks for.

@@ -1,4 +1,8 @@
-//! `-g` changes no instruction, and gives debuggers the lines and functions.
+//! `-g` changes no instruction, and gives debuggers the lines, functions and variables.
+
+mod malformed;
+mod sections;
+mod variables;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -35,17 +39,27 @@ fn build((level, flags, link_flags): Setting, folder: &Path) -> Result<PathBuf> 
     MACHINE.link(&inputs, &program).map(|()| program)
 }
 
+/// What llvm-dwarfdump prints for `file`. It is stopped if it takes long.
+fn dwarfdump(flags: &[&str], file: &Path) -> Result<String> {
+    Command::new("timeout").args(["60", "llvm-dwarfdump-22"]).args(flags).arg(file).text()
+}
+
+fn verify(file: &Path) -> Result {
+    let report = dwarfdump(&["--verify"], file)?;
+    if report.contains("warning:") { Err(Failure(report)) } else { Ok(()) }
+}
+
 /// The file and line that have `comment`.
 fn place(comment: &str) -> String {
-    let mut lines = include_str!("../../../c/debugged.c").lines();
+    let mut lines = include_str!("../../../../c/debugged.c").lines();
     let index = lines.position(|line| line.ends_with(&format!("/* {comment} */"))).unwrap();
     format!("debugged.c:{}", index + 1)
 }
 
 /// What gdb prints for `commands`, with `program` stopped at its start under QEMU.
-fn debug(program: &Path, commands: &[&str]) -> Result<String> {
+fn debug(machine: Machine, program: &Path, commands: &[&str]) -> Result<String> {
     let socket = program.with_extension("socket");
-    let mut qemu = MACHINE.emulator(120).arg("-g").arg(&socket).arg(program).spawn()?;
+    let mut qemu = machine.emulator(120).arg("-g").arg(&socket).arg(program).spawn()?;
     while !socket.exists() && qemu.try_wait()?.is_none() {
         std::thread::sleep(Duration::from_millis(10));
     }
@@ -67,7 +81,7 @@ fn gdb_stops_at_a_line_and_addr2line_agrees_with_its_backtrace() -> Result {
         let stop = format!("break {}", place("stop"));
         let commands =
             [&stop, "continue", "backtrace", "printf \"pc=%#lx\\n\", $pc", "next", "continue"];
-        let printed = debug(&program, &commands)?;
+        let printed = debug(MACHINE, &program, &commands)?;
         let frames = [
             ("#0", "innermost", "stop"),
             ("#1", "middle", "inner call"),
@@ -84,7 +98,7 @@ fn gdb_stops_at_a_line_and_addr2line_agrees_with_its_backtrace() -> Result {
         let found = addr2line.args(["-fs", address, "-e"]).arg(&program).text()?;
         assert_eq!(found, format!("innermost\n{}\n", place("stop")));
         let object = program.with_extension("o");
-        Command::new("llvm-dwarfdump-22").arg("--verify").arg(object).run()?;
+        verify(&object)?;
         Ok(Verdict::Passed)
     })
 }
