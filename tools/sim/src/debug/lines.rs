@@ -3,14 +3,12 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use dagsmith_desc::{ByteOrder, Machine};
-use gimli::{EndianSlice, RunTimeEndian};
+use dagsmith_desc::Machine;
 use indexmap::IndexSet;
 
+use super::source::{Reader, load};
 use crate::Image;
 use crate::image::Names;
-
-type Reader<'a> = EndianSlice<'a, RunTimeEndian>;
 
 /// A line of a source file.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,13 +37,7 @@ pub(super) struct LineTable {
 
 impl LineTable {
     pub fn read(machine: &Machine, image: &Image) -> gimli::Result<LineTable> {
-        let endian = match machine.target().hooks.byte_order {
-            ByteOrder::Little => RunTimeEndian::Little,
-            ByteOrder::Big => RunTimeEndian::Big,
-        };
-        let dwarf = gimli::Dwarf::load(|id| {
-            gimli::Result::Ok(Reader::new(image.section(id.name()).unwrap_or_default(), endian))
-        })?;
+        let dwarf = load(machine, image)?;
         let mut table = LineTable::default();
         let mut headers = dwarf.units();
         while let Some(header) = headers.next()? {
@@ -161,7 +153,7 @@ impl LineTable {
 }
 
 /// A file's name after its folder and the folder of the compilation. An absolute part starts anew.
-fn path<'a>(
+pub(super) fn path<'a>(
     unit: gimli::UnitRef<Reader<'a>>,
     header: &gimli::LineProgramHeader<Reader<'a>>,
     file: &gimli::FileEntry<Reader<'a>>,

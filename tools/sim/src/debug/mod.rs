@@ -8,6 +8,7 @@
 mod gdb;
 mod lines;
 mod prompt;
+mod source;
 mod stack;
 mod trap;
 
@@ -208,6 +209,15 @@ impl<'s, 'a> Debugger<'s, 'a> {
             bytes.extend(&rest[..rest.len().min(count - bytes.len())]);
         }
         bytes
+    }
+
+    /// All of `count` bytes.
+    fn read_all(&self, address: u64, count: u64) -> Result<Vec<u8>> {
+        let bytes = self.read_memory(address, count as usize);
+        if (bytes.len() as u64) < count {
+            refuse!("there is no memory at {:#x}", address.wrapping_add(bytes.len() as u64));
+        }
+        Ok(bytes)
     }
 
     /// The number that up to 16 `bytes` are in the machine's order.

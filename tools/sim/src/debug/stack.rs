@@ -20,7 +20,7 @@ pub(super) struct Call {
     /// The instruction that made it, or that was interrupted.
     pub site: Position,
     pub kind: CallKind,
-    return_address: u64,
+    pub return_address: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +34,8 @@ pub(super) enum CallKind {
 #[derive(Default)]
 pub(super) struct CallStack {
     pub calls: Vec<Call>,
+    /// How many have been made in all.
+    pub made: u64,
     /// The jump whose delay slots are running, and where it started.
     delayed: Option<(Retired, Position)>,
 }
@@ -96,6 +98,7 @@ impl CallStack {
             self.calls.truncate(self.calls.len() - 1 - from_top);
         }
         self.calls.push(call);
+        self.made += 1;
     }
 }
 

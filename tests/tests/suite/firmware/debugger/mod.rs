@@ -4,6 +4,7 @@ mod board;
 mod gdb;
 mod prompt;
 mod protocol;
+mod variables;
 
 use std::process::{Child, Command};
 

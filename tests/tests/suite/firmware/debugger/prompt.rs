@@ -7,7 +7,7 @@ use dagsmith_tests::workdir::{Outcome, Workdir};
 
 use super::{ENDLESS, Running, SUM, UNOPTIMISED, assembly, assert_in_order};
 
-const MACHINES: &[&str] = &[
+pub(super) const MACHINES: &[&str] = &[
     "-march=tiny16",
     "-march=myriscvx32",
     "-march=myriscvx64 -mattr=+m,+c,+relax -cflag=-gdwarf-4",

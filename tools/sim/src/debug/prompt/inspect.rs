@@ -7,7 +7,6 @@ use dagsmith_desc::Reg;
 use super::Prompt;
 use super::operands::{self, Place};
 use crate::debug::lines::Line;
-use crate::debug::stack::CallKind;
 use crate::debug::{DebugError, Result, refuse};
 
 /// How much `x` shows by default, and `print` of a large variable.
@@ -43,7 +42,7 @@ impl Prompt<'_, '_> {
     }
 
     /// Shows some lines of the file of `line`, and says whether there were any.
-    fn show_source(&mut self, line: Line, numbers: RangeInclusive<u64>) -> bool {
+    pub(super) fn show_source(&mut self, line: Line, numbers: RangeInclusive<u64>) -> bool {
         let source = self.terminal.source(&self.lines.files[line.file]).unwrap_or_default();
         let current = self.lines.line_at(self.pc());
         let mut is_shown = false;
@@ -97,23 +96,11 @@ impl Prompt<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn backtrace(&mut self) -> Result {
-        let mut lines = vec![format!("#0  {}", self.describe(self.pc()))];
-        for call in self.stack.calls.iter().rev() {
-            let note = match call.kind {
-                CallKind::Function => "",
-                CallKind::Exception => ", which raised an exception",
-                CallKind::Interrupt => ", which was interrupted",
-            };
-            lines.push(format!("#{}  {}{note}", lines.len(), self.describe(call.site.pc)));
-        }
-        self.say(lines.join("\n"));
-        Ok(())
-    }
-
     pub(super) fn info(&mut self, what: &str) -> Result {
         if "breakpoints".starts_with(what) || "watchpoints".starts_with(what) {
             self.list_points();
+        } else if "locals".starts_with(what) || "args".starts_with(what) {
+            self.list_variables(what.starts_with('a'))?;
         } else if "registers".starts_with(what) {
             self.list_registers()?;
         } else if "control".starts_with(what) {
@@ -122,7 +109,9 @@ impl Prompt<'_, '_> {
                 self.say(format!("{:14} {value:#x}", register.name));
             }
         } else {
-            refuse!("write `info registers`, `info control` or `info breakpoints`");
+            refuse!(
+                "write `info registers`, `info control`, `info breakpoints`, `info locals` or `info args`"
+            );
         }
         Ok(())
     }
@@ -146,6 +135,12 @@ impl Prompt<'_, '_> {
     }
 
     pub(super) fn print(&mut self, text: &str) -> Result {
+        if let Some(value) =
+            self.with_view(|it| it.is_source(text).then(|| it.print(text)).transpose())?
+        {
+            self.say(format!("{text} = {value}"));
+            return Ok(());
+        }
         let is_place = text.starts_with('*') || !text.contains(['+', '-', '&']);
         if !is_place || text.starts_with(|c: char| c.is_ascii_digit()) {
             let value = self.value(text)?;
@@ -199,11 +194,14 @@ impl Prompt<'_, '_> {
         // gdb needs the word where a variable is named like one of its settings.
         let target = target.strip_prefix("var ").unwrap_or(target).trim();
         let place = self.place(target)?;
-        if let Some(name) = source.split(['+', '-']).map(str::trim).find(|it| self.is_variable(it))
-        {
-            refuse!("a value takes no variable; `&{name}` is its address");
-        }
-        let value = self.value(source)?;
+        let variable = source.split(['+', '-']).map(str::trim).find(|it| self.is_variable(it));
+        let value = match (self.with_view(|view| view.converted(target, source))?, variable) {
+            (Some(value), _) => value,
+            (None, Some(name)) => {
+                refuse!("`{name}` has no debug information; `&{name}` is its address")
+            }
+            (None, None) => self.value(source)?,
+        };
         if matches!(place, Place::Memory { bytes: 17.., .. }) {
             refuse!("`{target}` is more than one number: write `*ADDRESS BYTES`");
         }

@@ -1,5 +1,6 @@
 //! A debugger for any CPU: a few of gdb's commands, by source line and symbol.
 
+mod frames;
 mod inspect;
 mod motion;
 mod operands;
@@ -9,8 +10,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::lines::{Line, LineTable};
+use super::source::SourceInfo;
 use super::stack::CallStack;
-use super::{DebugError, Debugger, Result, WatchKind, refuse};
+use super::{Debugger, Result, WatchKind, refuse};
 use crate::Fault;
 use motion::Motion;
 use points::Point;
@@ -30,7 +32,12 @@ pub struct Prompt<'s, 'a> {
     debugger: Debugger<'s, 'a>,
     terminal: &'s mut dyn Terminal,
     lines: LineTable,
+    source: SourceInfo<'a>,
     stack: CallStack,
+    /// The registers at each of the stack's calls.
+    saved: Vec<frames::Saved>,
+    /// The number of the frame in which names are looked up.
+    selected: usize,
     /// The breakpoints and watchpoints as the user knows them, by their numbers.
     points: BTreeMap<u32, Point>,
     last_id: u32,
@@ -75,10 +82,13 @@ const COMMANDS: &[Command] = &[
     command(&["nexti", "ni"],      "[COUNT]",         "Execute an instruction, or a whole call", |p, text| p.resume(Motion::Instruction { over_calls: true }, text)),
     command(&["finish", "fin"],    "",                "Run until the function returns", |p, _| p.resume(Motion::Finish, "")),
     command(&["backtrace", "bt"],  "",                "Show the calls that are under way", |p, _| p.backtrace()),
-    command(&["print", "p"],       "PLACE",           "Show a variable, a $REGISTER or *ADDRESS [BYTES]", |p, text| p.print(text)),
+    command(&["frame", "f"],       "[NUMBER]",        "Select a frame of the backtrace, to see its variables", |p, text| p.select_frame(text, 0)),
+    command(&["up"],               "[COUNT]",         "Select the caller's frame", |p, text| p.select_frame(text, 1)),
+    command(&["down"],             "[COUNT]",         "Select the callee's frame", |p, text| p.select_frame(text, -1)),
+    command(&["print", "p"],       "PLACE",           "Show an expression of variables, a $REGISTER or *ADDRESS [BYTES]", |p, text| p.print(text)),
     command(&["set"],              "PLACE = VALUE",   "Change one", |p, text| p.set(text)),
     command(&["x"],                "ADDRESS [BYTES]", "Show memory", |p, text| p.examine(text)),
-    command(&["info", "i"],        "WHAT",            "Show the `registers`, the `control` registers or the `breakpoints`", |p, text| p.info(text)),
+    command(&["info", "i"],        "WHAT",            "Show the `locals`, the `args`, the `registers`, the `control` registers or the `breakpoints`", |p, text| p.info(text)),
     command(&["list", "l"],        "[LOCATION]",      "Show the source", |p, text| p.list(text)),
     command(&["disassemble"],      "[LOCATION]",      "Show the instructions of a function", |p, text| p.disassemble(text)),
     command(&["input"],            "[TEXT]",          "Give the board's UART a line", |p, text| p.input(text)),
@@ -87,15 +97,18 @@ const COMMANDS: &[Command] = &[
 ];
 
 impl<'s, 'a> Prompt<'s, 'a> {
-    /// Reads the line table, and shows where the program stands.
+    /// Reads the debug information, and shows where the program stands.
     pub fn new(debugger: Debugger<'s, 'a>, terminal: &'s mut dyn Terminal) -> Result<Self> {
-        let lines = LineTable::read(debugger.machine, debugger.image)
-            .map_err(|error| DebugError(format!("the debug information is not sound: {error}")))?;
+        let lines = LineTable::read(debugger.machine, debugger.image)?;
+        let source = SourceInfo::read(debugger.machine, debugger.image)?;
         let mut prompt = Prompt {
             debugger,
             terminal,
             lines,
+            source,
             stack: CallStack::default(),
+            saved: Vec::new(),
+            selected: 0,
             points: BTreeMap::new(),
             last_id: 0,
             is_mid_line: false,

@@ -39,6 +39,7 @@ impl Prompt<'_, '_> {
         }
         self.last_motion = Some(motion);
         self.fault = None;
+        self.selected = 0;
         self.remember_watched_values();
         let mut steps = 0;
         let interruption = (0..count).find_map(|_| self.advance(motion, &mut steps));
@@ -141,8 +142,12 @@ impl Prompt<'_, '_> {
         let names = &self.debugger.image.names;
         let machine = self.debugger.machine;
         let before = self.debugger.position();
-        self.debugger
-            .step(|retired, after| self.stack.follow(machine, retired, before, after, names))
+        let made = self.stack.made;
+        let stop = self
+            .debugger
+            .step(|retired, after| self.stack.follow(machine, retired, before, after, names));
+        self.save_registers(self.stack.made != made);
+        stop
     }
 
     fn show_console(&mut self) {

@@ -6,6 +6,7 @@ use object::elf::{STT_FUNC, STT_OBJECT};
 
 use super::Prompt;
 use crate::debug::lines::Line;
+use crate::debug::source::View;
 use crate::debug::{DebugError, Result, refuse};
 use crate::image::Name;
 
@@ -97,11 +98,15 @@ impl Prompt<'_, '_> {
         Ok(value as u64 & pointer.mask())
     }
 
-    /// `$register`, a variable, or `*ADDRESS [BYTES]`, which is a word by default.
+    /// `$register`, an expression of variables, a symbol, or `*ADDRESS [BYTES]`, which is a word by default.
     pub(super) fn place(&self, text: &str) -> Result<Place> {
         let word = self.debugger.machine.word().bytes().into();
         if text.starts_with('$') {
             return self.register(text);
+        }
+        let extent = |view: &View| view.is_source(text).then(|| view.extent(text)).transpose();
+        if let Some((address, bytes)) = self.with_view(extent)? {
+            return Ok(Place::Memory { address, bytes });
         }
         if let Some(rest) = text.strip_prefix('*') {
             let (address, bytes) = split_size(rest.trim())?;
@@ -159,11 +164,7 @@ impl Prompt<'_, '_> {
 
     /// All of `count` bytes.
     pub(super) fn memory(&self, address: u64, count: u64) -> Result<Vec<u8>> {
-        let bytes = self.debugger.read_memory(address, count as usize);
-        if (bytes.len() as u64) < count {
-            refuse!("there is no memory at {:#x}", address.wrapping_add(bytes.len() as u64));
-        }
-        Ok(bytes)
+        self.debugger.read_all(address, count)
     }
 
     fn symbols(&self, text: &str) -> Vec<&Name> {
