@@ -115,7 +115,8 @@ impl Module {
         let types = self.types();
         let entry = types.element(ty, 0).filter(|_| ty.is_array()).map(|it| types.kind(it));
         let Some(TypeKind::Struct(entry)) = entry else { return false };
-        matches!(*entry.fields, [Type::I32, Type::PTR] | [Type::I32, Type::PTR, Type::PTR])
+        let [Type::I32, pointers @ ..] = &*entry.fields else { return false };
+        matches!(pointers.len(), 1 | 2) && pointers.iter().all(|ty| ty.is_pointer())
     }
 
     fn check_constant(&self, constant: &Constant) -> Result<()> {

@@ -27,7 +27,8 @@ fn is_valid_cast(types: &Types, op: CastOp, from: Type, to: Type) -> bool {
         AddrSpaceCast => source.is_pointer() && result.is_pointer(),
         Bitcast => {
             let are_numbers = number_bits(source).and(number_bits(result)).is_some();
-            let are_alike = are_numbers || (source.is_pointer() && source == result);
+            // clang casts a label's address so, where code has an address space of its own.
+            let are_alike = are_numbers || (source.is_pointer() && result.is_pointer());
             return are_alike && types.bit_size(from) == types.bit_size(to);
         }
     };

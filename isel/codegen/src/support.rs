@@ -44,7 +44,10 @@ impl Support {
         for item in module.data_layout().as_str().split('-') {
             let letters = item.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(item.len());
             let (name, value) = item.split_at(letters);
-            self.table.check(Kind::LayoutItem, name, value)?;
+            let view = self.target.hooks.memories.view_of_code();
+            if name != "P" || view.is_none_or(|space| value != space.number.to_string()) {
+                self.table.check(Kind::LayoutItem, name, value)?;
+            }
             if name == "p"
                 && let ["" | "0", size, _, _, index] = value.split(':').collect::<Vec<_>>()[..]
                 && size != index

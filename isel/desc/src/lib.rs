@@ -48,7 +48,7 @@ pub use eval::Reading;
 #[doc(hidden)]
 pub use hooks::code::Sink;
 pub use hooks::code::{Code, McInst};
-pub use hooks::frame::{Address, Frame, PAGE_BYTES, ReturnAddress};
+pub use hooks::frame::{Address, Frame, HandlerFrame, PAGE_BYTES, ReturnAddress};
 pub use hooks::protection::{BranchTargets, ReturnSigning, SigningKey, StackProbes};
 pub use hooks::{ByteOrder, Hooks};
 pub use isa::{EncodeError, Encoding, ParseError, Style};

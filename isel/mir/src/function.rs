@@ -106,6 +106,8 @@ bitflags::bitflags! {
         const NO_CALLER_SAVED = 1 << 14;
         /// Its caller may have left the stack misaligned.
         const REALIGNS_STACK = 1 << 15;
+        /// It handles an interrupt, and allows others meanwhile.
+        const NESTS_INTERRUPTS = 1 << 24;
     }
 }
 

@@ -11,7 +11,7 @@ pub(crate) static FRAME: Frame = Frame {
     frame_pointer: Y,
     base_pointer: Y,
     return_address: ReturnAddress::Pushed,
-    reserved: &[R0, R1, W0],
+    reserved: &[R0, R1, W0, RAMPZ],
     reach: 62,
     jump_reach: 4094,
     scratch: &[],

@@ -74,6 +74,7 @@ pub static AVR: Target = Target {
         stack_bias: 1,
         return_address_order: Some(ByteOrder::Big),
         gdb: Some(&gdb::ARCHITECTURE),
+        handler_frame: Some(&interrupts::HANDLER_FRAME),
         runtime: include_str!("runtime.s"),
         push_and_pop: Some(frame::PUSH_AND_POP),
         save_flags: Some(frame::SAVE_FLAGS),
@@ -87,10 +88,11 @@ pub static AVR: Target = Target {
     },
 };
 
-/// Names the chip, and makes up for the attribute and the built-in function that avr-libc's headers
+/// Names the chip, and makes up for the attributes and the built-in function that avr-libc's headers
 /// expect and clang lacks.
 fn front_end_flags(machine: &Machine, flags: &mut Vec<String>) {
     flags.push(format!("-mmcu={}", machine.options().cpu.as_deref().unwrap_or(CPUS[0].name)));
     flags.push("-D__progmem__=__section__(\".progmem.data\")".into());
+    flags.push("-Dexternally_visible=__used__".into());
     flags.push("-D__HAS_DELAY_CYCLES=0".into());
 }

@@ -1,6 +1,6 @@
 //! The rows of the support table that only AVR can fill.
 
-use dagsmith_desc::support::Kind::{AddressSpace, Feature};
+use dagsmith_desc::support::Kind::{AddressSpace, Feature, StringAttribute};
 use dagsmith_desc::support::Row;
 
 #[rustfmt::skip]
@@ -13,5 +13,6 @@ pub(crate) static ROWS: &[Row] = &[
     Row::refused(Feature,
         "+avr6, +avrtiny, +eijmpcall, +lowbytefirst, +smallstack, +tinyencoding, +xmega, +xmega2, +xmega3, +xmega4, +xmegau",
         "The code is for the core of the ATmega328P and the ATmega1284P"),
+    Row::implemented(StringAttribute, "signal", "It is as `interrupt`, and allows no others while it runs"),
     Row::implemented(AddressSpace, "1, 2", "Functions, and the constants of `__flash` and `__flash1`"),
 ];

@@ -122,11 +122,6 @@ impl DagBuilder<'_> {
                 self.symbol_address(symbol, global.is_dso_local(), align)
             }
         };
-        if global.address_space != 0 {
-            let own = self.ty(ir::Type::pointer(global.address_space));
-            let address = self.dag.resize(address, own, Extend::Zero);
-            return self.dag.offset(address, offset);
-        }
         self.dag.offset(address, offset)
     }
 

@@ -41,6 +41,12 @@ pub(super) fn take_attributes(builder: &mut DagBuilder) {
         properties |= Properties::UNWIND_TABLE;
     }
     properties.set(Properties::INTERRUPT, attrs.string("interrupt").is_some());
+    if let Some(frame) = builder.machine.target().hooks.handler_frame
+        && let Some(&(_, nests)) = frame.attributes.iter().find(|it| attrs.string(it.0).is_some())
+    {
+        properties |= Properties::INTERRUPT;
+        properties.set(Properties::NESTS_INTERRUPTS, nests);
+    }
     properties
         .set(Properties::NO_CALLER_SAVED, attrs.string("no_caller_saved_registers").is_some());
     let realigns = attrs.string("stackrealign").is_some() || attrs.stack_align.is_some();
@@ -98,8 +104,8 @@ pub(super) fn finish_returns(builder: &mut DagBuilder) {
         policy == FramePointer::All || policy == FramePointer::NonLeaf && function.frame.has_calls;
     function.frame.frame_pointer |= is_asked && !function.properties.contains(Properties::NAKED);
     protection::trust_jump_tables(builder);
-    if let Some(kind) = attrs.string("interrupt") {
-        return_from_interrupt(builder, kind);
+    if builder.cx.function.properties.contains(Properties::INTERRUPT) {
+        return_from_interrupt(builder, attrs.string("interrupt").unwrap_or_default());
     }
 }
 

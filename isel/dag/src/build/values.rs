@@ -107,7 +107,14 @@ impl DagBuilder<'_> {
             ValueKind::Zero => self.dag.zero(ty),
             ValueKind::WideInt(words) => self.wide_integer(ty, words),
             ValueKind::Float(bits) => self.dag.float(ty, bits),
-            ValueKind::Global { id, offset } => self.global_address(id, offset),
+            ValueKind::Global { id, offset } if ty == self.pointer => {
+                self.global_address(id, offset)
+            }
+            ValueKind::Global { id, offset } => {
+                let address = self.global_address(id, 0);
+                let address = self.dag.resize(address, ty, Extend::Zero);
+                self.dag.offset(address, offset)
+            }
             ValueKind::BlockAddress(address) => self.block_address(address),
             ValueKind::Undef | ValueKind::Poison => self.dag.leaf(Op::undef, ty, 0),
             ValueKind::Inst(op) if self.buffers.info.has(value, ValueUses::SUNK) => {

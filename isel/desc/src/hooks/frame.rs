@@ -1,6 +1,6 @@
 //! How a target moves registers and addresses its stack: all that frame lowering needs to know.
 
-use crate::{Code, Inst, Operand, Reg, Ty};
+use crate::{Code, Inst, Machine, Operand, Reg, Ty};
 
 /// A target's stack, and the few sequences that are written after registers are allocated.
 ///
@@ -41,6 +41,21 @@ pub struct Frame {
     pub add_immediate: fn(&mut Code, Reg, Address),
     /// Rounds a register down to a power of two.
     pub align_down: fn(&mut Code, Reg, u32),
+}
+
+/// What every handler of an interrupt saves before its frame, such as flags that the CPU does not
+/// save, and the registers that the frame reserves.
+#[derive(Clone, Copy, Debug)]
+pub struct HandlerFrame {
+    /// The attributes that mark a handler, each with whether it allows further interrupts. The first
+    /// that a function has counts.
+    pub attributes: &'static [(&'static str, bool)],
+    /// The bytes that `enter` pushes.
+    pub bytes: fn(&Machine) -> u32,
+    /// Starts a handler. The flag says that it allows further interrupts.
+    pub enter: fn(&mut Code, bool),
+    /// Pops what `enter` pushed.
+    pub leave: fn(&mut Code),
 }
 
 /// The bytes of the guard below a stack, which a probe must not skip.

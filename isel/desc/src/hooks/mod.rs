@@ -86,6 +86,8 @@ pub struct Hooks {
     pub stack_bias: u8,
     /// The order of the bytes of a return address that a call pushes, if it is not that of data.
     pub return_address_order: Option<ByteOrder>,
+    /// What a handler of an interrupt saves besides the registers that it allocates.
+    pub handler_frame: Option<&'static crate::HandlerFrame>,
     /// Set the flags aside and bring them back. With them, the hooks of the [`Frame`](crate::Frame)
     /// may change the flags.
     pub save_flags: Option<[fn(&mut Code); 2]>,
@@ -194,6 +196,7 @@ impl Hooks {
         addresses_stack_pointer: true,
         stack_bias: 0,
         return_address_order: None,
+        handler_frame: None,
         save_flags: None,
         pre_indexed_stores: false,
         reaches_below: true,

@@ -10,7 +10,9 @@
 //! outgoing arguments            the stack pointer, unless it moves at run time
 //! ```
 
-use dagsmith_desc::{Address, Effects, Machine, Reg, RegSet, ReturnAddress, SigningKey, Ty};
+use dagsmith_desc::{
+    Address, Effects, HandlerFrame, Machine, Reg, RegSet, ReturnAddress, SigningKey, Ty,
+};
 use dagsmith_mir::{MachineFunction, Properties, SlotId, SlotKind};
 
 use super::{probes, written_by};
@@ -44,6 +46,8 @@ pub(super) struct Layout {
     pub has_base: bool,
     /// The instructions that sign and authenticate the return address, if it is signed.
     pub signing: Option<SigningKey>,
+    /// What it saves first, if it handles an interrupt. That counts in `entry_depth`.
+    pub handler: Option<&'static HandlerFrame>,
     stack_align: u64,
     slots: Vec<Address>,
 }
@@ -58,6 +62,10 @@ impl Layout {
         } else {
             0
         };
+        let is_handler = function.properties.contains(Properties::INTERRUPT);
+        let handler = machine.target().hooks.handler_frame.filter(|_| is_handler);
+        let entry_depth =
+            entry_depth + handler.map_or(0, |frame| i64::from((frame.bytes)(machine)));
         let top = entry_depth + i64::from(info.fixed_below);
         let hooks = &machine.target().hooks;
         let return_address_depth =
@@ -77,6 +85,7 @@ impl Layout {
             has_base: function.has_base_pointer(machine)
                 && (info.dynamic || !info.slots.is_empty()),
             signing: None,
+            handler,
             stack_align: stack_align.into(),
             slots: Vec::new(),
         };
@@ -252,7 +261,10 @@ fn registers_to_save(
     }
     let owed = RegSet::of(convention.callee_saved) | link.into_iter().collect();
     let candidates = match keeps_all {
-        true => written - machine.reserved() - result_registers(function),
+        true => {
+            let spared = machine.reserved() | result_registers(function);
+            machine.units_of(written) - machine.units_of(spared)
+        }
         false => RegSet::EMPTY,
     };
     let written_units = machine.units_of(written);

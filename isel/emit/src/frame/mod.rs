@@ -66,7 +66,8 @@ use writer::Writer;
 pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<(), String> {
     let growth = callee_pops::ArgumentGrowth::reserve(function);
     let layout = Layout::new(machine, function)?;
-    let wraps = !function.properties.contains(Properties::NAKED) && !layout.is_empty();
+    let wraps = !function.properties.contains(Properties::NAKED)
+        && (!layout.is_empty() || layout.handler.is_some());
     let opens = function.frame.opens_in.take().unwrap_or(function.layout[0]);
     let closes = std::mem::take(&mut function.frame.closes_in);
     let framed = framed_blocks(function, opens, &closes);
@@ -119,7 +120,9 @@ pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<
     if wraps {
         let realignment =
             layout.realign.map_or(0, |align| align - function.convention(machine).stack_align);
-        function.frame.size = (layout.depth - layout.entry_depth) as u64 + u64::from(realignment);
+        let first_saved = layout.handler.map_or(0, |frame| (frame.bytes)(machine));
+        function.frame.size =
+            (layout.depth - layout.entry_depth) as u64 + u64::from(realignment + first_saved);
     }
     if let Some(growth) = growth {
         growth.write(machine, function)?;

@@ -12,6 +12,11 @@ use super::writer::Writer;
 pub(super) fn write_prologue(out: &mut Writer, layout: &Layout) {
     let frame = out.machine.target().frame;
     out.flags = InstFlags::PROLOGUE;
+    if let Some(handler) = layout.handler {
+        let nests = out.function.properties.contains(Properties::NESTS_INTERRUPTS);
+        out.write(|code| (handler.enter)(code, nests));
+        out.note_cfa(frame.stack_pointer, layout.entry_depth);
+    }
     if let Some(key) = layout.signing {
         if out.function.properties.contains(Properties::SIGNS_WITH_B_KEY) {
             out.note(&generic::CFI_B_KEY_FRAME, &[]);
@@ -110,6 +115,11 @@ pub(super) fn write_epilogue(out: &mut Writer, layout: &Layout) {
     restore_saved(out, layout);
     if let Some(key) = layout.signing {
         toggle_signature(out, key.authenticate);
+    }
+    if let Some(handler) = layout.handler {
+        out.write(handler.leave);
+        let depth = layout.entry_depth - i64::from((handler.bytes)(out.machine));
+        out.note_cfa(out.machine.target().frame.stack_pointer, depth);
     }
 }
 

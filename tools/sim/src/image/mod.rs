@@ -81,7 +81,12 @@ impl Image {
         let ram = sections.iter().filter(|section| section.name == RAM_SECTION);
         let bounds = ram.flat_map(|section| section.bytes.as_chunks().0.as_chunks().0);
         let ram = bounds.map(|&[start, end]| u64::from_le_bytes(start)..u64::from_le_bytes(end));
-        let ram = ram.collect();
+        let mut ram: Vec<_> = ram.collect();
+        // Another linker's executable does not say where its stack is.
+        let data = machine.memories().data;
+        if let Some(own) = data.extent.filter(|_| ram.is_empty()).map(|extent| extent(machine)) {
+            ram.push(data.origin + own.start..data.origin + own.end);
+        }
         sections.retain(|section| section.is_allocated() || section.is_debug());
         for section in sections.iter_mut().filter(|section| section.is_allocated()) {
             section.bytes = Vec::new();
