@@ -9,7 +9,7 @@ use crate::coalesce::{CoalesceBuffers, Coalescer};
 use crate::collect::Collector;
 use crate::liveness::Liveness;
 use crate::model::{EdgeBundles, FunctionInfo, LiveIntervals, Locations, Matrix, SplitSegments};
-use crate::observe::{self, Log, Observer};
+use crate::observe::{Log, Observer};
 use crate::options::{Error, Options, Parts, Stats};
 use crate::pairs::Pairing;
 use crate::prepare::Preparation;
@@ -102,7 +102,7 @@ impl Allocator {
         analysis: &Analysis,
         log: &mut Log,
     ) -> Result<bool, Error> {
-        let overhang = self.build_intervals(machine, function, analysis);
+        let overhang = self.build_intervals(machine, function, analysis, log);
         let assigned = self.assign_registers(function, log);
         let Tables { info, intervals, .. } = &self.tables;
         if machine.pairs().is_some()
@@ -145,6 +145,7 @@ impl Allocator {
         machine: &Machine,
         function: &mut MachineFunction,
         analysis: &Analysis,
+        log: &mut Log,
     ) -> u64 {
         let Allocator { tables, buffers, disabled, stats } = self;
         let Tables { info, intervals, matrix, .. } = tables;
@@ -157,6 +158,7 @@ impl Allocator {
             let floors = machine.pairs().map(|_| buffers.pairing.floors());
             let overhang = collector.run(pinned, floors);
             buffers.liveness.compute(info, disabled, intervals, stats);
+            log.begin(info, intervals);
             let coalescer = Coalescer { function, disabled, info, intervals, stats };
             let stuck = coalescer.run(&mut buffers.coalesce);
             if stuck.is_empty() {
@@ -205,11 +207,13 @@ impl Allocator {
         let locations = Locations { info, intervals, split_segments };
         let stores = buffers.stores.run(locations, slots, bundles, disabled);
         Resolver { function, locations, slots, matrix, moves }.run(stores);
-        log.chart(|| observe::chart(function, locations, slots));
+        let emitted = log.before_rewrite(function, info);
         Rewriter { machine, locations, slots, matrix, moves, disabled }.run(
             function,
             stats,
             &mut buffers.rewrite,
+            emitted,
         );
+        log.finish(function, locations, slots);
     }
 }

@@ -73,5 +73,7 @@ mod support;
 mod tests;
 
 pub use allocator::Allocator;
-pub use observe::{Chart, ChartInterval, Observer, Place, Row};
+pub use observe::{
+    Action, Chart, ChartInterval, ChartMove, Decision, MoveCause, Observer, Place, Row,
+};
 pub use options::{Error, Options, Parts, Stats};

@@ -7,15 +7,12 @@ use dagsmith_mir::Origin;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
-use crate::source::{Line, Source};
-use crate::{abridged, lineage, put};
+use crate::{abridged, put, source};
 
 /// Explains the selection of one function. It must be shown every stage of each DAG.
 pub struct Explainer {
     name: String,
-    source: Source,
-    /// The first stage of the current DAG.
-    built: Option<Graph>,
+    quotes: FxHashMap<Origin, String>,
     /// The combine rules that have fired in the current DAG.
     combines: FxHashMap<Origin, IndexSet<&'static str>>,
 }
@@ -25,8 +22,7 @@ impl Explainer {
     pub fn new(view: &FunctionView) -> Explainer {
         Explainer {
             name: abridged(&view.module.global(view.id).display_name(), usize::MAX),
-            source: Source::of(view.module, view.body),
-            built: None,
+            quotes: source::quotes(view.module, view.body),
             combines: FxHashMap::default(),
         }
     }
@@ -34,7 +30,6 @@ impl Explainer {
     /// Takes note of a stage. After the last, it gives the explanation of the block.
     pub fn stage(&mut self, view: &View, graph: &Graph) -> Option<String> {
         if view.stage == Stage::Built {
-            self.built = Some(graph.clone());
             self.combines.clear();
         }
         for fired in view.fired {
@@ -42,17 +37,16 @@ impl Explainer {
         }
         let choices = choices_by_node(view.selection?.choices());
         let mut by_origin: IndexMap<Origin, IndexMap<NodeId, String>> = IndexMap::new();
+        let mut guests: FxHashMap<Origin, IndexSet<Origin>> = FxHashMap::default();
         for node in graph.nodes.iter().filter(|node| node.is_instruction) {
+            let others = node.folded.iter().filter(|&&guest| guest != node.origin);
+            guests.entry(node.origin).or_default().extend(others);
             let lines = by_origin.entry(node.origin).or_default().entry(node.source).or_default();
             put!(lines, "    {}\n", graph.line(node));
         }
-        let mut guests: FxHashMap<Origin, Vec<Origin>> = FxHashMap::default();
-        for fold in lineage::folds(self.built.as_ref()?, graph) {
-            guests.entry(fold.host).or_default().push(fold.guest);
-        }
         let mut text = format!("@{}, block %{}:\n", self.name, abridged(&graph.block, usize::MAX));
         for (origin, nodes) in by_origin {
-            text += &self.heading(origin, guests.get(&origin).map_or(&[], Vec::as_slice));
+            text += &self.heading(origin, &guests[&origin]);
             for (node, lines) in nodes {
                 text += &lines;
                 let reasons =
@@ -64,9 +58,9 @@ impl Explainer {
     }
 
     /// The IR of `host` and of what was folded into it, and the combines that worked on those.
-    fn heading(&self, host: Origin, guests: &[Origin]) -> String {
-        let quote = |origin| self.source.find(origin).map(Line::quoted);
-        let mut text = format!("  {}\n", quote(host).as_deref().unwrap_or("on entry to the block"));
+    fn heading(&self, host: Origin, guests: &IndexSet<Origin>) -> String {
+        let quote = |origin| self.quotes.get(&origin).map(String::as_str);
+        let mut text = format!("  {}\n", quote(host).unwrap_or("on entry to the block"));
         for line in guests.iter().filter_map(|&guest| quote(guest)) {
             put!(text, "    with {line}\n");
         }

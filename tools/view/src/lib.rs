@@ -8,7 +8,6 @@ mod coverage;
 mod dot;
 mod explain;
 mod file_names;
-mod lineage;
 mod page;
 mod source;
 

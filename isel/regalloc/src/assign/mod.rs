@@ -104,6 +104,7 @@ impl Greedy<'_, '_, '_> {
     #[inline(never)]
     fn evict_or_split(&mut self, id: IntervalId, usable: RegSet) -> Result<(), Error> {
         if self.intervals[id].stage == Stage::Deferred {
+            self.log.unassigned(self.info, self.intervals, id, usable);
             self.split(id);
             return Ok(());
         }
@@ -124,7 +125,7 @@ impl Greedy<'_, '_, '_> {
     #[doc(alias = "evictInterference")]
     fn evict(&mut self, id: IntervalId, eviction: Eviction) {
         for victim in eviction.victims {
-            self.log.evicted(victim, id);
+            self.log.evicted(self.intervals, victim, id, eviction.reg);
             self.matrix.unassign(self.intervals, victim);
             self.own.budget.charge(&self.intervals[victim]);
             self.own.queue.push(victim, &self.intervals[victim]);

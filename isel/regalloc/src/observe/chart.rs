@@ -1,9 +1,12 @@
 //! Draws the [`Chart`] of a finished assignment.
 
-use dagsmith_mir::{MachineFunction, Origin};
+use std::ops::Range;
 
+use dagsmith_mir::MachineFunction;
+
+use super::slot_ranges::SlotRanges;
 use super::{Chart, ChartInterval, Place, Row};
-use crate::model::{Access, IntervalId, LiveSegment, Locations, SlotIndex, Stage, VReg};
+use crate::model::{Access, IntervalId, LiveSegment, Locations, Numbering, SlotIndex, VReg};
 use crate::spill::SpillSlots;
 use crate::support::Id;
 
@@ -12,29 +15,56 @@ pub(super) fn chart_point(slot: SlotIndex) -> u32 {
     2 * slot.as_u32() + u32::from(!slot.is_read_slot())
 }
 
-pub(crate) fn chart(function: &MachineFunction, locations: Locations, slots: &SpillSlots) -> Chart {
-    let mut chart = Chart::default();
-    for block in locations.info.numbering.blocks.iter() {
-        chart.rows.push(Row { block: block.id, index: None, name: "", origin: Origin::NONE });
+pub(super) fn points(segments: &[LiveSegment]) -> Vec<Range<u32>> {
+    segments.iter().map(|segment| chart_point(segment.start)..chart_point(segment.end)).collect()
+}
+
+/// The rows of a function that has not been rewritten yet.
+pub(super) fn rows(function: &MachineFunction, numbering: &Numbering) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for block in numbering.blocks.iter() {
         let code = &function[block.id];
-        let insts = code.insts.iter().zip(0..).take(code.first_terminator() + 1);
-        chart.rows.extend(insts.skip(code.phi_count()).map(|(inst, index)| Row {
-            block: block.id,
-            index: Some(index),
-            name: inst.desc.name,
-            origin: inst.origin,
-        }));
+        let row = |inst| Row { block: block.id, inst };
+        let insts = code.insts.iter().take(code.first_terminator() + 1).skip(code.phi_count());
+        rows.push(row(None));
+        rows.extend(insts.map(|&inst| row(Some(inst))));
     }
+    rows
+}
+
+/// The intervals of the rewritten `function`, whose moves are in `chart`.
+pub(super) fn intervals(
+    chart: &Chart,
+    function: &MachineFunction,
+    locations: Locations,
+    slots: &SpillSlots,
+) -> Vec<ChartInterval> {
+    let slot_ranges = SlotRanges::new(function, locations, &chart.moves);
+    let mut all = Vec::new();
     for &vreg in &locations.info.vregs.defined {
-        if !locations.intervals.whole(vreg).segments.is_empty() {
-            add_intervals(&mut chart, locations, slots, vreg);
+        if locations.intervals.whole(vreg).segments.is_empty() {
+            continue;
         }
+        let is_split = locations.intervals.whole(vreg).reg.is_none();
+        let in_memory = match slots.of(vreg) {
+            Some(slot) => Some((Place::Slot(slot), slot_ranges.of(vreg))),
+            None if is_split && locations.is_spilled(vreg) => {
+                Some((Place::Rematerialised, points(&spilled_segments(locations, vreg))))
+            }
+            None => None,
+        };
+        add_intervals(&mut all, locations, vreg, in_memory);
     }
-    chart
+    all
 }
 
 /// Adds the intervals of one coalesced register, and one more for where it is in memory.
-fn add_intervals(chart: &mut Chart, locations: Locations, slots: &SpillSlots, leader: VReg) {
+fn add_intervals(
+    all: &mut Vec<ChartInterval>,
+    locations: Locations,
+    leader: VReg,
+    in_memory: Option<(Place, Vec<Range<u32>>)>,
+) {
     let vregs = &locations.info.vregs;
     let intervals = locations.intervals;
     let mut members: Vec<_> = vregs.members(leader).map(VReg::register).collect();
@@ -50,16 +80,9 @@ fn add_intervals(chart: &mut Chart, locations: Locations, slots: &SpillSlots, le
         let end = uses.partition_point(|&slot| slot < segment.end);
         uses[first..end].iter().map(|&slot| chart_point(slot) + u32::from(slot.is_read_slot()))
     };
-    let points = |segment: &LiveSegment| chart_point(segment.start)..chart_point(segment.end);
-    let mut add = |segments: &[LiveSegment], weight: f32, place: Place| {
-        chart.intervals.push(ChartInterval {
-            family: leader.as_u32(),
-            vregs: members.clone(),
-            ranges: segments.iter().map(points).collect(),
-            uses: segments.iter().flat_map(uses_in).collect(),
-            weight,
-            place,
-        });
+    let mut add = |place, ranges, uses, weight| {
+        let family = leader.as_u32();
+        all.push(ChartInterval { family, vregs: members.clone(), ranges, uses, weight, place });
     };
 
     let parts = locations.assigned_segments(leader).iter().map(|segment| segment.interval);
@@ -68,12 +91,13 @@ fn add_intervals(chart: &mut Chart, locations: Locations, slots: &SpillSlots, le
     ids.dedup();
     for id in ids {
         if let Some(reg) = intervals[id].reg {
-            add(intervals.segments(id), intervals[id].weight, Place::Register(reg));
+            let segments = intervals.segments(id);
+            let uses = segments.iter().flat_map(uses_in).collect();
+            add(Place::Register(reg), points(segments), uses, intervals[id].weight);
         }
     }
-    if intervals.whole(leader).stage == Stage::Split && locations.is_spilled(leader) {
-        let place = slots.of(leader).map_or(Place::Rematerialised, Place::Slot);
-        add(&spilled_segments(locations, leader), 0.0, place);
+    if let Some((place, ranges)) = in_memory {
+        add(place, ranges, Vec::new(), 0.0);
     }
 }
 

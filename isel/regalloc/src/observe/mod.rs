@@ -2,8 +2,12 @@
 
 mod chart;
 mod log;
+mod moves;
 mod observer;
+mod slot_ranges;
 
-pub(crate) use chart::chart;
 pub(crate) use log::Log;
-pub use observer::{Chart, ChartInterval, Observer, Place, Row};
+pub(crate) use moves::EmittedMove;
+pub use observer::{
+    Action, Chart, ChartInterval, ChartMove, Decision, MoveCause, Observer, Place, Row,
+};

@@ -29,6 +29,13 @@ pub(crate) struct InsertPoint {
     group: MoveGroup,
 }
 
+impl InsertPoint {
+    /// Whether its moves are those of an edge.
+    pub fn is_for_phis(self) -> bool {
+        self.group != MoveGroup::Splits
+    }
+}
+
 /// The groups of moves before one instruction, in order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 enum MoveGroup {

@@ -13,7 +13,7 @@
 //! Each move establishes an [`Equality`], which holds until either side is overwritten. A block with
 //! one predecessor starts with the equalities that hold at the end of that one.
 
-use dagsmith_desc::{Generic, Machine, Reg, RegSet};
+use dagsmith_desc::{Generic, Machine, Reg, RegSet, generic};
 use dagsmith_mir::{MachineFunction, MachineInst, Operand, SlotId};
 
 use super::emitter::Emitter;
@@ -108,8 +108,8 @@ impl CopyPropagation {
             if inst.is(Generic::Reload)
                 && let Some(holder) = self.register_with_same_value(machine, equality)
             {
-                let to = equality.reg.into();
-                *inst = function.operands.copy(inst.ty, to, holder.into(), inst.origin);
+                inst.desc = &generic::COPY;
+                function.operands[&*inst][1] = Operand::read(holder);
                 stats.reloads -= 1;
                 stats.copies += 1;
             }

@@ -3,7 +3,8 @@
 use dagsmith_desc::{Generic, Machine, Reg, Ty, generic};
 use dagsmith_mir::{MachineFunction, MachineInst, Operand, Origin};
 
-use crate::model::{FunctionInfo, Location};
+use crate::model::{FunctionInfo, InstIndex, Location, SlotIndex};
+use crate::observe::{EmittedMove, MoveCause};
 use crate::options::Stats;
 
 pub(super) struct Emitter<'a> {
@@ -15,9 +16,26 @@ pub(super) struct Emitter<'a> {
     pub insts: Vec<MachineInst>,
     /// The IR instruction to which new instructions are attributed.
     pub origin: Origin,
+    /// Under an observer, the moves so far.
+    pub emitted: Option<&'a mut Vec<EmittedMove>>,
 }
 
 impl Emitter<'_> {
+    /// Notes for the observer that the instructions from `first` on make one move.
+    #[cold]
+    pub fn note_move(
+        &mut self,
+        first: usize,
+        before: InstIndex,
+        between: [SlotIndex; 2],
+        cause: MoveCause,
+    ) {
+        if let Some(emitted) = &mut self.emitted {
+            let note = |&inst| EmittedMove { inst, before, between, cause };
+            emitted.extend(self.insts[first..].iter().map(note));
+        }
+    }
+
     /// Brings a value of type `ty` into a register.
     #[doc(alias("copyPhysReg", "loadRegFromStackSlot", "reMaterialize"))]
     pub fn load(&mut self, to: Reg, from: Location, ty: Ty) {

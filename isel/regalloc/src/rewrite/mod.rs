@@ -17,6 +17,7 @@ use dagsmith_mir::{BlockId, MachineFunction, MachineInst, Operand, Origin, Regis
 use crate::model::{
     BlockIndex, CopyAction, InstIndex, Location, Locations, Matrix, SlotIndex, VReg,
 };
+use crate::observe::{EmittedMove, MoveCause};
 use crate::options::{Parts, Stats};
 use crate::resolve::{Move, Moves, new_block_index};
 use crate::spill::SpillSlots;
@@ -47,7 +48,14 @@ pub(crate) struct Rewriter<'a> {
 }
 
 impl Rewriter<'_> {
-    pub fn run(self, function: &mut MachineFunction, stats: &mut Stats, own: &mut RewriteBuffers) {
+    /// Lists the moves in `emitted`, if that is given.
+    pub fn run(
+        self,
+        function: &mut MachineFunction,
+        stats: &mut Stats,
+        own: &mut RewriteBuffers,
+        emitted: Option<&mut Vec<EmittedMove>>,
+    ) {
         let info = self.locations.info;
         phi_places::record(function, &self.locations, self.slots);
         self.list_fixed_registers(&mut own.fixed);
@@ -65,6 +73,7 @@ impl Rewriter<'_> {
                 stats,
                 insts: std::mem::take(&mut own.insts),
                 origin: Origin::NONE,
+                emitted,
             },
         };
         for block in info.numbering.blocks.ids() {
@@ -200,10 +209,15 @@ impl RewritePass<'_> {
         } else {
             locate(from, index.read_slot())
         };
+        let first = self.out.insts.len();
         match (from, locate(to, index.write_slot())) {
             (from, Location::Reg(to)) => self.out.load(to, from, ty),
             (Location::Reg(from), to) => self.out.store(to, from),
             _ => unreachable!("one side of a copy is in a register"),
+        }
+        if self.out.emitted.is_some() {
+            let between = [index.read_slot(), index.write_slot()];
+            self.out.note_move(first, index, between, MoveCause::Copy);
         }
     }
 }

@@ -18,6 +18,7 @@ use smallvec::SmallVec;
 
 use super::emitter::Emitter;
 use crate::model::{LiveSegment, Location, MAX_REGISTERS, Matrix};
+use crate::observe::MoveCause;
 use crate::resolve::Move;
 use crate::spill;
 use crate::support::{Id, IdVec, Maybe, id_types};
@@ -179,6 +180,7 @@ impl MoveScheduler<'_, '_> {
 
     /// Emits one move, through a register if neither end is one.
     fn emit(&mut self, each: &Move) {
+        let first = self.out.insts.len();
         match (each.from, each.to) {
             (from, Location::Reg(to)) => self.out.load(to, from, each.ty),
             (Location::Reg(from), to) => self.out.store(to, from),
@@ -189,6 +191,10 @@ impl MoveScheduler<'_, '_> {
                 }
                 None => self.emit_through_borrowed_register(each),
             },
+        }
+        if self.out.emitted.is_some() {
+            let cause = if each.point.is_for_phis() { MoveCause::Phi } else { MoveCause::Split };
+            self.out.note_move(first, each.point.before, each.between, cause);
         }
     }
 

@@ -4,7 +4,7 @@ use dagsmith_mir::{Properties, SlotKind};
 use dagsmith_tiny16::instructions::ADD;
 
 use super::*;
-use crate::{Chart, Observer, Place};
+use crate::{Action, Chart, Observer, Place};
 
 const THREE: &[Reg] = &[R0, R1, R2];
 
@@ -237,8 +237,10 @@ fn an_observer_sees_decisions_and_places() {
         "{:?}",
         recorder.lines
     );
-    let Chart { rows, intervals } = recorder.chart;
-    let call = rows.iter().position(|row| row.name == "CALL").unwrap() as u32;
+    let Chart { rows, intervals, moves, decisions, .. } = recorder.chart;
+    let call =
+        rows.iter().position(|row| row.inst.is_some_and(|it| it.desc.name == "CALL")).unwrap()
+            as u32;
     let at_call = intervals
         .iter()
         .filter(|interval| interval.ranges.iter().any(|range| range.contains(&(4 * call + 3))));
@@ -247,4 +249,13 @@ fn an_observer_sees_decisions_and_places() {
         [Place::Slot(_)]
     ));
     assert_eq!(intervals.iter().map(|interval| interval.uses.len()).sum::<usize>(), 3);
+
+    let slot = intervals.iter().find(|it| matches!(it.place, Place::Slot(_))).unwrap();
+    let [store, reload] = moves[..] else { panic!("{moves:?}") };
+    assert_eq!([store.to, reload.from], [slot.place; 2]);
+    assert_eq!([store.family, reload.family], [Some(slot.family); 2]);
+    assert_eq!(slot.ranges[0].start, store.point);
+    assert!(slot.ranges.iter().any(|range| range.contains(&reload.point)));
+    let blamed = |action| matches!(action, Action::Unassigned { usable: 0, call: Some(row), .. } if row == call);
+    assert!(decisions.iter().any(|it| it.family == slot.family && blamed(it.action)));
 }

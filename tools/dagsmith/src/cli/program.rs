@@ -14,6 +14,7 @@ use dagsmith_desc::{Style, TargetOptions};
 use dagsmith_sim::{Cause, Debugger, ImageFormat, Layout, LinkError, Simulator};
 
 use self::board::{BoardFile, Keyboard};
+pub(super) use self::inputs::FRONT_END;
 use self::inputs::Sources;
 use super::args::{self, Action::*, Bound, Group, Table, Verdict, choose, flag, set};
 use super::files::{self, Input};
@@ -148,7 +149,7 @@ fn parse(words: Vec<OsString>, usage: &str, own: &mut dyn Table) -> Result<Sourc
         own,
         &mut Bound(&[&LAYOUT], &mut sources.layout),
         &mut Bound(&[&flags::TARGET, &flags::CODE], &mut sources.settings),
-        &mut Bound(&[&inputs::FRONT_END], &mut sources.front_end),
+        &mut Bound(&[&FRONT_END], &mut sources.front_end),
         &mut Bound(&[&link_files::FLAGS], &mut sources.link_files),
     ];
     sources.paths = args::parse(words, usage, tables)?;

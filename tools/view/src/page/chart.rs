@@ -1,128 +1,199 @@
-//! Draws where each value lives: a row for each instruction, and a lane for each register or slot.
+//! The pane of live intervals: a row for each instruction, and a lane for each slot or register.
 //!
-//! The parts of a value that was split have one colour, and a line joins them where it moves.
+//! Everything is placed by lane (`--x`) and point (`--y`), so that the style sheet can choose the
+//! width of a lane. The parts of a coalesced register have one colour. The rows are in bands, as the
+//! lines of a listing are, and a bar has a piece in each band that it crosses.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use dagsmith_desc::Machine;
 use dagsmith_mir::Origin;
-use dagsmith_regalloc::{Chart, ChartInterval, Place};
-use rustc_hash::FxHashMap;
+use dagsmith_regalloc::Place;
 
-use super::{escape, link};
+use super::allocation::{Allocation, Bar, intersection, label};
+use super::html::{Key, attribute, escape, item};
+use super::ir::Ir;
+use super::machine::MachineIr;
 use crate::put;
 
-/// The height of a point, of which a row has four.
-const POINT: u32 = 4;
-const LANE: usize = 24;
-/// The width of the instructions' names.
-const NAMES: usize = 130;
+/// How many points a character of a label takes when it is written along its bar.
+const CHARACTER: f32 = 1.6;
+const BAND_ROWS: usize = 24;
+const BAND_POINTS: u32 = 4 * BAND_ROWS as u32;
 
-/// Lanes sort as registers, then slots, then what lives nowhere.
+/// Slots come first, so that they are in sight however many registers there are.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Lane {
-    Register(u8),
     Slot(u32),
-    Nowhere(u32),
+    Register(u8),
+    Rematerialised(u32),
 }
 
-fn lane_of(interval: &ChartInterval) -> Lane {
-    match interval.place {
-        Place::Register(reg) => Lane::Register(reg.0),
+fn lane_of(place: Place, family: u32) -> Lane {
+    match place {
         Place::Slot(slot) => Lane::Slot(slot.0),
-        _ => Lane::Nowhere(interval.family),
+        Place::Register(reg) => Lane::Register(reg.0),
+        Place::Rematerialised => Lane::Rematerialised(family),
     }
 }
 
-pub(super) fn draw(machine: &Machine, chart: &Chart) -> String {
-    let name = |lane| match lane {
-        Lane::Register(reg) => machine.reg(dagsmith_desc::Reg(reg)).name.into(),
-        Lane::Slot(slot) => format!("slot{slot}"),
-        Lane::Nowhere(_) => String::from("remat"),
-    };
-    let mut lanes: BTreeMap<Lane, usize> =
-        chart.intervals.iter().map(|it| (lane_of(it), 0)).collect();
-    for (index, centre) in lanes.values_mut().enumerate() {
-        *centre = NAMES + index * LANE + LANE / 2;
-    }
-    let width = NAMES + lanes.len() * LANE + 8;
+fn hue(family: u32) -> u32 {
+    family.wrapping_mul(137) % 360
+}
 
-    let mut html = format!("<svg class=\"lanes\" width=\"{width}\" height=\"44\">");
-    for (&lane, centre) in &lanes {
-        put!(
-            html,
-            "<text transform=\"translate({} 41) rotate(-90)\">{}</text>",
-            centre + 4,
-            escape(&name(lane))
-        );
+pub(super) fn draw(allocation: &Allocation, mir: &MachineIr, ir: &Ir) -> String {
+    let intervals = allocation.chart.intervals.iter();
+    let places: BTreeMap<Lane, Place> =
+        intervals.map(|it| (lane_of(it.place, it.family), it.place)).collect();
+    let lanes = places.keys().copied().zip(0..).collect();
+    let rows = &allocation.chart.rows;
+    let bands = vec![String::new(); rows.len().div_ceil(BAND_ROWS)];
+    let mut chart = Drawing { allocation, mir, ir, lanes, bands };
+    chart.rows();
+    for bar in &allocation.bars {
+        chart.bar(bar);
     }
-    put!(html, "</svg><svg width=\"{width}\" height=\"{}\">", chart.rows.len() as u32 * 4 * POINT);
-    for (row, top) in chart.rows.iter().zip((0..).step_by(4 * POINT as usize)) {
-        let (class, text) = match row.index {
-            None => ("row label", format!("bb{}:", row.block.0)),
-            Some(_) => ("row", format!("  {}", row.name)),
+    chart.uses();
+    chart.moves();
+
+    let mut html = format!("<div class=\"chart\" style=\"--lanes:{}\">", places.len());
+    html += "<div class=\"lanes\">";
+    for &place in places.values() {
+        put!(html, "<span>{}</span>", escape(&allocation.name(place)));
+    }
+    html += "</div>";
+    for (band, rows) in chart.bands.iter().zip(rows.chunks(BAND_ROWS)) {
+        put!(html, "<div class=\"band\" style=\"--rows:{}\">{band}</div>", rows.len());
+    }
+    html + "</div>"
+}
+
+/// The band of a point, and the point's place in that.
+fn locate(point: u32) -> (usize, u32) {
+    ((point / BAND_POINTS) as usize, point % BAND_POINTS)
+}
+
+struct Drawing<'a> {
+    allocation: &'a Allocation,
+    mir: &'a MachineIr,
+    ir: &'a Ir,
+    lanes: BTreeMap<Lane, usize>,
+    bands: Vec<String>,
+}
+
+impl Drawing<'_> {
+    fn rows(&mut self) {
+        let Drawing { allocation, mir, ir, bands, .. } = self;
+        for (index, (row, number)) in allocation.chart.rows.iter().zip(&allocation.rows).enumerate()
+        {
+            let (class, attributes, caption) = match (row.inst, *number) {
+                (None, _) => {
+                    let caption = format!("bb{}:{}", row.block.0, mir.block_remark(row.block, ir));
+                    ("row label", mir.block_attributes(row.block), caption)
+                }
+                (Some(inst), Some(number)) => {
+                    let info = &mir.insts[number];
+                    let caption = format!(" {}{}", inst.desc.name, info.remark(ir));
+                    ("row", info.attributes(Key::Inst(number)), caption)
+                }
+                // The allocator's own copy, for a tied operand or a phi.
+                (Some(inst), None) => {
+                    let attributes = attribute("k", Key::values(&ir.known([inst.origin])));
+                    ("row", attributes, format!(" <i>{}</i>", inst.desc.name))
+                }
+            };
+            put!(
+                bands[index / BAND_ROWS],
+                "<div class=\"{class}\"{attributes}><span>{caption}</span></div>"
+            );
+        }
+    }
+
+    fn bar(&mut self, bar: &Bar) {
+        let interval = self.allocation.interval(bar);
+        let lane = self.lanes[&lane_of(interval.place, interval.family)];
+        let kind = match interval.place {
+            Place::Register(_) => "bar",
+            Place::Slot(_) => "bar spilled",
+            Place::Rematerialised => "bar remat",
         };
-        put!(
-            html,
-            "<g class=\"{class}\"{}><rect y=\"{top}\" width=\"{width}\" height=\"16\"/><text x=\"4\" y=\"{}\">{text}</text></g>",
-            link(row.origin),
-            top + 12
-        );
-    }
-    for family in chart.intervals.chunk_by(|a, b| a.family == b.family) {
-        let start = family.iter().flat_map(|part| &part.ranges).map(|range| range.start).min();
-        let origin = start
-            .and_then(|point| chart.rows.get(point as usize / 4))
-            .map_or(Origin::NONE, |row| row.origin);
-        put!(html, "<g style=\"color:hsl({} 62% 46%)\">", family[0].family.wrapping_mul(137) % 360);
-        moves(&mut html, family, &lanes);
-        for part in family {
-            bar(&mut html, part, lanes[&lane_of(part)], origin, &name(lane_of(part)));
-        }
-        html += "</g>";
-    }
-    html + "</svg>"
-}
-
-/// A line wherever one part of a value starts in the row in which another ends.
-fn moves(html: &mut String, family: &[ChartInterval], lanes: &BTreeMap<Lane, usize>) {
-    let ranges = || {
-        family
-            .iter()
-            .flat_map(|part| part.ranges.iter().map(|range| (lanes[&lane_of(part)], range)))
-    };
-    let ends: FxHashMap<u32, usize> = ranges().map(|(lane, range)| (range.end / 4, lane)).collect();
-    for (lane, range) in ranges() {
-        if let Some(from) = ends.get(&(range.start / 4)).filter(|&&from| from != lane) {
-            put!(html, "<path d=\"M{from} {}H{lane}\"/>", range.start * POINT);
+        let registers = bar.vregs.iter().copied().map(Key::Register);
+        let tags = Key::values(&bar.values).chain(registers).chain([Key::Spill(interval.family)]);
+        let attributes = item(bar.key, tags);
+        let place = escape(&self.allocation.name(interval.place));
+        for range in &bar.ranges {
+            for band in range.start / BAND_POINTS..range.end.div_ceil(BAND_POINTS) {
+                let piece =
+                    range.start.max(band * BAND_POINTS)..range.end.min((band + 1) * BAND_POINTS);
+                let name = label(&self.values_in(bar, &piece), &bar.vregs, 1, self.ir);
+                let name = name.trim_end_matches(" …");
+                let classes = [
+                    (" short", (piece.len() as f32) < name.chars().count() as f32 * CHARACTER),
+                    (" continued", piece.start > range.start),
+                    (" continues", piece.end < range.end),
+                ];
+                let classes: String = classes.iter().filter(|it| it.1).map(|it| it.0).collect();
+                put!(
+                    self.bands[band as usize],
+                    "<div class=\"{kind}{classes}\"{attributes} title=\"{name} in {place}\" \
+                     style=\"--x:{lane};--y:{};--h:{};--hue:{}\"><span>{name}</span></div>",
+                    piece.start % BAND_POINTS,
+                    piece.len(),
+                    hue(interval.family),
+                    name = escape(name),
+                );
+            }
         }
     }
-}
 
-fn bar(html: &mut String, part: &ChartInterval, centre: usize, origin: Origin, place: &str) {
-    let vregs: Vec<_> =
-        part.vregs.iter().filter_map(|reg| Some(reg.virtual_index()?.to_string())).collect();
-    let class = if matches!(part.place, Place::Register(_)) { "bar" } else { "bar spilled" };
-    put!(
-        html,
-        "<g class=\"{class}\" data-r=\"{}\"{}><title>%{} in {}, spill weight {:.3}</title>",
-        vregs.join(" "),
-        link(origin),
-        vregs.join(" %"),
-        escape(place),
-        part.weight
-    );
-    for range in &part.ranges {
-        let top = range.start * POINT;
-        let height = range.len() as u32 * POINT;
-        put!(
-            html,
-            "<rect x=\"{}\" y=\"{top}\" width=\"10\" height=\"{height}\" rx=\"3\"/>",
-            centre - 5
-        );
+    /// The values of a bar that are live in one of its ranges. A slot may hold one after another.
+    fn values_in(&self, bar: &Bar, range: &Range<u32>) -> Vec<Origin> {
+        let live_ranges = &self.allocation.chart.live_ranges;
+        let range = std::slice::from_ref(range);
+        let live =
+            bar.vregs.iter().filter(|&&vreg| !intersection(&live_ranges[vreg], range).is_empty());
+        let mut known = live.filter_map(|vreg| self.mir.registers.get(vreg));
+        known.find(|it| !it.values.is_empty()).map_or(&bar.values, |it| &it.values).clone()
     }
-    for point in part.uses.iter() {
-        put!(html, "<circle cx=\"{centre}\" cy=\"{}\" r=\"2.5\"/>", point * POINT + 2)
+
+    fn uses(&mut self) {
+        for interval in &self.allocation.chart.intervals {
+            let lane = self.lanes[&lane_of(interval.place, interval.family)];
+            for (band, y) in interval.uses.iter().copied().map(locate) {
+                put!(self.bands[band], "<u style=\"--x:{lane};--y:{y}\"></u>");
+            }
+        }
     }
-    *html += "</g>";
+
+    /// A mark for each move, on its slot or else on its destination, and a line to its other end.
+    fn moves(&mut self) {
+        for &(each, number) in &self.allocation.moves {
+            let Some(family) = each.family else { continue };
+            let (kind, marked, other) = match (each.from, each.to) {
+                (_, Place::Slot(_)) => ("store", each.to, each.from),
+                (Place::Slot(_), _) => ("reload", each.from, each.to),
+                _ => ("copy", each.to, each.from),
+            };
+            let Some(&lane) = self.lanes.get(&lane_of(marked, family)) else { continue };
+            let key = Key::Inst(number);
+            let info = &self.mir.insts[number];
+            let (band, y) = locate(each.point);
+            let place = format!("--y:{y};--hue:{}", hue(family));
+            if let Some(&end) = self.lanes.get(&lane_of(other, family)) {
+                put!(
+                    self.bands[band],
+                    "<hr{} style=\"--x:{};--w:{};{place}\">",
+                    attribute("v", Key::values(&info.values()).chain([key])),
+                    lane.min(end),
+                    lane.abs_diff(end)
+                );
+            }
+            put!(
+                self.bands[band],
+                "<div class=\"move {kind}\"{} title=\"{}\" style=\"--x:{lane};{place}\"></div>",
+                item(key, Key::values(&info.values())),
+                escape(info.assembly.as_ref().unwrap_or(&info.text))
+            );
+        }
+    }
 }

@@ -1,65 +1,73 @@
-//! One offline HTML page that shows a function at every step.
+//! The explorer: one offline HTML page that shows a function at every step.
 //!
-//! Whatever came from an IR instruction carries that instruction's index as `data-o`, and a click
-//! lights up all that share it, with the instructions that it was folded into or made from.
+//! All that the page knows is worked out here, and its script only shows it. A function is a list
+//! of [records](html::Records), each a named piece of HTML: the contents of a pane, or the
+//! [card](card) of something that can be selected. Three attributes tie the panes together.
+//!
+//! | Attribute | Holds |
+//! |---|---|
+//! | `data-k` | The [key](html::Key) that a click on the element selects |
+//! | `data-v` | Other keys that light it: above all, the IR values that it computes, holds or moves |
+//! | `data-u` | The IR values that it reads, which light it faintly |
+//!
+//! Selecting a key shows its card, and lights all that has that key or one that the card follows.
+//! Which values a node, an instruction or a register stands for is not inferred here: the compiler
+//! tracks that through its passes, and the allocator reports its own moves and reasons.
 
+mod allocation;
+mod assembly;
+mod card;
 mod chart;
+mod dags;
+mod diff;
+mod explanations;
+mod function;
+mod html;
+mod identity;
+mod ir;
 mod layout;
-mod listings;
+mod listing;
+mod machine;
 mod picture;
+mod source_lines;
+mod spills;
+
+use std::path::Path;
 
 use dagsmith_codegen::FunctionView;
-use dagsmith_dag::{Graph, Grapher, Stage, View};
+use dagsmith_dag::{Stage, View};
 use dagsmith_ir::Error;
-use dagsmith_mir::{MachineFunction, Origin};
+use dagsmith_mir::MachineFunction;
 use dagsmith_regalloc::Chart;
-use html_escape::encode_quoted_attribute as escape;
 
-use crate::lineage::{self, Fold};
-use crate::source::Source;
-use crate::{abridged, put};
+use self::function::Function;
+use self::html::{attribute, escape};
+use crate::put;
+
+/// The modules of the script, each after those that it imports.
+const SCRIPT: &[&str] = &[
+    include_str!("script/dom.js"),
+    include_str!("script/records.js"),
+    include_str!("script/address.js"),
+    include_str!("script/frames.js"),
+    include_str!("script/cursor.js"),
+    include_str!("script/pane.js"),
+    include_str!("script/passes.js"),
+    include_str!("script/viewport.js"),
+    include_str!("script/dag.js"),
+    include_str!("script/explorer.js"),
+    include_str!("script/commands.js"),
+    include_str!("script/main.js"),
+];
 
 /// An observer that makes a page of the functions that it is shown.
 #[derive(Default)]
 pub struct Explorer {
     /// How assembly is written.
     output: dagsmith_emit::Options,
-    finished: Vec<Function>,
-    current: Function,
-    grapher: Grapher,
-    /// The first stage of the current DAG.
-    built: Option<Graph>,
-    chart: Option<Chart>,
+    /// The last is the one that is being compiled.
+    functions: Vec<Function>,
     warnings: Vec<String>,
-}
-
-/// The HTML of one function, by column.
-#[derive(Default)]
-struct Function {
-    name: String,
-    ir: String,
-    dags: Vec<Dag>,
-    folds: Vec<Fold>,
-    passes: Vec<Pass>,
-    intervals: Option<String>,
-    assembly: Option<String>,
-}
-
-/// The pictures of one block's DAG.
-struct Dag {
-    block: String,
-    /// The IR instructions that it was built from.
-    origins: Vec<Origin>,
-    /// For each stage that it reached, the picture, unless the stage changed nothing.
-    pictures: Vec<Option<String>>,
-    /// The last stage as text.
-    text: String,
-}
-
-/// Machine IR after a pass that changed it.
-struct Pass {
-    name: String,
-    listing: listings::Listing,
 }
 
 impl Explorer {
@@ -73,102 +81,51 @@ impl Explorer {
         &self.warnings
     }
 
-    /// The page, as far as the compilation came before `failure`.
-    pub fn page(&self, title: &str, failure: Option<&Error>) -> String {
-        let title = escape(title);
+    /// The page, as far as the compilation came before `failure`. `read_source` gives the text of a
+    /// file that the debug information names, if it can.
+    pub fn page(
+        self,
+        title: &str,
+        failure: Option<&Error>,
+        mut read_source: impl FnMut(&Path) -> Option<String>,
+    ) -> String {
         let mut page = format!(
             "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
-             <meta name=\"viewport\" content=\"width=device-width\">\n<title>{title}</title>\n\
-             <style>\n{}</style>\n<header><h1>{title}</h1>",
-            include_str!("page.css")
+             <meta name=\"viewport\" content=\"width=device-width\">\n<title>{}</title>\n\
+             <style>\n{}{}</style>\n{}<template id=\"stages\">",
+            escape(title),
+            include_str!("page.css"),
+            include_str!("drawings.css"),
+            include_str!("page.html"),
         );
-        if self.finished.len() > 1 {
-            page += "<select id=\"functions\" aria-label=\"Function\">";
-            for function in self.finished.iter() {
-                put!(page, "<option>@{}", function.name);
-            }
-            page += "</select>";
-        } else if let [only] = &self.finished[..] {
-            put!(page, "<h1>@{}</h1>", only.name);
-        }
-        page += "<p>Click a value to follow it; shift-click adds another. Click a title to fold its column.</header>\n";
-        if let Some(error) = failure {
-            put!(
-                page,
-                "<pre id=\"failure\" role=\"alert\">error: {}</pre>\n",
-                escape(&error.to_string())
-            );
-        }
-        for (index, function) in self.finished.iter().enumerate() {
-            let pair = |fold: &Fold| format!("{}:{}", fold.guest.0, fold.host.0);
-            let folds = Vec::from_iter(function.folds.iter().map(pair)).join(" ");
-            put!(
-                page,
-                "<main data-folds=\"{folds}\"{}>\n",
-                if index == 0 { "" } else { " hidden" }
-            );
-            function.columns(&mut page);
-            page += "</main>\n";
-        }
-        page + "<script>\n" + include_str!("page.js") + "</script>\n</html>\n"
-    }
-}
-
-impl Function {
-    fn columns(&self, page: &mut String) {
-        let mut column = |kind: &str, title: &str, open: bool, content: &str| {
-            let folded = if open { "" } else { " folded" };
-            put!(
-                page,
-                "<section class=\"{kind}{folded}\"><h2><button>{title}</button></h2>\
-                 <div class=\"content\">{content}</div></section>\n"
-            );
-        };
-        column("ir", "IR", true, &self.ir);
-        if !self.dags.is_empty() {
-            column("dag", "SelectionDAG", true, &self.dag_column());
-        }
-        for (index, pass) in self.passes.iter().enumerate() {
-            column("mir", &format!("after {}", pass.name), index == 0, &pass.listing.html);
-            if let Some(chart) =
-                self.intervals.as_ref().filter(|_| pass.listing.precedes_allocation)
-                && self.passes.get(index + 1).is_none_or(|next| !next.listing.precedes_allocation)
-            {
-                column("intervals", "live intervals", true, chart);
-            }
-        }
-        for assembly in self.assembly.iter() {
-            column("assembly", "assembly", true, assembly);
-        }
-    }
-
-    fn dag_column(&self) -> String {
-        let mut html = String::from("<nav><select aria-label=\"Block\">");
-        for dag in &self.dags {
-            let origins: Vec<_> = dag.origins.iter().map(|origin| origin.0.to_string()).collect();
-            put!(html, "<option data-origins=\"{}\">%{}", origins.join(" "), escape(&dag.block));
-        }
-        html += "</select>";
         for stage in Stage::ALL {
             put!(
-                html,
-                "<button title=\"the input of {}\">{}</button>",
+                page,
+                "<option value=\"{0}\" title=\"The input of {0}\">{1}",
                 stage.name(),
                 stage.title()
             );
         }
-        html += "</nav><div class=\"canvas\"></div><pre class=\"why\"></pre>";
-        // A template is not laid out until it is shown, which keeps a large function quick.
-        for (index, dag) in self.dags.iter().enumerate() {
-            for (stage, picture) in dag.pictures.iter().enumerate() {
-                let picture = picture.as_deref().unwrap_or_default();
-                put!(
-                    html,
-                    "\n<template data-dag=\"{index}\" data-stage=\"{stage}\">{picture}</template>"
-                );
-            }
+        page += "</template>\n";
+        if let Some(error) = failure {
+            let message = escape(&error.to_string());
+            put!(page, "<pre id=\"failure\" role=\"alert\">error: {message}</pre>\n");
         }
-        html
+        for function in self.functions {
+            let name = escape(&function.name);
+            put!(page, "<script type=\"text/plain\" class=\"function\" data-name=\"{name}\"");
+            if let Some(error) = failure.filter(|error| error.function() == Some(&function.name)) {
+                put!(page, " data-failed{}", attribute("blamed", function.blamed(error)));
+            }
+            put!(page, ">\n{}</script>\n", function.finish(&mut read_source).text);
+        }
+        // A page that is opened from a file cannot import, so the modules become one.
+        page += "<script type=\"module\">\n";
+        let lines = SCRIPT.iter().flat_map(|module| module.lines());
+        for line in lines.filter(|line| !line.starts_with("import ")) {
+            put!(page, "{line}\n");
+        }
+        page + "</script>\n</html>\n"
     }
 }
 
@@ -181,10 +138,13 @@ impl dagsmith_codegen::Observer for Explorer {
         true
     }
 
-    fn begin_function(&mut self, view: &FunctionView) {
-        let name = abridged(&view.module.global(view.id).display_name(), 200);
-        let ir = listings::ir(view.body, &Source::of(view.module, view.body));
-        self.current = Function { name: escape(&name).into_owned(), ir, ..Function::default() };
+    fn after_ir(&mut self, view: &FunctionView, pass: Option<&str>) {
+        if pass.is_none() {
+            self.functions.push(Function::new(view));
+        }
+        if let Some(function) = self.functions.last_mut() {
+            function.add_ir(view, pass.unwrap_or("input"));
+        }
     }
 
     fn dag(&mut self) -> Option<&mut dyn dagsmith_dag::Observer> {
@@ -195,52 +155,17 @@ impl dagsmith_codegen::Observer for Explorer {
         Some(self)
     }
 
-    fn after_pass(&mut self, view: &FunctionView, pass: &str, function: &MachineFunction) {
-        let last = self.current.passes.last().map(|pass| &pass.listing);
-        if let Some(listing) = listings::machine_ir(view, function, last) {
-            self.current.passes.push(Pass { name: pass.into(), listing });
+    fn after_pass(&mut self, view: &FunctionView, pass: &str, code: &MachineFunction) {
+        if let Some(function) = self.functions.last_mut() {
+            function.add_machine_ir(view, pass, code, &self.output);
         }
-        if let Some(chart) = self.chart.take() {
-            self.current.intervals = Some(chart::draw(view.machine, &chart));
-        }
-        if function.stage == dagsmith_mir::Stage::Lowered {
-            self.current.assembly = listings::assembly(view, function, &self.output);
-        }
-    }
-
-    fn end_function(&mut self, _: &FunctionView, _: Option<&Error>) {
-        self.finished.push(std::mem::take(&mut self.current));
     }
 }
 
 impl dagsmith_dag::Observer for Explorer {
     fn stage(&mut self, view: &View) {
-        let graph = self.grapher.graph(view);
-        if view.stage == Stage::Built {
-            let mut origins: Vec<_> = graph.nodes.iter().map(|node| node.origin).collect();
-            origins.sort_unstable();
-            origins.dedup();
-            let block = abridged(&graph.block, 60);
-            self.current.dags.push(Dag {
-                block,
-                origins,
-                pictures: Vec::new(),
-                text: String::new(),
-            });
-        }
-        let Some(dag) = self.current.dags.last_mut() else { return };
-        let text = graph.to_string();
-        // A DAG without vectors skips a stage, which then shows what the one before it does.
-        dag.pictures.resize(view.stage as usize, None);
-        let choices = view.selection.map_or(&[][..], |selection| selection.choices());
-        dag.pictures.push((text != dag.text).then(|| picture::draw(&graph, choices, view.fired)));
-        dag.text = text;
-        match (view.stage, &self.built) {
-            (Stage::Built, _) => self.built = Some(graph),
-            (Stage::Selected, Some(built)) => {
-                self.current.folds.extend(lineage::folds(built, &graph))
-            }
-            _ => {}
+        if let Some(function) = self.functions.last_mut() {
+            function.dags.add(view, &function.ir, &mut function.records);
         }
     }
 
@@ -251,11 +176,8 @@ impl dagsmith_dag::Observer for Explorer {
 
 impl dagsmith_regalloc::Observer for Explorer {
     fn chart(&mut self, chart: Chart) {
-        self.chart = Some(chart);
+        if let Some(function) = self.functions.last_mut() {
+            function.chart = Some(chart);
+        }
     }
-}
-
-/// The attribute that ties an element to an IR instruction.
-fn link(origin: Origin) -> String {
-    if origin == Origin::NONE { String::new() } else { format!(" data-o=\"{}\"", origin.0) }
 }

@@ -1,44 +1,64 @@
 //! Draws one DAG as SVG, with no outside tool.
 
-use dagsmith_dag::{Choice, Fired, Graph, GraphNode, GraphOperand};
+use dagsmith_dag::{Graph, GraphNode, GraphOperand};
 use dagsmith_desc::Ty;
-use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxHashMap;
+use dagsmith_mir::Origin;
+use indexmap::IndexMap;
 
+use super::html::{Key, attribute, escape, item};
+use super::ir::Ir;
 use super::layout::{Item, Layout, Port};
-use super::{escape, link};
 use crate::clusters::{self, Cluster};
-use crate::{abridged, explain, put};
+use crate::{abridged, put};
 
 /// The width of a character of the page's monospace font.
 const CHARACTER: f32 = 7.3;
 const ROW: f32 = 17.0;
 const HEIGHT: f32 = 3.0 * ROW;
-const LAYER: f32 = HEIGHT + 40.0;
+const LAYER: f32 = HEIGHT + 32.0;
 const MARGIN: f32 = 26.0;
+
+/// What ties a node to the other panes.
+pub(super) struct Ties {
+    pub key: Key,
+    /// The IR values that light it.
+    pub values: Vec<Origin>,
+}
 
 /// A node's box: operands, name and results, in three rows of cells.
 struct Shape {
     rows: [Vec<String>; 3],
     width: f32,
+    /// For each operand that names a block, its key.
+    targets: Vec<Option<Key>>,
 }
 
 impl Shape {
-    fn of(graph: &Graph, node: &GraphNode) -> Shape {
+    fn of(graph: &Graph, node: &GraphNode, ir: &Ir) -> Shape {
         let operand = |operand: &GraphOperand| match operand {
             GraphOperand::Leaf(text) => abridged(&brief(text), 40),
             GraphOperand::Result { node, .. } => format!("t{}", graph.nodes[*node].number),
         };
+        let mut results: Vec<String> = node.results.iter().map(Ty::to_string).collect();
+        let held = ir.known(node.values.iter().copied());
+        if let Some(first) = results.first_mut().filter(|_| !held.is_empty()) {
+            put!(first, " {}", abridged(&ir.names(&held, 1), 20));
+        }
+        let target = |operand: &GraphOperand| {
+            let GraphOperand::Leaf(text) = operand else { return None };
+            let name = text.strip_prefix("BasicBlock<")?.strip_suffix('>')?;
+            ir.block_names.get_index_of(name).map(Key::IrBlock)
+        };
         let rows = [
             node.operands.iter().map(operand).collect(),
             vec![format!("t{}: {}", node.number, node.name)],
-            node.results.iter().map(Ty::to_string).collect::<Vec<_>>(),
+            results,
         ];
         let width = rows
             .iter()
             .map(|row| row.iter().map(|cell| text_width(cell)).sum())
             .fold(0.0, f32::max);
-        Shape { rows, width }
+        Shape { rows, width, targets: node.operands.iter().map(target).collect() }
     }
 
     /// The left and right edge of each cell of a row.
@@ -78,38 +98,30 @@ fn port(operand: &GraphOperand) -> Option<Port> {
     }
 }
 
-pub(super) fn draw(graph: &Graph, choices: &[Choice], fired: &[Fired]) -> String {
-    let picture = Picture::of(graph);
+/// The picture, which is sized and placed by the script. `ties` has an entry for each node.
+pub(super) fn draw(graph: &Graph, ties: &[Ties], ir: &Ir) -> String {
+    let picture = Picture::of(graph, ties, ir);
     let mut svg = format!("<svg viewBox=\"{}\">", picture.view_box());
     picture.clusters(&mut svg);
     picture.wires(&mut svg);
-
-    let choices = explain::choices_by_node(choices);
-    let mut combines: FxHashMap<_, IndexSet<&str>> = FxHashMap::default();
-    for fired in fired.iter() {
-        _ = combines.entry(fired.origin).or_default().insert(fired.rule);
-    }
-    for (index, node) in graph.nodes.iter().enumerate() {
-        let mut why = format!("{}\n", graph.line(node));
-        if let Some(rules) = combines.get(&node.origin) {
-            put!(why, "combines: {}\n", Vec::from_iter(rules.iter().copied()).join(", "));
-        }
-        why.extend(choices.get(&node.source).map(|choices| explain::reasons(choices)));
-        picture.node(&mut svg, index, why.trim_end());
+    for index in 0..graph.nodes.len() {
+        picture.node(&mut svg, index);
     }
     svg + "</svg>"
 }
 
 struct Picture<'a> {
     graph: &'a Graph,
+    ties: &'a [Ties],
     shapes: Vec<Shape>,
     clusters: Vec<Cluster>,
     layout: Layout,
 }
 
 impl<'a> Picture<'a> {
-    fn of(graph: &'a Graph) -> Self {
-        let shapes: Vec<Shape> = graph.nodes.iter().map(|node| Shape::of(graph, node)).collect();
+    fn of(graph: &'a Graph, ties: &'a [Ties], ir: &Ir) -> Self {
+        let shapes: Vec<Shape> =
+            graph.nodes.iter().map(|node| Shape::of(graph, node, ir)).collect();
         let item = |(node, shape): (&GraphNode, &Shape)| Item {
             width: shape.width,
             operands: node.operands.iter().filter_map(port).collect(),
@@ -124,7 +136,7 @@ impl<'a> Picture<'a> {
             }
         }
         let labels = clusters.iter().map(|cluster| text_width(&cluster.label) + 8.0).collect();
-        Picture { graph, shapes, clusters, layout: Layout::of(&items, labels) }
+        Picture { graph, ties, shapes, clusters, layout: Layout::of(&items, labels) }
     }
 
     fn top(&self, spot: usize) -> f32 {
@@ -196,37 +208,40 @@ impl<'a> Picture<'a> {
             match source.results[port.result] {
                 Ty::ch => put!(svg, "<path class=\"chain\" d=\"{path}\"/>"),
                 Ty::glue => put!(svg, "<path class=\"glue\" d=\"{path}\"/>"),
-                _ => put!(svg, "<path class=\"wire\"{} d=\"{path}\"/>", link(source.origin)),
+                _ => {
+                    let tags = attribute("v", Key::values(&source.values));
+                    put!(svg, "<path class=\"wire\"{tags} d=\"{path}\"/>");
+                }
             }
         }
     }
 
-    fn node(&self, svg: &mut String, index: usize, why: &str) {
+    fn node(&self, svg: &mut String, index: usize) {
         let node = &self.graph.nodes[index];
         let shape = &self.shapes[index];
         put!(
             svg,
-            "<g class=\"node{}\" data-t=\"{}\"{} transform=\"translate({:.0} {})\"><title>{}</title>\
+            "<g class=\"node{}\"{} transform=\"translate({:.0} {})\">\
              <rect width=\"{:.0}\" height=\"{}\" rx=\"6\"/>",
-            if node.is_new { " new" } else { "" },
-            node.number,
-            link(node.origin),
+            if node.is_new { " change" } else { "" },
+            item(self.ties[index].key, Key::values(&self.ties[index].values)),
             self.layout.spots[index].left(),
             self.top(index),
-            escape(why),
             shape.width,
             HEIGHT,
         );
         let mut rules = format!("M0 {ROW}H{0:.0}M0 {1}H{0:.0}", shape.width, 2.0 * ROW);
         for (row, cells) in shape.rows.iter().enumerate() {
             let top = row as f32 * ROW;
-            for (cell, (left, right)) in cells.iter().zip(shape.cells(row)) {
+            for (at, (cell, (left, right))) in cells.iter().zip(shape.cells(row)).enumerate() {
+                let target = shape.targets.get(at).copied().flatten().filter(|_| row == 0);
                 if left > 0.0 {
                     put!(rules, "M{left:.0} {top}v{ROW}");
                 }
                 put!(
                     svg,
-                    "<text x=\"{:.0}\" y=\"{}\">{}</text>",
+                    "<text{} x=\"{:.0}\" y=\"{}\">{}</text>",
+                    attribute("k", target),
                     (left + right) / 2.0,
                     top + 13.0,
                     escape(cell)

@@ -42,7 +42,7 @@ impl Driver<'_> {
     /// logs the command for that just before the bitcode. Nothing, if it turns out to need several commands.
     pub fn run_front_end(&self, extra: &[OsString]) -> Result<Option<Unit>> {
         let mut clang = self.front.command(self.request, |_| true);
-        clang.args(extra).args(["-o", "-", "-fdiscard-value-names"]);
+        clang.args(["-o", "-", "-fdiscard-value-names"]).args(extra);
         clang.args(["-Xclang", BITCODE, "-Xclang", "-disable-llvm-verifier"]);
         clang.env("CC_PRINT_OPTIONS", "1").env("CC_PRINT_OPTIONS_FILE", "-");
         let mut output = self.runner.output(&mut clang, None, Capture::Both)?;
@@ -155,7 +155,18 @@ impl Driver<'_> {
     }
 
     /// Runs the back end.
-    pub fn generate(&self, unit: Unit, demands: &Demands, mut options: Options) -> Result<Output> {
+    pub fn generate(&self, unit: Unit, demands: &Demands, options: Options) -> Result<Output> {
+        let (ir, options) = self.prepare(unit, demands, options)?;
+        self.compile_ir(&ir, demands, options)
+    }
+
+    /// The IR that the back end gets, and its options.
+    pub fn prepare(
+        &self,
+        unit: Unit,
+        demands: &Demands,
+        mut options: Options,
+    ) -> Result<(Input, Options)> {
         let target = self.front.target_of(&unit.job)?;
         options.target.march = Some(target.name.to_owned());
         if answers_to(target, front::architecture(&unit.job.triple())) {
@@ -171,12 +182,12 @@ impl Driver<'_> {
             && memchr::memmem::find(unit.ir.as_ref(), b"llvm.var.annotation").is_some();
         let ir =
             if may_assert { self.optimise_after_nrvo(&unit, demands, &options)? } else { unit.ir };
-        self.compile_ir(&ir, demands, options)
+        Ok((ir, options))
     }
 
-    fn compile_ir(&self, ir: &Input, demands: &Demands, options: Options) -> Result<Output> {
-        let in_input = |error| Exit::in_input(&error, ir);
-        let mut module = Module::read(ir.clone()).map_err(in_input)?;
+    /// Reads `ir`, and fits it to the target.
+    pub fn read_module(&self, ir: &Input, demands: &Demands) -> Result<Module> {
+        let mut module = Module::read(ir.clone()).map_err(|error| Exit::in_input(&error, ir))?;
         demands.check(&module)?;
         if let Some(stand_in) = &self.front.stand_in {
             stand_in.adopt(&mut module);
@@ -184,10 +195,15 @@ impl Driver<'_> {
         if self.front.may_use_runtime {
             dagsmith_sim::mark_float_output(&mut module);
         }
+        Ok(module)
+    }
+
+    fn compile_ir(&self, ir: &Input, demands: &Demands, options: Options) -> Result<Output> {
+        let module = self.read_module(ir, demands)?;
         let mut diagnostics = Diagnostics::new(&demands.warning_flags);
         let output = Compiler::new(self.front.targets, options)?
             .compile_module(module, &mut diagnostics)
-            .map_err(in_input)?;
+            .map_err(|error| Exit::in_input(&error, ir))?;
         diagnostics.conclude().map(|()| output)
     }
 

@@ -31,14 +31,17 @@ use std::path::Path;
 use std::process::Command;
 
 use dagsmith_codegen::{Options, Output};
+use dagsmith_ir::Module;
 
 use self::back_end::Demands;
+use self::compile::Unit;
 use self::front::{Front, MachineFrom};
 use self::link::Linker;
 use self::request::{Flag, Goal, InputKind, Request};
 use self::stand_in::StandIn;
 use self::tools::{Clang, Runner};
 use super::compile::VERSION;
+use super::files::Input;
 use super::{Exit, Result, Targets, console};
 
 const USAGE: &str = "\
@@ -100,6 +103,11 @@ fn run(targets: Targets, words: Vec<OsString>, language: Language) -> Result {
     Driver { request: &request, ..driver }.run()
 }
 
+/// Whether `path` names a C or C++ file.
+pub fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|found| ["c", "cc", "cpp", "cxx"].iter().any(|it| found == *it))
+}
+
 /// Whether there is a clang to run.
 pub fn has_front_end() -> bool {
     Clang::find().is_ok()
@@ -113,6 +121,41 @@ pub fn compile_alone(
     flags: &[OsString],
     options: &Options,
 ) -> Result<Output> {
+    with_unit_alone(targets, path, flags, &[], options, |driver, unit, demands, options| {
+        driver.generate(unit, demands, options)
+    })
+}
+
+/// What the back end would be given for a source.
+pub struct Translation {
+    pub ir: Input,
+    pub module: Module,
+    pub options: Options,
+}
+
+/// Like [`compile_alone`], but stops before the back end, and keeps the names of values.
+pub fn translate_alone(
+    targets: Targets,
+    path: &Path,
+    flags: &[OsString],
+    options: &Options,
+) -> Result<Translation> {
+    let extra = ["-fno-discard-value-names".into()];
+    with_unit_alone(targets, path, flags, &extra, options, |driver, unit, demands, options| {
+        let (ir, options) = driver.prepare(unit, demands, options)?;
+        Ok(Translation { module: driver.read_module(&ir, demands)?, ir, options })
+    })
+}
+
+/// Runs clang for a program that has no system, with `extra` as its last flags, and hands on its IR.
+fn with_unit_alone<T>(
+    targets: Targets,
+    path: &Path,
+    flags: &[OsString],
+    extra: &[OsString],
+    options: &Options,
+    then: impl FnOnce(&Driver, Unit, &Demands, Options) -> Result<T>,
+) -> Result<T> {
     // Without the macro, glibc's headers, which C++ may use, turn `putchar` into a use of `stdout`.
     let mut words =
         ["-c", "-O2", "-fno-exceptions", "-D__NO_INLINE__"].map(OsString::from).to_vec();
@@ -120,7 +163,7 @@ pub fn compile_alone(
     let request = Request::parse(words)?;
     let driver =
         Driver::new(targets, &request, Language::C, options.clone(), MachineFrom::Options)?;
-    let unit = driver.run_front_end(&[])?;
+    let unit = driver.run_front_end(extra)?;
     let unit =
         unit.ok_or_else(|| Exit::error("with these flags, clang does not make IR in one step"))?;
     let demands = Demands::of(&unit.job)?;
@@ -129,7 +172,7 @@ pub fn compile_alone(
     demanded.level = driver.options.level;
     demanded.size = driver.options.size;
     demanded.target = driver.options.target.clone();
-    driver.generate(unit, &demands, demanded)
+    then(&driver, unit, &demands, demanded)
 }
 
 /// Preprocesses assembly for exactly the machine that `options` choose. `flags` are for clang.

@@ -125,11 +125,9 @@ impl Sources {
         let object = |bytes, machine| {
             (dagsmith_sim::Input { name: path.display().to_string(), bytes }, machine)
         };
-        let output = match path.extension().and_then(|extension| extension.to_str()) {
-            Some("c" | "cc" | "cpp" | "cxx") => {
-                cc::compile_alone(targets, path, &self.front_end, options)?
-            }
-            _ => {
+        let output = match cc::is_source(path) {
+            true => cc::compile_alone(targets, path, &self.front_end, options)?,
+            false => {
                 let input = Input::read(path)?;
                 if dagsmith_sim::is_elf(input.as_ref()) {
                     let machine =
