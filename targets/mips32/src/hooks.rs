@@ -10,7 +10,8 @@ use crate::{PIPELINE, R2, SOFT_FLOAT};
 
 pub(crate) const HOOKS: Hooks = Hooks {
     pipeline: Some(&PIPELINE),
-    clang_defaults: &["-msoft-float", "-mno-abicalls", "-mno-gpopt", "-fno-pic", "-static"],
+    // Under `-mno-abicalls`, clang would drop a later `-fPIC` in silence.
+    clang_defaults: &["-msoft-float", "-fno-pic", "-static", "-U__mips_abicalls"],
     cpu_macros: |_, macros| macros.extend(["__mips__=1", "__mips_soft_float=1"].map(String::from)),
     validate,
     max_atomic_bits: |_| 32,

@@ -439,8 +439,9 @@ impl Parser<'_> {
     fn reg(&self, line: &mut Line) -> Result<Reg> {
         let start = line.clone();
         line.expect('$')?;
-        self.machine
-            .reg_named(&String::from_utf8_lossy(&line.name()?))
+        let name = format!("${}", String::from_utf8_lossy(&line.name()?));
+        // The `$` may be part of the name.
+        (self.machine.reg_named(&name[1..]).or_else(|| self.machine.reg_named(&name)))
             .ok_or_else(|| start.error("the machine has no such register"))
     }
 

@@ -171,7 +171,10 @@ impl<'a> Printer<'a> {
 
     fn register(&self, reg: Register) -> impl Display {
         fmt::from_fn(move |f| match (reg.physical(), reg.virtual_index().unwrap_or_default()) {
-            (Some(reg), _) => write!(f, "${}", Name(self.machine.reg(reg).name.as_bytes())),
+            (Some(reg), _) => {
+                let name = self.machine.reg(reg).name;
+                write!(f, "${}", Name(name.strip_prefix('$').unwrap_or(name).as_bytes()))
+            }
             (None, index) if self.style == Style::Canonical => {
                 let mut renumbered = self.renumbered.borrow_mut();
                 let next = renumbered.len();

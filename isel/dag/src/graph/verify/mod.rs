@@ -71,7 +71,7 @@ pub(crate) fn verify(subject: &Subject) -> Result<(), Fault> {
         types::check_node(subject, id)?;
     }
     sequences::check_glue(dag, &live)?;
-    sequences::check_calls(dag, &live)?;
+    sequences::check_calls(subject.machine, dag, &live)?;
     sequences::check_live_ins(dag, &live, subject.function[subject.block].live_ins)?;
     memory::check_order(subject, &live)
 }

@@ -1,7 +1,7 @@
 //! Checks the runs of nodes that hold values in physical registers: glued nodes, call sequences,
 //! and the reads with which a block starts.
 
-use dagsmith_desc::{Op, OpTraits, RegSet};
+use dagsmith_desc::{Machine, Op, OpTraits, RegSet};
 use dagsmith_mir::InstFlags;
 
 use super::{Fault, require};
@@ -40,7 +40,9 @@ fn is_always_inline(op: Op) -> bool {
 }
 
 /// Call sequences are bracketed, and hold nothing that may overwrite their arguments.
-pub(super) fn check_calls(dag: &Dag, live: &[NodeId]) -> Result<(), Fault> {
+pub(super) fn check_calls(machine: &Machine, dag: &Dag, live: &[NodeId]) -> Result<(), Fault> {
+    let library = machine.abi().library;
+    let homes = library.home_bytes(machine).next_multiple_of(library.stack_align);
     let mut open: Vec<NodeId> = Vec::new();
     for &id in live {
         let node = &dag[id];
@@ -49,7 +51,7 @@ pub(super) fn check_calls(dag: &Dag, live: &[NodeId]) -> Result<(), Fault> {
             // Only a copy of an argument in memory is made by a call inside another.
             Op::callseq_start => {
                 let is_harmless =
-                    node.stack_bytes() == 0 && dag.chains(id).all(|it| it != Dag::ENTRY);
+                    node.stack_bytes() <= homes.into() && dag.chains(id).all(|it| it != Dag::ENTRY);
                 require(outer.is_none() || is_harmless, id, "stands inside another call sequence")?;
                 open.push(id);
             }
