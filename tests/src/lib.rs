@@ -8,6 +8,7 @@ pub mod expressions;
 pub mod hazards;
 pub mod instructions;
 pub mod meagre;
+pub mod pipelined;
 pub mod shapes;
 pub mod signatures;
 pub mod vectors;

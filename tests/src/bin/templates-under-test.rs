@@ -1,8 +1,16 @@
-//! The command for the CPUs that `new-target` writes and those that lack operations, built
+//! The command for the CPUs that `new-target` writes and those that the tests describe, built
 //! with the profile of the tests.
 
-use dagsmith_tests::meagre;
+use dagsmith_tests::{meagre, pipelined};
 
 fn main() -> std::process::ExitCode {
-    dagsmith::main(&[&risc32::TARGET, &meagre::codes::CODES, &meagre::menu::MENU])
+    dagsmith::main(&[
+        &risc32::TARGET,
+        &meagre::codes::CODES,
+        &meagre::menu::MENU,
+        &pipelined::LATE,
+        &pipelined::DEEP,
+        &pipelined::TINY,
+        &pipelined::RISC,
+    ])
 }

@@ -24,7 +24,7 @@ impl Dialect {
     pub fn of(machine: Machine) -> Self {
         let is_soft = matches!(machine.system, System::Bare { abi: "ilp32" | "lp64", .. });
         Dialect {
-            has_int128: machine.arch() != "riscv32",
+            has_int128: !matches!(machine.arch(), "riscv32" | "mips" | "mipsel"),
             flattens_structs: !is_soft,
             minds_alignment: machine.arch() == "x86_64",
             classifies_records: matches!(machine.arch(), "x86_64" | "aarch64"),

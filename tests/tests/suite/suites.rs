@@ -50,17 +50,35 @@ fn csmith(machine: Machine, level: &str, start: u32) -> Result {
     })
 }
 
+/// Each program prints the checksum that its clang build prints. A full run holds 200 to that.
+fn csmith_against_clang(machine: Machine, start: u32) -> Result {
+    const FLAGS: [&str; 2] = ["-O2", "-I/usr/include/csmith"];
+    let (floor, seeds) = quick_or_full((50, start..start + 6), (80, 1..251));
+    // With three digits, `DAGSMITH_ONLY` can choose ten seeds at a time.
+    let cases = seeds.map(|seed| (format!("seed {seed:03}"), seed));
+    check_with_floor(floor, cases, |&(_, seed)| {
+        let folder = scratch()?;
+        let [theirs, ours] = ["clang.o", "dagsmith.o"].map(|name| folder.path().join(name));
+        let source = csmith_program(seed)?;
+        machine.clang().args(FLAGS).arg("-c").arg(&source).arg("-o").arg(&theirs).run()?;
+        let Ok(expected) = machine.link_and_run(&[theirs], 2) else { return Ok(Verdict::Skipped) };
+        dagsmith(machine).compile_source(&source, &FLAGS, &ours)?;
+        same_output(&machine.link_and_run(&[ours], 60)?, &expected)
+    })
+}
+
 /// Each module compiles. They are full of undefined behaviour, so none is run.
 #[test]
 #[ignore = "needs llvm-22"]
 fn llvm_stress() -> Result {
-    const MACHINES: [Machine; 6] = [
+    const MACHINES: [Machine; 7] = [
         Machine::RV64GC,
         Machine::RV32IMAC,
         Machine::RV32I,
         Machine::RV32IMAFDC,
         Machine::X86_64,
         Machine::AARCH64,
+        Machine::MIPS32,
     ];
     check_all(0..quick_or_full(40, 1000), |&seed: &usize| {
         let folder = scratch()?;
@@ -101,6 +119,8 @@ suites! {
     csmith_rv64gc_unoptimised_ir:    csmith(Machine::RV64GC,    "-O0", 7);
     csmith_rv32imac:                 csmith(Machine::RV32IMAC,  "-O2", 13);
     csmith_rv32imac_unoptimised_ir:  csmith(Machine::RV32IMAC,  "-O0", 25);
+    csmith_mips32:                   csmith_against_clang(Machine::MIPS32,   37);
+    csmith_mips32el:                 csmith_against_clang(Machine::MIPS32EL, 43);
     csmith_x86_64:                   csmith(Machine::X86_64,    "-O2", 31);
 }
 

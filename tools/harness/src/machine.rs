@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::programs::c_file;
 use crate::{Result, Run, cached, scratch};
 
 const PICOLIBC: &str = "/usr/lib/picolibc/riscv64-unknown-elf";
@@ -13,6 +14,9 @@ const PICOLIBC: &str = "/usr/lib/picolibc/riscv64-unknown-elf";
 pub enum System {
     /// glibc, as a position-independent executable.
     Linux,
+    /// glibc, linked statically with code whose floats are in software. Debian's build for MIPS uses
+    /// the FPU, so no float may be passed to it but through `...`.
+    SoftFloatLinux,
     /// picolibc, linked statically with `c/start.c`. Debian builds it for every RISC-V ABI.
     Bare {
         /// The value of `-march`.
@@ -59,11 +63,13 @@ impl Machine {
     pub const RV64GC:  Self = Self::linux("rv64gc",  "riscv64-linux-gnu", &["-target-abi=lp64d", "-mattr=+m,+a,+f,+d,+c"]);
     pub const X86_64:  Self = Self::linux("x86_64",  "x86_64-linux-gnu",  &[]);
     pub const AARCH64: Self = Self::linux("aarch64", "aarch64-linux-gnu", &[]);
+    pub const MIPS32:   Self = Self::soft_float("mips32",   "mips-linux-gnu");
+    pub const MIPS32EL: Self = Self::soft_float("mips32el", "mipsel-linux-gnu");
 }
 
 impl Machine {
     /// Every machine.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 12] = [
         Self::RV32EMAC,
         Self::RV32I,
         Self::RV32IMAC,
@@ -74,10 +80,16 @@ impl Machine {
         Self::RV64GC,
         Self::X86_64,
         Self::AARCH64,
+        Self::MIPS32,
+        Self::MIPS32EL,
     ];
 
     const fn linux(name: &'static str, triple: &'static str, flags: &'static [&str]) -> Self {
         Machine { name, triple, system: System::Linux, flags }
+    }
+
+    const fn soft_float(name: &'static str, triple: &'static str) -> Self {
+        Machine { name, triple, system: System::SoftFloatLinux, flags: &[] }
     }
 
     /// The first part of the triple.
@@ -92,8 +104,22 @@ impl Machine {
 
     /// The flags that select this machine and its C library in gcc and clang.
     pub fn c_flags(&self) -> Vec<String> {
-        let System::Bare { isa, abi } = self.system else { return Vec::new() };
-        vec![format!("-march={isa}"), format!("-mabi={abi}"), format!("-isystem{PICOLIBC}/include")]
+        match self.system {
+            System::Linux => Vec::new(),
+            System::SoftFloatLinux => {
+                let headers = format!("-isystem{}", c_file("soft_float").display());
+                ["-msoft-float", "-mno-abicalls", "-mno-gpopt", "-fno-pic", &headers]
+                    .map(String::from)
+                    .into()
+            }
+            System::Bare { isa, abi } => {
+                vec![
+                    format!("-march={isa}"),
+                    format!("-mabi={abi}"),
+                    format!("-isystem{PICOLIBC}/include"),
+                ]
+            }
+        }
     }
 
     /// clang for this machine, without warnings.
@@ -105,7 +131,8 @@ impl Machine {
 
     /// gcc for this machine, without warnings.
     pub fn gcc(&self) -> Command {
-        let prefix = if self.system == System::Linux { self.triple } else { "riscv64-unknown-elf" };
+        let prefix =
+            if let System::Bare { .. } = self.system { "riscv64-unknown-elf" } else { self.triple };
         let mut gcc = Command::new(format!("{prefix}-gcc"));
         gcc.args(["-w", "-Wno-psabi", "-Wno-packed-bitfield-compat"]).args(self.c_flags());
         gcc
@@ -117,6 +144,7 @@ impl Machine {
         gcc.arg("-O1").args(inputs).arg("-o").arg(program);
         match self.system {
             System::Linux => gcc.args(["-Wl,--as-needed", "-lstdc++", "-lm", "-latomic"]),
+            System::SoftFloatLinux => gcc.arg(self.soft_float_routines()?).arg("-static"),
             System::Bare { isa, abi } => gcc
                 .arg(self.start_up_code()?)
                 .args(["-nostdlib", "-static", "-Wl,--gc-sections"])
@@ -127,9 +155,17 @@ impl Machine {
     }
 
     fn start_up_code(&self) -> Result<PathBuf> {
-        let source = crate::programs::c_file("start.c");
+        let source = c_file("start.c");
         cached("start.o", (self, std::fs::read(&source)?), |object| {
             self.gcc().args(["-O1", "-c"]).arg(&source).arg("-o").arg(object).run().map(drop)
+        })
+    }
+
+    fn soft_float_routines(&self) -> Result<PathBuf> {
+        let source = c_file("soft_float/on_fpu.c");
+        cached("soft_float.o", (self, std::fs::read(&source)?), |object| {
+            let mut gcc = Command::new(format!("{}-gcc", self.triple));
+            gcc.args(["-O1", "-c"]).arg(&source).arg("-o").arg(object).run().map(drop)
         })
     }
 

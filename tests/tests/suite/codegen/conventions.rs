@@ -1,5 +1,6 @@
-//! Random signatures: against gcc in both directions on every standard ABI, and against dagsmith
-//! itself under the conventions that gcc does not have. Those that only IR can spell go against llc.
+//! Random signatures: against gcc or clang in both directions on every standard ABI, and against
+//! dagsmith itself under the conventions that gcc does not have. Those that only IR can spell go
+//! against llc.
 
 use std::fs;
 use std::ops::Range;
@@ -17,6 +18,7 @@ const SIGNATURES_IN_A_BATCH: u64 = 50;
 #[derive(Clone, Copy)]
 enum Partner {
     Gcc,
+    Clang,
     Itself,
 }
 
@@ -58,7 +60,14 @@ fn check_batch(
         // gcc 12's register allocator crashes on a few of the longest calls.
         at("-O1").or_else(|_| at("-O0")).map(|_| object)
     };
+    let clang = |source: &Path| -> Result<PathBuf> {
+        let object = source.with_extension("clang.o");
+        machine.clang().args(["-O1", "-c"]).arg(source).arg("-o").arg(&object).run().map(|_| object)
+    };
     let pairs = match partner {
+        Partner::Clang => {
+            vec![[ours(&callers)?, clang(&callees)?], [clang(&callers)?, ours(&callees)?]]
+        }
         Partner::Gcc => vec![[ours(&callers)?, gcc(&callees)?], [gcc(&callers)?, ours(&callees)?]],
         Partner::Itself => vec![[ours(&callers)?, ours(&callees)?]],
     };
@@ -90,6 +99,8 @@ conventions! {
     lp64f:                   RV64IMAFC  []                       Gcc    8;
     lp64d:                   RV64GC     []                       Gcc    10;
     aapcs64:                 AARCH64    []                       Gcc    24;
+    o32:                     MIPS32     []                       Clang  30;
+    o32_little_endian:       MIPS32EL   []                       Clang  32;
     ilp32_with_an_fpu:       RV32IMAC   ["-mattr=+f,+d"]         Gcc    12;
     rv32_struct_value_in_a3: RV32IMAC   ["-struct-value-reg=a3"] Itself 14;
     rv64_struct_value_in_a3: RV64GC     ["-struct-value-reg=a3"] Itself 16;
@@ -155,6 +166,7 @@ conventions_in_ir! {
     ir_ilp32e:      RV32EMAC   true  ["ccc"];
     ir_ilp32d:      RV32IMAFDC true  ["ccc"];
     ir_lp64f:       RV64IMAFC  true  ["ccc"];
+    ir_o32_itself:  MIPS32EL   false ["fastcc", "coldcc"];
     ir_rv64_itself: RV64GC     false ["fastcc", "coldcc", "tailcc", "tailcc"];
     ir_rve_itself:  RV32EMAC   false ["fastcc", "coldcc"];
     ir_rv32_itself: RV32IMAC   false ["fastcc", "coldcc", "tailcc", "tailcc"];

@@ -228,3 +228,11 @@ fn tests_for_x86_pass_on_qemu() {
     let sample = "add8_mr,imul32_rmi,pop,call_r,ret,jl,add_carry,divps";
     passes_on_qemu(Platform::X86_64, "-march=x86-64 -avoid-nans", sample);
 }
+
+#[test]
+#[ignore = "needs qemu-user"]
+fn tests_for_mips_pass_on_qemu() {
+    // MIPS leaves a quotient by zero open.
+    let sample = "addu,beq,bgezal,j,jal,jalr,jr,madd,multu,lwl_big,swr_big,ins_big,clz_big,lh";
+    passes_on_qemu(Platform::MIPS32, "-march=mips32", sample);
+}

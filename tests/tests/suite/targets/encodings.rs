@@ -7,9 +7,9 @@ use dagsmith_harness::{Result, Run, scratch};
 use dagsmith_tests::instructions::{full_machines, llvm_flags, random_instance};
 use fastrand::Rng;
 
-const PLAIN: Style = Style { aliases: false, numeric: false, hex: false };
+pub(super) const PLAIN: Style = Style { aliases: false, numeric: false, hex: false };
 
-fn samples(machine: &Machine, each: usize) -> Vec<McInst> {
+pub(super) fn samples(machine: &Machine, each: usize) -> Vec<McInst> {
     let mut rng = Rng::with_seed(1);
     let encodable: Vec<&Inst> = machine.instructions().filter(|inst| inst.is_decodable()).collect();
     let repeated = encodable.into_iter().flat_map(|inst| std::iter::repeat_n(inst, each));
@@ -36,7 +36,7 @@ pub(crate) fn read(machine: &Machine, line: &str) -> std::result::Result<McInst,
 }
 
 /// The bytes that llvm-mc gives each of `lines`.
-fn llvm_mc(flags: &[String], prelude: &str, lines: &[String]) -> Result<Vec<Vec<u8>>> {
+pub(super) fn llvm_mc(flags: &[String], prelude: &str, lines: &[String]) -> Result<Vec<Vec<u8>>> {
     let folder = scratch()?;
     let source = folder.path().join("all.s");
     std::fs::write(&source, format!("{prelude}\n{}\n", lines.join("\n")))?;

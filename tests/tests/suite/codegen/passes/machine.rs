@@ -82,11 +82,12 @@ const X86_64: Dialect =
 const AARCH64: Dialect =
     Dialect { store: "str ${1:w}, [$0]", set_flags: "cmp $0, #1", has_long_jump: false };
 
-const MACHINES: [(&str, Dialect); 4] = [
+const MACHINES: [(&str, Dialect); 5] = [
     ("-march=myriscvx32 -mattr=+m,+a", RISCV),
     ("-march=myriscvx64 -mattr=+m,+a,+c", RISCV),
     ("-march=x86-64", X86_64),
     ("-march=aarch64", AARCH64),
+    ("-march=mips32", RISCV),
 ];
 
 #[test]

@@ -14,6 +14,7 @@ const MACHINES: &[&str] = &[
     "-march=myriscvx64 -mattr=+m,+d,+c,+relax -code-model=medium -text=0x80000000",
     "-march=aarch64",
     "-march=x86-64",
+    "-march=mips32",
 ];
 
 /// gdb with `commands`, which have `; ` between them.

@@ -13,6 +13,7 @@ pub(super) const MACHINES: &[&str] = &[
     "-march=myriscvx64 -mattr=+m,+c,+relax -cflag=-gdwarf-4",
     "-march=aarch64",
     "-march=x86-64",
+    "-march=mips32",
 ];
 
 /// `commands` have `; ` between them.
