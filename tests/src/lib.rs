@@ -11,6 +11,7 @@ pub mod meagre;
 pub mod pipelined;
 pub mod shapes;
 pub mod signatures;
+pub mod variables;
 pub mod vectors;
 pub mod workdir;
 

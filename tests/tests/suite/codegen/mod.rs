@@ -15,4 +15,5 @@ mod machine_ir;
 mod nrvo;
 mod numeric;
 mod passes;
+mod variable_values;
 mod vectors;
