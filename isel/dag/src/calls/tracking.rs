@@ -61,7 +61,9 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
                 let source = match (at.passing, at.spot) {
                     (Passing::Value, Spot::Reg(reg)) => Source::Entry(reg),
                     (Passing::Value, Spot::Stack(offset)) if keeps_stack => {
-                        Source::StackArgument { offset: offset.into(), bytes: at.ty.bytes() }
+                        let offset =
+                            i64::from(offset) + i64::from(self.machine.target().hooks.stack_bias);
+                        Source::StackArgument { offset, bytes: at.ty.bytes() }
                     }
                     _ => continue,
                 };

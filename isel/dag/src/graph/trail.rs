@@ -71,8 +71,13 @@ impl Trail {
             if new == Value::NONE {
                 continue;
             }
-            if dag[new].op != Op::build_parts || !dag[new].ty.is_int() {
+            // A pair gets a register only if something needs it whole.
+            let is_joined = dag[new].op == Op::build_parts && dag[new].ty.is_int();
+            if !is_joined {
                 self.hold(dag, new, piece);
+            }
+            if !is_joined && (dag[new].op != Op::make_pair || rewrite.old[old].op == Op::make_pair)
+            {
                 continue;
             }
             let mut start = 0;

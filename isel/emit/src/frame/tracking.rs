@@ -3,7 +3,7 @@
 
 use dagsmith_desc::{Address, Effects, Machine, SlotId};
 use dagsmith_mir::tracking::{FrameAddress, Move, Note, Place};
-use dagsmith_mir::{MachineFunction, MachineInst, SlotKind};
+use dagsmith_mir::{MachineFunction, MachineInst};
 
 use super::layout::Layout;
 use super::writer::Writer;
@@ -40,16 +40,16 @@ pub(super) fn finish(machine: &Machine, function: &mut MachineFunction, layout: 
         return;
     };
     let target = machine.target().frame;
-    for (slot, id) in frame.slots.iter().zip((0..).map(SlotId)) {
-        let Address { base, offset } = layout.address(id);
+    let has_own_pointer = machine.target().hooks.addresses_stack_pointer;
+    for slot in (0..frame.slots.len() as u32).map(SlotId) {
+        let Address { base, offset } = layout.address(slot);
         let depth = match layout.frame_pointer_depth {
-            Some(depth) if base == target.frame_pointer => Some(depth),
+            Some(depth) if base == target.frame_pointer && has_own_pointer => Some(depth),
             _ => layout.realign.is_none().then_some(layout.depth),
         };
-        tracker.slots.push(match (slot.kind, depth) {
-            (SlotKind::Fixed(offset), _) => FrameAddress { base: None, offset },
-            (_, Some(depth)) => FrameAddress { base: None, offset: offset - depth },
-            (_, None) => FrameAddress { base: Some(base), offset },
+        tracker.slots.push(match depth {
+            Some(depth) => FrameAddress { base: None, offset: offset - depth },
+            None => FrameAddress { base: Some(base), offset },
         });
     }
     for &block in &function.layout {

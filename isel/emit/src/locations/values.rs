@@ -2,7 +2,7 @@
 
 use dagsmith_desc::{Machine, Reg, RegSet, SlotId};
 use dagsmith_ir::debug::DebugOperand;
-use dagsmith_ir::{Body, CastOp, Module, Op, Value};
+use dagsmith_ir::{Block, Body, CastOp, Module, Op, Type, Value};
 use dagsmith_mir::tracking::{Contents, Fact, FrameAddress, Place, Source};
 use dagsmith_mir::{MachineFunction, Register};
 
@@ -107,7 +107,7 @@ impl<'a> Locator<'a> {
                 _ => {}
             }
         }
-        for &inst in body.insts(dagsmith_ir::Block::ENTRY) {
+        for &inst in body.insts(Block::ENTRY) {
             if let Some(slot) =
                 locator.slot_of(inst).filter(|_| matches!(body.op(inst), Some(Op::Alloca { .. })))
             {
@@ -147,7 +147,7 @@ impl<'a> Locator<'a> {
         let ty = match operand {
             DebugOperand::Value(value) => self.body.ty(value),
             DebugOperand::Constant { ty, .. } => ty,
-            _ => dagsmith_ir::Type::PTR,
+            _ => Type::PTR,
         };
         let is_sized = ty.is_scalar() || ty.is_vector();
         if is_sized { self.module.types().bit_size(ty) as u32 } else { 0 }
@@ -230,28 +230,33 @@ impl<'a> Locator<'a> {
         whole.find_map(|piece| self.find(self.body.ty(value), piece.holder, bits, query))
     }
 
+    /// Takes at each offset the widest piece that is to be had.
     fn in_parts(&self, value: Value, bits: u32, query: &mut Query) -> Option<ValueLocation> {
-        /// A wider value has no name in any source.
-        const MAX_PARTS: usize = 64;
-        let pieces = self.pieces_of(value);
-        let width = pieces.iter().map(|piece| piece.bits).max().filter(|&it| it < bits)?;
-        let part = |offset: u32| {
-            let bits = width.min(bits - offset);
-            let mut own = pieces.iter().filter(|it| it.offset == offset && it.bits >= bits);
-            (
-                bits,
-                own.find_map(|it| self.find(dagsmith_ir::Type::int(bits), it.holder, bits, query)),
-            )
-        };
-        let is_small = pieces.len() <= 4 * MAX_PARTS && bits / width <= MAX_PARTS as u32;
-        let parts: Vec<_> =
-            (0..bits).step_by(width as usize).filter(|_| is_small).map(part).collect();
+        /// A value in more pieces has no name in any source.
+        const MAX_PIECES: usize = 64;
+        let pieces = Some(self.pieces_of(value)).filter(|all| all.len() <= MAX_PIECES)?;
+        pieces.iter().find(|piece| piece.bits < bits)?;
+        let mut parts = Vec::new();
+        let mut offset = 0;
+        while offset < bits && parts.len() < MAX_PIECES {
+            let found = pieces.iter().filter(|piece| piece.offset == offset).filter_map(|piece| {
+                let width = piece.bits.min(bits - offset);
+                Some((width, self.find(Type::int(width), piece.holder, width, query)?))
+            });
+            let later = pieces.iter().map(|piece| piece.offset).filter(|&it| it > offset);
+            let part = match found.max_by_key(|part| part.0) {
+                Some((width, location)) => (width, Some(location)),
+                None => (later.min().unwrap_or(bits).min(bits) - offset, None),
+            };
+            offset += part.0;
+            parts.push(part);
+        }
         parts.iter().any(|part| part.1.is_some()).then_some(ValueLocation::Parts(parts))
     }
 
     fn find(
         &self,
-        ty: dagsmith_ir::Type,
+        ty: Type,
         holder: Holder,
         bits: u32,
         query: &mut Query,

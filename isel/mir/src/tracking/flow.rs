@@ -11,7 +11,7 @@
 
 use std::ops::Range;
 
-use dagsmith_desc::{Effects, Generic, Machine, Reg, RegSet};
+use dagsmith_desc::{Effects, Generic, Machine, Pairs, Reg, RegSet};
 use dagsmith_ir::cfg::Cfg;
 use smallvec::SmallVec;
 
@@ -176,7 +176,7 @@ impl<'a> Flow<'a> {
                     && let Some(datum) = function.operands.defined_datum(inst, index)
                     && wanted(datum)
                 {
-                    let step = Step::Define(datum, is_in_order.then_some(reg));
+                    let step = Step::Define(datum, self.holder(datum, reg).filter(|_| is_in_order));
                     self.steps.push((moment(point, Phase::After), step));
                 }
             }
@@ -185,6 +185,17 @@ impl<'a> Flow<'a> {
             }
         }
         self.blocks[block.index()].steps = first..self.steps.len();
+    }
+
+    /// The register that has `datum` when `written` is: itself, or the pair that it completes.
+    #[inline]
+    fn holder(&self, datum: Register, written: Reg) -> Option<Reg> {
+        let is_pair = |pairs: &Pairs| self.function.vreg(datum).is_some_and(|it| it.ty == pairs.ty);
+        if !self.machine.pairs().is_some_and(is_pair) || !self.machine.reg(written).parts.is_empty()
+        {
+            return Some(written);
+        }
+        self.machine.pair_with(written, 0).xor(self.machine.pair_with(written, 1))
     }
 
     /// An instruction in a delay slot stands before its jump and runs after it. What it overwrites is

@@ -162,6 +162,14 @@ impl OperandPool {
         }
     }
 
+    /// Says that the result of `old`, a register pair, is complete once operand `index` of `last` has
+    /// written a half of it.
+    pub fn complete_pair(&mut self, last: &MachineInst, index: usize, old: &MachineInst) {
+        if let Some(datum) = self.defined_datum(old, 0) {
+            self.define_datum(last.operand_range().start + index, datum);
+        }
+    }
+
     /// Says that `kept` will run in place of the equal `dropped` too, which was on another path. What
     /// it computes is then neither's value.
     pub fn merge(&mut self, kept: &MachineInst, dropped: &MachineInst) {

@@ -122,12 +122,27 @@ impl BlockRewriter<'_> {
     /// Replaces the `PAIR` that ends a group whose lanes end in these `words`.
     fn end_group(&mut self, pair: Register, words: [Option<Register>; 2]) {
         let result = self.reg(0);
+        if self.function.tracker.is_some() {
+            self.track_pair(pair);
+        }
         self.copy(Place::whole(result), Place::whole(pair));
         self.inherit();
         self.copies.retain(|_, place| place.reg != pair);
         let halves = words.into_iter().zip(0..);
         self.lane_places
             .extend(halves.filter_map(|(word, half)| Some((word?, Place::half(result, half)))));
+    }
+
+    /// The copy that ends a group is dropped, so its last write is noted as defining the value.
+    fn track_pair(&mut self, pair: Register) {
+        const WINDOW: usize = 32;
+        let operands = &mut self.function.operands;
+        let written = |inst: &MachineInst| {
+            Some((*inst, operands[inst].iter().position(|it| it.defined() == Some(pair))?))
+        };
+        if let Some((last, index)) = self.insts.iter().rev().take(WINDOW).find_map(written) {
+            operands.complete_pair(&last, index, &self.current);
+        }
     }
 
     fn reg(&self, index: usize) -> Register {
