@@ -10,7 +10,7 @@ use std::fmt::Write;
 use fastrand::Rng;
 
 const FUNCTIONS: usize = 4;
-const TYPES: [&str; 10] = ["u8", "i8", "i16", "u16", "i32", "i32", "u32", "i64", "_Bool", "double"];
+const TYPES: [&str; 10] = ["u8", "i8", "i16", "u16", "i32", "i32", "u32", "i64", "double", "_Bool"];
 const FIELDS: [(&str, &str); 4] = [("a", "i32"), ("b", "i32"), ("c", "i64"), ("d", "i64")];
 
 const PRELUDE: &str = r#"typedef unsigned char u8; typedef signed char i8; typedef unsigned short u16; typedef short i16;
@@ -41,6 +41,7 @@ struct Scalar {
 
 struct Generator {
     rng: Rng,
+    types: &'static [&'static str],
     text: String,
     scalars: Vec<Scalar>,
     names: u32,
@@ -51,9 +52,10 @@ struct Generator {
 }
 
 /// The C source of the program with this `seed`. It starts at `run`, and sets `done` at its end.
-pub fn program(seed: u64) -> String {
+pub fn program(seed: u64, has_booleans: bool) -> String {
     let mut generator = Generator {
         rng: Rng::with_seed(seed),
+        types: &TYPES[..TYPES.len() - usize::from(!has_booleans)],
         text: PRELUDE.into(),
         scalars: Vec::new(),
         names: 0,
@@ -101,7 +103,7 @@ impl Generator {
     }
 
     fn declare(&mut self, ty: Option<&'static str>) -> String {
-        let ty = ty.unwrap_or_else(|| TYPES[self.rng.usize(..TYPES.len())]);
+        let ty = ty.unwrap_or_else(|| self.types[self.rng.usize(..self.types.len())]);
         let name = self.name();
         self.scalars.push(Scalar { name: name.clone(), ty, is_free: true });
         format!("{ty} {name}")
@@ -193,7 +195,7 @@ impl Generator {
                     .extend(FIELDS.map(|(field, ty)| scalar(format!("{name}.{field}"), ty)));
             }
             kind => {
-                let ty = if kind == 1 { "i32" } else { TYPES[self.rng.usize(..TYPES.len())] };
+                let ty = if kind == 1 { "i32" } else { self.types[self.rng.usize(..self.types.len())] };
                 let value = self.value(ty);
                 self.line(&format!("{ty} {name} = {value};"));
                 self.scalars.push(scalar(name.clone(), ty));
@@ -324,13 +326,15 @@ impl Trace {
         Trace(visits)
     }
 
-    /// The values that `scalar` has while the program is at `line` and `tick`. There are none if it has
-    /// not been declared yet, or if the line holds no statement. `None` if the line is not run then.
-    pub fn values(&self, line: u32, tick: u32, scalar: &str) -> Option<Vec<i64>> {
-        let Some(visits) = self.0.get(&line) else { return Some(Vec::new()) };
-        let mut now = visits.iter().filter(|visit| visit.ticks.contains(&tick)).peekable();
-        now.peek()?;
+    /// The values that `scalar` has at `tick`, while the program is at `line` or else at any. There are
+    /// none if it has not been declared yet, or if no statement of that line runs then.
+    pub fn values(&self, line: Option<u32>, tick: u32, scalar: &str) -> Vec<i64> {
+        let visits: Vec<&Visit> = match line {
+            Some(line) => self.0.get(&line).into_iter().flatten().collect(),
+            None => self.0.values().flatten().collect(),
+        };
+        let now = visits.into_iter().filter(|visit| visit.ticks.contains(&tick));
         let own = now.flat_map(|visit| &visit.values).filter(|(name, _)| name == scalar);
-        Some(own.map(|&(_, value)| value).collect())
+        own.map(|&(_, value)| value).collect()
     }
 }
