@@ -130,7 +130,8 @@ impl FunctionDebug {
             calls: Vec::new(),
         });
         let mut scopes = Scopes::new(module, body, subprogram);
-        let positions = Positions::new(body, function);
+        let positions = Positions::new(body, function, &mut scopes);
+        scopes.error.take().map_or(Ok(()), Err)?;
         let runs = debug.follow_lines(code, &positions, &mut scopes, is_written)?;
         let mut locals = Locals::default();
         if detail == Detail::Full {

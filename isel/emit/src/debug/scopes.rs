@@ -198,6 +198,11 @@ impl ScopeTree for Scopes<'_> {
         self.keep_error(place).map(|place| place.scope)
     }
 
+    fn line_of(&mut self, loc: DebugLoc) -> u32 {
+        let place = self.error.is_none().then(|| self.place(loc));
+        place.and_then(|place| self.keep_error(place)).map_or(0, |place| place.line)
+    }
+
     fn scope_of_variable(&mut self, record: &DebugRecord) -> Option<u32> {
         let scope = self.error.is_none().then(|| self.scope_of_record(record))?;
         self.keep_error(scope)

@@ -13,7 +13,7 @@
 //! | Module | Question | Works on |
 //! |---|---|---|
 //! | [`positions`] | At which IR instruction is the program, when it is at this machine instruction? | Origins |
-//! | [`variables`], [`assignments`] | Which IR value does each variable have at that IR instruction? | The IR alone |
+//! | [`variables`], [`homes`], [`assignments`] | Which IR value does each variable have at that IR instruction? | The IR alone |
 //! | [`values`] | Where is that value here, or how can it be computed from what is? | [`dagsmith_mir::tracking`] |
 //!
 //! ```text
@@ -24,14 +24,16 @@
 //! ```
 //!
 //! The line table uses the same positions, so a line and the values that are shown with it agree
-//! however the code is ordered. [`ranges`] walks the code once and makes the lists.
+//! however the code is ordered. [`sweep`] walks the code once and makes the lists.
 //!
 //! A *point* is the number of a machine instruction, counted along the layout.
 
 mod assignments;
+mod homes;
 mod positions;
 mod ranges;
 mod salvage;
+mod sweep;
 mod values;
 mod variables;
 
@@ -130,6 +132,8 @@ pub(crate) enum Term {
 /// The scopes of a function, with each inlined copy apart, by small numbers.
 pub(crate) trait ScopeTree {
     fn scope_of(&mut self, loc: DebugLoc) -> Option<u32>;
+    /// Zero if `loc` belongs to no line.
+    fn line_of(&mut self, loc: DebugLoc) -> u32;
     fn scope_of_variable(&mut self, record: &DebugRecord) -> Option<u32>;
     fn parent(&self, scope: u32) -> Option<u32>;
 }

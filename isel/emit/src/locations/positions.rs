@@ -4,6 +4,7 @@
 //!
 //! - It has been hoisted or sunk, so it runs when its line does not.
 //! - It has passed a store or a call, so memory is not as it is at its line.
+//! - It has no line of its own.
 //!
 //! Such an instruction belongs with the one before it, or at the top of a block with the one after.
 //! An instruction that tail merging has shared is at several IR instructions at once.
@@ -15,6 +16,8 @@ use dagsmith_ir::{Block, Body, Value};
 use dagsmith_mir::tracking::Note;
 use dagsmith_mir::{BlockId, InstFlags, MachineFunction, MachineInst, Origin};
 use smallvec::SmallVec;
+
+use super::ScopeTree;
 
 /// Code that is shared by more paths than this has no variables.
 const MAX_MERGED: usize = 16;
@@ -61,7 +64,7 @@ struct InstInfo {
 }
 
 impl Positions {
-    pub fn new(body: &Body, function: &MachineFunction) -> Positions {
+    pub fn new(body: &Body, function: &MachineFunction, scopes: &mut impl ScopeTree) -> Positions {
         let mut positions = Positions {
             points: Vec::new(),
             sources: Vec::new(),
@@ -76,10 +79,11 @@ impl Positions {
             positions.take_origins(body, function, block);
             positions.drop_reordered(body, function, &function[block].insts, first);
             positions.fill_gaps(first);
+            positions.join_lineless(body, &function[block].insts, first, scopes);
             positions.note_delayed_stores(body, &function[block].insts);
         }
         positions.place_edge_blocks(function, &first_points);
-        positions.find_sources(body, function);
+        positions.find_sources(body, function, scopes);
         positions
     }
 
@@ -254,6 +258,31 @@ impl Positions {
         }
     }
 
+    /// An instruction without a line is shown with the line before it, so it gets those variables too.
+    fn join_lineless(
+        &mut self,
+        body: &Body,
+        insts: &[MachineInst],
+        first: usize,
+        scopes: &mut impl ScopeTree,
+    ) {
+        let mut before = None;
+        let mut known = None;
+        for (inst, position) in insts.iter().zip(&mut self.points[first..]) {
+            if let Position::At(own) = *position
+                && !inst.has(Effects::CALL | Effects::STORES)
+            {
+                let loc = body.debug_loc(own);
+                if loc.is_some_and(|it| loc == known || scopes.line_of(it) != 0) {
+                    known = loc;
+                } else {
+                    *position = before.unwrap_or(*position);
+                }
+            }
+            before = Some(*position);
+        }
+    }
+
     /// A block that only has code for an edge is still at the end of that edge's source.
     fn place_edge_blocks(&mut self, function: &MachineFunction, first_points: &[usize]) {
         let mut arrivals = vec![0u32; function.blocks.len()];
@@ -275,15 +304,24 @@ impl Positions {
         }
     }
 
-    fn find_sources(&mut self, body: &Body, function: &MachineFunction) {
+    fn find_sources(
+        &mut self,
+        body: &Body,
+        function: &MachineFunction,
+        scopes: &mut impl ScopeTree,
+    ) {
         let source = |position: &Position| match *position {
             Position::Unknown => Source::None,
             Position::At(inst) => Source::Inst(inst),
             Position::Merged(list) => match self.merged[list as usize][..] {
                 [] => Source::None,
                 [first, ref others @ ..] => {
-                    let is_alike =
-                        others.iter().all(|&it| body.debug_loc(it) == body.debug_loc(first));
+                    let mut place = |inst: Value| {
+                        let loc = body.debug_loc(inst)?;
+                        Some((scopes.scope_of(loc), scopes.line_of(loc)))
+                    };
+                    let own = place(first);
+                    let is_alike = others.iter().all(|&other| place(other) == own);
                     if is_alike { Source::Inst(first) } else { Source::Merged(first) }
                 }
             },

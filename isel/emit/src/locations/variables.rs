@@ -1,28 +1,19 @@
 //! Reads the debug records of a function as events: what each does to which part of a variable.
-//!
-//! Most variables that live in memory are there all the time, and need no events. One with a *home*
-//! in memory has events if that may ever hold something else:
-//!
-//! - The optimiser has deleted or moved one of its stores. The store and the `#dbg_assign` that it
-//!   belongs to have one id, and memory is right only once both have been passed.
-//! - Selection has dropped or merged one of its stores, or one is in a delay slot, which leaves a
-//!   [`Gap`].
-//! - Its slot is shared, so it is there only between the markers of its lifetime.
 
 use std::ops::Range;
 
 use dagsmith_ir::debug::{DebugOperand, DebugRecord, Expression, Fragment, RecordKind};
 use dagsmith_ir::{Block, Body, Intrinsic, MetaId, Module, Op, Value};
-use gimli::constants::DW_OP_plus_uconst;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::Positions;
+use super::homes::{Accesses, Gap, Home};
 use super::values::Locator;
 
 /// A variable's memory is followed in at most this many pieces.
-const MAX_ATOMS: usize = 32;
+pub(super) const MAX_ATOMS: usize = 32;
 
 /// What a part of a variable is at some point.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
@@ -62,13 +53,6 @@ pub(super) struct Variable {
     pub first_block: u32,
 }
 
-/// An address, as an offset from a value that is no constant offset from another.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(super) struct Home {
-    pub root: Value,
-    pub offset: i64,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Action {
     /// The part gets this entry of [`Variables::contents`], or nothing.
@@ -91,13 +75,6 @@ pub(super) struct Event {
     pub action: Action,
 }
 
-/// The instructions of a block before which the memory at some root lacks a store.
-#[derive(Clone, Debug)]
-pub(super) struct Gap {
-    pub block: Block,
-    pub indices: Range<u32>,
-}
-
 /// The variables of a function.
 #[derive(Default)]
 pub(super) struct Variables {
@@ -114,16 +91,7 @@ pub(super) struct Variables {
 }
 
 /// The records of one variable, each with the instruction that it is before.
-type Records = SmallVec<[(Value, DebugRecord); 2]>;
-
-/// What instructions do to memory, as far as variables care.
-#[derive(Default)]
-struct Accesses {
-    /// The instructions that have each id.
-    tagged: FxHashMap<MetaId, SmallVec<[Value; 1]>>,
-    /// For each root of a home, the instructions that store to it or are given its address.
-    of_root: FxHashMap<Value, Vec<Value>>,
-}
+pub(super) type Records = SmallVec<[(Value, DebugRecord); 2]>;
 
 pub(super) struct Reader<'a> {
     pub module: &'a Module,
@@ -155,195 +123,6 @@ impl Reader<'_> {
         }
         variables.events.sort_by_key(|event| (event.block, event.index));
         variables
-    }
-
-    /// The value and the constant that `address` is the sum of.
-    fn split_address(&self, mut address: Value) -> Home {
-        let mut offset = 0i64;
-        for _ in 0..8 {
-            let is_step = matches!(self.body.op(address), Some(Op::GetElementPtr { .. }))
-                && self.body.ty(address).is_pointer();
-            let step = is_step.then(|| self.body.gep_offset(self.module.types(), address));
-            let Some(step) = step.flatten() else { break };
-            offset = offset.wrapping_add(step);
-            address = self.body.operands(address)[0];
-        }
-        Home { root: address, offset }
-    }
-
-    /// The object that `address` points into, through offsets of any kind.
-    fn root_of(&self, mut address: Value) -> Value {
-        for _ in 0..8 {
-            if !matches!(self.body.op(address), Some(Op::GetElementPtr { .. })) {
-                break;
-            }
-            address = self.body.operands(address)[0];
-        }
-        address
-    }
-
-    /// Where `record` says that the first byte of its variable is.
-    fn home_of(&self, record: &DebugRecord) -> Option<Home> {
-        let (address, expression) = match record.kind {
-            RecordKind::Declare => (self.body.record_operands(record).next()?, record.expression),
-            _ => self.body.assignment(record).map(|it| (it.address, it.expression))?,
-        };
-        let DebugOperand::Value(address) = address else { return None };
-        let extra = match *self.body.expression(expression) {
-            [] => 0,
-            [op, offset] if op == DW_OP_plus_uconst.0.into() => offset as i64,
-            _ => return None,
-        };
-        let start = record.fragment.map_or(0, |fragment| fragment.offset);
-        let Home { root, offset } = self.split_address(address);
-        let offset = offset.wrapping_add(extra).wrapping_sub((start / 8).into());
-        (start % 8 == 0 && !self.body.is_deleted(root)).then_some(Home { root, offset })
-    }
-
-    /// The first home that a record names. A variable that is cut up has others, for other fragments.
-    fn home(&self, records: &Records) -> Option<Home> {
-        records.iter().find_map(|(_, record)| self.home_of(record))
-    }
-
-    fn accesses(&self, homes: &[Option<Home>], gaps: &mut FxHashMap<Value, Vec<Gap>>) -> Accesses {
-        let body = self.body;
-        let mut accesses = Accesses::default();
-        accesses.of_root.extend(homes.iter().flatten().map(|home| (home.root, Vec::new())));
-        // The roots that lack a store since the last call.
-        let mut lacking = SmallVec::<[Value; 4]>::new();
-        for block in body.blocks().filter(|_| !homes.iter().all(Option::is_none)) {
-            lacking.clear();
-            for (&inst, index) in body.insts(block).iter().zip(0..) {
-                let addresses = match body.op(inst) {
-                    Some(Op::Store(_)) => &body.operands(inst)[1..],
-                    Some(Op::Call | Op::Invoke | Op::CallBr) => body.operands(inst),
-                    Some(Op::AtomicRmw(..) | Op::CmpXchg { .. }) => &body.operands(inst)[..1],
-                    Some(Op::Alloca { .. }) => &[],
-                    _ => continue,
-                };
-                if let Some(id) = body.assign_id(inst) {
-                    accesses.tagged.entry(id).or_default().push(inst);
-                }
-                let is_store = matches!(body.op(inst), Some(Op::Store(_)));
-                for &address in addresses.iter().filter(|&&it| body.ty(it).is_pointer()) {
-                    let root = self.root_of(address);
-                    let Some(list) = accesses.of_root.get_mut(&root) else { continue };
-                    list.push(inst);
-                    if is_store && lacking.contains(&root) {
-                        let gap = gaps.get_mut(&root).and_then(|gaps| gaps.last_mut());
-                        gap.expect("a root that lacks a store has a gap").indices.end = index + 1;
-                    } else if is_store && !self.positions.acts(inst) && self.has_code(block) {
-                        gaps.entry(root)
-                            .or_default()
-                            .push(Gap { block, indices: index + 1..index + 1 });
-                        lacking.push(root);
-                    }
-                    let indices = self.positions.overtaken_by(inst);
-                    if is_store && !indices.is_empty() {
-                        gaps.entry(root).or_default().push(Gap { block, indices });
-                        lacking.retain(|other| *other != root);
-                    }
-                }
-                if !is_store && self.positions.acts(inst) {
-                    lacking.clear();
-                }
-            }
-        }
-        gaps.retain(|_, gaps| gaps.iter().any(|gap| !gap.indices.is_empty()));
-        accesses
-    }
-
-    fn has_code(&self, block: Block) -> bool {
-        self.locator.function().blocks.get(block.index()).is_some_and(|it| !it.insts.is_empty())
-    }
-
-    /// Adds a variable that is at one address all the time, if it is.
-    fn add_fixed(
-        &self,
-        variables: &mut Variables,
-        records: &Records,
-        home: Option<Home>,
-        accesses: &Accesses,
-    ) -> bool {
-        let is_steady =
-            |root: Value| self.locator.has_own_slot(root) && !variables.gaps.contains_key(&root);
-        let fixed_address = |record: &DebugRecord| match self.body.record_operands(record).next()? {
-            DebugOperand::Value(value) => {
-                let Home { root, offset } = self.split_address(value);
-                is_steady(root).then_some((DebugOperand::Value(root), offset))
-            }
-            DebugOperand::Poison => None,
-            constant => Some((constant, 0)),
-        };
-        let is_declared = |(_, it): &(Value, DebugRecord)| {
-            it.kind == RecordKind::Declare && fixed_address(it).is_some()
-        };
-        if records.len() <= MAX_ATOMS && records.iter().all(is_declared) {
-            let mut fixed = SmallVec::<[(DebugRecord, DebugOperand, i64); 2]>::new();
-            for (_, record) in records {
-                let Some((address, offset)) = fixed_address(record) else { continue };
-                match fixed.iter().find(|it| overlap(it.0.fragment, record.fragment)) {
-                    None => fixed.push((*record, address, offset)),
-                    Some(same)
-                        if (same.0.fragment, same.1, same.2)
-                            == (record.fragment, address, offset) => {}
-                    // Copies of a loop's body, each with its own place for the variable.
-                    Some(_) => return false,
-                }
-            }
-            variables.fixed.extend(fixed);
-            return true;
-        }
-        let Some(home) = home.filter(|home| is_steady(home.root)) else { return false };
-        let (_, first) = records[0];
-        let start = first.fragment.map_or(0, |fragment| fragment.offset / 8);
-        let is_within = |record: &DebugRecord| contains(first.fragment, record.fragment);
-        let is_faithful = |(before, record): &(Value, DebugRecord)| {
-            self.home_of(record) == Some(home)
-                && is_within(record)
-                && self.follows_its_stores(*before, record, accesses)
-        };
-        if !records.iter().all(is_faithful) {
-            return false;
-        }
-        let offset = home.offset.wrapping_add(start.into());
-        variables.fixed.push((
-            in_memory(first, first.fragment),
-            DebugOperand::Value(home.root),
-            offset,
-        ));
-        true
-    }
-
-    /// Whether the assignment `record` is where its store is, and each store with its id has such a
-    /// record.
-    fn follows_its_stores(&self, before: Value, record: &DebugRecord, accesses: &Accesses) -> bool {
-        let body = self.body;
-        let id_of = |record: &DebugRecord| body.assignment(record).map(|it| it.id);
-        let Some(stores) = id_of(record).and_then(|id| accesses.tagged.get(&id)) else {
-            return false;
-        };
-        let is_followed = |&store: &Value| {
-            let next = self.next(store).map_or(&[][..], |next| body.debug_records(next));
-            next.iter().any(|it| it.variable == record.variable && id_of(it) == id_of(record))
-        };
-        matches!(body.op(stores[0]), Some(Op::Alloca { .. }))
-            || stores.len() <= MAX_ATOMS
-                && stores.iter().any(|&store| self.next(store) == Some(before))
-                && stores.iter().all(is_followed)
-    }
-
-    /// The bits of a variable whose home is all of an alloca.
-    fn size(&self, home: Option<Home>) -> Option<u32> {
-        let root = home.filter(|home| home.offset == 0)?.root;
-        let Op::Alloca { ty, .. } = self.body.op(root)? else { return None };
-        let count = self.body.as_uint(self.body.operands(root)[0])?;
-        self.module.types().size_of(ty).checked_mul(count)?.checked_mul(8)?.try_into().ok()
-    }
-
-    fn next(&self, inst: Value) -> Option<Value> {
-        let insts = self.body.insts(self.body.block_of(inst)?);
-        insts.get(self.positions.index_of(inst) as usize + 1).copied()
     }
 
     /// Adds a variable with its events.
@@ -429,26 +208,6 @@ impl Reader<'_> {
             add(variables, before, 0, part, action);
         }
         variables.all.push(Variable { record: records[0].1, parts, home, first_block: u32::MAX });
-    }
-}
-
-impl Reader<'_> {
-    /// What an assignment gives a fragment that has memory of its own, apart from the variable's home.
-    fn in_other_home(
-        &self,
-        before: Value,
-        record: &DebugRecord,
-        accesses: &Accesses,
-    ) -> Option<Content> {
-        let assignment = self.body.assignment(record)?;
-        let is_there = self.locator.has_own_slot(self.home_of(record)?.root)
-            && self.follows_its_stores(before, record, accesses);
-        is_there.then(|| Content::Record {
-            kind: RecordKind::Declare,
-            expression: assignment.expression,
-            operands: [assignment.address].into(),
-            id: None,
-        })
     }
 }
 
