@@ -195,7 +195,8 @@ impl Generator {
                     .extend(FIELDS.map(|(field, ty)| scalar(format!("{name}.{field}"), ty)));
             }
             kind => {
-                let ty = if kind == 1 { "i32" } else { self.types[self.rng.usize(..self.types.len())] };
+                let ty =
+                    if kind == 1 { "i32" } else { self.types[self.rng.usize(..self.types.len())] };
                 let value = self.value(ty);
                 self.line(&format!("{ty} {name} = {value};"));
                 self.scalars.push(scalar(name.clone(), ty));

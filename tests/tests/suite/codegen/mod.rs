@@ -15,5 +15,4 @@ mod machine_ir;
 mod nrvo;
 mod numeric;
 mod passes;
-mod variable_values;
 mod vectors;

@@ -1,6 +1,7 @@
 //! `-g` changes no instruction, and gives debuggers the lines, functions and variables.
 
 mod malformed;
+mod random;
 mod sections;
 mod variables;
 
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use dagsmith_harness::{Failure, Front, Machine, Program, Result, Run, scratch};
+use dagsmith_harness::{Backend, Failure, Front, Machine, Program, Result, Run, scratch};
 use dagsmith_tests::{Verdict, check_all, fixture, quick_or_full};
 
 use crate::dagsmith;
@@ -131,4 +132,27 @@ fn debug_information_changes_no_instruction() -> Result {
         }
         Ok(Verdict::Passed)
     })
+}
+
+#[test]
+#[ignore = "needs clang-22 and llvm-22"]
+fn variables_are_covered_about_as_well_as_by_llc() -> Result {
+    let program = quick_or_full(Program::ZLIB, Program::SQLITE);
+    let module = program.module(&Front::new(MACHINE, &["-O2", "-g"]))?;
+    let folder = scratch()?;
+    let object = folder.path().join("a.o");
+    let coverage = |backend: Backend| -> Result<f64> {
+        backend.compile(&module, &object)?;
+        let statistics = dwarfdump(&["--statistics"], &object)?;
+        let bytes = |what: &str| -> f64 {
+            let key = format!("\"sum_all_variables(#bytes in parent scope{what})\": ");
+            let (_, rest) = statistics.split_once(&key).expect("llvm-dwarfdump counts it");
+            rest.split(',').next().unwrap().parse().unwrap()
+        };
+        Ok(bytes(" covered by DW_AT_location") / bytes(""))
+    };
+    let ours = coverage(dagsmith(MACHINE))?;
+    let theirs = coverage(Backend::llc(MACHINE))?;
+    assert!(ours >= 0.9 * theirs, "{ours} against {theirs}");
+    Ok(())
 }

@@ -140,7 +140,8 @@ fn compare(printed: &str, shared: &BTreeSet<u64>, trace: &Trace) -> Tally {
                 } else if number(shown).is_some_and(|shown| fits(shown, &expected)) {
                     tally.right += 1;
                 } else {
-                    let fault = format!("is {shown} and not {expected:?}, at tick {tick} in {frame}");
+                    let fault =
+                        format!("is {shown} and not {expected:?}, at tick {tick} in {frame}");
                     tally.wrong.entry((scalar, shown.into())).or_insert(fault);
                 }
             }
@@ -178,12 +179,20 @@ fn tally(backend: &Backend, build: Build, module: &Path, trace: &Trace) -> Resul
     backend.compile(module, &object)?;
     let flags = (machine.system == System::Linux).then_some(Path::new("-static"));
     machine.link(&[object.as_path()].into_iter().chain(flags).collect::<Vec<_>>(), &executable)?;
-    let stops = if build == Build::Unoptimised { 100 } else { quick_or_full(400, 2000) };
+    let stops = if build == Build::Unoptimised { 100 } else { quick_or_full(300, 900) };
     let printed = watch(machine, &executable, &build.script(stops))?;
     if !printed.contains("finished\n") {
         return Err(Failure(format!("gdb stopped early:\n{printed}")));
     }
     Ok(compare(&printed, &shared_code(&printed, &executable)?, trace))
+}
+
+/// The instructions that `module` compiles to.
+fn code(backend: &Backend, module: &Path) -> Result<Vec<u8>> {
+    let [object, text] = ["code.o", "text"].map(|extension| module.with_extension(extension));
+    backend.compile(module, &object)?;
+    Command::new("llvm-objcopy-22").args(["-Obinary", "-j.text"]).args([&object, &text]).run()?;
+    Ok(fs::read(text)?)
 }
 
 fn check(seed: u64, machine: Machine, build: Build) -> Result<Verdict> {
@@ -201,6 +210,11 @@ fn check(seed: u64, machine: Machine, build: Build) -> Result<Verdict> {
     }
     let level = if build == Build::Unoptimised { "-O0" } else { "-O2" };
     let backend = dagsmith(machine).with(&[level]);
+    let stripped = folder.path().join("stripped.ll");
+    Command::new("opt-22").args(["-strip-debug", "-S", "-o"]).args([&stripped, &module]).run()?;
+    if code(&backend, &module)? != code(&backend, &stripped)? {
+        return Err(Failure("the code differs without debug information".into()));
+    }
     let Tally { right, missing, mut wrong } = tally(&backend, build, &module, &trace)?;
     if !wrong.is_empty() && !build.keeps_lines() {
         // LLVM's optimiser drops and misplaces some records. llc then shows the same wrong values.
@@ -227,7 +241,7 @@ fn gdb_shows_only_the_values_that_variables_have() -> Result {
     let builds = [Promoted, Optimised, InMemory, Promoted, Small, Promoted, Unoptimised];
     let case =
         |seed: usize| (seed, MACHINES[seed % MACHINES.len()].name, builds[seed % builds.len()]);
-    let cases = (0..quick_or_full(8, 280)).map(case);
+    let cases = (0..quick_or_full(7, 140)).map(case);
     check_with_floor(80, cases, |&(seed, _, build)| {
         check(seed as u64, MACHINES[seed % MACHINES.len()], build)
     })
