@@ -245,7 +245,9 @@ fn merge_variables(module: &mut Module, machine: &Machine) {
     let hooks = &machine.target().hooks;
     let small_data = machine.target().object.small_data;
     let align = |size, asked: u64| match u32::try_from(asked) {
-        Ok(own) => asked.max((hooks.data_align)(machine, size, own).into()),
+        Ok(own) => {
+            asked.max((hooks.data_align)(machine, size, own).max(machine.least_alignment()).into())
+        }
         Err(_) => asked,
     };
     let packing = Packing {

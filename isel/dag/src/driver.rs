@@ -23,6 +23,7 @@ use crate::graph::verify::{Subject, verify};
 use crate::graph::{Dag, Legality};
 use crate::legalize::Legalization;
 use crate::legalize::vectors::legalize_vectors;
+use crate::legalize::word_addresses::convert_addresses;
 use crate::options::{Combines, Input, Optional, Timer, Times};
 use crate::select::SelectorBuffers;
 use crate::view::{Observer, Stage, View};
@@ -165,7 +166,9 @@ fn select_function(
         while let Some((dag, block)) = queue.pop(&mut buffers.sweep.state.analysis) {
             buffers.sweep.state.analysis.clear();
             let has_illegal_types = has_illegal_types(cx.machine, dag);
-            let mut job = Job { dag, block, cx, buffers, has_illegal_types, has_split: false };
+            let module = watch.input.module;
+            let mut job =
+                Job { dag, block, module, cx, buffers, has_illegal_types, has_split: false };
             job.run(watch).map_err(|unsupported| watch.locate(unsupported))?;
         }
     }
@@ -178,6 +181,7 @@ fn select_function(
 struct Job<'a, 'cx> {
     dag: &'a mut Dag,
     block: BlockId,
+    module: &'a ir::Module,
     cx: &'a mut Context<'cx>,
     buffers: &'a mut Buffers,
     /// Before type legalization, whether some node has a type that no register holds.
@@ -228,7 +232,15 @@ impl Job<'_, '_> {
 
     fn legalize_operations(&mut self) -> Result<(), Unsupported> {
         let Buffers { sweep, legalization, .. } = self.buffers;
-        legalization.legalize_operations(sweep, self.dag, self.cx)
+        legalization.legalize_operations(sweep, self.dag, self.cx)?;
+        if self.cx.machine.address_shift() != 0 {
+            // The shifts may need legalizing, and an expansion may pass arguments on the stack.
+            while convert_addresses(self.dag, self.cx, self.module) {
+                sweep.state.analysis.clear();
+                legalization.legalize_operations(sweep, self.dag, self.cx)?;
+            }
+        }
+        Ok(())
     }
 
     fn record_exports(&mut self) -> Result<(), Unsupported> {

@@ -92,6 +92,11 @@ impl Bytes {
         self.data[(self.len - len).into()..self.len.into()].reverse();
     }
 
+    /// The bytes so far.
+    pub fn as_slice(&self) -> &[u8] {
+        &self.data[..self.len.into()]
+    }
+
     #[inline]
     pub(crate) fn append_to(&self, out: &mut Vec<u8>) {
         // A copy of a fixed length is one store; one of `len` bytes would be a call.

@@ -16,6 +16,10 @@ use std::ops::Range;
 use crate::control::ControlRegister;
 use crate::{Machine, Modifier, Reg, Ty};
 
+/// Where addresses count words, no variable lies below this pointer. The compiler can then add a
+/// smaller offset after it has turned a pointer into an address.
+pub const LOWEST_POINTER: u64 = 64;
+
 /// A machine's memories. Write `Memories { …, ..Memories::SHARED }`.
 #[derive(Clone, Copy, Debug)]
 pub struct Memories {

@@ -12,7 +12,7 @@
 //! A target that declares no such operators leaves the division to the linker.
 
 use dagsmith_desc::{Effects, Machine, Modifier, Operand, SymbolId, SymbolOperand};
-use dagsmith_ir::{GlobalId, GlobalKind, Module};
+use dagsmith_ir::{Global, GlobalId, GlobalKind, Module, Result, bail};
 
 use crate::streamer::{Expansion, ExpansionItem, Streamer};
 use crate::symbol::Value;
@@ -28,6 +28,24 @@ pub(crate) fn is_code(module: &Module, symbol: dagsmith_ir::Symbol) -> bool {
 pub(crate) fn is_function(module: &Module, id: GlobalId) -> bool {
     let global = module.global(id);
     matches!(global.kind, GlobalKind::Function(_)) || global.value_type.is_function()
+}
+
+/// The alignment of a function, in bytes. What it asks for must hold of a pointer to it, whose low
+/// bit marks a virtual function in C++.
+pub(crate) fn function_alignment(machine: &Machine, function: &Global) -> Result<u64> {
+    let least = u64::from((machine.target().hooks.function_align)(machine));
+    let asked = function.align.map_or(1, |align| align.bytes());
+    let memories = machine.memories();
+    let unit = memories.code_memory().unit_bytes();
+    if unit == 1 || !memories.code_operators.is_empty() {
+        Ok(least.max(asked))
+    } else if unit.is_power_of_two() {
+        Ok(least.max(asked.saturating_mul(unit)))
+    } else if asked == 1 {
+        Ok(1)
+    } else {
+        bail!("code cannot be aligned in a memory whose units take {unit} bytes")
+    }
 }
 
 /// Writes a datum of `width` bytes that points to code, or is the difference of two that do.

@@ -1,5 +1,7 @@
 //! Lists the code of an ELF file, as `objdump -d` does.
 
+use std::collections::BTreeMap;
+
 use dagsmith_desc::{ByteOrder, Effects, ImmKind, Kind, Machine, McInst, Modifier, Style};
 use object::elf;
 
@@ -82,7 +84,46 @@ struct Listing<'a> {
 }
 
 impl Listing<'_> {
+    /// The offset and the size of each literal that the instructions of `section` read from it.
+    fn literals(&self, section: &Section, names: &Names) -> BTreeMap<usize, usize> {
+        let mut literals = BTreeMap::new();
+        if self.machine.instructions().all(|inst| inst.relative_load().is_none()) {
+            return literals;
+        }
+        // What precedes a function may be a pool that no load has named yet.
+        let starts =
+            names.all.iter().map(|name| name.address.wrapping_sub(section.address) as usize);
+        let starts: Vec<_> = starts.chain([section.bytes.len()]).collect();
+        for part in starts.windows(2) {
+            let mut offset = part[0];
+            while let Some(rest @ [_, ..]) = section.bytes.get(offset..part[1]) {
+                let decoded = self.machine.decode(rest).filter(|_| !literals.contains_key(&offset));
+                let Some((decoded, size)) = decoded else {
+                    offset += literals.get(&offset).unwrap_or(&self.shortest);
+                    continue;
+                };
+                let is_open = section
+                    .relocations
+                    .binary_search_by_key(&(offset as u64), |row| row.offset)
+                    .is_ok();
+                if let Some((index, ty)) = decoded.inst.relative_load().filter(|_| !is_open)
+                    && let Some((kind, distance)) =
+                        distance_kind(&decoded).zip(decoded.operands[index].imm())
+                {
+                    let address = kind
+                        .origin(section.address.wrapping_add(offset as u64))
+                        .wrapping_add_signed(distance);
+                    let bytes = self.machine.resolve(ty).bytes() as usize;
+                    literals.insert(address.wrapping_sub(section.address) as usize, bytes);
+                }
+                offset += size;
+            }
+        }
+        literals
+    }
+
     fn section(&mut self, section: &Section, names: &Names) {
+        let literals = self.literals(section, names);
         self.out += &format!("\nDisassembly of section {}:\n", section.name);
         let mut labels = names.all.iter().peekable();
         let mut relocations = section.relocations.iter().peekable();
@@ -97,7 +138,13 @@ impl Listing<'_> {
             let room = labels.peek().map_or(usize::MAX, |next| (next.address - address) as usize);
             let rest = &section.bytes[offset..];
             let rest = &rest[..rest.len().min(room)];
+            let next_literal =
+                literals.range(offset + 1..).next().map_or(usize::MAX, |(at, _)| at - offset);
+            let rest = &rest[..rest.len().min(next_literal)];
             let (text, size) = match self.machine.decode(rest).filter(|_| !is_data) {
+                _ if let Some(&size) = literals.get(&offset) => {
+                    ("<literal>".into(), size.min(rest.len()))
+                }
                 Some((mut inst, size)) => {
                     if !self.style.aliases {
                         inst = self.machine.spelled_out(inst, rest);

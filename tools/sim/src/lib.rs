@@ -16,7 +16,7 @@ pub use board::{Board, Device, Environment, Request};
 pub use debug::{DebugError, Debugger, Ending, GdbServer, Prompt, Terminal};
 pub use disassemble::disassemble;
 pub use elf::{is_elf, is_linked, machine_of};
-pub use image::{Image, ImageFormat};
+pub use image::{Image, ImageFormat, MemoryKind};
 pub use link::{Include, Input, Layout, Script, first_member, is_archive, link, link_with_map};
 pub use runtime::{headers, mark_float_output, runtime_symbols};
 pub use simulator::{Cause, Fault, MemoryAccess, Profile, Retired, Simulator, Trap};

@@ -57,6 +57,11 @@ pub(super) fn copy_in_call(
 ) -> Value {
     const MAX_STORES: usize = 16;
     let machine = cx.machine;
+    let unit =
+        if crate::calls::copies_from_slot(machine, arg) { machine.word().bytes() } else { 1 };
+    let mut arg = *arg;
+    arg.size = arg.size.next_multiple_of(unit);
+    arg.align = arg.align.max(unit);
     let memory = Memory::aligned(arg.align);
     if chunks(machine, machine.word(), arg.size.into(), arg.align).nth(MAX_STORES).is_some() {
         let ty = machine.pointer();
@@ -150,6 +155,8 @@ fn is_small(builder: &DagBuilder, size: u64, align: u32, most: u32) -> bool {
     // A call takes about four instructions, and even unoptimised code avoids one for a word.
     let most = match () {
         _ if builder.options.disabled.contains(Optional::INLINE_MEMORY) => 0,
+        // Each store would rewrite a word.
+        _ if align < builder.machine.least_alignment() => 1,
         _ if builder.wants_small_code() => most.min(4),
         _ => most,
     };
@@ -175,6 +182,7 @@ fn known_align(builder: &mut DagBuilder, call: &ir::Call, index: usize, address:
             variable
                 .and_then(|global| global.align)
                 .map_or(1, |align| bytes_of(align.at_offset(offset as u64)))
+                .max(Memory::aligned(1 << builder.machine.address_shift()).at(offset).align)
         }
         _ => 1,
     };

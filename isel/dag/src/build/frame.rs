@@ -224,12 +224,22 @@ pub(super) fn frame_address(builder: &mut DagBuilder, depth: u64) -> Value {
     let mut frame =
         run.read(builder.dag, builder.machine.target().frame.frame_pointer, builder.pointer);
     builder.chain = run.chain;
+    frame = from_frame_pointer(builder, frame);
     let record = (builder.machine.target().hooks.lowering.frame_record)(builder.machine);
     for _ in 0..depth.min(MAX_FRAMES) {
         let address = builder.dag.offset(frame, record.frame_pointer);
         frame = builder.load(builder.pointer, address, Memory::aligned(builder.pointer.bytes()));
+        frame = from_frame_pointer(builder, frame);
     }
     frame
+}
+
+/// The pointer to where a value of the frame pointer leads, which may count words.
+fn from_frame_pointer(builder: &mut DagBuilder, address: Value) -> Value {
+    match builder.machine.address_shift() {
+        0 => address,
+        shift => builder.dag.with_number(Op::shl, address, shift.into()),
+    }
 }
 
 /// Where the function `depth` calls up keeps its return address.

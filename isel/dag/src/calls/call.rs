@@ -11,8 +11,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::home_area::carriers;
 use super::sequence::{
-    Binding, Call, CallKind, callee_operand, emit_call, hidden_pointer, lower_call_result,
-    registers_of,
+    Binding, Call, CallKind, callee_operand, copies_from_slot, emit_call, hidden_pointer,
+    lower_call_result, registers_of,
 };
 use super::signature::{Args, bytes_of};
 use super::{Builder, CallLowering, Glued, Pieces, Types, Values, callee_pops, library_arg};
@@ -275,7 +275,9 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
             let index = at.arg as usize;
             let arg = &outgoing.args[index];
             if arg.flags.contains(ArgFlags::BYVAL)
-                && (at.passing != Passing::Memory || !carriers(arguments, arg, at).is_empty())
+                && (at.passing != Passing::Memory
+                    || !carriers(arguments, arg, at).is_empty()
+                    || copies_from_slot(self.machine, arg))
             {
                 outgoing.values[index] = self.copy_to_temporary(outgoing.values[index], arg);
             }
@@ -285,7 +287,8 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
     /// The address of a new copy of the `byval` argument at `source`.
     pub(super) fn copy_to_temporary(&mut self, source: Value, arg: &Arg) -> Value {
         let has_homes = !self.machine.abi().c.home_area.is_empty();
-        let unit = if has_homes { self.machine.word().bytes() } else { 1 };
+        let unit =
+            if has_homes { self.machine.word().bytes() } else { self.machine.least_alignment() };
         let copy =
             self.temporary(arg.size.max(1).next_multiple_of(unit).into(), arg.align.max(unit));
         self.builder.copy_memory(copy, source, arg.size.into(), arg.align);

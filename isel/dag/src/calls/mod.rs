@@ -81,7 +81,7 @@ pub use self::library::{LibraryArg, library_call};
 pub(crate) use self::library::{library_arg, library_call_to, routine_call};
 pub(crate) use self::nodes::{argument_address, read_live_in, read_stack_pointer, temporary};
 pub(crate) use self::params::Incoming;
-pub(crate) use self::sequence::{CopyByVal, Glued};
+pub(crate) use self::sequence::{CopyByVal, Glued, copies_from_slot};
 pub(crate) use self::signature::callee_pops;
 use crate::graph::Value;
 

@@ -369,3 +369,15 @@ fn pop_operand(cx: &mut Context, bytes: i64) -> Option<Operand> {
 pub(super) fn hidden_pointer(machine: &Machine) -> Arg {
     Arg::new(machine.pointer(), ArgFlags::SRET)
 }
+
+/// Whether a `byval` argument goes to a slot first, from which whole words are copied to the stack.
+/// Reading through a pointer may take a shift, and where that is a call, no call sequence can hold it.
+pub(crate) fn copies_from_slot(machine: &Machine, arg: &Arg) -> bool {
+    let least = machine.least_alignment();
+    let has_shifts = || {
+        [Op::srl, Op::shl]
+            .into_iter()
+            .all(|op| machine.rules().supports(op, machine.word(), Ty::none))
+    };
+    least > 1 && (arg.align < least || !has_shifts())
+}

@@ -375,7 +375,7 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
 
     /// The slot of a `frame_index` node.
     #[inline]
-    pub(super) fn slot(&self, node: &Node) -> Slot {
+    pub(crate) fn slot(&self, node: &Node) -> Slot {
         self.cx.function.frame.slots[node.slot().index()]
     }
 
@@ -386,7 +386,7 @@ impl<'a, 'cx> Combiner<'a, 'cx> {
 
     /// `x` and `c`, if `value` is their sum.
     #[inline]
-    pub(super) fn as_offset(&self, value: Value) -> Option<(Value, i64)> {
+    pub(crate) fn as_offset(&self, value: Value) -> Option<(Value, i64)> {
         let disjoint = self.dag[value].flags.contains(NodeFlags::DISJOINT);
         self.as_immediate(if disjoint { Op::or } else { Op::add }, value)
     }

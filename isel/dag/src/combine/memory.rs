@@ -366,7 +366,8 @@ impl Combiner<'_, '_> {
         }
         self.require(Combines::LOADS)?;
         let above = old.suffix.bits().checked_sub(field.bits())?.checked_sub(shift)?;
-        if !shift.is_multiple_of(8)
+        if old.counts_words()
+            || !shift.is_multiple_of(8)
             || !above.is_multiple_of(8)
             || self.legality == Legality::Anything
         {

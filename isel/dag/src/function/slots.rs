@@ -111,7 +111,8 @@ impl SlotAssigner<'_> {
             {
                 let size = types.size_of(ty).saturating_mul(count).clamp(1, 1 << 62);
                 let align =
-                    (self.machine.target().hooks.local_align)(self.machine, size, bytes_of(align));
+                    (self.machine.target().hooks.local_align)(self.machine, size, bytes_of(align))
+                        .max(self.machine.least_alignment());
                 let is_buffer = protector.is_buffer(ty, count);
                 locals.push(Local {
                     alloca,

@@ -124,6 +124,9 @@ bitflags::bitflags! {
     }
 }
 
+/// The bit of a payload for [`Node::counts_words`].
+const COUNTS_WORDS: i64 = 1 << 62;
+
 /// What is known about a memory access.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Memory {
@@ -220,6 +223,18 @@ impl Node {
         self.with_payload(other.payload)
     }
 
+    /// Whether the address that it gives or takes is the machine's own, which counts words. This is
+    /// asked of accesses, copies, `frame_index` and `global_address`.
+    #[inline]
+    pub(crate) fn counts_words(&self) -> bool {
+        self.payload & COUNTS_WORDS != 0
+    }
+
+    /// This node, [counting words](Node::counts_words).
+    pub(crate) fn counting_words(self) -> Node {
+        self.with_payload(self.payload | COUNTS_WORDS)
+    }
+
     /// The value of a `constant`, sign-extended from its type, or the bits of a `float_constant`.
     /// Of any other node it is meaningless.
     #[inline]
@@ -277,7 +292,7 @@ payloads! {
     /// The bytes of stack that a `callseq_start` takes or a `callseq_end` gives back.
     stack_bytes, with_stack_bytes: i64 = |it| it, |it| it;
     /// The alignment of the symbol of a `global_address`, or zero if that is unknown.
-    symbol_align, with_symbol_align: u64 = |it| it as u64, |it| it as i64;
+    symbol_align, with_symbol_align: u64 = |it| (it & !COUNTS_WORDS) as u64, |it| it as i64;
     /// Where the DAG keeps the registers of a call, a return or inline assembly.
     site, with_site: SiteId = |it| SiteId(it as u32), |it| it.0.into();
     /// The operator that joins the lanes in a reduction.

@@ -220,6 +220,8 @@ impl Legalizer<'_, '_> {
                 self.load_directly(Op::load, stored, stored, address, chain, memory)
         {
             return Loaded { value: extend(self, loaded.value), ..loaded };
+        } else if let Some(loaded) = self.load_from_word(stored, address, chain, memory) {
+            return Loaded { value: extend(self, loaded.value), ..loaded };
         } else if stored == Ty::i8 {
             return Loaded {
                 value: self.cannot(&Node::new(op, ty).with_suffix(stored), &[]),
@@ -346,6 +348,8 @@ impl Legalizer<'_, '_> {
         memory: Memory,
     ) -> Value {
         if let Some(done) = self.store_directly(stored, value, address, chain, memory) {
+            return done;
+        } else if let Some(done) = self.store_into_word(stored, value, address, chain, memory) {
             return done;
         } else if stored != value.ty && self.is_legal(stored) {
             let exact = self.resize(Op::trunc, stored, value);

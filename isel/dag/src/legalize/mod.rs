@@ -28,7 +28,8 @@
 //! # Invariants
 //!
 //! - The bits above a promoted integer are undefined, until an operator needs them extended.
-//! - The pieces of an access touch exactly its bytes, and all take its chain.
+//! - The pieces of an access touch exactly its bytes, and all take its chain. Only a machine with no
+//!   access to a byte rewrites the word around it ([`subword`]).
 //! - No expansion leads back to itself. One that finds nothing to work with names what the machine
 //!   lacks, and a fixed depth stops those that a target's own patterns send in a circle.
 
@@ -37,9 +38,11 @@ pub(crate) mod libcalls;
 mod lower;
 mod memory;
 mod operations;
+mod subword;
 mod types;
 mod value;
 pub(crate) mod vectors;
+pub(crate) mod word_addresses;
 
 use dagsmith_desc::{Machine, Op, OpTraits, Ty};
 use operations::coverage;
@@ -119,6 +122,7 @@ impl Legalization {
             depth: 0,
             stored_vector: None,
             loaded_pieces: Vec::new(),
+            last_merge: None,
             error: None,
         };
         let may_pass_on = goal == Legality::Types && legalizer.pair == Ty::none;
@@ -158,6 +162,7 @@ struct Legalizer<'a, 'cx> {
     stored_vector: Option<memory::StoredVector>,
     /// What the values that were read in pieces are made of.
     loaded_pieces: Vec<memory::LoadedPiece>,
+    last_merge: Option<subword::Merge>,
     error: Option<Unsupported>,
 }
 

@@ -4,6 +4,7 @@ pub(crate) mod capabilities;
 mod flags;
 pub(crate) mod pairs;
 pub(crate) mod reserved;
+mod units;
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -38,6 +39,7 @@ pub struct Machine {
     chains: Option<Chains>,
     units: Vec<RegSet>,
     has_overlapping_registers: bool,
+    address_shift: u8,
     reserved: RegSet,
     fixed: RegSet,
     struct_value_reg: Option<Reg>,
@@ -75,6 +77,7 @@ impl Machine {
             homes: [None; Ty::SIMPLE_COUNT],
             integers: [None; 9],
             legal_types: 0,
+            address_shift: 0,
             units: (0..target.registers.len())
                 .map(|index| units_of(target, Reg(index as u8)))
                 .collect(),
@@ -107,6 +110,7 @@ impl Machine {
         if machine.memories().are_several() {
             machine.check_memories()?;
         }
+        machine.address_shift = units::resolve_units(&machine)?;
         machine.pairs = Pairs::of(&machine)?;
         machine.chains = Chains::of(&machine);
         if !target.hooks.addresses_stack_pointer && target.hooks.push_and_pop.is_none() {

@@ -212,6 +212,25 @@ impl Inst {
         (is_data && matches!(address, Expr::Address(_, [_, _])) && ty.bits() > 0).then_some(*ty)
     }
 
+    /// If it reads memory at a distance from itself, as from a literal pool: the index of that
+    /// operand, and the type that it reads.
+    pub fn relative_load(&self) -> Option<(usize, crate::Ty)> {
+        fn find(inst: &Inst, expr: &Expr) -> Option<(usize, crate::Ty)> {
+            use crate::Op::{load, sextload, zextload};
+            let Expr::Node(op, ty, operands) = *expr else { return None };
+            if let (load | sextload | zextload, &[Expr::Var(index)]) = (op, operands)
+                && matches!(inst.form.operands[usize::from(index)].kind, Kind::Imm(kind) if kind.pc_relative)
+            {
+                return Some((
+                    index.into(),
+                    if ty == crate::Ty::none { crate::Ty::word } else { ty },
+                ));
+            }
+            operands.iter().find_map(|operand| find(inst, operand))
+        }
+        self.semantics.iter().find_map(|stmt| find(self, &stmt.value))
+    }
+
     /// The indices of the base and offset operands of the address that it accesses or computes.
     pub fn address_operands(&self) -> Option<(usize, usize)> {
         fn find(expr: &Expr) -> Option<(usize, usize)> {

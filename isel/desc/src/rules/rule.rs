@@ -138,9 +138,10 @@ impl Rule {
         }
         rule.template = Template::new(machine, &rule);
         match origin {
-            Origin::Semantics(inst, at) => {
-                (rule.selects(inst, at) && !moves_stack(machine, inst)).then_some(rule)
-            }
+            Origin::Semantics(inst, at) => (rule.selects(inst, at)
+                && !moves_stack(machine, inst)
+                && !is_near_call(machine, inst))
+            .then_some(rule),
             _ => Some(rule),
         }
     }
@@ -220,6 +221,10 @@ impl Rule {
             Term::Op(Op::udiv_pair | Op::sdiv_pair | Op::urem_pair | Op::srem_pair, _) => false,
             Term::Op(Op::adc_flags | Op::sbc_flags | Op::shift_flags | Op::keep_flags, _) => false,
             Term::Op(Op::pc | Op::next_pc | Op::skip | Op::trap_if, _) | Term::Phys(_) => false,
+            // The address that a distance leads to is no number of a DAG.
+            Term::Var(var) if matches!(self.vars[usize::from(var)].1, VarKind::Imm(kind) if kind.pc_relative) => {
+                tree.ty == Ty::none || self.is_callee(var)
+            }
             // An instruction that narrows a part of its mode is a short form of another.
             Term::Address(mode) => tree.operands.iter().zip(mode.parts).all(|(part, (_, kind))| {
                 match (part.term, kind) {
@@ -368,6 +373,29 @@ impl Build {
 fn moves_stack(machine: &Machine, inst: &Inst) -> bool {
     let mut outputs = inst.form.operands.iter().take(inst.form.outputs.into());
     outputs.any(|output| matches!(output.place, crate::Place::Fixed(reg) if reg == machine.target().frame.stack_pointer))
+}
+
+/// Whether `inst` is a call with a short reach, on a machine that can also call a
+/// symbol at any distance. Nothing knows yet how far away the callee will be.
+fn is_near_call(machine: &Machine, inst: &Inst) -> bool {
+    let callee = |inst: &Inst| match inst.semantics {
+        [
+            crate::Stmt {
+                value: Expr::Node(op @ (Op::call | Op::tail_call), _, [Expr::Var(var)]),
+                ..
+            },
+        ] => match inst.form.operands[usize::from(*var)].kind {
+            Kind::Imm(kind) => Some((*op, u32::from(kind.bits))),
+            Kind::Reg(_) => None,
+        },
+        _ => None,
+    };
+    /// With more bits, a program seldom outgrows a call, and its linker says so.
+    const FEW_BITS: u32 = 16;
+    callee(inst).is_some_and(|(op, bits)| {
+        (1..FEW_BITS).contains(&bits)
+            && machine.instructions().any(|other| callee(other) == Some((op, 0)))
+    })
 }
 
 /// The type that a pattern names, or that its result has.

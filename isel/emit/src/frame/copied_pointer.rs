@@ -97,6 +97,6 @@ pub(super) fn bring_near(
 /// Puts the base pointer this far from its place.
 pub(super) fn displace(out: &mut Writer, displacement: i64) {
     let base = out.machine.target().frame.base_pointer;
-    out.add_immediate(base, base, displacement - out.displacement);
+    out.add_units(base, base, displacement - out.displacement);
     out.displacement = displacement;
 }

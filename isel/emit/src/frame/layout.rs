@@ -97,7 +97,7 @@ impl Layout {
         }
         layout.signing = layout.signing_key(machine, function);
         let most_align = if hooks.addresses_stack_pointer { u32::MAX } else { stack_align };
-        let (offsets, locals) = place_slots(function, most_align);
+        let (offsets, locals) = place_slots(function, 1 << machine.address_shift(), most_align);
         let limit = 1u64 << (machine.pointer().bits() - 1).min(48);
         if locals + saves_end + layout.stack_align >= limit {
             return Err(format!(
@@ -109,7 +109,8 @@ impl Layout {
             let reach = if layout.saved.len() > 2 { hooks.saving_reach } else { i64::MAX };
             // Registers are saved before any probe, so that the saves count as one.
             let reach = probes::interval(function).map_or(reach, |bytes| reach.min(bytes / 2));
-            let one_step = layout.depth <= target.reach.min(reach) || layout.saved.is_empty();
+            let one_step =
+                layout.depth <= machine.frame_reach().min(reach) || layout.saved.is_empty();
             layout.saving_depth =
                 if one_step { layout.depth } else { layout.align_stack(saves_end as i64) };
         }
@@ -201,8 +202,9 @@ impl Layout {
     }
 }
 
-/// The offset of each slot above the frame's lower end, and where the last one ends.
-fn place_slots(function: &MachineFunction, most_align: u32) -> (Vec<u64>, u64) {
+/// The offset of each slot above the frame's lower end, and where the last one ends. Each starts
+/// at a multiple of `unit`.
+fn place_slots(function: &MachineFunction, unit: u32, most_align: u32) -> (Vec<u64>, u64) {
     let slots = &function.frame.slots;
     let rank = |kind| match kind {
         SlotKind::Spill | SlotKind::RedZone => Some(0),
@@ -217,7 +219,8 @@ fn place_slots(function: &MachineFunction, most_align: u32) -> (Vec<u64>, u64) {
     let mut offsets = vec![0; slots.len()];
     let mut end = if function.frame.dynamic { 0 } else { u64::from(function.frame.outgoing_bytes) };
     for index in order {
-        offsets[index] = end.next_multiple_of(slots[index].align.clamp(1, most_align).into());
+        let align = slots[index].align.min(most_align).max(unit);
+        offsets[index] = end.next_multiple_of(align.into());
         end = offsets[index].saturating_add(slots[index].size).min(1 << 62);
     }
     (offsets, end)

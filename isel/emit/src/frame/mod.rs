@@ -172,9 +172,9 @@ fn lower(out: &mut Writer, layout: &Layout, inst: MachineInst) {
         }
         Some(Generic::SlotAddress) => {
             let dst = reg(0);
-            let Address { base, offset } = slot(1);
+            let Address { base, offset } = out.in_units(slot(1));
             let offset = offset.wrapping_add(operands[2].imm().unwrap_or(0));
-            out.add_immediate(dst, base, offset - out.displacement);
+            out.add_units(dst, base, offset - out.displacement);
         }
         Some(Generic::PairConstant) => narrow::load_pair(out, &inst),
         Some(Generic::CallSeqStart | Generic::CallSeqEnd) if !layout.dynamic => {}
@@ -214,7 +214,7 @@ fn resolve_slot(out: &mut Writer, layout: &Layout, inst: &MachineInst) {
     else {
         unreachable!("a slot is the base of an address with a constant offset");
     };
-    let mut address = layout.address(slot);
+    let mut address = out.in_units(layout.address(slot));
     address.offset = address.offset.wrapping_add(extra);
     if !kind.fits(address.offset) || out.displacement != 0 {
         // The access may point outside its slot, and so past what the allocator provided for.

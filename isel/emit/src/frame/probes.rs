@@ -140,6 +140,7 @@ impl StackAllocator {
             }
             None => self.step(out, bytes),
         }
+        let align = align >> out.machine.address_shift();
         out.write(|code| (frame.align_down)(code, frame.stack_pointer, align));
     }
 

@@ -1,4 +1,7 @@
 //! Appends the sequences of a target's frame hooks to a block.
+//!
+//! A frame is laid out in bytes. The hooks get offsets in the machine's own addresses, which may
+//! count words.
 
 use dagsmith_desc::{Address, Code, Inst, Machine, Reg, Sink, Ty, generic};
 use dagsmith_mir::{
@@ -18,7 +21,7 @@ pub(super) struct Writer<'a> {
     pub lacks_scratch: bool,
     /// The condition flags that must survive the next sequence, where a hook may change them.
     pub live_flags: u8,
-    /// How far the base pointer is from its place, to reach a far slot.
+    /// How far the base pointer is from its place, in the machine's addresses, to reach a far slot.
     pub displacement: i64,
     /// Whether one asked for a literal.
     pub lacks_pool: bool,
@@ -77,7 +80,17 @@ impl<'a> Writer<'a> {
         self.function[self.block].insts.drain(start..).map(|inst| inst.desc.size().max(1)).sum()
     }
 
-    pub fn add_immediate(&mut self, dst: Reg, base: Reg, offset: i64) {
+    /// `address`, with its offset in the machine's own addresses.
+    #[inline]
+    pub fn in_units(&self, address: Address) -> Address {
+        Address { offset: address.offset >> self.machine.address_shift(), ..address }
+    }
+
+    pub fn add_immediate(&mut self, dst: Reg, base: Reg, bytes: i64) {
+        self.add_units(dst, base, bytes >> self.machine.address_shift());
+    }
+
+    pub fn add_units(&mut self, dst: Reg, base: Reg, offset: i64) {
         let frame = self.machine.target().frame;
         if offset != 0 {
             self.write(|code| (frame.add_immediate)(code, dst, Address { base, offset }));
@@ -125,7 +138,7 @@ impl<'a> Writer<'a> {
 
     pub fn load(&mut self, ty: Ty, dst: Reg, address: Address) {
         let frame = self.machine.target().frame;
-        let lowest = self.lowest_offset();
+        let (lowest, address) = (self.lowest_offset(), self.in_units(address));
         let address = self
             .bring_near(address, None, |offset| offset.abs() <= frame.reach && offset >= lowest);
         self.write(|code| (frame.load)(code, ty, dst, address));
@@ -133,7 +146,7 @@ impl<'a> Writer<'a> {
 
     pub fn store(&mut self, ty: Ty, src: Reg, address: Address) {
         let frame = self.machine.target().frame;
-        let lowest = self.lowest_offset();
+        let (lowest, address) = (self.lowest_offset(), self.in_units(address));
         let address = self
             .bring_near(address, None, |offset| offset.abs() <= frame.reach && offset >= lowest);
         self.write(|code| (frame.store)(code, ty, src, address));
@@ -145,6 +158,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The same address with an offset that `fits`, through `free` or the scratch register if need be.
+    /// Both are [in units](Writer::in_units).
     pub fn bring_near(
         &mut self,
         address: Address,
@@ -160,7 +174,7 @@ impl<'a> Writer<'a> {
         let unused = self.machine.target().frame.reach.leading_zeros() - 1;
         let offset = Some(address.offset << unused >> unused).filter(|&low| fits(low)).unwrap_or(0);
         let base = free.unwrap_or_else(|| self.scratch());
-        self.add_immediate(base, address.base, address.offset.wrapping_sub(offset));
+        self.add_units(base, address.base, address.offset.wrapping_sub(offset));
         Address { base, offset }
     }
 

@@ -205,7 +205,9 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
             patch_room: None,
             entries: Vec::new(),
             counts_code_in_units,
-            needs_care: counts_code_in_units || machine.pipeline().is_some(),
+            needs_care: counts_code_in_units
+                || machine.address_shift() != 0
+                || machine.pipeline().is_some(),
         }
     }
 
@@ -300,8 +302,7 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
         let global = module.global(body.function());
         let symbol = self.out.symbol(Name::Global(id));
         linkage::describe(self.out, module, symbol, id)?;
-        let least = u64::from((machine.target().hooks.function_align)(machine));
-        self.out.align(global.align.map_or(least, |align| align.bytes().max(least)));
+        self.out.align(code_pointers::function_alignment(machine, global)?);
         self.out.symbol_attribute(symbol, SymbolAttribute::FUNCTION);
         let extras = module.function(id);
         if let Some(prefix) = &extras.prefix {
@@ -446,13 +447,26 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
         let context = self.context;
         let machine = context.machine;
         let is_code = |operand: &Operand| matches!(operand, Operand::Symbol(it) if context.is_code(it.symbol));
+        // What a pattern has added to the address of data counts as that does.
+        let mut operands = Operands::from_slice(operands);
+        for operand in operands.iter_mut().filter(|operand| !is_code(operand)) {
+            if let Operand::Symbol(symbol) = operand {
+                symbol.offset <<= machine.address_shift();
+            }
+        }
         if !self.counts_code_in_units || !operands.iter().any(is_code) {
-            crate::streamer::instruction(self.out, machine, inst, operands);
+            crate::streamer::instruction(self.out, machine, inst, &operands);
             return Ok(());
         }
         let mut items = Expansion::new();
-        let whole = McInst { inst, operands: operands.into() };
+        let whole = McInst { inst, operands };
+        let earlier = self.out.literals().requests.len();
         crate::streamer::expand_fully(self.out, machine, whole, &mut items);
+        for literal in &mut self.out.literals().requests[earlier..] {
+            if literal.value.plus.is_some_and(|symbol| context.is_code(symbol)) {
+                literal.value.addend *= machine.memories().code_memory().unit_bytes() as i64;
+            }
+        }
         if let Err(modifier) = code_pointers::convert(machine, &mut items, |it| context.is_code(it))
         {
             let name = machine.target().object.modifier(modifier).name;

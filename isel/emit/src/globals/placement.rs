@@ -138,6 +138,7 @@ impl<'a> DefinedVariable<'a> {
         if let (None, Ok(asked)) = (&global.section, u32::try_from(align)) {
             align = align.max((machine.target().hooks.data_align)(machine, size, asked).into());
         }
+        align = align.max(machine.least_alignment().into());
         DefinedVariable { global, value, size, align, retained }
     }
 

@@ -29,7 +29,7 @@ pub(crate) fn reserve_scratch(
     if function.frame.scratch.is_some() {
         return true;
     }
-    let reach = machine.target().frame.reach as u64;
+    let reach = machine.frame_reach() as u64;
     let has_far_slots = largest_offset(machine, function, info).saturating_add(overhang) > reach;
     if !has_far_slots && !may_jump_far(machine, function, info) {
         return true;

@@ -15,4 +15,5 @@ mod new_target;
 mod pipelines;
 mod rows;
 mod semantics;
+mod unusual;
 mod x86_64;

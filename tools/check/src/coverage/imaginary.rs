@@ -37,9 +37,10 @@ static SYMBOL: ImmKind = ImmKind::symbol();
 pub(super) fn candidates(machine: &Machine) -> Option<Vec<Candidate>> {
     let register = Kind::Reg(machine.class_for(machine.word())?);
     let fits = |text: &&&str| {
-        [Ty::i8, Ty::i16, Ty::i32]
-            .iter()
-            .all(|ty| ty.bits() < machine.word().bits() || !text.contains(&format!(".{ty}")))
+        [Ty::i8, Ty::i16, Ty::i32].iter().all(|ty| {
+            (8 << machine.address_shift()..machine.word().bits()).contains(&ty.bits())
+                || !text.contains(&format!(".{ty}"))
+        })
     };
     Some(
         SEMANTICS

@@ -5,12 +5,13 @@
 //! other type, and `jump` goes round a landing pad. No hook changes the flags.
 
 use dagsmith_desc::{
-    Address, ByteOrder, Code, Encoding, Frame, Inst, Kind, Machine, Operand, Reg, RegSet, Sink,
-    SymbolId, Ty,
+    Address, ByteOrder, Code, Effects, Encoding, Frame, Inst, Kind, Machine, Operand, Reg, RegSet,
+    ReturnAddress, Sink, SymbolId, Ty,
 };
 use dagsmith_sim::{Cause, Retired, Simulator};
 
 use super::harness::{Body, Harness, RESULTS, SANDBOX, STAGING};
+use super::literal::{PoolOperand, with_island};
 use crate::rng::Rng;
 
 /// The error says why the code cannot be written or run.
@@ -66,7 +67,11 @@ pub(super) struct Checkpoint {
 struct Encoder<'a> {
     machine: &'a Machine,
     scratch: Reg,
+    /// The address of the first byte.
+    start: u64,
     bytes: Result<Vec<u8>>,
+    /// What the next load from a pool is to find there.
+    literal: Option<u64>,
 }
 
 impl Sink for Encoder<'_> {
@@ -74,14 +79,35 @@ impl Sink for Encoder<'_> {
         if let Some(expand) = inst.expand {
             return expand(&mut Code::new(self.machine, self), operands);
         }
-        if let Ok(bytes) = &mut self.bytes
-            && self.machine.write(inst, operands, bytes).is_err()
-        {
-            self.bytes = Err(format!("a frame hook needs operands that {} lacks", inst.name));
+        let machine = self.machine;
+        let alone = |operands: &[Operand]| {
+            let mut bytes = Vec::new();
+            let written = machine.write(inst, operands, &mut bytes);
+            written.map_err(|_| format!("a frame hook needs operands that {} lacks", inst.name))?;
+            Ok([bytes, nop_bytes(machine, machine.nops_after(inst))].concat())
+        };
+        let Ok(bytes) = &mut self.bytes else { return };
+        let at = self.start + bytes.len() as u64;
+        let more =
+            match PoolOperand::of(machine, inst).and_then(|it| Some((it, self.literal.take()?))) {
+                Some((pool, value)) => with_island(machine, pool, value, at, operands, alone),
+                None => alone(operands),
+            };
+        match more {
+            Ok(more) => bytes.extend(more),
+            Err(why) => self.bytes = Err(why),
         }
-        if let Ok(bytes) = &mut self.bytes {
-            bytes.extend(nop_bytes(self.machine, self.machine.nops_after(inst)));
+    }
+
+    fn literal(&mut self, _: Ty, value: Operand) -> SymbolId {
+        match (value.imm(), self.literal) {
+            (Some(number), None) => self.literal = Some(number as u64),
+            _ => {
+                self.bytes =
+                    Err("a frame hook needs a literal that is a symbol, or two at once".into())
+            }
         }
+        SymbolId(0)
     }
 
     fn new_label(&mut self) -> SymbolId {
@@ -96,8 +122,13 @@ impl Sink for Encoder<'_> {
     }
 }
 
-fn encode(machine: &Machine, scratch: Reg, hook: impl FnOnce(&mut Code)) -> Result<Vec<u8>> {
-    let mut encoder = Encoder { machine, scratch, bytes: Ok(Vec::new()) };
+fn encode(
+    machine: &Machine,
+    start: u64,
+    scratch: Reg,
+    hook: impl FnOnce(&mut Code),
+) -> Result<Vec<u8>> {
+    let mut encoder = Encoder { machine, scratch, start, bytes: Ok(Vec::new()), literal: None };
     hook(&mut Code::new(machine, &mut encoder));
     encoder.bytes
 }
@@ -117,8 +148,12 @@ pub(super) fn jump_bytes(machine: &Machine, from: u64, to: u64) -> Result<Vec<u8
     let Some(Kind::Imm(kind)) = frame.jump.form.operands.first().map(|target| target.kind) else {
         return Err("the frame's jump takes no address".into());
     };
-    let target = kind.value_for(to, from..from + frame.jump.size() as u64);
-    encode(machine, frame.frame_pointer, |code| code.emit(frame.jump, &[target.into()]))
+    let origin = machine.memories().code_memory().origin;
+    let target = kind.value_for(
+        to.wrapping_sub(origin),
+        from - origin..from - origin + frame.jump.size() as u64,
+    );
+    encode(machine, from, frame.frame_pointer, |code| code.emit(frame.jump, &[target.into()]))
 }
 
 impl<'a> Builder<'a> {
@@ -174,6 +209,11 @@ impl<'a> Builder<'a> {
     /// The address of an offset in RAM.
     pub fn ram(&self, offset: u64) -> u64 {
         self.harness.ram + offset
+    }
+
+    /// What the CPU calls the data at an image address.
+    pub fn own_address(&self, address: u64) -> u64 {
+        self.machine.memories().data.unit_at(address)
     }
 
     /// The address of the next instruction to be written.
@@ -279,14 +319,14 @@ impl<'a> Builder<'a> {
     /// Appends and executes what a hook writes. It may overwrite `temporary`.
     fn run(&mut self, temporary: Reg, hook: impl FnOnce(&mut Code)) -> Result {
         let scratch = self.frame().scratch.iter().copied().find(|&reg| self.is_word(reg));
-        self.append(&encode(self.machine, scratch.unwrap_or(temporary), hook)?)?;
+        self.append(&encode(self.machine, self.here(), scratch.unwrap_or(temporary), hook)?)?;
         self.catch_up()
     }
 
     /// The code that adds a small `amount` to `reg`.
     pub fn increment_bytes(&self, reg: Reg, amount: i64) -> Result<Vec<u8>> {
         let sum = Address { base: reg, offset: amount };
-        encode(self.machine, reg, |code| (self.frame().add_immediate)(code, reg, sum))
+        encode(self.machine, self.here(), reg, |code| (self.frame().add_immediate)(code, reg, sum))
     }
 
     /// Notes that `reg` has a new value, of no known type if `ty` is `None`.
@@ -347,9 +387,11 @@ impl<'a> Builder<'a> {
     fn reach(&mut self, address: u64) -> Result<Address> {
         let base = self.state.base;
         let reach = self.frame().reach.max(1);
+        let address = self.own_address(address);
+        let first = self.own_address(self.ram(0));
         if !(0..=reach).contains(&self.distance_from_base(address)) {
-            let sees_all = address - self.ram(0) <= reach as u64;
-            let mut rest = self.distance_from_base(if sees_all { self.ram(0) } else { address });
+            let sees_all = address - first <= reach as u64;
+            let mut rest = self.distance_from_base(if sees_all { first } else { address });
             while rest != 0 {
                 let step = rest.clamp(-reach, reach);
                 self.add(base, base, step, base)?;
@@ -454,6 +496,27 @@ impl<'a> Builder<'a> {
         self.record(temporary, self.machine.word(), temporary)
     }
 
+    /// Goes back to the harness: by a jump, or if that is too short, by a return.
+    fn leave(&mut self, temporary: Reg) -> Result {
+        let machine = self.machine;
+        let frame = self.frame();
+        let back = self.return_address;
+        let is_near = jump_bytes(machine, self.origin + self.harness.capacity as u64, back).is_ok();
+        if let ReturnAddress::Register(link) = frame.return_address
+            && !is_near
+        {
+            self.set(link, machine.word(), machine.memories().code_pointer(back).into(), link)?;
+        }
+        self.set(frame.stack_pointer, machine.word(), self.entry_stack.into(), temporary)?;
+        if is_near {
+            return self.append(&jump_bytes(machine, self.here(), back)?);
+        }
+        let returns =
+            |inst: &&Inst| inst.effects == Effects::RETURN && inst.form.operands.is_empty();
+        let ret = machine.instructions().find(returns).ok_or("no instruction returns")?;
+        self.append(&encode(machine, self.here(), temporary, |code| code.emit(ret, &[]))?)
+    }
+
     /// Records the whole sandbox and the word that ends the check, and returns to the harness.
     pub fn finish(mut self) -> Result<Body> {
         let word = self.machine.word();
@@ -465,8 +528,7 @@ impl<'a> Builder<'a> {
             self.record_as(SANDBOX_STATUS, temporary, word, temporary)?;
         }
         self.record_as(0, temporary, word, temporary)?;
-        self.set(stack_pointer, word, self.entry_stack.into(), temporary)?;
-        self.append(&jump_bytes(self.machine, self.here(), self.return_address)?)?;
+        self.leave(temporary)?;
 
         let len = self.next_result() - RESULTS.start;
         self.body.expected = self.memory(self.ram(RESULTS.start), len).to_vec();

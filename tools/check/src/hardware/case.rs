@@ -11,12 +11,13 @@
 //!
 //! Each delay slot of the jump adds 4 to the witness, and nops follow an instruction that is late.
 
-use dagsmith_desc::{Kind, McInst, Op, Operand, Reg, RegSet, ReturnAddress, Ty};
+use dagsmith_desc::{Encoding, Kind, Machine, McInst, Op, Operand, Reg, RegSet, ReturnAddress, Ty};
 use dagsmith_sim::{Cause, Retired};
 
 use super::builder::{Builder, Result, jump_bytes, nop_bytes};
 use super::draw::{Mode, is_predictable, physical};
 use super::harness::SANDBOX;
+use super::literal::{Island, PoolOperand};
 use super::usage::{Source, Usage};
 use super::values::{self, EDGES};
 
@@ -51,6 +52,17 @@ enum Miss {
     Access(u64),
     /// The target must move by this much.
     Jump(u64),
+}
+
+impl Miss {
+    /// The same distance in the CPU's own addresses, and not in bytes.
+    fn in_units(self, machine: &Machine) -> Miss {
+        let code_unit = machine.memories().code_memory().unit_bytes() as i64;
+        match self {
+            Miss::Access(by) => Miss::Access((by as i64 >> machine.address_shift()) as u64),
+            Miss::Jump(by) => Miss::Jump((by as i64 / code_unit) as u64),
+        }
+    }
 }
 
 impl Builder<'_> {
@@ -191,7 +203,7 @@ impl Builder<'_> {
             let Some(miss) = self.attempt(&mut case)? else { return Ok(()) };
             self.restore(&start)?;
             let usage = case.usage;
-            let is_adjusted = match miss {
+            let is_adjusted = match miss.in_units(self.machine) {
                 // Another offset from the same register needs no instruction in between.
                 Miss::Access(by) if mode == Mode::Hazards => {
                     self.adjust_offset(&mut case, by) || self.adjust(&mut case, &usage.address, by)
@@ -257,6 +269,12 @@ impl Builder<'_> {
             true => self.increment_bytes(case.temporary, 1)?.repeat(case.shadow),
             false => Vec::new(),
         };
+        let pool = PoolOperand::of(self.machine, case.instance.inst);
+        let mut literal = None;
+        if let Some(pool) = pool.filter(|pool| pool.reaches_back()) {
+            literal = Some(self.append_island(pool.ty)?);
+            self.catch_up()?;
+        }
         let start = self.here();
         let slots = self.slot_bytes(case)?;
         let mut bytes = self.encode(case, |len| match pad {
@@ -267,10 +285,16 @@ impl Builder<'_> {
         let gap = nop_bytes(self.machine, self.machine.nops_after(case.instance.inst));
         let shadow = if case.usage.jumps { shadow } else { gap };
         self.append(&[&bytes[..], &shadow].concat())?;
+        if let Some(pool) = pool.filter(|_| literal.is_none()) {
+            literal = Some(self.append_island(pool.ty)?);
+        }
         let mut target = self.here();
         if let Some((landing, exit)) = pad {
             self.patch_jump(exit, target)?;
             target = landing;
+        }
+        if let Some((pool, literal)) = pool.zip(literal) {
+            self.aim_at_literal(case, pool, [start, literal, target])?;
         }
         self.check_nans(case, false)?;
         let retired = match self.step() {
@@ -281,10 +305,12 @@ impl Builder<'_> {
             Err(Cause::Opaque) => return Err("the simulator cannot evaluate its semantics".into()),
             Err(cause) => return Err(format!("the simulator stops at it: {cause}")),
         };
-        if let Some(first) = retired.accesses.iter().map(|access| access.address).next() {
+        let addresses = retired.accesses.iter().map(|access| access.address);
+        let mut addresses = addresses.filter(|&address| Some(address) != literal).peekable();
+        if let Some(&first) = addresses.peek() {
             let sandbox = self.ram(SANDBOX.start)..=self.ram(SANDBOX.end - 16);
-            if first != case.address
-                || !retired.accesses.iter().all(|access| sandbox.contains(&access.address))
+            if first != case.address && literal.is_none()
+                || !addresses.all(|it| sandbox.contains(&it))
             {
                 return Ok(Some(Miss::Access(case.address.wrapping_sub(first))));
             }
@@ -302,6 +328,34 @@ impl Builder<'_> {
         self.catch_up()?;
         self.note_effects(case, &retired);
         Ok(None)
+    }
+
+    /// Appends room for a literal with a jump round it, and gives its address.
+    fn append_island(&mut self, ty: Ty) -> Result<u64> {
+        let island = Island::new(self.machine, self.here(), ty, 0)?;
+        self.append(&island.bytes).map(|()| island.address)
+    }
+
+    /// Has the instruction at `start` read `literal`, which gets its value or the `target` of its jump.
+    fn aim_at_literal(
+        &mut self,
+        case: &mut Case,
+        pool: PoolOperand,
+        [start, literal, target]: [u64; 3],
+    ) -> Result {
+        let bits = match case.usage.jumps {
+            true => self.machine.memories().code_pointer(target),
+            false => case.loaded.unwrap_or_default() as u64,
+        };
+        let mut bytes = Vec::new();
+        Encoding { bits, len: pool.ty.bytes() as u8 }
+            .write(self.machine.target().hooks.byte_order, &mut bytes);
+        self.patch(literal, &bytes)?;
+        let McInst { inst, operands } = &mut case.instance;
+        operands[pool.index] = pool.towards(literal, start);
+        bytes.clear();
+        self.machine.write(inst, operands, &mut bytes).map_err(|error| error.to_string())?;
+        self.patch(start, &bytes)
     }
 
     /// What stands in the delay slots of `case`.
@@ -375,15 +429,17 @@ impl Builder<'_> {
         // An address that is all of the target is the last operand, in a short form too.
         let is_absolute = matches!(case.usage.target[..], [Source::Operand(_)]);
         let last = operands.len().wrapping_sub(1);
+        let origin = self.machine.memories().code_memory().origin;
+        let here = self.here() - origin;
         for (index, (declared, operand)) in
             inst.form.operands.iter().zip(operands.iter_mut()).enumerate()
         {
             if let Kind::Imm(kind) = declared.kind
                 && case.usage.jumps
+                && inst.relative_load().is_none()
                 && (kind.depends_on_place() || is_absolute && index == last)
             {
-                *operand =
-                    kind.value_for(target(len), self.here()..self.here() + len as u64).into();
+                *operand = kind.value_for(target(len) - origin, here..here + len as u64).into();
             }
         }
         Ok(write(operands)?)

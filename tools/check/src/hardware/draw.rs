@@ -116,7 +116,7 @@ impl Builder<'_> {
             }
             let edge = edges.next();
             let mut value = match chosen.last() {
-                _ if is_pushed_to => self.ram(SANDBOX.end - 16).into(),
+                _ if is_pushed_to => self.own_address(self.ram(SANDBOX.end - 16)).into(),
                 // Equal operands are an edge of every comparison.
                 Some(&(_, _, same)) if edge.is_none() && self.rng.one_in(6) => same,
                 _ => values::value(ty, usage.lane, edge, &mut self.rng),

@@ -25,8 +25,10 @@ pub(super) const RESULTS: Range<u64> = 80..1920;
 /// The stack of the check is at the end.
 const RAM_BYTES: u64 = 2048;
 
-/// The bytes of text that are left to the start and the check.
+/// The fewest bytes of text that are left to the start and the check.
 const HARNESS_BYTES: u64 = 512;
+/// The most padding between the parts of a test.
+const PADDING_BYTES: u64 = 64;
 const TEXT_SIZES: std::ops::RangeInclusive<u64> = 4 << 10..=128 << 10;
 
 /// The instructions of a test, and what they leave in RAM.
@@ -61,13 +63,21 @@ impl Harness {
             return Err(Error::new(format!("the text takes {least} to {most} bytes, not {size}")));
         }
         let usual = if machine.pointer().bits() <= 16 { 0x100 } else { 0x1_0000 };
-        let text = settings.text.unwrap_or(usual);
-        let ram = settings.data.unwrap_or(text.saturating_add(size + 15) & !15);
+        let memories = machine.memories();
+        let text = settings.text.unwrap_or(memories.code.map_or(usual, |code| code.origin));
+        let after_text = text.saturating_add(size + 15) & !15;
+        let ram = settings
+            .data
+            .unwrap_or(memories.code.map_or(after_text, |_| machine.data_address(usual)));
         if !ram.is_multiple_of(16) {
             return Err(Error::new(format!("the RAM at {ram:#x} is not aligned to 16 bytes")));
         }
-        for (part, start, bytes) in [("text", text, size), ("RAM", ram, RAM_BYTES)] {
-            if start.saturating_add(bytes) > machine.pointer().mask() - 31 {
+        let parts =
+            [("text", text, size, memories.code_memory()), ("RAM", ram, RAM_BYTES, &memories.data)];
+        for (part, start, bytes, memory) in parts {
+            if start.wrapping_sub(memory.origin).saturating_add(bytes)
+                > machine.pointer().mask() - 31
+            {
                 return Err(Error::new(format!("the {part} at {start:#x} does not fit in memory")));
             }
         }
@@ -78,15 +88,21 @@ impl Harness {
         let mut layout = Layout::default();
         layout.text = Some(text);
         layout.data = Some(ram);
-        layout.stack_top = Some(ram + RAM_BYTES);
+        layout.stack_top = memories.code.is_none().then_some(ram + RAM_BYTES);
 
         let mut options = variant.options();
         options.output.file_type = FileType::Object;
         let compiler = Compiler::new(&[machine.target()], options)?;
-        let bytes = compiler.compile(source(machine, ram), &mut ())?.to_vec();
+        let bytes =
+            compiler.compile(source(machine, ram - memories.data.origin), &mut ())?.to_vec();
         let object = Input { name: "the self-check".into(), bytes };
 
-        let capacity = (size - HARNESS_BYTES) as usize;
+        let empty = link(machine, &object, &layout, &Body::default()).map_err(Error::new)?;
+        let own =
+            empty.loaded().find(|&(start, _)| start == text).map_or(0, |(_, code)| code.len());
+        let unit = memories.code_memory().unit_bytes();
+        let room = size.saturating_sub(HARNESS_BYTES.max(own as u64 + PADDING_BYTES));
+        let capacity = (room / unit * unit) as usize;
         let code = vec![0; capacity];
         let skeleton = link(machine, &object, &layout, &Body { code, ..Body::default() });
         Ok(Harness { skeleton: skeleton.map_err(Error::new)?, object, layout, ram, capacity })
@@ -104,14 +120,18 @@ fn link(
     body: &Body,
 ) -> std::result::Result<Image, String> {
     let no_files = Includes::new(|_| Err(std::io::ErrorKind::NotFound.into()));
-    let object = dagsmith_emit::assemble(machine, assembly(body).as_bytes(), &no_files);
+    let object = dagsmith_emit::assemble(machine, assembly(machine, body).as_bytes(), &no_files);
     let bytes = object.map_err(|error| error.to_string())?.to_vec();
     let inputs = [harness.clone(), Input { name: "the test".into(), bytes }];
     dagsmith_sim::link(machine, &inputs, layout).map_err(|error| error.to_string())
 }
 
-fn assembly(body: &Body) -> String {
-    let mut text = ".globl tests\n.globl expected\n.globl statuses\n.text\n".to_owned();
+fn assembly(machine: &Machine, body: &Body) -> String {
+    let mut text = ".globl tests\n.globl expected\n.globl statuses\n".to_owned();
+    // Where loads cannot read the code's memory, the tables follow the RAM that the test works in.
+    let is_apart = machine.memories().code.is_some();
+    text += &if is_apart { format!(".data\n.zero {RAM_BYTES}\n.text\n") } else { ".text\n".into() };
+
     let mut define = |head: &str, bytes: &[u8]| {
         let _ = writeln!(text, "{head}:");
         for line in bytes.chunks(32) {
@@ -138,6 +158,8 @@ fn source(machine: &Machine, ram: u64) -> String {
     };
     let stack_top = at(ram + RAM_BYTES);
     let results = at(ram + RESULTS.start);
+    let port = format!("i{}", 8 * machine.least_alignment());
+    let widen = if port == "i8" { "bitcast" } else { "zext" };
     let exit_port = at(dagsmith_sim::EXIT_PORT as u64);
     format!(
         "@expected = external dso_local constant {word}
@@ -166,9 +188,10 @@ fn source(machine: &Machine, ram: u64) -> String {
         differs:
           %last_status = getelementptr i8, ptr %next_status, {size} -1
           %byte = load i8, ptr %last_status
-          br label %stop
-        stop:
-          store volatile i8 %byte, ptr {exit_port}
+          %whole = {widen} i8 %byte to {port}
+  br label %stop
+stop:
+  store volatile {port} %whole, ptr {exit_port}
           br label %stop
         }}"
     )

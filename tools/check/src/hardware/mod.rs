@@ -19,6 +19,7 @@ mod builder;
 mod case;
 mod draw;
 mod harness;
+mod literal;
 mod trace;
 mod usage;
 mod values;

@@ -206,7 +206,7 @@ impl Record {
         let size = bytes.parse().ok().filter(|size| (1..=MAX_DIGITS as u32 / 2).contains(size));
         let size =
             size.ok_or_else(|| format!("a store has 1 to 16 bytes, not {}", quoted(bytes)))?;
-        if address.bits > machine.pointer().mask().into() {
+        if address.bits > machine.image_address().mask().into() {
             return Err(format!("the address {address} is wider than a pointer"));
         }
         if value.bits > low_bits(8 * size) {

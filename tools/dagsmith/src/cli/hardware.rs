@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use dagsmith_check::hardware::{self, Generator, Test, TraceComparison};
 use dagsmith_codegen::Compiler;
 use dagsmith_desc::{Inst, Machine};
-use dagsmith_sim::{ImageFormat, Simulator};
+use dagsmith_sim::{Image, ImageFormat, MemoryKind, Simulator};
 
 use super::args::{self, Action, Action::Value, Bound, Group, Verdict, choose, flag, set};
 use super::flags::{self, Settings};
@@ -23,7 +23,7 @@ const USAGE: &str = "Writes self-checking programs for a core: one for each inst
 /// Lists the tests of a folder, and marks it as one that a later run may replace.
 const INDEX: &str = "tests.txt";
 const UNTESTED: &str = "untested.txt";
-const EXTENSIONS: [&str; 3] = ["elf", "mem", "trace"];
+const EXTENSIONS: [&str; 4] = ["elf", "mem", "trace", "ram"];
 const MAX_LINE_BYTES: u64 = 1 << 16;
 
 #[derive(Default)]
@@ -83,7 +83,10 @@ pub fn write_tests(targets: Targets, words: Vec<OsString>) -> Result {
     let target = Compiler::new(targets, settings.options)?.target()?;
     let generator = Generator::new(target, &request.tests)?;
     let machine = generator.machine();
-    let word_bytes = request.word_bytes.unwrap_or(machine.word().bytes() as u8);
+    let memory = |image: &Image, kind: MemoryKind| {
+        let word_bytes = request.word_bytes.unwrap_or(kind.word_bytes(machine));
+        image.write_memory(machine, kind, ImageFormat::Verilog { word_bytes })
+    };
 
     let failed = |error| Exit::error(format!("cannot write {}: {error}", folder.display()));
     let earlier = earlier_files(&folder).map_err(failed)?;
@@ -97,8 +100,11 @@ pub fn write_tests(targets: Targets, words: Vec<OsString>) -> Result {
     let mut index = String::new();
     let untested = generator.generate(&mut |test: Test| -> Result {
         let elf = test.image.write(machine, ImageFormat::Elf)?;
-        let memory = test.image.write(machine, ImageFormat::Verilog { word_bytes })?;
-        for (extension, bytes) in EXTENSIONS.iter().zip([elf, memory, test.trace.into_bytes()]) {
+        let mut files = vec![elf, memory(&test.image, MemoryKind::Code)?, test.trace.into_bytes()];
+        if machine.memories().code.is_some() {
+            files.push(memory(&test.image, MemoryKind::Data)?);
+        }
+        for (extension, bytes) in EXTENSIONS.iter().zip(files) {
             write(&format!("{}.{extension}", test.name), &bytes)?;
         }
         index += &format!("{}\n", test.name);

@@ -11,7 +11,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use dagsmith_desc::{Style, TargetOptions};
-use dagsmith_sim::{Cause, Debugger, ImageFormat, Layout, LinkError, Simulator};
+use dagsmith_sim::{Cause, Debugger, ImageFormat, Layout, LinkError, MemoryKind, Simulator};
 
 use self::board::{BoardFile, Keyboard};
 pub(super) use self::inputs::FRONT_END;
@@ -82,6 +82,7 @@ struct Destination {
     path: Option<PathBuf>,
     format: Option<ImageFormat>,
     word_bytes: Option<u8>,
+    memory: Option<MemoryKind>,
     board: Option<PathBuf>,
 }
 
@@ -103,6 +104,8 @@ const DESTINATION: Group<Destination> = Group { title: "Output", flags: &[
         Value("elf|bin|hex|mem", |d, v| set(&mut d.format, choose(v, FORMATS)?))),
     flag("word-bytes", "The width of the memory that $readmemh fills; by default the CPU's word",
         Value("1|2|4|8", |d, v| set(&mut d.word_bytes, choose(v, &[("1", 1), ("2", 2), ("4", 4), ("8", 8)])?))),
+    flag("memory", "Of a CPU with two memories, the one to write a flat file for",
+        Value("code|data", |d, v| set(&mut d.memory, choose(v, &[("code", MemoryKind::Code), ("data", MemoryKind::Data)])?))),
 ]};
 
 #[rustfmt::skip]
@@ -177,9 +180,13 @@ pub fn link(targets: Targets, words: Vec<OsString>) -> Result {
     board.iter().try_for_each(|board| board.check(&machine, &image))?;
     let mut format = destination.format.or_else(|| format_of(&path)).unwrap_or(ImageFormat::Elf);
     if let ImageFormat::Verilog { word_bytes } = &mut format {
-        *word_bytes = destination.word_bytes.unwrap_or(machine.word().bytes() as u8);
+        let memory = destination.memory.unwrap_or(MemoryKind::Code);
+        *word_bytes = destination.word_bytes.unwrap_or(memory.word_bytes(&machine));
     }
-    let bytes = image.write(&machine, format)?;
+    let bytes = match destination.memory {
+        Some(memory) => image.write_memory(&machine, memory, format)?,
+        None => image.write(&machine, format)?,
+    };
     files::write(&path, |out| out.write_all(&bytes))
 }
 

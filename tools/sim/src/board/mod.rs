@@ -128,6 +128,12 @@ impl Board {
             let message = format!("{} is beyond addresses of {} bits", part.name, pointer.bits());
             return Err(Error::new(message).at_line(part.line));
         }
+        let word = u64::from(machine.least_alignment());
+        if self.console.is_some_and(|it| !(it.data | it.status).is_multiple_of(word)) {
+            bail!(
+                "this CPU only accesses words, so the UART needs `stride = {word}` and an aligned address"
+            );
+        }
         for interrupt in self.devices.iter().filter_map(|(_, interrupt)| interrupt.as_ref()) {
             interrupt.number(machine)?;
         }

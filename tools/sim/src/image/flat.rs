@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use dagsmith_desc::{ByteOrder, Encoding};
-
-use super::Image;
 use crate::{MAX_MEMORY, Result, bail};
+use dagsmith_desc::memories::Memory;
+use dagsmith_desc::{ByteOrder, Machine};
 
-pub(super) fn binary(image: &Image) -> Result<Vec<u8>> {
-    let start = image.loaded().next().map_or(0, |(address, _)| address);
+/// Bytes after their addresses, in the order of those.
+type Runs<'a> = [(u64, &'a [u8])];
+
+pub(super) fn binary(runs: &Runs) -> Result<Vec<u8>> {
+    let start = runs.first().map_or(0, |&(address, _)| address);
     let mut out = Vec::new();
-    for (address, bytes) in image.loaded() {
+    for &(address, bytes) in runs {
         if address - start > MAX_MEMORY / 4 {
             bail!("{start:#x} and {address:#x} are too far apart for a flat binary");
         }
@@ -20,7 +22,7 @@ pub(super) fn binary(image: &Image) -> Result<Vec<u8>> {
     Ok(out)
 }
 
-pub(super) fn intel_hex(image: &Image) -> Result<Vec<u8>> {
+pub(super) fn intel_hex(runs: &Runs, entry: u64) -> Result<Vec<u8>> {
     const DATA: u8 = 0;
     const END: u8 = 1;
     const UPPER_ADDRESS: u8 = 4;
@@ -34,7 +36,7 @@ pub(super) fn intel_hex(image: &Image) -> Result<Vec<u8>> {
         out.push('\n');
     };
     let mut upper = 0;
-    for (mut address, bytes) in image.loaded() {
+    for &(mut address, bytes) in runs {
         if address + bytes.len() as u64 > 1 << 32 {
             bail!(
                 "Intel HEX has no addresses past 32 bits, such as {:#x}",
@@ -54,30 +56,55 @@ pub(super) fn intel_hex(image: &Image) -> Result<Vec<u8>> {
             rest = after;
         }
     }
-    record(START_ADDRESS, 0, &(image.entry as u32).to_be_bytes());
+    record(START_ADDRESS, 0, &(entry as u32).to_be_bytes());
     record(END, 0, &[]);
     Ok(out.into_bytes())
 }
 
-pub(super) fn verilog(image: &Image, order: ByteOrder, word_bytes: u8) -> Result<Vec<u8>> {
-    if !(1..=8).contains(&word_bytes) {
-        bail!("a word of memory has 1 to 8 bytes, and not {word_bytes}");
+/// The bits on a line of `word_bytes` bytes, which are fewer where a unit is no whole bytes.
+pub(super) fn line_bits(memory: &Memory, word_bytes: u8) -> Result<u32> {
+    if !(1..=16).contains(&word_bytes) {
+        bail!("a word of memory has 1 to 16 bytes, and not {word_bytes}");
+    } else if memory.unit_bits.is_multiple_of(8) {
+        return Ok(8 * u32::from(word_bytes));
+    } else if memory.unit_bytes() != word_bytes.into() {
+        bail!(
+            "{} has words of {} bits, and not of {word_bytes} bytes",
+            memory.name,
+            memory.unit_bits
+        );
     }
+    Ok(memory.unit_bits.into())
+}
+
+pub(super) fn verilog(
+    runs: &Runs,
+    machine: &Machine,
+    memory: &Memory,
+    word_bytes: u8,
+) -> Result<Vec<u8>> {
+    let bits = line_bits(memory, word_bytes)?;
     let width = u64::from(word_bytes);
-    let mut words: BTreeMap<u64, [u8; 8]> = BTreeMap::new();
-    for (start, bytes) in image.loaded() {
+    let is_big_endian = machine.target().hooks.byte_order == ByteOrder::Big;
+    let mut words: BTreeMap<u64, u128> = BTreeMap::new();
+    for &(start, bytes) in runs {
         for (address, &byte) in (start..).zip(bytes) {
-            words.entry(address / width).or_default()[(address % width) as usize] = byte;
+            let place = if is_big_endian { width - 1 - address % width } else { address % width };
+            *words.entry(address / width).or_default() |= u128::from(byte) << (8 * place);
         }
     }
     let mut out = String::new();
     let mut next = None;
-    for (index, bytes) in words {
-        if next != Some(index) {
+    for (index, word) in words {
+        if word.unbounded_shr(bits) != 0 {
+            bail!(
+                "the word {word:#x} at {index:#x} does not fit the {bits} bits of {}",
+                memory.name
+            );
+        } else if next != Some(index) {
             out += &format!("@{index:08x}\n");
         }
-        let word = Encoding::read(order, &bytes[..word_bytes.into()]).bits;
-        out += &format!("{word:0digits$x}\n", digits = 2 * usize::from(word_bytes));
+        out += &format!("{word:0digits$x}\n", digits = bits.div_ceil(4) as usize);
         next = Some(index + 1);
     }
     Ok(out.into_bytes())

@@ -2,6 +2,7 @@
 
 mod executable;
 mod flat;
+mod memories;
 mod read_flat;
 mod reset;
 
@@ -9,6 +10,7 @@ use std::ops::Range;
 
 use dagsmith_desc::Machine;
 
+pub use self::memories::MemoryKind;
 use crate::elf::{File, Load, Section, SymbolSection};
 use crate::{Result, bail};
 
@@ -59,7 +61,7 @@ pub enum ImageFormat {
     IntelHex,
     /// For Verilog's `$readmemh`: a line for each word, and addresses that count words.
     Verilog {
-        /// The bytes of a word, from 1 to 8.
+        /// The bytes of a word, from 1 to 16.
         word_bytes: u8,
     },
 }
@@ -131,11 +133,9 @@ impl Image {
     pub fn write(&self, machine: &Machine, format: ImageFormat) -> Result<Vec<u8>> {
         match format {
             ImageFormat::Elf => executable::write(self, machine),
-            ImageFormat::Binary => flat::binary(self),
-            ImageFormat::IntelHex => flat::intel_hex(self),
-            ImageFormat::Verilog { word_bytes } => {
-                flat::verilog(self, machine.target().hooks.byte_order, word_bytes)
-            }
+            ImageFormat::Binary => flat::binary(&Vec::from_iter(self.loaded())),
+            ImageFormat::IntelHex => flat::intel_hex(&Vec::from_iter(self.loaded()), self.entry),
+            ImageFormat::Verilog { .. } => self.write_verilog(machine, format),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Reads the images that were written for a memory: flat binary, Intel HEX and `$readmemh`.
 
-use dagsmith_desc::{Encoding, Machine};
+use dagsmith_desc::{ByteOrder, Machine};
 
 use super::{Image, ImageFormat, Names, Parts};
 use crate::elf::Load;
@@ -98,9 +98,13 @@ fn intel_hex(text: &str) -> Result<Contents> {
 }
 
 fn verilog(machine: &Machine, word_bytes: u8, text: &str) -> Result<Contents> {
-    if !(1..=8).contains(&word_bytes) {
-        bail!("a word of memory has 1 to 8 bytes, and not {word_bytes}");
-    }
+    let memory = machine.memories().code_memory();
+    let width = super::flat::line_bits(memory, word_bytes)?;
+    let size = if width.is_multiple_of(8) {
+        format!("{word_bytes} bytes")
+    } else {
+        format!("{width} bits")
+    };
     let mut contents = Contents::default();
     let mut index = 0;
     for (line, number) in text.lines().zip(1..) {
@@ -112,13 +116,16 @@ fn verilog(machine: &Machine, word_bytes: u8, text: &str) -> Result<Contents> {
                     hexadecimal(address).ok_or_else(|| error(format!("`{word}` is no address")))?;
                 continue;
             }
-            let bits = hexadecimal(&digits).filter(|&it| it <= u64::MAX >> (64 - 8 * word_bytes));
-            let bits =
-                bits.ok_or_else(|| error(format!("`{word}` is not a word of {word_bytes} bytes")))?;
+            let bits = u128::from_str_radix(&digits, 16).ok();
+            let bits = bits.filter(|it| !digits.starts_with('+') && it.unbounded_shr(width) == 0);
+            let bits = bits.ok_or_else(|| error(format!("`{word}` is not a word of {size}")))?;
             let end = index.checked_add(1).and_then(|next| next.checked_mul(word_bytes.into()));
+            let end = end.and_then(|end| end.checked_add(memory.origin));
             let end = end.ok_or_else(|| error("the address is too high".into()))?;
-            let mut bytes = Vec::new();
-            Encoding { bits, len: word_bytes }.write(machine.target().hooks.byte_order, &mut bytes);
+            let mut bytes = bits.to_le_bytes()[..word_bytes.into()].to_vec();
+            if machine.target().hooks.byte_order == ByteOrder::Big {
+                bytes.reverse();
+            }
             contents.add(end - u64::from(word_bytes), &bytes);
             index += 1;
         }

@@ -48,7 +48,9 @@ pub(super) fn memory(
         }
     }
     let is_near = |low: &Part, high: &Part| {
-        low.writable == high.writable && high.range.start - low.range.end < MAX_PADDING
+        low.writable == high.writable
+            && !(low.range.end..high.range.start).contains(&ports(machine))
+            && high.range.start - low.range.end < MAX_PADDING
     };
     Ok(parts.chunk_by(is_near).map(segment).collect())
 }
@@ -56,7 +58,13 @@ pub(super) fn memory(
 /// The address at which the memory that holds `address` must end.
 fn limit(machine: &Machine, address: u64) -> u64 {
     let memories = machine.memories();
-    if memories.origin_of(address) == memories.data.origin { ports(machine) } else { u64::MAX }
+    // A memory of words goes on past the pointers to bytes.
+    let is_above = machine.address_shift() != 0 && address > machine.data_address(u64::MAX);
+    if memories.origin_of(address) == memories.data.origin && !is_above {
+        ports(machine)
+    } else {
+        u64::MAX
+    }
 }
 
 /// Gives the size of all `parts`.

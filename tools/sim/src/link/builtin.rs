@@ -8,7 +8,7 @@ use object::elf;
 use super::addresses::{OutputSection, Placement};
 use super::object::State;
 use super::symbols::Linker;
-use super::{Layout, Script, harvard};
+use super::{Layout, Script, harvard, words};
 use crate::{Result, bail};
 
 fn is_small(machine: &Machine) -> bool {
@@ -32,7 +32,11 @@ pub(super) fn add_sections(script: &mut Script, linker: &Linker, layout: &Layout
 }
 
 fn shared_memory(linker: &Linker, layout: &Layout) -> String {
-    let text = text_address(linker.machine, layout);
+    let low = text_address(linker.machine, layout);
+    let is_free = layout.text.or(layout.text_size).or(layout.data).is_none();
+    let high = words::high_text(linker).filter(|_| is_free);
+    let text = high.unwrap_or(low);
+    let constants = high.map_or(String::new(), |_| format!(". = {low};"));
     let word = linker.machine.pointer().bytes();
     // A memory of a given size is a board's, which has no pages to keep apart.
     let page = if is_small(linker.machine) || layout.text_size.is_some() { 16 } else { 4096 };
@@ -43,6 +47,7 @@ fn shared_memory(linker: &Linker, layout: &Layout) -> String {
     format!(
         "SECTIONS {{
             .text {text} : {{ *(.text .text.*) }}
+            {constants}
             .rodata (READONLY) : {{
                 *(.rodata .rodata.* .srodata .srodata.* .got)
                 *(.preinit_array)

@@ -12,7 +12,7 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use dagsmith_desc::Machine;
-use dagsmith_desc::memories::{Memory, Space};
+use dagsmith_desc::memories::{LOWEST_POINTER, Memory, Space};
 use dagsmith_ir::DataLayout;
 use object::elf;
 
@@ -26,7 +26,8 @@ use crate::{Result, bail};
 fn extent(machine: &Machine, memory: &Memory, unit_bytes: u64) -> Range<u64> {
     let all = machine.pointer().mask().saturating_add(1).saturating_mul(unit_bytes);
     // Nothing lies where a null pointer points.
-    let first = if memory.origin == machine.memories().data.origin { 16 } else { 0 };
+    let lowest = if machine.address_shift() == 0 { 16 } else { LOWEST_POINTER };
+    let first = if memory.origin == machine.memories().data.origin { lowest } else { 0 };
     let own = memory.extent.map_or(first..all, |extent| extent(machine));
     memory.origin + own.start..memory.origin.saturating_add(own.end)
 }

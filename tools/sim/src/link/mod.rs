@@ -28,6 +28,7 @@ mod script;
 mod sections;
 mod startup;
 mod symbols;
+mod words;
 
 use dagsmith_desc::Machine;
 
@@ -112,6 +113,7 @@ fn run(
         bail!("the script has `MEMORY`, but no `SECTIONS` that says what goes there");
     }
     let mut linker = Linker::resolve(machine, inputs, layout, &script)?;
+    words::round_sections(&mut linker);
     if is_builtin {
         builtin::convert_ctors(&mut linker);
         builtin::add_sections(&mut script, &linker, layout)?;
@@ -133,6 +135,7 @@ fn run(
 
     let mut placement = addresses::assign(&mut linker, &script, plan)?;
     builtin::check_text_size(machine, layout, &placement)?;
+    words::check_reach(machine, &placement)?;
     let mut free_memory = startup::provide(&mut linker, layout, &placement)?;
     if is_builtin {
         harvard::check_reach(machine, &placement)?;

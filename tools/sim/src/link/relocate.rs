@@ -222,7 +222,7 @@ impl Relocator<'_> {
         if let Some(row) = format.data_relocations.iter().find(|row| row.number == site.row.number)
         {
             return match site.needs_its_symbol() {
-                true => self.datum(site, row, self.stored(site, row), place),
+                true => self.datum(site, row, self.stored(site, row)?, place),
                 false => self.description(site, row, place),
             };
         }
@@ -283,13 +283,14 @@ impl Relocator<'_> {
     }
 
     /// The number that the datum of a program is made from.
-    fn stored(&self, site: Site, row: &DataRelocation) -> u64 {
+    fn stored(&self, site: Site, row: &DataRelocation) -> Result<u64> {
         let target = self.target(site);
+        let purpose = if site.section.is_executable() { Use::Address } else { Use::Pointer };
         match row.action {
             DataAction::Address | DataAction::SignedAddress => {
-                self.linker.number_for(site.symbol(), target, Use::Pointer)
+                self.linker.number_for(site.symbol(), target, purpose)
             }
-            _ => target,
+            _ => Ok(target),
         }
     }
 
@@ -364,12 +365,12 @@ impl Relocator<'_> {
         {
             whole = (whole >> kind.scale).wrapping_sub(site.address() >> kind.scale) << kind.scale;
         } else if inst.effects.intersects(Effects::CALL | Effects::JUMP | Effects::BRANCH) {
-            whole = self.linker.number_for(site.symbol(), whole, Use::Jump);
+            whole = self.linker.number_for(site.symbol(), whole, Use::Jump)?;
         } else if format.modifier(modifier).base == Base::Address
             // An operator that has an ELF number sees the address that other linkers see.
             && (modifier == Modifier::NONE || format.relocations.is_empty())
         {
-            whole = self.linker.number_for(site.symbol(), whole, Use::Pointer);
+            whole = self.linker.number_for(site.symbol(), whole, Use::Address)?;
             pointer = machine.pointer();
         }
         let signed = pointer.wrap(whole as i64);

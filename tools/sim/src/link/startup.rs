@@ -167,7 +167,7 @@ impl Provider<'_, '_> {
         later.sort_by_key(|section| section.address);
         for section in later {
             if section.flags & elf::SHF_WRITE == 0 {
-                limit = section.address;
+                limit = limit.min(section.address);
                 break;
             }
             end = section.end();

@@ -15,6 +15,7 @@ pub fn headers(machine: &Machine) -> Vec<(&'static str, String)> {
     let substitutions = [
         ("$LIBCALL_LABEL", if has_two_conventions(machine) { label } else { String::new() }),
         ("$SLOT_BYTES", setjmp::slot_bytes(machine).to_string()),
+        ("$ADDRESS_SHIFT", machine.address_shift().to_string()),
         ("$SLOT_COUNT", setjmp::slot_count(machine).to_string()),
     ];
     let headers = included! {

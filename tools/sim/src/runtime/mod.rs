@@ -114,7 +114,13 @@ impl<'a> Runtime<'a> {
     fn read(&mut self, source: &str, caller: Caller) {
         let model = data_model(self.machine);
         let rom = self.machine.memories().view_of_code().map_or(0, |space| space.number);
+        // A byte would be stored by reading and writing its word, which a device does not allow.
+        let port = 8 * self.machine.least_alignment();
+        let cast = |name: &str| if port == 8 { "bitcast".into() } else { name.to_owned() };
         let substitutions = [
+            ("$port", format!("i{port}")),
+            ("$widen", cast("zext")),
+            ("$narrow", cast("trunc")),
             ("$rom", format!("addrspace({rom})")),
             ("$int", format!("i{}", model.int)),
             ("$size", format!("i{}", model.pointer)),

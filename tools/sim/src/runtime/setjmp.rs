@@ -14,15 +14,26 @@ use crate::{Result, bail};
 
 /// `longjmp` has two parameters, so it returns through a function that has `setjmp`'s one: under some
 /// conventions the callee pops them.
+///
+/// Where addresses count words, the header calls `__setjmp_at`, since the shift may itself be a call.
 const TEMPLATE: &str = r#"
 define signext $int @setjmp(ptr %buffer) returns_twice nounwind {
-  call void asm sideeffect "$SAVE", "{$BASE},~{$SPARE},~{memory}"(ptr %buffer)
+  %pointer = ptrtoint ptr %buffer to $size
+  %address = lshr $size %pointer, $SHIFT
+  call void asm sideeffect "$SAVE", "{$BASE},~{$SPARE},~{memory}"($size %address)
   ret $int 0
 }
 
-define signext $int @__resume(ptr %buffer) nounwind {
-  %same = call ptr asm sideeffect "$RESTORE", "={$BASE},0,~{$SPARE},~{memory}"(ptr %buffer)
-  %value = load volatile $int, ptr %same
+define signext $int @__setjmp_at($size %address) returns_twice nounwind {
+  call void asm sideeffect "$SAVE", "{$BASE},~{$SPARE},~{memory}"($size %address)
+  ret $int 0
+}
+
+define signext $int @__resume($size %address) nounwind {
+  %same = call $size asm sideeffect "$RESTORE", "={$BASE},0,~{$SPARE},~{memory}"($size %address)
+  %pointer = shl $size %same, $SHIFT
+  %buffer = inttoptr $size %pointer to ptr
+  %value = load volatile $int, ptr %buffer
   ret $int %value
 }
 
@@ -30,7 +41,9 @@ define void @longjmp(ptr %buffer, $int %value) nounwind {
   %is_zero = icmp eq $int %value, 0
   %result = select i1 %is_zero, $int 1, $int %value
   store $int %result, ptr %buffer
-  notail call $int @__resume(ptr %buffer)
+  %pointer = ptrtoint ptr %buffer to $size
+  %address = lshr $size %pointer, $SHIFT
+  notail call $int @__resume($size %address)
   unreachable
 }
 "#;
@@ -67,8 +80,10 @@ pub(super) fn source(machine: &Machine) -> Option<String> {
     let mut free = free.into_iter();
     let base = free.next()?;
     let spare = free.next()?;
-    let slot =
-        |index: usize| Address { base, offset: index as i64 * i64::from(slot_bytes(machine)) };
+    let slot = |index: usize| Address {
+        base,
+        offset: index as i64 * i64::from(slot_bytes(machine) >> machine.address_shift()),
+    };
 
     let mut save = Assembly { machine, text: String::new(), base, moved: 0 };
     let mut restore = Assembly { machine, text: String::new(), base, moved: 0 };
@@ -99,6 +114,7 @@ pub(super) fn source(machine: &Machine) -> Option<String> {
     save.move_base(0);
     restore.move_base(0);
     let substitutions = [
+        ("$SHIFT", machine.address_shift().to_string()),
         ("$SAVE", save.text),
         ("$RESTORE", restore.text),
         ("$BASE", machine.reg(base).name.into()),
@@ -109,7 +125,8 @@ pub(super) fn source(machine: &Machine) -> Option<String> {
 
 /// Refuses the functions that switch stacks if they were given a frame, which would be left behind.
 pub(super) fn check_frames(functions: &[StackUsage]) -> Result {
-    let switches = |it: &&StackUsage| it.name == b"setjmp" || it.name == b"__resume";
+    let switches =
+        |it: &&StackUsage| matches!(&it.name[..], b"setjmp" | b"__setjmp_at" | b"__resume");
     if functions.iter().filter(switches).any(|function| function.bytes != 0) {
         bail!("this target gives `setjmp` a frame; define it and `longjmp` in assembly");
     }

@@ -58,9 +58,10 @@ declare $int @main($int, ptr)
 define void @_exit($int %status) nounwind {
 entry:
   %byte = trunc $int %status to i8
+  %whole = $widen i8 %byte to $port
   br label %stop
 stop:
-  store volatile i8 %byte, ptr inttoptr ($size $exit to ptr)
+  store volatile $port %whole, ptr inttoptr ($size $exit to ptr)
   br label %stop
 }
 
@@ -72,7 +73,8 @@ define void @abort() nounwind {
 
 define signext $int @putchar($int signext %character) nounwind {
   %byte = trunc $int %character to i8
-  store volatile i8 %byte, ptr inttoptr ($size $console to ptr)
+  %whole = $widen i8 %byte to $port
+  store volatile $port %whole, ptr inttoptr ($size $console to ptr)
   %written = zext i8 %byte to $int
   ret $int %written
 }

@@ -19,6 +19,8 @@ pub(super) struct Memory {
     /// The bits of a pointer, and the image address at which a null one points.
     address_mask: u64,
     origin: u64,
+    /// Turns one of the CPU's addresses into bytes.
+    address_shift: u32,
     /// The bits of the image address of an instruction.
     pub pc_mask: u64,
     pub bus: Bus,
@@ -86,6 +88,7 @@ impl Memory {
             order: machine.target().hooks.byte_order,
             address_mask: machine.pointer().mask(),
             origin: machine.memories().data.origin,
+            address_shift: machine.address_shift(),
             pc_mask: machine.image_address().mask(),
             bus: Bus::new(machine),
             log: Vec::new(),
@@ -129,14 +132,14 @@ impl Memory {
 
     /// Where the lower and the upper half of the 16 bytes at `address` are.
     pub fn halves(&self, address: i64) -> [i64; 2] {
-        let next = address.wrapping_add(8);
+        let next = address.wrapping_add(8 >> self.address_shift);
         if self.order == ByteOrder::Little { [address, next] } else { [next, address] }
     }
 
-    /// The image address at which a pointer to data points.
+    /// The image address of the data at one of the CPU's own addresses.
     #[inline(always)]
     pub fn data_address(&self, pointer: i64) -> u64 {
-        (pointer as u64 & self.address_mask).wrapping_add(self.origin)
+        ((pointer as u64 & self.address_mask) << self.address_shift).wrapping_add(self.origin)
     }
 
     #[inline]

@@ -139,7 +139,7 @@ impl Simulator<'_> {
             self.write_control(register, top_bit | trap.number);
         }
         if let Some(register) = traps.fault_address {
-            self.write_control(register, fault_address);
+            self.write_control(register, fault_address >> self.machine.address_shift());
         }
         self.pipeline = Default::default();
         self.advance_to(handler);
@@ -187,7 +187,7 @@ impl Simulator<'_> {
 
     fn push(&mut self, ty: Ty, value: u64) -> Result<(), Cause> {
         let (reg, top) = self.stack_pointer();
-        let top = top.wrapping_sub(ty.bytes().into());
+        let top = top.wrapping_sub((ty.bytes() >> self.machine.address_shift()).into());
         let access = Access::new(self.machine, ty).ok_or(Cause::Opaque)?;
         let place = self.last_pushed(top);
         let stored = self.memory.store::<true>(place, access, value as i64);
@@ -202,7 +202,10 @@ impl Simulator<'_> {
         let place = self.last_pushed(top);
         let loaded = self.memory.load::<true>(place, access);
         let value = loaded.map_err(|stop| self.stack_fault(stop, top))?;
-        self.write_register(reg, top.wrapping_add(ty.bytes().into()));
+        self.write_register(
+            reg,
+            top.wrapping_add((ty.bytes() >> self.machine.address_shift()).into()),
+        );
         Ok(value)
     }
 

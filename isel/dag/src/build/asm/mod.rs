@@ -405,6 +405,10 @@ fn add_argument(
 
 /// A memory operand.
 fn add_address(builder: &mut DagBuilder, statement: &mut Statement, address: Value) {
+    let address = match builder.machine.address_shift() {
+        0 => address,
+        shift => builder.dag.with_number(Op::srl, address, shift.into()),
+    };
     let reg = builder.new_registers(builder.pointer).first;
     statement.inputs.push((reg, address));
     statement.add([Operand::read(reg)], true, builder.machine.class_for(builder.pointer));

@@ -61,7 +61,7 @@ pub(super) fn check_order(subject: &Subject, live: &[NodeId]) -> Result<(), Faul
         is_private[id.index()] = !root_chain[id.index()]
             && (dag.has_effect(id) || dag.chains(id).any(|it| is_private[it.node().index()]));
 
-        let Some(access) = Access::of(dag, id, is_private[id.index()]) else { continue };
+        let Some(access) = Access::of(subject, id, is_private[id.index()]) else { continue };
         if let Some(bytes) = access.bytes.filter(|_| access.is_private && access.writes) {
             require(is_on_stack(subject, bytes), id, "writes shared memory off the root's chain")?;
         }
@@ -89,7 +89,8 @@ fn check_folded(subject: &Subject, accesses: &[Access], folded: FoldedLoad) -> R
 }
 
 impl Access {
-    fn of(dag: &Dag, id: NodeId, is_private: bool) -> Option<Access> {
+    fn of(subject: &Subject, id: NodeId, is_private: bool) -> Option<Access> {
+        let dag = subject.dag;
         let node = &dag[id];
         let touches_any =
             matches!(node.op, Op::call | Op::tail_call | Op::inline_asm | Op::intrinsic)
@@ -98,9 +99,10 @@ impl Access {
             return Some(Access { node: id, writes: true, is_private, bytes: None });
         }
         node.op.is(OpTraits::READS | OpTraits::WRITES).then_some(())?;
+        let shift = if node.counts_words() { subject.machine.address_shift() } else { 0 };
         let bytes = node.op.address_operand().map(|position| {
             let (base, offset) = split_address(dag, dag.operands(id)[position]);
-            Bytes { base, offset, size: dag.bits(node.suffix).div_ceil(8) as i64 }
+            Bytes { base, offset, size: (dag.bits(node.suffix).div_ceil(8) >> shift) as i64 }
         });
         let access = Access { node: id, writes: dag.has_effect(id), is_private, bytes };
         (!node.memory().invariant).then_some(access)
@@ -131,7 +133,9 @@ fn slot_of(dag: &Dag, base: Value, depth: u32) -> Option<usize> {
     let node = &dag[base];
     match node.op {
         Op::frame_index => Some(node.slot().index()),
-        Op::add | Op::sub | Op::or | Op::trunc | Op::anyext if depth < 4 => {
+        Op::add | Op::sub | Op::or | Op::and | Op::shl | Op::srl | Op::trunc | Op::anyext
+            if depth < 6 =>
+        {
             dag.operands(base.node()).iter().find_map(|&term| slot_of(dag, term, depth + 1))
         }
         _ => None,
@@ -158,7 +162,10 @@ fn may_conflict(subject: &Subject, a: &Access, b: &Access) -> bool {
     let overlap = -y.size < distance && distance < x.size;
     let [first, second] = [a, b].map(|access| &dag[access.node]);
     // One access may be cut into pieces, whose addresses the combiner may rewrite apart.
-    if first.origin == second.origin && dag.chains(a.node).eq(dag.chains(b.node)) {
+    // Pieces that rewrite their words wait for one another, and so differ in their chains.
+    let are_pieces =
+        || dag.chains(a.node).eq(dag.chains(b.node)) || !subject.machine.accesses_bytes(Op::store);
+    if first.origin == second.origin && are_pieces() {
         return x.base == y.base && overlap && first.op.is(OpTraits::WRITES);
     } else if first.memory().volatile && second.memory().volatile {
         return true;

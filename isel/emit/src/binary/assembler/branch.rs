@@ -170,6 +170,10 @@ impl Branch {
         self.written.kind
     }
 
+    pub fn reads_memory(&self) -> bool {
+        self.written.inst.effects.contains(dagsmith_desc::Effects::LOADS)
+    }
+
     pub fn is_tagged(&self) -> bool {
         self.tag.is_some()
     }

@@ -103,8 +103,13 @@ impl Assembler {
                 let target = self.target_offset(branch.target, section);
                 let distance = target.map(|target| target.wrapping_sub(at as i64));
                 if let Some(distance) = distance.filter(|_| branch.too_far) {
+                    let advice = if branch.reads_memory() {
+                        "; if that is a literal, put a `.ltorg` nearer"
+                    } else {
+                        ""
+                    };
                     bail!(
-                        "`{}` cannot reach a target that is {distance} bytes away",
+                        "`{}` cannot reach a target that is {distance} bytes away{advice}",
                         branch.mnemonic()
                     );
                 }

@@ -55,7 +55,7 @@ pub fn program(targets: Targets, sources: Sources, has_board: bool) -> Result<(M
     }
     let machine = Compiler::new(targets, sources.settings.options.clone())?.machine()?;
     if let ImageFormat::Verilog { word_bytes } = &mut format {
-        *word_bytes = machine.word().bytes() as u8;
+        *word_bytes = dagsmith_sim::MemoryKind::Code.word_bytes(&machine);
     }
     let image = Image::read_as(&machine, format, sources.layout.text.unwrap_or(0), file.as_ref());
     Ok((machine, image.map_err(about(&file))?))

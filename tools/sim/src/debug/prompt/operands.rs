@@ -79,12 +79,15 @@ impl Prompt<'_, '_> {
         }
     }
 
-    /// An image address. One that starts from a register is a pointer to data.
+    /// An image address. One that starts from a register is the CPU's own, of data.
     pub(super) fn address(&self, text: &str) -> Result<u64> {
         let address = self.to_address(self.value(text)?)?;
         let first = text.trim().split(['+', '-', ' ']).next().filter(|it| it.starts_with('$'));
         Ok(match first.map(|name| self.register(name)).transpose()? {
-            Some(Place::Register(_)) => self.debugger.machine.data_address(address),
+            Some(Place::Register(_)) => {
+                let machine = self.debugger.machine;
+                machine.memories().data.address_of(address & machine.pointer().mask())
+            }
             _ => address,
         })
     }

@@ -10,7 +10,12 @@ typedef struct {
 __BEGIN_C
 int setjmp(jmp_buf) __attribute__((__returns_twice__));
 void longjmp(jmp_buf, int) __NORETURN;
-__END_C
+#if $ADDRESS_SHIFT
+int __setjmp_at(__SIZE_TYPE__) __attribute__((__returns_twice__));
+#define setjmp(buffer) __setjmp_at((__SIZE_TYPE__)(buffer) >> $ADDRESS_SHIFT)
+#else
 #define setjmp setjmp
+#endif
+__END_C
 
 #endif

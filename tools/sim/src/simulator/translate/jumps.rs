@@ -95,7 +95,8 @@ impl Translator<'_> {
         match frame.return_address {
             ReturnAddress::Register(link) => self.write(link, back)?,
             ReturnAddress::Pushed => {
-                let top = self.move_stack(-i64::from(pointer.bytes()))?;
+                let top =
+                    self.move_stack(-i64::from(pointer.bytes() >> self.machine.address_shift()))?;
                 let bias = self.constant(self.machine.target().hooks.stack_bias.into());
                 let back = self.as_pushed(back)?;
                 self.delay(Action::Store(Access::new(self.machine, pointer)?), [top, bias, back]);
@@ -106,12 +107,12 @@ impl Translator<'_> {
 
     fn return_address(&mut self) -> Option<Slot> {
         let pointer = self.machine.address();
-        let bytes = i64::from(self.machine.address().bytes());
+        let size = i64::from(pointer.bytes() >> self.machine.address_shift());
         match self.machine.target().frame.return_address {
             ReturnAddress::Register(link) => self.read(link),
             ReturnAddress::Pushed => {
                 let bias = i64::from(self.machine.target().hooks.stack_bias);
-                let from = [self.move_stack(bytes)?, self.constant(bias - bytes)];
+                let from = [self.move_stack(size)?, self.constant(bias - size)];
                 let access = Access::new(self.machine, pointer)?;
                 let stored = self.push(Action::Load { access, unused: 0 }, &from)?;
                 self.as_pushed(stored)
@@ -128,10 +129,10 @@ impl Translator<'_> {
         self.apply(Operation { op: Op::bswap, ty, suffix: Ty::none, from: ty }, &[value])
     }
 
-    fn move_stack(&mut self, bytes: i64) -> Option<Slot> {
+    fn move_stack(&mut self, step: i64) -> Option<Slot> {
         let stack_pointer = self.machine.target().frame.stack_pointer;
         let old = self.read(stack_pointer)?;
-        let new = self.sum(self.machine.address(), old, bytes)?;
+        let new = self.sum(self.machine.address(), old, step)?;
         self.write(stack_pointer, new).map(|()| new)
     }
 }

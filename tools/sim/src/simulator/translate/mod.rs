@@ -198,7 +198,7 @@ impl Translator<'_> {
         match form.operands[index].kind {
             _ if index < form.outputs.into() => Some(DISCARD),
             Kind::Imm(kind) if kind.depends_on_place() => {
-                Some(self.address(kind.destination(operand.imm()?, self.place.clone())))
+                Some(self.code_pointer(kind.destination(operand.imm()?, self.place.clone())))
             }
             Kind::Imm(_) => Some(self.constant(operand.imm()?)),
             Kind::Reg(_) => self.read(operand.reg()?.physical()?),
@@ -329,7 +329,7 @@ impl Translator<'_> {
     /// A register is made of its parts, lowest first.
     fn read(&mut self, reg: Reg) -> Option<Slot> {
         if self.machine.target().hooks.program_counter == Some(reg) {
-            return Some(self.address(self.place.end));
+            return Some(self.code_pointer(self.place.end));
         }
         let info = self.machine.reg(reg);
         let Some((&top, lower)) = info.parts.split_last() else {
