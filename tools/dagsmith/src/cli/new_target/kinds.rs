@@ -31,6 +31,10 @@ pub const KINDS: &[Kind] = &[
             "hardware/core.v" "hardware/bench.v" "hardware/test.sh"
             "tests/snapshots.rs" "tests/snapshots/constant.ll" "tests/snapshots/constant.snap"
             "tests/snapshots/field.ll" "tests/snapshots/field.snap") },
+    Kind { name: "word16", about: "a 16-bit teaching CPU with word addresses and literal pools", has_snapshots: false,
+        files: files!("templates/word16":
+            "README.md" "hello.c"
+            "src/lib.rs" "src/registers.rs" "src/instructions.rs" "src/patterns.rs" "src/abi.rs" "src/frame.rs") },
 ];
 
 impl Kind {
