@@ -226,6 +226,16 @@ impl DataLayout {
         self.stack
     }
 
+    /// The alignment that the ABI gives an integer of `bits` bits.
+    pub fn int_align(&self, bits: u32) -> Align {
+        self.int(bits).abi
+    }
+
+    /// The alignment that the ABI gives a float of `bits` bits.
+    pub fn float_align(&self, bits: u32) -> Align {
+        self.float(bits).abi
+    }
+
     /// An unlisted width takes the next wider row, or else the widest.
     #[inline]
     pub(crate) fn int(&self, bits: u32) -> Alignment {

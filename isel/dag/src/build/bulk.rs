@@ -69,7 +69,7 @@ pub(super) fn copy_in_call(
         let values = [to, from, dag.constant(ty, arg.size.into())].map(|value| [value]);
         let args =
             values.each_ref().map(|parts| crate::calls::LibraryArg { ty, signed: false, parts });
-        if state.analyze_arguments(&[crate::calls::library_arg(ty, false); 3]).is_ok()
+        if state.analyze_arguments(&[crate::calls::library_arg(machine, ty, false); 3]).is_ok()
             && state.stack_bytes() == state.convention().home_bytes(machine)
             && let Ok(called) = crate::calls::library_call(cx, dag, chain, MEMCPY, &args, Ty::none)
         {

@@ -171,8 +171,10 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         let start = CCState::for_library(self.machine);
         let mut outgoing = OutgoingCall::new(Callee::External(name), start, result);
         outgoing.flags = InstFlags::NO_UNWIND;
-        let dag = self.dag();
-        outgoing.args.extend(values.iter().map(|&value| library_arg(dag.ty(value), signed)));
+        let (machine, dag) = (self.machine, self.dag());
+        outgoing
+            .args
+            .extend(values.iter().map(|&value| library_arg(machine, dag.ty(value), signed)));
         outgoing.values.extend_from_slice(values);
         self.describe(result, &ParamAttrs::default(), ArgFlags::empty(), &mut outgoing.results);
         outgoing

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use dagsmith_desc::Ty;
 use dagsmith_desc::cc::{Arg, ArgFlags, CCState, Convention};
+use dagsmith_desc::{Machine, Ty};
 use dagsmith_mir::{InstFlags, Symbol};
 use smallvec::{SmallVec, smallvec};
 
@@ -106,7 +106,7 @@ fn call_under(
         args.push(hidden_pointer(machine));
         values.push(smallvec![slot]);
     }
-    args.extend(inputs.iter().map(|input| library_arg(input.ty, input.signed)));
+    args.extend(inputs.iter().map(|input| library_arg(machine, input.ty, input.signed)));
     values.extend(inputs.iter().map(|input| Pieces::from_slice(input.parts)));
     let mut arguments = CCState::for_routine(machine, convention);
     arguments.analyze_arguments(&args).map_err(|arg| no_place(convention.name, arg))?;
@@ -135,7 +135,10 @@ fn call_under(
 }
 
 /// How a convention sees an argument of a library call.
-pub(crate) fn library_arg(ty: Ty, signed: bool) -> Arg {
+pub(crate) fn library_arg(machine: &Machine, ty: Ty, signed: bool) -> Arg {
     let extension = if signed { ArgFlags::SEXT } else { ArgFlags::ZEXT };
-    Arg::new(ty, if ty.is_int() { extension | ArgFlags::LIBRARY } else { ArgFlags::empty() })
+    let flags = if ty.is_int() { extension | ArgFlags::LIBRARY } else { ArgFlags::empty() };
+    let mut arg = Arg::new(ty, flags);
+    arg.align = machine.library_argument_align(ty);
+    arg
 }

@@ -9,6 +9,8 @@ mod units;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
+use dagsmith_ir::DataLayout;
+
 use crate::chains::{ChainKind, Chains};
 use crate::machine::pairs::Pairs;
 use crate::machine::reserved::fixed_registers;
@@ -40,6 +42,7 @@ pub struct Machine {
     units: Vec<RegSet>,
     has_overlapping_registers: bool,
     address_shift: u8,
+    layout: DataLayout,
     reserved: RegSet,
     fixed: RegSet,
     struct_value_reg: Option<Reg>,
@@ -78,6 +81,7 @@ impl Machine {
             integers: [None; 9],
             legal_types: 0,
             address_shift: 0,
+            layout: DataLayout::parse(target.data_layout).unwrap_or_default(),
             units: (0..target.registers.len())
                 .map(|index| units_of(target, Reg(index as u8)))
                 .collect(),

@@ -30,6 +30,16 @@ impl Machine {
         if self.accesses_bytes(Op::store) { 1 } else { self.word().bytes() }
     }
 
+    /// The alignment of a library routine's argument. The routine is compiled from C or IR, so for the
+    /// types that C has everywhere this is the data layout's.
+    pub fn library_argument_align(&self, ty: Ty) -> u32 {
+        match ty {
+            Ty::i32 | Ty::i64 => self.layout.int_align(ty.bits()).bytes() as u32,
+            Ty::f32 | Ty::f64 => self.layout.float_align(ty.bits()).bytes() as u32,
+            _ => ty.bytes().next_power_of_two(),
+        }
+    }
+
     /// The largest offset, in bytes, that the frame's hooks take without a scratch register.
     #[inline]
     pub fn frame_reach(&self) -> i64 {
