@@ -1,6 +1,6 @@
 //! The stack. `$at` is never allocated, so every sequence here may use it.
 
-use dagsmith_desc::{Address, Code, Frame, Inst, Reg, ReturnAddress, Ty};
+use dagsmith_desc::{Address, Code, Frame, Inst, Reg, ReturnAddress};
 
 use crate::instructions::*;
 use crate::registers::*;
@@ -16,13 +16,13 @@ pub(crate) static FRAME: Frame = Frame {
     scratch: &[AT],
     jump: &J,
     far_jump: None,
-    copy,
-    load: |code, ty, reg, at| {
+    copy: |code, _, to, from| copy(code, to, from),
+    load: |code, _, reg, at| {
         access(code, &LW, general(reg), at);
-        copy(code, ty, reg, general(reg));
+        copy(code, reg, general(reg));
     },
-    store: |code, ty, reg, at| {
-        copy(code, ty, general(reg), reg);
+    store: |code, _, reg, at| {
+        copy(code, general(reg), reg);
         access(code, &SW, general(reg), at);
     },
     add_immediate: |code, reg, Address { base, offset }| {
@@ -44,12 +44,12 @@ fn general(reg: Reg) -> Reg {
     if HILO.members.contains(reg) { AT } else { reg }
 }
 
-fn copy(code: &mut Code, ty: Ty, to: Reg, from: Reg) {
+fn copy(code: &mut Code, to: Reg, from: Reg) {
     match (to, from) {
         _ if to == from => {}
         (HI | LO, HI | LO) => {
-            copy(code, ty, AT, from);
-            copy(code, ty, to, AT);
+            copy(code, AT, from);
+            copy(code, to, AT);
         }
         (HI | LO, _) => code.emit(if to == HI { &MTHI } else { &MTLO }, &[to.into(), from.into()]),
         (_, HI | LO) => {

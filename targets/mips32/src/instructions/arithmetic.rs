@@ -125,14 +125,14 @@ family! { instructions! {
         DIV   "div"   [funct = 0x1a] { hi = (srem rs rt); lo = (sdiv rs rt) }
         DIVU  "divu"  [funct = 0x1b] { hi = (urem rs rt); lo = (udiv rs rt) }
     }
-    table SIGNS { name suffix code high; [] "" 0 mulhs; U "u" 1 mulhu; }
+    table SIGNS { name suffix adds subtracts high; [] "" 0 4 mulhs; U "u" 1 5 mulhu; }
     form Accumulate: R (rs: GPR, rt: GPR, h: HILO @ HI, l: HILO @ LO) -> (hi: HILO @ HI, lo: HILO @ LO) "{rs}, {rt}"
             [op = 0x1c, rd = 0, sa = 0] {
         for SIGNS {
-            [<MADD $name>] "madd$suffix" [funct = $code] {
+            [<MADD $name>] "madd$suffix" [funct = $adds] {
                 hi = (add (add h ($high rs rt)) (setult (add l (mul rs rt)) l)); lo = (add l (mul rs rt))
             }
-            [<MSUB $name>] "msub$suffix" [funct = 4 + $code] {
+            [<MSUB $name>] "msub$suffix" [funct = $subtracts] {
                 hi = (sub (sub h ($high rs rt)) (setult l (mul rs rt))); lo = (sub l (mul rs rt))
             }
         }
