@@ -19,7 +19,7 @@ struct S { i32 a, b; i64 c, d; };
 volatile u32 tick, done; i32 table[8] = {3, -1, 4, -1, 5, -9, 2, 6}; i64 sink;
 #ifdef TRACE
 int printf(const char *, ...);
-#define SHOW(x) printf(" " #x "=%lld", (i64)(x)),
+#define SHOW(x) printf(" " #x "=%lld", _Generic(x, double: (i64)(i32)(x), default: (i64)(x))),
 #define AT(side, shown) (printf("\n%d %d %u", side, __LINE__, tick), shown 0)
 #else
 #define AT(side, shown) (void)0
@@ -37,6 +37,12 @@ struct Scalar {
     ty: &'static str,
     /// Whether statements may assign it. A loop's counter is left alone.
     is_free: bool,
+}
+
+impl Scalar {
+    fn as_integer(&self) -> String {
+        if self.ty == "double" { format!("(i32){}", self.name) } else { self.name.clone() }
+    }
 }
 
 struct Generator {
@@ -96,7 +102,7 @@ impl Generator {
         }
         self.statements(2, 6);
         let kept = self.scalars.clone().into_iter().filter(|_| self.rng.u32(..4) > 0);
-        let sum: String = kept.map(|it| format!(" + (u64)(i64){}", it.name)).collect();
+        let sum: String = kept.map(|it| format!(" + (u64){}", it.as_integer())).collect();
         self.leave(&format!("0{sum}"));
         self.text += "}\n";
         self.arities.push(arity);
@@ -161,8 +167,7 @@ impl Generator {
         if self.scalars.is_empty() || self.rng.u32(..6) == 0 {
             return format!("table[{}]", self.rng.u32(..8));
         }
-        let Scalar { name, ty, .. } = &self.scalars[self.rng.usize(..self.scalars.len())];
-        if *ty == "double" { format!("(i32){name}") } else { name.clone() }
+        self.scalars[self.rng.usize(..self.scalars.len())].as_integer()
     }
 
     fn expression(&mut self, depth: u32) -> String {

@@ -13,8 +13,8 @@ use dagsmith_tests::{Verdict, check_with_floor, quick_or_full};
 
 use crate::dagsmith;
 
-const MACHINES: [Machine; 4] =
-    [Machine::RV64GC, Machine::X86_64, Machine::AARCH64, Machine::RV32IMAFDC];
+const MACHINES: [Machine; 5] =
+    [Machine::RV64GC, Machine::X86_64, Machine::AARCH64, Machine::RV32IMAFDC, Machine::MIPS32];
 
 /// What comes before dagsmith.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
