@@ -231,6 +231,11 @@ impl Combiner<'_, '_> {
     fn cancel_store(&mut self, store: NodeId) {
         let node = &mut self.dag.nodes[store.index()];
         *node = node.as_chain(node.operand(2));
+        if let Some(tracker) = &mut self.cx.function.tracker
+            && self.dag.origin != Some(node.origin)
+        {
+            tracker.lost_stores.push(node.origin);
+        }
     }
 
     /// The bits of a float constant, where an integer register makes them as easily.

@@ -13,8 +13,9 @@ use std::ops::Range;
 
 use dagsmith_ir::debug::{DebugOperand, DebugRecord, RecordKind};
 use dagsmith_ir::{Block, MetaId, Op, Value};
+use dagsmith_mir::Origin;
 use gimli::constants::DW_OP_plus_uconst;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::variables::{
@@ -101,6 +102,8 @@ impl Reader<'_> {
         let body = self.body;
         let mut accesses = Accesses::default();
         accesses.of_root.extend(homes.iter().flatten().map(|home| (home.root, Vec::new())));
+        let tracker = self.locator.function().tracker.iter();
+        let lost: FxHashSet<_> = tracker.flat_map(|tracker| &tracker.lost_stores).collect();
         // The roots that lack a store since the last call.
         let mut lacking = SmallVec::<[Value; 4]>::new();
         for block in body.blocks().filter(|_| !homes.iter().all(Option::is_none)) {
@@ -116,37 +119,38 @@ impl Reader<'_> {
                 if let Some(id) = body.assign_id(inst) {
                     accesses.tagged.entry(id).or_default().push(inst);
                 }
-                let is_store = matches!(body.op(inst), Some(Op::Store(_)));
-                for &address in addresses.iter().filter(|&&it| body.ty(it).is_pointer()) {
+                // An intrinsic that becomes stores has its destination first.
+                let is_call = body.call(inst).is_some_and(|it| it.intrinsic(self.module).is_none());
+                let is_lost = lost.contains(&Origin::of(inst));
+                let stores = !is_call && (is_lost || self.positions.acts(inst));
+                for (position, &address) in addresses.iter().enumerate() {
                     let root = self.root_of(address);
                     let Some(list) = accesses.of_root.get_mut(&root) else { continue };
                     list.push(inst);
-                    if is_store && lacking.contains(&root) {
+                    if !stores || position > 0 {
+                        continue;
+                    }
+                    if lacking.contains(&root) {
                         let gap = gaps.get_mut(&root).and_then(|gaps| gaps.last_mut());
                         gap.expect("a root that lacks a store has a gap").indices.end = index + 1;
-                    } else if is_store && !self.positions.acts(inst) && self.has_code(block) {
-                        gaps.entry(root)
-                            .or_default()
-                            .push(Gap { block, indices: index + 1..index + 1 });
+                    } else if is_lost {
+                        let indices = index + 1..index + 1;
+                        gaps.entry(root).or_default().push(Gap { block, indices });
                         lacking.push(root);
                     }
                     let indices = self.positions.overtaken_by(inst);
-                    if is_store && !indices.is_empty() {
+                    if !indices.is_empty() {
                         gaps.entry(root).or_default().push(Gap { block, indices });
                         lacking.retain(|other| *other != root);
                     }
                 }
-                if !is_store && self.positions.acts(inst) {
+                if is_call {
                     lacking.clear();
                 }
             }
         }
         gaps.retain(|_, gaps| gaps.iter().any(|gap| !gap.indices.is_empty()));
         accesses
-    }
-
-    fn has_code(&self, block: Block) -> bool {
-        self.locator.function().blocks.get(block.index()).is_some_and(|it| !it.insts.is_empty())
     }
 
     /// Adds a variable that is at one address all the time, if it is.

@@ -17,6 +17,9 @@ use super::values::{Locator, Query};
 use super::variables::{Content, in_memory};
 use super::{CallSite, Locations, Positions, ValueLocation, VariableRange};
 
+/// The signature of what depends on the position itself, or on whether there is a frame.
+const POSITION: u64 = 1 << 63;
+
 type Operands = SmallVec<[ValueLocation; 1]>;
 
 /// Adds to `out` the call sites, and the ranges of the variables, whose scopes have these `extents`.
@@ -37,6 +40,7 @@ pub(super) fn run(
         at: &[],
         open: Vec::new(),
         spare: Vec::new(),
+        is_realigned: false,
         has_frame: false,
         out,
     };
@@ -115,6 +119,8 @@ struct Sweep<'a> {
     /// Sorted by part.
     open: Vec<Open>,
     spare: Vec<Open>,
+    /// Whether slots are reached from a register, and whether that points at them now.
+    is_realigned: bool,
     has_frame: bool,
     out: Locations,
 }
@@ -124,6 +130,7 @@ impl<'a> Sweep<'a> {
         let function = self.locator.function();
         let slots = function.tracker.iter().flat_map(|tracker| &tracker.slots);
         let base = slots.filter_map(|slot| slot.base).next();
+        self.is_realigned = base.is_some();
         self.cursor.budget = 64 * self.assignments.variables.events.len() + 65536;
         let mut walk = flow.walk();
         let mut point = 0;
@@ -136,7 +143,7 @@ impl<'a> Sweep<'a> {
                     let is_prologue = inst.flags.contains(InstFlags::PROLOGUE);
                     let has_frame = !is_closed && !is_prologue;
                     if std::mem::replace(&mut self.has_frame, has_frame) != has_frame {
-                        changed = u64::MAX;
+                        changed |= POSITION;
                     }
                     let mut outputs = function.operands[inst].iter().filter_map(Operand::defined);
                     is_closed |= !is_prologue && outputs.any(|reg| reg == base.into());
@@ -164,7 +171,7 @@ impl<'a> Sweep<'a> {
         if self.at != at {
             self.at = at;
             if !self.assignments.variables.gaps.is_empty() {
-                changed = u64::MAX;
+                changed |= POSITION;
             }
             if self.move_cursor() {
                 self.follow_cursor(now, contents);
@@ -286,8 +293,8 @@ impl<'a> Sweep<'a> {
             }
             Content::AwaitsStore(_) | Content::AwaitsRecord(_) => None,
         };
-        // One bit at least, so that a change of everything is seen.
-        (operands, query.watched | 1)
+        let is_in_memory = *self.assignments.content(entry) == Content::Memory;
+        (operands, query.watched | if is_in_memory || self.is_realigned { POSITION } else { 0 })
     }
 
     fn is_in_gap(&self, root: Value) -> bool {

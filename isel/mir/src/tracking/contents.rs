@@ -57,10 +57,10 @@ pub struct Contents {
 }
 
 impl Contents {
-    /// One bit of a word, which few data share.
+    /// One bit of a word, which few data share. It is never the highest.
     #[inline]
     pub fn signature(datum: Register) -> u64 {
-        1 << (datum.code() % 64)
+        1 << (datum.code() % 63)
     }
 
     /// The places of `datum`: slots, and then registers.

@@ -84,6 +84,8 @@ pub struct Tracker {
     pub bindings: Vec<Binding>,
     /// The arguments of direct calls that are one register each, by call.
     pub call_arguments: Vec<CallArgument>,
+    /// The instructions that have lost a store, which a later one overwrites or makes for them.
+    pub lost_stores: Vec<crate::Origin>,
     /// Once the frame is laid out, where each slot is.
     pub slots: Vec<FrameAddress>,
     /// From allocation on, the datum of each virtual register.
@@ -155,6 +157,7 @@ impl MachineFunction {
             detail,
             bindings: Vec::new(),
             call_arguments: Vec::new(),
+            lost_stores: Vec::new(),
             slots: Vec::new(),
             data: Vec::new(),
             block_entries: Vec::new(),
