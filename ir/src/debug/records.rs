@@ -348,3 +348,73 @@ impl Body {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const MODULE: &str = r#"
+        define i32 @f(i32 %x) {
+            #dbg_value(i32 %c, !0, !DIExpression(), !1)
+          %a = add i32 %x, 1
+            #dbg_value(i32 %a, !0, !DIExpression(), !1)
+          %b = add i32 %a, 2
+            #dbg_value(i32 9, !0, !DIExpression(), !1)
+          %c = add i32 %b, 3
+          ret i32 %c
+        }
+        !0 = !DILocalVariable(name: "v", scope: null)
+        !1 = !DILocation(line: 1, scope: null)"#;
+
+    fn read(text: String) -> Body {
+        let module = Module::read(text).unwrap();
+        let mut body = Body::new();
+        module.read_body(module.find("f").unwrap(), &mut body).unwrap();
+        body
+    }
+
+    /// The block, with each record as its operand in brackets.
+    fn outline(body: &Body) -> String {
+        let mut words = Vec::new();
+        for inst in body.all_insts() {
+            for record in body.debug_records(inst) {
+                words.push(match body.record_operands(record).next().unwrap() {
+                    DebugOperand::Value(value) => format!("[{}]", body.name(value)),
+                    DebugOperand::Constant { bits, .. } => format!("[{bits}]"),
+                    other => format!("{other:?}"),
+                });
+            }
+            words.push(body.name(inst).to_string());
+        }
+        words.join(" ").trim_end().into()
+    }
+
+    #[test]
+    fn records_take_no_value_ids() {
+        let with = read(MODULE.into());
+        let lines: Vec<_> = MODULE.lines().filter(|line| !line.contains("dbg")).collect();
+        let without = read(lines.join("\n"));
+        assert_eq!(with.value_count(), without.value_count());
+        assert_eq!(with.insts(Block::ENTRY), without.insts(Block::ENTRY));
+    }
+
+    #[test]
+    fn edits_leave_records_at_their_points() {
+        let body = read(MODULE.into());
+        let &[a, b, c, ret] = body.insts(Block::ENTRY) else { panic!() };
+        let after = |edit: &dyn Fn(&mut Body)| {
+            let mut body = body.clone();
+            edit(&mut body);
+            outline(&body)
+        };
+        assert_eq!(outline(&body), "[c] a [a] b [9] c");
+        assert_eq!(after(&|body| body.remove(b)), "[c] a [a] [9] c");
+        assert_eq!(after(&|body| body.retain_insts(|it| it != a && it != b)), "[c] [a] [9] c");
+        assert_eq!(after(&|body| body.set_insts(Block::ENTRY, &[b, ret])), "[c] [a] b [9]");
+        let replace = |body: &mut Body| {
+            let seven = body.const_int(Type::I32, 7);
+            body.replace_uses(|value| if value == c { seven } else { value });
+        };
+        assert_eq!(after(&replace), "[7] a [a] b [9] c");
+    }
+}

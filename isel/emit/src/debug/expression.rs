@@ -189,7 +189,7 @@ impl<'a> Builder<'a> {
     fn register(&mut self, reg: Reg, offset: i64) {
         let info = self.machine.reg(reg);
         if let Some(constant) = info.constant {
-            return self.out.push(Operation::Signed((constant as i64).wrapping_add(offset)));
+            return self.out.push(Operation::Signed(constant.wrapping_add(offset)));
         }
         if info.parts.is_empty() {
             return self.out.push(Operation::FromRegister(info.dwarf, offset));

@@ -1,6 +1,7 @@
 //! One function's share of the debug information, worked out before its code is written: the rows of
 //! its line table, the code of each scope, and where each variable is.
 
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use dagsmith_desc::Machine;
@@ -370,7 +371,7 @@ fn add_retained(module: &Module, scopes: &mut Scopes, locals: &mut Locals) -> Re
         if index != 0 && scope.call.is_none() {
             continue;
         }
-        if !lists.contains_key(&scope.node) {
+        if let Entry::Vacant(vacant) = lists.entry(scope.node) {
             let retained = module.debug_node(scope.node)?.node(Key::RetainedNodes);
             let mut list = Vec::new();
             for id in module.debug_list(retained)?.into_iter().flatten() {
@@ -379,7 +380,7 @@ fn add_retained(module: &Module, scopes: &mut Scopes, locals: &mut Locals) -> Re
                     list.push((id, scopes.declare(&node).scope));
                 }
             }
-            lists.insert(scope.node, list);
+            vacant.insert(list);
         }
         for &(id, declared_in) in &lists[&scope.node] {
             locals.entry((scopes.resolve(declared_in, scope.inlined_at)?.0, id)).or_default();

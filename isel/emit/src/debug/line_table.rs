@@ -107,7 +107,7 @@ impl Files {
         if self.file_zero.is_some() {
             header.extend([super::address_bytes(machine), 0]);
         }
-        Encoding { bits: (rest.len() as u64).into(), len: 4 }.write(order, &mut header);
+        Encoding { bits: rest.len() as u64, len: 4 }.write(order, &mut header);
         header.extend(rest);
         header
     }

@@ -145,7 +145,7 @@ impl<'a> ModuleDebug<'a> {
         let mut functions = self.functions.into_iter().peekable();
         for (index, (id, mut files)) in self.units.into_iter().enumerate() {
             let own = std::iter::from_fn(|| functions.next_if(|function| function.0 == index));
-            let own = own.map(|function| function.1).collect();
+            let own = own.map(|function| *function.1).collect();
             let builder = UnitBuilder::new(module, &mut dwarf.strings, &mut files, &mut sections);
             dwarf.units.add(builder.build(id, own, &homes)?);
             sections.line_tables.push(files);

@@ -70,7 +70,7 @@ pub(crate) struct Sections<'m> {
     /// The files of each unit's line table.
     pub line_tables: Vec<Files>,
     /// Each function, after the index of its line table and the symbol of its position 0.
-    functions: Vec<(usize, usize, Box<FunctionDebug>)>,
+    functions: Vec<(usize, usize, FunctionDebug)>,
     pub(super) macros: Table,
     tables: Vec<(SectionId, Table)>,
 }
@@ -108,7 +108,7 @@ impl<'m> Sections<'m> {
     /// Adds a function of the unit that is being made, whose line table has `files`.
     pub(super) fn add_function(
         &mut self,
-        mut function: Box<FunctionDebug>,
+        mut function: FunctionDebug,
         files: &mut Files,
     ) -> Result<()> {
         if !function.marks_rows {
@@ -125,7 +125,7 @@ impl<'m> Sections<'m> {
     pub fn functions_of(&self, line_table: usize) -> impl Iterator<Item = &FunctionDebug> {
         let first = self.functions.partition_point(|function| function.0 < line_table);
         let own = self.functions[first..].iter().take_while(move |it| it.0 == line_table);
-        own.map(|function| &*function.2)
+        own.map(|function| &function.2)
     }
 
     /// Has gimli write `dwarf`.

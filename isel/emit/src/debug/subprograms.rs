@@ -53,7 +53,7 @@ impl Addresses<'_> {
 }
 
 impl UnitBuilder<'_, '_> {
-    pub fn find_abstract_functions(&mut self, functions: &[Box<FunctionDebug>]) {
+    pub fn find_abstract_functions(&mut self, functions: &[FunctionDebug]) {
         let mut defined = FxHashSet::default();
         for function in functions {
             let inlined = function.scopes.iter().filter(|scope| scope.call.is_some());
@@ -65,7 +65,7 @@ impl UnitBuilder<'_, '_> {
     }
 
     /// Describes the unit's code.
-    pub fn functions(&mut self, functions: Vec<Box<FunctionDebug>>) -> Result<()> {
+    pub fn functions(&mut self, functions: Vec<FunctionDebug>) -> Result<()> {
         let mut ranges = Vec::with_capacity(functions.len());
         for mut function in functions {
             let locals = std::mem::take(&mut function.locals);
@@ -149,7 +149,8 @@ impl UnitBuilder<'_, '_> {
         self.drain()
     }
 
-    /// DWARF 4 has these entries under GNU's names.
+    /// DWARF 4 has these entries under GNU's names. They lie directly in the function, since LLVM's
+    /// verifier refuses one in an inlined call, and hangs on one in a block.
     fn calls(&mut self, function: UnitEntryId, calls: Vec<Call>, addresses: &Addresses) {
         let is_standard = self.sections.encoding.version >= 5;
         let [site, parameter] = match is_standard {

@@ -79,7 +79,7 @@ impl<'a, 'm> UnitBuilder<'a, 'm> {
     pub fn build(
         mut self,
         id: MetaId,
-        functions: Vec<Box<FunctionDebug>>,
+        functions: Vec<FunctionDebug>,
         homes: &Homes,
     ) -> Result<Unit> {
         let module = self.module;

@@ -40,7 +40,8 @@ fn build((level, flags, link_flags): Setting, folder: &Path) -> Result<PathBuf> 
     MACHINE.link(&inputs, &program).map(|()| program)
 }
 
-/// What llvm-dwarfdump prints for `file`. It is stopped if it takes long.
+/// What llvm-dwarfdump prints for `file`. It is stopped if it takes long: its verifier never ends on a
+/// call site inside a lexical block, which the libraries that GCC has compiled are full of.
 fn dwarfdump(flags: &[&str], file: &Path) -> Result<String> {
     Command::new("timeout").args(["60", "llvm-dwarfdump-22"]).args(flags).arg(file).text()
 }

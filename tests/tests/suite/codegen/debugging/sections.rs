@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use dagsmith_harness::{Front, Machine, Result, Run, scratch};
+use dagsmith_harness::{Front, Machine, Program, Result, Run, scratch};
 use dagsmith_tests::{Verdict, check_all, fixture, same_output};
 
 use super::{dwarfdump, verify};
@@ -154,4 +154,18 @@ fn a_thread_local_variable_is_at_its_offset() -> Result {
         }
         Ok(Verdict::Passed)
     })
+}
+
+#[test]
+#[ignore = "needs clang-22 and llvm-22"]
+fn the_number_of_threads_changes_no_byte() -> Result {
+    let folder = scratch()?;
+    let module = Program::ZLIB.module(&Front::new(Machine::RV64GC, &["-O2", "-g"]))?;
+    let object = folder.path().join("a.o");
+    let compile = |threads: &str| -> Result<Vec<u8>> {
+        dagsmith(Machine::RV64GC).with(&[threads]).compile(&module, &object)?;
+        Ok(fs::read(&object)?)
+    };
+    assert!(compile("-threads=1")? == compile("-threads=4")?);
+    verify(&object)
 }

@@ -3,7 +3,8 @@
 use dagsmith_desc::Reg;
 use gimli::constants::*;
 
-use super::value::Value;
+use super::types::Type;
+use super::value::{Contents, Value};
 use super::{Entry, SourceInfo};
 use crate::debug::{Debugger, Result, refuse};
 
@@ -135,7 +136,14 @@ impl View<'_, '_, '_> {
             return self.variable(entry).map(Some);
         }
         if let Some(this) = self.local("this")? {
-            let object = self.dereference(&self.variable(this)?)?;
+            let this = self.variable(this)?;
+            // If `this` is optimized out, so are its members, but other names are still found.
+            let object = match (self.dereference(&this), &this.ty) {
+                (Err(_), Type::Pointer { to, .. }) => {
+                    Value { ty: self.pointee(to)?, contents: Contents::Bytes(vec![None]) }
+                }
+                (object, _) => object.unwrap_or_else(|_| this.clone()),
+            };
             if let Some(member) = self.member(&object, name, 0)? {
                 return Ok(Some(member));
             }
