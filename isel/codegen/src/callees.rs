@@ -6,7 +6,7 @@
 
 use std::sync::OnceLock;
 
-use dagsmith_desc::{Effects, Machine, RegSet, ReturnAddress};
+use dagsmith_desc::{Effects, Machine, RegSet, ReturnAddress, Ty};
 use dagsmith_ir::{Body, Global, GlobalId, Module};
 use dagsmith_mir::{Clobbers, MachineFunction, Operand, Properties, Symbol};
 
@@ -53,8 +53,8 @@ impl Callees {
                         let usual = function.clobbers[kind as usize];
                         let is_written = |reg: &_| !(machine.units(*reg) & units).is_empty();
                         let whole = usual.whole.iter().filter(is_written).collect();
-                        function.operands[&call][index] =
-                            function.clobber_operand(Clobbers { whole, ..usual });
+                        let narrower = without_upper_halves(machine, usual, whole);
+                        function.operands[&call][index] = function.clobber_operand(narrower);
                         narrowed += 1;
                     }
                 }
@@ -62,6 +62,14 @@ impl Callees {
         }
         narrowed
     }
+}
+
+/// `usual`, with only the registers of `whole` lost entirely. A callee may zero the upper half of a
+/// wide vector register without naming it.
+fn without_upper_halves(machine: &Machine, usual: Clobbers, whole: RegSet) -> Clobbers {
+    let Some(wide) = machine.class_for(Ty::v256) else { return Clobbers { whole, ..usual } };
+    let kept_bits = usual.kept_bits.min(Ty::v128.bits());
+    Clobbers { whole, partly: usual.partly | (wide.members - whole), kept_bits }
 }
 
 /// The units that a call to `id` may write, if the code of this module is what runs.

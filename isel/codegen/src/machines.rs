@@ -147,6 +147,7 @@ impl<'a> Chooser<'a> {
             common.triple = target.front_end.clang_triple.into();
         }
         common.features = known_features(target, &table, &choice.features, observer);
+        common.features.extend(target.without_wide_vectors().filter(|_| choice.for_simulator));
         let words: Vec<&str> = common.features.iter().map(String::as_str).collect();
         check_features(target, &table, &words, &AttrSet::default())?;
         let (machines, unknown_cpus) = Default::default();

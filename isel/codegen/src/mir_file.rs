@@ -138,6 +138,7 @@ impl MirFile {
             },
             struct_value_reg: flags.struct_value_reg.or(own.struct_value_reg),
             disabled_insts: [own.disabled_insts, flags.disabled_insts].concat(),
+            for_simulator: flags.for_simulator,
         }
     }
 }

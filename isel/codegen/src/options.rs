@@ -63,6 +63,8 @@ pub struct TargetChoice {
     pub struct_value_reg: Option<String>,
     /// Mnemonics of instructions that the CPU lacks.
     pub disabled_insts: Vec<String>,
+    /// The code is for the simulator, so it does without registers wider than 128 bits.
+    pub for_simulator: bool,
 }
 
 /// How much the size of the code matters.

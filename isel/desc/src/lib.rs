@@ -39,6 +39,7 @@ pub mod object;
 #[doc(hidden)]
 pub mod pattern;
 pub mod pipeline;
+pub mod portable;
 #[doc(hidden)]
 pub mod rules;
 mod target;

@@ -22,6 +22,9 @@ pub struct Lowering {
     pub fused_tls_call: bool,
     /// The assembly that stands for the intrinsic of this name, where dagsmith has no way of its own.
     pub intrinsic: fn(&Machine, &str) -> Option<Snippet>,
+    /// Defines the intrinsic of this name by other operations, where neither a rule nor assembly
+    /// stands for it. `None` if it has no such definition.
+    pub define_intrinsic: crate::portable::Definitions,
     /// The assembly that compares and swaps two aligned words, which makes atomics of that width
     /// lock-free. It takes the address, the expected words and the new words, and gives the old
     /// words; each pair in the order of memory. It must be sequentially consistent.
@@ -44,9 +47,9 @@ pub struct Lowering {
     pub cold_preserves_all: bool,
     /// How a vector crosses a call, from the type of its lanes and their number.
     pub vector_parts: fn(&Machine, crate::Ty, u32) -> VectorParts,
-    /// The extension under which other compilers pass a vector of over 128 bits in wider registers,
-    /// if a CPU's name and a list of `+name` and `-name` turn it on. Such a vector is then refused
-    /// in a call that may cross the module's border.
+    /// The extension under which other compilers pass a vector in wider registers than the machine
+    /// has, if a CPU's name and a list of `+name` and `-name` turn it on. Such a vector is then
+    /// refused in a call that may cross the module's border.
     pub wide_vector_extension: fn(&str, &[&str]) -> Option<&'static str>,
     /// The address spaces besides 0 and those of [`Memories`](crate::memories::Memories). A module
     /// that uses any other is refused.
@@ -69,6 +72,7 @@ impl Lowering {
         result_stack: &[],
         fused_tls_call: false,
         intrinsic: |_, _| None,
+        define_intrinsic: |_, _, _| None,
         double_word_cmpxchg: |_| None,
         double: |_| crate::Ty::f64,
         long_double: long_double_of_layout,
@@ -188,16 +192,17 @@ pub struct FrameRecord {
     pub frame_pointer: i64,
 }
 
-/// The constant that stands for one of an [`Extension`](crate::Extension)'s intrinsics as the first
-/// operand of the `intrinsic` operator. It fits a word of 16 bits.
+/// The constant that stands for an intrinsic as the first operand of the `intrinsic` operator. In a
+/// row or a pattern, a name in quotes gives it. A DAG has as many of its bits as fit a word.
 pub const fn intrinsic_id(name: &str) -> i64 {
-    let mut hash = 0u32;
+    let mut hash = 0u64;
     let mut rest = name.as_bytes();
     while let [byte, later @ ..] = rest {
-        hash = (hash ^ *byte as u32).wrapping_mul(0x0100_0193);
+        hash = (hash ^ *byte as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        hash ^= hash >> 29;
         rest = later;
     }
-    ((hash ^ hash >> 15) & 0x7fff) as i64
+    hash as i64
 }
 
 fn long_double_of_layout(machine: &Machine) -> crate::Ty {

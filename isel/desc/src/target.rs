@@ -45,8 +45,8 @@ pub struct Extension {
     pub instructions: &'static [&'static [&'static Inst]],
     /// Its sets of aliases. Of those that fit an instruction, the first is printed.
     pub aliases: &'static [&'static [crate::Alias]],
-    /// The names of its intrinsics. Patterns match a call as `intrinsic`, whose operands are
-    /// [`intrinsic_id`](crate::lowering::intrinsic_id) of the name and then the arguments.
+    /// The names of its intrinsics. One that is the root of a row's semantics or of a pattern, as in
+    /// `(intrinsic "llvm.demo.op" x y)`, need not be listed.
     pub intrinsics: &'static [&'static str],
     /// Its sets of patterns.
     pub patterns: &'static [&'static [Pattern]],

@@ -108,6 +108,8 @@ bitflags::bitflags! {
         const REALIGNS_STACK = 1 << 15;
         /// It handles an interrupt, and allows others meanwhile.
         const NESTS_INTERRUPTS = 1 << 24;
+        /// One of its calls or returns has a `v256` in a register.
+        const PASSES_WIDE_VECTORS = 1 << 25;
     }
 }
 

@@ -22,6 +22,7 @@ macro_rules! convention {
                     any if BYVAL                        => CopyToStack;
                     word if NEST                        => Regs(&[R10]);
                     f32 | f64 | f128 | v128             => Regs(FLOATS);
+                    v256 unless VARIADIC                => Regs(FLOATS);
                     f16 | bf16                          => Boxed(Ty::f32, FLOATS);
                     // An `__int128` is never split between registers and the stack. Other wide integers are.
                     word if HALF unless MEMBER          => Together(WORDS);
@@ -29,16 +30,17 @@ macro_rules! convention {
                     i32 | word                          => Regs(WORDS);
                     i32 | word | f16 | bf16 | f32 | f64 => StackAligned(8);
                     f80 | f128 | v128                   => StackAligned(16);
+                    v256                                => StackAligned(32);
                 }
                 returns {
                     f32 | f64        => Regs($scalar_results);
                     f128             => Regs(&[XMM0, XMM1]);
-                    v128             => Regs(FLOAT_RESULTS);
+                    v128 | v256      => Regs(FLOAT_RESULTS);
                     f16 | bf16       => Boxed(Ty::f32, &[XMM0, XMM1, XMM2]);
                     f80              => Regs(&[ST0, ST1]);
                     f32 | f64        => Converted(Ty::f80, &[ST0, ST1]);
                     // A float that finds no register sends the result through memory, and not to an integer's.
-                    f16 | bf16 | f32 | f64 | f80 | f128 | v128 => Stack;
+                    f16 | bf16 | f32 | f64 | f80 | f128 | v128 | v256 => Stack;
                     i32 | word       => Regs(WORD_RESULTS);
                 }
                 struct_value_result: Some(RAX),
@@ -65,36 +67,31 @@ pub(crate) fn numbered_convention(_: &Machine, number: u16) -> Option<&'static C
     (number == X86_64_SYSV).then_some(&C)
 }
 
-/// The psABI has only vectors of 64 and 128 bits. The others are passed as LLVM passes them.
-pub(crate) fn vector_parts(_: &Machine, lane: Ty, count: u32) -> VectorParts {
+/// The psABI has only vectors of 64, 128 and 256 bits. The others are passed as LLVM passes them.
+pub(crate) fn vector_parts(machine: &Machine, lane: Ty, count: u32) -> VectorParts {
     if !VectorParts::holds(lane) {
         return VectorParts::promoted(Ty::v128, lane, count).unwrap_or(VectorParts::Lanes);
     }
     let padded_bits = lane.bits() * count.next_power_of_two();
     let is_few_halves = matches!(lane, Ty::f16 | Ty::bf16) && padded_bits < 128;
     if is_few_halves || count > 1 && (count.is_power_of_two() || padded_bits == 128) {
-        VectorParts::Registers { ty: Ty::v128, lane_bits: lane.bits() }
+        let ty = machine.vector_register_for(u64::from(lane.bits() * count));
+        VectorParts::Registers { ty, lane_bits: lane.bits() }
     } else {
         VectorParts::Lanes
     }
 }
 
-/// With AVX, vectors of 256 bits go in the `ymm` registers, and wider ones in several of them or in `zmm`.
+/// With AVX-512, vectors of 512 bits go in the `zmm` registers.
 pub(crate) fn wide_vector_extension(cpu: &str, features: &[&str]) -> Option<&'static str> {
-    #[rustfmt::skip]
-    const CPUS_WITHOUT_AVX: &[&str] = &[
-        "", "generic", "x86-64", "x86-64-v2", "nocona", "core2", "penryn", "bonnell", "atom",
-        "silvermont", "slm", "goldmont", "goldmont-plus", "tremont", "nehalem", "corei7", "westmere",
-        "k8", "opteron", "athlon64", "athlon-fx", "k8-sse3", "opteron-sse3", "athlon64-sse3",
-        "amdfam10", "barcelona", "btver1",
-    ];
-    const NEED_AVX: &[&str] =
-        &["fma", "fma4", "f16c", "xop", "vaes", "vpclmulqdq", "sha512", "sm3", "sm4"];
-    const NEEDED_BY_AVX: &[&str] = &["avx", "sse4.2", "sse4.1", "ssse3", "sse3"];
+    const NEEDED_BY_IT: &[&str] =
+        &["avx512f", "avx2", "fma", "f16c", "avx", "sse4.2", "sse4.1", "ssse3", "sse3"];
     let decides = |feature: &&str| match feature.split_at_checked(1)? {
-        ("+", name) => (name.starts_with("avx") || NEED_AVX.contains(&name)).then_some(true),
-        (_, name) => NEEDED_BY_AVX.contains(&name).then_some(false),
+        ("+", name) => (name.starts_with("avx512") || name.starts_with("avx10")).then_some(true),
+        (_, name) => NEEDED_BY_IT.contains(&name).then_some(false),
     };
-    let by_features = features.iter().rev().find_map(decides);
-    by_features.unwrap_or(!CPUS_WITHOUT_AVX.contains(&cpu)).then_some("AVX")
+    // A CPU that is not in the table is a later one.
+    let known = crate::CPUS.iter().find(|known| known.name == cpu);
+    let by_cpu = known.map_or(!cpu.is_empty(), |known| known.features.contains(crate::AVX512F));
+    features.iter().rev().find_map(decides).unwrap_or(by_cpu).then_some("AVX-512")
 }

@@ -4,6 +4,7 @@ use dagsmith_desc::{
     Address, Code, Frame, Inst, McInst, Operand, Reg, ReturnAddress, StackProbes, Ty,
 };
 
+use crate::AVX;
 use crate::instructions::*;
 use crate::registers::*;
 
@@ -21,11 +22,11 @@ pub(crate) static FRAME: Frame = Frame {
     copy,
     load: |code, ty, reg, at| {
         let [base, index, scale, offset] = operands(at);
-        code.emit(accesses(ty, reg)[0], &[reg.into(), base, index, scale, offset]);
+        code.emit(accesses(code, ty, reg)[0], &[reg.into(), base, index, scale, offset]);
     },
     store: |code, ty, reg, at| {
         let [base, index, scale, offset] = operands(at);
-        code.emit(accesses(ty, reg)[1], &[base, index, scale, offset, reg.into()]);
+        code.emit(accesses(code, ty, reg)[1], &[base, index, scale, offset, reg.into()]);
     },
     add_immediate,
     align_down,
@@ -59,8 +60,13 @@ fn is_sse(reg: Reg) -> bool {
 }
 
 fn copy(code: &mut Code, ty: Ty, to: Reg, from: Reg) {
+    let has_vex = code.machine().has(AVX);
     let [narrow, wide] = match (is_sse(to), is_sse(from)) {
         (false, false) => [&MOV32_RR, &MOV64_RR],
+        (true, true) if ty == Ty::v256 => [&VMOVAPS_Y_RR; 2],
+        (true, true) if has_vex => [&VMOVAPS_RR; 2],
+        (true, false) if has_vex => [&VFROM_BITS_SS, &VFROM_BITS_SD],
+        (false, true) if has_vex => [&VTO_BITS_SS, &VTO_BITS_SD],
         (true, true) => [&MOVAPS_RR; 2],
         (true, false) => [&FROM_BITS_SS, &FROM_BITS_SD],
         (false, true) => [&TO_BITS_SS, &TO_BITS_SD],
@@ -69,10 +75,15 @@ fn copy(code: &mut Code, ty: Ty, to: Reg, from: Reg) {
 }
 
 /// The load and the store of a `ty` in `reg`.
-fn accesses(ty: Ty, reg: Reg) -> [&'static Inst; 2] {
+fn accesses(code: &Code, ty: Ty, reg: Reg) -> [&'static Inst; 2] {
+    let has_vex = code.machine().has(AVX);
     match (is_sse(reg), ty.bits()) {
         (false, ..=32) => [&MOV32_RM, &MOV32_MR],
         (false, _) => [&MOV64_RM, &MOV64_MR],
+        (true, 256) => [&VMOVUPS_Y_RM, &VMOVUPS_Y_MR],
+        (true, ..=32) if has_vex => [&VMOVSS_RM, &VMOVSS_MR],
+        (true, ..=64) if has_vex => [&VMOVSD_RM, &VMOVSD_MR],
+        (true, _) if has_vex => [&VMOVUPS_RM, &VMOVUPS_MR],
         (true, ..=32) => [&MOVSS_RM, &MOVSS_MR],
         (true, ..=64) => [&MOVSD_RM, &MOVSD_MR],
         (true, _) => [&MOVUPS_RM, &MOVUPS_MR],

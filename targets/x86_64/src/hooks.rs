@@ -22,6 +22,8 @@ pub(crate) const HOOKS: Hooks = Hooks {
     branch_targets: Some(&BRANCH_TARGETS),
     red_zone_use: Some(red_zone_use),
     push_and_pop: Some(crate::frame::PUSH_AND_POP),
+    assembles_all_features: true,
+    clear_upper_halves: Some(&VZEROUPPER),
     narrow_writes_clear: true,
     shorten_with_flags: crate::frame::shorten_with_flags,
     program_counter: Some(RIP),
@@ -129,7 +131,10 @@ fn feature_names(machine: &Machine) -> impl Iterator<Item = &'static str> {
 
 fn cpu_macros(machine: &Machine, macros: &mut Vec<String>) {
     macros.extend(["__x86_64__=1", "__amd64__=1"].map(String::from));
-    macros.extend(feature_names(machine).map(|name| format!("__{}__=1", name.to_uppercase())));
+    macros.extend(
+        feature_names(machine)
+            .map(|name| format!("__{}__=1", name.to_uppercase().replace('.', "_"))),
+    );
 }
 
 pub(crate) fn front_end_flags(machine: &Machine, flags: &mut Vec<String>) {

@@ -1,4 +1,4 @@
-//! x86-64 with SSE2, for Linux and ELF, in AT&T syntax.
+//! x86-64 up to AVX2, for Linux and ELF, in AT&T syntax.
 //!
 //! `i32` and `i64` are the legal integers, and share sixteen registers with the names of their
 //! bytes and words. An `x86_fp80` lives in an SSE register, and visits the x87 stack only for the
@@ -6,11 +6,13 @@
 
 mod abi;
 mod codec;
+mod features;
 mod frame;
 mod gdb;
 mod hooks;
 pub mod instructions;
 mod intel;
+mod intrinsics;
 mod lowering;
 mod object;
 mod patterns;
@@ -18,13 +20,14 @@ pub mod registers;
 mod support;
 mod tables;
 
-use dagsmith_desc::{Abi, Cpu, Extension, Features, FrontEnd, Requires, Target, features};
+use dagsmith_desc::{Abi, Extension, FrontEnd, Requires, Target};
+pub use features::*;
 
 /// The target.
 pub static X86_64: Target = Target {
     name: "x86-64",
     aliases: &["x86_64", "amd64"],
-    about: "64-bit x86 with SSE2",
+    about: "64-bit x86, from SSE2 to AVX2",
     data_layout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
     registers: registers::REGISTERS,
     classes: registers::CLASSES,
@@ -36,13 +39,7 @@ pub static X86_64: Target = Target {
         support: support::ROWS,
         ..Extension::EMPTY
     }],
-    cpus: &[
-        Cpu { name: "x86-64", features: SSE2 },
-        Cpu { name: "generic", features: SSE2 },
-        Cpu { name: "x86-64-v2", features: SSE2.union(POPCNT).union(CX16) },
-        Cpu { name: "x86-64-v3", features: LEVEL_3 },
-        Cpu { name: "x86-64-v4", features: LEVEL_3 },
-    ],
+    cpus: CPUS,
     abis: &[Abi {
         names: &["sysv"],
         requires: Requires::NOTHING.with(SSE2),
@@ -55,14 +52,3 @@ pub static X86_64: Target = Target {
     front_end: FrontEnd { clang_triple: "x86_64-unknown-linux-gnu", flags: hooks::front_end_flags },
     hooks: hooks::HOOKS,
 };
-
-features! {
-    set FEATURES;
-    SSE2   "sse2"   "floats and vectors in 128-bit registers, which the ABI needs";
-    POPCNT "popcnt" "counting ones";
-    CX16   "cx16"   "comparing and swapping 16 bytes";
-    LZCNT  "lzcnt"  "counting leading zeros";
-    BMI    "bmi"    "counting trailing zeros";
-}
-
-const LEVEL_3: Features = SSE2.union(POPCNT).union(CX16).union(LZCNT).union(BMI);

@@ -1,5 +1,7 @@
 //! The registers. The narrow general registers are classes that call the wide ones by other names.
 
+use crate::AVX;
+
 dagsmith_desc::registers! {
     RAX = 0, RDX = 2, RCX = 1, RBX = 3, RSI = 6, RDI = 7, RBP = 5, RSP = 4,
     R8 = 8, R9 = 9, R10 = 10, R11 = 11, R12 = 12, R13 = 13, R14 = 14, R15 = 15,
@@ -46,6 +48,11 @@ dagsmith_desc::registers! {
     /// The SSE registers whole.
     class VR: v128 | f128 = [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12,
         XMM13, XMM14, XMM15];
+    /// The same with their upper halves.
+    class YR: v256 = [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13,
+        XMM14, XMM15] where [AVX]
+        names ["ymm0", "ymm1", "ymm2", "ymm3", "ymm4", "ymm5", "ymm6", "ymm7", "ymm8", "ymm9", "ymm10", "ymm11",
+            "ymm12", "ymm13", "ymm14", "ymm15"];
 
     /// Sign, zero, carry and overflow. Only a comparison of floats models parity, as the bit 16.
     class FLAGS: flags = [EFLAGS];

@@ -48,6 +48,31 @@ macro_rules! family {
             SD      "sd"    f64  64     FR64   0xf20f00  0x660f00  i64  GR64       Q;
         }
 
+        // The encodings of a vector instruction. `V`, `v` and `Y` go into its names. Its row says what
+        // it `needs`, or what is needed for its `wide` form, and `gate` is the condition that follows.
+        // `only` picks the one encoding of 128 bits that a machine's patterns use.
+        table ENCODINGS {
+            E    V    v    Y     VEC  vec   RF  MF  L     gate           only;
+            YMM  [V]  "v"  [_Y]  YR   v256  V   VM  WIDE  [$wide]        [AVX];
+            VEX  [V]  "v"  []    VR   v128  V   VM  L     [AVX, $needs]  [AVX];
+            SSE  []   ""   []    VR   v128  R   M   L     [$needs]       [!AVX];
+        }
+        // The bits of a VEX encoding's vectors, and how the names of most of its intrinsics end.
+        table WIDTHS {
+            E    bits  end;
+            YMM  256   ".256";
+            VEX  128   "";
+        }
+        // The operands in each encoding. Without VEX the result `out` replaces the `first` input `x`.
+        // `no_v` ends the fields of a form that has no such input. Without VEX a vector in memory must
+        // be aligned, so only assembly takes one from there: `folded` is the semantics of that form.
+        table OPERANDS {
+            E    first  result    last            no_v       folded           call;
+            YMM  v      [in reg]  "%{x}, %{out}"  [, v = 0]  [out = $value]   [$on_256];
+            VEX  v      [in reg]  "%{x}, %{out}"  [, v = 0]  [out = $value]   [$on_128];
+            SSE  reg    [= x]     "%{x}"          []         []               [$on_128];
+        }
+
         // The arithmetic that scalar and packed floats share, by the last byte of its opcodes.
         table FLOAT_OPERATORS {
             OP   op     opcode  operator;
@@ -60,15 +85,33 @@ macro_rules! family {
         // The shifts of lanes. `by_register` is the opcode for an amount in a register; `by_number` and
         // `digit` are for an immediate.
         table VECTOR_SHIFT_OPERATORS {
-            OP     op       by_register  by_number  digit  operator  shape;
-            PSRLW  "psrlw"  0x660fd1     0x660f71   2      srl_by    v8i16;
-            PSRLD  "psrld"  0x660fd2     0x660f72   2      srl_by    v4i32;
-            PSRLQ  "psrlq"  0x660fd3     0x660f73   2      srl_by    v2i64;
-            PSRAW  "psraw"  0x660fe1     0x660f71   4      sra_by    v8i16;
-            PSRAD  "psrad"  0x660fe2     0x660f72   4      sra_by    v4i32;
-            PSLLW  "psllw"  0x660ff1     0x660f71   6      shl_by    v8i16;
-            PSLLD  "pslld"  0x660ff2     0x660f72   6      shl_by    v4i32;
-            PSLLQ  "psllq"  0x660ff3     0x660f73   6      shl_by    v2i64;
+            OP     op       by_register  by_number  digit  operator  shape  stem    lane;
+            PSRLW  "psrlw"  0x660fd1     0x660f71   2      srl_by    v8i16  "psrl"  "w";
+            PSRLD  "psrld"  0x660fd2     0x660f72   2      srl_by    v4i32  "psrl"  "d";
+            PSRLQ  "psrlq"  0x660fd3     0x660f73   2      srl_by    v2i64  "psrl"  "q";
+            PSRAW  "psraw"  0x660fe1     0x660f71   4      sra_by    v8i16  "psra"  "w";
+            PSRAD  "psrad"  0x660fe2     0x660f72   4      sra_by    v4i32  "psra"  "d";
+            PSLLW  "psllw"  0x660ff1     0x660f71   6      shl_by    v8i16  "psll"  "w";
+            PSLLD  "pslld"  0x660ff2     0x660f72   6      shl_by    v4i32  "psll"  "d";
+            PSLLQ  "psllq"  0x660ff3     0x660f73   6      shl_by    v2i64  "psll"  "q";
+        }
+
+        // The immediates of `roundps` and its kin.
+        table ROUNDING_MODES {
+            operator    mode;
+            froundeven  8;
+            ffloor      9;
+            fceil       10;
+            ftrunc      11;
+            frint       4;
+            fnearbyint  12;
+        }
+
+        // The packed floats. `family` is the extension in the names of their intrinsics.
+        table PACKED {
+            FORMAT  format  prefix    shape  family;
+            PS      "ps"    0x000f00  v4f32  "sse";
+            PD      "pd"    0x660f00  v2f64  "sse2";
         }
 
         // The flags of comparing the floats `$x` and `$y`: less is the carry, equal is zero, and

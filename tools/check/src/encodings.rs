@@ -37,7 +37,7 @@ pub(crate) fn check(subject: &Subject, section: &mut Section, progress: &mut dyn
                     check_collisions(machine, inst, &mut rng, section);
                 }
                 check_round_trips(machine, inst, &mut rng, section);
-                if inst.semantics.is_empty() && inst.means.is_empty() {
+                if !inst.is_simulated() && inst.means.is_empty() {
                     section
                         .leave_unchecked("as they are opaque and cannot be simulated", inst.name);
                 }

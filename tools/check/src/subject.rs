@@ -65,6 +65,7 @@ impl Variant {
     pub fn options(&self) -> Options {
         let mut options = Options::default();
         options.target = self.choice.clone();
+        options.target.for_simulator = true;
         options.threads = 1;
         options.verify = true;
         options

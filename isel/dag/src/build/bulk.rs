@@ -230,6 +230,7 @@ fn splat_byte(builder: &mut DagBuilder, byte: Value) -> Value {
     if let Some(constant) = builder.dag.as_constant(byte) {
         return builder.dag.register_constant(
             builder.machine,
+            Ty::v128,
             repeat(8, constant as u64),
             u128::MAX,
         );

@@ -7,10 +7,9 @@ use dagsmith_desc::{Op, Reg, Ty};
 use dagsmith_ir::{self as ir, Intrinsic, Type, ValueKind};
 use dagsmith_mir::Properties;
 
-use super::asm::snippets;
 use super::protection::canary;
 use super::values::Nodes;
-use super::{DagBuilder, bulk, exception, frame, math, vector};
+use super::{DagBuilder, bulk, exception, frame, math, target_intrinsic, vector};
 use crate::calls::Glued;
 use crate::graph::{Memory, Node, Value};
 use crate::legalize::libcalls;
@@ -49,7 +48,7 @@ pub(super) fn build_intrinsic(
         _ if intrinsic.is_pure() && !builder.buffers.info.is_used(inst) => {}
         _ => {
             let built = compute_intrinsic(builder, inst, call, intrinsic);
-            if built.is_none() && !build_target_intrinsic(builder, inst, call) {
+            if built.is_none() && !target_intrinsic::build(builder, inst, call) {
                 refuse_intrinsic(builder, call, intrinsic);
             }
         }
@@ -209,57 +208,6 @@ fn named_register(builder: &mut DagBuilder, name: ir::Value) -> Reg {
         None => builder.fail(format!("{} has no register `{name}`", builder.machine.target().name)),
     }
     builder.machine.target().frame.stack_pointer
-}
-
-/// Builds an intrinsic that the target declares or spells as assembly, and says whether it is one.
-fn build_target_intrinsic(builder: &mut DagBuilder, inst: ir::Value, call: &ir::Call) -> bool {
-    let name = call.direct.map(|id| builder.module.global(id).display_name()).unwrap_or_default();
-    if builder
-        .machine
-        .target()
-        .extensions
-        .iter()
-        .any(|extension| extension.intrinsics.contains(&&*name))
-    {
-        build_declared_intrinsic(builder, inst, call, &name);
-        return true;
-    }
-    snippets::build_snippet(builder, inst, call, &name)
-}
-
-/// The node that the target's patterns match. It has a chain unless the call touches no memory.
-fn build_declared_intrinsic(
-    builder: &mut DagBuilder,
-    inst: ir::Value,
-    call: &ir::Call,
-    name: &str,
-) {
-    let mut operands =
-        vec![builder.dag.constant(builder.word, dagsmith_desc::lowering::intrinsic_id(name))];
-    for &arg in call.args {
-        for node in builder.nodes(arg) {
-            match builder.dag.vector_type(builder.dag.ty(node)) {
-                Some(it) => operands
-                    .extend((0..it.lanes).map(|lane| builder.dag.extract_element(node, lane))),
-                None => operands.push(node),
-            }
-        }
-    }
-    let result = builder.body.ty(inst);
-    let ty = match result {
-        Type::VOID => Ty::none,
-        _ if result.is_scalar() => builder.ty(result),
-        _ => builder.refuse_type(result),
-    };
-    let has_effect = ty == Ty::none || !call.memory(builder.module).any().is_empty();
-    operands.extend(has_effect.then(|| builder.effect_chain()));
-    let node = builder.dag.add(Node::new(Op::intrinsic, ty), &operands);
-    if has_effect {
-        builder.chain = node.chain();
-    }
-    if result.is_scalar() {
-        builder.define(inst, node.value());
-    }
 }
 
 #[cold]

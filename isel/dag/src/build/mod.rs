@@ -58,6 +58,7 @@ mod queue;
 #[doc(alias("SwitchLowering"))]
 mod space_nodes;
 mod switch;
+mod target_intrinsic;
 mod tracking;
 mod types;
 mod values;

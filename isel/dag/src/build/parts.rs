@@ -4,6 +4,7 @@
 use dagsmith_desc::cc::VectorParts;
 use dagsmith_desc::{Machine, Op, Ty};
 use dagsmith_ir::Type;
+use dagsmith_mir::Properties;
 use smallvec::SmallVec;
 
 use super::DagBuilder;
@@ -42,11 +43,19 @@ impl DagBuilder<'_> {
                 if vector.fits_registers(machine)
                     && !self.options.disabled.contains(Optional::VECTORS) =>
             {
-                VectorParts::Registers { ty: Ty::v128, lane_bits: vector.lane_width() }
+                let lane_bits = vector.lane_width();
+                let ty = machine.vector_register_for(u64::from(lane_bits) * u64::from(lanes));
+                VectorParts::Registers { ty, lane_bits }
             }
             Boundary::Block => VectorParts::Lanes,
         };
         Some(Breakdown { vector, parts, is_mask })
+    }
+
+    fn note_passed(&mut self, breakdown: Breakdown, boundary: Boundary) {
+        if boundary == Boundary::Call && breakdown.parts().0 == Ty::v256 {
+            self.cx.function.properties |= Properties::PASSES_WIDE_VECTORS;
+        }
     }
 
     /// The types of the parts of a `ty`.
@@ -66,7 +75,10 @@ impl DagBuilder<'_> {
         let mut parts = Nodes::new();
         for &node in nodes {
             match self.breakdown(self.dag.ty(node), boundary) {
-                Some(breakdown) => parts.extend(breakdown.split(self.dag, node)),
+                Some(breakdown) => {
+                    self.note_passed(breakdown, boundary);
+                    parts.extend(breakdown.split(self.dag, node));
+                }
                 None => parts.push(node),
             }
         }
@@ -84,6 +96,9 @@ impl DagBuilder<'_> {
         let mut nodes = Nodes::new();
         for leaf in self.leaves(ty) {
             let breakdown = self.breakdown(leaf.ty, boundary);
+            if let Some(breakdown) = breakdown {
+                self.note_passed(breakdown, boundary);
+            }
             let count = breakdown.map_or(1, |it| it.parts().1 as usize);
             let own = parts.split_off(..count).expect("a value has all of its parts");
             nodes.push(breakdown.map_or(own[0], |it| it.join(self.dag, leaf.ty, own)));
@@ -95,6 +110,9 @@ impl DagBuilder<'_> {
 /// An operand of inline assembly is one register, in which the lanes are as narrow as in memory.
 fn for_inline_asm(machine: &Machine, vector: VectorType) -> VectorParts {
     match vector {
+        _ if vector.bits() == Ty::v256.bits().into() && vector.fits_registers(machine) => {
+            VectorParts::Registers { ty: machine.widest_vector(), lane_bits: vector.lane.bits() }
+        }
         VectorType { lanes: 1, .. } if vector.bits() == 64 && has_vector_registers(machine) => {
             VectorParts::Registers { ty: Ty::f64, lane_bits: 64 }
         }

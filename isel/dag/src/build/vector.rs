@@ -178,7 +178,7 @@ fn extreme_lane(dag: &mut Dag, op: Op, mask: Value, otherwise: u32) -> Value {
 }
 
 /// Writes the lanes of `vector` that are on over the start of `rest`, in a stack slot.
-fn compress(builder: &mut DagBuilder, vector: Value, mask: Value, rest: Value) -> Value {
+pub(super) fn compress(builder: &mut DagBuilder, vector: Value, mask: Value, rest: Value) -> Value {
     let VectorType { lane, lanes } = type_of(builder.dag, vector);
     let stride = lane.bytes().next_power_of_two();
     let held = if lane.bits() == 8 * stride { lane } else { Ty::int(8 * stride) };
@@ -192,7 +192,7 @@ fn compress(builder: &mut DagBuilder, vector: Value, mask: Value, rest: Value) -
     builder.dag.with_same_bits(compressed, builder.dag.ty(vector))
 }
 
-fn masked_store(
+pub(super) fn masked_store(
     builder: &mut DagBuilder,
     op: Op,
     [data, pointer, mask]: [Value; 3],
@@ -228,11 +228,21 @@ pub(super) fn build_masked(
     if stores {
         return masked_store(builder, op, operands, memory);
     }
-    let [pointer, mask, otherwise] = operands;
+    let loaded = masked_load(builder, op, operands, memory);
+    builder.define_nodes(inst, &[loaded]);
+}
+
+pub(super) fn masked_load(
+    builder: &mut DagBuilder,
+    op: Op,
+    [pointer, mask, otherwise]: [Value; 3],
+    memory: Memory,
+) -> Value {
+    let ty = builder.dag.ty(otherwise);
     let node = Node::new(op, ty).with_suffix(ty).with_memory(memory);
     let load = builder.dag.add(node, &[pointer, mask, otherwise, builder.chain]);
     builder.buffers.loads.push(load.chain());
-    builder.define_nodes(inst, &[load.value()]);
+    load.value()
 }
 
 fn reduction(intrinsic: Intrinsic) -> Option<Op> {

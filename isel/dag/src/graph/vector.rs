@@ -14,7 +14,7 @@ use rustc_hash::FxBuildHasher;
 use super::known_bits::low_bits;
 use super::{Dag, Node, Value};
 
-/// The width of a vector register.
+/// The width of the registers into which vectors are cut. A wider register holds two of them.
 pub(crate) const REGISTER_BITS: u32 = Ty::v128.bits();
 
 /// In the mask of a `vector_shuffle`, a lane that may have any value.
@@ -189,11 +189,13 @@ impl Dag {
         Some(self.as_constant(value)? as u64 & self.ty(value).mask())
     }
 
-    /// A vector register that has `bits` where `defined` has ones. Free bits repeat the others if
+    /// A vector register of type `ty` that has `bits` where `defined` has ones, in each half if it has
+    /// two. Free bits repeat the others if
     /// they can, since patterns make such constants without reading memory.
     pub(crate) fn register_constant(
         &mut self,
         machine: &Machine,
+        ty: Ty,
         bits: u128,
         defined: u128,
     ) -> Value {
@@ -208,12 +210,13 @@ impl Dag {
             [8, 16, 32, 64].map(with_period).into_iter().find(|it| it & defined == bits);
         let max_cost = MAX_COST.min(machine.target().hooks.max_constant_cost);
         match repeating {
-            Some(it) if machine.rules().constant_cost(Ty::v128, it as i64) <= max_cost => {
-                self.constant(Ty::v128, it as i64)
+            Some(it) if machine.rules().constant_cost(ty, it as i64) <= max_cost => {
+                self.constant(ty, it as i64)
             }
             _ => {
                 let bits = repeating.unwrap_or(bits);
-                self.wide_constant(Ty::v128, &[bits as u64, (bits >> 64) as u64])
+                let words = [bits as u64, (bits >> 64) as u64];
+                self.wide_constant(ty, &words.repeat((ty.bits() / REGISTER_BITS) as usize))
             }
         }
     }

@@ -417,6 +417,14 @@ impl Legalizer<'_, '_> {
         self.load(op, node.ty, lane, address, stored.chain, memory.at(offset)).value
     }
 
+    /// The vector register whose bits are `words`, lowest first.
+    pub(super) fn vector_from_pool(&mut self, ty: Ty, words: &[u64]) -> Typed {
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let address = self.pool_address(&bytes, ty.bytes());
+        let memory = Memory { invariant: true, ..Memory::aligned(ty.bytes()) };
+        self.load(Op::load, ty, ty, address, Dag::ENTRY, memory).value
+    }
+
     /// The address of `bytes` in the function's constant pool.
     pub(super) fn pool_address(&mut self, bytes: &[u8], align: u32) -> Typed {
         /// How many of the latest entries are searched for an equal one.

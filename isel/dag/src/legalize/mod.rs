@@ -407,6 +407,9 @@ impl Legalizer<'_, '_> {
         if node.ty.is_int() {
             return self.constant_from(node.ty, |bit| words[bit as usize / 64] >> (bit % 64));
         }
+        if node.ty == Ty::v256 {
+            return self.vector_from_pool(node.ty, &words);
+        }
         float::float_constant(
             self,
             node.ty,

@@ -355,7 +355,8 @@ impl Selector<'_> {
         place: Ty,
     ) -> Selected<Value> {
         if suffix.is_shape() {
-            let (ty, places) = op.types_on_lanes(self.machine, suffix);
+            let vector = if place.is_vector() { place } else { Ty::v128 };
+            let (ty, places) = op.types_on_lanes(self.machine, suffix, vector);
             let values = operands.iter().zip(places).map(|(it, ty)| self.node(expansion, it, ty));
             let values: SmallVec<[Value; 4]> = values.collect::<Selected<_>>()?;
             return Ok(self.add_node(Node::new(op, ty).with_suffix(suffix), &values).value());

@@ -14,7 +14,7 @@ pub enum VectorParts {
     Lanes,
     /// The lanes fill registers from their low end.
     Registers {
-        /// The type of each register: `v128`, or `f64` for its low half.
+        /// The type of each register: `v128` or `v256`, or `f64` for the low half of a `v128`.
         ty: Ty,
         /// The bits that each lane takes: 8, 16, 32 or 64.
         lane_bits: u32,
@@ -59,5 +59,27 @@ impl VectorParts {
         }
         let ty = if lane.bits() * count == 64 { Ty::f64 } else { Ty::v128 };
         VectorParts::Registers { ty, lane_bits: lane.bits() }
+    }
+}
+
+impl Machine {
+    /// The type of its widest vector registers, or `v128` if it has none.
+    #[inline]
+    pub fn widest_vector(&self) -> Ty {
+        if self.is_legal(Ty::v256) { Ty::v256 } else { Ty::v128 }
+    }
+
+    /// The type of the registers that a vector of `bits` bits fills best.
+    pub fn vector_register_for(&self, bits: u64) -> Ty {
+        if bits.is_multiple_of(Ty::v256.bits().into()) { self.widest_vector() } else { Ty::v128 }
+    }
+}
+
+impl crate::Target {
+    /// `-name` for each feature that brings registers which the simulator does not have.
+    pub fn without_wide_vectors(&self) -> impl Iterator<Item = String> {
+        let wide = self.classes.iter().filter(|class| class.types.contains(&Ty::v256));
+        let needed = wide.fold(crate::Features::empty(), |all, class| all | class.requires.all);
+        self.features().filter(move |it| needed.contains(it.bit)).map(|it| format!("-{}", it.name))
     }
 }

@@ -6,19 +6,21 @@
 use dagsmith_ir::{Error, GlobalId, GlobalKind, Module, Symbol, Type, TypeKind, Types};
 use rustc_hash::FxHashMap;
 
-use crate::{Machine, Ty};
+use crate::Machine;
 
-/// A vector in `ty` that one vector register cannot hold.
-fn wide_vector_in(types: &Types, ty: Type) -> Option<Type> {
+/// A vector in `ty` that has more than `bits` bits.
+fn wide_vector_in(types: &Types, ty: Type, bits: u32) -> Option<Type> {
     match types.kind(ty) {
         TypeKind::Vector { lanes, .. } => {
             let lane_bits = types.bit_size(types.scalar(ty)).next_power_of_two().max(8);
-            let is_wide = lane_bits <= 64 && lane_bits * u64::from(lanes) > Ty::v128.bits().into();
+            let is_wide = lane_bits <= 64 && lane_bits * u64::from(lanes) > bits.into();
             is_wide.then_some(ty)
         }
         _ if !ty.is_aggregate() || types.size_of(ty) == 0 => None,
-        TypeKind::Array { element, .. } => wide_vector_in(types, element),
-        TypeKind::Struct(record) => record.fields.iter().find_map(|&it| wide_vector_in(types, it)),
+        TypeKind::Array { element, .. } => wide_vector_in(types, element, bits),
+        TypeKind::Struct(record) => {
+            record.fields.iter().find_map(|&it| wide_vector_in(types, it, bits))
+        }
         _ => None,
     }
 }
@@ -32,7 +34,8 @@ impl Machine {
         function: GlobalId,
         ty: Type,
     ) -> Result<(), String> {
-        let Some(vector) = wide_vector_in(module.types(), ty) else { return Ok(()) };
+        let bits = self.widest_vector().bits();
+        let Some(vector) = wide_vector_in(module.types(), ty, bits) else { return Ok(()) };
         let attrs = module.attrs(module.function(function).attrs);
         let options = self.options();
         let cpu = attrs.string("target-cpu").or(options.cpu.as_deref()).unwrap_or_default();

@@ -300,8 +300,11 @@ impl Row {
                 it.require(written >> output & 1 == 0, &["it assigns to `", name, "` twice"]);
                 written |= 1 << output;
             } else {
-                let acts = matches!(stmt.value, Expr::Node(op, ..) if op.is(OpTraits::CHAINED) || matches!(op, Op::entry_token));
+                let acts = matches!(stmt.value, Expr::Node(op, ..) if op.is(OpTraits::CHAINED) || matches!(op, Op::entry_token | Op::intrinsic));
                 it.require(acts, &["it computes a value and assigns it to no output"]);
+                if let Expr::Node(Op::intrinsic, ..) = stmt.value {
+                    effects = effects.union(effects_of_operator(Op::fence));
+                }
             }
         });
         // A pseudo-instruction may have outputs that only its expansion uses.
@@ -332,7 +335,7 @@ impl Row {
             }
             Expr::Node(op, _, operands) => {
                 it.require(
-                    op.arity() == operands.len(),
+                    op.arity() == operands.len() || matches!(op, Op::intrinsic),
                     &["`", op.name(), "` has the wrong number of operands"],
                 );
                 (effects_of_operator(op), operands)

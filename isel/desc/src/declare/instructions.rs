@@ -165,6 +165,9 @@ macro_rules! __instructions {
     (@tree $form:ident (@$mode:ident $($part:tt)+)) => {
         $crate::Expr::Address(&$mode, &[$($crate::__instructions!(@tree $form $part)),+])
     };
+    (@tree $form:ident (intrinsic $name:literal $($operand:tt)*)) => {
+        $crate::__instructions!(@tree $form (intrinsic.none {$crate::lowering::intrinsic_id($name)} $($operand)*))
+    };
     (@tree $form:ident ($op:ident . $ty:ident $($operand:tt)*)) => {
         $crate::Expr::Node($crate::Op::$op, $crate::Ty::$ty, &[$($crate::__instructions!(@tree $form $operand)),*])
     };

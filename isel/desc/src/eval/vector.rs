@@ -23,10 +23,11 @@ impl Operation {
     }
 
     /// As [`apply`](Operation::apply), for an operation that [has vectors](Operation::has_vectors).
-    /// A scalar operand or result is in the low bits.
+    /// A scalar operand or result is in the low bits. No value is wider than a `v128`.
     pub fn apply_to_vectors(self, operands @ [x, y, z]: [u128; 3]) -> Option<u128> {
         let shape = self.suffix;
         Some(match self.op {
+            _ if self.ty == Ty::v256 || self.from == Ty::v256 => return None,
             Op::and => x & y,
             Op::or => x | y,
             Op::xor => x ^ y,
@@ -96,6 +97,9 @@ fn moved(op: Op, shape: Ty, [x, y, z]: [u128; 3], index: u32) -> Option<i64> {
         unzip_odd => joined(2 * index + 1),
         slide => joined(index.saturating_add(z as u32)),
         lookup => (x, unsigned(lane, y, index).min(count.into()) as u32),
+        pick_lanes if signed(lane, y, index) < 0 => (0, 0),
+        pick_lanes => (x, unsigned(lane, y, index) as u32 % count),
+        mix_lanes => (if z >> index & 1 == 0 { x } else { y }, index),
         _ => return None,
     };
     Some(signed(lane, vector, at))
@@ -110,6 +114,14 @@ fn computed(op: Op, lane: Ty, operands @ [x, y, _]: [u128; 3], index: u32) -> Op
         let value = signed(wide, if index < half { x } else { y }, index % half);
         let (low, high) = if op == Op::narrow_signed { (!(most / 2), most / 2) } else { (0, most) };
         return Some(value.clamp(low, high));
+    }
+    if let Op::umul_halves | Op::smul_halves = op {
+        let half = halved(lane)?;
+        let [x, y] = [x, y].map(|vector| match op {
+            Op::umul_halves => unsigned(half, vector, 2 * index) as i64,
+            _ => signed(half, vector, 2 * index),
+        });
+        return Some(x.wrapping_mul(y));
     }
     let (operation, operands) = on_lane(op, lane, operands, index)?;
     let value = operation.apply(operands)?;

@@ -66,6 +66,12 @@ pub struct Hooks {
     pub program_counter: Option<Reg>,
     /// A register that can be written, and in which the ABI keeps zero. It is never allocated.
     pub zero_register: Option<Reg>,
+    /// Assembly may use every instruction, whatever the features, as the architecture's other
+    /// assemblers allow. Code that tests the CPU at run time relies on that.
+    pub assembles_all_features: bool,
+    /// Zeroes the upper half of every `v256` register. It precedes the calls and returns of a function
+    /// that has used one, since code for `v128` runs slowly until then.
+    pub clear_upper_halves: Option<&'static Inst>,
     /// An instruction that writes a class of half a word clears the other half of the register.
     pub narrow_writes_clear: bool,
     /// On a 64-bit machine, 32-bit arithmetic extends the sign of its result at no cost.
@@ -187,6 +193,8 @@ impl Hooks {
         reduced_registers: None,
         program_counter: None,
         zero_register: None,
+        assembles_all_features: false,
+        clear_upper_halves: None,
         narrow_writes_clear: false,
         sign_extends_32_bits: false,
         register_alias: |_| None,

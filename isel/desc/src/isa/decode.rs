@@ -10,7 +10,7 @@ impl Machine {
     /// with the most fixed bits. A pc-relative operand is the distance from the instruction.
     pub fn decode(&self, bytes: &[u8]) -> Option<(McInst, usize)> {
         let candidates = self.isa.decode.get_or_init(|| {
-            let mut all: Vec<_> = self.instructions().filter(|inst| inst.is_decodable()).collect();
+            let mut all: Vec<_> = self.assembled().filter(|inst| inst.is_decodable()).collect();
             all.sort_by_key(|inst| Reverse(inst.fixed.mask.count_ones()));
             all
         });

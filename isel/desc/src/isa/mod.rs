@@ -41,6 +41,16 @@ impl Machine {
         self.target().instructions().filter(|inst| self.has_inst(inst))
     }
 
+    /// The instructions that it [assembles](Machine::assembles).
+    fn assembled(&self) -> impl Iterator<Item = &'static Inst> {
+        self.target().instructions().filter(|inst| self.assembles(inst))
+    }
+
+    /// Whether `inst` may stand in its assembly and its objects.
+    pub fn assembles(&self, inst: &Inst) -> bool {
+        self.target().hooks.assembles_all_features || self.has_inst(inst)
+    }
+
     /// Whether `operand` is a physical register or a number that `kind` allows.
     #[inline]
     pub fn admits(&self, kind: Kind, operand: &Operand) -> bool {

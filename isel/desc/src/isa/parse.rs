@@ -108,7 +108,7 @@ impl Machine {
         for (spelling, suffix) in spellings {
             let mut reader = after_word;
             match reader.instruction(spelling, *suffix, evaluate) {
-                Ok(inst) if self.has_inst(inst.inst) => return Ok(inst),
+                Ok(inst) if self.assembles(inst.inst) => return Ok(inst),
                 Ok(inst) => {
                     let message = format!("`{word}` {}", self.why_absent(inst.inst));
                     best = Some((Stage::Features, ParseError { at: start, message }));

@@ -77,7 +77,7 @@ impl Machine {
         let aliases =
             self.target().assembly_aliases().filter(|alias| alias.printed).map(Spelling::of_alias);
         for spelling in
-            aliases.chain(self.instructions().flat_map(|inst| Spelling::all_of(self, inst)))
+            aliases.chain(self.assembled().flat_map(|inst| Spelling::all_of(self, inst)))
         {
             table.entry(spelling.inst).or_default().push(spelling);
         }

@@ -202,6 +202,18 @@ impl Inst {
         semantics.iter().any(|stmt| matches!(stmt.value, Expr::Node(crate::Op::skip, ..)))
     }
 
+    /// Whether its semantics can be evaluated: it has some, they name no intrinsic, and no operand
+    /// is wider than a `v128`.
+    pub fn is_simulated(&self) -> bool {
+        fn is_named(expr: &Expr) -> bool {
+            matches!(expr, Expr::Node(op, _, below) if *op == crate::Op::intrinsic || below.iter().any(is_named))
+        }
+        let is_wide = |operand: &OperandDecl| matches!(operand.kind, Kind::Reg(class) if class.types.contains(&crate::Ty::v256));
+        !self.semantics.is_empty()
+            && !self.semantics.iter().any(|stmt| is_named(&stmt.value))
+            && !self.form.operands.iter().any(is_wide)
+    }
+
     /// The type in memory, if all that it does is one load or store at an address mode.
     pub fn accessed(&self) -> Option<crate::Ty> {
         let [Stmt { value: Expr::Node(op, ty, operands), .. }] = self.semantics else {

@@ -95,7 +95,7 @@ operators! {
     chain_word       (chain)         [CONVERTS]               "the n-th word of a `carry_chain`, lowest first.";
     chain_holds      ()              []                       "a comparison of several words, which a borrow joins.";
     machine          ()              []                       "a selected instruction.";
-    intrinsic        ()              []                       "an intrinsic that the target declares.";
+    intrinsic        ()              []                       "an intrinsic of the target: its name, and then its arguments.";
     inline_asm       ()              [CHAINED]                "inline assembly.";
 
     global_address   (sym)           [CONVERTS]               "the address of a symbol that is linked into the same image.";
@@ -285,6 +285,15 @@ operators! {
     unzip_odd        (x, y)          []                       "the odd lanes of `x`, and then those of `y`.";
     slide            (x, y, n)       []                       "the lanes of `x` from number `n` on, then those of `y`, then zeros.";
     lookup           (x, indices)    []                       "for each index that lane of `x`, or zero past its end.";
+    pick_lanes       (x, indices)    []                       "for each index that lane of `x`, modulo their number; zero for a negative index.";
+    mix_lanes        (x, y, mask)    []                       "the lanes of `y` for which the scalar `mask` has a one, lowest first, and elsewhere those of `x`.";
+    umul_halves      (x, y)          [COMMUTES]               "in each lane, the unsigned product of the lower halves.";
+    smul_halves      (x, y)          [COMMUTES]               "in each lane, the signed product of the lower halves.";
+    join_halves      (low, high)     [CONVERTS]               "two `v128` as a `v256`.";
+    bottom_half      (x)             [CONVERTS]               "the lower `v128` of a `v256`.";
+    top_half         (x)             [CONVERTS]               "the upper `v128` of a `v256`.";
+    permute_across   (x, order)      []                       "`permute` among the lanes of both halves of a `v256`.";
+    pick_across      (x, indices)    []                       "for each index that lane of a `v256`, counted through both halves.";
     narrow_signed    (x, y)          []                       "the signed lanes of twice the width in `x` and then `y`, clamped as signed.";
     narrow_unsigned  (x, y)          []                       "the same, clamped as unsigned.";
 

@@ -24,7 +24,7 @@ macro_rules! simple_types {
         #[allow(non_upper_case_globals)]
         impl Ty { $(#[doc = $doc] pub const $name: Ty = Ty(Index::$name as u16);)+ }
         const SIMPLE: &[Simple] = &[$(Simple { name: stringify!($name), lane: Ty::$lane }),+];
-        const WIDTHS: &[u8; SIMPLE.len()] = &[$($bits),+];
+        const WIDTHS: &[u16; SIMPLE.len()] = &[$($bits),+];
     };
 }
 
@@ -47,6 +47,7 @@ simple_types! {
     f80    80  f80   "Extended precision with an explicit integer bit.";
     f128   128 f128  "IEEE quadruple precision.";
     v128   128 v128  "A vector register. An operator's suffix names the *shape* in which it sees the bits.";
+    v256   256 v256  "A vector register of two halves. An operator with a shape works on each half alone.";
     v16i8  128 i8    "The shape of sixteen `i8` lanes.";
     v8i16  128 i16   "The shape of eight `i16` lanes.";
     v4i32  128 i32   "The shape of four `i32` lanes.";
@@ -149,7 +150,7 @@ impl Ty {
     // A call here would cost every caller of `bits` a frame.
     #[inline(always)]
     const fn vector_bits(self) -> u32 {
-        const LANE_BITS: &[u8; 32] = &{
+        const LANE_BITS: &[u16; 32] = &{
             let mut bits = [0; 32];
             let mut kind = 0;
             while kind < LANE_TYPES.len() {
@@ -243,10 +244,10 @@ impl Ty {
         self.0 >= Ty::f16.0 && self.0 <= Ty::f128.0
     }
 
-    /// Whether this is the type of vector registers.
+    /// Whether this is a type of vector registers.
     #[inline]
     pub const fn is_vector(self) -> bool {
-        self.0 == Ty::v128.0
+        self.0 == Ty::v128.0 || self.0 == Ty::v256.0
     }
 
     /// Whether this is a vector with lanes of its own: any but a register.

@@ -132,6 +132,8 @@ macro_rules! __pattern {
     (@tree $scope:ident {$value:expr}) => { $crate::Expr::Lit($value) };
     (@tree $scope:ident (@$mode:ident $($part:tt)+)) => {
         $crate::Expr::Address(&$mode, &[$($crate::__pattern!(@tree $scope $part)),+]) };
+    (@tree $scope:ident (intrinsic $name:literal $($arg:tt)*)) => {
+        $crate::__pattern!(@tree $scope (intrinsic.none {$crate::lowering::intrinsic_id($name)} $($arg)*)) };
     (@tree $scope:ident ($op:ident . $ty:ident $($arg:tt)*)) => {
         $crate::Expr::Node($crate::Op::$op, $crate::Ty::$ty, &[$($crate::__pattern!(@tree $scope $arg)),*]) };
     (@tree $scope:ident ($op:ident $($arg:tt)*)) => { $crate::__pattern!(@tree $scope ($op.none $($arg)*)) };

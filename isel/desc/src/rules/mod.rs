@@ -28,6 +28,7 @@
 
 mod constants;
 mod derived;
+mod intrinsics;
 mod origin;
 mod rule;
 mod template;
@@ -63,6 +64,7 @@ pub(crate) struct Cache {
     operators: [OnceLock<Box<Operator>>; Root::COUNT],
     modes: Mutex<Vec<(&'static AddressMode, Arc<Table>)>>,
     constants: constants::Memo,
+    intrinsics: OnceLock<intrinsics::Index>,
 }
 
 impl Default for Cache {
@@ -73,6 +75,7 @@ impl Default for Cache {
             operators,
             modes: Mutex::default(),
             constants: Default::default(),
+            intrinsics: OnceLock::new(),
         }
     }
 }
@@ -151,21 +154,26 @@ impl<'a> Rules<'a> {
         self.operator(op).plain[ty] >> suffix & 1 != 0
     }
 
-    /// Whether a rule selects `op` with the suffix `shape` on operands in registers, of which the
-    /// last may be the constant `number` instead.
+    /// Whether a rule selects `op` with the suffix `shape` on operands in `v128` registers, of which
+    /// the last may be the constant `number` instead.
     pub fn supports_lanes(self, op: Op, shape: Ty, number: Option<i64>) -> bool {
+        self.supports_lanes_of(Ty::v128, op, shape, number)
+    }
+
+    /// As [`supports_lanes`](Rules::supports_lanes), for registers of the type `vector`.
+    pub fn supports_lanes_of(self, vector: Ty, op: Op, shape: Ty, number: Option<i64>) -> bool {
         let Operator { table, plain, .. } = self.rooted(Root { op, has_shape: true });
         let takes = |found: &Shape, number| {
             let rule = &table.rules[found.rule];
             let tree = &found.tree;
-            matches!(tree.term, Term::Op(_, suffix) if suffix == shape)
+            support_key(op, tree) == (vector, shape)
                 && found.is_linear()
                 && tree.operands.split_last().is_some_and(|(last, others)| {
                     others.iter().all(|operand| rule.is_register(operand))
                         && rule.takes(last, number)
                 })
         };
-        plain[usize::from(Ty::v128.code())] & bit(shape) != 0
+        plain[usize::from(vector.code())] & bit(shape) != 0
             || number.is_some_and(|number| table.shapes.iter().any(|found| takes(found, number)))
     }
 
@@ -472,7 +480,8 @@ impl Operator {
 fn support_key(op: Op, tree: &Typed) -> (Ty, Ty) {
     let suffix = if let Term::Op(_, suffix) = tree.term { suffix } else { Ty::none };
     match op {
-        _ if suffix.is_shape() => (Ty::v128, suffix),
+        _ if suffix.is_shape() && tree.ty.is_vector() => (tree.ty, suffix),
+        _ if suffix.is_shape() => (tree.operands[0].ty, suffix),
         Op::store | Op::atomic_store | Op::store_in => (tree.operands[0].ty, suffix),
         _ if op.is(OpTraits::COMPARES) => (tree.operands[0].ty, Ty::none),
         _ if op.is(OpTraits::PAIR) => (tree.ty, Ty::none),

@@ -125,6 +125,12 @@ impl Origin {
         available
     }
 
+    /// The [id](crate::lowering::intrinsic_id) of the intrinsic at the root of what it matches.
+    pub(super) fn intrinsic(self) -> Option<i64> {
+        let Expr::Node(Op::intrinsic, _, [Expr::Lit(id), ..]) = self.from() else { return None };
+        Some(*id)
+    }
+
     /// Whether the root of what it matches works on lanes.
     pub(super) fn has_shape(self) -> bool {
         matches!(self.from(), Expr::Node(_, suffix, _) if suffix.is_shape())

@@ -100,6 +100,10 @@ impl Rule {
                 (vars.collect(), smallvec![to], class.map(|class| class.types[0]))
             }
         };
+        let gives_nothing =
+            |it: &Build| matches!(it, Build::Inst(inst, ..) if inst.form.outputs == 0);
+        let is_void = origin.intrinsic().is_some() && to.iter().all(gives_nothing);
+        let wanted = wanted.or(is_void.then_some(Ty::none));
         let class = |var: u8| vars[usize::from(var)].1.class();
         let tree = as_in_a_dag(Typed::infer(machine, origin.from(), &class, wanted), &class);
         let mut blank_constants = [0; MAX_VARS];

@@ -449,18 +449,26 @@ impl Shape {
         };
         let mut leaves = Vec::new();
         let mut queue = VecDeque::with_capacity(8);
-        queue.push_back((&tree, NO_SLOT, Ty::none));
+        queue.push_back((&tree, NO_SLOT, Some(Ty::none)));
         let mut slot = 0;
         let mut next = 1;
         while let Some((tree, user, user_ty)) = queue.pop_front() {
             if let Term::Op(op, suffix) = tree.term {
                 let suffix = if op.is(OpTraits::PAIR) { Ty::none } else { suffix };
                 shape.checks.push(Check::Node { slot, op, ty: tree.ty, suffix, operands: next });
+                // Intrinsics differ in their number of operands, and so in the slots that follow.
+                if let (Op::intrinsic, Some(Typed { term: Term::Lit(id), .. })) =
+                    (op, tree.operands.first())
+                {
+                    shape.checks.push(Check::Lit { slot: next, value: *id });
+                }
                 shape.inner.extend((slot != 0).then_some((slot, user)));
                 shape.size += 2;
                 next += tree.operands.len() as u8;
                 let converts = op.is(OpTraits::CONVERTS | OpTraits::COMPARES);
-                let implied = if converts { Ty::none } else { tree.ty };
+                // The arguments of an intrinsic have types of their own, and a constant may have any.
+                let implied =
+                    (op != Op::intrinsic).then_some(if converts { Ty::none } else { tree.ty });
                 queue.extend(tree.operands.iter().map(|operand| (operand, slot, implied)));
             } else {
                 let callee = matches!(
@@ -468,7 +476,7 @@ impl Shape {
                     Some(Check::Node { op: Op::call | Op::tail_call, .. })
                 );
                 let ty = if callee && !rule.is_register(tree) { Ty::none } else { tree.ty };
-                if ty != user_ty || callee {
+                if user_ty.map_or_else(|| rule.is_register(tree), |it| ty != it) || callee {
                     leaves.push(Check::Type { slot, ty });
                 }
                 shape.leaf(context, rule, tree, (slot, user), &mut leaves)?;

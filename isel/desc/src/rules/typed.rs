@@ -99,12 +99,12 @@ impl Op {
         }
     }
 
-    /// The types of its result and of its operands, when its suffix is `shape`.
+    /// The types of its result and of its operands, when its suffix is `shape` and its registers
+    /// have the type `vector`.
     #[doc(hidden)]
     #[inline]
-    pub fn types_on_lanes(self, cpu: &Machine, shape: Ty) -> (Ty, [Ty; 3]) {
+    pub fn types_on_lanes(self, cpu: &Machine, shape: Ty, vector: Ty) -> (Ty, [Ty; 3]) {
         use Op::*;
-        let vector = Ty::v128;
         let word = cpu.word();
         let lane = cpu.lane_holder(shape);
         match self {
@@ -112,10 +112,9 @@ impl Op {
             extract_lane => (lane, [vector, word, word]),
             lane_signs => (cpu.lane_holder(Ty::v4i32), [vector; 3]),
             insert_lane => (vector, [vector, lane, word]),
-            splat_lane | shl_by | srl_by | sra_by | permute | permute_low | permute_high => {
-                (vector, [vector, word, word])
-            }
-            shuffle | slide => (vector, [vector, vector, word]),
+            splat_lane | shl_by | srl_by | sra_by | permute | permute_low | permute_high
+            | permute_across => (vector, [vector, word, word]),
+            shuffle | slide | mix_lanes => (vector, [vector, vector, word]),
             _ => (vector, [vector; 3]),
         }
     }
@@ -141,7 +140,11 @@ impl Inference<'_> {
             Expr::Address(..) => self.machine.address(),
             Expr::Node(op, suffix, operands) => match op {
                 _ if op.is_statement() => Ty::none,
-                _ if suffix.is_shape() => op.types_on_lanes(self.machine, suffix).0,
+                _ if suffix.is_shape() => {
+                    op.types_on_lanes(self.machine, suffix, self.register_of(operands)).0
+                }
+                Op::join_halves => Ty::v256,
+                Op::bottom_half | Op::top_half => Ty::v128,
                 _ if suffix != Ty::none && (op == Op::load || !op.has_suffix()) => suffix,
                 Op::add_flags
                 | Op::sub_flags
@@ -165,6 +168,12 @@ impl Inference<'_> {
             },
         };
         Some(self.machine.resolve(ty))
+    }
+
+    /// The type of the vector registers among `operands`.
+    fn register_of(&self, operands: &[Expr]) -> Ty {
+        let is_wide = operands.iter().any(|operand| self.own(operand) == Some(Ty::v256));
+        if is_wide { Ty::v256 } else { Ty::v128 }
     }
 
     /// The type of operands that have one type. A suffix says more than a class, which may hold several.
@@ -197,6 +206,8 @@ impl Inference<'_> {
         };
         let follows_place = match *expr {
             Expr::Var(var) => (self.class)(var).is_some_and(fits),
+            Expr::Node(Op::intrinsic, Ty::none, _) => wanted.is_some(),
+            Expr::Node(Op::splat, ..) => wanted == Some(Ty::v256),
             _ => false,
         };
         let own = if follows_place { None } else { self.own(expr) };
@@ -208,7 +219,12 @@ impl Inference<'_> {
         let pointer = self.machine.address();
         let written = (suffix != Ty::none).then_some(suffix);
         let operand_type = |index: usize| match (op, op.address_operand()) {
-            _ if suffix.is_shape() => op.types_on_lanes(self.machine, suffix).1[index],
+            _ if suffix.is_shape() => {
+                let vector = if ty.is_vector() { ty } else { self.register_of(operands) };
+                op.types_on_lanes(self.machine, suffix, vector).1[index]
+            }
+            (Op::intrinsic, _) => self.own(&operands[index]).unwrap_or(word),
+            (Op::join_halves, _) => Ty::v128,
             (_, Some(address)) if index == address => pointer,
             (_, Some(address)) if index > address => word,
             (Op::store | Op::atomic_store | Op::store_in, _) => {

@@ -42,6 +42,7 @@ mod sink;
 mod tail_duplication;
 mod tail_merging;
 mod words;
+mod upper_halves;
 mod zero_extensions;
 
 pub use branch_folding::fold_branches;
@@ -62,6 +63,7 @@ pub use sink::sink_instructions;
 pub use tail_duplication::duplicate_tails;
 pub use tail_merging::merge_tails;
 pub use words::tidy_words;
+pub use upper_halves::clear_upper_halves;
 pub use zero_extensions::drop_zero_extensions;
 
 use crate::{BlockId, MachineFunction, MachineInst, Operand, Register, Role};

@@ -4,7 +4,8 @@
 //! A name ends in its operands, destination first: `R` is a register, `M` memory and `I` an
 //! immediate. An address is the four operands `b`, `i`, `s` and `d`: base, index, scale and
 //! displacement. Rows that come in several sizes or conditions are families over the tables in
-//! `tables.rs`.
+//! `tables.rs`. A vector instruction has up to three encodings: `PADDB`, `VPADDB`, and `VPADDB_Y` on
+//! 256 bits.
 
 #![allow(
     clippy::eq_op,
@@ -16,6 +17,7 @@ pub(crate) mod address;
 mod arithmetic;
 mod atomic;
 mod bits;
+mod bmi;
 mod control;
 mod extended;
 mod float;
@@ -27,6 +29,7 @@ mod vector;
 pub use arithmetic::*;
 pub use atomic::*;
 pub use bits::*;
+pub use bmi::*;
 pub use control::*;
 use dagsmith_desc::{Alias, ImmKind, Inst, formats};
 pub use extended::*;
@@ -36,17 +39,20 @@ pub use stored::*;
 pub use system::*;
 pub use vector::*;
 
+use crate::codec::vex::{VEX_ADDRESS, VEX_REGISTERS};
 use crate::codec::{REGISTERS_ONLY, WITH_ADDRESS};
 
 /// Of two rules that are equally good, and of two spellings that fit, the earlier wins.
 #[rustfmt::skip]
 pub(crate) static ALL: &[&[&Inst]] = &[
-    MOVES, COMPARES, ARITHMETIC, UPDATES, OPAQUE_ARITHMETIC, CARRIES, DOUBLE_WORDS, PRODUCTS, SHIFTS, BITS,
-    JUMPS, CONDITIONALS, FLOATS, SSE, X87, EXTENDED, EXCHANGES, SYSTEM, VECTORS, VECTOR_SHIFTS, VECTOR_FLOATS,
+    MOVES, COMPARES, ARITHMETIC, UPDATES, OPAQUE_ARITHMETIC, CARRIES, DOUBLE_WORDS, PRODUCTS, BIT_MANIPULATION,
+    SHIFTS, BITS, JUMPS, CONDITIONALS, FLOATS, FUSED, VECTOR_MOVES, X87, EXTENDED, EXCHANGES, SYSTEM, VECTORS,
+    VECTOR_SHIFTS, VECTOR_FLOATS, SHUFFLES, CONVERSIONS, LANE_MOVES, ACROSS_HALVES, MASKED, TESTS, CRYPTOGRAPHY,
     STORED,
 ];
 
-pub(crate) static ALIASES: &[&[Alias]] = &[MOVE_ALIASES, SHIFT_ALIASES, CONDITION_ALIASES];
+pub(crate) static ALIASES: &[&[Alias]] =
+    &[MOVE_ALIASES, SHIFT_ALIASES, CONDITION_ALIASES, FLOAT_ALIASES];
 
 formats! {
     /// Registers only. `op` is a mandatory prefix, an escape and the opcode, a byte each; the
@@ -54,6 +60,14 @@ formats! {
     R: 48 via REGISTERS_ONLY {                  rm[47:36]          reg[35:32] how[31:24] op[23:0] imm[] }
     /// The fields of `R`, with an address in place of the second register.
     M: 56 via WITH_ADDRESS   { s[55:52] i[51:44] b[43:36] d[]      reg[35:32] how[31:24] op[23:0] imm[] }
+    /// The fields of `R` in the VEX encoding, with a third register `v`, which is zero if unused.
+    V: 64 via VEX_REGISTERS  {          v[63:56] rm[55:36]                        reg[35:32] how[31:24] op[23:0] imm[] }
+    /// The fields of `M` in the VEX encoding.
+    VM: 64 via VEX_ADDRESS   {          v[63:56] s[55:52] i[51:44] b[43:36] d[]   reg[35:32] how[31:24] op[23:0] imm[] }
+    /// `V` with a fourth register.
+    V4: 64 via VEX_REGISTERS { w[63:60] v[59:56] rm[55:36]                        reg[35:32] how[31:24] op[23:0] }
+    /// `VM` with a fourth register.
+    VM4: 64 via VEX_ADDRESS  { w[63:60] v[59:56] s[55:52] i[51:44] b[43:36] d[]   reg[35:32] how[31:24] op[23:0] }
     /// A prefix that is written as an instruction.
     PREFIX: 8  { op[7:0] }
     /// A jump of a few bytes.
@@ -82,6 +96,12 @@ pub mod how {
     pub const BARE: u64 = 32;
     /// The address counts from the thread pointer.
     pub const FS: u64 = 64;
+    /// With VEX: the vectors have 256 bits.
+    pub const WIDE: u64 = 128;
+    /// With VEX: the last byte names a fourth register.
+    pub const FOURTH: u64 = 16;
+    /// With VEX: the index of the address is a vector register.
+    pub const VECTOR_INDEX: u64 = 8;
 }
 
 /// The `BITS` bits of an operand of that size, which may be written with either sign.

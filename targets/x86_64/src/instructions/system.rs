@@ -34,6 +34,7 @@ family! { instructions! {
         POPF    "popfq"   [how = BARE,     op = 0x9d]     {}
         SYSCALL "syscall" [how = BARE,     op = 0x0f05]   {}
         RDTSC   "rdtsc"   [how = BARE,     op = 0x0f31]   {}
+        EMMS    "emms"    [how = BARE,     op = 0x0f77]   {}
         CPUID   "cpuid"   [how = BARE,     op = 0x0fa2]   {}
         MOVSB   "movsb"   [how = BARE,     op = 0xa4]     {}
         MOVSL   "movsl"   [how = BARE,     op = 0xa5]     {}

@@ -15,8 +15,9 @@ pub(crate) const LOWERING: Lowering = Lowering {
         ("a", Register(RAX)), ("b", Register(RBX)), ("c", Register(RCX)), ("d", Register(RDX)),
         ("S", Register(RSI)), ("D", Register(RDI)),
         ("q", Class(&GR64)), ("q", Class(&GR32)),
-        ("x", Class(&FR32)), ("x", Class(&FR64)), ("x", Class(&VR)),
-        ("v", Class(&FR32)), ("v", Class(&FR64)), ("v", Class(&VR)),
+        ("x", Class(&FR32)), ("x", Class(&FR64)), ("x", Class(&VR)), ("x", Class(&YR)),
+        ("v", Class(&FR32)), ("v", Class(&FR64)), ("v", Class(&VR)), ("v", Class(&YR)),
+        ("Yz", Register(XMM0)),
         ("X", Number(|_| true)), ("X", Symbol), ("X", Class(&GR64)), ("X", Class(&GR32)),
         ("X", Class(&FR32)), ("X", Class(&FR64)), ("X", Class(&FR80)), ("X", Class(&VR)),
         ("X", dagsmith_desc::lowering::Constraint::Memory),
@@ -45,6 +46,7 @@ pub(crate) const LOWERING: Lowering = Lowering {
     fused_tls_call: true,
     from_intel_dialect: Some(crate::intel::translate),
     intrinsic,
+    define_intrinsic: crate::intrinsics::define,
     double_word_cmpxchg: |machine| machine.has(crate::CX16).then_some(DOUBLE_WORD_CMPXCHG),
     long_double: |_| Ty::f80,
     frame_record: |_| FrameRecord { return_address: 8, frame_pointer: 0 },
@@ -56,6 +58,9 @@ const DOUBLE_WORD_CMPXCHG: Snippet = Snippet {
     text: "movq %rbx, %r11\nmovq %rsi, %rbx\nlock cmpxchg16b (%rdi)\nmovq %r11, %rbx",
     constraints: "={ax},={dx},{di},0,1,{si},{cx},~{r11},~{flags},~{memory}",
 };
+
+const EVERY_VECTOR: &str = "~{xmm0},~{xmm1},~{xmm2},~{xmm3},~{xmm4},~{xmm5},~{xmm6},~{xmm7},~{xmm8},~{xmm9},\
+    ~{xmm10},~{xmm11},~{xmm12},~{xmm13},~{xmm14},~{xmm15}";
 
 fn intrinsic(_: &Machine, name: &str) -> Option<Snippet> {
     // The two bits of a rounding mode are 0, 1, 2, 3 for C's 1, 3, 2, 0.
@@ -83,6 +88,10 @@ fn intrinsic(_: &Machine, name: &str) -> Option<Snippet> {
             "movq (%rdi), %rbp\nmovq 16(%rdi), %rsp\nmovq 32(%rdi), %rbx\njmpq *8(%rdi)",
             "{di},~{memory}",
         ),
+        "llvm.x86.avx.vzeroupper" => ("vzeroupper", EVERY_VECTOR),
+        "llvm.x86.avx.vzeroall" => ("vzeroall", EVERY_VECTOR),
+        "llvm.x86.sse2.clflush" => ("clflush ($0)", "r,~{memory}"),
+        "llvm.x86.mmx.emms" => ("emms", ""),
         "llvm.x86.sse2.pause" => ("pause", ""),
         "llvm.x86.sse2.lfence" => ("lfence", ""),
         "llvm.x86.sse2.mfence" => ("mfence", ""),

@@ -65,6 +65,8 @@ family! {
         set FLOAT_COMPARISONS;
         table FORMATS {
             bits  class  compare;
+            _v32  FR32   VUCOMISS;
+            _v64  FR64   VUCOMISD;
             32    FR32   UCOMISS;
             64    FR64   UCOMISD;
             80    FR80   UCOMI_80;

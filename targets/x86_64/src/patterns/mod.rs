@@ -1,6 +1,7 @@
 //! Selection patterns: what does not follow from one instruction's semantics.
 
 mod conditions;
+mod float;
 mod vector;
 
 use dagsmith_desc::{Pattern, patterns};
@@ -10,13 +11,14 @@ use crate::instructions::*;
 use crate::object::{GOTPCREL, GOTTPOFF};
 use crate::registers::*;
 use crate::tables::family;
-use crate::{BMI, LZCNT};
+use crate::{BMI, BMI2, LZCNT};
 
 #[rustfmt::skip]
 pub(crate) static ALL: &[&[Pattern]] = &[
-    ADDRESSES, WIDTHS, ACCESSES, SUMS, COUNTS, TRUNCATIONS, SIGNS,
+    ADDRESSES, WIDTHS, ACCESSES, SUMS, COUNTS, float::SCALARS, float::INTRINSICS,
     conditions::INTEGERS, conditions::BOOLEANS, conditions::NARROW_COMPARISONS, conditions::FLOAT_COMPARISONS,
-    vector::LANES, vector::MOVES, vector::ARITHMETIC, vector::SHIFTS, vector::COMPARISONS,
+    vector::LANES, vector::MOVES, vector::ARITHMETIC, HALVES, FLOAT_LANES,
+    NAMED_OPERATORS, NAMED_SHIFTS, NAMED_SHUFFLES, NAMED_SIGNS, NAMED_CONVERSIONS, NAMED_ACCESSES, NAMED_TESTS,
 ];
 
 // The word at the thread pointer is the thread pointer.
@@ -45,8 +47,6 @@ patterns! {
 family! { patterns! {
     set ACCESSES;
     load_half($address)                  (zextload.i32 $at) -> i64       => (MOV32_RM b i s d);
-    load_quadruple($address)             (load.f128 $at) -> f128         => (MOVUPS_RM b i s d);
-    store_quadruple(x: FR128, $address)  (store.f128 x $at)              => (MOVUPS_MR b i s d x);
     fill_byte(c: CONSTANT, $address)     (store.i8 (sext.i32 c) $at)     => (MOV8_MI b i s d {c as i8 as i64});
     fill_word(c: CONSTANT, $address)     (store.i16 (sext.i32 c) $at)    => (MOV16_MI b i s d {c as i16 as i64});
     fill_low_byte(c: CONSTANT, $address) (store.i8 (sext.i64 c) $at)     => (MOV8_MI b i s d {c as i8 as i64});
@@ -80,32 +80,9 @@ patterns! {
     set COUNTS;
     trailing_zeros(x: GR64) (cttz x) => (BSF64 64 x)                 where [!BMI];
     leading_zeros(x: GR64)  (ctlz x) => (XOR64_RI (BSR64 127 x) 63)  where [!LZCNT];
+    rotate_long(x: GR32, n: UIMM8) (rotl x n) => (RORX32_RR x {(32 - n) & 31}) where [BMI2];
+    rotate_quad(x: GR64, n: UIMM8) (rotl x n) => (RORX64_RR x {(64 - n) & 63}) where [BMI2];
 }
-
-// Out of range a conversion is poison, so the least integer will do.
-patterns! {
-    set TRUNCATIONS;
-    single_to_long(x: FR32)   (fptosi x) => (CVTTSS2SI_32 x);
-    single_to_quad(x: FR32)   (fptosi x) => (CVTTSS2SI_64 x);
-    double_to_long(x: FR64)   (fptosi x) => (CVTTSD2SI_32 x);
-    double_to_quad(x: FR64)   (fptosi x) => (CVTTSD2SI_64 x);
-    extended_to_quad(x: FR80) (fptosi x) => (TO_QUAD x);
-    singles_to_longs(x: VR)   (fptosi.v4i32 x)   => (CVTTPS2DQ x);
-    doubles_to_longs(x: VR)   (fptosi32.v4i32 x) => (CVTTPD2DQ x);
-}
-
-family! { patterns! {
-    set SIGNS;
-    for SCALARS {
-        let $sign_bit = ([<FROM_BITS_ $FORMAT>] {-1 << ($width - 1)});
-        let $other_bits = ([<FROM_BITS_ $FORMAT>] {!(-1 << ($width - 1))});
-        [<zero_ $format>](x: $int_class)  (bitcast x) if zero_bits(x, -1) => ([<ZERO_ $FORMAT>]);
-        [<negate_ $format>](x: $class)    (fneg x)                        => ([<XOR_ $FORMAT>] x $sign_bit);
-        [<absolute_ $format>](x: $class)  (fabs x)                        => ([<AND_ $FORMAT>] x $other_bits);
-        [<sign_ $format>](x: $class, y: $class) (fcopysign x y)
-            => ([<OR_ $FORMAT>] ([<AND_ $FORMAT>] x $other_bits) ([<AND_ $FORMAT>] y $sign_bit));
-    }
-}}
 
 fn is_unsigned(c: i64) -> bool {
     u32::try_from(c).is_ok()

@@ -48,6 +48,10 @@ random! {
     random_neon_as_text:     AARCH64 ["-O0", "-filetype=asm"]        300;
     random_sse_as_text:      X86_64  ["-O0", "-filetype=asm"]        400;
     random_sse_shuffled:     X86_64  ["-shuffle-dags=1"]             600;
+    random_sse4:             X86_64  ["-mcpu=x86-64-v2"]             700;
+    random_avx:              X86_64  ["-mcpu=sandybridge"]           800;
+    random_avx2:             X86_64  ["-mcpu=x86-64-v3"]             900;
+    random_avx2_as_text:     X86_64  ["-mcpu=x86-64-v3", "-O0", "-filetype=asm"] 1000;
     random_with_moves_alone: AARCH64 ["-mattr=-neon,+strict-align"]  500;
 }
 

@@ -9,6 +9,7 @@ mod extension;
 mod hooks;
 mod memories;
 mod mips32;
+mod intrinsics;
 mod missing_operations;
 mod mistakes;
 mod new_target;

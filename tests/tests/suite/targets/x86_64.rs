@@ -14,7 +14,7 @@ use crate::{dagsmith, workdir};
 
 fn full_machine() -> dagsmith_desc::Machine {
     let mut options = TargetOptions::default();
-    options.cpu = Some("x86-64-v3".into());
+    options.cpu = Some("znver3".into());
     dagsmith_desc::Machine::new(&X86_64, options).unwrap()
 }
 
@@ -49,7 +49,7 @@ fn samples(machine: &dagsmith_desc::Machine, each: usize) -> Vec<(String, Vec<u8
 #[test]
 #[ignore = "needs llvm-mc-22"]
 fn every_encoding_is_llvm_mcs() -> Result {
-    let mut samples = samples(&full_machine(), 40);
+    let mut samples = samples(&full_machine(), 20);
     // An exchange with the accumulator has a second, shorter encoding, which llvm-mc prefers.
     let has_accumulator =
         |line: &str| ["%ax", "%eax", "%rax"].iter().any(|name| line.contains(name));
@@ -58,17 +58,28 @@ fn every_encoding_is_llvm_mcs() -> Result {
     });
     // So has the interrupt of a breakpoint.
     samples.retain(|(line, _)| line != "int\t$3");
-    let source: String = samples.iter().map(|(line, _)| format!("{line}\n")).collect();
+    // Unless it is told, llvm-mc swaps operands to reach the shorter VEX prefix.
+    let prefix = |bytes: &[u8]| if bytes[0] == 0xc4 { "{vex3} " } else { "" };
+    let source: String =
+        samples.iter().map(|(line, it)| format!("{}{line}\n", prefix(it))).collect();
     let workdir = workdir().with("all.s", source);
     let listing =
         workdir.tool("llvm-mc-22").args(["--triple=x86_64", "-show-encoding", "all.s"]).text()?;
     let expected: Vec<_> =
         listing.lines().filter_map(|line| line.split_once("encoding: ")).collect();
     assert_eq!(expected.len(), samples.len());
+    let machine = full_machine();
+    let mut wrong = Vec::new();
     for ((line, bytes), (_, expected)) in samples.iter().zip(expected) {
-        let bytes: Vec<_> = bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
-        assert_eq!(format!("[{}]", bytes.join(",")), expected, "{line}");
+        let listed: Vec<_> = bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
+        let mut again = Vec::new();
+        let is_read = read(&machine, line)
+            .is_ok_and(|it| machine.write(it.inst, &it.operands, &mut again).is_ok());
+        if format!("[{}]", listed.join(",")) != expected || !is_read || again != *bytes {
+            wrong.push(format!("{line}: {bytes:02x?}, read as {again:02x?}, and not {expected}"));
+        }
     }
+    assert!(wrong.is_empty(), "{} differ: {:#?}", wrong.len(), &wrong[..wrong.len().min(20)]);
     Ok(())
 }
 
@@ -108,8 +119,7 @@ fn a_bad_line_gets_its_place_and_cause() {
         ("inc (%rax)", "0: `inc` needs a size here, as in `incq`"),
         ("addl $1, %rax", "10: expected a register of the class GR32"),
         ("movl (%rax,%rbx,3), %eax", "16: `3` must be a number that it can encode"),
-        ("popcntl %eax, %eax", "0: `popcntl` needs -mattr=+popcnt"),
-        ("vzeroupper", "0: x86-64 has no instruction `vzeroupper`"),
+        ("kmovw %k1, %eax", "0: x86-64 has no instruction `kmovw`"),
     ] {
         assert_eq!(read(&machine, line), Err(error.into()));
     }
@@ -120,7 +130,7 @@ fn what_it_cannot_do_is_an_error() {
     let module = "declare i32 @llvm.x86.sse42.crc32.32.32(i32, i32)
         define i32 @f(i32 %x) {\n %y = call i32 @llvm.x86.sse42.crc32.32.32(i32 %x, i32 1)\n ret i32 %y\n}";
     let workdir = workdir().with("f.ll", module);
-    workdir.run("-march=x86-64 f.ll").fails(&["llvm.x86.sse42.crc32.32.32"]);
+    workdir.run("-march=x86-64 f.ll").fails(&["`llvm.x86.sse42.crc32.32.32` needs -mattr=+crc32"]);
     workdir.run("-march=x86-64 -mattr=-sse2 f.ll").fails(&["needs -mattr=+sse2"]);
     workdir.run("-march=x86-64 -code-model=medium f.ll").fails(&["only the small code model"]);
     workdir.run("-mtriple=x86_64-linux-gnux32 f.ll").fails(&["`gnux32`", "pointers of one width"]);

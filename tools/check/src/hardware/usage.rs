@@ -56,7 +56,7 @@ impl Usage {
         for tree in Typed::semantics(machine, long) {
             usage.visit(machine, &tree);
         }
-        if long.semantics.is_empty() {
+        if !long.is_simulated() {
             Err("it declares no semantics")
         } else if !inst.is_decodable() {
             Err("it is another instruction with a mark for the linker")

@@ -216,7 +216,7 @@ impl<'a> Execution<'a> {
         vars: &Constants,
         wanted: Ty,
     ) -> Outcome {
-        if inst.semantics.is_empty() && inst.expand.is_none() {
+        if !inst.is_simulated() && (inst.expand.is_none() || !inst.semantics.is_empty()) {
             return Err(OPAQUE);
         }
         let mut operands = vec![0; inst.form.outputs.into()];

@@ -151,8 +151,7 @@ impl Execution<'_> {
         inputs: &[i128],
         registers: &mut [i128],
     ) -> Result<(), Unchecked> {
-        if inst.semantics.is_empty() || inst.effects.intersects(dagsmith_desc::Effects::TERMINATES)
-        {
+        if !inst.is_simulated() || inst.effects.intersects(dagsmith_desc::Effects::TERMINATES) {
             return Err(OPAQUE);
         }
         for (statement, tree) in inst.semantics.iter().zip(Typed::semantics(self.machine, inst)) {

@@ -66,6 +66,9 @@ struct Trial<'a> {
 impl Trial<'_> {
     /// A counterexample, if there is one.
     fn run(&self, rng: &mut Rng) -> Result<Option<String>, Unchecked> {
+        if has_wide_vectors(&self.rule.tree) {
+            return Err(Unchecked("as their vectors are wider than 128 bits"));
+        }
         let mut compared = 0;
         let mut last_good = None;
         for _ in 0..MAX_DRAWS {
@@ -231,6 +234,10 @@ impl Trial<'_> {
             .filter(|list| !list.is_empty())
             .unwrap_or("no variables".into())
     }
+}
+
+fn has_wide_vectors(tree: &Typed) -> bool {
+    tree.ty == Ty::v256 || tree.operands.iter().any(has_wide_vectors)
 }
 
 /// Whether `tree` computes a NaN, of which any will do. An operator that only moves bits must keep them.

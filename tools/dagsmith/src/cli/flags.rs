@@ -68,6 +68,8 @@ pub const TARGET: Group<Settings> = Group { title: "Target", flags: &[
     flag("mcpu", "The CPU of functions that name none; help lists them",
         Value("NAME", |s, v| match v {
             "help" => set(&mut s.lists_features, true),
+            #[cfg(target_arch = "x86_64")]
+            "native" => set(&mut s.options.target.default_features, dagsmith_x86_64::native_features()),
             _ => set(&mut s.options.target.cpu, given(v)),
         })),
     flag("mattr", "Features to turn on or off in every function; help lists them",

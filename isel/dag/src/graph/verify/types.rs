@@ -63,6 +63,7 @@ fn is_well_typed(dag: &Dag, node: &Node, operands: &[Ty]) -> bool {
         _ if !ty.has_lanes() && !operands.iter().any(|it| it.has_lanes()) => {
             fits_scalars(node, ty, operands)
         }
+        (intrinsic, _) => true,
         (splat | build_vector, _) => operands.iter().all(|&it| it == lane(ty)),
         (extract_element, &[vector, index]) => lane(vector) == ty && index.is_int(),
         (insert_element, &[vector, new, index]) => {

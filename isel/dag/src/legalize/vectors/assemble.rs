@@ -13,12 +13,12 @@ use crate::graph::{Dag, Memory, Value};
 
 /// The lanes of a register by where they come from, each with its index. The others are free.
 #[derive(Default)]
-struct Sorted {
-    moved: SmallVec<[(u32, Source); 16]>,
-    scalars: SmallVec<[(u32, Value); 16]>,
+pub(super) struct Sorted {
+    pub moved: SmallVec<[(u32, Source); 16]>,
+    pub scalars: SmallVec<[(u32, Value); 16]>,
     /// The constant lanes in their places, and ones where they are.
-    bits: u128,
-    constant: u128,
+    pub bits: u128,
+    pub constant: u128,
 }
 
 impl VectorLegalizer<'_, '_> {
@@ -29,7 +29,7 @@ impl VectorLegalizer<'_, '_> {
         self.assemble(sorted, shape).unwrap_or_else(|| self.pack_in_memory(lanes, width))
     }
 
-    fn sort_lanes(&self, lanes: &[Value], width: u32) -> Sorted {
+    pub(super) fn sort_lanes(&self, lanes: &[Value], width: u32) -> Sorted {
         let mut sorted = Sorted::default();
         for (&lane, index) in lanes.iter().zip(0..) {
             let node = &self.dag[lane];
@@ -48,24 +48,26 @@ impl VectorLegalizer<'_, '_> {
         sorted
     }
 
-    fn assemble(&mut self, mut sorted: Sorted, shape: Ty) -> Option<Value> {
+    pub(super) fn assemble(&mut self, mut sorted: Sorted, shape: Ty) -> Option<Value> {
         let width = shape.lane().bits();
         let mut vector = self.gather(&sorted.moved, width);
-        if vector.is_none() {
+        if vector.is_none() && !sorted.moved.is_empty() {
+            (self.register == Ty::v128).then_some(())?;
             for (index, source) in sorted.moved {
                 sorted
                     .scalars
                     .push((index, self.extract(shape, source.vector, source.index.into())));
             }
         }
-        let constants = (sorted.constant != 0)
-            .then(|| self.dag.register_constant(self.machine, sorted.bits, sorted.constant));
-        let inserts = self.machine.rules().supports_lanes(Op::insert_lane, shape, Some(1));
+        let constants = (sorted.constant != 0).then(|| {
+            self.dag.register_constant(self.machine, self.register, sorted.bits, sorted.constant)
+        });
+        let inserts = self.has_rule_with(Op::insert_lane, shape, Some(1));
         if vector.is_none() && constants.is_some() && (inserts || sorted.scalars.is_empty()) {
             return self.insert_all(constants, &sorted.scalars, shape);
         }
         vector = Some(match (vector, &sorted.scalars[..]) {
-            (None, []) => self.dag.leaf(Op::undef, Ty::v128, 0),
+            (None, []) => self.dag.undef(self.register),
             (None, [(_, first), rest @ ..])
                 if !rest.is_empty() && rest.iter().all(|it| it.1 == *first) =>
             {
@@ -192,13 +194,15 @@ impl VectorLegalizer<'_, '_> {
     }
 
     pub(super) fn vector_constant(&mut self, bits: u128) -> Value {
-        self.dag.register_constant(self.machine, bits, u128::MAX)
+        self.dag.register_constant(self.machine, self.register, bits, u128::MAX)
     }
 
-    /// Either half of `x`, if it is a constant whose halves are equal.
+    /// The 64 bits that `x` repeats, if it is such a constant.
     pub(super) fn as_repeating(&self, x: Value) -> Option<i64> {
         let words = (self.dag[x].op == Op::wide_constant).then(|| self.dag.words(&self.dag[x]));
-        let half = words.filter(|words| words[0] == words[1]).map(|words| words[0] as i64);
+        let half = words
+            .filter(|words| words.iter().all(|&it| it == words[0]))
+            .map(|words| words[0] as i64);
         half.or(self.dag.as_constant(x))
     }
 

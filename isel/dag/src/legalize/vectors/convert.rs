@@ -130,6 +130,9 @@ impl VectorLegalizer<'_, '_> {
             (fpext, Ty::f32, Ty::f64) => self.doubled(&packed, |this, x, is_high| {
                 this.of_half(Op::fpext, Ty::v2f64, x, is_high)
             }),
+            (fpext, Ty::f16, Ty::f32) => self.doubled(&packed, |this, x, is_high| {
+                this.of_half(Op::fpext, Ty::v4f32, x, is_high)
+            }),
             (fptrunc, Ty::f64, Ty::f32) => self.narrowed(Op::fptrunc, Ty::v4f32, &packed),
             (sitofp | uitofp, _, Ty::f32 | Ty::f64) if from.bits() <= width => {
                 self.convert_to_floats(packed, to, fill, from.bits())
@@ -240,8 +243,9 @@ impl VectorLegalizer<'_, '_> {
         let count = self.type_of(old).lanes as usize;
         let mut width = self.present_width(old)?;
         // Narrower lanes need fewer registers, and may be the only ones that a rule takes.
+        let halves = (self.machine.widest_vector().bits() / Ty::v128.bits()) as usize;
         while width > 8
-            && (count > lanes_in_register(width)
+            && (count > halves * lanes_in_register(width)
                 || !self.has_rule(Op::lane_signs, ints(width))
                     && self.has_rule(Op::lane_signs, Ty::v16i8))
         {
@@ -250,11 +254,17 @@ impl VectorLegalizer<'_, '_> {
         let mask = self.registers(old, width);
         let ty = Ty::int(count as u32);
         let mut bits = self.dag.constant(ty, 0);
-        for (&register, first) in mask.registers.iter().zip((0..).step_by(lanes_in_register(width)))
-        {
-            let own =
-                self.covered(Op::lane_signs, ints(width), &[self.with_same_signs(register, width)]);
-            let own = own.or_else(|| self.weigh_lanes(register, width, count))?;
+        let mut index = 0;
+        while let [register, rest @ ..] = &mask.registers[index..] {
+            let first = (index * lanes_in_register(width)) as i64;
+            let both = self.in_wide_registers(!rest.is_empty(), |this| {
+                let joined = this.join(&mask.registers[index..]);
+                this.covered(Op::lane_signs, ints(width), &[this.with_same_signs(joined, width)])
+            });
+            index += 1 + usize::from(both.is_some());
+            let signs = self.with_same_signs(*register, width);
+            let own = both.or_else(|| self.covered(Op::lane_signs, ints(width), &[signs]));
+            let own = own.or_else(|| self.weigh_lanes(*register, width, count))?;
             let own = self.dag.resize(own, ty, Extend::Zero);
             let placed = self.dag.with_number(Op::shl, own, first);
             bits = self.dag.binary(Op::or, placed, bits);

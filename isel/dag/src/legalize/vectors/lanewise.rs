@@ -2,7 +2,7 @@
 //! lane at a time is in [`scalarize`](super::scalarize).
 
 use dagsmith_desc::cc::Extend;
-use dagsmith_desc::{Op, OpTraits};
+use dagsmith_desc::{Op, OpTraits, Ty};
 use smallvec::SmallVec;
 
 use super::convert::Fill;
@@ -45,6 +45,7 @@ impl VectorLegalizer<'_, '_> {
             mulhs | mulhu if !self.has_rule(node.op, ints(width)) => {
                 self.high_half(node.op, operands)
             }
+            mul => self.product_of_halves(operands).or_else(|| self.operator(mul, operands)),
             select => self.select_lanes(x, &operands[1..]),
             freeze => self.freeze_lanes(x),
             op if op.is(OpTraits::CONVERTS | OpTraits::PAIR) => None,
@@ -108,7 +109,7 @@ impl VectorLegalizer<'_, '_> {
     /// `mulhs` or `mulhu`, as the upper halves of products of twice the width.
     fn high_half(&mut self, op: Op, operands: &[Value]) -> Option<Packed> {
         let width = self.type_of(operands[0]).lane.shape()?.lane().bits();
-        let wide = dagsmith_desc::Ty::int(2 * width).shape()?;
+        let wide = Ty::int(2 * width).shape()?;
         let fill = if op == Op::mulhs { Fill::Sign } else { Fill::Zeros };
         let narrow = self.pack_all(operands)?;
         let factors = narrow.into_iter().map(|it| self.resize_lanes(it, 2 * width, fill));

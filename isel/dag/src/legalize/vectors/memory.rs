@@ -18,6 +18,14 @@ struct Piece {
     lanes: Range<usize>,
 }
 
+/// An old vector as a table on the stack, and the chain that has stored it.
+#[derive(Clone, Copy)]
+pub(super) struct Indexed {
+    old: Value,
+    base: Value,
+    chain: Value,
+}
+
 /// Where a vector lies in memory, and the chain that its accesses take.
 #[derive(Clone, Copy)]
 struct Location {
@@ -47,7 +55,7 @@ impl VectorLegalizer<'_, '_> {
         let mut pieces = SmallVec::new();
         let Some(width) = self.working_width(vector) else { return pieces };
         let mut done = 0;
-        for ty in [Ty::v128, Ty::f64, Ty::f32] {
+        for ty in [self.machine.widest_vector(), Ty::v128, Ty::f64, Ty::f32] {
             let each = (ty.bits() / width) as usize;
             let is_usable =
                 each > 1 && ty.shape().is_none_or(|it| self.has_rule(Op::first_lane, it));
@@ -100,20 +108,25 @@ impl VectorLegalizer<'_, '_> {
         let width = vector.lane.bits();
         let offset_of = |lane: usize| lane as i64 * i64::from(vector.lane.bytes());
         let pieces = self.pieces(vector);
-        let mut registers = Values::new();
+        let mut loaded = SmallVec::<[Packed; 2]>::new();
         for piece in &pieces {
             let bits = self.load_at(piece.ty, at, offset_of(piece.lanes.start), &mut chains);
             let shape = piece.ty.shape();
-            registers.push(shape.map_or(bits, |it| self.on_lanes(Op::first_lane, it, &[bits])));
+            let register = shape.map_or(bits, |it| self.on_lanes(Op::first_lane, it, &[bits]));
+            loaded.push(Packed {
+                registers: self.split_up(register),
+                width,
+                count: piece.lanes.len(),
+            });
         }
+        let registers: Values = loaded.iter().flat_map(|it| it.registers.iter().copied()).collect();
         let done = pieces.last().map_or(0, |piece| piece.lanes.end);
         if done == count && registers.len() == count.div_ceil(lanes_in_register(width)) {
             self.set_registers(old, Packed { registers, width, count });
         } else {
             let mut lanes = Values::new();
-            for (piece, register) in pieces.iter().zip(registers) {
-                let packed = Packed::single(register, width, piece.lanes.len());
-                lanes.extend(self.unpack(&packed, vector.lane));
+            for packed in &loaded {
+                lanes.extend(self.unpack(packed, vector.lane));
             }
             lanes.extend(
                 (done..count).map(|it| self.load_at(vector.lane, at, offset_of(it), &mut chains)),
@@ -166,15 +179,16 @@ impl VectorLegalizer<'_, '_> {
     fn register_from(&mut self, old: Value, lanes: Range<usize>) -> Value {
         let width = self.type_of(old).lane.bits();
         let each = lanes_in_register(width);
-        match &self.forms(old).registers {
+        let registers = match &self.forms(old).registers {
             Some(packed) if lanes.start.is_multiple_of(each) => {
-                packed.registers[lanes.start / each]
+                Values::from_slice(&packed.registers[lanes.start / each..lanes.end.div_ceil(each)])
             }
             _ => {
                 let own = Values::from_slice(&self.lanes(old)[lanes]);
-                self.pack_register(&own, width)
+                self.pack(&own, width).registers
             }
-        }
+        };
+        if registers.len() == 1 { registers[0] } else { self.join(&registers) }
     }
 
     fn first_float(&mut self, shape: Ty, register: Value) -> Value {
@@ -192,9 +206,12 @@ impl VectorLegalizer<'_, '_> {
         let room = lanes.next_power_of_two();
         let size = u64::from(stride) * u64::from(room);
         let memory = Memory::aligned(size.min(self.machine.abi().c.stack_align.into()) as u32);
-        let table =
-            Location { base: self.temporary(size, memory.align), memory, chain: Dag::ENTRY };
-        let chain = if lane.bits() == 8 * stride {
+        let known = self.indexed.filter(|it| it.old == old);
+        let base = known.map_or_else(|| self.temporary(size, memory.align), |it| it.base);
+        let table = Location { base, memory, chain: Dag::ENTRY };
+        let chain = if let Some(known) = known {
+            known.chain
+        } else if lane.bits() == 8 * stride {
             self.store_vector(old, table)
         } else {
             let mut chains = Values::new();
@@ -203,6 +220,7 @@ impl VectorLegalizer<'_, '_> {
             }
             self.dag.token_factor(&chains)
         };
+        self.indexed = Some(Indexed { old, base, chain });
         if chain == Dag::ENTRY {
             return self.dag.undef(lane);
         }

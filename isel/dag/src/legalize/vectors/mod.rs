@@ -35,7 +35,7 @@
 //!
 //! # Invariants
 //!
-//! - Afterwards the only vector type is `v128`, and an operator's suffix is the *shape* in which it
+//! - Afterwards the only vector types are `v128` and `v256` (see [`halves`]), and an operator's suffix is the *shape* in which it
 //!   sees the bits. A bitcast between vectors is no node at all.
 //! - A pattern covers each operator that has a shape, so the later phases leave those alone. The
 //!   exception is `extract_lane`, which can go through memory.
@@ -44,9 +44,12 @@
 
 mod assemble;
 mod convert;
+mod halves;
+mod intrinsic;
 mod lanewise;
 mod memory;
 mod operators;
+mod products;
 mod scalarize;
 mod shuffle;
 mod split;
@@ -82,12 +85,16 @@ struct VectorLegalizer<'a, 'cx> {
     cx: &'a mut Context<'cx>,
     machine: &'cx Machine,
     word: Ty,
+    /// The type of the registers that are being worked on; see [`halves`].
+    register: Ty,
     /// Whether operations may use vector instructions.
     computes_in_registers: bool,
     /// For each node of the old DAG, its two values.
     vectors: Vec<[Vector; 2]>,
     /// For the nodes of the new DAG that are lanes of a register: which.
     sources: Vec<Option<Source>>,
+    /// The vector that was last stored for its lanes to be indexed.
+    indexed: Option<memory::Indexed>,
     error: Option<Unsupported>,
 }
 
@@ -109,6 +116,8 @@ pub(crate) fn legalize_vectors(
         cx,
         machine,
         word: machine.word(),
+        register: Ty::v128,
+        indexed: None,
         computes_in_registers,
         sources: Vec::new(),
         error: None,
@@ -138,12 +147,17 @@ impl VectorLegalizer<'_, '_> {
         for vector in &mut self.vectors[id.index()] {
             vector.users_left = self.rewrite.uses(id);
         }
-        if node.op.is(OpTraits::CHAINED) {
+        if node.op == Op::intrinsic {
+            self.intrinsic(id, &node, &operands);
+        } else if node.op.is(OpTraits::CHAINED) {
             let chain = self.access_memory(id, &node, &operands);
             self.rewrite.replace(id.chain(), chain);
         } else if !self.move_lanes(id, &node, &operands) && !self.in_registers(id, &node, &operands)
         {
             self.scalarize(id, &node, &operands);
+        }
+        if products::is_transparent(node.op) {
+            return;
         }
         for operand in operands.into_iter().filter(|operand| !operand.is_token()) {
             self.release(operand);
@@ -203,12 +217,16 @@ impl VectorLegalizer<'_, '_> {
 
     /// `op` in a shape.
     fn on_lanes(&mut self, op: Op, shape: Ty, operands: &[Value]) -> Value {
-        let ty = op.types_on_lanes(self.machine, shape).0;
+        let ty = op.types_on_lanes(self.machine, shape, self.register).0;
         self.dag.add(Node::new(op, ty).with_suffix(shape), operands).value()
     }
 
     fn has_rule(&self, op: Op, shape: Ty) -> bool {
-        self.machine.rules().supports_lanes(op, shape, None)
+        self.has_rule_with(op, shape, None)
+    }
+
+    fn has_rule_with(&self, op: Op, shape: Ty, number: Option<i64>) -> bool {
+        self.machine.rules().supports_lanes_of(self.register, op, shape, number)
     }
 
     /// `op` in a shape, if a rule covers it as it stands. A constant goes second where it may.
@@ -224,7 +242,7 @@ impl VectorLegalizer<'_, '_> {
     /// `op` in a shape, with `number` as its last operand, if a rule covers that.
     fn covered_with(&mut self, op: Op, shape: Ty, others: &[Value], number: i64) -> Option<Value> {
         let fits = self.word.wrap(number) == number;
-        (fits && self.machine.rules().supports_lanes(op, shape, Some(number))).then(|| {
+        (fits && self.has_rule_with(op, shape, Some(number))).then(|| {
             let mut operands = Values::from_slice(others);
             operands.push(self.dag.constant(self.word, number));
             self.on_lanes(op, shape, &operands)

@@ -44,7 +44,7 @@ impl VectorLegalizer<'_, '_> {
         match (op, self.dag.as_constant(y), self.as_not(x)) {
             (Op::xor, Some(-1), Some(opposite)) => Some(opposite),
             _ => {
-                let is_covered = self.machine.rules().supports(op, Ty::v128, Ty::none);
+                let is_covered = self.machine.rules().supports(op, self.register, Ty::none);
                 is_covered.then(|| self.dag.binary(op, x, y))
             }
         }
@@ -80,8 +80,8 @@ impl VectorLegalizer<'_, '_> {
             [Some(0), _] => self.bitwise(Op::and, y, opposite),
             [Some(-1), _] => self.bitwise(Op::or, y, mask),
             [_, Some(-1)] => self.bitwise(Op::or, x, opposite),
-            _ if self.machine.rules().supports(Op::blend, Ty::v128, Ty::none) => {
-                Some(self.dag.op(Op::blend, Ty::v128, &[mask, x, y]))
+            _ if self.machine.rules().supports(Op::blend, self.register, Ty::none) => {
+                Some(self.dag.op(Op::blend, self.register, &[mask, x, y]))
             }
             _ => {
                 let x = self.bitwise(Op::and, x, mask)?;

@@ -103,14 +103,15 @@ impl VectorLegalizer<'_, '_> {
             // These two carry a vector into and out of the registers of other blocks and of calls.
             Op::build_parts => {
                 let width = self.type_of(id.value()).lane_width();
-                let registers = self.rewrite.operands(id);
+                let parts = self.rewrite.operands(id);
+                let registers = parts.into_iter().flat_map(|part| self.split_up(part)).collect();
                 self.set_registers(id.value(), Packed { registers, width, count });
                 return true;
             }
             Op::extract_part => {
                 let width = self.type_of(operands[0]).lane_width();
-                let register = self.register(operands[0], width, node.part_index() as usize);
-                Values::from_elem(register, 1)
+                let index = node.part_index() as usize;
+                Values::from_elem(self.whole_register(node.ty, operands[0], width, index), 1)
             }
             _ => return false,
         };
@@ -121,6 +122,11 @@ impl VectorLegalizer<'_, '_> {
     fn shuffle_lanes(&mut self, node: &Node, sources: &[Value]) -> Values {
         let source = self.type_of(sources[0]);
         let mask = self.dag.shuffle_mask(node).to_vec();
+        for &vector in sources {
+            if let Some(lanes) = self.lanes_behind_mask(vector) {
+                self.forms(vector).lanes = Some(lanes);
+            }
+        }
         let pick = |index: u32| match sources.get((index / source.lanes) as usize) {
             Some(&vector) => self.lanes(vector)[(index % source.lanes) as usize],
             None => self.dag.undef(source.lane),

@@ -87,12 +87,19 @@ struct Move {
 
 /// The operand of `permute` that gives `lanes` out of `among`. Free lanes follow the pattern of the
 /// first wanted one, since some machines only reverse.
-fn order(lanes: &[Option<u32>], among: u32) -> Option<i64> {
+pub(super) fn order(lanes: &[Option<u32>], among: u32) -> Option<i64> {
     let flip = lanes.iter().zip(0..).find_map(|(lane, index)| Some((*lane)? ^ index)).unwrap_or(0);
     let field = |(lane, index): (&Option<u32>, u32)| {
         i64::from(lane.unwrap_or(index ^ flip) % among) << (index * among.ilog2())
     };
     (lanes.len() <= 8).then(|| lanes.iter().zip(0..).map(field).sum())
+}
+
+/// The operand of `mix_lanes`: a one for each of `lanes` that the second source has.
+fn from_second(lanes: &[Option<u32>]) -> Option<i64> {
+    let count = lanes.len() as u32;
+    let bit = |(lane, index): (&Option<u32>, u32)| i64::from(*lane >= Some(count)) << index;
+    (count <= 8).then(|| lanes.iter().zip(0..).map(bit).sum())
 }
 
 /// The moves that may give `wanted`, widest lanes first.
@@ -111,11 +118,12 @@ fn candidates(wanted: Wanted) -> impl Iterator<Item = Move> {
             (permute_low, order(low, count / 2)),
             (permute_high, order(high, count / 2)),
             (shuffle, order(&lanes, count)),
+            (mix_lanes, from_second(&lanes)),
             (slide, Some(((lane + count - index) % count).into())),
         ];
         let numbered = numbered.into_iter().filter(|(_, number)| number.is_some());
         let plain = [zip_low, zip_high, unzip_even, unzip_odd].map(|op| (op, None));
-        let mut moves: SmallVec<[(Op, Option<i64>); 10]> =
+        let mut moves: SmallVec<[(Op, Option<i64>); 11]> =
             plain.into_iter().chain(numbered).collect();
         // These two keep their operand, and are never more expensive than the others.
         moves.sort_by_key(|&(op, _)| !matches!(op, permute | splat_lane));
@@ -151,10 +159,10 @@ impl VectorLegalizer<'_, '_> {
             return Some(x);
         } else if let Some(moved) = self.in_one_move(wanted, [x; 2], &[[0, 0]]) {
             return Some(moved);
-        } else if self.has_rule(Op::lookup, Ty::v16i8) {
+        } else if let Some(op) = self.byte_lookup() {
             let indices = u128::from_le_bytes(wanted.0.map(|byte| byte.saturating_sub(1)));
             let indices = self.vector_constant(indices);
-            return self.covered(Op::lookup, Ty::v16i8, &[x, indices]);
+            return self.covered(op, Ty::v16i8, &[x, indices]);
         } else if let Some(lanes) = wanted.lanes(16) {
             return self.rearrange_halves(&lanes, x);
         }
@@ -165,6 +173,11 @@ impl VectorLegalizer<'_, '_> {
         self.funnel(Ty::v8i16, [words; 2], 8)
     }
 
+    /// An operator that takes any bytes of a register by their numbers.
+    pub(super) fn byte_lookup(&self) -> Option<Op> {
+        [Op::lookup, Op::pick_lanes].into_iter().find(|&op| self.has_rule(op, Ty::v16i8))
+    }
+
     /// One operator on `sources`, taken in one of `orders`; or else one lane that is moved alone.
     fn in_one_move(
         &mut self,
@@ -173,7 +186,7 @@ impl VectorLegalizer<'_, '_> {
         orders: &[[usize; 2]],
     ) -> Option<Value> {
         for Move { op, shape, number } in candidates(wanted) {
-            if !self.machine.rules().supports_lanes(op, shape, number) {
+            if !self.has_rule_with(op, shape, number) {
                 continue;
             }
             let operation = Operation { op, ty: Ty::v128, suffix: shape, from: Ty::v128 };
@@ -200,6 +213,7 @@ impl VectorLegalizer<'_, '_> {
     fn move_one_lane(&mut self, wanted: Wanted, sources: [Value; 2], shape: Ty) -> Option<Value> {
         let lanes = wanted.lanes(shape.lane().bits())?;
         let count = shape.lanes();
+        (self.register == Ty::v128).then_some(())?;
         (0..2).find_map(|base| {
             let wanted = lanes.iter().zip(0..).filter_map(|(lane, index)| Some((index, (*lane)?)));
             let mut strays = wanted.filter(|&(index, lane)| lane != base * count + index);

@@ -98,11 +98,24 @@ impl VectorLegalizer<'_, '_> {
         operands: &[Packed],
         mut build: impl FnMut(&mut Self, &[Value]) -> Option<Value>,
     ) -> Option<Packed> {
-        let registers = (0..operands[0].registers.len()).map(|index| {
-            let own: Values = operands.iter().map(|operand| operand.registers[index]).collect();
-            build(self, &own)
-        });
-        Some(Packed { registers: registers.collect::<Option<_>>()?, ..operands[0] })
+        let count = operands[0].registers.len();
+        let mut registers = Values::new();
+        while registers.len() < count {
+            let index = registers.len();
+            let both = self.in_both_halves(index + 1 < count, |this| {
+                let pairs = operands.iter().map(|it| this.join(&it.registers[index..]));
+                let own: Values = pairs.collect();
+                build(this, &own)
+            });
+            match both {
+                Some(halves) => registers.extend(halves),
+                None => {
+                    let own: Values = operands.iter().map(|it| it.registers[index]).collect();
+                    registers.push(build(self, &own)?);
+                }
+            }
+        }
+        Some(Packed { registers, ..operands[0] })
     }
 
     /// The lanes of the old vector.
@@ -136,8 +149,15 @@ impl VectorLegalizer<'_, '_> {
     }
 
     fn pack_as(&mut self, lanes: &[Value], width: u32) -> Packed {
-        let groups = lanes.chunks(lanes_in_register(width));
-        let registers = groups.map(|group| self.pack_register(group, width)).collect();
+        let each = lanes_in_register(width);
+        let mut registers = Values::new();
+        for pair in lanes.chunks(2 * each) {
+            match self.in_both_halves(pair.len() == 2 * each, |this| this.pack_halves(pair, width))
+            {
+                Some(halves) => registers.extend(halves),
+                None => registers.extend(pair.chunks(each).map(|it| self.pack_register(it, width))),
+            }
+        }
         Packed { registers, width, count: lanes.len() }
     }
 

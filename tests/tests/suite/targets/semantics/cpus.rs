@@ -80,7 +80,9 @@ fn state_registers(machine: &Machine, driver: &[Reg], flags: Option<&Flags>) -> 
         _ => {
             let classes =
                 machine.target().classes.iter().filter(|class| class.members.contains(reg));
-            classes.flat_map(|class| class.types).map(|&ty| machine.resolve(ty).bits()).max()
+            let widths =
+                classes.flat_map(|class| class.types).map(|&ty| machine.resolve(ty).bits());
+            widths.filter(|&bits| bits <= u128::BITS).max()
         }
     };
     (0..machine.target().registers.len() as u8)

@@ -49,6 +49,9 @@ fn exemption(cpu: &Cpu, inst: &'static Inst) -> Option<&'static str> {
     });
     match semantics.first().map(|statement| statement.value) {
         None => Some("they declare no semantics"),
+        Some(_) if inst.means.is_empty() && !inst.is_simulated() => {
+            Some("they are intrinsics or have 256 bits, and are tested against llc's build")
+        }
         Some(Expr::Node(Op::trap | Op::debug_trap, ..)) => Some("they stop the program"),
         _ if takes_symbol => Some("only a linker gives their symbols a value"),
         _ => cpu

@@ -46,6 +46,7 @@ struct Object {
 
 impl Sources {
     pub fn build(mut self, targets: Targets) -> Result<(Machine, Image)> {
+        self.settings.options.target.for_simulator = true;
         let output = &mut self.settings.options.output;
         output.file_type = FileType::Object;
         output.function_sections |= self.layout.gc_sections;

@@ -132,6 +132,7 @@ impl Translator<'_> {
             let action = Action::JumpIf(Comparison::DIFFERS);
             self.program.ops.push(MicroOp { action, to: DISCARD, from });
         }
+        inst.is_simulated().then_some(())?;
         let trees = Typed::semantics(self.machine, inst);
         let operands: Vec<Slot> = (0..inst.form.operands.len())
             .map(|index| self.operand(index))

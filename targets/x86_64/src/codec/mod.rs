@@ -1,6 +1,8 @@
 //! From an instruction's fields to its bytes and back: prefixes, REX, the ModRM and SIB bytes, and
 //! the shorter opcodes that small immediates and the accumulator have.
 
+pub(crate) mod vex;
+
 use dagsmith_desc::codec::{Bytes, Codec, Fields};
 
 use crate::instructions::{M, R, how};
@@ -18,17 +20,19 @@ pub(crate) static REGISTERS_ONLY: Codec = Codec {
 pub(crate) static WITH_ADDRESS: Codec = Codec {
     write: |fields| write(fields, true),
     read: |bytes, wanted| read(bytes, wanted, true),
-    addresses: &[
-        "{d}",
-        "{d}(,%{i},{s})",
-        "(%{b})",
-        "{d}(%{b})",
-        "(%{b},%{i})",
-        "{d}(%{b},%{i})",
-        "(%{b},%{i},{s})",
-        "{d}(%{b},%{i},{s})",
-    ],
+    addresses: ADDRESSES,
 };
+
+const ADDRESSES: &[&str] = &[
+    "{d}",
+    "{d}(,%{i},{s})",
+    "(%{b})",
+    "{d}(%{b})",
+    "(%{b},%{i})",
+    "{d}(%{b},%{i})",
+    "(%{b},%{i},{s})",
+    "{d}(%{b},%{i},{s})",
+];
 
 /// The fields of either format.
 #[derive(Clone, Copy)]
@@ -43,6 +47,7 @@ struct Parts {
     index: u8,
     scale: u8,
     in_memory: bool,
+    is_vex: bool,
 }
 
 impl Parts {
@@ -51,7 +56,8 @@ impl Parts {
         let [opcode, escape, prefix, ..] = M::op.gather(word).to_le_bytes();
         let [reg, rm, index, scale] =
             [M::reg, M::b, M::i, M::s].map(|field| field.gather(word) as u8);
-        Parts { prefix, escape, opcode, how: M::how.gather(word), reg, rm, index, scale, in_memory }
+        let how = M::how.gather(word);
+        Parts { prefix, escape, opcode, how, reg, rm, index, scale, in_memory, is_vex: false }
     }
 
     #[inline]
@@ -253,7 +259,8 @@ fn read_address(it: &mut Parts, rex: u8, mode: u8, input: &mut Reader) -> Option
     if has_sib {
         let sib = input.byte()?;
         it.rm = it.rm & 8 | sib & 7;
-        if let index @ (..=3 | 5..) = rex << 2 & 8 | sib >> 3 & 7 {
+        let index = rex << 2 & 8 | sib >> 3 & 7;
+        if index != 4 || it.has(how::VECTOR_INDEX) && it.is_vex {
             it.index = index;
             it.scale = sib >> 6;
         }
