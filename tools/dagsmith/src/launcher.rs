@@ -1,4 +1,4 @@
-//! The body of `dagsmith-cc` and `dagsmith-cxx`, which run the `dagsmith` beside them. They link
+//! The body of `dagsmith-cc`, `dagsmith-cxx` and `cargo-dagsmith`, which run the `dagsmith` beside them. They link
 //! none of the compiler, so it is built and stored once.
 
 #[path = "cli/command_name.rs"]

@@ -1,5 +1,6 @@
 //! The command and its subcommands, the library and the manual.
 
+mod cargo;
 mod cc;
 mod command;
 mod docs;

@@ -3,6 +3,7 @@
 
 mod args;
 mod assemble;
+mod cargo;
 mod cc;
 mod check_target;
 mod command_name;
@@ -43,6 +44,7 @@ struct Subcommand {
 const SUBCOMMANDS: &[Subcommand] = &[
     Subcommand { name: "cc",      run: cc::run_c,    about: "Compile and link C, with clang as the front end" },
     Subcommand { name: "c++",     run: cc::run_cxx,  about: "The same for C++" },
+    Subcommand { name: "cargo",   run: cargo::run,   about: "Run cargo, and generate the code of every crate" },
     Subcommand { name: "as",      run: assemble::run, about: "Assemble a file into an object" },
     Subcommand { name: "run",     run: program::run, about: "Compile, link and simulate a program" },
     Subcommand { name: "link",    run: program::link, about: "Link a program into an ELF, binary, HEX or $readmemh image" },
@@ -74,7 +76,11 @@ pub fn main(targets: &[&'static Target]) -> ExitCode {
 
 fn run(targets: Targets) -> Result {
     let mut given = std::env::args_os();
-    let implied = given.next().and_then(|name| command_name::implied_words(&name));
+    let name = given.next().unwrap_or_default();
+    if let Some(role) = cargo::role(&name) {
+        return role(targets, given.collect());
+    }
+    let implied = command_name::implied_words(&name);
     let mut words = args::expand_response_files(implied.into_iter().flatten().chain(given))?;
     let first =
         words.first().filter(|word| !Path::new(word).is_file()).and_then(|word| word.to_str());
