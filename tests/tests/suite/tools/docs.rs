@@ -50,6 +50,32 @@ fn every_flag_and_command_is_documented() -> Result {
     Ok(())
 }
 
+#[test]
+fn the_reference_pages_have_every_field_and_variant() -> Result {
+    let references: [(&str, &str, &[&str]); 3] = [
+        ("frame.md", "hooks/frame.rs", &["struct Frame "]),
+        ("convention.md", "cc/mod.rs", &["struct Convention ", "enum Action ", "enum VaField "]),
+        ("object-format.md", "object.rs", &["struct ObjectFormat ", "enum Base ", "enum DataAction "]),
+    ];
+    for (page, source, items) in references {
+        let text = fs::read_to_string(repository().join("docs").join(page))?;
+        let source = fs::read_to_string(repository().join("isel/desc/src").join(source))?;
+        for item in items {
+            let body = source.split(item).nth(1).and_then(|rest| rest.split("\n}").next());
+            let members = body.unwrap_or_default().lines().skip(1).map(str::trim);
+            let names: Vec<&str> = members
+                .filter(|line| !line.starts_with('/'))
+                .filter_map(|line| line.trim_start_matches("pub ").split([':', '(', ',']).next())
+                .collect();
+            assert!(!names.is_empty(), "{item} has no members");
+            for name in names {
+                assert!(text.contains(&format!("`{name}")), "{page} lacks `{name}`");
+            }
+        }
+    }
+    Ok(())
+}
+
 #[cfg(unix)]
 #[test]
 #[ignore = "needs the packages in .ci/packages"]
