@@ -41,8 +41,8 @@ mod scheduling;
 mod sink;
 mod tail_duplication;
 mod tail_merging;
-mod words;
 mod upper_halves;
+mod words;
 mod zero_extensions;
 
 pub use branch_folding::fold_branches;
@@ -62,8 +62,8 @@ pub use scheduling::schedule_loads;
 pub use sink::sink_instructions;
 pub use tail_duplication::duplicate_tails;
 pub use tail_merging::merge_tails;
-pub use words::tidy_words;
 pub use upper_halves::clear_upper_halves;
+pub use words::tidy_words;
 pub use zero_extensions::drop_zero_extensions;
 
 use crate::{BlockId, MachineFunction, MachineInst, Operand, Register, Role};

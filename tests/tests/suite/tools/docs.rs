@@ -55,7 +55,11 @@ fn the_reference_pages_have_every_field_and_variant() -> Result {
     let references: [(&str, &str, &[&str]); 3] = [
         ("frame.md", "hooks/frame.rs", &["struct Frame "]),
         ("convention.md", "cc/mod.rs", &["struct Convention ", "enum Action ", "enum VaField "]),
-        ("object-format.md", "object.rs", &["struct ObjectFormat ", "enum Base ", "enum DataAction "]),
+        (
+            "object-format.md",
+            "object.rs",
+            &["struct ObjectFormat ", "enum Base ", "enum DataAction "],
+        ),
     ];
     for (page, source, items) in references {
         let text = fs::read_to_string(repository().join("docs").join(page))?;
