@@ -249,9 +249,10 @@ pub(crate) fn check_features(
         }
         let with_attribute =
             || conditional.iter().copied().find(|row| row.names().any(|it| it == word));
-        let row = table.refusing(Kind::Feature, word, "").or_else(with_attribute);
         // An extension of the target may have declared what its base refuses.
-        if let Some(row) = row.filter(|_| target.features().all(|feature| feature.name != name)) {
+        let row = table.refusing(Kind::Feature, word, "");
+        let row = row.filter(|_| target.features().all(|feature| feature.name != name));
+        if let Some(row) = row.or_else(with_attribute) {
             return Err(row.refusal(word));
         }
     }

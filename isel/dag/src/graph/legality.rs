@@ -93,11 +93,12 @@ fn is_sum_of_pairs(machine: &Machine, node: &Node) -> bool {
         && machine.chains().is_some_and(|chains| chains.computes(kind))
 }
 
-/// Whether `operand` is a constant that `user` had better load from memory.
+/// Whether `operand` is a constant that `user` had better load from memory. An intrinsic's id never is.
 #[inline]
 pub(crate) fn is_costly_constant(machine: &Machine, user: &Node, operand: &Node) -> bool {
     operand.op == Op::constant
         && i32::try_from(operand.number()).is_err()
+        && user.op != Op::intrinsic
         && machine.rules().constant_cost(operand.ty, operand.number())
             > machine.target().hooks.max_constant_cost
         && !machine.rules().fits_immediate(user.op, operand.ty, operand.number())

@@ -152,7 +152,7 @@ impl Simulator<'_> {
         self.previous_pc = self.pc;
     }
 
-    /// The bits of `reg`, with zeros above them.
+    /// The bits of `reg`, with zeros above them; of a wider register, the low 128.
     pub fn register(&self, reg: Reg) -> u128 {
         let info = self.machine.reg(reg);
         let bits = self.program.bits(reg);
@@ -164,7 +164,7 @@ impl Simulator<'_> {
                 .rev()
                 .fold(0, |high, &part| high << self.program.bits(part) | self.register(part)),
         };
-        value & u128::MAX >> (128 - bits)
+        value & u128::MAX >> 128u32.saturating_sub(bits)
     }
 
     /// The width of `reg`.

@@ -62,7 +62,19 @@ pub fn run(_: Targets, mut words: Vec<OsString>) -> Result {
     command.args(words).env("CARGO_TARGET_DIR", &home).env(HOME, &home);
     command.env("RUSTC_WRAPPER", tool(&home, RUSTC)).env("RUSTDOC", tool(&home, RUSTDOC));
     let rustdoc = env::var_os(REAL_RUSTDOC).or_else(|| env::var_os("RUSTDOC"));
-    Runner::QUIET.run(command.env(REAL_RUSTDOC, rustdoc.unwrap_or("rustdoc".into())))
+    let error = exec(command.env(REAL_RUSTDOC, rustdoc.unwrap_or("rustdoc".into())));
+    Err(Exit::error(format!("cannot run cargo: {error}")))
+}
+
+/// Becomes `command`, so that the status of the program that cargo runs is this process's own.
+#[cfg(unix)]
+fn exec(command: &mut Command) -> std::io::Error {
+    std::os::unix::process::CommandExt::exec(command)
+}
+
+#[cfg(not(unix))]
+fn exec(_: &mut Command) -> std::io::Error {
+    std::io::ErrorKind::Unsupported.into()
 }
 
 /// Where cargo would build. It must not find dagsmith's objects there later, nor this command LLVM's.

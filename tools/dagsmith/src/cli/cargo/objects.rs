@@ -84,6 +84,7 @@ impl Objects {
         let whole = Input::read(archive)?;
         let malformed = |error| Exit::error(format!("{}: {error}", whole.name));
         let mut replacements = Vec::new();
+        let mut has_llvms_code = false;
         for member in ArchiveFile::parse(whole.as_ref()).map_err(malformed)?.members() {
             let member = member.map_err(malformed)?;
             let name = String::from_utf8_lossy(member.name());
@@ -96,8 +97,11 @@ impl Objects {
                 fs::copy(object, &named).map_err(cannot_write(&named))?;
                 replacements.push(named);
             } else if name.ends_with(UNIT) && is_own(archive, &name) {
-                console::warn(&compiled_by_llvm(&label));
+                has_llvms_code = true;
             }
+        }
+        if has_llvms_code {
+            console::warn(&compiled_by_llvm(&whole.name));
         }
         if replacements.is_empty() {
             return Ok(false);
