@@ -8,8 +8,8 @@ const ARGUMENT_REGISTERS = IS_X86 ? ["di", "si", "dx", "cx", "r8", "r9"] : ["a0"
 
 /** What one of the instructions that an IR instruction lights must look like. */
 const SIGNS = [
-  [/= load /, IS_X86 ? /\(/ : /^f?l[bhwd]u? /],
-  [/^store /, IS_X86 ? /\)$/ : /^f?s[bhwd] /],
+  [/= load /, IS_X86 ? /\(/ : /\bf?l[bhwd]u? /],
+  [/^store /, IS_X86 ? /\)$/ : /\bf?s[bhwd] /],
   [/^ret\b/, /^(ret|tail|jmp|jr)/],
   [/= [su](div|rem) \w+ %\d+, %/, /^i?(div|rem)/],
   [/= mul .* %\d+, %/, /^i?mul/],
@@ -69,8 +69,9 @@ function namesAgree(name) {
     const targets = [block, ...namesIn(own[own.length - 1])];
     same(texts("#dag text[data-k]").filter((it) => !targets.includes(it)), [], `${name}: strange targets of ${block}`);
     const loaded = texts("#dag .node").filter((it) => /: load</.test(it)).flatMap((it) => namesIn(it.split(">").at(-1) ?? ""));
-    const isNew = (/** @type {string} */ value) => !known.has(value);
-    same(loaded.filter((it) => !isNew(it) && !own.some((line) => definedBy(line) === it)), [], `${name}: strange loads in ${block}`);
+    const isOwn = (/** @type {string} */ value) =>
+      !known.has(value) || input.args.includes(value) || own.some((line) => definedBy(line) === value);
+    same(loaded.filter((it) => !isOwn(it)), [], `${name}: strange loads in ${block}`);
     choose("#dag .stages", "Selected");
   }
   const code = all("#assembly .code").flatMap((it) => it.textContent.split("\n").filter((line) => /^ +[a-z]/.test(line)));
@@ -124,7 +125,7 @@ function valuesLightTheirCode(name) {
       check(own.some((it) => text(it).includes("PHI") && blocks.get(it) === block), `${what} lights no PHI of ${block}`);
     }
     if (isPhi || source.includes("= load ")) {
-      const isBranch = (/** @type {Element} */ it) => /^[BJ]/.test(text(it)) && blocks.get(it) !== block;
+      const isBranch = (/** @type {HTMLElement} */ it) => /^[BJ]/.test(text(it)) && blocks.get(it) !== block;
       same(own.filter(isBranch).map(text), [], `${what} lights branches that only read it`);
     }
 
@@ -146,7 +147,8 @@ function valuesLightTheirCode(name) {
 /** @param {string} name */
 function barsLightTheirSpills(name) {
   const code = allocatedOf(name);
-  choose("#mir select", "greedy");
+  // A function that only jumps to another has nothing to allocate.
+  if (!texts("#mir option").includes("greedy: no change")) choose("#mir select", "greedy");
   const lines = all("#mir .line:not(.old, .label)");
   same(lines.map(text), code.instructions.map((it) => it.text), `${name}: the allocated code`);
   const slotAt = (/** @type {number} */ at) => /^(?:SPILL|.* = RELOAD).* (slot\d+)$/.exec(code.instructions[at].text)?.[1];

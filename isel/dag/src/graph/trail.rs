@@ -12,7 +12,7 @@ use dagsmith_mir::tracking::{Detail, Source};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Dag, NodeId, Rewrite, Value};
+use super::{Dag, NodeFlags, NodeId, Rewrite, Value};
 
 /// A node that is gone is traced into no more users than this.
 const MAX_HOSTS: usize = 8;
@@ -132,6 +132,10 @@ impl Trail {
             };
             let own = match results.iter().find(|new| stays(new)) {
                 Some(new) => smallvec![new.node()],
+                None if old[id].op == Op::store => {
+                    let address = rewrite.get(old[id].operand(1));
+                    covering_store(dag, rewrite.get(id.chain()), address).into_iter().collect()
+                }
                 None => std::mem::take(&mut hosts[id.index()]),
             };
             for &host in own.iter().filter(|_| does_work(old, id)) {
@@ -147,6 +151,28 @@ impl Trail {
             }
         }
     }
+}
+
+/// The first store after `chain` that writes `address`. It does the work of a store there that was
+/// dropped, since it was merged into this one or is overwritten by it.
+fn covering_store(dag: &Dag, chain: Value, address: Value) -> Option<NodeId> {
+    if chain == Value::NONE || address == Value::NONE {
+        return None;
+    }
+    let split = |address: Value| {
+        let sum = &dag[address];
+        let adds = sum.op == Op::add || sum.op == Op::or && sum.flags.contains(NodeFlags::DISJOINT);
+        match adds.then(|| dag.as_constant(sum.operand(1))).flatten() {
+            Some(offset) => (sum.operand(0), offset),
+            None => (address, 0),
+        }
+    };
+    let (base, offset) = split(address);
+    let mut later = dag.ids().skip(chain.node().index()).filter(|&id| dag[id].op == Op::store);
+    later.find(|&id| {
+        let (own_base, start) = split(dag[id].operand(1));
+        own_base == base && (0..dag[id].suffix.bytes().into()).contains(&offset.wrapping_sub(start))
+    })
 }
 
 /// Whether a node is more than a name for something. The origin of a name is whoever needed it first.

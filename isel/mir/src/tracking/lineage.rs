@@ -194,6 +194,9 @@ impl Lineage {
                 if has_code[inst.index()] {
                     own = vec![Origin::of(inst)];
                 } else if !is_written[inst.index()] && body.op(inst) != Some(Op::Phi) {
+                    if body.op(inst) == Some(Op::Ret) {
+                        own = tail_calls(body, &cfg, block);
+                    }
                     for &host in &own {
                         guests.entry(host).or_default().push(Origin::of(inst));
                     }
@@ -212,6 +215,19 @@ impl Lineage {
             let more: Vec<Origin> = more.flatten().copied().collect();
             inst.implements.extend(more);
         }
+    }
+}
+
+/// The calls that return in place of the `ret` of `block`, which has no code: the block's last, or
+/// else those of its predecessors.
+fn tail_calls(body: &Body, cfg: &Cfg, block: u32) -> Vec<Origin> {
+    let last_call = |block: u32| {
+        let mut insts = body.insts(Block::from_index(block as usize)).iter().copied();
+        insts.rfind(|&inst| body.op(inst) == Some(Op::Call)).map(Origin::of)
+    };
+    match last_call(block) {
+        Some(call) => vec![call],
+        None => cfg.predecessors(block).iter().filter_map(|&source| last_call(source)).collect(),
     }
 }
 

@@ -92,7 +92,8 @@ fn names_stay_text_in_a_browser() -> Result {
     browse(&workdir, "", "odd-names.js", 100)
 }
 
-/// The sample has a loop that `loop-reduce` changes, folded comparisons, and spills.
+/// The sample has a loop that `loop-reduce` changes, folded comparisons, spills, a tail call and
+/// merged stores.
 #[test]
 #[ignore = "needs chromium and clang-22"]
 fn zlib_is_shown_as_it_is() -> Result {
@@ -102,8 +103,10 @@ fn zlib_is_shown_as_it_is() -> Result {
         let text = std::fs::read_to_string(zlib(machine)?)?;
         let definitions = text.lines().filter(|line| line.starts_with("define"));
         let all = definitions.filter_map(|line| line.split_once('@')?.1.split('(').next());
-        let names =
-            quick_or_full(vec!["adler32_z", "longest_match", "inflate_fast"], all.collect());
+        let names = quick_or_full(
+            vec!["adler32_z", "longest_match", "inflate_fast", "adler32", "deflateReset"],
+            all.collect(),
+        );
         cases.extend(names.chunks(FUNCTIONS_IN_A_PAGE).map(|names| (machine, names.join(","))));
     }
     check_all(cases, |(machine, names)| {

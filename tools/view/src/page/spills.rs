@@ -211,8 +211,15 @@ impl<'a> Spills<'a> {
         let mut card = self.card(key, "Interval", &title, spill.bars);
         card.own.extend(spill.moves.iter().map(|&&(_, number)| Key::Inst(number)));
         card.pass = Some(self.allocation.pass.clone());
-        let reasons: IndexSet<String> =
-            spill.decisions.iter().map(|it| self.describe(it)).collect();
+        let is_unassigned = |it: &&Decision| matches!(it.action, Action::Unassigned { .. });
+        let first = spill.decisions.iter().position(is_unassigned).unwrap_or_default();
+        let reason = |(index, decision): (usize, &&Decision)| match index > first
+            && is_unassigned(decision)
+        {
+            true => "One of its parts found no register either.".into(),
+            false => self.describe(decision),
+        };
+        let reasons = spill.decisions.iter().enumerate().map(reason);
         card.list("Why", reasons);
         let describe = |&&(each, number): &&(ChartMove, usize)| {
             let frequency = rounded(self.mir.blocks[&each.block.0].frequency);
