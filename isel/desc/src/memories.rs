@@ -66,6 +66,8 @@ pub struct Space {
     pub origin: u64,
     /// Whether a program can write it.
     pub is_writable: bool,
+    /// Whether it is a part of the code's memory, though it does not start where that does.
+    pub is_further_in_code: bool,
 }
 
 /// Some bits of a byte of the data's memory that are kept in a register.
@@ -174,13 +176,9 @@ impl Memories {
         origins.chain([self.data.origin]).filter(|&origin| origin <= address).max().unwrap_or(0)
     }
 
-    /// Whether `space` reads the code's memory: it is read-only, and no other memory starts between
-    /// the origins of the two.
+    /// Whether `space` is a part of the code's memory.
     pub fn is_view_of_code(&self, space: &Space) -> bool {
-        self.code.is_some_and(|code| {
-            let between = code.origin..=space.origin;
-            !space.is_writable && !between.is_empty() && !between.contains(&self.data.origin)
-        })
+        self.code.is_some_and(|code| space.origin == code.origin || space.is_further_in_code)
     }
 }
 
@@ -227,7 +225,12 @@ impl Space {
     /// A read-only space, whose variables go to `section` and whose null pointer points at `origin`.
     pub const fn new(number: u32, section: &'static str, origin: u64) -> Space {
         assert!(number != 0, "the address space 0 is the data's memory");
-        Space { number, section, origin, is_writable: false }
+        Space { number, section, origin, is_writable: false, is_further_in_code: false }
+    }
+
+    /// It is a later part of the code's memory, such as the second 64 KiB.
+    pub const fn further_in_code(self) -> Space {
+        Space { is_further_in_code: true, ..self }
     }
 
     /// A program can write it.

@@ -76,6 +76,8 @@ pub struct ObjectFormat {
     /// The start of some sections' names, each with a symbol that a module with such a section refers
     /// to, so that the linker takes the start-up code for it from a library.
     pub startup_symbols: &'static [(&'static str, &'static str)],
+    /// Whether its assemblers know `.bss` as a directive.
+    pub has_bss_directive: bool,
     /// Whether start-up code knows only `.ctors` and `.dtors`, and no priorities.
     pub has_only_ctors: bool,
     /// The letters by which inline assembly names each word of an operand, lowest first, as in `%B0`.
@@ -146,6 +148,7 @@ impl ObjectFormat {
         location_bias: 0,
         predefined: &[],
         startup_symbols: &[],
+        has_bss_directive: true,
         has_only_ctors: false,
         word_letters: "",
         preamble: |_| String::new(),

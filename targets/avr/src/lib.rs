@@ -95,4 +95,11 @@ fn front_end_flags(machine: &Machine, flags: &mut Vec<String>) {
     flags.push("-D__progmem__=__section__(\".progmem.data\")".into());
     flags.push("-Dexternally_visible=__used__".into());
     flags.push("-D__HAS_DELAY_CYCLES=0".into());
+    // clang passes a variadic struct by value, and its own `va_arg` reads one by address.
+    flags.push(
+        "-D__builtin_va_arg(list,...)=(*(__typeof__(__VA_ARGS__) *)__extension__({ \
+         void **__list = &(list); char *__next = (char *)*__list; \
+         *__list = __next + sizeof(__VA_ARGS__); (void *)__next; }))"
+            .into(),
+    );
 }

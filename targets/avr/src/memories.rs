@@ -32,7 +32,7 @@ pub(crate) static MEMORIES: Memories = Memories {
         .spanning(|machine| 0x100..if machine.has(ELPM) { 0x4100 } else { 0x900 }),
     spaces: &[
         Space::new(FLASH as u32, ".progmem", 0),
-        Space::new(HIGH_FLASH as u32, ".progmem1.data", 0x1_0000),
+        Space::new(HIGH_FLASH as u32, ".progmem1.data", 0x1_0000).further_in_code(),
     ],
     code_operators: &[
         (Modifier::NONE, PM),

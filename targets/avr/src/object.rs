@@ -71,6 +71,7 @@ pub(crate) static OBJECT: ObjectFormat = ObjectFormat {
                   ("__tmp_reg__", 0), ("__zero_reg__", 1)],
     startup_symbols: &[(".data", "__do_copy_data"), (".rodata", "__do_copy_data"), (".bss", "__do_clear_bss"),
                        (".ctors", "__do_global_ctors"), (".dtors", "__do_global_dtors")],
+    has_bss_directive: false,
     has_only_ctors: true,
     word_letters: "ABCDEFGH",
     word_directive: 2,

@@ -16,6 +16,7 @@ mod programs;
 mod random;
 mod report;
 mod rng;
+mod spaces;
 mod subject;
 
 use dagsmith_desc::Target;
@@ -61,7 +62,12 @@ const PARTS: &[(&str, Part)] = &[
     ("conventions", conventions::check),
     ("patterns", patterns::check),
     ("operations", coverage::check),
-    ("built-in programs", programs::check_built_in),
+    ("built-in programs", |subject, section, progress| {
+        programs::check_built_in(subject, section, progress);
+        if !section.blocks_programs {
+            spaces::check(subject, section);
+        }
+    }),
     ("random programs", programs::check_random),
     ("C programs", c_programs::check),
 ];

@@ -8,7 +8,7 @@ use crate::streamer::{CfiDirective, push_sleb, push_uleb};
 
 /// The unit in which the table counts offsets on the stack.
 pub(super) fn slot_size(machine: &Machine) -> i64 {
-    -i64::from(machine.pointer().bytes().min(4))
+    -i64::from(machine.pointer().bytes().min(machine.word().bytes()).min(4))
 }
 
 /// The bytes that a call leaves on the stack.

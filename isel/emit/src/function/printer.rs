@@ -520,7 +520,10 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
             .dwarf;
         let offset = operands.get(1).and_then(Operand::imm).unwrap_or(0);
         let rule = match generic {
-            Generic::CfiSaved => CfiDirective::Saved { reg, offset },
+            Generic::CfiSaved => {
+                let bias = self.context.machine.target().hooks.stack_bias;
+                CfiDirective::Saved { reg, offset: offset + i64::from(bias) }
+            }
             Generic::CfiRestored => CfiDirective::Restored(reg),
             _ if std::mem::replace(&mut self.stack_base, reg) == reg => {
                 CfiDirective::CfaOffset(offset)

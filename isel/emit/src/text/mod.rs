@@ -264,9 +264,9 @@ impl Streamer for AsmStreamer<'_> {
         if self.current.as_ref() == Some(&section) {
             return;
         }
-        if let Some(name) =
-            [".text", ".data", ".bss"].into_iter().find(|name| section == Section::standard(name))
-        {
+        let bss = self.machine.target().object.has_bss_directive.then_some(".bss");
+        let mut short = [".text", ".data"].into_iter().chain(bss);
+        if let Some(name) = short.find(|name| section == Section::standard(name)) {
             self.out.extend(["\t", name, "\n"]);
         } else if let Err(error) = self.section_line(&section) {
             self.fail(error);

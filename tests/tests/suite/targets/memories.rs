@@ -125,3 +125,24 @@ fn memories_that_overlap_are_an_error() {
     let error = Machine::new(&WRONG, Default::default()).unwrap_err();
     assert!(error.contains("ROM starts at 0x8000, within memory"), "{error}");
 }
+
+#[test]
+fn the_check_catches_a_space_that_cannot_be_written() {
+    static WRONG: Target = Target {
+        hooks: Hooks {
+            memories: &Memories {
+                spaces: &[Space::new(1, ".far", 0x10_0000).writable()],
+                ..Memories::SHARED
+            },
+            ..TINY16.hooks
+        },
+        ..extend!(TINY16, ADDED)
+    };
+    let mut settings = Settings::default();
+    settings.programs = 0;
+    let report = check::check(&WRONG, &settings, &mut ()).unwrap().to_string();
+    assert!(
+        report.contains("address space 1 goes wrong") && report.contains("`store` of i8"),
+        "{report}"
+    );
+}

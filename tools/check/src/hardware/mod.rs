@@ -115,6 +115,10 @@ impl<'a> Generator<'a> {
         }
         let variant = Variant::new(target, settings.machine.clone())?;
         let machine = &variant.machine;
+        if machine.memories().are_several() {
+            let why = "tests of hardware are only made for a CPU that has one memory";
+            return Err(Error::new(format!("{why}, and {} has several", target.name)));
+        }
         let real = || machine.instructions().filter(|inst| inst.form.format.is_some());
         if let Some(name) = settings.only.iter().find(|it| !real().any(|inst| is_named(inst, it))) {
             return Err(Error::new(format!("this CPU has no instruction `{name}`")));

@@ -176,6 +176,7 @@ fn hooks(machine: &Machine) -> String {
         ("byte_order", format!("{:?}", hooks.byte_order).to_lowercase()),
         ("word", machine.word().to_string()),
         ("pointer", machine.pointer().to_string()),
+        ("memories", memories(machine)),
         ("stack_pointer", machine.reg(frame.stack_pointer).name.to_owned()),
         ("frame_pointer", machine.reg(frame.frame_pointer).name.to_owned()),
         ("function_align", (hooks.function_align)(machine).to_string()),
@@ -209,4 +210,16 @@ pub fn macros(machine: &Machine) -> Vec<String> {
     (machine.target().hooks.cpu_macros)(machine, &mut macros);
     (machine.target().hooks.os_macros)(machine, &mut macros);
     macros
+}
+
+/// Such as `RAM at 0x800000, flash at 0x0 in units of 16 bits, address space 1 at 0x0`.
+fn memories(machine: &Machine) -> String {
+    let all = machine.memories();
+    let whole = [all.data].into_iter().chain(all.code).map(|it| match it.unit_bits {
+        8 => format!("{} at {:#x}", it.name, it.origin),
+        bits => format!("{} at {:#x} in units of {bits} bits", it.name, it.origin),
+    });
+    let spaces =
+        all.spaces.iter().map(|it| format!("address space {} at {:#x}", it.number, it.origin));
+    whole.chain(spaces).collect::<Vec<_>>().join(", ")
 }

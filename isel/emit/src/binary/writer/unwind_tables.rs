@@ -45,7 +45,7 @@ impl ObjectWriter<'_> {
 
     fn write_debug_frame(&mut self, frames: &[Fde<u64>]) -> Result<()> {
         let table = self.open_table(".debug_frame");
-        let address_bits = 8 * self.width(DW_EH_PE_absptr.0)?;
+        let address_bits = 8 * (self.machine.image_address().bytes() as u8).max(2);
         let mut written = FxHashMap::default();
         for frame in frames {
             let next = self.end_of(table);
@@ -155,9 +155,10 @@ impl ObjectWriter<'_> {
                 slot_size,
             )?;
             if pushed != 0 {
+                let offset = i64::from(machine.target().hooks.stack_bias) - pushed;
                 encode_rule(
                     out,
-                    CfiDirective::Saved { reg: return_column(machine), offset: -pushed },
+                    CfiDirective::Saved { reg: return_column(machine), offset },
                     slot_size,
                 )?;
             }

@@ -9,6 +9,7 @@ use super::{ENDLESS, Running, SUM, UNOPTIMISED, assembly, assert_in_order};
 
 pub(super) const MACHINES: &[&str] = &[
     "-march=tiny16",
+    "-march=avr",
     "-march=myriscvx32",
     "-march=myriscvx64 -mattr=+m,+c,+relax -cflag=-gdwarf-4",
     "-march=aarch64",

@@ -1,12 +1,15 @@
 //! What is particular to AVR, held against llvm-mc, GNU binutils, avr-gcc, avr-libc and simavr.
 
 mod assembly;
+mod programs;
 mod semantics;
 
 use std::process::Command;
 
 use dagsmith_harness::Run;
 use dagsmith_tests::workdir::Workdir;
+
+const CHIPS: [&str; 2] = ["atmega328p", "atmega1284p"];
 
 /// What an outside tool prints, given its command line.
 #[track_caller]
