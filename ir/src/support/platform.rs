@@ -41,7 +41,7 @@ pub(super) static ROWS: &[Row] = &[
     Row::implemented(LayoutItem, "i, f, v, a", "The alignments of types"),
     Row::harmless(LayoutItem, "m, n, S, F", "The target itself says how symbols are named, and code and stack aligned"),
     Row::harmless(LayoutItem, "ni, s", "They speak to the optimiser, or are obsolete"),
-    Row::refused(LayoutItem, "P, G, A", 
+    Row::refused(LayoutItem, "P, G, A",
         "Variables and the stack are in address space 0. So is code, unless the target reads its code through that space"),
     Row::refused(LayoutItem, "pe, pu", "A pointer is its address, and nothing more"),
 

@@ -35,9 +35,8 @@ pub(crate) fn is_function(module: &Module, id: GlobalId) -> bool {
 pub(crate) fn function_alignment(machine: &Machine, function: &Global) -> Result<u64> {
     let least = u64::from((machine.target().hooks.function_align)(machine));
     let asked = function.align.map_or(1, |align| align.bytes());
-    let memories = machine.memories();
-    let unit = memories.code_memory().unit_bytes();
-    if unit == 1 || !memories.code_operators.is_empty() {
+    let unit = machine.memories().code_memory().unit_bytes();
+    if unit == 1 {
         Ok(least.max(asked))
     } else if unit.is_power_of_two() {
         Ok(least.max(asked.saturating_mul(unit)))

@@ -109,7 +109,11 @@ impl<'a> FunctionContext<'a> {
     pub fn is_code(&self, symbol: SymbolId) -> bool {
         match self.function.symbols.get(symbol.index()) {
             Some(&Symbol::Global(id)) => code_pointers::is_function(self.module, id),
-            Some(Symbol::External(name)) => name != self.machine.target().hooks.stack_guard,
+            // The canary is the only variable that the compiler brings in.
+            Some(Symbol::External(name)) => {
+                name != self.machine.target().hooks.stack_guard
+                    && self.module.string_flag("stack-protector-guard-symbol") != Some(name)
+            }
             Some(Symbol::BlockAddress { .. }) => true,
             _ => false,
         }

@@ -91,6 +91,18 @@ fn pointers_to_code_count_its_units() {
 }
 
 #[test]
+fn a_pointer_to_an_aligned_function_is_aligned() {
+    let ir = "define void @empty() align 4 { ret void }
+        define void @next() align 2 { ret void }
+        define i16 @main() {
+            %pointer = ptrtoint ptr @next to i16
+            %low = and i16 %pointer, 1
+            ret i16 %low
+        }";
+    assert_eq!(status(&SEALED, ir), 0);
+}
+
+#[test]
 fn each_space_has_its_own_bytes_and_pointers() {
     let ir = r#"@text = addrspace(1) constant [12 x i8] c"\01\02\03\04\05\06\07\08\09\0a\0b\0c"
         @pad = addrspace(2) global [12 x i8] zeroinitializer, align 2

@@ -49,7 +49,7 @@ fn probe(target: &Target, row: &Row, name: &str) -> String {
         }
         Kind::TriplePart => format!("target triple = \"{architecture}-unknown-{key}\""),
         Kind::LayoutItem => {
-            let item = if key.len() == 1 { "1" } else { "1:64:64" };
+            let item = if key.len() == 1 { "3" } else { "1:64:64" };
             format!("target datalayout = \"{}-{key}{item}\"", target.data_layout)
         }
         Kind::AddressSpace => format!(
