@@ -1,5 +1,8 @@
 //! Jumps, calls, skips, and the bits of the status register.
 
+// The opcode of each flag is a formula of its bit, which may be zero.
+#![allow(clippy::identity_op)]
+
 use dagsmith_desc::conditions::*;
 use dagsmith_desc::{ImmKind, aliases, family, instructions};
 
@@ -34,8 +37,8 @@ family! {
             RCALL "rcall" [op = 0xd] effects [FUSED] { (call target) }
         }
         form Absolute: ABSOLUTE (target: CODE_ADDRESS) "{target}" [] {
-            JMP  "jmp"  [op = 0b1001010_110] effects [FUSED] { (br target) }
-            CALL "call" [op = 0b1001010_111] { (call target) }
+            JMP  "jmp"  [op = 0b10_0101_0110] effects [FUSED] { (br target) }
+            CALL "call" [op = 0b10_0101_0111] { (call target) }
         }
         form Through: BARE (p: Z_ONLY @ Z) "" [] {
             IJMP  "ijmp"  [op = 0x9409] { (brind p) }

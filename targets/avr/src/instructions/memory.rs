@@ -16,10 +16,10 @@ pub static LOW_PORT: ImmKind = ImmKind::unsigned(5);
 family! { instructions! {
     set ACCESSES;
     form Load: INDIRECT (p: POINTER) -> (rd: GPR) "{rd}, {p}" [] {
-        LD  "ld"  [op = 0b100_000_00] { rd = (load.i8 p) }
+        LD  "ld"  [op = 0b1000_0000] { rd = (load.i8 p) }
     }
     form Store: INDIRECT (rd: GPR, p: POINTER) "{p}, {rd}" [] {
-        ST  "st"  [op = 0b100_001_00] { (store.i8 rd p) }
+        ST  "st"  [op = 0b1000_0100] { (store.i8 rd p) }
     }
     form LoadDisplaced: DISPLACED (p: BASE, q: UIMM6) -> (rd: GPR) "{rd}, {p}+{q}" [] {
         LDD "ldd" [op = 0b1000] { rd = (load.i8 (@MEMORY p q)) }
@@ -28,10 +28,10 @@ family! { instructions! {
         STD "std" [op = 0b1001] { (store.i8 rd (@MEMORY p q)) }
     }
     form LoadDirect: DIRECT (address: ADDRESS) -> (rd: GPR) "{rd}, {address}" [] {
-        LDS "lds" [op = 0b1001000_0000] { rd = (load.i8 address) }
+        LDS "lds" [op = 0b100_1000_0000] { rd = (load.i8 address) }
     }
     form StoreDirect: DIRECT (rd: GPR, address: ADDRESS) "{address}, {rd}" [] {
-        STS "sts" [op = 0b1001001_0000] { (store.i8 rd address) }
+        STS "sts" [op = 0b100_1001_0000] { (store.i8 rd address) }
     }
     table STEPS {
         name  step  pointer  at            by;
