@@ -192,7 +192,11 @@ pub fn x86_64() -> Cpu {
             let mov = if VR.members.contains(reg) { "movups" } else { "movq" };
             [format!("{mov} {at}(%r15), %{name}"), format!("{mov} %{name}, {at}(%r15)")]
         },
-        prelude: ".macro leave_for to\njmp \\to\n.endm",
+        // For a shorter prefix, llvm-mc would write some moves between registers as stores, which have no row.
+        prelude: ".macro leave_for to\njmp \\to\n.endm
+            .irp move, vmovaps, vmovapd, vmovups, vmovupd, vmovdqa, vmovdqu, vmovq, vmovss, vmovsd
+            .macro \\move operands:vararg\n{vex3} \\move \\operands\n.endm
+            .endr",
         driver: "
             _start:   movl $records, %r15d
             next:     cmpq $0, ENTRY(%r15); je done; load_state; jmp *ENTRY(%r15)
