@@ -49,11 +49,12 @@ pub(crate) fn check_built_in(
             .iter()
             .flat_map(|variant| LEVELS.map(|level| (variant, level)))
             .find_map(|(variant, level)| {
-                let expected = interpret(variant, text);
-                let got = simulate(variant, level, text);
-                (got.as_ref() != Ok(&expected)).then_some((variant, level, expected, got))
+                let text = with_own_int(variant, text.to_owned());
+                let expected = interpret(variant, &text);
+                let got = simulate(variant, level, &text);
+                (got.as_ref() != Ok(&expected)).then_some((variant, level, text, expected, got))
             });
-        if let Some((variant, level, expected, got)) = failure {
+        if let Some((variant, level, text, expected, got)) = failure {
             let got = got.map_or_else(|error| error, |got| format!("got {got}"));
             let evidence = format!("expected {expected}\n{got}\n\n{text}");
             section.fail(
@@ -82,7 +83,8 @@ pub(crate) fn check_random(subject: &Subject, section: &mut Section, progress: &
             let program = Program::new(seed, abilities);
             let level = LEVELS[usize::from(seed % 4 == 3)];
             let fails = |program: &Program| {
-                simulate(variant, level, &program.text()) != Ok(interpret(variant, &program.text()))
+                let text = with_own_int(variant, program.text());
+                simulate(variant, level, &text) != Ok(interpret(variant, &text))
             };
             if fails(&program) {
                 let small = program.shrink(
@@ -101,6 +103,31 @@ pub(crate) fn check_random(subject: &Subject, section: &mut Section, progress: &
     }
 }
 
+/// The programs take `int` for 32 bits. Where a word is a byte, it has 16, and need not be in the
+/// same registers, so `main` and `putchar` are reached through functions that convert.
+fn with_own_int(variant: &Variant, text: String) -> String {
+    if variant.machine.word() != Ty::i8 {
+        return text;
+    }
+    let putchar = "declare i16 @putchar(i16)
+define internal i32 @putchar32(i32 %wide) {
+  %character = trunc i32 %wide to i16
+  call i16 @putchar(i16 %character)
+  ret i32 %wide
+}";
+    let text = text.replace("@main", "@main32").replace("@putchar", "@putchar32");
+    let text = text.replace("declare i32 @putchar32(i32)", putchar);
+    format!(
+        "{text}
+define i16 @main() {{
+  %wide = call i32 @main32()
+  %status = trunc i32 %wide to i16
+  ret i16 %status
+}}
+"
+    )
+}
+
 fn values(variant: &Variant, program: &Program, behaviour: &Behaviour) -> Vec<(String, i64)> {
     program.shown_values(
         &behaviour.output,
@@ -109,7 +136,7 @@ fn values(variant: &Variant, program: &Program, behaviour: &Behaviour) -> Vec<(S
 }
 
 fn explain(variant: &Variant, level: OptLevel, program: &Program) -> String {
-    let text = program.text();
+    let text = with_own_int(variant, program.text());
     let expected = interpret(variant, &text);
     let difference = simulate(variant, level, &text).map(|got| {
         let mut pairs =

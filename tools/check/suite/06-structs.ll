@@ -1,5 +1,5 @@
 ; A struct that is built through a hidden pointer, passed as a copy, and returned as a pair.
-%record = type { i8, i32, [5 x i16] }
+%record = type { i8, i32, [6 x i16] }
 
 define internal void @make(ptr sret(%record) %out, i32 %seed) {
   call void @llvm.memset.p0.i16(ptr %out, i8 3, i16 16, i1 false)

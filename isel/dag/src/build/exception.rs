@@ -83,8 +83,10 @@ pub(super) fn build_landing_pad(builder: &mut DagBuilder, inst: ir::Value, clean
     let clauses = builder.body.clauses(inst).map(|clause| selector_for(builder, clause)).collect();
     builder.cx.function[builder.block].landing_pad =
         Some(Box::new(LandingPad { clauses, cleanup }));
-    let words = registers
-        .map(|reg| read_live_in(&mut builder.cx, builder.dag, builder.block, reg, builder.word));
+    let words = registers.map(|reg| {
+        let ty = builder.cx.machine.integer_in(reg);
+        read_live_in(&mut builder.cx, builder.dag, builder.block, reg, ty)
+    });
     let nodes: Nodes = leaves
         .iter()
         .zip(words)

@@ -136,7 +136,7 @@ fn build_effect(builder: &mut DagBuilder, call: &ir::Call, intrinsic: Intrinsic)
         WriteRegister => {
             let reg = named_register(builder, args[0]);
             let value = builder.value(args[1]);
-            let value = builder.dag.resize(value, builder.word, Extend::Sign);
+            let value = builder.dag.resize(value, builder.cx.machine.integer_in(reg), Extend::Sign);
             let mut run = Glued::after(builder.effect_chain());
             run.write(builder.dag, reg, value);
             builder.chain = run.chain;
@@ -183,7 +183,7 @@ fn ask(
         ReadRegister | ReadVolatileRegister => {
             let reg = named_register(builder, args[0]);
             let mut run = Glued::after(builder.effect_chain());
-            let value = run.read(builder.dag, reg, builder.word);
+            let value = run.read(builder.dag, reg, builder.cx.machine.integer_in(reg));
             builder.chain = run.chain;
             builder.dag.resize(value, ty, Extend::Zero)
         }

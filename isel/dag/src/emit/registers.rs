@@ -218,11 +218,7 @@ impl InstrEmitter<'_> {
         };
         let ty = self.type_in(class, machine_node.ty);
         let leaves = dagsmith_desc::Effects::TERMINATES | dagsmith_desc::Effects::CALL;
-        let is_state = || class.order.len() == 1 && self.machine.reserved().covers(class.members);
-        if ty == Ty::flags
-            || self.machine.is_narrow() && is_state()
-            || machine_node.desc.effects.intersects(leaves)
-        {
+        if ty == Ty::flags || machine_node.desc.effects.intersects(leaves) {
             return written;
         }
         let kept = self.function.new_vreg(self.machine.class_for(ty).unwrap_or(class), ty);

@@ -41,7 +41,6 @@ impl<'a> Probe<'a> {
         for (output, index) in outputs.iter().zip(0..) {
             let slot = match output.place {
                 Place::Fixed(reg) if machine.flags_register() == Some(reg) => &mut flags,
-                Place::Fixed(reg) if machine.reserved().contains(reg) => continue,
                 _ if holds(output.kind, machine.word()) => &mut value,
                 _ => return None,
             };
@@ -86,7 +85,7 @@ impl<'a> Probe<'a> {
             if (-1..=1).contains(&byte) {
                 byte
             } else {
-                byte << below | (byte & 1) * ((1 << below) - 1)
+                (byte << below) | ((byte & 1) * ((1 << below) - 1))
             }
         };
         SAMPLES.into_iter().flat_map(move |first| {

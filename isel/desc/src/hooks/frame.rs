@@ -5,7 +5,7 @@ use crate::{Code, Inst, Machine, Operand, Reg, Ty};
 /// A target's stack, and the few sequences that are written after registers are allocated.
 ///
 /// The stack grows down. No hook may change condition flags that the target keeps between
-/// instructions.
+/// instructions, unless the target has [`save_flags`](crate::Hooks::save_flags).
 #[derive(Debug)]
 pub struct Frame {
     /// The stack pointer.

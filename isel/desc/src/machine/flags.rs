@@ -21,6 +21,13 @@ pub(super) fn check_flags_survive(machine: &Machine) -> Result<(), String> {
     let Some(writer) = probe.writer.filter(|_| target.hooks.save_flags.is_none()) else {
         return Ok(());
     };
+    if machine.chains().is_some() {
+        return Err(format!(
+            "copies, loads or stores of {} set the condition flags (`{}` does), and one may come \
+             in the middle of a carry chain; give the hook `save_flags`",
+            target.name, writer.name
+        ));
+    }
     let branches = |pattern: &&crate::Pattern| {
         matches!(pattern.from, Expr::Node(Op::brcond, ..)) && pattern.to.iter().any(reads_flags)
     };

@@ -86,6 +86,15 @@ impl Pairs {
 
 #[doc(hidden)]
 impl Machine {
+    /// The type of the integer that fills a general register: a word, or a pair of them.
+    pub fn integer_in(&self, reg: Reg) -> Ty {
+        let Some(pairs) = self.pairs() else { return self.word() };
+        let holds_it = |class: &&RegClass| {
+            self.resolve(class.types[0]) == pairs.ty && class.members.contains(reg)
+        };
+        if self.target().classes.iter().any(holds_it) { pairs.ty } else { self.word() }
+    }
+
     /// The pair whose low or high word `reg` is.
     pub fn pair_with(&self, reg: Reg, half: usize) -> Option<Reg> {
         let home = self.class_for(self.pairs()?.ty)?;

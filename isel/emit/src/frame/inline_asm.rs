@@ -15,7 +15,7 @@
 //!
 //! After `asm goto`, the last two steps start each block to which it may lead.
 
-use dagsmith_desc::{Address, Generic, Machine, Reg, RegSet};
+use dagsmith_desc::{Address, Code, Generic, Machine, Reg, RegSet};
 use dagsmith_mir::{BlockId, InstFlags, MachineFunction, MachineInst, Operand, StandIn};
 
 use super::layout::Layout;
@@ -70,6 +70,12 @@ pub(super) fn lend_registers(
     on_edges.iter().flat_map(|(_, loan)| &loan.outputs).map(|output| output.named).collect()
 }
 
+/// The pushes and pops of a machine whose stack pointer is no base for an access.
+fn only_way_to_the_stack(machine: &Machine) -> Option<[impl Fn(&mut Code, Reg) + use<>; 2]> {
+    let hooks = &machine.target().hooks;
+    hooks.push_and_pop.filter(|_| !hooks.addresses_stack_pointer)
+}
+
 impl Loan {
     fn of(
         machine: &Machine,
@@ -85,10 +91,12 @@ impl Loan {
             stand_ins.iter().filter(has_role).copied().collect::<Vec<_>>()
         };
         // On its second return the stack is not what it was, so `longjmp` restores the pointers.
-        let pushed = match inst.flags.contains(InstFlags::RETURNS_TWICE) {
+        let written = match inst.flags.contains(InstFlags::RETURNS_TWICE) {
             true => RegSet::EMPTY,
-            false => written_by(function, inst) & layout.pointers(machine),
+            false => machine.units_of(written_by(function, inst)),
         };
+        let is_written = |&pointer: &Reg| !(machine.units(pointer) & written).is_empty();
+        let pushed: RegSet = layout.pointers(machine).iter().filter(is_written).collect();
         (!pushed.is_empty() || !stand_ins.is_empty()).then(|| Loan {
             pushed,
             bytes: layout.align_stack(pushed.len() as i64 * i64::from(machine.address().bytes())),
@@ -105,19 +113,29 @@ impl Loan {
 
     fn begin(&self, out: &mut Writer) {
         let sp = out.machine.target().frame.stack_pointer;
-        out.add_immediate(sp, sp, -self.bytes);
-        for (reg, address) in self.places(out.machine) {
-            out.store(out.machine.address(), reg, address);
+        if let Some([push, _]) = only_way_to_the_stack(out.machine) {
+            for word in out.machine.units_of(self.pushed).iter() {
+                out.write(|code| push(code, word));
+            }
+        } else {
+            out.add_immediate(sp, sp, -self.bytes);
+            for (reg, address) in self.places(out.machine) {
+                out.store(out.machine.address(), reg, address);
+            }
         }
         for input in &self.inputs {
-            out.copy(out.machine.word(), input.named, input.reg);
+            out.copy(out.machine.integer_in(input.named), input.named, input.reg);
         }
     }
 
     fn end(&self, out: &mut Writer) {
         let sp = out.machine.target().frame.stack_pointer;
         for output in &self.outputs {
-            out.copy(out.machine.word(), output.reg, output.named);
+            out.copy(out.machine.integer_in(output.named), output.reg, output.named);
+        }
+        if let Some([_, pop]) = only_way_to_the_stack(out.machine) {
+            let words: Vec<Reg> = out.machine.units_of(self.pushed).iter().collect();
+            return words.into_iter().rev().for_each(|word| out.write(|code| pop(code, word)));
         }
         for (reg, address) in self.places(out.machine) {
             out.load(out.machine.address(), reg, address);

@@ -3,12 +3,12 @@
 //! A frame is laid out in bytes. The hooks get offsets in the machine's own addresses, which may
 //! count words.
 
-use dagsmith_desc::{Address, Code, Inst, Machine, Reg, Sink, Ty, generic};
+use dagsmith_desc::{Address, Code, Effects, Inst, Machine, Reg, Sink, Ty, generic};
 use dagsmith_mir::{
     BlockId, Edge, InstFlags, MachineFunction, MachineInst, Operand, Origin, SymbolId,
 };
 
-use super::copied_pointer;
+use super::{copied_pointer, written_by};
 
 pub(super) struct Writer<'a> {
     pub machine: &'a Machine,
@@ -52,6 +52,32 @@ impl<'a> Writer<'a> {
         self.function[self.block].insts.push(inst);
     }
 
+    /// Writes a sequence that forms an address. If the flags must be saved and that pushes them, an
+    /// address from the stack pointer lies a word further.
+    fn write_at(&mut self, address: Address, hook: impl Fn(&mut Code, Address)) {
+        let pushed = match self.live_flags {
+            0 => 0,
+            _ => self.bytes_pushed_for(address, &hook),
+        };
+        self.write(|code| hook(code, Address { offset: address.offset + pushed, ..address }));
+    }
+
+    /// How far saving the flags around `hook` moves the base of `address`.
+    #[cold]
+    fn bytes_pushed_for(&mut self, address: Address, hook: &dyn Fn(&mut Code, Address)) -> i64 {
+        let stack = self.machine.target().frame.stack_pointer;
+        let start = self.function[self.block].insts.len();
+        self.write(|code| hook(code, address));
+        let written = self.function[self.block].insts.split_off(start);
+        let pushes = |inst: &MachineInst| {
+            inst.has(Effects::STORES) && written_by(self.function, inst).contains(stack)
+        };
+        match address.base == stack && written.iter().any(pushes) {
+            true => self.machine.word().bytes().into(),
+            false => 0,
+        }
+    }
+
     pub fn write(&mut self, hook: impl FnOnce(&mut Code)) {
         let start = self.function[self.block].insts.len();
         hook(&mut Code::new(self.machine, self));
@@ -93,7 +119,9 @@ impl<'a> Writer<'a> {
     pub fn add_units(&mut self, dst: Reg, base: Reg, offset: i64) {
         let frame = self.machine.target().frame;
         if offset != 0 {
-            self.write(|code| (frame.add_immediate)(code, dst, Address { base, offset }));
+            self.write_at(Address { base, offset }, |code, at| {
+                (frame.add_immediate)(code, dst, at)
+            });
         } else {
             self.copy(self.machine.address(), dst, base);
         }
@@ -101,7 +129,11 @@ impl<'a> Writer<'a> {
 
     pub fn copy(&mut self, ty: Ty, dst: Reg, src: Reg) {
         if dst != src {
-            self.write(|code| (code.machine().target().frame.copy)(code, ty, dst, src));
+            let frame = self.machine.target().frame;
+            self.write_at(Address { base: src, offset: 0 }, |code, at| match at.offset {
+                0 => (frame.copy)(code, ty, dst, src),
+                _ => (frame.add_immediate)(code, dst, at),
+            });
         }
     }
 
@@ -141,7 +173,7 @@ impl<'a> Writer<'a> {
         let (lowest, address) = (self.lowest_offset(), self.in_units(address));
         let address = self
             .bring_near(address, None, |offset| offset.abs() <= frame.reach && offset >= lowest);
-        self.write(|code| (frame.load)(code, ty, dst, address));
+        self.write_at(address, |code, at| (frame.load)(code, ty, dst, at));
     }
 
     pub fn store(&mut self, ty: Ty, src: Reg, address: Address) {
@@ -149,7 +181,7 @@ impl<'a> Writer<'a> {
         let (lowest, address) = (self.lowest_offset(), self.in_units(address));
         let address = self
             .bring_near(address, None, |offset| offset.abs() <= frame.reach && offset >= lowest);
-        self.write(|code| (frame.store)(code, ty, src, address));
+        self.write_at(address, |code, at| (frame.store)(code, ty, src, at));
     }
 
     /// Only a base pointer that has been moved makes a slot lie below it unasked.

@@ -19,7 +19,8 @@ pub(super) enum Holder {
 /// The smallest thing that is written on its own.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 enum Cell {
-    Unit(Reg),
+    /// A register without parts; or a word of one, if it is as wide as a pair.
+    Unit(Reg, u8),
     /// The part of a slot in which the unit with this index of a register is stored.
     Slot(SlotId, u8),
     /// Holds the pieces of phis whose input was undefined: whatever is read for them is right.
@@ -32,10 +33,19 @@ const WHOLE: u32 = u32::MAX;
 #[derive(Clone, Default, Debug)]
 pub(super) struct Contents(BTreeMap<(Cell, Piece), u32>);
 
+/// The cells of `reg`, in the order of its parts.
+fn cells_of(machine: &Machine, reg: Reg) -> Vec<Cell> {
+    match machine.reg(reg).parts {
+        [] if machine.integer_in(reg) == machine.word() => vec![Cell::Unit(reg, 0)],
+        [] => vec![Cell::Unit(reg, 0), Cell::Unit(reg, 1)],
+        parts => parts.iter().flat_map(|&part| cells_of(machine, part)).collect(),
+    }
+}
+
 /// The cells of `holder`, if it holds a register of `count` units.
 fn cells(machine: &Machine, holder: Holder, count: usize) -> Vec<Cell> {
     match holder {
-        Holder::Reg(reg) => machine.units(reg).iter().map(Cell::Unit).collect(),
+        Holder::Reg(reg) => cells_of(machine, reg),
         Holder::Slot(slot) => (0..count as u8).map(|index| Cell::Slot(slot, index)).collect(),
     }
 }
@@ -46,11 +56,11 @@ impl Contents {
     }
 
     pub fn holds(&self, machine: &Machine, reg: Reg, wanted: Wanted) -> bool {
-        let units = machine.units(reg);
-        units.iter().zip(0..).all(|(unit, index)| {
+        let cells = cells_of(machine, reg);
+        cells.iter().zip(0..).all(|(&cell, index)| {
             let Some(piece) = wanted.piece(index) else { return true };
-            let bits = self.bits(Cell::Unit(unit), piece);
-            bits.is_some_and(|bits| bits >= wanted.bits / units.len() as u32)
+            let bits = self.bits(cell, piece);
+            bits.is_some_and(|bits| bits >= wanted.bits / cells.len() as u32)
         })
     }
 
@@ -67,7 +77,7 @@ impl Contents {
         match holder {
             Holder::Reg(reg) => {
                 for unit in machine.units(reg).iter() {
-                    erase(Cell::Unit(unit), Cell::Unit(unit));
+                    erase(Cell::Unit(unit, 0), Cell::Unit(unit, 1));
                 }
             }
             Holder::Slot(slot) => erase(Cell::Slot(slot, 0), Cell::Slot(slot, u8::MAX)),
@@ -76,15 +86,15 @@ impl Contents {
 
     pub fn define(&mut self, machine: &Machine, reg: Reg, value: Option<Value>) {
         self.overwrite(machine, Holder::Reg(reg));
-        for (unit, index) in machine.units(reg).iter().zip(0..) {
-            self.0.extend(value.map(|value| ((Cell::Unit(unit), Piece { value, index }), WHOLE)));
+        for (cell, index) in cells_of(machine, reg).into_iter().zip(0..) {
+            self.0.extend(value.map(|value| ((cell, Piece { value, index }), WHOLE)));
         }
     }
 
     /// Moves `bits` bits, of which each unit of the register that takes part has an equal share.
     pub fn copy(&mut self, machine: &Machine, to: Holder, from: Holder, bits: u32) {
         let count = match (to, from) {
-            (Holder::Reg(reg), _) | (_, Holder::Reg(reg)) => machine.units(reg).len(),
+            (Holder::Reg(reg), _) | (_, Holder::Reg(reg)) => cells_of(machine, reg).len(),
             _ => 1,
         };
         let mut moved = Vec::new();

@@ -68,7 +68,11 @@ impl Survey {
             }
         }
         for (vreg, summary) in function.vregs.iter_mut().zip(&all) {
-            if !summary.is_constant && vreg.ty.is_int() {
+            // The class of a constant may have wide registers without parts, where no word has a name.
+            let lacks_words = machine.pairs().is_some_and(|pairs| {
+                pairs.ty == vreg.ty && pairs.words_of(vreg.class, 0).is_none()
+            });
+            if vreg.ty.is_int() && (!summary.is_constant || lacks_words) {
                 vreg.class = machine.class_for(vreg.ty).unwrap_or(vreg.class);
             }
         }

@@ -15,8 +15,10 @@ impl Statement {
         let frame = machine.target().frame;
         let of_frame = RegSet::of(&[frame.frame_pointer, frame.base_pointer])
             | RegSet::of(machine.scratch_registers());
-        for named in (self.fixed_operands() & of_frame).iter() {
-            let reg = self.free_register(machine, of_frame).ok_or_else(|| {
+        let of_frame = machine.units_of(of_frame);
+        let is_of_frame = |&reg: &Reg| !(machine.units(reg) & of_frame).is_empty();
+        for named in self.fixed_operands().iter().filter(is_of_frame) {
+            let reg = self.free_register(machine, named, of_frame).ok_or_else(|| {
                 let name = machine.reg(named).name;
                 format!("inline assembly names `{name}`, and leaves the frame no register to spare")
             })?;
@@ -32,14 +34,15 @@ impl Statement {
         self.operands.iter().filter_map(|operand| operand.reg()?.physical()).collect()
     }
 
-    /// A general register that no operand has. One that is clobbered anyway costs nothing.
-    fn free_register(&self, machine: &Machine, of_frame: RegSet) -> Option<Reg> {
+    /// A register as wide as `named` that no operand has. One that is clobbered anyway costs nothing.
+    fn free_register(&self, machine: &Machine, named: Reg, of_frame: RegSet) -> Option<Reg> {
         let mut taken = of_frame | machine.reserved() | self.fixed_operands();
         if let ReturnAddress::Register(link) = machine.target().frame.return_address {
             taken.insert(link);
         }
-        let general = machine.class_for(machine.word())?.order.iter().copied();
-        let mut free = general.filter(|&reg| !taken.contains(reg));
+        let taken = machine.units_of(taken);
+        let general = machine.class_for(machine.integer_in(named))?.order.iter().copied();
+        let mut free = general.filter(|&reg| (machine.units(reg) & taken).is_empty());
         free.clone().find(|&reg| self.clobbers.contains(reg)).or_else(|| free.next())
     }
 

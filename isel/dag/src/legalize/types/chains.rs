@@ -51,12 +51,47 @@ pub(super) fn split(legalizer: &mut Legalizer, node: Node, operands: &[Typed]) -
     }
 }
 
-/// A shift or rotation of one word that no pattern covers, if chains do it best.
-pub(super) fn shift_word(
+/// An operation on single words that no pattern covers, if chains do it best.
+pub(super) fn lower_word(
     legalizer: &mut Legalizer,
     node: Node,
     operands: &[Typed],
 ) -> Option<Typed> {
+    use Op::*;
+    let kind = match node.op {
+        add => ChainKind::Add,
+        sub => ChainKind::Sub,
+        setlt | setle | setgt | setge => return compare_with_bias(legalizer, node.op, operands),
+        _ => return shift_word(legalizer, node, operands),
+    };
+    computes(legalizer, kind).then(|| chain(legalizer, kind, &operands[..1], &operands[1..])[0])
+}
+
+/// A signed comparison, on a machine that has only unsigned ones.
+fn compare_with_bias(legalizer: &mut Legalizer, op: Op, operands: &[Typed]) -> Option<Typed> {
+    let word = legalizer.word;
+    let &[x, y] = operands else { return None };
+    let rules = legalizer.machine.rules();
+    let is_covered = |op| rules.supports_branch(op, word) || rules.supports(op, word, Ty::none);
+    let chains = legalizer.machine.chains().filter(|_| x.ty == word)?;
+    if [Op::setlt, Op::setle, Op::setgt, Op::setge].into_iter().any(is_covered)
+        || !chains.compares(to_unsigned(op), 1)
+    {
+        return None;
+    }
+    let bias = legalizer.single_bit(word, word.bits() - 1);
+    Some(tree!(legalizer, (zext[word] ({to_unsigned(op)} (xor x bias) (xor y bias)))))
+}
+
+/// Whether a pattern shifts `x` by one bit.
+fn steps_by_pattern(legalizer: &Legalizer, op: Op, x: Typed) -> bool {
+    let rules = legalizer.machine.rules();
+    rules.supports(op, x.ty, Ty::none)
+        || rules.fits_immediate(op, x.ty, 1)
+        || op == Op::shl && rules.supports(Op::add, x.ty, Ty::none)
+}
+
+fn shift_word(legalizer: &mut Legalizer, node: Node, operands: &[Typed]) -> Option<Typed> {
     use Op::*;
     let op = node.op;
     if !matches!(op, shl | srl | sra | rotl | rotr | fshl | fshr) || !shifts_by_chains(legalizer) {
@@ -70,6 +105,18 @@ pub(super) fn shift_word(
             Some(chain(legalizer, ChainKind::Sign, &[x], &[])[0])
         }
         (shl | srl, Some(amount)) if amount == top => shift(legalizer, op, x, amount as u32),
+        (sra, Some(amount)) if amount == top => {
+            let zero = legalizer.constant(x.ty, 0);
+            Some(tree!(legalizer, (sub zero (srl x y))))
+        }
+        (shl | srl | sra, Some(amount)) if !steps_by_pattern(legalizer, op, x) => {
+            let kind = match op {
+                shl => ChainKind::ShiftLeft,
+                srl => ChainKind::ShiftRight,
+                _ => ChainKind::ShiftRightSigned,
+            };
+            Some((0..amount.min(top)).fold(x, |x, _| chain(legalizer, kind, &[x], &[])[0]))
+        }
         (shl | srl | sra, None) if x.ty == Ty::i8 => Some(shift_by_variable(legalizer, op, x, y)),
         (rotl | rotr | fshl | fshr, Some(amount)) => {
             funnel(legalizer, op, x, operands[operands.len() - 2], amount)
@@ -199,6 +246,9 @@ fn shift(legalizer: &mut Legalizer, op: Op, x: Typed, amount: u32) -> Option<Typ
         Op::sra => legalizer.sign_of(words[count - 1]),
         _ => legalizer.constant(legalizer.word, 0),
     };
+    if op == Op::sra && amount == x.ty.bits() - 1 {
+        return Some(legalizer.join(x.ty, &Words::from_elem(fill, count)));
+    }
     words.insert_many(if op == Op::shl { 0 } else { count }, std::iter::repeat_n(fill, count));
     let offset = if op == Op::shl { x.ty.bits() - amount } else { amount };
     window(legalizer, x.ty, &words, offset, (op == Op::sra).then_some(fill))

@@ -49,7 +49,7 @@ impl Legalizer<'_, '_> {
         }
         let is_missing = || !is_selectable(self.machine, self.combiner.dag, &node, raw);
         (self.goal == Legality::Operations && node.ty == self.word && is_missing())
-            .then(|| chains::shift_word(self, node, operands))?
+            .then(|| chains::lower_word(self, node, operands))?
     }
 
     /// The words of a legal pair.

@@ -155,6 +155,7 @@ fn read_originals(
             let units = machine.units(original);
             class.members.contains(original)
                 && (machine.units(reg) & reserved).is_empty()
+                && (inst.is(Generic::Copy) || (machine.units(reg) & written).is_empty())
                 && (inst.is(Generic::Copy) || (units & written).is_empty())
                 && ((units & reserved).is_empty()
                     || machine.is_constant(original) && inst.desc.expand.is_none())

@@ -53,7 +53,9 @@ fn try_to_remove(
     let branch = insts.iter().position(|inst| inst.has(Effects::BRANCH))?;
     let condition = chains.condition_of(insts[branch].desc)?;
     let mut words = RegSet::EMPTY;
-    let mut start = branch;
+    let is_move = |inst: &MachineInst| inst.is(Generic::Copy) || inst.is(Generic::PairConstant);
+    let end = insts[..branch].iter().rposition(|inst| !is_move(inst))? + 1;
+    let mut start = end;
     loop {
         start = start.checked_sub(1)?;
         let link = difference(chains, &insts[start])?;
@@ -72,9 +74,7 @@ fn try_to_remove(
     let matters = |inst: &MachineInst| {
         machine.flags_written(inst.desc) != 0
             || inst.is(Generic::InlineAsm)
-            || inst.desc.generic.is_some()
-                && !inst.is(Generic::Copy)
-                && !inst.is(Generic::PairConstant)
+            || inst.desc.generic.is_some() && !is_move(inst)
             || !(access(machine, function, inst).writes & words).is_empty()
     };
     let last = (start.saturating_sub(WINDOW)..start).rfind(|&at| matters(&insts[at]))?;
@@ -91,6 +91,6 @@ fn try_to_remove(
     (chains.describes_result(insts[at].desc) && described == words).then_some(())?;
     insts[last].flags -= InstFlags::DEAD_FLAGS;
     insts[branch].desc = replacement;
-    insts.drain(start..branch);
+    insts.drain(start..end);
     Some(())
 }
