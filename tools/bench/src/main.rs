@@ -11,7 +11,8 @@ use std::process::{Command, ExitCode};
 use clap::builder::PossibleValuesParser;
 use clap::{ArgAction, ArgMatches, arg, value_parser};
 use dagsmith_harness::{
-    Backend, Failure, Front, Machine, Program, Result, Run, cached, repository, target_folder,
+    Backend, Failure, Front, Machine, Program, Result, Run, avr_sizes, cached, repository,
+    target_folder,
 };
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -36,6 +37,8 @@ fn arguments() -> clap::Command {
         arg!(--runs <N> "Take the median of this many runs")
             .value_parser(value_parser!(u32).range(1..))
             .default_value("3"),
+        arg!(--avr "Measure only the size of small programs for the AVR, beside avr-gcc too")
+            .conflicts_with_all(["machine", "program", "runs", "bitcode", "all-levels", "plot"]),
         arg!(--bitcode "Give the back ends bitcode in place of text"),
         arg!(--"all-levels" "Measure -O0 as well as -O2"),
         arg!(--plot <SVG> "Plot the first machine's figures").value_parser(path()),
@@ -56,6 +59,10 @@ fn main() -> ExitCode {
 
 fn run(args: &ArgMatches) -> Result {
     let dagsmith = args.get_one("dagsmith").cloned().map_or_else(build_release, Ok)?;
+    if args.get_flag("avr") {
+        print!("{}", report::avr_table(&avr_sizes(&dagsmith)?));
+        return Ok(());
+    }
     let is_named = |flag, name| Some(args.get_many::<String>(flag)?.any(|named| named == name));
     let programs = Program::ALL.iter().filter(|it| is_named("program", it.name).unwrap_or(true));
     let programs: Vec<&Program> = programs.collect();

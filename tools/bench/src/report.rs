@@ -1,5 +1,7 @@
 //! The figures as Markdown tables.
 
+use dagsmith_harness::AvrSizes;
+
 use crate::measure::Figures;
 
 /// One back end's figures on one machine, for each program in turn.
@@ -78,6 +80,26 @@ pub fn tables(programs: &[&str], all: &[Series]) -> String {
         let Ratios { cpu, elapsed, memory, executed, size, native: run } = series.against(&all[0]);
         text += &format!("| {} | {:.1} | {:.1} |", series.name, cpu.recip(), elapsed.recip());
         text += &format!(" {memory:.2} | {executed:.3} | {size:.3} |{}\n", native(run));
+    }
+    text
+}
+
+/// The bytes of each program and of all, with dagsmith's as a multiple of the others'.
+pub fn avr_table(all: &[AvrSizes]) -> String {
+    let sum = |bytes: fn(&AvrSizes) -> u64| all.iter().map(bytes).sum();
+    let total = AvrSizes {
+        program: "All".into(),
+        dagsmith: sum(|it| it.dagsmith),
+        llc: sum(|it| it.llc),
+        gcc: sum(|it| it.gcc),
+    };
+    let mut text = String::from(
+        "| Program | dagsmith | llc | avr-gcc | Against llc | Against avr-gcc |\n|---|--:|--:|--:|--:|--:|\n",
+    );
+    for AvrSizes { program, dagsmith, llc, gcc } in all.iter().chain([&total]) {
+        let [of_llc, of_gcc] = [llc, gcc].map(|&other| *dagsmith as f64 / other as f64);
+        text +=
+            &format!("| {program} | {dagsmith} | {llc} | {gcc} | {of_llc:.2} | {of_gcc:.2} |\n");
     }
     text
 }

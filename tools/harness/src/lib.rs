@@ -6,11 +6,13 @@
 mod cache;
 mod machine;
 mod programs;
+mod small;
 mod suites;
 mod tool;
 
 pub use cache::{cached, repository, target_folder};
 pub use machine::{Backend, Front, Machine, System};
 pub use programs::Program;
+pub use small::{AvrSizes, avr_sizes};
 pub use suites::{Language, csmith_program, torture_tests};
 pub use tool::{Failure, Result, Run, scratch};

@@ -4,6 +4,7 @@ mod aarch64;
 mod assembler;
 mod avr;
 mod check_target;
+mod eight_bit;
 mod encodings;
 mod extension;
 mod hooks;

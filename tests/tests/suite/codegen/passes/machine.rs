@@ -124,6 +124,8 @@ fn no_pass_changes_what_a_program_prints() -> Result {
     let acted = acted.into_inner().unwrap();
     let required = ["block-freq", "greedy", "prologepilog", "branch-targets", "cfi-fixup"];
     let mut idle = machine_passes();
+    // None of these machines has register pairs.
+    idle.retain(|pass| pass != "tidy-words");
     idle.retain(|pass| !required.contains(&&**pass) && !acted.contains(pass));
     // The programs have no vectors.
     idle.retain(|pass| pass != "clear-upper-halves");
