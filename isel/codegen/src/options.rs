@@ -23,6 +23,8 @@ pub struct Options {
     pub disable_tail_calls: bool,
     /// Guarantee the tail calls between `fastcc` functions.
     pub tail_call_opt: bool,
+    /// Put a trap where the IR says `unreachable`.
+    pub trap_unreachable: bool,
     /// Refuse a module with a thread-local variable, unless the target reaches those by descriptors.
     pub require_tls_descriptors: bool,
     /// The number of threads; 0 for one on each core. The output does not depend on it.

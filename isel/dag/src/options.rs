@@ -34,6 +34,8 @@ pub struct Options {
     pub disable_tail_calls: bool,
     /// Calls in tail position between `fastcc` functions become jumps at every level.
     pub tail_call_opt: bool,
+    /// `unreachable` is a trap.
+    pub trap_unreachable: bool,
     /// The optimisations that are turned off.
     pub disabled: Optional,
     /// Whether [`Selector::take_times`](crate::Selector::take_times) has anything to give.

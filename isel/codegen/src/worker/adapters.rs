@@ -105,6 +105,7 @@ impl PassContext<'_, '_> {
         options.frame_pointer = asked.frame_pointer.unwrap_or_default();
         options.disable_tail_calls = asked.disable_tail_calls;
         options.tail_call_opt = asked.tail_call_opt;
+        options.trap_unreachable = asked.trap_unreachable;
         options.disabled = self.progress.schedule.skipped_in_selection;
         options.verify = asked.verify;
         options.shuffle = asked.shuffle_dags;

@@ -63,6 +63,9 @@ impl DagBuilder<'_> {
 
     /// Ends a machine block that control never leaves.
     pub(super) fn end_unreachable(&mut self) {
+        if self.options.trap_unreachable {
+            super::intrinsic::build_trap(self, Op::trap);
+        }
         self.close_with_exit(None);
     }
 

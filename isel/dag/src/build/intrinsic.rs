@@ -90,6 +90,16 @@ fn compute_intrinsic(
     Some(())
 }
 
+/// The trap `op`, or a call of `abort` on a machine that lacks it.
+pub(super) fn build_trap(builder: &mut DagBuilder, op: Op) {
+    if builder.machine.rules().supports(op, Ty::none, Ty::none) {
+        let chain = builder.effect_chain();
+        builder.chain = builder.dag.add(Node::new(op, Ty::none), &[chain]).chain();
+    } else {
+        builder.call_runtime(libcalls::ABORT, &[], Type::VOID);
+    }
+}
+
 /// An intrinsic without a result.
 fn build_effect(builder: &mut DagBuilder, call: &ir::Call, intrinsic: Intrinsic) -> Option<()> {
     use Intrinsic::*;
@@ -101,11 +111,8 @@ fn build_effect(builder: &mut DagBuilder, call: &ir::Call, intrinsic: Intrinsic)
                 let kind: Nodes = args.iter().map(|&arg| builder.value(arg)).collect();
                 let handler = builder.runtime(name.to_owned(), &kind, false, Type::VOID);
                 builder.make_call(handler);
-            } else if builder.machine.rules().supports(op, Ty::none, Ty::none) {
-                let chain = builder.effect_chain();
-                builder.chain = builder.dag.add(Node::new(op, Ty::none), &[chain]).chain();
             } else {
-                builder.call_runtime(libcalls::ABORT, &[], Type::VOID);
+                build_trap(builder, op);
             }
         }
         VaStart | StackRestore => {

@@ -101,6 +101,8 @@ pub const CODE: Group<Settings> = Group { title: "Code generation", flags: &[
         Switch(|s, on| s.options.disable_tail_calls = on)),
     flag("tailcallopt", "Guarantee tail calls between fastcc functions",
         Switch(|s, on| s.options.tail_call_opt = on)),
+    flag("trap-unreachable", "Put a trap where the IR says unreachable",
+        Switch(|s, on| s.options.trap_unreachable = on)),
     flag("enable-tlsdesc", "",
         Switch(|s, on| s.options.require_tls_descriptors = on)),
     flag("threads", "The number of threads; by default one for each core",

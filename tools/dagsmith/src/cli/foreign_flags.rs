@@ -49,7 +49,7 @@ foreign_flags! {
     Unsupported {
         "emulated-tls" "stackrealign" "dwarf64"
         "basic-block-address-map" "call-graph-section" "crel" "gsframe"
-        "fdpic" "separate-named-sections" "force-dwarf-frame-section" "trap-unreachable"
+        "fdpic" "separate-named-sections" "force-dwarf-frame-section"
         "trap-func" "fatal-warnings" "split-dwarf-file" "split-dwarf-output" "load"
         "load-pass-plugin" "passes" "pass-remarks-output" "align-all-functions"
     }
