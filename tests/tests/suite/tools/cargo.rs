@@ -76,7 +76,11 @@ fn every_crate_is_compiled_and_a_rebuild_keeps_what_is_unchanged() {
 #[ignore = "needs cargo on x86-64 or AArch64, gcc and ar"]
 fn no_module_goes_to_llvm_in_silence() {
     let project = project().with("src/lib.rs", format!("#![no_builtins]\n{LIBRARY}"));
-    cargo(&project, "build").says(&["LLVM has generated the code of"]);
+    for profile in ["dev", "thin"] {
+        cargo(&project, &format!("build --lib --profile {profile}"))
+            .says(&["LLVM has generated the code of"]);
+    }
+    cargo(&project, "rustc --lib -- --emit=asm").says(&["`--emit=asm` writes is LLVM's"]);
 
     let unknown = "#[unsafe(no_mangle)] fn odd() { unsafe { std::arch::asm!(\"frob\") } }";
     let project = project.with("src/lib.rs", format!("{LIBRARY}\n{unknown}"));
@@ -88,4 +92,44 @@ fn no_module_goes_to_llvm_in_silence() {
             failed.err
         );
     }
+}
+
+/// A program without dependencies.
+fn program(source: &str) -> Workdir {
+    let manifest = "[package]\nname = 'app'\nedition = '2024'\n[workspace]\n";
+    crate::workdir().with("Cargo.toml", manifest).with("src/main.rs", source)
+}
+
+#[test]
+#[ignore = "needs cargo on x86-64 or AArch64, gcc and ar"]
+fn nothing_is_reused_that_another_code_generator_has_built() {
+    let project = program("fn main() {}").with(".cargo/config.toml", "build.build-dir = 'shared'");
+    Outcome::of(project.tool(env!("CARGO")).arg("build").env_remove("CARGO_TARGET_DIR"), "")
+        .says(&["Compiling app"]);
+    cargo(&project, "build").says(&["Compiling app"]);
+    assert!(!cargo(&project, "build").says(&[]).err.contains("Compiling"));
+
+    std::fs::copy(crate::dagsmith_path(), project.path("newer")).unwrap();
+    let mut newer = project.tool("env");
+    newer.args(["-u", "CARGO_TARGET_DIR", "./newer", "cargo", "build"]);
+    Outcome::of(&mut newer, "").says(&["Compiling app"]);
+    cargo(&project, "clean").says(&["Removed"]);
+    assert!(!project.path("target/dagsmith/debug").exists());
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+#[ignore = "needs cargo, gcc, ar and objdump"]
+fn release_code_is_inlined_and_vectorised() {
+    let project = program(
+        "mod other { pub fn mix(x: u32, y: u32) -> u32 { x.wrapping_add(y.checked_shl(3).unwrap()) } }
+        #[unsafe(no_mangle)] #[inline(never)]
+        fn total(all: &[u32]) -> u32 { all.iter().fold(0, |x, &y| other::mix(x, y)) }
+        fn main() { println!(\"{}\", total(std::hint::black_box(&[1; 100]))); }",
+    );
+    assert_eq!(cargo(&project, "run -q --release").quiet(), "800\n");
+    let mut objdump = project.tool("objdump");
+    objdump.args(["--disassemble=total", "target/dagsmith/release/app"]);
+    let code = Outcome::of(&mut objdump, "").quiet();
+    assert!(code.contains("paddd") && !code.contains("call"), "{code}");
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use super::objects::{CRATE, LEVEL, Objects};
 use crate::cli::cc::Runner;
-use crate::cli::{Exit, Result, Targets, args};
+use crate::cli::{Result, Targets, args, temporary};
 
 /// The variable with the linker that rustc would have run.
 pub const REAL_LINKER: &str = "DAGSMITH_CARGO_LINKER";
@@ -15,7 +15,7 @@ pub const REAL_LINKER: &str = "DAGSMITH_CARGO_LINKER";
 pub fn run(targets: Targets, words: Vec<OsString>) -> Result {
     let name = env::var(CRATE).ok().filter(|name| !name.is_empty()).map(|name| name + ".linked");
     let mut objects = Objects::new(targets, name.as_deref(), &env::var(LEVEL).unwrap_or_default())?;
-    let copies = tempfile::tempdir().map_err(Exit::error)?;
+    let copies = temporary::folder()?;
     let mut linker = Command::new(env::var_os(REAL_LINKER).unwrap_or("cc".into()));
     for (word, number) in args::expand_response_files(words.into_iter())?.iter().zip(0..) {
         let path = Path::new(word);

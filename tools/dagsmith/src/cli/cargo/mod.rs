@@ -19,8 +19,10 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::UNIX_EPOCH;
 
 use super::cc::Runner;
+use super::compile::VERSION;
 use super::{Exit, Result, Targets, console};
 
 type Role = fn(Targets, Vec<OsString>) -> Result;
@@ -102,6 +104,13 @@ fn take_flag(words: &mut Vec<OsString>, flag: &str) -> Option<OsString> {
     let mut own = words.iter().take_while(|word| *word != "--");
     let at = own.position(|word| word == flag || joined(word).is_some())?;
     joined(&words.remove(at)).or_else(|| (at < words.len()).then(|| words.remove(at)))
+}
+
+/// What tells this build of dagsmith from any other.
+fn identity() -> Result<String> {
+    let written = env::current_exe().and_then(|program| program.metadata()?.modified());
+    let since = written.map_err(Exit::error)?.duration_since(UNIX_EPOCH).unwrap_or_default();
+    Ok(format!("{VERSION} ({})", since.as_nanos()))
 }
 
 fn tool(home: &Path, name: &str) -> PathBuf {

@@ -1,6 +1,7 @@
 //! Compiles the bitcode modules of one crate, and keeps the objects so that the next build need not
 //! compile those that have not changed.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -15,7 +16,7 @@ use tempfile::TempDir;
 
 use crate::cli::cc::Runner;
 use crate::cli::files::{self, Input};
-use crate::cli::{Exit, Result, Targets, compile, console};
+use crate::cli::{Exit, Result, Targets, compile, console, temporary};
 
 /// The variables with the name of the crate that is being linked, and with its `-C opt-level`.
 pub const CRATE: &str = "DAGSMITH_CARGO_CRATE";
@@ -44,14 +45,15 @@ impl Objects {
             "1" => OptLevel::O1,
             _ => OptLevel::O2,
         };
-        options.output.file_type = FileType::Object;
+        // rustc asks its own back end for these, and the IR does not say so.
+        options.trap_unreachable = true;
         options.output.function_sections = true;
         options.output.data_sections = true;
+        options.output.file_type = FileType::Object;
         let mut key = DefaultHasher::new();
-        let program = std::env::current_exe().and_then(|it| it.metadata()?.modified());
-        (level, program.map_err(Exit::error)?).hash(&mut key);
+        (level, super::identity()?).hash(&mut key);
 
-        let scratch = tempfile::tempdir().map_err(Exit::error)?;
+        let scratch = temporary::folder()?;
         let kept = std::env::var_os(super::HOME).zip(name);
         let folder = kept.map_or(scratch.path().into(), |(home, name)| {
             Path::new(&home).join("objects").join(name)
@@ -82,26 +84,16 @@ impl Objects {
     /// Writes `archive` to `destination` with objects for its bitcode, if it has any, and says whether so.
     pub fn compile_archive(&mut self, archive: &Path, destination: &Path) -> Result<bool> {
         let whole = Input::read(archive)?;
-        let malformed = |error| Exit::error(format!("{}: {error}", whole.name));
         let mut replacements = Vec::new();
-        let mut has_llvms_code = false;
-        for member in ArchiveFile::parse(whole.as_ref()).map_err(malformed)?.members() {
-            let member = member.map_err(malformed)?;
-            let name = String::from_utf8_lossy(member.name());
-            let bytes = member.data(whole.as_ref()).map_err(malformed)?;
-            let label = format!("{}({name})", whole.name);
+        for (name, bytes) in members(&whole)? {
             if bytes.starts_with(BITCODE) {
+                let label = format!("{}({name})", whole.name);
                 let object = self.compile(&Input::new(label, bytes.into()))?;
                 let named =
                     self.scratch.path().join(Path::new(&*name).file_name().unwrap_or_default());
                 fs::copy(object, &named).map_err(cannot_write(&named))?;
                 replacements.push(named);
-            } else if name.ends_with(UNIT) && is_own(archive, &name) {
-                has_llvms_code = true;
             }
-        }
-        if has_llvms_code {
-            console::warn(&compiled_by_llvm(&whole.name));
         }
         if replacements.is_empty() {
             return Ok(false);
@@ -134,11 +126,30 @@ impl Objects {
     }
 }
 
-/// Whether the member `name` is of a crate that this build has compiled, and not of the standard library.
-fn is_own(archive: &Path, name: &str) -> bool {
-    let stem = archive.file_stem().unwrap_or_default().to_string_lossy();
-    let is_built = std::env::var_os(super::HOME).is_some_and(|home| archive.starts_with(home));
-    is_built && name.starts_with(stem.strip_prefix("lib").unwrap_or(&stem))
+/// The name and the content of each member of `archive`.
+fn members(archive: &Input) -> Result<Vec<(Cow<'_, str>, &[u8])>> {
+    let bytes = archive.as_ref();
+    let malformed = |error| Exit::error(format!("{}: {error}", archive.name));
+    let mut all = Vec::new();
+    for member in ArchiveFile::parse(bytes).map_err(malformed)?.members() {
+        let member = member.map_err(malformed)?;
+        all.push((String::from_utf8_lossy(member.name()), member.data(bytes).map_err(malformed)?));
+    }
+    Ok(all)
+}
+
+/// Warns if `archive` has machine code of the crate whose files are called `stem`. That of other
+/// crates, in a static library, has had its own warning or is the standard library's.
+pub fn warn_of_machine_code(archive: &Path, stem: &str) -> Result {
+    let whole = Input::read(archive)?;
+    let is_llvms = |(name, bytes): &(Cow<str>, &[u8])| {
+        let is_own = name.strip_prefix(stem).is_some_and(|rest| rest.starts_with('.'));
+        is_own && name.ends_with(UNIT) && !bytes.starts_with(BITCODE)
+    };
+    if members(&whole)?.iter().any(is_llvms) {
+        console::warn(&compiled_by_llvm(&whole.name));
+    }
+    Ok(())
 }
 
 fn compiled_by_llvm(name: &str) -> String {

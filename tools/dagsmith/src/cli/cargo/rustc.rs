@@ -5,10 +5,10 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::objects::{CRATE, LEVEL, Objects};
+use super::objects::{self, CRATE, LEVEL, Objects};
 use super::{HOME, LINKER, REAL_RUSTDOC, linker, tool};
 use crate::cli::cc::Runner;
-use crate::cli::{Exit, Result, Targets};
+use crate::cli::{Exit, Result, Targets, console};
 
 /// The arguments of rustc or rustdoc.
 struct Arguments<'a>(&'a [OsString]);
@@ -37,23 +37,52 @@ impl<'a> Arguments<'a> {
         Some(format!("{name}{}", self.option("extra-filename").unwrap_or_default()))
     }
 
-    /// The archives that rustc writes, and whose bitcode no later link-time optimisation needs.
-    fn finished_archives(&self) -> Vec<PathBuf> {
-        let links =
-            self.values("--emit").flat_map(|kinds| kinds.split(',')).any(|kind| kind == "link");
-        let (Some(folder), Some(stem), true) =
-            (self.values("--out-dir").next(), self.file_stem(), links)
-        else {
+    fn emits(&self, kind: &str) -> bool {
+        let mut outputs = self.values("--emit").flat_map(|outputs| outputs.split(','));
+        outputs.any(|output| output.split('=').next() == Some(kind))
+    }
+
+    fn level(&self) -> &'a str {
+        self.option("opt-level").unwrap_or("0")
+    }
+
+    /// Whether the crate takes no part in link-time optimisation.
+    fn is_optimised_alone(&self) -> bool {
+        self.option("embed-bitcode") == Some("no")
+    }
+
+    /// The archives that rustc writes, for the crate whose files are called `stem`.
+    fn archives(&self, stem: &str) -> Vec<PathBuf> {
+        let Some(folder) = self.values("--out-dir").next().filter(|_| self.emits("link")) else {
             return Vec::new();
         };
-        let extensions = self.values("--crate-type").filter_map(|kind| match kind {
-            "lib" | "rlib" if self.option("embed-bitcode") == Some("no") => Some("rlib"),
+        let kinds = self.values("--crate-type").flat_map(|kinds| kinds.split(','));
+        let extensions = kinds.filter_map(|kind| match kind {
+            "lib" | "rlib" => Some("rlib"),
             "staticlib" => Some("a"),
             _ => None,
         });
         extensions
             .map(|extension| Path::new(folder).join(format!("lib{stem}.{extension}")))
             .collect()
+    }
+
+    /// rustc takes the linker for LLVM's, and leaves vectorising, unrolling and inlining across units to
+    /// it. These flags have rustc do that work itself.
+    fn finishing_flags(&self) -> Vec<&'static str> {
+        let passes = match self.level() {
+            "0" => return Vec::new(),
+            "1" => "-Cpasses=thinlto<O1>",
+            "3" => "-Cpasses=thinlto<O3>",
+            _ => "-Cpasses=thinlto<O2>",
+        };
+        let has_units = self.option("codegen-units").or(self.option("incremental")).is_some();
+        match self.option("lto") {
+            Some("thin") => vec!["-Clto=fat"],
+            _ if !self.is_optimised_alone() => Vec::new(),
+            _ if has_units => vec![passes],
+            _ => vec![passes, "-Ccodegen-units=1"],
+        }
     }
 
     /// `program` with these arguments, and with what leads its code through dagsmith.
@@ -64,8 +93,9 @@ impl<'a> Arguments<'a> {
         own_linker.push(tool(home.as_ref(), LINKER));
         let mut command = Command::new(program);
         command.args(self.0).arg("-Clinker-plugin-lto").arg(own_linker);
+        command.args(self.finishing_flags());
         command.env(linker::REAL_LINKER, self.option("linker").unwrap_or("cc"));
-        command.env(LEVEL, self.option("opt-level").unwrap_or("0"));
+        command.env(LEVEL, self.level());
         Ok(command)
     }
 }
@@ -74,14 +104,24 @@ impl<'a> Arguments<'a> {
 pub fn wrap_rustc(targets: Targets, words: Vec<OsString>) -> Result {
     let (rustc, words) = words.split_first().ok_or_else(|| Exit::error("no compiler is named"))?;
     let arguments = Arguments(words);
-    let stem = arguments.file_stem();
-    Runner::QUIET.run(arguments.command(rustc)?.env(CRATE, stem.as_deref().unwrap_or_default()))?;
-    let archives = arguments.finished_archives();
+    let stem = arguments.file_stem().unwrap_or_default();
+    Runner::QUIET.run(arguments.command(rustc)?.env(CRATE, &stem))?;
+    if words.iter().any(|word| word == "-vV") {
+        // Cargo reuses only what a compiler with the same answer has built.
+        return console::print(&format!("code generator: {}\n", super::identity()?));
+    } else if arguments.emits("asm") {
+        console::warn("the assembly that `--emit=asm` writes is LLVM's, and is not what is linked");
+    }
+    let mut archives = arguments.archives(&stem);
+    for archive in &archives {
+        objects::warn_of_machine_code(archive, &stem)?;
+    }
+    // Link-time optimisation needs the bitcode of a Rust library.
+    archives.retain(|it| arguments.is_optimised_alone() || it.extension() == Some("a".as_ref()));
     if archives.is_empty() {
         return Ok(());
     }
-    let mut objects =
-        Objects::new(targets, stem.as_deref(), arguments.option("opt-level").unwrap_or("0"))?;
+    let mut objects = Objects::new(targets, Some(&stem), arguments.level())?;
     for archive in archives {
         // Cargo would take a library that is left with bitcode for a finished one.
         let compiled = objects.compile_archive(&archive, &archive);
