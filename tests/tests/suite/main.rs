@@ -5,6 +5,8 @@ mod faults;
 mod firmware;
 mod input;
 mod programs;
+#[cfg(target_os = "linux")]
+mod projects;
 mod suites;
 mod targets;
 mod tools;

@@ -7,6 +7,7 @@ mod cache;
 mod machine;
 mod programs;
 mod small;
+mod source;
 mod suites;
 mod tool;
 
@@ -14,5 +15,6 @@ pub use cache::{cached, repository, target_folder};
 pub use machine::{Backend, Front, Machine, System};
 pub use programs::Program;
 pub use small::{AvrSizes, avr_sizes};
+pub use source::Source;
 pub use suites::{Language, csmith_program, torture_tests};
 pub use tool::{Failure, Result, Run, scratch};

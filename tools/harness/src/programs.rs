@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::{Front, Machine, Result, Run, cached, scratch};
+use crate::{Front, Machine, Result, Run, Source, cached, scratch};
 
 /// A library and its driver.
 #[derive(Clone, Copy, Debug, Hash)]
@@ -76,17 +76,8 @@ impl Program {
 
     /// The library's own folder, which cargo fetches.
     pub fn folder(&self) -> Result<PathBuf> {
-        let Program { package, version, .. } = self;
-        let vendored = cached(package, version, |vendored| {
-            let project = scratch()?;
-            let manifest = project.path().join("Cargo.toml");
-            let head = "[package]\nname = 'fetch'\nedition = '2021'\n[lib]\npath = 'lib.rs'";
-            fs::write(&manifest, format!("{head}\n[dependencies]\n{package} = '={version}'\n"))?;
-            let mut cargo = Command::new(env!("CARGO"));
-            cargo.args(["vendor", "--respect-source-config", "--manifest-path"]).arg(manifest);
-            cargo.arg(vendored).run().map(drop)
-        })?;
-        Ok(vendored.join(package).join(self.folder))
+        let Program { package, version, folder, .. } = *self;
+        Source::Crate { package, version, folder }.folder()
     }
 
     /// The library's C files, and the driver last.

@@ -1,0 +1,133 @@
+//! The projects, and how each is configured, built and tested.
+
+use dagsmith_harness::{Machine, Source};
+
+use super::Project;
+
+const X86_64: &[Machine] = &[Machine::X86_64];
+const BOTH: &[Machine] = &[Machine::X86_64, Machine::AARCH64];
+const ZLIB: &[(&str, Source)] = &[("ZLIB", Source::Debian("zlib"))];
+
+/// The steps of a project that uses Autoconf and Automake.
+const AUTOTOOLS: Project = Project {
+    name: "",
+    source: Source::Debian(""),
+    other_sources: &[],
+    machines: BOTH,
+    is_quick: false,
+    prepare: "",
+    configure: "autoconf_configure",
+    findings: "autoconf_findings",
+    build: "make; make check TESTS=",
+    test: "make check",
+};
+
+/// The steps of a project that uses CMake.
+const CMAKE: Project = Project {
+    configure: r#"cmake_configure -S "$SOURCE""#,
+    findings: "cmake_findings",
+    build: "make",
+    test: "ctest --no-tests=error --output-on-failure",
+    ..AUTOTOOLS
+};
+
+pub const PROJECTS: &[Project] = &[
+    Project { name: "xz", source: Source::Debian("xz-utils"), ..AUTOTOOLS },
+    Project {
+        name: "libpng",
+        source: Source::Debian("libpng1.6"),
+        other_sources: ZLIB,
+        // A patch of Debian's adds this test, and cannot give it its mode.
+        prepare: "autoreconf --force --install; chmod +x tests/pnggetset",
+        configure: "provide_zlib; autoconf_configure --enable-hardware-optimizations",
+        // The others take half an hour under QEMU.
+        test: r#"make check ${QEMU:+TESTS="tests/pngtest-all tests/pnggetset tests/pngvalid-standard \
+                 tests/pngvalid-progressive-interlace-standard tests/pngvalid-gamma-sbit \
+                 tests/pngstest-none tests/pngunknown-sAPI tests/pngimage-quick"}"#,
+        ..AUTOTOOLS
+    },
+    Project {
+        name: "xxhash",
+        source: Source::Debian("xxhash"),
+        is_quick: true,
+        configure: "copy_source",
+        // It has no configuration, and chooses its vector code by the compiler's macros.
+        findings: "$CC $CFLAGS -E -dM xxhash.c | grep 'define XXH' | sort",
+        // As Debian does, on x86 it is built to choose among SSE2, AVX2 and AVX-512 when it runs.
+        build: "case $HOST in x86_64-*) export DISPATCH=1; esac; make",
+        test: "make check test-xxhsum-c",
+        ..AUTOTOOLS
+    },
+    Project {
+        name: "libsodium",
+        source: Source::Debian("libsodium"),
+        prepare: "autoreconf --force --install",
+        ..AUTOTOOLS
+    },
+    Project {
+        name: "libdeflate",
+        source: Source::Debian("libdeflate"),
+        other_sources: ZLIB,
+        is_quick: true,
+        configure: "copy_source; provide_zlib; make programs/config.h",
+        findings: "cat programs/config.h .build-config",
+        build: "make all test_programs",
+        test: "make check; WRAPPER= TESTDATA=lib/deflate_compress.c sh scripts/exec_tests.sh",
+        ..AUTOTOOLS
+    },
+    Project {
+        name: "zlib-ng",
+        // The last release of the crate that has zlib-ng's tests and its AVX-512 code.
+        source: Source::Crate { package: "libz-ng-sys", version: "1.1.8", folder: "src/zlib-ng" },
+        configure: "copy_source
+                    cmake_configure -S . -DFETCHCONTENT_SOURCE_DIR_GOOGLETEST=/usr/src/googletest",
+        ..CMAKE
+    },
+    Project {
+        name: "zlib-ng-2.3",
+        // This release of the crate has no tests, so it stands in for zlib in those of zlib.
+        source: Source::Crate { package: "libz-ng-sys", version: "1.1.33", folder: "src/zlib-ng" },
+        other_sources: ZLIB,
+        configure: "copy_source
+                    cmake_configure -S . -DZLIB_COMPAT=ON -DBUILD_TESTING=OFF -DBUILD_SHARED_LIBS=OFF",
+        build: r#"make
+                  for test in example minigzip; do
+                      $CC $CFLAGS $CPPFLAGS -include unistd.h -I. "$ZLIB/test/$test.c" libz.a -o $test
+                  done"#,
+        test: "./example
+               cat *.c *.h libz.a >data
+               for level in 1 2 3 4 5 6 7 8 9; do
+                   ./minigzip -$level <data >data.gz; gzip -d <data.gz | cmp - data
+                   gzip -$level <data >data.gz; ./minigzip -d <data.gz | cmp - data
+               done",
+        ..CMAKE
+    },
+    Project {
+        name: "mbedtls",
+        source: Source::Debian("mbedtls"),
+        // Its own -Werror meets warnings that are newer than it is, under clang as well.
+        configure: "copy_source; cmake_configure -S . -DMBEDTLS_FATAL_WARNINGS=OFF",
+        // Its certificates have expired since its release.
+        test: "faketime 2023-03-28 ctest --no-tests=error --output-on-failure",
+        ..CMAKE
+    },
+    Project { name: "opus", source: Source::Debian("opus"), machines: X86_64, ..AUTOTOOLS },
+    Project {
+        name: "simdjson",
+        source: Source::Debian("simdjson"),
+        machines: X86_64,
+        // Its own rules for the tests download data. These tests need only what is in the package.
+        build: r#"make
+                  mkdir -p tests; cd tests; ln -sfn "$SOURCE/jsonexamples" .
+                  make VPATH="$SOURCE/tests $SOURCE/tests/dom $SOURCE/tests/ondemand" \
+                      CPPFLAGS="$CPPFLAGS -I$SOURCE/include -I$SOURCE/tests" LDLIBS=../libsimdjson.a \
+                      checkimplementation unicode_tests minify_tests padded_string_tests \
+                      integer_tests random_string_number_tests document_tests document_stream_tests \
+                      ondemand_number_tests ondemand_twitter_tests ondemand_json_pointer_tests"#,
+        test: "cd tests; ./checkimplementation
+               for kernel in fallback westmere haswell; do
+                   for test in *_tests; do SIMDJSON_FORCE_IMPLEMENTATION=$kernel ./$test; done
+               done",
+        ..CMAKE
+    },
+];
