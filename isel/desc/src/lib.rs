@@ -17,6 +17,7 @@
 //!
 //! A `Machine` caches the derived tables and is passed to the hooks, so nearly every module names it.
 
+pub mod assembly;
 pub mod cc;
 #[doc(hidden)]
 pub mod chains;

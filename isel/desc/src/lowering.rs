@@ -13,6 +13,11 @@ pub struct Lowering {
     pub constraints: &'static [(&'static str, Constraint)],
     /// The class whose names inline assembly uses for a narrow value in a register of another.
     pub narrow_class: fn(&'static RegClass, crate::Ty) -> &'static RegClass,
+    /// For the constraint `=@ccCONDITION`, given the condition and the operand's number: the lines that
+    /// end the template, and set that operand's register to 1 if the condition holds, or else to 0.
+    pub condition_output: fn(&str, usize) -> Option<String>,
+    /// Operands in registers that are never allocated.
+    pub staging: Option<crate::assembly::Staging>,
     /// Rewrites a template that is marked `inteldialect` into the target's syntax, or says why not.
     pub from_intel_dialect: Option<Translation>,
     /// The registers for results that are the entries of a stack, from its top.
@@ -68,6 +73,8 @@ impl Lowering {
     pub const DEFAULT: Lowering = Lowering {
         constraints: &[],
         narrow_class: |class, _| class,
+        condition_output: |_, _| None,
+        staging: None,
         from_intel_dialect: None,
         result_stack: &[],
         fused_tls_call: false,
@@ -165,6 +172,8 @@ pub enum Constraint {
     Class(&'static RegClass),
     /// In this register.
     Register(Reg),
+    /// In the first of these registers, with its upper word, if it has one, in the second.
+    Pair([Reg; 2]),
     /// In memory, whose address is in a register.
     Memory,
     /// As a number that passes a test.

@@ -99,6 +99,12 @@ pub struct ObjectFormat {
     /// Instructions that only assembly can ask for, such as those of `.insn`, whose opcode is an
     /// operand. They are parsed and encoded, and never decoded or selected.
     pub raw_instructions: &'static [&'static Inst],
+    /// Encodes what only assembly can ask for, where that is too irregular for rows.
+    pub encode_line: Option<crate::assembly::LineEncoder>,
+    /// Follows `.arch`, `.arch_extension` and `.cpu`.
+    pub feature_directive: Option<crate::assembly::FeatureDirective>,
+    /// The operators that may follow a symbol in data.
+    pub data_operators: &'static [crate::assembly::DataOperator],
     /// How inline assembly writes the memory that a register points to: the text before the
     /// register's name, and after it.
     pub memory_operand: [&'static str; 2],
@@ -158,6 +164,9 @@ impl ObjectFormat {
         word_directive: 4,
         options: &[],
         raw_instructions: &[],
+        encode_line: None,
+        feature_directive: None,
+        data_operators: &[],
         memory_operand: ["0(", ")"],
         operand_modifier: |_, _, _, _| None,
     };

@@ -54,4 +54,4 @@ pub use function::{EmittedFunction, FunctionEmitter, Listed, ListingEntry, Stack
 pub use module::ModuleWriter;
 pub use options::{FileType, Includes, Options};
 pub use output::Output;
-pub use parser::assemble;
+pub use parser::{AssemblyOptions, assemble, assemble_with};

@@ -23,6 +23,8 @@ pub(crate) struct SectionKey {
     pub name: Cow<'static, [u8]>,
     pub group: Option<Group>,
     pub unique: Option<u32>,
+    /// Subsections are apart until the object is written, and then follow each other in this order.
+    pub subsection: u32,
     /// `SHF_LINK_ORDER`: the linker keeps the section only if it keeps the one that defines the
     /// symbol of this name.
     pub linked_to: Option<Box<[u8]>>,
@@ -99,8 +101,9 @@ pub(crate) const KIND_WORDS: &[(&str, u32)] = &[
     ("preinit_array", elf::SHT_PREINIT_ARRAY),
 ];
 
-/// The words for types that only llvm-mc knows. They are read, and written as numbers.
+/// The words for types that only llvm-mc knows on every target. They are read, and written as numbers.
 pub(crate) const LLVM_KIND_WORDS: &[(&str, u32)] = &[
+    ("unwind", elf::SHT_X86_64_UNWIND),
     ("llvm_linker_options", SHT_LLVM_LINKER_OPTIONS),
     ("llvm_dependent_libraries", SHT_LLVM_DEPENDENT_LIBRARIES),
     ("llvm_offloading", SHT_LLVM_OFFLOADING),
@@ -118,12 +121,18 @@ impl Section {
         };
         let family = FAMILIES.iter().find(|(family, ..)| belongs(family));
         let (kind, flags) = family.map_or((SHT_PROGBITS, 0), |&(_, kind, flags)| (kind, flags));
-        let key = SectionKey { name, group: None, unique: None, linked_to: None };
+        let key = SectionKey { name, group: None, unique: None, subsection: 0, linked_to: None };
         Section { key, kind, flags, entry_size: 0 }
     }
 
     pub fn standard(name: &'static str) -> Section {
         Section::named(name.as_bytes())
+    }
+
+    /// This section's subsection `number`.
+    pub fn subsection(mut self, number: u32) -> Section {
+        self.key.subsection = number;
+        self
     }
 
     /// This section, as one of entries that the linker may merge.

@@ -132,6 +132,9 @@ impl SymbolAttribute {
         ("tls_object", SymbolAttribute::Kind(elf::STT_TLS)),
         ("notype", SymbolAttribute::Kind(elf::STT_NOTYPE)),
         ("gnu_indirect_function", SymbolAttribute::INDIRECT_FUNCTION),
+        ("STT_GNU_IFUNC", SymbolAttribute::INDIRECT_FUNCTION),
+        ("STT_TLS", SymbolAttribute::Kind(elf::STT_TLS)),
+        ("STT_NOTYPE", SymbolAttribute::Kind(elf::STT_NOTYPE)),
         ("gnu_unique_object", SymbolAttribute::Binding(elf::STB_GNU_UNIQUE)),
     ];
 }

@@ -23,6 +23,10 @@ pub(crate) const LOWERING: Lowering = Lowering {
         ("Q", Constraint::Memory),
         ("S", Constraint::Symbol),
     ],
+    condition_output: |condition, number| {
+        let mut known = "eq ne hs cs lo cc mi pl vs vc hi ls ge lt gt le".split(' ');
+        known.any(|it| it == condition).then(|| format!("cset ${{{number}:w}}, {condition}"))
+    },
     intrinsic,
     double_word_cmpxchg: |_| Some(DOUBLE_WORD_CMPXCHG),
     vector_parts: crate::abi::vector_parts,

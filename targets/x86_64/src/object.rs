@@ -1,5 +1,6 @@
 //! Relocations and assembly conventions, as the x86-64 psABI defines them.
 
+use dagsmith_desc::assembly::DataOperator;
 use dagsmith_desc::codec::Site;
 use dagsmith_desc::object::DataAction::{Address, Distance};
 use dagsmith_desc::object::{
@@ -22,7 +23,19 @@ pub(crate) static OBJECT: ObjectFormat = ObjectFormat {
         datum(DataAction::SignedAddress, 32, 11), datum(Distance, 32, 4),
     ],
     thread_offsets: &[ThreadOffset { bits: 64, name: "R_X86_64_DTPOFF64", number: 17, bias: 0, is_in_assembly: true }],
-    relocation_names: &[("R_X86_64_NONE", 0)],
+    relocation_names: &[
+        ("R_X86_64_NONE", 0), ("R_X86_64_64", 1), ("R_X86_64_PC32", 2), ("R_X86_64_GOTPCREL", 9), ("R_X86_64_32", 10),
+        ("R_X86_64_32S", 11), ("R_X86_64_PC64", 24), ("R_X86_64_TLSDESC_CALL", 35),
+    ],
+    data_operators: &[
+        operator("GOT", 32, 3), operator("PLT", 32, 4), operator("GOTPCREL", 32, 9), operator("DTPOFF", 64, 17),
+        operator("TPOFF", 64, 18), operator("DTPOFF", 32, 21), operator("TPOFF", 32, 23), operator("GOTOFF", 64, 25),
+        operator("GOT", 64, 27), operator("GOTPCREL", 64, 28), operator("PLTOFF", 64, 31), operator("SIZE", 32, 32),
+        operator("SIZE", 64, 33),
+    ],
+    // Assembly has every instruction anyway.
+    feature_directive: Some(|_, _, _| Ok(Vec::new())),
+    ignored_directives: &[".code64"],
     plt_relocation: Some(("R_X86_64_PLT32", 4)),
     // `GNU_PROPERTY_X86_FEATURE_1_AND`, with IBT and SHSTK.
     feature_property: Some(FeatureProperty {
@@ -60,6 +73,10 @@ modifiers! {
 
 const fn datum(action: DataAction, bits: u8, number: u32) -> DataRelocation {
     DataRelocation { action, bits, number }
+}
+
+const fn operator(name: &'static str, bits: u8, relocation: u32) -> DataOperator {
+    DataOperator { name, bits, relocation }
 }
 
 fn relocation(inst: &Inst, modifier: Modifier, site: Site) -> Option<u32> {

@@ -9,6 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::syntax::{Hole, Piece, Spelling};
 use super::variants::Operands;
+use crate::assembly::Evaluate;
 use crate::{Inst, Kind, Machine, McInst, Operand, Place, Reg, RegClass, RegSet};
 
 /// Why a line is no instruction.
@@ -43,8 +44,6 @@ enum Stage {
     Values,
     Features,
 }
-
-type Evaluate<'a> = dyn FnMut(&str) -> Result<Operand, String> + 'a;
 
 impl Machine {
     /// Whether `word` starts an instruction.

@@ -32,7 +32,7 @@ mod writer;
 
 use std::ops::Range;
 
-pub(crate) use assembler::{Assembler, LongBranch, Padding, RangeCheck};
+pub(crate) use assembler::{Assembler, Filling, LongBranch, Padding, RangeCheck};
 use dagsmith_desc::object::ObjectFormat;
 use dagsmith_desc::{Inst, Modifier, SymbolId};
 use dagsmith_ir::{Result, bail};
@@ -98,9 +98,19 @@ pub(crate) struct Symbol {
     pub binding: Option<u8>,
     pub visibility: u8,
     pub kind: u8,
+    pub alias: Option<AliasKind>,
     pub size: Option<Box<Value>>,
     /// The line that first speaks of it, or 0.
     pub line: u32,
+}
+
+/// What a symbol that is set to another does to that one.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum AliasKind {
+    /// `.weakref`: unless the other is defined or used by its own name, it is weak.
+    WeakReference,
+    /// `.symver` with `remove`: the other leaves the symbol table.
+    Replacement,
 }
 
 /// What gives a symbol its value.
@@ -175,7 +185,16 @@ pub(crate) struct Cie {
 
 impl Symbol {
     fn new(name: Name, definition: Definition, line: u32) -> Symbol {
-        Symbol { name, definition, binding: None, visibility: 0, kind: 0, size: None, line }
+        Symbol {
+            name,
+            definition,
+            binding: None,
+            visibility: 0,
+            kind: 0,
+            alias: None,
+            size: None,
+            line,
+        }
     }
 
     pub fn is_defined(&self) -> bool {
@@ -224,6 +243,18 @@ impl<At> Fde<At> {
     fn rename(&mut self, mut rename: impl FnMut(SymbolId) -> SymbolId) {
         for pointer in [&mut self.cie.personality, &mut self.language_data].into_iter().flatten() {
             pointer.symbol = rename(pointer.symbol);
+        }
+    }
+}
+
+impl Fde<u64> {
+    /// Follows its code, whose section has been put at `start`.
+    fn move_to(&mut self, start: Location) {
+        self.section = start.section;
+        self.start += start.offset;
+        self.end += start.offset;
+        for (at, _) in &mut self.steps {
+            *at += start.offset;
         }
     }
 }

@@ -66,6 +66,12 @@ impl<'a> Cursor<'a> {
         self.rest().starts_with(token) && !self.take(token.len()).is_empty()
     }
 
+    /// Reads `word` if it is next, and is not the start of a longer one.
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        let after = self.rest().strip_prefix(word);
+        after.is_some_and(|after| !after.starts_with(is_name_char)) && self.eat(word)
+    }
+
     pub fn expected(&mut self, what: &str) -> Error {
         self.blame_ahead(0);
         Error::new(format!("expected {what}"))

@@ -5,8 +5,11 @@ use gimli::constants::*;
 use indexmap::IndexMap;
 
 use super::{AsmParser, Cursor, Source};
+use crate::binary::check_width;
 use crate::debug::line_table;
-use crate::streamer::{CfiDirective, Pointer, SourceLine, Streamer, UnwindTables, push_uleb};
+use crate::streamer::{
+    CfiDirective, Pointer, SourceLine, Streamer, UnwindTables, push_sleb, push_uleb,
+};
 
 /// The files that the source names.
 #[derive(Default)]
@@ -14,7 +17,7 @@ pub(super) struct Files {
     pub source: Vec<u8>,
     /// That of file 0.
     directory: Vec<u8>,
-    numbered: IndexMap<u16, Vec<u8>, rustc_hash::FxBuildHasher>,
+    pub numbered: IndexMap<u16, Vec<u8>, rustc_hash::FxBuildHasher>,
 }
 
 impl Files {
@@ -37,6 +40,8 @@ impl AsmParser<'_> {
             self.files.source = cursor.string()?;
             return Ok(());
         }
+        // A file that has its own lines needs none from the assembler.
+        self.own_lines = None;
         let number = self.bounded(cursor)?;
         let mut path = cursor.string()?;
         if cursor.rest().starts_with('"') {
@@ -88,7 +93,10 @@ impl AsmParser<'_> {
         let machine = self.machines.current();
         let mut ahead = cursor.clone();
         let name = ahead.take_while(|c| c == '%' || super::cursor::is_name_char(c));
-        let Some(reg) = machine.reg_named(name) else { return self.bounded(cursor) };
+        let name = self.with_register_names(name);
+        let Some(reg) = machine.reg_named(&name.to_ascii_lowercase()) else {
+            return self.bounded(cursor);
+        };
         *cursor = ahead;
         Ok(machine.reg(reg).dwarf)
     }
@@ -178,8 +186,17 @@ impl AsmParser<'_> {
                 self.rule(DW_CFA_restore_state, &[])?;
                 self.out.stack_offsets.pop();
             }
-            "escape" => cursor
-                .list(|cursor| self.bounded(cursor).and_then(|byte| self.rule(DwCfa(byte), &[])))?,
+            "val_offset" => {
+                let (reg, offset) = self.register_and_offset(cursor)?;
+                self.rule(DW_CFA_val_offset_sf, &[reg])?;
+                let slots = self.out.stack_slots(offset)?;
+                push_sleb(self.out.rules()?, slots);
+            }
+            "escape" => cursor.list(|cursor| {
+                let byte = self.number(cursor)?;
+                check_width(byte, 8)?;
+                self.rule(DwCfa(byte as u8), &[])
+            })?,
             "personality" => self.out.frame()?.cie.personality = self.pointer(cursor)?,
             "lsda" => self.out.frame()?.language_data = self.pointer(cursor)?,
             "return_column" => self.out.frame()?.cie.return_column = Some(self.register(cursor)?),

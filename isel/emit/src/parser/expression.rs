@@ -38,10 +38,22 @@ const OPERATORS: &[(&str, u8, Operator)] = &[
 
 impl AsmParser<'_> {
     pub(super) fn expression(&mut self, cursor: &mut Cursor) -> Result<Value> {
+        match self.expression_with_operator(cursor)? {
+            (value, None) => Ok(value),
+            (_, Some(operator)) => bail!("`@{operator}` cannot stand here"),
+        }
+    }
+
+    /// An expression, and the word after an `@` that follows one of its symbols.
+    pub(super) fn expression_with_operator(
+        &mut self,
+        cursor: &mut Cursor,
+    ) -> Result<(Value, Option<String>)> {
         let start = cursor.clone();
+        self.operator = None;
         let value = self.binary(cursor, 0, 0)?;
         cursor.blame(&start);
-        Ok(value)
+        Ok((value, self.operator.take()))
     }
 
     /// An expression whose value is needed at once.
@@ -69,17 +81,22 @@ impl AsmParser<'_> {
             let is_whole = closing_bracket(inside).is_none();
             (is_whole && end.eq_ignore_ascii_case(after)).then_some((Modifier(index), inside))
         });
-        // A call goes through the procedure linkage table whenever it must.
-        let (modifier, text) = enclosed.unwrap_or((
-            Modifier::NONE,
-            text.strip_suffix("@plt").or(text.strip_suffix("@PLT")).unwrap_or(text),
-        ));
+        let (mut modifier, text) = enclosed.unwrap_or((Modifier::NONE, text));
         let mut cursor = Cursor::new(text);
         self.location_bias = format.location_bias.into();
-        let value = self.expression(&mut cursor);
+        let value = self.expression_with_operator(&mut cursor);
         self.location_bias = 0;
-        let value = value?;
+        let (value, word) = value?;
         cursor.finish()?;
+        // A call goes through the procedure linkage table whenever it must.
+        if let Some(word) = word.filter(|word| !word.eq_ignore_ascii_case("plt")) {
+            let is_it = |after: &str| after.eq_ignore_ascii_case(&format!("@{word}"));
+            let mut spellings = format.modifiers.iter().map(|info| info.spelling);
+            match spellings.position(|it| matches!(it, Some(["", after]) if is_it(after))) {
+                Some(index) if modifier == Modifier::NONE => modifier = Modifier(index as u8),
+                _ => bail!("`@{word}` cannot stand here"),
+            }
+        }
         let operator = format.modifier(modifier);
         if let (Some(number), Base::Address) = (value.as_number(), operator.base) {
             return Ok(Operand::Imm((operator.part)(number)));
@@ -160,6 +177,9 @@ impl AsmParser<'_> {
         let Some(name) = cursor.symbol()? else {
             return Err(cursor.expected("a number or a symbol"));
         };
+        if cursor.eat("@") && self.operator.replace(cursor.word().into()).is_some() {
+            bail!("an expression can have only one `@`");
+        }
         if name == "." {
             return Ok(Value::offset(self.out.here(), self.location_bias));
         }
@@ -189,18 +209,23 @@ impl AsmParser<'_> {
                 .map(Value::from)
                 .ok_or_else(|| Error::new(format!("no label `{number}` comes before `{word}`")));
         }
-        // Headers that C shares with assembly have C's suffixes.
-        let digits = word.trim_end_matches(['u', 'U', 'l', 'L']);
-        let parsed = match digits.as_bytes() {
-            [b'0', b'x' | b'X', ..] => u64::from_str_radix(&digits[2..], 16),
-            [b'0', b'b' | b'B', ..] => u64::from_str_radix(&digits[2..], 2),
-            [b'0', ..] => u64::from_str_radix(digits, 8),
-            _ => digits.parse(),
-        };
-        parsed
+        let number = parse_numeral(word).and_then(|number| u64::try_from(number).ok());
+        number
             .map(|number| Value::number(number as i64))
-            .map_err(|_| Error::new(format!("`{word}` is not a number of at most 64 bits")))
+            .ok_or_else(|| Error::new(format!("`{word}` is not a number of at most 64 bits")))
     }
+}
+
+pub(super) fn parse_numeral(word: &str) -> Option<u128> {
+    // Headers that C shares with assembly have C's suffixes.
+    let digits = word.trim_end_matches(['u', 'U', 'l', 'L']);
+    let parsed = match digits.as_bytes() {
+        [b'0', b'x' | b'X', ..] => u128::from_str_radix(&digits[2..], 16),
+        [b'0', b'b' | b'B', ..] => u128::from_str_radix(&digits[2..], 2),
+        [b'0', ..] => u128::from_str_radix(digits, 8),
+        _ => digits.parse(),
+    };
+    parsed.ok()
 }
 
 /// The offset of the first `)` in `text` that closes no bracket of its own, outside quotes.

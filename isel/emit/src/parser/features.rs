@@ -1,4 +1,4 @@
-//! Reads `.option` and `.attribute`, which change the machine that instructions are read for.
+//! Reads `.option`, `.arch`, `.attribute` and their like, which change the machine that instructions are read for.
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -150,6 +150,16 @@ impl<'a> AsmParser<'a> {
             }
         }
         Ok(())
+    }
+
+    /// `.arch`, `.arch_extension` or `.cpu`.
+    pub(super) fn feature_directive(&mut self, name: &str, cursor: &mut Cursor) -> Result<()> {
+        let machine = self.machines.current();
+        let Some(follow) = machine.target().object.feature_directive else {
+            bail!("the directive `{name}` is not supported");
+        };
+        let changes = follow(&machine, name, cursor.take_rest()).map_err(Error::new)?;
+        self.change_features(machine.features(), &changes)
     }
 
     /// Follows `+feature`, `-feature`, or the name of a whole instruction set.

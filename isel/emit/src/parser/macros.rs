@@ -1,17 +1,19 @@
 //! Reads the directives that choose and repeat text: macros, loops, conditions and included files.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 use std::sync::Arc;
 
 use dagsmith_ir::{Error, Result, bail};
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::statements::{literal_len, without_comments};
 use super::{AsmParser, Cursor};
+use crate::symbol::PRIVATE;
 use crate::text::{put, source_text};
 
-const LOOPS: &[&str] = &[".rept", ".irp", ".irpc"];
+const LOOPS: &[&str] = &[".rept", ".rep", ".irp", ".irpc"];
 
 pub(super) struct Macro {
     name: Box<str>,
@@ -74,6 +76,24 @@ fn argument<'a>(cursor: &mut Cursor<'a>) -> &'a str {
     quoted.filter(|_| literal_len(text.as_bytes()) == text.len()).unwrap_or(text)
 }
 
+/// What is between the `<` that starts `text` and its `>`, and the length of all that. A `!` makes
+/// the next character plain.
+fn bracketed(text: &str) -> Option<(String, usize)> {
+    let mut inside = String::new();
+    let mut depth = 0;
+    let mut characters = text.strip_prefix('<')?.chars();
+    loop {
+        match characters.next()? {
+            '!' => inside.push(characters.next()?),
+            '>' if depth == 0 => return Some((inside, text.len() - characters.as_str().len())),
+            other => {
+                depth += i32::from(other == '<') - i32::from(other == '>');
+                inside.push(other);
+            }
+        }
+    }
+}
+
 impl AsmParser<'_> {
     pub(super) fn define_macro(&mut self, cursor: &mut Cursor) -> Result<()> {
         let name: Box<str> = cursor.name()?.into();
@@ -96,10 +116,16 @@ impl AsmParser<'_> {
             }
             parameters.insert(own.into(), parameter);
         }
-        let body = self.input.block(&[".macro"], ".endm")?;
-        Arc::make_mut(&mut self.definitions.macros)
-            .insert(name.clone(), Arc::new(Macro { name, parameters, body }));
+        let body = self.input.block(&[".macro"], &[".endm", ".endmacro"])?;
+        let defined = Macro { name: name.clone(), parameters, body };
+        Arc::make_mut(&mut self.definitions.macros).insert(name, Arc::new(defined));
         Ok(())
+    }
+
+    /// The macro `name`. Failing that, as in GNU as, the one with that name in small letters.
+    pub(super) fn macro_named(&self, name: &str) -> Option<Arc<Macro>> {
+        let macros = Some(&self.definitions.macros).filter(|macros| !macros.is_empty())?;
+        macros.get(name).or_else(|| macros.get(&*name.to_ascii_lowercase())).cloned()
     }
 
     pub(super) fn purge_macro(&mut self, cursor: &mut Cursor) -> Result<()> {
@@ -118,7 +144,7 @@ impl AsmParser<'_> {
 
     pub(super) fn invoke(&mut self, found: &Macro, cursor: &mut Cursor) -> Result<()> {
         self.input.charge(found.parameters.len() as u64)?;
-        let mut values = vec![""; found.parameters.len()];
+        let mut values = vec![Cow::Borrowed(""); found.parameters.len()];
         let mut next = 0;
         while !cursor.at_end() {
             let mut ahead = cursor.clone();
@@ -131,7 +157,8 @@ impl AsmParser<'_> {
             let Some((_, parameter)) = found.parameters.get_index(next) else {
                 return Err(cursor.expected(&format!("no more arguments for `{}`", found.name)));
             };
-            values[next] = if parameter.greedy { cursor.take_rest() } else { argument(cursor) };
+            values[next] =
+                if parameter.greedy { cursor.take_rest().into() } else { self.argument(cursor)? };
             next += 1;
             cursor.eat(",");
         }
@@ -141,17 +168,50 @@ impl AsmParser<'_> {
             if parameter.required {
                 bail!("`{}` needs its argument `{name}`", found.name);
             }
-            *value = &parameter.default;
+            *value = Cow::Borrowed(&parameter.default);
         }
         let mut text = String::new();
-        self.substitute(&mut text, &found.body, |name| {
-            Some(values[found.parameters.get_index_of(name)?])
+        let (locals, body) = self.local_names(&found.body);
+        self.substitute(&mut text, body, |name| match found.parameters.get_index_of(name) {
+            Some(index) => Some(&values[index]),
+            None => locals.get(name).map(String::as_str),
         })?;
         self.definitions.expansions += 1;
         self.input.push(text.into(), 1, Some(self.conditions.len()))
     }
 
-    /// Appends `body`, with the value of each `\name`.
+    /// One argument of a macro. Under `.altmacro` it may be `%expression` or `<text>`.
+    fn argument<'t>(&mut self, cursor: &mut Cursor<'t>) -> Result<Cow<'t, str>> {
+        if self.definitions.has_alternate_macros {
+            if cursor.eat("%") {
+                return Ok(self.number(cursor)?.to_string().into());
+            }
+            if let Some((text, len)) = bracketed(cursor.rest()) {
+                cursor.take(len);
+                return Ok(text.into());
+            }
+        }
+        Ok(argument(cursor).into())
+    }
+
+    /// A new label for each name after a `LOCAL` at the start of `body`, and the rest of the body.
+    fn local_names<'t>(&self, mut body: &'t str) -> (FxHashMap<&'t str, String>, &'t str) {
+        let mut locals = FxHashMap::default();
+        while self.definitions.has_alternate_macros
+            && let Some((line, rest)) = body.trim_start().split_once(['\n', '\r'])
+            && let mut cursor = Cursor::new(line)
+            && cursor.word().eq_ignore_ascii_case("local")
+        {
+            for name in cursor.rest().split(',').map(str::trim) {
+                let label = format!("{PRIVATE}local{}_{name}", self.definitions.expansions);
+                locals.insert(name, label);
+            }
+            body = rest;
+        }
+        (locals, body)
+    }
+
+    /// Appends `body`, with the value of each `\name`, and under `.altmacro` of each plain name.
     fn substitute<'v>(
         &mut self,
         text: &mut String,
@@ -159,20 +219,31 @@ impl AsmParser<'_> {
         value: impl Fn(&str) -> Option<&'v str>,
     ) -> Result<()> {
         self.input.charge(1 + body.len() as u64 / 8)?;
-        while let Some((before, after)) = body.split_once('\\') {
+        let is_alternate = self.definitions.has_alternate_macros;
+        while let Some(at) = body.find(|c| c == '\\' || is_alternate && is_parameter_char(c)) {
+            let (before, marked) = body.split_at(at);
             text.push_str(before);
+            let after = marked.strip_prefix('\\').unwrap_or(marked);
             let (name, rest) =
                 after.split_at(after.find(|c| !is_parameter_char(c)).unwrap_or(after.len()));
             body = if let Some(value) = value(name) {
+                if is_alternate && before.ends_with('&') && !before.ends_with("&&") {
+                    text.pop();
+                }
                 text.push_str(value);
-                rest.strip_prefix("\\()").unwrap_or(rest)
-            } else if let Some(rest) = after.strip_prefix('@') {
+                rest.strip_prefix('&')
+                    .filter(|it| is_alternate && !it.starts_with('&'))
+                    .unwrap_or(rest)
+            } else if let Some(rest) = marked.strip_prefix("\\@") {
                 put!(text, "{}", self.definitions.expansions);
-                rest.strip_prefix("\\()").unwrap_or(rest)
+                rest
+            } else if let Some(rest) = marked.strip_prefix("\\()") {
+                rest
             } else {
                 // It may be an escape in a string, or belong to a macro or loop inside this one.
-                text.push('\\');
-                after
+                let end = marked.len() - rest.strip_prefix("\\()").unwrap_or(rest).len();
+                text.push_str(&marked[..end]);
+                &marked[end..]
             };
             self.input.check_room(text.len())?;
         }
@@ -183,7 +254,7 @@ impl AsmParser<'_> {
     pub(super) fn repeat(&mut self, cursor: &mut Cursor) -> Result<()> {
         let times = self.bounded(cursor)?;
         let line = self.input.line();
-        let body = self.input.block(LOOPS, ".endr")?;
+        let body = self.input.block(LOOPS, &[".endr"])?;
         self.input.push(body, times, None).map_err(|error| self.at_own_line(error, line))
     }
 
@@ -200,7 +271,7 @@ impl AsmParser<'_> {
         if letters {
             values = values.iter().flat_map(|value| value.split_inclusive(|_| true)).collect();
         }
-        let body = self.input.block(LOOPS, ".endr")?;
+        let body = self.input.block(LOOPS, &[".endr"])?;
         let mut text = String::new();
         for value in values {
             self.substitute(&mut text, &body, |name| (name == parameter).then_some(value))?;

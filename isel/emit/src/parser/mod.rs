@@ -11,8 +11,11 @@ mod debug;
 mod directives;
 mod expression;
 mod features;
+mod file;
+mod instruction;
 mod macros;
 mod notes;
+mod own_lines;
 mod reorder;
 mod sections;
 mod statements;
@@ -24,41 +27,14 @@ use cursor::Cursor;
 use dagsmith_desc::object::AttributeValue;
 use dagsmith_desc::{Machine, SymbolId};
 use dagsmith_ir::{Error, Place, Result, bail};
+pub use file::{AssemblyOptions, assemble, assemble_with};
 pub(crate) use notes::AsmNotes;
 use rustc_hash::FxHashMap;
 use statements::StatementReader;
 
-use crate::binary::{Assembler, ObjectWriter, RangeCheck};
-use crate::section::Section;
-use crate::streamer::{self, Streamer};
-use crate::text::source_text;
-use crate::{Includes, Output};
-
-/// Assembles `source` into a relocatable ELF object. The source may change `machine`'s features.
-///
-/// # Errors
-/// The first mistake in the source, with its line.
-#[doc(alias = "llvm-mc")]
-pub fn assemble(machine: &Machine, source: &[u8], includes: &Includes) -> Result<Output> {
-    let mut assembler = Assembler::default();
-    assembler.start(machine);
-    assembler.section(Section::standard(".text"));
-    let mut parser = AsmParser::new(machine, includes, &mut assembler, Definitions::default());
-    let text = source_text(source);
-    parser.read(text.strip_prefix('\u{feff}').unwrap_or(&text), Source::File)?;
-    parser.check_ending()?;
-    let whole = parser.machines.whole()?;
-    let mut object = ObjectWriter::new(&whole, None);
-    object.attributes = parser.all_attributes(object.attributes);
-    let mut files = parser.files;
-
-    assembler.lay_out(&whole, RangeCheck::Exact)?;
-    let chunk = assembler.finish(&whole)?;
-    object.line_tables.extend(files.line_table());
-    object.source = files.source;
-    object.append(chunk)?;
-    object.finish()
-}
+use crate::Includes;
+use crate::binary::Assembler;
+use crate::streamer::Streamer;
 
 /// Where assembly comes from, which decides how errors name their place.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,7 +52,11 @@ pub(crate) struct Definitions {
     macros: Arc<FxHashMap<Box<str>, Arc<macros::Macro>>>,
     /// The numbers that the module's assembly gave names to.
     constants: Arc<FxHashMap<Box<str>, i64>>,
+    /// Other names for registers.
+    register_aliases: Arc<FxHashMap<Box<str>, Box<str>>>,
     numbered: FxHashMap<u64, NumberedLabel>,
+    /// `.altmacro` holds.
+    has_alternate_macros: bool,
     /// How many macros have been expanded, which `\@` stands for.
     expansions: u64,
     /// The machines that `.option` has led to, whose tables take a while to make.
@@ -103,6 +83,12 @@ pub(crate) struct AsmParser<'a> {
     reordering: reorder::Reordering,
     attributes: BTreeMap<u32, AttributeValue>,
     files: debug::Files,
+    /// The lines of the text itself, if debuggers are to show those.
+    own_lines: Option<own_lines::OwnLines>,
+    /// `.intel_syntax` holds.
+    is_intel: bool,
+    /// The word after the `@` in the expression that is being read.
+    operator: Option<String>,
     /// What is added to `.`, while an instruction's operand is read.
     location_bias: i64,
     /// The last instruction may skip the next.
@@ -129,6 +115,9 @@ impl<'a> AsmParser<'a> {
             reordering: reorder::Reordering::new(machine),
             attributes: BTreeMap::new(),
             files: debug::Files::default(),
+            own_lines: None,
+            is_intel: false,
+            operator: None,
             location_bias: 0,
             last_skips: false,
         }
@@ -156,11 +145,12 @@ impl<'a> AsmParser<'a> {
         self.definitions
     }
 
-    /// What the assembly of any function needs: the macros, and the names of numbers.
+    /// What the assembly of any function needs: the macros, and the names of numbers and registers.
     pub fn into_prelude(self) -> Definitions {
         let constants =
             Arc::new(self.out.numbers().map(|(name, number)| (name.into(), number)).collect());
-        Definitions { macros: self.definitions.macros, constants, ..Definitions::default() }
+        let Definitions { macros, register_aliases, .. } = self.definitions;
+        Definitions { macros, constants, register_aliases, ..Definitions::default() }
     }
 
     fn check_ending(&self) -> Result<()> {
@@ -221,7 +211,9 @@ impl<'a> AsmParser<'a> {
             if cursor.rest().starts_with('=') && !cursor.rest().starts_with("==") {
                 cursor.eat("=");
                 self.assign(&name, cursor, true)?;
-            } else if let Some(found) = self.definitions.macros.get(&*name).cloned() {
+            } else if cursor.eat_word(".req") {
+                self.define_register_alias(&name, cursor)?;
+            } else if let Some(found) = self.macro_named(&name) {
                 self.invoke(&found, cursor)?;
             } else if name.starts_with('.')
                 && name != ".insn"
@@ -251,58 +243,4 @@ impl<'a> AsmParser<'a> {
         self.out.place(symbol);
         self.out.check()
     }
-
-    fn instruction(&mut self, cursor: &mut Cursor) -> Result<()> {
-        let machine = self.machines.current();
-        while let Some((word, _)) = cursor.rest().split_once(char::is_whitespace)
-            && machine.target().object.prefixes.contains(&word)
-        {
-            self.instruction(&mut Cursor::new(word))?;
-            cursor.take(word.len());
-            if cursor.at_end() {
-                return Ok(());
-            }
-        }
-        let (line, prefix) = split_operand_prefix(cursor.rest(), machine.target().object);
-        let parsed = machine.parse(&line, &mut |text| {
-            self.operand(text).map_err(|error| error.message().to_owned())
-        });
-        let parsed = parsed.map_err(|error| {
-            cursor.blame_ahead(error.at);
-            Error::new(error.message)
-        })?;
-        cursor.take_rest();
-        if let Some(prefix) = prefix {
-            self.instruction(&mut Cursor::new(prefix))?;
-        }
-        self.machines.note_use();
-        self.out.align_for_code();
-        // The literals of the function around inline assembly have a plan, which these are no part of.
-        let planned = std::mem::take(self.out.literals());
-        self.out.follows_skip = std::mem::replace(&mut self.last_skips, parsed.inst.skips());
-        match machine.pipeline() {
-            Some(_) => self.pipelined(&machine, &parsed)?,
-            None => streamer::instruction(self.out, &machine, parsed.inst, &parsed.operands),
-        }
-        self.out.follows_skip = false;
-        self.out.defer_literals();
-        *self.out.literals() = planned;
-        Ok(())
-    }
-}
-
-/// Blanks out an operand's prefix, such as `%fs:`, and gives its mnemonic. Columns stay as they are.
-fn split_operand_prefix<'a>(
-    line: &'a str,
-    format: &dagsmith_desc::object::ObjectFormat,
-) -> (std::borrow::Cow<'a, str>, Option<&'static str>) {
-    for &(text, mnemonic) in format.operand_prefixes {
-        let is_unquoted = |&at: &usize| line[..at].matches('"').count().is_multiple_of(2);
-        if let Some(at) = line.match_indices(text).map(|(at, _)| at).find(is_unquoted) {
-            let mut blanked = line.to_owned();
-            blanked.replace_range(at..at + text.len(), &" ".repeat(text.len()));
-            return (blanked.into(), Some(mnemonic));
-        }
-    }
-    (line.into(), None)
 }

@@ -20,8 +20,19 @@ impl AsmParser<'_> {
     pub(super) fn switch_to(&mut self, section: Section) -> Result<()> {
         self.drain_pipeline();
         self.sections.previous = Some(self.out.current_section().clone());
-        self.out.section(section);
+        // All subsections have the header with which their section was first named.
+        let number = section.key.subsection;
+        self.out.section(section.subsection(0));
+        if number != 0 {
+            self.out.section(self.out.current_section().clone().subsection(number));
+        }
         Ok(())
+    }
+
+    /// Switches to the subsection of `section` whose number is next, if one is.
+    pub(super) fn subsection(&mut self, section: Section, cursor: &mut Cursor) -> Result<()> {
+        let number = if cursor.at_end() { 0 } else { self.bounded(cursor)? };
+        self.switch_to(section.subsection(number))
     }
 
     pub(super) fn push_section(&mut self, section: Section) -> Result<()> {
@@ -63,11 +74,18 @@ impl AsmParser<'_> {
         Ok(())
     }
 
-    /// Reads `name, "flags", @type, entry size, group, comdat, unique, number`, as far as it goes.
+    /// Reads `name, subsection, "flags", @type, entry size, group, comdat, unique, number`, as far as it goes.
     pub(super) fn section(&mut self, cursor: &mut Cursor) -> Result<Section> {
         let mut section = Section::named(section_name(cursor)?);
         if !cursor.eat(",") {
             return Ok(section);
+        }
+        let mut subsection = 0;
+        if !cursor.rest().starts_with('"') {
+            subsection = self.bounded(cursor)?;
+            if !cursor.eat(",") {
+                return Ok(section.subsection(subsection));
+            }
         }
         let mut grouped = false;
         let mut linked = false;
@@ -114,7 +132,7 @@ impl AsmParser<'_> {
         {
             bail!("the section `{}` had other flags before", section.display_name());
         }
-        Ok(section)
+        Ok(section.subsection(subsection))
     }
 
     fn section_kind(&mut self, cursor: &mut Cursor) -> Result<u32> {

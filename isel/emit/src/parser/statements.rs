@@ -96,15 +96,15 @@ impl StatementReader {
         })
     }
 
-    /// Takes the statements up to the directive `closer`, past any blocks that `openers` begin.
-    pub fn block(&mut self, openers: &[&str], closer: &str) -> Result<Arc<str>> {
+    /// Takes the statements up to one of `closers`, past any blocks that `openers` begin.
+    pub fn block(&mut self, openers: &[&str], closers: &[&str]) -> Result<Arc<str>> {
         let mut depth = 0;
         let mut first = None;
         let line = (self.line, self.line_start);
         while let Some(statement) = self.next_in_buffer() {
             let start = *first.get_or_insert(statement.range.start);
             let word = super::Cursor::new(statement.text()).first_word();
-            if word.eq_ignore_ascii_case(closer) {
+            if closers.iter().any(|closer| word.eq_ignore_ascii_case(closer)) {
                 if depth == 0 {
                     // Labels before the closing directive are part of the block.
                     let end = statement.range.start
@@ -116,7 +116,7 @@ impl StatementReader {
             depth += usize::from(openers.iter().any(|opener| word.eq_ignore_ascii_case(opener)));
         }
         (self.line, self.line_start) = line;
-        bail!("there is no `{closer}` for this")
+        bail!("there is no `{}` for this", closers[0])
     }
 
     /// Reads `text` next, `times` times.

@@ -34,6 +34,12 @@ pub(crate) const LOWERING: Lowering = Lowering {
         ..=16 if class.types[0] == Ty::i32 => &GR16,
         _ => class,
     },
+    condition_output: |condition, number| {
+        let mut known = "a ae b be c e g ge l le o p s z".split(' ');
+        known.any(|it| it == condition.strip_prefix('n').unwrap_or(condition)).then(|| {
+            format!("set{condition} ${{{number}:b}}\n\tmovzbl ${{{number}:b}}, ${{{number}:k}}")
+        })
+    },
     result_stack: &[
         StackedResult { reg: ST0, push: &PUSH_80, pop: &POP_80 },
         StackedResult { reg: ST1, push: &UNDER_80, pop: &POP_80 },

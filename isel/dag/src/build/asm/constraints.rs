@@ -21,6 +21,8 @@ pub(super) struct Item<'a> {
     pub is_early: bool,
     /// The output whose register an input shares.
     pub tie: Option<usize>,
+    /// The condition on the flags whose truth an output gets.
+    pub condition: Option<&'a str>,
     /// The alternatives for passing it.
     pub choices: Vec<Constraint>,
 }
@@ -65,6 +67,7 @@ fn parse_item<'a>(machine: &Machine, text: &'a str) -> Result<Item<'a>, String> 
         is_indirect: prefix.contains('*'),
         is_early: prefix.contains('&'),
         tie: None,
+        condition: None,
         choices: Vec::new(),
     };
     let unknown =
@@ -82,6 +85,10 @@ fn parse_item<'a>(machine: &Machine, text: &'a str) -> Result<Item<'a>, String> 
             // Of several alternatives, each a whole set of choices, any that fits will do.
             '|' | '&' | '%' | '*' | '?' => item.is_early |= first == '&',
             '0'..='9' => item.tie = item.tie.or(Some(code.parse().map_err(|_| unknown())?)),
+            '{' if code.starts_with("{@cc") && direction == Direction::Output => {
+                item.condition = Some(&code["{@cc".len()..length - 1]);
+                add_choices(machine, "r", &mut item.choices).ok_or_else(unknown)?
+            }
             '{' => {
                 let name = code[1..length - 1].to_ascii_lowercase();
                 match machine.reg_named(&name) {

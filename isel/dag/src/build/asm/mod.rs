@@ -326,6 +326,9 @@ fn add_output(
     address: Option<Value>,
 ) -> Outcome<()> {
     let mut group = choose_registers(builder, item, ty)?;
+    if let Some(condition) = item.condition {
+        add_condition(builder, statement, condition, &group)?;
+    }
     if let Some(taken) = &mut statement.taken {
         let frame = builder.machine.target().frame;
         for reg in group.registers.iter_mut().filter(|reg| reg.is_virtual()) {
@@ -351,6 +354,28 @@ fn add_output(
         Some(group.class),
     );
     statement.outputs.push(Output { group, index, number, address });
+    Ok(())
+}
+
+/// Ends the template with the lines that put the truth of `condition` in the next operand.
+fn add_condition(
+    builder: &DagBuilder,
+    statement: &mut Statement,
+    condition: &str,
+    group: &Group,
+) -> Outcome<()> {
+    let target = builder.machine.target();
+    if statement.taken.is_some() {
+        return Err("`asm goto` cannot have the flags as an output".into());
+    }
+    if group.registers.len() > 1 || !group.ty.is_int() {
+        return Err(format!("the constraint `=@cc{condition}` cannot take this {}", group.ty));
+    }
+    let lines = (target.hooks.lowering.condition_output)(condition, statement.template.len());
+    let lines = lines.ok_or_else(|| {
+        format!("{} has no constraint `=@cc{condition}` for inline assembly", target.name)
+    })?;
+    statement.text.extend(b"\n\t".iter().chain(lines.as_bytes()));
     Ok(())
 }
 

@@ -1,8 +1,8 @@
 //! Turns an assembler whose layout is done into a [`Chunk`]: each fragment becomes its bytes, each
 //! position an offset, and the labels that nothing refers to are dropped.
 
-use dagsmith_desc::{Machine, SymbolId};
-use dagsmith_ir::{Result, bail};
+use dagsmith_desc::{Encoding, Machine, SymbolId};
+use dagsmith_ir::{Error, Result, bail};
 
 use super::Assembler;
 use super::fragment::{Fragment, FragmentKind};
@@ -31,6 +31,9 @@ impl Assembler {
         for section in 0..self.sections.len() {
             chunk.sections.push(self.write_section(machine, section)?);
         }
+        if !self.placed_fixups.is_empty() {
+            self.add_placed_fixups(&mut chunk)?;
+        }
         for frame in self.frames.drain(..) {
             let buffer = &self.sections[frame.section as usize];
             let Fde { cie, language_data, section, start, end, program, steps } = frame;
@@ -47,6 +50,28 @@ impl Assembler {
         }
         self.export_symbols(&mut chunk);
         Ok(chunk)
+    }
+
+    #[cold]
+    fn add_placed_fixups(&self, chunk: &mut Chunk) -> Result<()> {
+        for &(mut section, Fixup { at, value, kind, line }) in &self.placed_fixups {
+            let label = self.reduce(at, false).map_err(|error| error.at_line(line))?.plus;
+            if let Some(Definition::BeforeLayout(label)) =
+                label.map(|label| &self.symbols[label.index()].definition)
+            {
+                section = label.section as usize;
+            }
+            let output = &mut chunk.sections[section];
+            let at = self.origin_offset(at, section, line).ok();
+            let at = at.filter(|&at| at <= output.bytes.len()).ok_or_else(|| {
+                Error::new("`.reloc` needs a place in a section of this file").at_line(line)
+            })?;
+            output.fixups.push(Fixup { at, value, kind, line });
+        }
+        for section in &mut chunk.sections {
+            section.fixups.sort_by_key(|fixup| fixup.at);
+        }
+        Ok(())
     }
 
     fn write_section(&self, machine: &Machine, section: usize) -> Result<SectionData> {
@@ -141,6 +166,21 @@ impl Assembler {
                     bail!("`.org` cannot move backwards");
                 }
                 output.pad(format, fragment.size, 0, Some(fill));
+            }
+            FragmentKind::Repeat { count, filling } => {
+                let Some(count @ 0..) = self.reduce(count, true)?.as_number() else {
+                    bail!(
+                        "the count must be a number that is known in this file, and not negative"
+                    );
+                };
+                let Some(bits) = filling.bits else {
+                    output.pad(format, fragment.size, 0, None);
+                    return Ok(());
+                };
+                let mut element = Vec::new();
+                Encoding { bits: bits.into(), len: filling.width }
+                    .write(self.order(), &mut element);
+                output.bytes.tail().extend(element.repeat(count as usize));
             }
         }
         Ok(())

@@ -61,6 +61,19 @@ pub(super) enum FragmentKind {
         value: Value,
         fill: u8,
     },
+    /// As many elements as layout finds `count` to be.
+    Repeat {
+        count: Value,
+        filling: Filling,
+    },
+}
+
+/// What `.fill` and its like repeat.
+#[derive(Clone, Copy)]
+pub(crate) struct Filling {
+    /// The low bytes of each element. Without any, the bytes are instructions that do nothing.
+    pub bits: Option<u32>,
+    pub width: u8,
 }
 
 /// What `.p2align` asks for.

@@ -1,5 +1,7 @@
 //! Encodes instructions, and records a fixup for each operand that names a symbol.
 
+use dagsmith_desc::assembly::{Encoded, Reference};
+use dagsmith_desc::codec::Site;
 use dagsmith_desc::{Inst, Machine, Modifier, Operand, SymbolOperand};
 use dagsmith_ir::Error;
 use object::elf;
@@ -83,33 +85,49 @@ impl Assembler {
         let mut sites = sites.into_iter();
         for (declared, operand) in inst.form.operands.iter().zip(operands) {
             let site = declared.is_kept_apart().then(|| sites.next()).flatten();
-            let &Operand::Symbol(SymbolOperand { symbol, modifier, offset }) = operand else {
-                continue;
-            };
+            let &Operand::Symbol(symbol) = operand else { continue };
             let number = site
                 .zip(format.site_relocation)
-                .and_then(|(site, find)| find(inst, modifier, site));
-            let Some((site, number)) = site.zip(number) else {
+                .and_then(|(site, find)| find(inst, symbol.modifier, site));
+            let Some((site, relocation)) = site.zip(number) else {
                 return self.fail(Error::new(format!(
                     "`{}` has no relocation for a symbol as its `{}`",
                     inst.mnemonic, declared.name
                 )));
             };
-            if format.modifier(modifier).base.is_thread_local() {
-                self.symbol_attribute(symbol, SymbolAttribute::Kind(elf::STT_TLS));
-            }
-            let at = Position { bytes: start.bytes + usize::from(site.offset), ..start };
-            let to_end = if site.relative { self.buffer().bytes.len() - at.bytes } else { 0 };
-            let value = Value::offset(symbol, i64::from(offset) - to_end as i64);
-            let line = self.line;
-            let kind = FixupKind::Site {
-                number,
-                bits: 8 * site.len,
-                relative: site.relative,
-                plain: modifier == Modifier::NONE,
-            };
-            self.buffer().fixups.push(Fixup { at, value, kind, line });
+            let Site { offset, len, relative, .. } = site;
+            let reference = Reference { offset, len, relative, symbol, relocation };
+            self.reference(machine, start, reference);
         }
+    }
+
+    /// An instruction that the target has encoded from its text.
+    pub fn undeclared(&mut self, machine: &Machine, encoded: &Encoded) {
+        let start = self.position();
+        self.encoded(machine, &encoded.bytes);
+        for &reference in &encoded.references {
+            self.reference(machine, start, reference);
+        }
+    }
+
+    /// Records a fixup in the instruction that has just been written, from `start` on.
+    #[inline]
+    fn reference(&mut self, machine: &Machine, start: Position, reference: Reference) {
+        let SymbolOperand { symbol, modifier, offset } = reference.symbol;
+        if machine.target().object.modifier(modifier).base.is_thread_local() {
+            self.symbol_attribute(symbol, SymbolAttribute::Kind(elf::STT_TLS));
+        }
+        let at = Position { bytes: start.bytes + usize::from(reference.offset), ..start };
+        let to_end = if reference.relative { self.buffer().bytes.len() - at.bytes } else { 0 };
+        let value = Value::offset(symbol, i64::from(offset) - to_end as i64);
+        let line = self.line;
+        let kind = FixupKind::Site {
+            number: reference.relocation,
+            bits: 8 * reference.len,
+            relative: reference.relative,
+            plain: modifier == Modifier::NONE,
+        };
+        self.buffer().fixups.push(Fixup { at, value, kind, line });
     }
 
     pub(super) fn operand_fixup(

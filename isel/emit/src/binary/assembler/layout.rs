@@ -53,7 +53,7 @@ impl Assembler {
                 return self.check_filling();
             }
         }
-        bail!("the sizes of `.org` and `.uleb128` depend on each other, and do not settle")
+        bail!("the sizes of `.org`, `.skip` and `.uleb128` depend on each other, and do not settle")
     }
 
     fn check_filling(&self) -> Result<()> {
@@ -64,7 +64,9 @@ impl Assembler {
                     FragmentKind::Align { padding, .. } if padding.is_stored(buffer.header()) => {
                         fragment.size
                     }
-                    FragmentKind::Origin { fill: 1.., .. } => fragment.size,
+                    FragmentKind::Origin { fill: 1.., .. } | FragmentKind::Repeat { .. } => {
+                        fragment.size
+                    }
                     _ => continue,
                 };
                 if filled > FILL_LIMIT {
@@ -107,6 +109,12 @@ impl Assembler {
                 }
                 FragmentKind::Origin { value, .. } => {
                     self.origin_offset(value, section, fragment.line)?.saturating_sub(at)
+                }
+                FragmentKind::Repeat { count, filling } => {
+                    let count =
+                        self.reduce(count, false).map_err(|error| error.at_line(fragment.line))?;
+                    let size = (count.addend.max(0) as u64).saturating_mul(filling.width.into());
+                    size.min(SECTION_LIMIT)
                 }
             };
             changed |= size != fragment.size;

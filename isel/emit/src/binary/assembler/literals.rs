@@ -71,7 +71,9 @@ impl Assembler {
                 }
                 FragmentKind::Align { padding, .. } => padding.align - 1,
                 FragmentKind::Leb { .. } => MAX_LEB_BYTES,
-                FragmentKind::Zeros | FragmentKind::Origin { .. } => fragment.size,
+                FragmentKind::Zeros | FragmentKind::Origin { .. } | FragmentKind::Repeat { .. } => {
+                    fragment.size
+                }
             };
             sums.push(sums[index].saturating_add(size));
         }

@@ -31,13 +31,13 @@ use branch::{Branch, Form};
 use cache::{Bytes, InstCache};
 use dagsmith_desc::{ByteOrder, Features, Machine, Operand, SymbolId, Target};
 use dagsmith_ir::{Error, Result};
-pub(crate) use fragment::Padding;
+pub(crate) use fragment::{Filling, Padding};
 use fragment::{Fragment, FragmentKind, SectionBuffer};
 use indexmap::IndexMap;
 pub(crate) use layout::RangeCheck;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Fde, Fixup, FixupKind, Position, Symbol, cfi};
+use super::{Definition, Fde, Fixup, FixupKind, Position, Symbol, cfi};
 use crate::literal::Literals;
 use crate::padding::Padder;
 use crate::section::{Section, SectionKey};
@@ -63,6 +63,8 @@ pub(crate) struct Assembler {
     branch_operands: Vec<Operand>,
     frames: Vec<Fde<Position>>,
     bookmarks: Vec<Position>,
+    /// The fixups of `.reloc` whose place is an expression, each with the section that it stands in.
+    placed_fixups: Vec<(usize, Fixup<Value>)>,
     literals: Literals,
     /// Scratch for the new number of each symbol.
     renumbered: Vec<Option<SymbolId>>,
@@ -108,6 +110,7 @@ impl Assembler {
         self.branch_operands.clear();
         self.frames.clear();
         self.bookmarks.clear();
+        self.placed_fixups.clear();
         self.literals.requests.clear();
         self.literals.planned_labels.clear();
         if !self.named.is_empty() {
@@ -201,6 +204,12 @@ impl Assembler {
         self.buffer().fixups.push(fixup);
     }
 
+    /// Has the linker apply the relocation `number` at `at`, a label or an offset in this section.
+    pub fn relocate_at(&mut self, at: Value, target: Value, number: u32) {
+        let kind = FixupKind::Site { number, bits: 32, relative: true, plain: false };
+        self.placed_fixups.push((self.current, Fixup { at, value: target, kind, line: self.line }));
+    }
+
     /// The bytes that have been written to the section `name`, less its padding.
     pub fn contents_of(&self, name: &str) -> Option<&[u8]> {
         let found = self.sections.iter().find(|(key, _)| *key.name == *name.as_bytes());
@@ -255,6 +264,22 @@ impl Assembler {
     /// Pads up to the offset `value`, as `.org` does.
     pub fn origin(&mut self, value: Value, fill: u8) {
         self.data_fragment(FragmentKind::Origin { value, fill }, 0);
+    }
+
+    /// Writes `count` elements, where only layout tells how many that is.
+    pub fn repeat(&mut self, count: Value, filling: Filling) {
+        let kind = FragmentKind::Repeat { count, filling };
+        if filling.bits.is_some() { self.data_fragment(kind, 0) } else { self.fragment(kind, 0) }
+    }
+
+    /// Aligns the section to `align`, and gives the distance from its start to the next byte.
+    pub fn aligned_offset(&mut self, align: u64) -> Value {
+        let buffer = self.buffer();
+        buffer.align = buffer.align.max(align);
+        let start = self.new_label();
+        let first = Position { section: self.current as u32, ..Position::default() };
+        self.define(start, Definition::BeforeLayout(first));
+        Value::distance(start, self.here())
     }
 
     fn data_fragment(&mut self, kind: FragmentKind, size: u64) {

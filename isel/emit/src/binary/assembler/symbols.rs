@@ -7,7 +7,7 @@ use dagsmith_ir::{Error, Result};
 use super::Assembler;
 use super::fragment::FragmentKind;
 use crate::binary::evaluate::Evaluator;
-use crate::binary::{BinaryExpr, Definition, Symbol};
+use crate::binary::{AliasKind, BinaryExpr, Definition, Symbol};
 use crate::streamer::Streamer;
 use crate::symbol::{Name, Value};
 
@@ -50,6 +50,12 @@ impl Assembler {
         let symbol = SymbolId(self.symbols.len() as u32 - 1);
         self.bind(name, symbol);
         symbol
+    }
+
+    /// Sets `symbol` to `other`, with an effect on that one.
+    pub fn alias(&mut self, symbol: SymbolId, other: SymbolId, kind: Option<AliasKind>) {
+        self.equate(symbol, other.into());
+        self.symbols[symbol.index()].alias = kind;
     }
 
     /// The result of an operation, or a symbol that stands for it until layout.

@@ -24,6 +24,14 @@ impl Assembler {
         Ok(&mut frame.program)
     }
 
+    /// `offset` in the unit of the unwind table.
+    pub fn stack_slots(&self, offset: i64) -> Result<i64> {
+        match offset.checked_rem(self.facts.slot_size) {
+            Some(0) => Ok(offset / self.facts.slot_size),
+            _ => Err(Error::new(format!("an unwind table cannot hold the offset {offset}"))),
+        }
+    }
+
     pub fn has_open_frame(&self) -> bool {
         self.open_frame.is_some()
     }

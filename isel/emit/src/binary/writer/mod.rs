@@ -6,11 +6,13 @@
 //! lays out the ELF file. The tables are written last since only then are their offsets known.
 
 mod addends;
+mod aliases;
 mod debug_sections;
 mod elf;
 mod line_table;
 mod mapping_symbols;
 mod resolve;
+mod subsections;
 mod unwind_tables;
 
 use dagsmith_desc::object::Attribute;
@@ -103,31 +105,12 @@ impl<'a> ObjectWriter<'a> {
             }
             merge(&mut self.all.symbols[id.index()], symbol)?;
         }
-        for (section, start) in chunk.sections.iter().zip(&starts) {
-            let whole = &mut self.all.sections[start.section as usize];
-            let start = start.offset;
-            whole.bytes.append(&section.bytes);
-            let moved = |fixup: &Fixup<u64>| Fixup {
-                at: start + fixup.at,
-                value: fixup.value.map(rename),
-                ..*fixup
-            };
-            whole.fixups.extend(section.fixups.iter().map(moved));
-            whole
-                .data_runs
-                .extend(section.data_runs.iter().map(|run| start + run.start..start + run.end));
-            whole.relax_points.extend(section.relax_points.iter().map(|at| start + at));
-            whole.rows.extend(section.rows.iter().map(|&(at, line)| (start + at, line)));
+        for (section, &start) in chunk.sections.iter().zip(&starts) {
+            self.append_section(section, start, rename);
         }
         for mut frame in chunk.frames {
-            let Location { section, offset } = starts[frame.section as usize];
             frame.rename(rename);
-            frame.section = section;
-            frame.start += offset;
-            frame.end += offset;
-            for (at, _) in &mut frame.steps {
-                *at += offset;
-            }
+            frame.move_to(starts[frame.section as usize]);
             self.all.frames.push(frame);
         }
         self.all.unwind_tables = chunk.unwind_tables.or(self.all.unwind_tables);
@@ -135,7 +118,31 @@ impl<'a> ObjectWriter<'a> {
         Ok(starts.first().copied())
     }
 
+    /// Copies `section` to `start`, which [`Self::make_room`] has given.
+    #[inline]
+    fn append_section(
+        &mut self,
+        section: &SectionData,
+        start: Location,
+        rename: impl Fn(SymbolId) -> SymbolId,
+    ) {
+        let whole = &mut self.all.sections[start.section as usize];
+        let start = start.offset;
+        whole.bytes.append(&section.bytes);
+        let moved = |fixup: &Fixup<u64>| Fixup {
+            at: start + fixup.at,
+            value: fixup.value.map(&rename),
+            ..*fixup
+        };
+        whole.fixups.extend(section.fixups.iter().map(moved));
+        let runs = section.data_runs.iter();
+        whole.data_runs.extend(runs.map(|run| start + run.start..start + run.end));
+        whole.relax_points.extend(section.relax_points.iter().map(|at| start + at));
+        whole.rows.extend(section.rows.iter().map(|&(at, line)| (start + at, line)));
+    }
+
     pub fn finish(mut self) -> Result<Output> {
+        self.join_subsections()?;
         self.write_unwind_tables()?;
         self.write_line_tables();
         self.resolve_symbols()?;
@@ -314,6 +321,7 @@ fn merge(whole: &mut Symbol, chunk: Symbol) -> Result<()> {
     }
     whole.visibility = whole.visibility.max(chunk.visibility);
     whole.kind = whole.kind.max(chunk.kind);
+    whole.alias = chunk.alias.or(whole.alias);
     if chunk.size.is_some() {
         whole.size = chunk.size;
     }

@@ -1,4 +1,4 @@
-//! Resolves aliases and sizes, and fills each fixup or turns it into relocations.
+//! Fills each fixup or turns it into relocations.
 
 use std::borrow::Cow;
 
@@ -65,7 +65,7 @@ impl SectionData {
 
 impl ObjectWriter<'_> {
     /// With `after_linking`, a distance counts as known only if the linker cannot change it.
-    fn reduce(&self, value: Value, after_linking: bool) -> Result<Value> {
+    pub(super) fn reduce(&self, value: Value, after_linking: bool) -> Result<Value> {
         let distance = |from: &Definition, to: &Definition| match (from, to) {
             (&Definition::At(from), &Definition::At(to)) => {
                 self.distance_between(from, to, after_linking)
@@ -81,72 +81,6 @@ impl ObjectWriter<'_> {
                 || self.all.sections[from.section as usize]
                     .is_fixed_distance(from.offset, to.offset));
         known.then(|| to.offset.wrapping_sub(from.offset) as i64)
-    }
-
-    /// Makes each alias a label of its own, and each size a number.
-    pub(super) fn resolve_symbols(&mut self) -> Result<()> {
-        for index in 0..self.all.symbols.len() {
-            let symbol = &self.all.symbols[index];
-            if let Some(size) = &symbol.size {
-                // The linker corrects a size when it shortens the code.
-                let size =
-                    self.reduce(**size, false).ok().filter(|size| size.as_number().is_some());
-                let unknown = || {
-                    Error::new(format!("the size of `{}` is not a number", symbol.display_name()))
-                        .at_line(symbol.line)
-                };
-                self.all.symbols[index].size = Some(Box::new(size.ok_or_else(unknown)?));
-            }
-        }
-        for index in 0..self.all.symbols.len() {
-            let symbol = &self.all.symbols[index];
-            if matches!(symbol.definition, Definition::Equal(_) | Definition::BinaryExpr(_)) {
-                let value = self
-                    .reduce(SymbolId(index as u32).into(), true)
-                    .map_err(|error| error.at_line(symbol.line))?;
-                self.resolve_alias(index, value)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn resolve_alias(&mut self, index: usize, value: Value) -> Result<()> {
-        let target = value
-            .plus
-            .filter(|_| value.minus.is_none())
-            .map(|plus| self.all.symbols[plus.index()].clone());
-        let symbol = &mut self.all.symbols[index];
-        // A name with a version is as visible as the plain one, and replaces one that is not defined.
-        if let (Some(plain), Some(id), None) = (&target, value.plus, symbol.binding)
-            && symbol.name_bytes().is_some_and(|name| name.contains(&b'@'))
-        {
-            symbol.binding = plain.binding;
-            symbol.visibility = plain.visibility;
-            if !plain.is_defined() {
-                symbol.definition = Definition::None;
-                let plain = &mut self.all.symbols[id.index()];
-                plain.definition = Definition::Equal(SymbolId(index as u32).into());
-                plain.binding = None;
-                return Ok(());
-            }
-        }
-        if let Some(Symbol { definition: Definition::At(at), kind, size, .. }) = target {
-            symbol.definition = Definition::At(Location {
-                offset: at.offset.wrapping_add_signed(value.addend),
-                ..at
-            });
-            symbol.kind = if symbol.kind == 0 { kind } else { symbol.kind };
-            symbol.size = symbol.size.take().or(size);
-        } else if value.as_number().is_none() && symbol.binding == Some(object::elf::STB_GLOBAL) {
-            let message = format!(
-                "`{}` is global, so it must be a number or an address in this file",
-                symbol.display_name()
-            );
-            return Err(Error::new(message).at_line(symbol.line));
-        } else {
-            symbol.definition = Definition::Equal(value);
-        }
-        Ok(())
     }
 
     /// The relocations of each section.
@@ -234,6 +168,11 @@ impl ObjectWriter<'_> {
                 };
                 match known.filter(|known| plain && (known.plus.is_none() || known.minus.is_some()))
                 {
+                    Some(Value { plus: None, minus: None, addend })
+                        if relative && bits < 64 && addend >> (bits - 1) != addend >> 63 =>
+                    {
+                        bail!("this instruction cannot reach a target that is {addend} bytes away")
+                    }
                     Some(known) => self.resolve_data(at, known, bits, out)?,
                     None if value.minus.is_some() => {
                         bail!("an instruction cannot hold a distance that only the linker knows")

@@ -221,16 +221,6 @@ impl Driver<'_> {
         let elided = self.compile_ir(&unoptimised, demands, options)?.to_vec();
         self.run_again(unit, &["-w"], Some(&elided))
     }
-
-    /// Does an assembling job of clang's plan, for a target that clang has no assembler for.
-    pub fn assemble_job(&self, job: &Job) -> Result {
-        let options = Demands::of(job)?.apply(Options::default(), &self.back_end_flags)?;
-        let machine = self.front.machine_for(&options)?;
-        let source = Input::read(job.input())?;
-        let object = dagsmith_emit::assemble(&machine, source.as_ref(), &options.output.includes);
-        let object = object.map_err(|error| Exit::in_input(&error, &source))?;
-        files::write(job.output().unwrap_or(Path::new("-")), |out| object.write_to(out))
-    }
 }
 
 /// Passes on clang's diagnostics, and gives its output if it succeeded.

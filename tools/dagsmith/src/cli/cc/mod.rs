@@ -5,13 +5,14 @@
 //!
 //! | Request | What happens |
 //! |---|---|
-//! | Nothing to compile: `-E`, a link, assembly | clang does it all |
+//! | Nothing to compile: `-E`, or a link | clang does it all |
 //! | One source to an object or assembly | One run of clang logs its command and writes bitcode: [`compile`] |
 //! | Anything else | clang lists its commands, and dagsmith runs them: [`plan`] |
 //!
 //! Either way, each command that would have made machine code makes bitcode, and [`back_end`] sorts the
 //! flags in it that the IR does not carry. [`routes`] has what must be known before clang runs.
 
+mod assemble;
 mod back_end;
 mod compile;
 mod front;
@@ -238,11 +239,7 @@ impl<'a> Driver<'a> {
                 Linker::Gcc(gcc) => return self.build_with_gcc(&gcc),
             }
         }
-        let clang_can_do = |kind| {
-            kind == InputKind::Binary
-                || kind == InputKind::Assembly && self.front.stand_in.is_none()
-        };
-        if request.inputs().all(|input| clang_can_do(input.kind())) {
+        if request.inputs().all(|input| input.kind() == InputKind::Binary) {
             return Runner::QUIET.run(&mut clang);
         }
         self.run_jobs(&self.plan(clang)?.jobs)

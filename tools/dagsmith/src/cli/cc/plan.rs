@@ -77,8 +77,8 @@ impl Driver<'_> {
     fn run_job(&self, job: &Job) -> Result {
         match job.step() {
             Step::Compile(file_type) => self.compile_job(job, file_type),
-            Step::Assemble if self.front.stand_in.is_some() => self.assemble_job(job),
-            Step::Assemble | Step::FrontEnd => self.runner.run(&mut job.command()),
+            Step::Assemble => self.assemble_job(job),
+            Step::FrontEnd => self.runner.run(&mut job.command()),
             Step::Tool if self.front.stand_in.is_some() => Err(Exit::error(format!(
                 "{} does not know {}",
                 job.program.display(),

@@ -64,7 +64,6 @@ pub struct Flag {
 pub enum InputKind {
     /// C or C++, which one run of clang turns into IR.
     Source,
-    Assembly,
     /// An object or a library.
     Binary,
     /// Only clang's plan will tell.
@@ -75,7 +74,6 @@ pub enum InputKind {
 #[rustfmt::skip]
 const INPUT_KINDS: &[(InputKind, &str, &str)] = &[
     (InputKind::Source,   "c c++ cpp-output c++-cpp-output", "c i cc cp cpp cxx c++ C CPP ii"),
-    (InputKind::Assembly, "assembler assembler-with-cpp",    "s S"),
     (InputKind::Binary,   "",                                "o a so lo obj"),
 ];
 
