@@ -15,7 +15,7 @@ typedef union {
   float s[16]; double f[8];
 } Vector;
 
-static Vector x, y, z, small, f, g, r;
+static Vector x, y, z, small, f, g, edge, wide, r;
 static uint64_t k, state = 1;
 static int wrong;
 
@@ -144,12 +144,61 @@ __attribute__((noinline)) static void floats(void) {
   CHECK(r.q[0] = _mm512_mask_cmp_round_ps_mask(k, f.vs, g.vs, _CMP_NLT_US, _MM_FROUND_NO_EXC) >> 9 & 1, q, 1, ON(9) && f.s[9] >= g.s[9]);
 }
 
+// What a conversion gives for the whole number `n`.
+#define TO(type, n, low, high, other) ((n) >= (low) && (n) < (high) ? (type)(n) : (other))
+#define TO_I32(n) TO(int32_t, n, -0x1p31, 0x1p31, INT32_MIN)
+#define TO_U32(n) TO(uint32_t, n, 0, 0x1p32, UINT32_MAX)
+#define TO_I64(n) TO(int64_t, n, -0x1p63, 0x1p63, INT64_MIN)
+#define TO_U64(n) TO(uint64_t, n, 0, 0x1p64, UINT64_MAX)
+#define DOWN (_MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)
+#define CURRENT _MM_FROUND_CUR_DIRECTION
+#define PS(vector) _mm_castsi128_ps(vector.quarter)
+#define PD(vector) _mm_castsi128_pd(vector.quarter)
+
+__attribute__((noinline)) static void conversions(void) {
+  CHECK(r.v = _mm512_cvtps_epi32(edge.vs), d, 16, TO_I32(rintf(edge.s[i])));
+  CHECK(r.v = _mm512_cvt_roundps_epi32(edge.vs, DOWN), d, 16, TO_I32(floorf(edge.s[i])));
+  CHECK(r.v = _mm512_mask_cvtps_epu32(y.v, k, edge.vs), d, 16, ON(i) ? TO_U32(rintf(edge.s[i])) : y.d[i]);
+  CHECK(r.half = _mm512_cvttpd_epu32(wide.vd), d, 8, TO_U32(trunc(wide.f[i])));
+  CHECK(r.v = _mm512_cvtpd_epi64(wide.vd), q, 8, TO_I64(rint(wide.f[i])));
+  CHECK(r.v = _mm512_cvttpd_epu64(wide.vd), q, 8, TO_U64(trunc(wide.f[i])));
+  CHECK(r.quarter = _mm_cvtps_epu64(PS(edge)), q, 2, TO_U64(rintf(edge.s[i])));
+  CHECK(r.quarter = _mm_mask_cvtpd_epi32(y.quarter, k, PD(wide)), sd, 4, i >= 2 ? 0 : ON(i) ? TO_I32(rint(wide.f[i])) : y.sd[i]);
+  CHECK(r.d[0] = _mm_cvttss_u32(PS(edge)), d, 1, TO_U32(truncf(edge.s[0])));
+  CHECK(r.q[0] = _mm_cvt_roundsd_i64(PD(wide), DOWN), q, 1, TO_I64(floor(wide.f[0])));
+  CHECK(r.quarter = (__m128i)_mm_cvt_roundu64_sd(PD(y), x.q[0], CURRENT), q, 2, i ? y.q[1] : __builtin_bit_cast(uint64_t, (double)x.q[0]));
+  CHECK(r.quarter = (__m128i)_mm_cvtepu64_ps(x.quarter), s, 4, i < 2 ? x.q[i] : 0);
+  CHECK(r.half = _mm512_cvtps_ph(f.vs, 0), w, 16, _cvtss_sh(f.s[i], 0));
+  CHECK(r.quarter = _mm_mask_cvtps_ph(y.quarter, k, PS(f), 1), w, 8, i >= 4 ? 0 : ON(i) ? _cvtss_sh(f.s[i], 1) : y.w[i]);
+  CHECK(r.vs = _mm512_cvt_roundph_ps(small.half, _MM_FROUND_NO_EXC), s, 16, _cvtsh_ss(small.w[i]));
+}
+
+// The first lane of `call` is `expected` if the mask says so.
+#define CHECK_FIRST(call, expected) CHECK(r.quarter = (__m128i)call, s, 4, i ? f.s[i] : ON(0) ? (expected) : 0)
+
+__attribute__((noinline)) static void scalars(void) {
+  CHECK_FIRST(_mm_maskz_sub_round_ss(k, PS(f), PS(g), CURRENT), f.s[0] - g.s[0]);
+  CHECK_FIRST(_mm_maskz_max_ss(k, PS(f), PS(g)), f.s[0] > g.s[0] ? f.s[0] : g.s[0]);
+  CHECK_FIRST(_mm_maskz_roundscale_ss(k, PS(f), PS(g), 2), ceilf(g.s[0]));
+  CHECK_FIRST(_mm_maskz_rcp14_ss(k, PS(f), PS(g)), 1 / g.s[0]);
+  CHECK_FIRST(_mm_maskz_cvtsd_ss(k, PS(f), _mm_set_sd(x.sq[0])), (float)(double)x.sq[0]);
+  CHECK(r.d[0] = _mm_mask_cmp_ss_mask(k, PS(edge), PS(g), _CMP_NGE_UQ), d, 1, ON(0) && !(edge.s[0] >= g.s[0]));
+  CHECK(r.d[0] = _mm_comi_round_ss(PS(edge), PS(g), _CMP_LT_OQ, CURRENT), d, 1, edge.s[0] < g.s[0]);
+  CHECK(r.vs = _mm512_rsqrt14_ps(_mm512_abs_ps(f.vs)), s, 16, 1 / sqrtf(fabsf(f.s[i])));
+  CHECK(r.quarter = (__m128i)_mm_roundscale_ps(PS(f), 3), s, 4, truncf(f.s[i]));
+}
+
 __attribute__((noinline, target("arch=x86-64"))) static void prepare(void) {
   for (int i = 0; i < 8; i++) {
     x.q[i] = draw(), y.q[i] = draw(), z.q[i] = draw() % 3 ? draw() : 0x7fffff0080000100;
     small.q[i] = draw() % 70 | (draw() % 2 ? draw() % 40 << 32 : 0);
   }
   for (int i = 0; i < 16; i++) f.s[i] = (int)(draw() % 4001) / 4.0f - 500, g.s[i] = (int)(draw() % 999) / 8.0f - 60;
+  static const double bounds[] = {0, 0x1p31, -0x1p31, 0x1p32, 0x1p63, -0x1p63, 0x1p64, NAN, INFINITY};
+  for (int i = 0; i < 16; i++) {
+    double near = bounds[draw() % 9] * (1 - draw() % 2 * 0x1p-24) + (int)(draw() % 13) / 4.0 - 1.5;
+    edge.s[i] = wide.f[i / 2] = near;
+  }
   k = draw();
 }
 
@@ -157,7 +206,7 @@ __attribute__((target("arch=x86-64"))) int main(void) {
   if (!__builtin_cpu_supports("avx2")) return puts("this test needs a CPU with AVX2"), 1;
   for (int round = 0; round < 100; round++) {
     prepare();
-    arithmetic(), shifts(), moves(), rounds(), floats();
+    arithmetic(), shifts(), moves(), rounds(), floats(), conversions(), scalars();
   }
   return wrong != 0;
 }

@@ -1,13 +1,12 @@
-//! AVX-512's arithmetic, comparisons and conversions of floats, in the current rounding mode.
+//! AVX-512's arithmetic and comparisons of floats, in the current rounding mode.
 
 use dagsmith_desc::portable::{Builder, Defined, Node};
 use dagsmith_desc::{Op, Ty};
 
-use super::halves::in_halves;
 use super::{merged, one};
 
 /// The last argument of an intrinsic that rounds as any other operation does.
-const CURRENT_MODE: i64 = 4;
+pub(super) const CURRENT_MODE: i64 = 4;
 
 /// The comparisons, by the low four bits of their immediate.
 #[rustfmt::skip]
@@ -30,53 +29,82 @@ pub(super) fn in_current_mode<'a>(
 
 pub(super) fn define(words: &[&str], it: &mut dyn Builder, args: &[Node]) -> Option<Defined> {
     let words = words.strip_prefix(&["avx512"])?;
-    if let (["mask", "cmp", "ps" | "pd", _], &[x, y, predicate, mask, ..]) = (words, args) {
-        let predicate = it.as_number(predicate)? & 15;
-        let holds = match PREDICATES[predicate as usize] {
-            Some(op) => it.op(op, &[x, y]),
-            None => it.number(mask, -i64::from(predicate == 15)),
-        };
-        return one(it.op(Op::and, &[holds, mask]));
-    }
-    let operands = in_current_mode(it, args);
     let (lane, _) = it.result_shape();
-    let result = match (words, args) {
-        ([name, "ps" | "pd", "512"], [values @ .., _]) => {
-            let known =
-                [("add", Op::fadd), ("sub", Op::fsub), ("mul", Op::fmul), ("div", Op::fdiv)];
-            let mut known = known.into_iter().chain([("sqrt", Op::fsqrt), ("vfmadd", Op::fma)]);
-            let (_, op) = known.find(|row| row.0 == *name && row.1.arity() == values.len())?;
-            it.op(op, values)
+    // These round nothing, or say how.
+    match (words, args) {
+        (["mask", "cmp", "ps" | "pd", _], &[x, y, predicate, mask, ..]) => {
+            let holds = compared(it, x, y, predicate)?;
+            return one(it.op(Op::and, &[holds, mask]));
         }
+        (["mask", "rndscale", "ps" | "pd", _], &[x, how, rest, mask, ..]) => {
+            return Some(rounded(it, x, how)?.map(|whole| vec![merged(it, whole, rest, mask)]));
+        }
+        ([name @ ("rcp14" | "rsqrt14"), "ps" | "pd", _], &[x, rest, mask]) => {
+            let estimate = reciprocal(it, name, x);
+            return one(merged(it, estimate, rest, mask));
+        }
+        (["mask", "cvtps2pd", "512"], &[x, rest, mask, _]) => {
+            let doubles = it.convert(Op::fpext, x, lane);
+            return one(merged(it, doubles, rest, mask));
+        }
+        _ => {}
+    }
+    let result = match (words, args) {
+        (["sqrt", "ps" | "pd", "512"], &[x, _]) => it.op(Op::fsqrt, &[x]),
+        (["vfmadd", "ps" | "pd" | "f32" | "f64", ..], &[x, y, z, _]) => it.op(Op::fma, &[x, y, z]),
+        ([name, "ps" | "pd", "512"], &[x, y, _]) => it.op(arithmetic(name)?, &[x, y]),
         (["sitofp", "round", ..], &[x, _]) => it.convert(Op::sitofp, x, lane),
         (["uitofp", "round", ..], &[x, _]) => it.convert(Op::uitofp, x, lane),
-        (["mask", name, "512"], &[x, rest, mask, _]) => {
-            let converted = converted(it, name, x)?;
-            merged(it, converted, rest, mask)
-        }
-        (["mask", "rndscale", format, "512"], &[x, how, rest, mask, _]) => {
-            if it.as_number(how)? >> 4 != 0 {
-                return Some(Err("is supported only for rounding to integers".into()));
-            }
-            let shape = it.shape(x);
-            let rounded = in_halves(it, &format!("avx.round.{format}.256"), shape, &[x, how]);
-            merged(it, rounded, rest, mask)
+        (["mask", "cvtpd2ps", "512"], &[x, rest, mask, _]) => {
+            let singles = it.convert(Op::fptrunc, x, lane);
+            merged(it, singles, rest, mask)
         }
         _ => return None,
     };
-    Some(operands.map(|_| vec![result]))
+    Some(in_current_mode(it, args).map(|_| vec![result]))
 }
 
-fn converted(it: &mut dyn Builder, name: &str, x: Node) -> Option<Node> {
-    let narrower = match name {
-        "cvtps2pd" => return Some(it.convert(Op::fpext, x, Ty::f64)),
-        "cvtpd2ps" => return Some(it.convert(Op::fptrunc, x, Ty::f32)),
-        "cvtps2dq" => "avx.cvt.ps2dq.256",
-        "cvtpd2dq" => "avx.cvt.pd2dq.256",
-        "cvttps2dq" => "avx.cvtt.ps2dq.256",
-        "cvttpd2dq" => "avx.cvtt.pd2dq.256",
-        _ => return None,
-    };
-    let shape = (Ty::i32, it.count(x));
-    Some(in_halves(it, narrower, shape, &[x]))
+pub(super) fn arithmetic(name: &str) -> Option<Op> {
+    let known = [("add", Op::fadd), ("sub", Op::fsub), ("mul", Op::fmul), ("div", Op::fdiv)];
+    known.into_iter().find(|row| row.0 == name).map(|row| row.1)
+}
+
+pub(super) fn compared(it: &mut dyn Builder, x: Node, y: Node, predicate: Node) -> Option<Node> {
+    let predicate = it.as_number(predicate)? & 15;
+    let op = PREDICATES[predicate as usize];
+    let holds = it.op(op.unwrap_or(Op::fsetoeq), &[x, y]);
+    Some(if op.is_some() { holds } else { it.number(holds, -i64::from(predicate == 15)) })
+}
+
+/// How the low three bits of an immediate ask to round to an integer.
+pub(super) fn rounding(how: i64) -> Op {
+    match how & 7 {
+        0 => Op::froundeven,
+        1 => Op::ffloor,
+        2 => Op::fceil,
+        3 => Op::ftrunc,
+        _ => Op::frint,
+    }
+}
+
+/// `rndscale`, whose immediate is `how`.
+pub(super) fn rounded(it: &mut dyn Builder, x: Node, how: Node) -> Option<Result<Node, String>> {
+    Some(match it.as_number(how)? {
+        how @ 0..16 => Ok(it.op(rounding(how), &[x])),
+        _ => Err("is supported only for rounding to integers".into()),
+    })
+}
+
+/// `rcp14` or `rsqrt14`. They promise 14 bits, and this gives all.
+pub(super) fn reciprocal(it: &mut dyn Builder, name: &str, x: Node) -> Node {
+    let divisor = if name == "rsqrt14" { it.op(Op::fsqrt, &[x]) } else { x };
+    let ones = float_number(it, x, 1.0);
+    it.op(Op::fdiv, &[ones, divisor])
+}
+
+/// `value` in each lane of a vector of singles or doubles with the shape of `like`.
+pub(super) fn float_number(it: &mut dyn Builder, like: Node, value: f64) -> Node {
+    let is_single = it.shape(like).0 == Ty::f32;
+    let bits = if is_single { (value as f32).to_bits().into() } else { value.to_bits() };
+    it.number(like, bits as i64)
 }

@@ -3,7 +3,7 @@
 use dagsmith_desc::portable::{Builder, Defined, Node};
 use dagsmith_desc::{Op, Ty};
 
-use super::{one, padded};
+use super::{mask_of, one, padded};
 
 pub(super) fn define(words: &[&str], it: &mut dyn Builder, args: &[Node]) -> Option<Defined> {
     match (words.strip_prefix(&["avx512"])?, args) {
@@ -21,11 +21,13 @@ pub(super) fn define(words: &[&str], it: &mut dyn Builder, args: &[Node]) -> Opt
             one(it.convert(Op::trunc, bytes, Ty::i1))
         }
         (["mask", name, ..], &[rest, base, indices, mask, scale]) if name.starts_with("gather") => {
-            let count = it.count(mask);
-            let addresses = addresses(it, base, indices, scale, count)?;
-            let own = it.slice(rest, 0, 1, count);
-            let loaded = it.masked_load(addresses, mask, own);
-            one(padded(it, loaded, rest))
+            one(gathered(it, [rest, base, indices, mask, scale])?)
+        }
+        // The older form, which Rust uses, has an integer for a mask.
+        ([name, ..], &[rest, base, indices, mask, scale]) if name.starts_with("gather") => {
+            let count = it.count(rest).min(it.count(indices));
+            let mask = mask_of(it, mask, count);
+            one(gathered(it, [rest, base, indices, mask, scale])?)
         }
         (["mask", name, ..], &[base, mask, indices, x, scale]) if name.starts_with("scatter") => {
             let count = it.count(mask);
@@ -93,6 +95,14 @@ fn bytes_at(it: &mut dyn Builder, x: Node, starts: Node) -> Node {
         it.op(Op::or, &[all, placed])
     });
     it.bitcast(quads, Ty::i8)
+}
+
+fn gathered(it: &mut dyn Builder, [rest, base, indices, mask, scale]: [Node; 5]) -> Option<Node> {
+    let count = it.count(mask);
+    let addresses = addresses(it, base, indices, scale, count)?;
+    let own = it.slice(rest, 0, 1, count);
+    let loaded = it.masked_load(addresses, mask, own);
+    Some(padded(it, loaded, rest))
 }
 
 /// `base` plus `scale` times each of the first `count` signed `indices`.

@@ -1,24 +1,28 @@
 //! The intrinsics that have no instruction here, each made of other operations: those of AVX-512, GFNI
 //! and VNNI, which libraries keep behind a test of the CPU, and sums with a carry.
 
+mod conversions;
 mod floats;
 mod galois;
 mod halves;
 mod integers;
 mod lanes;
 mod masks;
+mod scalars;
 
 use dagsmith_desc::portable::{Builder, Defined, Node};
 
 type Definition = fn(&[&str], &mut dyn Builder, &[Node]) -> Option<Defined>;
 
 /// Each of these gets the name as its words between the dots, and knows some names.
-const DEFINITIONS: [Definition; 6] = [
+const DEFINITIONS: [Definition; 8] = [
     halves::define,
     integers::define,
     lanes::define,
     masks::define,
     floats::define,
+    scalars::define,
+    conversions::define,
     galois::define,
 ];
 
