@@ -30,6 +30,7 @@ impl Function {
             Function::shuffle,
             Function::insert,
             Function::reduce,
+            Function::through_scalar,
             Function::cross,
         ];
         let value = self.pick(STEPS)(self);
@@ -282,6 +283,34 @@ impl Function {
             x.ty.mangled()
         ));
         self.broadcast(x.ty, &all)
+    }
+
+    /// Takes an integer out of a vector, for an operation that folds if its bits are thought known.
+    fn through_scalar(&mut self) -> Value {
+        let [x, y] = self.pair(INTS);
+        let ty = x.ty;
+        let (bits, taken) = if self.rng.usize(..4) > 0 {
+            let mask = self.compare_these(&x, &y);
+            (ty.count, self.line(format!("bitcast {mask} to i{}", ty.count)))
+        } else {
+            let index = self.index(ty.count);
+            (ty.lane.bits(), self.line(format!("extractelement {x}, i8 {index}")))
+        };
+        let bit = self.rng.usize(..bits);
+        let (result_bits, operation) = match self.rng.usize(..6) {
+            0 => (bits, format!("lshr i{bits} {taken}, {bit}")),
+            1 => (bits, format!("ashr i{bits} {taken}, {bit}")),
+            2 => (bits, format!("and i{bits} {taken}, {}", (1u64 << bit) - 1)),
+            3 => (1, format!("icmp eq i{bits} {taken}, -1")),
+            4 => (1, format!("icmp ugt i{bits} {taken}, {}", (1u64 << bit) - 1)),
+            _ => (1, format!("icmp slt i{bits} {taken}, 0")),
+        };
+        let mut result = self.line(operation);
+        if result_bits < 64 {
+            let extension = self.pick(&["zext", "sext"]);
+            result = self.line(format!("{extension} i{result_bits} {result} to i64"));
+        }
+        self.broadcast(Type { lane: Int(64), count: 2 }, &result)
     }
 
     /// Takes a value through a call that overwrites registers, and a phi.

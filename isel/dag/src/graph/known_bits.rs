@@ -334,7 +334,11 @@ impl KnownBitsAnalysis {
             select => operand(1).either(operand(2)),
             freeze => operand(0),
             extract_lane => KnownBits::at_most(ty, node.suffix.lane().mask()),
-            lane_signs => KnownBits::at_most(ty, low_bits(node.suffix.lanes())),
+            lane_signs => {
+                // The shape is that of one half of a wide register, and each half gives its bits.
+                let halves = source().bits() / Ty::v128.bits();
+                KnownBits::at_most(ty, low_bits(halves * node.suffix.lanes()))
+            }
             atomic_load | atomic_swap | atomic_add | atomic_and | atomic_or | atomic_xor
             | atomic_smin | atomic_smax | atomic_umin | atomic_umax | atomic_cmpxchg => {
                 KnownBits::signed(bits + 1 - node.suffix.bits())
