@@ -140,7 +140,10 @@ impl Build {
     /// What the step `findings` prints, without the paths that differ between two builds.
     pub fn findings(&self) -> Result<String> {
         let found = self.shell(self.case.project.findings).text()?;
-        let found = found.replace(&*self.folder.to_string_lossy(), "FOLDER");
+        let folder = self.folder.to_string_lossy();
+        // Autoconf makes the names of variables from flags, and one flag holds the folder.
+        let in_a_name = folder.replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+        let found = found.replace(&*folder, "FOLDER").replace(&in_a_name, "FOLDER");
         Ok(found.replace(&*self.source.to_string_lossy(), "SOURCE"))
     }
 

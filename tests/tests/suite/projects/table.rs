@@ -105,8 +105,10 @@ pub const PROJECTS: &[Project] = &[
     Project {
         name: "mbedtls",
         source: Source::Debian("mbedtls"),
-        // Its own -Werror meets warnings that are newer than it is, under clang as well.
-        configure: "copy_source; cmake_configure -S . -DMBEDTLS_FATAL_WARNINGS=OFF",
+        // Its own -Werror meets warnings that are newer than it is, under clang as well. As in Debian's
+        // build, the sample programs are left out.
+        configure: "copy_source
+                    cmake_configure -S . -DMBEDTLS_FATAL_WARNINGS=OFF -DENABLE_PROGRAMS=OFF",
         // Its certificates have expired since its release.
         test: "faketime 2023-03-28 ctest --no-tests=error --output-on-failure",
         ..CMAKE
@@ -125,7 +127,8 @@ pub const PROJECTS: &[Project] = &[
                       integer_tests random_string_number_tests document_tests document_stream_tests \
                       ondemand_number_tests ondemand_twitter_tests ondemand_json_pointer_tests"#,
         test: "cd tests; ./checkimplementation
-               for kernel in fallback westmere haswell; do
+               # dagsmith computes AVX-512 in halves, so the last kernel too runs wherever AVX2 does.
+               for kernel in fallback westmere haswell icelake; do
                    for test in *_tests; do SIMDJSON_FORCE_IMPLEMENTATION=$kernel ./$test; done
                done",
         ..CMAKE
