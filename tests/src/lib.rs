@@ -1,6 +1,7 @@
 //! Support for the tests in `tests/suite`: running many cases and reporting all that fail, and
 //! generating programs that exercise a calling convention.
 
+pub mod accumulators;
 pub mod copies;
 pub mod damage;
 pub mod debug_script;

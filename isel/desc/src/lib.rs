@@ -9,6 +9,7 @@
 //! | `model` | What all the rest is made of: types, operators, registers, operands and instructions |
 //! | `declare`, `pattern` | The macros that turn a description's rows into static data |
 //! | `cc`, `hooks` | Calling conventions; frames, protections and other properties of a target |
+//! | `accumulator` | CPUs with one register for arithmetic, as machines with many |
 //! | `control` | Control registers, traps and interrupts |
 //! | `memories` | Where code and data lie, and what a pointer to each counts |
 //! | `pipeline` | Delay slots and late results |
@@ -17,6 +18,7 @@
 //!
 //! A `Machine` caches the derived tables and is passed to the hooks, so nearly every module names it.
 
+pub mod accumulator;
 pub mod assembly;
 pub mod cc;
 #[doc(hidden)]

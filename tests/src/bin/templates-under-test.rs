@@ -1,7 +1,7 @@
 //! The command for the CPUs that `new-target` writes and those that the tests describe, built
 //! with the profile of the tests.
 
-use dagsmith_tests::{meagre, pipelined};
+use dagsmith_tests::{accumulators, meagre, pipelined};
 
 fn main() -> std::process::ExitCode {
     dagsmith::main(&[
@@ -12,5 +12,8 @@ fn main() -> std::process::ExitCode {
         &pipelined::DEEP,
         &pipelined::TINY,
         &pipelined::RISC,
+        &cpu8::TARGET,
+        &accumulators::paged::PAGED,
+        &accumulators::paired::PAIRED,
     ])
 }

@@ -148,6 +148,7 @@ fn check_round_trips(machine: &Machine, inst: &'static Inst, rng: &mut Rng, sect
             });
             let back = match parsed {
                 Ok(parsed) if is_same(machine, &parsed, &sample) => continue,
+                Ok(parsed) if is_twin_in_page_zero(machine, parsed.inst, inst) => continue,
                 Ok(parsed) => format!(
                     "reads back as {}: `{}`",
                     parsed.inst.name,
@@ -163,6 +164,14 @@ fn check_round_trips(machine: &Machine, inst: &'static Inst, rng: &mut Rng, sect
             );
         }
     }
+}
+
+/// On an accumulator machine, one syntax may stand for page zero if the address fits, and for all of
+/// memory if not.
+fn is_twin_in_page_zero(machine: &Machine, parsed: &Inst, original: &Inst) -> bool {
+    machine.target().hooks.accumulator.is_some()
+        && parsed.size() != original.size()
+        && (parsed.mnemonic, parsed.form.syntax) == (original.mnemonic, original.form.syntax)
 }
 
 /// A short form may be printed as what it stands for.

@@ -9,6 +9,7 @@ mod disassemble;
 mod elf;
 mod image;
 mod link;
+mod page_zero;
 mod runtime;
 mod simulator;
 

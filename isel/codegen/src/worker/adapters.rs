@@ -54,6 +54,15 @@ impl PassContext<'_, '_> {
         Ok(pass(self.machine, &mut self.unit.function, attributes))
     }
 
+    pub fn lower_accumulator(&mut self) -> Result<u32> {
+        let optimises = self.progress.schedule.level > dagsmith_desc::OptLevel::O0;
+        Ok(dagsmith_mir::passes::lower_accumulator(
+            self.machine,
+            &mut self.unit.function,
+            optimises,
+        ))
+    }
+
     pub fn elide_copies(&mut self) -> Result<u32> {
         let module = self.compilation.module;
         let reports = &self.compilation.options.reports;

@@ -206,9 +206,7 @@ fn named_register(builder: &mut DagBuilder, name: ir::Value) -> Reg {
         "".into()
     };
     match builder.machine.reg_named(&name) {
-        Some(reg) if !builder.machine.has_register(reg) => {
-            builder.fail(builder.machine.why_no_register(reg))
-        }
+        Some(reg) if let Err(why) = builder.machine.check_holds_values(reg) => builder.fail(why),
         Some(reg) if builder.machine.reserved().contains(reg) => return reg,
         Some(_) => builder
             .fail(format!("the register `{name}` cannot be a variable, since it is not reserved")),

@@ -57,6 +57,8 @@ pub struct Hooks {
     pub strict_align: fn(&Machine) -> bool,
 
     // Registers
+    /// For an [accumulator machine](crate::accumulator), what its rows cannot say.
+    pub accumulator: Option<&'static crate::accumulator::Accumulator>,
     /// The registers that the operating system keeps for itself.
     pub platform_registers: fn(&Machine) -> &'static [Reg],
     /// The feature under which the CPU has fewer registers, if there is one.
@@ -189,6 +191,7 @@ impl Hooks {
         local_align: |_, _, align| align,
         strict_align: |_| true,
 
+        accumulator: None,
         platform_registers: |_| &[],
         reduced_registers: None,
         program_counter: None,

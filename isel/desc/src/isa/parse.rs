@@ -104,9 +104,13 @@ impl Machine {
     ) -> Result<McInst, Option<Failure>> {
         let start = after_word.at - word.len();
         let mut best: Option<(Stage, ParseError)> = None;
+        let mut in_page_zero = None;
         for (spelling, suffix) in spellings {
             let mut reader = after_word;
             match reader.instruction(spelling, *suffix, evaluate) {
+                Ok(inst) if self.assembles(inst.inst) && self.puts_symbol_in_page_zero(&inst) => {
+                    in_page_zero.get_or_insert(inst);
+                }
                 Ok(inst) if self.assembles(inst.inst) => return Ok(inst),
                 Ok(inst) => {
                     let message = format!("`{word}` {}", self.why_absent(inst.inst));
@@ -118,7 +122,17 @@ impl Machine {
                 Err(_) => {}
             }
         }
-        Err(best)
+        in_page_zero.ok_or(best)
+    }
+
+    /// Whether `inst` has a whole address in one byte. A form with room for any is the better choice.
+    fn puts_symbol_in_page_zero(&self, McInst { inst, operands }: &McInst) -> bool {
+        let is_narrow = |(declared, operand): (&crate::OperandDecl, &Operand)| {
+            matches!(operand, Operand::Symbol(symbol) if symbol.modifier == crate::Modifier::NONE)
+                && matches!(declared.kind, Kind::Imm(kind) if kind.bits <= 8 && !kind.pc_relative)
+        };
+        self.target().hooks.accumulator.is_some()
+            && inst.form.operands.iter().zip(operands).any(is_narrow)
     }
 
     fn why_absent(&self, inst: &Inst) -> String {
@@ -147,7 +161,17 @@ impl Table {
         let mut spellings: Vec<_> =
             own.chain(target.assembly_aliases().map(Spelling::of_alias)).collect();
         // Where an extension has one instruction for it, a pseudo-instruction is the second choice.
-        spellings.sort_by_key(|spelling| spelling.inst.expand.is_some());
+        // On an accumulator machine, `(5),y` is no expression in brackets and `a` no symbol, and a
+        // small address means page zero.
+        let starts_open = |spelling: &Spelling| {
+            let is_text =
+                |piece: &Piece| matches!(piece, Piece::Text(text) if !text.trim().is_empty());
+            target.hooks.accumulator.is_some() && !spelling.pieces.first().is_some_and(is_text)
+        };
+        spellings.sort_by_key(|spelling| {
+            let size = if starts_open(spelling) { spelling.inst.size() } else { 0 };
+            (spelling.inst.expand.is_some(), size)
+        });
         for spelling in spellings {
             let Some(Hole { kind: Kind::Imm(kind), .. }) = spelling.suffix else {
                 words.entry(spelling.mnemonic.to_owned()).or_default().push((spelling, 0));
@@ -267,8 +291,9 @@ impl<'a> Reader<'a> {
 
     fn literal(&mut self, text: &str) -> Result<(), Failure> {
         for wanted in text.chars().filter(|wanted| !wanted.is_whitespace()) {
-            // The mark before a number may be left out.
-            if wanted == '#' && !self.rest().starts_with('#') {
+            // The mark before a number may be left out, unless a number without it is an address.
+            let is_optional = wanted == '#' && self.machine.target().hooks.accumulator.is_none();
+            if is_optional && !self.rest().starts_with('#') {
                 continue;
             }
             // An address that can have no offset may still be written with a zero one.
@@ -327,11 +352,13 @@ impl<'a> Reader<'a> {
         // Where a symbol is expected, it may be called like a register.
         let is_address = |kind: &crate::ImmKind| {
             let pointer = self.machine.pointer().bits();
-            kind.depends_on_place()
-                || self.machine.word().bits() < pointer && u32::from(kind.bits) >= pointer
+            let is_narrow = self.machine.word().bits() < pointer
+                || self.machine.target().hooks.accumulator.is_some();
+            kind.depends_on_place() || is_narrow && u32::from(kind.bits) >= pointer
         };
         !matches!(kind, Kind::Imm(kind) if is_address(kind))
-            && self.table.registers.contains_key(text)
+            && (self.table.registers.contains_key(text)
+                || self.machine.target().classes.iter().any(|class| class.names.contains(&text)))
     }
 
     fn value(&self, immediate: &Pending, evaluate: &mut Evaluate) -> Result<Operand, String> {

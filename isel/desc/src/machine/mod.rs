@@ -46,8 +46,9 @@ pub struct Machine {
     reserved: RegSet,
     fixed: RegSet,
     struct_value_reg: Option<Reg>,
-    /// The instructions that errata rule out.
+    /// The instructions that errata rule out, and lifted ones that do not suit the CPU.
     avoided: Vec<&'static Inst>,
+    pub(crate) recipes: Option<std::sync::Arc<crate::accumulator::Recipes>>,
     pub(crate) rules: crate::rules::Cache,
     pub(crate) isa: crate::isa::Tables,
 }
@@ -75,6 +76,7 @@ impl Machine {
             abi,
             struct_value_reg: None,
             avoided: errata.flat_map(|erratum| erratum.avoids).copied().collect(),
+            recipes: None,
             rules: Default::default(),
             isa: Default::default(),
             homes: [None; Ty::SIMPLE_COUNT],
@@ -96,7 +98,9 @@ impl Machine {
         machine.reserved |=
             RegSet::of(target.frame.reserved) | RegSet::of(&[target.frame.stack_pointer]);
         machine.reserved |= machine.reduced_registers().map_or(RegSet::EMPTY, |it| it.absent);
-        for class in target.classes.iter().filter(|class| class.requires.met_by(features)) {
+        let is_home =
+            |class: &&&RegClass| class.requires.met_by(features) && target.allocates(class);
+        for class in target.classes.iter().filter(is_home) {
             for index in class.types.iter().filter_map(|&ty| resolve(target, ty).index()) {
                 machine.homes[index].get_or_insert(class);
                 machine.legal_types |= 1 << index;
@@ -107,6 +111,12 @@ impl Machine {
             [Ty::i8, Ty::i16, Ty::i32, Ty::i64].into_iter().find(holds)
         });
         machine.fixed = fixed_registers(&machine)? - machine.reserved;
+        if let Some(accumulator) = target.hooks.accumulator {
+            let (recipes, unsuited) = crate::accumulator::resolve(&machine, accumulator)?;
+            machine.recipes = Some(recipes);
+            machine.avoided.extend(unsuited);
+            machine.fixed |= accumulator.absent_pairs();
+        }
         machine.reserved |= machine.fixed;
         if machine.pointer().bits() > machine.address().bits() {
             return Err(format!("no register class of {} holds a pointer", target.name));
@@ -254,6 +264,21 @@ impl Machine {
         format!("a CPU with {feature} has no register `{}`", self.reg(reg).name)
     }
 
+    /// Refuses `reg` as the place of an operand or a variable, if compiled code cannot put one there.
+    #[doc(hidden)]
+    pub fn check_holds_values(&self, reg: Reg) -> Result<(), String> {
+        if !self.has_register(reg) {
+            Err(self.why_no_register(reg))
+        } else if self.target.hooks.accumulator.is_some() && self.pair_address(reg).is_none() {
+            let name = self.reg(reg).name;
+            Err(format!(
+                "`{name}` cannot hold a value: on an accumulator machine only pairs of cells do"
+            ))
+        } else {
+            Ok(())
+        }
+    }
+
     /// The registers that a frame may take for itself, the best first.
     #[inline]
     pub fn scratch_registers(&self) -> &'static [Reg] {
@@ -376,7 +401,11 @@ impl Machine {
 
     /// Whether the machine has `inst`, and no erratum keeps the selector from it.
     pub(crate) fn may_select(&self, inst: &Inst) -> bool {
-        self.has_inst(inst) && !self.avoided.iter().any(|&avoided| std::ptr::eq(avoided, inst))
+        self.has_inst(inst) && !self.avoids(inst) && self.target.selects_by(inst)
+    }
+
+    pub(crate) fn avoids(&self, inst: &Inst) -> bool {
+        self.avoided.iter().any(|&avoided| std::ptr::eq(avoided, inst))
     }
 }
 

@@ -39,11 +39,12 @@ impl Origin {
         }
     }
 
-    pub(super) fn all(target: &Target) -> impl Iterator<Item = Origin> + use<> {
+    pub(super) fn all(target: &'static Target) -> impl Iterator<Item = Origin> + use<> {
         let statements = |inst: &'static Inst| {
             (0..inst.semantics.len()).map(move |at| Origin::Semantics(inst, at))
         };
-        target.patterns().map(Origin::Pattern).chain(target.instructions().flat_map(statements))
+        let insts = target.instructions().filter(move |inst| target.selects_by(inst));
+        target.patterns().map(Origin::Pattern).chain(insts.flat_map(statements))
     }
 
     pub(super) fn of_mode(mode: &'static AddressMode) -> impl Iterator<Item = Origin> {

@@ -272,6 +272,7 @@ impl Template<'_> {
         let stand_in = self.entry.stand_ins.iter().find(|it| operand.reg() == Some(it.reg.into()));
         let operand = stand_in.map_or(operand, |stand_in| stand_in.named.into());
         let mut plain = match (operand, operand.reg().and_then(|reg| reg.physical())) {
+            (_, Some(reg)) if let Some(cell) = machine.pair_address(reg) => cell.to_string(),
             (_, Some(reg)) => place
                 .class
                 .map_or(machine.reg(reg).name, |class| {

@@ -25,6 +25,7 @@
 //! So in `x = load p; store q; br c, rare, usual`, sinking may take `a * b` down to `rare`, but not `x`,
 //! even if only `rare` uses it. `tests/passes` has such cases for each pass.
 
+mod accumulator;
 mod branch_folding;
 mod call_attributes;
 mod call_region;
@@ -45,6 +46,7 @@ mod upper_halves;
 mod words;
 mod zero_extensions;
 
+pub use accumulator::lower_accumulator;
 pub use branch_folding::fold_branches;
 pub use call_attributes::CallAttributes;
 pub use call_region::split_at_calls;

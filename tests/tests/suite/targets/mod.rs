@@ -1,6 +1,7 @@
 //! Descriptions of targets: those that come with dagsmith, and those that users write.
 
 mod aarch64;
+mod accumulators;
 mod assembler;
 mod avr;
 mod check_target;

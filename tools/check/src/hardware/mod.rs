@@ -119,6 +119,11 @@ impl<'a> Generator<'a> {
             let why = "tests of hardware are only made for a CPU that has one memory";
             return Err(Error::new(format!("{why}, and {} has several", target.name)));
         }
+        if target.hooks.accumulator.is_some() {
+            return Err(Error::new(
+                "tests for a core cannot be written for an accumulator machine",
+            ));
+        }
         let real = || machine.instructions().filter(|inst| inst.form.format.is_some());
         if let Some(name) = settings.only.iter().find(|it| !real().any(|inst| is_named(inst, it))) {
             return Err(Error::new(format!("this CPU has no instruction `{name}`")));

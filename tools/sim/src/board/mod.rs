@@ -137,6 +137,12 @@ impl Board {
         for interrupt in self.devices.iter().filter_map(|(_, interrupt)| interrupt.as_ref()) {
             interrupt.number(machine)?;
         }
+        for (name, mut range) in crate::page_zero::reserved(machine) {
+            let is_ram = |address| self.memory_at(address).is_some_and(|memory| memory.writable);
+            if let Some(address) = range.find(|&address| !is_ram(address)) {
+                bail!("the board has no RAM at {address:#x}, for {name}");
+            }
+        }
         for (start, bytes) in image.loaded() {
             let mut address = start;
             while address - start < bytes.len() as u64 {

@@ -69,7 +69,8 @@ impl CallStack {
             |value: u128| value == pointer.into() || delayed.is_some() && value == own.into();
         let pushed = machine.as_pushed(pointer);
         let links = retired.registers.iter().any(|&(_, value)| is_link(value))
-            || retired.accesses.iter().any(|access| access.is_write && access.value == pushed);
+            || retired.accesses.iter().any(|access| access.is_write && access.value == pushed)
+            || pushes_return_address(retired, following);
         let jumps = after.pc != following;
         // A function that does not return may stand right behind its call.
         if links && (jumps || function(names, after.pc) == Some(after.pc)) {
@@ -115,6 +116,19 @@ impl Call {
             Ordering::Less => leaves_function && after.pc == self.return_address,
         }
     }
+}
+
+/// Whether `retired` has written two bytes, in either order, that point at most a few bytes before
+/// `following`, as the calls of 8-bit CPUs do.
+fn pushes_return_address(retired: &Retired, following: u64) -> bool {
+    let writes = retired.accesses.iter().filter(|access| access.is_write);
+    let mut bytes = writes.flat_map(|it| it.value.to_le_bytes().into_iter().take(it.bytes.into()));
+    let (Some(first), Some(second), None) = (bytes.next(), bytes.next(), bytes.next()) else {
+        return false;
+    };
+    let values =
+        [u16::from_le_bytes, u16::from_be_bytes].map(|read| u64::from(read([first, second])));
+    values.iter().any(|&value| following.wrapping_sub(value) <= 4)
 }
 
 /// The start of the function that holds `address`.

@@ -16,7 +16,8 @@ fn is_small(machine: &Machine) -> bool {
 }
 
 fn text_address(machine: &Machine, layout: &Layout) -> u64 {
-    layout.text.unwrap_or(if is_small(machine) { 0x100 } else { 0x1_0000 })
+    let lowest = if is_small(machine) { 0x100 } else { 0x1_0000 };
+    layout.text.unwrap_or(crate::page_zero::free_space(machine, lowest..u64::MAX).start)
 }
 
 /// Adds the output sections that `layout` stands for.

@@ -136,6 +136,9 @@ fn run(
     let mut placement = addresses::assign(&mut linker, &script, plan)?;
     builtin::check_text_size(machine, layout, &placement)?;
     words::check_reach(machine, &placement)?;
+    for section in placement.sections.iter().filter(|section| section.takes_memory()) {
+        crate::page_zero::check_free(machine, &section.name, &(section.address..section.end()))?;
+    }
     let mut free_memory = startup::provide(&mut linker, layout, &placement)?;
     if is_builtin {
         harvard::check_reach(machine, &placement)?;

@@ -156,7 +156,8 @@ impl Provider<'_, '_> {
         let home = named(".bss").or(named(".data")).or(last);
         let region = home.and_then(|section| section.region);
         let mut end = home.map_or(0, |section| section.end());
-        let mut limit = ports(self.linker.machine);
+        let machine = self.linker.machine;
+        let mut limit = crate::page_zero::free_space(machine, 0..ports(machine)).end;
         if let Some(region) = region.map(|index| &self.placement.regions[index]) {
             let top = layout.stack_top.unwrap_or(region.end().min(limit) & !15);
             return (align(region.used_end, 16)..top, true);
@@ -181,6 +182,13 @@ impl Provider<'_, '_> {
         let is_ours = self.linker.is_undefined("__stack_top") || layout.stack_top.is_some();
         free.end = self.define("__stack_top", free.end);
         let start = self.define("_end", free.start);
+        if is_ours {
+            crate::page_zero::check_free(
+                self.linker.machine,
+                "the memory of the heap and the stack",
+                &(start..free.end),
+            )?;
+        }
         // An eighth of what is free is the stack's alone.
         self.define("__heap_end", free.end - free.end.saturating_sub(start) / 8);
         if is_ours && free.is_empty() {

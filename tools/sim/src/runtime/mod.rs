@@ -71,6 +71,16 @@ fn data_model(machine: &Machine) -> DataModel {
     DataModel { int: pointer.clamp(16, 32), long: pointer.max(32), pointer }
 }
 
+/// The line of IR that runs what an accumulator machine needs before its first call, if anything.
+fn reset_code(machine: &Machine) -> String {
+    match machine.target().hooks.accumulator.map(|it| it.reset) {
+        None | Some("") => String::new(),
+        Some(text) => {
+            format!("  call void asm sideeffect \"{}\", \"\"()\n", setjmp::as_template(text))
+        }
+    }
+}
+
 fn has_two_conventions(machine: &Machine) -> bool {
     let abi = machine.abi();
     !std::ptr::eq(abi.c, abi.library) || machine.options().struct_value_reg.is_some()
@@ -85,7 +95,10 @@ impl<'a> Runtime<'a> {
             program: sources::read(machine, prints_floats),
             supplied: FxHashSet::default(),
         };
-        runtime.read(include_str!("start.ll"), Caller::Program);
+        runtime.read(
+            &include_str!("start.ll").replace("$reset", &reset_code(machine)),
+            Caller::Program,
+        );
         runtime.read(include_str!("memory.ll"), Caller::Compiler);
         for (mode, bits) in MODES {
             let substitutions = [("$T", format!("i{bits}")), ("$mode", mode.into())];

@@ -99,6 +99,15 @@ pub(super) fn source(machine: &Machine) -> Option<String> {
     restore.load(address, spare, slot(2));
     restore.copy(frame.stack_pointer, spare);
     match frame.return_address {
+        // A store takes it off the hardware stack, and a load puts it there.
+        ReturnAddress::Register(link) if machine.is_imaginary(link) => {
+            save.store(address, link, slot(1));
+            save.load(address, link, slot(1));
+            restore.load(address, spare, slot(1));
+            restore.store(address, link, slot(1));
+            restore.store(address, spare, slot(1));
+            restore.load(address, link, slot(1));
+        }
         ReturnAddress::Register(link) => {
             save.store(address, link, slot(1));
             restore.load(address, link, slot(1));
@@ -131,6 +140,13 @@ pub(super) fn check_frames(functions: &[StackUsage]) -> Result {
         bail!("this target gives `setjmp` a frame; define it and `longjmp` in assembly");
     }
     Ok(())
+}
+
+/// Lines of assembly as a template in IR. Each byte is escaped for IR, and `$` for inline assembly,
+/// where it starts an operand.
+pub(super) fn as_template(lines: &str) -> String {
+    let lines = lines.replace('$', "$$") + "\n";
+    lines.bytes().map(|byte| format!("\\{byte:02X}")).collect()
 }
 
 /// The text of inline assembly, as it stands in an IR string.
@@ -189,9 +205,7 @@ impl Sink for Assembly<'_> {
         }
         let mut line = String::new();
         self.machine.print(&mut line, inst, operands, Style::default(), &mut |_, _| {});
-        // Each byte is escaped for IR, and `$` for inline assembly, where it starts an operand.
-        let line = line.replace('$', "$$") + "\n";
-        self.text.extend(line.bytes().map(|byte| format!("\\{byte:02X}")));
+        self.text += &as_template(&line);
         // Not every assembler waits for a late result.
         if let Some(nop) = self.machine.nop() {
             for _ in 0..self.machine.nops_after(inst) {

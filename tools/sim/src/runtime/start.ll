@@ -2,7 +2,7 @@
 
 ; It has no prologue, since there is no stack yet.
 define void @_start() naked nounwind {
-  call void @llvm.stackrestore.p0(ptr @__stack_top)
+$reset  call void @llvm.stackrestore.p0(ptr @__stack_top)
   call void @__run_main()
   unreachable
 }

@@ -69,6 +69,10 @@ impl<'a> Simulator<'a> {
         let regions = image.segments.iter().map(|segment| {
             Region::new(segment.address..segment.address + segment.size, segment.writable, 0)
         });
+        let taken: Vec<_> =
+            image.segments.iter().map(|it| it.address..it.address + it.size).collect();
+        let missing = crate::page_zero::missing_memory(machine, &taken);
+        let regions = missing.into_iter().map(|range| Region::new(range, true, 0)).chain(regions);
         let contents = image.segments.iter().map(|segment| (segment.address, &segment.bytes[..]));
         Simulator::with_memory(machine, image, regions.collect(), contents)
     }

@@ -157,6 +157,12 @@ impl Simulator<'_> {
         let info = self.machine.reg(reg);
         let bits = self.program.bits(reg);
         let value = match (info.constant, info.parts) {
+            _ if let Some(low) = self.machine.pair_address(reg) => {
+                let cell =
+                    |address| self.memory.bytes_from(address).first().map_or(0, |&byte| byte);
+                let low = u64::from(low);
+                u128::from(u16::from_le_bytes([cell(low), cell(low + 1)]))
+            }
             (Some(value), _) => value as u128,
             (None, []) => self.program.register(reg),
             (None, parts) => parts
@@ -174,6 +180,10 @@ impl Simulator<'_> {
 
     /// Gives `reg` the low bits of `value`. A constant register keeps its value.
     pub fn set_register(&mut self, reg: Reg, mut value: u128) {
+        if let Some(low) = self.machine.pair_address(reg) {
+            // A board without that memory has been refused.
+            _ = self.memory.overwrite(low.into(), &(value as u16).to_le_bytes());
+        }
         self.program.set_register(reg, value);
         for &part in self.machine.reg(reg).parts {
             self.set_register(part, value);

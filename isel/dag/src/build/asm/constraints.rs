@@ -40,8 +40,8 @@ pub(super) fn parse<'a>(machine: &Machine, text: &'a str) -> Result<Vec<Item<'a>
     let items = text.split_terminator(',').map(|text| parse_item(machine, text));
     let mut items = items.collect::<Result<Vec<_>, _>>()?;
     let operands = items.iter().filter(|item| item.direction != Direction::Clobber);
-    if let Some(reg) = operands.flat_map(Item::registers).find(|&reg| !machine.has_register(reg)) {
-        return Err(machine.why_no_register(reg));
+    for reg in operands.flat_map(Item::registers) {
+        machine.check_holds_values(reg)?;
     }
     // An output that an input is tied to, as in `"+g"`, can only be in a register.
     for index in 0..items.len() {

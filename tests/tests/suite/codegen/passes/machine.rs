@@ -122,7 +122,14 @@ fn no_pass_changes_what_a_program_prints() -> Result {
     })?;
     // `-stats` names only the passes that changed something.
     let acted = acted.into_inner().unwrap();
-    let required = ["block-freq", "greedy", "prologepilog", "branch-targets", "cfi-fixup"];
+    let required = [
+        "block-freq",
+        "greedy",
+        "prologepilog",
+        "lower-accumulator",
+        "branch-targets",
+        "cfi-fixup",
+    ];
     let mut idle = machine_passes();
     // None of these machines has register pairs.
     idle.retain(|pass| pass != "tidy-words");

@@ -35,6 +35,8 @@ pub const KINDS: &[Kind] = &[
         files: files!("templates/word16":
             "README.md" "hello.c"
             "src/lib.rs" "src/registers.rs" "src/instructions.rs" "src/patterns.rs" "src/abi.rs" "src/frame.rs") },
+    Kind { name: "cpu8", about: "an 8-bit accumulator machine", has_snapshots: false,
+        files: files!("templates/cpu8": "README.md" "hello.c" "src/lib.rs" "src/registers.rs" "src/instructions.rs") },
 ];
 
 impl Kind {

@@ -123,8 +123,9 @@ impl Prompt<'_, '_> {
         let classes = classes.iter().filter(|class| class.requires.met_by(machine.features()));
         for (index, info) in machine.target().registers.iter().enumerate() {
             let reg = Reg(index as u8);
-            let exists =
-                machine.has_register(reg) && classes.clone().any(|it| it.members.contains(reg));
+            let exists = machine.has_register(reg)
+                && !machine.is_imaginary(reg)
+                && classes.clone().any(|it| it.members.contains(reg));
             if exists && info.constant.is_none() {
                 let (value, bits) = self.read(Place::Register(reg))?;
                 self.say(format!("{:8} {}", info.name, integer(value, bits)));

@@ -93,6 +93,8 @@ impl Translator<'_> {
         let target = self.sum(Ty::i64, target, 0)?;
         let back = self.code_pointer(self.following());
         match frame.return_address {
+            // An accumulator machine's row stores it.
+            ReturnAddress::Register(link) if self.machine.is_imaginary(link) => {}
             ReturnAddress::Register(link) => self.write(link, back)?,
             ReturnAddress::Pushed => {
                 let top =
