@@ -118,6 +118,11 @@ impl<'a> Cursor<'a> {
             self.pos += 3;
             return;
         }
+        if self.at("\n!") {
+            self.line += 1;
+            self.pos += 1;
+            return;
+        }
         // LLVM lists a block's predecessors in a comment, far to the right of its label.
         while self.rest().first_chunk() == Some(&[b' '; 16]) {
             self.pos += 16;

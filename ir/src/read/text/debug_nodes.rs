@@ -42,8 +42,9 @@ pub(in crate::read) fn plain_location(
         Some(number) => Some(DebugLoc::node(node(number)?)),
         None => None,
     };
-    let is_whole = cursor.at(")") || (inlined_at.is_some() && cursor.at(", atomGroup: "));
-    is_whole.then_some(RawLocation { line, column, scope, inlined_at })
+    field(", atomGroup: ");
+    field(", atomRank: ");
+    cursor.at(")").then_some(RawLocation { line, column, scope, inlined_at })
 }
 
 impl<'a> Parser<'a> {

@@ -47,8 +47,36 @@ impl<'a> Cursor<'a> {
             return Err(self.expected("a metadata node"));
         }
         let id = MetaId::from_index(self.pos);
+        if let Some(length) = self.plain_location_length() {
+            self.advance(length);
+            return Ok(id);
+        }
         self.metadata_name();
         self.skip_group().map(|()| id)
+    }
+
+    /// The length of a location that is on one line, with nothing in it that nests or hides a bracket.
+    /// Those are most lines of a file with debug information, and too short for a search to pay.
+    #[inline]
+    fn plain_location_length(&self) -> Option<usize> {
+        const OPENING: &str = "!DILocation(";
+        const EACH: u64 = u64::MAX / 0xff;
+        let has = |word: u64, byte: u8| {
+            let others = word ^ (EACH * u64::from(byte));
+            others.wrapping_sub(EACH) & !others & (EACH * 0x80)
+        };
+        let mut length = self.at(OPENING).then_some(OPENING.len())?;
+        loop {
+            let word = u64::from_le_bytes(*self.text.get(self.pos + length..)?.first_chunk()?);
+            let brackets = has(word | EACH, b')');
+            let stops =
+                brackets | has(word, b'"') | has(word, b';') | has(word, b'/') | has(word, b'\n');
+            if stops != 0 {
+                length += stops.trailing_zeros() as usize / 8;
+                return (self.peek_at(length) == b')').then_some(length + 1);
+            }
+            length += 8;
+        }
     }
 }
 

@@ -15,64 +15,11 @@
 use dagsmith_desc::{ByteOrder, Machine, Reg};
 use dagsmith_ir::debug::{llvm, operations};
 use dagsmith_ir::{GlobalId, Module};
-use gimli::Register;
 use gimli::constants::*;
-use gimli::write::{Address, Expression};
 use smallvec::SmallVec;
 
-use super::Target;
+use super::operation::{Operation, Operations};
 use crate::locations::{Base, Term, ValueLocation};
-
-/// An operation of DWARF.
-#[derive(Clone, PartialEq, Eq)]
-pub(super) enum Operation {
-    Plain(DwOp),
-    Unsigned(u64),
-    Signed(i64),
-    Add(u64),
-    Load(u8),
-    InRegister(u16),
-    FromRegister(u16, i64),
-    FromFrame(i64),
-    EntryValue(u16),
-    Address(GlobalId, i64),
-    ThreadOffset(GlobalId),
-    Bytes(Box<[u8]>),
-    /// Ends a piece of so many bits.
-    Piece(u32),
-}
-
-pub(super) type Operations = SmallVec<[Operation; 3]>;
-
-pub(super) fn encode(operations: &[Operation]) -> Expression {
-    let mut out = Expression::new();
-    for operation in operations {
-        match *operation {
-            Operation::Plain(opcode) => out.op(opcode),
-            Operation::Unsigned(number) => out.op_constu(number),
-            Operation::Signed(number) => out.op_consts(number),
-            Operation::Add(number) => out.op_plus_uconst(number),
-            Operation::Load(bytes) => out.op_deref_size(bytes),
-            Operation::InRegister(number) => out.op_reg(Register(number)),
-            Operation::FromRegister(number, offset) => out.op_breg(Register(number), offset),
-            Operation::FromFrame(offset) => out.op_fbreg(offset),
-            Operation::EntryValue(number) => {
-                out.op_entry_value(encode(&[Operation::InRegister(number)]))
-            }
-            Operation::Address(id, addend) => {
-                out.op_addr(Address::Symbol { symbol: Target::global_symbol(id, false), addend })
-            }
-            Operation::ThreadOffset(id) => {
-                out.op_addr(Address::Symbol { symbol: Target::global_symbol(id, true), addend: 0 });
-                out.op(DW_OP_form_tls_address);
-            }
-            Operation::Bytes(ref bytes) => out.op_implicit_value(bytes.clone()),
-            Operation::Piece(bits) if bits.is_multiple_of(8) => out.op_piece((bits / 8).into()),
-            Operation::Piece(bits) => out.op_bit_piece(bits.into(), 0),
-        }
-    }
-    out
-}
 
 /// What makes an address in bytes of the stack pointer or the frame pointer, which may count words.
 pub(super) fn units_to_bytes(machine: &Machine) -> impl Iterator<Item = Operation> {

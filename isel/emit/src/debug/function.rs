@@ -6,14 +6,16 @@ use std::ops::Range;
 
 use dagsmith_desc::Machine;
 use dagsmith_ir::debug::{Key, NodeKind};
-use dagsmith_ir::{Body, GlobalId, MetaId, Module, RecordKind, Result};
+use dagsmith_ir::{Body, DebugLoc, GlobalId, MetaId, Module, RecordKind, Result};
 use dagsmith_mir::{InstFlags, MachineFunction};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use super::Detail;
 use super::location::{Describer, LocationList};
-use super::scopes::{Place, ROOT, Scopes};
+use super::operation::Encoded;
+use super::scopes::{NodeCache, Place, ROOT, Scopes};
 use crate::binary::Location;
 use crate::locations::{Positions, Source, VariableRange, variable_locations};
 use crate::streamer::SourceLine;
@@ -49,6 +51,8 @@ pub(crate) struct FunctionDebug {
     pub(super) locals: Vec<Local>,
     /// Every tail call, and the other calls of which an argument is known.
     pub(super) calls: Vec<Call>,
+    /// The types and the imports that it declares.
+    pub(super) declarations: Vec<MetaId>,
 }
 
 /// A call, from which a debugger learns what the callee's registers held on entry.
@@ -58,7 +62,7 @@ pub(super) struct Call {
     pub callee: Option<GlobalId>,
     pub is_tail: bool,
     /// For each argument that is known, its register and its value.
-    pub arguments: Vec<[gimli::write::Expression; 2]>,
+    pub arguments: Vec<[Encoded; 2]>,
 }
 
 /// A scope that has code.
@@ -95,19 +99,31 @@ pub(crate) struct Code<'a> {
     pub is_text: bool,
 }
 
-/// The ranges of each variable and label, by its scope and its node.
-type Locals = IndexMap<(u32, MetaId), Vec<VariableRange>, FxBuildHasher>;
+/// A function's variables and labels.
+#[derive(Default)]
+struct Locals {
+    /// Each by its scope and its node, with the indices of its ranges.
+    all: IndexMap<(u32, MetaId), SmallVec<[u32; 4]>, FxBuildHasher>,
+    /// The index of the one that records with this node and this location speak of.
+    of_records: FxHashMap<(MetaId, DebugLoc), usize>,
+    ranges: Vec<VariableRange>,
+}
 
 impl FunctionDebug {
     /// The debug information of a function whose `!dbg` is `subprogram`, if its unit asks for any.
     /// `is_written` says of each position whether its instruction has any bytes.
-    pub fn plan(code: &Code, subprogram: MetaId, is_written: &[bool]) -> Result<Option<Box<Self>>> {
+    pub fn plan(
+        code: &Code,
+        subprogram: MetaId,
+        is_written: &[bool],
+        cache: &mut NodeCache,
+    ) -> Result<Option<Box<Self>>> {
         let &Code { machine, module, body, function, is_text } = code;
         let node = module.debug_node_of(subprogram, NodeKind::Subprogram)?;
         let (Some(unit), Some(file)) = (node.node(Key::Unit), node.node(Key::File)) else {
             return Ok(None);
         };
-        let detail = Detail::of(module, unit)?;
+        let detail = cache.detail(module, unit)?;
         if detail == Detail::None {
             return Ok(None);
         }
@@ -129,21 +145,25 @@ impl FunctionDebug {
             scopes: Vec::new(),
             locals: Vec::new(),
             calls: Vec::new(),
+            declarations: Vec::new(),
         });
-        let mut scopes = Scopes::new(module, body, subprogram);
+        let mut scopes = Scopes::new(module, body, &node, cache);
         let positions = Positions::new(body, function, &mut scopes);
         scopes.error.take().map_or(Ok(()), Err)?;
         let runs = debug.follow_lines(code, &positions, &mut scopes, is_written)?;
         let mut locals = Locals::default();
+        let mut describer = Describer::new(machine, module);
         if detail == Detail::Full {
-            add_retained(module, &mut scopes, &mut locals)?;
-            add_recorded(body, &mut scopes, &mut locals)?;
+            locals.add_retained(&mut scopes)?;
+            locals.add_recorded(body, &mut scopes)?;
+            debug.declarations.clone_from(&scopes.retained(subprogram)?.others);
             let found =
                 variable_locations(machine, module, body, function, &positions, &mut scopes);
             scopes.error.take().map_or(Ok(()), Err)?;
             let next_written = &debug.next_written;
             let delayed = delayed_positions(machine, function);
-            for mut range in found.ranges {
+            locals.ranges = found.ranges;
+            for (range, index) in locals.ranges.iter_mut().zip(0..) {
                 let follows_slot = delayed.binary_search(&range.start.wrapping_sub(1)).is_ok();
                 range.start = next_written[range.start.min(debug.end) as usize];
                 // What an instruction in a delay slot brings about holds only after the jump.
@@ -153,10 +173,9 @@ impl FunctionDebug {
                     range.starts_in_call = true;
                 }
                 range.end = next_written[range.end.min(debug.end) as usize];
-                let scope = scopes.scope_of_record(&range.record)?;
-                locals.entry((scope, range.record.variable)).or_default().push(range);
+                let local = locals.of_records[&(range.record.variable, range.record.loc)];
+                locals.all[local].push(index);
             }
-            let describer = Describer::new(machine, module);
             for site in found.call_sites {
                 let arguments = site.arguments.iter();
                 let arguments =
@@ -170,7 +189,7 @@ impl FunctionDebug {
             }
         }
         let numbers = debug.keep_scopes(&scopes, &locals, &runs);
-        debug.describe_locals(code, &mut scopes, locals, &numbers)?;
+        debug.describe_locals(body, &mut describer, &mut scopes, locals, &numbers)?;
         debug.choose_marks();
         Ok(Some(debug))
     }
@@ -239,7 +258,7 @@ impl FunctionDebug {
             has_code[scope.parent as usize] |= has_code[index];
         }
         let mut declares = vec![false; all.len()];
-        for &(scope, _) in locals.keys() {
+        for &(scope, _) in locals.all.keys() {
             declares[scope as usize] = true;
         }
         let mut numbers = vec![None; all.len()];
@@ -286,21 +305,22 @@ impl FunctionDebug {
 
     fn describe_locals(
         &mut self,
-        code: &Code,
+        body: &Body,
+        describer: &mut Describer,
         scopes: &mut Scopes,
         locals: Locals,
         numbers: &[Option<u32>],
     ) -> Result<()> {
-        let mut describer = Describer::new(code.machine, code.module);
-        let mut ordered = Vec::with_capacity(locals.len());
-        for ((scope, node), mut ranges) in locals {
+        let mut ordered = Vec::with_capacity(locals.all.len());
+        let range = |&index: &u32| &locals.ranges[index as usize];
+        for ((scope, node), mut own) in locals.all {
             let Some(scope) = numbers[scope as usize] else { continue };
             let declared = scopes.declared(node)?;
             let home = if declared.is_label {
-                Home::Label(ranges.iter().map(|range| range.start).min())
+                Home::Label(own.iter().map(|it| range(it).start).min())
             } else {
-                ranges.retain(|it| it.record.kind != RecordKind::Label);
-                Home::Variable(describer.local(code.body, declared.ty, &ranges)?)
+                own.retain(|it| range(it).record.kind != RecordKind::Label);
+                Home::Variable(describer.local(body, declared.ty, own.iter().map(range))?)
             };
             ordered.push((declared.parameter.wrapping_sub(1), Local { node, scope, home }));
         }
@@ -362,37 +382,33 @@ fn next_written(is_written: &[bool]) -> Vec<u32> {
     next
 }
 
-/// Adds what each function and inlined call declares, whether or not anything is left of it. A
-/// debugger that did not know of a variable would show an outer one of that name in its place.
-fn add_retained(module: &Module, scopes: &mut Scopes, locals: &mut Locals) -> Result<()> {
-    let mut lists = FxHashMap::default();
-    for index in 0..scopes.all.len() {
-        let scope = scopes.all[index];
-        if index != 0 && scope.call.is_none() {
-            continue;
-        }
-        if let Entry::Vacant(vacant) = lists.entry(scope.node) {
-            let retained = module.debug_node(scope.node)?.node(Key::RetainedNodes);
-            let mut list = Vec::new();
-            for id in module.debug_list(retained)?.into_iter().flatten() {
-                let node = module.debug_node(id)?;
-                if matches!(node.kind, NodeKind::LocalVariable | NodeKind::Label) {
-                    list.push((id, scopes.declare(&node).scope));
-                }
+impl Locals {
+    /// Adds what each function and inlined call declares, whether or not anything is left of it. A
+    /// debugger that did not know of a variable would show an outer one of that name in its place.
+    fn add_retained(&mut self, scopes: &mut Scopes) -> Result<()> {
+        self.all.reserve(2 * scopes.all.len());
+        for index in 0..scopes.all.len() {
+            let scope = scopes.all[index];
+            if index != 0 && scope.call.is_none() {
+                continue;
             }
-            vacant.insert(list);
+            for &(id, declared_in) in &scopes.retained(scope.node)?.locals {
+                self.all.entry((scopes.resolve(declared_in, scope.inlined_at)?.0, id)).or_default();
+            }
         }
-        for &(id, declared_in) in &lists[&scope.node] {
-            locals.entry((scopes.resolve(declared_in, scope.inlined_at)?.0, id)).or_default();
-        }
+        Ok(())
     }
-    Ok(())
-}
 
-/// Adds what the records name, in their order. Unoptimised functions retain no list.
-fn add_recorded(body: &Body, scopes: &mut Scopes, locals: &mut Locals) -> Result<()> {
-    for record in body.all_insts().flat_map(|inst| body.debug_records(inst)) {
-        locals.entry((scopes.scope_of_record(record)?, record.variable)).or_default();
+    /// Adds what the records name, in their order. Unoptimised functions retain no list.
+    fn add_recorded(&mut self, body: &Body, scopes: &mut Scopes) -> Result<()> {
+        self.of_records.reserve(self.all.len());
+        for record in body.all_insts().flat_map(|inst| body.debug_records(inst)) {
+            if let Entry::Vacant(new) = self.of_records.entry((record.variable, record.loc)) {
+                let local = self.all.entry((scopes.scope_of_record(record)?, record.variable));
+                new.insert(local.index());
+                local.or_default();
+            }
+        }
+        Ok(())
     }
-    Ok(())
 }

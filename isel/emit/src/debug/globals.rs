@@ -58,7 +58,7 @@ impl UnitBuilder<'_, '_> {
             }
             parts.extend(expressions.iter().map(|words| (None, &words[..])));
             if let Some(location) = describer.global(ty, &parts)? {
-                self.set(entry, DW_AT_location, AttributeValue::Exprloc(location));
+                self.expression(entry, DW_AT_location, &location);
             }
         }
         Ok(())

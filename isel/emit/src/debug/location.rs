@@ -7,11 +7,11 @@ use dagsmith_desc::{ByteOrder, Machine, Reg};
 use dagsmith_ir::debug::{Key, NodeKind, llvm, operations, split_fragment};
 use dagsmith_ir::{Body, Fragment, GlobalId, MetaId, Module, RecordKind, Result};
 use gimli::constants::*;
-use gimli::write::Expression;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::expression::{Builder, Operation, Operations, encode};
+use super::expression::Builder;
+use super::operation::{Encoded, Operation, Operations};
 use crate::locations::{ValueLocation, VariableRange};
 
 /// How many fragments of one variable are described at a time.
@@ -21,7 +21,7 @@ const MAX_OPERATIONS: usize = 3000;
 
 /// The address of a position, or the byte before that. After a call, that byte is where a debugger
 /// looks for the caller's variables while the callee runs.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Bound(u32);
 
 impl Bound {
@@ -40,10 +40,11 @@ impl Bound {
 }
 
 /// Where a variable is between two addresses.
+#[derive(PartialEq, Eq, Hash)]
 pub(super) struct ListEntry {
     pub start: Bound,
     pub end: Bound,
-    pub expression: Expression,
+    pub expression: Encoded,
 }
 
 /// By rising position, without overlap.
@@ -59,35 +60,38 @@ struct Described {
 pub(super) struct Describer<'a> {
     machine: &'a Machine,
     module: &'a Module,
+    encoding: gimli::Encoding,
     /// The bits of each type that has been asked for; 0 if they are unknown.
     sizes: FxHashMap<MetaId, u64>,
 }
 
 impl<'a> Describer<'a> {
     pub fn new(machine: &'a Machine, module: &'a Module) -> Self {
-        Describer { machine, module, sizes: FxHashMap::default() }
+        let encoding = super::encoding(machine, module);
+        Describer { machine, module, encoding, sizes: FxHashMap::default() }
     }
 
     /// The list of a local variable of type `ty`, from the ranges of its fragments.
-    pub fn local(
+    pub fn local<'r>(
         &mut self,
         body: &Body,
         ty: Option<MetaId>,
-        ranges: &[VariableRange],
+        ranges: impl ExactSizeIterator<Item = &'r VariableRange> + Clone,
     ) -> Result<LocationList> {
+        if let Some(list) = self.undivided(body, ranges.clone()) {
+            return Ok(list);
+        }
         let described = |range: &VariableRange| {
-            let start = Bound::new(range.start, range.starts_in_call);
-            let end = Bound::new(range.end, range.ends_in_call);
-            let operations = (start < end).then(|| self.range(body, range))??;
-            Some((Described { fragment: range.record.fragment, operations }, start..end))
+            let bounds = Some(bounds_of(range)).filter(|it| !it.is_empty())?;
+            let operations = self.range(body, range)?;
+            Some((Described { fragment: range.record.fragment, operations }, bounds))
         };
-        let mut ranges: Vec<_> = ranges.iter().filter_map(described).collect();
+        let mut ranges: Vec<_> = ranges.filter_map(described).collect();
         ranges.sort_by_key(|(_, range)| range.start);
         let is_in_pieces = ranges.iter().any(|(it, _)| it.is_in_pieces());
         let size = if is_in_pieces { self.size(ty)? } else { 0 };
 
         let mut list = LocationList::with_capacity(ranges.len());
-        let mut last = Operations::new();
         let mut waiting = ranges.iter().peekable();
         let mut active = SmallVec::<[&(Described, Range<Bound>); 4]>::new();
         let mut start = Bound(0);
@@ -104,15 +108,42 @@ impl<'a> Describer<'a> {
             let ends = active.iter().map(|(_, range)| range.end);
             let end = ends.chain(waiting.peek().map(|(_, next)| next.start)).min().unwrap_or(start);
             let operations = join(active.iter().map(|it| &it.0).collect(), size);
-            match list.last_mut() {
-                _ if operations.is_empty() => {}
-                Some(entry) if entry.end == start && operations == last => entry.end = end,
-                _ => {
-                    list.push(ListEntry { start, end, expression: encode(&operations) });
-                    last = operations;
-                }
-            }
+            self.append(&mut list, start..end, &operations);
             start = end;
+        }
+    }
+
+    /// The list of a variable that is never in pieces, and whose ranges follow each other. Most are.
+    fn undivided<'r>(
+        &self,
+        body: &Body,
+        ranges: impl ExactSizeIterator<Item = &'r VariableRange>,
+    ) -> Option<LocationList> {
+        let mut list = LocationList::with_capacity(ranges.len());
+        for range in ranges {
+            let bounds = bounds_of(range);
+            if bounds.is_empty() {
+                continue;
+            }
+            let Some(operations) = self.range(body, range) else { continue };
+            let described = Described { fragment: range.record.fragment, operations };
+            let overlaps = list.last().is_some_and(|last| last.end > bounds.start);
+            if overlaps || described.is_in_pieces() || described.operations.len() > MAX_OPERATIONS {
+                return None;
+            }
+            self.append(&mut list, bounds, &described.operations);
+        }
+        Some(list)
+    }
+
+    #[inline]
+    fn append(&self, list: &mut LocationList, bounds: Range<Bound>, operations: &[Operation]) {
+        let Range { start, end } = bounds;
+        let expression = Encoded::new(self.encoding, operations);
+        match list.last_mut() {
+            _ if operations.is_empty() => {}
+            Some(last) if last.end == start && last.expression == expression => last.end = end,
+            _ => list.push(ListEntry { start, end, expression }),
         }
     }
 
@@ -121,7 +152,7 @@ impl<'a> Describer<'a> {
         &mut self,
         ty: Option<MetaId>,
         parts: &[(Option<GlobalId>, &[u64])],
-    ) -> Result<Option<Expression>> {
+    ) -> Result<Option<Operations>> {
         let mut described = Vec::new();
         for &(home, words) in parts.iter().take(MAX_FRAGMENTS) {
             let (words, fragment) = split_fragment(words)?;
@@ -133,15 +164,16 @@ impl<'a> Describer<'a> {
         let is_in_pieces = described.iter().any(Described::is_in_pieces);
         let size = if is_in_pieces { self.size(ty)? } else { 0 };
         let operations = join(described.iter().collect(), size);
-        Ok((!operations.is_empty()).then(|| encode(&operations)))
+        Ok((!operations.is_empty()).then_some(operations))
     }
 
     /// The register that carries an argument, and what computes the argument's value.
-    pub fn argument(&self, reg: Reg, value: &ValueLocation) -> Option<[Expression; 2]> {
+    pub fn argument(&self, reg: Reg, value: &ValueLocation) -> Option<[Encoded; 2]> {
         let info = Some(self.machine.reg(reg)).filter(|info| info.parts.is_empty())?;
         let mut builder = Builder::new(self.machine, self.module);
         builder.operand(value, 1)?;
-        Some([encode(&[Operation::InRegister(info.dwarf)]), encode(&builder.out)])
+        let register = [Operation::InRegister(info.dwarf)];
+        Some([&register[..], &builder.out].map(|it| Encoded::new(self.encoding, it)))
     }
 
     /// The bits of a type, through its typedefs and qualifiers; 0 if they are unknown.
@@ -161,9 +193,12 @@ impl<'a> Describer<'a> {
 
     fn range(&self, body: &Body, range: &VariableRange) -> Option<Operations> {
         let mut words = body.expression(range.record.expression);
+        let is_address = range.record.kind == RecordKind::Declare;
+        if let ([], [location], false) = (words, &range.operands[..], is_address) {
+            return self.direct(location, range.bits[0]);
+        }
         let operands: SmallVec<[_; 2]> =
             range.operands.iter().zip(range.bits.iter().copied()).collect();
-        let is_address = range.record.kind == RecordKind::Declare;
         if let ([llvm::ARG, 0, rest @ ..], 1) = (words, operands.len())
             && operations(rest).all(|(operation, _)| operation != llvm::ARG)
         {
@@ -286,6 +321,11 @@ impl<'a> Describer<'a> {
         let all: Operations = pieces.into_iter().flatten().collect();
         all.iter().any(|it| !matches!(it, Operation::Piece(_))).then_some(all)
     }
+}
+
+#[inline]
+fn bounds_of(range: &VariableRange) -> Range<Bound> {
+    Bound::new(range.start, range.starts_in_call)..Bound::new(range.end, range.ends_in_call)
 }
 
 impl Described {

@@ -11,8 +11,8 @@
 //! ```text
 //! on a function's thread                          when all functions are joined
 //! machine IR ─ function.rs ─ FunctionDebug ─┬─ line_table.rs ──────────────────────────┬─ sections.rs
-//!                scopes.rs, location.rs     └─ unit.rs ─ gimli's entries and lists ────┘
-//!                                              subprograms.rs, types.rs, globals.rs
+//!                scopes.rs, location.rs     └─ unit.rs ─ gimli's entries, and lists ───┘
+//!                                              subprograms.rs, types.rs, location_lists.rs
 //! ```
 //!
 //! A function's share speaks of *positions*, which count its machine instructions in their final
@@ -33,7 +33,9 @@ mod function;
 mod globals;
 pub(crate) mod line_table;
 mod location;
+mod location_lists;
 mod macros;
+mod operation;
 mod scopes;
 mod sections;
 mod subprograms;
@@ -47,6 +49,7 @@ pub(crate) use function::{Code, FunctionDebug};
 use indexmap::IndexMap;
 use line_table::Files;
 use rustc_hash::FxBuildHasher;
+pub(crate) use scopes::NodeCache;
 pub(crate) use sections::{Sections, Target};
 use unit::UnitBuilder;
 
@@ -61,6 +64,15 @@ pub(crate) fn address_bytes(machine: &Machine) -> u8 {
 /// The version of DWARF to write. Nothing that reads version 2 or 3 today cannot read 4.
 fn version(module: &Module) -> u16 {
     if matches!(module.int_flag("Dwarf Version"), Some(1..=4)) { 4 } else { 5 }
+}
+
+fn encoding(machine: &Machine, module: &Module) -> gimli::Encoding {
+    let address_size = address_bytes(machine);
+    gimli::Encoding { format: gimli::Format::Dwarf32, version: version(module), address_size }
+}
+
+fn too_large(error: gimli::write::Error) -> Error {
+    Error::new(format!("the debug information is too large: {error}"))
 }
 
 /// How much a compile unit asks for.
@@ -141,6 +153,7 @@ impl<'a> ModuleDebug<'a> {
         let homes =
             globals::homes(module, thread_offset.is_some_and(|it| it.is_in_assembly || !is_text));
         let mut dwarf = gimli::write::Dwarf::new();
+        sections.reserve(self.functions.iter().map(|function| &*function.1));
         self.functions.sort_by_key(|function| function.0);
         let mut functions = self.functions.into_iter().peekable();
         for (index, (id, mut files)) in self.units.into_iter().enumerate() {
@@ -149,8 +162,8 @@ impl<'a> ModuleDebug<'a> {
             let builder = UnitBuilder::new(module, &mut dwarf.strings, &mut files, &mut sections);
             dwarf.units.add(builder.build(id, own, &homes)?);
             sections.line_tables.push(files);
+            sections.lists.end_unit().map_err(too_large)?;
         }
-        let too_large = |error| Error::new(format!("the debug information is too large: {error}"));
         sections.fill(&mut dwarf).map_err(too_large)?;
         Ok(Some(sections))
     }

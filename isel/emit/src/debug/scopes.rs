@@ -1,12 +1,16 @@
 //! A function's tree of scopes: its lexical blocks and inlined calls.
 //!
 //! A scope is a node of the source together with the call that inlined it, so one block of the source
-//! is a different scope in each inlined copy. Each location and each node is decoded once.
+//! is a different scope in each inlined copy. Each location is decoded once, and each node
+//! once on each thread.
 
-use dagsmith_ir::debug::{Key, NodeKind};
+use std::sync::Arc;
+
+use dagsmith_ir::debug::{DebugNode, Key, NodeKind};
 use dagsmith_ir::{Body, DebugLoc, DebugRecord, Error, MetaId, Module, Result};
 use rustc_hash::FxHashMap;
 
+use super::Detail;
 use crate::locations::ScopeTree;
 
 /// The index of the function's own scope. Every other comes after its parent.
@@ -48,6 +52,56 @@ struct ScopeNode {
     kind: NodeKind,
     parent: Option<MetaId>,
     file: Option<MetaId>,
+    retained: Option<MetaId>,
+}
+
+/// What a function declares, whether or not anything is left of it.
+#[derive(Default)]
+pub(super) struct Retained {
+    /// Variables and labels, each with its scope.
+    pub locals: Vec<(MetaId, Option<MetaId>)>,
+    /// Types and imports.
+    pub others: Vec<MetaId>,
+}
+
+/// The nodes of one module that have been decoded. An inlined function's are needed again and again.
+#[derive(Default)]
+pub(crate) struct NodeCache {
+    units: FxHashMap<MetaId, Detail>,
+    scopes: FxHashMap<MetaId, ScopeNode>,
+    declared: FxHashMap<MetaId, Declared>,
+    retained: FxHashMap<Option<MetaId>, Arc<Retained>>,
+}
+
+impl NodeCache {
+    pub(super) fn detail(&mut self, module: &Module, unit: MetaId) -> Result<Detail> {
+        if let Some(&detail) = self.units.get(&unit) {
+            return Ok(detail);
+        }
+        Ok(*self.units.entry(unit).or_insert(Detail::of(module, unit)?))
+    }
+
+    fn add_scope(&mut self, node: &DebugNode) -> ScopeNode {
+        let scope = ScopeNode {
+            kind: node.kind,
+            parent: node.node(Key::Scope),
+            file: node.node(Key::File),
+            retained: node.node(Key::RetainedNodes),
+        };
+        self.scopes.insert(node.id, scope);
+        scope
+    }
+
+    fn add_local(&mut self, node: &DebugNode) -> Declared {
+        let declared = Declared {
+            scope: node.node(Key::Scope),
+            ty: node.node(Key::Type),
+            parameter: node.number(Key::Arg) as u32,
+            is_label: node.kind == NodeKind::Label,
+        };
+        self.declared.insert(node.id, declared);
+        declared
+    }
 }
 
 type Instance = (MetaId, Option<DebugLoc>);
@@ -56,25 +110,30 @@ pub(super) struct Scopes<'a> {
     module: &'a Module,
     body: &'a Body,
     pub all: Vec<Scope>,
-    nodes: FxHashMap<MetaId, ScopeNode>,
+    cache: &'a mut NodeCache,
     /// The scope and the file of each instance; `None` while its ancestors are being looked for.
     instances: FxHashMap<Instance, Option<(u32, Option<MetaId>)>>,
     places: FxHashMap<DebugLoc, Place>,
-    declared: FxHashMap<MetaId, Declared>,
     /// The first fault that a caller through [`ScopeTree`] has met.
     pub error: Option<Error>,
 }
 
 impl<'a> Scopes<'a> {
-    pub fn new(module: &'a Module, body: &'a Body, subprogram: MetaId) -> Self {
+    pub fn new(
+        module: &'a Module,
+        body: &'a Body,
+        subprogram: &DebugNode,
+        cache: &'a mut NodeCache,
+    ) -> Self {
+        cache.add_scope(subprogram);
+        let count = body.value_count();
         Scopes {
             module,
             body,
-            all: vec![Scope { node: subprogram, parent: ROOT, inlined_at: None, call: None }],
-            nodes: FxHashMap::default(),
-            instances: FxHashMap::default(),
-            places: FxHashMap::default(),
-            declared: FxHashMap::default(),
+            all: vec![Scope { node: subprogram.id, parent: ROOT, inlined_at: None, call: None }],
+            cache,
+            instances: FxHashMap::with_capacity_and_hasher(count / 4, Default::default()),
+            places: FxHashMap::with_capacity_and_hasher(count, Default::default()),
             error: None,
         }
     }
@@ -93,26 +152,32 @@ impl<'a> Scopes<'a> {
 
     /// Decodes a variable or a label.
     pub fn declared(&mut self, id: MetaId) -> Result<Declared> {
-        if let Some(&declared) = self.declared.get(&id) {
+        if let Some(&declared) = self.cache.declared.get(&id) {
             return Ok(declared);
         }
         let node = self.module.debug_node(id)?;
         if !matches!(node.kind, NodeKind::LocalVariable | NodeKind::Label) {
             return Err(self.module.unexpected_node(&node, "a local variable or a label"));
         }
-        Ok(self.declare(&node))
+        Ok(self.cache.add_local(&node))
     }
 
-    /// Notes a variable or a label that has been decoded.
-    pub fn declare(&mut self, node: &dagsmith_ir::debug::DebugNode) -> Declared {
-        let declared = Declared {
-            scope: node.node(Key::Scope),
-            ty: node.node(Key::Type),
-            parameter: node.number(Key::Arg) as u32,
-            is_label: node.kind == NodeKind::Label,
-        };
-        self.declared.insert(node.id, declared);
-        declared
+    pub fn retained(&mut self, subprogram: MetaId) -> Result<Arc<Retained>> {
+        let list = self.node(subprogram)?.retained;
+        if let Some(known) = self.cache.retained.get(&list) {
+            return Ok(known.clone());
+        }
+        let mut retained = Retained::default();
+        for id in self.module.debug_list(list)?.into_iter().flatten() {
+            let node = self.module.debug_node(id)?;
+            match node.kind {
+                NodeKind::LocalVariable | NodeKind::Label => {
+                    retained.locals.push((id, self.cache.add_local(&node).scope))
+                }
+                _ => retained.others.push(id),
+            }
+        }
+        Ok(self.cache.retained.entry(list).or_insert(retained.into()).clone())
     }
 
     /// The scope in which the variable or the label of `record` is declared.
@@ -123,7 +188,7 @@ impl<'a> Scopes<'a> {
     }
 
     fn node(&mut self, id: MetaId) -> Result<ScopeNode> {
-        if let Some(&node) = self.nodes.get(&id) {
+        if let Some(&node) = self.cache.scopes.get(&id) {
             return Ok(node);
         }
         let node = self.module.debug_node(id)?;
@@ -131,10 +196,7 @@ impl<'a> Scopes<'a> {
         if !matches!(node.kind, Subprogram | LexicalBlock | LexicalBlockFile) {
             return Err(self.module.unexpected_node(&node, "a function or a lexical block"));
         }
-        let parent = node.node(Key::Scope);
-        let node = ScopeNode { kind: node.kind, parent, file: node.node(Key::File) };
-        self.nodes.insert(id, node);
-        Ok(node)
+        Ok(self.cache.add_scope(&node))
     }
 
     /// The scope that `node` is in the copy `inlined_at`, and its file. It makes the scope and its
@@ -144,7 +206,10 @@ impl<'a> Scopes<'a> {
         mut node: Option<MetaId>,
         mut inlined_at: Option<DebugLoc>,
     ) -> Result<(u32, Option<MetaId>)> {
-        let mut path = Vec::new();
+        if let Some(&Some(known)) = node.and_then(|id| self.instances.get(&(id, inlined_at))) {
+            return Ok(known);
+        }
+        let mut path = smallvec::SmallVec::<[_; 4]>::new();
         let (mut scope, mut file) = loop {
             let Some(id) = node else { break (ROOT, None) };
             match self.instances.get(&(id, inlined_at)) {

@@ -6,7 +6,9 @@ use gimli::write::{self, EndianVec, RelocateWriter, Relocation, RelocationTarget
 use gimli::{RunTimeEndian, SectionId};
 
 use super::FunctionDebug;
+use super::function::Home;
 use super::line_table::Files;
+use super::location_lists::LocationLists;
 use crate::section::Section;
 
 /// One section.
@@ -72,6 +74,9 @@ pub(crate) struct Sections<'m> {
     /// Each function, after the index of its line table and the symbol of its position 0.
     functions: Vec<(usize, usize, FunctionDebug)>,
     pub(super) macros: Table,
+    pub(super) lists: LocationLists,
+    /// About how many relocations the entries will have.
+    entry_sites: usize,
     tables: Vec<(SectionId, Table)>,
 }
 
@@ -81,20 +86,39 @@ impl<'m> Sections<'m> {
             ByteOrder::Little => RunTimeEndian::Little,
             ByteOrder::Big => RunTimeEndian::Big,
         };
-        let encoding = gimli::Encoding {
-            format: gimli::Format::Dwarf32,
-            version: super::version(module),
-            address_size: super::address_bytes(machine),
-        };
+        let encoding = super::encoding(machine, module);
+        let empty = Table { bytes: EndianVec::new(endian), relocations: Vec::new() };
         Sections {
             machine,
             module,
             encoding,
             line_tables: Vec::new(),
             functions: Vec::new(),
-            macros: Table { bytes: EndianVec::new(endian), relocations: Vec::new() },
+            macros: empty.clone(),
+            lists: LocationLists::new(encoding, empty),
+            entry_sites: 0,
             tables: Vec::new(),
         }
+    }
+
+    /// Makes room for the relocations of `functions`, which would otherwise be copied many times.
+    pub(super) fn reserve<'f>(&mut self, functions: impl Iterator<Item = &'f FunctionDebug>) {
+        let mut list_sites = 0;
+        for function in functions {
+            self.entry_sites +=
+                2 * (function.scopes.len() + function.locals.len() + function.calls.len());
+            for local in &function.locals {
+                if let Home::Variable(list) = &local.home {
+                    list_sites += if function.has_fixed_size { 1 } else { 2 * list.len() };
+                }
+            }
+        }
+        self.lists.table.relocations.reserve(list_sites);
+    }
+
+    /// How many positions of code may be referred to.
+    pub fn mark_count(&self) -> usize {
+        self.functions.iter().map(|function| function.2.marks.len()).sum()
     }
 
     /// The symbol of position 0 in the function that is added next.
@@ -132,14 +156,20 @@ impl<'m> Sections<'m> {
     pub(super) fn fill(&mut self, dwarf: &mut write::Dwarf) -> write::Result<()> {
         let empty = Table { bytes: EndianVec::new(self.macros.endian()), relocations: Vec::new() };
         let mut sections = write::Sections::new(empty.clone());
+        sections.debug_info.relocations.reserve(self.entry_sites);
         dwarf.write(&mut sections)?;
-        // Each unit names its line table once.
-        let to_lines = RelocationTarget::Section(SectionId::DebugLine);
-        let named = sections.debug_info.relocations.iter_mut().filter(|it| it.target == to_lines);
-        for (relocation, index) in named.zip(0..) {
-            relocation.addend = index;
+        let mut line_table = 0;
+        for relocation in &mut sections.debug_info.relocations {
+            // Each unit names its line table once.
+            if relocation.target == RelocationTarget::Section(SectionId::DebugLine) {
+                relocation.addend = line_table;
+                line_table += 1;
+            } else if relocation.target == RelocationTarget::Section(self.lists.stand_in()) {
+                relocation.target = RelocationTarget::Section(self.lists.section());
+            }
         }
         sections.for_each_mut(|id, table| {
+            let table = if id == self.lists.section() { &mut self.lists.table } else { table };
             if id != SectionId::DebugLine {
                 self.tables.push((id, std::mem::replace(table, empty.clone())));
             }
@@ -174,30 +204,39 @@ impl<'m> Sections<'m> {
     /// Each section but the line tables: its id, its header, its bytes, and its sites in order.
     pub fn tables(
         &self,
-    ) -> impl Iterator<Item = (SectionId, Section, &[u8], impl Iterator<Item = Site<'_>>)> {
-        self.tables.iter().map(|(id, table)| {
+    ) -> impl Iterator<Item = (SectionId, Section, &[u8], impl ExactSizeIterator<Item = Site<'_>>)>
+    {
+        self.tables.iter().map(move |(id, table)| {
             let header = match id {
                 SectionId::DebugStr => Section::of_strings(id.name()),
                 _ => Section::standard(id.name()),
             };
-            (*id, header, table.bytes.slice(), table.relocations.iter().map(|it| self.site(it)))
+            let mut latest = 0;
+            let sites = table.relocations.iter().map(move |it| self.site(it, &mut latest));
+            (*id, header, table.bytes.slice(), sites)
         })
     }
 
-    fn site(&self, relocation: &Relocation) -> Site<'_> {
+    /// `latest` is the index of the function that the site before was in.
+    #[inline]
+    fn site(&self, relocation: &Relocation, latest: &mut usize) -> Site<'_> {
         let mut addend = relocation.addend;
         let target = match relocation.target {
             RelocationTarget::Section(SectionId::DebugLine) => {
                 Target::LineTable(std::mem::take(&mut addend) as usize)
             }
             RelocationTarget::Section(id) => Target::Section(id),
+            RelocationTarget::Symbol(symbol) if symbol < 2 * self.module.global_count() => {
+                let id = GlobalId::from_index(symbol / 2);
+                if symbol % 2 == 0 { Target::Global(id) } else { Target::ThreadOffset(id) }
+            }
             RelocationTarget::Symbol(symbol) => {
-                let after = self.functions.partition_point(|function| function.1 <= symbol);
-                match self.functions[..after].last() {
-                    Some((_, first, function)) => Target::Code(function, (symbol - first) as u32),
-                    None if symbol % 2 == 0 => Target::Global(GlobalId::from_index(symbol / 2)),
-                    None => Target::ThreadOffset(GlobalId::from_index(symbol / 2)),
+                let (_, first, function) = &self.functions[*latest];
+                if !(*first..=first + function.end as usize).contains(&symbol) {
+                    *latest = self.functions.partition_point(|function| function.1 <= symbol) - 1;
                 }
+                let (_, first, function) = &self.functions[*latest];
+                Target::Code(function, (symbol - first) as u32)
             }
         };
         Site { offset: relocation.offset, bytes: relocation.size, target, addend }

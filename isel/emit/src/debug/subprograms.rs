@@ -4,17 +4,20 @@
 //! variables. Each copy of its code, inlined or not, has a tree that holds only addresses and
 //! locations, and refers to that one. Any other function has a single tree with both.
 
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use dagsmith_ir::debug::{DebugNode, Key, NodeFlags, NodeKind, SubprogramFlags};
 use dagsmith_ir::{GlobalId, MetaId, Result};
 use gimli::constants::*;
 use gimli::write::{self, Address, AttributeValue, UnitEntryId};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::expression::{Operation, encode, units_to_bytes};
+use super::expression::units_to_bytes;
 use super::function::{Call, Home, Local};
 use super::location::{Bound, LocationList};
+use super::location_lists::Span;
+use super::operation::{Operation, Operations};
 use super::unit::{Nested, UnitBuilder};
 use super::{Detail, FunctionDebug};
 use crate::symbol::symbol_name;
@@ -96,6 +99,7 @@ impl UnitBuilder<'_, '_> {
     ) -> Result<()> {
         let function = addresses.function;
         let mut scopes: Vec<ScopeEntries> = Vec::with_capacity(function.scopes.len());
+        let mut lists = FxHashMap::with_capacity_and_hasher(locals.len(), Default::default());
         let mut locals = locals.into_iter().peekable();
         for (scope, index) in function.scopes.iter().zip(0..) {
             let entries = match (scopes.get(scope.parent as usize), scope.call) {
@@ -123,28 +127,21 @@ impl UnitBuilder<'_, '_> {
                         let address = AttributeValue::Address(addresses.at(position, 0));
                         self.set(entry, DW_AT_low_pc, address);
                     }
-                    Home::Variable(list) => self.locations(entry, list, &extent, addresses),
+                    Home::Variable(list) => {
+                        self.locations(entry, list, &extent, addresses, &mut lists)?
+                    }
                 }
             }
             scopes.push(entries);
         }
-        if self.detail == Detail::Full {
+        let is_full = self.detail == Detail::Full;
+        if is_full {
             self.calls(scopes[0].concrete, calls, addresses);
         }
         // Only now do the lengths of variable-length arrays have entries, for their types to name.
         self.drain()?;
-        if self.detail == Detail::Full {
-            let retained = self.module.debug_node(function.subprogram)?.node(Key::RetainedNodes);
-            for id in self.module.debug_list(retained)?.into_iter().flatten() {
-                if !self.entries.contains_key(&id)
-                    && !matches!(
-                        self.module.debug_node(id)?.kind,
-                        NodeKind::LocalVariable | NodeKind::Label
-                    )
-                {
-                    self.entry(id)?;
-                }
-            }
+        for &id in function.declarations.iter().filter(|_| is_full) {
+            self.entry(id)?;
         }
         self.drain()
     }
@@ -184,8 +181,8 @@ impl UnitBuilder<'_, '_> {
             }
             for [register, known] in call.arguments {
                 let argument = self.unit.add(entry, parameter);
-                self.set(argument, DW_AT_location, AttributeValue::Exprloc(register));
-                self.set(argument, value, AttributeValue::Exprloc(known));
+                self.set(argument, DW_AT_location, register.to_attribute());
+                self.set(argument, value, known.to_attribute());
             }
         }
     }
@@ -212,9 +209,8 @@ impl UnitBuilder<'_, '_> {
             false => described.entry,
         };
         let cfa = [Operation::Plain(DW_OP_call_frame_cfa)].into_iter();
-        let frame_base =
-            encode(&cfa.chain(units_to_bytes(self.sections.machine)).collect::<Vec<_>>());
-        self.set(concrete, DW_AT_frame_base, AttributeValue::Exprloc(frame_base));
+        let frame_base: Operations = cfa.chain(units_to_bytes(self.sections.machine)).collect();
+        self.expression(concrete, DW_AT_frame_base, &frame_base);
         Ok(ScopeEntries { concrete, described })
     }
 
@@ -307,45 +303,48 @@ impl UnitBuilder<'_, '_> {
         self.set(entry, DW_AT_ranges, AttributeValue::RangeListRef(list));
     }
 
-    /// Sets the location of a variable whose scope lies within `extent`.
+    /// Sets the location of a variable whose scope lies within `extent`. `written` has the
+    /// offset of each list of the function so far.
     fn locations(
         &mut self,
         entry: UnitEntryId,
         mut list: LocationList,
         extent: &Range<u32>,
         addresses: &Addresses,
-    ) {
+        written: &mut FxHashMap<LocationList, usize>,
+    ) -> Result<()> {
         let offsets = &addresses.function.offsets;
         let offset = |bound: Bound| {
             offsets[bound.position() as usize] as i64 + bound.addend() - offsets[0] as i64
         };
         list.retain(|item| offset(item.start).max(0) < offset(item.end));
-        if let [only] = &mut list[..]
+        if let [only] = &list[..]
             && only.start <= Bound::new(extent.start, false)
             && only.end >= Bound::new(extent.end, false)
         {
-            let expression = std::mem::take(&mut only.expression);
-            return self.set(entry, DW_AT_location, AttributeValue::Exprloc(expression));
+            self.set(entry, DW_AT_location, only.expression.to_attribute());
+            return Ok(());
         }
         if list.is_empty() {
-            return;
+            return Ok(());
         }
-        let mut locations = Vec::with_capacity(list.len() + 1);
-        let address = addresses.at(0, 0);
-        locations.extend(addresses.offset(0).map(|_| write::Location::BaseAddress { address }));
-        for item in list {
-            let data = item.expression;
-            locations.push(if addresses.function.has_fixed_size {
-                let [begin, end] = [item.start, item.end].map(|bound| offset(bound).max(0) as u64);
-                write::Location::OffsetPair { begin, end, data }
-            } else {
-                let [begin, end] =
-                    [item.start, item.end].map(|it| addresses.at(it.position(), it.addend()));
-                write::Location::StartEnd { begin, end, data }
-            });
-        }
-        let list = self.unit.locations.add(write::LocationList(locations));
-        self.set(entry, DW_AT_location, AttributeValue::LocationListRef(list));
+        let base = addresses.function.has_fixed_size.then(|| addresses.at(0, 0));
+        let span = |bounds: [Bound; 2]| match base {
+            Some(_) => Span::Offsets(bounds.map(|bound| offset(bound).max(0) as u64)),
+            None => Span::Addresses(bounds.map(|it| addresses.at(it.position(), it.addend()))),
+        };
+        let lists = &mut self.sections.lists;
+        let start = match written.entry(list) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => {
+                let entries = new.key().iter().map(|it| (span([it.start, it.end]), &it.expression));
+                let start = lists.add(base, entries).map_err(super::too_large)?;
+                *new.insert(start)
+            }
+        };
+        let reference = lists.reference(start);
+        self.set(entry, DW_AT_location, reference);
+        Ok(())
     }
 
     /// All of a function but its code and its variables.

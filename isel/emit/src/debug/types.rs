@@ -9,7 +9,8 @@ use gimli::constants::*;
 use gimli::write::{AttributeValue, UnitEntryId};
 use rustc_hash::FxHashMap;
 
-use super::expression::{Builder, Operation, encode};
+use super::expression::Builder;
+use super::operation::Operation;
 use super::unit::{Nested, UnitBuilder};
 use crate::locations::ValueLocation;
 
@@ -97,7 +98,7 @@ impl<'m> UnitBuilder<'_, 'm> {
             let [dup, deref, minus, plus] =
                 [DW_OP_dup, DW_OP_deref, DW_OP_minus, DW_OP_plus].map(Operation::Plain);
             let path = [dup, deref.clone(), Operation::Unsigned(offset), minus, deref, plus];
-            self.set(entry, DW_AT_data_member_location, AttributeValue::Exprloc(encode(&path)));
+            self.expression(entry, DW_AT_data_member_location, &path);
             self.set(entry, DW_AT_virtuality, AttributeValue::Virtuality(DW_VIRTUALITY_virtual));
         } else {
             self.set(entry, DW_AT_data_member_location, AttributeValue::Udata(offset / 8));
@@ -325,7 +326,7 @@ impl<'m> UnitBuilder<'_, 'm> {
                 let mut builder = Builder::new(self.sections.machine, self.module);
                 if builder.operand(&ValueLocation::Global { id, offset }, width).is_some() {
                     builder.out.push(Operation::Plain(DW_OP_stack_value));
-                    self.set(entry, DW_AT_location, AttributeValue::Exprloc(encode(&builder.out)));
+                    self.expression(entry, DW_AT_location, &builder.out);
                 }
             }
             _ => {}

@@ -17,6 +17,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::globals::Homes;
 use super::line_table::Files;
+use super::operation::{Encoded, Operation};
 use super::{Detail, FunctionDebug, Sections, until_zero};
 
 /// An entry, and how many lie around it.
@@ -231,6 +232,10 @@ impl UnitBuilder<'_, '_> {
         if number != 0 {
             self.set(entry, name, AttributeValue::Udata(number));
         }
+    }
+
+    pub fn expression(&mut self, entry: UnitEntryId, name: DwAt, operations: &[Operation]) {
+        self.set(entry, name, Encoded::new(self.sections.encoding, operations).to_attribute());
     }
 
     pub fn string(&mut self, entry: UnitEntryId, name: DwAt, text: &[u8]) {

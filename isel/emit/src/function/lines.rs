@@ -5,12 +5,15 @@ use dagsmith_ir::Result;
 use dagsmith_mir::{InstFlags, MachineInst};
 
 use super::FunctionContext;
-use crate::debug::{Code, FunctionDebug, POSITION_LABEL};
+use crate::debug::{Code, FunctionDebug, NodeCache, POSITION_LABEL};
 use crate::streamer::Streamer;
 use crate::symbol::Name;
 
 /// Works out the function's debug information, if it is to have any.
-pub(super) fn plan(context: FunctionContext) -> Result<Option<Box<FunctionDebug>>> {
+pub(super) fn plan(
+    context: FunctionContext,
+    cache: &mut NodeCache,
+) -> Result<Option<Box<FunctionDebug>>> {
     let FunctionContext { options, machine, module, body, function, .. } = context;
     let Some(subprogram) = module.function(body.function()).subprogram else { return Ok(None) };
     let mut is_written = Vec::new();
@@ -25,7 +28,12 @@ pub(super) fn plan(context: FunctionContext) -> Result<Option<Box<FunctionDebug>
         is_written.extend(insts.map(|(at, inst)| at < written && has_bytes(inst)));
     }
     let is_text = options.file_type == crate::FileType::Assembly;
-    FunctionDebug::plan(&Code { machine, module, body, function, is_text }, subprogram, &is_written)
+    FunctionDebug::plan(
+        &Code { machine, module, body, function, is_text },
+        subprogram,
+        &is_written,
+        cache,
+    )
 }
 
 /// How far the printer has come.

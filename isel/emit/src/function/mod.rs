@@ -33,7 +33,7 @@ use printer::{AsmPrinter, BranchForm};
 pub use stack_usage::StackUsage;
 
 use crate::binary::{Assembler, Chunk, RangeCheck};
-use crate::debug::FunctionDebug;
+use crate::debug::{FunctionDebug, NodeCache};
 use crate::globals::placement::function_section;
 use crate::parser::AsmNotes;
 use crate::streamer::Streamer;
@@ -43,7 +43,7 @@ use crate::{FileType, Options};
 /// The rounds in which only the jumps that do not reach are made longer.
 const EXACT_ROUNDS: u32 = 4;
 
-/// Emits functions. A thread keeps one, so that its buffers are allocated once.
+/// Emits the functions of one module. A thread keeps one, so that its buffers are allocated once.
 #[derive(Default)]
 #[doc(alias("AsmPrinter", "BranchRelaxation"))]
 pub struct FunctionEmitter {
@@ -55,6 +55,7 @@ pub struct FunctionEmitter {
     plan: Option<Plan>,
     /// The pieces of inline assembly that read literals of their own.
     asm_with_literals: Vec<u32>,
+    debug_nodes: NodeCache,
 }
 
 /// A function's code and tables, ready for [`ModuleWriter::add`](crate::ModuleWriter::add).
@@ -142,7 +143,7 @@ impl FunctionEmitter {
         let global = module.global(id);
         let placed =
             |error: dagsmith_ir::Error| error.at_line(global.line).in_function(global.name());
-        let mut debug = lines::plan(context).map_err(placed)?;
+        let mut debug = lines::plan(context, &mut self.debug_nodes).map_err(placed)?;
         self.encode(FunctionContext { debug: debug.as_deref(), ..context }).map_err(placed)?;
         if let Some(debug) = &mut debug {
             debug.set_offsets(self.assembler.bookmarks().map(|at| at.offset));

@@ -119,8 +119,10 @@ fn extents(
     let mut of_scopes: Vec<Option<Extent>> = Vec::new();
     let cover = |of_scopes: &mut Vec<Option<Extent>>, scope: u32, more: &Extent| {
         of_scopes.resize(of_scopes.len().max(scope as usize + 1), None);
-        let own = of_scopes[scope as usize]
-            .get_or_insert_with(|| Extent { points: u32::MAX..0, last_block: 0 });
+        let Some(own) = &mut of_scopes[scope as usize] else {
+            of_scopes[scope as usize] = Some(more.clone());
+            return true;
+        };
         let is_new = more.points.start < own.points.start
             || more.points.end > own.points.end
             || more.last_block > own.last_block;

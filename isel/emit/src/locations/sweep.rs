@@ -1,7 +1,8 @@
 //! Walks the code once, and keeps for each variable a range that is open.
 //!
 //! A range is looked at again only if its variable has been assigned, or if one of the data that it
-//! was found in, or was looked for in, has gained or lost a place.
+//! was found in, or was looked for in, has gained or lost a place. Outside the extent of its
+//! scope, a variable is not looked for at all.
 
 use dagsmith_desc::Effects;
 use dagsmith_ir::debug::DebugOperand;
@@ -19,6 +20,9 @@ use super::{CallSite, Locations, Positions, ValueLocation, VariableRange};
 
 /// The signature of what depends on the position itself, or on whether there is a frame.
 const POSITION: u64 = 1 << 63;
+
+/// The signature of a variable that waits for its scope to begin. No datum has it.
+const SCOPE: u64 = 1 << 62;
 
 type Operands = SmallVec<[ValueLocation; 1]>;
 
@@ -132,6 +136,11 @@ impl<'a> Sweep<'a> {
         let base = slots.filter_map(|slot| slot.base).next();
         self.is_realigned = base.is_some();
         self.cursor.budget = 64 * self.assignments.variables.events.len() + 65536;
+        let mut begins_scope = vec![false; self.positions.point_count() as usize + 1];
+        for extent in self.extents.iter().flatten() {
+            begins_scope[extent.points.start as usize] = true;
+        }
+        self.out.ranges.reserve(2 * self.assignments.variables.events.len());
         let mut walk = flow.walk();
         let mut point = 0;
         for &block in &function.layout {
@@ -139,6 +148,9 @@ impl<'a> Sweep<'a> {
             let mut is_closed = false;
             for inst in &function[block].insts {
                 let mut changed = walk.advance(point, Phase::Before);
+                if begins_scope[point as usize] {
+                    changed |= SCOPE;
+                }
                 if let Some(base) = base {
                     let is_prologue = inst.flags.contains(InstFlags::PROLOGUE);
                     let has_frame = !is_closed && !is_prologue;
@@ -223,7 +235,7 @@ impl<'a> Sweep<'a> {
                 continue;
             }
             let mut open = Open { entry, start: now, operands: None, watched: 0 };
-            (open.operands, open.watched) = self.locate(entry, contents);
+            (open.operands, open.watched) = self.locate(entry, now, contents);
             match before {
                 // A loop's counter has a new value in the same register.
                 Some(before)
@@ -258,12 +270,15 @@ impl<'a> Sweep<'a> {
     /// Looks again at the ranges that depend on the data that have `changed`.
     #[inline]
     fn refresh(&mut self, now: Moment, changed: u64, contents: &Contents) {
-        for index in (0..self.open.len()).filter(|_| changed != 0) {
+        if changed == 0 {
+            return;
+        }
+        for index in 0..self.open.len() {
             if self.open[index].watched & changed == 0 {
                 continue;
             }
             let entry = self.open[index].entry;
-            let (operands, watched) = self.locate(entry, contents);
+            let (operands, watched) = self.locate(entry, now, contents);
             let open = &mut self.open[index];
             open.watched = watched;
             if open.operands != operands {
@@ -275,15 +290,26 @@ impl<'a> Sweep<'a> {
     }
 
     /// The locations of the operands of `entry`, and the signatures of the data that decide them.
-    fn locate(&self, entry: Entry, contents: &Contents) -> (Option<Operands>, u64) {
+    fn locate(&self, entry: Entry, now: Moment, contents: &Contents) -> (Option<Operands>, u64) {
         let variables = &self.assignments.variables;
+        let part = &variables.parts[entry.part as usize];
+        match &self.extents[part.variable as usize] {
+            Some(scope) if now.point < scope.points.start + u32::from(now.in_call) => {
+                return (None, SCOPE);
+            }
+            Some(scope) if now.point < scope.points.end + u32::from(now.in_call) => {}
+            _ => return (None, 0),
+        }
         let mut query = Query::new(contents, self.has_frame);
-        let operands = match self.assignments.content(entry) {
+        let content = self.assignments.content(entry);
+        let operands = match content {
+            Content::Record { operands, .. } if operands.len() == 1 => {
+                self.locator.locate(operands[0], &mut query).map(|it| Operands::from_buf([it]))
+            }
             Content::Record { operands, .. } => {
                 operands.iter().map(|&operand| self.locator.locate(operand, &mut query)).collect()
             }
             Content::Memory => {
-                let part = &variables.parts[entry.part as usize];
                 let home = variables.all[part.variable as usize].home.expect("it is in its home");
                 let start = part.fragment.map_or(0, |fragment| fragment.offset / 8);
                 let root = self.locator.locate(DebugOperand::Value(home.root), &mut query);
@@ -293,7 +319,7 @@ impl<'a> Sweep<'a> {
             }
             Content::AwaitsStore(_) | Content::AwaitsRecord(_) => None,
         };
-        let is_in_memory = *self.assignments.content(entry) == Content::Memory;
+        let is_in_memory = matches!(content, Content::Memory);
         (operands, query.watched | if is_in_memory || self.is_realigned { POSITION } else { 0 })
     }
 

@@ -114,6 +114,9 @@ impl Reader<'_> {
                 }
             }
         }
+        let count = grouped.values().map(|records| records.len()).sum();
+        variables.contents.reserve(count);
+        variables.events.reserve(count);
         let homes: Vec<_> = grouped.values().map(|records| self.home(records)).collect();
         let accesses = self.accesses(&homes, &mut variables.gaps);
         for (records, home) in grouped.values().zip(homes) {
@@ -150,7 +153,7 @@ impl Reader<'_> {
             records.iter().find(|(_, it)| self.home_of(it).is_some()).map(|it| it.1.fragment);
         let whole = part_of(variables, extent.flatten());
         let mut stored = IndexMap::<_, _, FxBuildHasher>::default();
-        let mut actions = Vec::with_capacity(records.len());
+        let mut actions = SmallVec::<[_; 8]>::with_capacity(records.len());
         for &(before, record) in records {
             let part = part_of(variables, record.fragment);
             let is_at_home = home.is_some() && self.home_of(&record) == home;

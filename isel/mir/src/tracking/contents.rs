@@ -57,10 +57,10 @@ pub struct Contents {
 }
 
 impl Contents {
-    /// One bit of a word, which few data share. It is never the highest.
+    /// One bit of a word, which few data share. It is never one of the two highest.
     #[inline]
     pub fn signature(datum: Register) -> u64 {
-        1 << (datum.code() % 63)
+        1 << (datum.code() % 62)
     }
 
     /// The places of `datum`: slots, and then registers.

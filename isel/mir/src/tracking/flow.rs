@@ -81,10 +81,11 @@ impl<'a> Flow<'a> {
         function: &'a MachineFunction,
         wanted: impl Fn(Register) -> bool,
     ) -> Flow<'a> {
+        let count: usize = function.layout.iter().map(|&block| function[block].insts.len()).sum();
         let mut flow = Flow {
             machine,
             function,
-            steps: Vec::new(),
+            steps: Vec::with_capacity(2 * count),
             blocks: vec![FlowBlock::default(); 2 * function.blocks.len()],
             starting: Vec::new(),
         };

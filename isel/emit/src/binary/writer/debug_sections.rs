@@ -11,6 +11,8 @@ use crate::symbol::Value;
 impl ObjectWriter<'_> {
     pub fn add_debug_sections(&mut self, mut sections: Sections) {
         self.line_tables = std::mem::take(&mut sections.line_tables);
+        let rows: usize = self.all.sections.iter().map(|section| section.rows.len()).sum();
+        self.by_location.reserve(rows.max(sections.mark_count()));
         let line_tables = self.write_line_tables();
         let lines = self.section_index(&Section::standard(".debug_line"));
         let mut starts = FxHashMap::default();
@@ -21,6 +23,7 @@ impl ObjectWriter<'_> {
         }
         for (id, _, _, sites) in sections.tables() {
             let (section, start) = starts[&id];
+            self.all.sections[section as usize].fixups.reserve(sites.len());
             for site in sites {
                 let bits = 8 * site.bytes;
                 let mut kind = FixupKind::Data { bits };
