@@ -183,7 +183,7 @@ impl Clobbers {
     pub fn of(machine: &Machine, convention: &Convention) -> Clobbers {
         let saved = RegSet::of(convention.callee_saved);
         let saved_units = machine.units_of(saved);
-        let kept_bits = convention.callee_saved_float_bits;
+        let kept_bits = convention.callee_saved_float_bits.min(convention.trusted_float_bits);
         let mut clobbers = Clobbers { whole: RegSet::EMPTY, partly: RegSet::EMPTY, kept_bits };
         let mut all = RegSet::EMPTY;
         for class in machine
@@ -203,6 +203,13 @@ impl Clobbers {
             clobbers.whole = clobbers.whole.iter().filter(is_lost).collect();
         }
         clobbers
+    }
+
+    /// What either of two calls may overwrite.
+    pub fn union(self, other: Clobbers) -> Clobbers {
+        let whole = self.whole | other.whole;
+        let partly = (self.partly | other.partly) - whole;
+        Clobbers { whole, partly, kept_bits: self.kept_bits.min(other.kept_bits) }
     }
 
     /// The units that lose their value. A pair is lost with either half, and the other may survive.

@@ -30,6 +30,7 @@ pub(crate) const LOWERING: Lowering = Lowering {
     intrinsic,
     double_word_cmpxchg: |_| Some(DOUBLE_WORD_CMPXCHG),
     vector_parts: crate::abi::vector_parts,
+    convention: crate::abi::numbered_convention,
     // The two that are left out have pointers of 32 bits.
     address_spaces: &[
         AddressSpace { numbers: 1..=269, access: SpaceAccess::Flat },

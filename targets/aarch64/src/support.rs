@@ -86,6 +86,7 @@ pub(crate) static ROWS: &[Row] = &[
         "dagsmith has pointer authentication only as `-mbranch-protection=standard` asks for it"),
     Row::harmless(ModuleFlag, "override-stack-alignment=16", "It is the ABI's alignment"),
 
+    Row::implemented(Convention, "preserve_allcc, preserve_mostcc, preserve_nonecc", "They have llc's tables"),
     Row::refused(Convention,
         "aarch64_vector_pcs, aarch64_sve_vector_pcs, aarch64_sme_preservemost_from_x0,
          aarch64_sme_preservemost_from_x1, aarch64_sme_preservemost_from_x2, win64cc",

@@ -3,7 +3,7 @@
 //! The tables speak of words, so each serves 32 and 64 bits. The front end has already flattened
 //! small structs into scalars. A float that gets no float register travels as an integer.
 
-use dagsmith_desc::cc::{MAX_VECTOR_INTEGER_BITS, VectorParts};
+use dagsmith_desc::cc::{CallConv, Convention, MAX_VECTOR_INTEGER_BITS, VectorParts};
 use dagsmith_desc::{Abi, Features, Machine, Reg, Requires, Ty, calling_convention};
 
 use crate::registers::*;
@@ -92,6 +92,40 @@ calling_convention! {
         stub_clobbers: &[T0, T1, T2],
         exception: Some([A0, A1]),
     }
+}
+
+/// Every general register that a tail call or a PLT entry does not need.
+#[rustfmt::skip]
+const SAVED_MOST: &[Reg] = &[
+    S0, S1, T0, A0, A1, A2, A3, A4, A5, A6, A7, S2, S3, S4, S5, S6, S7, S8, S9, S10, S11, T4, T5, T6,
+];
+
+/// `preserve_mostcc` for the ABI whose convention is `c`. It preserves no float, not even those that C's does.
+const fn preserve_most(c: &Convention, callee_saved: &'static [Reg]) -> Convention {
+    Convention {
+        name: "PRESERVE_MOST",
+        callee_saved,
+        callee_saved_float_bits: 0,
+        binds_eagerly: true,
+        ..*c
+    }
+}
+
+/// Each convention of C, with its `preserve_mostcc`.
+static PRESERVE_MOST: [(&Convention, Convention); 7] = [
+    (&SOFT, preserve_most(&SOFT, SAVED_MOST)),
+    (&SINGLE, preserve_most(&SINGLE, SAVED_MOST)),
+    (&DOUBLE, preserve_most(&DOUBLE, SAVED_MOST)),
+    (&STACK_SOFT, preserve_most(&STACK_SOFT, SAVED_MOST)),
+    (&STACK_SINGLE, preserve_most(&STACK_SINGLE, SAVED_MOST)),
+    (&STACK_DOUBLE, preserve_most(&STACK_DOUBLE, SAVED_MOST)),
+    (&EMBEDDED, preserve_most(&EMBEDDED, &[S0, S1, T0, A0, A1, A2, A3, A4, A5])),
+];
+
+/// The conventions that IR names by a number.
+pub(crate) fn numbered_convention(machine: &Machine, number: u16) -> Option<&'static Convention> {
+    let (_, most) = PRESERVE_MOST.iter().find(|(c, _)| std::ptr::eq(*c, machine.abi().c))?;
+    (CallConv(number) == CallConv::PRESERVE_MOST).then_some(most)
 }
 
 /// Whether `machine` follows ilp32e.

@@ -22,6 +22,7 @@ pub(crate) const LOWERING: Lowering = Lowering {
     ],
     intrinsic,
     vector_parts: crate::abi::vector_parts,
+    convention: crate::abi::numbered_convention,
     address_spaces: &[AddressSpace { numbers: 1..=u32::MAX, access: SpaceAccess::Flat }],
     interrupt_return: |_, kind| match kind {
         "machine" | "" => Some(&MRET),

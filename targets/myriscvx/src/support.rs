@@ -73,6 +73,8 @@ pub(crate) static ROWS: &[Row] = &[
     Row::harmless(ModuleFlag, "override-stack-alignment=16", "It is the ABI's alignment"),
     Row::harmless(Metadata, "riscv-nontemporal-domain", "It suggests faster code"),
 
+    Row::implemented(Convention, "preserve_mostcc",
+        "The callee preserves the general registers but t1 to t3 and those of its result, and no float"),
     Row::refused(Convention, "riscv_vector_cc, riscv_vls_cc", "The target has no vector registers"),
 
     Row::harmless(AddressSpace, "1 to 16777215", "They are other names for ordinary memory"),

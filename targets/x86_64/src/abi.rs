@@ -1,7 +1,9 @@
-//! The System V calling convention. The front end has already classified structs: a small one is
-//! its scalars, and any other is `byval`.
+//! The calling conventions: System V's, its variants that preserve more or less, and Microsoft's.
+//!
+//! The front end has already classified structs. Under System V a small one is its scalars, and any
+//! other is `byval`. Under Microsoft's convention it is one integer, or the address of a copy.
 
-use dagsmith_desc::cc::{Bank, Convention, VaField, VaList, VectorParts};
+use dagsmith_desc::cc::{Bank, CallConv, Convention, VaField, VaList, VectorParts};
 use dagsmith_desc::{Machine, Reg, Ty, calling_convention};
 
 use crate::registers::*;
@@ -12,13 +14,15 @@ const FLOATS: &[Reg] = &[XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7];
 const WORD_RESULTS: &[Reg] = &[RAX, RDX, RCX];
 const FLOAT_RESULTS: &[Reg] = &[XMM0, XMM1, XMM2, XMM3];
 
-/// Declares a convention, given the registers for results that are floats or doubles. A narrow
-/// argument is extended to 32 bits, as gcc and clang do; gcc does not extend a result.
+/// Declares a convention, given the registers for results that are floats or doubles, and any rows
+/// that come before C's. A narrow argument is extended to 32 bits, as gcc and clang do; gcc does
+/// not extend a result.
 macro_rules! convention {
-    ($name:ident, $scalar_results:expr) => {
+    ($name:ident, $scalar_results:expr $(, { $($first_rows:tt)* })?) => {
         calling_convention! {
             $name {
                 arguments {
+                    $($($first_rows)*)?
                     any if BYVAL                        => CopyToStack;
                     word if NEST                        => Regs(&[R10]);
                     f32 | f64 | f128 | v128             => Regs(FLOATS);
@@ -61,10 +65,84 @@ macro_rules! convention {
 convention!(C, &[XMM0, XMM1]);
 convention!(FAST, &[XMM0, XMM1, XMM2]);
 
+convention!(IN_MORE_REGISTERS, &[XMM0, XMM1], {
+    i32 | word unless SHORT => Regs(&[R12, R13, R14, R15, RDI, RSI, RDX, RCX, R8, R9, R11, RAX]);
+});
+
+/// `rax` is preserved even where C would hand back the address of a struct in it.
+static PRESERVE_MOST: Convention = Convention {
+    name: "PRESERVE_MOST",
+    struct_value_result: None,
+    callee_saved: &[RBP, R15, R14, R13, R12, RBX, RAX, RCX, RDX, RSI, RDI, R8, R9, R10],
+    binds_eagerly: true,
+    ..C
+};
+
+/// llc's callees zero the upper halves of the `ymm` registers after they have restored them.
+#[rustfmt::skip]
+static PRESERVE_ALL: Convention = Convention {
+    name: "PRESERVE_ALL",
+    callee_saved: &[
+        RBP, R15, R14, R13, R12, RBX, RAX, RCX, RDX, RSI, RDI, R8, R9, R10,
+        XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13, XMM14, XMM15,
+    ],
+    trusted_float_bits: 128,
+    ..PRESERVE_MOST
+};
+
+/// C's `va_list` knows nothing of the first four argument registers.
+static PRESERVE_NONE: Convention = Convention {
+    name: "PRESERVE_NONE",
+    callee_saved: &[RBP],
+    callee_saved_float_bits: 0,
+    va_list: VaList::None,
+    binds_eagerly: true,
+    ..IN_MORE_REGISTERS
+};
+
+const WIN64_WORDS: &[Reg] = &[RCX, RDX, R8, R9];
+const WIN64_FLOATS: &[Reg] = &[XMM0, XMM1, XMM2, XMM3];
+
+calling_convention! {
+    /// Microsoft's, which has its own table only for arguments. Each takes one word.
+    WIN64_ARGUMENTS {
+        arguments {
+            word if NEST                        => Regs(&[R10]);
+            f80 | f128 | v128 | v256            => IndirectOver(1);
+            f16 | bf16                          => Promote(Ty::f32);
+            f32 | f64                           => Positional(WIN64_FLOATS, WIN64_WORDS);
+            i32 | word                          => Positional(WIN64_WORDS, WIN64_FLOATS);
+            i32 | word | f16 | bf16 | f32 | f64 => StackAligned(8);
+        }
+        returns {}
+    }
+}
+
+#[rustfmt::skip]
+static WIN64: Convention = Convention {
+    name: "WIN64",
+    arguments: WIN64_ARGUMENTS.arguments,
+    callee_saved: &[
+        RBP, R15, R14, R13, R12, RBX, RSI, RDI, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13, XMM14, XMM15,
+    ],
+    callee_saved_float_bits: 128,
+    home_area: WIN64_WORDS,
+    va_list: VaList::Cursor,
+    float_count: None,
+    float_mirrors: &[(XMM0, RCX), (XMM1, RDX), (XMM2, R8), (XMM3, R9)],
+    ..C
+};
+
 /// The conventions that IR names by a number.
 pub(crate) fn numbered_convention(_: &Machine, number: u16) -> Option<&'static Convention> {
-    const X86_64_SYSV: u16 = 78;
-    (number == X86_64_SYSV).then_some(&C)
+    match CallConv(number) {
+        CallConv::SYSV64 => Some(&C),
+        CallConv::WIN64 => Some(&WIN64),
+        CallConv::PRESERVE_MOST => Some(&PRESERVE_MOST),
+        CallConv::PRESERVE_ALL => Some(&PRESERVE_ALL),
+        CallConv::PRESERVE_NONE => Some(&PRESERVE_NONE),
+        _ => None,
+    }
 }
 
 /// The psABI has only vectors of 64, 128 and 256 bits. The others are passed as LLVM passes them.

@@ -16,7 +16,7 @@ pub(crate) static FRAME: Frame = Frame {
     reserved: &[ST0, ST1],
     reach: i32::MAX as i64,
     jump_reach: i32::MAX as i64,
-    scratch: &[R11],
+    scratch: &[R11, R10],
     jump: &JMP,
     far_jump: None,
     copy,

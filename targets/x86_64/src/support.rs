@@ -60,8 +60,11 @@ pub(crate) static ROWS: &[Row] = &[
 
     Row::implemented(Convention, "x86_64_sysvcc", "It is the ABI's convention for C"),
     Row::implemented(Convention, "coldcc", "The callee preserves every register that holds no result"),
+    Row::implemented(Convention, "win64cc", "It is Microsoft's convention, which C calls `ms_abi`"),
+    Row::implemented(Convention, "preserve_allcc, preserve_mostcc, preserve_nonecc",
+        "They have llc's tables. `preserve_nonecc` cannot be variadic"),
     Row::refused(Convention,
-        "intel_ocl_bicc, win64cc, x86_fastcallcc, x86_intrcc, x86_regcallcc, x86_stdcallcc, x86_thiscallcc,
+        "intel_ocl_bicc, x86_fastcallcc, x86_intrcc, x86_regcallcc, x86_stdcallcc, x86_thiscallcc,
          x86_vectorcallcc",
         "The target has no table for them"),
 

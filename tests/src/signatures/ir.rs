@@ -314,12 +314,15 @@ impl Batch {
         let returns = format!("{convention} {} {}", result.attribute, result.value.ty);
         let mut arguments = random.arguments();
         let named = arguments.len();
-        let is_variadic = repertoire.variadic && convention == "ccc" && random.rng.u32(..3) == 0;
+        let may_be_variadic = repertoire.variadic && ["ccc", "win64cc"].contains(&convention);
+        let is_variadic = may_be_variadic && random.rng.u32(..3) == 0;
         for _ in 0..if is_variadic { random.rng.u32(1..12) } else { 0 } {
             let mut types = vec![Type::Int(32), Type::Int(64), Type::Int(128), DOUBLE, QUAD];
             if !random.is_riscv() {
                 types.extend([HALF, Type::Vector(2, FLOAT.into()), Type::Vector(4, FLOAT.into())]);
             }
+            // llc passes its two words apart, and C passes its address.
+            types.retain(|ty| convention != "win64cc" || *ty != Type::Int(128));
             let ty = random.pick(&types);
             let value = random.constant(&ty);
             arguments.push(Operand { value, attribute: String::new(), in_memory: false });

@@ -32,13 +32,13 @@ pub struct Batch {
 const PRELUDE: &str = "#include <stdarg.h>\nextern const char *wrong;\n";
 
 impl Batch {
-    /// One signature for each of `seeds`.
-    pub fn generate(machine: Machine, seeds: Range<u64>) -> Self {
+    /// One signature for each of `seeds`. An `attribute` names a convention other than C's.
+    pub fn generate(machine: Machine, attribute: Option<&'static str>, seeds: Range<u64>) -> Self {
         let mut callers = PRELUDE.to_owned();
         let mut callees = PRELUDE.to_owned();
         let mut calls = String::new();
         for seed in seeds {
-            let signature = Signature::random(seed, Dialect::of(machine));
+            let signature = Signature::random(seed, attribute, Dialect::of(machine));
             callers += &(signature.declarations() + &signature.caller());
             callees += &(signature.declarations() + &signature.callee());
             calls += &format!("  void call_{seed}(void);\n  failed |= run(call_{seed}, {seed});\n");
@@ -98,6 +98,7 @@ impl Value {
 
 struct Signature {
     seed: u64,
+    attribute: Option<&'static str>,
     result: Option<Value>,
     arguments: Vec<Value>,
     /// How many of the arguments come before the `...`, if there is one.
@@ -105,7 +106,7 @@ struct Signature {
 }
 
 impl Signature {
-    fn random(seed: u64, dialect: Dialect) -> Self {
+    fn random(seed: u64, attribute: Option<&'static str>, dialect: Dialect) -> Self {
         let rng = &mut Rng::with_seed(seed);
         // Long lists use up the registers, which is where values get split or moved to the stack.
         let count = if rng.bool() { rng.usize(0..7) } else { rng.usize(7..17) };
@@ -120,7 +121,7 @@ impl Signature {
         let arguments = (0..count).map(argument).collect();
         let result = (rng.u32(0..10) != 0)
             .then(|| Value::new(seed, "result".into(), Type::random(rng, dialect), rng));
-        Signature { seed, result, arguments, named }
+        Signature { seed, attribute, result, arguments, named }
     }
 
     fn prototype(&self) -> String {
@@ -132,7 +133,9 @@ impl Signature {
             parameters.push("void".into());
         }
         let result = self.result.as_ref().map_or("void", |result| &result.type_name);
-        format!("{result} callee_{}({})", self.seed, parameters.join(", "))
+        let attribute =
+            self.attribute.map_or(String::new(), |it| format!("__attribute__(({it})) "));
+        format!("{attribute}{result} callee_{}({})", self.seed, parameters.join(", "))
     }
 
     fn declarations(&self) -> String {
@@ -156,12 +159,13 @@ impl Signature {
     fn callee(&self) -> String {
         let mut body = String::new();
         if let Some(named) = self.named {
-            body += &format!("  va_list rest;\n  va_start(rest, a{});\n", named - 1);
+            let va = if self.attribute == Some("ms_abi") { "__builtin_ms_va" } else { "va" };
+            body += &format!("  {va}_list rest;\n  {va}_start(rest, a{});\n", named - 1);
             for value in &self.arguments[named..] {
                 body +=
                     &format!("  {} = va_arg(rest, {});\n", value.declaration(), value.type_name);
             }
-            body += "  va_end(rest);\n";
+            body += &format!("  {va}_end(rest);\n");
         }
         body.extend(self.arguments.iter().map(Value::checks));
         if let Some(result) = &self.result {

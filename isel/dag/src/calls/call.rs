@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::ops::ControlFlow;
 
-use dagsmith_desc::Reg;
-use dagsmith_desc::cc::{Arg, ArgFlags, CCState, Passing, Spot};
+use dagsmith_desc::cc::{Arg, ArgFlags, CCState, Convention, Extend, Passing, Spot};
+use dagsmith_desc::{Op, Reg};
 use dagsmith_ir::{self as ir, FnFlags, ParamAttrs, TailKind, Type};
 use dagsmith_mir::{BlockId, InstFlags, SlotId, SlotKind, Symbol};
 use smallvec::{SmallVec, smallvec};
@@ -201,7 +201,7 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         let extra = self.extra_registers(&outgoing, &arguments);
         let call = Call {
             types: Types::Any,
-            callee: self.callee_node(&outgoing.callee),
+            callee: self.callee_node(&outgoing),
             args: &outgoing.args,
             values: &values,
             arguments: &arguments,
@@ -248,10 +248,11 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         (slot, Memory::aligned(align))
     }
 
-    /// The operand that names `callee`.
-    pub(super) fn callee_node(&mut self, callee: &Callee) -> Value {
-        let (symbol, binding) = match callee {
-            &Callee::Global(id) => (Symbol::Global(id), self.binding(id)),
+    /// The operand that names the callee.
+    pub(super) fn callee_node(&mut self, outgoing: &OutgoingCall) -> Value {
+        let convention = outgoing.start.convention();
+        let (symbol, binding) = match &outgoing.callee {
+            &Callee::Global(id) => (Symbol::Global(id), self.binding(id, convention)),
             Callee::External(name) => (Symbol::External(name.clone()), Binding::Preemptible),
             &Callee::Address(address) => return address,
         };
@@ -259,9 +260,15 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         callee_operand(cx.machine, dag, cx.function.intern(symbol), binding)
     }
 
-    fn binding(&self, id: ir::GlobalId) -> Binding {
+    fn binding(&self, id: ir::GlobalId, convention: &Convention) -> Binding {
         let global = self.module.global(id);
+        // In static code a declaration counts as local, and the linker adds a stub if it is not.
+        let may_be_elsewhere = || {
+            !global.is_dso_local()
+                || global.is_declaration() && global.visibility == ir::Visibility::Default
+        };
         match global.function() {
+            _ if convention.binds_eagerly && may_be_elsewhere() => Binding::Stubless,
             _ if global.is_dso_local() => Binding::Local,
             Some(function) if self.module.attrs(function.attrs).has(FnFlags::NONLAZYBIND) => {
                 Binding::Eager
@@ -297,23 +304,32 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         copy
     }
 
-    /// The registers that the callee reads besides its arguments: those that are forwarded, or else
-    /// the count of float registers that some conventions give a variadic callee.
+    /// The registers that a variadic callee reads besides its arguments: those that are forwarded,
+    /// and what the convention tells it about the floats.
     pub(super) fn extra_registers(
         &mut self,
         outgoing: &OutgoingCall,
         arguments: &CCState,
     ) -> Vec<(Reg, Value)> {
-        match arguments.convention().float_count {
-            _ if !outgoing.is_variadic => Vec::new(),
-            Some(reg) if outgoing.extra.is_empty() => {
-                let locations = arguments.locations().iter();
-                let floats =
-                    locations.filter(|at| !at.ty.is_int() && matches!(at.spot, Spot::Reg(_)));
-                let word = self.machine.word();
-                vec![(reg, self.dag().constant(word, floats.count() as i64))]
-            }
-            _ => outgoing.extra.clone(),
+        if !outgoing.is_variadic {
+            return Vec::new();
         }
+        let convention = arguments.convention();
+        let word = self.machine.word();
+        let dag = self.dag();
+        let locations = arguments.locations().iter();
+        let floats = locations.filter(|at| !at.ty.is_int() && matches!(at.spot, Spot::Reg(_)));
+        let mut extra = outgoing.extra.clone();
+        if let Some(reg) = convention.float_count.filter(|_| extra.is_empty()) {
+            extra.push((reg, dag.constant(word, floats.clone().count() as i64)));
+        }
+        for &(float, mirror) in convention.float_mirrors {
+            if let Some(at) = floats.clone().find(|at| at.spot == Spot::Reg(float)) {
+                let value = outgoing.values[at.arg as usize];
+                let bits = dag.op(Op::bitcast, dag.ty(value).as_int(), &[value]);
+                extra.push((mirror, dag.resize(bits, word, Extend::Any)));
+            }
+        }
+        extra
     }
 }

@@ -2,7 +2,7 @@
 
 use dagsmith_desc::cc::{Arg, ArgFlags, CCState, Extend, Location, Passing, Spot};
 use dagsmith_desc::{Features, Machine, Op, PicCalls, Reg, Ty};
-use dagsmith_mir::{BlockId, InstFlags, Operand, Register, SlotKind, SymbolId};
+use dagsmith_mir::{BlockId, Clobbers, InstFlags, Operand, Register, SlotKind, SymbolId};
 use smallvec::{SmallVec, smallvec};
 
 use super::convert::{from_locations, store_pieces, to_locations};
@@ -50,6 +50,8 @@ pub(super) enum Binding {
     Preemptible,
     /// It may be in another image, and is bound when the program starts.
     Eager,
+    /// It may be in another image, and no stub may stand on the way, even in static code.
+    Stubless,
 }
 
 /// The operand of a call to `symbol`: the symbol itself, or its address from the global offset table.
@@ -60,12 +62,14 @@ pub(super) fn callee_operand(
     binding: Binding,
 ) -> Value {
     let symbol = dag.symbol(symbol, 0);
-    let through_got = machine.has(Features::PIC)
-        && match binding {
-            Binding::Local => false,
-            Binding::Preemptible => machine.options().pic_calls == PicCalls::Got,
-            Binding::Eager => true,
-        };
+    let through_got = match binding {
+        Binding::Local => false,
+        Binding::Preemptible => {
+            machine.has(Features::PIC) && machine.options().pic_calls == PicCalls::Got
+        }
+        Binding::Eager => machine.has(Features::PIC),
+        Binding::Stubless => true,
+    };
     match through_got {
         true => dag.op(Op::got_address, machine.address(), &[symbol]),
         false if machine.rules().calls_symbols() => symbol,
@@ -228,7 +232,9 @@ fn convert_arguments(
         let pieces = match at.passing {
             Passing::Reference if value.len() > 1 || ty == arg.ty => {
                 let align = arg.align.max(cx.machine.word().bytes());
-                let memory = Memory::aligned(align.min(cx.machine.abi().c.stack_align));
+                // The callee may load a vector with an instruction that needs it aligned.
+                let most = if arg.ty == Ty::v256 { align } else { cx.machine.abi().c.stack_align };
+                let memory = Memory::aligned(align.min(most));
                 let size = (ty.bytes() * value.len() as u32).next_multiple_of(memory.align);
                 let slot = temporary(cx, dag, size.into(), memory.align);
                 *chain = store_pieces(cx, dag, value, slot, *chain, memory);
@@ -270,7 +276,7 @@ fn copy_to_registers_and_call(
     let op = match call.kind {
         CallKind::Returning { .. } => {
             operands.extend(registers_of(call.results).map(Operand::write));
-            operands.push(cx.function.clobbers_of(cx.machine, call.arguments.convention()));
+            operands.push(clobbers_of_call(cx, call));
             operands.extend(call.unwind.map(Operand::Block));
             flags.set(InstFlags::LEAVES, call.unwind.is_some());
             Op::call
@@ -283,6 +289,18 @@ fn copy_to_registers_and_call(
     let node = Node::new(op, Ty::none).with_site(dag.new_site(&operands, flags));
     run.add(dag, node, &[call.callee]);
     run
+}
+
+/// What `call` overwrites. On the way to a landing pad, an unwinder restores only the registers
+/// that C's convention preserves.
+fn clobbers_of_call(cx: &mut Context, call: &Call) -> Operand {
+    let convention = call.arguments.convention();
+    let c = cx.machine.abi().c;
+    if call.unwind.is_none() || c.preserves_as_much_as(convention) {
+        return cx.function.clobbers_of(cx.machine, convention);
+    }
+    let both = Clobbers::of(cx.machine, convention).union(Clobbers::of(cx.machine, c));
+    cx.function.clobber_operand(both)
 }
 
 /// Closes the call sequence that `run` ends, and gives the value of each of `results`.

@@ -1,7 +1,7 @@
 //! From IR types and attributes to what a convention's table places, and which table that is.
 
 use dagsmith_desc::ReturnAddress;
-use dagsmith_desc::cc::{Arg, ArgFlags, CCState, Convention};
+use dagsmith_desc::cc::{Arg, ArgFlags, CCState, Convention, VaList};
 use dagsmith_ir::{self as ir, Align, CallConv, ParamAttrs, ParamFlags, Type, Types};
 use smallvec::SmallVec;
 
@@ -57,7 +57,8 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         };
         let for_variadic =
             |own: &'static Convention| own.variadic.filter(|_| is_variadic).unwrap_or(own);
-        convention.map(for_variadic).unwrap_or_else(|| {
+        let can_serve = |own: &&Convention| !is_variadic || !matches!(own.va_list, VaList::None);
+        convention.map(for_variadic).filter(can_serve).unwrap_or_else(|| {
             let target = self.machine.target().name;
             let kind = if is_variadic { " for variadic functions" } else { "" };
             self.builder.refuse(format!("{target} has no calling convention `{conv}`{kind}"));

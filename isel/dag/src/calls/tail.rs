@@ -127,8 +127,7 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
             Callee::Global(id) if self.module.global(id).linkage == Linkage::ExternWeak);
         let is_eligible = fits_stack
             && !may_be_missing
-            && theirs.callee_saved == own.callee_saved
-            && theirs.callee_saved_float_bits >= own.callee_saved_float_bits
+            && theirs.preserves_as_much_as(own)
             && arguments.locations().iter().all(is_plain)
             && self.machine.rules().supports(Op::tail_call, Ty::none, Ty::none)
             && self.has_register_for_callee(outgoing, &arguments)
@@ -141,13 +140,14 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
 
     /// Whether the arguments leave free a register through which a tail call can jump, if the
     /// callee is no symbol.
-    fn has_register_for_callee(&self, outgoing: &OutgoingCall, arguments: &CCState) -> bool {
+    fn has_register_for_callee(&mut self, outgoing: &OutgoingCall, arguments: &CCState) -> bool {
         let Callee::Address(_) = outgoing.callee else { return true };
         let machine = self.machine;
         let float_count = arguments.convention().float_count.filter(|_| outgoing.is_variadic);
         let extra = outgoing.extra.iter().map(|&(reg, _)| reg).chain(float_count);
         let passed: RegSet = registers_of(arguments.locations()).chain(extra).collect();
-        let taken = machine.units_of(passed | machine.fixed());
+        let restored = RegSet::of(self.own_convention().callee_saved);
+        let taken = machine.units_of(passed | restored | machine.fixed());
         let rules = machine.rules().table(Op::tail_call).rules.iter();
         let mut classes = rules.flat_map(|rule| &rule.vars).filter_map(|(_, kind)| kind.class());
         classes.any(|class| class.order.iter().any(|&reg| (machine.units(reg) & taken).is_empty()))
@@ -162,9 +162,11 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
             return false;
         }
         let stack = self.machine.target().hooks.lowering.result_stack;
-        let must_pop =
-            registers_of(theirs.locations()).any(|reg| stack.iter().any(|entry| entry.reg == reg));
-        own.locations().is_empty() && !must_pop
+        let does_harm = |reg| {
+            stack.iter().any(|entry| entry.reg == reg)
+                || own.convention().saves_part_of(self.machine, reg)
+        };
+        own.locations().is_empty() && !registers_of(theirs.locations()).any(does_harm)
             || registers_of(own.locations()).eq(registers_of(theirs.locations()))
     }
 
@@ -273,7 +275,7 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         let extra = self.extra_registers(outgoing, arguments);
         let call = Call {
             types: Types::Any,
-            callee: self.callee_node(&outgoing.callee),
+            callee: self.callee_node(outgoing),
             args: &outgoing.args,
             values: &values,
             arguments,

@@ -108,17 +108,37 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         if let VaList::Record { banks, .. } = state.convention().va_list {
             self.save_banks(banks, unnamed, &mut area);
         } else if !unnamed.is_empty() {
-            let bytes = word * unnamed.len() as u32;
-            let home_bytes = state.convention().home_bytes(self.machine);
-            self.function().frame.fixed_below = bytes.saturating_sub(home_bytes);
-            area.cursor = i64::from(home_bytes) - i64::from(bytes);
-            let start = self.argument_address(area.cursor, bytes);
-            for (&(_, value), index) in unnamed.iter().zip(0..) {
-                let address = self.offset(start, (index * word).into());
-                self.builder.store_node(value, address, Memory::aligned(word));
-            }
+            self.save_words(state.convention(), unnamed, &mut area);
         }
         self.builder.incoming().variadic = area;
+    }
+
+    /// Stores the `unnamed` registers just below the stack arguments. A float is there as its mirror.
+    fn save_words(
+        &mut self,
+        convention: &Convention,
+        unnamed: &[(Reg, Value)],
+        area: &mut VariadicArea,
+    ) {
+        let word = self.machine.word().bytes();
+        let is_mirrored = |reg| convention.float_mirrors.iter().any(|&(float, _)| float == reg);
+        let words = unnamed.iter().filter(|&&(reg, _)| !is_mirrored(reg));
+        let bytes = word * words.clone().count() as u32;
+        let home_bytes = convention.home_bytes(self.machine);
+        self.function().frame.fixed_below = bytes.saturating_sub(home_bytes);
+        area.cursor = i64::from(home_bytes) - i64::from(bytes);
+        let start = self.argument_address(area.cursor, bytes);
+        for (&(_, value), index) in words.zip(0..) {
+            let address = self.offset(start, (index * word).into());
+            self.builder.store_node(value, address, Memory::aligned(word));
+        }
+    }
+
+    /// The convention whose `va_list` the function reads and copies.
+    fn list_convention(&mut self) -> &'static Convention {
+        let own = self.own_convention();
+        let has_own_list = self.ir_function().conv == ir::CallConv::WIN64;
+        if has_own_list { own } else { self.machine.abi().c }
     }
 
     /// The bytes in which one register of `bank` is saved.
@@ -188,7 +208,7 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
     #[doc(alias = "LowerVACOPY")]
     pub(crate) fn lower_va_copy(&mut self, to: Value, from: Value) {
         let pointer = self.machine.pointer();
-        let last = List::new(self.machine.abi().c, from).layout(pointer).last();
+        let last = List::new(self.list_convention(), from).layout(pointer).last();
         let bytes = last.map_or(0, |(_, ty, offset)| offset + ty.bytes());
         self.builder.copy_memory(to, from, bytes.into(), pointer.bytes());
     }
@@ -198,7 +218,7 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
     pub(crate) fn lower_va_arg(&mut self, inst: ir::Value) {
         let ty = self.body.ty(inst);
         let address = self.builder.node_of(self.body.operands(inst)[0]);
-        let list = List::new(self.machine.abi().c, address);
+        let list = List::new(self.list_convention(), address);
         let mut args = Args::new();
         self.check_vector_width(ty, Some(self.body.function()));
         self.describe(ty, &Default::default(), ArgFlags::VARIADIC, &mut args);
@@ -211,7 +231,7 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
 
     /// Reads one part, from where the table would put it, and steps `list` past it.
     fn next_argument(&mut self, list: List, arg: &Arg) -> Option<Value> {
-        let convention = self.machine.abi().c;
+        let convention = self.list_convention();
         let pointer = self.machine.pointer();
         let word = self.machine.word().bytes();
         let mut state = CCState::new(self.machine, convention);

@@ -25,7 +25,9 @@ pub use state::{Arg, CCState, Extend, Location, Part, Passing, Spot};
 pub(crate) use struct_value::resolve_struct_value;
 pub use vector::{MAX_VECTOR_INTEGER_BITS, VectorParts};
 
-use crate::{Reg, Ty};
+pub use dagsmith_ir::CallConv;
+
+use crate::{Machine, Reg, Ty};
 
 /// Where arguments and results go, and what a call preserves. Made by
 /// [`calling_convention!`](crate::calling_convention).
@@ -48,6 +50,8 @@ pub struct Convention {
     pub callee_saved: &'static [Reg],
     /// How many bits of a callee-saved float or vector register are preserved.
     pub callee_saved_float_bits: u32,
+    /// How many of them a caller counts on, if some compilers' callees preserve fewer than they should.
+    pub trusted_float_bits: u32,
     /// The alignment of the stack pointer at a call, in bytes.
     pub stack_align: u32,
     /// Whether a caller may count on the extension that a result's attributes ask of the callee.
@@ -64,8 +68,14 @@ pub struct Convention {
     pub va_list: VaList,
     /// The register in which a variadic call says how many float and vector registers it fills.
     pub float_count: Option<Reg>,
+    /// Pairs of a float register and a word register. A variadic call that passes a float in the
+    /// first also passes its bits in the second.
+    pub float_mirrors: &'static [(Reg, Reg)],
     /// The registers that a linker's stub or a tail call may overwrite on the way to the callee.
     pub stub_clobbers: &'static [Reg],
+    /// Whether a function that may be in another image is called through the global offset table,
+    /// because lazy binding would overwrite a register that this convention passes or preserves.
+    pub binds_eagerly: bool,
     /// The registers in which a landing pad gets the exception and its selector.
     pub exception: Option<[Reg; 2]>,
 }
@@ -81,6 +91,7 @@ impl Convention {
         struct_value_result: None,
         callee_saved: &[],
         callee_saved_float_bits: u32::MAX,
+        trusted_float_bits: u32::MAX,
         stack_align: 16,
         extends_results: true,
         argument_align: 1,
@@ -88,9 +99,21 @@ impl Convention {
         variadic: None,
         va_list: VaList::Cursor,
         float_count: None,
+        float_mirrors: &[],
         stub_clobbers: &[],
+        binds_eagerly: false,
         exception: None,
     };
+}
+
+impl Machine {
+    /// The conventions that the target's `lowering.convention` gives.
+    pub fn numbered_conventions(&self) -> impl Iterator<Item = (CallConv, &'static Convention)> {
+        /// The largest number that IR can give a convention.
+        const MAX_NUMBER: u16 = 1023;
+        let declared = self.target().hooks.lowering.convention;
+        (0..=MAX_NUMBER).filter_map(move |number| Some((CallConv(number), declared(self, number)?)))
+    }
 }
 
 /// A row of a table.
@@ -112,6 +135,9 @@ pub struct Rule {
 pub enum Action {
     /// Takes the first of these registers that is free.
     Regs(&'static [Reg]),
+    /// Takes a register of the first list as `Regs` does, and gives up the one at the same position
+    /// in the second.
+    Positional(&'static [Reg], &'static [Reg]),
     /// Takes the first of these registers that is free, but only if all parts of the group fit.
     Together(&'static [Reg]),
     /// Gives a whole argument or result, with all its members, the last of these word registers that
@@ -132,7 +158,7 @@ pub enum Action {
     StackAligned(u32),
     /// Takes only its own bytes on the stack; a group still starts on a word.
     StackPacked,
-    /// Widens an integer.
+    /// Widens an integer, or boxes a float in a wider one as `Boxed` does.
     Promote(Ty),
     /// Extends an integer with its sign, whatever its flags say.
     SignExtend,
@@ -184,6 +210,8 @@ bitflags::bitflags! {
         const MEMBER = 1 << 12;
         /// It is one word of a value that has exactly two.
         const HALF = 1 << 13;
+        /// It was an integer of at most 16 bits before any conversion.
+        const SHORT = 1 << 14;
     }
 }
 
@@ -201,6 +229,8 @@ pub enum VaList {
         /// The fields of the record, in order.
         fields: &'static [VaField],
     },
+    /// It cannot: variadic functions are refused.
+    None,
 }
 
 /// Argument registers of one kind.

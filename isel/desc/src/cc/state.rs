@@ -30,7 +30,8 @@ pub struct Arg {
 
 impl Arg {
     /// A scalar that is in no group, and is aligned to its size.
-    pub fn new(ty: Ty, flags: ArgFlags) -> Arg {
+    pub fn new(ty: Ty, mut flags: ArgFlags) -> Arg {
+        flags.set(ArgFlags::SHORT, ty.is_int() && ty.bits() <= 16);
         let align = ty.bytes().next_power_of_two();
         Arg { ty, flags: flags | ArgFlags::FIRST, align, size: 0, group: 1, continues: false }
     }
@@ -398,6 +399,11 @@ impl<'a> CCState<'a> {
                 }
                 return self.take(regs);
             }
+            Action::Positional(regs, shadows) => {
+                let position = regs.iter().position(|&reg| !self.taken.contains(reg))?;
+                self.taken |= shadows.get(position).copied().into_iter().collect();
+                return self.take(regs);
+            }
             Action::Together(regs) => {
                 self.group_spilled |= self.free(regs).count() < part.group as usize;
                 return if self.group_spilled { None } else { self.take(regs) };
@@ -521,6 +527,13 @@ impl Convention {
                     .is_empty()
     }
 
+    /// Whether a callee that follows it preserves all that one which follows `other` must.
+    pub fn preserves_as_much_as(&self, other: &Convention) -> bool {
+        self.callee_saved_float_bits >= other.callee_saved_float_bits
+            && (self.callee_saved == other.callee_saved
+                || RegSet::of(self.callee_saved).covers(RegSet::of(other.callee_saved)))
+    }
+
     /// The bytes of its home area.
     #[inline]
     pub fn home_bytes(&self, machine: &Machine) -> u32 {
@@ -541,7 +554,11 @@ impl Convention {
         for rule in
             table.iter().filter(|rule| flags.contains(rule.all) && !flags.intersects(rule.none))
         {
-            let (Action::Regs(regs) | Action::Together(regs)) = rule.action else { continue };
+            let (Action::Regs(regs) | Action::Together(regs) | Action::Positional(regs, _)) =
+                rule.action
+            else {
+                continue;
+            };
             let types = rule.types.iter().map(|&ty| if ty == Ty::none { Ty::word } else { ty });
             let legal = types.map(|ty| machine.resolve(ty)).filter(|&ty| machine.is_legal(ty));
             let Some(widest) = legal.max_by_key(|ty| ty.bits()) else { continue };

@@ -252,9 +252,12 @@ fn registers_to_save(
             written |= written_by(function, inst);
         }
     }
-    if keeps_all {
-        written |=
-            function.clobbers.iter().fold(RegSet::EMPTY, |all, clobbers| all | clobbers.partly);
+    let float_bits = if keeps_all { u32::MAX } else { convention.callee_saved_float_bits };
+    for clobbers in function.clobbers.iter().filter(|clobbers| clobbers.kept_bits < float_bits) {
+        written |= clobbers.partly;
+    }
+    if function.convention.is_some() {
+        written = written - result_registers(function);
     }
     // A reserved register is a global variable: what is written to it outlives the function.
     let global = machine.fixed() - link.into_iter().collect();
@@ -275,7 +278,6 @@ fn registers_to_save(
     let first =
         link.into_iter().chain(function.frame.frame_pointer.then_some(target.frame_pointer));
     let mut seen = RegSet::EMPTY;
-    let float_bits = if keeps_all { u32::MAX } else { convention.callee_saved_float_bits };
     let ordered =
         first.chain(convention.callee_saved.iter().copied()).chain((candidates - owed).iter());
     let needed = ordered.filter(|&reg| {
@@ -287,7 +289,7 @@ fn registers_to_save(
     needed.filter_map(|reg| Some((reg, widest_type(machine, reg, float_bits)?))).collect()
 }
 
-/// The registers that the function's returns read.
+/// The registers that the function's returns and tail calls read.
 fn result_registers(function: &MachineFunction) -> RegSet {
     let ends = function.layout.iter().filter_map(|&block| function[block].insts.last());
     let operands =

@@ -32,6 +32,7 @@
 //! - The unwind rules give the canonical frame address (CFA), which is the caller's stack pointer,
 //!   and say where each saved register is and whether the return address is signed.
 
+mod base_pointer;
 mod branch_targets;
 mod callee_pops;
 mod copied_pointer;
@@ -116,6 +117,12 @@ pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<
                     .into(),
             );
         }
+    }
+    if layout.has_base
+        && layout.frame_pointer_depth.is_some()
+        && base_pointer::is_lost_in_calls(machine, function)
+    {
+        base_pointer::recompute_after_calls(machine, function, &layout);
     }
     if wraps {
         let realignment =

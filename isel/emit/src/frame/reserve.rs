@@ -3,10 +3,10 @@
 //! The answer is `MachineFunction::reserved`. Every later step reads it there.
 
 use dagsmith_desc::cc::Convention;
-use dagsmith_desc::{Effects, Machine, Place, Reg, RegSet, ReturnAddress};
+use dagsmith_desc::{Effects, Kind, Machine, Place, Reg, RegSet, ReturnAddress};
 use dagsmith_mir::{Clobbers, InstFlags, MachineFunction, MachineInst, Operand, Properties};
 
-use super::{copied_pointer, probes, red_zone};
+use super::{base_pointer, copied_pointer, probes, red_zone};
 
 /// Reserves the frame pointer, the base pointer and a scratch register, where the frame needs them.
 ///
@@ -45,6 +45,9 @@ pub fn reserve_registers(machine: &Machine, function: &mut MachineFunction) -> R
     if function.properties.intersects(Properties::SAVES_ALL | Properties::KEEPS_EVERY_REGISTER) {
         apply_unusual_saves(machine, function, pointers)?;
     }
+    if function.convention.is_some() {
+        pin_tail_callees(machine, function)?;
+    }
     check_fixed_registers(machine, function)
 }
 
@@ -56,17 +59,48 @@ fn prefers_base_pointer(machine: &Machine, function: &MachineFunction) -> bool {
         && function.inline_asms.is_empty()
         && function.convention(machine).callee_saved.contains(&base)
         && !function.reserved.contains(base)
+        && !base_pointer::is_lost_in_calls(machine, function)
 }
 
 /// The scratch register, if it is available in every function or a probe loop needs it. Otherwise the
 /// allocator sets one aside when it finds that the frame is out of reach.
 fn early_scratch(machine: &Machine, function: &MachineFunction) -> Option<Reg> {
     let frame = machine.target().frame;
-    let mut candidates = machine.scratch_registers().iter().copied();
+    let candidates = machine.scratch_registers().iter().copied();
     candidates.clone().find(|reg| frame.reserved.contains(reg)).or_else(|| {
         probes::may_loop(machine, function).then_some(())?;
-        candidates.find(|&reg| !machine.fixed().contains(reg))
+        let mut usable = candidates.filter(|&reg| !machine.fixed().contains(reg));
+        let arguments = function[function.layout[0]].live_ins;
+        usable.clone().find(|&reg| !arguments.contains(reg)).or(usable.next())
     })
+}
+
+/// Puts the address of each indirect tail call in a register that the epilogue leaves alone. The
+/// class of that operand suits C's convention, and the function's own may preserve more.
+fn pin_tail_callees(machine: &Machine, function: &mut MachineFunction) -> Result<(), String> {
+    let restored = RegSet::of(function.convention(machine).callee_saved);
+    for position in 0..function.layout.len() {
+        let block = function.layout[position];
+        let Some(&jump) = function[block].insts.last().filter(|it| it.has(Effects::RETURN)) else {
+            continue;
+        };
+        for (index, declared) in jump.desc.form.operands.iter().enumerate() {
+            let operands = &function.operands[&jump];
+            if let Kind::Reg(class) = declared.kind
+                && !(class.members & restored).is_empty()
+                && let Some(address) = operands[index].used().filter(|it| it.physical().is_none())
+            {
+                let passed = operands.iter().filter_map(|it| it.used()?.physical()).collect();
+                let free = class.members - restored - passed - machine.reserved();
+                let reg = free.iter().next().ok_or("a tail call has no register for its callee")?;
+                let copy = function.operands.copy(machine.word(), reg.into(), address, jump.origin);
+                function.operands[&jump][index] = Operand::read(reg);
+                let insts = &mut function[block].insts;
+                insts.insert(insts.len() - 1, copy);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Acts on `no_callee_saved_registers` at calls, and refuses the calls that would lose the

@@ -2,8 +2,8 @@
 //!
 //! On some CPUs, instructions for `v128` are slow while those halves are *dirty*. Other functions may
 //! be of that kind, so each call and return that a dirty path reaches gets the target's
-//! [instruction](dagsmith_desc::Hooks::clear_upper_halves). No convention keeps an upper half across a
-//! call, so none is live there unless it is an argument or a result.
+//! [instruction](dagsmith_desc::Hooks::clear_upper_halves). A function is left alone if an upper
+//! half may be live at such a place: as an argument or a result, or because a convention preserves it.
 
 use dagsmith_desc::{Effects, Kind, Machine, OperandDecl, Ty};
 
@@ -15,6 +15,9 @@ pub fn clear_upper_halves(machine: &Machine, function: &mut MachineFunction) -> 
     let keeps_halves = Properties::PASSES_WIDE_VECTORS | Properties::KEEPS_EVERY_REGISTER;
     let Some(clear) = machine.target().hooks.clear_upper_halves else { return 0 };
     if !machine.is_legal(Ty::v256) || function.properties.intersects(keeps_halves) {
+        return 0;
+    }
+    if preserves_halves(machine, function) {
         return 0;
     }
     let starts_dirty = dirty_entries(function);
@@ -32,6 +35,16 @@ pub fn clear_upper_halves(machine: &Machine, function: &mut MachineFunction) -> 
         }
     }
     inserted
+}
+
+/// Whether `function` owes its caller a whole `v256`, or counts on one across a call.
+fn preserves_halves(machine: &Machine, function: &MachineFunction) -> bool {
+    let Some(class) = machine.class_for(Ty::v256) else { return false };
+    let wide = class.members - machine.reserved();
+    let own = function.convention(machine);
+    let saves_wide = own.callee_saved.iter().any(|&reg| wide.contains(reg));
+    saves_wide && own.callee_saved_float_bits >= Ty::v256.bits()
+        || function.clobbers.iter().any(|clobbers| !clobbers.for_type(Ty::v256).covers(wide))
 }
 
 /// For each block, whether some path reaches it with dirty halves.

@@ -173,9 +173,9 @@ impl Parser<'_> {
         } else if line.keyword("convention") {
             let abi = self.machine.abi();
             let named = |word| {
-                [abi.c, abi.fast, abi.library]
-                    .into_iter()
-                    .find(|convention| convention.name == word)
+                let numbered = self.machine.numbered_conventions().map(|(_, it)| it);
+                let all = [abi.c, abi.fast, abi.library].into_iter().chain(numbered);
+                all.flat_map(|it| std::iter::once(it).chain(it.variadic)).find(|it| it.name == word)
             };
             self.function.convention = Some(line.need("a convention of the ABI", named)?);
         } else if line.keyword("reserved") {

@@ -23,13 +23,19 @@ enum Partner {
 }
 
 /// Checks 2,000 signatures, or outside a full run the two batches from `first_batch`.
-fn check(machine: Machine, flags: &[&str], partner: Partner, first_batch: u64) -> Result {
+fn check(
+    machine: Machine,
+    flags: &[&str],
+    partner: Partner,
+    attribute: Option<&'static str>,
+    first_batch: u64,
+) -> Result {
     let backend = dagsmith(machine).with(flags);
     let batches = quick_or_full(first_batch..first_batch + 2, 0..2000 / SIGNATURES_IN_A_BATCH);
     let seeds = |batch| batch * SIGNATURES_IN_A_BATCH..(batch + 1) * SIGNATURES_IN_A_BATCH;
     check_all(batches.map(seeds), |seeds| {
         let folder = scratch()?;
-        check_batch(&backend, partner, seeds.clone(), folder.path()).map_err(|failure| {
+        check_batch(&backend, partner, attribute, seeds.clone(), folder.path()).map_err(|failure| {
             Failure(format!("{failure}\n    the sources are in {}", folder.keep().display()))
         })
     })
@@ -38,13 +44,14 @@ fn check(machine: Machine, flags: &[&str], partner: Partner, first_batch: u64) -
 fn check_batch(
     backend: &Backend,
     partner: Partner,
+    attribute: Option<&'static str>,
     seeds: Range<u64>,
     at: &Path,
 ) -> Result<Verdict> {
     let machine = backend.machine;
     // Optimised IR passes constants and trusts extensions; unoptimised IR goes through memory.
     let level = if (seeds.start / SIGNATURES_IN_A_BATCH).is_multiple_of(2) { "-O1" } else { "-O0" };
-    let batch = Batch::generate(machine, seeds);
+    let batch = Batch::generate(machine, attribute, seeds);
     let [callers, callees, main] = ["callers.c", "callees.c", "main.c"].map(|name| at.join(name));
     fs::write(&callers, batch.callers)?;
     fs::write(&callees, batch.callees)?;
@@ -80,17 +87,19 @@ fn check_batch(
 }
 
 macro_rules! conventions {
-    ($($name:ident: $machine:ident $flags:tt $partner:ident $first_batch:literal;)*) => {$(
+    ($($name:ident: $machine:ident $flags:tt $partner:ident $first_batch:literal $($attribute:literal)?;)*) => {$(
         #[test]
         #[ignore = "needs clang-22, the cross gcc, picolibc and qemu-user"]
         fn $name() -> Result {
-            check(Machine::$machine, &$flags, Partner::$partner, $first_batch)
+            check(Machine::$machine, &$flags, Partner::$partner, None$(.or(Some($attribute)))?, $first_batch)
         }
     )*};
 }
 
 conventions! {
     system_v:                X86_64     []                       Gcc    26;
+    ms_abi:                  X86_64     []                       Clang  34 "ms_abi";
+    x86_preserve_most:       X86_64     []                       Clang  36 "preserve_most";
     ilp32:                   RV32IMAC   []                       Gcc    0;
     ilp32e:                  RV32EMAC   []                       Gcc    28;
     ilp32f:                  RV32IMAFC  []                       Gcc    2;
@@ -161,13 +170,17 @@ macro_rules! conventions_in_ir {
 conventions_in_ir! {
     ir_system_v:    X86_64     true  ["ccc", "ccc", "ccc", "fastcc", "coldcc", "tailcc", "x86_64_sysvcc"];
     ir_aapcs64:     AARCH64    true  ["ccc", "ccc", "fastcc", "tailcc"];
+    ir_win64:       X86_64     true  ["win64cc"];
+    ir_x86_keeping: X86_64     true  ["preserve_mostcc", "preserve_allcc"];
+    ir_x86_none:    X86_64     true  ["preserve_nonecc"];
+    ir_a64_keeping: AARCH64    true  ["preserve_mostcc", "preserve_allcc"];
     ir_lp64d:       RV64GC     true  ["ccc"];
     ir_ilp32:       RV32IMAC   true  ["ccc"];
     ir_ilp32e:      RV32EMAC   true  ["ccc"];
     ir_ilp32d:      RV32IMAFDC true  ["ccc"];
     ir_lp64f:       RV64IMAFC  true  ["ccc"];
     ir_o32_itself:  MIPS32EL   false ["fastcc", "coldcc"];
-    ir_rv64_itself: RV64GC     false ["fastcc", "coldcc", "tailcc", "tailcc"];
-    ir_rve_itself:  RV32EMAC   false ["fastcc", "coldcc"];
+    ir_rv64_itself: RV64GC     false ["fastcc", "coldcc", "tailcc", "tailcc", "preserve_mostcc"];
+    ir_rve_itself:  RV32EMAC   false ["fastcc", "coldcc", "preserve_mostcc"];
     ir_rv32_itself: RV32IMAC   false ["fastcc", "coldcc", "tailcc", "tailcc"];
 }

@@ -69,6 +69,13 @@ fn describe(machine: &Machine) -> String {
             false => table(&title, convention_rows(machine, convention)),
         });
     }
+    for (name, convention) in machine.numbered_conventions() {
+        let title = format!("Convention {name}");
+        sections.push(match std::ptr::eq(convention, abi.c) {
+            true => format!("{title}: as for C\n"),
+            false => table(&title, convention_rows(machine, convention)),
+        });
+    }
     sections.push(hooks(machine));
     sections.join("\n")
 }
@@ -154,6 +161,9 @@ fn action(machine: &Machine, action: Action) -> String {
     let names = |regs: &[Reg]| reg_names(machine, regs.iter().copied());
     match action {
         Action::Regs(regs) => names(regs),
+        Action::Positional(regs, shadows) => {
+            format!("{}, giving up one of {}", names(regs), names(shadows))
+        }
         Action::Together(regs) => format!("all parts or none in {}", names(regs)),
         Action::Boxed(ty, regs) => format!("boxed as {ty} in {}", names(regs)),
         Action::AlignPair(regs) => format!("skip to an even one of {}", names(regs)),
