@@ -477,10 +477,9 @@ fn resolve_features(target: &Target, options: &TargetOptions) -> Result<Features
     for word in options.function_features.iter().chain(&options.features) {
         let Some(feature) = named(word) else { continue };
         if word.starts_with('-') {
-            let dependent = target.features().filter(|other| other.implies.contains(feature.bit));
-            features -= dependent.fold(feature.bit, |bits, other| bits | other.bit);
+            features = target.without(features, feature);
         } else {
-            features |= feature.bit | feature.implies;
+            features |= target.implied_by(feature);
         }
     }
     features.set(Features::WORD64, target.hooks.word == Ty::i64);

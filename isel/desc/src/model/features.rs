@@ -65,7 +65,7 @@ pub struct Feature {
     pub name: &'static str,
     /// Its bit.
     pub bit: Features,
-    /// The features that come with it.
+    /// The features that come with it, and so do theirs.
     pub implies: Features,
     /// One line for `-mattr=help`.
     pub about: &'static str,
@@ -78,4 +78,26 @@ pub struct Cpu {
     pub name: &'static str,
     /// Its default features.
     pub features: Features,
+}
+
+impl crate::Target {
+    /// `feature` and all that it implies, directly or through others.
+    pub(crate) fn implied_by(&self, feature: &Feature) -> Features {
+        let mut all = feature.bit;
+        loop {
+            let present = self.features().filter(|it| all.contains(it.bit));
+            let more = present.fold(all, |more, it| more | it.implies);
+            if more == all {
+                return all;
+            }
+            all = more;
+        }
+    }
+
+    /// `features` less `feature`, and less all that imply it.
+    pub(crate) fn without(&self, features: Features, feature: &Feature) -> Features {
+        let present = self.features().filter(|it| features.contains(it.bit));
+        let dependent = present.filter(|it| self.implied_by(it).contains(feature.bit));
+        dependent.fold(features - feature.bit, |left, it| left - it.bit)
+    }
 }
