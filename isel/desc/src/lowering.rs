@@ -56,6 +56,8 @@ pub struct Lowering {
     /// has, if a CPU's name and a list of `+name` and `-name` turn it on. Such a vector is then
     /// refused in a call that may cross the module's border.
     pub wide_vector_extension: fn(&str, &[&str]) -> Option<&'static str>,
+    /// What lets a function that other modules call take and return such a vector all the same.
+    pub wide_registers: Option<&'static crate::cc::WideRegisters>,
     /// The address spaces besides 0 and those of [`Memories`](crate::memories::Memories). A module
     /// that uses any other is refused.
     pub address_spaces: &'static [AddressSpace],
@@ -89,6 +91,7 @@ impl Lowering {
         cold_preserves_all: false,
         vector_parts: VectorParts::by_default,
         wide_vector_extension: |_, _| None,
+        wide_registers: None,
         address_spaces: &[],
         interrupt_return: |machine, _| machine.trap_return(),
         frame_record: |machine| {

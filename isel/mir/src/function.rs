@@ -110,6 +110,8 @@ bitflags::bitflags! {
         const NESTS_INTERRUPTS = 1 << 24;
         /// One of its calls or returns has a `v256` in a register.
         const PASSES_WIDE_VECTORS = 1 << 25;
+        /// It takes or returns a vector in one of the [`WideRegisters`](dagsmith_desc::cc::WideRegisters).
+        const HAS_WIDE_SIGNATURE = 1 << 30;
     }
 }
 
@@ -117,8 +119,10 @@ impl Properties {
     /// With any of these, a function preserves the caller-saved registers too.
     pub const KEEPS_EVERY_REGISTER: Properties = Self::INTERRUPT.union(Self::NO_CALLER_SAVED);
     /// With any of these, a function cannot close its frame before its last call.
-    pub const FORBIDS_SIBLING_CALLS: Properties =
-        Self::KEEPS_EVERY_REGISTER.union(Self::NAKED).union(Self::REALIGNS_STACK);
+    pub const FORBIDS_SIBLING_CALLS: Properties = Self::KEEPS_EVERY_REGISTER
+        .union(Self::NAKED)
+        .union(Self::REALIGNS_STACK)
+        .union(Self::HAS_WIDE_SIGNATURE);
 }
 
 /// A basic block.

@@ -71,6 +71,7 @@ mod signature;
 mod tail;
 mod tracking;
 mod varargs;
+mod wide;
 
 use dagsmith_desc::cc::Arg;
 use smallvec::SmallVec;

@@ -55,6 +55,8 @@ struct Params {
     wanted: SmallVec<[bool; 8]>,
     /// How many parts each IR argument has.
     counts: SmallVec<[usize; 8]>,
+    /// The parts that are the lower halves of [wide](super::wide) vectors.
+    wide: Vec<usize>,
 }
 
 impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
@@ -87,7 +89,7 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
             self.function().properties |= Properties::NO_CALLER_SAVED;
         }
         let signature = self.ir_signature();
-        self.check_vector_width(signature.result, Some(self.body.function()));
+        self.own_is_wide(signature.result);
         let has_hidden_pointer = self.own_results().1.is_none();
         let params = self.describe_params(has_hidden_pointer);
         let pops = callee_pops(self.options, self.ir_function().conv, signature.variadic);
@@ -99,12 +101,14 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         self.builder.incoming().stack_bytes = state.stack_bytes();
         self.builder.incoming().popped = pops.then(|| self.popped_bytes(&state));
 
-        if self.function().tracker.is_some() {
+        if self.function().tracker.is_some() && params.wide.is_empty() {
             self.bind_arguments(has_hidden_pointer.into(), &params.counts, state.locations());
         }
 
         let unnamed = self.read_unnamed_registers(&state);
         let homed = self.read_carriers(&state, &params.parts);
+        let upper_halves: Vec<Value> =
+            params.wide.iter().map(|&part| self.read_upper_half(part, state.locations())).collect();
         let mut values = self.read_parts(&params, state.locations());
         self.store_carriers(&homed);
         self.keep_addresses(&params.parts, &values, &state);
@@ -121,9 +125,14 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         }
         let mut rest = &values[usize::from(has_hidden_pointer)..];
         for (arg, &count) in self.body.args().zip(&params.counts) {
+            let first = values.len() - rest.len();
             let parts = rest.split_off(..count).expect("each part has a value");
             if self.builder.is_used(arg) {
-                let nodes = self.builder.join_parts(self.body.ty(arg), parts);
+                let ty = self.body.ty(arg);
+                let nodes = match params.wide.iter().position(|&part| part == first && count == 1) {
+                    Some(index) => self.builder.join_parts(ty, &[parts[0], upper_halves[index]]),
+                    None => self.builder.join_parts(ty, parts),
+                };
                 self.builder.set_nodes(arg, &nodes);
             }
         }
@@ -134,17 +143,21 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         let mut parts = Args::from_iter(has_hidden_pointer.then(|| hidden_pointer(self.machine)));
         let mut wanted = SmallVec::from_elem(true, parts.len());
         let mut counts = SmallVec::new();
+        let mut wide = Vec::new();
         let has_musttail = self.builder.facts().has_musttail;
         for (arg, attrs) in self.body.args().zip(&self.ir_function().params) {
             let ty = self.body.ty(arg);
-            self.check_vector_width(ty, Some(self.body.function()));
             self.describe(ty, attrs, ArgFlags::empty(), &mut parts);
+            if self.own_is_wide(ty) {
+                parts.pop();
+                wide.push(parts.len() - 1);
+            }
             counts.push(parts.len() - wanted.len());
             let is_wanted =
                 self.builder.is_used(arg) || has_musttail || attrs.has(ParamFlags::SRET);
             wanted.resize(parts.len(), is_wanted);
         }
-        Params { parts, wanted, counts }
+        Params { parts, wanted, counts, wide }
     }
 
     /// The value of each part that is wanted, and [`Value::NONE`] for the others. For one that is
@@ -268,9 +281,13 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
             let nodes = self.builder.join_parts(ty, &parts);
             self.builder.store_nodes(ty, &nodes, address, Memory::aligned(align));
         }
-        let locations = state.as_ref().map_or(&[][..], |state| state.locations());
+        let mut locations = state.as_ref().map_or(&[][..], |state| state.locations());
         let handed_back = self.builder.incoming().handed_back.filter(|_| locations.is_empty());
-        let extra = handed_back.map(|(reg, address)| (reg, self.builder.import_node(address)));
+        let mut extra = handed_back.map(|(reg, address)| (reg, self.builder.import_node(address)));
+        if locations.len() == 2 && self.own_is_wide(ty) {
+            locations = &locations[..1];
+            extra = self.upper_register(&locations[0]).map(|reg| (reg, parts[1]));
+        }
         let popped = self.builder.incoming().popped.unwrap_or(0);
         let chain = self.builder.chain_before(true);
         let (cx, dag) = self.builder.graph();

@@ -175,7 +175,9 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
     pub(super) fn check_vector_width(&mut self, ty: Type, peer: Option<ir::GlobalId>) {
         if !ty.is_scalar()
             && ty != Type::VOID
-            && !peer.is_some_and(|id| self.module.global(id).linkage.is_local())
+            && !peer
+                .map(|id| self.module.global(id))
+                .is_some_and(|peer| peer.linkage.is_local() && peer.function().is_some())
             && let Err(why) = self.machine.check_vector_width(self.module, self.body.function(), ty)
         {
             self.builder.refuse(why);

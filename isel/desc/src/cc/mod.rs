@@ -24,6 +24,7 @@ mod wide_vectors;
 pub use state::{Arg, CCState, Extend, Location, Part, Passing, Spot};
 pub(crate) use struct_value::resolve_struct_value;
 pub use vector::{MAX_VECTOR_INTEGER_BITS, VectorParts};
+pub use wide_vectors::WideRegisters;
 
 pub use dagsmith_ir::CallConv;
 

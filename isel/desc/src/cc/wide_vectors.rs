@@ -1,12 +1,32 @@
-//! Refuses vectors that other compilers would pass in registers that the target does not have.
+//! Vectors that other compilers would pass in registers that the target does not have.
 //!
 //! That matters only where another compiler's code may be on the other side of a call: in the
 //! signature of a function that is visible or whose address is taken, and in calls to such functions.
+//! They are refused, except where [`WideRegisters`] let a visible function take and return them.
 
 use dagsmith_ir::{Error, GlobalId, GlobalKind, Module, Symbol, Type, TypeKind, Types};
 use rustc_hash::FxHashMap;
 
-use crate::Machine;
+use crate::{Machine, Reg};
+
+/// How a function reaches registers of 512 bits, whose lower halves are the target's `v256` registers.
+#[derive(Debug)]
+pub struct WideRegisters {
+    /// Each register for a vector argument or result, with the one that stands for its upper half inside
+    /// the function. That one is neither preserved nor used by C's convention.
+    pub halves: &'static [(Reg, Reg)],
+    /// Assembly that copies the upper half of the first register to the second.
+    pub split: fn(Reg, Reg) -> String,
+    /// Assembly that copies the second register to the upper half of the first.
+    pub join: fn(Reg, Reg) -> String,
+}
+
+impl WideRegisters {
+    /// The register that stands for the upper half of `reg`.
+    pub fn upper(&self, reg: Reg) -> Option<Reg> {
+        self.halves.iter().find(|pair| pair.0 == reg).map(|pair| pair.1)
+    }
+}
 
 /// A vector in `ty` that has more than `bits` bits.
 fn wide_vector_in(types: &Types, ty: Type, bits: u32) -> Option<Type> {

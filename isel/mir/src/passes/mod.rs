@@ -43,6 +43,7 @@ mod sink;
 mod tail_duplication;
 mod tail_merging;
 mod upper_halves;
+mod wide_registers;
 mod words;
 mod zero_extensions;
 
@@ -65,6 +66,7 @@ pub use sink::sink_instructions;
 pub use tail_duplication::duplicate_tails;
 pub use tail_merging::merge_tails;
 pub use upper_halves::clear_upper_halves;
+pub use wide_registers::split_wide_registers;
 pub use words::tidy_words;
 pub use zero_extensions::drop_zero_extensions;
 

@@ -1,6 +1,7 @@
 //! Inline assembly's constraints, results on the x87 stack, and the intrinsics that are one instruction.
 
 mod address_spaces;
+mod wide_registers;
 
 use dagsmith_desc::lowering::Constraint::{Class, Number, Register, Symbol};
 use dagsmith_desc::lowering::{FrameRecord, Lowering, Snippet, StackedResult};
@@ -48,6 +49,7 @@ pub(crate) const LOWERING: Lowering = Lowering {
     cold_preserves_all: true,
     vector_parts: crate::abi::vector_parts,
     wide_vector_extension: crate::abi::wide_vector_extension,
+    wide_registers: Some(&wide_registers::ZMM),
     address_spaces: address_spaces::ALL,
     fused_tls_call: true,
     from_intel_dialect: Some(crate::intel::translate),

@@ -135,7 +135,7 @@ fn no_pass_changes_what_a_program_prints() -> Result {
     idle.retain(|pass| pass != "tidy-words");
     idle.retain(|pass| !required.contains(&&**pass) && !acted.contains(pass));
     // The programs have no vectors.
-    idle.retain(|pass| pass != "clear-upper-halves");
+    idle.retain(|pass| pass != "clear-upper-halves" && pass != "split-wide-registers");
     assert!(idle.is_empty(), "the programs give {idle:?} nothing to do");
     Ok(())
 }
