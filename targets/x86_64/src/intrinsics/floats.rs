@@ -37,7 +37,8 @@ pub(super) fn define(words: &[&str], it: &mut dyn Builder, args: &[Node]) -> Opt
             return one(it.op(Op::and, &[holds, mask]));
         }
         (["mask", "rndscale", "ps" | "pd", _], &[x, how, rest, mask, ..]) => {
-            return Some(rounded(it, x, how)?.map(|whole| vec![merged(it, whole, rest, mask)]));
+            let whole = rounded(it, x, how)?;
+            return one(merged(it, whole, rest, mask));
         }
         ([name @ ("rcp14" | "rsqrt14"), "ps" | "pd", _], &[x, rest, mask]) => {
             let estimate = reciprocal(it, name, x);
@@ -87,12 +88,22 @@ pub(super) fn rounding(how: i64) -> Op {
     }
 }
 
-/// `rndscale`, whose immediate is `how`.
-pub(super) fn rounded(it: &mut dyn Builder, x: Node, how: Node) -> Option<Result<Node, String>> {
-    Some(match it.as_number(how)? {
-        how @ 0..16 => Ok(it.op(rounding(how), &[x])),
-        _ => Err("is supported only for rounding to integers".into()),
-    })
+/// `rndscale`. The upper four bits of `how` count the binary places that are kept.
+pub(super) fn rounded(it: &mut dyn Builder, x: Node, how: Node) -> Option<Node> {
+    let how = it.as_number(how)?;
+    let places = how >> 4 & 15;
+    if places == 0 {
+        return Some(it.op(rounding(how), &[x]));
+    }
+    let unit = float_number(it, x, f64::from(1 << places));
+    let units = it.op(Op::fmul, &[x, unit]);
+    let whole = it.op(rounding(how), &[units]);
+    let result = it.op(Op::fdiv, &[whole, unit]);
+    // A float of this size has no fraction, and its product might overflow.
+    let large = float_number(it, x, 53f64.exp2());
+    let size = it.op(Op::fabs, &[x]);
+    let is_whole = it.op(Op::fsetoge, &[size, large]);
+    Some(it.op(Op::select, &[is_whole, x, result]))
 }
 
 /// `rcp14` or `rsqrt14`. They promise 14 bits, and this gives all.

@@ -19,6 +19,10 @@ pub(super) fn define(words: &[&str], it: &mut dyn Builder, args: &[Node]) -> Opt
         (["avx512" | "avx2", name, _], &[sum, x, y]) if name.starts_with("vpdp") => {
             one(dot_product(it, &name["vpdp".len()..], sum, x, y)?)
         }
+        (["avx512", "dbpsadbw", _], &[x, y, order]) => {
+            let order = it.as_number(order)? as u32;
+            one(double_block_differences(it, x, y, order))
+        }
         (["avx512", half @ ("vpmadd52l" | "vpmadd52h"), ..], &[sum, x, y]) => {
             let [x, y] = [x, y].map(|factor| {
                 let low = it.with_number(Op::and, factor, (1 << 52) - 1);
@@ -45,6 +49,27 @@ pub(super) fn define(words: &[&str], it: &mut dyn Builder, args: &[Node]) -> Opt
         }
         _ => None,
     }
+}
+
+/// `dbsad`. Each word of the result sums the differences between four bytes of `x` and four of `y`, whose
+/// 32-bit lanes are first permuted by `order`. The four of `y` start one byte later for each word of a 64-bit lane.
+fn double_block_differences(it: &mut dyn Builder, x: Node, y: Node, order: u32) -> Node {
+    let words = 0..it.count(x) / 2;
+    let permuted = |byte: u32| byte / 16 * 16 + (order >> (byte % 16 / 4 * 2) & 3) * 4 + byte % 4;
+    let mut sum = None;
+    for step in 0..4 {
+        let of_x: Vec<u32> = words.clone().map(|word| word / 2 * 4 + step).collect();
+        let of_y: Vec<u32> =
+            words.clone().map(|word| permuted(word / 4 * 8 + word % 4 + step)).collect();
+        let terms = [(x, of_x), (y, of_y)].map(|(vector, bytes)| {
+            let bytes = it.shuffle(vector, vector, &bytes);
+            it.convert(Op::zext, bytes, Ty::i16)
+        });
+        let difference = it.op(Op::sub, &terms);
+        let size = it.op(Op::abs, &[difference]);
+        sum = Some(sum.map_or(size, |sum| it.op(Op::add, &[sum, size])));
+    }
+    sum.expect("there are four steps")
 }
 
 /// The carry out and the result of `x op y op carry`.

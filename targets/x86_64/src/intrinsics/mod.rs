@@ -1,7 +1,9 @@
 //! The intrinsics that have no instruction here, each made of other operations: those of AVX-512, GFNI
 //! and VNNI, which libraries keep behind a test of the CPU, and sums with a carry.
 
+mod bfloats;
 mod conversions;
+mod fields;
 mod floats;
 mod galois;
 mod halves;
@@ -15,8 +17,10 @@ use dagsmith_desc::portable::{Builder, Defined, Node};
 type Definition = fn(&[&str], &mut dyn Builder, &[Node]) -> Option<Defined>;
 
 /// Each of these gets the name as its words between the dots, and knows some names.
-const DEFINITIONS: [Definition; 8] = [
+const DEFINITIONS: [Definition; 10] = [
     halves::define,
+    fields::define,
+    bfloats::define,
     integers::define,
     lanes::define,
     masks::define,

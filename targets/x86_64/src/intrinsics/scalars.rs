@@ -31,10 +31,7 @@ pub(super) fn define(words: &[&str], it: &mut dyn Builder, args: &[Node]) -> Opt
             let is_left = it.op(order, &[left, right]);
             (it.op(Op::select, &[is_left, left, right]), false)
         }
-        ("rndscale", &[_, _, how, _]) => match rounded(it, right, how)? {
-            Ok(whole) => (whole, false),
-            Err(reason) => return Some(Err(reason)),
-        },
+        ("rndscale", &[_, _, how, _]) => (rounded(it, right, how)?, false),
         ("rcp14" | "rsqrt14", _) => (reciprocal(it, name, right), false),
         ("cvtss2sd", _) => (it.convert(Op::fpext, right, lane), false),
         ("cvtsd2ss", _) => (it.convert(Op::fptrunc, right, lane), true),
