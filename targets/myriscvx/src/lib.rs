@@ -18,7 +18,7 @@ mod support;
 
 use dagsmith_desc::{Cpu, Extension, Features, FrontEnd, Target, features};
 
-use extensions::{cache_blocks, zba, zbb, zbs, zicond};
+use extensions::{cache_blocks, kernels, zba, zbb, zbs, zicond};
 use instructions::*;
 
 /// The 64-bit target.
@@ -58,6 +58,7 @@ pub static MYRISCVX32: Target = Target {
         &machine_mode::EXTENSION,
         &cache_blocks::EXTENSION,
         &zicond::EXTENSION,
+        &kernels::EXTENSION,
         &zba::EXTENSION,
         &zbb::EXTENSION,
         &zbs::EXTENSION,

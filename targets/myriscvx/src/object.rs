@@ -172,10 +172,10 @@ static TAGS: &[(&str, u32)] = &[
 /// only name a part of another (`zaamo`, `zca`) are left out, since older tools refuse them.
 #[rustfmt::skip]
 static EXTENSIONS: &[(&str, &str)] = &[
-    ("m", "2p0"), ("a", "2p1"), ("f", "2p2"), ("d", "2p2"), ("c", "2p0"),
+    ("m", "2p0"), ("a", "2p1"), ("f", "2p2"), ("d", "2p2"), ("c", "2p0"), ("h", "1p0"),
     ("zicbom", "1p0"), ("zicbop", "1p0"), ("zicboz", "1p0"),
     ("zicond", "1p0"), ("zicsr", "2p0"), ("zifencei", "2p0"), ("zmmul", "1p0"),
-    ("zba", "1p0"), ("zbb", "1p0"), ("zbs", "1p0"),
+    ("zawrs", "1p0"), ("zba", "1p0"), ("zbb", "1p0"), ("zbs", "1p0"), ("svinval", "1p0"),
 ];
 
 fn operand_modifier(

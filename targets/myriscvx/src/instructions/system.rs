@@ -3,8 +3,8 @@
 use dagsmith_desc::{ImmKind, aliases, formats, instructions};
 
 use super::csr_names::CSR;
-use super::{I, R, UIMM5};
-use crate::registers::{GPR, ZERO};
+use super::{ADD, I, R, UIMM5};
+use crate::registers::{GP, GPR, SP, T0, TP, ZERO};
 
 formats! {
     /// Fences.
@@ -54,6 +54,12 @@ aliases! {
     set SYSTEM_ALIASES;
     "fence"      ""                 == (FENCE 15 15);
     "pause"      ""                 => (FENCE 1 0);
+    "ntl.p1"     ""                 => (ADD [ZERO] [ZERO] [SP]);
+    "ntl.pall"   ""                 => (ADD [ZERO] [ZERO] [GP]);
+    "ntl.s1"     ""                 => (ADD [ZERO] [ZERO] [TP]);
+    "ntl.all"    ""                 => (ADD [ZERO] [ZERO] [T0]);
+    "scall"      ""                 => (ECALL);
+    "sbreak"     ""                 => (EBREAK);
     "sfence.vma" ""                 == (SFENCE_VMA [ZERO] [ZERO]);
     "sfence.vma" "{rs}"             == (SFENCE_VMA rs [ZERO]);
     "rdcycle"    "{rd}"             == (CSRRS rd 0xc00 [ZERO]);
@@ -65,6 +71,9 @@ aliases! {
     "frflags"    "{rd}"             => (CSRRS rd 1 [ZERO]);
     "frrm"       "{rd}"             => (CSRRS rd 2 [ZERO]);
     "frcsr"      "{rd}"             => (CSRRS rd 3 [ZERO]);
+    "frsr"       "{rd}"             => (CSRRS rd 3 [ZERO]);
+    "fssr"       "{rs}"             => (CSRRW [ZERO] 3 rs);
+    "fssr"       "{rd}, {rs}"       => (CSRRW rd 3 rs);
     "fsflags"    "{rs}"             => (CSRRW [ZERO] 1 rs);
     "fsrm"       "{rs}"             => (CSRRW [ZERO] 2 rs);
     "fscsr"      "{rs}"             => (CSRRW [ZERO] 3 rs);

@@ -67,6 +67,18 @@ fn raw_instructions_and_relocations_are_llvm_mcs() -> Result {
 }
 
 #[test]
+#[ignore = "needs llvm-22"]
+fn the_short_forms_that_kernels_write_are_llvm_mcs() -> Result {
+    let source = "scall; sbreak; frsr a0; fssr a1; fssr a0, a1
+        hfence.vvma; hfence.vvma a0; hfence.gvma; hfence.gvma a0
+        hlv.d a0, 0(a1); hsv.w a0, 0(a1)
+        ntl.p1; ntl.pall; ntl.s1; ntl.all
+        .option push; .option arch, +svinval, +zawrs; sinval.vma a0, a1; wrs.nto; .option pop
+        ";
+    assembled_by_both(64, "+f,+h,+zihintntl", source).map(drop)
+}
+
+#[test]
 fn assembly_for_another_cpu_is_refused() {
     for (flags, line, message) in [
         ("-march=myriscvx64", "csrr a0, mcycleh", "`mcycleh` must be a name that this CPU knows"),
