@@ -4,13 +4,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::{Failure, Result, Run, cached, scratch};
+use crate::{Failure, Result, Run, cached, repository, scratch};
 
 /// Where a tree of source code comes from.
 #[derive(Clone, Copy, Debug, Hash)]
 pub enum Source {
     /// A source package of Debian 12, with Debian's patches applied.
     Debian(&'static str),
+    /// A folder of this repository.
+    Own(&'static str),
     /// A folder of a crate.
     Crate {
         /// The crate's name.
@@ -27,6 +29,7 @@ impl Source {
     pub fn folder(&self) -> Result<PathBuf> {
         match *self {
             Source::Debian(package) => cached(package, self, |tree| unpack_debian(package, tree)),
+            Source::Own(folder) => Ok(repository().join(folder)),
             Source::Crate { package, version, folder } => {
                 let vendored = cached(package, version, |to| vendor_crate(package, version, to))?;
                 Ok(vendored.join(package).join(folder))

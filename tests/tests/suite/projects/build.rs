@@ -27,6 +27,15 @@ cmake_findings() {
     find . -name flags.make | sort | xargs grep -E '_(FLAGS|DEFINES) ='
 }
 
+kernel_make() {
+    make -C "$SOURCE" O="$PWD" ARCH=riscv CROSS_COMPILE="$HOST-" CC=dagsmith-cc HOSTCC=dagsmith-cc "$@"
+}
+
+# rustc would link with `cc`.
+cargo_dagsmith() {
+    CARGO_TARGET_DIR="$PWD/target" CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER="$HOST-gcc" cargo-dagsmith "$@"
+}
+
 # Debian's cross compilers come without zlib. This builds it from $ZLIB, where the compiler looks.
 provide_zlib() {
     [ "$QEMU" ] || return 0
@@ -87,6 +96,11 @@ impl Build {
             );
             write_compilers(compiler, &bin, &cross, &flags)?;
         }
+        let cargo = match compiler {
+            Compiler::Dagsmith => format!("{} cargo", dagsmith()?),
+            Compiler::Clang => "cargo".into(),
+        };
+        write_script(&bin.join("cargo-dagsmith"), &format!("exec {cargo} \"$@\""))?;
         for name in OTHER_COMPILERS {
             write_script(&bin.join(name), &format!("echo '{name} is not dagsmith' >&2; exit 1"))?;
         }
@@ -156,9 +170,14 @@ impl Build {
     }
 }
 
+/// The command under test, as a word of a script.
+fn dagsmith() -> Result<String> {
+    Ok(quoted(&std::path::absolute(crate::dagsmith_path())?))
+}
+
 /// Writes the commands for C and C++, with `cross` before their names and `flags` as their first.
 fn write_compilers(compiler: Compiler, bin: &Path, cross: &str, flags: &str) -> Result {
-    let dagsmith = quoted(&std::path::absolute(crate::dagsmith_path())?);
+    let dagsmith = dagsmith()?;
     for (name, subcommand, clang) in [("cc", "cc", "clang-22"), ("cxx", "c++", "clang++-22")] {
         let command = match compiler {
             Compiler::Dagsmith => format!("{dagsmith} {subcommand} -mllvm -verify-machineinstrs"),

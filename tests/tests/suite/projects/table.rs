@@ -31,6 +31,20 @@ const CMAKE: Project = Project {
     ..AUTOTOOLS
 };
 
+/// A crate as it is published, with the versions of its lock file.
+const fn published(package: &'static str, version: &'static str) -> Project {
+    Project {
+        name: package,
+        source: Source::Crate { package, version, folder: "" },
+        machines: X86_64,
+        configure: "copy_source",
+        findings: "cargo_dagsmith tree --locked --edges features",
+        build: "cargo_dagsmith test --locked --no-run",
+        test: "cargo_dagsmith test --locked",
+        ..AUTOTOOLS
+    }
+}
+
 pub const PROJECTS: &[Project] = &[
     Project { name: "xz", source: Source::Debian("xz-utils"), ..AUTOTOOLS },
     Project {
@@ -132,5 +146,50 @@ pub const PROJECTS: &[Project] = &[
                    for test in *_tests; do SIMDJSON_FORCE_IMPLEMENTATION=$kernel ./$test; done
                done",
         ..CMAKE
+    },
+    Project {
+        name: "linux",
+        source: Source::Debian("linux"),
+        other_sources: &[("OWN", Source::Own("tests/linux"))],
+        machines: &[Machine::RV64GC],
+        configure: r#"kernel_make tinyconfig
+                      "$SOURCE/scripts/kconfig/merge_config.sh" -m .config "$OWN/small.config"
+                      kernel_make olddefconfig"#,
+        findings: "cat .config",
+        build: r#"kernel_make Image
+                  $CC -O2 -static "$OWN/init.c" -o first
+                  echo 'file /init first 755 0 0' | usr/gen_init_cpio - | gzip >initramfs"#,
+        // On the first CPU the kernel patches its code for Svpbmt, and on the second it does not.
+        test: "for cpu in rv64,svpbmt=on rv64; do
+                   timeout 300 qemu-system-riscv64 -M virt -cpu $cpu -smp 2 -nographic -nic none -no-reboot \
+                       -kernel arch/riscv/boot/Image -initrd initramfs -append panic=-1 | tee console
+                   grep -q '^init: all is well' console
+                   if grep -E 'WARNING|BUG|Oops|panic -' console; then exit 1; fi
+               done",
+        ..AUTOTOOLS
+    },
+    published("regex", "1.13.2"),
+    published("rand", "0.10.5"),
+    published("sha2", "0.11.3"),
+    published("serde_json", "1.0.158"),
+    Project {
+        test: "cargo_dagsmith test --locked; cargo_dagsmith test --locked --release --lib",
+        ..published("crc32fast", "1.5.6")
+    },
+    Project {
+        name: "dagsmith",
+        source: Source::Own(""),
+        machines: X86_64,
+        configure: "",
+        findings: r#"cargo_dagsmith tree --locked --manifest-path "$SOURCE/Cargo.toml" -p dagsmith --edges features"#,
+        build: r#"cargo_dagsmith build --locked --manifest-path "$SOURCE/Cargo.toml" -p dagsmith --bin dagsmith"#,
+        // It must simulate a program, and write what the dagsmith that built it writes.
+        test: r#"built=target/dagsmith/debug/dagsmith
+                 [ "$($built run "$SOURCE/docs/examples/gcd.ll")" = 21 ]
+                 for target in riscv64 aarch64 x86_64; do
+                     set -- --target=$target-linux-gnu -O2 -g -c "$SOURCE/tools/bench/small/calculator.c"
+                     $built cc "$@" -o second.o; $CC "$@" -o first.o; cmp first.o second.o
+                 done"#,
+        ..AUTOTOOLS
     },
 ];
