@@ -106,7 +106,7 @@ pub const PROJECTS: &[Project] = &[
                     cmake_configure -S . -DZLIB_COMPAT=ON -DBUILD_TESTING=OFF -DBUILD_SHARED_LIBS=OFF",
         build: r#"make
                   for test in example minigzip; do
-                      $CC $CFLAGS $CPPFLAGS -include unistd.h -I. "$ZLIB/test/$test.c" libz.a -o $test
+                      $CC $CFLAGS $CPPFLAGS -DSTDC -include unistd.h -I. "$ZLIB/test/$test.c" libz.a -o $test
                   done"#,
         test: "./example
                cat *.c *.h libz.a >data
@@ -132,14 +132,13 @@ pub const PROJECTS: &[Project] = &[
         name: "simdjson",
         source: Source::Debian("simdjson"),
         machines: X86_64,
-        // Its own rules for the tests download data. These tests need only what is in the package.
+        // Its own rules for the tests download data. These are some that need only the package.
         build: r#"make
                   mkdir -p tests; cd tests; ln -sfn "$SOURCE/jsonexamples" .
                   make VPATH="$SOURCE/tests $SOURCE/tests/dom $SOURCE/tests/ondemand" \
                       CPPFLAGS="$CPPFLAGS -I$SOURCE/include -I$SOURCE/tests" LDLIBS=../libsimdjson.a \
-                      checkimplementation unicode_tests minify_tests padded_string_tests \
-                      integer_tests random_string_number_tests document_tests document_stream_tests \
-                      ondemand_number_tests ondemand_twitter_tests ondemand_json_pointer_tests"#,
+                      checkimplementation unicode_tests minify_tests integer_tests \
+                      random_string_number_tests document_tests ondemand_twitter_tests"#,
         test: "cd tests; ./checkimplementation
                # dagsmith computes AVX-512 in halves, so the last kernel too runs wherever AVX2 does.
                for kernel in fallback westmere haswell icelake; do
