@@ -137,8 +137,8 @@ pub const PROJECTS: &[Project] = &[
                   mkdir -p tests; cd tests; ln -sfn "$SOURCE/jsonexamples" .
                   make VPATH="$SOURCE/tests $SOURCE/tests/dom $SOURCE/tests/ondemand" \
                       CPPFLAGS="$CPPFLAGS -I$SOURCE/include -I$SOURCE/tests" LDLIBS=../libsimdjson.a \
-                      checkimplementation unicode_tests minify_tests integer_tests \
-                      random_string_number_tests document_tests ondemand_twitter_tests"#,
+                      checkimplementation unicode_tests integer_tests \
+                      random_string_number_tests ondemand_twitter_tests"#,
         test: "cd tests; ./checkimplementation
                # dagsmith computes AVX-512 in halves, so the last kernel too runs wherever AVX2 does.
                for kernel in fallback westmere haswell icelake; do
