@@ -50,12 +50,16 @@ pub struct DataOperator {
 /// slot of the frame, and the target adds the moves between slot and register to the template.
 #[derive(Clone, Copy, Debug)]
 pub struct Staging {
-    /// Whether an operand of so many bits is staged under a constraint, such as `f` or `{st}`.
+    /// Whether an operand of so many bits is staged under a constraint, such as `f` or `{st}`. A
+    /// constraint that is only for staged operands must apply to 64 bits.
     pub applies: fn(&str, u64) -> bool,
     /// The template with the moves, and with the names of the registers in place of the operands. It
-    /// also gets the constraints of the other operands and of the clobbers.
-    pub rewrite: fn(&str, &[StagedOperand], &[&str]) -> Result<String, String>,
+    /// also gets the statement's constraints, with its clobbers.
+    pub rewrite: Rewrite,
 }
+
+/// The type of [`Staging::rewrite`].
+pub type Rewrite = fn(&str, &[StagedOperand], &[&str]) -> Result<String, String>;
 
 /// An operand under [`Staging`]. In the template it is a memory operand: its slot.
 #[derive(Clone, Debug)]

@@ -16,6 +16,9 @@ pub struct Lowering {
     /// For the constraint `=@ccCONDITION`, given the condition and the operand's number: the lines that
     /// end the template, and set that operand's register to 1 if the condition holds, or else to 0.
     pub condition_output: fn(&str, usize) -> Option<String>,
+    /// A memory operand that is a local or a variable of the module needs no register. It is written as
+    /// an offset before `memory_operand`, or as a symbol under the modifier `a`.
+    pub has_direct_memory_operands: bool,
     /// Operands in registers that are never allocated.
     pub staging: Option<crate::assembly::Staging>,
     /// Rewrites a template that is marked `inteldialect` into the target's syntax, or says why not.
@@ -76,6 +79,7 @@ impl Lowering {
         constraints: &[],
         narrow_class: |class, _| class,
         condition_output: |_, _| None,
+        has_direct_memory_operands: false,
         staging: None,
         from_intel_dialect: None,
         result_stack: &[],

@@ -61,8 +61,6 @@ pub struct ObjectFormat {
     pub register_prefix: &'static str,
     /// What stands before an immediate, where that tells one from an address.
     pub immediate_prefix: &'static str,
-    /// The last letters of mnemonics that may be left out where the operands tell the size.
-    pub size_suffixes: &'static str,
     /// The instructions without operands that may stand before another on its line.
     pub prefixes: &'static [&'static str],
     /// Prefixes that are written before an operand, such as a segment's: the text, and the mnemonic.
@@ -146,7 +144,6 @@ impl ObjectFormat {
         comment: "#",
         register_prefix: "",
         immediate_prefix: "",
-        size_suffixes: "",
         prefixes: &[],
         operand_prefixes: &[],
         site_relocation: None,

@@ -79,7 +79,8 @@ pub struct StandIn {
 pub struct AsmOperand {
     /// The index among the instruction's operands.
     pub index: u32,
-    /// The operand is a register that holds the address of a memory operand.
+    /// The operand is the address of a memory operand: a register, or without a class a symbol, or
+    /// a slot or register with an offset after it.
     pub memory: bool,
     /// For a register, the class that gives its name.
     pub class: Option<&'static RegClass>,

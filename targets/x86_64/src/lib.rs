@@ -5,6 +5,7 @@
 //! length of one operation.
 
 mod abi;
+mod assembly;
 mod codec;
 mod features;
 mod frame;
@@ -17,6 +18,7 @@ mod lowering;
 mod object;
 mod patterns;
 pub mod registers;
+mod relocations;
 mod support;
 mod tables;
 

@@ -6,10 +6,10 @@ use dagsmith_desc::object::DataAction::{Address, Distance};
 use dagsmith_desc::object::{
     DataAction, DataRelocation, FeatureProperty, ObjectFormat, ThreadOffset,
 };
-use dagsmith_desc::{Inst, Machine, Modifier, Operand, Style, modifiers};
+use dagsmith_desc::{Inst, Modifier};
 
 use crate::instructions::{CALL_M, JMP_M, M, MOV64_RM, R, how};
-use crate::registers::{GR8, GR16, GR32, GR64};
+use crate::relocations::{self, MODIFIERS, Use};
 
 #[rustfmt::skip]
 pub(crate) static OBJECT: ObjectFormat = ObjectFormat {
@@ -49,27 +49,18 @@ pub(crate) static OBJECT: ObjectFormat = ObjectFormat {
     pushed_return_column: 16,
     register_prefix: "%",
     immediate_prefix: "$",
-    size_suffixes: "bwlq",
-    prefixes: &["lock", "rep", "repne", "data16", "rex64", "notrack", "cs", "ds", "fs", "gs"],
+    prefixes: &[
+        "lock", "rep", "repe", "repz", "repne", "repnz", "xacquire", "xrelease", "bnd", "data16", "addr32", "rex",
+        "rex64", "notrack", "cs", "ds", "es", "fs", "gs", "ss",
+    ],
+    encode_line: Some(crate::assembly::encode),
     operand_prefixes: &[("%cs:", "cs"), ("%ds:", "ds"), ("%fs:", "fs"), ("%gs:", "gs")],
     aligns_in_bytes: true,
     word_directive: 2,
     memory_operand: ["(", ")"],
-    operand_modifier,
+    operand_modifier: crate::lowering::inline_asm::operand_modifier,
     ..ObjectFormat::DEFAULT
 };
-
-modifiers! {
-    pub(crate) static MODIFIERS;
-    /// The distance to a symbol's entry in the global offset table.
-    GOTPCREL "gotpcrel" ["", "@GOTPCREL"] GotEntry    |all| all;
-    /// The offset of a variable from the thread pointer.
-    TPOFF    "tpoff"    ["", "@TPOFF"]    ThreadLocal |all| all;
-    /// The distance to the table entry that holds that offset.
-    GOTTPOFF "gottpoff" ["", "@GOTTPOFF"] ThreadLocal |all| all;
-    /// The distance to the argument of `__tls_get_addr`.
-    TLSGD    "tlsgd"    ["", "@TLSGD"]    ThreadLocal |all| all;
-}
 
 const fn datum(action: DataAction, bits: u8, number: u32) -> DataRelocation {
     DataRelocation { action, bits, number }
@@ -83,41 +74,13 @@ fn relocation(inst: &Inst, modifier: Modifier, site: Site) -> Option<u32> {
     let format = inst.form.format?;
     // The CPU extends the sign of a displacement, and of an immediate of a 64-bit instruction.
     let is_signed = format.name == M::FORMAT.name || R::how.gather(inst.fixed.value) & how::Q != 0;
-    Some(match (modifier, site.relative, site.len) {
-        (Modifier::NONE, true, 4) if format.codec.is_none() => 4,
-        (Modifier::NONE, false, 4) if is_signed => 11,
-        (Modifier::NONE, true, len) => OBJECT.data_relocation(Distance, 8 * len)?,
-        (Modifier::NONE, false, len) => OBJECT.data_relocation(Address, 8 * len)?,
-        // With these two, the linker may do without the table.
-        (GOTPCREL, true, 4) if *inst == CALL_M || *inst == JMP_M => 41,
-        (GOTPCREL, true, 4) if *inst == MOV64_RM => 42,
-        (GOTPCREL, true, 4) => 9,
-        (TLSGD, true, 4) => 19,
-        (GOTTPOFF, true, 4) => 22,
-        (TPOFF, false, 4) => 23,
-        _ => return None,
-    })
-}
-
-fn operand_modifier(
-    machine: &Machine,
-    letter: char,
-    operand: &Operand,
-    usual: String,
-) -> Option<String> {
-    let class = match letter {
-        'b' => &GR8,
-        'w' => &GR16,
-        'k' => &GR32,
-        'q' => &GR64,
-        'x' | 'P' => return Some(usual),
-        _ => return None,
+    let kind = match inst {
+        _ if *inst == CALL_M || *inst == JMP_M => Use::Jump,
+        _ if *inst == MOV64_RM => Use::Load,
+        _ => Use::Other,
     };
-    Some(match operand.reg().and_then(|reg| reg.physical()) {
-        Some(reg) if usual.starts_with('%') => {
-            format!("%{}", machine.reg_name(class, reg, Style::default()))
-        }
-        Some(_) => usual,
-        None => format!("${usual}"),
-    })
+    match (modifier, site.relative, site.len) {
+        (Modifier::NONE, true, 4) if format.codec.is_none() => Some(OBJECT.plt_relocation?.1),
+        _ => relocations::choose(modifier, site.len, site.relative, is_signed, kind),
+    }
 }

@@ -32,6 +32,10 @@ dagsmith_desc::registers! {
     class INDEX: i64 = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, R14, R15, R12, R13, RBP, NONE];
     /// For the target of a tail call: what an epilogue does not restore.
     class GR_TAIL: i64 = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11];
+    /// For inline assembly: those whose second byte has a name.
+    class GR_HIGH: i64 = [RAX, RCX, RDX, RBX];
+    /// For inline assembly: those that need no REX prefix.
+    class GR_LEGACY: i64 = [RAX, RCX, RDX, RSI, RDI, RBX, RBP];
 
     /// Singles.
     class FR32: f32 = [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13,

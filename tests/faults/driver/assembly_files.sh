@@ -18,6 +18,9 @@ for triple in x86_64-linux-gnu aarch64-linux-gnu riscv64-linux-gnu; do
   $triple-ld -e f a.o -o a
   llvm-addr2line-22 -e a "0x$(llvm-nm-22 a | awk '$3 == "f" { print $1 }')" | grep '/a.S:3$'
 done
+echo 'call f' >chip.s
+$CC --target=avr -mmcu=atmega328p -c chip.s
+readelf -h chip.o | grep -E 'avr:5(,|$)'
 printf '#define X 1\n\nfrob X\n' >bad.S
 fails $CC -c bad.S
 grep -F bad.S:3 errors

@@ -64,7 +64,7 @@ pub(super) fn take_attributes(builder: &mut DagBuilder) {
 
 /// Whether the function may move its stack pointer after the prologue. Where that register is no
 /// base, the first call must know already how to reach its stack arguments.
-fn may_move_stack_pointer(builder: &DagBuilder) -> bool {
+pub(super) fn may_move_stack_pointer(builder: &DagBuilder) -> bool {
     let body = builder.body;
     body.all_insts().any(|inst| match body.op(inst) {
         Some(ir::Op::Alloca { align, .. }) => {

@@ -62,36 +62,14 @@ impl Machine {
         let reader = Reader { machine: self, table, line, at: start + word.len() };
         let spellings =
             table.words.get(word).or_else(|| table.words.get(&word.to_ascii_lowercase()));
-        let mut failure =
-            match self.parse_as(spellings.map_or(&[], Vec::as_slice), reader, word, evaluate) {
-                Ok(inst) => return Ok(inst),
-                Err(failure) => failure,
-            };
-        // A mnemonic may leave out its size where the operands tell it.
-        let mut sized = Vec::new();
-        for letter in self.target().object.size_suffixes.chars() {
-            let Some(spellings) =
-                table.words.get(&format!("{}{letter}", word.to_ascii_lowercase()))
-            else {
-                continue;
-            };
-            match self.parse_as(spellings, reader, word, evaluate) {
-                Ok(inst) => sized.push(inst),
-                Err(other) if other.as_ref().map(|it| it.0) > failure.as_ref().map(|it| it.0) => {
-                    failure = other
-                }
-                Err(_) => {}
+        let spellings = spellings.map_or(&[][..], Vec::as_slice);
+        self.parse_as(spellings, reader, word, evaluate).map_err(|failure| match failure {
+            Some((_, error)) => error,
+            None => {
+                let message = format!("{} has no instruction `{word}`", self.target().name);
+                ParseError { at: start, message }
             }
-        }
-        let message = match (sized.pop(), failure) {
-            (Some(inst), _) if sized.is_empty() => return Ok(inst),
-            (Some(inst), _) => {
-                format!("`{word}` needs a size here, as in `{}`", inst.inst.mnemonic)
-            }
-            (None, Some((_, error))) => return Err(error),
-            (None, None) => format!("{} has no instruction `{word}`", self.target().name),
-        };
-        Err(ParseError { at: start, message })
+        })
     }
 
     /// Reads the operands after `word` by the first of `spellings` that fits.

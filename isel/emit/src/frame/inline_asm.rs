@@ -76,6 +76,38 @@ fn only_way_to_the_stack(machine: &Machine) -> Option<[impl Fn(&mut Code, Reg) +
     hooks.push_and_pop.filter(|_| !hooks.addresses_stack_pointer)
 }
 
+/// Gives each memory operand that is in a slot its register and offset, as they are in the statement.
+pub(super) fn address_slots(
+    machine: &Machine,
+    function: &mut MachineFunction,
+    layout: &Layout,
+) -> Result<(), String> {
+    if function.inline_asms.is_empty() {
+        return Ok(());
+    }
+    let insts = function.layout.iter().flat_map(|&block| &function[block].insts);
+    let statements: Vec<_> = insts.filter(|inst| inst.is(Generic::InlineAsm)).copied().collect();
+    for inst in statements {
+        let loan = Loan::of(machine, function, layout, &inst);
+        let operands = &mut function.operands[&inst];
+        for index in 0..operands.len() {
+            let Operand::Slot(slot) = operands[index] else { continue };
+            let Address { base, mut offset } = layout.address(slot);
+            match &loan {
+                Some(loan) if base == machine.target().frame.stack_pointer => offset += loan.bytes,
+                Some(loan) if loan.pushed.contains(base) => {
+                    let name = machine.reg(base).name;
+                    return Err(format!("inline assembly names `{name}`, which its operand needs"));
+                }
+                _ => {}
+            }
+            operands[index] = Operand::read(base);
+            operands[index + 1] = (offset + operands[index + 1].imm().unwrap_or(0)).into();
+        }
+    }
+    Ok(())
+}
+
 impl Loan {
     fn of(
         machine: &Machine,

@@ -72,6 +72,7 @@ pub fn lower_frame(machine: &Machine, function: &mut MachineFunction) -> Result<
     let opens = function.frame.opens_in.take().unwrap_or(function.layout[0]);
     let closes = std::mem::take(&mut function.frame.closes_in);
     let framed = framed_blocks(function, opens, &closes);
+    inline_asm::address_slots(machine, function, &layout)?;
     let held_on_edges = inline_asm::lend_registers(machine, function, &layout);
     red_zone::point_at_slot(machine, function, &layout)?;
     let lower = if function.tracker.is_some() { tracking::lower } else { lower };

@@ -270,6 +270,10 @@ impl Template<'_> {
             return Ok(name.map(|name| [format.register_prefix, name].concat()));
         }
         let stand_in = self.entry.stand_ins.iter().find(|it| operand.reg() == Some(it.reg.into()));
+        let is_direct = place.memory
+            && place.class.is_none()
+            && machine.target().hooks.lowering.has_direct_memory_operands;
+        let stand_in = stand_in.filter(|_| !is_direct);
         let operand = stand_in.map_or(operand, |stand_in| stand_in.named.into());
         let mut plain = match (operand, operand.reg().and_then(|reg| reg.physical())) {
             (_, Some(reg)) if let Some(cell) = machine.pair_address(reg) => cell.to_string(),
@@ -297,12 +301,21 @@ impl Template<'_> {
         };
         if operand.reg().is_some() {
             plain.insert_str(0, format.register_prefix);
-        } else if modifier.is_empty() && operand.block().is_none() {
+        } else if modifier.is_empty() && operand.block().is_none() && !place.memory {
             plain.insert_str(0, format.immediate_prefix);
         }
         if place.memory || (modifier == "a" && operand.reg().is_some()) {
             let pointer = (format.operand_modifier)(machine, 'a', &operand, plain.clone());
             plain = pointer.unwrap_or_else(|| format.memory_operand.join(&plain));
+        } else if modifier == "a" {
+            plain =
+                (format.operand_modifier)(machine, 'a', &operand, plain.clone()).unwrap_or(plain);
+        }
+        if is_direct
+            && operand.reg().is_some()
+            && let Some(Operand::Imm(offset)) = self.operands.get(place.index as usize + 1)
+        {
+            plain.insert_str(0, &offset.to_string());
         }
         Ok(match *modifier.as_bytes() {
             [] | [b'a'] => Some(plain),

@@ -94,6 +94,7 @@ impl AsmParser<'_> {
         let mut ahead = cursor.clone();
         let name = ahead.take_while(|c| c == '%' || super::cursor::is_name_char(c));
         let name = self.with_register_names(name);
+        let name = name.trim_start_matches(machine.target().object.register_prefix);
         let Some(reg) = machine.reg_named(&name.to_ascii_lowercase()) else {
             return self.bounded(cursor);
         };

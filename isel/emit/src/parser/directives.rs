@@ -4,6 +4,7 @@ use dagsmith_ir::{Error, Result, bail};
 use object::elf::STB_LOCAL;
 use rustc_apfloat::ieee;
 
+use super::cursor::is_name_char;
 use super::{AsmParser, Cursor};
 use crate::binary::{AliasKind, Definition};
 use crate::section::Section;
@@ -148,8 +149,9 @@ impl AsmParser<'_> {
         if name == "." {
             return self.origin(cursor);
         }
+        // A prefix such as `$` may also start a symbol.
         let prefix = self.machines.current().target().object.register_prefix;
-        if !prefix.is_empty() && cursor.rest().starts_with(prefix) {
+        if prefix.starts_with(|c| !is_name_char(c)) && cursor.rest().starts_with(prefix) {
             return self.define_register_alias(name, cursor);
         }
         let value = self.expression(cursor)?;
@@ -215,7 +217,7 @@ impl AsmParser<'_> {
     fn version(&mut self, cursor: &mut Cursor) -> Result<()> {
         let plain = self.out.named(&cursor.name()?);
         cursor.expect(",")?;
-        let name = cursor.take_while(|c| c == '@' || super::cursor::is_name_char(c));
+        let name = cursor.take_while(|c| c == '@' || is_name_char(c));
         let marks = name.matches('@').count();
         if !matches!(marks, 1..=3) {
             bail!("expected a name such as `symbol@VERSION` or `symbol@@VERSION`");

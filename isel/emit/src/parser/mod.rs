@@ -200,6 +200,9 @@ impl<'a> AsmParser<'a> {
         }
         while !cursor.at_end() {
             let start = cursor.clone();
+            if cursor.rest().starts_with('{') {
+                return self.instruction(cursor);
+            }
             let Some(name) = cursor.symbol()? else {
                 bail!("expected an instruction, a directive or a label")
             };

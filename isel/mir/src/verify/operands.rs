@@ -47,6 +47,9 @@ pub(super) fn check(
     }
     for (index, operand) in operands.iter().enumerate() {
         let fits = match (operand, form.operands.get(index)) {
+            (Operand::Slot(_), _) if inst.is(Generic::InlineAsm) => {
+                operands.get(index + 1).is_some_and(|offset| offset.imm().is_some())
+            }
             (Operand::Slot(_), _) => inst
                 .desc
                 .address_operands()

@@ -3,8 +3,8 @@
 use dagsmith_desc::{Features, ImmKind, Modifier, address_mode};
 
 use super::*;
-use crate::object::TPOFF;
 use crate::registers::*;
+use crate::relocations::TPOFF;
 
 const PLAIN: Modifier = Modifier::NONE;
 const RELATIVE: Features = Features::RELATIVE;

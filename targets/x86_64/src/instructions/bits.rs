@@ -1,6 +1,6 @@
 //! Shifts, rotations and the counting of bits.
 
-use dagsmith_desc::{aliases, instructions};
+use dagsmith_desc::instructions;
 
 use super::how::*;
 use super::*;
@@ -79,16 +79,5 @@ family! { instructions! {
             [<TZCNT $bits>]  "tzcnt$suffix"  [op = 0xf30fbc] where [BMI]    { reg = (cttz rm) }
             [<LZCNT $bits>]  "lzcnt$suffix"  [op = 0xf30fbd] where [LZCNT]  { reg = (ctlz rm) }
         }
-    }
-}}
-
-family! { aliases! {
-    set SHIFT_ALIASES;
-    for SIZES[32 64] {
-        "sal$suffix" "${n}, %{r}" => ([<SHL $bits _RI>] r r n);
-        "sal$suffix" "%cl, %{r}"  => ([<SHL $bits _RR>] r r [RCX]);
-        "shl$suffix" "%{r}"       => ([<SHL $bits _RI>] r r 1);
-        "shr$suffix" "%{r}"       => ([<SHR $bits _RI>] r r 1);
-        "sar$suffix" "%{r}"       => ([<SAR $bits _RI>] r r 1);
     }
 }}

@@ -6,8 +6,8 @@ use dagsmith_desc::{Code, ImmKind, Operand, aliases, instructions};
 use super::address::MEM;
 use super::how::*;
 use super::*;
-use crate::object::{GOTPCREL, TLSGD};
 use crate::registers::*;
+use crate::relocations::{GOTPCREL, TLSGD};
 use crate::tables::family;
 
 static ANY_SYMBOL: ImmKind = ImmKind::symbol();
@@ -119,13 +119,19 @@ family! { aliases! {
         "z"   E;
         "nz"  NE;
         "c"   B;
+        "nae" B;
         "nc"  AE;
         "nb"  AE;
         "na"  BE;
+        "nbe" A;
+        "pe"  P;
+        "po"  NP;
+        "nge" L;
+        "nl"  GE;
+        "ng"  LE;
+        "nle" G;
     }
-    for OTHER_NAMES {
-        "j$cc"   "{target}" => ([<J $CC>] [EFLAGS] target);
-        "set$cc" "%{r}"     => ([<SET $CC>] r r [EFLAGS]);
-        for SIZES[32 64] { "cmov$cc$suffix" "%{x}, %{r}" => ([<CMOV $CC $bits>] r r x [EFLAGS]); }
-    }
+    for OTHER_NAMES { "j$cc" "{target}" => ([<J $CC>] [EFLAGS] target); }
+    "call" "{target}" => (CALL target);
+    "jmpq" "{target}" => (JMP target);
 }}

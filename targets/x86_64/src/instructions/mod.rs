@@ -51,8 +51,7 @@ pub(crate) static ALL: &[&[&Inst]] = &[
     STORED,
 ];
 
-pub(crate) static ALIASES: &[&[Alias]] =
-    &[MOVE_ALIASES, SHIFT_ALIASES, CONDITION_ALIASES, FLOAT_ALIASES];
+pub(crate) static ALIASES: &[&[Alias]] = &[MOVE_ALIASES, CONDITION_ALIASES, FLOAT_ALIASES];
 
 formats! {
     /// Registers only. `op` is a mandatory prefix, an escape and the opcode, a byte each; the

@@ -1,9 +1,10 @@
-//! Inline assembly's constraints, results on the x87 stack, and the intrinsics that are one instruction.
+//! Results on the x87 stack, and the intrinsics that are one instruction.
 
 mod address_spaces;
+pub(crate) mod inline_asm;
+mod staging;
 mod wide_registers;
 
-use dagsmith_desc::lowering::Constraint::{Class, Number, Register, Symbol};
 use dagsmith_desc::lowering::{FrameRecord, Lowering, Snippet, StackedResult};
 use dagsmith_desc::{Machine, Ty};
 
@@ -12,35 +13,11 @@ use crate::registers::*;
 
 #[rustfmt::skip]
 pub(crate) const LOWERING: Lowering = Lowering {
-    constraints: &[
-        ("a", Register(RAX)), ("b", Register(RBX)), ("c", Register(RCX)), ("d", Register(RDX)),
-        ("S", Register(RSI)), ("D", Register(RDI)),
-        ("q", Class(&GR64)), ("q", Class(&GR32)),
-        ("x", Class(&FR32)), ("x", Class(&FR64)), ("x", Class(&VR)), ("x", Class(&YR)),
-        ("v", Class(&FR32)), ("v", Class(&FR64)), ("v", Class(&VR)), ("v", Class(&YR)),
-        ("Yz", Register(XMM0)),
-        ("X", Number(|_| true)), ("X", Symbol), ("X", Class(&GR64)), ("X", Class(&GR32)),
-        ("X", Class(&FR32)), ("X", Class(&FR64)), ("X", Class(&FR80)), ("X", Class(&VR)),
-        ("X", dagsmith_desc::lowering::Constraint::Memory),
-        ("I", Number(|number| (0..32).contains(&number))),
-        ("J", Number(|number| (0..64).contains(&number))),
-        ("K", Number(|number| i8::try_from(number).is_ok())),
-        ("M", Number(|number| (0..4).contains(&number))),
-        ("N", Number(|number| u8::try_from(number).is_ok())),
-        ("e", Number(|number| i32::try_from(number).is_ok())),
-        ("Z", Number(|number| u32::try_from(number).is_ok())),
-    ],
-    narrow_class: |class, ty| match ty.bits() {
-        ..=8 if class.types[0] == Ty::i32 => &GR8,
-        ..=16 if class.types[0] == Ty::i32 => &GR16,
-        _ => class,
-    },
-    condition_output: |condition, number| {
-        let mut known = "a ae b be c e g ge l le o p s z".split(' ');
-        known.any(|it| it == condition.strip_prefix('n').unwrap_or(condition)).then(|| {
-            format!("set{condition} ${{{number}:b}}\n\tmovzbl ${{{number}:b}}, ${{{number}:k}}")
-        })
-    },
+    constraints: inline_asm::CONSTRAINTS,
+    narrow_class: inline_asm::narrow_class,
+    condition_output: inline_asm::condition_output,
+    staging: Some(staging::STAGING),
+    has_direct_memory_operands: true,
     result_stack: &[
         StackedResult { reg: ST0, push: &PUSH_80, pop: &POP_80 },
         StackedResult { reg: ST1, push: &UNDER_80, pop: &POP_80 },

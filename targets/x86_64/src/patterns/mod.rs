@@ -8,8 +8,8 @@ use dagsmith_desc::{Pattern, patterns};
 
 use crate::instructions::address::{MEM, STEP};
 use crate::instructions::*;
-use crate::object::{GOTPCREL, GOTTPOFF};
 use crate::registers::*;
+use crate::relocations::{GOTPCREL, GOTTPOFF};
 use crate::tables::family;
 use crate::{BMI, BMI2, LZCNT};
 

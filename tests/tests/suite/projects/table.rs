@@ -147,6 +147,37 @@ pub const PROJECTS: &[Project] = &[
         ..CMAKE
     },
     Project {
+        name: "musl",
+        source: Source::Debian("musl"),
+        machines: X86_64,
+        configure: r#""$SOURCE/configure" --prefix="$PWD/installed" --syslibdir="$PWD/installed/lib""#,
+        findings: "grep -E '^(C|LD)FLAGS|^LIBCC' config.mak",
+        build: "make install",
+        // It has no tests. The program is linked with it alone, statically and then dynamically.
+        test: r#"echo '#include <math.h>
+                       #include <stdio.h>
+                       int main(int n, char **arguments) {
+                           printf("hello %.3Lf %ld", sqrtl(n + 1), lrintl(fmodl(9.75 * n, 4)));
+                       }' >hello.c
+                 $CC -nostdinc -isystem installed/include -fPIE -c hello.c
+                 $CC -nostdlib -static lib/crt1.o hello.o lib/libc.a -lgcc -o static
+                 $CC -nostdlib -pie lib/Scrt1.o hello.o lib/libc.so -Wl,-dynamic-linker,"$PWD/lib/libc.so" -o dynamic
+                 for program in static dynamic; do [ "$(./$program)" = "hello 1.414 2" ]; done"#,
+        ..AUTOTOOLS
+    },
+    Project {
+        name: "libffi",
+        source: Source::Debian("libffi"),
+        machines: X86_64,
+        // As in Debian's build, the static trampolines are left out. clang 22 rejects their C.
+        configure: "autoconf_configure --disable-builddir --disable-docs --disable-exec-static-tramp",
+        build: "make",
+        // DejaGnu's status does not tell whether any test ran.
+        test: "make check; grep '^# of expected passes' testsuite/libffi.sum",
+        ..AUTOTOOLS
+    },
+    Project { name: "mimalloc", source: Source::Debian("mimalloc"), machines: X86_64, ..CMAKE },
+    Project {
         name: "linux",
         source: Source::Debian("linux"),
         other_sources: &[("OWN", Source::Own("tests/linux"))],

@@ -20,3 +20,4 @@ mod rows;
 mod semantics;
 mod unusual;
 mod x86_64;
+mod x86_64_opcodes;

@@ -6,7 +6,7 @@ use dagsmith::x86_64::X86_64;
 use dagsmith_desc::{Inst, Kind, McInst, Style, TargetOptions};
 use dagsmith_harness::{Machine, Result, Run, scratch};
 use dagsmith_tests::instructions::random_instance;
-use dagsmith_tests::{Verdict, check_all, fixture, fixtures, instructions_in};
+use dagsmith_tests::{Verdict, check_all, fixture, fixtures, instructions_in, same_output};
 use fastrand::Rng;
 
 use crate::targets::encodings::read;
@@ -113,15 +113,42 @@ fn jumps_and_relocations_are_llvm_mcs() -> Result {
 }
 
 #[test]
+#[ignore = "needs llvm-mc-22 and llvm-objdump-22"]
+fn what_people_write_is_assembled_as_by_llvm_mc() -> Result {
+    check_all(fixtures("x86_64", &["s"])?, |file| {
+        let workdir = workdir();
+        workdir.command("as -march=x86-64 -o ours.o").arg(file).run()?;
+        let flags = ["--triple=x86_64", "-filetype=obj", "-o", "theirs.o"];
+        workdir.tool("llvm-mc-22").args(flags).arg(file).run()?;
+        let listing = |object| -> Result<String> {
+            let text = workdir.tool("llvm-objdump-22").args(["-dr", object]).text()?;
+            Ok(text.split_once("Disassembly").unwrap().1.to_owned())
+        };
+        same_output(&listing("ours.o")?, &listing("theirs.o")?)
+    })
+}
+
+#[test]
 fn a_bad_line_gets_its_place_and_cause() {
-    let machine = dagsmith_desc::Machine::new(&X86_64, Default::default()).unwrap();
-    for (line, error) in [
-        ("inc (%rax)", "0: `inc` needs a size here, as in `incq`"),
-        ("addl $1, %rax", "10: expected a register of the class GR32"),
-        ("movl (%rax,%rbx,3), %eax", "16: `3` must be a number that it can encode"),
-        ("kmovw %k1, %eax", "0: x86-64 has no instruction `kmovw`"),
+    for (line, cause) in [
+        ("inc (%rax)", "`inc` needs a size here, as in `incq`"),
+        ("fld (%rax)", "`fld` cannot have these operands"),
+        ("addl $1, %rax", "`addl` cannot have these operands"),
+        ("addb $256, %al", "`addb` cannot have these operands"),
+        ("addq $0x80000000, %rax", "`addq` cannot have these operands"),
+        ("movl (%rax,%rbx,3), %eax", "a scale must be"),
+        ("movl (%rax,%rsp), %eax", "cannot make an address"),
+        ("movb %ah, %sil", "REX"),
+        ("vcvtpd2ps (%rax), %xmm0", "as in `vcvtpd2psy`"),
+        ("vaddps (%rax){1to4}, %ymm0, %ymm1", "cannot have these operands"),
+        ("vaddps %zmm0, %zmm0, %zmm1{z}", "cannot have these operands"),
+        ("paddb %xmm16, %xmm0", "cannot have these operands"),
+        ("1: .zero 127; loop 1b", "cannot reach"),
+        ("tilezero %tmm0", "x86-64 has no instruction `tilezero`"),
+        (".intel_syntax noprefix; mov eax, counter", "write `offset counter`"),
     ] {
-        assert_eq!(read(&machine, line), Err(error.into()));
+        let workdir = workdir().with("a.s", format!("nop\n{line}\n"));
+        workdir.run("as -march=x86-64 a.s").fails(&["a.s:2", cause]);
     }
 }
 

@@ -23,6 +23,10 @@ pub(super) struct Item<'a> {
     pub tie: Option<usize>,
     /// The condition on the flags whose truth an output gets.
     pub condition: Option<&'a str>,
+    /// The alternatives as they are written.
+    pub codes: Vec<&'a str>,
+    /// An input shares this output's place.
+    pub is_tied: bool,
     /// The alternatives for passing it.
     pub choices: Vec<Constraint>,
 }
@@ -30,9 +34,21 @@ pub(super) struct Item<'a> {
 impl Item<'_> {
     /// The registers that it names.
     pub fn registers(&self) -> impl Iterator<Item = Reg> {
-        self.choices.iter().filter_map(|choice| {
-            if let Constraint::Register(reg) = choice { Some(*reg) } else { None }
-        })
+        let named = self.choices.iter().flat_map(|choice| match choice {
+            Constraint::Register(reg) => std::slice::from_ref(reg),
+            Constraint::Pair(pair) => pair,
+            _ => &[],
+        });
+        named.copied()
+    }
+
+    pub fn takes_memory(&self) -> bool {
+        self.choices.iter().any(|choice| matches!(choice, Constraint::Memory))
+    }
+
+    pub fn takes_register(&self) -> bool {
+        let has_class = self.choices.iter().any(|choice| matches!(choice, Constraint::Class(_)));
+        has_class || self.registers().next().is_some()
     }
 }
 
@@ -43,10 +59,9 @@ pub(super) fn parse<'a>(machine: &Machine, text: &'a str) -> Result<Vec<Item<'a>
     for reg in operands.flat_map(Item::registers) {
         machine.check_holds_values(reg)?;
     }
-    // An output that an input is tied to, as in `"+g"`, can only be in a register.
     for index in 0..items.len() {
         if let Some(output) = items[index].tie.and_then(|number| items.get_mut(number)) {
-            output.choices.retain(|choice| !matches!(choice, Constraint::Memory));
+            output.is_tied = true;
         }
     }
     Ok(items)
@@ -68,6 +83,8 @@ fn parse_item<'a>(machine: &Machine, text: &'a str) -> Result<Item<'a>, String> 
         is_early: prefix.contains('&'),
         tie: None,
         condition: None,
+        codes: Vec::new(),
+        is_tied: false,
         choices: Vec::new(),
     };
     let unknown =
@@ -81,7 +98,12 @@ fn parse_item<'a>(machine: &Machine, text: &'a str) -> Result<Item<'a>, String> 
         };
         let code;
         (code, rest) = rest.split_at_checked(length).ok_or_else(unknown)?;
+        let bare = code.trim_start_matches('^');
+        item.codes.push(bare);
+        let staging = machine.target().hooks.lowering.staging;
         match first {
+            _ if staging.is_some_and(|staging| (staging.applies)(bare, 64)) => {}
+            '<' | '>' => item.choices.push(Constraint::Memory),
             // Of several alternatives, each a whole set of choices, any that fits will do.
             '|' | '&' | '%' | '*' | '?' => item.is_early |= first == '&',
             '0'..='9' => item.tie = item.tie.or(Some(code.parse().map_err(|_| unknown())?)),
@@ -101,8 +123,7 @@ fn parse_item<'a>(machine: &Machine, text: &'a str) -> Result<Item<'a>, String> 
                     }
                 }
             }
-            _ => add_choices(machine, code.trim_start_matches('^'), &mut item.choices)
-                .ok_or_else(unknown)?,
+            _ => add_choices(machine, bare, &mut item.choices).ok_or_else(unknown)?,
         }
     }
     Ok(item)

@@ -2,19 +2,23 @@
 //! constraint asks.
 
 mod constraints;
+mod memory;
+mod registers;
 pub(super) mod snippets;
 mod stand_ins;
 
 use dagsmith_desc::cc::Extend;
 use dagsmith_desc::lowering::Constraint;
 use dagsmith_desc::{Op, Reg, RegClass, RegSet, Ty};
-use dagsmith_ir::{self as ir, Block, Type, ValueKind};
+use dagsmith_ir::{self as ir, Block, Type, TypeKind, ValueKind};
 use dagsmith_mir::{
     AsmOperand, BlockId, Clobbers, InlineAsm, InstFlags, Operand, RegOperand, Register, Role,
     SlotKind, StandIn, Symbol, SymbolOperand,
 };
 
 use self::constraints::{Direction, Item, parse};
+use self::memory::{Staged, add_address, add_memory_operand, add_staged};
+use self::registers::{Group, choose_registers, spread};
 pub(super) use self::snippets::SnippetInput;
 use super::parts::Boundary;
 use super::values::{Nodes, Storage};
@@ -35,16 +39,6 @@ enum Source {
     Target { returns_twice: bool },
 }
 
-/// Registers of one class that hold one value, lowest part first.
-#[derive(Clone)]
-struct Group {
-    registers: Vec<Register>,
-    class: &'static RegClass,
-    /// The type of each register, and of the value.
-    held: Ty,
-    ty: Ty,
-}
-
 /// A value that the assembly leaves in registers.
 struct Output {
     group: Group,
@@ -63,6 +57,12 @@ struct Statement {
     template: Vec<AsmOperand>,
     inputs: Vec<(Register, Value)>,
     outputs: Vec<Output>,
+    /// The operands that pass through slots.
+    staged: Vec<Staged>,
+    /// The outputs in memory, by their numbers in the template, each with its address.
+    in_memory: Vec<(usize, Value)>,
+    /// It names the frame pointer or the base pointer.
+    names_frame: bool,
     clobbers: RegSet,
     stand_ins: Vec<StandIn>,
     /// For `asm goto`, whose outputs must be in physical registers: those that are spoken for.
@@ -85,6 +85,9 @@ impl Statement {
         self.operands.extend(operands);
     }
 }
+
+/// The type of a statement's result, and the types of its parts.
+type Results<'a> = (Type, &'a [Ty]);
 
 type Outcome<T> = Result<T, String>;
 
@@ -112,8 +115,8 @@ fn build_statement(
     source: Source,
 ) {
     let types = builder.part_types(builder.body.ty(inst), Boundary::InlineAsm);
-    if let Some(results) =
-        run_asm(builder, call, asm, &types, source).filter(|results| !results.is_empty())
+    if let Some(results) = run_asm(builder, call, asm, (builder.body.ty(inst), &types), source)
+        .filter(|results| !results.is_empty())
     {
         let nodes = builder.join_parts(builder.body.ty(inst), &results, Boundary::InlineAsm);
         builder.define_nodes(inst, &nodes);
@@ -124,7 +127,7 @@ fn run_asm(
     builder: &mut DagBuilder,
     call: &ir::Call,
     asm: &ir::InlineAsm,
-    results: &[Ty],
+    results: Results,
     source: Source,
 ) -> Option<Nodes> {
     let statement = plan_statement(builder, call, asm, results, None, source)
@@ -149,11 +152,17 @@ pub(super) fn build_asm_goto(builder: &mut DagBuilder, inst: ir::Value) {
     };
     let labels: Vec<BlockId> = targets.iter().map(&mut way_to).collect();
     let types = builder.part_types(ty, Boundary::InlineAsm);
-    let mut statement =
-        match plan_statement(builder, &call, asm, &types, Some(&labels[1..]), Source::Program) {
-            Ok(statement) => statement,
-            Err(message) => return builder.fail(message),
-        };
+    let mut statement = match plan_statement(
+        builder,
+        &call,
+        asm,
+        (ty, &types),
+        Some(&labels[1..]),
+        Source::Program,
+    ) {
+        Ok(statement) => statement,
+        Err(message) => return builder.fail(message),
+    };
     let addresses = statement.outputs.iter().map(|output| output.address);
     let addresses: Vec<_> =
         addresses.map(|address| Some(builder.export(address?, Extend::Any))).collect();
@@ -245,7 +254,11 @@ fn take_outputs(builder: &mut DagBuilder, statement: &Statement, run: &mut Glued
     let parts: Vec<Nodes> = statement.outputs.iter().map(|output| read(&output.group)).collect();
     builder.chain = run.chain;
     let mut results = Nodes::new();
+    let mut staged = statement.staged.iter().filter(|it| it.operand.is_output).peekable();
     for (output, mut parts) in statement.outputs.iter().zip(parts) {
+        while let Some(earlier) = staged.next_if(|it| it.operand.number < output.number) {
+            results.extend(earlier.load(builder));
+        }
         let Group { held, ty, .. } = output.group;
         if held != ty {
             for part in parts.iter_mut() {
@@ -258,6 +271,9 @@ fn take_outputs(builder: &mut DagBuilder, statement: &Statement, run: &mut Glued
             None => results.push(value),
         }
     }
+    for later in staged {
+        results.extend(later.load(builder));
+    }
     results
 }
 
@@ -265,7 +281,7 @@ fn plan_statement(
     builder: &mut DagBuilder,
     call: &ir::Call,
     asm: &ir::InlineAsm,
-    results: &[Ty],
+    (result, results): Results,
     labels: Option<&[BlockId]>,
     source: Source,
 ) -> Outcome<Statement> {
@@ -286,6 +302,13 @@ fn plan_statement(
     let mut statement = Statement::new(text);
     statement.taken = labels
         .map(|_| items.iter().map(named).fold(builder.machine.reserved(), |all, regs| all | regs));
+    let frame = builder.machine.target().frame;
+    let pointers = RegSet::of(&[frame.frame_pointer, frame.base_pointer]);
+    statement.names_frame = items.iter().any(|item| !(named(item) & pointers).is_empty());
+    let types = builder.module.types();
+    let is_struct = matches!(types.kind(result), TypeKind::Struct(_));
+    let mut result_types = (0..)
+        .map_while(|index| if is_struct { types.element(result, index) } else { Some(result) });
     let mut args = call.args.iter().copied().enumerate();
     let mut results = results.iter();
     let mut labels = labels.unwrap_or_default().iter();
@@ -296,13 +319,17 @@ fn plan_statement(
             Direction::Label => {
                 statement.add([Operand::Block(*labels.next().ok_or_else(mismatch)?)], false, None)
             }
-            Direction::Output if !item.is_indirect => add_output(
-                builder,
-                &mut statement,
-                item,
-                *results.next().ok_or_else(mismatch)?,
-                None,
-            )?,
+            Direction::Output if !item.is_indirect => {
+                let ty = result_types.next().ok_or_else(mismatch)?;
+                let part = *results.next().ok_or_else(mismatch)?;
+                if add_staged(builder, &mut statement, item, ty, None)? {
+                    for _ in 1..builder.part_types(ty, Boundary::InlineAsm).len() {
+                        results.next();
+                    }
+                } else {
+                    add_output(builder, &mut statement, item, part, None)?;
+                }
+            }
             _ if item.is_indirect && args.len() == 0 && source != Source::Program => {
                 let address = builder.temporary(TEMPORARY_BYTES, builder.word.bytes());
                 add_address(builder, &mut statement, address);
@@ -314,6 +341,7 @@ fn plan_statement(
             }
         }
     }
+    statement.add_staging_moves(builder.machine, &items)?;
     statement.use_stand_ins(builder.machine)?;
     if results.next().is_some() { Err(mismatch()) } else { Ok(statement) }
 }
@@ -392,22 +420,10 @@ fn add_argument(
         return Ok(());
     }
     let nodes = builder.nodes(arg);
-    let takes_register = item.tie.is_some()
-        || item
-            .choices
-            .iter()
-            .any(|choice| matches!(choice, Constraint::Class(_) | Constraint::Register(_)));
-    if item.choices.iter().any(|choice| matches!(choice, Constraint::Memory))
-        && (item.is_indirect || !takes_register)
+    let ty = builder.body.ty(arg);
+    if !item.is_indirect && add_staged(builder, statement, item, ty, Some(&nodes))?
+        || add_memory_operand(builder, statement, item, (ty, &nodes), pointee)?
     {
-        let address = if item.is_indirect {
-            nodes[0]
-        } else {
-            let (slot, memory) = builder.temporary_for(builder.body.ty(arg));
-            builder.store_value(builder.body.ty(arg), &nodes, slot, memory);
-            slot
-        };
-        add_address(builder, statement, address);
         return Ok(());
     }
     let [mut value] = builder.split_parts(&nodes, Boundary::InlineAsm)[..] else {
@@ -426,17 +442,6 @@ fn add_argument(
         value = builder.load(ty, value, Memory::aligned(1));
     }
     add_input(builder, statement, item, value)
-}
-
-/// A memory operand.
-fn add_address(builder: &mut DagBuilder, statement: &mut Statement, address: Value) {
-    let address = match builder.machine.address_shift() {
-        0 => address,
-        shift => builder.dag.with_number(Op::srl, address, shift.into()),
-    };
-    let reg = builder.new_registers(builder.pointer).first;
-    statement.inputs.push((reg, address));
-    statement.add([Operand::read(reg)], true, builder.machine.class_for(builder.pointer));
 }
 
 /// An input in registers.
@@ -481,24 +486,6 @@ fn tie(builder: &mut DagBuilder, statement: &mut Statement, number: usize) -> Ou
     Ok(group)
 }
 
-/// What each register of `group` holds of `value`.
-fn spread(builder: &mut DagBuilder, value: Value, group: &Group) -> Nodes {
-    let ty = builder.dag.ty(value);
-    let count = group.registers.len();
-    if ty == group.held && count == 1 {
-        return Nodes::from_elem(value, 1);
-    }
-    let bits = builder.dag.bitcast(value, ty.as_int());
-    let extend = if ty == Ty::i32 { Extend::Sign } else { Extend::Zero };
-    let wide = builder.dag.resize(bits, Ty::int(group.held.bits() * count as u32), extend);
-    let register = |index| {
-        let held = group.held.as_int();
-        let bits = if count == 1 { wide } else { builder.dag.extract_part(held, wide, index) };
-        builder.dag.bitcast(bits, group.held)
-    };
-    (0..count as u32).map(register).collect()
-}
-
 /// The operand for a constant that one of the constraint's choices takes as it is.
 fn as_immediate(builder: &mut DagBuilder, item: &Item, arg: ir::Value) -> Option<Operand> {
     let number = match builder.body.kind(arg) {
@@ -523,54 +510,4 @@ fn as_immediate(builder: &mut DagBuilder, item: &Item, arg: ir::Value) -> Option
     };
     let symbol = builder.cx.function.intern(symbol);
     Some(Operand::Symbol(SymbolOperand { symbol, modifier: dagsmith_desc::Modifier::NONE, offset }))
-}
-
-/// Registers for a `ty`, by the constraint's choice that suits it best.
-fn choose_registers(builder: &mut DagBuilder, item: &Item, ty: Ty) -> Outcome<Group> {
-    let machine = builder.machine;
-    let mut candidates = Vec::<(&'static RegClass, Option<Reg>)>::new();
-    for choice in &item.choices {
-        match *choice {
-            Constraint::Class(class) => candidates.push((class, None)),
-            Constraint::Register(reg) => {
-                // A value that is too wide for the register takes the pair that starts there.
-                let all = (0..).map(Reg).take(machine.target().registers.len());
-                let pairs = all.filter(|&pair| machine.reg(pair).parts.first() == Some(&reg));
-                for reg in [reg].into_iter().chain(pairs) {
-                    let classes =
-                        machine.target().classes.iter().filter(|class| class.members.contains(reg));
-                    candidates.extend(classes.map(|&class| (class, Some(reg))));
-                }
-            }
-            _ => {}
-        }
-    }
-    let usable =
-        candidates.into_iter().filter(|(class, _)| class.requires.met_by(machine.features()));
-    let typed = usable.flat_map(|(class, reg)| {
-        class.types.iter().map(move |&held| (class, reg, machine.resolve(held)))
-    });
-    let count = |held: Ty| ty.bits().div_ceil(held.bits().max(1));
-    let max_bits = machine.target().object.word_letters.len() as u32 * machine.word().bits();
-    let fitting = typed.filter(|&(_, reg, held)| {
-        let is_named = count(held) == 2 || ty.bits() <= max_bits;
-        count(held) == 1 || held.is_int() && reg.is_none() && is_named
-    });
-    let Some((class, reg, held)) = fitting.min_by_key(|&(class, _, held)| {
-        // A class has the names of its first type.
-        (held != ty, count(held), held.bits(), machine.resolve(class.types[0]) != held)
-    }) else {
-        return Err(format!(
-            "the constraint `{}` of inline assembly cannot take this {ty}",
-            item.text
-        ));
-    };
-    let fresh = |_| reg.map_or_else(|| builder.cx.function.new_vreg(class, held), Register::from);
-    let registers = (0..count(held)).map(fresh).collect();
-    Ok(Group {
-        registers,
-        class: (machine.target().hooks.lowering.narrow_class)(class, ty),
-        held,
-        ty,
-    })
 }

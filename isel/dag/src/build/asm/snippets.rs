@@ -36,7 +36,8 @@ pub(in crate::build) fn build_snippet(
     }
     let ty = builder.ty(ty);
     let words = vec![builder.word; crate::graph::Parts::of(builder.machine, ty).count as usize];
-    if let Some(parts) = asm::run_asm(builder, call, &asm, &words, source) {
+    if let Some(parts) = asm::run_asm(builder, call, &asm, (builder.body.ty(inst), &words), source)
+    {
         let whole = builder.join(ty, &parts);
         builder.define(inst, whole);
     }

@@ -28,9 +28,13 @@ impl Driver<'_> {
         let machine = if is_native {
             options.target.march = Some(target.name.to_owned());
             options.target.default_features.clone_from(&demands.features);
-            // An empty module gets the machine that a C file would, with the same checks.
+            // An empty function gets the machine that one in C would, with the same checks.
+            let cpu = job.value("-target-cpu").unwrap_or_default().to_string_lossy();
+            let cpu = cpu.replace('\\', "\\5C").replace('"', "\\22");
+            let attribute = if cpu.is_empty() { cpu } else { format!(r#""target-cpu"="{cpu}""#) };
+            let ir = format!("define void @f() {attribute} {{ ret void }}");
             let output =
-                Compiler::new(self.front.targets, options.clone())?.compile(b"", &mut ())?;
+                Compiler::new(self.front.targets, options.clone())?.compile(ir, &mut ())?;
             Machine::new(target, output.machine().options().clone()).map_err(Exit::error)?
         } else {
             self.front.machine_for(&options)?
