@@ -279,7 +279,7 @@ fn unite(target: &'static Target, machines: &[Machine]) -> Result<Vec<Machine>> 
         machines.iter().any(|machine| std::ptr::eq(machine.abi(), *abi))
     };
     let abi = target.abis.iter().rfind(carried).map(|abi| abi.names[0].to_owned());
-    let features = machines.iter().fold(Features::empty(), |all, machine| all | machine.features());
+    let features = target.united_features(machines.iter().map(Machine::features));
     let mut whole = machines[0].options().clone();
     whole.function_features = spell(target, features);
     let all = [whole].into_iter().chain(machines.iter().map(|machine| machine.options().clone()));

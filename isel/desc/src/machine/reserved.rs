@@ -20,6 +20,14 @@ impl Target {
         let reducing = self.hooks.reduced_registers.map(|reduced| reduced.feature);
         self.features().filter(move |feature| Some(feature.bit) != reducing)
     }
+
+    /// The features of a machine that runs the code of all of `parts`: each one that any of them
+    /// has, but a smaller register file only if they all have it.
+    pub fn united_features(&self, mut parts: impl Iterator<Item = Features> + Clone) -> Features {
+        let any = parts.clone().fold(Features::empty(), |all, part| all | part);
+        let reducing = self.hooks.reduced_registers.map_or(Features::empty(), |it| it.feature);
+        if parts.all(|part| part.contains(reducing)) { any } else { any - reducing }
+    }
 }
 
 /// How a feature starts that reserves a register. clang records `-ffixed-x18` as `+reserve-x18`.

@@ -160,11 +160,17 @@ fn unite(first: &Object, objects: &[Object]) -> Result<Machine> {
                 [first, object].map(|it| format!("{} is for {}", it.input.name, kind(it)));
             return Err(Exit::error(format!("{one}, but {other}")));
         }
-        let on =
-            object.machine.target().features().filter(|feature| object.machine.has(feature.bit));
-        options.function_features.extend(on.map(|feature| format!("+{}", feature.name)));
     }
-    Machine::new(first.machine.target(), options).map_err(Exit::error)
+    let target = first.machine.target();
+    let united = target.united_features(objects.iter().map(|object| object.machine.features()));
+    for feature in target.features() {
+        if united.contains(feature.bit) {
+            options.function_features.push(format!("+{}", feature.name));
+        } else if first.machine.has(feature.bit) {
+            options.function_features.push(format!("-{}", feature.name));
+        }
+    }
+    Machine::new(target, options).map_err(Exit::error)
 }
 
 /// The machine of an ELF file, as far as the flags leave it open.
