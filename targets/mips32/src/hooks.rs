@@ -4,7 +4,7 @@ use dagsmith_desc::gdb::{Architecture, Feature, Registers, Source, Type};
 use dagsmith_desc::lowering::{Constraint, Lowering};
 use dagsmith_desc::{Features, Hooks, Machine};
 
-use crate::instructions::{SIMM16, UIMM16};
+use crate::instructions::{DIV, DIVU, SIMM16, UIMM16};
 use crate::registers::*;
 use crate::{PIPELINE, R2, SOFT_FLOAT};
 
@@ -15,6 +15,7 @@ pub(crate) const HOOKS: Hooks = Hooks {
     cpu_macros: |_, macros| macros.extend(["__mips__=1", "__mips_soft_float=1"].map(String::from)),
     validate,
     max_atomic_bits: |_| 32,
+    is_unpredictable: |inst, inputs| [&DIV, &DIVU].contains(&inst) && inputs[1] == 0,
     anchor_reach: i16::MAX as u32,
     gdb: Some(&GDB),
     lowering: Lowering {

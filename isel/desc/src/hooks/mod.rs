@@ -166,6 +166,9 @@ pub struct Hooks {
     pub shorten_with_flags: fn(&'static Inst, &[Operand]) -> Option<McInst>,
     /// The widest atomic access that needs no library call, in bits.
     pub max_atomic_bits: fn(&Machine) -> u32,
+    /// Whether the instruction set leaves the result of an instruction open, given the value of each
+    /// of its inputs. Tests of the hardware avoid such a case.
+    pub is_unpredictable: fn(&'static Inst, &[u64]) -> bool,
     /// Assembly that takes the place of parts of the built-in runtime, or adds to it. Each paragraph
     /// is an object, which is linked for the names in its `.globl` lines.
     pub runtime: &'static str,
@@ -237,6 +240,7 @@ impl Hooks {
         fuse: None,
         shorten_with_flags: |_, _| None,
         max_atomic_bits: |_| 0,
+        is_unpredictable: |_, _| false,
         runtime: "",
         lowering: Lowering::DEFAULT,
     };

@@ -47,6 +47,23 @@ fn the_first_cases_are_the_pairs_of_edges() {
 }
 
 #[test]
+fn no_test_depends_on_a_result_that_is_left_open() {
+    let workdir = workdir();
+    let quotients_by_zero = |march: &str| {
+        workdir
+            .run(&format!("hardware-tests -march={march} -only=divu -programs=0 -o out"))
+            .quiet();
+        let trace = workdir.read("out/divu.trace");
+        // The first two cases would divide 0 and 1 by zero, for which the semantics give all ones.
+        let is_edge = |line: &&str| (1..=2).any(|case| line.contains(&format!("<case_{case}+")));
+        let lines = trace.lines().filter(is_edge).filter(|line| line.contains(": divu "));
+        lines.filter(|line| line.contains("=ffffffff")).count()
+    };
+    assert_eq!(quotients_by_zero("myriscvx32 -mattr=+m"), 2);
+    assert_eq!(quotients_by_zero("mips32"), 0);
+}
+
+#[test]
 fn images_keep_to_their_memory() {
     let workdir = workdir();
     let flags = "-text=0x2000 -text-size=4096 -data=0x100 -word-bytes=1 -cases=200 -programs=1";
@@ -232,7 +249,7 @@ fn tests_for_x86_pass_on_qemu() {
 #[test]
 #[ignore = "needs qemu-user"]
 fn tests_for_mips_pass_on_qemu() {
-    // MIPS leaves a quotient by zero open.
-    let sample = "addu,beq,bgezal,j,jal,jalr,jr,madd,multu,lwl_big,swr_big,ins_big,clz_big,lh";
+    let sample =
+        "addu,div,divu,beq,bgezal,j,jal,jalr,jr,madd,multu,lwl_big,swr_big,ins_big,clz_big,lh";
     passes_on_qemu(Platform::MIPS32, "-march=mips32", sample);
 }

@@ -297,6 +297,7 @@ impl Builder<'_> {
             self.aim_at_literal(case, pool, [start, literal, target])?;
         }
         self.check_nans(case, false)?;
+        self.check_predictable(case)?;
         let retired = match self.step() {
             Ok(retired) => retired,
             Err(Cause::BadRead(at) | Cause::BadWrite(at) | Cause::Misaligned(at)) => {
@@ -381,6 +382,21 @@ impl Builder<'_> {
         };
         if self.avoids_nans && self.register_operands(&long).enumerate().any(is_nan) {
             return Err("no operands were found that give no NaN".into());
+        }
+        Ok(())
+    }
+
+    /// Refuses inputs for which the instruction set leaves the result open.
+    fn check_predictable(&self, case: &Case) -> Result {
+        let long = case.instance.clone().lengthened();
+        let value = |operand: &Operand| match physical(operand) {
+            Some(reg) => self.register(reg) as u64,
+            None => operand.imm().unwrap_or(0) as u64,
+        };
+        let outputs = usize::from(long.inst.form.outputs);
+        let inputs: Vec<_> = long.operands[outputs..].iter().map(value).collect();
+        if (self.machine.target().hooks.is_unpredictable)(long.inst, &inputs) {
+            return Err("no operands were found for which its result is defined".into());
         }
         Ok(())
     }
