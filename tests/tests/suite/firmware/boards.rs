@@ -206,3 +206,23 @@ fn a_device_in_rust_answers_and_interrupts() {
     assert_eq!(simulator.run(100, &mut Vec::new()), Ok(42));
     assert_eq!((simulator.steps(), simulator.cycles()), (7, 103));
 }
+
+#[test]
+fn the_stack_is_aligned_and_below_the_ports_wherever_the_ram_ends() {
+    for ram in ["address = 0x1000\nsize = 4001", "address = 0xffff_f000\nsize = '4K'"] {
+        let board = on_board(format!("[memory.ram]\n{ram}\n"));
+        let map = board.run("link -march=myriscvx32 -board=board.toml echo.ll -Map=-").quiet();
+        let line = map.lines().find(|line| line.contains("__stack_top")).expect(&map);
+        assert!(line.contains("1fa0") || line.contains("fffffff0"), "{line}");
+    }
+}
+
+#[test]
+fn the_extension_of_an_image_may_be_in_capitals() {
+    let board = on_board(BOARD);
+    for image in ["ROM.HEX", "ROM.Mem", "ROM.BIN"] {
+        board.run(&format!("link -march=myriscvx32 -board=board.toml echo.ll -o {image}")).quiet();
+        assert!(!std::fs::read(board.path(image)).unwrap().starts_with(b"\x7fELF"));
+        assert_eq!(typed(&board, image, "HAL").quiet(), "IBM");
+    }
+}

@@ -44,6 +44,7 @@ const LAYOUT: Group<Layout> = Group { title: "Memory", flags: &[
         Value("ADDRESS", |l, v| set(&mut l.stack_top, number(v)?))),
     flag("entry", "The function that runs first; the default is the runtime's _start",
         Value("NAME", |l, v| set(&mut l.entry, v.to_owned()))),
+    flag("e", "", Value("NAME", |l, v| set(&mut l.entry, v.to_owned()))),
     flag("defsym", "Define a symbol, such as a device's",
         Value("NAME=ADDRESS", define_symbol)),
     flag("u", "Link a symbol that nothing refers to",
@@ -164,7 +165,7 @@ fn parse(words: Vec<OsString>, usage: &str, own: &mut dyn Table) -> Result<Sourc
 
 /// The format that the extension of `path` names.
 fn format_of(path: &std::path::Path) -> Option<ImageFormat> {
-    choose(path.extension()?.to_str()?, FORMATS).ok()
+    choose(&path.extension()?.to_str()?.to_ascii_lowercase(), FORMATS).ok()
 }
 
 pub fn link(targets: Targets, words: Vec<OsString>) -> Result {

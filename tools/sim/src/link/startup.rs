@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use dagsmith_desc::Machine;
 use object::elf;
 
 use super::Layout;
@@ -13,7 +14,7 @@ use super::evaluate::align;
 use super::object::State;
 use super::symbols::{Global, Linker};
 use crate::elf::Section;
-use crate::{Result, bail, ports};
+use crate::{CONSOLE_PORT, Result, bail, ports};
 
 /// The heap and the stack together, where no region says how much there is.
 const FREE_MEMORY: u64 = 64 << 20;
@@ -68,6 +69,15 @@ pub(super) fn provide(
     }
     provider.define("__dso_handle", provider.nowhere());
     provider.heap_and_stack(layout)
+}
+
+/// Where the stack starts in a memory that ends at `end`: aligned, and below the simulator's ports if
+/// the memory goes to the end of the address space.
+fn initial_stack(machine: &Machine, end: u64) -> u64 {
+    let ports = ports(machine);
+    let port_bytes = CONSOLE_PORT.unsigned_abs() << machine.address_shift();
+    let end = if end.saturating_sub(ports) <= port_bytes { end.min(ports) } else { end };
+    end - end % u64::from(machine.abi().c.stack_align)
 }
 
 struct Provider<'a, 'm> {
@@ -158,8 +168,9 @@ impl Provider<'_, '_> {
         let mut end = home.map_or(0, |section| section.end());
         let machine = self.linker.machine;
         let mut limit = crate::page_zero::free_space(machine, 0..ports(machine)).end;
+        let stack_top = layout.stack_top.map(|end| initial_stack(machine, end));
         if let Some(region) = region.map(|index| &self.placement.regions[index]) {
-            let top = layout.stack_top.unwrap_or(region.end().min(limit) & !15);
+            let top = stack_top.unwrap_or(region.end().min(limit) & !15);
             return (align(region.used_end, 16)..top, true);
         }
         // Variables that follow are passed over, and the first code above them is the limit.
@@ -173,7 +184,7 @@ impl Provider<'_, '_> {
             }
             end = section.end();
         }
-        let top = layout.stack_top.unwrap_or(end.saturating_add(FREE_MEMORY).min(limit) & !15);
+        let top = stack_top.unwrap_or(end.saturating_add(FREE_MEMORY).min(limit) & !15);
         (align(end, 16)..top, false)
     }
 

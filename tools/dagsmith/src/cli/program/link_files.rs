@@ -24,7 +24,13 @@ pub const FLAGS: Group<LinkFiles> = Group { title: "Scripts and libraries", flag
     flag("L",      "A folder of libraries and scripts",           Joined("DIR", |f, v| add(&mut f.folders, v))),
     flag("l",      "Link libNAME.a, from one of those folders",   Joined("NAME", |f, v| add(&mut f.libraries, &format!("lib{v}.a")))),
     flag("Map",    "Write what went where; - is standard output", Path("FILE", |f, path| f.map = Some(path))),
+    // Any archive may depend on any other, so a group changes nothing.
+    flag("start-group", "", Switch(|_, _| {})),
+    flag("end-group",   "", Switch(|_, _| {})),
 ]};
+
+/// The libraries whose place the runtime takes, if no folder has them.
+const IN_THE_RUNTIME: [&str; 3] = ["libc.a", "libm.a", "libgcc.a"];
 
 fn add(list: &mut Vec<PathBuf>, path: &str) -> Verdict {
     list.push(path.into());
@@ -50,7 +56,10 @@ impl LinkFiles {
             let missing = || Exit::error(format!("no folder that -L names has {}", name.display()));
             self.search(name).ok_or_else(missing)
         };
-        self.libraries.iter().map(find).collect()
+        let is_needed = |name: &&PathBuf| {
+            self.search(name).is_some() || !IN_THE_RUNTIME.iter().any(|it| name.as_os_str() == *it)
+        };
+        self.libraries.iter().filter(is_needed).map(find).collect()
     }
 
     /// All the scripts, as one.
