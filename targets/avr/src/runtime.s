@@ -192,3 +192,15 @@ longjmp:
         ld r30, X+
         ld r31, X
         ijmp
+
+; The runtime's atomic operations keep interrupts out.
+.globl __atomic_enter
+__atomic_enter:
+        in r24, __SREG__
+        cli
+        ret
+
+.globl __atomic_leave
+__atomic_leave:
+        out __SREG__, r24
+        ret

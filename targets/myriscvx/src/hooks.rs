@@ -16,6 +16,7 @@ pub(crate) const HOOKS32: Hooks = Hooks {
     gdb: Some(&crate::gdb::RV32),
     system_guard_offset,
     stack_probes: Some(&crate::frame::STACK_PROBES),
+    runtime: include_str!("runtime.s"),
     lowering: crate::lowering::LOWERING,
     cpu_macros,
     os_macros,

@@ -225,7 +225,13 @@ fn all_of_the_runtime_compiles() {
         let compiler = dagsmith::Compiler::new(dagsmith::TARGETS, options).unwrap();
         let machine = compiler.machine().unwrap();
         let mut ir = "define i32 @main() { ret i32 0 }\n".to_owned();
-        for symbol in runtime_symbols(&machine) {
+        let symbols = runtime_symbols(&machine);
+        for name in ["__atomic_enter", "__atomic_leave"] {
+            if !symbols.iter().any(|symbol| symbol == name) {
+                ir += &format!("define void @{name}() {{ ret void }}\n");
+            }
+        }
+        for symbol in symbols {
             ir +=
                 &format!("@{symbol} = external global i8\n@use.{symbol} = global ptr @{symbol}\n");
         }

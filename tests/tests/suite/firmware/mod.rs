@@ -2,6 +2,7 @@
 
 mod boards;
 mod c_library;
+mod compiler_support;
 mod debugger;
 mod hardware;
 mod libraries;

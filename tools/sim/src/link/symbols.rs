@@ -4,7 +4,7 @@
 //! stands among the inputs; else from a `PROVIDE` of the script; else from the runtime.
 
 use dagsmith_desc::Machine;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use object::elf;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -14,7 +14,7 @@ use super::script::{Action, Expr, Script};
 use super::{Input, Layout, startup};
 use crate::board::Console;
 use crate::elf::{Section, Symbol, SymbolSection};
-use crate::runtime::{Runtime, may_print_floats};
+use crate::runtime::{Runtime, advice, may_print_floats};
 use crate::{LinkError, Result, bail};
 
 /// How many undefined symbols an error lists.
@@ -155,6 +155,10 @@ impl<'a> Linker<'a> {
             let runtime = runtime.get_or_insert_with(|| {
                 let prints_floats = self.objects.iter().any(|it| may_print_floats(&it.file));
                 let mut runtime = Runtime::new(self.machine, prints_floats);
+                let mut sections = self.objects.iter().flat_map(|it| &it.file.sections);
+                if sections.any(|section| section.kind == elf::SHT_PREINIT_ARRAY) {
+                    runtime.use_preinit_array();
+                }
                 if let Some(console) = console {
                     runtime.use_uart(console);
                 }
@@ -296,9 +300,12 @@ impl<'a> Linker<'a> {
                 .entry(name)
                 .or_insert_with(|| format!("`{name}` {problem}, and {user} needs it"));
         }
+        let undefined = problems.keys().filter(|name| self.is_undefined(name));
+        let notes: IndexSet<_> = undefined.filter_map(|name| advice(name)).collect();
         let more = problems.len().saturating_sub(MAX_LISTED);
         let mut lines: Vec<String> = problems.into_values().take(MAX_LISTED).collect();
         lines.extend((more > 0).then(|| format!("and {more} more")));
+        lines.extend(notes.into_iter().map(String::from));
         if lines.is_empty() { Ok(()) } else { Err(LinkError(lines.join("\n"))) }
     }
 

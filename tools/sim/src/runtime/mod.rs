@@ -6,8 +6,10 @@
 //! `$int` and `$size` stand for C's types, and `integers.ll` is read once for each width, with `$T`
 //! and `$mode`.
 
+mod advice;
 mod assembly;
 mod c;
+mod complex;
 mod float_output;
 mod headers;
 mod missing;
@@ -20,6 +22,7 @@ use dagsmith_emit::FileType;
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
+pub(crate) use self::advice::advice;
 use self::c::{DataModel, Program, Translation, substitute};
 pub use self::float_output::mark_float_output;
 pub(crate) use self::float_output::may_print_floats;
@@ -95,10 +98,8 @@ impl<'a> Runtime<'a> {
             program: sources::read(machine, prints_floats),
             supplied: FxHashSet::default(),
         };
-        runtime.read(
-            &include_str!("start.ll").replace("$reset", &reset_code(machine)),
-            Caller::Program,
-        );
+        runtime.read_start("");
+        runtime.read(&complex::wrappers(machine), Caller::Program);
         runtime.read(include_str!("memory.ll"), Caller::Compiler);
         for (mode, bits) in MODES {
             let substitutions = [("$T", format!("i{bits}")), ("$mode", mode.into())];
@@ -113,6 +114,17 @@ impl<'a> Runtime<'a> {
             runtime.read(&source, Caller::Program);
         }
         runtime
+    }
+
+    /// Reads the start-up code, with the IR of `preinit` before the constructors.
+    fn read_start(&mut self, preinit: &str) {
+        let source = include_str!("start.ll").replace("$reset", &reset_code(self.machine));
+        self.read(&source.replace("$preinit", preinit), Caller::Program);
+    }
+
+    /// Has the start-up code run `.preinit_array`, which few programs have. This resets the console.
+    pub fn use_preinit_array(&mut self) {
+        self.read_start("  call void @__run_preinit_array()\n");
     }
 
     /// Replaces the console by a board's UART.

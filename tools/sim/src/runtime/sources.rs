@@ -4,7 +4,7 @@ use dagsmith_desc::cc::VaList;
 use dagsmith_desc::{Machine, Op, Ty};
 
 use super::c::{Instance, Program, Substitutions, UnitId};
-use super::{MODES, data_model};
+use super::{MODES, data_model, has_two_conventions};
 
 /// A binary floating-point format.
 struct Format {
@@ -81,8 +81,14 @@ pub(super) fn read(machine: &Machine, prints_floats: bool) -> Program {
         let width = substitutions!["$INT_MODE" = mode, "$INT_BITS" = bits];
         program.add(include_str!("libc/bits.c"), libcalls(prelude, width));
     }
+    let size = substitutions!["$SIZE" = if model.pointer == 64 { "m" } else { "j" }];
+    program.add(include_str!("libc/cxx.c"), Instance { tag: "cxx".into(), ..child(prelude, size) });
+    add_atomics(&mut program, prelude, machine);
     for format in &formats {
         let unit = add_soft_float(&mut program, prelude, format, &formats);
+        if format.ty != Ty::bf16 {
+            program.add(include_str!("float/complex.c"), child(unit, Vec::new()));
+        }
         let of_c = [(double, ""), (long_double, "l")].into_iter().filter(|it| it.0 == format.ty);
         let own = format.suffix.filter(|_| format.ty != Ty::f64 || double != Ty::f64);
         for suffix in own.into_iter().chain(of_c.map(|it| it.1)) {
@@ -97,6 +103,27 @@ pub(super) fn read(machine: &Machine, prints_floats: bool) -> Program {
         }
     }
     program
+}
+
+/// Adds the atomic operations that `machine` has no instructions for.
+fn add_atomics(program: &mut Program, prelude: UnitId, machine: &Machine) {
+    // Both clang and the code generator call them, so no one convention would be right.
+    if has_two_conventions(machine) {
+        return;
+    }
+    let atomic_bits = (machine.target().hooks.max_atomic_bits)(machine);
+    let widest = substitutions!["$ATOMIC_BYTES" = atomic_bits / 8];
+    let instance = Instance { tag: "atomic".into(), ..child(prelude, widest) };
+    let unit = program.add(include_str!("libc/atomic.c"), instance);
+    for bytes in [1, 2, 4, 8, 16] {
+        let size = substitutions!["$BYTES" = bytes];
+        let instance = Instance { tag: bytes.to_string(), ..child(unit, size) };
+        program.add(include_str!("libc/atomic_integer.c"), instance);
+    }
+    // A CPU with atomic instructions has something to guard against, declared or not.
+    if atomic_bits == 0 && machine.target().traps().is_none() {
+        program.add(include_str!("libc/uninterrupted.c"), child(prelude, Vec::new()));
+    }
 }
 
 /// Adds libgcc's functions for `format`, and gives the unit that declares its constants.

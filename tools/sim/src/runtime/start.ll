@@ -30,7 +30,7 @@ zeros:
   %end = ptrtoint ptr @__bss_end to $size
   %count = sub $size %end, %start
   call void @llvm.memset.p0.$size(ptr @__bss_start, i8 0, $size %count, i1 false)
-  br label %test
+$preinit  br label %test
 test:
   %at = phi ptr [ @__init_array_start, %zeros ], [ %next, %construct ]
   %more = icmp ult ptr %at, @__init_array_end

@@ -94,11 +94,22 @@ typedef double double_t;
     T remquo##S(T, T, int *) __LIBCALL(remquo##S); \
     T fma##S(T, T, T) __LIBCALL(fma##S);
 
+/* The runtime lacks these. They are declared so that a link can say where to get them. */
+#define __OUTSIDE_FUNCTIONS(T, S) \
+    T acos##S(T), asin##S(T), atan##S(T), atan2##S(T, T), cos##S(T), sin##S(T), tan##S(T); \
+    T acosh##S(T), asinh##S(T), atanh##S(T), cosh##S(T), sinh##S(T), tanh##S(T); \
+    T exp##S(T), exp2##S(T), expm1##S(T), log##S(T), log10##S(T), log1p##S(T), log2##S(T); \
+    T cbrt##S(T), hypot##S(T, T), pow##S(T, T), erf##S(T), erfc##S(T), lgamma##S(T), tgamma##S(T);
+
 __BEGIN_C
 __EXACT_FUNCTIONS(float, f)
 __EXACT_FUNCTIONS(double, )
 __EXACT_FUNCTIONS(long double, l)
+__OUTSIDE_FUNCTIONS(float, f)
+__OUTSIDE_FUNCTIONS(double, )
+__OUTSIDE_FUNCTIONS(long double, l)
 __END_C
 #undef __EXACT_FUNCTIONS
+#undef __OUTSIDE_FUNCTIONS
 
 #endif

@@ -11,6 +11,9 @@ typedef struct __stream FILE;
 #define _IOFBF 0
 #define _IOLBF 1
 #define _IONBF 2
+#define SEEK_SET 0
+#define SEEK_CUR 1
+#define SEEK_END 2
 
 #define __PRINTF(format, first) __attribute__((__format__(__printf__, format, first)))
 
@@ -53,6 +56,24 @@ void clearerr(FILE *);
 int fflush(FILE *);
 void setbuf(FILE *__restrict, char *__restrict);
 int setvbuf(FILE *__restrict, char *__restrict, int, size_t);
+
+/* The runtime lacks these. They are declared so that a link can say where to get them. */
+int scanf(const char *__restrict, ...);
+int fscanf(FILE *__restrict, const char *__restrict, ...);
+int sscanf(const char *__restrict, const char *__restrict, ...);
+int vscanf(const char *__restrict, __builtin_va_list);
+int vfscanf(FILE *__restrict, const char *__restrict, __builtin_va_list);
+int vsscanf(const char *__restrict, const char *__restrict, __builtin_va_list);
+int ungetc(int, FILE *);
+FILE *fopen(const char *__restrict, const char *__restrict);
+FILE *freopen(const char *__restrict, const char *__restrict, FILE *__restrict);
+FILE *tmpfile(void);
+int fclose(FILE *);
+int fseek(FILE *, long, int);
+long ftell(FILE *);
+void rewind(FILE *);
+int remove(const char *);
+int rename(const char *, const char *);
 __END_C
 
 #endif

@@ -1,7 +1,9 @@
-// The ways in which a program ends.
+// The ways in which a program ends, and the lists of functions that run before and after it.
 
 typedef void (*handler_t)(void);
 
+extern handler_t __preinit_array_start[];
+extern handler_t __preinit_array_end[];
 extern handler_t __fini_array_start[];
 extern handler_t __fini_array_end[];
 
@@ -13,8 +15,44 @@ static int handler_count;
 // It is null without `atexit`, so that only a program that uses the table has one.
 static handler_t before_exit;
 
+// The destructor of a C++ object. There may be any number, so they are on the heap.
+struct destructor {
+    void (*destroy)(void *);
+    void *object;
+    // How many of `handlers` were registered before it, and so run after it.
+    int earlier_handlers;
+    struct destructor *earlier;
+};
+
+static struct destructor *latest;
+
+void __run_preinit_array(void) {
+    for (handler_t *next = __preinit_array_start; next != __preinit_array_end; next++) (*next)();
+}
+
 static void run_handlers(void) {
-    while (handler_count) handlers[--handler_count]();
+    while (latest || handler_count) {
+        struct destructor *next = latest;
+        if (next && next->earlier_handlers >= handler_count) {
+            latest = next->earlier;
+            next->destroy(next->object);
+        } else {
+            handlers[--handler_count]();
+        }
+    }
+}
+
+// Compilers do not look at its result, so a failure must not be left to that.
+int __cxa_atexit(void (*destroy)(void *), void *object, void *library) {
+    struct destructor *entry = malloc(4 * sizeof(void *));
+    if (!entry) __fail("\n__cxa_atexit: ", "out of memory");
+    entry->destroy = destroy;
+    entry->object = object;
+    entry->earlier_handlers = handler_count;
+    entry->earlier = latest;
+    latest = entry;
+    before_exit = run_handlers;
+    return 0;
 }
 
 int atexit(handler_t handler) {
@@ -40,6 +78,11 @@ void __fail(const char *message, const char *detail) {
     putchar('\n');
     abort();
 }
+
+// There is no source of random numbers. A string that overruns its buffer cannot hold these bytes.
+size_t __stack_chk_guard = 0xff0d0a00;
+
+void __stack_chk_fail(void) { __fail("\n", "stack smashing detected"); }
 
 void __assertion_failed(const char *place, const char *function, const char *message) {
     __print(place);
