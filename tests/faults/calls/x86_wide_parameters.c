@@ -2,7 +2,7 @@
 // psABI, 3.2.3). Few machines that run this have those, so the moves of the upper halves are checked in
 // the object, and the rest runs without them: the caller puts each half where its move would.
 // RUN: ir x86_64-linux-gnu -mavx512f && $LLC -filetype=obj case.ll -o case.o && objdump -d --no-show-raw-insn --disassemble=mix case.o | cut -sf2 | tr -s ' ' >code && head -2 code | sort | paste -sd' ' | grep -x 'vextracti64x4 $0x1,%zmm0,%ymm8 vextracti64x4 $0x1,%zmm2,%ymm10' && grep -B1 ret code | grep -x 'vinserti64x4 $0x1,%ymm8,%zmm0,%zmm0'
-// RUN: for BE in -O0 -O2 '-O3 -verify-machineinstrs'; do asm x86_64-linux-gnu -mavx512f -g; grep -v 'byte.0x62, *0xd3' case.s >halves.s; x86_64-linux-gnu-gcc -O1 -mavx2 -DCALLER "$F" halves.s -o case; qemu-x86_64 -cpu max ./case; done
+// RUN: for BE in -O0 -O2 '-O3 -verify-machineinstrs'; do asm x86_64-linux-gnu -mavx512f -g; grep -v '64x4.*zmm' case.s >halves.s; x86_64-linux-gnu-gcc -O1 -mavx2 -DCALLER "$F" halves.s -o case; qemu-x86_64 -cpu max ./case; done
 
 typedef long V __attribute__((vector_size(64)));
 
