@@ -169,11 +169,14 @@ pub const PROJECTS: &[Project] = &[
         name: "libffi",
         source: Source::Debian("libffi"),
         machines: X86_64,
-        // As in Debian's build, the static trampolines are left out. clang 22 rejects their C.
-        configure: "autoconf_configure --disable-builddir --disable-docs --disable-exec-static-tramp",
+        // As in Debian's build, the static trampolines are left out. clang 22 rejects their C. The
+        // tests take any warning of clang's driver for a missing feature, and would skip closures.
+        configure: r#"export CC="$CC -Qunused-arguments" CXX="$CXX -Qunused-arguments"
+                      autoconf_configure --disable-builddir --disable-docs --disable-exec-static-tramp"#,
         build: "make",
-        // DejaGnu's status does not tell whether any test ran.
-        test: "make check; grep '^# of expected passes' testsuite/libffi.sum",
+        // DejaGnu asks `gcc` for its folders, and its status does not tell whether the tests ran.
+        test: r#"mkdir -p names; ln -sf "$(command -v dagsmith-cc)" names/gcc
+                 PATH=$PWD/names:$PATH make check; grep '^PASS: libffi.closures' testsuite/libffi.sum"#,
         ..AUTOTOOLS
     },
     Project { name: "mimalloc", source: Source::Debian("mimalloc"), machines: X86_64, ..CMAKE },
