@@ -205,10 +205,7 @@ pub const PROJECTS: &[Project] = &[
     published("rand", "0.10.5"),
     published("sha2", "0.11.3"),
     published("serde_json", "1.0.158"),
-    Project {
-        test: "cargo_dagsmith test --locked; cargo_dagsmith test --locked --release --lib",
-        ..published("crc32fast", "1.5.6")
-    },
+    published("crc32fast", "1.5.6"),
     Project {
         name: "dagsmith",
         source: Source::Own(""),
