@@ -63,7 +63,7 @@ pub use machine::reserved::ReducedRegisters;
 pub use model::expr::{Expr, Stmt};
 pub use model::features::{Cpu, Feature, Features, Requires};
 pub use model::format::{Field, FixedBits, Format, InstWord};
-pub use model::immediate::{ImmCodec, ImmKind, NameGroup};
+pub use model::immediate::{Arrangements, ImmCodec, ImmKind, ImmNotation, NameGroup};
 pub use model::inst::{Alias, Effects, Form, Inst, Kind, Meaning, OperandDecl, Place};
 pub use model::math::MathFunction;
 pub use model::op::{Op, OpTraits};

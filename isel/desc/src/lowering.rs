@@ -33,6 +33,9 @@ pub struct Lowering {
     /// Defines the intrinsic of this name by other operations, where neither a rule nor assembly
     /// stands for it. `None` if it has no such definition.
     pub define_intrinsic: crate::portable::Definitions,
+    /// The number of the system register of this name, if it can be read or, with `true`, written. Rules
+    /// then select `(intrinsic "llvm.read_register" number)` and `(intrinsic "llvm.write_register" number x)`.
+    pub system_register: fn(&str, bool) -> Option<i64>,
     /// The assembly that compares and swaps two aligned words, which makes atomics of that width
     /// lock-free. It takes the address, the expected words and the new words, and gives the old
     /// words; each pair in the order of memory. It must be sequentially consistent.
@@ -86,6 +89,7 @@ impl Lowering {
         fused_tls_call: false,
         intrinsic: |_, _| None,
         define_intrinsic: |_, _, _| None,
+        system_register: |_, _| None,
         double_word_cmpxchg: |_| None,
         double: |_| crate::Ty::f64,
         long_double: long_double_of_layout,

@@ -34,7 +34,7 @@ pub trait Builder {
     fn shape(&self, x: Node) -> (Ty, u32);
     /// The [shape](Builder::shape) of the intrinsic's first result.
     fn result_shape(&self) -> (Ty, u32);
-    /// The integer that `x` is, or has in every lane.
+    /// The integer that `x` is, or has in every lane that is defined.
     fn as_number(&self, x: Node) -> Option<i64>;
     /// A scalar integer.
     fn constant(&mut self, ty: Ty, value: i64) -> Node;
@@ -52,10 +52,16 @@ pub trait Builder {
     fn shuffle(&mut self, x: Node, y: Node, order: &[u32]) -> Node;
     /// The lanes of `x` where `mask` holds, without gaps, and after them those of `rest`.
     fn compress(&mut self, x: Node, mask: Node, rest: Node) -> Node;
+    /// The value of this shape that is at an address, which need not be aligned.
+    fn load(&mut self, at: Node, shape: (Ty, u32)) -> Node;
+    /// Writes `x` at an address, which need not be aligned.
+    fn store(&mut self, x: Node, at: Node);
     /// What is at an address or at a vector of them where `mask` holds, and `rest` elsewhere.
     fn masked_load(&mut self, at: Node, mask: Node, rest: Node) -> Node;
     /// Writes the lanes of `x` where `mask` holds, at an address or at a vector of them.
     fn masked_store(&mut self, x: Node, at: Node, mask: Node);
+    /// Whether a row or a pattern names this intrinsic, whatever features it needs.
+    fn has_rule(&self, name: &str) -> bool;
     /// Another intrinsic, which touches no memory and gives one value of this shape.
     fn intrinsic(&mut self, name: &str, shape: (Ty, u32), args: &[Node]) -> Node;
 

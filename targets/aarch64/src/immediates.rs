@@ -1,7 +1,7 @@
 //! The kinds of immediate, and the ones whose bits take some work: masks, shifts and conditions.
 
-use dagsmith_desc::ImmKind;
 use dagsmith_desc::conditions::*;
+use dagsmith_desc::{ImmKind, ImmNotation, Requires};
 
 /// A kind whose values are `$first`, `$first + $step` and so on, with the `$count` codes from `$code`.
 macro_rules! steps {
@@ -113,37 +113,44 @@ const CODES: [i64; 14] =
     [EQ, NE, UGE, ULT, NEGATIVE, NOT_NEGATIVE, OVERFLOW, ORDERED, UGT, ULE, GE, LT, GT, LE];
 
 macro_rules! condition {
-    ($flip:literal) => {
+    ($flip:literal) => {{
+    #[rustfmt::skip]
+        const NAMES: &[(u64, &str)] = &[
+            ($flip, "eq"),      (1 ^ $flip, "ne"),  (2 ^ $flip, "hs"),  (3 ^ $flip, "lo"),
+            (4 ^ $flip, "mi"),  (5 ^ $flip, "pl"),  (6 ^ $flip, "vs"),  (7 ^ $flip, "vc"),
+            (8 ^ $flip, "hi"),  (9 ^ $flip, "ls"),  (10 ^ $flip, "ge"), (11 ^ $flip, "lt"),
+            (12 ^ $flip, "gt"), (13 ^ $flip, "le"), (2 ^ $flip, "cs"),  (3 ^ $flip, "cc"),
+                    ];
+        // The names of a group are also read in capitals.
         ImmKind::unsigned(4)
             .coded(
                 |table| Some(CODES.iter().position(|&code| code == table)? as u64 ^ $flip),
                 |bits| CODES.get(bits as usize ^ $flip).copied(),
             )
-            .named(&[
-                ($flip, "eq"),
-                (1 ^ $flip, "ne"),
-                (2 ^ $flip, "hs"),
-                (3 ^ $flip, "lo"),
-                (4 ^ $flip, "mi"),
-                (5 ^ $flip, "pl"),
-                (6 ^ $flip, "vs"),
-                (7 ^ $flip, "vc"),
-                (8 ^ $flip, "hi"),
-                (9 ^ $flip, "ls"),
-                (10 ^ $flip, "ge"),
-                (11 ^ $flip, "lt"),
-                (12 ^ $flip, "gt"),
-                (13 ^ $flip, "le"),
-                (2 ^ $flip, "cs"),
-                (3 ^ $flip, "cc"),
-            ])
-    };
+            .named(NAMES)
+            .named_in_groups(&[(Requires::NOTHING, &[NAMES])])
+    }};
 }
 
 /// One of the [conditions](dagsmith_desc::conditions).
 pub static CONDITION: ImmKind = condition!(0);
 /// One of the [conditions](dagsmith_desc::conditions), encoded as its opposite.
 pub static OPPOSITE: ImmKind = condition!(1);
+
+/// The bits of a float that has a sign, an exponent of three bits and a fraction of four.
+pub static FLOAT_BYTE: ImmKind = ImmKind::unsigned(8).written(&ImmNotation {
+    read: |text| {
+        let number: f64 = text.parse().ok()?;
+        (0..256).find(|&bits| float_of(bits) == number)
+    },
+    write: |bits| format!("{:?}", float_of(bits)),
+    about: "from 16 to 31 sixteenths, of either sign, times a power of two from 1/8 to 16",
+});
+
+fn float_of(bits: i64) -> f64 {
+    let magnitude = ((16 + (bits & 15)) << ((bits >> 4 & 7) ^ 4)) as f64 / 128.0;
+    if bits & 0x80 == 0 { magnitude } else { -magnitude }
+}
 
 /// The offset of an access that does not scale it.
 pub static SIMM9: ImmKind = ImmKind::signed(9);

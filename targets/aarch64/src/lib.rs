@@ -4,21 +4,26 @@
 //! with instructions of its own.
 
 mod abi;
+pub mod arrangements;
+mod features;
 mod frame;
 mod fusion;
 mod gdb;
 mod hooks;
 pub mod immediates;
 pub mod instructions;
+mod intrinsics;
 mod lowering;
 pub mod object;
 mod patterns;
 pub mod registers;
 mod support;
+mod system_names;
 mod tables;
 
-use dagsmith_desc::{Abi, Cpu, Erratum, Extension, Features, FrontEnd, Requires, Target, features};
+use dagsmith_desc::{Abi, Erratum, Extension, FrontEnd, Requires, Target};
 
+pub use features::*;
 use instructions::*;
 
 /// The target.
@@ -30,18 +35,7 @@ pub static AARCH64: Target = Target {
     registers: registers::REGISTERS,
     classes: registers::CLASSES,
     extensions: &[&STANDARD],
-    cpus: &[
-        cpu("generic"),
-        cpu("cortex-a53"),
-        cpu("cortex-a55"),
-        cpu("cortex-a57"),
-        cpu("cortex-a72"),
-        cpu("cortex-a76"),
-        cpu("neoverse-n1"),
-        cpu("neoverse-n2"),
-        cpu("neoverse-v1"),
-        cpu("neoverse-v2"),
-    ],
+    cpus: features::CPUS,
     abis: &[Abi {
         names: &["aapcs"],
         requires: Requires::NOTHING.with(FP),
@@ -55,14 +49,6 @@ pub static AARCH64: Target = Target {
     hooks: hooks::HOOKS,
 };
 
-features! {
-    set FEATURES;
-    FP           "fp-armv8"     "floats, which the ABI needs";
-    NEON         "neon" [FP]    "vectors of 128 bits";
-    STRICT_ALIGN "strict-align" "loads and stores must be aligned to their size";
-    FIX_835769   "fix-cortex-a53-835769" "no 64-bit multiply-add, which that erratum of the Cortex-A53 can spoil";
-}
-
 #[rustfmt::skip]
 static STANDARD: Extension = Extension {
     features: FEATURES,
@@ -74,8 +60,3 @@ static STANDARD: Extension = Extension {
     errata: &[Erratum { feature: FIX_835769, avoids: &[&MADD_X, &MSUB_X, &SMADDL, &SMSUBL, &UMADDL, &UMSUBL] }],
     ..Extension::EMPTY
 };
-
-/// Every CPU gets the code of Armv8.0, which reaches symbols only by their distance.
-const fn cpu(name: &'static str) -> Cpu {
-    Cpu { name, features: FP.union(NEON).union(Features::RELATIVE) }
-}

@@ -1,6 +1,5 @@
 //! Inline assembly's constraints, the frame record, and the intrinsics that use system registers.
 
-use dagsmith_desc::Machine;
 use dagsmith_desc::lowering::{
     AddressSpace, Constraint, FrameRecord, Lowering, Snippet, SpaceAccess,
 };
@@ -13,6 +12,8 @@ pub(crate) const LOWERING: Lowering = Lowering {
     constraints: &[
         ("r", Constraint::Class(&ASM_GENERAL)),
         ("w", Constraint::Class(&ASM_VECTOR)),
+        ("x", Constraint::Class(&ASM_VECTOR_LOW)),
+        ("y", Constraint::Class(&ASM_VECTOR_LOWEST)),
         ("I", Constraint::Number(is_addend)),
         ("J", Constraint::Number(|number| is_addend(number.wrapping_neg()))),
         ("K", Constraint::Number(|number| MASK_W.fits(number))),
@@ -27,8 +28,12 @@ pub(crate) const LOWERING: Lowering = Lowering {
         let mut known = "eq ne hs cs lo cc mi pl vs vc hi ls ge lt gt le".split(' ');
         known.any(|it| it == condition).then(|| format!("cset ${{{number}:w}}, {condition}"))
     },
-    intrinsic,
-    double_word_cmpxchg: |_| Some(DOUBLE_WORD_CMPXCHG),
+    intrinsic: crate::intrinsics::snippet,
+    define_intrinsic: crate::intrinsics::define,
+    system_register: crate::system_names::register_named,
+    double_word_cmpxchg: |machine| {
+        Some(if machine.has(crate::LSE) { SWAP_PAIR } else { DOUBLE_WORD_CMPXCHG })
+    },
     vector_parts: crate::abi::vector_parts,
     convention: crate::abi::numbered_convention,
     // The two that are left out have pointers of 32 bits.
@@ -55,29 +60,12 @@ const DOUBLE_WORD_CMPXCHG: Snippet = Snippet {
     constraints: "=&r,=&r,r,r,r,r,r,~{cc},~{memory}",
 };
 
+/// Each pair starts at an even register.
+const SWAP_PAIR: Snippet = Snippet {
+    text: "caspal x8, x9, x10, x11, [$2]",
+    constraints: "={x8},={x9},r,0,1,{x10},{x11},~{memory}",
+};
+
 fn is_one_quarter(number: i64, bits: i64) -> bool {
     quarters(number, bits, background(number, bits)).count() <= 1
-}
-
-fn intrinsic(_: &Machine, name: &str) -> Option<Snippet> {
-    // C's number for a rounding mode is one more than the machine's, modulo four.
-    let (text, constraints) = match name {
-        "llvm.readcyclecounter" | "llvm.readsteadycounter" => ("mrs $0, cntvct_el0", "=r"),
-        "llvm.get.rounding" | "llvm.flt.rounds" => {
-            ("mrs x16, fpcr\nadd w16, w16, #1024, lsl #12\nubfx ${0:w}, w16, #22, #2", "=r")
-        }
-        "llvm.set.rounding" => {
-            ("mrs x16, fpcr\nsub w17, ${0:w}, #1\nbfi x16, x17, #22, #2\nmsr fpcr, x16", "r,~{x17}")
-        }
-        "llvm.aarch64.get.fpcr" => ("mrs $0, fpcr", "=r"),
-        "llvm.aarch64.set.fpcr" => ("msr fpcr, $0", "r"),
-        "llvm.aarch64.get.fpsr" => ("mrs $0, fpsr", "=r"),
-        "llvm.aarch64.set.fpsr" => ("msr fpsr, $0", "r"),
-        "llvm.aarch64.clrex" => ("clrex", "~{memory}"),
-        "llvm.aarch64.isb" => ("isb #$0", "i,~{memory}"),
-        "llvm.aarch64.dmb" => ("dmb #$0", "i,~{memory}"),
-        "llvm.aarch64.dsb" => ("dsb #$0", "i,~{memory}"),
-        _ => return None,
-    };
-    Some(Snippet { text, constraints })
 }

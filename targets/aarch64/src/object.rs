@@ -36,6 +36,9 @@ pub(crate) static OBJECT: ObjectFormat = ObjectFormat {
     comment: "//",
     memory_operand: ["[", "]"],
     operand_modifier,
+    feature_directive: Some(crate::features::directive),
+    preamble: crate::features::preamble,
+    raw_instructions: crate::instructions::ONLY_READ,
     ..ObjectFormat::DEFAULT
 };
 
@@ -74,7 +77,8 @@ macro_rules! relocations {
 }
 
 static RELOCATIONS: &[Relocation] = relocations! {
-    PLAIN         "LINK" 283, "JUMP" 282, "PAGE" 275, "PLACE" 274, "BIT" 279, "BRANCH" 280, "Mark" 569;
+    PLAIN         "LINK" 283, "JUMP" 282, "PAGE" 275, "PLACE" 274, "BIT" 279, "BRANCH" 280, "LITERAL" 273,
+                  "Mark" 569;
     LO12          "IMMEDIATE" 277, "SCALED1" 278, "SCALED2" 284, "SCALED4" 285, "SCALED8" 286, "SCALED16" 299;
     GOT           "PAGE" 311;
     GOT_LO12      "SCALED8" 312;
@@ -106,6 +110,7 @@ fn operand_modifier(
     let class = match letter {
         'w' => &GPR_W,
         'x' => &GPR_X,
+        'b' => &SCALAR_B,
         'h' => &FPR_H,
         's' => &FPR_S,
         'd' => &FPR_D,

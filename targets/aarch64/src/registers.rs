@@ -1,7 +1,7 @@
 //! The general and vector registers. A class of another width lists the same ones under other names.
 
 macro_rules! declare {
-    (general [$($x:tt)+] vector [$($v:tt)+]) => { dagsmith_desc::paste! { dagsmith_desc::registers! {
+    (general [$($x:tt)+] vector [$($v:tt)+] low [$($low:tt)+]) => { dagsmith_desc::paste! { dagsmith_desc::registers! {
         X0  = 0,  X1  = 1,  X2  = 2,  X3  = 3,  X4  = 4,  X5  = 5,  X6  = 6,  X7  = 7,
         X8  = 8,  X9  = 9,  X10 = 10, X11 = 11, X12 = 12, X13 = 13, X14 = 14, X15 = 15,
         X16 = 16, X17 = 17, X18 = 18, X19 = 19, X20 = 20, X21 = 21, X22 = 22, X23 = 23,
@@ -28,6 +28,8 @@ macro_rules! declare {
         class GPR_LOW: i64 | i32 = [$([<X $x>],)+ XZR] names [$(concat!("w", $x),)+ "wzr"];
         /// For the target of a tail call: what an epilogue does not restore.
         class GPR_TAIL: i64 = [X8, X9, X10, X11, X12, X13, X14, X15, X17, X0, X1, X2, X3, X4, X5, X6, X7, X16];
+        /// For the first of a pair.
+        class GPR_EVEN: i64 = [X0, X2, X4, X6, X8, X10, X12, X14, X16, X18, X20, X22, X24, X26, X28];
         /// Negative, zero, carry and overflow. Semantics keep the carry inverted, as a borrow.
         class FLAGS: flags = [NZCV];
 
@@ -45,11 +47,25 @@ macro_rules! declare {
         class BFLOAT: bf16 = [$([<V $v>]),+] names [$(concat!("h", $v)),+];
         /// Whole, as lanes.
         class VECTOR: v128 = [$([<V $v>]),+];
+        /// For a factor that is a lane of 16 bits.
+        class VECTOR_LOW: v128 = [$([<V $low>]),+];
+        /// Whole, under the name of a first lane of 8 bits.
+        class SCALAR_B: v128 = [$([<V $v>]),+] names [$(concat!("b", $v)),+];
+        /// Whole, under the name of a first lane of 16 bits.
+        class SCALAR_H: v128 = [$([<V $v>]),+] names [$(concat!("h", $v)),+];
+        /// Whole, under the name of a first lane of 32 bits.
+        class SCALAR_S: v128 = [$([<V $v>]),+] names [$(concat!("s", $v)),+];
+        /// Whole, under the name of a first lane of 64 bits.
+        class SCALAR_D: v128 = [$([<V $v>]),+] names [$(concat!("d", $v)),+];
 
         /// For inline assembly, which names a whole register whatever it holds.
         class ASM_GENERAL: i64 | i32 = [$([<X $x>]),+];
         /// For inline assembly: a whole register that holds a float or a vector.
         class ASM_VECTOR: v128 | f128 | f64 | f32 | f16 | bf16 = [$([<V $v>]),+];
+        /// For inline assembly: one of the first 16.
+        class ASM_VECTOR_LOW: v128 | f128 | f64 | f32 | f16 | bf16 = [$([<V $low>]),+];
+        /// For inline assembly: one of the first eight.
+        class ASM_VECTOR_LOWEST: v128 | f128 | f64 | f32 | f16 | bf16 = [V0, V1, V2, V3, V4, V5, V6, V7];
     }}};
 }
 
@@ -57,4 +73,5 @@ macro_rules! declare {
 declare! {
     general [8 9 10 11 12 13 14 15 17 18 0 1 2 3 4 5 6 7 19 20 21 22 23 24 25 26 27 28 29 30 16]
     vector  [0 1 2 3 4 5 6 7 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 8 9 10 11 12 13 14 15]
+    low     [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15]
 }

@@ -57,7 +57,7 @@ fn is_self_contained(inst: &Inst) -> bool {
 fn explains(special: &Inst, general: &Inst) -> bool {
     let more = special.fixed.mask;
     let fewer = general.fixed.mask;
-    general.semantics.is_empty()
+    !general.is_simulated()
         && general.means.is_empty()
         && special.size() == general.size()
         && more != fewer

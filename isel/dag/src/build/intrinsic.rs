@@ -8,6 +8,7 @@ use dagsmith_ir::{self as ir, Intrinsic, Type, ValueKind};
 use dagsmith_mir::Properties;
 
 use super::protection::canary;
+use super::target_intrinsic::access_system_register;
 use super::values::Nodes;
 use super::{DagBuilder, bulk, exception, frame, math, target_intrinsic, vector};
 use crate::calls::Glued;
@@ -141,8 +142,12 @@ fn build_effect(builder: &mut DagBuilder, call: &ir::Call, intrinsic: Intrinsic)
             }
         }
         WriteRegister => {
-            let reg = named_register(builder, args[0]);
             let value = builder.value(args[1]);
+            let ty = builder.dag.ty(value);
+            if access_system_register(builder, args[0], ty, Some(value)).is_some() {
+                return Some(());
+            }
+            let reg = named_register(builder, args[0]);
             let value = builder.dag.resize(value, builder.cx.machine.integer_in(reg), Extend::Sign);
             let mut run = Glued::after(builder.effect_chain());
             run.write(builder.dag, reg, value);
@@ -188,6 +193,9 @@ fn ask(
             builder.dag.binary(Op::add, base, distance)
         }
         ReadRegister | ReadVolatileRegister => {
+            if let Some(value) = access_system_register(builder, args[0], ty, None) {
+                return Some(value);
+            }
             let reg = named_register(builder, args[0]);
             let mut run = Glued::after(builder.effect_chain());
             let value = run.read(builder.dag, reg, builder.cx.machine.integer_in(reg));

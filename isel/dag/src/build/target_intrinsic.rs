@@ -49,6 +49,29 @@ pub(super) fn build(builder: &mut DagBuilder, inst: ir::Value, call: &ir::Call) 
     true
 }
 
+/// Reads a `ty` from the system register that the metadata `name` names, or writes a value to it, which
+/// it then gives. `None` if the target has no such register.
+pub(super) fn access_system_register(
+    builder: &mut DagBuilder,
+    name: ir::Value,
+    ty: Ty,
+    written: Option<Value>,
+) -> Option<Value> {
+    let ir::ValueKind::Metadata(name) = builder.body.kind(name) else { return None };
+    let lookup = builder.machine.target().hooks.lowering.system_register;
+    let number = lookup(str::from_utf8(name).ok()?, written.is_some())?;
+    let word = builder.word;
+    (ty.bits() <= word.bits()).then_some(())?;
+    let number = builder.dag.constant(word, number);
+    if let Some(value) = written {
+        let value = builder.dag.resize(value, word, Extend::Zero);
+        node(builder, "llvm.write_register", None, &[number, value], true);
+        return written;
+    }
+    let value = node(builder, "llvm.read_register", Some(word), &[number], true)?;
+    Some(builder.dag.resize(value, ty, Extend::Zero))
+}
+
 /// The leaves of `arg`. Metadata has none.
 fn arguments(builder: &mut DagBuilder, arg: ir::Value) -> Nodes {
     if builder.body.ty(arg) == Type::METADATA { Nodes::new() } else { builder.nodes(arg) }
@@ -198,7 +221,19 @@ impl Builder for Definition<'_, '_> {
     }
 
     fn as_number(&self, x: Handle) -> Option<i64> {
-        self.builder.dag.as_number(self.value(x))
+        let dag = &self.builder.dag;
+        let vector = self.value(x);
+        let operands = dag.operands(vector.node());
+        let is_undefined = |value: Value| dag[value].op == Op::undef;
+        match dag[vector].op {
+            Op::insert_element if is_undefined(operands[0]) => dag.as_constant(operands[1]),
+            Op::build_vector => {
+                let mut lanes = operands.iter().copied().filter(|&lane| !is_undefined(lane));
+                let first = lanes.next()?;
+                dag.as_constant(first).filter(|_| lanes.all(|lane| lane == first))
+            }
+            _ => dag.as_number(vector),
+        }
     }
 
     fn constant(&mut self, ty: Ty, value: i64) -> Handle {
@@ -266,6 +301,19 @@ impl Builder for Definition<'_, '_> {
         })
     }
 
+    fn load(&mut self, at: Handle, shape: (Ty, u32)) -> Handle {
+        let ty = self.type_of(shape);
+        let fit = self.ty(at) == self.builder.pointer && ty != Ty::none;
+        self.make(fit, &[at], |builder, it| builder.load(ty, it[0], Memory::aligned(1)))
+    }
+
+    fn store(&mut self, x: Handle, at: Handle) {
+        self.make(self.ty(at) == self.builder.pointer, &[x, at], |builder, it| {
+            builder.store(it[0], it[1], Memory::aligned(1));
+            it[0]
+        });
+    }
+
     fn masked_load(&mut self, at: Handle, mask: Handle, rest: Handle) -> Handle {
         let fit = self.is_address_for(at, rest) && self.is_mask_for(mask, rest);
         self.make(fit, &[rest, at, mask], |builder, it| {
@@ -284,6 +332,10 @@ impl Builder for Definition<'_, '_> {
             );
             it[0]
         });
+    }
+
+    fn has_rule(&self, name: &str) -> bool {
+        self.builder.machine.rules().intrinsic(name).is_some()
     }
 
     fn intrinsic(&mut self, name: &str, shape: (Ty, u32), args: &[Handle]) -> Handle {

@@ -1,6 +1,6 @@
 //! What is checked, and derived, while a description compiles. A message names the row and the cause.
 
-use crate::isa::split_placeholder;
+use crate::isa::{split_column, split_placeholder};
 use crate::{
     Alias, Code, Effects, Expr, Field, FixedBits, Form, Format, Inst, Kind, Meaning, Op, OpTraits,
     Operand, OperandDecl, Place, RegClass, Requires, SourceLine, Stmt,
@@ -56,7 +56,7 @@ pub(crate) const fn same(a: &str, b: &str) -> bool {
 const fn position(mut syntax: &str, name: &str) -> Option<u8> {
     let mut index = 0;
     while let Some((_, found, rest)) = split_placeholder(syntax) {
-        if same(found, name) {
+        if same(split_column(found).0, name) {
             return Some(index);
         }
         index = index + 1;
@@ -118,7 +118,12 @@ pub const fn check_format(format: Format) -> Format {
 pub const fn check_form(form: Form) -> Form {
     let it = Subject("form", form.name);
     let mut syntax = form.syntax;
-    while let Some((_, name, rest)) = split_placeholder(syntax) {
+    while let Some((_, placeholder, rest)) = split_placeholder(syntax) {
+        let (name, _, column) = split_column(placeholder);
+        it.require(
+            column.is_empty() || has_column(&form, column),
+            &["none of its operands is an arrangement with the column `", column, "`"],
+        );
         let mut known = same(name, "@") && !full_address(&form).is_empty();
         each!(operand in form.operands => known |= same(operand.name, name));
         it.require(known, &["its syntax has {", name, "}, which is no operand"]);
@@ -129,6 +134,17 @@ pub const fn check_form(form: Form) -> Form {
         it.require(matches!(output.kind, Kind::Reg(_)), &["the output `", output.name, "` is no register"]);
     });
     form
+}
+
+const fn has_column(form: &Form, column: &str) -> bool {
+    each!(operand in form.operands => if let Some(table) = arrangements_of(operand) {
+        each!(own in table.columns => if same(own, column) { return true });
+    });
+    false
+}
+
+const fn arrangements_of(operand: &OperandDecl) -> Option<&'static crate::Arrangements> {
+    if let Kind::Imm(kind) = operand.kind { kind.arrangements } else { None }
 }
 
 /// What `{@}` stands for in the syntax of `form` when no part is left out.
@@ -144,7 +160,8 @@ const fn check_operand(it: Subject, form: &Form, operand: &OperandDecl) {
     match (operand.place, operand.kind) {
         (Place::Field(field), kind) => {
             it.require(
-                position(form.syntax, name).is_some()
+                arrangements_of(operand).is_some()
+                    || position(form.syntax, name).is_some()
                     || position(form.syntax, "@").is_some()
                         && position(full_address(form), name).is_some(),
                 &["its syntax leaves out {", name, "}"],

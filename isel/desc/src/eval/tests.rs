@@ -80,6 +80,8 @@ fn vectors_compute_by_lane() {
         (shuffle, [x, y, 0b00_01_10_11], [70_000, 3, -6, 5]),
         (zip_high, [x, y, 0], [3, 1, 70_000, -1]),
         (unzip_odd, [x, y, 0], [-2, 70_000, -6, -1]),
+        (transpose, [x, y, 1], [-2, -6, 70_000, -1]),
+        (fold_lanes, [x, add as u128, 0], [70_002, 0, 0, 0]),
         (slide, [x, y, 3], [70_000, 5, -6, 1]),
         (lookup, [x, y, 0], [0, 0, -2, 0]),
     ];

@@ -95,6 +95,7 @@ fn moved(op: Op, shape: Ty, [x, y, z]: [u128; 3], index: u32) -> Option<i64> {
         zip_high => (in_turn, half + index / 2),
         unzip_even => joined(2 * index),
         unzip_odd => joined(2 * index + 1),
+        transpose => (in_turn, index & !1 | z as u32 & 1),
         slide => joined(index.saturating_add(z as u32)),
         lookup => (x, unsigned(lane, y, index).min(count.into()) as u32),
         pick_lanes if signed(lane, y, index) < 0 => (0, 0),
@@ -114,6 +115,14 @@ fn computed(op: Op, lane: Ty, operands @ [x, y, _]: [u128; 3], index: u32) -> Op
         let value = signed(wide, if index < half { x } else { y }, index % half);
         let (low, high) = if op == Op::narrow_signed { (!(most / 2), most / 2) } else { (0, most) };
         return Some(value.clamp(low, high));
+    }
+    if op == Op::fold_lanes {
+        // Whether an operator has a value must not depend on its operands.
+        let op = Op::ALL.get(y as usize).copied().unwrap_or(Op::add);
+        let operation = Operation { op, ty: lane, suffix: Ty::none, from: lane };
+        let mut others = (1..128 / lane.bits()).map(|at| signed(lane, x, at));
+        let all = others.try_fold(signed(lane, x, 0), |all, next| operation.apply([all, next, 0]));
+        return Some(all.filter(|_| index == 0).unwrap_or(0));
     }
     if let Op::umul_halves | Op::smul_halves = op {
         let half = halved(lane)?;

@@ -85,6 +85,7 @@ impl fmt::Display for Kind {
         match *self {
             Kind::Reg(class) => write!(f, "a register of the class {}", class.name),
             Kind::Imm(ImmKind { bits: 0, .. }) => f.write_str("a symbol"),
+            Kind::Imm(ImmKind { notation: Some(notation), .. }) => f.write_str(notation.about),
             Kind::Imm(kind) if kind.names.len() as u128 > (1 << kind.bits) / 2 => {
                 let names: Vec<_> = kind.names.iter().map(|&(_, name)| name).collect();
                 write!(f, "one of {}", names.join(", "))

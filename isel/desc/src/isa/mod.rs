@@ -2,6 +2,7 @@
 //!
 //! Each direction has a table, which is made when it is first needed.
 
+mod arranged;
 mod decode;
 mod encode;
 mod parse;
@@ -15,7 +16,7 @@ pub use encode::{EncodeError, Encoding};
 pub use parse::ParseError;
 pub use print::Style;
 use rustc_hash::FxHashMap;
-pub(crate) use syntax::split_placeholder;
+pub(crate) use syntax::{split_column, split_placeholder};
 
 use crate::{ImmKind, Inst, Kind, Machine, Operand, Reg, RegClass};
 

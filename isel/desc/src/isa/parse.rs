@@ -39,7 +39,7 @@ pub(super) struct Table {
 
 /// How far a spelling got. The one that got furthest explains the failure.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Clone, Copy)]
-enum Stage {
+pub(super) enum Stage {
     Layout(usize),
     Values,
     Features,
@@ -59,7 +59,8 @@ impl Machine {
         let line = line.trim_end();
         let start = line.len() - line.trim_start().len();
         let word = line[start..].split(char::is_whitespace).next().unwrap_or_default();
-        let reader = Reader { machine: self, table, line, at: start + word.len() };
+        let reader =
+            Reader { machine: self, table, line, at: start + word.len(), choices: u64::MAX };
         let spellings =
             table.words.get(word).or_else(|| table.words.get(&word.to_ascii_lowercase()));
         let spellings = spellings.map_or(&[][..], Vec::as_slice);
@@ -185,21 +186,23 @@ impl Table {
 }
 
 #[derive(Clone, Copy)]
-struct Reader<'a> {
-    machine: &'a Machine,
+pub(super) struct Reader<'a> {
+    pub machine: &'a Machine,
     table: &'a Table,
     line: &'a str,
-    at: usize,
+    pub at: usize,
+    /// A bit for each row of the instruction's arrangements that fits what has been read.
+    pub choices: u64,
 }
 
 /// An immediate that has been found and not yet evaluated.
-struct Pending<'a> {
+pub(super) struct Pending<'a> {
     hole: Hole,
-    at: usize,
-    text: &'a str,
+    pub at: usize,
+    pub text: &'a str,
 }
 
-type Failure = (Stage, ParseError);
+pub(super) type Failure = (Stage, ParseError);
 
 impl<'a> Reader<'a> {
     fn instruction(
@@ -222,6 +225,10 @@ impl<'a> Reader<'a> {
                 Piece::Operand(hole) => {
                     pending.push(self.expression(hole, spelling.pieces.get(index + 1))?)
                 }
+                Piece::Arranged(arranged) => match arranged.subject.kind {
+                    Kind::Reg(class) => self.arranged_registers(arranged, class, &mut operands)?,
+                    Kind::Imm(_) => self.arranged_constant(arranged, &operands, evaluate)?,
+                },
             }
         }
         if !self.rest().is_empty() {
@@ -257,17 +264,17 @@ impl<'a> Reader<'a> {
     }
 
     /// Skips blanks, and gives what is left.
-    fn rest(&mut self) -> &'a str {
+    pub fn rest(&mut self) -> &'a str {
         let rest = self.line[self.at..].trim_start();
         self.at = self.line.len() - rest.len();
         rest
     }
 
-    fn expected(&self, what: impl std::fmt::Display) -> Failure {
+    pub fn expected(&self, what: impl std::fmt::Display) -> Failure {
         (Stage::Layout(self.at), ParseError { at: self.at, message: format!("expected {what}") })
     }
 
-    fn literal(&mut self, text: &str) -> Result<(), Failure> {
+    pub fn literal(&mut self, text: &str) -> Result<(), Failure> {
         for wanted in text.chars().filter(|wanted| !wanted.is_whitespace()) {
             // The mark before a number may be left out, unless a number without it is an address.
             let is_optional = wanted == '#' && self.machine.target().hooks.accumulator.is_none();
@@ -299,7 +306,7 @@ impl<'a> Reader<'a> {
         Ok(reg)
     }
 
-    fn expression(&mut self, hole: Hole, next: Option<&Piece>) -> Result<Pending<'a>, Failure> {
+    pub fn expression(&mut self, hole: Hole, next: Option<&Piece>) -> Result<Pending<'a>, Failure> {
         let closer = if let Some(Piece::Text(text)) = next {
             text.trim_start().bytes().next()
         } else {
@@ -345,6 +352,9 @@ impl<'a> Reader<'a> {
         let Kind::Imm(imm) = kind else { unreachable!("registers are read at once") };
         let operand = match imm.value_named(text, self.machine.features()) {
             Some(value) => Operand::Imm(value),
+            None if let Some(notation) = imm.notation => {
+                (notation.read)(text).ok_or_else(|| format!("`{text}` must be {kind}"))?.into()
+            }
             None if text.is_empty() => Operand::Imm(0),
             None => evaluate(text)?,
         };

@@ -105,6 +105,11 @@ impl Printer<'_> {
             match *piece {
                 Piece::Text(text) => self.out.push_str(text),
                 Piece::Operand(hole) => self.operand(hole, operands),
+                Piece::Arranged(arranged) => {
+                    if arranged.print(self.machine, operands, self.out).is_none() {
+                        self.operand(arranged.subject, operands);
+                    }
+                }
             }
         }
     }
@@ -116,9 +121,10 @@ impl Printer<'_> {
                 self.out.push_str(self.machine.reg_name(class, reg, self.style))
             }
             (Kind::Imm(kind), _, Some(value)) if !kind.pc_relative => {
-                match kind.name_of(value, self.machine.features()) {
-                    Some(name) => self.out.push_str(name),
-                    None => self.number(value),
+                match (kind.name_of(value, self.machine.features()), kind.notation) {
+                    (Some(name), _) => self.out.push_str(name),
+                    (None, Some(notation)) => self.out.push_str(&(notation.write)(value)),
+                    (None, None) => self.number(value),
                 }
             }
             _ => (self.other)(self.out, operand),

@@ -1,5 +1,6 @@
 //! Assembly templates, taken apart once for the printer and the parser.
 
+use super::arranged::Arranged;
 use crate::{Alias, Expr, Inst, Kind, Machine, Operand};
 
 /// The text before the first `{name}`, the name, and the text after it.
@@ -22,6 +23,20 @@ pub(crate) const fn split_placeholder(syntax: &str) -> Option<(&str, &str, &str)
     None
 }
 
+/// The parts of a placeholder `name*count:column`. By default the count is one and the column empty.
+pub(crate) const fn split_column(placeholder: &str) -> (&str, u8, &str) {
+    let mut at = 0;
+    while at < placeholder.len() && placeholder.as_bytes()[at] != b':' {
+        at += 1;
+    }
+    let (name, column) = placeholder.split_at(at);
+    let column = if column.is_empty() { column } else { column.split_at(1).1 };
+    match name.as_bytes() {
+        [.., b'*', count @ b'1'..=b'9'] => (name.split_at(at - 2).0, *count - b'0', column),
+        _ => (name, 1, column),
+    }
+}
+
 /// An operand in a template.
 #[derive(Clone, Copy)]
 pub(super) struct Hole {
@@ -34,6 +49,7 @@ pub(super) struct Hole {
 pub(super) enum Piece {
     Text(&'static str),
     Operand(Hole),
+    Arranged(Arranged),
 }
 
 /// One way to write an instruction.
@@ -91,7 +107,7 @@ impl Spelling {
             let index = operands.iter().position(|operand| operand.name == name)?;
             Some(Hole { index, kind: operands[index].kind })
         };
-        let (suffix, pieces) = pieces(inst.form.syntax, address, &mut hole);
+        let (suffix, pieces) = pieces(inst, inst.form.syntax, address, &mut hole);
         Spelling {
             inst,
             alias: None,
@@ -106,7 +122,7 @@ impl Spelling {
     pub fn of_alias(alias: &'static Alias) -> Spelling {
         let inst = alias.means.inst;
         let mut count = 0;
-        let (suffix, pieces) = pieces(alias.syntax, "", &mut |_| {
+        let (suffix, pieces) = pieces(inst, alias.syntax, "", &mut |_| {
             let index = count;
             count += 1;
             let is_it = |expr: &Expr| matches!(*expr, Expr::Var(var) if usize::from(var) == index);
@@ -138,6 +154,7 @@ fn blank(machine: &Machine, kind: Kind) -> Option<Operand> {
 }
 
 fn pieces(
+    inst: &Inst,
     mut syntax: &'static str,
     address: &'static str,
     hole: &mut dyn FnMut(&str) -> Option<Hole>,
@@ -149,11 +166,12 @@ fn pieces(
         match rest.strip_prefix('\t').filter(|_| pieces.is_empty()) {
             Some(operands) => (suffix, syntax) = (hole(name), operands),
             None if name == "@" => {
-                pieces.extend(self::pieces(address, "", hole).1);
+                pieces.extend(self::pieces(inst, address, "", hole).1);
                 syntax = rest;
             }
             None => {
-                pieces.extend(hole(name).map(Piece::Operand));
+                let arranged = || Arranged::of(inst, name).map(Piece::Arranged);
+                pieces.extend(hole(name).map(Piece::Operand).or_else(arranged));
                 syntax = rest;
             }
         }

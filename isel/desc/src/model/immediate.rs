@@ -29,6 +29,10 @@ pub struct ImmKind {
     pub names: &'static [(u64, &'static str)],
     /// More such words, which assembly may write in either case.
     pub name_groups: &'static [NameGroup],
+    /// How assembly writes the values that have no name, if not as integers.
+    pub notation: Option<&'static ImmNotation>,
+    /// Its values are arrangements, which decide how other operands are written.
+    pub arrangements: Option<&'static Arrangements>,
     /// Replaces sign and scale.
     pub codec: Option<ImmCodec>,
     /// The value is also multiplied by this.
@@ -51,6 +55,33 @@ pub struct ImmCodec {
     pub decode: fn(u64) -> Option<i64>,
 }
 
+/// A way to write an immediate that is no integer expression, such as a float.
+#[derive(Debug)]
+pub struct ImmNotation {
+    /// The value of some text, if it has one.
+    pub read: fn(&str) -> Option<i64>,
+    /// The text of a value.
+    pub write: fn(i64) -> String,
+    /// What the text must be, for an error.
+    pub about: &'static str,
+}
+
+/// The ways in which an instruction may divide its registers into lanes, where one of its fields
+/// chooses among them. One row of `instructions!` then serves them all.
+///
+/// The field is an operand that the syntax does not name. Instead, `{rd:wide}` writes the register `rd`
+/// by the word in the column `wide`, with its number in place of the `*`. `{rt*3:same}` is a list of
+/// three consecutive registers. `{t:bytes}`, at the end of a syntax, is the number in that column.
+#[derive(Debug)]
+pub struct Arrangements {
+    /// The names of the columns.
+    pub columns: &'static [&'static str],
+    /// At most 64 values, each with a word for each column, such as `v*.8h`, between blanks.
+    pub rows: &'static [(i64, &'static str)],
+    /// How many registers there are. A list goes on from the last to the first.
+    pub registers: u8,
+}
+
 impl ImmKind {
     /// A two's complement number of `bits` bits.
     pub const fn signed(bits: u8) -> ImmKind {
@@ -71,6 +102,8 @@ impl ImmKind {
             below_word: false,
             names: &[],
             name_groups: &[],
+            notation: None,
+            arrangements: None,
             codec: None,
             factor: 1,
             bias: 0,
@@ -152,6 +185,17 @@ impl ImmKind {
     /// only on some machines. Of several for one number, the first is printed.
     pub const fn named_in_groups(self, name_groups: &'static [NameGroup]) -> ImmKind {
         ImmKind { name_groups, ..self }
+    }
+
+    /// With a notation of its own in assembly.
+    pub const fn written(self, notation: &'static ImmNotation) -> ImmKind {
+        ImmKind { notation: Some(notation), ..self }
+    }
+
+    /// An arrangement: those values of `table` that it can encode.
+    pub const fn arranging(self, table: &'static Arrangements) -> ImmKind {
+        assert!(table.rows.len() <= 64, "there are at most 64 arrangements");
+        ImmKind { arrangements: Some(table), ..self }
     }
 
     /// With functions that turn a value into bits and back.

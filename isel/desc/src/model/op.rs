@@ -283,6 +283,8 @@ operators! {
     zip_high         (x, y)          []                       "the lanes of the upper halves, from `x` and `y` in turn.";
     unzip_even       (x, y)          []                       "the even lanes of `x`, and then those of `y`.";
     unzip_odd        (x, y)          []                       "the odd lanes of `x`, and then those of `y`.";
+    transpose        (x, y, n)       []                       "lane `n` of each two lanes, from `x` and `y` in turn.";
+    fold_lanes       (x, op)         []                       "in the first lane, the operator numbered `op` over all lanes; the others are zero.";
     slide            (x, y, n)       []                       "the lanes of `x` from number `n` on, then those of `y`, then zeros.";
     lookup           (x, indices)    []                       "for each index that lane of `x`, or zero past its end.";
     pick_lanes       (x, indices)    []                       "for each index that lane of `x`, modulo their number; zero for a negative index.";

@@ -113,8 +113,8 @@ impl Op {
             lane_signs => (cpu.lane_holder(Ty::v4i32), [vector; 3]),
             insert_lane => (vector, [vector, lane, word]),
             splat_lane | shl_by | srl_by | sra_by | permute | permute_low | permute_high
-            | permute_across => (vector, [vector, word, word]),
-            shuffle | slide | mix_lanes => (vector, [vector, vector, word]),
+            | permute_across | fold_lanes => (vector, [vector, word, word]),
+            shuffle | slide | transpose | mix_lanes => (vector, [vector, vector, word]),
             _ => (vector, [vector; 3]),
         }
     }

@@ -166,7 +166,7 @@ impl AsmParser<'_> {
     fn symbol_type(&mut self, cursor: &mut Cursor) -> Result<()> {
         let symbol = self.out.named(&cursor.name()?);
         cursor.eat(",");
-        cursor.take_while(|c| matches!(c, '@' | '%'));
+        cursor.take_while(|c| matches!(c, '@' | '%' | '#'));
         let kind = cursor.name()?;
         let Some(&(_, attribute)) =
             SymbolAttribute::WORDS.iter().find(|(word, _)| *word == kind && !word.starts_with('.'))

@@ -188,17 +188,18 @@ family! { aliases! {
 
 /// Writes the instruction that can take the last of `operands`. There are two for each sign: one
 /// for twelve bits, and one for the twelve above those.
-fn with_addend(
+pub(super) fn with_addend(
     code: &mut Code,
     positive: [&'static Inst; 2],
     negative: [&'static Inst; 2],
     operands: &[Operand],
 ) {
-    let addend = operands[2].imm().unwrap_or(0);
+    let [others @ .., last] = operands else { unreachable!("the addend is an operand") };
+    let addend = last.imm().unwrap_or(0);
     let upper = addend.abs() > 0xfff;
     let number = if upper { addend.abs() >> 12 } else { addend.abs() };
     let choices = if addend < 0 { negative } else { positive };
-    code.emit(choices[usize::from(upper)], &[operands[0], operands[1], number.into()]);
+    code.emit(choices[usize::from(upper)], &[others, &[number.into()]].concat());
 }
 
 fn change_if(code: &mut Code, inst: &'static Inst, operands: &[Operand]) {

@@ -1,8 +1,9 @@
-//! Ordered and exclusive accesses, and the loops that make atomic updates of them.
+//! Ordered and exclusive accesses, and atomic updates: loops of those, or one instruction of [LSE](super::lse).
 
 use dagsmith_desc::{Code, ImmKind, Inst, Operand, Ordering, formats, instructions};
 
 use super::*;
+use crate::features::LSE;
 use crate::registers::*;
 use crate::tables::family;
 
@@ -23,6 +24,7 @@ struct Cell {
     /// What sign-extends a value that is narrower than its register.
     extend: Option<&'static Inst>,
     differ: &'static Inst,
+    swap_if_equal: &'static Inst,
 }
 
 // The semantics of exclusive accesses are those of one thread, whose reservation nothing breaks.
@@ -62,18 +64,25 @@ family! {
                     => {|code, all| access(code, $CELL.store, all)};
             }
             table UPDATES {
-                OP    operator     combine;
-                SWAP  atomic_swap  None;
-                ADD   atomic_add   [Some(&ADD_X)];
-                AND   atomic_and   [Some(&AND_X)];
-                OR    atomic_or    [Some(&ORR_X)];
-                XOR   atomic_xor   [Some(&EOR_X)];
+                OP    operator     combine         SINGLE;
+                SWAP  atomic_swap  None            SWP;
+                ADD   atomic_add   [Some(&ADD_X)]  LDADD;
+                AND   atomic_and   [Some(&AND_X)]  LDCLR;
+                OR    atomic_or    [Some(&ORR_X)]  LDSET;
+                XOR   atomic_xor   [Some(&EOR_X)]  LDEOR;
             }
+            table EXTREMES { op; smin; smax; umin; umax; }
             form [<Update $S>]: pseudo (x: $GPR, p: BASE_X, order: ORDER)
                     -> (#[early] rd: $GPR, #[early] new: $GPR) "" [] {
                 for UPDATES {
                     [<ATOMIC_ $OP _ $S>] "" [] { rd = ($operator.$ty x p order) }
-                        => {|code, all| $CELL.update(code, $combine, all)};
+                        => {|code, all| $CELL.update(code, $combine, &[<$SINGLE _ $S>], all)};
+                }
+            }
+            form [<Extreme $S>]: pseudo (x: $GPR, p: BASE_X, order: ORDER) -> (rd: $GPR) "" [] where [LSE] {
+                for EXTREMES {
+                    [<ATOMIC_ $op:upper _ $S>] "" [] { rd = ([<atomic_ $op>].$ty x p order) }
+                        => {|code, all| $CELL.fetch(code, &[<LD $op:upper _ $S>], all)};
                 }
             }
             form [<Exchange $S>]: pseudo (old: $GPR, new: $GPR, p: BASE_X, order: ORDER) -> (#[early] rd: $GPR) "" [] {
@@ -109,6 +118,7 @@ family! {
             commit: [&[<STXR_ $S>], &[<STLXR_ $S>]],
             extend: $extend,
             differ: &[<EOR_ $width>],
+            swap_if_equal: &[<CAS_ $S>],
         };
     }
 }
@@ -121,6 +131,12 @@ fn sides(operands: &[Operand]) -> [usize; 2] {
     let order = operands.iter().rev().find_map(Operand::imm).unwrap_or(0);
     [RELEASE, ACQUIRE]
         .map(|other| usize::from(order > Ordering::Monotonic as i64 && order != other))
+}
+
+/// The same two answers, as the operand of an instruction of LSE.
+fn both_sides(operands: &[Operand]) -> Operand {
+    let [acquire, release] = sides(operands);
+    Operand::Imm((2 * acquire + release) as i64)
 }
 
 fn fence(code: &mut Code, operands: &[Operand]) {
@@ -150,8 +166,30 @@ impl Cell {
         }
     }
 
-    fn update(&self, code: &mut Code, combine: Option<&'static Inst>, operands: &[Operand]) {
-        let [rd, new, x, p] = std::array::from_fn(|at| operands[at]);
+    /// An update by the one instruction `single`.
+    fn fetch(&self, code: &mut Code, single: &'static Inst, operands: &[Operand]) {
+        let [rd, x, p] = std::array::from_fn(|at| operands[at]);
+        code.emit(single, &[rd, x, p, both_sides(operands)]);
+        self.extend(code, rd);
+    }
+
+    /// An update by `single` under LSE, and otherwise by a loop that has `combine` in it.
+    fn update(
+        &self,
+        code: &mut Code,
+        combine: Option<&'static Inst>,
+        single: &'static Inst,
+        operands: &[Operand],
+    ) {
+        let [rd, new, mut x, p, order] = std::array::from_fn(|at| operands[at]);
+        if code.machine().has(LSE) {
+            // The instruction clears the bits that it is given.
+            if combine == Some(&AND_X) {
+                code.emit(&ORN_X, &[new, XZR.into(), x]);
+                x = new;
+            }
+            return self.fetch(code, single, &[rd, x, p, order]);
+        }
         let [acquire, release] = sides(operands);
         let again = code.new_label();
         code.place(again);
@@ -166,6 +204,11 @@ impl Cell {
 
     fn exchange(&self, code: &mut Code, operands: &[Operand]) {
         let [rd, old, new, p] = std::array::from_fn(|at| operands[at]);
+        if code.machine().has(LSE) {
+            code.emit(&ORR_X, &[rd, XZR.into(), old]);
+            code.emit(self.swap_if_equal, &[rd, rd, new, p, both_sides(operands)]);
+            return self.extend(code, rd);
+        }
         let [acquire, release] = sides(operands);
         let again = code.new_label();
         let done = code.new_label();

@@ -1,7 +1,7 @@
 //! Branches, calls, the addresses of symbols, and the system instructions that programs use.
 
 use dagsmith_desc::conditions::*;
-use dagsmith_desc::{Format, ImmKind, aliases, formats, instructions};
+use dagsmith_desc::{Format, ImmKind, Requires, aliases, formats, instructions};
 
 use super::*;
 use crate::immediates::*;
@@ -44,29 +44,12 @@ static HINT_NUMBER: ImmKind = ImmKind::unsigned(7);
 const THREAD: i64 = 0xde82;
 
 #[rustfmt::skip]
-const SYSTEM_REGISTERS: &[(u64, &str)] = &[
-    (0xda10, "nzcv"),       (0xda20, "fpcr"),       (0xda21, "fpsr"),    (THREAD as u64, "tpidr_el0"),
-    (0xdf00, "cntfrq_el0"), (0xdf02, "cntvct_el0"), (0xd801, "ctr_el0"), (0xd807, "dczid_el0"),
-];
-static READABLE: ImmKind = system_registers::<8>();
-static WRITABLE: ImmKind = system_registers::<4>();
-
-/// The first `COUNT` of them.
-const fn system_registers<const COUNT: usize>() -> ImmKind {
-    fn known<const COUNT: usize>(bits: u64) -> Option<u64> {
-        SYSTEM_REGISTERS[..COUNT].iter().any(|&(own, _)| own == bits).then_some(bits)
-    }
-    ImmKind::unsigned(16).named(SYSTEM_REGISTERS).coded(
-        |value| known::<COUNT>(value as u64),
-        |bits| known::<COUNT>(bits).map(u64::cast_signed),
-    )
-}
-
-#[rustfmt::skip]
-static DOMAIN: ImmKind = ImmKind::unsigned(4).named(&[
+const DOMAINS: &[(u64, &str)] = &[
     (1, "oshld"), (2, "oshst"),  (3, "osh"),  (5, "nshld"), (6, "nshst"), (7, "nsh"),
     (9, "ishld"), (10, "ishst"), (11, "ish"), (13, "ld"),   (14, "st"),   (15, "sy"),
-]);
+];
+static DOMAIN: ImmKind =
+    ImmKind::unsigned(4).named(DOMAINS).named_in_groups(&[(Requires::NOTHING, &[DOMAINS])]);
 
 instructions! {
     set CONTROL;
@@ -188,12 +171,6 @@ instructions! {
         TRAP       "" [] { (trap) }       => (BRK 1);
         DEBUG_TRAP "" [] { (debug_trap) } => (BRK 0xf000);
     }
-    form ReadSystem: SYSTEM (imm: READABLE) -> (rt: GPR_X) "{rt}, {imm}" [] {
-        MRS   "mrs"   [op = 0x6a9] {}
-    }
-    form WriteSystem: SYSTEM (imm: WRITABLE, rt: GPR_X) "{imm}, {rt}" [] {
-        MSR   "msr"   [op = 0x6a8] {}
-    }
 }
 
 // Each branch on a condition without its dot, and under the condition's other name.
@@ -201,7 +178,6 @@ family! { aliases! {
     set CONTROL_ALIASES;
     "isb" "sy"        => (ISB);
     "isb" "#15"       => (ISB);
-    "ret" "x30"       => (RET);
     "dmb" "#{domain}" => (DMB domain);
     "dsb" "#{domain}" => (DSB domain);
     table SPELLINGS {

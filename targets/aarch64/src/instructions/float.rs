@@ -74,6 +74,10 @@ family! { instructions! {
             [<FCVTAS_ $W _ $F>] "fcvtas" [rm = 4]  { rd = (fptosi_sat (fround rn)) }
             [<FCVTPS_ $W _ $F>] "fcvtps" [rm = 8]  { rd = (fptosi_sat (fceil rn)) }
             [<FCVTMS_ $W _ $F>] "fcvtms" [rm = 16] { rd = (fptosi_sat (ffloor rn)) }
+            [<FCVTNU_ $W _ $F>] "fcvtnu" [rm = 1]  { rd = (fptoui_sat (froundeven rn)) }
+            [<FCVTAU_ $W _ $F>] "fcvtau" [rm = 5]  { rd = (fptoui_sat (fround rn)) }
+            [<FCVTPU_ $W _ $F>] "fcvtpu" [rm = 9]  { rd = (fptoui_sat (fceil rn)) }
+            [<FCVTMU_ $W _ $F>] "fcvtmu" [rm = 17] { rd = (fptoui_sat (ffloor rn)) }
             [<FCVTZS_ $W _ $F>] "fcvtzs" [rm = 24] { rd = (fptosi_sat rn) }
             [<FCVTZU_ $W _ $F>] "fcvtzu" [rm = 25] { rd = (fptoui_sat rn) }
         }

@@ -52,7 +52,7 @@ family! {
         }
     }
     for SIZES[4 8 16] {
-        static [<PAIR_OFFSET $bytes>]: ImmKind = ImmKind::signed(7).scaled($log);
+        pub(crate) static [<PAIR_OFFSET $bytes>]: ImmKind = ImmKind::signed(7).scaled($log);
     }
 }
 
@@ -153,6 +153,9 @@ family! {
             $scaled   "{rt}, [{rn}]"            == ($OP rt rn 0);
             $unscaled "{rt}, [{rn}]"            == ([<$OP _UNSCALED>] rt rn 0);
             $scaled   "{rt}, [{rn}, #{offset}]" => ([<$OP _UNSCALED>] rt rn offset);
+            $scaled   "{rt}, [{rn}, {rm}, lsl #0]"  => ([<$OP _INDEX>] rt rn rm);
+            $scaled   "{rt}, [{rn}, {rm}, uxtw #0]" => ([<$OP _UXTW>] rt rn rm);
+            $scaled   "{rt}, [{rn}, {rm}, sxtw #0]" => ([<$OP _SXTW>] rt rn rm);
         }
     }
 

@@ -1,4 +1,4 @@
-//! The instructions of Armv8.0 that compilers use, a file for each kind, and the layouts that they share.
+//! The instructions of Armv8.0 and of some extensions, a file for each kind, and the layouts that they share.
 //!
 //! A name that ends in `_W` or `_X` works on 32 or 64 bits, and one in `_S` or `_D` on a single or a double.
 //! Such rows are families over the tables in `tables.rs`.
@@ -14,18 +14,24 @@ mod atomic;
 mod bits;
 mod control;
 mod float;
+mod handwritten;
+mod lse;
 mod memory;
+mod neon;
 mod stored;
-mod vector;
+mod system;
 
 pub use arithmetic::*;
 pub use atomic::*;
 pub use bits::*;
 pub use control::*;
 pub use float::*;
+pub use handwritten::*;
+pub use lse::*;
 pub use memory::*;
+pub use neon::*;
 pub use stored::*;
-pub use vector::*;
+pub use system::*;
 
 use dagsmith_desc::{Alias, Inst};
 
@@ -34,12 +40,14 @@ use dagsmith_desc::{Alias, Inst};
 pub(crate) static ALL: &[&[&Inst]] = &[
     SUMS, ARITHMETIC, BITS, LOGIC, EXTENDING, DOUBLE_WORDS, PRODUCTS, EXTENSIONS, ACCESSING, PAIRING, ATOMIC, CONTROL,
     FLOAT, CONVERSIONS, INTEGER_LANES, NARROW_LANES, WIDENING_LANES, FLOAT_LANES, OTHER_LANES, VECTOR_BITS, STORED,
+    NARROWING_LANES, ACROSS_LANES, BY_LANE, INTEGERS_T, MIXED_T, UNARY_T, FLOATS_T, SHIFTS_T, BY_LANE_T, MOVES_T,
+    STRUCTURES, CRYPTOGRAPHY, SINGLE_ATOMIC, SYSTEM_ACCESS, HANDWRITTEN,
 ];
 
 #[rustfmt::skip]
 pub(crate) static ALIASES: &[&[Alias]] = &[
     ARITHMETIC_ALIASES, EXTENDING_ALIASES, BITS_ALIASES, EXTENSION_ALIASES, ACCESS_ALIASES, PAIR_ALIASES,
-    CONTROL_ALIASES, FLOAT_ALIASES,
+    CONTROL_ALIASES, FLOAT_ALIASES, INTEGER_ALIASES, MOVE_ALIASES, UPDATE_ALIASES, SYSTEM_ALIASES, HANDWRITTEN_ALIASES,
 ];
 
 dagsmith_desc::formats! {

@@ -1,5 +1,6 @@
 //! Selection patterns: what does not follow from one instruction's semantics.
 
+mod intrinsics;
 mod vector;
 
 use dagsmith_desc::conditions::*;
@@ -17,7 +18,8 @@ pub(crate) static PATTERNS: &[&[Pattern]] = &[
     INTEGERS, WIDTHS, ADDRESSES, FLOATS, OTHER_FLOATS,
     BRANCH_W, BRANCH_X, VALUE_W, VALUE_X, FLOAT_TESTS,
     SELECT_W_W, SELECT_W_X, SELECT_W_S, SELECT_W_D, SELECT_X_W, SELECT_X_X, SELECT_X_S, SELECT_X_D,
-    vector::CONSTANTS, vector::LANES, vector::SHIFTS,
+    vector::CONSTANTS, vector::LANES, vector::SHIFTS, vector::PRODUCTS,
+    intrinsics::SCALARS, intrinsics::CARRY_LESS, intrinsics::FOLDED,
 ];
 
 family! { patterns! {

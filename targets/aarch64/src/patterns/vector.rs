@@ -54,6 +54,8 @@ patterns! {
     doubles_to_signed(x: VECTOR)                   (fptosi.v2i64 x)          => (FCVTZS_2D x);
     doubles_to_unsigned(x: VECTOR)                 (fptoui.v2i64 x)          => (FCVTZU_2D x);
     spend_mask(m: VECTOR, x: VECTOR, y: VECTOR)    (blend m x y) if one_use(m) => (BSL_V m x y);
+    merge(m: VECTOR, x: VECTOR, y: VECTOR)         (or (and m x) (and y (xor m {-1}))) => (BIF_V x y m);
+    merge_by_xor(m: VECTOR, x: VECTOR, y: VECTOR)  (xor (and (xor x y) m) y) if one_use() => (BIF_V x y m);
     ones_in_halves(x: VECTOR)                      (ctpop.v8i16 x)           => (UADDLP_8H (CNT_16B x));
     ones_in_words(x: VECTOR)                       (ctpop.v4i32 x)           => (UADDLP_4S (UADDLP_8H (CNT_16B x)));
     ones_in_longs(x: VECTOR)                       (ctpop.v2i64 x)
@@ -69,3 +71,12 @@ family! { patterns! {
         [<arithmetic_ $shape>](x: VECTOR, n: VECTOR) (sra.$shape x n) => ([<SSHL $T>] x ([<NEG $T>] n));
     }
 }}
+
+// Where the factors are not made by an extension, their lower halves are gathered first.
+patterns! {
+    set PRODUCTS;
+    signed_halves(x: VECTOR, y: VECTOR)   (smul_halves.v2i64 x y) => (SMULL_2D (XTN_2S x) (XTN_2S y));
+    unsigned_halves(x: VECTOR, y: VECTOR) (umul_halves.v2i64 x y) => (UMULL_2D (XTN_2S x) (XTN_2S y));
+    signed_by_extended(x: VECTOR, y: VECTOR)   (smul_halves.v2i64 x (sext.v2i64 y)) => (SMULL_2D (XTN_2S x) y);
+    unsigned_by_extended(x: VECTOR, y: VECTOR) (umul_halves.v2i64 x (zext.v2i64 y)) => (UMULL_2D (XTN_2S x) y);
+}

@@ -97,7 +97,7 @@ fn operations_take_few_instructions() {
         ("<4 x i32>", "%m = icmp sgt <4 x i32> %a, %b\n%one = zext <4 x i1> %m to <4 x i32>\n%r = add <4 x i32> %one, %b",
             "pcmpgtd psubd", "cmgt sub"),
         ("<8 x i16>", "%l = load <8 x i8>, ptr %p\n%r = zext <8 x i8> %l to <8 x i16>", "movsd xorps punpcklbw", "ldr uxtl"),
-        ("i32", "%r = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %a)", "pshufd paddd psrlq paddd movd", "dup add ushr add umov"),
+        ("i32", "%r = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %a)", "pshufd paddd psrlq paddd movd", "addv umov"),
     ];
     for (result, body, sse, neon) in cases {
         assert_eq!(mnemonics("-march=x86-64", result, body), sse, "{body}");

@@ -60,13 +60,6 @@ fn the_page_of_a_symbol_is_found_outside_a_loop() {
     assert!(text.find("adrp").unwrap() < text.find(".LBB").unwrap(), "{text}");
 }
 
-#[test]
-fn an_unknown_intrinsic_is_named() {
-    let ir = "declare i32 @llvm.aarch64.crc32b(i32, i32)
-        define i32 @f(i32 %x) { %y = call i32 @llvm.aarch64.crc32b(i32 %x, i32 %x)  ret i32 %y }";
-    workdir().with("a.ll", ir).run("-march=aarch64 a.ll").fails(&["llvm.aarch64.crc32b"]);
-}
-
 const FLAGS: [&[&str]; 3] = [&["-O2"], &["-O0"], &["-filetype=asm"]];
 
 #[test]

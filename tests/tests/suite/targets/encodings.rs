@@ -113,12 +113,14 @@ fn is_predictable(McInst { inst, operands }: &McInst) -> bool {
 #[test]
 #[ignore = "needs llvm-mc-22"]
 fn every_aarch64_encoding_and_alias_is_llvm_mcs() -> Result {
-    let machine = Machine::new(&dagsmith::aarch64::AARCH64, Default::default()).unwrap();
+    let mut options = dagsmith_desc::TargetOptions::default();
+    options.cpu = Some("neoverse-v1".into());
+    let machine = Machine::new(&dagsmith::aarch64::AARCH64, options).unwrap();
     let mut samples = samples(&machine, 16);
     samples.retain(is_predictable);
     for style in [PLAIN, Style::default()] {
         let lines: Vec<String> = samples.iter().map(|it| text(&machine, it, style)).collect();
-        let expected = llvm_mc(&["--triple=aarch64".into()], "", &lines)?;
+        let expected = llvm_mc(&["--triple=aarch64".into(), "--mattr=+all".into()], "", &lines)?;
         let wrong =
             samples.iter().zip(&lines).zip(expected).filter(|((sample, line), expected)| {
                 let again = read(&machine, line).map(|read| bytes(&machine, &read));

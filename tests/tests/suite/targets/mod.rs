@@ -14,6 +14,7 @@ mod memories;
 mod mips32;
 mod missing_operations;
 mod mistakes;
+mod neon;
 mod new_target;
 mod pipelines;
 mod rows;

@@ -34,8 +34,10 @@ impl VectorLegalizer<'_, '_> {
             let shape = ints(packed.width / 2);
             let clamps = fill == Fill::Mask && self.has_rule(Op::narrow_signed, shape);
             let op = if clamps { Op::narrow_signed } else { Op::unzip_even };
-            packed =
-                self.halved(&packed, |this, x, y| this.covered(op, shape, &[x, y.unwrap_or(x)]))?;
+            packed = self.halved(&packed, |this, x, y| match y {
+                None if this.has_rule(Op::trunc, shape) => this.covered(Op::trunc, shape, &[x]),
+                _ => this.covered(op, shape, &[x, y.unwrap_or(x)]),
+            })?;
         }
         Some(packed)
     }
@@ -83,6 +85,14 @@ impl VectorLegalizer<'_, '_> {
 
     /// A conversion that widens, of either half of `x`.
     fn of_half(&mut self, op: Op, shape: Ty, x: Value, is_high: bool) -> Option<Value> {
+        // Rules know the upper half in one form, however it was brought down.
+        let node = self.dag[x];
+        if (node.op, node.suffix) == (Op::splat_lane, Ty::v2i64)
+            && self.dag.as_constant(node.operand(1)) == Some(1)
+            && !is_high
+        {
+            return self.of_half(op, shape, node.operand(0), true);
+        }
         let low = if is_high { self.covered(Op::zip_high, Ty::v2i64, &[x, x])? } else { x };
         self.covered(op, shape, &[low])
     }

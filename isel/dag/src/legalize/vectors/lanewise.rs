@@ -154,7 +154,15 @@ impl VectorLegalizer<'_, '_> {
         let Packed { registers, count, .. } = self.registers(old, width);
         let combine = |all, &next| self.lanewise(op, shape, &[all, next]);
         let mut all = registers[1..].iter().try_fold(registers[0], combine)?;
-        for level in (0..count.min(lanes_in_register(width)).ilog2()).rev() {
+        let count = count.min(lanes_in_register(width));
+        let across = match op {
+            Op::or if vector.lane == Ty::i1 => Op::umax,
+            Op::and if vector.lane == Ty::i1 => Op::umin,
+            _ => op,
+        };
+        let folded = self.fold_lanes(across, shape, all, count);
+        all = folded.unwrap_or(all);
+        for level in (0..if folded.is_some() { 0 } else { count.ilog2() }).rev() {
             let half = 1 << level;
             let mut wanted = Wanted::NOTHING;
             for index in 0..half {
@@ -164,5 +172,24 @@ impl VectorLegalizer<'_, '_> {
             all = self.lanewise(op, shape, &[all, upper])?;
         }
         Some(self.unpack(&Packed::single(all, width, 1), vector.lane)[0])
+    }
+
+    /// `op` over the first `count` lanes of `x`, if the machine has an instruction for it.
+    fn fold_lanes(&mut self, op: Op, shape: Ty, x: Value, count: usize) -> Option<Value> {
+        self.has_rule_with(Op::fold_lanes, shape, Some(op as i64)).then_some(())?;
+        let whole = match shape.lanes() as usize / count {
+            1 => x,
+            2 if count > 2 => {
+                // The upper half must leave the result as it is.
+                let upper = match op {
+                    Op::add => self.vector_constant(0),
+                    Op::smin | Op::smax | Op::umin | Op::umax => x,
+                    _ => return None,
+                };
+                self.covered(Op::zip_low, Ty::v2i64, &[x, upper])?
+            }
+            _ => return None,
+        };
+        self.covered_with(Op::fold_lanes, shape, &[whole], op as i64)
     }
 }

@@ -119,11 +119,12 @@ fn candidates(wanted: Wanted) -> impl Iterator<Item = Move> {
             (permute_high, order(high, count / 2)),
             (shuffle, order(&lanes, count)),
             (mix_lanes, from_second(&lanes)),
+            (transpose, Some((lane % 2).into())),
             (slide, Some(((lane + count - index) % count).into())),
         ];
         let numbered = numbered.into_iter().filter(|(_, number)| number.is_some());
         let plain = [zip_low, zip_high, unzip_even, unzip_odd].map(|op| (op, None));
-        let mut moves: SmallVec<[(Op, Option<i64>); 11]> =
+        let mut moves: SmallVec<[(Op, Option<i64>); 12]> =
             plain.into_iter().chain(numbered).collect();
         // These two keep their operand, and are never more expensive than the others.
         moves.sort_by_key(|&(op, _)| !matches!(op, permute | splat_lane));
@@ -146,11 +147,25 @@ impl VectorLegalizer<'_, '_> {
             (0, _) => return self.rearrange(second, sources[1]),
             _ => {}
         }
-        self.in_one_move(wanted, sources, &[[0, 1], [1, 0]]).or_else(|| {
+        let moved = self.in_one_move(wanted, sources, &[[0, 1], [1, 0]]);
+        moved.or_else(|| self.shuffle_lower_halves(wanted, sources)).or_else(|| {
             let [x, y] = [self.rearrange(first, sources[0])?, self.rearrange(second, sources[1])?];
             let mask = self.vector_constant(first.mask());
             self.blend(mask, x, y)
         })
+    }
+
+    /// Joins two vectors that each fill half a register, where one move then gives any order.
+    fn shuffle_lower_halves(&mut self, wanted: Wanted, sources: [Value; 2]) -> Option<Value> {
+        const HALF: u8 = BYTES as u8 / 2;
+        let joined = wanted.map(|_, byte| match byte / HALF {
+            0 => Some(byte),
+            2 => Some(byte - HALF),
+            _ => None,
+        });
+        (joined.mask() == wanted.mask() && self.has_rule(Op::lookup, Ty::v16i8)).then_some(())?;
+        let both = self.covered(Op::zip_low, Ty::v2i64, &sources)?;
+        self.rearrange(joined, both)
     }
 
     /// A register with the `wanted` bytes of `x`.

@@ -1,6 +1,7 @@
 //! Every intrinsic of clang's headers, built by dagsmith and by llc from one module, on edge and
 //! random values. `intrinsics/driver.c` runs both builds and compares what they leave.
 
+mod aarch64;
 mod x86_64;
 
 use std::collections::BTreeSet;
@@ -10,6 +11,9 @@ use std::process::Command;
 
 use dagsmith_harness::{Backend, Failure, Front, Machine, Result, Run, cached, scratch};
 use dagsmith_tests::{Verdict, fixture, quick_or_full};
+
+/// The rounds of all intrinsics of one program together, which may run under QEMU.
+const MAX_ROUNDS: usize = 4_000_000;
 
 /// A function or a macro of a header.
 #[derive(Clone)]
@@ -167,7 +171,8 @@ impl Subject<'_> {
             &[fixture("intrinsics/driver.c"), object, reference.join("theirs.o")],
             &program,
         )?;
-        let printed = runner(&program).arg(quick_or_full("200", "5000")).text()?;
+        let rounds = quick_or_full(200, 5000).min(MAX_ROUNDS / self.prototypes.len());
+        let printed = runner(&program).arg(rounds.to_string()).text()?;
         println!("{} intrinsics with {:?}: {printed}", self.prototypes.len(), self.flags);
         Ok(Verdict::Passed)
     }

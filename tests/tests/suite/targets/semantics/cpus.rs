@@ -268,8 +268,21 @@ pub fn aarch64() -> Cpu {
         // The rows describe Armv8.0, on which the hints that sign a pointer do nothing.
         runner: |program| emulated(Platform::AARCH64, &["-cpu", "cortex-a57"], program),
         exempt: &[Exempt { names: &["THREAD_POINTER"], reason: "the program has no thread pointer" }],
-        min_run: 975,
-        min_simulated: 971,
+        min_run: 1131,
+        min_simulated: 1127,
         machine,
+    }
+}
+
+pub fn aarch64_with_extensions() -> Cpu {
+    let mut options = TargetOptions::default();
+    options.cpu = Some("neoverse-v1".into());
+    Cpu {
+        machine: Machine::new(&dagsmith::aarch64::AARCH64, options).unwrap(),
+        assembler_flags: vec!["--triple=aarch64".into(), "--mcpu=neoverse-v1".into()],
+        runner: |program| emulated(Platform::AARCH64, &["-cpu", "max"], program),
+        min_run: 94,
+        min_simulated: 94,
+        ..aarch64()
     }
 }

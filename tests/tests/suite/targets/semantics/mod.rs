@@ -53,6 +53,7 @@ fn exemption(cpu: &Cpu, inst: &'static Inst) -> Option<&'static str> {
             Some("they are intrinsics or have 256 bits, and are tested against llc's build")
         }
         Some(Expr::Node(Op::trap | Op::debug_trap, ..)) => Some("they stop the program"),
+        _ if inst.relative_load().is_some() => Some("they read memory among the code"),
         _ if takes_symbol => Some("only a linker gives their symbols a value"),
         _ => cpu
             .exempt
@@ -105,13 +106,17 @@ impl Findings {
 }
 
 fn check(cpu: &Cpu) -> Result {
+    check_some(cpu, |_| true)
+}
+
+fn check_some(cpu: &Cpu, is_wanted: impl Fn(&Inst) -> bool) -> Result {
     for name in cpu.exempt.iter().flat_map(|group| group.names) {
         assert!(cpu.machine.target().instructions().any(|inst| inst.name == *name), "no {name}");
     }
     let mut exempt: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     let mut findings = Findings::default();
     let mut batch = Vec::new();
-    for (inst, seed) in cpu.machine.instructions().zip(0..) {
+    for (inst, seed) in cpu.machine.instructions().zip(0..).filter(|(inst, _)| is_wanted(inst)) {
         if let Some(reason) = exemption(cpu, inst) {
             exempt.entry(reason).or_default().push(inst.name);
             continue;
@@ -163,6 +168,18 @@ fn x86_64_does_what_it_declares() -> Result {
 #[ignore = "needs llvm-mc-22, ld.lld-22 and qemu-user"]
 fn aarch64_does_what_it_declares() -> Result {
     check(&cpus::aarch64())
+}
+
+/// With LSE, the atomic pseudo-instructions expand otherwise.
+#[test]
+#[ignore = "needs llvm-mc-22, ld.lld-22 and qemu-user"]
+fn aarch64s_extensions_do_what_they_declare() -> Result {
+    let base = cpus::aarch64().machine;
+    check_some(&cpus::aarch64_with_extensions(), |inst| {
+        !base.has_inst(inst)
+            || inst.name.starts_with("ATOMIC_")
+            || inst.name.starts_with("CMPXCHG_")
+    })
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! NEON on whole registers. A name ends in the arrangement of its result: `_16B`, `_8H`, `_4S` or `_2D`.
 
-use dagsmith_desc::{ImmKind, formats, instructions};
+use dagsmith_desc::{ImmKind, Op, formats, instructions};
 
-use crate::NEON;
+use crate::features::NEON;
 use crate::immediates::steps;
 use crate::registers::*;
 use crate::tables::family;
@@ -23,10 +23,10 @@ formats! {
     FILL:   32 { kind[31:24] group[23:19, 11:10] mode[15, 12] place[14:13] imm[18:16, 9:5] rd[4:0] }
 }
 
-const SIGNED: u64 = 0x4e;
-const UNSIGNED: u64 = 0x6e;
+pub(super) const SIGNED: u64 = 0x4e;
+pub(super) const UNSIGNED: u64 = 0x6e;
 /// Taken from `kind`: only the lower half is read or written.
-const HALF: u64 = 0x40;
+pub(super) const HALF: u64 = 0x40;
 
 /// The number of a lane of `1 << SIZE` bytes, above a one that marks the size.
 const fn lane<const SIZE: u32>() -> ImmKind {
@@ -44,9 +44,9 @@ const fn offset<const SIZE: u32>() -> ImmKind {
     )
 }
 
-static BYTE: ImmKind = ImmKind::unsigned(8);
-static PLACE_4S: ImmKind = ImmKind::unsigned(2).scaled(3);
-static PLACE_8H: ImmKind = steps!(2, 2 from 0 by 8 at 0);
+pub(super) static BYTE: ImmKind = ImmKind::unsigned(8);
+pub(super) static PLACE_4S: ImmKind = ImmKind::unsigned(2).scaled(3);
+pub(super) static PLACE_8H: ImmKind = steps!(2, 2 from 0 by 8 at 0);
 /// 64 bits in which each byte is all ones or zeros.
 pub static BYTE_MASK: ImmKind = ImmKind::unsigned(8).coded(
     |mask| {
@@ -62,8 +62,8 @@ family! {
         /// The number of a lane of `.$t`.
         pub static [<LANE $T>]: ImmKind = lane::<$size>();
         static [<SOURCE $T>]: ImmKind = offset::<$size>();
-        static [<LEFT $T>]: ImmKind = steps!(7, $lane_bits from 0 by 1 at $lane_bits);
-        static [<RIGHT $T>]: ImmKind = steps!(7, $lane_bits from $lane_bits by -1 at $lane_bits);
+        pub(crate) static [<LEFT $T>]: ImmKind = steps!(7, $lane_bits from 0 by 1 at $lane_bits);
+        pub(crate) static [<RIGHT $T>]: ImmKind = steps!(7, $lane_bits from $lane_bits by -1 at $lane_bits);
     }
 }
 
@@ -89,6 +89,10 @@ family! { instructions! {
             [<UZP2 $T>]  "uzp2"  [kind = SIGNED,   same = 0, code = 0x16] { rd = (unzip_odd.$shape rn rm) }
             [<ZIP1 $T>]  "zip1"  [kind = SIGNED,   same = 0, code = 0x0e] { rd = (zip_low.$shape rn rm) }
             [<ZIP2 $T>]  "zip2"  [kind = SIGNED,   same = 0, code = 0x1e] { rd = (zip_high.$shape rn rm) }
+            [<TRN1 $T>]  "trn1"  [kind = SIGNED,   same = 0, code = 0x0a] { rd = (transpose.$shape rn rm 0) }
+            [<TRN2 $T>]  "trn2"  [kind = SIGNED,   same = 0, code = 0x1a] { rd = (transpose.$shape rn rm 1) }
+            [<CMTST $T>] "cmtst" [kind = SIGNED,   same = 1, code = 0x23]
+                { rd = (xor (seteq.$shape (and rn rm) 0) {-1}) }
         }
         form [<Misc $T>]: MISC (rn: VECTOR) -> (rd: VECTOR) $two [size = $size, group = 0x42, code = 0x0b] {
             [<ABS $T>]   "abs"   [kind = SIGNED]   { rd = (abs.$shape rn) }
@@ -105,6 +109,11 @@ family! { instructions! {
         form [<Right $T>]: SHIFT (rn: VECTOR, amount: [<RIGHT $T>]) -> (rd: VECTOR) "$two, #{amount}" [zero = 0] {
             [<SSHR $T>]  "sshr"  [kind = SIGNED + 1,   code = 0x01] { rd = (sra_by.$shape rn amount) }
             [<USHR $T>]  "ushr"  [kind = UNSIGNED + 1, code = 0x01] { rd = (srl_by.$shape rn amount) }
+        }
+        form [<RightSum $T>]: SHIFT (rd: VECTOR, rn: VECTOR, amount: [<RIGHT $T>]) -> (out: VECTOR = rd)
+                "$two, #{amount}" [zero = 0, code = 0x05] {
+            [<SSRA $T>]  "ssra"  [kind = SIGNED + 1]   { out = (add.$shape rd (sra_by.$shape rn amount)) }
+            [<USRA $T>]  "usra"  [kind = UNSIGNED + 1] { out = (add.$shape rd (srl_by.$shape rn amount)) }
         }
 
         let $LANE = [<LANE $T>];
@@ -153,47 +162,22 @@ family! { instructions! {
     }
 }}
 
-// The instructions that widen one half of their operands.
+// The operations across all lanes.
 family! { instructions! {
-    set WIDENING_LANES where [NEON];
-    // `n` and `m` are that half of `rn` and `rm`, `source` is its arrangement, and `less` is taken from `kind`.
-    table HALVES {
-        part  less  source    n                       m;
-        ""    HALF  [$lower]  rn                      rm;
-        "2"   0     [$upper]  (zip_high.v2i64 rn rn)  (zip_high.v2i64 rm rm);
+    set ACROSS_LANES where [NEON];
+    for ARRANGEMENTS[_16B _8H _4S] {
+        form [<Across $T>]: MISC (rn: VECTOR) -> (rd: [<SCALAR_ $element:upper>])
+                "{rd}, {rn}.$t" [size = $size, group = 0x62] {
+            [<ADDV $T>]  "addv"  [kind = SIGNED,   code = 0x1b] { rd = (fold_lanes.$shape rn {Op::add as i64}) }
+            [<SMAXV $T>] "smaxv" [kind = SIGNED,   code = 0x0a] { rd = (fold_lanes.$shape rn {Op::smax as i64}) }
+            [<UMAXV $T>] "umaxv" [kind = UNSIGNED, code = 0x0a] { rd = (fold_lanes.$shape rn {Op::umax as i64}) }
+            [<SMINV $T>] "sminv" [kind = SIGNED,   code = 0x1a] { rd = (fold_lanes.$shape rn {Op::smin as i64}) }
+            [<UMINV $T>] "uminv" [kind = UNSIGNED, code = 0x1a] { rd = (fold_lanes.$shape rn {Op::umin as i64}) }
+        }
     }
-    table SOURCES {
-        T    lower  upper  source_size;
-        _8H  "8b"   "16b"  0;
-        _4S  "4h"   "8h"   1;
-        _2D  "2s"   "4s"   2;
+    form AcrossPair: MISC (rn: VECTOR) -> (rd: SCALAR_D) "{rd}, {rn}.2d" [size = 3, group = 0x62] {
+        ADDP_D "addp" [kind = 0x5e, code = 0x1b] { rd = (fold_lanes.v2i64 rn {Op::add as i64}) }
     }
-    table SIGNS {
-        S  s    kind      extend;
-        S  "s"  SIGNED    sext;
-        U  "u"  UNSIGNED  zext;
-    }
-    let $product = (mul.$shape ($extend.$shape $n) ($extend.$shape $m));
-    for HALVES { for SOURCES { for ARRANGEMENTS[$T] {
-        form [<Extend $part $T>]: SHIFT (rn: VECTOR) -> (rd: VECTOR)
-                "{rd}.$t, {rn}.$source" [zero = 0, amount = 8 << $source_size, code = 0x29] {
-            for SIGNS { [<$S XTL $part $T>] "$sxtl$part" [kind = $kind + 1 - $less] { rd = ($extend.$shape $n) } }
-        }
-        form [<Wide $part $T>]: LANES (rn: VECTOR, rm: VECTOR) -> (rd: VECTOR)
-                "$two, {rm}.$source" [size = $source_size, same = 1, code = 0x04] {
-            for SIGNS {
-                [<$S ADDW $part $T>] "$saddw$part" [kind = $kind - $less] { rd = (add.$shape rn ($extend.$shape $m)) }
-            }
-        }
-        form [<Long $part $T>]: LANES (rn: VECTOR, rm: VECTOR) -> (rd: VECTOR)
-                "{rd}.$t, {rn}.$source, {rm}.$source" [size = $source_size, same = 1, code = 0x30] {
-            for SIGNS { [<$S MULL $part $T>] "$smull$part" [kind = $kind - $less] { rd = $product } }
-        }
-        form [<LongSum $part $T>]: LANES (rd: VECTOR, rn: VECTOR, rm: VECTOR) -> (out: VECTOR = rd)
-                "{rd}.$t, {rn}.$source, {rm}.$source" [size = $source_size, same = 1, code = 0x20] {
-            for SIGNS { [<$S MLAL $part $T>] "$smlal$part" [kind = $kind - $less] { out = (add.$shape rd $product) } }
-        }
-    }}}
 }}
 
 // The upper bit of `size` chooses between two operations: it is set in `$size`, and clear in `$low`.
