@@ -74,7 +74,20 @@ fn inspect(number: u32, text: &str) -> u32 {
     number
 }
 
+/// The arguments and the result are passed in memory, and nothing uses them after the first lines.
+#[inline(never)]
+fn by_value(left: [u64; 3], right: [u64; 3]) -> [u64; 3] {
+    let sums = [left[0] + right[0], left[1] + right[1], 0];
+    stop(2);
+    //0: print left => = [1, 2, 3]
+    //0: print right => = [4, 5, 6]
+    //0: print sums => = [5, 7, 0]
+    sums
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn main() -> i32 {
-    (inspect(black_box(3), black_box("text")) != 3).into()
+    let number = inspect(black_box(3), black_box("text"));
+    black_box(by_value(black_box([1, 2, 3]), black_box([4, 5, 6])));
+    (number != 3).into()
 }

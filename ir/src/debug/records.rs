@@ -304,6 +304,23 @@ impl Body {
         *self.debug.list_mut(inst) = list;
     }
 
+    /// Has each variable that is declared at a key of `slots` find that address in its slot.
+    pub(crate) fn declare_through(&mut self, slots: &FxHashMap<Value, Value>) {
+        for index in 0..self.debug.pool.len() {
+            let record = self.debug.pool[index];
+            if let (RecordKind::Declare, [DebugOperand::Value(address)]) =
+                (record.kind, &self.debug.operands[record.operands.range()])
+                && let Some(&slot) = slots.get(address)
+            {
+                let load = [gimli::DW_OP_deref.0.into()];
+                let expression =
+                    self.add_expression(&[&load, self.expression(record.expression)].concat());
+                let operands = List::of_few(&mut self.debug.operands, &[DebugOperand::Value(slot)]);
+                self.debug.pool[index] = DebugRecord { expression, operands, ..record };
+            }
+        }
+    }
+
     /// Sets what [`Body::lockstep`] gives, if any record may need it.
     pub(crate) fn set_lockstep(&mut self, phi: Value, lockstep: Lockstep) {
         if self.has_debug_records() {

@@ -1,12 +1,13 @@
 //! Passes that change IR before instruction selection.
 //!
 //! Some lower what selection cannot do, and run at every level: [`lower_constant_intrinsics`] and
-//! the passes of [`expand`]. The others optimise.
+//! the passes of [`expand`]. [`keep_addresses`] serves debuggers, and the others optimise.
 
 mod constant_intrinsics;
 #[doc(alias("AtomicExpand", "ExpandLargeDivRem", "ExpandFp"))]
 pub mod expand;
 mod global_merge;
+mod keep_addresses;
 mod loop_reduce;
 mod nrvo;
 mod promote;
@@ -16,6 +17,7 @@ mod rewriter;
 pub use constant_intrinsics::lower_constant_intrinsics;
 pub use expand::Capabilities;
 pub use global_merge::{Packing, anchor_globals, merge_globals};
+pub use keep_addresses::keep_addresses;
 pub use loop_reduce::{Addressing, LoopReducer};
 pub use nrvo::{Remark, RemarkKind, Scope, SourcePlace, nrvo};
 

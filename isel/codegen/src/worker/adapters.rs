@@ -63,6 +63,13 @@ impl PassContext<'_, '_> {
         ))
     }
 
+    pub fn keep_addresses(&mut self) -> u32 {
+        if self.progress.schedule.level != dagsmith_desc::OptLevel::O0 {
+            return 0;
+        }
+        dagsmith_ir::passes::keep_addresses(self.compilation.module, &mut self.unit.body)
+    }
+
     pub fn elide_copies(&mut self) -> Result<u32> {
         let module = self.compilation.module;
         let reports = &self.compilation.options.reports;
