@@ -108,6 +108,27 @@ done:
   return shadowed;
 }
 
+/* Nothing reads these after the first call, and their addresses are not in the frame. */
+__attribute__((noinline)) struct packet elsewhere(struct packet copy, int n) {
+  struct packet result = {copy.kind + 1};
+  short early[n], late[n];
+  early[0] = 11;
+  late[0] = 12;
+  char far[90];
+  far[89] = 13;
+  long beyond = 70000;
+  keep(far);
+  stop(6);
+  //0: print copy.wide => = 1500
+  //0: print result.kind => = 6
+  //0: print early[0] => = 11
+  //0: print late[0] => = 12
+  //: print far[89] => = 13
+  //: print beyond => = 70000
+  keep(far);
+  return result;
+}
+
 int main(void) {
   hidden += seed;
   other += seed;
@@ -116,5 +137,6 @@ int main(void) {
   result += aggregates(seed);
   result += inlining(seed);
   result += blocks(seed);
+  result += elsewhere(last, seed).kind;
   return result + hidden + other == 0;
 }

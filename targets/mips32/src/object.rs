@@ -1,6 +1,8 @@
 //! ELF objects under o32, whose relocations have their addends in place.
 
-use dagsmith_desc::object::{AbiSection, DataAction, DataRelocation, ObjectFormat, Relocation};
+use dagsmith_desc::object::{
+    AbiSection, DataAction, DataRelocation, ObjectFormat, Relocation, ThreadOffset,
+};
 use dagsmith_desc::{Machine, Modifier, Operand, modifiers};
 
 use crate::R2;
@@ -27,6 +29,13 @@ pub(crate) static OBJECT: ObjectFormat = ObjectFormat {
         DataRelocation { action: DataAction::Address, bits: 32, number: 2 },
         DataRelocation { action: DataAction::Distance, bits: 32, number: 248 },
     ],
+    thread_offsets: &[ThreadOffset {
+        bits: 32,
+        name: "R_MIPS_TLS_DTPREL32",
+        number: 39,
+        bias: 0x8000,
+        is_in_assembly: false,
+    }],
     addends_in_place: true,
     paired_operators: &[[HIGH, LOW]],
     abi_sections: &[

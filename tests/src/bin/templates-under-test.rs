@@ -12,6 +12,7 @@ fn main() -> std::process::ExitCode {
         &pipelined::DEEP,
         &pipelined::TINY,
         &pipelined::RISC,
+        &word16::TARGET,
         &cpu8::TARGET,
         &accumulators::paged::PAGED,
         &accumulators::paired::PAIRED,

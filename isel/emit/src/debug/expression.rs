@@ -46,12 +46,21 @@ pub(super) struct Builder<'a> {
     width: u32,
     pub out: Operations,
     stack: SmallVec<[Slot; 4]>,
+    /// Whether the address that is being computed is the image's already, and no pointer's value.
+    is_in_image: bool,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(machine: &'a Machine, module: &'a Module) -> Self {
         let width = 8 * u32::from(super::address_bytes(machine));
-        Builder { machine, module, width, out: Operations::new(), stack: SmallVec::new() }
+        Builder {
+            machine,
+            module,
+            width,
+            out: Operations::new(),
+            stack: SmallVec::new(),
+            is_in_image: false,
+        }
     }
 
     fn plain(&mut self, opcodes: &[DwOp]) {
@@ -81,6 +90,7 @@ impl<'a> Builder<'a> {
             return None;
         }
         self.open(Some(self.width), false)?;
+        self.is_in_image = true;
         self.out.push(match global.thread_local {
             Some(_) => Operation::ThreadOffset(id),
             None => Operation::Address(id, offset),
@@ -165,7 +175,19 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Makes the top number, which points to data, an address of the image. avr-gdb does that itself
+    /// only for a whole variable, and would read a piece or a pointer from the memory of code.
+    pub fn enter_image(&mut self) {
+        let origin = self.machine.memories().data.origin;
+        let is_above_pointers =
+            origin != 0 && origin.trailing_zeros() >= self.machine.pointer().bits();
+        if !std::mem::take(&mut self.is_in_image) && is_above_pointers {
+            self.apply(origin, DW_OP_or);
+        }
+    }
+
     fn load(&mut self, bytes: u64) -> Option<()> {
+        self.enter_image();
         let whole = u64::from(self.width / 8);
         let operation = match bytes {
             _ if bytes == whole => Operation::Plain(DW_OP_deref),

@@ -13,6 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::Detail;
+use super::frame_base::base_distances;
 use super::location::{Describer, LocationList};
 use super::operation::Encoded;
 use super::scopes::{NodeCache, Place, ROOT, Scopes};
@@ -51,6 +52,8 @@ pub(crate) struct FunctionDebug {
     pub(super) locals: Vec<Local>,
     /// Every tail call, and the other calls of which an argument is known.
     pub(super) calls: Vec<Call>,
+    /// What its slots are counted from. If it is empty, that is plainly the canonical frame address.
+    pub(super) frame_base: LocationList,
     /// The types and the imports that it declares.
     pub(super) declarations: Vec<MetaId>,
 }
@@ -145,6 +148,7 @@ impl FunctionDebug {
             scopes: Vec::new(),
             locals: Vec::new(),
             calls: Vec::new(),
+            frame_base: Vec::new(),
             declarations: Vec::new(),
         });
         let mut scopes = Scopes::new(module, body, &node, cache);
@@ -188,6 +192,11 @@ impl FunctionDebug {
                 });
             }
         }
+        let mut distances = base_distances(machine, function);
+        for (position, _) in &mut distances {
+            *position = debug.next_written[*position as usize];
+        }
+        debug.frame_base = describer.frame_base(&distances, debug.end);
         let numbers = debug.keep_scopes(&scopes, &locals, &runs);
         debug.describe_locals(body, &mut describer, &mut scopes, locals, &numbers)?;
         debug.choose_marks();
@@ -346,6 +355,9 @@ impl FunctionDebug {
                     }
                 }
             }
+        }
+        for entry in &self.frame_base {
+            mark(entry.start.position());
         }
         for call in &self.calls {
             mark(call.returns_to);

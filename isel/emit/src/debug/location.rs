@@ -10,9 +10,9 @@ use gimli::constants::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::expression::Builder;
+use super::expression::{Builder, units_to_bytes};
 use super::operation::{Encoded, Operation, Operations};
-use crate::locations::{ValueLocation, VariableRange};
+use crate::locations::{Base, ValueLocation, VariableRange};
 
 /// How many fragments of one variable are described at a time.
 const MAX_FRAGMENTS: usize = 64;
@@ -167,6 +167,28 @@ impl<'a> Describer<'a> {
         Ok((!operations.is_empty()).then_some(operations))
     }
 
+    /// The list for `DW_AT_frame_base`, in a function that ends at `end`. `distances` has positions,
+    /// each with the distance from the base pointer from there on, if that is known.
+    pub fn frame_base(&self, distances: &[(u32, Option<i64>)], end: u32) -> LocationList {
+        let mut list = LocationList::new();
+        let ends = distances.iter().skip(1).map(|next| next.0).chain([end]);
+        for (&(start, distance), end) in distances.iter().zip(ends).filter(|(it, end)| it.0 < *end)
+        {
+            let mut builder = Builder::new(self.machine, self.module);
+            match distance {
+                Some(bytes) => {
+                    builder.address(Base::Register(self.machine.target().frame.base_pointer), bytes)
+                }
+                None => {
+                    builder.out.push(Operation::Plain(DW_OP_call_frame_cfa));
+                    builder.out.extend(units_to_bytes(self.machine));
+                }
+            }
+            self.append(&mut list, Bound::new(start, false)..Bound::new(end, false), &builder.out);
+        }
+        list
+    }
+
     /// The register that carries an argument, and what computes the argument's value.
     pub fn argument(&self, reg: Reg, value: &ValueLocation) -> Option<[Encoded; 2]> {
         let info = Some(self.machine.reg(reg)).filter(|info| info.parts.is_empty())?;
@@ -249,7 +271,10 @@ impl<'a> Describer<'a> {
         if !is_value || !bits.is_multiple_of(8) {
             builder.extend_top(false)?;
         }
-        builder.out.extend(is_value.then_some(Operation::Plain(DW_OP_stack_value)));
+        match is_value {
+            true => builder.out.push(Operation::Plain(DW_OP_stack_value)),
+            false => builder.enter_image(),
+        }
         Some(builder.out)
     }
 
@@ -270,6 +295,7 @@ impl<'a> Describer<'a> {
             ValueLocation::Memory { base, offset, bytes } if is_whole_bytes => {
                 let unused = if self.is_big_endian() { bytes.saturating_sub(bits / 8) } else { 0 };
                 builder.address(base, offset + i64::from(unused));
+                builder.enter_image();
             }
             ValueLocation::Constant { ty, bits: value } => {
                 // A part of a constant is narrower than its type, and x87's numbers are padded.

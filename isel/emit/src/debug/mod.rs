@@ -29,6 +29,7 @@
 //! - References between nodes are followed with a work list, and nesting has a limit.
 
 mod expression;
+mod frame_base;
 mod function;
 mod globals;
 pub(crate) mod line_table;

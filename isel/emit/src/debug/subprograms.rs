@@ -73,8 +73,9 @@ impl UnitBuilder<'_, '_> {
         for mut function in functions {
             let locals = std::mem::take(&mut function.locals);
             let calls = std::mem::take(&mut function.calls);
+            let frame_base = std::mem::take(&mut function.frame_base);
             let addresses = Addresses { function: &function, first: self.sections.next_symbol() };
-            let placed = self.function(&addresses, locals, calls);
+            let placed = self.function(&addresses, locals, calls, frame_base);
             placed.map_err(|error| error.in_function(self.module.global(function.id).name()))?;
             if !addresses.is_empty(&(0..function.end)) {
                 let [begin, end] = [0, function.end].map(|position| addresses.at(position, 0));
@@ -96,6 +97,7 @@ impl UnitBuilder<'_, '_> {
         addresses: &Addresses,
         locals: Vec<Local>,
         calls: Vec<Call>,
+        frame_base: LocationList,
     ) -> Result<()> {
         let function = addresses.function;
         let mut scopes: Vec<ScopeEntries> = Vec::with_capacity(function.scopes.len());
@@ -128,12 +130,21 @@ impl UnitBuilder<'_, '_> {
                         self.set(entry, DW_AT_low_pc, address);
                     }
                     Home::Variable(list) => {
-                        self.locations(entry, list, &extent, addresses, &mut lists)?
+                        self.locations(entry, DW_AT_location, list, &extent, addresses, &mut lists)?
                     }
                 }
             }
             scopes.push(entries);
         }
+        let whole = 0..function.end;
+        self.locations(
+            scopes[0].concrete,
+            DW_AT_frame_base,
+            frame_base,
+            &whole,
+            addresses,
+            &mut lists,
+        )?;
         let is_full = self.detail == Detail::Full;
         if is_full {
             self.calls(scopes[0].concrete, calls, addresses);
@@ -303,11 +314,12 @@ impl UnitBuilder<'_, '_> {
         self.set(entry, DW_AT_ranges, AttributeValue::RangeListRef(list));
     }
 
-    /// Sets the location of a variable whose scope lies within `extent`. `written` has the
+    /// Sets a location that is needed within `extent`, if it has any. `written` has the
     /// offset of each list of the function so far.
     fn locations(
         &mut self,
         entry: UnitEntryId,
+        name: DwAt,
         mut list: LocationList,
         extent: &Range<u32>,
         addresses: &Addresses,
@@ -322,7 +334,7 @@ impl UnitBuilder<'_, '_> {
             && only.start <= Bound::new(extent.start, false)
             && only.end >= Bound::new(extent.end, false)
         {
-            self.set(entry, DW_AT_location, only.expression.to_attribute());
+            self.set(entry, name, only.expression.to_attribute());
             return Ok(());
         }
         if list.is_empty() {
@@ -343,7 +355,7 @@ impl UnitBuilder<'_, '_> {
             }
         };
         let reference = lists.reference(start);
-        self.set(entry, DW_AT_location, reference);
+        self.set(entry, name, reference);
         Ok(())
     }
 

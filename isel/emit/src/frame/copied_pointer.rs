@@ -7,6 +7,7 @@
 //! pointer itself moves there and back, which harms nothing, since an interrupt uses the stack pointer.
 
 use dagsmith_desc::{Address, Machine, RegSet};
+use dagsmith_mir::tracking::Note;
 use dagsmith_mir::{MachineFunction, Properties, SlotKind};
 
 use super::layout::Layout;
@@ -99,4 +100,8 @@ pub(super) fn displace(out: &mut Writer, displacement: i64) {
     let base = out.machine.target().frame.base_pointer;
     out.add_units(base, base, displacement - out.displacement);
     out.displacement = displacement;
+    let block = out.block();
+    if let (Some(&last), Ok(bytes)) = (out.function[block].insts.last(), displacement.try_into()) {
+        out.function.operands.note(&last, Note::DisplacesBase(bytes));
+    }
 }

@@ -41,6 +41,7 @@ pub(super) fn finish(machine: &Machine, function: &mut MachineFunction, layout: 
     };
     let target = machine.target().frame;
     let has_own_pointer = machine.target().hooks.addresses_stack_pointer;
+    tracker.base_depth = (layout.has_base && !has_own_pointer).then_some(layout.depth);
     for slot in (0..frame.slots.len() as u32).map(SlotId) {
         let Address { base, offset } = layout.address(slot);
         let depth = match layout.frame_pointer_depth {

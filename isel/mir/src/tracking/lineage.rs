@@ -240,7 +240,7 @@ fn noted(function: &MachineFunction, inst: &MachineInst) -> InstLineage {
                 own.implements.push(origin);
             }
             Note::Descends(id) => own.ancestor = Some(own.ancestor.map_or(id, |it| it.min(id))),
-            Note::Moves(_) | Note::OpensBlock => {}
+            Note::Moves(_) | Note::OpensBlock | Note::DisplacesBase(_) => {}
         }
     }
     own.is_move = inst.is(Generic::Copy);

@@ -88,6 +88,9 @@ pub struct Tracker {
     pub lost_stores: Vec<crate::Origin>,
     /// Once the frame is laid out, where each slot is.
     pub slots: Vec<FrameAddress>,
+    /// How far the base pointer is below the canonical frame address, if it stands in for a stack
+    /// pointer that is no base for an access.
+    pub base_depth: Option<i64>,
     /// From allocation on, the datum of each virtual register.
     data: Vec<Register>,
     /// The data that start at the top of a block, with the operands that say where.
@@ -159,6 +162,7 @@ impl MachineFunction {
             call_arguments: Vec::new(),
             lost_stores: Vec::new(),
             slots: Vec::new(),
+            base_depth: None,
             data: Vec::new(),
             block_entries: Vec::new(),
             phi_inputs: Vec::new(),

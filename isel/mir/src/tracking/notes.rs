@@ -20,6 +20,8 @@ pub enum Note {
     Descends(InstId),
     /// It was the first of its [home](OperandPool::home).
     OpensBlock,
+    /// After it, the base pointer is this many bytes from its place.
+    DisplacesBase(i32),
 }
 
 /// A transfer of the low `bits` of one place to another.

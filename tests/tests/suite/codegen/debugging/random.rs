@@ -241,7 +241,8 @@ fn gdb_shows_only_the_values_that_variables_have() -> Result {
     let builds = [Promoted, Optimised, InMemory, Promoted, Small, Promoted, Unoptimised];
     let case =
         |seed: usize| (seed, MACHINES[seed % MACHINES.len()].name, builds[seed % builds.len()]);
-    let cases = (0..quick_or_full(7, 140)).map(case);
+    let regressions = [(9, Machine::MIPS32.name, Promoted)];
+    let cases = (0..quick_or_full(7, 140)).map(case).chain(regressions);
     check_with_floor(80, cases, |&(seed, _, build)| {
         check(seed as u64, MACHINES[seed % MACHINES.len()], build)
     })

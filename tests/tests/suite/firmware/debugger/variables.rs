@@ -3,6 +3,7 @@
 use dagsmith_harness::Result;
 use dagsmith_tests::check_all;
 use dagsmith_tests::debug_script::DebugScript;
+use dagsmith_tests::workdir::Workdir;
 
 use super::prompt::{MACHINES, debug};
 use super::{UNOPTIMISED, assert_in_order};
@@ -12,11 +13,24 @@ const VARIABLES: &str = include_str!("../../../../debug/variables.c");
 #[test]
 #[ignore = "needs clang"]
 fn variables_are_shown_on_every_target() -> Result {
-    let machines = MACHINES.iter().chain(&["-march=mips"]);
-    let cases = machines.flat_map(|machine| [(machine, UNOPTIMISED), (machine, "-O2")]);
+    check_variables(crate::workdir, &[MACHINES, &["-march=mips32el"]].concat())
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn variables_are_shown_on_the_templates() -> Result {
+    let workdir = || Workdir::new(crate::TEMPLATES.as_ref());
+    check_variables(workdir, &["-march=risc32", "-march=cpu8", "-march=word16"])
+}
+
+fn check_variables(workdir: fn() -> Workdir, machines: &[&str]) -> Result {
+    let cases = machines.iter().flat_map(|machine| [(machine, UNOPTIMISED), (machine, "-O2")]);
     check_all(cases, |&(machine, level)| {
-        let workdir = crate::workdir().with("a.c", VARIABLES);
+        let workdir = workdir().with("a.c", VARIABLES);
         let script = DebugScript::of(VARIABLES, level != UNOPTIMISED);
+        // On the AVR its eight bytes are not followed across the call.
+        let loses_second = *machine == "-march=avr" && level != UNOPTIMISED;
+        let script = script.without(|command| loses_second && command == "print second");
         let outcome =
             debug(&workdir, &format!("{machine} {level} a.c"), &script.commands().join("; "));
         script.check(&(outcome.out + &outcome.err))

@@ -174,12 +174,40 @@ fn gdb_finds_variables_and_registers() {
     let workdir = crate::workdir().with("a.c", source);
     let mut gdb = workdir.tool("avr-gdb");
     let remote = "target remote | \"$SERVER\" run --gdb - -march=avr -O0 -cflag=-O0 a.c";
-    let commands = [remote, "break a.c:3", "continue", "print total", "print $r1", "continue"];
+    let commands = [
+        "set remotetimeout 100",
+        remote,
+        "break a.c:3",
+        "continue",
+        "print total",
+        "print $r1",
+        "continue",
+    ];
     gdb.args(["-nx", "-batch"]).args(commands.into_iter().flat_map(|command| ["-ex", command]));
     let shown = gdb.env("SERVER", workdir.command("").get_program()).text().unwrap();
     for part in ["at a.c:3", "$1 = 3", "$2 = 0", "exited normally"] {
         assert!(shown.contains(part), "no `{part}` in\n{shown}");
     }
+}
+
+#[test]
+#[ignore = "needs clang-22 and gdb-avr"]
+fn gdb_finds_the_variables_of_every_frame() -> dagsmith_harness::Result {
+    let source = include_str!("../../../../debug/variables.c");
+    dagsmith_tests::check_all(["-O0", "-O2"], |&level| {
+        let workdir = crate::workdir().with("a.c", source);
+        let script = dagsmith_tests::debug_script::DebugScript::of(source, level != "-O0");
+        // Its eight bytes are not followed across the call.
+        let script = script.without(|command| level != "-O0" && command == "print second");
+        let remote = format!(
+            "target remote | \"$SERVER\" run --gdb - -march=avr {level} -cflag={level} a.c"
+        );
+        let commands =
+            [&["set remotetimeout 100", &remote], &script.commands()[..], &["kill"]].concat();
+        let mut gdb = workdir.tool("avr-gdb");
+        gdb.args(["-nx", "-batch"]).args(commands.into_iter().flat_map(|command| ["-ex", command]));
+        script.check(&gdb.env("SERVER", workdir.command("").get_program()).text()?)
+    })
 }
 
 #[test]

@@ -11,7 +11,8 @@ use dagsmith::desc::object::ObjectFormat;
 use dagsmith::desc::{Abi, Cpu, Extension, Features, FrontEnd, Hooks, Requires, Target, Ty};
 
 /// One memory for code and data, with sixteen bits at each address.
-static MEMORIES: Memories = Memories { data: Memory::new("memory").of_units(16), ..Memories::SHARED };
+static MEMORIES: Memories =
+    Memories { data: Memory::new("memory").of_units(16), ..Memories::SHARED };
 
 /// Everything that dagsmith knows about the CPU.
 pub static TARGET: Target = Target {
