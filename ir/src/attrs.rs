@@ -77,6 +77,8 @@ keyword_flags! {
         UWTABLE_SYNC = 34 "uwtable(sync)",
         SANITIZE_MEMTAG = 35 "sanitize_memtag",
         PRESPLITCOROUTINE = 36 "presplitcoroutine",
+        ALWAYSINLINE = 37 "alwaysinline",
+        INLINEHINT = 38 "inlinehint",
     }
 }
 
@@ -177,6 +179,13 @@ impl ParamAttrs {
     #[inline]
     pub fn has(&self, flags: ParamFlags) -> bool {
         self.flags.intersects(flags)
+    }
+
+    /// Keeps only what decides how the value is passed, so that it may be `poison`.
+    pub(crate) fn forget_promises(&mut self) {
+        let passing =
+            ParamFlags::SIGNEXT | ParamFlags::ZEROEXT | ParamFlags::INREG | ParamFlags::NEST;
+        *self = Self { stack_align: self.stack_align, ..Self::from(self.flags & passing) };
     }
 
     /// These attributes, with what `other` adds to them.

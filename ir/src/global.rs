@@ -46,6 +46,9 @@ pub struct Global {
     /// The variables of the source that live in it.
     #[doc(hidden)]
     pub debug: Vec<crate::debug::GlobalVariable>,
+    /// Whether the optimiser has found it unused, and left only a declaration.
+    #[doc(hidden)]
+    pub is_removed: bool,
     /// What it is.
     pub kind: GlobalKind,
 }
@@ -80,6 +83,7 @@ impl Global {
             address_space: 0,
             line: 0,
             debug: Vec::new(),
+            is_removed: false,
             kind,
         }
     }

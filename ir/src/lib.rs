@@ -4,6 +4,7 @@
 //! function bodies in their source form. Each worker thread reads one body at a time into a
 //! [`Body`] that it reuses, with [`Module::read_body`].
 
+mod alias_tag;
 mod attrs;
 mod body;
 mod builder;
@@ -25,10 +26,14 @@ pub mod limits;
 mod module;
 mod op;
 #[doc(hidden)]
+pub mod optimize;
+#[doc(hidden)]
 pub mod passes;
 mod print;
 mod read;
 pub mod support;
+#[doc(hidden)]
+pub mod threads;
 mod types;
 mod verify;
 

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::alias_tag::Path;
 use crate::intern::Interner;
 use crate::{
     AttrSet, AttrSetId, Body, Comdat, ComdatId, Constant, ConstantKind, DataLayout, Function,
@@ -35,6 +36,8 @@ pub struct Module {
     pub(crate) compile_units: Vec<MetaId>,
     pub(crate) source: Option<crate::read::Source>,
     pub(crate) declarations: crate::declare::Declarations,
+    pub(crate) alias_paths: Interner<Path, Path>,
+    pub(crate) keeps_alias_tags: bool,
     attr_sets: Interner<AttrSet, AttrSet>,
     unnamed: u32,
     has_built_body: bool,
@@ -113,6 +116,8 @@ impl Module {
             compile_units: Vec::new(),
             source: None,
             declarations: Interner::default(),
+            alias_paths: Interner::default(),
+            keeps_alias_tags: false,
             attr_sets: Interner::default(),
             unnamed: 0,
             has_built_body: false,

@@ -217,6 +217,25 @@ keyword_enum! {
     }
 }
 
+impl IntPredicate {
+    /// Whether it orders signed numbers.
+    pub(crate) fn is_signed(self) -> bool {
+        self >= Self::Sgt
+    }
+
+    /// The one that holds just when this does not.
+    pub(crate) fn inverse(self) -> Self {
+        use IntPredicate::*;
+        [Ne, Eq, Ule, Ult, Uge, Ugt, Sle, Slt, Sge, Sgt][self as usize]
+    }
+
+    /// The one that says the same with the operands exchanged.
+    pub(crate) fn swapped(self) -> Self {
+        use IntPredicate::*;
+        [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge][self as usize]
+    }
+}
+
 keyword_enum! {
     /// A comparison of floats. As a number, its bits say when it holds: 1 if equal, 2 if greater,
     /// 4 if less, 8 if unordered.

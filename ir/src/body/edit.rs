@@ -328,6 +328,18 @@ impl Body {
         self.ranges.insert(inst, range);
     }
 
+    /// Takes back the promise of a `!range`.
+    pub(crate) fn forget_range(&mut self, inst: Value) {
+        self.ranges.remove(&inst);
+    }
+
+    /// Sets what [`Body::alias_tag`] returns, if `inst` is a load or a store.
+    pub(crate) fn set_alias_tag(&mut self, inst: Value, tag: crate::alias_tag::AliasTag) {
+        if let Some(Op::Load(_) | Op::Store(_)) = self.op(inst) {
+            self.nodes[inst.index()].extra = tag.0;
+        }
+    }
+
     /// Sets the line that errors about an instruction report.
     pub fn set_line(&mut self, inst: Value, line: u32) {
         self.nodes[inst.index()].line = line;

@@ -6,16 +6,19 @@
 //! fold a global plus an offset into one value, and turn the rest into instructions.
 
 mod call;
+mod copy;
 mod edit;
 mod gep;
 pub(crate) mod infer;
 mod numbering;
 
 pub use call::{Call, CallInfo, InlineAsm, TailKind};
+pub(crate) use copy::{Copier, Purpose};
 pub(crate) use edit::{clear_map, push};
 pub use gep::GepTerm;
 use rustc_hash::FxHashMap;
 
+use crate::alias_tag::AliasTag;
 use crate::constant::sign_extend;
 use crate::debug::RawLocation;
 use crate::{
@@ -156,7 +159,8 @@ pub(crate) struct Node {
     pub flags: Flags,
     pub operands: List,
     pub targets: List,
-    /// An index into `calls` for a call, or into `index_lists` for an instruction with indices.
+    /// An index into `calls` for a call, or into `index_lists` for an instruction with indices. For a
+    /// load or a store, its [`AliasTag`].
     pub extra: u32,
     pub block: Block,
     pub line: u32,
@@ -424,6 +428,11 @@ impl Body {
     pub fn indices(&self, inst: Value) -> &[u32] {
         let list = self.index_lists.get(self.node(inst).extra as usize);
         list.map_or(&[], |list| &self.numbers[list.range()])
+    }
+
+    /// The `!tbaa` of a load or a store, if it was read for the optimiser.
+    pub(crate) fn alias_tag(&self, access: Value) -> AliasTag {
+        AliasTag(self.node(access).extra)
     }
 
     /// An instruction's flags.

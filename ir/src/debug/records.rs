@@ -40,9 +40,9 @@ pub struct DebugRecord {
     pub fragment: Option<Fragment>,
     /// What is computed from the operands; see [`Body::expression`].
     pub expression: Expression,
-    operands: List,
+    pub(crate) operands: List,
     /// An index into the body's assignments.
-    assignment: u32,
+    pub(crate) assignment: u32,
 }
 
 /// Names the words of an expression in a [`Body`], without its fragment. The default is empty.
@@ -319,6 +319,12 @@ impl Body {
                 self.debug.pool[index] = DebugRecord { expression, operands, ..record };
             }
         }
+    }
+
+    /// The records before `inst`, for editing.
+    pub(crate) fn debug_records_mut(&mut self, inst: Value) -> &mut [DebugRecord] {
+        let list = *self.debug.list_mut(inst);
+        &mut self.debug.pool[list.range()]
     }
 
     /// Sets what [`Body::lockstep`] gives, if any record may need it.

@@ -37,7 +37,7 @@ pub(super) fn wrapping(op: BinaryOp, a: u128, b: u128, width: u32) -> Wrapped {
     }
 }
 
-pub(super) fn binary(
+pub(crate) fn binary(
     op: BinaryOp,
     flags: Flags,
     a: Option<u128>,
@@ -84,7 +84,7 @@ pub(super) fn binary(
     Ok(bits.map(|bits| cut(bits, width)))
 }
 
-pub(super) fn compare(predicate: IntPredicate, a: u128, b: u128, width: u32) -> bool {
+pub(crate) fn compare(predicate: IntPredicate, a: u128, b: u128, width: u32) -> bool {
     use IntPredicate::*;
     let order = if predicate >= Sgt { signed(a, width).cmp(&signed(b, width)) } else { a.cmp(&b) };
     match predicate {
@@ -112,7 +112,7 @@ pub(super) fn compare_floats(
     Ok(predicate as u8 & bit != 0)
 }
 
-pub(super) fn cast(op: CastOp, flags: Flags, a: u128, from: u32, to: u32) -> Result<Option<u128>> {
+pub(crate) fn cast(op: CastOp, flags: Flags, a: u128, from: u32, to: u32) -> Result<Option<u128>> {
     use CastOp::*;
     let x = signed(a, from);
     let bits = match op {

@@ -10,9 +10,14 @@ impl Interpreter<'_> {
     pub(super) fn call(&mut self, body: &Body, inst: Value, mut args: Vec<Datum>) -> Result<()> {
         let module = self.module;
         let call = body.call(inst).expect("the instruction is a call");
-        let address = args.pop().unwrap_or(Datum::Poison).decisive("the callee")? as u64;
-        let &id =
-            self.functions.get(&address).ok_or_else(|| undefined("the callee is no function"))?;
+        let callee = args.pop().unwrap_or(Datum::Poison);
+        let id = match call.direct.filter(|_| call.intrinsic(module).is_some()) {
+            Some(intrinsic) => intrinsic,
+            None => {
+                let found = self.functions.get(&(callee.decisive("the callee")? as u64));
+                *found.ok_or_else(|| undefined("the callee is no function"))?
+            }
+        };
         let global = module.global(id);
         let function = module.function(id);
         if function.intrinsic.is_none()

@@ -7,7 +7,7 @@
 //! them. The functions that a module may call without defining them are `putchar`, `exit`,
 //! `abort`, `memcpy`, `memmove` and `memset`.
 
-mod arithmetic;
+pub(crate) mod arithmetic;
 mod calls;
 mod memory;
 mod step;
@@ -155,7 +155,7 @@ impl<'a> Interpreter<'a> {
                     let align = global.align.unwrap_or(types.align_of(global.value_type));
                     machine.memory.allocate(types.size_of(global.value_type), align)?
                 }
-                GlobalKind::Function(_) => {
+                _ if global.function().is_some() || global.is_removed => {
                     machine.memory.allocate(0, crate::Align::from_log2(2))?
                 }
                 _ => bail!("the interpreter cannot give `@{}` an address", global.display_name()),
@@ -270,6 +270,8 @@ impl<'a> Interpreter<'a> {
             ValueKind::Int(bits) => Datum::Bits(bits.into()),
             ValueKind::WideInt(words) => Datum::Bits(wide(words)?),
             ValueKind::Float(bits) => Datum::Bits(bits),
+            // What a pass has declared has no address, and is only called.
+            ValueKind::Global { id, .. } if id.index() >= self.addresses.len() => Datum::Poison,
             ValueKind::Global { id, offset } => Datum::Bits(arithmetic::cut(
                 self.addresses[id.index()].wrapping_add(offset as u64).into(),
                 self.width(ty)?,

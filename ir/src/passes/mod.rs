@@ -20,6 +20,7 @@ pub use global_merge::{Packing, anchor_globals, merge_globals};
 pub use keep_addresses::keep_addresses;
 pub use loop_reduce::{Addressing, LoopReducer};
 pub use nrvo::{Remark, RemarkKind, Scope, SourcePlace, nrvo};
+pub(crate) use prune::{condition, taken_target};
 
 /// The steps that a pass may still take on one function. It keeps the time linear in the size of
 /// the function whatever its shape: a pass that runs out leaves the remaining code as it is.

@@ -20,7 +20,7 @@ pub(super) fn prune(body: &mut Body) -> Cfg {
 }
 
 /// Where a `br` or a `switch` goes when its condition is `value`.
-pub(super) fn taken_target(body: &Body, branch: Value, value: u64) -> Block {
+pub(crate) fn taken_target(body: &Body, branch: Value, value: u64) -> Block {
     let targets = body.targets(branch);
     if body.op(branch) == Some(Op::CondBr) {
         return targets[usize::from(value == 0)];
@@ -30,7 +30,7 @@ pub(super) fn taken_target(body: &Body, branch: Value, value: u64) -> Block {
 }
 
 /// The condition of a `br` or a `switch`.
-pub(super) fn condition(body: &Body, branch: Value) -> Option<Value> {
+pub(crate) fn condition(body: &Body, branch: Value) -> Option<Value> {
     matches!(body.op(branch)?, Op::CondBr | Op::Switch).then(|| body.operands(branch)[0])
 }
 

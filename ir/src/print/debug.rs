@@ -9,12 +9,20 @@ use crate::debug::{
     DebugNode, DebugOperand, DebugRecord, Field, Fragment, GlobalVariable, Key, NodeKind,
     RecordKind, llvm, operations,
 };
-use crate::{Body, DebugLoc, MetaId, Result, Value};
+use crate::{Body, DebugLoc, GlobalId, MetaId, RawLocation, Result, Value};
+
+/// A debug node that is printed under a number.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Numbered {
+    Node(MetaId),
+    /// A call that the optimiser has inlined in this function. Each is distinct.
+    Call(GlobalId, DebugLoc),
+}
 
 impl Printer<'_> {
     /// Prints the number of a debug node.
     pub(super) fn node(&mut self, id: MetaId) {
-        let (number, _) = self.nodes.insert_full(id);
+        let (number, _) = self.nodes.insert_full(Numbered::Node(id));
         put!(self, "!{number}");
     }
 
@@ -38,13 +46,26 @@ impl Printer<'_> {
                 return;
             }
         };
+        let function = body.function();
+        let mut outer = location.inlined_at;
+        while let Some(loc) = outer.filter(|loc| loc.as_node().is_none()) {
+            let Some(place) = self.module.raw_location(body, loc) else { break };
+            let is_new = self.inlined_calls.insert((function, loc), place).is_none();
+            outer = place.inlined_at.filter(|_| is_new);
+        }
+        self.raw_location(function, location);
+    }
+
+    fn raw_location(&mut self, function: GlobalId, location: RawLocation) {
         put!(self, "!DILocation(line: {}, column: {}", location.line, location.column);
-        let inlined_at = location.inlined_at.and_then(DebugLoc::as_node);
-        for (key, node) in [("scope", location.scope), ("inlinedAt", inlined_at)] {
-            if let Some(node) = node {
-                put!(self, ", {key}: ");
-                self.node(node);
-            }
+        if let Some(scope) = location.scope {
+            self.put(", scope: ");
+            self.node(scope);
+        }
+        if let Some(loc) = location.inlined_at {
+            let call = loc.as_node().map_or(Numbered::Call(function, loc), Numbered::Node);
+            let (number, _) = self.nodes.insert_full(call);
+            put!(self, ", inlinedAt: !{number}");
         }
         self.put(")");
     }
@@ -140,11 +161,19 @@ impl Printer<'_> {
     /// Defines the nodes that have been mentioned, and those that they mention.
     pub(super) fn debug_nodes(&mut self) -> Result<()> {
         let mut next = 0;
-        while let Some(&id) = self.nodes.get_index(next) {
-            let node = self.module.debug_node(id)?;
+        while let Some(&numbered) = self.nodes.get_index(next) {
             put!(self, "!{next} = ");
-            self.put_if(node.distinct && node.kind != NodeKind::Expression, "distinct ");
-            self.debug_node(&node)?;
+            match numbered {
+                Numbered::Node(id) => {
+                    let node = self.module.debug_node(id)?;
+                    self.put_if(node.distinct && node.kind != NodeKind::Expression, "distinct ");
+                    self.debug_node(&node)?;
+                }
+                Numbered::Call(function, loc) => {
+                    self.put("distinct ");
+                    self.raw_location(function, self.inlined_calls[&(function, loc)]);
+                }
+            }
             self.put("\n");
             next += 1;
         }
@@ -209,7 +238,10 @@ impl Printer<'_> {
                 self.string(text);
             }
             &Field::Node(id) => self.node(id),
-            Field::Constant(constant) => self.typed_constant(constant),
+            Field::Constant(constant) => match self.module.global_offset(constant) {
+                Some((id, _)) if self.module.global(id).is_removed => self.put("null"),
+                _ => self.typed_constant(constant),
+            },
         }
     }
 }

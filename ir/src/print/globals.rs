@@ -48,8 +48,10 @@ impl Printer<'_> {
         let module = self.module;
         let mut body = Body::new();
         let mut is_after_data = false;
-        for (id, global) in
-            module.globals().filter(|(_, global)| !self.is_implicit(global)).collect::<Vec<_>>()
+        for (id, global) in module
+            .globals()
+            .filter(|(_, global)| !self.is_implicit(global) && !global.is_removed)
+            .collect::<Vec<_>>()
         {
             self.put_if(!is_after_data || global.function().is_some(), "\n");
             is_after_data = global.function().is_none();

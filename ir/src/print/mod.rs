@@ -12,9 +12,9 @@ mod metadata;
 
 use indexmap::IndexSet;
 pub use listing::{ListedLine, Local};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::{AttrSetId, Body, MetaId, Module, Result, Type};
+use crate::{AttrSetId, Body, DebugLoc, GlobalId, Module, RawLocation, Result, Type};
 
 /// Appends to a printer's output, like `write!`.
 macro_rules! put {
@@ -33,7 +33,9 @@ struct Printer<'a> {
     /// What has been mentioned and so must be defined, in the order of first mention.
     structs: IndexSet<Type, FxBuildHasher>,
     attr_groups: IndexSet<AttrSetId, FxBuildHasher>,
-    nodes: IndexSet<MetaId, FxBuildHasher>,
+    nodes: IndexSet<debug::Numbered, FxBuildHasher>,
+    /// The place of each call that the optimiser has inlined, which only its body knows.
+    inlined_calls: FxHashMap<(GlobalId, DebugLoc), RawLocation>,
     /// Whether attribute groups and debug nodes will be defined, so that they may be mentioned.
     is_whole_module: bool,
     /// The first location that was malformed.
@@ -89,6 +91,7 @@ impl<'a> Printer<'a> {
             structs,
             attr_groups,
             nodes,
+            inlined_calls: FxHashMap::default(),
             spans,
             is_whole_module: false,
             error: None,

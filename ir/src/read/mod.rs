@@ -70,6 +70,8 @@ struct Lists {
     operands: Vec<Value>,
     targets: Vec<Block>,
     numbers: Vec<u32>,
+    /// The `!tbaa` nodes that have been decoded. Those of a function's own last only for its body.
+    alias_tags: rustc_hash::FxHashMap<MetaId, crate::alias_tag::AliasTag>,
 }
 
 impl Lists {

@@ -3,19 +3,20 @@
 use dagsmith_desc::{Features, Machine, Op, OptLevel, Target, Ty};
 use dagsmith_emit::{EmittedFunction, FileType, ModuleWriter, StackUsage};
 use dagsmith_ir::passes::{Packing, merge_globals};
-use dagsmith_ir::{Error, Module, Result};
+use dagsmith_ir::{Error, Module, Result, threads};
 use dagsmith_mir::text::split_functions;
 use rustc_hash::FxHashMap;
 
 use crate::callees::Callees;
 use crate::machines::{self, Machines};
 use crate::mir_file::{self, MirFile};
+use crate::optimizer::{Histories, Optimizer};
 use crate::passes::{CALLEE_CLOBBERS, GLOBAL_MERGE};
 use crate::pipeline::Pipeline;
 use crate::statistics::Statistics;
 use crate::support::Support;
 use crate::worker::{Compilation, PassContext, Stopped, Task, Worker};
-use crate::{Observer, Options, Output, OutputKind, Warning, threads, warnings};
+use crate::{Observer, Options, Output, OutputKind, Warning, warnings};
 
 /// Compiles modules, for one of a list of targets and with one set of options.
 #[derive(Clone, Debug)]
@@ -99,6 +100,13 @@ impl Compiler {
         let target = machines.module().target();
         let schedule = pipeline.schedule(&rows, target, options.level);
         let unoptimised = pipeline.schedule(&rows, target, OptLevel::O0);
+        let mut histories = Histories::default();
+        if schedule.optimizer != Default::default() {
+            statistics.lap("choose machines");
+            let optimizer =
+                Optimizer { machines: &machines, options, pipeline, schedule: &schedule };
+            histories = optimizer.run(&mut module, &mut statistics, observer)?;
+        }
         let runs = |name| schedule.passes.iter().any(|pass| pass.name == name);
         if runs(GLOBAL_MERGE) && !options.output.data_sections {
             merge_variables(&mut module, machines.module());
@@ -114,10 +122,13 @@ impl Compiler {
             schedule,
             unoptimised,
             callees,
+            histories,
         };
         let tasks = tasks(&module, resumed)?;
         for name in &options.reports.filter_functions {
-            if module.find(name).is_none_or(|id| tasks.iter().all(|task| task.id != id)) {
+            let is_absent =
+                |id| !module.global(id).is_removed && tasks.iter().all(|task| task.id != id);
+            if module.find(name).is_none_or(is_absent) {
                 observer.warning(&format!("the module defines no function `{name}` to show"));
             }
         }

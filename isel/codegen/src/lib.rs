@@ -15,7 +15,8 @@
 //! |---|---|
 //! | Choose a machine for each function, and refuse what is not supported | `machines.rs`, `support.rs` |
 //! | Choose the rows: for `-O1 -stop-before=greedy`, those from `-O1` that stand before `greedy` | `pipeline.rs` |
-//! | Cut the functions into batches, and spread those over threads | `compiler.rs`, `threads.rs` |
+//! | Optimise the IR, if that is asked for | `optimizer.rs` |
+//! | Cut the functions into batches, and spread those over threads | `compiler.rs` |
 //! | Take each batch through the rows | `worker/` |
 //! | Join the emitted functions in source order | `compiler.rs` |
 //!
@@ -30,13 +31,13 @@ mod entry_marks;
 mod machines;
 mod mir_file;
 mod observer;
+mod optimizer;
 mod options;
 mod output;
 mod passes;
 mod pipeline;
 mod statistics;
 mod support;
-mod threads;
 mod warnings;
 mod worker;
 

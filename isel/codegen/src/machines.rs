@@ -119,6 +119,13 @@ impl Machines {
     pub fn of(&self, module: &Module, function: GlobalId) -> &Machine {
         &self.all[self.by_attrs[&module.function(function).attrs]]
     }
+
+    /// As [`Machines::of`], also for a body that is there only to be inlined.
+    pub fn of_any(&self, module: &Module, function: GlobalId) -> &Machine {
+        self.by_attrs
+            .get(&module.function(function).attrs)
+            .map_or(self.module(), |&it| &self.all[it])
+    }
 }
 
 impl<'a> Variant<'a> {

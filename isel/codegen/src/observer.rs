@@ -1,7 +1,7 @@
 //! How a caller hears about the work. The library itself prints nothing.
 
 use dagsmith_desc::Machine;
-use dagsmith_ir::{Body, Error, GlobalId, Module};
+use dagsmith_ir::{Body, Error, GlobalId, Module, Value};
 use dagsmith_mir::MachineFunction;
 use dagsmith_mir::text::{Printer, Style};
 
@@ -71,9 +71,16 @@ pub struct FunctionView<'a> {
     pub body: &'a Body,
     /// The machine that it is compiled for.
     pub machine: &'a Machine,
+    pub(crate) identities: &'a [Value],
 }
 
 impl<'a> FunctionView<'a> {
+    /// What tells `value` from the others in all views of the function. The optimiser numbers values
+    /// anew as it goes; from its last pass on, a value is its own identity.
+    pub fn identity(&self, value: Value) -> Value {
+        self.identities.get(value.index()).copied().unwrap_or(value)
+    }
+
     /// Its machine IR as text, whole (`to_string`) or an instruction at a time.
     pub fn print(&self, function: &'a MachineFunction, style: Style) -> Printer<'a> {
         Printer::new(self.module, self.body, self.machine, function, style)

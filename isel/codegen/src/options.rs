@@ -11,6 +11,8 @@ pub struct Options {
     pub target: TargetChoice,
     /// How hard to work.
     pub level: OptLevel,
+    /// Optimise the IR first, as a front end's own optimiser would have. It does nothing at `-O0`.
+    pub optimize: bool,
     /// How much the size of the code matters, in every function.
     pub size: SizeLevel,
     /// What to write, and how.
@@ -129,6 +131,17 @@ pub struct Reports {
 }
 
 impl Reports {
+    /// Whether the function of this name is printed and observed.
+    pub(crate) fn shows(&self, name: &[u8]) -> bool {
+        self.filter_functions.is_empty()
+            || self.filter_functions.iter().any(|it| it.as_bytes() == name)
+    }
+
+    /// Whether to say what `pass` did, or else what it could not do.
+    pub(crate) fn remarks_on(&self, pass: &str, is_done: bool) -> bool {
+        (if is_done { &self.remarks } else { &self.remarks_missed }).iter().any(|name| name == pass)
+    }
+
     /// Whether anything is said about single functions, which must then compile in order.
     pub(crate) fn follow_functions(&self) -> bool {
         let lists = [&self.print_after, &self.remarks, &self.remarks_missed];

@@ -4,7 +4,7 @@ use dagsmith_desc::OptLevel::{self, O1, O2, O3};
 use dagsmith_emit::frame;
 use dagsmith_ir::passes::expand::{self, Candidates};
 use dagsmith_ir::passes::lower_constant_intrinsics;
-use dagsmith_ir::{Error, Result};
+use dagsmith_ir::{Error, Result, optimize};
 use dagsmith_mir::Stage::{self, Allocated, Lowered, Ssa};
 use dagsmith_mir::passes as machine;
 
@@ -45,8 +45,38 @@ pub(crate) const GLOBAL_MERGE: &str = "global-merge";
 /// The pass that looks at other functions.
 pub(crate) const CALLEE_CLOBBERS: &str = "ipra";
 
+/// The optimiser's passes take turns, and see the whole module. So their rows only say which of them
+/// run, and [`optimizer`](crate::optimizer) runs them before all the others.
+const fn optimizer_row(pass: optimize::Pass) -> Pass {
+    let (name, about, counts) = (pass.name(), pass.about(), pass.counts());
+    Pass { name, alias: None, from: Some(O1), input: Ir, about, counts, run: |_| Ok(0) }
+}
+
+impl Pass {
+    /// Which pass of the optimiser it is.
+    pub fn of_optimizer(&self) -> Option<optimize::Pass> {
+        optimize::Pass::ALL.iter().copied().find(|pass| pass.name() == self.name)
+    }
+}
+
 #[rustfmt::skip]
 pub(crate) static PASSES: &[Pass] = &[
+    optimizer_row(optimize::Pass::Sroa),
+    optimizer_row(optimize::Pass::Simplify),
+    optimizer_row(optimize::Pass::Dce),
+    optimizer_row(optimize::Pass::SimplifyCfg),
+    optimizer_row(optimize::Pass::Threading),
+    optimizer_row(optimize::Pass::Arguments),
+    optimizer_row(optimize::Pass::Inline),
+    optimizer_row(optimize::Pass::Gvn),
+    optimizer_row(optimize::Pass::Rotate),
+    optimizer_row(optimize::Pass::Licm),
+    optimizer_row(optimize::Pass::Dse),
+    optimizer_row(optimize::Pass::Attributes),
+    optimizer_row(optimize::Pass::Selects),
+    optimizer_row(optimize::Pass::Tables),
+    optimizer_row(optimize::Pass::TailCalls),
+    optimizer_row(optimize::Pass::Globals),
     Pass { name: "lower-constant-intrinsics", alias: None, from: None, input: Ir,
         about: "Answer is.constant and objectsize, and drop what the answers rule out", counts: "Questions answered",
         run: |cx| cx.lower(Candidates::CONSTANT_INTRINSICS, |module, body, _| lower_constant_intrinsics(module, body)) },

@@ -2,6 +2,7 @@
 
 use dagsmith_dag::Optional;
 use dagsmith_desc::{OptLevel, Target};
+use dagsmith_ir::optimize;
 use dagsmith_ir::passes::Scope;
 use dagsmith_ir::{Error, Result, bail};
 use dagsmith_regalloc::Parts;
@@ -15,6 +16,7 @@ pub(crate) struct Pipeline {
     start: Option<usize>,
     end: Option<usize>,
     only: Vec<usize>,
+    optimizes: bool,
     disabled: Vec<String>,
     printed: Vec<&'static str>,
 }
@@ -22,6 +24,7 @@ pub(crate) struct Pipeline {
 /// What runs on the functions of one level.
 pub(crate) struct Schedule {
     pub level: OptLevel,
+    pub optimizer: optimize::Passes,
     pub passes: Vec<&'static Pass>,
     pub elision: Scope,
     pub skipped_in_selection: Optional,
@@ -40,6 +43,7 @@ impl Pipeline {
             start: choice.start.as_ref().map(place).transpose()?,
             end: choice.stop.as_ref().map(place).transpose()?,
             only: choice.only.iter().map(|name| position(name)).collect::<Result<_>>()?,
+            optimizes: options.optimize,
             disabled: choice
                 .disabled
                 .iter()
@@ -59,6 +63,12 @@ impl Pipeline {
         if !pipeline.only.is_empty() && (pipeline.start.is_some() || pipeline.end.is_some()) {
             bail!("-run-pass cannot be combined with a start or a stop");
         }
+        if let Some(Boundary::Before(name) | Boundary::After(name)) = &choice.stop
+            && PASSES[position(name)?].of_optimizer().is_some()
+            && !options.optimize
+        {
+            bail!("`{name}` runs only under -optimize");
+        }
         if pipeline.end.is_some_and(|end| pipeline.start > Some(end)) {
             bail!("the pipeline would stop before it starts");
         }
@@ -74,7 +84,8 @@ impl Pipeline {
             if end < start {
                 bail!("this machine IR is past the point at which it should stop");
             }
-            PASSES[start..end].iter().collect()
+            let is_wanted = |pass: &&Pass| self.optimizes || pass.of_optimizer().is_none();
+            PASSES[start..end].iter().filter(is_wanted).collect()
         } else {
             self.only.iter().map(|&at| &PASSES[at]).collect()
         };
@@ -121,10 +132,13 @@ impl Pipeline {
         let off_in_allocation = Parts::NAMES.iter().filter(|part| !runs(part.0, true));
         Schedule {
             level,
+            optimizer: rows.iter().copied().filter(chosen).filter_map(Pass::of_optimizer).collect(),
             passes: rows
                 .iter()
                 .copied()
-                .filter(|pass| chosen(pass) || pass.name == ELISION)
+                .filter(|pass| {
+                    chosen(pass) && pass.of_optimizer().is_none() || pass.name == ELISION
+                })
                 .collect(),
             elision: if elides { Scope::All } else { Scope::Asserted },
             skipped_in_selection: off_in_selection.map(|part| part.flag).collect(),
@@ -142,8 +156,8 @@ impl Pipeline {
         })
     }
 
-    pub fn prints_after(&self, pass: &Pass) -> bool {
-        self.printed.contains(&pass.name)
+    pub fn prints_after(&self, pass: &str) -> bool {
+        self.printed.contains(&pass)
     }
 }
 

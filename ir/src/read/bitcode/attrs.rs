@@ -45,7 +45,8 @@ impl Index {
 fn keyword(number: u64) -> &'static [u8] {
     #[rustfmt::skip]
     const KEYWORDS: &[(u64, &str)] = &[
-        (1, "align"), (3, "byval"), (5, "inreg"), (6, "minsize"), (7, "naked"), (8, "nest"),
+        (1, "align"), (2, "alwaysinline"), (3, "byval"), (4, "inlinehint"), (5, "inreg"),
+        (6, "minsize"), (7, "naked"), (8, "nest"),
         (9, "noalias"), (10, "nobuiltin"), (11, "nocapture"), (12, "noduplicate"),
         (13, "noimplicitfloat"), (14, "noinline"), (15, "nonlazybind"), (16, "noredzone"),
         (17, "noreturn"), (18, "nounwind"), (19, "optsize"), (20, "readnone"), (21, "readonly"),

@@ -89,6 +89,10 @@ pub(in crate::read) fn read_body(
     }
     let first = index.values.len() as u32;
     let base = span.metadata_base.unwrap_or(index.metadata.len());
+    if module.keeps_alias_tags {
+        let shared = index.shared_metadata.min(index.metadata.len());
+        buffers.lists.alias_tags.retain(|node, _| node.0 < shared);
+    }
     let mut reader = BodyReader {
         module,
         index,
@@ -436,6 +440,9 @@ impl<'a> BodyReader<'a> {
                 attachment::UNPREDICTABLE => {
                     self.body.set_flags(inst, flags | Flags::UNPREDICTABLE)
                 }
+                attachment::ALIAS_TYPE if self.module.keeps_alias_tags => {
+                    self.alias_tag(inst, node)
+                }
                 attachment::ALIAS_TYPE => {}
                 _ => match self.index.metadata_kind(kind) {
                     b"DIAssignID" if self.span.metadata_base.is_some() => {
@@ -465,6 +472,22 @@ impl<'a> BodyReader<'a> {
     /// The constant that each element of a tuple is.
     fn constants_of(&self, node: MetaId) -> impl Iterator<Item = Option<&crate::Constant>> {
         self.view().elements(node).map(|element| self.constant(self.view().value(element?)?))
+    }
+
+    fn alias_tag(&mut self, inst: Value, number: u64) {
+        use crate::alias_tag::Element;
+        let node = self.numbering.id(number);
+        let tag = self.lists.alias_tags.get(&node).copied().unwrap_or_else(|| {
+            let view = self.view();
+            let element = |id: Option<MetaId>| {
+                let number = || self.constant(view.value(id?)?)?.bits().map(Element::Number);
+                let string = || view.string(id?).map(|text| Element::String(text.into()));
+                number().or_else(string).or(id.map(Element::Node)).unwrap_or(Element::Other)
+            };
+            self.module.alias_tag(node, |node| view.elements(node).map(element).collect())
+        });
+        self.lists.alias_tags.insert(node, tag);
+        self.body.set_alias_tag(inst, tag);
     }
 
     fn branch_weights(&mut self, inst: Value, node: MetaId) {

@@ -195,7 +195,7 @@ impl<'a> BodyParser<'a, '_> {
             }
             let start = self.pos;
             let (kind, node) = self.attachment()?;
-            if let Some(inst) = inst.filter(|_| kind != b"tbaa") {
+            if let Some(inst) = inst.filter(|_| kind != b"tbaa" || self.module.keeps_alias_tags) {
                 self.attach(inst, kind, node).map_err(|error| self.locate(start, error))?;
             }
         }
@@ -207,6 +207,13 @@ impl<'a> BodyParser<'a, '_> {
         match kind {
             b"dbg" => self.body.set_debug_loc(inst, Some(DebugLoc::node(node))),
             b"DIAssignID" => _ = self.body.debug.assign_ids.insert(inst, node),
+            b"tbaa" => {
+                let parser = &self.parser;
+                let decode =
+                    || parser.module.alias_tag(node, |it| parser.at_node(it).alias_elements());
+                self.body
+                    .set_alias_tag(inst, *self.lists.alias_tags.entry(node).or_insert_with(decode));
+            }
             b"prof" => {
                 self.lists.numbers.clear();
                 self.parser.at_node(node).branch_weights(&mut self.lists.numbers)?;

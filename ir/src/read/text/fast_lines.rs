@@ -163,10 +163,10 @@ impl<'a> BodyParser<'a, '_> {
         self.text.len() - rest.0.len()
     }
 
-    /// Nothing asks for type-based alias information.
+    /// Only the optimiser asks for type-based alias information.
     #[inline(always)]
     fn past_aliasing(&self, mut rest: Rest<'a>) -> Option<Rest<'a>> {
-        rest.take(", !tbaa !")?;
+        rest.take(", !tbaa !").filter(|_| !self.module.keeps_alias_tags)?;
         self.index.metadata.get(rest.number()?)?;
         rest.end().map(|()| rest)
     }

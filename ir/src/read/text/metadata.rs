@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use super::Parser;
 use super::cursor::{Cursor, is_word_byte};
-use crate::{Constant, FlagValue, IntRange, MetaId, ModuleFlag, Result, Type};
+use crate::{Constant, FlagValue, IntRange, MetaId, ModuleFlag, Result, Type, alias_tag};
 
 /// An element of `!{...}`.
 pub(super) enum Element<'a> {
@@ -138,6 +138,17 @@ impl<'a> Parser<'a> {
     fn elements(&mut self) -> Result<Vec<Element<'a>>> {
         let mut elements = Vec::new();
         self.tuple(|element| elements.push(element)).map(|()| elements)
+    }
+
+    /// The elements of this node of `!tbaa`. One that is malformed has none.
+    pub(super) fn alias_elements(&mut self) -> Vec<alias_tag::Element<'a>> {
+        let converted = |element: Element<'a>| match (element.bits(), element) {
+            (Some(number), _) => alias_tag::Element::Number(number),
+            (_, Element::Node(node)) => alias_tag::Element::Node(node),
+            (_, Element::String(text)) => alias_tag::Element::String(text),
+            _ => alias_tag::Element::Other,
+        };
+        self.elements().unwrap_or_default().into_iter().map(converted).collect()
     }
 
     /// The string that opens this tuple.

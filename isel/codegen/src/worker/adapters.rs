@@ -4,7 +4,7 @@ use dagsmith_desc::Machine;
 use dagsmith_emit::{EmittedFunction, frame};
 use dagsmith_ir::debug::DebugOperand;
 use dagsmith_ir::passes::expand::Candidates;
-use dagsmith_ir::passes::{Addressing, Capabilities, RemarkKind, anchor_globals, nrvo};
+use dagsmith_ir::passes::{Addressing, Capabilities, anchor_globals, nrvo};
 use dagsmith_ir::{Block, Body, Error, Module, Op, Result, bail};
 use dagsmith_mir::passes::CallAttributes;
 use dagsmith_mir::text::Style;
@@ -73,26 +73,16 @@ impl PassContext<'_, '_> {
     pub fn elide_copies(&mut self) -> Result<u32> {
         let module = self.compilation.module;
         let reports = &self.compilation.options.reports;
-        let is_wanted = |kind| {
-            let passes =
-                if kind == RemarkKind::Passed { &reports.remarks } else { &reports.remarks_missed };
-            self.progress.shown && passes.iter().any(|name| name == ELISION)
-        };
+        let is_wanted =
+            [true, false].into_iter().any(|is_done| reports.remarks_on(ELISION, is_done));
         let mut remarks = Vec::new();
-        let sink = [RemarkKind::Passed, RemarkKind::Missed]
-            .into_iter()
-            .any(is_wanted)
-            .then_some(&mut remarks);
+        let sink = (is_wanted && self.progress.shown).then_some(&mut remarks);
         let count = nrvo(module, &mut self.unit.body, self.progress.schedule.elision, sink)?;
-        for remark in remarks.iter().filter(|remark| is_wanted(remark.kind)) {
-            let place = match (&remark.source, remark.line) {
-                (Some(source), _) => format!("{source}: "),
-                (None, 0) => String::new(),
-                (None, line) => format!("line {line}: "),
-            };
+        for remark in &remarks {
             let name = module.global(self.unit.body.function()).display_name();
-            self.observer
-                .report(&format!("remark: {place}{name}: {ELISION}: {}\n", remark.message));
+            if let Some(line) = crate::optimizer::elision_remark(reports, &name, remark) {
+                self.observer.report(&line);
+            }
         }
         Ok(count)
     }

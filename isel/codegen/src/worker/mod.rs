@@ -16,6 +16,7 @@ use dagsmith_regalloc::Allocator;
 
 use crate::callees::Callees;
 use crate::machines::Machines;
+use crate::optimizer::Snapshot;
 use crate::passes::{Pass, PassInput};
 use crate::pipeline::{Pipeline, Schedule};
 use crate::statistics::Statistics;
@@ -33,6 +34,7 @@ pub(crate) struct Compilation<'a> {
     pub unoptimised: Schedule,
     /// What `ipra` knows of callees. It is absent if that pass is off, or the pipeline is not run whole.
     pub callees: Option<Callees>,
+    pub histories: crate::optimizer::Histories,
 }
 
 /// A function to compile, and its machine IR if that was read.
@@ -104,14 +106,13 @@ pub(crate) struct PassContext<'a, 'p> {
 impl<'a> Progress<'a> {
     fn new(compilation: &'a Compilation, task: Task<'a>) -> Self {
         let module = compilation.module;
-        let filter = &compilation.options.reports.filter_functions;
         let name = module.global(task.id).name();
         let unoptimised = module.attrs(module.function(task.id).attrs).has(FnFlags::OPTNONE);
         Progress {
             task,
             machine: compilation.machines.of(module, task.id),
             schedule: if unoptimised { &compilation.unoptimised } else { &compilation.schedule },
-            shown: filter.is_empty() || filter.iter().any(|wanted| wanted.as_bytes() == name),
+            shown: compilation.options.reports.shows(name),
             begun: false,
             printed: String::new(),
             is_analysed: false,
@@ -189,7 +190,7 @@ impl PassContext<'_, '_> {
         let module = self.compilation.module;
         let Task { id, listing } = self.progress.task;
         module.read_body(id, &mut self.unit.body)?;
-        self.show_ir(None);
+        self.show_history();
         self.compilation.support.check_body(module, &self.unit.body)?;
         self.progress.candidates = Candidates::find(module, &self.unit.body);
         self.buffers.statistics.lap("read bodies");
@@ -256,7 +257,7 @@ impl PassContext<'_, '_> {
                 pass.counts.to_lowercase()
             ));
         }
-        let always = reports.print_after_all || self.compilation.pipeline.prints_after(pass);
+        let always = reports.print_after_all || self.compilation.pipeline.prints_after(pass.name);
         if self.progress.shown && (always || reports.print_changed) {
             let text = match pass.input {
                 PassInput::Ir => self.compilation.module.print_body(&self.unit.body),
@@ -296,6 +297,25 @@ impl PassContext<'_, '_> {
         error.at_inst(&self.unit.body, Value::from_index(origin.0 as usize))
     }
 
+    /// Shows the IR as it was read, and after each change that the optimiser has made.
+    fn show_history(&mut self) {
+        let Some(history) = self.compilation.histories.get(&self.progress.task.id) else {
+            return self.show_ir(None);
+        };
+        let Compilation { module, .. } = *self.compilation;
+        for Snapshot { pass, body, identities } in history {
+            let view = FunctionView {
+                module,
+                id: body.function(),
+                body,
+                machine: self.machine,
+                identities,
+            };
+            self.observer.after_ir(&view, *pass);
+        }
+        self.show_ir(Some("optimize"));
+    }
+
     /// Shows the IR as it was read, or as `pass` has left it, with a lasting name for every value.
     fn show_ir(&mut self, pass: Option<&str>) {
         if self.is_watched() {
@@ -311,6 +331,7 @@ impl PassContext<'_, '_> {
             id: body.function(),
             body,
             machine: self.machine,
+            identities: &[],
         }
     }
 
@@ -326,6 +347,7 @@ impl PassContext<'_, '_> {
                 id: body.function(),
                 body,
                 machine: self.machine,
+                identities: &[],
             };
             tell(self.observer, &view, &self.unit.function);
         }

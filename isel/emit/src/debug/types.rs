@@ -322,7 +322,7 @@ impl<'m> UnitBuilder<'_, 'm> {
                     self.integer(if is_signed { extended } else { bits as i128 }, is_signed);
                 self.set(entry, name, value);
             }
-            DebugOperand::Global { id, offset } => {
+            DebugOperand::Global { id, offset } if !self.module.global(id).is_removed => {
                 let mut builder = Builder::new(self.sections.machine, self.module);
                 if builder.operand(&ValueLocation::Global { id, offset }, width).is_some() {
                     builder.out.push(Operation::Plain(DW_OP_stack_value));

@@ -95,6 +95,8 @@ pub const TARGET: Group<Settings> = Group { title: "Target", flags: &[
 pub const CODE: Group<Settings> = Group { title: "Code generation", flags: &[
     flag("O", "How hard to optimise, or for size; the default is 2",
         Joined("0|1|2|3|s|z", level)),
+    flag("optimize", "Optimise the IR first: promote locals, inline, and remove redundancy",
+        Switch(|s, on| s.options.optimize = on)),
     flag("frame-pointer", "Which functions keep a frame pointer, unless their attributes say",
         Value("all|non-leaf|none", |s, v| set(&mut s.options.frame_pointer, choose(v, FRAME_POINTERS)?))),
     flag("disable-tail-calls", "Make no tail call but musttail",

@@ -70,7 +70,7 @@ impl Ir {
                 Some(Local::Block(starting)) => {
                     let index = self.blocks[starting.index()];
                     block = Some(index);
-                    let label = self.line(Key::IrBlock(index), 0, line, 0..line.text.len());
+                    let label = self.line(view, Key::IrBlock(index), 0, line, 0..line.text.len());
                     let name = self.block_name(index);
                     sections.push(Section { name, label, lines: Vec::new() });
                 }
@@ -90,7 +90,7 @@ impl Ir {
         let number = view.module.global(view.id).line;
         let mut start =
             if listed.mentions.is_empty() { text.len() } else { parameters_start(text) };
-        let label = self.line(Key::Function, number, listed, 0..start);
+        let label = self.line(view, Key::Function, number, listed, 0..start);
         let mut lines = Vec::new();
         for (arg, (_, name)) in view.body.args().zip(&listed.mentions) {
             let is_last = lines.len() + 1 == listed.mentions.len();
@@ -102,8 +102,8 @@ impl Ir {
                 block: None,
                 operands: Vec::new(),
             };
-            self.values.insert(Origin::of(arg), info);
-            let mut line = self.line(Key::Value(Origin::of(arg)), 0, listed, start..end);
+            self.values.insert(origin(view, arg), info);
+            let mut line = self.line(view, Key::Value(origin(view, arg)), 0, listed, start..end);
             line.html = line.html.replacen("</i>", "</i>    ", 1);
             lines.push(line);
             start = end;
@@ -126,24 +126,31 @@ impl Ir {
             _ => (view.body.op(inst).map_or("", |op| op.name()), &listed.mentions[..]),
         };
         let operands = operands.iter().filter_map(|&(local, _)| match local {
-            Local::Value(value) => Some(Origin::of(value)),
+            Local::Value(value) => Some(origin(view, value)),
             Local::Block(_) => None,
         });
         let line = view.body.line(inst);
         let name = abridged(name, LONGEST_NAME);
         let info = ValueInfo { name, text: text.into(), line, block, operands: operands.collect() };
-        self.values.insert(Origin::of(inst), info);
-        self.line(Key::Value(Origin::of(inst)), line, listed, 0..listed.text.len())
+        self.values.insert(origin(view, inst), info);
+        self.line(view, Key::Value(origin(view, inst)), line, listed, 0..listed.text.len())
     }
 
     /// The `part` of a listed line, after its `number` in the input. Each name in it is a link.
-    fn line(&self, key: Key, number: u32, listed: &ListedLine, part: Range<usize>) -> Line {
+    fn line(
+        &self,
+        view: &FunctionView,
+        key: Key,
+        number: u32,
+        listed: &ListedLine,
+        part: Range<usize>,
+    ) -> Line {
         let number = if number == 0 { String::new() } else { number.to_string() };
         let mut html = format!("<i class=\"gutter\">{number:>width$}</i>", width = self.digits);
         let mut done = part.start;
         for (local, name) in listed.mentions.iter().filter(|(_, name)| part.contains(&name.start)) {
             let mentioned = match *local {
-                Local::Value(value) => Key::Value(Origin::of(value)),
+                Local::Value(value) => Key::Value(origin(view, value)),
                 Local::Block(block) => Key::IrBlock(self.blocks[block.index()]),
             };
             let link = mentioned.link(&listed.text[name.clone()]);
@@ -203,4 +210,8 @@ fn parameters_start(header: &str) -> usize {
     let past_name = |(at, _): &(usize, char)| header[..*at].contains(" @");
     let mut unquoted = super::machine::outside_quotes(header).filter(|&(_, c)| c == '(');
     unquoted.find(past_name).map_or(0, |(at, _)| at + 1)
+}
+
+fn origin(view: &FunctionView, value: Value) -> Origin {
+    Origin::of(view.identity(value))
 }

@@ -1,6 +1,7 @@
 //! Each optimisation of the pass table does its job, and `-disable-pass` turns it off.
 
 mod machine;
+mod optimizer;
 
 use crate::workdir;
 

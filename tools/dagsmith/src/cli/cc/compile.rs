@@ -17,6 +17,7 @@ use super::Driver;
 use super::back_end::{self, Demands};
 use super::front;
 use super::job::Job;
+use super::optimizer::{self, ONLY_PARSE};
 use super::request::Goal;
 use super::tools::{self, Capture};
 use crate::cli::console;
@@ -44,16 +45,20 @@ impl Driver<'_> {
         let mut clang = self.front.command(self.request, |_| true);
         clang.args(["-o", "-", "-fdiscard-value-names"]).args(extra);
         clang.args(["-Xclang", BITCODE, "-Xclang", "-disable-llvm-verifier"]);
+        if self.optimizes {
+            clang.args(["-Xclang", ONLY_PARSE]);
+        }
         clang.env("CC_PRINT_OPTIONS", "1").env("CC_PRINT_OPTIONS_FILE", "-");
         let mut output = self.runner.output(&mut clang, None, Capture::Both)?;
         let (jobs, _, length) = Job::parse_all(&output.stdout);
         output.stdout.drain(..length);
-        let job = match <[Job; 1]>::try_from(jobs) {
+        let mut job = match <[Job; 1]>::try_from(jobs) {
             Ok([job]) => job,
             Err(_) if output.status.success() => return Ok(None),
             Err(_) => return conclude(&clang, output).map(|_| None),
         };
         let ir = self.bitcode_or_text(&clang, output, job.ir_command(TEXT, &[], None), None)?;
+        job.arguments.retain(|word| !self.optimizes || word != ONLY_PARSE);
         let ir = ir_from(&job, ir);
         Ok(Some(Unit { job, ir, piped_source: None, is_from_clang: true }))
     }
@@ -102,7 +107,8 @@ impl Driver<'_> {
             if files::is_standard_stream(job.input()) {
                 unit.piped_source = Some(Input::read(job.input())?);
             }
-            unit.ir = self.run_again(&unit, &[], None)?;
+            unit.ir =
+                self.run_again(&unit, self.optimizes.then_some(ONLY_PARSE).as_slice(), None)?;
         }
         self.finish(unit, file_type, job.output().unwrap_or(Path::new("-")))
     }
@@ -163,7 +169,7 @@ impl Driver<'_> {
     /// The IR that the back end gets, and its options.
     pub fn prepare(
         &self,
-        unit: Unit,
+        mut unit: Unit,
         demands: &Demands,
         mut options: Options,
     ) -> Result<(Input, Options)> {
@@ -176,6 +182,13 @@ impl Driver<'_> {
         if self.front.stand_in.is_some() && !self.request.has("-mtls-dialect=*") {
             let own = back_end::with_flags(Options::default(), self.back_end_flags.clone())?;
             options.require_tls_descriptors = own.require_tls_descriptors;
+        }
+        if self.optimizes {
+            if !unit.is_from_clang || !optimizer::needs_llvm(&unit.job, unit.ir.as_ref()) {
+                options.optimize = true;
+                return Ok((unit.ir, options));
+            }
+            unit.ir = self.run_again(&unit, &["-w"], None)?;
         }
         let may_assert = unit.is_from_clang
             && options.level != OptLevel::O0
@@ -215,7 +228,7 @@ impl Driver<'_> {
         demands: &Demands,
         options: &Options,
     ) -> Result<Input> {
-        let unoptimised = self.run_again(unit, &["-w", "-disable-llvm-passes"], None)?;
+        let unoptimised = self.run_again(unit, &["-w", ONLY_PARSE], None)?;
         let mut options = options.clone();
         options.passes.stop = Some(Boundary::After("nrvo".to_owned()));
         let elided = self.compile_ir(&unoptimised, demands, options)?.to_vec();

@@ -19,6 +19,7 @@ mod front;
 mod headers;
 mod job;
 mod link;
+mod optimizer;
 mod pattern;
 mod plan;
 mod request;
@@ -56,6 +57,7 @@ Flags:
   --target=TRIPLE     A triple such as riscv64-linux-gnu, or the name of a target
   -c, -S, -E          Stop at objects, at assembly, or after preprocessing
   -o FILE             Where to write
+  -foptimizer=NAME    Whose optimiser runs: llvm, the default, or dagsmith
   -mllvm FLAG         A flag of `dagsmith FILE`; `-mllvm --help` lists them
   -v                  Show the commands that are run
 Any other flag means what it does to clang, or is refused. --help-hidden lists them.
@@ -80,6 +82,8 @@ struct Driver<'a> {
     back_end_flags: Vec<OsString>,
     /// What those flags alone choose.
     options: Options,
+    /// Whether clang only parses, and dagsmith optimises.
+    optimizes: bool,
     runner: Runner,
 }
 
@@ -215,6 +219,7 @@ impl<'a> Driver<'a> {
             front,
             back_end_flags,
             options,
+            optimizes: optimizer::is_asked_for(request)?,
             runner: Runner { verbose: request.is_verbose() },
         })
     }

@@ -19,6 +19,8 @@ pub struct Request {
     pub target: Option<String>,
     /// `-o`.
     pub output: Option<PathBuf>,
+    /// `-foptimizer`.
+    pub optimizer: Option<String>,
     /// What `-mllvm` gives to the back end, in llc's syntax.
     pub back_end: Vec<OsString>,
     /// The inputs and all other flags, in order.
@@ -126,6 +128,8 @@ impl Request {
             } else {
                 self.back_end.push(option);
             }
+        } else if let Some(name) = flag.name.strip_prefix("-foptimizer=") {
+            self.optimizer = Some(name.into());
         } else if flag.route == Route::Lto {
             console::warn(&format!("{} has no effect in dagsmith", flag.name));
         } else {

@@ -167,6 +167,12 @@ impl Observer for Recorder {
         }
     }
 
+    fn after_ir(&mut self, view: &FunctionView, pass: Option<&str>) {
+        if let Some(pass) = dagsmith_codegen::passes().find(|known| Some(known.name) == pass) {
+            self.append(Point::AfterPass(pass.name), || view.module.print_body(view.body));
+        }
+    }
+
     fn after_pass(&mut self, view: &FunctionView, pass: &str, function: &MachineFunction) {
         if let Some(pass) = dagsmith_codegen::passes().find(|known| known.name == pass) {
             let text = || format!("{}\n", view.print(function, Style::Canonical));

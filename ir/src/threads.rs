@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use dagsmith_ir::{Error, Result};
+use crate::{Error, Result};
 
 /// A thread is started only for this many instructions, which take far longer than the start.
 const INSTRUCTIONS_FOR_A_THREAD: usize = 1 << 11;
@@ -35,7 +35,7 @@ impl<T, F: FnMut(T) -> Result<()>> Queue<T, F> {
 
 /// Runs `work` for each job of `sizes`, on up to `threads` threads that each have a state from
 /// `start`, and gives each result to `take` in the jobs' order. Returns the states.
-pub(crate) fn run_in_order<S: Send, T: Send>(
+pub fn run_in_order<S: Send, T: Send>(
     sizes: &[usize],
     threads: usize,
     start: impl Fn() -> S + Sync,

@@ -1,0 +1,316 @@
+//! The passes, and the order in which each stage runs them on a function.
+
+use std::time::Instant;
+
+use super::analysis::Flow;
+use super::control::{self, PendingTable};
+use super::program::{Summary, arguments};
+use super::simplify::{self, Depth};
+use super::{Context, Event, Report, Settings, dead, edit, inline, licm, sroa, tail_calls};
+use crate::passes::expand::Candidates;
+use crate::passes::{lower_constant_intrinsics, nrvo};
+use crate::{Body, FnFlags, GlobalId, Result};
+
+macro_rules! passes {
+    ($($variant:ident $name:literal $about:literal $counts:literal;)*) => {
+        /// A pass of the optimiser.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Pass {
+            $(#[doc = $about] $variant,)*
+        }
+
+        impl Pass {
+            /// Every pass, in the order in which each first runs.
+            pub const ALL: &[Pass] = &[$(Pass::$variant),*];
+
+            /// Its name in flags.
+            pub const fn name(self) -> &'static str {
+                match self { $(Pass::$variant => $name,)* }
+            }
+
+            /// What it does, in a line.
+            pub const fn about(self) -> &'static str {
+                match self { $(Pass::$variant => $about,)* }
+            }
+
+            /// What its statistic counts.
+            pub const fn counts(self) -> &'static str {
+                match self { $(Pass::$variant => $counts,)* }
+            }
+        }
+    };
+}
+
+passes! {
+    Sroa        "sroa"             "Split locals into scalars, and keep those in SSA values"  "Locals promoted";
+    Simplify    "simplify"         "Fold constants, apply identities, and reuse equal values" "Instructions simplified";
+    Dce         "dce"              "Remove what has no effect and is not used"                "Instructions removed";
+    SimplifyCfg "simplifycfg"      "Join blocks, skip empty ones, and merge tests"            "Blocks and edges removed";
+    Threading   "jump-threading"   "Go straight to where a branch is known to lead"           "Edges threaded";
+    Arguments   "ipsccp"           "Use the constant that every caller passes"                "Parameters replaced";
+    Inline      "inline"           "Replace calls by their callees, callees first"            "Calls inlined";
+    Gvn         "gvn"              "Simplify, and reuse what was loaded or stored"            "Instructions simplified";
+    Rotate      "loop-rotate"      "Move a loop's test from its top to its bottom"            "Loops rotated";
+    Licm        "licm"             "Move invariant loads and arithmetic out of loops"         "Instructions hoisted";
+    Dse         "dse"              "Remove stores that nothing can read"                      "Stores removed";
+    Attributes  "function-attrs"   "Tell callers what a function does to memory"              "Functions described";
+    Selects     "if-convert"       "Turn short branches into selects"                         "Branches removed";
+    Tables      "switch-to-lookup" "Turn a switch that picks constants into a table"          "Switches replaced";
+    TailCalls   "mark-tail-calls"  "Mark the calls that need none of the caller's frame"      "Calls marked";
+    Globals     "globaldce"        "Remove the functions and variables that nothing uses"     "Definitions removed";
+}
+
+/// A set of passes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Passes(u32);
+
+impl Passes {
+    /// Whether `pass` is in it.
+    pub fn has(self, pass: Pass) -> bool {
+        self.0 >> pass as u32 & 1 != 0
+    }
+}
+
+impl FromIterator<Pass> for Passes {
+    fn from_iter<I: IntoIterator<Item = Pass>>(passes: I) -> Self {
+        Self(passes.into_iter().fold(0, |set, pass| set | 1 << pass as u32))
+    }
+}
+
+/// What a thread keeps from one function to the next.
+#[derive(Default)]
+pub(super) struct Worker {
+    body: Body,
+    flow: Flow,
+    pub report: Report,
+}
+
+/// A function after a stage.
+pub(super) struct Outcome {
+    pub body: Body,
+    pub events: Vec<Event>,
+    /// The personality of the landing pads that were inlined into it.
+    pub personality: Option<GlobalId>,
+    pub summary: Option<Summary>,
+    pub tables: Vec<PendingTable>,
+}
+
+/// One function in one stage.
+pub(super) struct Run<'a> {
+    cx: Context<'a>,
+    settings: &'a Settings<'a>,
+    worker: &'a mut Worker,
+    is_followed: bool,
+    inliner: inline::Caller,
+    events: Vec<Event>,
+    summary: Option<Summary>,
+    tables: Vec<PendingTable>,
+    next_number: u32,
+}
+
+pub(super) type Stage = fn(&mut Run, GlobalId) -> Result<()>;
+
+/// The most times that threading and the simplification that it allows take turns.
+const MAX_THREADING_ROUNDS: u32 = 3;
+/// Inlining shows the callees of indirect calls, and makes arguments constant.
+const MAX_INLINING_ROUNDS: u32 = 2;
+
+pub(super) fn early(run: &mut Run, function: GlobalId) -> Result<()> {
+    run.cx.module.read_body(function, &mut run.worker.body)?;
+    run.show(Event::Read);
+    edit::records::forget_assignments(&mut run.worker.body);
+    if run.is_optimised() {
+        run.elide_copies()?;
+        control::weigh_expectations(run.cx, &mut run.worker.body);
+    }
+    // Promoting a pointer to a local may allow the local itself to be promoted.
+    if run.pass(Pass::Sroa)? {
+        run.pass(Pass::Sroa)?;
+    }
+    run.clean(Pass::Simplify)?;
+    if run.pass(Pass::Threading)? {
+        run.clean(Pass::Simplify)?;
+    }
+    Ok(())
+}
+
+pub(super) fn main(run: &mut Run, function: GlobalId) -> Result<()> {
+    run.take_up(function);
+    run.pass(Pass::Arguments)?;
+    for round in 0..MAX_INLINING_ROUNDS {
+        if !run.pass(Pass::Inline)? && round > 0 {
+            break;
+        }
+        run.pass(Pass::Sroa)?;
+        run.clean(Pass::Gvn)?;
+    }
+    if run.pass(Pass::Sroa)? | run.pass(Pass::Threading)? {
+        run.clean(Pass::Simplify)?;
+    }
+    let mut has_changed = run.pass(Pass::Rotate)? | run.pass(Pass::Licm)?;
+    for _ in 0..MAX_THREADING_ROUNDS {
+        if !(run.pass(Pass::Threading)? | std::mem::take(&mut has_changed)) {
+            break;
+        }
+        run.clean(Pass::Gvn)?;
+    }
+    if run.pass(Pass::Dse)? {
+        run.pass(Pass::Dce)?;
+    }
+    run.pass(Pass::SimplifyCfg)?;
+    run.pass(Pass::Attributes).map(drop)
+}
+
+pub(super) fn late(run: &mut Run, function: GlobalId) -> Result<()> {
+    run.take_up(function);
+    let body = &mut run.worker.body;
+    if Candidates::find(run.cx.module, body).contains(Candidates::CONSTANT_INTRINSICS) {
+        lower_constant_intrinsics(run.cx.module, body)?;
+        run.show(|body| Event::Changed("lower-constant-intrinsics", body));
+        run.pass(Pass::Simplify)?;
+        run.pass(Pass::Sroa)?;
+        run.clean(Pass::Gvn)?;
+        if run.pass(Pass::Threading)? {
+            run.clean(Pass::Simplify)?;
+        }
+    }
+    if run.pass(Pass::Selects)? {
+        run.clean(Pass::Simplify)?;
+    }
+    if run.pass(Pass::Tables)? {
+        run.pass(Pass::SimplifyCfg)?;
+    }
+    run.pass(Pass::TailCalls).map(drop)
+}
+
+impl Worker {
+    /// The graph of a body that no pass has.
+    pub fn flow_of(&mut self, body: &Body) -> &Flow {
+        self.flow.recompute(body);
+        &self.flow
+    }
+
+    /// Takes `function` through `stage`.
+    pub fn run(
+        &mut self,
+        cx: Context,
+        settings: &Settings,
+        stage: Stage,
+        function: GlobalId,
+    ) -> Result<Outcome> {
+        let module = cx.module;
+        let is_followed = (settings.follows)(module, function);
+        let mut run = Run {
+            cx,
+            settings,
+            worker: self,
+            is_followed,
+            inliner: inline::Caller::new(module.function(function).personality, is_followed),
+            events: Vec::new(),
+            summary: None,
+            tables: Vec::new(),
+            next_number: 0,
+        };
+        let global = module.global(function);
+        stage(&mut run, function)
+            .map_err(|error| error.at_line(global.line).in_function(global.name()))?;
+        let Run { worker: Worker { body, flow, .. }, mut events, summary, tables, inliner, .. } =
+            run;
+        flow.update(body);
+        let (body, numbers) = body.compacted(module, flow.cfg.reverse_post_order());
+        if is_followed {
+            events.push(Event::Compacted(numbers.collect()));
+        }
+        Ok(Outcome { body, events, personality: inliner.personality, summary, tables })
+    }
+}
+
+impl Run<'_> {
+    fn take_up(&mut self, function: GlobalId) {
+        self.worker.body.clone_from(self.cx.program.body(function));
+    }
+
+    fn is_optimised(&self) -> bool {
+        !self.cx.attrs.has(FnFlags::OPTNONE | FnFlags::NAKED)
+    }
+
+    /// Runs `simplification`, and removes what it leaves unused.
+    fn clean(&mut self, simplification: Pass) -> Result<()> {
+        let is_on = self.settings.passes.has(simplification);
+        self.pass(if is_on { simplification } else { Pass::Simplify })?;
+        self.pass(Pass::Dce)?;
+        self.pass(Pass::SimplifyCfg).map(drop)
+    }
+
+    /// Runs `pass` if it is on, and says whether it changed anything.
+    fn pass(&mut self, pass: Pass) -> Result<bool> {
+        // Calls that must be inlined are, even in a function that is not optimised.
+        if !self.settings.passes.has(pass) || !(self.is_optimised() || pass == Pass::Inline) {
+            return Ok(false);
+        }
+        let start = self.settings.timed.then(Instant::now);
+        let cx = self.cx;
+        let Worker { body, flow, report } = &mut *self.worker;
+        flow.update(body);
+        let count = match pass {
+            Pass::Sroa => sroa::run(cx, body, flow),
+            Pass::Simplify => simplify::run(cx, body, flow, Depth::Values),
+            Pass::Gvn => simplify::run(cx, body, flow, Depth::Memory),
+            Pass::Dce => dead::remove_instructions(cx, body),
+            Pass::Dse => dead::remove_stores(cx, body, flow),
+            Pass::SimplifyCfg => control::simplify(body, flow),
+            Pass::Threading => control::thread_jumps(cx, body, flow),
+            Pass::Rotate => control::rotate_loops(cx, body, flow),
+            Pass::Selects => control::make_selects(cx, body, flow),
+            Pass::Tables => control::make_tables(cx, body, flow, &mut self.tables),
+            Pass::Arguments => arguments::substitute(cx, body),
+            Pass::Inline => inline::run(cx, body, flow, &mut self.inliner),
+            Pass::Licm => licm::run(cx, body, flow),
+            Pass::TailCalls => tail_calls::mark(cx, body, flow),
+            Pass::Attributes => {
+                self.summary = Summary::infer(cx, body, flow);
+                self.summary.is_some().into()
+            }
+            Pass::Globals => unreachable!("it works on the module"),
+        };
+        report.counts[pass as usize] += count;
+        report.times[pass as usize] += start.map(|start| start.elapsed()).unwrap_or_default();
+        self.events.append(&mut self.inliner.remarks);
+        if count > 0 && (self.settings.verify || self.is_followed) {
+            flow.update(body);
+            // The module learns of a new personality only when the stage ends.
+            let is_complete =
+                self.inliner.personality == cx.module.function(body.function()).personality;
+            let checked = if self.settings.verify && is_complete {
+                cx.module.verify_body(body)
+            } else {
+                Ok(())
+            };
+            checked.map_err(|error| error.with_note(format!("after `{}`", pass.name())))?;
+            if pass != Pass::Attributes {
+                self.show(|body| Event::Changed(pass.name(), body));
+            }
+        }
+        Ok(count > 0)
+    }
+
+    fn elide_copies(&mut self) -> Result<()> {
+        let Some(scope) = self.settings.elision else { return Ok(()) };
+        let mut remarks = Vec::new();
+        let sink = self.is_followed.then_some(&mut remarks);
+        let count = nrvo(self.cx.module, &mut self.worker.body, scope, sink)?;
+        self.worker.report.elided += count;
+        self.events.extend(remarks.into_iter().map(Event::Elision));
+        if count > 0 {
+            self.show(|body| Event::Changed("nrvo", body));
+        }
+        Ok(())
+    }
+
+    fn show(&mut self, event: impl FnOnce(Box<Body>) -> Event) {
+        if self.is_followed {
+            self.next_number = self.worker.body.number_unnamed(self.next_number);
+            self.events.push(event(Box::new(self.worker.body.clone())));
+        }
+    }
+}
