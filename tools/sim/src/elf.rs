@@ -364,7 +364,7 @@ fn read_sections<H: FileHeader>(
     for header in table.iter().filter(|header| !is_loaded(header)) {
         let rows: Vec<H::Rela> = match (header.rela(endian, bytes)?, header.rel(endian, bytes)?) {
             (Some((rows, _)), _) => rows.to_vec(),
-            (_, Some((rows, _))) => rows.iter().map(|row| row.clone().into()).collect(),
+            (_, Some((rows, _))) => rows.iter().map(|&row| row.into()).collect(),
             _ => continue,
         };
         let index @ 1.. = header.sh_info(endian) else { continue };

@@ -136,7 +136,7 @@ fn regroup(cx: &Context, dag: &mut Dag, pieces: &[Value], to: Ty) -> Option<Piec
     let from = dag.ty(pieces[0]);
     if [from, to] == types {
         Some(pieces.iter().flat_map(|&pair| [0, 1].map(|half| dag.word_of(pair, half))).collect())
-    } else if [to, from] == types && pieces.len() % 2 == 0 {
+    } else if [to, from] == types && pieces.len().is_multiple_of(2) {
         Some(pieces.chunks(2).map(|two| dag.make_pair(two[0], two[1])).collect())
     } else {
         None

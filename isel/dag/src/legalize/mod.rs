@@ -293,7 +293,7 @@ impl Legalizer<'_, '_> {
                 !has_illegal_type(self.machine, &node)
                     && takes_word
                     && !self.takes_retyped(old, id)
-                    && !(self.is_narrow && self.splits_pair(&node, raw))
+                    && (!self.is_narrow || !self.splits_pair(&node, raw))
             }
         };
         if stays {

@@ -86,7 +86,7 @@ impl Reader<'_> {
         let start = record.fragment.map_or(0, |fragment| fragment.offset);
         let Home { root, offset } = self.split_address(address);
         let offset = offset.wrapping_add(extra).wrapping_sub((start / 8).into());
-        (start % 8 == 0 && !self.body.is_deleted(root)).then_some(Home { root, offset })
+        (start.is_multiple_of(8) && !self.body.is_deleted(root)).then_some(Home { root, offset })
     }
 
     /// The first home that a record names. A variable that is cut up has others, for other fragments.

@@ -9,6 +9,10 @@ use crate::graph::{Dag, Legality, Memory, Node, NodeId, Value};
 const WORD: Ty = Ty::i16;
 const LIVE_IN: Reg = Reg(1);
 
+fn tiny16() -> Machine {
+    Machine::new(&dagsmith_tiny16::TINY16, TargetOptions::default()).unwrap()
+}
+
 /// A DAG with two unrelated values from other blocks.
 fn start() -> (Dag, [Value; 2]) {
     let mut dag = Dag::default();
@@ -25,7 +29,7 @@ fn copy_to(dag: &mut Dag, reg: Register, operands: &[Value]) -> NodeId {
 fn complaint(mut dag: Dag, value: Value, chain: Value, folded_loads: &[FoldedLoad]) -> String {
     let export = copy_to(&mut dag, Register::from_virtual(9), &[value, Dag::ENTRY]);
     dag.root = Some(dag.token_factor(&[export.chain(), chain]));
-    let machine = Machine::new(&dagsmith_tiny16::TINY16, TargetOptions::default()).unwrap();
+    let machine = tiny16();
     let mut function = MachineFunction::default();
     let block = function.new_block();
     function[block].live_ins.insert(LIVE_IN);
@@ -91,7 +95,8 @@ fn a_call_sequence_is_closed_and_holds_no_other_call() {
         let call = dag.add(Node::new(Op::call, Ty::none).with_site(site), &[callee, start.chain()]);
         if !is_closed {
             dag.root = Some(call.chain());
-            return super::sequences::check_calls(&dag, &dag.live_nodes()).unwrap_err().message;
+            let fault = super::sequences::check_calls(&tiny16(), &dag, &dag.live_nodes());
+            return fault.unwrap_err().message;
         }
         let end = dag.add(Node::new(Op::callseq_end, Ty::none), &[call.chain(), call.glue()]);
         complaint(dag, x, end.chain(), &[])

@@ -177,7 +177,7 @@ impl View<'_, '_, '_> {
             let rank = (is_around.then_some(prefix.len()), is_own, is_external, is_placed);
             candidates.push((rank, full, entry));
         }
-        candidates.sort_by(|a, b| b.0.cmp(&a.0));
+        candidates.sort_by_key(|candidate| std::cmp::Reverse(candidate.0));
         match &candidates[..] {
             // The copies of an inline variable are one variable.
             [first, second, ..] if first.0 == second.0 && (first.1 != second.1 || !first.0.2) => {
