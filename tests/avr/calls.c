@@ -12,7 +12,6 @@
 #include <stdio.h>
 #endif
 
-/* clang passes each member of a struct as an argument by itself, so these have one. */
 struct three { char v[3]; };
 struct ten { int16_t v[5]; };
 

@@ -128,6 +128,11 @@ impl Machines {
     }
 }
 
+/// Whether every CPU of `target` runs the code of its default one.
+fn has_baseline(target: &Target) -> bool {
+    target.cpus.iter().all(|cpu| cpu.features.contains(target.cpus[0].features))
+}
+
 impl<'a> Variant<'a> {
     fn of(attrs: &'a AttrSet) -> Self {
         Variant { cpu: attrs.string("target-cpu"), features: attrs.string("target-features") }
@@ -182,6 +187,12 @@ impl<'a> Chooser<'a> {
         let mut options = self.common.clone();
         match variant.cpu.filter(|name| !name.is_empty()) {
             Some(name) if target.cpus.iter().any(|cpu| cpu.name == name) => {
+                options.cpu = Some(name.into())
+            }
+            // With no features to go by, it would get instructions that it may lack.
+            Some(name)
+                if variant.features.is_none() && options.cpu.is_none() && !has_baseline(target) =>
+            {
                 options.cpu = Some(name.into())
             }
             Some(name) if self.unknown_cpus.insert(name) => {

@@ -27,14 +27,15 @@ const fn all_but<const N: usize>(lost: &[Reg]) -> [Reg; N] {
 }
 
 dagsmith_desc::calling_convention! {
-    /// Arguments fill the registers from r25 down, each from an even one upwards.
+    /// Arguments fill the registers from r25 down, each from an even one upwards. A struct
+    /// is one argument, so a member may start at an odd one.
     C {
         arguments {
-            any if BYVAL      => CopyToStack;
-            i16 unless MEMBER => Downward(ARGUMENTS, |bytes| bytes.next_multiple_of(2));
-            i8                => Downward(ARGUMENTS, |bytes| bytes.next_multiple_of(2));
-            i16 unless MEMBER => Stack;
-            i8                => Stack;
+            any if BYVAL              => CopyToStack;
+            i16 unless MEMBER | INREG => Downward(ARGUMENTS, |bytes| bytes.next_multiple_of(2));
+            i8                        => Downward(ARGUMENTS, |bytes| bytes.next_multiple_of(2));
+            i16 unless MEMBER | INREG => Stack;
+            i8                        => Stack;
         }
         returns {
             i16 unless MEMBER => Downward(RESULTS, |bytes| bytes.next_power_of_two().max(2));

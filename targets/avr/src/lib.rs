@@ -82,6 +82,8 @@ pub static AVR: Target = Target {
         max_stores_per_memmove: 4,
         max_stores_per_memset: 4,
         fuse: Some(patterns::fuse),
+        // The driver reads the names of values to find the structs that clang takes apart.
+        clang_defaults: &["-fno-discard-value-names"],
         load_latency: |_| 1,
         lowering: lowering::LOWERING,
         ..Hooks::DEFAULT

@@ -35,6 +35,12 @@ impl Arg {
         let align = ty.bytes().next_power_of_two();
         Arg { ty, flags: flags | ArgFlags::FIRST, align, size: 0, group: 1, continues: false }
     }
+
+    /// Whether a `Downward` row places it with the scalar before it. `inreg` marks the later members
+    /// of a struct that a front end has taken apart.
+    fn joins_previous(&self) -> bool {
+        self.continues || self.flags.contains(ArgFlags::INREG)
+    }
 }
 
 /// What a table is placing: a scalar, or one word of it.
@@ -246,7 +252,7 @@ impl<'a> CCState<'a> {
 
     fn analyze(&mut self, table: &[Rule], args: &[Arg]) -> Result<(), Arg> {
         for (arg, index) in args.iter().zip(0..) {
-            if self.machine.word().bits() < 32 && !arg.continues {
+            if self.machine.word().bits() < 32 && (index == 0 || !arg.joins_previous()) {
                 self.begin_argument(&args[index as usize..]);
             }
             let part = Part { ty: arg.ty, flags: arg.flags, align: arg.align, group: arg.group };
@@ -276,7 +282,8 @@ impl<'a> CCState<'a> {
 
     /// Counts the words of the argument that `args` starts with.
     fn begin_argument(&mut self, args: &[Arg]) {
-        let members = args[..1].iter().chain(args[1..].iter().take_while(|arg| arg.continues));
+        let members =
+            args[..1].iter().chain(args[1..].iter().take_while(|arg| arg.joins_previous()));
         let word = self.machine.word().bits();
         self.unplaced_words = members.map(|arg| arg.ty.bits().div_ceil(word)).sum();
         self.block = &[];

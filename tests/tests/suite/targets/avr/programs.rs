@@ -12,7 +12,9 @@ fn workdir() -> Workdir {
     let copied = |workdir: Workdir, name| {
         workdir.with(name, std::fs::read(fixture("avr").join(name)).unwrap())
     };
-    ["uart.h", "calls.c", "flash.c", "libc.c", "timer.c"].into_iter().fold(crate::workdir(), copied)
+    ["uart.h", "calls.c", "flash.c", "libc.c", "structs.c", "timer.c"]
+        .into_iter()
+        .fold(crate::workdir(), copied)
 }
 
 /// Builds with `dagsmith cc` for each chip, and holds what simavr shows against `expected`.
@@ -65,6 +67,38 @@ fn calls_go_to_and_from_the_code_of_avr_gcc() {
         workdir.run(&words).quiet();
         assert_eq!(simavr(&workdir, chip, "a.elf"), expected, "{chip}");
     }
+}
+
+#[test]
+fn a_chip_that_it_lacks_is_refused() {
+    let ir = r#"target triple = "avr"
+        define void @f() addrspace(1) "target-cpu"="attiny85" { ret void }"#;
+    workdir().with("a.ll", ir).run("a.ll -o -").fails(&["no CPU `attiny85`", "atmega328p"]);
+}
+
+const STRUCTS: &str = "222222222222222 12 34 1\n";
+
+#[test]
+#[ignore = "needs clang-22, gcc-avr, avr-libc and simavr"]
+fn structs_go_whole_to_and_from_the_code_of_avr_gcc() {
+    let workdir = workdir();
+    outside(&workdir, "avr-gcc -mmcu=atmega1284p -std=gnu11 -Os -DSIDE=1 -c structs.c -o gcc.o");
+    for flags in ["-O0", "-Os -g", "-O1 -save-temps"] {
+        let words =
+            format!("cc --target=avr {flags} -DSIDE=0 -include uart.h structs.c gcc.o -o a.elf");
+        workdir.run(&words).quiet();
+        assert_eq!(simavr(&workdir, "atmega1284p", "a.elf"), STRUCTS.repeat(2), "{flags}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang-22"]
+fn run_passes_a_struct_whole() {
+    let source = r#"struct three { char a; int b; };
+        int middle(struct three, char);
+        __asm__(".text\n middle: add r23, r20\n mov r24, r23\n ldi r25, 0\n ret");
+        int main(void) { return middle((struct three){1, 40}, 2) - 42; }"#;
+    workdir().with("a.c", source).run("run -march=avr a.c").quiet();
 }
 
 #[test]

@@ -186,16 +186,32 @@ impl Driver<'_> {
         if self.optimizes {
             if !unit.is_from_clang || !optimizer::needs_llvm(&unit.job, unit.ir.as_ref()) {
                 options.optimize = true;
-                return Ok((unit.ir, options));
+                return Ok((self.with_whole_structs(&mut unit)?.unwrap_or(unit.ir), options));
             }
             unit.ir = self.run_again(&unit, &["-w"], None)?;
         }
         let may_assert = unit.is_from_clang
             && options.level != OptLevel::O0
             && memchr::memmem::find(unit.ir.as_ref(), b"llvm.var.annotation").is_some();
-        let ir =
-            if may_assert { self.optimise_after_nrvo(&unit, demands, &options)? } else { unit.ir };
+        let ir = match (self.with_whole_structs(&mut unit)?, may_assert) {
+            (None, false) => unit.ir,
+            (Some(marked), false) => self.run_again(&unit, &["-w"], Some(marked.as_ref()))?,
+            (marked, true) => self.optimise_after_nrvo(&unit, marked, demands, &options)?,
+        };
         Ok((ir, options))
+    }
+
+    /// The unoptimised IR with its structs marked, if clang has taken any apart for the AVR.
+    fn with_whole_structs(&self, unit: &mut Unit) -> Result<Option<Input>> {
+        if !unit.is_from_clang || front::architecture(&unit.job.triple()) != "avr" {
+            return Ok(None);
+        }
+        unit.job.arguments.retain(|word| word != "-discard-value-names");
+        let flags = ["-w", "-disable-llvm-passes", "-enable-noundef-analysis"];
+        let source = unit.piped_source.as_ref().map(Input::as_ref);
+        let text = self.runner.capture(&mut unit.job.ir_command(TEXT, &flags, None), source)?;
+        let marked = super::whole_structs::mark_members(&String::from_utf8_lossy(&text));
+        Ok(marked.map(|text| ir_from(&unit.job, text.into_bytes())))
     }
 
     /// Reads `ir`, and fits it to the target.
@@ -225,10 +241,12 @@ impl Driver<'_> {
     fn optimise_after_nrvo(
         &self,
         unit: &Unit,
+        unoptimised: Option<Input>,
         demands: &Demands,
         options: &Options,
     ) -> Result<Input> {
-        let unoptimised = self.run_again(unit, &["-w", ONLY_PARSE], None)?;
+        let make = || self.run_again(unit, &["-w", ONLY_PARSE], None);
+        let unoptimised = unoptimised.map_or_else(make, Ok)?;
         let mut options = options.clone();
         options.passes.stop = Some(Boundary::After("nrvo".to_owned()));
         let elided = self.compile_ir(&unoptimised, demands, options)?.to_vec();

@@ -27,6 +27,7 @@ mod routes;
 mod specs;
 mod stand_in;
 mod tools;
+mod whole_structs;
 
 use std::ffi::OsString;
 use std::path::Path;
