@@ -240,6 +240,16 @@ fn hard_float_and_other_abis_are_refused() -> Result {
 }
 
 #[test]
+#[ignore = "needs clang-22"]
+fn cc_for_the_bare_machine_does_not_read_the_headers_of_the_host() {
+    let workdir = workdir().with("a.c", "#include <stdio.h>\nint main(void) { puts(\"bare\"); }");
+    for march in ["mips32", "mips32el"] {
+        workdir.run(&format!("cc --target={march} -c a.c")).quiet();
+        assert_eq!(workdir.run(&format!("run -march={march} a.o")).quiet(), "bare\n");
+    }
+}
+
+#[test]
 fn options_that_it_lacks_are_refused() {
     let workdir = workdir().with("a.ll", "define void @f() { ret void }");
     for (flags, cause) in [

@@ -51,6 +51,8 @@ impl Headers {
         let mut renaming = OsString::from("-fdebug-prefix-map=");
         renaming.extend([folder.as_os_str(), "=dagsmith/include".as_ref()]);
         let mut flags = vec!["-idirafter".into(), folder.into(), renaming];
+        // Where clang has no toolchain for a bare machine, it would search the host's `/usr/include`.
+        flags.extend(["-Xclang", "-nostdsysteminc"].map(OsString::from));
         // The runtime has no C++ library, and the system's goes with the system's C headers.
         let is_c = |path: &Path| path.extension().is_some_and(|it| it == "c" || it == "S");
         if source == MachineFrom::Options && request.inputs().all(|input| is_c(&input.path)) {
