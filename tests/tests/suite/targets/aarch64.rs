@@ -30,6 +30,24 @@ fn neighbouring_accesses_become_a_pair() {
 }
 
 #[test]
+fn logic_on_plain_registers_assembles() {
+    let rows = [
+        ("eor w1, w2, w3", 0x4a03_0041_u32),
+        ("eor x1, x2, x3", 0xca03_0041),
+        ("and w1, w2, w3", 0x0a03_0041),
+        ("orr w1, w2, w3", 0x2a03_0041),
+        ("bic w1, w2, w3", 0x0a23_0041),
+        ("eon w1, w2, w3", 0x4a23_0041),
+    ];
+    let source: String = rows.iter().map(|(line, _)| format!("{line}\n")).collect();
+    let code: Vec<u8> = rows.iter().flat_map(|(_, word)| word.to_le_bytes()).collect();
+    let workdir = workdir().with("a.s", source);
+    workdir.run("as -march=aarch64 a.s -o a.o").quiet();
+    let object = std::fs::read(workdir.path("a.o")).unwrap();
+    assert!(object.windows(code.len()).any(|bytes| bytes == code));
+}
+
+#[test]
 fn an_access_steps_its_base() {
     let step = "%n = getelementptr i8, ptr %p, i64 8";
     let after = format!("store i64 %a, ptr %p  {step}  ret ptr %n");
