@@ -113,6 +113,11 @@ impl Accumulator {
             Err("its `stack` overlaps its `cells`")
         } else if target.hooks.byte_order != ByteOrder::Little || target.hooks.word != Ty::i16 {
             Err("its pointers must have 16 bits, low byte first; start from `accumulator::HOOKS`")
+        } else if target.hooks.memories.code.is_some() || target.hooks.memories.data.unit_bits != 8
+        {
+            Err("its code and data must share one memory of bytes")
+        } else if target.hooks.pipeline.is_some() {
+            Err("it cannot have a `pipeline`, with delay slots or late results")
         } else {
             Ok(())
         }

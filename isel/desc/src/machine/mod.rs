@@ -2,6 +2,7 @@
 
 pub(crate) mod capabilities;
 mod flags;
+mod limits;
 pub(crate) mod pairs;
 pub(crate) mod reserved;
 mod units;
@@ -56,6 +57,7 @@ pub struct Machine {
 impl Machine {
     /// Resolves `options` for `target`, or says why they cannot be.
     pub fn new(target: &'static Target, options: TargetOptions) -> Result<Machine, String> {
+        let layout = limits::check_limits(target)?;
         check_feature_bits(target)?;
         let features = resolve_features(target, &options)?;
         let abi = resolve_abi(target, &options, features)?;
@@ -83,7 +85,7 @@ impl Machine {
             integers: [None; 9],
             legal_types: 0,
             address_shift: 0,
-            layout: DataLayout::parse(target.data_layout).unwrap_or_default(),
+            layout,
             units: (0..target.registers.len())
                 .map(|index| units_of(target, Reg(index as u8)))
                 .collect(),
@@ -118,9 +120,7 @@ impl Machine {
             machine.fixed |= accumulator.absent_pairs();
         }
         machine.reserved |= machine.fixed;
-        if machine.pointer().bits() > machine.address().bits() {
-            return Err(format!("no register class of {} holds a pointer", target.name));
-        }
+        limits::check_machine(&machine)?;
         if machine.memories().are_several() {
             machine.check_memories()?;
         }

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use dagsmith::check::{self, Settings};
-use dagsmith::desc::{Frame, Hooks, Machine, Target, TargetOptions};
+use dagsmith::desc::pipeline::{Delay, Pipeline};
+use dagsmith::desc::{ByteOrder, Frame, Hooks, Machine, Target, TargetOptions};
 use dagsmith_harness::avr_sizes;
 use dagsmith_tests::quick_or_full;
 
@@ -12,7 +13,7 @@ use crate::workdir;
 /// Seven bytes, of which six make three pairs, and an accumulator. A sum starts with `clc`, and a
 /// borrow clears the carry. Loads and moves set the negative and zero flags. There is no signed
 /// branch, no arithmetic shift, no zero register and no product, and the stack pointer is a base.
-mod odd8 {
+pub(super) mod odd8 {
     use dagsmith::desc::conditions::*;
     use dagsmith::desc::object::ObjectFormat;
     use dagsmith::desc::*;
@@ -220,7 +221,7 @@ mod odd8 {
 }
 
 #[track_caller]
-fn assert_passes_its_check(target: &'static Target) {
+pub(super) fn assert_passes_its_check(target: &'static Target) {
     let mut settings = Settings::default();
     settings.programs = quick_or_full(3, 400) as u64;
     let report = check::check(target, &settings, &mut ()).unwrap();
@@ -235,6 +236,27 @@ fn the_avr_passes_its_check() {
 #[test]
 fn a_cpu_unlike_the_avr_passes_its_check() {
     assert_passes_its_check(&odd8::ODD8);
+}
+
+#[test]
+fn a_big_endian_one_passes_its_check() {
+    static BIG: Target = Target {
+        data_layout: "E-p:16:8-i16:8-i32:8-i64:8-i128:8-f32:8-f64:8-a:8-n8",
+        hooks: Hooks { byte_order: ByteOrder::Big, ..odd8::ODD8.hooks },
+        ..odd8::ODD8
+    };
+    assert_passes_its_check(&BIG);
+}
+
+#[test]
+fn one_with_delay_slots_passes_its_check() {
+    static PIPELINE: Pipeline = Pipeline {
+        delay_slots: &[Delay::jumps(1)],
+        ..Pipeline::new(|code| code.emit(&odd8::LEA, &[odd8::IX.into(), odd8::IX.into(), 0.into()]))
+    };
+    static SLOTS: Target =
+        Target { hooks: Hooks { pipeline: Some(&PIPELINE), ..odd8::ODD8.hooks }, ..odd8::ODD8 };
+    assert_passes_its_check(&SLOTS);
 }
 
 #[test]

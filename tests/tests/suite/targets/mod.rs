@@ -10,6 +10,7 @@ mod encodings;
 mod extension;
 mod hooks;
 mod intrinsics;
+mod limits;
 mod memories;
 mod mips32;
 mod missing_operations;

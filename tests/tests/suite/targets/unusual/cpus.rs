@@ -2,6 +2,7 @@
 
 use dagsmith::desc::memories::{Memories, Memory};
 use dagsmith::desc::object::ObjectFormat;
+use dagsmith::desc::pipeline::{Delay, Pipeline};
 use dagsmith::desc::*;
 
 registers! {
@@ -176,6 +177,20 @@ macro_rules! pooled {
     };
 }
 
+/// Declares `pipelined`, which gives a target delay slots and late loads.
+macro_rules! pipelined {
+    () => {
+        static PIPELINE: Pipeline = Pipeline {
+            delay_slots: &[Delay::jumps(1)],
+            late_results: &[Delay::loads(1)],
+            ..Pipeline::new(|code| code.emit(&ADDI, &[ZERO.into(), ZERO.into(), 0.into()]))
+        };
+        const fn pipelined(name: &'static str, target: Target) -> Target {
+            Target { name, hooks: Hooks { pipeline: Some(&PIPELINE), ..target.hooks }, ..target }
+        }
+    };
+}
+
 const fn target(
     name: &'static str,
     (word, byte_order): (Ty, ByteOrder),
@@ -249,8 +264,6 @@ pub mod behind {
 
 /// As SuperH, it has delay slots, and a nearer load for literals of two bytes. Its loads are late.
 pub mod slots {
-    use dagsmith::desc::pipeline::{Delay, Pipeline};
-
     use super::*;
     formats! {
         I: 32 { spare[31:30] imm[29:14] rs[13:10] rd[9:6] op[5:0] }
@@ -273,18 +286,14 @@ pub mod slots {
         }
     }
     static HALVES: Extension = Extension { instructions: &[HALF_ROWS], ..Extension::EMPTY };
-    static PIPELINE: Pipeline = Pipeline {
-        delay_slots: &[Delay::jumps(1)],
-        late_results: &[Delay::loads(1)],
-        ..Pipeline::new(|code| code.emit(&ADDI, &[ZERO.into(), ZERO.into(), 0.into()]))
-    };
-    const fn pipelined(target: Target) -> Target {
-        Target { hooks: Hooks { pipeline: Some(&PIPELINE), ..target.hooks }, ..target }
-    }
-    pub static TARGET: Target = pipelined(aligned(
-        target("slots", LITTLE32, &Memories::SHARED, &[&HALVES, &ALL, &BYTES], &FRAME),
-        |_| 2,
-    ));
+    pipelined!();
+    pub static TARGET: Target = pipelined(
+        "slots",
+        aligned(
+            target("slots", LITTLE32, &Memories::SHARED, &[&HALVES, &ALL, &BYTES], &FRAME),
+            |_| 2,
+        ),
+    );
 }
 
 /// 32-bit machines whose addresses count words, or halves of words. An address takes two instructions.
@@ -357,6 +366,8 @@ pub mod words {
     }
     pub static TARGET: Target = of_units("words32", BIG32, &memory(32));
     pub static HALVES: Target = of_units("halves32", LITTLE32, &memory(16));
+    pipelined!();
+    pub static SLOTS: Target = pipelined("words32_slots", TARGET);
 }
 
 /// Instructions of 18 bits and twice that, in a memory of their own.
@@ -390,6 +401,8 @@ pub mod bits12 {
         ..Memories::SHARED
     };
     pub static TARGET: Target = target("bits12", LITTLE16, &MEMORIES, &[&ALL], &FRAME);
+    pipelined!();
+    pub static SLOTS: Target = pipelined("bits12_slots", TARGET);
 }
 
 /// A machine whose instructions are longer than eight bytes, with operands across the eighth.
