@@ -222,4 +222,23 @@ pub const PROJECTS: &[Project] = &[
                  done"#,
         ..AUTOTOOLS
     },
+    Project {
+        name: "cpython",
+        source: Source::Debian("python3.11"),
+        machines: X86_64,
+        // Debian's patches change configure.ac. The macros of aclocal.m4 stay as they ship.
+        prepare: "autoconf",
+        build: "make",
+        // The language, the numbers, the containers and the modules that are written in C.
+        // With Debian's patches, pyexpat does not compile as a shared module, under clang as well.
+        // The test that is ignored runs gcc.
+        test: "./python -m test --timeout 1200 --ignore test_find_on_libpath $(printf 'test_%s ' \
+                   grammar opcodes builtin types descr class call generators coroutines exceptions \
+                   except_star patma scope sys_settrace compile ast dis peepholer frame gc weakref \
+                   int long float complex bool math cmath fractions strtod random struct array \
+                   list tuple dict set deque heapq bisect sort range itertools functools operator \
+                   bytes unicode format fstring codecs re json csv marshal binascii \
+                   zlib bz2 lzma hashlib hmac sqlite3 ctypes decimal memoryview mmap time)",
+        ..AUTOTOOLS
+    },
 ];
