@@ -115,6 +115,8 @@ fn units_written(machine: &Machine, function: &MachineFunction) -> Option<RegSet
     // The linker may put a stub on the way, and a far jump takes a scratch register.
     let mut written = RegSet::of(function.convention(machine).stub_clobbers)
         | RegSet::of(machine.scratch_registers());
+    // Any callee may count on an empty register stack.
+    written |= machine.stacked_registers();
     if let ReturnAddress::Register(link) = frame.return_address {
         written.insert(link);
     }

@@ -77,7 +77,7 @@ optimisations! {
     SHARE_SLOTS    8 "stack-coloring"    "Gives one slot to locals whose lifetimes do not overlap.";
     VECTORS        15 "vector-operations" "Computes in vector registers, and not lane by lane.";
     LIKELY_CASES   10 "likely-cases"     "Tests first for the case that a switch's weights favour.";
-    GOTO_EDGES     11 "goto-edges"       "Makes the constants of phis after a computed goto, and not before it.";
+    GOTO_EDGES     11 "goto-edges"       "Makes the copies and constants of phis after a computed goto, and not before it.";
     SHARE_OUTPUTS  13 "share-outputs"    "Has one instruction give two values, such as a quotient and its remainder.";
     KNOWN_INPUTS   12 "known-inputs"     "Gives a phi the variable that a branch has found equal to its constant.";
 }

@@ -54,6 +54,7 @@ pub use hooks::code::Sink;
 pub use hooks::code::{Code, McInst};
 pub use hooks::frame::{Address, Frame, HandlerFrame, PAGE_BYTES, ReturnAddress};
 pub use hooks::protection::{BranchTargets, ReturnSigning, SigningKey, StackProbes};
+pub use hooks::register_stack::{RegisterStack, StackOperation};
 pub use hooks::{ByteOrder, Hooks};
 pub use isa::{EncodeError, Encoding, ParseError, Style};
 pub use machine::Machine;

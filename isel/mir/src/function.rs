@@ -55,7 +55,7 @@ pub struct MachineFunction {
     pub tracker: Option<Box<Tracker>>,
     symbol_ids: FxHashMap<Symbol, SymbolId>,
     spare_insts: Vec<Vec<MachineInst>>,
-    convention_clobbers: Vec<(&'static Convention, Operand)>,
+    pub(crate) convention_clobbers: Vec<(&'static Convention, Operand)>,
 }
 
 /// How far a machine function has come.
@@ -112,6 +112,8 @@ bitflags::bitflags! {
         const PASSES_WIDE_VECTORS = 1 << 25;
         /// It takes or returns a vector in one of the [`WideRegisters`](dagsmith_desc::cc::WideRegisters).
         const HAS_WIDE_SIGNATURE = 1 << 30;
+        /// It has values in the target's register stack.
+        const USES_REGISTER_STACK = 1 << 29;
     }
 }
 

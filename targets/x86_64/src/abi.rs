@@ -41,8 +41,8 @@ macro_rules! convention {
                     f128             => Regs(&[XMM0, XMM1]);
                     v128 | v256      => Regs(FLOAT_RESULTS);
                     f16 | bf16       => Boxed(Ty::f32, &[XMM0, XMM1, XMM2]);
-                    f80              => Regs(&[ST0, ST1]);
-                    f32 | f64        => Converted(Ty::f80, &[ST0, ST1]);
+                    f80              => Regs(&[FP0, FP1]);
+                    f32 | f64        => Converted(Ty::f80, &[FP0, FP1]);
                     // A float that finds no register sends the result through memory, and not to an integer's.
                     f16 | bf16 | f32 | f64 | f80 | f128 | v128 | v256 => Stack;
                     i32 | word       => Regs(WORD_RESULTS);

@@ -59,9 +59,16 @@ fn is_sse(reg: Reg) -> bool {
     VR.members.contains(reg)
 }
 
+fn is_x87(reg: Reg) -> bool {
+    RFP80.members.contains(reg)
+}
+
 fn copy(code: &mut Code, ty: Ty, to: Reg, from: Reg) {
     let has_vex = code.machine().has(AVX);
     let [narrow, wide] = match (is_sse(to), is_sse(from)) {
+        _ if is_x87(to) && is_x87(from) => [&COPY_FP; 2],
+        _ if is_x87(to) => [&SSE_TO_FP; 2],
+        _ if is_x87(from) => [&FP_TO_SSE; 2],
         (false, false) => [&MOV32_RR, &MOV64_RR],
         (true, true) if ty == Ty::v256 => [&VMOVAPS_Y_RR; 2],
         (true, true) if has_vex => [&VMOVAPS_RR; 2],
@@ -78,6 +85,7 @@ fn copy(code: &mut Code, ty: Ty, to: Reg, from: Reg) {
 fn accesses(code: &Code, ty: Ty, reg: Reg) -> [&'static Inst; 2] {
     let has_vex = code.machine().has(AVX);
     match (is_sse(reg), ty.bits()) {
+        _ if is_x87(reg) => [&LOAD_FP, &STORE_FP],
         (false, ..=32) => [&MOV32_RM, &MOV32_MR],
         (false, _) => [&MOV64_RM, &MOV64_MR],
         (true, 256) => [&VMOVUPS_Y_RM, &VMOVUPS_Y_MR],

@@ -24,6 +24,7 @@ pub(crate) const HOOKS: Hooks = Hooks {
     push_and_pop: Some(crate::frame::PUSH_AND_POP),
     assembles_all_features: true,
     clear_upper_halves: Some(&VZEROUPPER),
+    register_stack: Some(&REGISTER_STACK),
     narrow_writes_clear: true,
     shorten_with_flags: crate::frame::shorten_with_flags,
     program_counter: Some(RIP),
@@ -118,7 +119,8 @@ fn register_alias(name: &str) -> Option<Reg> {
 }
 
 fn red_zone_use(inst: &'static Inst) -> u32 {
-    if inst.expand.is_some() && EXTENDED.contains(&inst) { RED_ZONE_BYTES } else { 0 }
+    let passes_through = || CROSSINGS.contains(&inst) || STORED_EXTENDED.contains(&inst);
+    if inst.expand.is_some() && passes_through() { RED_ZONE_BYTES } else { 0 }
 }
 
 fn feature_names(machine: &Machine) -> impl Iterator<Item = &'static str> {

@@ -1,8 +1,7 @@
 //! x86-64 up to AVX2, for Linux and ELF, in AT&T syntax.
 //!
 //! `i32` and `i64` are the legal integers, and share sixteen registers with the names of their
-//! bytes and words. An `x86_fp80` lives in an SSE register, and visits the x87 stack only for the
-//! length of one operation.
+//! bytes and words. An `x86_fp80` lives on the x87 stack.
 
 mod abi;
 mod assembly;

@@ -10,7 +10,8 @@ dagsmith_desc::registers! {
     XMM8 = 8, XMM9 = 9, XMM10 = 10, XMM11 = 11, XMM12 = 12, XMM13 = 13, XMM14 = 14, XMM15 = 15,
     ST0 = 0, ST1 = 1,
     RIP = 17 dwarf 16 constant 0,
-    EFLAGS = 0 named "flags" dwarf 49;
+    EFLAGS = 0 named "flags" dwarf 49,
+    FP0 = 0, FP1 = 1, FP2 = 2, FP3 = 3, FP4 = 4, FP5 = 5, FP6 = 6;
 
     /// The general registers.
     class GR64: i64 = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, R14, R15, R12, R13, RBP, RSP];
@@ -43,7 +44,9 @@ dagsmith_desc::registers! {
     /// Doubles.
     class FR64: f64 = [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13,
         XMM14, XMM15];
-    /// Extended floats, as they lie in memory.
+    /// Extended floats. Each register is some entry of the x87 stack, and one entry stays free.
+    class RFP80: f80 = [FP0, FP1, FP2, FP3, FP4, FP5, FP6];
+    /// Extended floats as they lie in memory, in stored machine IR of format 1.
     class FR80: f80 = [XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13,
         XMM14, XMM15];
     /// Quadruple floats, whose arithmetic is libgcc's.

@@ -313,6 +313,10 @@ impl Batch {
         let result = random.operand(&result);
         let returns = format!("{convention} {} {}", result.attribute, result.value.ty);
         let mut arguments = random.arguments();
+        // llc crashes where such a callee gets a `byval` argument.
+        if convention == "preserve_nonecc" && random.machine.arch() == "aarch64" {
+            arguments.retain(|argument| !argument.in_memory);
+        }
         let named = arguments.len();
         let may_be_variadic = repertoire.variadic && ["ccc", "win64cc"].contains(&convention);
         let is_variadic = may_be_variadic && random.rng.u32(..3) == 0;

@@ -110,8 +110,8 @@ impl DagBuilder<'_> {
         self.jump(machine_block(targets[0]));
     }
 
-    /// Where the function's one computed goto gives a phi a constant, moves the label to a new
-    /// block on that edge. The constant can then be made there, and not before every such jump.
+    /// Where the function's one computed goto leads to a phi, moves the label to a new block on that
+    /// edge. The phi's copy or constant can then stand there, and not before every such jump.
     pub(super) fn split_goto_edges(&mut self) {
         let body = self.body;
         if body.address_taken().is_empty() || !self.is_on(Optional::GOTO_EDGES) {
@@ -121,7 +121,7 @@ impl DagBuilder<'_> {
             matches!(body.op(body.terminator(block)), Some(ir::Op::IndirectBr | ir::Op::CallBr))
         };
         let mut sources = body.blocks().filter(takes_labels);
-        let (Some(source), None) = (sources.next(), sources.next()) else { return };
+        let (Some(_), None) = (sources.next(), sources.next()) else { return };
         let function = &mut *self.cx.function;
         let is_goto = |&block: &BlockId| {
             let block = &function[block];
@@ -130,12 +130,9 @@ impl DagBuilder<'_> {
                 && !block.successors.is_empty()
         };
         let Some(from) = function.layout.iter().copied().find(is_goto) else { return };
-        let gets_constant = |&phi: &ir::Value| {
-            body.incoming(phi).any(|(value, from)| from == source && body.as_int(value).is_some())
-        };
         let targets = function[from].successors.iter().map(|edge| edge.to);
         let edges: Vec<_> = targets
-            .filter(|to| body.phis(Block::from_index(to.index())).iter().any(gets_constant))
+            .filter(|to| !body.phis(Block::from_index(to.index())).is_empty())
             .map(|to| (from, to))
             .collect();
         let first = function.split_edges(self.machine, &edges);

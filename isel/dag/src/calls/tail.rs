@@ -164,6 +164,7 @@ impl<'a, B: Builder<'a>> CallLowering<'a, '_, B> {
         let stack = self.machine.target().hooks.lowering.result_stack;
         let does_harm = |reg| {
             stack.iter().any(|entry| entry.reg == reg)
+                || self.machine.stacked_registers().contains(reg)
                 || own.convention().saves_part_of(self.machine, reg)
         };
         own.locations().is_empty() && !registers_of(theirs.locations()).any(does_harm)

@@ -3,7 +3,9 @@
 pub(crate) mod code;
 pub(crate) mod frame;
 pub(crate) mod protection;
+pub(crate) mod register_stack;
 
+use self::register_stack::RegisterStack;
 use crate::lowering::Lowering;
 use crate::memories::Memories;
 use crate::{
@@ -74,6 +76,8 @@ pub struct Hooks {
     /// Zeroes the upper half of every `v256` register. It precedes the calls and returns of a function
     /// that has used one, since code for `v128` runs slowly until then.
     pub clear_upper_halves: Option<&'static Inst>,
+    /// The registers that are the entries of a stack.
+    pub register_stack: Option<&'static RegisterStack>,
     /// An instruction that writes a class of half a word clears the other half of the register.
     pub narrow_writes_clear: bool,
     /// On a 64-bit machine, 32-bit arithmetic extends the sign of its result at no cost.
@@ -201,6 +205,7 @@ impl Hooks {
         zero_register: None,
         assembles_all_features: false,
         clear_upper_halves: None,
+        register_stack: None,
         narrow_writes_clear: false,
         sign_extends_32_bits: false,
         register_alias: |_| None,

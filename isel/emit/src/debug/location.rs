@@ -315,7 +315,7 @@ impl<'a> Describer<'a> {
 
     /// Whether a debugger finds in `reg` what was put there.
     fn is_storage(&self, reg: Reg) -> bool {
-        self.machine.reg(reg).constant.is_none()
+        self.machine.reg(reg).constant.is_none() && !self.machine.stacked_registers().contains(reg)
     }
 
     fn is_big_endian(&self) -> bool {

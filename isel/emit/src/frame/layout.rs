@@ -268,7 +268,8 @@ fn registers_to_save(
     let owed = RegSet::of(convention.callee_saved) | link.into_iter().collect();
     let candidates = match keeps_all {
         true => {
-            let spared = machine.reserved() | result_registers(function);
+            let spared =
+                machine.reserved() | machine.stacked_registers() | result_registers(function);
             machine.units_of(written) - machine.units_of(spared)
         }
         false => RegSet::EMPTY,

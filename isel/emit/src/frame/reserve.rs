@@ -16,6 +16,7 @@ use super::{base_pointer, copied_pointer, probes, red_zone};
 pub fn reserve_registers(machine: &Machine, function: &mut MachineFunction) -> Result<(), String> {
     let frame = machine.target().frame;
     red_zone::add_slot(machine, function);
+    dagsmith_mir::passes::note_stack_registers(machine, function);
     let realigns = function.realignment(machine).is_some();
     let has_one_pointer = !machine.target().hooks.addresses_stack_pointer;
     function.frame.frame_pointer |= (realigns || function.frame.dynamic) && !has_one_pointer;

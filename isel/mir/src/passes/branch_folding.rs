@@ -2,13 +2,16 @@
 
 use dagsmith_desc::{Effects, Generic, Machine};
 
-use super::only_jumps_to;
+use super::{only_jumps_to, threading};
 use crate::{BlockId, MachineFunction, Operand};
 
 /// Leads edges past empty blocks, drops branches that decide nothing, and drops dead blocks.
 #[doc(alias = "BranchFolder")]
 pub fn fold_branches(machine: &Machine, function: &mut MachineFunction) -> u32 {
     let before = function.layout.len();
+    if threading::has_labels(function) {
+        return_labels(function);
+    }
     // Dropping a branch may empty its block. A few rounds find nearly all, at a bounded cost.
     for _ in 0..3 {
         let destination = destinations(function);
@@ -27,6 +30,21 @@ pub fn fold_branches(machine: &Machine, function: &mut MachineFunction) -> u32 {
     }
     function.remove_unreachable_blocks();
     (before - function.layout.len()) as u32
+}
+
+/// Gives a label back to the block for which it was made, if the edge between them needed no code.
+fn return_labels(function: &mut MachineFunction) {
+    for block in function.layout.clone() {
+        if function[block].address_taken
+            && function[block].insts.len() == 1
+            && let Some(next) = only_jumps_to(function, block)
+            && !function[next].address_taken
+            && function[next].ir_block == function[block].ir_block
+        {
+            function[block].address_taken = false;
+            function[next].address_taken = true;
+        }
+    }
 }
 
 /// For each block, the first one with any work in it that control reaches from there.

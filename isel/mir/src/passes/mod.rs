@@ -40,8 +40,10 @@ mod placement;
 mod renaming;
 mod scheduling;
 mod sink;
+mod stackify;
 mod tail_duplication;
 mod tail_merging;
+mod threading;
 mod upper_halves;
 mod wide_registers;
 mod words;
@@ -63,6 +65,7 @@ pub use placement::place_blocks;
 pub use renaming::rename_registers;
 pub use scheduling::schedule_loads;
 pub use sink::sink_instructions;
+pub use stackify::{note_stack_registers, stackify};
 pub use tail_duplication::duplicate_tails;
 pub use tail_merging::merge_tails;
 pub use upper_halves::clear_upper_halves;
@@ -112,14 +115,6 @@ fn only_jumps_to(function: &MachineFunction, block: BlockId) -> Option<BlockId> 
         [jump] if jump.has(dagsmith_desc::Effects::JUMP) => Some(block.successors[0].to),
         _ => None,
     }
-}
-
-/// Whether `block` ends in a jump to an address that the program has computed.
-fn ends_in_computed_goto(function: &MachineFunction, block: BlockId) -> bool {
-    let block = &function[block];
-    block.jump_table.is_none()
-        && block.successors.len() > 1
-        && block.insts.last().is_some_and(|last| last.has(dagsmith_desc::Effects::INDIRECT))
 }
 
 /// Puts `insts` at the [`end_of_body`] of `block`.

@@ -23,6 +23,10 @@ struct SchedUnit {
 /// Reorders instructions to hide the latency of loads, and gives the number that moved ahead.
 #[doc(alias = "PostRAScheduler")]
 pub fn schedule_loads(machine: &Machine, function: &mut MachineFunction) -> u32 {
+    // The registers of a stack no longer show which instructions depend on each other.
+    if function.properties.contains(crate::Properties::USES_REGISTER_STACK) {
+        return 0;
+    }
     let latency = (machine.target().hooks.load_latency)(machine) as usize;
     let is_load = |inst: &MachineInst| inst.has(Effects::LOADS);
     match machine.pipeline().map_or(0, |_| usize::from(machine.longest_delay())) {

@@ -1,15 +1,12 @@
 //! Replaces a jump that placement could not remove by a copy of the short block that it leads to.
-//!
-//! An interpreter's computed goto gains most: each handler gets its own, which saves a jump and
-//! lets the processor predict each one apart.
 
-use dagsmith_desc::{Effects, Generic};
+use dagsmith_desc::{Effects, Generic, Machine};
 
-use super::{CallAttributes, only_jumps_to};
+use super::{CallAttributes, only_jumps_to, threading};
 use crate::{BlockId, InstFlags, MachineFunction, Properties};
 
 /// How many instructions are copied of a block that ends in an indirect jump.
-const MAX_COMPUTED_GOTO_SIZE: usize = 20;
+const MAX_INDIRECT_SIZE: usize = 20;
 /// How many instructions are copied of any other block.
 const MAX_SIZE: usize = 2;
 /// How many are copied of such a block where the jump runs more often than the function is called.
@@ -17,8 +14,15 @@ const MAX_HOT_SIZE: usize = 4;
 
 /// Copies short blocks over the jumps to them.
 #[doc(alias = "TailDuplicator")]
-pub fn duplicate_tails(function: &mut MachineFunction, attributes: CallAttributes) -> u32 {
+pub fn duplicate_tails(
+    machine: &Machine,
+    function: &mut MachineFunction,
+    attributes: CallAttributes,
+) -> u32 {
     let mut copies = 0;
+    if !function.properties.contains(Properties::OPT_SIZE) && threading::has_labels(function) {
+        copies = threading::copy_dispatches(machine, function, attributes);
+    }
     for position in 0..function.layout.len() {
         let block = function.layout[position];
         let next = function.layout.get(position + 1).copied();
@@ -57,7 +61,7 @@ fn is_profitable(
     next: Option<BlockId>,
 ) -> bool {
     let tail = &function[tail];
-    if tail.insts.len() > MAX_COMPUTED_GOTO_SIZE
+    if tail.insts.len() > MAX_INDIRECT_SIZE
         || tail
             .insts
             .iter()
@@ -77,7 +81,7 @@ fn is_profitable(
         _ if has(Effects::INDIRECT)
             && tail.insts.iter().all(|inst| inst.desc.generic.is_none()) =>
         {
-            MAX_COMPUTED_GOTO_SIZE
+            MAX_INDIRECT_SIZE
         }
         _ if has(Effects::INDIRECT) => 0,
         _ if function[block].frequency > 1.0 => MAX_HOT_SIZE,

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use dagsmith_desc::{Effects, Generic, Machine};
 use rustc_hash::FxBuildHasher;
 
-use super::{CallAttributes, ends_in_computed_goto, only_jumps_to};
+use super::{CallAttributes, only_jumps_to, threading};
 use crate::{BlockId, Edge, MachineFunction, MachineInst, Operand, Properties};
 
 /// A tail is worth an extra jump on the path to it when it has this many instructions.
@@ -18,14 +18,15 @@ pub fn merge_tails(
     function: &mut MachineFunction,
     attributes: CallAttributes,
 ) -> u32 {
+    let is_threaded =
+        !function.properties.contains(Properties::OPT_SIZE) && threading::has_labels(function);
     // Blocks that leave the function go to the same place too: `None`.
     let mut edges: Vec<(Option<BlockId>, BlockId)> = Vec::with_capacity(function.layout.len());
     for &block in &function.layout {
         if function[block].successors.is_empty() {
             edges.push((None, block));
         } else if let Some(next) = only_jumps_to(function, block)
-            && (!ends_in_computed_goto(function, next)
-                || function.properties.contains(Properties::OPT_SIZE))
+            && !(is_threaded && threading::dispatch_from(function, next).is_some())
         {
             edges.push((Some(next), block));
         }

@@ -5,6 +5,7 @@
 //! [instruction](dagsmith_desc::Hooks::clear_upper_halves). A function is left alone if an upper
 //! half may be live at such a place: as an argument or a result, or because a convention preserves it.
 
+use dagsmith_desc::cc::Convention;
 use dagsmith_desc::{Effects, Kind, Machine, OperandDecl, Ty};
 
 use crate::{MachineFunction, MachineInst, Properties};
@@ -40,11 +41,13 @@ pub fn clear_upper_halves(machine: &Machine, function: &mut MachineFunction) -> 
 /// Whether `function` owes its caller a whole `v256`, or counts on one across a call.
 fn preserves_halves(machine: &Machine, function: &MachineFunction) -> bool {
     let Some(class) = machine.class_for(Ty::v256) else { return false };
-    let wide = class.members - machine.reserved();
-    let own = function.convention(machine);
-    let saves_wide = own.callee_saved.iter().any(|&reg| wide.contains(reg));
-    saves_wide && own.callee_saved_float_bits >= Ty::v256.bits()
-        || function.clobbers.iter().any(|clobbers| !clobbers.for_type(Ty::v256).covers(wide))
+    let keeps_wide = |convention: &Convention, bits: u32| {
+        bits.min(convention.callee_saved_float_bits) >= Ty::v256.bits()
+            && convention.callee_saved.iter().any(|&reg| class.members.contains(reg))
+    };
+    let mut callees = function.convention_clobbers.iter().map(|&(convention, _)| convention);
+    keeps_wide(function.convention(machine), u32::MAX)
+        || callees.any(|convention| keeps_wide(convention, convention.trusted_float_bits))
 }
 
 /// For each block, whether some path reaches it with dirty halves.

@@ -19,7 +19,7 @@ pub(super) const CONSTRAINTS: &[(&str, Constraint)] = &[
     ("Yt", Class(&FR32)), ("Yt", Class(&FR64)), ("Yt", Class(&VR)),
     ("Yz", Register(XMM0)),
     ("X", Number(|_| true)), ("X", Symbol), ("X", Class(&GR64)), ("X", Class(&GR32)),
-    ("X", Class(&FR32)), ("X", Class(&FR64)), ("X", Class(&FR80)), ("X", Class(&VR)), ("X", Class(&YR)),
+    ("X", Class(&FR32)), ("X", Class(&FR64)), ("X", Class(&VR)), ("X", Class(&YR)),
     ("X", Memory),
     ("I", Number(|number| (0..32).contains(&number))),
     ("J", Number(|number| (0..64).contains(&number))),

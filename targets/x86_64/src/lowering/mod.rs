@@ -1,14 +1,13 @@
-//! Results on the x87 stack, and the intrinsics that are one instruction.
+//! The intrinsics that are one instruction.
 
 mod address_spaces;
 pub(crate) mod inline_asm;
 mod staging;
 mod wide_registers;
 
-use dagsmith_desc::lowering::{FrameRecord, Lowering, Snippet, StackedResult};
+use dagsmith_desc::lowering::{FrameRecord, Lowering, Snippet};
 use dagsmith_desc::{Machine, Ty};
 
-use crate::instructions::{POP_80, PUSH_80, UNDER_80};
 use crate::registers::*;
 
 #[rustfmt::skip]
@@ -18,10 +17,6 @@ pub(crate) const LOWERING: Lowering = Lowering {
     condition_output: inline_asm::condition_output,
     staging: Some(staging::STAGING),
     has_direct_memory_operands: true,
-    result_stack: &[
-        StackedResult { reg: ST0, push: &PUSH_80, pop: &POP_80 },
-        StackedResult { reg: ST1, push: &UNDER_80, pop: &POP_80 },
-    ],
     convention: crate::abi::numbered_convention,
     cold_preserves_all: true,
     vector_parts: crate::abi::vector_parts,

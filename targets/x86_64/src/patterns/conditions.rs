@@ -69,7 +69,7 @@ family! {
             _v64  FR64   VUCOMISD;
             32    FR32   UCOMISS;
             64    FR64   UCOMISD;
-            80    FR80   UCOMI_80;
+            80    RFP80  UCOMI_FP;
         }
         table COMPARISONS {
             operator  CC;

@@ -11,7 +11,7 @@ use crate::tables::family;
 family! { patterns! {
     set SCALARS;
     // Out of range a conversion is poison, so the least integer will do.
-    extended_to_quad(x: FR80) (fptosi x) => (TO_QUAD x);
+    extended_to_quad(x: RFP80) (fptosi x) => (FP_TO_QUAD x);
     for ENCODINGS[VEX SSE] {
         [<$v load_quadruple>]($address)            (load.f128 $at) -> f128 => ([<$V MOVUPS_RM>] b i s d) where [$only];
         [<$v store_quadruple>](x: FR128, $address) (store.f128 x $at)      => ([<$V MOVUPS_MR>] b i s d x) where [$only];

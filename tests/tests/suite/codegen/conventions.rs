@@ -174,6 +174,7 @@ conventions_in_ir! {
     ir_x86_keeping: X86_64     true  ["preserve_mostcc", "preserve_allcc"];
     ir_x86_none:    X86_64     true  ["preserve_nonecc"];
     ir_a64_keeping: AARCH64    true  ["preserve_mostcc", "preserve_allcc"];
+    ir_a64_none:    AARCH64    true  ["preserve_nonecc"];
     ir_lp64d:       RV64GC     true  ["ccc"];
     ir_ilp32:       RV32IMAC   true  ["ccc"];
     ir_ilp32e:      RV32EMAC   true  ["ccc"];

@@ -23,3 +23,4 @@ mod semantics;
 mod unusual;
 mod x86_64;
 mod x86_64_opcodes;
+mod x87;

@@ -127,6 +127,7 @@ fn no_pass_changes_what_a_program_prints() -> Result {
         "greedy",
         "prologepilog",
         "lower-accumulator",
+        "stackify",
         "branch-targets",
         "cfi-fixup",
     ];

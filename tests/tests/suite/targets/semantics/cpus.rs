@@ -88,6 +88,7 @@ fn state_registers(machine: &Machine, driver: &[Reg], flags: Option<&Flags>) -> 
     (0..machine.target().registers.len() as u8)
         .map(Reg)
         .filter(|reg| machine.reg(*reg).constant.is_none() && !driver.contains(reg))
+        .filter(|reg| !machine.stacked_registers().contains(*reg))
         .filter_map(|reg| Some((reg, width(reg)?)))
         .collect()
 }
@@ -214,6 +215,32 @@ pub fn x86_64() -> Cpu {
                 reason: "they fault on an address that their semantics do not access",
             },
             Exempt { names: &["MOV64_FS"], reason: "the program has no thread pointer" },
+            Exempt {
+                names: &[
+                    "LOAD_FP",
+                    "LOAD_FP_SINGLE",
+                    "LOAD_FP_DOUBLE",
+                    "LOAD_FP_QUAD",
+                    "STORE_FP",
+                    "STORE_FP_SINGLE",
+                    "STORE_FP_DOUBLE",
+                    "ADD_FP",
+                    "SUB_FP",
+                    "MUL_FP",
+                    "DIV_FP",
+                    "UCOMI_FP",
+                    "NEG_FP",
+                    "ABS_FP",
+                    "SQRT_FP",
+                    "SINGLE_TO_FP",
+                    "DOUBLE_TO_FP",
+                    "QUAD_TO_FP",
+                    "FP_TO_SINGLE",
+                    "FP_TO_DOUBLE",
+                    "FP_TO_QUAD",
+                ],
+                reason: "their registers get a place on the x87 stack only within a function",
+            },
             Exempt { names: &["SQRT_80"], reason: "the reference for extended floats has no root" },
         ],
         min_run: 514,
