@@ -2,6 +2,7 @@
 
 mod address_spaces;
 pub(crate) mod inline_asm;
+mod processor;
 mod staging;
 mod wide_registers;
 
@@ -78,7 +79,7 @@ fn intrinsic(_: &Machine, name: &str) -> Option<Snippet> {
         "llvm.x86.sse.sfence" => ("sfence", ""),
         "llvm.x86.sse.ldmxcsr" => ("ldmxcsr ($0)", "r"),
         "llvm.x86.sse.stmxcsr" => ("stmxcsr ($0)", "r"),
-        _ => return None,
+        _ => return processor::intrinsic(name),
     };
     Some(Snippet { text, constraints })
 }

@@ -133,3 +133,15 @@ fn release_code_is_inlined_and_vectorised() {
     let code = Outcome::of(&mut objdump, "").quiet();
     assert!(code.contains("paddd") && !code.contains("call"), "{code}");
 }
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+#[ignore = "needs cargo, gcc, ar and AVX2"]
+fn assembly_and_intrinsics_work() {
+    for name in ["rust/assembly.rs", "rust/intrinsics.rs"] {
+        let project = program(&std::fs::read_to_string(dagsmith_tests::fixture(name)).unwrap());
+        for profile in ["dev", "release"] {
+            cargo(&project, &format!("run -q --profile {profile}")).quiet();
+        }
+    }
+}
