@@ -63,7 +63,10 @@ fn breakpoints_and_watchpoints_stop_on_every_target() {
     let commands = "break add; c; delete 1; watch total; c; c; d; rwatch table; c; d; \
         break sum.c:13; c; c; c; bt; info breakpoints; d; set total = -24; print total; list main; c";
     for machine in MACHINES {
-        let outcome = debug(&workdir, &format!("{machine} {UNOPTIMISED} sum.c"), commands);
+        // The AVR writes an `int` with two stores, and stops after each.
+        let stores = if *machine == "-march=avr" { "total; c; c; c; c;" } else { "total; c; c;" };
+        let commands = commands.replace("total; c; c;", stores);
+        let outcome = debug(&workdir, &format!("{machine} {UNOPTIMISED} sum.c"), &commands);
         let parts = [
             "Breakpoint 1\n",
             ">    6    total += x;\n",
