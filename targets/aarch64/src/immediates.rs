@@ -120,7 +120,7 @@ macro_rules! condition {
             (4 ^ $flip, "mi"),  (5 ^ $flip, "pl"),  (6 ^ $flip, "vs"),  (7 ^ $flip, "vc"),
             (8 ^ $flip, "hi"),  (9 ^ $flip, "ls"),  (10 ^ $flip, "ge"), (11 ^ $flip, "lt"),
             (12 ^ $flip, "gt"), (13 ^ $flip, "le"), (2 ^ $flip, "cs"),  (3 ^ $flip, "cc"),
-                        ];
+                            ];
         // The names of a group are also read in capitals.
         ImmKind::unsigned(4)
             .coded(

@@ -66,7 +66,9 @@ fn check_file(pass: &str, path: &Path) -> Result<Verdict> {
 #[test]
 fn each_pass_does_what_its_cases_say() -> Result {
     /// The allocator has its own tests, and `ipra` needs the IR of a whole module.
-    const TESTED_ELSEWHERE: [&str; 2] = ["greedy", "ipra"];
+    /// The last two are tested with accumulator machines, and with calls that pass wide vectors.
+    const TESTED_ELSEWHERE: [&str; 4] =
+        ["greedy", "ipra", "lower-accumulator", "split-wide-registers"];
     let mut cases = Vec::new();
     for pass in machine_passes().into_iter().filter(|pass| !TESTED_ELSEWHERE.contains(&&**pass)) {
         let folder = format!("passes/{pass}");

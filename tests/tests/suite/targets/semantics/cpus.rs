@@ -28,6 +28,8 @@ pub struct Cpu {
     pub has_red_zone: bool,
     /// The load that a conditional store needs before it, into a register of the driver.
     pub reservation: fn(&McInst) -> Option<McInst>,
+    /// What makes llvm-mc choose the encoding that the instruction's row has.
+    pub prefix: fn(&Inst) -> &'static str,
     /// The assembly that loads a register from this offset in the record, and that which stores it.
     pub transfer: fn(&Machine, Reg, usize) -> [String; 2],
     /// Defines `leave_for`, a jump that changes no register of the state.
@@ -113,6 +115,7 @@ pub fn myriscvx(machine: Machine) -> Cpu {
         above_single: 0xffff_ffff << 32,
         has_one_nan: true,
         has_red_zone: false,
+        prefix: |_| "",
         reservation: |store| {
             let (_, load) =
                 [(&SC_W, &LR_W), (&SC_D, &LR_D)].into_iter().find(|pair| pair.0 == store.inst)?;
@@ -182,6 +185,10 @@ pub fn x86_64() -> Cpu {
         has_one_nan: false,
         has_red_zone: true,
         reservation: |_| None,
+        // For a shorter prefix, it would write some moves between registers as stores.
+        prefix: |inst| {
+            if inst.name.starts_with("VMOV") && inst.name.ends_with("_RR") { "{vex3} " } else { "" }
+        },
         transfer: |machine, reg, at| {
             if reg == EFLAGS {
                 return [
@@ -193,11 +200,7 @@ pub fn x86_64() -> Cpu {
             let mov = if VR.members.contains(reg) { "movups" } else { "movq" };
             [format!("{mov} {at}(%r15), %{name}"), format!("{mov} %{name}, {at}(%r15)")]
         },
-        // For a shorter prefix, llvm-mc would write some moves between registers as stores, which have no row.
-        prelude: ".macro leave_for to\njmp \\to\n.endm
-            .irp move, vmovaps, vmovapd, vmovups, vmovupd, vmovdqa, vmovdqu, vmovq, vmovss, vmovsd
-            .macro \\move operands:vararg\n{vex3} \\move \\operands\n.endm
-            .endr",
+        prelude: ".macro leave_for to\njmp \\to\n.endm",
         driver: "
             _start:   movl $records, %r15d
             next:     cmpq $0, ENTRY(%r15); je done; load_state; jmp *ENTRY(%r15)
@@ -264,6 +267,7 @@ pub fn aarch64() -> Cpu {
         has_one_nan: false,
         has_red_zone: false,
         // `STXR_B` and `STLXR_B` need `LDXR_B`, and so on. A pair's second register is the zero one.
+        prefix: |_| "",
         reservation: |store| {
             let kind = store.inst.name.strip_prefix("STX").or(store.inst.name.strip_prefix("STLX"))?;
             let mut all = dagsmith::aarch64::AARCH64.instructions();

@@ -291,7 +291,9 @@ impl Candidate<'_> {
         let long = sample.clone().lengthened();
         let reservation =
             (semantics.cpu.reservation)(&long).map(|inst| Listing::of(machine, &inst).text());
-        let assembly = reservation.unwrap_or_default() + &Listing::of(machine, &sample).text();
+        let assembly = reservation.unwrap_or_default()
+            + (semantics.cpu.prefix)(sample.inst)
+            + &Listing::of(machine, &sample).text();
         let mut description = assembly.clone();
         let inputs: Vec<Reg> = semantics.inputs(&long).into_iter().map(|(reg, _)| reg).collect();
         for reg in RegSet::of(&inputs).iter() {
