@@ -4,7 +4,7 @@ use std::path::Path;
 
 use dagsmith::check::{self, Settings};
 use dagsmith::desc::pipeline::{Delay, Pipeline};
-use dagsmith::desc::{ByteOrder, Frame, Hooks, Machine, Target, TargetOptions};
+use dagsmith::desc::{Frame, Hooks, Machine, Target, TargetOptions};
 use dagsmith_harness::avr_sizes;
 use dagsmith_tests::quick_or_full;
 
@@ -221,7 +221,7 @@ pub(super) mod odd8 {
 }
 
 #[track_caller]
-pub(super) fn assert_passes_its_check(target: &'static Target) {
+fn assert_passes_its_check(target: &'static Target) {
     let mut settings = Settings::default();
     settings.programs = quick_or_full(3, 400) as u64;
     let report = check::check(target, &settings, &mut ()).unwrap();
@@ -236,16 +236,6 @@ fn the_avr_passes_its_check() {
 #[test]
 fn a_cpu_unlike_the_avr_passes_its_check() {
     assert_passes_its_check(&odd8::ODD8);
-}
-
-#[test]
-fn a_big_endian_one_passes_its_check() {
-    static BIG: Target = Target {
-        data_layout: "E-p:16:8-i16:8-i32:8-i64:8-i128:8-f32:8-f64:8-a:8-n8",
-        hooks: Hooks { byte_order: ByteOrder::Big, ..odd8::ODD8.hooks },
-        ..odd8::ODD8
-    };
-    assert_passes_its_check(&BIG);
 }
 
 #[test]

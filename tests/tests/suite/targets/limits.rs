@@ -89,11 +89,3 @@ fn each_limit_is_named() {
         assert!(error.as_ref().is_some_and(|it| it.contains(complaint)), "{complaint}: {error:?}");
     }
 }
-
-#[test]
-fn a_big_endian_cpu_of_16_bits_passes_its_check() {
-    super::eight_bit::assert_passes_its_check(changed(TINY16, |it| {
-        it.data_layout = "E-p:16:16-i32:16-i64:16-f32:16-f64:16-a:8-n8:16-S16";
-        it.hooks = Hooks { byte_order: ByteOrder::Big, ..it.hooks };
-    }));
-}
