@@ -9,8 +9,6 @@ mod wide_registers;
 use dagsmith_desc::lowering::{FrameRecord, Lowering, Snippet};
 use dagsmith_desc::{Machine, Ty};
 
-use crate::registers::*;
-
 #[rustfmt::skip]
 pub(crate) const LOWERING: Lowering = Lowering {
     constraints: inline_asm::CONSTRAINTS,
