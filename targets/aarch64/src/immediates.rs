@@ -112,15 +112,20 @@ fn left_of<const WIDTH: i64>(bits: u64) -> Option<i64> {
 const CODES: [i64; 14] =
     [EQ, NE, UGE, ULT, NEGATIVE, NOT_NEGATIVE, OVERFLOW, ORDERED, UGT, ULE, GE, LT, GT, LE];
 
+/// The names of the conditions, with `flip` in each code's lowest bit.
+#[rustfmt::skip]
+const fn condition_names(flip: u64) -> [(u64, &'static str); 16] {
+    [
+        (flip, "eq"),      (1 ^ flip, "ne"),  (2 ^ flip, "hs"),  (3 ^ flip, "lo"),
+        (4 ^ flip, "mi"),  (5 ^ flip, "pl"),  (6 ^ flip, "vs"),  (7 ^ flip, "vc"),
+        (8 ^ flip, "hi"),  (9 ^ flip, "ls"),  (10 ^ flip, "ge"), (11 ^ flip, "lt"),
+        (12 ^ flip, "gt"), (13 ^ flip, "le"), (2 ^ flip, "cs"),  (3 ^ flip, "cc"),
+    ]
+}
+
 macro_rules! condition {
     ($flip:literal) => {{
-    #[rustfmt::skip]
-        const NAMES: &[(u64, &str)] = &[
-            ($flip, "eq"),      (1 ^ $flip, "ne"),  (2 ^ $flip, "hs"),  (3 ^ $flip, "lo"),
-            (4 ^ $flip, "mi"),  (5 ^ $flip, "pl"),  (6 ^ $flip, "vs"),  (7 ^ $flip, "vc"),
-            (8 ^ $flip, "hi"),  (9 ^ $flip, "ls"),  (10 ^ $flip, "ge"), (11 ^ $flip, "lt"),
-            (12 ^ $flip, "gt"), (13 ^ $flip, "le"), (2 ^ $flip, "cs"),  (3 ^ $flip, "cc"),
-                            ];
+        const NAMES: &[(u64, &str)] = &condition_names($flip);
         // The names of a group are also read in capitals.
         ImmKind::unsigned(4)
             .coded(

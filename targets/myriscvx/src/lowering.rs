@@ -51,7 +51,6 @@ fn intrinsic(machine: &Machine, name: &str) -> Option<Snippet> {
         ("llvm.get.rounding" | "llvm.flt.rounds", _, true) => {
             ("frrm $0\nsltiu t1, $0, 4\nxor $0, $0, t1", "=r,~{t1}")
         }
-        ("llvm.get.rounding" | "llvm.flt.rounds", ..) => ("li $0, 1", "=r"),
         ("llvm.set.rounding", _, true) => ("sltiu t1, $0, 4\nxor t1, $0, t1\nfsrm t1", "r,~{t1}"),
         ("llvm.riscv.pause", ..) => ("fence w, 0", ""),
         _ => return None,

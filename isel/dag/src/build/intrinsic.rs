@@ -172,6 +172,8 @@ fn ask(
     let number = |index: usize| body.as_uint(args[index]).unwrap_or(0);
     Some(match intrinsic {
         InvariantStart | DynamicAreaOffset => builder.dag.constant(ty, 0),
+        // Floating point in software rounds to nearest.
+        GetRounding if !builder.machine.is_legal(Ty::f32) => builder.dag.constant(ty, 1),
         EhTypeIdFor => {
             let id = exception::type_id(builder, args[0]);
             builder.dag.constant(ty, id.into())

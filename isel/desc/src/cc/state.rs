@@ -237,8 +237,8 @@ impl<'a> CCState<'a> {
         Some(Spot::Reg(reg))
     }
 
-    /// The alignment that the stack pointer needs at the call: the convention's, or that of a
-    /// `byval` argument.
+    /// The alignment that the stack pointer needs at the call: the convention's, or that of an
+    /// argument that asks for more.
     pub fn stack_align(&self) -> u32 {
         self.stack_align
     }
@@ -424,6 +424,8 @@ impl<'a> CCState<'a> {
                 return Some(spot);
             }
             Action::StackAligned(align) => {
+                self.stack_align = self.stack_align.max(align);
+                self.stack_bytes = self.stack_bytes.next_multiple_of(align.max(1));
                 return Some(
                     self.take_stack(part.ty.bytes().next_multiple_of(word.bytes()), align),
                 );

@@ -26,10 +26,13 @@ struct PairClass {
 }
 
 impl Pairs {
-    /// `None` unless a class holds integers of two words, in registers that are made of two.
+    /// `None` unless words are bytes, and a class holds 16 bits in registers that are made of two.
     pub(super) fn of(machine: &Machine) -> Result<Option<Pairs>, String> {
         let word = machine.word();
-        let ty = Ty::int(2 * word.bits());
+        if word != Ty::i8 {
+            return Ok(None);
+        }
+        let ty = Ty::i16;
         let is_pair = |&reg: &Reg| machine.reg(reg).parts.len() == 2;
         let Some(home) = machine.class_for(ty).filter(|home| home.order.iter().any(is_pair)) else {
             return Ok(None);

@@ -42,6 +42,22 @@ fn rule_names() -> Result<BTreeSet<String>> {
     Ok(names)
 }
 
+/// What only a machine with register pairs rewrites.
+const PAIRS: &str = "
+@table = global [200 x i8] zeroinitializer
+define i8 @low_word(ptr %p, i16 %n) {
+  %q = getelementptr i8, ptr %p, i16 %n
+  %low = ptrtoint ptr %q to i8
+  ret i8 %low
+}
+define i8 @far_element(i16 %i) {
+  %p = getelementptr i8, ptr @table, i16 %i
+  %q = getelementptr i8, ptr %p, i16 100
+  %x = load i8, ptr %q
+  ret i8 %x
+}
+";
+
 #[test]
 fn every_rule_fires() -> Result {
     let mut idle = Idle(rule_names()?);
@@ -65,6 +81,7 @@ fn every_rule_fires() -> Result {
         }
     }
     compile("x86-64", &[], &vectors::module(200, 30));
+    compile("avr", &[], PAIRS);
     assert!(idle.0.is_empty(), "add a function to cases/combine_rules.ll for each of {:?}", idle.0);
     Ok(())
 }

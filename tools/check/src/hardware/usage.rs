@@ -34,6 +34,8 @@ pub(super) struct Usage {
     ops: Vec<Op>,
     /// Whether it tests bits of the flags that most instructions leave undefined, such as parity.
     tests_other_flags: bool,
+    /// The bits of the widest value in its semantics.
+    widest: u32,
 }
 
 impl Usage {
@@ -52,6 +54,7 @@ impl Usage {
             lane: None,
             ops: Vec::new(),
             tests_other_flags: false,
+            widest: 0,
         };
         for tree in Typed::semantics(machine, long) {
             usage.visit(machine, &tree);
@@ -70,6 +73,8 @@ impl Usage {
             Err("it is declared to do more than its semantics say")
         } else if usage.tests_other_flags {
             Err("it tests a flag that the semantics of arithmetic leave out")
+        } else if usage.widest > u128::BITS {
+            Err("it has a value of over 128 bits, which a trace cannot show")
         } else {
             Ok(usage)
         }
@@ -79,6 +84,7 @@ impl Usage {
         for operand in &tree.operands {
             self.visit(machine, operand);
         }
+        self.widest = self.widest.max(tree.ty.bits());
         match tree.term {
             Term::Phys(reg) => self.implicit.push((reg, tree.ty)),
             Term::Op(op, suffix) => {

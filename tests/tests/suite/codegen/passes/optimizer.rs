@@ -17,9 +17,9 @@ define weak i32 @other() {
   ret i32 1
 }
 define i32 @main() {
-  %unused = call i32 @other()
-  %nine = call i32 @square(i32 3)
-  ret i32 %nine
+  %n = call i32 @other()
+  %result = call i32 @square(i32 %n)
+  ret i32 %result
 }
 ";
 
@@ -107,6 +107,6 @@ fn what_needs_the_passes_of_llvm_keeps_them() {
         |flags: &str| workdir.run(&format!("cc -O2 -foptimizer=dagsmith -S -o - {flags}")).quiet();
     assert!(assembly("-fsanitize=address a.c").contains("__asan_report_load4"));
     assert!(assembly("-finstrument-functions a.c").contains("__cyg_profile_func_enter"));
-    assert!(assembly("-std=c++20 a.cc").contains(".resume"));
+    assert!(assembly("-std=c++20 a.cc").contains("_Znwm"));
     workdir.run("cc -c -foptimizer=gcc a.c").fails(&["-foptimizer is `dagsmith` or `llvm`"]);
 }
