@@ -138,7 +138,7 @@ impl Body {
         self.op(inst).filter(|op| op.is_call()).and_then(|_| self.as_call(inst))
     }
 
-    #[inline]
+    #[inline(always)]
     fn as_call(&self, inst: Value) -> Option<Call<'_>> {
         let data = self.calls.get(self.node(inst).extra as usize)?;
         let (&callee, args) = self.operands(inst).split_last()?;

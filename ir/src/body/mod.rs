@@ -310,7 +310,7 @@ impl Body {
     }
 
     /// What a value is.
-    #[inline]
+    #[inline(always)]
     pub fn kind(&self, value: Value) -> ValueKind<'_> {
         let node = self.node(value);
         match node.def {
@@ -339,6 +339,13 @@ impl Body {
     #[inline]
     pub fn op(&self, value: Value) -> Option<Op> {
         if let Def::Inst(op) = self.node(value).def { Some(op) } else { None }
+    }
+
+    /// Whether `value` is an instruction with the operation `op`.
+    #[inline(always)]
+    pub(crate) fn is(&self, value: Value, op: Op) -> bool {
+        use std::mem::discriminant;
+        self.op(value).is_some_and(|own| discriminant(&own) == discriminant(&op) && own == op)
     }
 
     /// Whether the value is neither an argument nor an instruction.

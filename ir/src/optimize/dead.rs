@@ -22,7 +22,7 @@ pub(super) fn remove_instructions(cx: Context, body: &mut Body) -> u32 {
     let mut markers = Vec::new();
     for block in body.blocks() {
         for &inst in body.insts(block) {
-            if body.op(inst) == Some(Op::Call) && cx.is_lifetime_marker(body, inst) {
+            if body.is(inst, Op::Call) && cx.is_lifetime_marker(body, inst) {
                 markers.push(inst);
             } else if !cx.is_removable(body, inst) {
                 is_live[inst.index()] = true;
@@ -60,7 +60,7 @@ pub(super) fn remove_stores(cx: Context, body: &mut Body, flow: &Flow) -> u32 {
     let mut locals = FxHashSet::default();
     for block in flow.order() {
         search.dead.clear();
-        search.has_ended = body.op(body.terminator(block)) == Some(Op::Ret);
+        search.has_ended = body.is(body.terminator(block), Op::Ret);
         for &inst in body.insts(block).iter().rev() {
             if let Some(place) = search.visit(inst) {
                 stores.insert(inst);

@@ -32,7 +32,7 @@ pub(super) fn run(cx: Context, body: &mut Body, flow: &mut Flow) -> u32 {
     let mut count = 0;
     for id in flow.loops.all().rev().filter(|&id| flow.loops.depth(id) <= MAX_DEPTH) {
         if let [preheader] = entries(flow, id)[..]
-            && body.op(body.terminator(preheader)) == Some(Op::Br)
+            && body.is(body.terminator(preheader), Op::Br)
         {
             let contents = Contents::survey(cx, body, flow, &aliases, id);
             let hoister = Hoister { cx, flow, aliases: &aliases, id, preheader, contents };
@@ -54,7 +54,7 @@ pub(super) fn entries(flow: &Flow, id: LoopId) -> SmallVec<[Block; 2]> {
 fn make_preheader(body: &mut Body, flow: &Flow, id: LoopId) {
     let header = Block(flow.loops.header(id));
     let entries = entries(flow, id);
-    let has_one = matches!(entries[..], [only] if body.op(body.terminator(only)) == Some(Op::Br));
+    let has_one = matches!(entries[..], [only] if body.is(body.terminator(only), Op::Br));
     if !has_one
         && !is_landing_pad(body, header)
         && entries.iter().all(|&from| can_retarget(body, from))
@@ -165,7 +165,7 @@ impl Hoister<'_> {
     /// Whether `value` is an invariant address plus a constant. That costs nothing where it is used,
     /// so it is only copied for an instruction that moves.
     fn is_free_address(&self, body: &Body, value: Value) -> bool {
-        body.op(value) == Some(BYTE_OFFSET)
+        body.is(value, BYTE_OFFSET)
             && matches!(*body.operands(value), [base, offset] if body.is_constant(offset) && self.is_outside(body, base))
     }
 

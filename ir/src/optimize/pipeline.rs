@@ -9,7 +9,7 @@ use super::simplify::{self, Depth};
 use super::{Context, Event, Report, Settings, dead, edit, inline, licm, sroa, tail_calls};
 use crate::passes::expand::Candidates;
 use crate::passes::{lower_constant_intrinsics, nrvo};
-use crate::{Body, FnFlags, GlobalId, Result};
+use crate::{Body, Error, FnFlags, GlobalId, Result};
 
 macro_rules! passes {
     ($($variant:ident $name:literal $about:literal $counts:literal;)*) => {
@@ -91,6 +91,8 @@ pub(super) struct Outcome {
     pub events: Vec<Event>,
     /// The personality of the landing pads that were inlined into it.
     pub personality: Option<GlobalId>,
+    /// How deeply the calls were nested that have been inlined into it.
+    pub nesting: u32,
     pub summary: Option<Summary>,
     pub tables: Vec<PendingTable>,
 }
@@ -106,23 +108,25 @@ pub(super) struct Run<'a> {
     summary: Option<Summary>,
     tables: Vec<PendingTable>,
     next_number: u32,
+    /// Whether the body may hold values or lists that nothing uses.
+    has_garbage: bool,
 }
 
-pub(super) type Stage = fn(&mut Run, GlobalId) -> Result<()>;
+pub(super) type Stage = fn(&mut Run) -> Result<()>;
 
 /// The most times that threading and the simplification that it allows take turns.
-const MAX_THREADING_ROUNDS: u32 = 3;
+const MAX_THREADING_ROUNDS: u32 = 2;
 /// Inlining shows the callees of indirect calls, and makes arguments constant.
 const MAX_INLINING_ROUNDS: u32 = 2;
 
-pub(super) fn early(run: &mut Run, function: GlobalId) -> Result<()> {
-    run.cx.module.read_body(function, &mut run.worker.body)?;
+pub(super) fn early(run: &mut Run) -> Result<()> {
     run.show(Event::Read);
     edit::records::forget_assignments(&mut run.worker.body);
     if run.is_optimised() {
         run.elide_copies()?;
         control::weigh_expectations(run.cx, &mut run.worker.body);
     }
+    run.worker.flow.update(&mut run.worker.body);
     // Promoting a pointer to a local may allow the local itself to be promoted.
     if run.pass(Pass::Sroa)? {
         run.pass(Pass::Sroa)?;
@@ -134,8 +138,9 @@ pub(super) fn early(run: &mut Run, function: GlobalId) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn main(run: &mut Run, function: GlobalId) -> Result<()> {
-    run.take_up(function);
+pub(super) fn main(run: &mut Run) -> Result<()> {
+    // Callers count on the order of blocks that compaction gives.
+    run.has_garbage = true;
     run.pass(Pass::Arguments)?;
     for round in 0..MAX_INLINING_ROUNDS {
         if !run.pass(Pass::Inline)? && round > 0 {
@@ -161,11 +166,12 @@ pub(super) fn main(run: &mut Run, function: GlobalId) -> Result<()> {
     run.pass(Pass::Attributes).map(drop)
 }
 
-pub(super) fn late(run: &mut Run, function: GlobalId) -> Result<()> {
-    run.take_up(function);
+pub(super) fn late(run: &mut Run) -> Result<()> {
     let body = &mut run.worker.body;
     if Candidates::find(run.cx.module, body).contains(Candidates::CONSTANT_INTRINSICS) {
         lower_constant_intrinsics(run.cx.module, body)?;
+        run.worker.flow.update(body);
+        run.has_garbage = true;
         run.show(|body| Event::Changed("lower-constant-intrinsics", body));
         run.pass(Pass::Simplify)?;
         run.pass(Pass::Sroa)?;
@@ -190,15 +196,27 @@ impl Worker {
         &self.flow
     }
 
-    /// Takes `function` through `stage`.
+    /// Takes `function` through `stage`. It is read from the module unless an earlier stage has left
+    /// its `body`.
     pub fn run(
         &mut self,
         cx: Context,
         settings: &Settings,
         stage: Stage,
         function: GlobalId,
+        body: Option<Body>,
     ) -> Result<Outcome> {
         let module = cx.module;
+        let global = module.global(function);
+        let locate = |error: Error| error.at_line(global.line).in_function(global.name());
+        let is_new = body.is_none();
+        match body {
+            Some(body) => {
+                self.body = body;
+                self.flow.update(&mut self.body);
+            }
+            None => module.read_body(function, &mut self.body).map_err(locate)?,
+        }
         let is_followed = (settings.follows)(module, function);
         let mut run = Run {
             cx,
@@ -210,26 +228,25 @@ impl Worker {
             summary: None,
             tables: Vec::new(),
             next_number: 0,
+            has_garbage: is_new,
         };
-        let global = module.global(function);
-        stage(&mut run, function)
-            .map_err(|error| error.at_line(global.line).in_function(global.name()))?;
-        let Run { worker: Worker { body, flow, .. }, mut events, summary, tables, inliner, .. } =
-            run;
-        flow.update(body);
-        let (body, numbers) = body.compacted(module, flow.cfg.reverse_post_order());
-        if is_followed {
-            events.push(Event::Compacted(numbers.collect()));
-        }
-        Ok(Outcome { body, events, personality: inliner.personality, summary, tables })
+        stage(&mut run).map_err(locate)?;
+        let Run { mut events, summary, tables, inliner, has_garbage, .. } = run;
+        let body = if has_garbage {
+            let (body, numbers) = self.body.compacted(module, self.flow.cfg.reverse_post_order());
+            if is_followed {
+                events.push(Event::Compacted(numbers.collect()));
+            }
+            body
+        } else {
+            std::mem::take(&mut self.body)
+        };
+        let inline::Caller { personality, nesting, .. } = inliner;
+        Ok(Outcome { body, events, personality, nesting, summary, tables })
     }
 }
 
 impl Run<'_> {
-    fn take_up(&mut self, function: GlobalId) {
-        self.worker.body.clone_from(self.cx.program.body(function));
-    }
-
     fn is_optimised(&self) -> bool {
         !self.cx.attrs.has(FnFlags::OPTNONE | FnFlags::NAKED)
     }
@@ -251,7 +268,7 @@ impl Run<'_> {
         let start = self.settings.timed.then(Instant::now);
         let cx = self.cx;
         let Worker { body, flow, report } = &mut *self.worker;
-        flow.update(body);
+        debug_assert!(flow.cfg.describes(body), "each pass leaves the graph up to date");
         let count = match pass {
             Pass::Sroa => sroa::run(cx, body, flow),
             Pass::Simplify => simplify::run(cx, body, flow, Depth::Values),
@@ -261,8 +278,9 @@ impl Run<'_> {
             Pass::SimplifyCfg => control::simplify(body, flow),
             Pass::Threading => control::thread_jumps(cx, body, flow),
             Pass::Rotate => control::rotate_loops(cx, body, flow),
-            Pass::Selects => control::make_selects(cx, body, flow),
-            Pass::Tables => control::make_tables(cx, body, flow, &mut self.tables),
+            Pass::Selects => flow.after(body, |body, flow| control::make_selects(cx, body, flow)),
+            Pass::Tables => flow
+                .after(body, |body, flow| control::make_tables(cx, body, flow, &mut self.tables)),
             Pass::Arguments => arguments::substitute(cx, body),
             Pass::Inline => inline::run(cx, body, flow, &mut self.inliner),
             Pass::Licm => licm::run(cx, body, flow),
@@ -273,11 +291,11 @@ impl Run<'_> {
             }
             Pass::Globals => unreachable!("it works on the module"),
         };
+        self.has_garbage |= count > 0 && pass != Pass::TailCalls;
         report.counts[pass as usize] += count;
         report.times[pass as usize] += start.map(|start| start.elapsed()).unwrap_or_default();
         self.events.append(&mut self.inliner.remarks);
         if count > 0 && (self.settings.verify || self.is_followed) {
-            flow.update(body);
             // The module learns of a new personality only when the stage ends.
             let is_complete =
                 self.inliner.personality == cx.module.function(body.function()).personality;

@@ -45,7 +45,7 @@ pub(super) fn mark(cx: Context, body: &mut Body, flow: &Flow) -> u32 {
             if leaks(body, inst) {
                 break;
             }
-            let call = body.call(inst).filter(|_| body.op(inst) == Some(Op::Call));
+            let call = body.call(inst).filter(|_| body.is(inst, Op::Call));
             if call.is_some_and(|call| {
                 call.info.tail == TailKind::None
                     && !call.args.iter().any(|&it| is_in_frame(body, it))

@@ -11,6 +11,7 @@ macro_rules! put {
     }};
 }
 
+mod calls;
 mod control;
 mod live;
 mod straight;
@@ -46,6 +47,7 @@ macro_rules! shapes {
 }
 
 shapes! {
+    calls: call_chain call_cycle call_tree doubling_calls many_calls many_locals;
     straight: huge_block dependent_chain wide_shuffle many_arguments many_allocas many_constants
         tiny_functions inline_assembly inserted_values inserted_lanes atomic_loops selects;
     control: huge_switch diamonds loop_nest loop_row interpreter ladder shared_landing_pad

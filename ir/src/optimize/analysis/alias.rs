@@ -8,7 +8,7 @@ use super::effects::synchronises;
 use super::usage::{Usage, Usages};
 use crate::alias_tag::AliasTag;
 use crate::optimize::Context;
-use crate::{Access, Align, Body, GlobalId, Op, ParamFlags, Value, ValueKind};
+use crate::{Access, Align, Block, Body, GlobalId, Op, ParamFlags, Value, ValueKind};
 
 /// How many `getelementptr`s are followed to an object.
 const MAX_STEPS: u32 = 16;
@@ -85,7 +85,12 @@ pub struct Aliases<'a> {
 
 impl<'a> Aliases<'a> {
     pub fn new(cx: Context<'a>, body: &Body, flow: &Flow) -> Self {
-        Self { cx, usages: Usages::scan(cx, body, flow) }
+        let params = &cx.module.function(body.function()).params;
+        let is_alloca = |&inst: &Value| matches!(body.op(inst), Some(Op::Alloca { .. }));
+        let has_locals = body.insts(Block::ENTRY).iter().any(is_alloca)
+            || params.iter().any(|it| it.has(ParamFlags::BYVAL | ParamFlags::NOALIAS));
+        let usages = if has_locals { Usages::scan(cx, body, flow) } else { Usages::default() };
+        Self { cx, usages }
     }
 
     pub fn place(&self, body: &Body, pointer: Value, size: u64, tag: AliasTag) -> Place {

@@ -106,7 +106,7 @@ impl<'a> Context<'a> {
         };
         let &[to, from, size, volatile] = call.args else { return None };
         let transfer = Transfer { to, from, is_fill, size: body.as_uint(size) };
-        (body.as_uint(volatile) == Some(0) && body.op(inst) == Some(Op::Call)).then_some(transfer)
+        (body.as_uint(volatile) == Some(0) && body.is(inst, Op::Call)).then_some(transfer)
     }
 
     /// Whether `inst` may be left out if its result is not used.

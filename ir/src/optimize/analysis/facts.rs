@@ -192,8 +192,7 @@ impl Knowledge<'_> {
     fn translated(&self, value: Value) -> Value {
         match self.edge {
             Some((from, to))
-                if self.body.op(value) == Some(Op::Phi)
-                    && self.body.block_of(value) == Some(to) =>
+                if self.body.is(value, Op::Phi) && self.body.block_of(value) == Some(to) =>
             {
                 incoming(self.body, value, from)
             }

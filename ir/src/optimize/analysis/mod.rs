@@ -22,13 +22,32 @@ pub(super) struct Flow {
 impl Flow {
     /// Takes in any change of the edges, and deletes the blocks that nothing reaches.
     pub fn update(&mut self, body: &mut Body) {
-        if !self.cfg.describes(body) {
-            self.recompute(body);
+        if self.cfg.describes(body) && self.cfg.reverse_post_order().len() == body.block_count() {
+            return;
         }
-        if self.cfg.reverse_post_order().len() < body.block_count() {
-            body.retain_blocks(|block| self.cfg.is_reachable(block.0));
-            self.recompute(body);
+        let mut is_reached = vec![false; body.block_count()];
+        is_reached[Block::ENTRY.index()] = true;
+        let mut pending = vec![Block::ENTRY];
+        while let Some(block) = pending.pop() {
+            for &to in body.successors(block) {
+                if !std::mem::replace(&mut is_reached[to.index()], true) {
+                    pending.push(to);
+                }
+            }
         }
+        if is_reached.contains(&false) {
+            body.retain_blocks(|block| is_reached[block.index()]);
+        }
+        self.recompute(body);
+    }
+
+    /// Runs `step`, which counts its changes, and takes in any that it has made.
+    pub fn after(&mut self, body: &mut Body, step: impl FnOnce(&mut Body, &Flow) -> u32) -> u32 {
+        let changes = step(body, self);
+        if changes > 0 {
+            self.update(body);
+        }
+        changes
     }
 
     /// Takes in the edges, and leaves the body as it is.

@@ -17,6 +17,8 @@ bitflags::bitflags! {
     }
 }
 
+/// By default, every object escapes.
+#[derive(Default)]
 pub struct Usages {
     /// For each address, what it is computed from by `getelementptr`.
     roots: Vec<Value>,

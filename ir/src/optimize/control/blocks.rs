@@ -15,16 +15,12 @@ const MAX_SKIPPED: u32 = 8;
 pub(in crate::optimize) fn simplify(body: &mut Body, flow: &mut Flow) -> u32 {
     let mut count = 0;
     for _ in 0..MAX_ROUNDS {
-        let skipped = skip_empty_blocks(body, flow);
-        flow.update(body);
-        let joined = join_blocks(body, flow);
-        flow.update(body);
+        let skipped = flow.after(body, skip_empty_blocks);
+        let joined = flow.after(body, join_blocks);
         let uses = Uses::default();
-        let merged = merge_phis(body, flow, &uses);
-        flow.update(body);
-        let tests =
-            conditions::merge(body, flow, &if merged == 0 { uses } else { Uses::default() });
-        flow.update(body);
+        let merged = flow.after(body, |body, flow| merge_phis(body, flow, &uses));
+        let uses = if merged == 0 { uses } else { Uses::default() };
+        let tests = flow.after(body, |body, flow| conditions::merge(body, flow, &uses));
         count += skipped + joined + merged + tests;
         if merged + tests == 0 {
             break;
@@ -65,7 +61,8 @@ fn skip_empty_blocks(body: &mut Body, flow: &Flow) -> u32 {
             }
         }
         if let (Some(Op::CondBr), &[first, second]) = (body.op(branch), body.targets(branch)) {
-            let is_impossible = |to: Block| matches!(*body.insts(to), [only] if body.op(only) == Some(Op::Unreachable));
+            let is_impossible =
+                |to: Block| matches!(*body.insts(to), [only] if body.is(only, Op::Unreachable));
             let arrivals = [first, second].map(|to| Arrival::of(body, block, to));
             if is_impossible(first) || is_impossible(second) {
                 let taken = if is_impossible(first) { second } else { first };
@@ -91,7 +88,7 @@ fn join_blocks(body: &mut Body, flow: &Flow) -> u32 {
     let mut count = 0;
     for block in flow.order() {
         while let Some(&jump) = body.insts(block).last()
-            && body.op(jump) == Some(Op::Br)
+            && body.is(jump, Op::Br)
             && let next = body.targets(jump)[0]
             && flow.only_predecessor(next).is_some()
             && !is_pinned[next.index()]
@@ -99,7 +96,7 @@ fn join_blocks(body: &mut Body, flow: &Flow) -> u32 {
             body.move_debug_records(jump, first_after_phis(body, next));
             body.remove(jump);
             for inst in std::mem::take(&mut body.blocks[next.index()].insts) {
-                if body.op(inst) == Some(Op::Phi) {
+                if body.is(inst, Op::Phi) {
                     replacements.set(inst, body.operands(inst)[0]);
                     body.nodes[inst.index()].block = Block::NONE;
                 } else {
@@ -124,7 +121,7 @@ fn merge_phis(body: &mut Body, flow: &Flow, uses: &Uses) -> u32 {
     for block in flow.order() {
         let phis = body.phis(block);
         let jump = first_after_phis(body, block);
-        if phis.is_empty() || body.op(jump) != Some(Op::Br) {
+        if phis.is_empty() || !body.is(jump, Op::Br) {
             continue;
         }
         let next = body.targets(jump)[0];

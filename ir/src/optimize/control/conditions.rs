@@ -30,7 +30,7 @@ impl Test {
         let [mut subject, constant] = body.operand_array(condition);
         let mut values =
             Interval::satisfying(predicate, body.as_uint(constant)?, body.ty(subject).int_bits()?)?;
-        if body.op(subject) == Some(Op::Binary(BinaryOp::Add))
+        if body.is(subject, Op::Binary(BinaryOp::Add))
             && let Some(added) = body.as_uint(body.operands(subject)[1])
         {
             values = values.shifted(added.wrapping_neg());

@@ -30,7 +30,7 @@ fn copy_size(cx: Context, body: &Body, block: Block) -> Option<u32> {
 /// Where `block` leads, if all that it does is jump.
 fn only_jump(body: &Body, block: Block) -> Option<Block> {
     match *body.insts(block) {
-        [jump] if body.op(jump) == Some(Op::Br) => Some(body.targets(jump)[0]),
+        [jump] if body.is(jump, Op::Br) => Some(body.targets(jump)[0]),
         _ => None,
     }
 }

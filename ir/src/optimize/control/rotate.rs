@@ -30,7 +30,7 @@ pub(in crate::optimize) fn rotate_loops(cx: Context, body: &mut Body, flow: &mut
             .iter()
             .any(|&to| loops.contains(id, to.0) && flow.is_header(to));
         let entries = licm::entries(flow, id);
-        if body.op(body.terminator(header)) == Some(Op::CondBr)
+        if body.is(body.terminator(header), Op::CondBr)
             && exits(header)
             && !latches.all(exits)
             && !starts_with_loop
@@ -39,6 +39,9 @@ pub(in crate::optimize) fn rotate_loops(cx: Context, body: &mut Body, flow: &mut
         {
             chosen.push((header, entries));
         }
+    }
+    if chosen.is_empty() {
+        return 0;
     }
     // The copy of one header may be a new entry of the next loop, so those come first.
     chosen.sort_by_key(|(header, _)| std::cmp::Reverse(flow.cfg.position(header.0)));

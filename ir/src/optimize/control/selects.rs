@@ -41,8 +41,8 @@ impl Diamond {
             return None;
         };
         let after = |side: Block| {
-            let is_plain = flow.only_predecessor(side).is_some()
-                && body.op(body.terminator(side)) == Some(Op::Br);
+            let is_plain =
+                flow.only_predecessor(side).is_some() && body.is(body.terminator(side), Op::Br);
             is_plain.then(|| body.successors(side)[0])
         };
         let (sides, join) = match (after(first), after(second)) {

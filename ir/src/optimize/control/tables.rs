@@ -39,10 +39,8 @@ pub(in crate::optimize) fn make_tables(
         return 0;
     }
     let mut count = 0;
-    for block in flow
-        .order()
-        .filter(|&it| body.op(body.terminator(it)) == Some(Op::Switch))
-        .collect::<Vec<_>>()
+    for block in
+        flow.order().filter(|&it| body.is(body.terminator(it), Op::Switch)).collect::<Vec<_>>()
     {
         let Some(choice) = Choice::at(cx, body, block) else { continue };
         let contents: Option<Vec<_>> =
@@ -72,7 +70,7 @@ impl Choice {
             .then_some(())?;
         let default = Arrival::of(body, block, body.targets(switch)[0]);
         let has_holes = span >= cases.len() as u64;
-        let is_impossible = body.op(body.insts(default.to)[0]) == Some(Op::Unreachable);
+        let is_impossible = body.is(body.insts(default.to)[0], Op::Unreachable);
         let hole = match () {
             _ if default.to == join => default.from,
             _ if is_impossible || !has_holes => cases[0].1.from,

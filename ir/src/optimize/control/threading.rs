@@ -50,6 +50,9 @@ pub(in crate::optimize) fn thread_jumps(cx: Context, body: &mut Body, flow: &mut
             facts.rewind(0);
         }
     }
+    if threads.is_empty() {
+        return 0;
+    }
     threads.sort_unstable();
     threads.dedup();
     let mut cloner = Cloner::default();
@@ -84,7 +87,7 @@ fn known_target(knowledge: Knowledge, block: Block) -> Option<usize> {
     let subject = body.operands(branch)[0];
     let possible = knowledge.interval(subject, width(knowledge.cx, body.ty(subject))?);
     let targets = body.targets(branch);
-    let taken = if body.op(branch) == Some(Op::CondBr) {
+    let taken = if body.is(branch, Op::CondBr) {
         targets[usize::from(possible.only()? == 0)]
     } else {
         let is_possible =

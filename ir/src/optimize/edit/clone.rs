@@ -42,7 +42,7 @@ impl Cloner {
             let inst = body.insts(block)[position];
             let twin = body.duplicate(inst);
             let renamed = |value| twins.get(&value).copied().unwrap_or(value);
-            if body.op(inst) == Some(Op::Phi) {
+            if body.is(inst, Op::Phi) {
                 body.retain_incoming(twin, |_, from| is_source(from));
                 body.retain_incoming(inst, |_, from| !is_source(from));
             } else {
@@ -68,11 +68,15 @@ impl Cloner {
         }
     }
 
-    /// Restores SSA form.
-    pub fn finish(mut self, body: &mut Body, flow: &mut Flow) {
-        if self.twins.is_empty() {
-            return;
+    /// Restores SSA form, and brings `flow` up to date.
+    pub fn finish(self, body: &mut Body, flow: &mut Flow) {
+        if !self.twins.is_empty() {
+            self.repair(body, flow);
         }
+        flow.update(body);
+    }
+
+    fn repair(mut self, body: &mut Body, flow: &mut Flow) {
         let mut is_copied = vec![false; body.value_count()];
         for twin in &self.twins {
             is_copied[twin.original.index()] = true;
@@ -119,7 +123,7 @@ fn find_uses(body: &Body, is_copied: &[bool]) -> Vec<Use> {
         for &user in body.insts(own) {
             for (position, &original) in body.operands(user).iter().enumerate() {
                 if is_copied[original.index()] {
-                    let is_phi = body.op(user) == Some(Op::Phi);
+                    let is_phi = body.is(user, Op::Phi);
                     let block = if is_phi { body.targets(user)[position] } else { own };
                     if body.block_of(original) != Some(block) {
                         uses.push(Use { original, user, position, block });

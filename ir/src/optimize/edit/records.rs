@@ -45,7 +45,7 @@ pub fn forget_assignments(body: &mut Body) {
 /// Whether `record` has an operand that is, or is computed from, a value that `is_wanted`.
 pub fn depends_on(body: &Body, record: &DebugRecord, is_wanted: &impl Fn(Value) -> bool) -> bool {
     fn search(body: &Body, value: Value, depth: u32, is_wanted: &impl Fn(Value) -> bool) -> bool {
-        let is_computed = body.is_deleted(value) && body.op(value) != Some(Op::Phi);
+        let is_computed = body.is_deleted(value) && !body.is(value, Op::Phi);
         let below = |&operand: &Value| depth == 0 || search(body, operand, depth - 1, is_wanted);
         is_wanted(value) || is_computed && body.operands(value).iter().any(below)
     }

@@ -23,6 +23,8 @@ const HINTED: u32 = 65;
 const SMALL: u32 = 8;
 /// The same, for the only call of a function that then goes.
 const ONLY_CALL: u32 = 3000;
+/// Each level of such calls is optimised again with all those below it, so only this many count.
+const MAX_NESTING: u32 = 12;
 /// What a call costs beside its arguments: the jump, the frame, and the registers that it overwrites.
 const CALL: u32 = 6;
 /// A callee that is this many times too large is not walked.
@@ -67,10 +69,10 @@ pub(super) fn judge(
 ) -> Verdict {
     let call = body.call(site.call).expect("it is a call");
     let flags = call.flags(cx.module);
-    let is_cold =
-        flags.contains(FnFlags::COLD) || body.op(body.terminator(block)) == Some(Op::Unreachable);
+    let is_cold = flags.contains(FnFlags::COLD) || body.is(body.terminator(block), Op::Unreachable);
+    let is_only_call = is_original && cx.program.has_one_call(site.callee.function());
     let threshold = match () {
-        _ if is_original && cx.program.has_one_call(site.callee.function()) => ONLY_CALL,
+        _ if is_only_call && site.profile.nesting < MAX_NESTING => ONLY_CALL,
         _ if cx.attrs.has(FnFlags::MINSIZE) => 0,
         _ if is_cold || cx.attrs.has(FnFlags::OPTSIZE | FnFlags::COLD) => SMALL,
         _ if flags.contains(FnFlags::INLINEHINT) || site.callee.block_count() == 1 => HINTED,

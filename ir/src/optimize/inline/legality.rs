@@ -16,6 +16,8 @@ pub(in crate::optimize) struct Profile {
     /// Its instructions, and an estimate of those that the machine will have.
     pub instructions: u32,
     pub size: u32,
+    /// How deeply the calls were nested that have been inlined into it.
+    pub nesting: u32,
     frame_bytes: u64,
     /// Why it cannot be inlined anywhere.
     obstacle: Option<&'static str>,
@@ -27,8 +29,8 @@ pub(in crate::optimize) struct Profile {
 }
 
 impl Profile {
-    pub fn of(cx: Context, body: &Body) -> Self {
-        let mut profile = Profile::default();
+    pub fn of(cx: Context, body: &Body, nesting: u32) -> Self {
+        let mut profile = Profile { nesting, ..Profile::default() };
         if !body.address_taken().is_empty() {
             profile.obstacle = Some("the address of one of its labels is taken");
         }

@@ -20,6 +20,7 @@ const MAX_FORCED_SIZE: u32 = 1 << 20;
 /// What lasts from one round of inlining into a function to the next.
 pub(super) struct Caller {
     pub personality: Option<GlobalId>,
+    pub nesting: u32,
     pub remarks: Vec<Event>,
     is_followed: bool,
     round: u32,
@@ -33,7 +34,7 @@ struct Site<'a> {
 
 impl Caller {
     pub fn new(personality: Option<GlobalId>, is_followed: bool) -> Self {
-        Self { personality, remarks: Vec::new(), is_followed, round: 0 }
+        Self { personality, nesting: 0, remarks: Vec::new(), is_followed, round: 0 }
     }
 
     fn remark(&mut self, cx: Context, body: &Body, site: &Site, verdict: &Result<String, String>) {
@@ -75,6 +76,7 @@ pub(super) fn run(cx: Context, body: &mut Body, flow: &mut Flow, caller: &mut Ca
             }
             if verdict.is_favourable() {
                 size += site.profile.instructions;
+                caller.nesting = caller.nesting.max(site.profile.nesting + 1);
                 if site.profile.has_landing_pads {
                     caller.personality = cx.module.function(site.callee.function()).personality;
                 }
@@ -122,7 +124,7 @@ impl Verdict {
 impl<'a> Site<'a> {
     /// The call `inst`, if its callee has been optimised.
     fn at(cx: Context<'a>, body: &Body, inst: Value) -> Option<Self> {
-        let call = body.call(inst).filter(|_| body.op(inst) != Some(Op::CallBr))?;
+        let call = body.call(inst).filter(|_| !body.is(inst, Op::CallBr))?;
         call.function(cx.module)?;
         let (callee, profile) = cx.program.finished(call.direct?)?;
         Some(Site { call: inst, callee, profile })

@@ -241,9 +241,7 @@ impl Splicer<'_> {
             let mut part = block;
             for inst in std::mem::take(&mut body.blocks[block.index()].insts) {
                 body.append(part, inst);
-                if body.op(inst) == Some(Op::Call)
-                    && body.call_info_mut(inst).tail == TailKind::Tail
-                {
+                if body.is(inst, Op::Call) && body.call_info_mut(inst).tail == TailKind::Tail {
                     body.call_info_mut(inst).tail = TailKind::None;
                 }
                 let Some(Unwinding { pad, values, .. }) = unwinding else { continue };

@@ -9,6 +9,8 @@ mod references;
 mod summary;
 mod unused;
 
+use std::sync::{Mutex, PoisonError};
+
 use self::references::References;
 pub(super) use self::summary::Summary;
 use super::analysis::usage::Usage;
@@ -167,18 +169,23 @@ impl Driver<'_> {
     fn run(&mut self, functions: &[GlobalId], stage: Stage, publishes: bool) -> Result<()> {
         let Driver { settings, .. } = *self;
         let module = &*self.module;
-        let program = &self.program;
-        let size = |&id: &GlobalId| match &program.globals[id.index()].body {
-            Some(body) => body.value_count(),
-            None => module.body_size(id),
+        // No function looks at another of the same step, so each thread can have its bodies.
+        let bodies = functions.iter().map(|id| self.program.globals[id.index()].body.take());
+        let bodies: Vec<Option<Body>> = bodies.collect();
+        let size = |(&id, body): (&GlobalId, &Option<Body>)| {
+            body.as_ref().map_or_else(|| module.body_size(id), Body::value_count)
         };
-        let sizes: Vec<usize> = functions.iter().map(size).collect();
+        let sizes: Vec<usize> = functions.iter().zip(&bodies).map(size).collect();
+        let bodies = Mutex::new(bodies);
+        let program = &self.program;
         let work = |worker: &mut Worker, job: usize| {
             let function = functions[job];
+            let body = bodies.lock().unwrap_or_else(PoisonError::into_inner)[job].take();
             let cx = Context::new(module, program, settings, function);
-            let outcome = worker.run(cx, settings, stage, function)?;
-            let references = References::of(cx, &outcome.body, worker.flow_of(&outcome.body));
-            Ok((publishes.then(|| Profile::of(cx, &outcome.body)), references, outcome))
+            let outcome = worker.run(cx, settings, stage, function, body)?;
+            let references = References::of(cx, &outcome.body, worker);
+            let profile = publishes.then(|| Profile::of(cx, &outcome.body, outcome.nesting));
+            Ok((profile, references, outcome))
         };
         let mut results = Vec::with_capacity(functions.len());
         let take = |result| {
@@ -198,7 +205,7 @@ impl Driver<'_> {
     }
 
     fn accept(&mut self, function: GlobalId, outcome: Outcome) -> Result<()> {
-        let Outcome { mut body, events, personality, summary, tables } = outcome;
+        let Outcome { mut body, events, personality, summary, tables, .. } = outcome;
         self.report.events.extend(events.into_iter().map(|event| (function, event)));
         self.module.function_mut(function).personality = personality;
         for table in tables {

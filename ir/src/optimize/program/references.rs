@@ -3,8 +3,8 @@
 use super::Program;
 use crate::body::Def;
 use crate::optimize::Context;
-use crate::optimize::analysis::Flow;
 use crate::optimize::analysis::usage::{Usage, Usages};
+use crate::optimize::pipeline::Worker;
 use crate::{Body, Global, GlobalId, GlobalKind, Module, Symbol, Value};
 
 #[derive(Clone, Copy)]
@@ -20,9 +20,10 @@ pub(super) struct Reference {
 pub(super) struct References(pub Vec<Reference>);
 
 impl References {
-    pub fn of(cx: Context, body: &Body, flow: &Flow) -> Self {
+    pub fn of(cx: Context, body: &Body, worker: &mut Worker) -> Self {
         // Only the first survey asks how globals are used.
-        let usages = (!cx.program.is_surveyed).then(|| Usages::scan(cx, body, flow));
+        let usages =
+            (!cx.program.is_surveyed).then(|| Usages::scan(cx, body, worker.flow_of(body)));
         let mut is_seen = vec![false; body.value_count()];
         let mut found = References::default();
         let mut aggregates = Vec::new();

@@ -76,7 +76,7 @@ impl Summary {
             for &inst in body.insts(block) {
                 summary.visit(cx, body, &usages, inst);
             }
-            if body.op(body.terminator(block)) == Some(Op::Ret) {
+            if body.is(body.terminator(block), Op::Ret) {
                 results.push(
                     body.operands(body.terminator(block))
                         .first()

@@ -21,8 +21,7 @@ use crate::{
 impl Simplifier<'_> {
     /// The pointer to which `address` adds a constant, and that constant.
     pub(super) fn constant_offset(&self, address: Value) -> Option<(Value, i64)> {
-        let is_step =
-            self.body.op(address) == Some(BYTE_OFFSET) && self.body.ty(address).is_pointer();
+        let is_step = self.body.is(address, BYTE_OFFSET) && self.body.ty(address).is_pointer();
         let (true, &[base, offset]) = (is_step, self.body.operands(address)) else { return None };
         Some((base, self.body.as_int(offset)?))
     }
@@ -83,11 +82,11 @@ impl Simplifier<'_> {
     /// `index` as a value of type `ty` plus a constant. A sum that has other uses stays whole.
     fn split_index(&mut self, index: Value, ty: Type) -> (Value, i64) {
         let mut sum = index;
-        if self.body.op(index) == Some(Op::Cast(CastOp::SExt)) && self.has_one_use(index) {
+        if self.body.is(index, Op::Cast(CastOp::SExt)) && self.has_one_use(index) {
             sum = self.body.operands(index)[0];
         }
         let is_exact = self.body.ty(sum) == ty || self.body.flags(sum).contains(Flags::NSW);
-        if self.body.op(sum) == Some(Op::Binary(BinaryOp::Add))
+        if self.body.is(sum, Op::Binary(BinaryOp::Add))
             && is_exact
             && self.has_one_use(sum)
             && let [variable, added] = self.body.operand_array(sum)

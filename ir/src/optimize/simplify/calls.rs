@@ -60,7 +60,7 @@ impl Simplifier<'_> {
     }
 
     pub(super) fn never_returns(&self, inst: Value) -> bool {
-        self.body.op(inst) == Some(Op::Call)
+        self.body.is(inst, Op::Call)
             && self.body.call(inst).is_some_and(|call| {
                 call.info.tail != TailKind::MustTail
                     && self.cx.effects(self.body, &call).flags.contains(FnFlags::NORETURN)

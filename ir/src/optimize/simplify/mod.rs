@@ -101,7 +101,9 @@ pub(super) fn run(cx: Context, body: &mut Body, flow: &mut Flow, depth: Depth) -
     simplifier.replacements.apply(simplifier.body);
     simplifier.remove_partial_redundancy();
     let Simplifier { changes, .. } = simplifier;
-    flow.update(body);
+    if changes > 0 {
+        flow.update(body);
+    }
     changes + remove_needless_phis(body, flow)
 }
 
@@ -194,8 +196,7 @@ impl<'a> Simplifier<'a> {
                     continue;
                 }
             }
-            if self.never_returns(inst) && self.body.op(old[position + 1]) != Some(Op::Unreachable)
-            {
+            if self.never_returns(inst) && !self.body.is(old[position + 1], Op::Unreachable) {
                 self.cut_off(&old[position + 1..]);
                 break;
             }

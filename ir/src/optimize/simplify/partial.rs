@@ -88,8 +88,7 @@ impl Simplifier<'_> {
         if self.body.block_of(base) != Some(block) {
             return Some(*place).filter(|_| !self.body.is_deleted(base));
         }
-        let base =
-            (self.body.op(base) == Some(Op::Phi)).then(|| incoming(self.body, base, from))?;
+        let base = (self.body.is(base, Op::Phi)).then(|| incoming(self.body, base, from))?;
         let there = memory.aliases.place(self.body, base, place.size, place.tag);
         Some(Place { offset: there.offset.wrapping_add(place.offset), ..there })
     }

@@ -26,7 +26,7 @@ impl Simplifier<'_> {
         if if_true == if_false || self.body.is_constant(condition) {
             return Some(if self.body.as_uint(condition) == Some(1) { if_true } else { if_false });
         }
-        if self.body.op(condition) == Some(Op::Binary(BinaryOp::Xor))
+        if self.body.is(condition, Op::Binary(BinaryOp::Xor))
             && let [negated, one] = self.body.operand_array(condition)
             && self.body.as_uint(one) == Some(1)
         {

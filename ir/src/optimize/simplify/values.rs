@@ -1,5 +1,7 @@
 //! The constructor of values, and the simplifications that need more than a pattern.
 
+use std::hash::{Hash, Hasher};
+
 use super::pattern::{self, Bindings, Term};
 use super::{Simplifier, fold};
 use crate::BinaryOp::*;
@@ -24,8 +26,18 @@ pub(in crate::optimize) struct Expr {
 }
 
 /// What equal expressions share.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Key(Op, Type, [Value; 3]);
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Key([Value; 3], Type, Op);
+
+/// Few expressions differ only in their operation's details, so those are left out.
+impl Hash for Key {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let [first, second, third] = self.0;
+        state.write_u64(u64::from(first.0) << 32 | u64::from(second.0 ^ third.0.rotate_left(16)));
+        std::mem::discriminant(&self.2).hash(state);
+    }
+}
 
 impl Expr {
     pub fn new(op: Op, ty: Type, operands: &[Value]) -> Self {
@@ -59,7 +71,7 @@ impl Expr {
 
     pub(super) fn key(self) -> Key {
         let ordered = self.commuted().filter(|_| self.values[0] > self.values[1]).unwrap_or(self);
-        Key(ordered.op, ordered.ty, ordered.values)
+        Key(ordered.values, ordered.ty, ordered.op)
     }
 }
 
@@ -166,7 +178,7 @@ impl Simplifier<'_> {
             Op::Select if second == third => Some(second),
             Op::Select => Some(if self.body.as_uint(first)? == 1 { second } else { third }),
             Op::Freeze => {
-                let is_defined = self.body.op(first) == Some(Op::Freeze)
+                let is_defined = self.body.is(first, Op::Freeze)
                     || matches!(
                         self.body.kind(first),
                         ValueKind::Int(_) | ValueKind::Global { .. }
@@ -219,7 +231,7 @@ impl Simplifier<'_> {
     /// An operation with a constant, on a choice between two constants, is another such choice.
     fn through_select(&mut self, expr: &Expr) -> Option<Value> {
         let select = expr.values[0];
-        let is_wanted = self.body.op(select) == Some(Op::Select)
+        let is_wanted = self.body.is(select, Op::Select)
             && (self.has_one_use(select) || matches!(expr.op, Op::ICmp(_)));
         is_wanted.then_some(())?;
         let [condition, if_true, if_false] = self.body.operand_array(select);

@@ -48,6 +48,7 @@ fn is_illegal(machine: &Machine, ty: Ty) -> bool {
 
 /// Whether the selector can cover `node` on `operands`, all of whose types are legal.
 #[doc(alias("setOperationAction"))]
+#[inline(always)]
 pub(crate) fn is_selectable(cpu: &Machine, dag: &Dag, node: &Node, operands: &[Value]) -> bool {
     use Op::*;
     let op = node.op;
@@ -83,6 +84,7 @@ pub(crate) fn is_selectable(cpu: &Machine, dag: &Dag, node: &Node, operands: &[V
 }
 
 /// Whether `node` adds or subtracts pairs, and the selector can make a carry chain of it.
+#[cold]
 fn is_sum_of_pairs(machine: &Machine, node: &Node) -> bool {
     let kind = match node.op {
         Op::add => ChainKind::Add,

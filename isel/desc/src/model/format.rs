@@ -148,6 +148,9 @@ impl Field {
     /// An instruction word with the low bits of `value` in its place.
     #[inline]
     pub const fn place(&self, mut value: u64) -> u128 {
+        if let [(high @ ..64, low)] = *self.pieces {
+            return ((value & u64::MAX >> (63 - (high - low))) << low) as u128;
+        }
         let mut pieces = self.pieces;
         let mut word = 0;
         while let [rest @ .., (high, low)] = pieces {

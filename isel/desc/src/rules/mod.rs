@@ -178,6 +178,7 @@ impl<'a> Rules<'a> {
     }
 
     /// Whether a rule selects a branch on the comparison `compare` of two values of type `ty`.
+    #[inline]
     pub fn supports_branch(self, compare: Op, ty: Ty) -> bool {
         let by_chain = |chains: &crate::chains::Chains| chains.compares(compare, 1);
         self.folds_condition(Op::brcond, compare, ty)

@@ -420,7 +420,7 @@ impl<'a, S: Streamer> AsmPrinter<'a, S> {
         self.context.value_of(inst.origin).map_or(0, |value| self.context.body.line(value))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn instruction(&mut self, inst: &MachineInst, asm: &mut impl AsmWriter<S>) -> Result<()> {
         let FunctionContext { machine, function, .. } = self.context;
         let operands = &function.operands[inst];

@@ -53,31 +53,34 @@ pub fn eliminate_common_subexpressions(
             .only_predecessor(block)
             .map_or(region_count, |before| region_at_end[before.index()]);
         let mut insts = std::mem::take(&mut function[block].insts);
-        insts.retain(|inst| {
-            if inst.has(Effects::CALL) {
-                region_count += 1;
-                region = region_count;
-            }
-            if !inst.is_pure() || inst.is(Generic::Phi) {
-                return true;
-            }
-            let Some(result) = movable_result(machine, function, inst) else { return true };
-            replace_uses(&mut function.operands[inst], &replacements);
-            let earlier = if inst.is(Generic::Copy) {
-                function.operands[inst][1].reg()
-            } else {
-                let here = Available { inst: *inst, block, region };
-                table.find_or_offer(function, analysis, here, result)
-            };
-            let Some(earlier) =
-                earlier.filter(|&earlier| function.vreg(earlier) == function.vreg(result))
-            else {
-                return true;
-            };
-            replacements[result.virtual_index().unwrap_or_default()] = earlier;
-            removed += 1;
-            false
-        });
+        insts.retain(
+            #[inline(always)]
+            |inst| {
+                if inst.has(Effects::CALL) {
+                    region_count += 1;
+                    region = region_count;
+                }
+                if !inst.is_pure() || inst.is(Generic::Phi) {
+                    return true;
+                }
+                let Some(result) = movable_result(machine, function, inst) else { return true };
+                replace_uses(&mut function.operands[inst], &replacements);
+                let earlier = if inst.is(Generic::Copy) {
+                    function.operands[inst][1].reg()
+                } else {
+                    let here = Available { inst: *inst, block, region };
+                    table.find_or_offer(function, analysis, here, result)
+                };
+                let Some(earlier) =
+                    earlier.filter(|&earlier| function.vreg(earlier) == function.vreg(result))
+                else {
+                    return true;
+                };
+                replacements[result.virtual_index().unwrap_or_default()] = earlier;
+                removed += 1;
+                false
+            },
+        );
         function[block].insts = insts;
         region_at_end[block.index()] = region;
     }

@@ -32,12 +32,17 @@ const SAMPLE: [&str; 12] = [
     "nested_lifetimes",
 ];
 
-const CONFIGURATIONS: [&[&str]; 5] = [
+/// Those that a quick run gives to the optimiser.
+const OPTIMIZED: [&str; 4] = ["call_chain", "call_cycle", "doubling_calls", "many_locals"];
+
+/// The last has the optimiser.
+const CONFIGURATIONS: [&[&str]; 6] = [
     &["-mtriple=x86_64-linux-gnu"],
     &["-mtriple=riscv64-linux-gnu", "-mattr=+m,+a,+f,+d,+c"],
     &["-mtriple=aarch64-linux-gnu"],
     &["-mtriple=riscv32-unknown-elf"],
     &["-mtriple=x86_64-linux-gnu", "-O0"],
+    &["-mtriple=x86_64-linux-gnu", "-optimize"],
 ];
 
 /// The instructions that it takes to compile `shape` at size `n`.
@@ -60,7 +65,9 @@ fn work(shape: Shape, n: usize, flags: &[&str]) -> Result<f64> {
 /// A configuration is an index of [`CONFIGURATIONS`].
 fn cases() -> Vec<(Shape, usize)> {
     let configurations = 0..CONFIGURATIONS.len();
-    let sample = SAMPLE.map(named).into_iter().zip(configurations.clone().cycle());
+    let last = configurations.end - 1;
+    let sample = SAMPLE.map(named).into_iter().zip((0..last).cycle());
+    let sample = sample.chain(OPTIMIZED.map(|name| (named(name), last)));
     let all = SHAPES.iter().flat_map(|&shape| configurations.clone().map(move |it| (shape, it)));
     quick_or_full(sample.collect(), all.collect())
 }

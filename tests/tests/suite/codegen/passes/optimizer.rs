@@ -110,3 +110,20 @@ fn what_needs_the_passes_of_llvm_keeps_them() {
     assert!(assembly("-std=c++20 a.cc").contains("_Znwm"));
     workdir.run("cc -c -foptimizer=gcc a.c").fails(&["-foptimizer is `dagsmith` or `llvm`"]);
 }
+
+#[test]
+#[ignore = "needs clang-22"]
+fn the_level_and_the_flags_choose_the_optimiser() {
+    let workdir = workdir().with("a.c", POINTS);
+    let is_own = |flags: &str| {
+        let outcome = workdir.run(&format!("cc -c a.c -mllvm -stats {flags}"));
+        outcome.says(&["Instructions selected"]).err.contains("Locals promoted")
+    };
+    for flags in ["-O", "-O1", "-O2", "-Og", "-O3 -O2", "-Os -foptimizer=dagsmith"] {
+        assert!(is_own(flags), "{flags}");
+    }
+    let others = ["-foptimizer=llvm", "-ftree-vectorize", "-Xclang -disable-llvm-passes"];
+    for flags in ["-O0", "-O3", "-O3 -ffast-math", "-Os", "-Oz"].into_iter().chain(others) {
+        assert!(!is_own(&format!("-O2 {flags}")), "{flags}");
+    }
+}

@@ -123,11 +123,7 @@ impl<'a> Front<'a> {
 
     /// Keeps clang's optimiser from making vectors that the target has no registers for.
     fn restrain_optimiser(&mut self, request: &Request) {
-        let level = request
-            .flags()
-            .filter(|flag| flag.name.starts_with("-O") || flag.name.starts_with("--optimize"))
-            .last();
-        if level.is_none_or(|flag| flag.name == "-O0") {
+        if request.level().is_none() {
             return;
         }
         let mut flags = vec!["-mllvm", "-scalable-vectorization=off"];

@@ -58,7 +58,7 @@ Flags:
   --target=TRIPLE     A triple such as riscv64-linux-gnu, or the name of a target
   -c, -S, -E          Stop at objects, at assembly, or after preprocessing
   -o FILE             Where to write
-  -foptimizer=NAME    Whose optimiser runs: llvm, the default, or dagsmith
+  -foptimizer=NAME    Whose optimiser runs: dagsmith, as at -O1, -O2 and -Og, or llvm
   -mllvm FLAG         A flag of `dagsmith FILE`; `-mllvm --help` lists them
   -v                  Show the commands that are run
 Any other flag means what it does to clang, or is refused. --help-hidden lists them.
@@ -219,8 +219,8 @@ impl<'a> Driver<'a> {
             request,
             front,
             back_end_flags,
+            optimizes: optimizer::is_chosen(request, &options)?,
             options,
-            optimizes: optimizer::is_asked_for(request)?,
             runner: Runner { verbose: request.is_verbose() },
         })
     }

@@ -1,5 +1,8 @@
 //! Which optimiser a source goes through: LLVM's, inside clang, or dagsmith's, with clang only parsing.
 
+use dagsmith_codegen::{Options, SizeLevel};
+use dagsmith_desc::OptLevel;
+
 use super::job::Job;
 use super::pattern::listed;
 use super::request::Request;
@@ -14,14 +17,29 @@ const NEED_LLVM: &str = "-fsanitize=* -fsanitize-coverage* -fexperimental-saniti
     -finstrument-function* -pg -fxray-instrument -fpass-plugin=* -fenable-matrix -fembed-bitcode=all \
     -fembed-bitcode=bitcode -fmerge-functions -fwhole-program-vtables -ffat-lto-objects -Rpass* -opt-record-file";
 
-/// Whether `request` asks for dagsmith's optimiser, at a level that optimises.
-pub fn is_asked_for(request: &Request) -> Result<bool> {
-    let last = |prefix| request.flags().filter(|flag| flag.name.starts_with(prefix)).last();
+/// The levels at which dagsmith's optimiser is the default.
+const OWN_LEVELS: &str = "-O -O1 -O2 -Og --optimize --optimize=1 --optimize=2 --optimize=g";
+/// The flags that ask for a transformation that only LLVM's has.
+const ASK_FOR_LLVM: &str = "-fvectorize -ftree-vectorize -fslp-vectorize -ftree-slp-vectorize -funroll-loops \
+    -fopenmp-simd -fveclib=* -mllvm";
+
+/// Whether dagsmith's optimiser runs for `request`, given the `options` of the back end.
+pub fn is_chosen(request: &Request, options: &Options) -> Result<bool> {
+    let level = request.level().filter(|_| options.level != OptLevel::O0);
     match request.optimizer.as_deref() {
-        None | Some("llvm") => Ok(false),
-        Some("dagsmith") => Ok(last("-O").is_some_and(|level| level.name != "-O0")),
+        Some("llvm") => Ok(false),
+        Some("dagsmith") => Ok(level.is_some()),
         Some(other) => {
             Err(Exit::error(format!("-foptimizer is `dagsmith` or `llvm`, not `{other}`")))
+        }
+        None => {
+            let wants_no_passes =
+                request.flags().any(|flag| flag.words.iter().any(|word| word == ONLY_PARSE));
+            Ok(level.is_some_and(|level| listed(OWN_LEVELS, level))
+                && options.level != OptLevel::O3
+                && options.size == SizeLevel::default()
+                && !request.has(ASK_FOR_LLVM)
+                && !wants_no_passes)
         }
     }
 }

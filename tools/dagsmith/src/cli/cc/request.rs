@@ -161,6 +161,12 @@ impl Request {
         self.flags().any(|flag| listed(list, &flag.name))
     }
 
+    /// The last flag that sets the level of optimisation, unless that turns it off.
+    pub fn level(&self) -> Option<&str> {
+        let levels = self.flags().filter(|flag| listed("-O* --optimize --optimize=*", &flag.name));
+        Some(levels.last()?.name.as_str()).filter(|level| !listed("-O0 --optimize=0", level))
+    }
+
     pub fn is_verbose(&self) -> bool {
         self.has("-v --verbose")
     }
