@@ -29,7 +29,7 @@ long leaf(volatile long *p, long a, long b) {
   return a * b + *p + local + __builtin_popcountl(b);
 }
 
-long double extended(long double x) { return x * x; }
+long double extended(long double x, long n) { return x * x + n; }
 
 struct Block {
   long words[8];

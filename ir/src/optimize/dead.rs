@@ -9,7 +9,6 @@ use super::analysis::alias::{Aliases, Base, Object, Overlap, Place, Reach, UNBOU
 use super::analysis::usage::Usage;
 use super::edit::records;
 use crate::alias_tag::AliasTag;
-use crate::debug::{DebugOperand, RecordKind};
 use crate::{Access, Body, Intrinsic, Op, Value};
 
 /// The most places that are known to be dead at one point.
@@ -70,11 +69,7 @@ pub(super) fn remove_stores(cx: Context, body: &mut Body, flow: &Flow) -> u32 {
     }
     if !stores.is_empty() {
         body.retain_insts(|inst| !stores.contains(&inst));
-        records::forget_where(body, |body, _, record| {
-            let is_stale =
-                |it| matches!(it, DebugOperand::Value(address) if locals.contains(&address));
-            record.kind == RecordKind::Declare && body.record_operands(record).any(is_stale)
-        });
+        records::forget_contents(body, &locals);
     }
     stores.len() as u32
 }

@@ -11,7 +11,7 @@
 //! | Stage | Order | What happens to a function |
 //! |---|---|---|
 //! | Early | Any | It is read, its locals are promoted, and it is simplified. That removes over half of it, and shows what it calls |
-//! | Main | Callees first | Calls are inlined, redundant loads go, jumps are threaded, loops are rotated. Its callers learn what it does to memory |
+//! | Main | Callees first | Calls are inlined, redundant loads go, jumps are threaded, loops are rotated, unrolled and given wide counters. Its callers learn what it does to memory |
 //! | Late | Any, if it is still used | What would hinder inlining: `is.constant` is answered, branches become selects and tables, calls are marked `tail` |
 //!
 //! [`pipeline`] has the passes of each stage, and [`program`] the steps between them.
@@ -40,7 +40,8 @@ mod control;
 mod dead;
 mod edit;
 mod inline;
-mod licm;
+mod library;
+mod loops;
 mod pipeline;
 mod program;
 mod simplify;
@@ -64,6 +65,8 @@ pub struct Costs {
     pub has_select: bool,
     /// Whether instructions compute with floats.
     pub has_floats: bool,
+    /// The width of the widest float whose square root is an instruction, or 0.
+    pub square_root_bits: u32,
 }
 
 /// What to do to a module.

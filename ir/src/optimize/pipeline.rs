@@ -6,7 +6,9 @@ use super::analysis::Flow;
 use super::control::{self, PendingTable};
 use super::program::{Summary, arguments};
 use super::simplify::{self, Depth};
-use super::{Context, Event, Report, Settings, dead, edit, inline, licm, sroa, tail_calls};
+use super::{
+    Context, Event, Report, Settings, dead, edit, inline, library, loops, sroa, tail_calls,
+};
 use crate::passes::expand::Candidates;
 use crate::passes::{lower_constant_intrinsics, nrvo};
 use crate::{Body, Error, FnFlags, GlobalId, Result};
@@ -51,11 +53,15 @@ passes! {
     Inline      "inline"           "Replace calls by their callees, callees first"            "Calls inlined";
     Gvn         "gvn"              "Simplify, and reuse what was loaded or stored"            "Instructions simplified";
     Rotate      "loop-rotate"      "Move a loop's test from its top to its bottom"            "Loops rotated";
-    Licm        "licm"             "Move invariant loads and arithmetic out of loops"         "Instructions hoisted";
+    Licm        "licm"             "Move invariant loads, stores and arithmetic out of loops" "Instructions moved";
+    Unroll      "loop-unroll"      "Write out the turns of a short loop"                      "Loops unrolled";
+    Counters    "indvars"          "Widen the counters of loops, and test them for equality"  "Counters changed";
+    Idioms      "loop-idiom"       "Replace loops that only fill, copy or count"              "Loops replaced";
     Dse         "dse"              "Remove stores that nothing can read"                      "Stores removed";
     Attributes  "function-attrs"   "Tell callers what a function does to memory"              "Functions described";
     Selects     "if-convert"       "Turn short branches into selects"                         "Branches removed";
     Tables      "switch-to-lookup" "Turn a switch that picks constants into a table"          "Switches replaced";
+    Roots       "inline-sqrt"      "Call the library only for the root of a negative number"  "Calls guarded";
     TailCalls   "mark-tail-calls"  "Mark the calls that need none of the caller's frame"      "Calls marked";
     Globals     "globaldce"        "Remove the functions and variables that nothing uses"     "Definitions removed";
 }
@@ -114,8 +120,8 @@ pub(super) struct Run<'a> {
 
 pub(super) type Stage = fn(&mut Run) -> Result<()>;
 
-/// The most times that threading and the simplification that it allows take turns.
-const MAX_THREADING_ROUNDS: u32 = 2;
+/// Each round unrolls the innermost loops that are left.
+const MAX_UNROLLING_ROUNDS: u32 = 3;
 /// Inlining shows the callees of indirect calls, and makes arguments constant.
 const MAX_INLINING_ROUNDS: u32 = 2;
 
@@ -152,12 +158,22 @@ pub(super) fn main(run: &mut Run) -> Result<()> {
     if run.pass(Pass::Sroa)? | run.pass(Pass::Threading)? {
         run.clean(Pass::Simplify)?;
     }
-    let mut has_changed = run.pass(Pass::Rotate)? | run.pass(Pass::Licm)?;
-    for _ in 0..MAX_THREADING_ROUNDS {
-        if !(run.pass(Pass::Threading)? | std::mem::take(&mut has_changed)) {
+    if run.pass(Pass::Rotate)? | run.pass(Pass::Licm)? | run.pass(Pass::Threading)? {
+        run.clean(Pass::Gvn)?;
+    }
+    for _ in 0..MAX_UNROLLING_ROUNDS {
+        if !run.pass(Pass::Unroll)? {
             break;
         }
+        run.clean(Pass::Simplify)?;
+        run.pass(Pass::Sroa)?;
         run.clean(Pass::Gvn)?;
+    }
+    if run.pass(Pass::Counters)? | run.pass(Pass::Licm)? | run.pass(Pass::Threading)? {
+        run.clean(Pass::Gvn)?;
+    }
+    if run.pass(Pass::Idioms)? {
+        run.clean(Pass::Simplify)?;
     }
     if run.pass(Pass::Dse)? {
         run.pass(Pass::Dce)?;
@@ -186,6 +202,7 @@ pub(super) fn late(run: &mut Run) -> Result<()> {
     if run.pass(Pass::Tables)? {
         run.pass(Pass::SimplifyCfg)?;
     }
+    run.pass(Pass::Roots)?;
     run.pass(Pass::TailCalls).map(drop)
 }
 
@@ -277,13 +294,17 @@ impl Run<'_> {
             Pass::Dse => dead::remove_stores(cx, body, flow),
             Pass::SimplifyCfg => control::simplify(body, flow),
             Pass::Threading => control::thread_jumps(cx, body, flow),
-            Pass::Rotate => control::rotate_loops(cx, body, flow),
+            Pass::Rotate => loops::rotate_loops(cx, body, flow),
             Pass::Selects => flow.after(body, |body, flow| control::make_selects(cx, body, flow)),
             Pass::Tables => flow
                 .after(body, |body, flow| control::make_tables(cx, body, flow, &mut self.tables)),
             Pass::Arguments => arguments::substitute(cx, body),
             Pass::Inline => inline::run(cx, body, flow, &mut self.inliner),
-            Pass::Licm => licm::run(cx, body, flow),
+            Pass::Licm => loops::move_invariants(cx, body, flow),
+            Pass::Unroll => loops::unroll_loops(cx, body, flow),
+            Pass::Counters => loops::simplify_counters(cx, body, flow),
+            Pass::Idioms => loops::replace_idioms(cx, body, flow),
+            Pass::Roots => flow.after(body, |body, _| library::inline_square_roots(cx, body)),
             Pass::TailCalls => tail_calls::mark(cx, body, flow),
             Pass::Attributes => {
                 self.summary = Summary::infer(cx, body, flow);

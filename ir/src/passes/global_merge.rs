@@ -150,7 +150,7 @@ fn write_pack(module: &mut Module, members: &[Member], size: u64) {
 }
 
 /// The variable that `value` points into, which may be a pack, and the offset in it.
-#[inline]
+#[inline(always)]
 fn variable_at(module: &Module, body: &Body, value: Value) -> Option<(GlobalId, i64)> {
     if !body.is_constant(value) || body.ty(value) != Type::PTR {
         return None;

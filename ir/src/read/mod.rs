@@ -151,6 +151,12 @@ impl Module {
         let stored = self.global(function).function().map(|function| &function.body);
         buffers.pending.clear();
         if stored.is_some() {
+            // Growing would copy what is about to be overwritten.
+            let expected = 2 * self.body_size(function);
+            if body.nodes.capacity() < expected {
+                body.nodes = Vec::with_capacity(2 * expected);
+                body.operands = Vec::with_capacity(3 * expected);
+            }
             body.reset(self, function);
         }
         match (stored, &self.source) {

@@ -326,7 +326,7 @@ impl Types {
     }
 
     /// What `ty` is.
-    #[inline]
+    #[inline(always)]
     pub fn kind(&self, ty: Type) -> TypeKind<'_> {
         let payload = ty.payload();
         match ty.tag() {

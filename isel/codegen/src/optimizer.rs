@@ -107,7 +107,9 @@ pub(crate) fn elision_remark(reports: &Reports, name: &str, remark: &Remark) -> 
 
 fn costs(machine: &Machine) -> Costs {
     let word = machine.word();
+    let has_root = |&ty: &Ty| machine.rules().supports(Op::fsqrt, ty, Ty::none);
     Costs {
+        square_root_bits: [Ty::f64, Ty::f32].into_iter().find(has_root).map_or(0, Ty::bits),
         word_bits: word.bits(),
         has_select: machine.rules().supports(Op::select, word, Ty::none),
         has_floats: machine.is_legal(Ty::f32),

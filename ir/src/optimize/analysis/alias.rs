@@ -73,6 +73,8 @@ pub enum Reach {
     Place(Place),
     /// What [`Aliases::call_access`] says.
     Call(Value),
+    /// The `int` that is `errno`.
+    Errno,
     /// All that another thread or function can reach.
     Shared,
     Everything,
@@ -203,6 +205,9 @@ impl<'a> Aliases<'a> {
                         _ => at(transfer.from),
                     };
                 }
+                if body.call(inst).is_some_and(|call| self.cx.math_function(&call).is_some()) {
+                    return if kind == Access::WRITE { Reach::Errno } else { Reach::Nothing };
+                }
                 let memory = body.call(inst).map(|call| self.cx.effects(body, &call).memory);
                 let writes =
                     memory.is_some_and(|it| (it.arguments | it.other).contains(Access::WRITE));
@@ -219,6 +224,10 @@ impl<'a> Aliases<'a> {
             Reach::Nothing => false,
             Reach::Place(own) => return self.overlap(own, place),
             &Reach::Call(inst) => self.call_access(body, inst, place.object).contains(kind),
+            Reach::Errno => {
+                !matches!(place.object, Object::Local(root) if body.op(root).is_some())
+                    && !(5..UNBOUNDED).contains(&place.size)
+            }
             Reach::Shared => !self.is_private(place.object),
             Reach::Everything => true,
         };

@@ -55,6 +55,7 @@ fn skip_empty_blocks(body: &mut Body, flow: &Flow) -> u32 {
                 } else {
                     let records = body.debug_records(body.terminator(empty)).to_vec();
                     records::prepend(body, first_after_phis(body, next), &records);
+                    body.blocks[next.index()].name = body.blocks[empty.index()].name;
                 }
                 body.targets_mut(branch)[index] = next;
                 count += 1;

@@ -3,14 +3,12 @@
 mod blocks;
 mod conditions;
 mod expectations;
-mod rotate;
 mod selects;
 mod tables;
 mod threading;
 
 pub(super) use blocks::simplify;
 pub(super) use expectations::weigh_expectations;
-pub(super) use rotate::rotate_loops;
 pub(super) use selects::make_selects;
 pub(super) use tables::{PendingTable, make_tables};
 pub(super) use threading::thread_jumps;
@@ -21,7 +19,7 @@ use super::inline::cost::size_of;
 use crate::{Block, Body, Op};
 
 /// The size of a copy of `block` without its terminator, if one can be made.
-fn copy_size(cx: Context, body: &Body, block: Block) -> Option<u32> {
+pub(super) fn copy_size(cx: Context, body: &Body, block: Block) -> Option<u32> {
     let (_, insts) = body.insts(block).split_last()?;
     let size = |&inst| cx.is_duplicable(body, inst).then(|| size_of(cx, body, inst));
     insts.iter().map(size).sum()

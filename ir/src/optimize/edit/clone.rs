@@ -1,4 +1,4 @@
-//! Copies a block for some of its predecessors, as jump threading and loop rotation do.
+//! Copies a block for some of its predecessors, as jump threading, rotation and unrolling do.
 //!
 //! Until [`Cloner::finish`], the body is not in SSA form: each value of a copied block stands for a
 //! variable that the block and its copies all assign. So any number of blocks can be copied, in any
@@ -34,7 +34,13 @@ struct Use {
 impl Cloner {
     /// Makes a copy of `block`, which `sources` lead to instead; they are sorted. With `only`, the copy
     /// ends in a jump to that one of the block's successors.
-    pub fn copy(&mut self, body: &mut Body, block: Block, sources: &[Block], only: Option<Block>) {
+    pub fn copy(
+        &mut self,
+        body: &mut Body,
+        block: Block,
+        sources: &[Block],
+        only: Option<Block>,
+    ) -> Block {
         let copy = body.add_block();
         let is_source = |from: Block| sources.binary_search(&from).is_ok();
         let mut twins: FxHashMap<Value, Value> = FxHashMap::default();
@@ -66,6 +72,7 @@ impl Cloner {
         for &from in sources {
             edges::retarget(body, from, block, copy);
         }
+        copy
     }
 
     /// Restores SSA form, and brings `flow` up to date.

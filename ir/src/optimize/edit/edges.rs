@@ -97,3 +97,12 @@ pub fn split_edges(body: &mut Body, sources: &[Block], block: Block) -> Block {
     }
     middle
 }
+
+/// Makes `inst` a phi, so that its uses take that.
+pub fn make_phi(body: &mut Body, inst: Value, values: &[Value], sources: &[Block]) {
+    body.set_op(inst, Op::Phi);
+    body.set_operands(inst, values);
+    body.set_targets(inst, sources);
+    body.set_flags(inst, crate::Flags::empty());
+    body.forget_range(inst);
+}

@@ -1,6 +1,7 @@
 //! Keeps debug records true where an edit would not by itself. A variable may become unknown; it
 //! must never keep a value that it no longer has.
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::debug::{DebugOperand, DebugRecord, Expression, RecordKind};
@@ -32,6 +33,16 @@ pub fn forget_where(body: &mut Body, is_wrong: impl Fn(&Body, Block, &DebugRecor
                 }
             }
         }
+    }
+}
+
+/// Makes unknown the variables that live in `locals`, which no longer get all their stores on time.
+pub fn forget_contents(body: &mut Body, locals: &FxHashSet<Value>) {
+    let is_stale = |it| matches!(it, DebugOperand::Value(address) if locals.contains(&address));
+    if !locals.is_empty() {
+        forget_where(body, |body, _, record| {
+            record.kind == RecordKind::Declare && body.record_operands(record).any(is_stale)
+        });
     }
 }
 

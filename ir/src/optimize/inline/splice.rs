@@ -84,7 +84,7 @@ impl Splicer<'_> {
         for &inst in &insts[..count] {
             let copy = body.duplicate(inst);
             body.append(pad, copy);
-            make_phi(body, inst, &[copy], &[pad]);
+            edges::make_phi(body, inst, &[copy], &[pad]);
         }
         for inst in insts {
             body.append(handler, inst);
@@ -316,17 +316,8 @@ impl Splicer<'_> {
         if self.body.ty(site.call) == Type::VOID {
             self.body.nodes[site.call.index()].block = Block::NONE;
         } else {
-            make_phi(self.body, site.call, &results, &sources);
+            edges::make_phi(self.body, site.call, &results, &sources);
             self.body.append(after, site.call);
         }
     }
-}
-
-/// Makes `inst` a phi, so that its uses take that.
-fn make_phi(body: &mut Body, inst: Value, values: &[Value], sources: &[Block]) {
-    body.set_op(inst, Op::Phi);
-    body.set_operands(inst, values);
-    body.set_targets(inst, sources);
-    body.set_flags(inst, crate::Flags::empty());
-    body.forget_range(inst);
 }

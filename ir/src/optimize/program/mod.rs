@@ -16,6 +16,7 @@ pub(super) use self::summary::Summary;
 use super::analysis::usage::Usage;
 use super::control::PendingTable;
 use super::inline::Profile;
+use super::library::{self, Routine};
 use super::pipeline::{self, Outcome, Stage, Worker};
 use super::{Context, Pass, Report, Settings};
 use crate::body::Def;
@@ -62,12 +63,21 @@ pub(super) struct Program {
     is_surveyed: bool,
     /// Whether the dynamic linker may replace a definition by one that does something else.
     is_interposable: bool,
+    may_call_memory_routines: bool,
 }
 
 impl Program {
     pub fn new(module: &Module) -> Self {
+        let is_hosted = library::is_hosted(module);
+        let state = |(_, global)| {
+            let routine = Routine::of(module, global).filter(|_| is_hosted);
+            GlobalState { summary: routine.map(Summary::of_library), ..GlobalState::default() }
+        };
+        let is_defined =
+            |name: &[u8]| module.find(name).is_some_and(|id| !module.global(id).is_declaration());
         Program {
-            globals: module.globals().map(|_| GlobalState::default()).collect(),
+            globals: module.globals().map(state).collect(),
+            may_call_memory_routines: is_hosted && !is_defined(b"memset") && !is_defined(b"memcpy"),
             is_surveyed: false,
             is_interposable: module.int_flag("SemanticInterposition").is_some_and(|it| it != 0),
         }
@@ -100,6 +110,11 @@ impl Program {
     pub fn is_constant(&self, module: &Module, id: GlobalId) -> bool {
         let is_unwritten = !self.usage(id).intersects(Usage::ESCAPES | Usage::WRITTEN);
         module.global(id).variable().is_some_and(|variable| variable.constant || is_unwritten)
+    }
+
+    /// Whether a loop may become a call of `memset` or `memcpy`. It must not be a part of theirs.
+    pub fn may_call_memory_routines(&self) -> bool {
+        self.may_call_memory_routines
     }
 
     pub fn has_one_call(&self, function: GlobalId) -> bool {

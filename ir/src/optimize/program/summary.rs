@@ -6,6 +6,7 @@ use crate::optimize::analysis::effects::{CONTINUES, synchronises};
 use crate::optimize::analysis::usage::{Usage, Usages};
 use crate::optimize::analysis::{Flow, count_uses};
 use crate::optimize::edit::records;
+use crate::optimize::library::Routine;
 use crate::{Access, Body, FnFlags, MemoryEffects, Op, ParamFlags, TailKind, Value, ValueKind};
 
 /// Some of the first 64 parameters.
@@ -43,9 +44,27 @@ pub(in crate::optimize) struct Summary {
     pub unused: Parameters,
     /// The constant that it always returns.
     pub result: Option<Portable>,
+    /// All that it writes is `errno`.
+    pub sets_only_errno: bool,
 }
 
 impl Summary {
+    pub fn of_library(routine: Routine) -> Self {
+        let none = MemoryEffects::uniform(Access::empty());
+        Summary {
+            memory: match routine {
+                Routine::Math => MemoryEffects { other: Access::WRITE, ..none },
+                _ => MemoryEffects { arguments: Access::READ, ..none },
+            },
+            flags: CONTINUES,
+            uncaptured: Parameters(if routine == Routine::Searches { !1 } else { u64::MAX }),
+            unwritten: Parameters(u64::MAX),
+            unused: Parameters::default(),
+            result: None,
+            sets_only_errno: routine == Routine::Math,
+        }
+    }
+
     pub fn infer(cx: Context, body: &mut Body, flow: &Flow) -> Option<Self> {
         let global = cx.module.global(body.function());
         cx.program.is_exact(global).then_some(())?;
@@ -64,6 +83,7 @@ impl Summary {
                 global.linkage.is_local() && uses[arg.index()] == 0 && is_passed_plainly(arg)
             }),
             result: None,
+            sets_only_errno: false,
         };
         if params.iter().any(|param| param.has(ParamFlags::BYVAL)) {
             summary.memory.arguments = Access::READ;

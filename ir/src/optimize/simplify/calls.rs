@@ -7,7 +7,10 @@ use super::{Exits, Fate, Simplifier, fold, initializers};
 use crate::optimize::analysis::alias::{Base, object_size, split_address};
 use crate::optimize::analysis::effects::Transfer;
 use crate::optimize::edit::{edges, transfer_call};
-use crate::{Align, CastOp, FnFlags, Intrinsic, MemAccess, Op, TailKind, Type, Value, ValueKind};
+use crate::optimize::library;
+use crate::{
+    Align, BinaryOp, CastOp, FnFlags, Intrinsic, MemAccess, Op, TailKind, Type, Value, ValueKind,
+};
 
 impl Simplifier<'_> {
     pub(super) fn visit_call(&mut self, inst: Value) -> Fate {
@@ -22,6 +25,9 @@ impl Simplifier<'_> {
                 Some(transfer) => self.visit_transfer(inst, transfer),
                 None => self.fold_intrinsic(inst, intrinsic).into(),
             },
+            None if cx.math_function(&call).is_some() => {
+                self.fold_power(inst).or_else(|| self.fold_root(inst)).into()
+            }
             None => self.fold_library_call(inst).into(),
         };
         if !matches!(fate, Fate::Kept) {
@@ -90,6 +96,7 @@ impl Simplifier<'_> {
                     matches!(kind, ValueKind::Int(_) | ValueKind::Float(_) | ValueKind::Zero);
                 return is_number.then(|| self.body.const_int(ty, 1));
             }
+            Intrinsic::Pow => return self.fold_power(inst),
             Intrinsic::ObjectSize => return self.exact_object_size(args[0], ty),
             _ => {}
         }
@@ -146,6 +153,30 @@ impl Simplifier<'_> {
             self.editor.insert(self.body, store);
         }
         Fate::Removed
+    }
+
+    /// A square is a product, and exactly so.
+    fn fold_power(&mut self, inst: Value) -> Option<Value> {
+        let call = self.body.call(inst)?;
+        let &[base, exponent] = call.args else { return None };
+        let two = match self.body.ty(exponent) {
+            Type::FLOAT => 2f32.to_bits().into(),
+            Type::DOUBLE => 2f64.to_bits().into(),
+            _ => return None,
+        };
+        let is_power = call.intrinsic(self.cx.module) == Some(Intrinsic::Pow)
+            || self.cx.math_function(&call) == Some(b"pow");
+        (is_power && self.body.kind(exponent) == ValueKind::Float(two))
+            .then(|| self.binary(BinaryOp::FMul, base, base))
+    }
+
+    /// The root of what cannot be negative leaves `errno` alone.
+    fn fold_root(&mut self, inst: Value) -> Option<Value> {
+        let argument = library::radicand(self.cx, self.body, inst)?;
+        library::is_never_negative(self.cx, self.body, argument, library::MAX_DEPTH).then(|| {
+            let root = library::square_root(self.cx.module, self.body, argument);
+            self.editor.insert(self.body, root)
+        })
     }
 
     /// `strlen` of a constant, and the checked copies of `_FORTIFY_SOURCE` that cannot fail.

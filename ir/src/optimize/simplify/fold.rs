@@ -124,6 +124,23 @@ pub(super) fn constant(body: &mut Body, expr: &Expr) -> Option<Value> {
     Some(body.const_words(expr.ty, &[bits]))
 }
 
+/// One over `divisor`, if that is a power of two and neither of them is subnormal.
+pub(super) fn exact_reciprocal(body: &mut Body, divisor: Value) -> Option<Value> {
+    fn of<F: Float>(bits: u128) -> Option<u128> {
+        let divisor = F::from_bits(bits);
+        let quotient = F::from_i128(1).value / divisor;
+        let is_exact = quotient.status == Status::OK;
+        (is_exact && divisor.is_normal() && quotient.value.is_normal())
+            .then(|| quotient.value.to_bits())
+    }
+    let bits = match (body.ty(divisor), body.kind(divisor)) {
+        (Type::FLOAT, ValueKind::Float(bits)) => of::<Single>(bits)?,
+        (Type::DOUBLE, ValueKind::Float(bits)) => of::<Double>(bits)?,
+        _ => return None,
+    };
+    Some(body.const_float(body.ty(divisor), bits))
+}
+
 fn to_float<F: Float>(op: CastOp, value: u64, bits: u32) -> Option<u64> {
     let value = match op {
         CastOp::SiToFp => sign_extend(value, bits).into(),

@@ -32,6 +32,7 @@ impl Simplifier<'_> {
         {
             self.body.operands_mut(branch)[0] = negated;
             self.body.targets_mut(branch).reverse();
+            self.changes += 1;
             if let Some(&[first, second]) = self.body.branch_weights(branch) {
                 self.body.set_branch_weights(branch, &[second, first]);
             }

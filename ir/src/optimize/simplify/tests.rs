@@ -179,7 +179,7 @@ fn every_rule_refines_its_pattern() {
     let mut module = Module::new();
     let function = module.add_function("f", module.types().function(Type::VOID, &[])).unwrap();
     let program = Program::new(&module);
-    let costs = Costs { word_bits: 64, has_select: true, has_floats: true };
+    let costs = Costs { word_bits: 64, has_select: true, has_floats: true, square_root_bits: 64 };
     let cx = Context { module: &module, program: &program, costs, attrs: &AttrSet::default() };
     let mut body = Body::new();
     body.reset(&module, function);

@@ -173,6 +173,11 @@ impl Simplifier<'_> {
         let [first, second, third] = expr.values;
         match expr.op {
             Op::Binary(op @ (And | Or | LShr | AShr | SDiv | SRem)) => self.by_known_bits(op, expr),
+            Op::Binary(FDiv) => {
+                let reciprocal = fold::exact_reciprocal(self.body, second)?;
+                let product = Expr::new(Op::Binary(FMul), expr.ty, &[first, reciprocal]);
+                Some(self.make(product.with(expr.flags)))
+            }
             Op::ICmp(predicate) if expr.ty == Type::I1 => self.comparison(predicate, expr),
             Op::Cast(op) => self.cast(op, expr),
             Op::Select if second == third => Some(second),

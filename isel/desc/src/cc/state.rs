@@ -136,7 +136,7 @@ pub struct CCState<'a> {
 
 impl Clone for CCState<'_> {
     /// Most states that are cloned have no locations yet.
-    #[inline]
+    #[inline(always)]
     fn clone(&self) -> Self {
         let mut clone = CCState { locations: SmallVec::new(), ..*self };
         if !self.locations.is_empty() {

@@ -154,6 +154,7 @@ fn framed_blocks(function: &MachineFunction, opens: BlockId, closes: &[BlockId])
     framed
 }
 
+#[inline(always)]
 fn lower(out: &mut Writer, layout: &Layout, inst: MachineInst) {
     let frame = out.machine.target().frame;
     let operands = &out.function.operands[&inst];

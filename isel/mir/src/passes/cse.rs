@@ -53,7 +53,7 @@ pub fn eliminate_common_subexpressions(
             .only_predecessor(block)
             .map_or(region_count, |before| region_at_end[before.index()]);
         let mut insts = std::mem::take(&mut function[block].insts);
-        insts.retain(
+        insts.retain_mut(
             #[inline(always)]
             |inst| {
                 if inst.has(Effects::CALL) {

@@ -63,7 +63,8 @@ fn c_takes_the_flags_of_clang() {
     let workdir = crate::workdir().with("a.c", "int f(int x) { return x + STEP; } // Text\n");
     let page = |flags: &str| workdir.run(&format!("view a.c -DSTEP=7 -o - {flags}")).quiet();
     assert!(page("-g").contains("// Text") && !page("-g0").contains("// Text"));
-    assert!(page("-O0").contains("alloca") && !page("").contains("alloca"));
+    assert!(page("-O0").contains("alloca") && !page("-O3").contains("alloca"));
+    assert!(page("").contains("Split locals into scalars"));
     assert!(page("-march=x86_64").contains("7(%rdi)"));
     workdir.run("view a.c").fails(&["STEP"]);
     assert_eq!(workdir.names(), ["a.c"]);

@@ -188,7 +188,12 @@ impl Matrix {
     /// Takes each unit of `reg`, for something that cannot be evicted, in a segment of its own.
     #[inline]
     pub fn reserve_units(&mut self, reg: Reg, mut segment: impl FnMut(MatrixRow) -> LiveSegment) {
-        for_each_row(&self.units, reg, |row| self.bitmap.fill(row, segment(row)));
+        for_each_row(
+            &self.units,
+            reg,
+            #[inline(always)]
+            |row| self.bitmap.fill(row, segment(row)),
+        );
     }
 
     /// Gives `reg` to an interval. It must be free there.

@@ -120,12 +120,17 @@ fn all_run_c_that_works_on_bytes() -> Result {
 
 /// Each test is run on the simulator as it is made.
 #[test]
-fn all_get_hardware_tests() -> Result {
+fn those_with_one_memory_get_hardware_tests() -> Result {
     for_each_cpu(|target| {
         let mut settings = hardware::Settings::default();
         settings.cases = quick_or_full(3, 64);
         settings.programs = 1;
-        let generator = Generator::new(target, &settings).unwrap();
+        let generator = Generator::new(target, &settings);
+        if target.name.starts_with("bits") {
+            assert!(generator.is_err_and(|error| error.message().contains("has several")));
+            return Ok(());
+        }
+        let generator = generator.unwrap();
         let untested = generator.generate(&mut |_| Ok::<_, dagsmith::Error>(()));
         let untested = untested.unwrap_or_else(|error| panic!("{}: {error}", target.name));
         let is_excused = |name| {

@@ -214,12 +214,14 @@ impl<'a> Driver<'a> {
             options = back_end::with_flags(options, choices.clone())?;
             back_end_flags.extend(choices);
         }
+        let optimizes = optimizer::is_chosen(request, &options)?;
+        options.optimize |= optimizes;
         let front = Front::new(targets, language, request, &options, source)?;
         Ok(Driver {
             request,
             front,
             back_end_flags,
-            optimizes: optimizer::is_chosen(request, &options)?,
+            optimizes,
             options,
             runner: Runner { verbose: request.is_verbose() },
         })

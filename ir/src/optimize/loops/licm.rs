@@ -5,20 +5,18 @@
 
 use smallvec::SmallVec;
 
-use super::Context;
-use super::analysis::alias::{Aliases, Overlap, Reach};
-use super::analysis::{Flow, can_retarget, is_landing_pad};
-use super::edit::{BYTE_OFFSET, edges, insert_at_end};
+use super::{MAX_DEPTH, MAX_INSTRUCTIONS, stores};
 use crate::cfg::LoopId;
+use crate::optimize::Context;
+use crate::optimize::analysis::alias::{Aliases, Overlap, Reach};
+use crate::optimize::analysis::{Flow, can_retarget, is_landing_pad};
+use crate::optimize::edit::{BYTE_OFFSET, edges, insert_at_end};
 use crate::{Access, Block, Body, Op, Value};
 
-/// The most instructions in a loop, and the most that write, for loads to be moved out of it.
-const MAX_INSTRUCTIONS: usize = 2000;
+/// The most instructions that write, in a loop that loads are moved out of.
 const MAX_WRITES: usize = 64;
-/// Loops that are nested more deeply are left alone.
-const MAX_DEPTH: u32 = 32;
 
-pub(super) fn run(cx: Context, body: &mut Body, flow: &mut Flow) -> u32 {
+pub(in crate::optimize) fn move_invariants(cx: Context, body: &mut Body, flow: &mut Flow) -> u32 {
     flow.find_loops();
     if flow.loops.count() == 0 {
         return 0;
@@ -39,7 +37,7 @@ pub(super) fn run(cx: Context, body: &mut Body, flow: &mut Flow) -> u32 {
             count += hoister.run(body);
         }
     }
-    count
+    count + flow.after(body, |body, flow| stores::sink(cx, body, flow, &aliases))
 }
 
 /// The blocks outside a loop that lead to its header, in order.

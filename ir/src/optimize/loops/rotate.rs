@@ -3,10 +3,11 @@
 //! The edges that enter the loop get a copy of its header, and the old header becomes its last block.
 //! A turn then takes one branch, and its first instructions are sure to run, so loads can be hoisted.
 
-use super::copy_size;
+use super::licm;
+use crate::optimize::Context;
 use crate::optimize::analysis::{Flow, can_retarget};
+use crate::optimize::control::copy_size;
 use crate::optimize::edit::clone::Cloner;
-use crate::optimize::{Context, licm};
 use crate::{Block, Body, FnFlags, Op};
 
 /// The most instructions in a header that is copied.

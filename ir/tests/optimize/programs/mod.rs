@@ -37,6 +37,8 @@ macro_rules! value {
     }};
 }
 
+mod sweeps;
+
 pub fn program(seed: u64) -> String {
     let mut it = Generator {
         rng: Rng::with_seed(seed),
@@ -59,6 +61,10 @@ pub fn program(seed: u64) -> String {
             "@g{index} = {linkage} global {OBJECT} {{ i32 {index}, i16 -2, i8 3, i8 4, i64 77 }}, align 8"
         );
     }
+    for array in ["@a0", "@a1"] {
+        let elements: Vec<String> = (0..32).map(|_| format!("i32 {}", it.rng.u16(..))).collect();
+        line!(it, "{array} = global [32 x i32] [{}]", elements.join(", "));
+    }
     line!(it, "@table = internal global [4 x i32] [i32 7, i32 -9, i32 1000, i32 0], align 8");
     for function in 0..FUNCTIONS {
         it.function = function;
@@ -75,6 +81,12 @@ pub fn program(seed: u64) -> String {
             let word = value!(it, "load i32, ptr {address}");
             it.print(&word);
         }
+    }
+    for (array, index) in ["@a0", "@a1"].into_iter().flat_map(|it| (0..32).map(move |at| (it, at)))
+    {
+        let address = value!(it, "getelementptr i32, ptr {array}, i64 {index}");
+        let word = value!(it, "load i32, ptr {address}");
+        it.print(&word);
     }
     it.text + "  ret i32 0\n}\n"
 }
@@ -117,6 +129,10 @@ impl Generator {
             );
         }
         line!(self, "  %q = alloca ptr\n  store ptr %p, ptr %q");
+        for bits in [8, 32, 64] {
+            line!(self, "  %counter{bits} = alloca i{bits}");
+        }
+        line!(self, "  %cursor = alloca ptr");
         for depth in 0..4 {
             line!(self, "  %i{depth} = alloca i32\n  store i32 0, ptr %i{depth}");
         }
@@ -264,7 +280,7 @@ impl Generator {
     }
 
     fn statement(&mut self, depth: u32) {
-        match self.rng.u32(0..if depth == 0 { 9 } else { 16 }) {
+        match self.rng.u32(0..if depth == 0 { 9 } else { 19 }) {
             0..4 => {
                 let value = self.expression(2);
                 let (address, bits) = self.place();
@@ -287,7 +303,8 @@ impl Generator {
                 "0".into()
             })),
             12 => self.switch(depth - 1),
-            _ => self.repeat(depth - 1),
+            13..16 => self.repeat(depth - 1),
+            _ => self.sweep(),
         }
     }
 
