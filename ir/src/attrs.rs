@@ -274,6 +274,8 @@ pub struct AttrSet {
     pub memory: MemoryEffects,
     /// `alignstack`.
     pub stack_align: Option<Align>,
+    /// `allocsize`: the positions of the one or two arguments whose product is the result's size.
+    pub alloc_size: Option<(u32, Option<u32>)>,
     strings: std::collections::BTreeMap<Box<str>, Box<str>>,
     /// A bit for the length of each key, modulo 64. Most keys that are asked for are absent.
     key_lengths: u64,
@@ -316,6 +318,7 @@ impl AttrSet {
         self.flags |= other.flags;
         self.memory = self.memory.intersect(other.memory);
         self.stack_align = other.stack_align.or(self.stack_align);
+        self.alloc_size = other.alloc_size.or(self.alloc_size);
         self.key_lengths |= other.key_lengths;
         self.strings.extend(other.strings.clone());
     }

@@ -55,6 +55,13 @@ impl ConstantKey {
 }
 
 /// Constants.
+/// The space that the two lists of a wide phi have, so that adding edges takes linear time.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Room {
+    starts: [u32; 2],
+    capacity: u32,
+}
+
 #[doc(hidden)]
 impl Body {
     #[inline]
@@ -281,9 +288,28 @@ impl Body {
     /// Adds an edge to a phi, or a case to a switch. It copies the lists unless the last change was
     /// to the same instruction, so set the lists of many large phis whole.
     pub(crate) fn add_incoming(&mut self, inst: Value, value: Value, block: Block) {
+        /// A shorter list is simply moved to the end of its pool.
+        const LONG: u32 = 16;
         let node = &mut self.nodes[inst.index()];
+        let starts = [node.operands.start, node.targets.start];
+        let length = node.operands.len.max(node.targets.len);
+        let has_room = |room: &Room| room.starts == starts && length < room.capacity;
+        if length >= LONG && self.rooms.get(&inst).is_some_and(has_room) {
+            self.operands[node.operands.range().end] = value;
+            self.targets[node.targets.range().end] = block;
+            node.operands.len += 1;
+            node.targets.len += 1;
+            return;
+        }
         push(&mut self.operands, &mut node.operands, value);
         push(&mut self.targets, &mut node.targets, block);
+        if length >= LONG {
+            let capacity = 2 * length;
+            self.operands.resize((node.operands.start + capacity) as usize, value);
+            self.targets.resize((node.targets.start + capacity) as usize, block);
+            let starts = [node.operands.start, node.targets.start];
+            self.rooms.insert(inst, Room { starts, capacity });
+        }
     }
 
     /// Drops the edges of a phi that `keep` rejects.
@@ -401,6 +427,7 @@ impl Body {
         clear_map(&mut self.constants);
         clear_map(&mut self.weights);
         clear_map(&mut self.ranges);
+        clear_map(&mut self.rooms);
         self.debug.clear();
         let params = &module.types().function_type(module.global(function).value_type).params;
         self.arg_count = params.len() as u32;

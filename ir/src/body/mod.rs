@@ -217,6 +217,7 @@ pub struct Body {
     pub(crate) asms: Vec<InlineAsm>,
     weights: FxHashMap<Value, List>,
     ranges: FxHashMap<Value, IntRange>,
+    rooms: FxHashMap<Value, edit::Room>,
     pub(crate) address_taken: Vec<(BlockAddress, Block)>,
     pub(crate) locations: Vec<RawLocation>,
     pub(crate) debug: crate::debug::records::Records,

@@ -139,11 +139,12 @@ impl Search<'_> {
         let continues = cx.continues(body, inst);
         self.has_ended &= continues && matches!(reach, Reach::Nothing);
         let mut dead = std::mem::take(&mut self.dead);
+        // An earlier store may have another type than the one that hides it, so types tell nothing.
         dead.retain(|place| {
             let is_hidden =
                 self.alloca_of(place).is_some() && self.aliases.is_private(place.object);
             (continues || is_hidden)
-                && self.aliases.touches(body, &reach, Access::READ, place) != Overlap::May
+                && self.aliases.touches(body, &reach, Access::READ, place) == Overlap::No
         });
         self.dead = dead;
         None

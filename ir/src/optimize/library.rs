@@ -65,6 +65,19 @@ impl<'a> Context<'a> {
     }
 }
 
+/// The name of `intrinsic`, if it rounds to a whole number.
+pub(super) fn rounding_name(intrinsic: Intrinsic) -> Option<&'static str> {
+    Some(match intrinsic {
+        Intrinsic::Floor => "floor",
+        Intrinsic::Ceil => "ceil",
+        Intrinsic::Trunc => "trunc",
+        Intrinsic::Round => "round",
+        Intrinsic::Rint => "rint",
+        Intrinsic::NearbyInt => "nearbyint",
+        _ => return None,
+    })
+}
+
 /// The argument of `inst`, if that calls the library for a square root that the machine can take.
 pub(super) fn radicand(cx: Context, body: &Body, inst: Value) -> Option<Value> {
     let call = body.call(inst).filter(|_| body.is(inst, Op::Call))?;

@@ -122,8 +122,8 @@ pub(super) type Stage = fn(&mut Run) -> Result<()>;
 
 /// Each round unrolls the innermost loops that are left.
 const MAX_UNROLLING_ROUNDS: u32 = 3;
-/// Inlining shows the callees of indirect calls, and makes arguments constant.
-const MAX_INLINING_ROUNDS: u32 = 2;
+/// Inlining shows the callees of indirect calls, which the next round may inline.
+const MAX_INLINING_ROUNDS: u32 = 16;
 
 pub(super) fn early(run: &mut Run) -> Result<()> {
     run.show(Event::Read);

@@ -19,6 +19,7 @@ pub use expand::Capabilities;
 pub use global_merge::{Packing, anchor_globals, merge_globals};
 pub use keep_addresses::keep_addresses;
 pub use loop_reduce::{Addressing, LoopReducer};
+pub(crate) use nrvo::says_returned;
 pub use nrvo::{Remark, RemarkKind, Scope, SourcePlace, nrvo};
 pub(crate) use prune::{condition, taken_target};
 

@@ -65,6 +65,11 @@ impl Printer<'_> {
             if let Some(align) = attrs.stack_align {
                 put!(self, " alignstack={}", align.bytes());
             }
+            match attrs.alloc_size {
+                Some((size, Some(count))) => put!(self, " allocsize({size},{count})"),
+                Some((size, None)) => put!(self, " allocsize({size})"),
+                None => {}
+            }
             for (key, value) in attrs.strings() {
                 self.put(" ");
                 self.string(key.as_bytes());

@@ -24,6 +24,13 @@ pub(crate) const LOWERING: Lowering = Lowering {
         ("Q", Constraint::Memory),
         ("S", Constraint::Symbol),
     ],
+    // An operand is written as a whole register, also if the program has chosen that register.
+    narrow_class: |class, _| match class.members {
+        members if members == VECTOR.members => &ASM_VECTOR,
+        members if members == GPR_X.members => &GPR_X,
+        members if members == BASE_X.members => &BASE_X,
+        _ => class,
+    },
     condition_output: |condition, number| {
         let mut known = "eq ne hs cs lo cc mi pl vs vc hi ls ge lt gt le".split(' ');
         known.any(|it| it == condition).then(|| format!("cset ${{{number}:w}}, {condition}"))

@@ -123,8 +123,25 @@ fn is_name_char(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '.' | '@')
 }
 
+/// `text` with `0x0FF` for each number such as `0FFh`.
+fn with_hex_prefixes(text: &str) -> String {
+    let is_hex = |digits: &&str| {
+        digits.starts_with(|c: char| c.is_ascii_digit())
+            && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
+    };
+    let respelled = text.split_inclusive(|c: char| !is_name_char(c)).map(|piece| {
+        let word = piece.trim_end_matches(|c: char| !is_name_char(c));
+        match word.strip_suffix(['h', 'H']).filter(is_hex) {
+            Some(digits) => format!("0x{digits}{}", &piece[word.len()..]),
+            None => piece.to_owned(),
+        }
+    });
+    respelled.collect()
+}
+
 fn operand(whole: &str, jumps: bool, constants: &[&str]) -> Result<Operand, String> {
-    let (text, marks) = split_marks(whole);
+    let respelled = with_hex_prefixes(whole);
+    let (text, marks) = split_marks(&respelled);
     let sized = SIZES.iter().find_map(|&(word, bytes)| Some((after_word(text, word)?, bytes)));
     let (text, size) = match sized.and_then(|(rest, bytes)| Some((after_word(rest, "ptr")?, bytes)))
     {

@@ -23,8 +23,7 @@ pub(crate) static ROWS: &[Row] = &[
          +pku, +ppx, +prefetchi, +prefetchwt1, +prfchw, +ptwrite, +push2pop2, +raoint, +rdpid, +rdpru, +rdrnd,
          +rdseed, +rtm, +sahf, +serialize, +sgx, +sha512, +shstk, +sm3, +sm4, +sse4a, +tbm, +tsxldtrk, +uintr,
          +usermsr, +waitpkg, +wbnoinvd, +widekl, +xop, +xsave, +xsavec, +xsaveopt, +xsaves, +zu",
-        "The code does without these parts of the architecture. An intrinsic or an instruction that needs one is an \
-         error"),
+        "The code does without these parts of the architecture. An intrinsic that dagsmith lacks is an error"),
     Row::harmless(Feature,
         "+allow-light-256-bit, +branch-hint, +branchfusion, +ermsb, +false-deps-getmant, +false-deps-lzcnt-tzcnt,
          +false-deps-mulc, +false-deps-mullq, +false-deps-perm, +false-deps-popcnt, +false-deps-range,

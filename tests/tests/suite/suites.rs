@@ -10,9 +10,20 @@ use dagsmith_tests::{Verdict, check_all, check_with_floor, quick_or_full, same_o
 
 use crate::dagsmith;
 
+/// In place of a level: clang only parses, and dagsmith optimises.
+const OWN: &str = "-O2 -Xclang -disable-llvm-passes";
+
+/// The front end and the back end for a `level` of clang's.
+fn tools(machine: Machine, level: &str) -> (Front, Backend) {
+    let flags: Vec<&str> = level.split(' ').collect();
+    let optimizer = (level == OWN).then_some("-optimize");
+    (Front::new(machine, &flags), dagsmith(machine).with(optimizer.as_slice()))
+}
+
 /// Each test exits with 0. Each configuration samples from another `start`, to cover more in all.
 fn torture(machine: Machine, level: &str, language: Language, start: usize) -> Result {
-    let front = Front::new(machine, &[level]).with(language.dialect());
+    let (front, backend) = tools(machine, level);
+    let front = front.with(language.dialect());
     let (start, step) =
         quick_or_full((start, if language == Language::C { 50 } else { 25 }), (0, 1));
     let floor = match language {
@@ -27,7 +38,7 @@ fn torture(machine: Machine, level: &str, language: Language, start: usize) -> R
             return Ok(Verdict::Skipped);
         }
         let llc_fails = |level| Backend::llc(machine).with(&[level]).run(&module, &[], 20).is_err();
-        match dagsmith(machine).run(&module, &[], 60) {
+        match backend.run(&module, &[], 60) {
             Ok(_) => Ok(Verdict::Passed),
             Err(_) if llc_fails("-O2") || llc_fails("-O0") => Ok(Verdict::Skipped),
             Err(failure) => Err(failure),
@@ -37,14 +48,15 @@ fn torture(machine: Machine, level: &str, language: Language, start: usize) -> R
 
 /// Each program prints the checksum that its llc build prints. Some never end, and are skipped.
 fn csmith(machine: Machine, level: &str, start: u32) -> Result {
-    let front = Front::new(machine, &[level, "-I/usr/include/csmith"]);
+    let (front, backend) = tools(machine, level);
+    let front = front.with(&["-I/usr/include/csmith"]);
     let (floor, seeds) = quick_or_full((50, start..start + 6), (85, 1..1001));
     check_with_floor(floor, seeds, |&seed| {
         let folder = scratch()?;
         let module = folder.path().join("random.ll");
         front.emit(&csmith_program(seed)?, &module)?;
         match Backend::llc(machine).with(&["-O0"]).run(&module, &[], 2) {
-            Ok(expected) => same_output(&dagsmith(machine).run(&module, &[], 60)?, &expected),
+            Ok(expected) => same_output(&backend.run(&module, &[], 60)?, &expected),
             Err(_) => Ok(Verdict::Skipped),
         }
     })
@@ -114,6 +126,9 @@ suites! {
     torture_aarch64:                 torture(Machine::AARCH64,  "-O2", Language::C,   3);
     torture_aarch64_unoptimised_ir:  torture(Machine::AARCH64,  "-O0", Language::C,   10);
     torture_aarch64_cxx:             torture(Machine::AARCH64,  "-O2", Language::Cxx, 5);
+    torture_optimizer:               torture(Machine::X86_64,   OWN,   Language::C,   35);
+    torture_optimizer_cxx:           torture(Machine::RV64GC,   OWN,   Language::Cxx, 12);
+    csmith_optimizer:                csmith(Machine::X86_64,    OWN,   49);
     csmith_aarch64:                  csmith(Machine::AARCH64,   "-O2", 19);
     csmith_rv64gc:                   csmith(Machine::RV64GC,    "-O2", 1);
     csmith_rv64gc_unoptimised_ir:    csmith(Machine::RV64GC,    "-O0", 7);

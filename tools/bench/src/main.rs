@@ -39,6 +39,8 @@ fn arguments() -> clap::Command {
             .default_value("3"),
         arg!(--avr "Measure only the size of small programs for the AVR, beside avr-gcc too")
             .conflicts_with_all(["machine", "program", "runs", "bitcode", "all-levels", "plot"]),
+        arg!(--build "Measure the whole build from C, by `dagsmith cc -O2` and by `clang -O2`")
+            .conflicts_with_all(["avr", "bitcode", "all-levels", "plot"]),
         arg!(--bitcode "Give the back ends bitcode in place of text"),
         arg!(--"all-levels" "Measure -O0 as well as -O2"),
         arg!(--plot <SVG> "Plot the first machine's figures").value_parser(path()),
@@ -78,7 +80,8 @@ fn run(args: &ArgMatches) -> Result {
 
     let mut plot = args.get_one::<PathBuf>("plot");
     for machine in machines {
-        let all = measure_machine(args, &dagsmith, machine, &programs)?;
+        let measure = if args.get_flag("build") { measure_builds } else { measure_machine };
+        let all = measure(args, &dagsmith, machine, &programs)?;
         println!("### {}\n\n{}", machine.name, report::tables(&names, &all));
         if let Some(path) = plot.take() {
             let failed = |error| Failure(format!("cannot draw {}: {error}", path.display()));
@@ -134,6 +137,34 @@ fn measure_machine(
         }
     }
     progress.finish_and_clear();
+    Ok(all)
+}
+
+/// Each compiler takes each program file by file, from C to objects.
+fn measure_builds(
+    args: &ArgMatches,
+    dagsmith: &Path,
+    machine: Machine,
+    programs: &[&Program],
+) -> Result<Vec<Series>> {
+    let runs = args.get_one("runs").copied().unwrap_or(1);
+    let compilers: [(_, &Path, &[&str]); 2] =
+        [("clang -O2", "clang-22".as_ref(), &[]), ("dagsmith cc -O2", dagsmith, &["cc"])];
+    let mut all = Vec::from(compilers.map(|(name, ..)| Series { name, figures: Vec::new() }));
+    for program in programs {
+        let flags = program.flags()?;
+        let expected = program.expected_output()?;
+        for ((_, compiler, subcommand), series) in compilers.iter().zip(&mut all) {
+            let command = |source: &PathBuf| {
+                let mut command = Command::new(compiler);
+                command.args(*subcommand).args(machine.clang().get_args()).args(&flags);
+                command.args(["-O2", "-c"]).arg(source);
+                command
+            };
+            let commands = program.sources()?.iter().map(command).collect();
+            series.figures.push(measure::measure_commands(machine, commands, &expected, runs)?);
+        }
+    }
     Ok(all)
 }
 

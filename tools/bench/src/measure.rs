@@ -31,13 +31,31 @@ pub struct Figures {
 
 /// Compiles, links and runs `module`, which must print `expected`.
 pub fn measure(backend: &Backend, module: &Path, expected: &str, runs: u32) -> Result<Figures> {
-    let machine = backend.machine;
-    let folder = scratch()?;
-    let [object, program] = ["module.o", "program"].map(|name| folder.path().join(name));
     let mut compile = backend.command();
-    let compilation =
-        median_usage(compile.arg("-filetype=obj").arg(module).arg("-o").arg(&object), runs)?;
-    machine.link(&[&object], &program)?;
+    compile.arg("-filetype=obj").arg(module);
+    measure_commands(backend.machine, vec![compile], expected, runs)
+}
+
+/// Makes an object with each of `commands`, and links and runs those. They must print `expected`.
+pub fn measure_commands(
+    machine: Machine,
+    commands: Vec<Command>,
+    expected: &str,
+    runs: u32,
+) -> Result<Figures> {
+    let folder = scratch()?;
+    let program = folder.path().join("program");
+    let mut objects = Vec::new();
+    let mut compilation = Usage { cpu: 0.0, elapsed: 0.0, peak_bytes: 0.0 };
+    for (index, mut command) in commands.into_iter().enumerate() {
+        let object = folder.path().join(format!("{index}.o"));
+        let usage = median_usage(command.arg("-o").arg(&object), runs)?;
+        compilation.cpu += usage.cpu;
+        compilation.elapsed += usage.elapsed;
+        compilation.peak_bytes = compilation.peak_bytes.max(usage.peak_bytes);
+        objects.push(object);
+    }
+    machine.link(&objects, &program)?;
     let executed = count_instructions(machine, &program, expected)?;
     let native = machine.is_host().then(|| median_usage(&mut Command::new(&program), runs));
     let native_seconds = native.transpose()?.map(|usage| usage.cpu);

@@ -59,7 +59,7 @@ pub fn tables(programs: &[&str], all: &[Series]) -> String {
     };
 
     let titles =
-        ["Program", "Back end", "CPU (s)", "Elapsed (s)", "Peak (MiB)", "Executed", "`.text`"];
+        ["Program", "Compiler", "CPU (s)", "Elapsed (s)", "Peak (MiB)", "Executed", "`.text`"];
     let mut text = head(&titles, 2);
     for (index, program) in programs.iter().enumerate() {
         for Series { name, figures } in all {

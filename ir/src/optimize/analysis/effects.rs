@@ -136,7 +136,10 @@ impl<'a> Context<'a> {
         match body.op(inst) {
             Some(Op::Binary(UDiv | URem)) => divisor().is_some_and(|it| it != 0),
             Some(Op::Binary(SDiv | SRem)) => divisor().is_some_and(|it| it != 0 && it != -1),
-            Some(Op::Call) => self.intrinsic(body, inst).is_some_and(Intrinsic::is_pure),
+            Some(Op::Call) => self.intrinsic(body, inst).is_some_and(|it| {
+                use Intrinsic::{SDivFix, SDivFixSat, UDivFix, UDivFixSat};
+                it.is_pure() && !matches!(it, SDivFix | UDivFix | SDivFixSat | UDivFixSat)
+            }),
             Some(Op::Phi | Op::Alloca { .. } | Op::Load(_)) | None => false,
             Some(op) => !op.has_side_effects(),
         }
@@ -147,7 +150,10 @@ impl<'a> Context<'a> {
         const UNIQUE: FnFlags =
             FnFlags::NODUPLICATE.union(FnFlags::CONVERGENT).union(FnFlags::RETURNS_TWICE);
         match body.call(inst) {
-            Some(call) => !call.flags(self.module).intersects(UNIQUE) && call.asm.is_none(),
+            Some(call) => {
+                !call.flags(self.module).intersects(UNIQUE)
+                    && (call.asm.is_none() || awaits_constant(body, &call))
+            }
             None => !matches!(body.op(inst), Some(Op::Alloca { .. } | Op::LandingPad { .. })),
         }
     }
@@ -156,6 +162,15 @@ impl<'a> Context<'a> {
         call.flags(self.module).contains(FnFlags::RETURNS_TWICE)
             || call.intrinsic(self.module) == Some(Intrinsic::EhSjLjSetJmp)
     }
+}
+
+/// Whether `call` is assembly that needs an immediate and does not have one yet. Other assembly may
+/// define a label, and is not copied.
+fn awaits_constant(body: &Body, call: &Call) -> bool {
+    let constraints = call.asm.iter().flat_map(|asm| asm.constraints.split(','));
+    let has_argument = |code: &&str| !code.starts_with(['=', '~', '!']) || code.contains('*');
+    let mut operands = constraints.filter(has_argument).zip(call.args);
+    operands.any(|(code, &arg)| matches!(code, "i" | "n" | "I") && !body.is_constant(arg))
 }
 
 /// Whether another thread's writes may become visible at `op`, or this one's to another.

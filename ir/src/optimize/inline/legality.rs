@@ -3,6 +3,7 @@
 use super::{Site, cost};
 use crate::optimize::Context;
 use crate::optimize::analysis::alias::{Base, object_size};
+use crate::passes::says_returned;
 use crate::{AttrSet, Block, Body, FnFlags, GlobalId, Intrinsic, Op, TailKind, Value};
 
 /// The most bytes of locals that a function in a cycle of calls takes on from one callee.
@@ -73,7 +74,9 @@ impl Profile {
             Some(Intrinsic::EhReturn | Intrinsic::EhUnwindInit) => {
                 Some("it is part of an unwinder")
             }
-            Some(Intrinsic::VarAnnotation) => Some("it has annotated locals"),
+            Some(Intrinsic::VarAnnotation) if says_returned(cx.module, body, &call) => {
+                Some("it asserts that a local is returned")
+            }
             _ => None,
         });
     }
@@ -106,11 +109,11 @@ pub(super) fn check(
         profile.has_landing_pads && personality.is_some_and(|it| Some(it) != callee.personality);
     refuse_if(is_foreign, "it has another personality")?;
     let differs = |flags| attrs.flags & flags != cx.attrs.flags & flags;
-    refuse_if(differs(FnFlags::STRICTFP), "just one of the two is `strictfp`")?;
     refuse_if(differs(FnFlags::NULL_POINTER_IS_VALID), "null is valid in just one of the two")?;
     if is_forced {
         return Ok(());
     }
+    refuse_if(differs(FnFlags::STRICTFP), "just one of the two is `strictfp`")?;
     refuse_if(cx.program.is_replaceable(global), "the linker may replace it")?;
     refuse_if(
         cx.attrs.has(FnFlags::OPTNONE) || attrs.has(FnFlags::OPTNONE),
@@ -119,6 +122,8 @@ pub(super) fn check(
     refuse_if(profile.has_dynamic_allocas, "its frame has no fixed size")?;
     let max_frame =
         if cx.program.is_recursive(body.function()) { MAX_RECURSIVE_FRAME } else { MAX_FRAME };
+    let asked = cx.attrs.string("inline-max-stacksize").and_then(|bytes| bytes.parse().ok());
+    let max_frame = max_frame.min(asked.unwrap_or(u64::MAX));
     refuse_if(profile.frame_bytes > max_frame, "its frame is too large")?;
     refuse_if(protector_level(attrs) > protector_level(cx.attrs), "its stack has more protection")?;
     refuse_if(

@@ -17,6 +17,9 @@ const MAX_SIZE: u32 = 40_000;
 /// Nor those, at this size: it takes few lines to ask for exponential growth.
 const MAX_FORCED_SIZE: u32 = 1 << 20;
 
+/// Later rounds take only the calls that must be inlined.
+const OPTIONAL_ROUNDS: u32 = 2;
+
 /// What lasts from one round of inlining into a function to the next.
 pub(super) struct Caller {
     pub personality: Option<GlobalId>,
@@ -63,6 +66,9 @@ pub(super) fn run(cx: Context, body: &mut Body, flow: &mut Flow, caller: &mut Ca
             let is_forced = body
                 .call(call)
                 .is_some_and(|it| it.flags(cx.module).contains(FnFlags::ALWAYSINLINE));
+            if caller.round >= OPTIONAL_ROUNDS && !is_forced {
+                continue;
+            }
             let verdict = match legality::check(cx, body, &site, caller.personality, is_forced) {
                 Err(obstacle) => Verdict::Never(obstacle),
                 Ok(()) if size > if is_forced { MAX_FORCED_SIZE } else { MAX_SIZE } => {

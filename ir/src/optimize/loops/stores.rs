@@ -57,11 +57,14 @@ fn movable(cx: Context, body: &Body, it: Loop, aliases: &Aliases) -> SmallVec<[V
     }
     stores.retain(|&mut store| {
         let place = aliases.access(body, store);
-        let spares = |inst, kind| {
-            aliases.touches(body, &aliases.reach(body, inst, kind), kind, &place) != Overlap::May
+        let overlap =
+            |inst, kind| aliases.touches(body, &aliases.reach(body, inst, kind), kind, &place);
+        // A store of another type may give the memory that type, so it must stay the later one.
+        let spares = |inst| {
+            overlap(inst, Access::READ) != Overlap::May
+                && overlap(inst, Access::WRITE) == Overlap::No
         };
-        let mut others = it.insts(body).filter(|&inst| inst != store);
-        others.all(|inst| spares(inst, Access::READ) && spares(inst, Access::WRITE))
+        it.insts(body).filter(|&inst| inst != store).all(spares)
     });
     stores
 }

@@ -15,6 +15,7 @@ use self::references::References;
 pub(super) use self::summary::Summary;
 use super::analysis::usage::Usage;
 use super::control::PendingTable;
+use super::edit::Replacements;
 use super::inline::Profile;
 use super::library::{self, Routine};
 use super::pipeline::{self, Outcome, Stage, Worker};
@@ -63,7 +64,8 @@ pub(super) struct Program {
     is_surveyed: bool,
     /// Whether the dynamic linker may replace a definition by one that does something else.
     is_interposable: bool,
-    may_call_memory_routines: bool,
+    is_hosted: bool,
+    has_memory_routines: bool,
 }
 
 impl Program {
@@ -77,7 +79,8 @@ impl Program {
             |name: &[u8]| module.find(name).is_some_and(|id| !module.global(id).is_declaration());
         Program {
             globals: module.globals().map(state).collect(),
-            may_call_memory_routines: is_hosted && !is_defined(b"memset") && !is_defined(b"memcpy"),
+            is_hosted,
+            has_memory_routines: is_defined(b"memset") || is_defined(b"memcpy"),
             is_surveyed: false,
             is_interposable: module.int_flag("SemanticInterposition").is_some_and(|it| it != 0),
         }
@@ -114,7 +117,12 @@ impl Program {
 
     /// Whether a loop may become a call of `memset` or `memcpy`. It must not be a part of theirs.
     pub fn may_call_memory_routines(&self) -> bool {
-        self.may_call_memory_routines
+        self.is_hosted && !self.has_memory_routines
+    }
+
+    /// Whether there is a C library to count on.
+    pub fn is_hosted(&self) -> bool {
+        self.is_hosted
     }
 
     pub fn has_one_call(&self, function: GlobalId) -> bool {
@@ -223,9 +231,12 @@ impl Driver<'_> {
         let Outcome { mut body, events, personality, summary, tables, .. } = outcome;
         self.report.events.extend(events.into_iter().map(|event| (function, event)));
         self.module.function_mut(function).personality = personality;
+        let mut addresses = Replacements::default();
         for table in tables {
-            self.add_table(&mut body, table)?;
+            let stand_in = body.intern(table.stand_in(&body), Type::PTR);
+            addresses.set(stand_in, self.add_table(&mut body, table)?);
         }
+        addresses.apply(&mut body);
         let state = &mut self.program.globals[function.index()];
         for index in summary.iter().flat_map(|summary| summary.unused.iter()) {
             self.module.function_mut(function).params[index].forget_promises();
@@ -235,8 +246,8 @@ impl Driver<'_> {
         Ok(())
     }
 
-    fn add_table(&mut self, body: &mut Body, table: PendingTable) -> Result<()> {
-        let stand_in = body.intern(table.stand_in(body), Type::PTR);
+    /// Defines `table`, and gives its address.
+    fn add_table(&mut self, body: &mut Body, table: PendingTable) -> Result<Value> {
         let function = self.module.global(body.function());
         let name = |number: u32| {
             [b"switch.table.", function.name(), format!(".{number}").as_bytes()].concat()
@@ -254,9 +265,7 @@ impl Driver<'_> {
         let id = self.module.add_global(global)?;
         self.program.globals.push(GlobalState::default());
         self.program.globals[body.function().index()].references.add(id);
-        let address = body.const_global(id, 0);
-        body.replace_uses(|value| if value == stand_in { address } else { value });
-        Ok(())
+        Ok(body.const_global(id, 0))
     }
 
     fn remove_unused(&mut self, functions: &mut Vec<GlobalId>) {

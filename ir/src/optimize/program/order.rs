@@ -82,8 +82,13 @@ pub(super) fn levels(
     for (node, callees) in edges.iter_mut().enumerate() {
         let is_in_cycle = |&callee: &u32| cycles[callee as usize] == cycles[node];
         program.globals[functions[node].index()].is_recursive = callees.iter().any(is_in_cycle);
+        // A function that must be inlined comes before the others of its cycle, which need it.
+        let is_first = is_forced(module, functions[node]);
         callees.retain(|callee| {
-            !is_in_cycle(callee) || is_awaited(module, program, functions[*callee as usize])
+            let function = functions[*callee as usize];
+            !is_in_cycle(callee)
+                || is_forced(module, function)
+                || !is_first && is_awaited(module, program, function)
         });
     }
     let mut level_of = vec![None; functions.len()];
@@ -99,9 +104,12 @@ pub(super) fn levels(
     levels
 }
 
+fn is_forced(module: &Module, function: GlobalId) -> bool {
+    module.attrs(module.function(function).attrs).has(FnFlags::ALWAYSINLINE)
+}
+
 fn is_awaited(module: &Module, program: &Program, function: GlobalId) -> bool {
     let attrs = module.attrs(module.function(function).attrs);
     let is_small = || program.body(function).all_insts().nth(MAX_AWAITED_SIZE).is_none();
-    attrs.has(FnFlags::ALWAYSINLINE)
-        || !attrs.has(FnFlags::NOINLINE) && (program.has_one_call(function) || is_small())
+    !attrs.has(FnFlags::NOINLINE) && (program.has_one_call(function) || is_small())
 }

@@ -6,7 +6,7 @@ use super::values::Expr;
 use super::{Exits, Fate, Simplifier, fold, initializers};
 use crate::optimize::analysis::alias::{Base, object_size, split_address};
 use crate::optimize::analysis::effects::Transfer;
-use crate::optimize::edit::{edges, transfer_call};
+use crate::optimize::edit::{edges, intrinsic_call, transfer_call};
 use crate::optimize::library;
 use crate::{
     Align, BinaryOp, CastOp, FnFlags, Intrinsic, MemAccess, Op, TailKind, Type, Value, ValueKind,
@@ -97,6 +97,9 @@ impl Simplifier<'_> {
                 return is_number.then(|| self.body.const_int(ty, 1));
             }
             Intrinsic::Pow => return self.fold_power(inst),
+            _ if let Some(name) = library::rounding_name(intrinsic) => {
+                return self.narrow_rounding(name, args[0]);
+            }
             Intrinsic::ObjectSize => return self.exact_object_size(args[0], ty),
             _ => {}
         }
@@ -168,6 +171,21 @@ impl Simplifier<'_> {
             || self.cx.math_function(&call) == Some(b"pow");
         (is_power && self.body.kind(exponent) == ValueKind::Float(two))
             .then(|| self.binary(BinaryOp::FMul, base, base))
+    }
+
+    /// A `float` is rounded to the same whole number without being made a `double` first.
+    fn narrow_rounding(&mut self, name: &str, wide: Value) -> Option<Value> {
+        let module = self.cx.module;
+        let narrow = *self.body.operands(wide).first()?;
+        let is_extended =
+            self.body.is(wide, Op::Cast(CastOp::FpExt)) && self.body.ty(narrow) == Type::FLOAT;
+        let own_name = module.global(self.body.function()).name();
+        let would_call_itself = own_name.strip_suffix(b"f") == Some(name.as_bytes());
+        (is_extended && self.cx.program.is_hosted() && !would_call_itself).then_some(())?;
+        let name = format!("llvm.{name}.f32");
+        let rounded = intrinsic_call(module, self.body, name, Type::FLOAT, &[narrow]);
+        self.editor.insert(self.body, rounded);
+        Some(self.make(Expr::new(Op::Cast(CastOp::FpExt), self.body.ty(wide), &[rounded])))
     }
 
     /// The root of what cannot be negative leaves `errno` alone.

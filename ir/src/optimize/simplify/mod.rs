@@ -196,7 +196,10 @@ impl<'a> Simplifier<'a> {
                     continue;
                 }
             }
-            if self.never_returns(inst) && !self.body.is(old[position + 1], Op::Unreachable) {
+            let next = old.get(position + 1);
+            if self.never_returns(inst)
+                && next.is_some_and(|&it| !self.body.is(it, Op::Unreachable))
+            {
                 self.cut_off(&old[position + 1..]);
                 break;
             }

@@ -322,6 +322,7 @@ impl Simplifier<'_> {
             width(self.cx, from).is_some() && width(self.cx, from) == width(self.cx, expr.ty);
         match (op, inner) {
             (Bitcast, Bitcast) => Some(self.make(Expr::new(expr.op, expr.ty, &[source]))),
+            (FpTrunc, FpExt) => Some(source).filter(|&source| self.body.ty(source) == expr.ty),
             (PtrToInt, IntToPtr) | (IntToPtr, PtrToInt) if is_same_size => {
                 Some(source).filter(|&source| self.body.ty(source) == expr.ty)
             }

@@ -22,7 +22,7 @@ use smallvec::SmallVec;
 
 use super::Context;
 use super::analysis::Flow;
-use crate::{Body, Type, Value};
+use crate::{Body, Intrinsic, Type, Value};
 
 /// Some bytes of a local, and the type as which they are accessed: `void` for a copy or a fill.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,6 +65,11 @@ impl Locals {
 }
 
 pub(super) fn run(cx: Context, body: &mut Body, flow: &Flow) -> u32 {
+    // After `__builtin_longjmp`, unlike `longjmp`, every local has the value that it was last given.
+    let is_jumped_to = |inst| cx.intrinsic(body, inst) == Some(Intrinsic::EhSjLjSetJmp);
+    if cx.module.find(b"llvm.eh.sjlj.setjmp").is_some() && body.all_insts().any(is_jumped_to) {
+        return 0;
+    }
     let Some(mut locals) = slices::find(cx, body, flow) else { return 0 };
     let mut variables = 0;
     let mut count = 0;

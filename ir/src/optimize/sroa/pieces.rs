@@ -54,8 +54,9 @@ pub(super) fn cut(cx: Context, body: &Body, local: &mut Local) -> Option<()> {
 
 /// Whether casts lead between `ty` and an integer with its bytes.
 fn is_convertible(types: &Types, ty: Type) -> bool {
-    !ty.is_vector()
-        || !types.scalar(ty).is_pointer() && types.bit_size(ty) == 8 * types.store_size(ty)
+    ty == Type::VOID
+        || types.bit_size(ty) == 8 * types.store_size(ty)
+            && !(ty.is_vector() && types.scalar(ty).is_pointer())
 }
 
 /// Adds pieces for bytes that no access has just for itself: the fields that `declared` has there,

@@ -90,6 +90,10 @@ impl Question {
             ValueKind::Inst(Op::Cast(CastOp::Bitcast)) => self.span(module, body, operands[0]),
             ValueKind::Inst(Op::Select) => self.bound(module, body, &operands[1..]),
             ValueKind::Inst(Op::Phi) => self.bound(module, body, operands),
+            ValueKind::Inst(Op::Call | Op::Invoke) => {
+                let times = |size: u64, factor| size.checked_mul(body.as_uint(factor)?);
+                size_factors(module, body, pointer)?.into_iter().try_fold(1, times).map(whole)
+            }
             _ => None,
         }
     }
@@ -161,9 +165,60 @@ impl Question {
                 let second = self.compute(out, operands[2])?;
                 Some([0, 1].map(|part| out.select(operands[0], first[part], second[part])))
             }
+            Op::Call | Op::Invoke => {
+                let mut size = out.constant(index, 1);
+                for factor in size_factors(out.module, out.body, pointer)? {
+                    let factor = out.zext(factor, index);
+                    size = out.binary(BinaryOp::Mul, size, factor);
+                }
+                Some([size, out.constant(index, 0)])
+            }
+            Op::Phi => {
+                let origin = self.only_origin(out.body, pointer)?;
+                let [size, start] = self.compute(out, origin)?;
+                let [here, there] =
+                    [pointer, origin].map(|it| out.cast(CastOp::PtrToInt, it, index));
+                let distance = out.sub(here, there);
+                Some([size, out.add(start, distance)])
+            }
             _ => None,
         }
     }
+
+    /// The one pointer from which `phi` is reached by steps, as in a loop through an array.
+    fn only_origin(&mut self, body: &Body, phi: Value) -> Option<Value> {
+        let mut seen = vec![phi];
+        let mut origin = None;
+        let mut next = 0;
+        while let Some(&pointer) = seen.get(next) {
+            self.steps = self.steps.checked_sub(1)?;
+            next += 1;
+            let sources = match body.op(pointer) {
+                Some(Op::Phi) => body.operands(pointer),
+                Some(Op::GetElementPtr { .. }) => &body.operands(pointer)[..1],
+                _ if origin.replace(pointer).is_none() => continue,
+                _ => return None,
+            };
+            (sources.len() <= MAX_STEPS as usize).then_some(())?;
+            for &source in sources {
+                if !seen.contains(&source) {
+                    seen.push(source);
+                }
+            }
+        }
+        origin
+    }
+}
+
+/// The arguments whose product is the size of what `call` allocates.
+fn size_factors(module: &Module, body: &Body, call: Value) -> Option<Vec<Value>> {
+    let call = body.call(call)?;
+    let declared = || module.attrs(call.function(module)?.attrs).alloc_size;
+    let (size, count) = module.attrs(call.info.attrs).alloc_size.or_else(declared)?;
+    let argument = |position: u32| {
+        call.args.get(position as usize).copied().filter(|&arg| body.ty(arg).is_int())
+    };
+    [size].into_iter().chain(count).map(argument).collect()
 }
 
 impl Span {

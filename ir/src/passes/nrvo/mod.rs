@@ -32,6 +32,7 @@ use paths::Paths;
 use report::{Obstacle, Reporter};
 pub use report::{Remark, RemarkKind, SourcePlace};
 use survey::Survey;
+pub(crate) use survey::says_returned;
 
 use super::promote::promote;
 use super::prune::prune;

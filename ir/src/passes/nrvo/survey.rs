@@ -108,7 +108,7 @@ pub(super) fn returns_twice(module: &Module, body: &Body, inst: Value) -> bool {
     })
 }
 
-fn says_returned(module: &Module, body: &Body, annotation: &Call) -> bool {
+pub(crate) fn says_returned(module: &Module, body: &Body, annotation: &Call) -> bool {
     constant_string(module, body, annotation.args[1]) == Some(b"returned")
 }
 

@@ -55,7 +55,7 @@ fn keyword(number: u64) -> &'static [u8] {
         (36, "cold"), (37, "optnone"), (38, "inalloca"), (39, "nonnull"), (41, "dereferenceable"),
         (43, "convergent"), (44, "safestack"), (45, "argmemonly"), (46, "swiftself"),
         (47, "swifterror"), (48, "norecurse"), (49, "inaccessiblememonly"),
-        (50, "inaccessiblemem_or_argmemonly"), (52, "writeonly"), (53, "speculatable"),
+        (50, "inaccessiblemem_or_argmemonly"), (51, "allocsize"), (52, "writeonly"), (53, "speculatable"),
         (54, "strictfp"), (56, "nocf_check"), (58, "shadowcallstack"),
         (59, "speculative_load_hardening"), (60, "immarg"), (61, "willreturn"), (62, "nofree"),
         (63, "nosync"), (64, "sanitize_memtag"), (65, "preallocated"), (66, "nomerge"),
@@ -128,6 +128,10 @@ fn function_group(mut fields: Fields<'_>) -> Result<AttrSet> {
     while !fields.is_empty() {
         match attribute(&mut fields)? {
             Attribute::Keyword(b"alignstack", bytes) => attrs.stack_align = alignment(bytes)?,
+            Attribute::Keyword(b"allocsize", both) => {
+                let count = Some(both as u32).filter(|&count| count != u32::MAX);
+                attrs.alloc_size = Some(((both >> 32) as u32, count));
+            }
             Attribute::Keyword(b"memory", bits) => attrs.memory = memory_effects(bits),
             Attribute::Keyword(b"uwtable", 1) => {
                 attrs.flags |= FnFlags::UWTABLE | FnFlags::UWTABLE_SYNC

@@ -198,6 +198,12 @@ impl Parser<'_> {
         attrs.memory = attrs.memory.intersect(implied_memory(word));
         match word {
             b"alignstack" => attrs.stack_align = Some(self.alignment_argument()?),
+            b"allocsize" => {
+                attrs.alloc_size = Some(self.parenthesized(|parser| {
+                    let size = parser.uint32()?;
+                    Ok((size, parser.eat(b',').then(|| parser.uint32()).transpose()?))
+                })?)
+            }
             b"memory" => attrs.memory = attrs.memory.intersect(self.memory_effects()?),
             b"uwtable" if self.peek() == b'(' => {
                 let is_sync = self.parenthesized(|parser| Ok(parser.word() == b"sync"))?;

@@ -198,3 +198,17 @@ define i32 @a_constant_argument_is_not_passed(i32 %x) {
   %r = call i32 @scales(i32 noundef %x, i32 noundef 10)
   ret i32 %r
 }
+
+declare void @stops() noreturn nounwind
+declare i32 @unwinder(...)
+
+define void @an_invoke_that_neither_returns_nor_unwinds() personality ptr @unwinder {
+  ; has: call void @stops
+  ; lacks: landingpad
+  invoke void @stops() to label %next unwind label %pad
+next:
+  ret void
+pad:
+  %exception = landingpad { ptr, i32 } cleanup
+  resume { ptr, i32 } %exception
+}

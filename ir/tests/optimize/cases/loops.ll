@@ -121,3 +121,37 @@ define double @only_an_exact_reciprocal_is_used(double %x) {
   %third = fdiv double %quarter, 3.0
   ret double %third
 }
+
+declare double @llvm.floor.f64(double)
+
+define float @a_float_is_rounded_as_one(float %x) {
+  ; has: llvm.floor.f32
+  ; lacks: double
+  %wide = fpext float %x to double
+  %whole = call double @llvm.floor.f64(double %wide)
+  %narrow = fptrunc double %whole to float
+  ret float %narrow
+}
+
+define float @floorf(float %x) {
+  ; lacks: llvm.floor.f32
+  %wide = fpext float %x to double
+  %whole = call double @llvm.floor.f64(double %wide)
+  %narrow = fptrunc double %whole to float
+  ret float %narrow
+}
+
+declare i32 @llvm.sdiv.fix.i32(i32, i32, i32)
+
+define i32 @a_guarded_division_keeps_its_branch(i32 %x, i32 %y) {
+  ; has: phi
+entry:
+  %is_zero = icmp eq i32 %y, 0
+  br i1 %is_zero, label %end, label %divide
+divide:
+  %quotient = call i32 @llvm.sdiv.fix.i32(i32 %x, i32 %y, i32 8)
+  br label %end
+end:
+  %result = phi i32 [ 0, %entry ], [ %quotient, %divide ]
+  ret i32 %result
+}

@@ -187,3 +187,31 @@ define void @any_other_is_marked() {
 !7 = !{!"point", !2, i64 0, !2, i64 4}
 !8 = !{!7, !2, i64 0}
 !9 = !{!7, !2, i64 4}
+
+declare i32 @llvm.eh.sjlj.setjmp(ptr)
+
+define i32 @a_builtin_jump_finds_the_last_value(ptr %buffer) {
+  ; has: load i32
+entry:
+  %local = alloca i32
+  store i32 0, ptr %local
+  %way = call i32 @llvm.eh.sjlj.setjmp(ptr %buffer)
+  %is_first = icmp eq i32 %way, 0
+  br i1 %is_first, label %first, label %second
+first:
+  store i32 1, ptr %local
+  call void @unknown()
+  unreachable
+second:
+  %x = load i32, ptr %local
+  ret i32 %x
+}
+
+define i8 @a_byte_is_more_than_the_bit_that_was_there(i1 %bit, i8 %byte) {
+  ; has: ret i8 %byte
+  %local = alloca i8
+  store i1 %bit, ptr %local
+  store i8 %byte, ptr %local
+  %x = load i8, ptr %local
+  ret i8 %x
+}

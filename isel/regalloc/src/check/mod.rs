@@ -141,7 +141,7 @@ impl Checker<'_> {
             return Ok(());
         }
         let result = physical(&operands[0])?;
-        if self.function.reserved.contains(result) {
+        if self.function.reserved.contains(result) && !inst.is(Generic::ImplicitDef) {
             return Err("it writes a reserved register".into());
         }
         match kind {

@@ -92,8 +92,9 @@ impl Moves {
             self.names.insert(output.number, stack_name(at));
         }
         let is_clobbered = |number| clobbers.contains(&Register { bank: Bank::X87, number });
-        let kept =
-            inputs.iter().filter(|it| it.tie.is_none() && !depth(it).is_some_and(is_clobbered));
+        // An output also takes the place of an input that names its entry.
+        let is_popped = |number: u8| is_clobbered(number) || usize::from(number) < outputs.len();
+        let kept = inputs.iter().filter(|it| it.tie.is_none() && !depth(it).is_some_and(is_popped));
         self.after.extend(kept.map(|_| "fstp %st(0)".into()));
         Ok(())
     }

@@ -42,7 +42,10 @@ pub(super) fn add_staged(
     let bytes = builder.module.types().store_size(ty);
     let bits = 8 * bytes;
     let tied = statement.staged.iter().find(|it| Some(it.operand.number) == item.tie);
-    let own = || item.codes.iter().copied().find(|code| (staging.applies)(code, bits));
+    // Of alternatives such as `norfxy`, a general register is best for what fits in one.
+    let is_general = item.codes.contains(&"r") && bytes <= u64::from(builder.word.bytes());
+    let own =
+        || item.codes.iter().copied().find(|code| !is_general && (staging.applies)(code, bits));
     let Some(code) = tied.map(|it| it.operand.code.as_str()).or_else(own).map(str::to_owned) else {
         return Ok(false);
     };
@@ -101,7 +104,7 @@ pub(super) fn add_memory_operand(
     let wants_register = match pointee.filter(|_| item.is_indirect) {
         Some(pointee) => item.is_tied && item.takes_register() && fits_register(pointee),
         None if item.is_indirect => false,
-        None => item.tie.is_some() || item.takes_register(),
+        None => item.tie.is_some() || item.takes_register() && !statement.is_crowded,
     };
     if wants_register || !item.takes_memory() {
         return Ok(false);
@@ -120,12 +123,18 @@ pub(super) fn add_memory_operand(
     Ok(true)
 }
 
+/// A larger offset may be out of the reach of a relocation or an instruction.
+const MAX_OFFSET: i64 = 1 << 24;
+
 /// A memory operand.
 pub(super) fn add_address(builder: &mut DagBuilder, statement: &mut Statement, address: Value) {
     if builder.machine.target().hooks.lowering.has_direct_memory_operands
         && let Some(operands) = direct_address(builder, statement, address)
     {
         return statement.add(operands, true, None);
+    }
+    if builder.machine.target().hooks.lowering.has_direct_memory_operands {
+        return add_base_and_offset(builder, statement, address);
     }
     let address = match builder.machine.address_shift() {
         0 => address,
@@ -136,14 +145,33 @@ pub(super) fn add_address(builder: &mut DagBuilder, statement: &mut Statement, a
     statement.add([Operand::read(reg)], true, builder.machine.class_for(builder.pointer));
 }
 
+/// The members of one object share a register.
+fn add_base_and_offset(builder: &mut DagBuilder, statement: &mut Statement, address: Value) {
+    let sum = &builder.dag[address];
+    let offset = (sum.op == Op::add).then(|| builder.dag.as_constant(sum.operand(1))).flatten();
+    let (base, offset) = match offset.filter(|offset| (-MAX_OFFSET..MAX_OFFSET).contains(offset)) {
+        Some(offset) => (sum.operand(0), offset),
+        None => (address, 0),
+    };
+    let known = statement.bases.iter().find(|(_, value)| *value == base).map(|&(reg, _)| reg);
+    let reg = known.unwrap_or_else(|| {
+        let reg = builder.new_registers(builder.pointer).first;
+        statement.inputs.push((reg, base));
+        statement.bases.push((reg, base));
+        reg
+    });
+    match offset {
+        0 => statement.add([Operand::read(reg)], true, builder.machine.class_for(builder.pointer)),
+        _ => statement.add([Operand::read(reg), offset.into()], true, None),
+    }
+}
+
 /// The operands for an address that needs no register of its own.
 fn direct_address(
     builder: &DagBuilder,
     statement: &Statement,
     address: Value,
 ) -> Option<Vec<Operand>> {
-    /// A symbol with a larger offset may be out of a relocation's reach.
-    const MAX_OFFSET: i64 = 1 << 24;
     /// Only for so many statements is the function searched for what moves the stack pointer.
     const MAX_SEARCHES: usize = 64;
     let dag = &*builder.dag;

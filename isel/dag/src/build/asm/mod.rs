@@ -9,7 +9,7 @@ mod stand_ins;
 
 use dagsmith_desc::cc::Extend;
 use dagsmith_desc::lowering::Constraint;
-use dagsmith_desc::{Op, Reg, RegClass, RegSet, Ty};
+use dagsmith_desc::{Machine, Op, Reg, RegClass, RegSet, Ty};
 use dagsmith_ir::{self as ir, Block, Type, TypeKind, ValueKind};
 use dagsmith_mir::{
     AsmOperand, BlockId, Clobbers, InlineAsm, InstFlags, Operand, RegOperand, Register, Role,
@@ -56,6 +56,8 @@ struct Statement {
     operands: Vec<Operand>,
     template: Vec<AsmOperand>,
     inputs: Vec<(Register, Value)>,
+    /// Those of the inputs that are the bases of memory operands.
+    bases: Vec<(Register, Value)>,
     outputs: Vec<Output>,
     /// The operands that pass through slots.
     staged: Vec<Staged>,
@@ -63,6 +65,8 @@ struct Statement {
     in_memory: Vec<(usize, Value)>,
     /// It names the frame pointer or the base pointer.
     names_frame: bool,
+    /// It may lack registers, so an input that can be in memory is.
+    is_crowded: bool,
     clobbers: RegSet,
     stand_ins: Vec<StandIn>,
     /// For `asm goto`, whose outputs must be in physical registers: those that are spoken for.
@@ -305,6 +309,7 @@ fn plan_statement(
     let frame = builder.machine.target().frame;
     let pointers = RegSet::of(&[frame.frame_pointer, frame.base_pointer]);
     statement.names_frame = items.iter().any(|item| !(named(item) & pointers).is_empty());
+    statement.is_crowded = is_crowded(builder.machine, &items, pointers);
     let types = builder.module.types();
     let is_struct = matches!(types.kind(result), TypeKind::Struct(_));
     let mut result_types = (0..)
@@ -344,6 +349,19 @@ fn plan_statement(
     statement.add_staging_moves(builder.machine, &items)?;
     statement.use_stand_ins(builder.machine)?;
     if results.next().is_some() { Err(mismatch()) } else { Ok(statement) }
+}
+
+/// Whether the operands may outnumber the general registers, where a slot needs none.
+fn is_crowded(machine: &Machine, items: &[Item], pointers: RegSet) -> bool {
+    let Some(general) = machine.class_for(machine.word()) else { return false };
+    let named: RegSet = items.iter().flat_map(Item::registers).collect();
+    let free = general.members - named - pointers - machine.reserved();
+    let may_need_one = |item: &&Item| {
+        item.choices.iter().any(|choice| matches!(choice, Constraint::Class(_)))
+            || item.is_indirect && item.takes_memory()
+    };
+    machine.target().hooks.lowering.has_direct_memory_operands
+        && items.iter().filter(may_need_one).count() > free.iter().count()
 }
 
 fn add_output(
@@ -495,6 +513,13 @@ fn as_immediate(builder: &mut DagBuilder, item: &Item, arg: ir::Value) -> Option
         }
         _ => builder.body.as_int(arg),
     };
+    // The IR does not say whether a number has a sign, and `Z` takes a large unsigned one.
+    let fits = |number: i64| {
+        item.choices.iter().any(|choice| matches!(choice, Constraint::Number(fits) if fits(number)))
+    };
+    let is_stuck = !item.takes_register() && !item.takes_memory() && !number.is_some_and(fits);
+    let unsigned = builder.body.as_uint(arg).filter(|_| is_stuck).map(|number| number as i64);
+    let number = unsigned.or(number);
     let takes = |choice: &Constraint| match (choice, number) {
         (Constraint::Number(fits), Some(number)) => fits(number),
         (Constraint::Symbol, None) => true,

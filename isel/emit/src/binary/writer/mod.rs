@@ -100,6 +100,9 @@ impl<'a> ObjectWriter<'a> {
             symbol.rename(rename);
             if let Definition::At(Location { section, offset }) = symbol.definition {
                 let start = starts[section as usize];
+                if self.repeats_weak_label(&symbol, id, start.section) {
+                    continue;
+                }
                 symbol.definition =
                     Definition::At(Location { offset: start.offset + offset, ..start });
             }
@@ -116,6 +119,16 @@ impl<'a> ObjectWriter<'a> {
         self.all.unwind_tables = chunk.unwind_tables.or(self.all.unwind_tables);
         self.renumbered = numbers;
         Ok(starts.first().copied())
+    }
+
+    /// Whether `symbol` is a weak label that an earlier chunk has placed in the same comdat `section`.
+    /// `<sys/sdt.h>` guards one with `.ifndef`, which does not see the labels of other functions.
+    fn repeats_weak_label(&self, symbol: &Symbol, id: SymbolId, section: u32) -> bool {
+        let group = &self.all.sections[section as usize].header.key.group;
+        matches!(self.all.symbols[id.index()].definition, Definition::At(old) if old.section == section)
+            && matches!(symbol.name, Name::Text(_))
+            && symbol.binding == Some(object::elf::STB_WEAK)
+            && group.as_ref().is_some_and(|group| group.comdat)
     }
 
     /// Copies `section` to `start`, which [`Self::make_room`] has given.

@@ -184,9 +184,10 @@ impl Driver<'_> {
             options.require_tls_descriptors = own.require_tls_descriptors;
         }
         if self.optimizes {
-            options.optimize =
-                !unit.is_from_clang || !optimizer::needs_llvm(&unit.job, unit.ir.as_ref());
+            options.optimize = !unit.is_from_clang
+                || !optimizer::needs_llvm(self.request, &unit.job, unit.ir.as_ref());
             if options.optimize {
+                optimizer::restrain(&mut options, unit.ir.as_ref());
                 return Ok((self.with_whole_structs(&mut unit)?.unwrap_or(unit.ir), options));
             }
             unit.ir = self.run_again(&unit, &["-w"], None)?;

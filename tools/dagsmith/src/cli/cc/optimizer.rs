@@ -2,6 +2,7 @@
 
 use dagsmith_codegen::{Options, SizeLevel};
 use dagsmith_desc::OptLevel;
+use dagsmith_ir::optimize::Pass;
 
 use super::job::Job;
 use super::pattern::listed;
@@ -22,6 +23,14 @@ const OWN_LEVELS: &str = "-O -O1 -O2 -Og --optimize --optimize=1 --optimize=2 --
 /// The flags that ask for a transformation that only LLVM's has.
 const ASK_FOR_LLVM: &str = "-fvectorize -ftree-vectorize -fslp-vectorize -ftree-slp-vectorize -funroll-loops \
     -fopenmp-simd -fveclib=* -mllvm";
+
+/// What a `#pragma` that asks for one leaves in the IR.
+const LOOP_PRAGMAS: [&str; 4] = [
+    "llvm.loop.vectorize.enable",
+    "llvm.loop.unroll.enable",
+    "llvm.loop.unroll.full",
+    "llvm.loop.unroll.count",
+];
 
 /// Whether dagsmith's optimiser runs for `request`, given the `options` of the back end.
 pub fn is_chosen(request: &Request, options: &Options) -> Result<bool> {
@@ -45,7 +54,22 @@ pub fn is_chosen(request: &Request, options: &Options) -> Result<bool> {
 }
 
 /// Whether `ir`, which `job` has made without LLVM's passes, needs them after all.
-pub fn needs_llvm(job: &Job, ir: &[u8]) -> bool {
+pub fn needs_llvm(request: &Request, job: &Job, ir: &[u8]) -> bool {
+    let has_pragma = || LOOP_PRAGMAS.iter().any(|name| mentions(ir, name));
     job.arguments.iter().any(|flag| listed(NEED_LLVM, &flag.to_string_lossy()))
-        || memchr::memmem::find(ir, b"llvm.coro.").is_some()
+        || mentions(ir, "llvm.coro.")
+        || request.optimizer.is_none() && has_pragma()
+}
+
+/// Turns off the passes that `ir` asks to be spared. clang marks loops for `#pragma nounroll`, and
+/// all of them for `-fno-unroll-loops` and below `-O2`.
+pub fn restrain(options: &mut Options, ir: &[u8]) {
+    if mentions(ir, "llvm.loop.unroll.disable") {
+        options.passes.disabled.push(Pass::Unroll.name().into());
+    }
+}
+
+/// Names stand as plain bytes in text and in bitcode.
+fn mentions(ir: &[u8], name: &str) -> bool {
+    memchr::memmem::find(ir, name.as_bytes()).is_some()
 }
