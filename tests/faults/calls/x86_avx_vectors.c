@@ -1,7 +1,9 @@
 // Under AVX a 256-bit vector is passed as the psABI says: in a register, on the stack, and as a variadic argument.
-// RUN: runs x86_64 -mavx
-// RUN: BE=-O0 runs x86_64 -mavx2 -O0
-// RUN: BE=-O3 runs x86_64 -mavx2; asm x86_64-linux-gnu -mavx2; grep vzeroupper case.s
+// The other side is gcc's, since clang puts even the named vectors of a variadic function on the stack.
+// RUN: x86_64-linux-gnu-gcc -O2 -mavx -DBY_GCC -c $F -o gcc.o; LD=gcc.o runs x86_64 -mavx
+// RUN: x86_64-linux-gnu-gcc -O2 -mavx -DBY_GCC -c $F -o gcc.o; LD=gcc.o BE=-O0 runs x86_64 -mavx2 -O0
+// RUN: x86_64-linux-gnu-gcc -O2 -mavx -DBY_GCC -c $F -o gcc.o; LD=gcc.o BE=-O3 runs x86_64 -mavx2
+// RUN: asm x86_64-linux-gnu -mavx2; grep vzeroupper case.s
 
 #include <stdarg.h>
 
@@ -21,7 +23,7 @@ V ours(V, int, V, V, V, V, V, V, V, double, V, ...), theirs(V, int, V, V, V, V, 
 int they_call(void);
 extern volatile V input;
 
-#ifdef PEER
+#ifdef BY_GCC
 volatile V input = {1, 2, 3, 4};
 DEFINE(theirs)
 int they_call(void) { V v = input; return HOLDS(ours, v); }

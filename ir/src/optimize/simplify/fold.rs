@@ -87,7 +87,7 @@ pub fn checked(intrinsic: Intrinsic, left: u64, right: u64, bits: u32) -> Option
 }
 
 /// The bits of a scalar constant. `undef` and `poison` are taken for zero.
-fn bits_of(body: &Body, value: Value) -> Option<u64> {
+pub(super) fn bits_of(body: &Body, value: Value) -> Option<u64> {
     let is_small = crate::constant::number_bits(body.ty(value)).is_some_and(|bits| bits <= 64);
     match body.kind(value) {
         ValueKind::Int(bits) => Some(bits),

@@ -26,6 +26,7 @@ mod terminators;
 #[cfg(test)]
 mod tests;
 mod values;
+mod vectors;
 
 use std::hash::BuildHasher;
 
@@ -85,6 +86,8 @@ struct Simplifier<'a> {
     memory: Option<Memory<'a>>,
     /// The type that `getelementptr` steps over for each stride.
     strides: FxHashMap<u64, Type>,
+    /// The first constant vector with each list of lanes.
+    vectors: FxHashMap<(Type, vectors::Lanes), Value>,
     /// How deeply the constructor has called itself.
     depth: u32,
     changes: u32,
@@ -125,6 +128,7 @@ impl<'a> Simplifier<'a> {
             exits: vec![Exits::Unvisited; body.block_count()],
             memory: (depth == Depth::Memory).then(|| Memory::new(cx, body, flow)),
             strides: FxHashMap::default(),
+            vectors: FxHashMap::default(),
             depth: 0,
             changes: 0,
             body,
@@ -253,6 +257,7 @@ impl<'a> Simplifier<'a> {
             Op::Load(access) => self.visit_load(inst, access).into(),
             Op::Store(access) => self.visit_store(inst, access),
             Op::Call => self.visit_call(inst),
+            Op::ShuffleVector => self.visit_shuffle(inst).into(),
             Op::ExtractValue => self.visit_member(inst).into(),
             Op::Binary(_)
             | Op::FNeg

@@ -91,6 +91,7 @@ rules! { m;
     "({add|sub|or|xor|shl|lshr|ashr} x 0)" => "x";
     "({mul|and} x 0)"                      => "0";
     "({shl|lshr|ashr} 0 x)"                => "0";
+    "(ashr -1 x)"                          => "-1";
     "({mul|udiv} x 1)"                     => "x";
     "(sdiv x a)"                           => "x" if m.a == 1;
     "({urem|srem} x a)"                    => "0" if m.a == 1;

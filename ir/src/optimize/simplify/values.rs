@@ -9,7 +9,10 @@ use crate::constant::truncate;
 use crate::optimize::analysis::facts::{number, width};
 use crate::optimize::analysis::interval::Interval;
 use crate::optimize::edit::conversion_step;
-use crate::{BinaryOp, Body, CastOp, Flags, IntPredicate, Op, Type, Value, ValueKind};
+use crate::optimize::library;
+use crate::{
+    BinaryOp, Body, CastOp, Flags, FloatPredicate, IntPredicate, Op, Type, Value, ValueKind,
+};
 
 /// How deeply the results of rules are simplified in turn.
 pub(super) const MAX_DEPTH: u32 = 8;
@@ -152,6 +155,14 @@ impl Simplifier<'_> {
         if let Some(constant) = fold::constant(self.body, expr) {
             return Some(constant);
         }
+        if expr.ty.is_vector() {
+            if let Some(constant) = self.fold_vector(expr) {
+                return Some(constant);
+            }
+            for operand in &mut expr.values[..expr.count.into()] {
+                *operand = self.shared_vector(*operand);
+            }
+        }
         if self.body.is_constant(expr.values[0]) && !self.is_constant(expr.values[1]) {
             *expr = expr.commuted().unwrap_or(*expr);
         }
@@ -179,6 +190,9 @@ impl Simplifier<'_> {
                 Some(self.make(product.with(expr.flags)))
             }
             Op::ICmp(predicate) if expr.ty == Type::I1 => self.comparison(predicate, expr),
+            Op::FCmp(predicate) if expr.ty == Type::I1 => {
+                self.float_comparison(predicate, first, second)
+            }
             Op::Cast(op) => self.cast(op, expr),
             Op::Select if second == third => Some(second),
             Op::Select => Some(if self.body.as_uint(first)? == 1 { second } else { third }),
@@ -293,6 +307,37 @@ impl Simplifier<'_> {
             );
         }
         None
+    }
+
+    /// A comparison with a constant that leaves only one answer, as a NaN or an infinity may.
+    fn float_comparison(
+        &mut self,
+        predicate: FloatPredicate,
+        left: Value,
+        right: Value,
+    ) -> Option<Value> {
+        // A predicate has a bit for each outcome under which it holds.
+        const GREATER: u8 = 2;
+        const LESS: u8 = 4;
+        const UNORDERED: u8 = 8;
+        const ANY: u8 = 15;
+        let constant = match (self.body.ty(right), self.body.kind(right)) {
+            (Type::FLOAT, ValueKind::Float(bits)) => f32::from_bits(bits as u32).into(),
+            (Type::DOUBLE, ValueKind::Float(bits)) => f64::from_bits(bits as u64),
+            _ => return None,
+        };
+        let possible = match constant {
+            _ if constant.is_nan() => UNORDERED,
+            f64::INFINITY => ANY - GREATER,
+            f64::NEG_INFINITY => ANY - LESS,
+            ..=0.0 if library::is_never_negative(self.cx, self.body, left, library::MAX_DEPTH) => {
+                ANY - LESS
+            }
+            _ => return None,
+        };
+        let holding = predicate as u8 & possible;
+        (holding == 0 || holding == possible)
+            .then(|| self.body.const_int(Type::I1, (holding != 0).into()))
     }
 
     fn cast(&mut self, op: CastOp, expr: &mut Expr) -> Option<Value> {

@@ -117,3 +117,34 @@ join:
   %r = phi i32 [0, %entry], [17, %a], [4, %b], [99, %c]
   ret i32 %r
 }
+
+define i1 @nothing_exceeds_infinity(double %x) {
+  ; has: ret i1 false
+  %r = fcmp ogt double %x, 0x7FF0000000000000
+  ret i1 %r
+}
+
+define i1 @a_square_may_be_a_nan(double %x) {
+  ; has: fcmp
+  %square = fmul double %x, %x
+  %r = fcmp oge double %square, 0.0
+  ret i1 %r
+}
+
+define <2 x i64> @a_vector_that_is_built_from_constants_is_one() {
+  ; has: ret <2 x i64> <i64 8589934593, i64 4294967296>
+  %one = insertelement <4 x i32> poison, i32 1, i32 0
+  %two = insertelement <4 x i32> %one, i32 2, i32 1
+  %four = shufflevector <4 x i32> %two, <4 x i32> zeroinitializer, <4 x i32> <i32 0, i32 1, i32 1, i32 0>
+  %wide = bitcast <4 x i32> %four to <2 x i64>
+  %less = sub <2 x i64> %wide, <i64 0, i64 2>
+  ret <2 x i64> %less
+}
+
+define <2 x i64> @equal_vectors_are_one_operand(<2 x i64> %x) {
+  ; has: mul <2 x i64> %first, %first
+  %first = and <2 x i64> %x, <i64 5, i64 7>
+  %second = and <2 x i64> %x, <i64 5, i64 7>
+  %product = mul <2 x i64> %first, %second
+  ret <2 x i64> %product
+}
