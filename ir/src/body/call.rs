@@ -135,7 +135,7 @@ impl Body {
     /// A view of `inst`, if it is a `call`, an `invoke` or a `callbr`.
     #[inline(always)]
     pub fn call(&self, inst: Value) -> Option<Call<'_>> {
-        self.op(inst).filter(|op| op.is_call()).and_then(|_| self.as_call(inst))
+        if self.op(inst)?.is_call() { self.as_call(inst) } else { None }
     }
 
     #[inline(always)]

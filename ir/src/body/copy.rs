@@ -91,11 +91,17 @@ impl<'a> Copier<'a> {
     fn fill(&mut self, inst: Value, into: &mut Body) {
         let from = self.from;
         let twin = self.values[inst.index()];
-        let operands: SmallVec<[Value; 8]> =
-            from.operands(inst).iter().map(|&operand| self.value(operand, into)).collect();
-        into.nodes[twin.index()].operands = List::of_few(&mut into.operands, &operands);
-        let targets = from.targets(inst).iter().map(|to| self.blocks[to.index()]);
-        into.nodes[twin.index()].targets = List::append(&mut into.targets, targets);
+        let operands = List::of_few(&mut into.operands, from.operands(inst));
+        for index in operands.range() {
+            into.operands[index] = self.value(into.operands[index], into);
+        }
+        let targets = List::of_few(&mut into.targets, from.targets(inst));
+        for to in &mut into.targets[targets.range()] {
+            *to = self.blocks[to.index()];
+        }
+        let node = &mut into.nodes[twin.index()];
+        node.operands = operands;
+        node.targets = targets;
         match from.op(inst) {
             Some(Op::ExtractValue | Op::InsertValue | Op::ShuffleVector) => {
                 into.set_indices(twin, from.indices(inst))
@@ -119,6 +125,7 @@ impl<'a> Copier<'a> {
     }
 
     /// The copy of an argument, a placed instruction or a constant.
+    #[inline(always)]
     fn value(&mut self, value: Value, into: &mut Body) -> Value {
         if self.values[value.index()] == MISSING {
             self.values[value.index()] = self.constant(value, into);
@@ -126,6 +133,7 @@ impl<'a> Copier<'a> {
         self.values[value.index()]
     }
 
+    #[inline(never)]
     fn constant(&mut self, value: Value, into: &mut Body) -> Value {
         let from = self.from;
         let ty = from.ty(value);

@@ -451,6 +451,11 @@ impl Body {
         block
     }
 
+    /// Forgets the blocks from `count` on, which are empty.
+    pub(crate) fn truncate_blocks(&mut self, count: usize) {
+        self.block_count = count as u32;
+    }
+
     /// Names a block. Names need not be unique.
     pub(crate) fn set_block_name(&mut self, block: Block, name: Name<'_>) {
         self.blocks[block.index()].name = self.store_name(name);

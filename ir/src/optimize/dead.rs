@@ -39,12 +39,11 @@ pub(super) fn remove_instructions(cx: Context, body: &mut Body) -> u32 {
     for marker in markers {
         is_live[marker.index()] = is_live[body.operands(marker)[0].index()];
     }
-    let mut count = 0;
-    body.retain_insts(|inst| {
-        count += u32::from(!is_live[inst.index()]);
-        is_live[inst.index()]
-    });
-    count
+    let count = body.all_insts().filter(|inst| !is_live[inst.index()]).count();
+    if count > 0 {
+        body.retain_insts(|inst| is_live[inst.index()]);
+    }
+    count as u32
 }
 
 /// Removes the stores to a local that is never read, and within a block, those that are overwritten

@@ -122,7 +122,8 @@ pub(super) fn is_never_negative(cx: Context, body: &Body, value: Value, depth: u
 /// negative number, which must set `errno`.
 pub(super) fn inline_square_roots(cx: Context, body: &mut Body) -> u32 {
     let is_declared = cx.module.find(b"sqrt").or(cx.module.find(b"sqrtf")).is_some();
-    if !is_declared || cx.attrs.has(FnFlags::OPTSIZE | FnFlags::MINSIZE) {
+    let has_root = is_declared && body.all_insts().any(|inst| radicand(cx, body, inst).is_some());
+    if !has_root || cx.attrs.has(FnFlags::OPTSIZE | FnFlags::MINSIZE) {
         return 0;
     }
     let old_blocks = body.blocks();
@@ -138,9 +139,7 @@ pub(super) fn inline_square_roots(cx: Context, body: &mut Body) -> u32 {
             body.append(*part, inst);
         }
     }
-    if count > 0 {
-        edges::rename_sources(body, old_blocks, |from| last_parts[from.index()]);
-    }
+    edges::rename_sources(body, old_blocks, |from| last_parts[from.index()]);
     count
 }
 

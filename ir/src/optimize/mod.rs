@@ -14,6 +14,9 @@
 //! | Main | Callees first | Calls are inlined, redundant loads go, jumps are threaded, loops are rotated, unrolled and given wide counters. Its callers learn what it does to memory |
 //! | Late | Any, if it is still used | What would hinder inlining: `is.constant` is answered, branches become selects and tables, calls are marked `tail` |
 //!
+//! A function that has one call leaves the main stage as soon as its own calls are inlined, since its
+//! caller will do the rest. If it is still there at the end, the late stage makes up for that.
+//!
 //! [`pipeline`] has the passes of each stage, and [`program`] the steps between them.
 //!
 //! # What is assumed

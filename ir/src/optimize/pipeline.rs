@@ -99,6 +99,10 @@ pub(super) struct Outcome {
     pub personality: Option<GlobalId>,
     /// How deeply the calls were nested that have been inlined into it.
     pub nesting: u32,
+    /// Whether the main stage has only inlined into it.
+    pub is_deferred: bool,
+    /// Whether it may mention other globals than before.
+    pub has_changed: bool,
     pub summary: Option<Summary>,
     pub tables: Vec<PendingTable>,
 }
@@ -116,10 +120,14 @@ pub(super) struct Run<'a> {
     next_number: u32,
     /// Whether the body may hold values or lists that nothing uses.
     has_garbage: bool,
+    is_deferred: bool,
 }
 
 pub(super) type Stage = fn(&mut Run) -> Result<()>;
 
+/// A function of this many values is walked again only for much gain. A change that calls for a
+/// walk is likelier in it, and the walk costs more.
+const LARGE: usize = 2000;
 /// Each round unrolls the innermost loops that are left.
 const MAX_UNROLLING_ROUNDS: u32 = 3;
 /// Inlining shows the callees of indirect calls, which the next round may inline.
@@ -138,39 +146,54 @@ pub(super) fn early(run: &mut Run) -> Result<()> {
         run.pass(Pass::Sroa)?;
     }
     run.clean(Pass::Simplify)?;
-    if run.pass(Pass::Threading)? {
-        run.clean(Pass::Simplify)?;
-    }
-    Ok(())
+    // The next stage cleans up after these.
+    run.pass(Pass::Threading)?;
+    run.pass(Pass::Rotate).map(drop)
 }
 
 pub(super) fn main(run: &mut Run) -> Result<()> {
     // Callers count on the order of blocks that compaction gives.
     run.has_garbage = true;
     run.pass(Pass::Arguments)?;
-    for round in 0..MAX_INLINING_ROUNDS {
-        if !run.pass(Pass::Inline)? && round > 0 {
-            break;
-        }
+    run.pass(Pass::Inline)?;
+    // What is about to become a part of its only caller is optimised there.
+    run.is_deferred = run.settings.passes.has(Pass::Inline)
+        && inline::awaits_only_call(run.cx, &run.worker.body, &run.inliner);
+    if run.is_deferred { Ok(()) } else { improve(run) }
+}
+
+/// The part of the main stage that follows the first round of inlining.
+fn improve(run: &mut Run) -> Result<()> {
+    for _ in 0..MAX_INLINING_ROUNDS {
         run.pass(Pass::Sroa)?;
         run.clean(Pass::Gvn)?;
+        run.inliner.takes_only_forced |= run.is_large();
+        if !run.pass(Pass::Inline)? {
+            break;
+        }
     }
-    if run.pass(Pass::Sroa)? | run.pass(Pass::Threading)? {
-        run.clean(Pass::Simplify)?;
-    }
-    if run.pass(Pass::Rotate)? | run.pass(Pass::Licm)? | run.pass(Pass::Threading)? {
+    if run.pass(Pass::Sroa)? | run.pass(Pass::Rotate)? {
         run.clean(Pass::Gvn)?;
     }
+    let has_hoisted = run.pass(Pass::Licm)?;
+    let mut has_unrolled = false;
     for _ in 0..MAX_UNROLLING_ROUNDS {
-        if !run.pass(Pass::Unroll)? {
+        has_unrolled = run.pass(Pass::Unroll)?;
+        if !has_unrolled || run.worker.body.value_count() >= 4 * LARGE {
             break;
         }
         run.clean(Pass::Simplify)?;
-        run.pass(Pass::Sroa)?;
-        run.clean(Pass::Gvn)?;
+        if run.pass(Pass::Sroa)? || !run.is_large() {
+            run.clean(Pass::Gvn)?;
+        }
     }
-    if run.pass(Pass::Counters)? | run.pass(Pass::Licm)? | run.pass(Pass::Threading)? {
-        run.clean(Pass::Gvn)?;
+    let has_widened = run.pass(Pass::Counters)?;
+    if has_widened {
+        run.pass(Pass::Licm)?;
+    }
+    if run.pass(Pass::Threading)? || has_hoisted || has_unrolled || has_widened {
+        let follows_memory = has_hoisted || !run.is_large();
+        run.clean(if follows_memory { Pass::Gvn } else { Pass::Simplify })?;
     }
     if run.pass(Pass::Idioms)? {
         run.clean(Pass::Simplify)?;
@@ -178,11 +201,18 @@ pub(super) fn main(run: &mut Run) -> Result<()> {
     if run.pass(Pass::Dse)? {
         run.pass(Pass::Dce)?;
     }
+    if has_hoisted {
+        run.pass(Pass::Licm)?;
+    }
     run.pass(Pass::SimplifyCfg)?;
     run.pass(Pass::Attributes).map(drop)
 }
 
 pub(super) fn late(run: &mut Run) -> Result<()> {
+    if run.cx.program.is_deferred(run.worker.body.function()) {
+        run.has_garbage = true;
+        improve(run)?;
+    }
     let body = &mut run.worker.body;
     if Candidates::find(run.cx.module, body).contains(Candidates::CONSTANT_INTRINSICS) {
         lower_constant_intrinsics(run.cx.module, body)?;
@@ -196,8 +226,10 @@ pub(super) fn late(run: &mut Run) -> Result<()> {
             run.clean(Pass::Simplify)?;
         }
     }
-    if run.pass(Pass::Selects)? {
-        run.clean(Pass::Simplify)?;
+    match run.pass(Pass::Selects)? {
+        true if run.is_large() => _ = run.pass(Pass::SimplifyCfg)?,
+        true => run.clean(Pass::Simplify)?,
+        false => {}
     }
     if run.pass(Pass::Tables)? {
         run.pass(Pass::SimplifyCfg)?;
@@ -246,9 +278,10 @@ impl Worker {
             tables: Vec::new(),
             next_number: 0,
             has_garbage: is_new,
+            is_deferred: false,
         };
         stage(&mut run).map_err(locate)?;
-        let Run { mut events, summary, tables, inliner, has_garbage, .. } = run;
+        let Run { mut events, summary, tables, inliner, has_garbage, is_deferred, .. } = run;
         let body = if has_garbage {
             let (body, numbers) = self.body.compacted(module, self.flow.cfg.reverse_post_order());
             if is_followed {
@@ -259,11 +292,24 @@ impl Worker {
             std::mem::take(&mut self.body)
         };
         let inline::Caller { personality, nesting, .. } = inliner;
-        Ok(Outcome { body, events, personality, nesting, summary, tables })
+        Ok(Outcome {
+            has_changed: has_garbage,
+            body,
+            events,
+            personality,
+            nesting,
+            is_deferred,
+            summary,
+            tables,
+        })
     }
 }
 
 impl Run<'_> {
+    fn is_large(&self) -> bool {
+        self.worker.body.value_count() >= LARGE
+    }
+
     fn is_optimised(&self) -> bool {
         !self.cx.attrs.has(FnFlags::OPTNONE | FnFlags::NAKED)
     }

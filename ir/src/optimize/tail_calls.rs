@@ -3,19 +3,14 @@
 
 use super::Context;
 use super::analysis::Flow;
-use super::analysis::usage::Usages;
-use crate::{Block, Body, Op, ParamFlags, TailKind, Value, ValueKind};
+use crate::{Block, Body, Op, ParamFlags, TailKind, Value};
 
 pub(super) fn mark(cx: Context, body: &mut Body, flow: &Flow) -> u32 {
-    let usages = Usages::scan(cx, body, flow);
-    if usages.returns_twice {
+    if body.all_insts().any(|inst| body.call(inst).is_some_and(|call| cx.returns_twice(&call))) {
         return 0;
     }
-    let params = &cx.module.function(body.function()).params;
-    let is_in_frame = |body: &Body, value: Value| match body.kind(usages.root(value)) {
-        ValueKind::Arg(position) => params[position as usize].has(ParamFlags::BYVAL),
-        kind => matches!(kind, ValueKind::Inst(Op::Alloca { .. })),
-    };
+    let is_in_frame = frame_addresses(cx, body, flow);
+    let is_in_frame = |value: Value| is_in_frame[value.index()];
     // From the first instruction that lets an address in the frame go, any callee may have it.
     let leaks = |body: &Body, inst: Value| {
         let is_harmless = |position: usize| match body.op(inst) {
@@ -27,7 +22,7 @@ pub(super) fn mark(cx: Context, body: &mut Body, flow: &Flow) -> u32 {
                 .is_some_and(|it| position < it.args.len() && cx.is_uncaptured(&it, position)),
         };
         let mut operands = body.operands(inst).iter().enumerate();
-        operands.any(|(position, &it)| is_in_frame(body, it) && !is_harmless(position))
+        operands.any(|(position, &it)| is_in_frame(it) && !is_harmless(position))
             || cx.intrinsic(body, inst).is_some_and(exposes_frame)
     };
     let mut has_leaked = vec![false; body.block_count()];
@@ -47,8 +42,7 @@ pub(super) fn mark(cx: Context, body: &mut Body, flow: &Flow) -> u32 {
             }
             let call = body.call(inst).filter(|_| body.is(inst, Op::Call));
             if call.is_some_and(|call| {
-                call.info.tail == TailKind::None
-                    && !call.args.iter().any(|&it| is_in_frame(body, it))
+                call.info.tail == TailKind::None && !call.args.iter().any(|&it| is_in_frame(it))
             }) {
                 body.call_info_mut(inst).tail = TailKind::Tail;
                 count += 1;
@@ -56,6 +50,23 @@ pub(super) fn mark(cx: Context, body: &mut Body, flow: &Flow) -> u32 {
         }
     }
     count
+}
+
+/// By value, whether it is the address of a local or a `byval` argument, or is stepped from one.
+fn frame_addresses(cx: Context, body: &Body, flow: &Flow) -> Vec<bool> {
+    let params = &cx.module.function(body.function()).params;
+    let mut is_in_frame: Vec<bool> = params.iter().map(|it| it.has(ParamFlags::BYVAL)).collect();
+    is_in_frame.resize(body.value_count(), false);
+    for block in flow.order() {
+        for &inst in body.insts(block) {
+            is_in_frame[inst.index()] = match body.op(inst) {
+                Some(Op::Alloca { .. }) => true,
+                Some(Op::GetElementPtr { .. }) => is_in_frame[body.operands(inst)[0].index()],
+                _ => false,
+            };
+        }
+    }
+    is_in_frame
 }
 
 fn exposes_frame(intrinsic: crate::Intrinsic) -> bool {

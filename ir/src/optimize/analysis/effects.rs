@@ -86,6 +86,7 @@ impl<'a> Context<'a> {
         }
     }
 
+    #[inline]
     pub fn intrinsic(self, body: &Body, inst: Value) -> Option<Intrinsic> {
         body.call(inst)?.intrinsic(self.module)
     }
@@ -110,16 +111,21 @@ impl<'a> Context<'a> {
     }
 
     /// Whether `inst` may be left out if its result is not used.
+    #[inline]
     pub fn is_removable(self, body: &Body, inst: Value) -> bool {
         match body.op(inst) {
-            Some(Op::Call) => body.call(inst).is_some_and(|call| {
-                let effects = self.effects(body, &call);
-                effects.flags.contains(CONTINUES)
-                    && !effects.memory.any().contains(Access::WRITE)
-                    && call.info.tail != TailKind::MustTail
-            }),
+            Some(Op::Call) => self.is_removable_call(body, inst),
             op => op.is_some_and(|op| !op.has_side_effects()),
         }
+    }
+
+    fn is_removable_call(self, body: &Body, inst: Value) -> bool {
+        body.call(inst).is_some_and(|call| {
+            let effects = self.effects(body, &call);
+            effects.flags.contains(CONTINUES)
+                && !effects.memory.any().contains(Access::WRITE)
+                && call.info.tail != TailKind::MustTail
+        })
     }
 
     /// Whether the instruction after `inst` is sure to run if `inst` does.

@@ -36,7 +36,7 @@ impl Flow {
             }
         }
         if is_reached.contains(&false) {
-            body.retain_blocks(|block| is_reached[block.index()]);
+            super::edit::edges::drop_blocks(body, &is_reached);
         }
         self.recompute(body);
     }

@@ -15,13 +15,13 @@ const MAX_SKIPPED: u32 = 8;
 pub(in crate::optimize) fn simplify(body: &mut Body, flow: &mut Flow) -> u32 {
     let mut count = 0;
     for _ in 0..MAX_ROUNDS {
-        let skipped = flow.after(body, skip_empty_blocks);
-        let joined = flow.after(body, join_blocks);
+        let removed =
+            flow.after(body, |body, flow| join_blocks(body, flow) + skip_empty_blocks(body, flow));
         let uses = Uses::default();
         let merged = flow.after(body, |body, flow| merge_phis(body, flow, &uses));
         let uses = if merged == 0 { uses } else { Uses::default() };
         let tests = flow.after(body, |body, flow| conditions::merge(body, flow, &uses));
-        count += skipped + joined + merged + tests;
+        count += removed + merged + tests;
         if merged + tests == 0 {
             break;
         }
@@ -42,7 +42,11 @@ fn pinned_blocks(body: &Body) -> Vec<bool> {
 /// phi's copies. A branch whose ways then differ in nothing, or of which one is impossible, is a jump.
 fn skip_empty_blocks(body: &mut Body, flow: &Flow) -> u32 {
     let mut count = 0;
-    for block in flow.order().rev().filter(|&block| can_retarget(body, block)).collect::<Vec<_>>() {
+    for block in flow.order().rev() {
+        // It may just have been joined to another.
+        if body.insts(block).is_empty() || !can_retarget(body, block) {
+            continue;
+        }
         let branch = body.terminator(block);
         for index in 0..body.targets(branch).len() {
             for _ in 0..MAX_SKIPPED {

@@ -66,6 +66,7 @@ impl Editor {
     /// Empties `block`, and gives its instructions. They go back to [`Editor::close`].
     pub fn open(&mut self, body: &mut Body, block: Block) -> Vec<Value> {
         self.block = block;
+        self.spare.reserve(body.insts(block).len());
         std::mem::replace(&mut body.blocks[block.index()].insts, std::mem::take(&mut self.spare))
     }
 

@@ -22,9 +22,9 @@ const HINTED: u32 = 65;
 /// The same, where the call is seldom made or size matters more.
 const SMALL: u32 = 8;
 /// The same, for the only call of a function that then goes.
-const ONLY_CALL: u32 = 3000;
+pub(super) const ONLY_CALL: u32 = 3000;
 /// Each level of such calls is optimised again with all those below it, so only this many count.
-const MAX_NESTING: u32 = 12;
+pub(super) const MAX_NESTING: u32 = 12;
 /// What a call costs beside its arguments: the jump, the frame, and the registers that it overwrites.
 const CALL: u32 = 6;
 /// A callee that is this many times too large is not walked.

@@ -24,6 +24,7 @@ const OPTIONAL_ROUNDS: u32 = 2;
 pub(super) struct Caller {
     pub personality: Option<GlobalId>,
     pub nesting: u32,
+    pub takes_only_forced: bool,
     pub remarks: Vec<Event>,
     is_followed: bool,
     round: u32,
@@ -37,7 +38,14 @@ struct Site<'a> {
 
 impl Caller {
     pub fn new(personality: Option<GlobalId>, is_followed: bool) -> Self {
-        Self { personality, nesting: 0, remarks: Vec::new(), is_followed, round: 0 }
+        Self {
+            personality,
+            nesting: 0,
+            takes_only_forced: false,
+            remarks: Vec::new(),
+            is_followed,
+            round: 0,
+        }
     }
 
     fn remark(&mut self, cx: Context, body: &Body, site: &Site, verdict: &Result<String, String>) {
@@ -66,7 +74,7 @@ pub(super) fn run(cx: Context, body: &mut Body, flow: &mut Flow, caller: &mut Ca
             let is_forced = body
                 .call(call)
                 .is_some_and(|it| it.flags(cx.module).contains(FnFlags::ALWAYSINLINE));
-            if caller.round >= OPTIONAL_ROUNDS && !is_forced {
+            if caller.takes_only_forced && !is_forced {
                 continue;
             }
             let verdict = match legality::check(cx, body, &site, caller.personality, is_forced) {
@@ -91,11 +99,21 @@ pub(super) fn run(cx: Context, body: &mut Body, flow: &mut Flow, caller: &mut Ca
         }
     }
     caller.round += 1;
+    caller.takes_only_forced |= caller.round >= OPTIONAL_ROUNDS;
     if !sites.is_empty() {
         splice::all(cx, body, &sites);
         flow.update(body);
     }
     sites.len() as u32
+}
+
+/// Whether `body` is all but sure to be inlined at its only call.
+pub(super) fn awaits_only_call(cx: Context, body: &Body, inliner: &Caller) -> bool {
+    let size: usize = body.blocks().map(|block| body.insts(block).len()).sum();
+    cx.program.has_one_call(body.function())
+        && !cx.attrs.has(FnFlags::NOINLINE | FnFlags::ALWAYSINLINE)
+        && inliner.nesting + 1 < cost::MAX_NESTING
+        && size < cost::ONLY_CALL as usize / 2
 }
 
 /// Whether to inline a call, and why.

@@ -35,6 +35,9 @@ struct Unwinding {
 }
 
 pub(super) fn all(cx: Context, body: &mut Body, sites: &[Site]) {
+    let added: usize = sites.iter().map(|site| site.callee.value_count()).sum();
+    body.nodes.reserve(added + added / 2);
+    body.operands.reserve(3 * added);
     let mut splicer = Splicer { cx, body, allocas: Vec::new(), handlers: FxHashMap::default() };
     for site in sites.iter().filter(|site| site.profile.resumes) {
         if let Some(pad) = site.landing_pad(splicer.body) {

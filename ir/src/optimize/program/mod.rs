@@ -51,6 +51,7 @@ struct GlobalState {
     usage: Usage,
     calls: u32,
     is_recursive: bool,
+    is_deferred: bool,
     /// For each parameter, the constant that every call passes.
     arguments: Vec<Option<Portable>>,
     /// These two are there once it has been through the main stage.
@@ -127,6 +128,11 @@ impl Program {
 
     pub fn has_one_call(&self, function: GlobalId) -> bool {
         !self.is_exposed(function) && self.globals[function.index()].calls == 1
+    }
+
+    /// Whether the main stage has left it unfinished, for its caller to take in.
+    pub fn is_deferred(&self, function: GlobalId) -> bool {
+        self.globals[function.index()].is_deferred
     }
 
     pub fn is_recursive(&self, function: GlobalId) -> bool {
@@ -206,7 +212,7 @@ impl Driver<'_> {
             let body = bodies.lock().unwrap_or_else(PoisonError::into_inner)[job].take();
             let cx = Context::new(module, program, settings, function);
             let outcome = worker.run(cx, settings, stage, function, body)?;
-            let references = References::of(cx, &outcome.body, worker);
+            let references = outcome.has_changed.then(|| References::of(cx, &outcome.body, worker));
             let profile = publishes.then(|| Profile::of(cx, &outcome.body, outcome.nesting));
             Ok((profile, references, outcome))
         };
@@ -220,7 +226,9 @@ impl Driver<'_> {
             self.report.add(&worker.report);
         }
         for (&function, (profile, references, outcome)) in functions.iter().zip(results) {
-            self.program.globals[function.index()].references = references;
+            if let Some(references) = references {
+                self.program.globals[function.index()].references = references;
+            }
             self.program.globals[function.index()].profile = profile;
             self.accept(function, outcome)?;
         }
@@ -228,7 +236,7 @@ impl Driver<'_> {
     }
 
     fn accept(&mut self, function: GlobalId, outcome: Outcome) -> Result<()> {
-        let Outcome { mut body, events, personality, summary, tables, .. } = outcome;
+        let Outcome { mut body, events, personality, summary, tables, is_deferred, .. } = outcome;
         self.report.events.extend(events.into_iter().map(|event| (function, event)));
         self.module.function_mut(function).personality = personality;
         let mut addresses = Replacements::default();
@@ -242,6 +250,7 @@ impl Driver<'_> {
             self.module.function_mut(function).params[index].forget_promises();
         }
         state.summary = summary.or(state.summary.take());
+        state.is_deferred = is_deferred;
         state.body = Some(body);
         Ok(())
     }

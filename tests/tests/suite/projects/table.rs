@@ -123,8 +123,8 @@ pub const PROJECTS: &[Project] = &[
         // build, the sample programs are left out.
         configure: "copy_source
                     cmake_configure -S . -DMBEDTLS_FATAL_WARNINGS=OFF -DENABLE_PROGRAMS=OFF",
-        // Its certificates have expired since its release.
-        test: "faketime 2023-03-28 ctest --no-tests=error --output-on-failure",
+        // Its certificates have expired since its release, and its suites share files of keys.
+        test: "faketime 2023-03-28 ctest -j1 --no-tests=error --output-on-failure",
         ..CMAKE
     },
     Project { name: "opus", source: Source::Debian("opus"), machines: X86_64, ..AUTOTOOLS },
@@ -201,7 +201,11 @@ pub const PROJECTS: &[Project] = &[
                done",
         ..AUTOTOOLS
     },
-    published("regex", "1.13.2"),
+    Project {
+        // The package leaves out one module of its tests.
+        configure: "copy_source; sed -i '/^mod fuzz;/d' tests/lib.rs",
+        ..published("regex", "1.13.2")
+    },
     published("rand", "0.10.5"),
     published("sha2", "0.11.3"),
     published("serde_json", "1.0.158"),

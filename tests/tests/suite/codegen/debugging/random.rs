@@ -29,17 +29,21 @@ enum Build {
     Optimised,
     /// The same, for small code.
     Small,
+    /// dagsmith's optimiser.
+    Own,
 }
 
 impl Build {
     fn keeps_lines(self) -> bool {
-        !matches!(self, Build::Optimised | Build::Small)
+        !matches!(self, Build::Optimised | Build::Small | Build::Own)
     }
 
     fn clang_flags(self) -> &'static [&'static str] {
         match self {
             Build::Unoptimised => &["-g", "-O0"],
-            Build::InMemory | Build::Promoted => &["-g", "-O2", "-Xclang", "-disable-llvm-passes"],
+            Build::InMemory | Build::Promoted | Build::Own => {
+                &["-g", "-O2", "-Xclang", "-disable-llvm-passes"]
+            }
             Build::Optimised => &["-g", "-O2"],
             Build::Small => &["-g", "-Os"],
         }
@@ -48,7 +52,7 @@ impl Build {
     /// The gdb commands that look at the program again and again, at most `stops` times.
     fn script(self, stops: u32) -> String {
         let (start, depth, advance) = match self {
-            Build::Optimised | Build::Small => {
+            Build::Optimised | Build::Small | Build::Own => {
                 ("break probe\nbreak poke\nbreak make", "8", "continue")
             }
             Build::Unoptimised => ("tbreak run", "($stops % 8 ? 1 : 8)", "step"),
@@ -209,14 +213,15 @@ fn check(seed: u64, machine: Machine, build: Build) -> Result<Verdict> {
         opt.args(["-passes=always-inline,sroa", "-S", "-o"]).args([&module, &module]).run()?;
     }
     let level = if build == Build::Unoptimised { "-O0" } else { "-O2" };
-    let backend = dagsmith(machine).with(&[level]);
+    let optimizer = (build == Build::Own).then_some("-optimize");
+    let backend = dagsmith(machine).with(&[level]).with(optimizer.as_slice());
     let stripped = folder.path().join("stripped.ll");
     Command::new("opt-22").args(["-strip-debug", "-S", "-o"]).args([&stripped, &module]).run()?;
     if code(&backend, &module)? != code(&backend, &stripped)? {
         return Err(Failure("the code differs without debug information".into()));
     }
     let Tally { right, missing, mut wrong } = tally(&backend, build, &module, &trace)?;
-    if !wrong.is_empty() && !build.keeps_lines() {
+    if !wrong.is_empty() && matches!(build, Build::Optimised | Build::Small) {
         // LLVM's optimiser drops and misplaces some records. llc then shows the same wrong values.
         // For RISC-V, its DWARF 5 has relocations that are too new for GNU ld.
         let llc = Backend::llc(machine).with(&["-dwarf-version=4"]);
@@ -242,7 +247,8 @@ fn gdb_shows_only_the_values_that_variables_have() -> Result {
     let case =
         |seed: usize| (seed, MACHINES[seed % MACHINES.len()].name, builds[seed % builds.len()]);
     let regressions = [(9, Machine::MIPS32.name, Promoted)];
-    let cases = (0..quick_or_full(7, 140)).map(case).chain(regressions);
+    let own = (0..quick_or_full(2, 40)).map(|seed| (seed, case(seed).1, Own));
+    let cases = (0..quick_or_full(7, 140)).map(case).chain(own).chain(regressions);
     check_with_floor(80, cases, |&(seed, _, build)| {
         check(seed as u64, MACHINES[seed % MACHINES.len()], build)
     })

@@ -98,13 +98,14 @@ fn has_sha() -> bool {
 #[test]
 #[ignore = "needs clang-22, llc-22 and gcc, and AVX2 or qemu-user"]
 fn each_intrinsic_agrees_with_llcs_build() -> Result {
-    let cases: [(&[&str], &str, &str, &[&str]); 7] = [
+    let cases: [(&[&str], &str, &str, &[&str]); 8] = [
         (&[SSE2], "x86-64", "-O2", &[]),
         (&[SSE2, SSE42], "x86-64-v2", "-O2", &[]),
         (&[SSE2, SSE42], "x86-64-v2", "-O0", &["-O0"]),
         (&[AVX], "sandybridge", "-O2", &[]),
         (&[SSE2, SSE42, AVX, AVX2], "x86-64-v3", "-O2", &[]),
         (&[SSE2, SSE42, AVX, AVX2], "x86-64-v3", "-O0", &["-O0", "-filetype=asm"]),
+        (&[AVX, AVX2], "x86-64-v3", "-O2 -Xclang -disable-llvm-passes", &["-optimize"]),
         (&[AVX, AVX2], "x86-64-v3", "-O2", &["-disable-pass=vector-operations"]),
     ];
     if !has_sha() {
@@ -114,12 +115,13 @@ fn each_intrinsic_agrees_with_llcs_build() -> Result {
         let mut prototypes = prototypes(&headers.join(" "))?;
         prototypes.retain(|it| has_sha() || !it.name.starts_with("_mm_sha"));
         let march = format!("-march={cpu}");
+        let level: Vec<&str> = level.split(' ').collect();
         let more: &[&str] =
             if cpu == "x86-64" { &[] } else { &["-maes", "-mpclmul", "-msha", "-madx"] };
         let subject = Subject {
             machine: Machine::X86_64,
             header: "immintrin.h",
-            flags: &[&[&march, level, "-fPIC"], more].concat(),
+            flags: &[&[&march, "-fPIC"], &level[..], more].concat(),
             prototypes,
             immediates: IMMEDIATES,
             float_bits,
