@@ -1,7 +1,7 @@
 // On a page of zlib's functions: holds each name, value and spill against evidence from outside the page.
 
 import { allocatedOf, assemblyOf, inputOf, namesIn, storesReaching } from "./evidence.js";
-import { all, blockOf, check, choose, chosen, click, find, laneOf, menu, read, run, same, text, texts } from "./user.js";
+import { all, blockOf, check, choose, chosen, click, explanation, find, laneOf, menu, read, run, same, text, texts } from "./user.js";
 
 const IS_X86 = /^target triple = "x86_64/m.test(read("input.ll"));
 const ARGUMENT_REGISTERS = IS_X86 ? ["di", "si", "dx", "cx", "r8", "r9"] : ["a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7"];
@@ -64,6 +64,7 @@ function namesAgree(name) {
   for (const block of input.blocks) {
     const own = [...input.instructions.values()].filter((it) => it.block === block).map((it) => it.text);
     click(/** @type {Element} */ (all("#ir .label").find((label) => text(label) === `${block.slice(1)}:`)));
+    if (own.join() === "unreachable" && explanation().includes("It has no DAG")) continue;
     same(chosen("#dag .blocks"), block, `${name}: the DAG of a label`);
     choose("#dag .stages", "Initial");
     const targets = [block, ...namesIn(own[own.length - 1])];
@@ -129,9 +130,9 @@ function valuesLightTheirCode(name) {
       same(own.filter(isBranch).map(text), [], `${what} lights branches that only read it`);
     }
 
-    // An argument or a phi may need no instruction. Its code is then whatever reads it, or its interval.
+    // An argument, a phi or a truncation may need no instruction. Its code is then whatever reads it, or its interval.
     const code = all("#assembly .line.lit");
-    const mayBeFree = isPhi || isArgument(line);
+    const mayBeFree = isPhi || isArgument(line) || source.includes("= trunc ");
     const [first] = code.length > 0 || !mayBeFree ? code : [...all("#assembly .line.read"), ...all("#intervals .bar.lit")];
     check(first, `${what} lights no code`);
     if (!first) return;

@@ -240,6 +240,23 @@ impl Body {
         DebugLoc::local(self.locations.len() - 1)
     }
 
+    /// Becomes a copy of `source`, and keeps its larger buffers.
+    pub(crate) fn copy_from(&mut self, source: &Body) {
+        macro_rules! copy {
+            ($($field:ident)*) => {
+                let Body { $($field,)* blocks, scratch: _ } = source;
+                $(self.$field.clone_from($field);)*
+                self.blocks.resize_with(self.blocks.len().max(blocks.len()), Default::default);
+                for (own, block) in self.blocks.iter_mut().zip(blocks) {
+                    own.insts.clone_from(&block.insts);
+                    own.name = block.name;
+                }
+            };
+        }
+        copy!(func_sanitize function arg_count nodes block_count operands targets constants words numbers
+            index_lists bytes names calls arg_attrs asms weights ranges rooms address_taken locations debug);
+    }
+
     /// A copy with nothing unused in it, whose blocks are those in `order` and then any other whose
     /// address is taken. With it comes what each value is there.
     pub(crate) fn compacted(

@@ -160,7 +160,7 @@ impl Module {
             body.reset(self, function);
         }
         match (stored, &self.source) {
-            (Some(BodySource::Built(built)), _) => body.clone_from(built),
+            (Some(BodySource::Built(built)), _) => body.copy_from(built),
             (
                 Some(BodySource::Text(span)),
                 Some(source @ Source { index: Index::Text(index), .. }),

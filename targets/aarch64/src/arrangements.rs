@@ -3,6 +3,8 @@
 //! An arrangement's value has four bits: a scalar's mark, the bit `Q` of a whole register, and two for the
 //! size of a lane. An instruction allows some set of them, and encodes those bits that its row leaves open.
 
+#![allow(clippy::identity_op, reason = "a mask of the tables may have every bit")]
+
 use dagsmith_desc::{Arrangements, ImmKind, Ty};
 
 use crate::tables::family;

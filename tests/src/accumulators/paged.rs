@@ -1,6 +1,8 @@
 //! A part of the 6502. No sum is without the carry, a borrow clears that, a call pushes the address
 //! of its own last byte, and page zero has the syntax of all other memory.
 
+#![allow(clippy::identity_op, reason = "a family adds each mode to its opcode, also the first")]
+
 use dagsmith_desc::accumulator::{self, Accumulator};
 use dagsmith_desc::conditions::*;
 use dagsmith_desc::{Extension, Hooks, ImmKind, Target, family, formats, instructions};

@@ -1,11 +1,13 @@
 //! What the passes ask about a body. Only the control flow is kept from one pass to the next.
 
 pub(super) mod alias;
+mod edges;
 pub(super) mod effects;
 pub(super) mod facts;
 pub(super) mod interval;
 pub(super) mod usage;
 
+use self::edges::{Edges, Renumbering};
 use crate::cfg::{Cfg, Dominators, Loops};
 use crate::{Block, Body, Op, Value};
 
@@ -15,6 +17,7 @@ pub(super) struct Flow {
     pub cfg: Cfg,
     pub dominators: Dominators,
     pub loops: Loops,
+    edges: Edges,
     has_dominators: bool,
     has_loops: bool,
 }
@@ -22,23 +25,25 @@ pub(super) struct Flow {
 impl Flow {
     /// Takes in any change of the edges, and deletes the blocks that nothing reaches.
     pub fn update(&mut self, body: &mut Body) {
-        if self.cfg.describes(body) && self.cfg.reverse_post_order().len() == body.block_count() {
+        self.edges.read(body);
+        let is_same = |node| self.edges.of(node) == self.cfg.successors(node);
+        let count = body.block_count();
+        let is_whole =
+            self.cfg.node_count() == count && self.cfg.reverse_post_order().len() == count;
+        if is_whole && (0..count as u32).all(is_same) {
             return;
         }
-        let mut is_reached = vec![false; body.block_count()];
-        is_reached[Block::ENTRY.index()] = true;
-        let mut pending = vec![Block::ENTRY];
-        while let Some(block) = pending.pop() {
-            for &to in body.successors(block) {
-                if !std::mem::replace(&mut is_reached[to.index()], true) {
-                    pending.push(to);
-                }
-            }
+        let is_reached = self.edges.reached();
+        if !body.address_taken().is_empty() {
+            body.retain_blocks(|block| is_reached[block.index()]);
+            return self.recompute(body);
         }
-        if is_reached.contains(&false) {
-            super::edit::edges::drop_blocks(body, &is_reached);
-        }
-        self.recompute(body);
+        let Renumbering { old, new } = self.edges.drop_blocks(body, &is_reached);
+        let successors =
+            |node: u32| self.edges.of(old[node as usize]).iter().map(|&to| new[to as usize]);
+        self.cfg.compute(old.len(), 0, successors);
+        self.has_dominators = false;
+        self.has_loops = false;
     }
 
     /// Runs `step`, which counts its changes, and takes in any that it has made.

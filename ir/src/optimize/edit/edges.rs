@@ -106,37 +106,3 @@ pub fn make_phi(body: &mut Body, inst: Value, values: &[Value], sources: &[Block
     body.set_flags(inst, crate::Flags::empty());
     body.forget_range(inst);
 }
-
-/// Deletes the blocks that are not live. The last ones take their numbers, so few instructions move.
-pub fn drop_blocks(body: &mut Body, is_live: &[bool]) {
-    if !body.address_taken().is_empty() {
-        return body.retain_blocks(|block| is_live[block.index()]);
-    }
-    let count = is_live.iter().filter(|&&is_live| is_live).count();
-    let mut numbers: Vec<Block> = body.blocks().collect();
-    let movers = (count..is_live.len()).filter(|&index| is_live[index]);
-    let dead = || (0..is_live.len()).filter(|&index| !is_live[index]);
-    for index in dead() {
-        body.set_insts(Block::from_index(index), &[]);
-    }
-    for (hole, mover) in dead().zip(movers) {
-        numbers[mover] = Block::from_index(hole);
-        body.blocks.swap(hole, mover);
-        for inst in &body.blocks[hole].insts {
-            body.nodes[inst.index()].block = numbers[mover];
-        }
-    }
-    body.truncate_blocks(count);
-    for block in body.blocks() {
-        let phis = body.phis(block).len();
-        for position in (0..phis).chain([body.insts(block).len() - 1]) {
-            let inst = body.insts(block)[position];
-            if position < phis {
-                body.retain_incoming(inst, |_, from| is_live[from.index()]);
-            }
-            for to in body.targets_mut(inst) {
-                *to = numbers[to.index()];
-            }
-        }
-    }
-}

@@ -5,6 +5,7 @@
 
 #![allow(
     clippy::eq_op,
+    clippy::erasing_op,
     clippy::identity_op,
     reason = "a family computes its fields with the same formula for every row"
 )]

@@ -5,9 +5,11 @@
 use std::collections::BTreeMap;
 
 use dagsmith_codegen::{FunctionView, Style};
+use dagsmith_desc::Generic;
 use dagsmith_ir::Block;
 use dagsmith_mir::tracking::Lineage;
 use dagsmith_mir::{BlockId, MachineFunction, MachineInst, Origin, Register, Stage};
+use rustc_hash::FxHashMap;
 
 use super::html::{Key, Records, attribute, escape, item};
 use super::identity::{Sighting, recognise};
@@ -40,6 +42,8 @@ pub(super) struct InstInfo {
     pub is_move: bool,
     /// The virtual registers that it defined before allocation.
     pub defines: Vec<usize>,
+    /// For a spill, the number of the instruction in its block whose result it stores.
+    pub stored: Option<usize>,
     pub assembly: Option<String>,
 }
 
@@ -107,13 +111,22 @@ impl MachineIr {
         let printer = view.print(function, Style::Readable);
         let mut sightings = Vec::new();
         let mut infos = Vec::new();
+        // Each spill and the instruction whose result it stores, as places in `sightings`.
+        let mut spills = Vec::new();
         for &block in &function.layout {
             self.note_block(view, function, block, ir);
+            let mut writers = FxHashMap::default();
             for (index, &inst) in function[block].insts.iter().enumerate() {
                 let known = lineage.of(block, index);
                 let text = with_register_names(&printer.inst(&inst).to_string());
                 let writes = ir.known(known.writes.iter().copied());
                 let defined = function.operands[&inst].iter().filter_map(|it| it.defined());
+                if inst.is(Generic::Spill) {
+                    let source = function.operands[&inst][0].reg();
+                    let writer = source.and_then(|reg| writers.get(&reg).copied());
+                    spills.extend(writer.map(|writer| (sightings.len(), writer)));
+                }
+                writers.extend(defined.clone().map(|reg| (reg, sightings.len())));
                 infos.push(InstInfo {
                     inst,
                     text: text.clone(),
@@ -123,6 +136,7 @@ impl MachineIr {
                     reads: ir.known(known.reads.iter().copied()),
                     is_move: known.is_move,
                     defines: defined.filter_map(Register::virtual_index).collect(),
+                    stored: None,
                     assembly: None,
                 });
                 sightings.push(Sighting {
@@ -143,6 +157,10 @@ impl MachineIr {
             }
             self.note_inst(number, info);
         }
+        for (spill, writer) in spills {
+            let number = sightings[spill].number.expect("each has just been numbered");
+            self.insts[number].stored = sightings[writer].number;
+        }
         let before = std::mem::replace(&mut self.latest, sightings);
         let listing = self.listing(function, ir);
         self.passes.add(pass, listing, records);
@@ -152,6 +170,7 @@ impl MachineIr {
     fn note_inst(&mut self, number: usize, mut info: InstInfo) {
         let Some(known) = self.insts.get_mut(number) else { return self.insts.push(info) };
         info.first_seen = known.first_seen;
+        info.stored = known.stored;
         if info.defines.is_empty() {
             info.defines = std::mem::take(&mut known.defines);
         }

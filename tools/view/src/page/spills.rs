@@ -210,6 +210,9 @@ impl<'a> Spills<'a> {
         let title = format!("{}, {}", self.name(spill.bars), self.outcome(spill));
         let mut card = self.card(key, "Interval", &title, spill.bars);
         card.own.extend(spill.moves.iter().map(|&&(_, number)| Key::Inst(number)));
+        // What a phi gets on an edge may be made just to be stored, and then stands for no value.
+        let stored = spill.moves.iter().filter_map(|&&(_, number)| self.mir.insts[number].stored);
+        card.follows.extend(stored.map(Key::Inst));
         card.pass = Some(self.allocation.pass.clone());
         let is_unassigned = |it: &&Decision| matches!(it.action, Action::Unassigned { .. });
         let first = spill.decisions.iter().position(is_unassigned).unwrap_or_default();

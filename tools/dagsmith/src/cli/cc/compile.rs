@@ -15,11 +15,11 @@ use dagsmith_ir::Module;
 use self::warnings::Diagnostics;
 use super::Driver;
 use super::back_end::{self, Demands};
-use super::front;
 use super::job::Job;
 use super::optimizer::{self, ONLY_PARSE};
 use super::request::Goal;
 use super::tools::{self, Capture};
+use super::{fast_parse, front};
 use crate::cli::console;
 use crate::cli::files::{self, Input};
 use crate::cli::{Exit, Result, answers_to};
@@ -27,12 +27,6 @@ use crate::cli::{Exit, Result, answers_to};
 /// The actions of `clang -cc1` that write IR.
 const BITCODE: &str = "-emit-llvm-bc";
 const TEXT: &str = "-emit-llvm";
-
-/// glibc's settings for a process that allocates much and frees little. Large pages and longer free
-/// lists take a tenth off the time in which clang parses SQLite.
-const TUNABLES: &str = "GLIBC_TUNABLES";
-const FAST_MALLOC: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216:\
-    glibc.malloc.mmap_threshold=33554432:glibc.malloc.tcache_count=1000";
 
 /// A job of clang's that would have made machine code, and the IR that it made instead.
 pub struct Unit {
@@ -55,9 +49,7 @@ impl Driver<'_> {
             clang.args(["-Xclang", ONLY_PARSE]);
         }
         clang.env("CC_PRINT_OPTIONS", "1").env("CC_PRINT_OPTIONS_FILE", "-");
-        if std::env::var_os(TUNABLES).is_none() {
-            clang.env(TUNABLES, FAST_MALLOC);
-        }
+        fast_parse::tune_allocator(&mut clang);
         let mut output = self.runner.output(&mut clang, None, Capture::Both)?;
         let (jobs, _, length) = Job::parse_all(&output.stdout);
         output.stdout.drain(..length);
@@ -124,9 +116,11 @@ impl Driver<'_> {
 
     /// Runs the unit's job for its IR, with `extra` flags. With `ir`, that is its input.
     fn run_again(&self, unit: &Unit, extra: &[&str], ir: Option<&[u8]>) -> Result<Input> {
-        let command = |action| unit.job.ir_command(action, extra, ir.map(|_| ["ir", "-"]));
+        let job = fast_parse::without_absent_features(&unit.job);
+        let command = |action| job.ir_command(action, extra, ir.map(|_| ["ir", "-"]));
         let input = ir.or(unit.piped_source.as_ref().map(Input::as_ref));
         let mut clang = command(BITCODE);
+        fast_parse::tune_allocator(&mut clang);
         let output = self.runner.output(&mut clang, input, Capture::Both)?;
         Ok(ir_from(&unit.job, self.bitcode_or_text(&clang, output, command(TEXT), input)?))
     }

@@ -15,6 +15,7 @@
 mod assemble;
 mod back_end;
 mod compile;
+mod fast_parse;
 mod front;
 mod headers;
 mod job;
@@ -235,6 +236,7 @@ impl<'a> Driver<'a> {
             return self.leave_to_clang();
         }
         if let Some(source) = request.plain_source()
+            && !(self.optimizes && fast_parse::is_large(source))
             && self.compile_plain(source)?
         {
             return Ok(());

@@ -92,7 +92,8 @@ impl<'a> Function<'a> {
         let has_convention = words().take(2).any(|it| matches!(it, "define" | "call" | "invoke"))
             && !words().any(|word| word == "asm" || word.starts_with("@llvm."));
         let mut names = Vec::new();
-        for list in has_convention.then(|| parenthesised(line)).unwrap_or_default() {
+        let lists = if has_convention { parenthesised(line) } else { Default::default() };
+        for list in lists {
             for pair in split(list).windows(2) {
                 if self.continues(pair[0], pair[1]) == Some(true) {
                     names.push(last_word(pair[1]));
