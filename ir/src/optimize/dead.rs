@@ -62,7 +62,8 @@ pub(super) fn remove_stores(cx: Context, body: &mut Body, flow: &Flow) -> u32 {
         for &inst in body.insts(block).iter().rev() {
             if let Some(place) = search.visit(inst) {
                 stores.insert(inst);
-                locals.extend(search.alloca_of(&place));
+                let is_missed = !search.is_overwritten_on_its_line(inst, &place);
+                locals.extend(search.alloca_of(&place).filter(|_| is_missed));
             }
         }
     }
@@ -78,8 +79,8 @@ struct Search<'a> {
     cx: Context<'a>,
     body: &'a Body,
     aliases: Aliases<'a>,
-    /// Places that are written, or end, before anything reads them.
-    dead: SmallVec<[Place; MAX_PLACES]>,
+    /// Places that are written, or end, before anything reads them, each with the instruction.
+    dead: SmallVec<[(Place, Value); MAX_PLACES]>,
     /// The function returns before anything reads memory.
     has_ended: bool,
 }
@@ -90,19 +91,28 @@ impl Search<'_> {
         matches!(self.body.op(root), Some(Op::Alloca { .. })).then_some(root)
     }
 
-    fn add(&mut self, place: Place) {
+    fn add(&mut self, place: Place, inst: Value) {
         if self.dead.len() < MAX_PLACES {
-            self.dead.push(place);
+            self.dead.push((place, inst));
         }
     }
 
     fn is_dead(&self, place: &Place) -> bool {
         let is_unread = |alloca| self.has_ended || self.aliases.usages.of(alloca) == Usage::WRITTEN;
-        let hides = |later: &Place| match later.size {
+        let hides = |(later, _): &(Place, Value)| match later.size {
             UNBOUNDED => later.object == place.object,
             _ => later.covers(place),
         };
         self.alloca_of(place).is_some_and(is_unread) || self.dead.iter().any(hides)
+    }
+
+    /// Whether a debugger that goes by lines cannot miss `store`, as within an initialiser.
+    fn is_overwritten_on_its_line(&self, store: Value, place: &Place) -> bool {
+        let Search { cx, body, .. } = *self;
+        let line = |inst| Some(cx.module.raw_location(body, body.debug_loc(inst)?)?.line);
+        let overwrites =
+            |&(later, inst): &(Place, Value)| later.covers(place) && line(inst) == line(store);
+        line(store).is_some() && self.dead.iter().any(overwrites)
     }
 
     /// The place that `inst` writes, if that is all it does and nothing reads it.
@@ -115,7 +125,7 @@ impl Search<'_> {
             let is_whole =
                 matches!(place.base, Base::Value(base) if Some(base) == self.alloca_of(&place));
             if marker == Intrinsic::LifetimeEnd && is_whole && place.offset == 0 {
-                self.add(place);
+                self.add(place, inst);
             }
             return None;
         }
@@ -127,7 +137,7 @@ impl Search<'_> {
             if self.is_dead(&place) {
                 return Some(place);
             } else if place.size != UNBOUNDED {
-                self.add(place);
+                self.add(place, inst);
             }
         }
         if self.dead.is_empty() && !self.has_ended {
@@ -139,7 +149,7 @@ impl Search<'_> {
         self.has_ended &= continues && matches!(reach, Reach::Nothing);
         let mut dead = std::mem::take(&mut self.dead);
         // An earlier store may have another type than the one that hides it, so types tell nothing.
-        dead.retain(|place| {
+        dead.retain(|(place, _)| {
             let is_hidden =
                 self.alloca_of(place).is_some() && self.aliases.is_private(place.object);
             (continues || is_hidden)

@@ -260,7 +260,7 @@ mod tests {
             ),
             ("movzx eax, byte ptr [${1:q}]; jnz 2b", "movzxb (${1:q}), %eax; jnz 2b"),
             ("lea rax, [rip + ${0:c}]", "lea ${0:c}(%rip), %rax"),
-            ("mov rax, qword ptr fs:[0]", "mov %fs:0, %rax"),
+            ("mov rax, qword ptr fs:[0]", "movq %fs:0, %rax"),
             ("call r11", "call *%r11"),
             (".equ N, 4; mov eax, N", ".equ N, 4; mov $$N, %eax"),
         ] {

@@ -45,10 +45,10 @@ fn rule_names() -> Result<BTreeSet<String>> {
 /// What only a machine with register pairs rewrites.
 const PAIRS: &str = "
 @table = global [200 x i8] zeroinitializer
-define i8 @low_word(ptr %p, i16 %n) {
-  %q = getelementptr i8, ptr %p, i16 %n
-  %low = ptrtoint ptr %q to i8
-  ret i8 %low
+define i16 @low_word(i16 %x, i16 %y) {
+  %sum = add i16 %x, %y
+  %high = shl i16 %sum, 8
+  ret i16 %high
 }
 define i8 @far_element(i16 %i) {
   %p = getelementptr i8, ptr @table, i16 %i

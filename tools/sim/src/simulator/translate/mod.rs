@@ -28,7 +28,7 @@ pub(super) struct Program {
     /// The upper half of each value that is no constant. A constant has two equal halves.
     pub highs: Vec<i64>,
     constants: FxHashMap<i64, Slot>,
-    /// For each register, the bits of the widest value that it holds.
+    /// For each register, the bits of the widest value that it holds, up to the 128 that are simulated.
     bits: Vec<u32>,
 }
 
@@ -42,7 +42,7 @@ impl Program {
                 .filter(|class| class.members.contains(Reg(index as u8)));
             let bits =
                 classes.flat_map(|class| class.types).map(|&ty| machine.resolve(ty).bits()).max();
-            bits.unwrap_or(machine.word().bits())
+            bits.unwrap_or(machine.word().bits()).min(u128::BITS)
         };
         Program {
             ops: Vec::new(),
