@@ -192,8 +192,7 @@ fn improve(run: &mut Run) -> Result<()> {
         run.pass(Pass::Licm)?;
     }
     if run.pass(Pass::Threading)? || has_hoisted || has_unrolled || has_widened {
-        let follows_memory = has_hoisted || !run.is_large();
-        run.clean(if follows_memory { Pass::Gvn } else { Pass::Simplify })?;
+        run.clean(if run.is_large() { Pass::Simplify } else { Pass::Gvn })?;
     }
     if run.pass(Pass::Idioms)? {
         run.clean(Pass::Simplify)?;
@@ -201,7 +200,7 @@ fn improve(run: &mut Run) -> Result<()> {
     if run.pass(Pass::Dse)? {
         run.pass(Pass::Dce)?;
     }
-    if has_hoisted {
+    if has_hoisted && !run.is_large() {
         run.pass(Pass::Licm)?;
     }
     run.pass(Pass::SimplifyCfg)?;

@@ -12,11 +12,13 @@ use crate::optimize::analysis::alias::{Base, split_address};
 use crate::optimize::analysis::facts::number;
 use crate::optimize::simplify::fold;
 use crate::{
-    BinaryOp, Block, Body, CastOp, FnFlags, IntPredicate, Intrinsic, Op, Value, ValueKind,
+    BinaryOp, Block, Body, CastOp, FnFlags, IntPredicate, Intrinsic, Linkage, Op, Value, ValueKind,
 };
 
 /// The instructions that a call may grow by.
-const USUAL: u32 = 45;
+const USUAL: u32 = 25;
+/// The same, for a template or a member function from a header, which C++ counts on being cheap.
+const FROM_HEADER: u32 = 45;
 /// The same, for a function that is declared `inline`, or that has no branches.
 const HINTED: u32 = 65;
 /// The same, where the call is seldom made or size matters more.
@@ -70,12 +72,16 @@ pub(super) fn judge(
     let call = body.call(site.call).expect("it is a call");
     let flags = call.flags(cx.module);
     let is_cold = flags.contains(FnFlags::COLD) || body.is(body.terminator(block), Op::Unreachable);
+    let linkage = cx.module.global(site.callee.function()).linkage;
     let is_only_call = is_original && cx.program.has_one_call(site.callee.function());
     let threshold = match () {
         _ if is_only_call && site.profile.nesting < MAX_NESTING => ONLY_CALL,
         _ if cx.attrs.has(FnFlags::MINSIZE) => 0,
         _ if is_cold || cx.attrs.has(FnFlags::OPTSIZE | FnFlags::COLD) => SMALL,
         _ if flags.contains(FnFlags::INLINEHINT) || site.callee.block_count() == 1 => HINTED,
+        _ if linkage == Linkage::LinkOnceOdr || linkage == Linkage::AvailableExternally => {
+            FROM_HEADER
+        }
         _ => USUAL,
     };
     let saved = CALL + call.args.len() as u32;
