@@ -9,7 +9,7 @@
 //!
 //! # The idea
 //!
-//! A description declares none of this. Its semantics are run on sample values ([`probe`]), and an
+//! A description declares none of this. Its semantics are run on sample values (`probe`), and an
 //! instruction that behaves as a link is one, however its row is spelled:
 //!
 //! ```text
