@@ -2,7 +2,7 @@
 //!
 //! A few transformations give nearly all of `-O2`: promoting locals to SSA values, inlining, and
 //! not computing or loading the same thing twice. So there are few passes, and each function is
-//! walked few times. Most of the work is one walk, [`simplify`], whose constructor folds each value
+//! walked few times. Most of the work is one walk, `simplify`, whose constructor folds each value
 //! as it is made.
 //!
 //! A module goes through three stages. Within each, functions run on all cores and read only what
@@ -17,7 +17,7 @@
 //! A function that has one call leaves the main stage as soon as its own calls are inlined, since its
 //! caller will do the rest. If it is still there at the end, the late stage makes up for that.
 //!
-//! [`pipeline`] has the passes of each stage, and [`program`] the steps between them.
+//! `pipeline` has the passes of each stage, and `program` the steps between them.
 //!
 //! # What is assumed
 //!

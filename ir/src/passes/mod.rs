@@ -1,7 +1,7 @@
 //! Passes that change IR before instruction selection.
 //!
 //! Some lower what selection cannot do, and run at every level: [`lower_constant_intrinsics`] and
-//! the passes of [`expand`]. [`keep_addresses`] serves debuggers, and the others optimise.
+//! the passes of [`expand`]. `keep_addresses` serves debuggers, and the others optimise.
 
 mod constant_intrinsics;
 #[doc(alias("AtomicExpand", "ExpandLargeDivRem", "ExpandFp"))]
